@@ -1,0 +1,77 @@
+# Run `make help` for the targets.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+
+ifeq ($(shell command -v go),)
+$(error go is not installed; get Go 1.26 or later from go.dev)
+endif
+
+# One setting for every build lets them all share Go's build cache.
+export CGO_ENABLED := 0
+
+CACHE := $(or $(FLOTILLA_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flotilla)
+LINT_VERSION := 2.12.2
+LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+FUNCTION := compositions/function
+BUILT_IN := definitions/kubevela/webservice.yaml
+PLATFORMS ?= linux/$(shell go env GOARCH)
+
+.PHONY: help build addon images generate demo test lint unit integration main-job e2e bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
+
+build: $(BUILT_IN) ## Build the CLI, the servers and the lab into bin/
+	go build -ldflags='-s -w' -o bin/ ./cmd/... ./e2e/cmd/...
+	go build -C $(FUNCTION) -ldflags='-s -w' -o ../../bin/flotilla-function .
+
+addon: ## Assemble the addon in dist/flotilla
+	go run ./tools/dist addon dist/flotilla
+
+images: ## Push our images, Crossplane package and charts: make images REGISTRY=example.com/team
+	@test -n '$(REGISTRY)' || { echo 'REGISTRY is not set; run make images REGISTRY=example.com/team' >&2; exit 2; }
+	go run ./tools/dist images '$(REGISTRY)' '$(PLATFORMS)'
+
+demo: build ## Start the lab and run the main job in it (needs root)
+	bin/lab demo
+
+test: lint unit integration main-job ## Run all that CI runs (needs root)
+
+lint: $(LINT) $(BUILT_IN) ## Run golangci-lint and go vet, and check generated files
+	go vet ./...
+	go vet -C $(FUNCTION) ./...
+	$(LINT) run ./...
+	cd $(FUNCTION) && $(LINT) run ./...
+	@before=$$(cat $(GENERATED) | cksum); $(MAKE) --no-print-directory generate; \
+		test "$$before" = "$$(cat $(GENERATED) | cksum)" || { echo 'generated files were stale; commit what make generate wrote' >&2; exit 1; }
+
+unit: $(BUILT_IN) ## Run the tests that need no lab
+	go test $$(go list ./... | grep -v /e2e/suites/)
+	go test -C $(FUNCTION) ./...
+
+integration: build ## Run the tests on a hub-only lab (needs root)
+	go test -count=1 -timeout=20m ./e2e/suites/hub
+
+main-job: build ## Run the main job on a real node (needs root)
+	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
+
+e2e: build ## Run the long scenarios on a real node (needs root)
+	go test -count=1 -timeout=80m -v -skip '^TestMainJob$$' ./e2e/suites/node
+
+bench: build ## Measure the join, and where the main job's time goes (needs root)
+	bin/lab bench
+
+GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go internal/environment/zz_*.go
+
+generate: ## Regenerate CRDs and deep-copy methods
+	go tool -modfile=tools/controller-gen/go.mod controller-gen object paths=./api/... paths=./internal/environment
+	go tool -modfile=tools/controller-gen/go.mod controller-gen crd paths=./api/... output:crd:dir=api/crds
+
+$(BUILT_IN): go.mod
+	go run ./tools/dist built-in-definitions $(@D)
+
+$(LINT):
+	@command -v micromamba >/dev/null || { echo 'micromamba is not installed; see mamba.readthedocs.io' >&2; exit 1; }
+	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix $(CACHE)/golangci-lint-$(LINT_VERSION) golangci-lint=$(LINT_VERSION)

@@ -1,0 +1,258 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.19.0
+  name: clusterregistrations.flotilla.oam.dev
+spec:
+  group: flotilla.oam.dev
+  names:
+    categories:
+    - flotilla
+    - crossplane
+    - managed
+    kind: ClusterRegistration
+    listKind: ClusterRegistrationList
+    plural: clusterregistrations
+    singular: clusterregistration
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.atProvider.stage
+      name: Stage
+      type: string
+    - jsonPath: .status.atProvider.message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          A ClusterRegistration joins a cluster to KubeVela, under its own name, for
+          as long as it exists.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ClusterRegistrationSpec is the wanted state of a ClusterRegistration.
+            properties:
+              forProvider:
+                description: ClusterRegistrationParameters say how to join a cluster.
+                properties:
+                  attempts:
+                    default: 3
+                    description: Attempts is how often the API server may fail before
+                      the join does.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  checks:
+                    description: Checks must all pass before the registration is ready.
+                    items:
+                      description: |-
+                        A ReadinessCheck passes while the Deployments that it lists are available
+                        inside the joined cluster.
+                      properties:
+                        deployments:
+                          description: Deployments that must be available.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: set
+                        name:
+                          description: Name of the check, as status shows it.
+                          type: string
+                        namespace:
+                          description: Namespace of the Deployments.
+                          type: string
+                      required:
+                      - deployments
+                      - name
+                      - namespace
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  clusterSet:
+                    description: ClusterSet is the set that the cluster joins.
+                    type: string
+                  dnsTimeout:
+                    default: 5m
+                    description: DNSTimeout is how long the endpoint may take to resolve
+                      and accept connections.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration, such as 5m
+                      rule: duration(self) > duration('0s')
+                  kubeconfigSecretRef:
+                    description: |-
+                      KubeconfigSecretRef locates the cluster's endpoint and credentials.
+                      The Secret may appear later.
+                    properties:
+                      key:
+                        default: kubeconfig
+                        description: Key that holds the kubeconfig.
+                        type: string
+                      name:
+                        description: Name of the Secret.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: Namespace of the Secret.
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to give the cluster.
+                    type: object
+                required:
+                - kubeconfigSecretRef
+                type: object
+            required:
+            - forProvider
+            type: object
+          status:
+            description: ClusterRegistrationStatus is the observed state of a ClusterRegistration.
+            properties:
+              atProvider:
+                description: ClusterRegistrationObservation is how far a join has
+                  come.
+                properties:
+                  endpoint:
+                    description: Endpoint of the cluster's API server.
+                    type: string
+                  failed:
+                    description: |-
+                      Failed is true once the join has given up. It starts again when the
+                      spec, the kubeconfig or the annotation flotilla.oam.dev/retry changes.
+                    type: boolean
+                  failedAttempts:
+                    description: FailedAttempts counts the API server's failures in
+                      this try.
+                    format: int32
+                    type: integer
+                  message:
+                    description: Message says what is awaited or what went wrong.
+                    type: string
+                  nextAttemptAt:
+                    description: NextAttemptAt is when the backoff after a failed
+                      attempt ends.
+                    format: date-time
+                    type: string
+                  passedChecks:
+                    description: PassedChecks names the checks that pass.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
+                  stage:
+                    description: Stage that the join is at.
+                    enum:
+                    - Credentials
+                    - DNS
+                    - TLS
+                    - API
+                    - Joined
+                    type: string
+                  startedAt:
+                    description: StartedAt is when this try began. DNSTimeout counts
+                      from here.
+                    format: date-time
+                    type: string
+                  try:
+                    description: Try identifies the spec, kubeconfig and retry annotation
+                      being tried.
+                    type: string
+                type: object
+              conditions:
+                description: Conditions of the resource.
+                items:
+                  description: A Condition that may apply to a resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        LastTransitionTime is the last time this condition transitioned from one
+                        status to another.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        A Message containing details about this condition's last transition from
+                        one status to another, if any.
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        ObservedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: A Reason for this condition's last transition from
+                        one status to another.
+                      type: string
+                    status:
+                      description: Status of this condition; is it currently True,
+                        False, or Unknown?
+                      type: string
+                    type:
+                      description: |-
+                        Type of this condition. At most one of each condition type may apply to
+                        a resource at any point in time.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name local is reserved for the hub; choose another
+          rule: self.metadata.name != 'local'
+        - message: a cluster's name has at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,244 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.19.0
+  name: clustersetrollouts.flotilla.oam.dev
+spec:
+  group: flotilla.oam.dev
+  names:
+    categories:
+    - flotilla
+    kind: ClusterSetRollout
+    listKind: ClusterSetRolloutList
+    plural: clustersetrollouts
+    singular: clustersetrollout
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.revision
+      name: Revision
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.summary.total
+      name: Clusters
+      type: integer
+    - jsonPath: .status.summary.complete
+      name: Complete
+      type: integer
+    - jsonPath: .status.summary.failed
+      name: Failed
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A ClusterSetRollout is one clusterset-deploy step of an Application
+          at work.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              ClusterSetRolloutSpec points at one clusterset-deploy step. It holds no
+              content: what is deployed, and as whom, comes from the Application.
+            properties:
+              application:
+                description: Application names an Application in this namespace.
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: application cannot change
+                  rule: self == oldSelf
+              revision:
+                description: Revision names the ApplicationRevision to roll out.
+                minLength: 1
+                type: string
+              step:
+                description: Step names the clusterset-deploy step of that revision.
+                minLength: 1
+                type: string
+            required:
+            - application
+            - revision
+            - step
+            type: object
+          status:
+            description: ClusterSetRolloutStatus keeps following health after the
+              rollout has ended.
+            properties:
+              clusters:
+                description: Clusters lists every selected cluster, by name.
+                items:
+                  description: ClusterStatus is the state of a rollout on one cluster.
+                  properties:
+                    components:
+                      additionalProperties:
+                        description: ComponentState says how one component stands
+                          on one cluster.
+                        enum:
+                        - notApplied
+                        - nonCompliant
+                        - compliant
+                        - timeout
+                        type: string
+                      description: Components has the state of each component that
+                        the cluster gets.
+                      type: object
+                    message:
+                      description: Message says what is awaited or what went wrong.
+                      type: string
+                    name:
+                      description: Name of the cluster.
+                      type: string
+                    reason:
+                      description: Reason is why it is in that state, in one word.
+                      type: string
+                    revision:
+                      description: Revision is the ApplicationRevision that the state
+                        is about.
+                      type: string
+                    state:
+                      description: State of the cluster.
+                      enum:
+                      - inProgress
+                      - complete
+                      - failed
+                      type: string
+                  required:
+                  - name
+                  - reason
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              completedAt:
+                description: CompletedAt is when the revision was first healthy on
+                  every cluster.
+                format: date-time
+                type: string
+              conditions:
+                description: Conditions are Ready and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              startedAt:
+                description: StartedAt is when the revision passed its checks on every
+                  cluster.
+                format: date-time
+                type: string
+              summary:
+                description: Summary counts the clusters by state.
+                properties:
+                  complete:
+                    format: int32
+                    type: integer
+                  departed:
+                    format: int32
+                    type: integer
+                  failed:
+                    format: int32
+                    type: integer
+                  inProgress:
+                    format: int32
+                    type: integer
+                  total:
+                    format: int32
+                    type: integer
+                required:
+                - complete
+                - failed
+                - inProgress
+                - total
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

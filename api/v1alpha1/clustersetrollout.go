@@ -1,0 +1,159 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ClusterSetRolloutSpec points at one clusterset-deploy step. It holds no
+// content: what is deployed, and as whom, comes from the Application.
+type ClusterSetRolloutSpec struct {
+	// Application names an Application in this namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="application cannot change"
+	Application string `json:"application"`
+
+	// Revision names the ApplicationRevision to roll out.
+	// +kubebuilder:validation:MinLength=1
+	Revision string `json:"revision"`
+
+	// Step names the clusterset-deploy step of that revision.
+	// +kubebuilder:validation:MinLength=1
+	Step string `json:"step"`
+}
+
+// ClusterState says how far one cluster has come.
+// +kubebuilder:validation:Enum=inProgress;complete;failed
+type ClusterState string
+
+// The states of a cluster.
+const (
+	ClusterInProgress ClusterState = "inProgress"
+	ClusterComplete   ClusterState = "complete"
+	ClusterFailed     ClusterState = "failed"
+)
+
+// ComponentState says how one component stands on one cluster.
+// +kubebuilder:validation:Enum=notApplied;nonCompliant;compliant;timeout
+type ComponentState string
+
+// The states of a component.
+const (
+	ComponentNotApplied   ComponentState = "notApplied"
+	ComponentNonCompliant ComponentState = "nonCompliant"
+	ComponentCompliant    ComponentState = "compliant"
+	ComponentTimeout      ComponentState = "timeout"
+)
+
+// The conditions of a ClusterSetRollout.
+const (
+	// ConditionReady is true while every selected cluster is complete.
+	ConditionReady = "Ready"
+	// ConditionStalled is true while the rollout cannot finish without help.
+	ConditionStalled = "Stalled"
+)
+
+// The reasons of a ClusterSetRollout's conditions and of its clusters.
+const (
+	ReasonPending          = "Pending"
+	ReasonProgressing      = "Progressing"
+	ReasonHealthy          = "Healthy"
+	ReasonInvalidPlan      = "InvalidPlan"
+	ReasonClustersFailed   = "ClustersFailed"
+	ReasonApplyFailed      = "ApplyFailed"
+	ReasonUnhealthy        = "Unhealthy"
+	ReasonUnreachable      = "Unreachable"
+	ReasonDeadlineExceeded = "DeadlineExceeded"
+	ReasonDeparted         = "Departed"
+	ReasonDeleting         = "Deleting"
+)
+
+// ClusterStatus is the state of a rollout on one cluster.
+type ClusterStatus struct {
+	// Name of the cluster.
+	Name string `json:"name"`
+
+	// State of the cluster.
+	State ClusterState `json:"state"`
+
+	// Reason is why it is in that state, in one word.
+	Reason string `json:"reason"`
+
+	// Message says what is awaited or what went wrong.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// Revision is the ApplicationRevision that the state is about.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
+	// Components has the state of each component that the cluster gets.
+	// +optional
+	Components map[string]ComponentState `json:"components,omitempty"`
+}
+
+// RolloutSummary counts clusters. Departed ones are in no other count.
+type RolloutSummary struct {
+	Total      int32 `json:"total"`
+	Complete   int32 `json:"complete"`
+	InProgress int32 `json:"inProgress"`
+	Failed     int32 `json:"failed"`
+	// +optional
+	Departed int32 `json:"departed,omitempty"`
+}
+
+// ClusterSetRolloutStatus keeps following health after the rollout has ended.
+type ClusterSetRolloutStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready and Stalled.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// StartedAt is when the revision passed its checks on every cluster.
+	// +optional
+	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+
+	// CompletedAt is when the revision was first healthy on every cluster.
+	// +optional
+	CompletedAt *metav1.Time `json:"completedAt,omitempty"`
+
+	// Summary counts the clusters by state.
+	// +optional
+	Summary RolloutSummary `json:"summary"`
+
+	// Clusters lists every selected cluster, by name.
+	// +optional
+	// +listType=atomic
+	Clusters []ClusterStatus `json:"clusters,omitempty"`
+}
+
+// A ClusterSetRollout is one clusterset-deploy step of an Application at work.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=flotilla
+// +kubebuilder:printcolumn:name="Revision",type=string,JSONPath=`.spec.revision`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Clusters",type=integer,JSONPath=`.status.summary.total`
+// +kubebuilder:printcolumn:name="Complete",type=integer,JSONPath=`.status.summary.complete`
+// +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.summary.failed`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ClusterSetRollout struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ClusterSetRolloutSpec `json:"spec"`
+	// +optional
+	Status ClusterSetRolloutStatus `json:"status,omitempty"`
+}
+
+// ClusterSetRolloutList is a list of ClusterSetRollouts.
+// +kubebuilder:object:root=true
+type ClusterSetRolloutList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ClusterSetRollout `json:"items"`
+}

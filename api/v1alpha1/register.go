@@ -1,0 +1,33 @@
+// Package v1alpha1 holds Flotilla's Kubernetes API.
+// +kubebuilder:object:generate=true
+// +groupName=flotilla.oam.dev
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion identifies this API.
+var GroupVersion = schema.GroupVersion{Group: "flotilla.oam.dev", Version: "v1alpha1"}
+
+// The kinds of this API. VClusterEnvironment is a Crossplane composite
+// resource, defined by compositions/xrd.yaml.
+const (
+	KindClusterSet          = "ClusterSet"
+	KindClusterSetRollout   = "ClusterSetRollout"
+	KindClusterRegistration = "ClusterRegistration"
+	KindVClusterEnvironment = "VClusterEnvironment"
+)
+
+// AddToScheme registers this API's types.
+func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion,
+		&ClusterSet{}, &ClusterSetList{},
+		&ClusterSetRollout{}, &ClusterSetRolloutList{},
+		&ClusterRegistration{}, &ClusterRegistrationList{},
+	)
+	metav1.AddToGroupVersion(s, GroupVersion)
+	return nil
+}

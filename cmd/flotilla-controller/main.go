@@ -1,0 +1,34 @@
+// Command flotilla-controller runs Flotilla's controllers and workflow provider on the hub.
+package main
+
+import (
+	"flag"
+	"log/slog"
+	"os"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/flotilla-oam/flotilla/internal/manager"
+)
+
+func main() {
+	var o manager.Options
+	flags := flag.NewFlagSet("flotilla-controller", flag.ExitOnError)
+	flags.StringVar(&o.Namespace, "namespace", "flotilla-system", "namespace of the controller's Lease")
+	flags.BoolVar(&o.VClusters, "vclusters", true, "work with VClusterEnvironments, which needs Crossplane and provider-helm")
+	flags.BoolVar(&o.Impersonate, "impersonate-users", false, "write child Applications as the users of their parents")
+	flags.StringVar(&o.ProviderAddress, "provider-address", ":8080", "address of the workflow provider")
+	flags.StringVar(&o.HealthAddress, "health-address", ":8081", "address of the readiness probe")
+	flags.StringVar(&o.MetricsAddress, "metrics-address", ":8082", "address of the Prometheus metrics, or 0 for none")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
+
+	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
+	ctrl.SetLogger(log)
+	klog.SetLogger(log)
+	if err := manager.Run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie(), o); err != nil {
+		log.Error(err, "The controller has stopped")
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,80 @@
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+	"vela/builtin"
+	"vela/http"
+	"vela/kube"
+)
+
+"clusterset-deploy": {
+	type:        "workflow-step"
+	description: "Deploys components to the clusters that its policies select, with each cluster's overrides. Nothing changes until every cluster has been checked."
+	annotations: category: "Application Delivery"
+	labels: scope:         "Application"
+}
+
+template: {
+	// The controller reads the step's properties from the revision, and refuses
+	// unknown fields there.
+	_rollout: {
+		apiVersion: "flotilla.oam.dev/v1alpha1"
+		kind:       "ClusterSetRollout"
+		metadata: {
+			name: context.appName + "-" + [
+				if context.stepName =~ "^[-a-z0-9]{0,99}[a-z0-9]$" {context.stepName},
+				strings.SliceRunes(hex.Encode(sha256.Sum256(context.stepName)), 0, 8),
+			][0]
+			namespace: context.namespace
+		}
+	}
+
+	apply: kube.#Apply & {
+		$params: value: _rollout & {spec: {application: context.appName, revision: context.appRevision, step: context.stepName}}
+	}
+	read: kube.#Read & {$params: value: _rollout}
+
+	// A call that finds nobody there would spend one of the step's ten retries.
+	controller: kube.#Read & {
+		$params: value: {apiVersion: "apps/v1", kind: "Deployment", metadata: {name: "flotilla", namespace: "flotilla-system"}}
+	}
+	if controller.$returns != _|_ {
+		if controller.$returns.value.status != _|_ && controller.$returns.value.status.readyReplicas == _|_ {
+			outage: builtin.#ConditionalWait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}}
+		}
+	}
+
+	if read.$returns != _|_ {
+		call: http.#HTTPDo & {$params: {
+			method: "POST"
+			url:    "http://flotilla.flotilla-system:8080/v1/deploy"
+			request: {
+				header: "Content-Type": "application/json"
+				timeout: "10s"
+				body: json.Marshal({rollout: _rollout.metadata & {kind: _rollout.kind, uid: *read.$returns.value.metadata.uid | ""}})
+			}
+		}}
+		if call.$returns != _|_ {
+			verdict: json.Unmarshal(call.$returns.body)
+			if verdict.failed {
+				fail: builtin.#Fail & {$params: message: verdict.message}
+			}
+			wait: builtin.#ConditionalWait & {$params: {continue: verdict.done, message: verdict.message}}
+		}
+	}
+
+	parameter: {
+		// +usage=Policies of type clusterset-topology, clusterset-override, topology or override, in the order that they apply
+		policies: [...string]
+		// +usage=Components to deploy. The default is all but the vcluster ones
+		components?: [...string]
+		// +usage=How the rollout goes through its clusters
+		rolloutStrategy?: {
+			// +usage=All deploys to every cluster at once
+			type: *"All" | string
+			// +usage=How long one cluster may take to become healthy
+			progressDeadline: *"10m" | string
+		}
+	}
+}

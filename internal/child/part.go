@@ -1,0 +1,82 @@
+package child
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// A Part is one component as a child carries it.
+type Part struct {
+	Component common.ApplicationComponent
+	// Namespace, if set, is forced on all of the component's objects.
+	Namespace string
+}
+
+const objectsTrait = "flotilla-objects"
+
+// objectsProperties is the parameter of the flotilla-objects trait. Objects go
+// as JSON text, because KubeVela rounds the numbers in properties to float64.
+type objectsProperties struct {
+	Output  string            `json:"output,omitempty"`
+	Outputs map[string]string `json:"outputs,omitempty"`
+}
+
+// NewPart attaches a component's planned objects to it, as a last trait. They go
+// whole and not as a difference, so that the cluster gets exactly what was
+// checked, whatever the child's own name and definitions would render.
+func NewPart(planned plan.Part) (Part, error) {
+	component := *planned.Spec.DeepCopy()
+	if planned.Opaque != "" {
+		return Part{Component: component, Namespace: planned.Namespace}, nil
+	}
+	properties := objectsProperties{Outputs: map[string]string{}}
+	for _, object := range planned.Objects {
+		text, err := json.Marshal(fieldsToSet(object))
+		if err != nil {
+			return Part{}, err
+		}
+		if object.Output == "" {
+			properties.Output = string(text)
+		} else {
+			properties.Outputs[object.Output] = string(text)
+		}
+	}
+	raw, err := json.Marshal(properties)
+	component.Traits = append(component.Traits, common.ApplicationTrait{Type: objectsTrait, Properties: &runtime.RawExtension{Raw: raw}})
+	return Part{Component: component}, err
+}
+
+// fieldsToSet returns the object. A trait can only set the top-level fields of
+// an output one by one, so there the fields that overrides removed become null.
+func fieldsToSet(object plan.Object) map[string]any {
+	fields := maps.Clone(object.Final.Object)
+	for name := range object.Rendered.Object {
+		if _, kept := fields[name]; !kept && object.Output != "" {
+			fields[name] = nil
+		}
+	}
+	return fields
+}
+
+// Parts returns what a child carries.
+func Parts(child *v1beta1.Application) []Part {
+	steps := workflow.Steps(child)
+	parts := make([]Part, len(child.Spec.Components))
+	for i, component := range child.Spec.Components {
+		parts[i].Component = component
+		var properties applyProperties
+		if j := slices.IndexFunc(steps, func(s workflow.Step) bool { return s.Name == component.Name }); j >= 0 &&
+			json.Unmarshal(workflow.Raw(steps[j].Properties), &properties) == nil {
+			parts[i].Namespace = properties.Namespace
+		}
+	}
+	return parts
+}

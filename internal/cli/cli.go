@@ -1,0 +1,65 @@
+// Package cli is the flotilla command. Its commands gather input and print;
+// other packages do the work.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// Exit statuses.
+const (
+	exitFailure   = 1
+	exitWrongCall = 2
+)
+
+// A failure comes of doing what was asked. Any other error is a wrong call.
+type failure struct{ error }
+
+// failing marks the errors of a command's work as failures.
+func failing(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		if err := run(cmd); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+// Run runs the command line and returns the exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	// KubeVela's libraries log what they also return.
+	klog.SetLogger(logr.Discard())
+	log.SetLogger(logr.Discard())
+
+	root := &cobra.Command{
+		Use:           "flotilla",
+		Short:         "Roll KubeVela Applications across ClusterSets",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(newRender())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &failure{}):
+		_, _ = fmt.Fprintln(stderr, err)
+		return exitFailure
+	default:
+		_, _ = fmt.Fprintf(stderr, "%v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return exitWrongCall
+	}
+}

@@ -1,0 +1,63 @@
+// Package environment reads VClusterEnvironments and takes them down in order.
+// Crossplane builds them, with the function in compositions/function.
+package environment
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// An Environment is the part of a VClusterEnvironment that the controller
+// reads. Patch it: an update would drop the rest.
+// +kubebuilder:object:root=true
+type Environment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   Spec   `json:"spec"`
+	Status Status `json:"status,omitempty"`
+}
+
+// Spec is what Crossplane records in an Environment's spec.
+// +kubebuilder:object:generate=true
+type Spec struct {
+	Crossplane Machinery `json:"crossplane,omitempty"`
+}
+
+// Machinery lists the resources that Crossplane has composed.
+// +kubebuilder:object:generate=true
+type Machinery struct {
+	ResourceRefs []corev1.ObjectReference `json:"resourceRefs,omitempty"`
+}
+
+// Status is written by the composition function, and its conditions by Crossplane.
+// +kubebuilder:object:generate=true
+type Status struct {
+	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
+	Stage              string             `json:"stage,omitempty"`
+	Message            string             `json:"message,omitempty"`
+	Failed             bool               `json:"failed,omitempty"`
+	Conditions         []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// StageReady is the stage of an Environment that is joined, with add-ons that serve.
+const StageReady = "Ready"
+
+// List is a list of Environments.
+// +kubebuilder:object:root=true
+type List struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Environment `json:"items"`
+}
+
+// AddToScheme registers Environment as the kind VClusterEnvironment.
+func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.KindVClusterEnvironment), &Environment{})
+	s.AddKnownTypeWithName(v1alpha1.GroupVersion.WithKind(v1alpha1.KindVClusterEnvironment+"List"), &List{})
+	return nil
+}

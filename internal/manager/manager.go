@@ -1,0 +1,125 @@
+// Package manager runs Flotilla's controllers and its workflow provider in one process.
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/reachability"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
+	"github.com/flotilla-oam/flotilla/providers"
+	"github.com/flotilla-oam/flotilla/providers/registration"
+)
+
+// Options are the controller's settings.
+type Options struct {
+	// Namespace is where the controller keeps its Lease.
+	Namespace string
+	// VClusters says whether Crossplane is there to compose VClusterEnvironments.
+	VClusters bool
+	// Impersonate says whether the controller may act as the users of Applications.
+	Impersonate bool
+
+	ProviderAddress, HealthAddress, MetricsAddress string
+}
+
+// Run runs until the context ends.
+func Run(ctx context.Context, config *rest.Config, o Options) error {
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // The API server's own fairness does better than a fixed rate.
+	isCluster, err := labels.Parse(clusterset.LabelCredentialType)
+	if err != nil {
+		return err
+	}
+	mgr, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme: kinds.Scheme(),
+		Cache: cache.Options{
+			DefaultTransform: cache.TransformStripManagedFields(),
+			ByObject: map[client.Object]cache.ByObject{
+				&corev1.Secret{}: {Namespaces: map[string]cache.Config{clusterset.SecretNamespace: {}}, Label: isCluster},
+			},
+		},
+		LeaderElection: true, LeaderElectionID: "flotilla", LeaderElectionNamespace: o.Namespace, LeaderElectionReleaseOnCancel: true,
+		HealthProbeBindAddress: o.HealthAddress,
+		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
+	})
+	if err != nil {
+		return fmt.Errorf("cannot reach the hub: %w", err)
+	}
+	if err := awaitKinds(ctx, mgr, o.VClusters); err != nil {
+		return err
+	}
+	if err := setup(ctx, mgr, o); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
+	prober, err := reachability.Setup(mgr)
+	if err != nil {
+		return err
+	}
+	// Every replica serves the provider, which needs no leader.
+	provider := &manager.Server{Name: "provider", Server: &http.Server{
+		Addr: o.ProviderAddress, Handler: providers.New(mgr.GetAPIReader()).Handler(), ReadTimeout: 10 * time.Second,
+	}}
+	errs := []error{
+		mgr.Add(provider),
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+		rollout.Setup(ctx, mgr, prober, o.Impersonate),
+		registration.Setup(mgr),
+		providers.SetupWaker(mgr, o.VClusters),
+	}
+	if o.VClusters {
+		errs = append(errs, environment.SetupTeardown(mgr))
+	}
+	return errors.Join(errs...)
+}
+
+// awaitKinds holds the controller back, and with it the addon's installation,
+// until the hub serves every kind that it works with.
+func awaitKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
+	needed := []schema.GroupVersionKind{
+		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSet),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSetRollout),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration),
+	}
+	if vclusters {
+		needed = append(needed,
+			v1alpha1.GroupVersion.WithKind(v1alpha1.KindVClusterEnvironment),
+			schema.GroupVersionKind{Group: "helm.crossplane.io", Version: "v1beta1", Kind: "ProviderConfig"},
+			schema.GroupVersionKind{Group: "helm.crossplane.io", Version: "v1beta1", Kind: "Release"},
+		)
+	}
+	for _, kind := range needed {
+		mgr.GetLogger().Info("Waiting for the hub to serve a kind", "kind", kind.GroupKind().String())
+		err := wait.PollUntilContextCancel(ctx, time.Second, true, func(context.Context) (bool, error) {
+			_, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+			return err == nil, nil
+		})
+		if err != nil {
+			return fmt.Errorf("the hub does not serve %s: %w", kind.GroupKind(), err)
+		}
+	}
+	return nil
+}

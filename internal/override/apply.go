@@ -1,0 +1,134 @@
+package override
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// An Object is an object before and after overrides.
+type Object struct {
+	Component string
+	// Rendered is what identifiers are matched against. It is never changed.
+	Rendered *unstructured.Unstructured
+	// Final is Rendered itself until an override changes the object.
+	Final *unstructured.Unstructured
+	// Writes lists the changes that were made, in order.
+	Writes []Write
+}
+
+// A Write is one change to an object: a replacement, a merge, one JSON Patch
+// operation or a metadata override.
+type Write struct {
+	Policy, Set string
+	// Path is where the change is written in the Application.
+	Path *field.Path
+	// Result is the object after the change.
+	Result map[string]any
+}
+
+// An Opaque component has objects that cannot be known beforehand, for a Reason.
+type Opaque struct{ Component, Reason string }
+
+// Apply overrides a cluster's objects. They must include those of excluded
+// components, which identifiers may match though nothing is changed in them.
+func (o Overrides) Apply(objects []*Object, opaque []Opaque) problem.List {
+	var problems problem.List
+	broken := map[*Object]bool{}
+	for _, r := range o.rules {
+		for _, p := range o.applyRule(r, objects, opaque, broken) {
+			p.Policy, p.Set, p.Clusters = r.policy, r.set, []string{o.cluster.Name}
+			problems = append(problems, p)
+		}
+	}
+	return problems
+}
+
+// applyRule leaves broken objects alone: later problems there would be echoes.
+func (o Overrides) applyRule(r rule, objects []*Object, opaque []Opaque, broken map[*Object]bool) problem.List {
+	s := substitution{cluster: o.cluster}
+	resolved := s.manifestOverride(*r.ManifestOverride, r.path)
+	id, at := resolved.ResourceIdentifier, r.path.Child("resourceIdentifier")
+	if i := slices.IndexFunc(opaque, func(c Opaque) bool { return c.Component == id.Component }); i >= 0 {
+		return problem.List{problem.At(at, "%s", opaque[i].refusal())}
+	}
+	problems, matched := s.problems, false
+	for _, object := range objects {
+		if !id.matches(object) {
+			continue
+		}
+		matched = true
+		if len(s.problems) > 0 {
+			broken[object] = true
+		}
+		if broken[object] || o.Excludes(object.Component) {
+			continue
+		}
+		if p := object.change(r, resolved.Override); p != nil {
+			broken[object], problems = true, append(problems, *p)
+		}
+	}
+	if !matched && !r.Optional && len(problems) == 0 {
+		return problem.List{problem.At(at, "%s", noMatch(r.ResourceIdentifier, objects, opaque))}
+	}
+	return problems
+}
+
+func (c Opaque) refusal() string {
+	return fmt.Sprintf("component %q cannot be overridden, because %s; change its properties with an override policy instead", c.Component, c.Reason)
+}
+
+func (object *Object) change(r rule, c Changes) *problem.Problem {
+	type edit struct {
+		path  *field.Path
+		apply func(map[string]any) (map[string]any, error)
+	}
+	var edits []edit
+	at := r.path.Child("override")
+	if c.ReplaceManifest != nil {
+		edits = append(edits, edit{at.Child("replaceManifest"), func(in map[string]any) (map[string]any, error) {
+			return replace(in, runtime.DeepCopyJSON(c.ReplaceManifest))
+		}})
+	}
+	if c.MergePatch != nil {
+		edits = append(edits, edit{at.Child("mergePatch"), func(in map[string]any) (map[string]any, error) {
+			return merge(runtime.DeepCopyJSON(in), runtime.DeepCopyJSON(c.MergePatch))
+		}})
+	}
+	for i, operation := range c.SpecOverride {
+		edits = append(edits, edit{at.Child("specOverride").Index(i), func(in map[string]any) (map[string]any, error) {
+			return applyOperation(in, operation)
+		}})
+	}
+	if c.MetadataOverride != nil {
+		edits = append(edits, edit{at.Child("metadataOverride"), func(in map[string]any) (map[string]any, error) {
+			return c.MetadataOverride.apply(runtime.DeepCopyJSON(in))
+		}})
+	}
+
+	for _, e := range edits {
+		result, err := e.apply(object.Final.Object)
+		if err == nil {
+			err = checkReserved(object.Rendered.Object, result)
+		}
+		if err != nil {
+			p := problem.At(e.path, "%v", err)
+			p.Object = Describe(object.Rendered)
+			return &p
+		}
+		object.Final = &unstructured.Unstructured{Object: result}
+		object.Writes = append(object.Writes, Write{Policy: r.policy, Set: r.set, Path: e.path, Result: result})
+	}
+	return nil
+}
+
+// Describe names an object in messages.
+func Describe(object *unstructured.Unstructured) string {
+	return object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}

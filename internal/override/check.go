@@ -1,0 +1,69 @@
+package override
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// check finds the mistakes in an entry that need no cluster to see.
+func (e *entry) check(components []string) problem.List {
+	var problems problem.List
+	if e.ClusterSelector != nil {
+		e.selector, problems = clusterset.ParseSelector(e.ClusterSelector, e.path.Child("clusterSelector"))
+	}
+	if e.isFragment() && e.Name == "" {
+		problems = append(problems, problem.At(e.path, "applies to no cluster; set clusterSetName or clusterSelector, or give it a name to extend it by"))
+	}
+	for i, name := range e.ExcludeComponents {
+		problems = append(problems, checkComponent(name, components, e.path.Child("excludeComponents").Index(i))...)
+	}
+	for i, m := range e.ManifestOverrides {
+		at := e.path.Child("manifestOverrides").Index(i)
+		if name := m.ResourceIdentifier.Component; name != "" && !m.Optional {
+			problems = append(problems, checkComponent(name, components, at.Child("resourceIdentifier", "component"))...)
+		}
+		problems = append(problems, m.Override.check(at.Child("override"))...)
+
+		syntaxOnly := substitution{anyLabel: true}
+		syntaxOnly.manifestOverride(m, at)
+		problems = append(problems, syntaxOnly.problems...)
+	}
+	return problems
+}
+
+func checkComponent(name string, components []string, at *field.Path) problem.List {
+	if slices.Contains(components, name) {
+		return nil
+	}
+	return problem.List{problem.At(at, "the Application has no component %q%s", name, problem.Suggest(name, components))}
+}
+
+func (c Changes) check(path *field.Path) problem.List {
+	if c.ReplaceManifest == nil && c.MergePatch == nil && c.SpecOverride == nil && c.MetadataOverride == nil {
+		return problem.List{problem.At(path, "changes nothing; set replaceManifest, mergePatch, specOverride or metadataOverride")}
+	}
+	var problems problem.List
+	for i, operation := range c.SpecOverride {
+		problems = append(problems, checkOperation(operation, path.Child("specOverride").Index(i))...)
+	}
+	if m := c.MetadataOverride; m != nil {
+		problems = append(problems, checkNotReserved(m.Labels, path.Child("metadataOverride", "labels"))...)
+		problems = append(problems, checkNotReserved(m.Annotations, path.Child("metadataOverride", "annotations"))...)
+	}
+	return problems
+}
+
+func checkNotReserved(values map[string]*string, path *field.Path) problem.List {
+	var problems problem.List
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if isReserved(key) {
+			problems = append(problems, problem.At(path.Child(key), "%v", reservedError(key)))
+		}
+	}
+	return problems
+}

@@ -1,0 +1,89 @@
+package override
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// KubeVela tracks and routes objects by these labels and annotations.
+const reservedPrefix = "app.oam.dev/"
+
+var metadataMaps = []string{"labels", "annotations"}
+
+func isReserved(key string) bool { return strings.HasPrefix(key, reservedPrefix) }
+
+func reservedError(key string) error {
+	return fmt.Errorf("%s belongs to KubeVela, and overrides cannot change it; leave the %s* keys as they are", key, reservedPrefix)
+}
+
+// metadataMap returns an object's labels or annotations, not a copy.
+func metadataMap(object map[string]any, name string) map[string]any {
+	found, _, _ := unstructured.NestedFieldNoCopy(object, "metadata", name)
+	values, _ := found.(map[string]any)
+	return values
+}
+
+// checkReserved refuses a change to KubeVela's own labels and annotations.
+func checkReserved(rendered, changed map[string]any) error {
+	for _, name := range metadataMaps {
+		before, after := metadataMap(rendered, name), metadataMap(changed, name)
+		for _, key := range slices.Sorted(maps.Keys(before)) {
+			if was, _ := before[key].(string); isReserved(key) && after[key] != was {
+				return reservedError(key)
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(after)) {
+			if _, had := before[key]; isReserved(key) && !had {
+				return reservedError(key)
+			}
+		}
+	}
+	return nil
+}
+
+// replace returns the replacement, with what it leaves unsaid of the object's
+// identity and of KubeVela's own metadata.
+func replace(object, replacement map[string]any) (map[string]any, error) {
+	kept := [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}}
+	for _, name := range metadataMaps {
+		for key := range metadataMap(object, name) {
+			if isReserved(key) {
+				kept = append(kept, []string{"metadata", name, key})
+			}
+		}
+	}
+	for _, path := range kept {
+		value, had, _ := unstructured.NestedFieldNoCopy(object, path...)
+		if _, given, _ := unstructured.NestedFieldNoCopy(replacement, path...); had && !given {
+			if err := unstructured.SetNestedField(replacement, value, path...); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return replacement, nil
+}
+
+func (m *Metadata) apply(object map[string]any) (map[string]any, error) {
+	for name, value := range map[string]string{"name": m.Name, "namespace": m.Namespace} {
+		if value == "" {
+			continue
+		}
+		if err := unstructured.SetNestedField(object, value, "metadata", name); err != nil {
+			return nil, err
+		}
+	}
+	for name, values := range map[string]map[string]*string{"labels": m.Labels, "annotations": m.Annotations} {
+		for key, value := range values {
+			if value == nil {
+				unstructured.RemoveNestedField(object, "metadata", name, key)
+			} else if err := unstructured.SetNestedField(object, *value, "metadata", name, key); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return object, nil
+}

@@ -1,0 +1,55 @@
+// Package override changes rendered objects for one cluster, as
+// clusterset-override policies say.
+package override
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Spec is the properties of a clusterset-override policy.
+type Spec struct {
+	ClusterSetOverrides []Entry `json:"clusterSetOverrides"`
+}
+
+// An Entry is the overrides of some clusters or, with only a name, a fragment.
+type Entry struct {
+	Name              string                `json:"name,omitempty"`
+	ClusterSetName    string                `json:"clusterSetName,omitempty"`
+	ClusterSelector   *metav1.LabelSelector `json:"clusterSelector,omitempty"`
+	Optional          bool                  `json:"optional,omitempty"`
+	Extends           []string              `json:"extends,omitempty"`
+	ExcludeComponents []string              `json:"excludeComponents,omitempty"`
+	ManifestOverrides []ManifestOverride    `json:"manifestOverrides,omitempty"`
+}
+
+// A ManifestOverride changes the objects that its identifier matches.
+type ManifestOverride struct {
+	ResourceIdentifier Identifier `json:"resourceIdentifier"`
+	Optional           bool       `json:"optional,omitempty"`
+	Override           Changes    `json:"override"`
+}
+
+// An Identifier matches objects as rendered. An empty field matches any.
+type Identifier struct {
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Namespace  string `json:"namespace,omitempty"`
+	Component  string `json:"component,omitempty"`
+}
+
+// Changes are applied in the order of these fields.
+type Changes struct {
+	ReplaceManifest map[string]any `json:"replaceManifest,omitempty"`
+	MergePatch      map[string]any `json:"mergePatch,omitempty"`
+	// SpecOverride holds RFC 6902 operations. They stay maps because a null
+	// value and a missing one differ.
+	SpecOverride     []map[string]any `json:"specOverride,omitempty"`
+	MetadataOverride *Metadata        `json:"metadataOverride,omitempty"`
+}
+
+// Metadata is merged into an object's. A null label or annotation is deleted.
+type Metadata struct {
+	Name        string             `json:"name,omitempty"`
+	Namespace   string             `json:"namespace,omitempty"`
+	Labels      map[string]*string `json:"labels,omitempty"`
+	Annotations map[string]*string `json:"annotations,omitempty"`
+}

@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// An Identity is what makes two manifests the same object on a cluster.
+type Identity struct {
+	schema.GroupKind
+	Namespace, Name string
+}
+
+// Identity returns the object's final identity.
+func (o Object) Identity() Identity {
+	return Identity{o.Final.GroupVersionKind().GroupKind(), o.Final.GetNamespace(), o.Final.GetName()}
+}
+
+// check looks at one cluster's final objects.
+func (s *Step) check(parts []Part) problem.List {
+	var problems problem.List
+	seen := map[Identity]Object{}
+	for _, part := range parts {
+		for _, o := range part.Objects {
+			id := o.Identity()
+			other, taken := seen[id]
+			switch {
+			case id.Kind == "" || id.Name == "" || o.Final.GetAPIVersion() == "":
+				problems = append(problems, s.blame(o, "the result lacks an apiVersion, kind or metadata.name; keep all three"))
+			case taken && len(o.Writes) == 0 && len(other.Writes) > 0:
+				problems = append(problems, s.collision(other, o))
+			case taken:
+				problems = append(problems, s.collision(o, other))
+			}
+			seen[id] = o
+		}
+	}
+	return problems
+}
+
+func (s *Step) collision(o, other Object) problem.Problem {
+	return s.blame(o, "ends as %s, and so does %s of component %q; give one another name",
+		override.Describe(o.Final), override.Describe(other.Rendered), other.Component)
+}
+
+// blame lays a problem at the last override of an object, or else at its component.
+func (s *Step) blame(o Object, format string, args ...any) problem.Problem {
+	p := problem.At(s.componentPath(o.Component), format, args...)
+	if n := len(o.Writes); n > 0 {
+		last := o.Writes[n-1]
+		p.Path, p.Policy, p.Set = last.Path.String(), last.Policy, last.Set
+	}
+	p.Object = override.Describe(o.Rendered)
+	return p
+}

@@ -1,0 +1,232 @@
+// Package plan works out what each cluster gets from a clusterset-deploy step:
+// it selects clusters, renders components, overrides them and checks the result.
+// The controller deploys a plan, and the CLI prints the same one.
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/policy/envbinding"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// The types of Flotilla's policies.
+const (
+	TypeTopology = "clusterset-topology"
+	TypeOverride = "clusterset-override"
+)
+
+// IsVCluster reports whether a component is of type vcluster, at any version.
+func IsVCluster(c common.ApplicationComponent) bool {
+	name, _, _ := strings.Cut(c.Type, "@")
+	return name == "vcluster"
+}
+
+const defaultProgressDeadline = 10 * time.Minute
+
+// StepSpec is the properties of a clusterset-deploy step.
+type StepSpec struct {
+	Policies        []string  `json:"policies"`
+	Components      []string  `json:"components,omitempty"`
+	RolloutStrategy *Strategy `json:"rolloutStrategy,omitempty"`
+}
+
+// Strategy says how a rollout goes through its clusters.
+type Strategy struct {
+	Type             string           `json:"type,omitempty"`
+	ProgressDeadline *metav1.Duration `json:"progressDeadline,omitempty"`
+}
+
+// A Step is a clusterset-deploy step, with its policies read.
+type Step struct {
+	Name string
+	// ProgressDeadline is how long one cluster may take.
+	ProgressDeadline time.Duration
+	// Problems are the mistakes that need no cluster to see. A step that has
+	// any selects nothing.
+	Problems problem.List
+
+	app  *v1beta1.Application
+	path *field.Path
+	// unreadable is set if not even the list of policies is known.
+	unreadable bool
+	policies   []string
+	components []common.ApplicationComponent
+	topologies []topology
+	overrides  []override.Policy
+}
+
+type topology struct {
+	clusterset.Topology
+	policy string
+}
+
+// Steps reads an Application's clusterset-deploy steps, in order.
+func Steps(app *v1beta1.Application) []*Step {
+	var steps []*Step
+	for _, written := range workflow.Steps(app) {
+		if written.Type != workflow.TypeDeploy {
+			continue
+		}
+		s := &Step{Name: written.Name, ProgressDeadline: defaultProgressDeadline, app: app, path: written.Path.Child("properties")}
+		if len(written.Inputs) > 0 {
+			s.refuse(written.Path.Child("inputs"), "clusterset-deploy takes no inputs, because it is planned from the Application alone; write the values in its properties")
+		}
+		var spec StepSpec
+		if problems := strict.Decode(workflow.Raw(written.Properties), &spec, s.path); len(problems) > 0 {
+			s.Problems, s.unreadable = append(s.Problems, problems...), true
+		} else {
+			s.read(spec)
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+func (s *Step) refuse(at *field.Path, format string, args ...any) {
+	s.Problems = append(s.Problems, problem.At(at, format, args...))
+}
+
+func (s *Step) read(spec StepSpec) {
+	if strategy := spec.RolloutStrategy; strategy != nil {
+		s.readStrategy(*strategy, s.path.Child("rolloutStrategy"))
+	}
+	s.policies, s.components = spec.Policies, s.app.Spec.Components
+	listed := s.findPolicies(spec.Policies)
+
+	// KubeVela's override goes first, for it may add components.
+	known := componentNames(s.components)
+	for _, p := range listed {
+		if p.Type == velav1alpha1.OverridePolicyType {
+			s.applyStockOverride(p)
+			known = append(known, componentNames(s.components)...)
+		}
+	}
+	for _, p := range listed {
+		s.readPolicy(p, known)
+	}
+	if len(s.topologies) == 0 && len(listed) == len(spec.Policies) {
+		s.refuse(s.path.Child("policies"), "no policy says where to deploy; list one of type %s or topology", TypeTopology)
+	}
+	s.chooseComponents(spec.Components, known)
+}
+
+func (s *Step) readStrategy(strategy Strategy, at *field.Path) {
+	if strategy.Type != "" && strategy.Type != "All" {
+		s.refuse(at.Child("type"), "rollout type %q is not supported; use All", strategy.Type)
+	}
+	if deadline := strategy.ProgressDeadline; deadline != nil {
+		if s.ProgressDeadline = deadline.Duration; deadline.Duration <= 0 {
+			s.refuse(at.Child("progressDeadline"), "must be a positive duration, such as 10m")
+		}
+	}
+}
+
+type listedPolicy struct {
+	v1beta1.AppPolicy
+	path *field.Path
+}
+
+var stepPolicyTypes = []string{TypeTopology, TypeOverride, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType}
+
+func (s *Step) findPolicies(names []string) []listedPolicy {
+	var listed []listedPolicy
+	var known []string
+	for _, p := range s.app.Spec.Policies {
+		known = append(known, p.Name)
+	}
+	for i, name := range names {
+		at, index := s.path.Child("policies").Index(i), slices.Index(known, name)
+		switch {
+		case index < 0:
+			s.refuse(at, "the Application has no policy %q%s", name, problem.Suggest(name, known))
+		case slices.Index(names, name) < i:
+			s.refuse(at, "policy %q is listed twice; keep one", name)
+		case slices.Contains(known[index+1:], name):
+			s.refuse(at, "two policies are named %q; rename one", name)
+		case !slices.Contains(stepPolicyTypes, s.app.Spec.Policies[index].Type):
+			s.refuse(at, "clusterset-deploy takes no policy of type %q%s", s.app.Spec.Policies[index].Type,
+				problem.Suggest(s.app.Spec.Policies[index].Type, stepPolicyTypes))
+		default:
+			listed = append(listed, listedPolicy{s.app.Spec.Policies[index], field.NewPath("spec", "policies").Index(index).Child("properties")})
+		}
+	}
+	return listed
+}
+
+func (s *Step) applyStockOverride(p listedPolicy) {
+	var spec velav1alpha1.OverridePolicySpec
+	problems := strict.Decode(workflow.Raw(p.Properties), &spec, p.path)
+	if len(problems) == 0 {
+		patched, err := envbinding.PatchComponents(s.components, spec.Components, spec.Selector)
+		// PatchComponents can lose its error, and then returns nothing at all.
+		if err == nil && patched != nil {
+			s.components = patched
+			return
+		}
+		problems = problem.List{problem.At(p.path, "KubeVela cannot merge this override into the components; check that its properties have the same shape as theirs")}
+	}
+	s.Problems = append(s.Problems, problems.InPolicy(p.Name)...)
+}
+
+func (s *Step) readPolicy(p listedPolicy, components []string) {
+	parseTopology := clusterset.ParseTopology
+	switch p.Type {
+	case TypeOverride:
+		policy, problems := override.Parse(p.Name, workflow.Raw(p.Properties), p.path, components)
+		s.overrides, s.Problems = append(s.overrides, policy), append(s.Problems, problems...)
+	case velav1alpha1.TopologyPolicyType:
+		parseTopology = clusterset.ParseStockTopology
+		fallthrough
+	case TypeTopology:
+		t, problems := parseTopology(workflow.Raw(p.Properties), p.path)
+		s.topologies, s.Problems = append(s.topologies, topology{t, p.Name}), append(s.Problems, problems.InPolicy(p.Name)...)
+	}
+}
+
+func (s *Step) chooseComponents(chosen, known []string) {
+	for i, name := range chosen {
+		at := s.path.Child("components").Index(i)
+		if !slices.Contains(known, name) {
+			s.refuse(at, "the Application has no component %q%s", name, problem.Suggest(name, known))
+		}
+		if slices.ContainsFunc(s.components, func(c common.ApplicationComponent) bool { return c.Name == name && IsVCluster(c) }) {
+			s.refuse(at, "%q is a vcluster, which lives on the hub; create it with a join-cluster step", name)
+		}
+	}
+	s.components = slices.DeleteFunc(slices.Clone(s.components), func(c common.ApplicationComponent) bool {
+		return IsVCluster(c) || chosen != nil && !slices.Contains(chosen, c.Name)
+	})
+	if len(s.components)+len(s.Problems) == 0 {
+		s.refuse(s.path.Child("components"), "the step has no component to deploy; add one, or remove the step")
+	}
+}
+
+func componentNames(components []common.ApplicationComponent) []string {
+	names := make([]string, len(components))
+	for i, c := range components {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// componentPath is where a component is written. One that only an override
+// policy adds is blamed on the step.
+func (s *Step) componentPath(name string) *field.Path {
+	if i := slices.Index(componentNames(s.app.Spec.Components), name); i >= 0 {
+		return field.NewPath("spec", "components").Index(i)
+	}
+	return s.path.Child("policies")
+}

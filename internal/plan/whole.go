@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// An Outcome is what one cluster has once every step has run.
+type Outcome struct {
+	Cluster clusterset.Cluster
+	// Parts are in the Application's order.
+	Parts []Part
+}
+
+// Whole plans all of a revision's clusterset-deploy steps, and returns the
+// clusters by name. Where two steps give a cluster one component, the later wins.
+func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet clusterset.Fleet) ([]Outcome, problem.List) {
+	app, planners := &revision.Spec.Application, Planners(revision)
+	problems := unusedPolicies(app, planners)
+	if len(planners)+len(problems) == 0 {
+		problems = append(problems, problem.At(field.NewPath("spec", "workflow"), "the Application has no clusterset-deploy step; add one"))
+	}
+	outcomes := map[string]Outcome{}
+	for _, planner := range planners {
+		plan := planner.Plan(ctx, fleet)
+		problems = append(problems, plan.Problems...)
+		for _, p := range plan.Placements {
+			earlier := slices.DeleteFunc(outcomes[p.Cluster.Name].Parts, func(part Part) bool { return slices.Contains(p.Components, part.Spec.Name) })
+			outcomes[p.Cluster.Name] = Outcome{p.Cluster, append(earlier, p.Parts...)}
+		}
+	}
+	for _, outcome := range outcomes {
+		slices.SortFunc(outcome.Parts, func(a, b Part) int { return CompareComponents(app, a.Spec.Name, b.Spec.Name) })
+	}
+	return slices.SortedFunc(maps.Values(outcomes), func(a, b Outcome) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }), problems.Grouped()
+}
+
+// CompareComponents orders components as an Application lists them. Those that
+// an override policy adds come last, by name.
+func CompareComponents(app *v1beta1.Application, a, b string) int {
+	position := func(name string) int {
+		for i, c := range app.Spec.Components {
+			if c.Name == name {
+				return i
+			}
+		}
+		return len(app.Spec.Components)
+	}
+	return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a, b))
+}
+
+// unusedPolicies finds offline what the addon's admission policy refuses on the hub.
+func unusedPolicies(app *v1beta1.Application, planners []*Planner) problem.List {
+	var problems problem.List
+	for i, policy := range app.Spec.Policies {
+		used := slices.ContainsFunc(planners, func(p *Planner) bool { return p.unreadable || slices.Contains(p.policies, policy.Name) })
+		if !used && (policy.Type == TypeTopology || policy.Type == TypeOverride) {
+			problems = append(problems, problem.At(field.NewPath("spec", "policies").Index(i),
+				"no clusterset-deploy step uses policy %q, so KubeVela would ignore it; list it in a step's policies, or remove it", policy.Name))
+		}
+	}
+	return problems
+}

@@ -1,0 +1,140 @@
+// Package render turns components into objects with KubeVela's own renderer,
+// cut off from the network and from every Kubernetes API.
+package render
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	velatypes "github.com/oam-dev/kubevela/apis/types"
+	"github.com/oam-dev/kubevela/pkg/appfile"
+	ctrlutil "github.com/oam-dev/kubevela/pkg/controller/utils"
+	"github.com/oam-dev/kubevela/pkg/cue/process"
+
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+)
+
+// A Component is a component of a revision, ready to be rendered for any
+// cluster. It is not safe for concurrent use.
+type Component struct {
+	Spec common.ApplicationComponent
+	// Opaque says why the component's objects cannot be known beforehand, if
+	// they cannot. Such a component is deployed as it is.
+	Opaque string
+
+	revision *v1beta1.ApplicationRevision
+	usage    usage
+	// skipWorkload is set when a trait deploys the workload in its stead.
+	skipWorkload bool
+	rendered     map[viewpoint]outcome
+}
+
+// A viewpoint is as much of a target as the component's templates can see.
+type viewpoint struct {
+	namespace, cluster string
+	version            velatypes.ClusterVersion
+}
+
+type outcome struct {
+	objects []Object
+	err     error
+}
+
+// Prepare finds a component's definitions in a revision.
+func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) (*Component, error) {
+	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]outcome{}}
+	if err := checkTypes(revision, spec); err != nil {
+		return nil, err
+	}
+	parsed, err := c.parse()
+	if err != nil {
+		return nil, err
+	}
+	if err := c.usage.note(parsed.FullTemplate.TemplateStr); err != nil {
+		return nil, fmt.Errorf("definition %s: %w", spec.Type, err)
+	}
+	for _, trait := range parsed.Traits {
+		if err := c.usage.note(trait.Template); err != nil {
+			return nil, fmt.Errorf("definition %s: %w", trait.Name, err)
+		}
+		definition := trait.FullTemplate.TraitDefinition.Spec
+		c.skipWorkload = c.skipWorkload || definition.ManageWorkload
+		if definition.Stage == v1beta1.PostDispatch {
+			c.Opaque = fmt.Sprintf("its trait %s is rendered from the live workload", trait.Name)
+		}
+	}
+	switch {
+	case c.usage.provider != "":
+		c.Opaque = "its definition calls the provider " + c.usage.provider
+	case len(spec.Inputs) > 0:
+		c.Opaque = "it has inputs, whose values are known only while it is deployed"
+	case spec.Type == v1alpha1.RefObjectsComponentType:
+		c.Opaque = "it copies objects from the hub"
+	case parsed.CapabilityCategory == velatypes.TerraformCategory:
+		c.Opaque = "it is a Terraform module"
+	}
+	return c, nil
+}
+
+// CallsProvider reports whether rendering the component has effects, such as
+// installing a chart.
+func (c *Component) CallsProvider() bool { return c.usage.provider != "" }
+
+func (c *Component) parse() (*appfile.Component, error) {
+	return appfile.NewApplicationParser(noCluster{}).ParseComponentFromRevision(c.Spec, c.revision)
+}
+
+// Render returns the component's objects as its Application would deploy them
+// to a cluster. The namespace is the topology's, or empty. Clusters that the
+// templates cannot tell apart share one result, which callers must not change.
+func (c *Component) Render(ctx context.Context, cluster clusterset.Cluster, namespace string) ([]Object, error) {
+	view := viewpoint{namespace: namespace}
+	if c.usage.cluster {
+		view.cluster = cluster.Name
+	}
+	if c.usage.clusterVersion {
+		view.version = cluster.Version
+	}
+	result, ok := c.rendered[view]
+	if !ok {
+		result.objects, result.err = c.render(ctx, view)
+		c.rendered[view] = result
+	}
+	return result.objects, result.err
+}
+
+func (c *Component) render(ctx context.Context, view viewpoint) ([]Object, error) {
+	parsed, err := c.parse()
+	if err != nil {
+		return nil, err
+	}
+	specHash, err := ctrlutil.ComputeSpecHash(c.Spec)
+	if err != nil {
+		return nil, err
+	}
+	app := &c.revision.Spec.Application
+	file := &appfile.Appfile{
+		Name: app.Name, Namespace: app.Namespace, AppRevisionName: c.revision.Name,
+		AppLabels: app.Labels, AppAnnotations: app.Annotations, Components: app.Spec.Components,
+		RelatedTraitDefinitions: c.revision.Spec.TraitDefinitions, Context: ctx,
+	}
+	manifest, err := file.GenerateComponentManifest(parsed, func(data *process.ContextData) {
+		data.Cluster, data.ClusterVersion, data.CompRevision = view.cluster, view.version, specHash
+		if view.namespace != "" {
+			data.Namespace = view.namespace
+		}
+	})
+	if err != nil {
+		// KubeVela spreads its messages over many lines; a problem has one.
+		return nil, fmt.Errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	file.AppLabels, file.AppAnnotations = UserMetadata(app.Labels), inheritedAnnotations(app.Annotations)
+	if err := file.SetOAMContract(manifest); err != nil {
+		return nil, err
+	}
+	return objectsOf(manifest, view.namespace, c.skipWorkload), nil
+}

@@ -1,0 +1,78 @@
+package render
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/parser"
+)
+
+// usage is what a component's templates depend on besides their parameters.
+type usage struct {
+	cluster, clusterVersion bool
+	// provider names the first thing they call that rendering may not.
+	provider string
+}
+
+// note adds what one template uses. It may find too much, never too little.
+func (u *usage) note(template string) error {
+	file, err := parser.ParseFile("template", template)
+	if err != nil {
+		return err
+	}
+	for _, spec := range file.Imports {
+		if path, _ := strconv.Unquote(spec.Path.Value); callsOut(path) {
+			u.provider = path
+		}
+	}
+	for _, decl := range file.Decls {
+		if f, ok := decl.(*ast.Field); ok {
+			if name, _, _ := ast.LabelName(f.Label); name == "processing" {
+				u.provider = "processing.http"
+			}
+		}
+	}
+	ast.Walk(file, u.visit, nil)
+	return nil
+}
+
+var standardLibrary = []string{"crypto", "encoding", "list", "math", "net", "path", "regexp", "strconv", "strings", "struct", "text", "time", "uuid"}
+
+func callsOut(importPath string) bool {
+	root, _, _ := strings.Cut(importPath, "/")
+	return !slices.Contains(standardLibrary, root) && !slices.Contains(pureProviders, importPath)
+}
+
+func (u *usage) visit(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.SelectorExpr:
+		if isContext(n.X) {
+			name, _, _ := ast.LabelName(n.Sel)
+			u.read(name)
+			return false
+		}
+	case *ast.IndexExpr:
+		if key, ok := n.Index.(*ast.BasicLit); ok && isContext(n.X) {
+			name, _, _ := ast.LabelName(key)
+			u.read(name)
+			return false
+		}
+	case *ast.Ident:
+		if isContext(n) {
+			u.cluster, u.clusterVersion = true, true
+		}
+	}
+	return true
+}
+
+func (u *usage) read(name string) {
+	u.cluster = u.cluster || name == "cluster"
+	u.clusterVersion = u.clusterVersion || name == "clusterVersion"
+}
+
+func isContext(expr ast.Expr) bool {
+	ident, ok := expr.(*ast.Ident)
+	return ok && ident.Name == "context"
+}

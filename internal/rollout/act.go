@@ -1,0 +1,122 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+const concurrentActions = 8
+
+// act carries actions out, and returns by cluster why some could not be.
+func (r *Reconciler) act(ctx context.Context, w world, actions map[string]action) map[string]error {
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(concurrentActions)
+	refused := map[string]error{}
+	for cluster, a := range actions {
+		group.Go(func() error {
+			if err := r.actOn(ctx, w, cluster, a); err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				refused[cluster] = err
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // Errors are kept by cluster.
+	return refused
+}
+
+func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a action) error {
+	switch a.verb {
+	case write:
+		return r.writeChild(ctx, w.parent, cluster, a)
+	case remove:
+		if a.child.DeletionTimestamp == nil {
+			return client.IgnoreNotFound(r.hub.Delete(ctx, a.child))
+		}
+	case retry:
+		return workflow.PatchStatus(ctx, r.hub, a.child, func(child *v1beta1.Application) {
+			child.Status.WorkflowRestartScheduledAt = new(metav1.NewTime(w.now))
+		})
+	case nudge:
+		return workflow.Wake(ctx, r.hub, a.child, "waiting for its workloads")
+	case hold:
+	}
+	return nil
+}
+
+func (r *Reconciler) writeChild(ctx context.Context, parent *v1beta1.Application, cluster string, a action) error {
+	config, err := r.configFor(parent)
+	if err != nil {
+		return err
+	}
+	if err := ensureNamespaces(ctx, config, cluster, a.namespaces); err != nil {
+		return err
+	}
+	hub, err := client.New(config, client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
+	if err != nil {
+		return err
+	}
+	if a.child.ResourceVersion == "" {
+		err = hub.Create(ctx, a.child)
+	} else {
+		err = hub.Update(ctx, a.child)
+	}
+	if err == nil || apierrors.IsConflict(err) {
+		return nil // After a conflict, the newer child brings its own event.
+	}
+	return fmt.Errorf("cannot write the child Application %s: %w", a.child.Name, err)
+}
+
+// configFor returns the configuration to act for a parent with. With KubeVela's
+// authentication on, whoever writes a child becomes its user.
+func (r *Reconciler) configFor(parent *v1beta1.Application) (*rest.Config, error) {
+	user := parent.Annotations[oam.AnnotationApplicationUsername]
+	if user == "" {
+		return r.config, nil
+	}
+	if !r.impersonate {
+		return nil, errors.New("the Application runs as a user, whom Flotilla may not act as; enable the addon with impersonateUsers=true")
+	}
+	config := rest.CopyConfig(r.config)
+	config.Impersonate.UserName = user
+	config.Impersonate.Groups = strings.FieldsFunc(parent.Annotations[oam.AnnotationApplicationGroup], func(r rune) bool { return r == ',' })
+	return config, nil
+}
+
+func ensureNamespaces(ctx context.Context, hub *rest.Config, cluster string, names []string) error {
+	member, err := gateway.Client(hub, cluster)
+	if err != nil {
+		return err
+	}
+	namespaces := member.CoreV1().Namespaces()
+	for _, name := range names {
+		_, err := namespaces.Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsForbidden(err) {
+			continue // A tenant need not see its namespace to deploy into it.
+		}
+		if apierrors.IsNotFound(err) {
+			_, err = namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		}
+		if client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("cannot create namespace %s: %w", name, err)
+		}
+	}
+	return nil
+}

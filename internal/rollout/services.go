@@ -1,0 +1,83 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// detailRollout marks an entry of an Application's status.services as ours.
+const detailRollout = "clusterSetRollout"
+
+// severity orders component states from best to worst.
+var severity = []v1alpha1.ComponentState{
+	v1alpha1.ComponentCompliant, v1alpha1.ComponentNotApplied, v1alpha1.ComponentNonCompliant, v1alpha1.ComponentTimeout,
+}
+
+func isOurs(service common.ApplicationComponentStatus) bool {
+	return service.Details[detailRollout] != ""
+}
+
+// decideServices returns our entries for the parent's status.services, which is
+// where vela status looks for health. The rollouts have their new status.
+//
+// KubeVela renders a component for each entry at every reconcile, and kubectl
+// shows only the first. So there is one entry to a component, naming its worst
+// cluster, with the unhealthy first; and none for a component that KubeVela
+// would install a second time by rendering it.
+func decideServices(w world, rollouts []*v1alpha1.ClusterSetRollout) []common.ApplicationComponentStatus {
+	var services []common.ApplicationComponentStatus
+	for _, component := range w.parent.Spec.Components {
+		if service, deployed := w.service(component.Name, rollouts); deployed && !w.latest.effectful.Has(component.Name) {
+			services = append(services, service)
+		}
+	}
+	slices.SortStableFunc(services, func(a, b common.ApplicationComponentStatus) int {
+		if a.Healthy == b.Healthy {
+			return 0
+		} else if b.Healthy {
+			return -1
+		}
+		return 1
+	})
+	return services
+}
+
+func (w world) service(component string, rollouts []*v1alpha1.ClusterSetRollout) (common.ApplicationComponentStatus, bool) {
+	service := common.ApplicationComponentStatus{Name: component}
+	worst, healthy := -1, map[string]bool{}
+	for _, r := range rollouts {
+		for _, c := range r.Status.Clusters {
+			state, gets := c.Components[component]
+			if !gets || c.Reason == v1alpha1.ReasonDeparted || !w.isLatest(r) {
+				continue
+			}
+			healthy[c.Name] = state == v1alpha1.ComponentCompliant
+			if rank := slices.Index(severity, state); rank > worst {
+				worst = rank
+				service.Cluster, service.Message, service.Details = c.Name, c.Message, map[string]string{detailRollout: r.Name}
+				if s := w.stepOf(r); s != nil {
+					service.Namespace = cmp.Or(s.placements[c.Name].namespace, w.parent.Namespace)
+				}
+			}
+		}
+	}
+	count := 0
+	for _, is := range healthy {
+		if is {
+			count++
+		}
+	}
+	tally := fmt.Sprintf("healthy on %d of %d clusters", count, len(healthy))
+	if service.Healthy = worst == 0; service.Healthy {
+		service.Message = tally
+	} else {
+		service.Message = fmt.Sprintf("%s; %s: %s", tally, service.Cluster, service.Message)
+	}
+	service.WorkloadHealthy = service.Healthy
+	return service, worst >= 0
+}

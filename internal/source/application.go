@@ -1,0 +1,69 @@
+// Package source gathers, from files, what the controller takes from the hub:
+// an Application, its definitions and the clusters that it will create.
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+)
+
+// An Application is one that was read from a file.
+type Application struct {
+	*v1beta1.Application
+	Document yamlfile.Document
+}
+
+// FindApplication returns the one Application among a file's documents.
+// Namespace is for an Application that names none.
+func FindApplication(file string, documents []yamlfile.Document, namespace string) (Application, error) {
+	documents = slices.DeleteFunc(slices.Clone(documents), func(d yamlfile.Document) bool {
+		return d.Kind != v1beta1.ApplicationKind || !strings.HasPrefix(d.APIVersion, v1beta1.Group+"/")
+	})
+	if len(documents) == 0 {
+		return Application{}, fmt.Errorf("%s: holds no Application; it needs apiVersion %s and kind Application", file, v1beta1.SchemeGroupVersion)
+	}
+	if len(documents) > 1 {
+		return Application{}, fmt.Errorf("%s: a second Application; give each a file of its own", documents[1].Position("kind"))
+	}
+	app := Application{Application: &v1beta1.Application{}, Document: documents[0]}
+	problems := strict.Decode(app.Document.JSON, app.Application, nil)
+	if len(problems) == 0 {
+		problems = checkNames(app.Application)
+	}
+	app.Namespace = cmp.Or(app.Namespace, namespace)
+	return app, app.Document.Locate(problems).OrNil()
+}
+
+// checkNames refuses what KubeVela's admission would.
+func checkNames(app *v1beta1.Application) problem.List {
+	var problems problem.List
+	claim := func(taken map[string]bool, name string, at *field.Path) {
+		if name == "" {
+			problems = append(problems, problem.At(at, "has no name; give it one"))
+		} else if taken[name] {
+			problems = append(problems, problem.At(at.Child("name"), "the name %q is used twice; rename one", name))
+		}
+		taken[name] = true
+	}
+	claim(map[string]bool{}, app.Name, field.NewPath("metadata"))
+	components, steps := map[string]bool{}, map[string]bool{}
+	for i, c := range app.Spec.Components {
+		claim(components, c.Name, field.NewPath("spec", "components").Index(i))
+	}
+	for _, s := range workflow.Steps(app) {
+		if s.Name != "" { // KubeVela names a step that has no name.
+			claim(steps, s.Name, s.Path)
+		}
+	}
+	return problems
+}

@@ -1,0 +1,98 @@
+package source
+
+import (
+	"context"
+	"maps"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// membership is what a vcluster component and a join-cluster step both say of a cluster.
+type membership struct {
+	ClusterSet string            `json:"clusterSet"`
+	Labels     map[string]string `json:"labels"`
+}
+
+type joinSpec struct {
+	membership
+	Components          []string `json:"components"`
+	Name                string   `json:"name"`
+	KubeconfigSecretRef *struct {
+		Name string `json:"name"`
+		Key  string `json:"key"`
+	} `json:"kubeconfigSecretRef"`
+	DNSTimeout string `json:"dnsTimeout"`
+	Attempts   int32  `json:"attempts"`
+	Timeout    string `json:"timeout"`
+}
+
+// WithOwnClusters returns the fleet as it will be once an Application has
+// created its vClusters and joined its other clusters.
+func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revision *v1beta1.ApplicationRevision) (clusterset.Fleet, problem.List) {
+	var problems problem.List
+	present, clusters := inventory.Fleet(), inventory.Clusters
+	add := func(name string, m membership) {
+		c, exists := present.Get(name)
+		if !exists {
+			c = clusterset.Cluster{Name: name, Version: clusterset.DefaultVersion}
+		}
+		labels := map[string]string{}
+		maps.Copy(labels, c.Labels)
+		maps.Copy(labels, m.Labels)
+		if m.ClusterSet != "" {
+			labels[v1alpha1.LabelClusterSet] = m.ClusterSet
+		}
+		c.Labels = labels
+		clusters = append(clusters, c)
+	}
+
+	app := &revision.Spec.Application
+	for i, component := range app.Spec.Components {
+		if !plan.IsVCluster(component) {
+			continue
+		}
+		name, m, err := renderEnvironment(ctx, revision, i)
+		if err != nil {
+			problems = append(problems, problem.At(field.NewPath("spec", "components").Index(i), "component %q: %v", component.Name, err))
+			continue
+		}
+		add(name, m)
+	}
+	for _, step := range workflow.Steps(app) {
+		if step.Type != workflow.TypeJoin {
+			continue
+		}
+		var join joinSpec
+		problems = append(problems, strict.Decode(workflow.Raw(step.Properties), &join, step.Path.Child("properties"))...)
+		if join.Name != "" {
+			add(join.Name, join.membership)
+		}
+	}
+	return clusterset.NewFleet(clusters, inventory.Sets), problems
+}
+
+func renderEnvironment(ctx context.Context, revision *v1beta1.ApplicationRevision, index int) (string, membership, error) {
+	component, err := render.Prepare(revision, revision.Spec.Application.Spec.Components[index])
+	if err != nil {
+		return "", membership{}, err
+	}
+	objects, err := component.Render(ctx, clusterset.Cluster{Name: clusterset.Hub}, "")
+	if err != nil || len(objects) == 0 {
+		return "", membership{}, err
+	}
+	var environment struct {
+		Spec membership `json:"spec"`
+	}
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(objects[0].Object, &environment)
+	return objects[0].GetName(), environment.Spec, err
+}

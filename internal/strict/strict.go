@@ -1,0 +1,177 @@
+// Package strict decodes JSON into Go types. Where the standard decoder stops
+// at the first mismatch, it reports all of them, each with its exact path.
+package strict
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// Decode fills into from data, which is the value at path. Empty data is an empty object.
+func Decode(data []byte, into any, path *field.Path) problem.List {
+	if len(data) == 0 {
+		return nil
+	}
+	var value any
+	if err := kjson.Unmarshal(data, &value); err != nil {
+		return problem.List{problem.At(path, "%v", err)}
+	}
+	if problems := Check(value, reflect.TypeOf(into), path); len(problems) > 0 {
+		return problems
+	}
+	if err := kjson.Unmarshal(data, into); err != nil {
+		return problem.List{problem.At(path, "%v", err)}
+	}
+	return nil
+}
+
+// Check reports where value, which is decoded JSON, does not fit type t.
+func Check(value any, t reflect.Type, path *field.Path) problem.List {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if value == nil || t.Kind() == reflect.Interface {
+		return nil
+	}
+	if reflect.PointerTo(t).Implements(unmarshaler) || t == reflect.TypeFor[[]byte]() {
+		return checkByDecoding(value, t, path)
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		if t.Kind() == reflect.Struct || t.Kind() == reflect.Map {
+			return checkMap(v, t, path)
+		}
+	case []any:
+		if t.Kind() == reflect.Slice {
+			var problems problem.List
+			for i, item := range v {
+				problems = append(problems, Check(item, t.Elem(), path.Index(i))...)
+			}
+			return problems
+		}
+	default:
+		if scalarFits(v, t) {
+			return nil
+		}
+	}
+	return problem.List{problem.At(path, "%s", mismatch(value, t))}
+}
+
+var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
+
+// checkByDecoding is for types with a syntax of their own, such as durations.
+func checkByDecoding(value any, t reflect.Type, path *field.Path) problem.List {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(data, reflect.New(t).Interface())
+	}
+	if err != nil {
+		return problem.List{problem.At(path, "%s is not valid here: %v", describe(value), err)}
+	}
+	return nil
+}
+
+func checkMap(value map[string]any, t reflect.Type, path *field.Path) problem.List {
+	var problems problem.List
+	for key, item := range value {
+		if t.Kind() == reflect.Map {
+			problems = append(problems, Check(item, t.Elem(), path.Child(key))...)
+		} else if itemType, known := fieldsOf(t)[key]; known {
+			problems = append(problems, Check(item, itemType, path.Child(key))...)
+		} else {
+			hint := problem.Suggest(key, slices.Collect(maps.Keys(fieldsOf(t))))
+			problems = append(problems, problem.At(path.Child(key), "unknown field %q%s", key, hint))
+		}
+	}
+	slices.SortStableFunc(problems, func(a, b problem.Problem) int { return strings.Compare(a.Path, b.Path) })
+	return problems
+}
+
+func scalarFits(value any, t reflect.Type) bool {
+	zero := reflect.Zero(t)
+	switch v := value.(type) {
+	case string:
+		return t.Kind() == reflect.String
+	case bool:
+		return t.Kind() == reflect.Bool
+	case int64:
+		return zero.CanFloat() || zero.CanInt() && !zero.OverflowInt(v) || zero.CanUint() && v >= 0
+	default:
+		return zero.CanFloat()
+	}
+}
+
+func mismatch(value any, t reflect.Type) string {
+	want := "a number"
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		want = "a map"
+	case reflect.Slice:
+		want = "a list"
+	case reflect.String:
+		want = "a string"
+	case reflect.Bool:
+		want = "true or false"
+	case reflect.Int32:
+		want = "a whole number of 32 bits"
+	case reflect.Int, reflect.Int64:
+		want = "a whole number"
+	}
+	text := "expected " + want + ", found " + describe(value)
+	switch value.(type) {
+	case bool, int64, float64:
+		if t.Kind() == reflect.String {
+			text += "; put the value in quotes, or YAML does not read it as text"
+		}
+	}
+	return text
+}
+
+func describe(value any) string {
+	switch v := value.(type) {
+	case map[string]any:
+		return "a map"
+	case []any:
+		return "a list"
+	case string:
+		return "the string " + strconv.Quote(v)
+	case bool:
+		return "the boolean " + strconv.FormatBool(v)
+	case int64:
+		return "the number " + strconv.FormatInt(v, 10)
+	case float64:
+		return "the number " + strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return "null"
+}
+
+var fieldCache sync.Map
+
+// fieldsOf maps the JSON names of a struct's fields to their types.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	if cached, ok := fieldCache.Load(t); ok {
+		return cached.(map[string]reflect.Type)
+	}
+	fields := map[string]reflect.Type{}
+	for f := range t.Fields() {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		switch {
+		case name == "" && f.Anonymous:
+			maps.Copy(fields, fieldsOf(f.Type))
+		case name != "" && name != "-":
+			fields[name] = f.Type
+		}
+	}
+	fieldCache.Store(t, fields)
+	return fields
+}

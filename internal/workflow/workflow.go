@@ -1,0 +1,91 @@
+// Package workflow reads an Application's workflow, as written and as it runs.
+package workflow
+
+import (
+	"strings"
+
+	oamv1alpha1 "github.com/kubevela/pkg/apis/oam/v1alpha1"
+	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// The types of Flotilla's steps.
+const (
+	TypeJoin   = "join-cluster"
+	TypeDeploy = "clusterset-deploy"
+)
+
+// A Step is a step or sub-step, with where it is written.
+type Step struct {
+	oamv1alpha1.WorkflowStepBase
+	Path *field.Path
+}
+
+// Steps lists the steps written in an Application, each followed by its sub-steps.
+func Steps(app *v1beta1.Application) []Step {
+	if app.Spec.Workflow == nil {
+		return nil
+	}
+	var steps []Step
+	for i, step := range app.Spec.Workflow.Steps {
+		path := field.NewPath("spec", "workflow", "steps").Index(i)
+		steps = append(steps, Step{step.WorkflowStepBase, path})
+		for j, sub := range step.SubSteps {
+			steps = append(steps, Step{sub, path.Child("subSteps").Index(j)})
+		}
+	}
+	return steps
+}
+
+// Raw returns properties as JSON, which is empty if there are none.
+func Raw(properties *runtime.RawExtension) []byte {
+	if properties == nil {
+		return nil
+	}
+	return properties.Raw
+}
+
+// Revision names the Application's latest revision, if it has one yet.
+func Revision(app *v1beta1.Application) string {
+	if app.Status.LatestRevision == nil {
+		return ""
+	}
+	return app.Status.LatestRevision.Name
+}
+
+// IsCurrent reports whether the workflow's status is about the latest revision.
+// For a moment after an edit it is still about the one before.
+func IsCurrent(app *v1beta1.Application) bool {
+	if app.Status.Workflow == nil || Revision(app) == "" {
+		return false
+	}
+	running := app.Status.Workflow.AppRevision
+	if version, pinned := app.Annotations[oam.AnnotationPublishVersion]; pinned {
+		return running == version
+	}
+	// KubeVela may append a fingerprint of Helm values.
+	return strings.HasPrefix(running+"-", Revision(app)+"-")
+}
+
+// Succeeded reports whether the workflow of the latest revision has ended well.
+func Succeeded(app *v1beta1.Application) bool {
+	return IsCurrent(app) && app.Status.Workflow.Finished && app.Status.Workflow.Phase == workflowv1alpha1.WorkflowStateSucceeded
+}
+
+// Statuses maps step names to their status in the workflow of the latest revision.
+func Statuses(app *v1beta1.Application) map[string]workflowv1alpha1.StepStatus {
+	if !IsCurrent(app) {
+		return nil
+	}
+	statuses := map[string]workflowv1alpha1.StepStatus{}
+	for _, step := range app.Status.Workflow.Steps {
+		statuses[step.Name] = step.StepStatus
+		for _, sub := range step.SubStepsStatus {
+			statuses[sub.Name] = sub
+		}
+	}
+	return statuses
+}

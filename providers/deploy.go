@@ -1,0 +1,39 @@
+package providers
+
+import (
+	"context"
+
+	providertypes "github.com/kubevela/workflow/pkg/providers/types"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// DeployParams are the parameters of Deploy.
+type DeployParams struct {
+	// Rollout is a ClusterSetRollout.
+	Rollout Reference `json:"rollout"`
+}
+
+// Deploy is done when a rollout is complete on every cluster, and has failed
+// when the rollout has stalled.
+func (p *Provider) Deploy(ctx context.Context, params *providertypes.Params[DeployParams]) (*providertypes.Returns[Verdict], error) {
+	var rollout v1alpha1.ClusterSetRollout
+	if err := p.get(ctx, params.Params.Rollout, &rollout); err != nil {
+		return nil, err
+	}
+	return returning(rolloutVerdict(&rollout))
+}
+
+func rolloutVerdict(r *v1alpha1.ClusterSetRollout) Verdict {
+	ready := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil || r.Status.ObservedGeneration != r.Generation {
+		return Verdict{Message: "checking every cluster"}
+	}
+	return Verdict{
+		Done:    ready.Status == metav1.ConditionTrue,
+		Failed:  meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled),
+		Message: ready.Message,
+	}
+}

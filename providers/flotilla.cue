@@ -1,0 +1,42 @@
+package flotilla
+
+// An object that the step has read. Its uid shows that.
+#Reference: {
+	kind:       string
+	namespace?: string
+	name:       string
+	uid:        string
+}
+
+// With neither done nor failed, the step should wait.
+#Verdict: {
+	done:    bool
+	failed:  bool
+	message: string
+}
+
+#Register: {
+	#do:       "register"
+	#provider: "flotilla"
+
+	$params: {
+		// +usage=VClusterEnvironments and ClusterRegistrations to wait for
+		clusters: [...#Reference]
+		// +usage=How long after the start of the step to fail
+		timeout?: string
+		// +usage=Name of the step, for the timeout. Pass context.stepName
+		step?: string
+	}
+	$returns?: #Verdict
+}
+
+#Deploy: {
+	#do:       "deploy"
+	#provider: "flotilla"
+
+	$params: {
+		// +usage=ClusterSetRollout to wait for
+		rollout: #Reference
+	}
+	$returns?: #Verdict
+}

@@ -1,0 +1,95 @@
+package registration
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// credentials are all that KubeVela can store about reaching a cluster.
+type credentials struct {
+	endpoint      *url.URL
+	ca, cert, key []byte
+	token         string
+}
+
+func (c credentials) restConfig() *rest.Config {
+	return &rest.Config{
+		Host: c.endpoint.String(), BearerToken: c.token,
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.ca, CertData: c.cert, KeyData: c.key},
+	}
+}
+
+// parseKubeconfig takes the current context of a kubeconfig. It refuses whatever
+// would run a program, read a file or skip verification. No error quotes the
+// kubeconfig, which is a secret.
+func parseKubeconfig(data []byte) (credentials, error) {
+	config, err := clientcmd.Load(data)
+	if err != nil {
+		return credentials{}, errors.New("it is not a kubeconfig; store the output of kubectl config view --minify --flatten")
+	}
+	context := config.Contexts[config.CurrentContext]
+	if config.CurrentContext == "" && len(config.Contexts) == 1 {
+		for _, only := range config.Contexts {
+			context = only
+		}
+	}
+	if context == nil || config.Clusters[context.Cluster] == nil || config.AuthInfos[context.AuthInfo] == nil {
+		return credentials{}, errors.New("it has no current context with a cluster and a user; set current-context")
+	}
+	var c credentials
+	if err := c.takeCluster(config.Clusters[context.Cluster]); err != nil {
+		return credentials{}, err
+	}
+	return c, c.takeUser(config.AuthInfos[context.AuthInfo])
+}
+
+const cureFlatten = "embed it with kubectl config view --flatten"
+
+func (c *credentials) takeCluster(cluster *clientcmdapi.Cluster) error {
+	endpoint, err := url.Parse(cluster.Server)
+	switch {
+	case err != nil || endpoint.Scheme != "https" || endpoint.Hostname() == "" || endpoint.User != nil:
+		return errors.New("its server is not an https:// address; use the API server's TLS endpoint")
+	case cluster.InsecureSkipTLSVerify:
+		return errors.New("it turns TLS verification off; set certificate-authority-data instead")
+	case cluster.CertificateAuthority != "":
+		return errors.New("it names a CA file; " + cureFlatten)
+	case !x509.NewCertPool().AppendCertsFromPEM(cluster.CertificateAuthorityData):
+		return errors.New("it has no CA certificate, and without one KubeVela would not verify the cluster; set certificate-authority-data")
+	case cluster.ProxyURL != "":
+		return errors.New("it sets proxy-url, which is not supported; use an endpoint that the hub reaches directly")
+	case cluster.TLSServerName != "" && cluster.TLSServerName != endpoint.Hostname():
+		return fmt.Errorf("it sets tls-server-name, which KubeVela cannot store; add %s to the server's certificate", endpoint.Hostname())
+	}
+	c.endpoint, c.ca = endpoint, cluster.CertificateAuthorityData
+	return nil
+}
+
+func (c *credentials) takeUser(user *clientcmdapi.AuthInfo) error {
+	const cure = "use a service account token or a client certificate"
+	switch {
+	case user.Exec != nil || user.AuthProvider != nil:
+		return errors.New("it gets credentials from a plugin, which is never run; " + cure)
+	case user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "":
+		return errors.New("it names a credentials file; " + cureFlatten)
+	case user.Impersonate != "" || len(user.ImpersonateGroups) > 0:
+		return errors.New("it impersonates another user, which KubeVela cannot store; " + cure + " of that user")
+	case len(user.ClientCertificateData) > 0:
+		if _, err := tls.X509KeyPair(user.ClientCertificateData, user.ClientKeyData); err != nil {
+			return errors.New("its client certificate and key are not a pair; issue them again")
+		}
+		c.cert, c.key = user.ClientCertificateData, user.ClientKeyData
+	case user.Token != "":
+		c.token = user.Token
+	default:
+		return errors.New("it has no credentials; " + cure)
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+// Package registration joins clusters to KubeVela. A ClusterRegistration is a
+// Crossplane managed resource, and KubeVela's cluster Secret is its external one.
+package registration
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	xpv1 "github.com/crossplane/crossplane-runtime/apis/common/v1"
+	"github.com/crossplane/crossplane-runtime/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/pkg/resource"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// external lasts for one reconcile of one registration.
+type external struct {
+	hub client.Client
+	// secrets is uncached, so that the controller holds no credentials but those in use.
+	secrets client.Reader
+	config  *rest.Config
+	now     time.Time
+
+	// secret is the cluster Secret as Observe wants it written.
+	secret *corev1.Secret
+}
+
+// Observe takes the join as far as it goes without writing anything.
+//
+// It reports a live registration as existing, so that Update does all the
+// writing. If the process died during Create, crossplane-runtime would wait for
+// a person to say whether anything had been created.
+func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
+	r := mg.(*v1alpha1.ClusterRegistration)
+	existing := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: clusterset.SecretNamespace, Name: r.Name}}
+	if err := e.secrets.Get(ctx, client.ObjectKeyFromObject(existing), existing); client.IgnoreNotFound(err) != nil {
+		return managed.ExternalObservation{}, fmt.Errorf("cannot read the cluster's Secret: %w", err)
+	}
+	if r.DeletionTimestamp != nil {
+		e.secret = existing
+		return managed.ExternalObservation{ResourceExists: isOurs(existing)}, nil
+	}
+
+	ref, source := r.Spec.ForProvider.KubeconfigSecretRef, &corev1.Secret{}
+	if err := e.secrets.Get(ctx, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}, source); client.IgnoreNotFound(err) != nil {
+		return managed.ExternalObservation{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
+	}
+	r.Status.ObservedGeneration = r.Generation
+	r.Status.AtProvider = begin(r.Status.AtProvider, tryOf(r, source, existing), e.now)
+
+	e.secret = existing
+	if labels, err := clusterLabels(r.Spec.ForProvider); err == nil && isOurs(existing) {
+		e.secret = withLabels(existing, labels) // Labels need not wait for new credentials.
+	}
+	if mayProbe(r.Status.AtProvider, e.now) {
+		if o := e.join(ctx, r, source); o != nil {
+			r.Status.AtProvider = record(r.Status.AtProvider, o, r.Spec.ForProvider, e.now)
+		}
+	}
+	upToDate := equality.Semantic.DeepEqual(existing, e.secret)
+	if upToDate {
+		e.report(ctx, r)
+	}
+	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: upToDate}, nil
+}
+
+// tryOf changes whenever a join that gave up might now go differently.
+func tryOf(r *v1alpha1.ClusterRegistration, source, existing *corev1.Secret) string {
+	taken := existing.ResourceVersion != "" && !isOurs(existing)
+	sum := sha256.Sum256(fmt.Append(nil, r.Generation, "/", source.ResourceVersion, "/", r.Annotations[v1alpha1.AnnotationRetry], "/", taken))
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+// join puts working credentials in e.secret, or says what stands in the way.
+// Credentials that are already there stay until new ones are seen to work.
+func (e *external) join(ctx context.Context, r *v1alpha1.ClusterRegistration, source *corev1.Secret) *obstacle {
+	ref, at := r.Spec.ForProvider.KubeconfigSecretRef, &r.Status.AtProvider
+	if e.secret.ResourceVersion != "" && !isOurs(e.secret) {
+		return stopped(v1alpha1.StageCredentials, lasting,
+			"the name is taken by Secret %s/%s, which Flotilla did not create; choose another, or detach that cluster", e.secret.Namespace, r.Name)
+	}
+	labels, err := clusterLabels(r.Spec.ForProvider)
+	if err != nil {
+		return stopped(v1alpha1.StageCredentials, lasting, "%v", err)
+	}
+	if len(source.Data[ref.Key]) == 0 {
+		return stopped(v1alpha1.StageCredentials, notYet, "waiting for the key %s of Secret %s/%s", ref.Key, ref.Namespace, ref.Name)
+	}
+	c, err := parseKubeconfig(source.Data[ref.Key])
+	if err != nil {
+		return stopped(v1alpha1.StageCredentials, lasting, "cannot use the kubeconfig in Secret %s/%s: %v", ref.Namespace, ref.Name, err)
+	}
+	at.Endpoint = c.endpoint.String()
+	if _, data := secretData(c); !equality.Semantic.DeepEqual(data, e.secret.Data) {
+		info, o := probe(ctx, c)
+		if o != nil {
+			return o
+		}
+		e.secret = withCredentials(withLabels(e.secret, labels), c, *info)
+	}
+	at.Stage, at.NextAttemptAt = v1alpha1.StageJoined, nil
+	return nil
+}
+
+// report sets the Ready condition, once the cluster Secret is as it should be.
+func (e *external) report(ctx context.Context, r *v1alpha1.ClusterRegistration) {
+	at := &r.Status.AtProvider
+	if at.Stage == v1alpha1.StageJoined {
+		at.PassedChecks, at.Message = runChecks(ctx, e.config, r.Name, r.Spec.ForProvider.Checks)
+	}
+	switch {
+	case at.Stage == v1alpha1.StageJoined && at.Message == "":
+		r.SetConditions(xpv1.Available())
+	case at.Failed || isOurs(e.secret):
+		r.SetConditions(xpv1.Unavailable().WithMessage(at.Message))
+	default:
+		r.SetConditions(xpv1.Creating().WithMessage(at.Message))
+	}
+}
+
+// Create is never called; see Observe.
+func (e *external) Create(ctx context.Context, mg resource.Managed) (managed.ExternalCreation, error) {
+	_, err := e.Update(ctx, mg)
+	return managed.ExternalCreation{}, err
+}
+
+// Update writes the cluster Secret, unless someone else has since Observe read it.
+func (e *external) Update(ctx context.Context, mg resource.Managed) (managed.ExternalUpdate, error) {
+	var err error
+	if e.secret.ResourceVersion == "" {
+		err = e.hub.Create(ctx, e.secret)
+	} else {
+		err = e.hub.Update(ctx, e.secret)
+	}
+	if err != nil {
+		return managed.ExternalUpdate{}, fmt.Errorf("cannot write the cluster's Secret: %w", err)
+	}
+	e.report(ctx, mg.(*v1alpha1.ClusterRegistration))
+	return managed.ExternalUpdate{}, nil
+}
+
+// Delete detaches the cluster once no Application uses it.
+func (e *external) Delete(ctx context.Context, mg resource.Managed) error {
+	r := mg.(*v1alpha1.ClusterRegistration)
+	var apps v1beta1.ApplicationList
+	if err := e.hub.List(ctx, &apps, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	if names := users(apps.Items, r.Name, gateway.Ping(ctx, e.config, r.Name) == nil); len(names) > 0 {
+		r.Status.AtProvider.Message = "in use by Application " + problem.Some(names)
+		return nil
+	}
+	r.Status.AtProvider.Message = ""
+	if err := e.hub.Delete(ctx, e.secret, client.Preconditions{UID: &e.secret.UID}); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("cannot delete the cluster's Secret: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package registration
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	velatypes "github.com/oam-dev/kubevela/apis/types"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+)
+
+// annotationLabels marks a cluster Secret as a registration's, and lists the
+// labels that the registration set. Labels that others add are left alone.
+const annotationLabels = "flotilla.oam.dev/registered-labels"
+
+func isOurs(secret *corev1.Secret) bool {
+	return metav1.HasAnnotation(secret.ObjectMeta, annotationLabels)
+}
+
+// clusterLabels returns the labels that a registration asks for.
+func clusterLabels(p v1alpha1.ClusterRegistrationParameters) (map[string]string, error) {
+	labels := map[string]string{}
+	maps.Copy(labels, p.Labels)
+	if p.ClusterSet != "" {
+		if other, set := labels[v1alpha1.LabelClusterSet]; set && other != p.ClusterSet {
+			return nil, fmt.Errorf("clusterSet is %q but the label %s is %q; keep one", p.ClusterSet, v1alpha1.LabelClusterSet, other)
+		}
+		labels[v1alpha1.LabelClusterSet] = p.ClusterSet
+	}
+	if _, set := labels[clusterset.LabelCredentialType]; set {
+		return nil, fmt.Errorf("the label %s belongs to KubeVela; remove it", clusterset.LabelCredentialType)
+	}
+	if errs := metavalidation.ValidateLabels(labels, field.NewPath("labels")); len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	return labels, nil
+}
+
+// secretData returns credentials as KubeVela's gateway reads them.
+func secretData(c credentials) (credentialType string, data map[string][]byte) {
+	data = map[string][]byte{"endpoint": []byte(c.endpoint.String()), "ca.crt": c.ca}
+	if c.token != "" {
+		data["token"] = []byte(c.token)
+		return "ServiceAccountToken", data
+	}
+	data["tls.crt"], data["tls.key"] = c.cert, c.key
+	return "X509Certificate", data
+}
+
+// withLabels returns a cluster Secret with the registration's labels, and
+// without those that it set earlier.
+func withLabels(secret *corev1.Secret, labels map[string]string) *corev1.Secret {
+	secret = secret.DeepCopy()
+	for key := range strings.SplitSeq(secret.Annotations[annotationLabels], ",") {
+		delete(secret.Labels, key)
+	}
+	for key, value := range labels {
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
+	}
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationLabels, strings.Join(slices.Sorted(maps.Keys(labels)), ","))
+	return secret
+}
+
+// withCredentials returns a cluster Secret with credentials that have been seen to work.
+func withCredentials(secret *corev1.Secret, c credentials, info version.Info) *corev1.Secret {
+	secret = secret.DeepCopy()
+	credentialType, data := secretData(c)
+	secret.Data = data
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterset.LabelCredentialType, credentialType)
+	recorded, _ := json.Marshal(clusterset.VersionOf(info)) // Strings always encode.
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, velatypes.AnnotationClusterVersion, string(recorded))
+	return secret
+}

@@ -1,0 +1,47 @@
+package registration
+
+import (
+	"context"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/pkg/logging"
+	"github.com/crossplane/crossplane-runtime/pkg/reconciler/managed"
+	"github.com/crossplane/crossplane-runtime/pkg/resource"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+const (
+	// workers is generous because an endpoint that hangs holds one until it times out.
+	workers = 16
+	// maxRequeue bounds how late a deletion notices that the last user has gone.
+	maxRequeue = 2 * time.Second
+)
+
+// Setup adds the ClusterRegistration controller to a manager.
+func Setup(mgr ctrl.Manager) error {
+	connect := func(context.Context, resource.Managed) (managed.ExternalClient, error) {
+		return &external{hub: mgr.GetClient(), secrets: mgr.GetAPIReader(), config: mgr.GetConfig(), now: time.Now()}, nil
+	}
+	reconciler := managed.NewReconciler(mgr, resource.ManagedKind(v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration)),
+		managed.WithExternalConnecter(managed.ExternalConnectorFn(connect)),
+		managed.WithInitializers(),
+		managed.WithConnectionPublishers(),
+		managed.WithPollIntervalHook(func(mg resource.Managed, _ time.Duration) time.Duration {
+			return pollInterval(mg.(*v1alpha1.ClusterRegistration))
+		}),
+		managed.WithLogger(logging.NewLogrLogger(mgr.GetLogger().WithName("registration"))),
+	)
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("registration").
+		For(&v1alpha1.ClusterRegistration{}, builder.WithPredicates(resource.DesiredStateChanged())).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: workers,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, maxRequeue),
+		}).
+		Complete(reconciler)
+}

@@ -1,0 +1,129 @@
+package providers
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// A waker wakes an Application when the wait of one of its steps has ended. It
+// does so once, since each wake also repeats the user's other running steps.
+type waker struct {
+	hub client.Client
+	// kinds are the kinds of object that steps wait for.
+	kinds []client.ObjectList
+}
+
+// SetupWaker adds the controller that spares steps KubeVela's backoff.
+// Environments says whether the hub serves VClusterEnvironments.
+func SetupWaker(mgr ctrl.Manager, environments bool) error {
+	w := &waker{hub: mgr.GetClient(), kinds: []client.ObjectList{&v1alpha1.ClusterSetRolloutList{}, &v1alpha1.ClusterRegistrationList{}}}
+	owner := handler.EnqueueRequestsFromMapFunc(workflow.AppliedBy)
+	builder := ctrl.NewControllerManagedBy(mgr).
+		Named("waker").
+		For(&v1beta1.Application{}).
+		Watches(&v1alpha1.ClusterSetRollout{}, owner).
+		Watches(&v1alpha1.ClusterRegistration{}, owner)
+	if environments {
+		w.kinds = append(w.kinds, &environment.List{})
+		builder = builder.Watches(&environment.Environment{}, owner)
+	}
+	return builder.Complete(w)
+}
+
+func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	var app v1beta1.Application
+	if err := w.hub.Get(ctx, req.NamespacedName, &app); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if app.Status.Phase != common.ApplicationRunningWorkflow || len(waitingSteps(&app)) == 0 {
+		return ctrl.Result{}, nil
+	}
+	var applied []client.Object
+	for _, kind := range w.kinds {
+		list := kind.DeepCopyObject().(client.ObjectList)
+		if err := w.hub.List(ctx, list, client.MatchingLabels{oam.LabelAppNamespace: app.Namespace, oam.LabelAppName: app.Name}); err != nil {
+			return ctrl.Result{}, err
+		}
+		if err := meta.EachListItem(list, func(item runtime.Object) error {
+			applied = append(applied, item.(client.Object))
+			return nil
+		}); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+	if why := reasonToWake(&app, applied); why != "" && why != workflow.LastWake(&app).Message {
+		return ctrl.Result{}, workflow.Wake(ctx, w.hub, &app, why)
+	}
+	return ctrl.Result{}, nil
+}
+
+func waitingSteps(app *v1beta1.Application) []workflow.Step {
+	statuses := workflow.Statuses(app)
+	return slices.DeleteFunc(workflow.Steps(app), func(s workflow.Step) bool {
+		return s.Type != workflow.TypeJoin && s.Type != workflow.TypeDeploy || statuses[s.Name].Phase != workflowv1alpha1.WorkflowStepPhaseRunning
+	})
+}
+
+// reasonToWake names the steps that still wait though they need not. It reads
+// the same until one of them moves on.
+func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
+	var ended []string
+	statuses := workflow.Statuses(app)
+	for _, step := range waitingSteps(app) {
+		if stepVerdict(app, step, applied).settled() {
+			ended = append(ended, step.Name+" ("+statuses[step.Name].ID+")")
+		}
+	}
+	if len(ended) == 0 {
+		return ""
+	}
+	return "the wait has ended for step " + strings.Join(ended, ", ")
+}
+
+// stepVerdict returns what the provider would tell a step.
+func stepVerdict(app *v1beta1.Application, step workflow.Step, applied []client.Object) Verdict {
+	var join struct {
+		Components []string `json:"components"`
+		Name       string   `json:"name"`
+	}
+	if step.Type == workflow.TypeJoin && json.Unmarshal(workflow.Raw(step.Properties), &join) != nil {
+		return Verdict{}
+	}
+	var clusters []client.Object
+	for _, object := range applied {
+		switch o := object.(type) {
+		case *v1alpha1.ClusterSetRollout:
+			if o.Spec.Step == step.Name && o.Spec.Revision == workflow.Revision(app) {
+				return rolloutVerdict(o)
+			}
+		case *v1alpha1.ClusterRegistration:
+			if o.Name == join.Name {
+				clusters = append(clusters, o)
+			}
+		case *environment.Environment:
+			if slices.Contains(join.Components, o.Labels[oam.LabelAppComponent]) {
+				clusters = append(clusters, o)
+			}
+		}
+	}
+	if len(clusters) < max(1, len(join.Components)) {
+		return Verdict{}
+	}
+	return joinVerdict(clusters)
+}
