@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/internal/child"
 	"github.com/flotilla-oam/flotilla/internal/gateway"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
@@ -51,8 +52,8 @@ func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a actio
 			return client.IgnoreNotFound(r.hub.Delete(ctx, a.child))
 		}
 	case retry:
-		return workflow.PatchStatus(ctx, r.hub, a.child, func(child *v1beta1.Application) {
-			child.Status.WorkflowRestartScheduledAt = new(metav1.NewTime(w.now))
+		return workflow.PatchStatus(ctx, r.hub, a.child, func(failed *v1beta1.Application) {
+			failed.Status.WorkflowRestartScheduledAt = new(metav1.NewTime(w.now))
 		})
 	case nudge:
 		return workflow.Wake(ctx, r.hub, a.child, "waiting for its workloads")
@@ -78,10 +79,18 @@ func (r *Reconciler) writeChild(ctx context.Context, parent *v1beta1.Application
 	} else {
 		err = hub.Update(ctx, a.child)
 	}
-	if err == nil || apierrors.IsConflict(err) {
-		return nil // After a conflict, the newer child brings its own event.
+	if err == nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) && r.isChild(ctx, a.child) {
+		return nil // A child that is newer than the cache brings its own event.
 	}
 	return fmt.Errorf("cannot write the child Application %s: %w", a.child.Name, err)
+}
+
+// isChild reports whether it is a child that holds a child's name on the hub.
+func (r *Reconciler) isChild(ctx context.Context, named *v1beta1.Application) bool {
+	var existing v1beta1.Application
+	err := r.live.Get(ctx, client.ObjectKeyFromObject(named), &existing)
+	_, _, isChild := child.Identify(&existing)
+	return err == nil && isChild
 }
 
 // configFor returns the configuration to act for a parent with. With KubeVela's

@@ -3,8 +3,10 @@ package rollout
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -12,6 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
+
+const detachedNudgeGap = 30 * time.Second
 
 // A verb is what happens to a child next.
 type verb int
@@ -39,8 +43,8 @@ func decideChildren(w world) map[string]action {
 	actions := map[string]action{}
 	if w.latest == nil {
 		if w.beingDeleted() {
-			for cluster, existing := range w.children {
-				actions[cluster] = action{verb: remove, child: existing}
+			for cluster := range w.children {
+				actions[cluster] = w.removal(cluster)
 			}
 		}
 		return actions
@@ -57,14 +61,35 @@ func decideChildren(w world) map[string]action {
 // beingDeleted reports whether the workloads are to go with the parent. KubeVela
 // says so by deleting the rollouts, which it does not do when orphaning.
 func (w world) beingDeleted() bool {
-	return (w.parent == nil || w.parent.DeletionTimestamp != nil) &&
-		slices.ContainsFunc(w.rollouts, func(r *v1alpha1.ClusterSetRollout) bool { return r.DeletionTimestamp != nil })
+	// A renamed step's rollout may happen to be going just as the parent is orphaned.
+	if w.parent != nil && (w.parent.DeletionTimestamp == nil || slices.Contains(w.parent.Finalizers, oam.FinalizerOrphanResource)) {
+		return false
+	}
+	return slices.ContainsFunc(w.rollouts, isDeleted)
+}
+
+func isDeleted(r *v1alpha1.ClusterSetRollout) bool { return r.DeletionTimestamp != nil }
+
+// holdsRollouts reports whether deleted rollouts must stay. They are the only
+// record that the workloads are to go, once the parent cannot say so itself.
+func (w world) holdsRollouts() bool { return w.beingDeleted() && len(w.children) > 0 }
+
+// removal deletes a child, and sees the deletion through. One that got stuck on
+// a dead cluster can end once the cluster is detached, but KubeVela would not
+// look at it again for minutes.
+func (w world) removal(cluster string) action {
+	existing, reach := w.children[cluster], w.reach(cluster)
+	detached := !reach.Up && reach.Down == ""
+	if existing.DeletionTimestamp != nil && detached && w.now.Sub(workflow.LastWake(existing).LastTransitionTime.Time) >= detachedNudgeGap {
+		return action{verb: nudge, child: existing}
+	}
+	return action{verb: remove, child: existing}
 }
 
 func (w world) decideChild(cluster string, wanted wanted) action {
 	existing := w.children[cluster]
 	if existing != nil && (existing.DeletionTimestamp != nil || w.leaving.Has(cluster)) {
-		return action{verb: remove, child: existing}
+		return w.removal(cluster)
 	}
 	// Like KubeVela, collect what a revision dropped only when its workflow has succeeded.
 	if !wanted.clusters.Has(cluster) && !workflow.Succeeded(w.parent) {
@@ -72,7 +97,7 @@ func (w world) decideChild(cluster string, wanted wanted) action {
 	}
 	parts, namespaces := wanted.parts(cluster, existing)
 	if len(parts) == 0 {
-		return action{verb: remove, child: existing}
+		return w.removal(cluster)
 	}
 	slices.SortFunc(parts, func(a, b child.Part) int {
 		return plan.CompareComponents(w.latest.app, a.Component.Name, b.Component.Name)
@@ -100,7 +125,8 @@ type wanted struct {
 	// kept has, by cluster, the components that a child may go on carrying: those
 	// of steps yet to run, and those of steps that the cluster has departed from.
 	kept map[string][]string
-	// keepAll is set while some step cannot tell which clusters it wants.
+	// keepAll is set while some step cannot tell which clusters it wants, or has
+	// run and lacks the rollout that would tell which have departed.
 	keepAll bool
 }
 
@@ -118,11 +144,15 @@ func (w world) wanted() wanted {
 	for _, s := range w.latest.steps {
 		if deploying.Has(s.name) {
 			all.deploying = append(all.deploying, s)
-		} else if len(s.problems) > 0 {
+		} else if len(s.problems) > 0 || w.hasRun(s) {
 			all.keepAll = true
 		}
 		for cluster, p := range s.placements {
 			all.kept[cluster] = append(all.kept[cluster], p.components...)
+			if len(p.problems) > 0 {
+				// The exclusions of a faulty plan count no more than the rest of it.
+				all.kept[cluster] = append(all.kept[cluster], carried(w.children[cluster])...)
+			}
 			if deploying.Has(s.name) && len(p.parts) > 0 {
 				all.clusters.Insert(cluster)
 			}

@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/child"
 )
+
+// requestID is in every refusal by KubeVela's webhook. Left in, it would change
+// the status at each try, and each change of status brings another try.
+var requestID = regexp.MustCompile(` ?\(requestUID=[^)]*\)`)
 
 // A clusterReport holds what one cluster's status is worked out from.
 type clusterReport struct {
@@ -30,7 +35,8 @@ func (c clusterReport) observe() v1alpha1.ClusterStatus {
 		return status
 	}
 	existing, reach := c.children[c.cluster], c.reach(c.cluster)
-	applied := existing != nil && !c.outdated
+	deleting := existing != nil && existing.DeletionTimestamp != nil
+	applied := existing != nil && !c.outdated && !deleting
 	switch {
 	case len(c.components) == 0:
 		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "every component is excluded"
@@ -39,12 +45,14 @@ func (c clusterReport) observe() v1alpha1.ClusterStatus {
 		return waiting(v1alpha1.ReasonUnreachable, "the cluster does not answer: "+reach.Down, v1alpha1.ComponentNonCompliant)
 	case reach.Down != "":
 		return waiting(v1alpha1.ReasonUnreachable, "the cluster does not answer: "+reach.Down, v1alpha1.ComponentNotApplied)
-	case !reach.Up && c.previous != nil:
+	case !reach.Up && c.previous != nil && (applied || c.previous.State != v1alpha1.ClusterComplete):
 		return *c.previous.DeepCopy() // The controller has just started. Nothing new is known.
 	case !reach.Up:
 		return waiting(v1alpha1.ReasonProgressing, "waiting for the cluster to answer", v1alpha1.ComponentNotApplied)
 	case c.refused[c.cluster] != nil:
-		return waiting(v1alpha1.ReasonApplyFailed, c.refused[c.cluster].Error(), v1alpha1.ComponentNotApplied)
+		return waiting(v1alpha1.ReasonApplyFailed, requestID.ReplaceAllString(c.refused[c.cluster].Error(), ""), v1alpha1.ComponentNotApplied)
+	case deleting:
+		return waiting(v1alpha1.ReasonProgressing, "waiting for the deleted child Application "+existing.Name+" to go", v1alpha1.ComponentNotApplied)
 	case !applied:
 		return waiting(v1alpha1.ReasonProgressing, "waiting for KubeVela", v1alpha1.ComponentNotApplied)
 	}
@@ -79,15 +87,7 @@ func (c clusterReport) judge(status v1alpha1.ClusterStatus, rollout v1alpha1.Clu
 		status.State = v1alpha1.ClusterFailed
 		return status
 	}
-	existing := c.children[c.cluster]
-	if deadline == 0 || rollout.StartedAt == nil || status.Reason == v1alpha1.ReasonProgressing && (existing == nil || c.outdated) {
-		return status // Its time has not begun.
-	}
-	since := rollout.StartedAt.Time
-	if existing != nil && child.WrittenAt(existing).After(since) {
-		since = child.WrittenAt(existing)
-	}
-	if c.now.Sub(since) < deadline {
+	if deadline == 0 || rollout.StartedAt == nil || c.now.Sub(rollout.StartedAt.Time) < deadline || c.now.Sub(c.began(status.Reason)) < deadline {
 		return status
 	}
 	status.State = v1alpha1.ClusterFailed
@@ -101,6 +101,20 @@ func (c clusterReport) judge(status v1alpha1.ClusterStatus, rollout v1alpha1.Clu
 		}
 	}
 	return status
+}
+
+// began returns when the cluster's present wait began, or the zero time if it
+// is as old as the rollout.
+func (c clusterReport) began(reason string) time.Time {
+	switch existing := c.children[c.cluster]; {
+	case existing != nil && existing.DeletionTimestamp != nil:
+		return existing.DeletionTimestamp.Time
+	case reason == v1alpha1.ReasonProgressing && (existing == nil || c.outdated):
+		return c.now // Its child is only now being written.
+	case existing != nil:
+		return child.WrittenAt(existing)
+	}
+	return time.Time{}
 }
 
 // deployedClusters reports on the clusters of a rollout that is deploying.

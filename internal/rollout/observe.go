@@ -37,9 +37,17 @@ func (r *Reconciler) observe(ctx context.Context, key types.NamespacedName) (wor
 	if err := r.hub.List(ctx, &children, family...); err != nil {
 		return w, err
 	}
+	deleting := slices.ContainsFunc(w.rollouts, isDeleted)
+	if deleting && len(children.Items) == 0 {
+		// A child too new for the cache would outlive the rollouts, and never be removed.
+		if err := r.live.List(ctx, &children, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.LabelParent: key.Name}); err != nil {
+			return w, err
+		}
+	}
 	for i := range children.Items {
-		_, cluster, _ := child.Identify(&children.Items[i])
-		w.children[cluster] = &children.Items[i]
+		if _, cluster, isChild := child.Identify(&children.Items[i]); isChild {
+			w.children[cluster] = &children.Items[i]
+		}
 	}
 	if len(w.rollouts)+len(w.children) == 0 {
 		return w, nil
@@ -48,7 +56,7 @@ func (r *Reconciler) observe(ctx context.Context, key types.NamespacedName) (wor
 	// What a rollout's deletion means depends on whether the parent is going too,
 	// which the cache may be late to learn.
 	reader := client.Reader(r.hub)
-	if slices.ContainsFunc(w.rollouts, func(r *v1alpha1.ClusterSetRollout) bool { return r.DeletionTimestamp != nil }) {
+	if deleting {
 		reader = r.live
 	}
 	parent := &v1beta1.Application{}

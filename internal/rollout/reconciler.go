@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -77,9 +76,8 @@ func (r *Reconciler) reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	// The parent's health goes first: its workflow may end as soon as a rollout is ready.
 	errs := []error{r.writeServices(ctx, w, reported)}
-	removing := slices.ContainsFunc(slices.Collect(maps.Values(actions)), func(a action) bool { return a.verb == remove })
 	for i, rollout := range w.rollouts {
-		if rollout.DeletionTimestamp != nil && !removing && controllerutil.RemoveFinalizer(rollout, finalizer) {
+		if rollout.DeletionTimestamp != nil && !w.holdsRollouts() && controllerutil.RemoveFinalizer(rollout, finalizer) {
 			errs = append(errs, client.IgnoreNotFound(r.hub.Update(ctx, rollout)))
 		} else if !equality.Semantic.DeepEqual(rollout.Status, reported[i].Status) {
 			errs = append(errs, client.IgnoreNotFound(r.hub.Status().Update(ctx, reported[i])))
@@ -88,17 +86,22 @@ func (r *Reconciler) reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := errors.Join(errs...); err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: nextLook(reported, len(w.refused) > 0)}, nil
+	return ctrl.Result{RequeueAfter: nextLook(w, reported)}, nil
 }
 
-func nextLook(rollouts []*v1alpha1.ClusterSetRollout, anyRefused bool) time.Duration {
+func nextLook(w world, rollouts []*v1alpha1.ClusterSetRollout) time.Duration {
 	var next time.Duration
-	if anyRefused {
+	for cluster, existing := range w.children {
+		if existing.DeletionTimestamp != nil && !w.reach(cluster).Up {
+			next = pollFailed
+		}
+	}
+	if len(w.refused) > 0 {
 		next = pollFailed
 	}
 	for _, r := range rollouts {
 		switch {
-		case !started(r):
+		case !started(r) || !w.isLatest(r):
 		case r.Status.Summary.InProgress > 0:
 			return pollInProgress
 		case r.Status.Summary.Failed > 0:

@@ -56,7 +56,8 @@ func (w world) service(component string, rollouts []*v1alpha1.ClusterSetRollout)
 			if !gets || c.Reason == v1alpha1.ReasonDeparted || !w.isLatest(r) {
 				continue
 			}
-			healthy[c.Name] = state == v1alpha1.ComponentCompliant
+			was, seen := healthy[c.Name]
+			healthy[c.Name] = state == v1alpha1.ComponentCompliant && (was || !seen)
 			if rank := slices.Index(severity, state); rank > worst {
 				worst = rank
 				service.Cluster, service.Message, service.Details = c.Name, c.Message, map[string]string{detailRollout: r.Name}

@@ -25,7 +25,8 @@ func decideStatus(w world, r *v1alpha1.ClusterSetRollout, actions map[string]act
 	now := metav1.NewTime(w.now)
 	status := v1alpha1.ClusterSetRolloutStatus{ObservedGeneration: r.Generation, Conditions: slices.Clone(r.Status.Conditions)}
 	// Being marked for deletion raises the generation too, but is no new rollout.
-	if started(r) || r.DeletionTimestamp != nil {
+	// An orphan must start again, since its next parent will reuse the revision's name.
+	if started(r) && w.parent != nil || r.DeletionTimestamp != nil {
 		status.StartedAt, status.CompletedAt = r.Status.StartedAt, r.Status.CompletedAt
 	}
 	if w.deploying(r) {
@@ -74,8 +75,15 @@ func (w world) verdict(r *v1alpha1.ClusterSetRollout, status v1alpha1.ClusterSet
 			"revision %s has no clusterset-deploy step %q; write the step in the Application, not in a Workflow that it refers to", r.Spec.Revision, r.Spec.Step)
 	case status.StartedAt == nil:
 		return v1alpha1.ReasonPending, fmt.Sprintf("waiting for the workflow of revision %s to reach step %q", r.Spec.Revision, r.Spec.Step)
+	case !w.isLatest(r) && (status.CompletedAt == nil || !w.hasStep(r.Spec.Step)):
+		// The children may carry another revision by now. Should the Application
+		// go back to this one, its step must not find the rollout ready.
+		return v1alpha1.ReasonPending, fmt.Sprintf("revision %s is no longer the Application's latest", r.Spec.Revision)
 	case summary.Failed > 0:
 		return v1alpha1.ReasonClustersFailed, fmt.Sprintf("%d of %d clusters failed: %s", summary.Failed, summary.Total, examples(status.Clusters, v1alpha1.ClusterFailed))
+	case status.CompletedAt == nil && s != nil && len(s.problems) > 0:
+		// Losing the clusters that it was waiting for does not complete a rollout.
+		return v1alpha1.ReasonInvalidPlan, "the fleet changed during the rollout: " + s.problems.Error()
 	case summary.InProgress > 0:
 		return v1alpha1.ReasonProgressing, fmt.Sprintf("%d of %d clusters complete: %s", summary.Complete, summary.Total, examples(status.Clusters, v1alpha1.ClusterInProgress))
 	}

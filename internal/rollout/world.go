@@ -73,6 +73,11 @@ func (w world) isLatest(r *v1alpha1.ClusterSetRollout) bool {
 	return w.latest != nil && r.Spec.Revision == w.latest.name
 }
 
+// hasStep reports whether the latest revision has a step of that name.
+func (w world) hasStep(name string) bool {
+	return w.latest != nil && slices.ContainsFunc(w.latest.steps, func(s *step) bool { return s.name == name })
+}
+
 // stepOf returns the step that a rollout of the latest revision points at.
 func (w world) stepOf(r *v1alpha1.ClusterSetRollout) *step {
 	if !w.isLatest(r) {
@@ -104,11 +109,50 @@ func (w world) deploying(r *v1alpha1.ClusterSetRollout) bool {
 // no longer selects.
 func (w world) departed(r *v1alpha1.ClusterSetRollout) []v1alpha1.ClusterStatus {
 	s := w.stepOf(r)
-	if s == nil || !started(r) {
-		return nil
+	var listed []v1alpha1.ClusterStatus
+	switch {
+	case s == nil:
+	case started(r):
+		listed = slices.Clone(r.Status.Clusters)
+	case w.hasRun(s):
+		// The rollout was deleted, or restored without its status. Its list is lost.
+		listed = w.unclaimed()
 	}
-	return slices.DeleteFunc(slices.Clone(r.Status.Clusters), func(c v1alpha1.ClusterStatus) bool {
+	return slices.DeleteFunc(listed, func(c v1alpha1.ClusterStatus) bool {
 		_, selected := s.placements[c.Name]
 		return selected || w.children[c.Name] == nil || w.leaving.Has(c.Name)
 	})
+}
+
+func (w world) hasRun(s *step) bool {
+	return workflow.Statuses(w.parent)[s.name].Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded
+}
+
+// unclaimed returns the clusters that have components which no step gives them.
+func (w world) unclaimed() []v1alpha1.ClusterStatus {
+	var clusters []v1alpha1.ClusterStatus
+	for cluster, existing := range w.children {
+		states := map[string]v1alpha1.ComponentState{}
+		for _, name := range carried(existing) {
+			if !slices.ContainsFunc(w.latest.steps, func(s *step) bool { return slices.Contains(s.placements[cluster].components, name) }) {
+				states[name] = child.Observe(existing, name).State
+			}
+		}
+		if len(states) > 0 {
+			clusters = append(clusters, v1alpha1.ClusterStatus{Name: cluster, Revision: w.latest.name, Components: states})
+		}
+	}
+	return clusters
+}
+
+// carried names the components of a child, which may be nil.
+func carried(existing *v1beta1.Application) []string {
+	if existing == nil {
+		return nil
+	}
+	names := make([]string, len(existing.Spec.Components))
+	for i, component := range existing.Spec.Components {
+		names[i] = component.Name
+	}
+	return names
 }
