@@ -42,7 +42,9 @@ func runChecks(ctx context.Context, hub *rest.Config, cluster string, checks []v
 func unavailable(wanted []string, found []appsv1.Deployment) []string {
 	serving := map[string]bool{}
 	for _, d := range found {
-		serving[d.Name] = d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedReplicas > 0 && d.Status.AvailableReplicas > 0
+		// During an upgrade, the available pods may all be old ones.
+		old := d.Status.Replicas - d.Status.UpdatedReplicas
+		serving[d.Name] = d.Status.ObservedGeneration == d.Generation && d.Status.UpdatedReplicas > 0 && d.Status.AvailableReplicas > max(old, 0)
 	}
 	var missing []string
 	for _, name := range wanted {

@@ -47,7 +47,10 @@ func parseKubeconfig(data []byte) (credentials, error) {
 	if err := c.takeCluster(config.Clusters[context.Cluster]); err != nil {
 		return credentials{}, err
 	}
-	return c, c.takeUser(config.AuthInfos[context.AuthInfo])
+	if err := c.takeUser(config.AuthInfos[context.AuthInfo]); err != nil {
+		return credentials{}, err
+	}
+	return c, nil
 }
 
 const cureFlatten = "embed it with kubectl config view --flatten"
@@ -57,6 +60,9 @@ func (c *credentials) takeCluster(cluster *clientcmdapi.Cluster) error {
 	switch {
 	case err != nil || endpoint.Scheme != "https" || endpoint.Hostname() == "" || endpoint.User != nil:
 		return errors.New("its server is not an https:// address; use the API server's TLS endpoint")
+	case endpoint.RawQuery != "" || endpoint.Fragment != "":
+		// The endpoint is shown in status, and a query may hold a secret.
+		return errors.New("its server has a query or a fragment; give only the host, port and path")
 	case cluster.InsecureSkipTLSVerify:
 		return errors.New("it turns TLS verification off; set certificate-authority-data instead")
 	case cluster.CertificateAuthority != "":
@@ -79,7 +85,7 @@ func (c *credentials) takeUser(user *clientcmdapi.AuthInfo) error {
 		return errors.New("it gets credentials from a plugin, which is never run; " + cure)
 	case user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "":
 		return errors.New("it names a credentials file; " + cureFlatten)
-	case user.Impersonate != "" || len(user.ImpersonateGroups) > 0:
+	case user.Impersonate != "" || user.ImpersonateUID != "" || len(user.ImpersonateGroups)+len(user.ImpersonateUserExtra) > 0:
 		return errors.New("it impersonates another user, which KubeVela cannot store; " + cure + " of that user")
 	case len(user.ClientCertificateData) > 0:
 		if _, err := tls.X509KeyPair(user.ClientCertificateData, user.ClientKeyData); err != nil {

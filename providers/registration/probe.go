@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -99,10 +100,20 @@ func askAPI(ctx context.Context, c credentials) (*version.Info, *obstacle) {
 	if err != nil {
 		return nil, stopped(v1alpha1.StageAPI, lasting, "%v", err)
 	}
+	// Discovery's own ServerVersion would ignore the context, and retry by itself.
+	get := func(path string) ([]byte, error) {
+		result := server.RESTClient().Get().AbsPath(path).MaxRetries(0).Do(ctx)
+		body, _ := result.Raw() // Error has the same error, with the server's message.
+		return body, result.Error()
+	}
 	// Unlike /version, /api is closed to anonymous callers.
-	var info *version.Info
-	if err = server.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error(); err == nil {
-		info, err = server.ServerVersion()
+	var body []byte
+	if _, err = get("/api"); err == nil {
+		body, err = get("/version")
+	}
+	info := &version.Info{}
+	if err == nil {
+		err = json.Unmarshal(body, info)
 	}
 	switch {
 	case err == nil:

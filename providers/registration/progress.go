@@ -36,6 +36,10 @@ func mayProbe(at progress, now time.Time) bool {
 
 // record returns how far the join has come once it has met an obstacle.
 func record(at progress, o *obstacle, limits v1alpha1.ClusterRegistrationParameters, now time.Time) progress {
+	if at.Stage == v1alpha1.StageJoined {
+		// The cluster's Secret was lost or edited. What the first join used up does not count.
+		at.StartedAt, at.FailedAttempts = new(metav1.NewTime(now)), 0
+	}
 	at.Stage, at.Message, at.NextAttemptAt, at.PassedChecks = o.stage, o.message, nil, nil
 	switch o.cause {
 	case notYet:

@@ -12,17 +12,19 @@ import (
 // users names the Applications that a cluster must stay joined for. A child
 // counts under its parent's name.
 //
-// One that is being deleted counts until KubeVela has asked for all of its
-// objects to go, which the phase shows, or until the cluster stops answering.
-// Waiting longer would deadlock an Application that created the cluster itself.
+// One that is being deleted counts only while the cluster answers. A child then
+// counts until it has gone. Any other counts until KubeVela has asked for its
+// objects to go, which the phase shows: it may have created the cluster itself,
+// and waiting longer would deadlock it.
 func users(apps []v1beta1.Application, cluster string, reachable bool) []string {
 	var names []string
 	for i := range apps {
 		app := &apps[i]
-		if app.DeletionTimestamp != nil && (app.Status.Phase == common.ApplicationDeleting || !reachable) {
+		parent, target, isChild := child.Identify(app)
+		if app.DeletionTimestamp != nil && (!reachable || !isChild && app.Status.Phase == common.ApplicationDeleting) {
 			continue
 		}
-		if parent, target, isChild := child.Identify(app); isChild && target == cluster {
+		if isChild && target == cluster {
 			names = append(names, app.Namespace+"/"+parent)
 		} else if slices.ContainsFunc(app.Status.AppliedResources, func(r common.ClusterObjectReference) bool { return r.Cluster == cluster }) {
 			names = append(names, app.Namespace+"/"+app.Name)
