@@ -99,7 +99,7 @@ func joinVerdict(clusters []client.Object) Verdict {
 		all.Done, all.Failed = all.Done && one.Done, all.Failed || one.Failed
 		lines = append(lines, cluster.GetName()+": "+one.Message)
 	}
-	all.Message = strings.Join(lines, "; ")
+	all.Done, all.Message = all.Done && !all.Failed, strings.Join(lines, "; ")
 	return all
 }
 
