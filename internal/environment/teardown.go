@@ -86,7 +86,7 @@ func (t *Teardown) remaining(ctx context.Context, env *Environment) ([]*unstruct
 	for _, ref := range env.Spec.Crossplane.ResourceRefs {
 		resource := &unstructured.Unstructured{}
 		resource.SetGroupVersionKind(ref.GroupVersionKind())
-		err := t.hub.Get(ctx, types.NamespacedName{Name: ref.Name}, resource)
+		err := t.hub.Get(ctx, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}, resource)
 		if err != nil && !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) {
 			return nil, err
 		}
