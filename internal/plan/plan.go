@@ -2,7 +2,9 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
@@ -60,7 +62,7 @@ func Planners(revision *v1beta1.ApplicationRevision) []*Planner {
 		for _, spec := range step.components {
 			component, err := render.Prepare(revision, spec)
 			if err != nil {
-				step.refuse(step.componentPath(spec.Name), "component %q: %v", spec.Name, err)
+				step.Problems = append(step.Problems, step.componentProblems(spec.Name, err)...)
 				continue
 			}
 			p.prepared = append(p.prepared, component)
@@ -112,7 +114,14 @@ func (p *Planner) render(ctx context.Context, target Target) ([]Part, problem.Li
 		}
 		objects, err := component.Render(ctx, target.Cluster, target.Namespace)
 		if err != nil {
-			problems = append(problems, problem.At(p.componentPath(name), "component %q: %v", name, err))
+			problems = append(problems, p.componentProblems(name, err)...)
+		}
+		// KubeVela takes such a key for a path, so no trait could set the object in a child.
+		if j := slices.IndexFunc(objects, func(o render.Object) bool { return strings.Contains(o.Output, ".") }); j >= 0 {
+			asItIs := *component
+			asItIs.Opaque = fmt.Sprintf("the key of its output %q has a dot, which KubeVela's patches cannot address", objects[j].Output)
+			parts[i].Component = &asItIs
+			continue
 		}
 		for _, o := range objects {
 			parts[i].Objects = append(parts[i].Objects, Object{o.Output, &override.Object{Component: name, Rendered: o.Unstructured, Final: o.Unstructured}})

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/override"
 	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/render"
 	"github.com/flotilla-oam/flotilla/internal/strict"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
@@ -229,4 +230,15 @@ func (s *Step) componentPath(name string) *field.Path {
 		return field.NewPath("spec", "components").Index(i)
 	}
 	return s.path.Child("policies")
+}
+
+// componentProblems places the error of preparing or rendering a component.
+func (s *Step) componentProblems(name string, err error) problem.List {
+	problems := render.Problems(err, name, s.componentPath(name))
+	if !slices.Contains(componentNames(s.app.Spec.Components), name) {
+		for i := range problems {
+			problems[i].Path = s.componentPath(name).String()
+		}
+	}
+	return problems
 }

@@ -5,7 +5,6 @@ package render
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
@@ -47,8 +46,8 @@ type outcome struct {
 // Prepare finds a component's definitions in a revision.
 func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) (*Component, error) {
 	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]outcome{}}
-	if err := checkTypes(revision, spec); err != nil {
-		return nil, err
+	if problems := checkSpec(revision, spec); len(problems) > 0 {
+		return nil, problems
 	}
 	parsed, err := c.parse()
 	if err != nil {
@@ -129,8 +128,7 @@ func (c *Component) render(ctx context.Context, view viewpoint) ([]Object, error
 		}
 	})
 	if err != nil {
-		// KubeVela spreads its messages over many lines; a problem has one.
-		return nil, fmt.Errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
+		return nil, c.explain(ctx, parsed, err)
 	}
 	file.AppLabels, file.AppAnnotations = UserMetadata(app.Labels), inheritedAnnotations(app.Annotations)
 	if err := file.SetOAMContract(manifest); err != nil {

@@ -1,36 +1,44 @@
 package render
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/strict"
 )
 
-// checkTypes says which definition is missing in better words than KubeVela does.
-func checkTypes(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) error {
+// checkSpec finds what KubeVela's parser would refuse, and says it in better words.
+func checkSpec(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) problem.List {
+	problems := checkIsMap(spec.Properties, field.NewPath("properties"))
 	if _, legacy := revision.Spec.WorkloadDefinitions[spec.Type]; !legacy {
-		if err := checkType("component", spec.Type, revision.Spec.ComponentDefinitions); err != nil {
-			return err
-		}
+		problems = append(problems, checkType("component", spec.Type, revision.Spec.ComponentDefinitions, field.NewPath("type"))...)
 	}
-	for _, trait := range spec.Traits {
-		if err := checkType("trait", trait.Type, revision.Spec.TraitDefinitions); err != nil {
-			return err
-		}
+	for i, trait := range spec.Traits {
+		at := field.NewPath("traits").Index(i)
+		problems = append(problems, checkType("trait", trait.Type, revision.Spec.TraitDefinitions, at.Child("type"))...)
+		problems = append(problems, checkIsMap(trait.Properties, at.Child("properties"))...)
 	}
-	return nil
+	return problems
 }
 
-func checkType[T any](kind, name string, definitions map[string]*T) error {
+func checkType[T any](kind, name string, definitions map[string]*T, at *field.Path) problem.List {
 	unversioned, _, _ := strings.Cut(name, "@")
 	if definitions[name] != nil || definitions[unversioned] != nil {
 		return nil
 	}
-	return fmt.Errorf("no definition of %s type %q%s", kind, name, problem.Suggest(name, slices.Collect(maps.Keys(definitions))))
+	return problem.List{problem.At(at, "no definition of %s type %q%s", kind, name, problem.Suggest(name, slices.Collect(maps.Keys(definitions))))}
+}
+
+func checkIsMap(properties *runtime.RawExtension, at *field.Path) problem.List {
+	if properties == nil {
+		return nil
+	}
+	return strict.Decode(properties.Raw, &map[string]any{}, at)
 }

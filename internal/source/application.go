@@ -26,9 +26,14 @@ type Application struct {
 // FindApplication returns the one Application among a file's documents.
 // Namespace is for an Application that names none.
 func FindApplication(file string, documents []yamlfile.Document, namespace string) (Application, error) {
-	documents = slices.DeleteFunc(slices.Clone(documents), func(d yamlfile.Document) bool {
+	all := documents
+	documents = slices.DeleteFunc(slices.Clone(all), func(d yamlfile.Document) bool {
 		return d.Kind != v1beta1.ApplicationKind || !strings.HasPrefix(d.APIVersion, v1beta1.Group+"/")
 	})
+	if len(documents) == 0 && len(all) == 1 {
+		return Application{}, fmt.Errorf("%s: found apiVersion %q and kind %q; an Application has apiVersion %s and kind Application",
+			all[0].Position("kind"), all[0].APIVersion, all[0].Kind, v1beta1.SchemeGroupVersion)
+	}
 	if len(documents) == 0 {
 		return Application{}, fmt.Errorf("%s: holds no Application; it needs apiVersion %s and kind Application", file, v1beta1.SchemeGroupVersion)
 	}
@@ -39,6 +44,9 @@ func FindApplication(file string, documents []yamlfile.Document, namespace strin
 	problems := strict.Decode(app.Document.JSON, app.Application, nil)
 	if len(problems) == 0 {
 		problems = checkNames(app.Application)
+	}
+	if got, want := app.Document.APIVersion, v1beta1.SchemeGroupVersion.String(); got != want {
+		problems = append(problems, problem.At(field.NewPath("apiVersion"), "an Application has apiVersion %s, not %q", want, got))
 	}
 	app.Namespace = cmp.Or(app.Namespace, namespace)
 	return app, app.Document.Locate(problems).OrNil()

@@ -63,7 +63,7 @@ func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revisi
 		}
 		name, m, err := renderEnvironment(ctx, revision, i)
 		if err != nil {
-			problems = append(problems, problem.At(field.NewPath("spec", "components").Index(i), "component %q: %v", component.Name, err))
+			problems = append(problems, render.Problems(err, component.Name, field.NewPath("spec", "components").Index(i))...)
 			continue
 		}
 		add(name, m)
