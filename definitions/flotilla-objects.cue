@@ -11,22 +11,26 @@ import "encoding/json"
 }
 
 template: {
-	// KubeVela loses the strategy of a patch that stands inside an if.
-	// +patchStrategy=jsonPatch
-	patch: operations: [if parameter.output != _|_ {
+	_patch: operations: [if parameter.output != _|_ {
 		op:    "replace"
 		path:  ""
 		value: json.Unmarshal(parameter.output)
 	}]
 
-	// Outputs take no JSON patch, so their fields are replaced one by one.
+	// KubeVela loses the strategy of a patch that stands inside an if, or that is
+	// written as patch: operations: [...], where the comment goes to the inner field.
+	// +patchStrategy=jsonPatch
+	patch: _patch
+
+	// Outputs take no JSON patch, so their fields are replaced one by one. KubeVela
+	// replaces a plain list only where there was one, so a list goes as a default.
 	patchOutputs: {
 		for name, text in parameter.outputs {
 			(name): {
 				for field, value in json.Unmarshal(text) {
 					if (value & [...]) != _|_ {
-						// +patchStrategy=replace
-						(field): value
+						// +patchStrategy=retainKeys
+						(field): *value | null
 					}
 					if (value & [...]) == _|_ {
 						// +patchStrategy=retainKeys
