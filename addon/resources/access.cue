@@ -1,0 +1,83 @@
+package main
+
+import "list"
+
+rbacVersion: "rbac.authorization.k8s.io/v1"
+readVerbs: ["get", "list", "watch"]
+
+// A grant is a role and its binding, in one namespace or in all.
+grant: {
+	id:     string
+	within: *"" | string
+	allow: [...]
+	to: *{kind: "ServiceAccount", name: "flotilla", namespace: systemNamespace} | {...}
+
+	let roleKind = [if within == "" {"ClusterRole"}, "Role"][0]
+	let meta = {name: id, if within != "" {namespace: within}}
+	objects: [
+		{apiVersion: rbacVersion, kind: roleKind, metadata: meta, rules: allow},
+		{
+			apiVersion: rbacVersion
+			kind:       "\(roleKind)Binding"
+			metadata:   meta
+			roleRef: {apiGroup: "rbac.authorization.k8s.io", kind: roleKind, name: id}
+			subjects: [to]
+		},
+	]
+}
+
+controllerRules: [
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: readVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts", "clusterregistrations"], verbs: list.Concat([readVerbs, ["update"]])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts/status", "clusterregistrations/status"], verbs: ["update"]},
+	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: list.Concat([readVerbs, ["create", "update", "delete"]])},
+	{apiGroups: ["core.oam.dev"], resources: ["applications/status"], verbs: ["patch"]},
+	{apiGroups: ["core.oam.dev"], resources: ["applicationrevisions"], verbs: ["get"]},
+	// To probe clusters, and to create a missing target namespace on them or on the hub.
+	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get", "create"]},
+	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "create"]},
+	// A registration may name a kubeconfig in any namespace.
+	{apiGroups: [""], resources: ["secrets"], verbs: ["get"]},
+	if parameter.vclusters for rule in teardownRules {rule},
+	if parameter.impersonateUsers {
+		{apiGroups: [""], resources: ["users", "groups", "serviceaccounts"], verbs: ["impersonate"]}
+	},
+]
+
+teardownRules: [
+	{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments"], verbs: list.Concat([readVerbs, ["patch"]])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments/status"], verbs: ["patch"]},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: ["delete"]},
+	{apiGroups: ["helm.crossplane.io"], resources: ["releases"], verbs: ["get", "patch", "delete"]},
+	{apiGroups: ["helm.crossplane.io"], resources: ["providerconfigs"], verbs: ["get", "delete"]},
+	{apiGroups: [""], resources: ["namespaces"], verbs: ["delete"]},
+]
+
+controllerGrants: [
+	grant & {id: "flotilla", allow: controllerRules},
+	grant & {
+		id:     "flotilla-clusters"
+		within: "vela-system"
+		allow: [{apiGroups: [""], resources: ["secrets"], verbs: ["list", "watch", "create", "update", "delete"]}]
+	},
+	grant & {
+		id:     "flotilla-leader"
+		within: systemNamespace
+		allow: [
+			{apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "create", "update"]},
+			{apiGroups: [""], resources: ["events"], verbs: ["create", "patch"]},
+		]
+	},
+	// Steps, which run as their Application's user, wait while the controller is down.
+	grant & {
+		id:     "flotilla-availability"
+		within: systemNamespace
+		allow: [{apiGroups: ["apps"], resources: ["deployments"], resourceNames: ["flotilla"], verbs: ["get"]}]
+		to: {apiGroup: "rbac.authorization.k8s.io", kind: "Group", name: "system:authenticated"}
+	},
+]
+
+controllerAccess: [
+	{apiVersion: "v1", kind: "ServiceAccount", metadata: {name: "flotilla", namespace: systemNamespace}},
+	for g in controllerGrants for object in g.objects {object},
+]

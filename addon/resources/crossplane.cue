@@ -1,0 +1,74 @@
+package main
+
+packageRegistry: *parameter.imageMirror | "xpkg.crossplane.io"
+
+crossplane: {
+	type: "helmchart"
+	properties: {
+		chart: {
+			let repository = *parameter.chartMirror | "https://charts.crossplane.io/stable"
+			if repository =~ "^oci://" {source: "\(repository)/crossplane"}
+			if repository !~ "^oci://" {source: "crossplane", repoURL: repository}
+			version: "2.3.4"
+		}
+		// Under its own release name, Helm refuses to touch a Crossplane that is already there.
+		release: {name: "flotilla-crossplane", namespace: parameter.crossplaneNamespace}
+		values: image: repository: "\(packageRegistry)/crossplane/crossplane"
+		// Its init container has installed Crossplane's kinds by then.
+		healthStatus: [{resource: {kind: "Deployment", name: "crossplane"}, condition: type: "Available"}]
+	}
+}
+
+providerHelm: [
+	{
+		apiVersion: "pkg.crossplane.io/v1beta1"
+		kind:       "DeploymentRuntimeConfig"
+		metadata: name: "flotilla-provider-helm"
+		spec: serviceAccountTemplate: metadata: name: "flotilla-provider-helm"
+	},
+	// vCluster's chart creates roles, which only a holder of their rights may do.
+	{
+		apiVersion: rbacVersion
+		kind:       "ClusterRoleBinding"
+		metadata: name: "flotilla-provider-helm"
+		roleRef: {apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "cluster-admin"}
+		subjects: [{kind: "ServiceAccount", name: "flotilla-provider-helm", namespace: parameter.crossplaneNamespace}]
+	},
+	{
+		apiVersion: "pkg.crossplane.io/v1"
+		kind:       "Provider"
+		metadata: name: "provider-helm"
+		spec: {
+			package: "\(packageRegistry)/crossplane-contrib/provider-helm:\(parameter.providerHelmVersion)"
+			runtimeConfigRef: name: "flotilla-provider-helm"
+		}
+	},
+]
+
+hubProviderConfig: {
+	apiVersion: "helm.crossplane.io/v1beta1"
+	kind:       "ProviderConfig"
+	metadata: name: parameter.providerConfig
+	spec: credentials: source: "InjectedIdentity"
+}
+
+function: {
+	apiVersion: "pkg.crossplane.io/v1"
+	kind:       "Function"
+	metadata: name: functionName
+	spec: package:  "\(parameter.registry)/flotilla-function:v\(context.metadata.version)"
+}
+
+// Crossplane may already compose the kinds of its providers, but not these.
+crossplaneAccess: {
+	apiVersion: rbacVersion
+	kind:       "ClusterRole"
+	metadata: {name: "flotilla-composition", labels: "rbac.crossplane.io/aggregate-to-crossplane": "true"}
+	rules: [
+		for group, resource in {"": "namespaces", "flotilla.oam.dev": "clusterregistrations"} {
+			apiGroups: [group]
+			resources: [resource]
+			verbs: ["get", "list", "watch", "create", "update", "patch", "delete"]
+		},
+	]
+}

@@ -1,0 +1,73 @@
+package main
+
+// Admission policies against edits that KubeVela would accept, at a loss. The
+// API server runs them, so they hold while Flotilla is down.
+guards: [
+	for name, policy in guardPolicies for object in [
+		{kind: "ValidatingAdmissionPolicy", spec: policy & guardScope},
+		{kind: "ValidatingAdmissionPolicyBinding", spec: {policyName: name, validationActions: ["Deny"]}},
+	] {object & {apiVersion: "admissionregistration.k8s.io/v1", metadata: "name": name}},
+]
+
+guardScope: matchConstraints: resourceRules: [{
+	apiGroups: ["core.oam.dev"]
+	apiVersions: ["v1beta1"]
+	resources: ["applications"]
+	operations: ["CREATE", "UPDATE"]
+}]
+
+// Each step of an Application, as a list of itself and its sub-steps.
+stepGroups: {
+	for app in ["object", "oldObject"] {
+		(app): "\(app).spec.?workflow.?steps.orValue([]).map(s, [dyn(s)] + s.?subSteps.orValue([]))"
+	}
+}
+
+guardPolicies: "flotilla-unused-policy": {
+	matchConditions: [
+		{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"},
+		{name: "has-flotilla-policy", expression: "object.spec.?policies.orValue([]).exists(p, p.type in ['clusterset-topology', 'clusterset-override'])"},
+	]
+	variables: [
+		{name: "groups", expression: stepGroups.object},
+		{name: "unused", expression: """
+			object.spec.policies.filter(p, p.type in ['clusterset-topology', 'clusterset-override'] &&
+			  !variables.groups.exists(g, g.exists(s, s.type == 'clusterset-deploy' && p.?name.orValue('') in s.?properties.?policies.orValue([])))
+			).map(p, string(p.?name.orValue('')))
+			"""},
+	]
+	validations: [{
+		expression: "size(variables.unused) == 0"
+		messageExpression: """
+			'no clusterset-deploy step uses policy ' + variables.unused.join(', ') +
+			', so KubeVela would ignore it; list it in the policies of such a step, or remove it'
+			"""
+	}]
+}
+
+guardPolicies: "flotilla-dropped-vcluster": {
+	matchConditions: [
+		{name: "edited", expression: "oldObject != null && object.spec != oldObject.spec"},
+		{name: "had-vcluster", expression: "oldObject != null && oldObject.spec.components.exists(c, c.type.matches('^vcluster(@|$)'))"},
+	]
+	variables: [
+		{name: "before", expression: stepGroups.oldObject},
+		{name: "after", expression: stepGroups.object},
+		// KubeVela also deletes what no step applies any longer.
+		{name: "dropped", expression: """
+			oldObject.spec.components.filter(old, old.type.matches('^vcluster(@|$)') && !old.?properties.?deletionPolicy.hasValue() &&
+			  !object.spec.components.exists(now, now.type.matches('^vcluster(@|$)') &&
+			    now.?properties.?name.orValue(now.name) == old.?properties.?name.orValue(old.name) &&
+			    (variables.after.exists(g, g.exists(s, s.type == 'join-cluster' && now.name in s.?properties.?components.orValue([]))) ||
+			    !variables.before.exists(g, g.exists(s, s.type == 'join-cluster' && old.name in s.?properties.?components.orValue([])))))
+			).map(c, string(c.name))
+			"""},
+	]
+	validations: [{
+		expression: "size(variables.dropped) == 0"
+		messageExpression: """
+			'this update would delete the vCluster of component ' + variables.dropped.join(', ') +
+			' and its data; if that is meant, first apply the Application with deletionPolicy: Delete on the component'
+			"""
+	}]
+}

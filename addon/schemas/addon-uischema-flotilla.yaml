@@ -1,0 +1,5 @@
+- jsonKey: registry
+  sort: 1
+- jsonKey: vclusters
+  label: vClusters
+  sort: 2

@@ -1,0 +1,3 @@
+# A join-cluster step sets these.
+- jsonKey: join
+  disable: true

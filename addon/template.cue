@@ -1,0 +1,67 @@
+package main
+
+import "list"
+
+// Parts are installed one after another, each once the one before is healthy.
+// Those that are kept outlive the addon: removing them would delete vClusters,
+// or the records of what was deployed.
+part: {component: {...}, namespace: *"vela-system" | string, keep: *false | bool}
+
+objectsPart: part & {
+	name: string
+	objects: [...]
+	let items = objects
+	component: {type: "k8s-objects", properties: objects: items}
+}
+
+withProviderHelm: parameter.vclusters && [if parameter.installProviderHelm != _|_ {parameter.installProviderHelm}, parameter.installCrossplane][0]
+
+parts: [
+	objectsPart & {name: "flotilla-api", objects: list.Concat([[systemNamespaceObject], embedded.crds]), keep: true},
+	objectsPart & {name: "flotilla-guards", objects: guards, keep: true},
+	objectsPart & {name: "flotilla-access", objects: list.Concat([controllerAccess, [cuexPackage]])},
+	if parameter.vclusters && parameter.installCrossplane {
+		part & {name: "flotilla-crossplane", component: crossplane, keep: true}
+	},
+	if withProviderHelm {
+		objectsPart & {name: "flotilla-provider-helm", objects: providerHelm, keep: true}
+	},
+	if parameter.vclusters {
+		objectsPart & {name: "flotilla-composition", objects: [crossplaneAccess, function, embedded.xrd, composition], keep: true}
+	},
+	// The controller is ready only when provider-helm's kinds are served.
+	part & {name: "flotilla", component: controller, namespace: systemNamespace},
+	if withProviderHelm {
+		objectsPart & {name: "flotilla-provider-config", objects: [hubProviderConfig], keep: true}
+	},
+]
+
+kept: [for p in parts if p.keep {p.name}]
+
+output: {
+	apiVersion: "core.oam.dev/v1beta1"
+	kind:       "Application"
+	spec: {
+		components: [for p in parts {p.component & {name: p.name}}]
+		policies: [
+			{
+				name: "keep"
+				type: "garbage-collect"
+				properties: rules: [{selector: componentNames: kept, strategy: "never"}]
+			},
+			{
+				name: "take-back"
+				type: "take-over"
+				properties: rules: [{selector: componentNames: kept}]
+			},
+		]
+		workflow: steps: [for p in parts {
+			name: p.name
+			type: "apply-component"
+			properties: {
+				component: p.name
+				if p.namespace != "vela-system" {namespace: p.namespace}
+			}
+		}]
+	}
+}

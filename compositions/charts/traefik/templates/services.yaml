@@ -1,0 +1,11 @@
+{{- range $name, $port := dict "traefik" 8000 "traefik-internal" 8001 }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+spec:
+  selector: {app.kubernetes.io/name: traefik}
+  ports:
+    - {name: http, port: 80, targetPort: {{ $port }}}
+{{- end }}

@@ -1,0 +1,17 @@
+// Command function is the Crossplane composition function of VClusterEnvironment.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+
+	function "github.com/crossplane/function-sdk-go"
+)
+
+func main() {
+	address := flag.String("address", ":9443", "address to serve gRPC on")
+	flag.Parse()
+	err := function.Serve(&Function{}, function.Listen("tcp", *address), function.MTLSCertificates(os.Getenv("TLS_SERVER_CERTS_DIR")))
+	log.Fatal(err)
+}

@@ -1,0 +1,32 @@
+package programs
+
+import (
+	"context"
+	"path/filepath"
+)
+
+// The versions of the programs that come from conda-forge.
+const (
+	KubernetesVersion = "1.34.3"
+	TraefikVersion    = "3.7.1"
+)
+
+var condaPackages = []string{
+	"kubernetes-server=" + KubernetesVersion, "kubernetes-client=" + KubernetesVersion,
+	"kubernetes-helm=4.2.0", "coredns=1.8.4", "traefik=" + TraefikVersion,
+}
+
+var condaPrograms = []string{
+	"coredns", "helm", "kube-apiserver", "kube-controller-manager", "kube-proxy", "kube-scheduler", "kubectl", "kubelet", "traefik",
+}
+
+func (in *installer) conda(ctx context.Context) error {
+	dir, err := in.cached("kubernetes-v"+KubernetesVersion, condaPackages, func(dir string) error {
+		args := []string{"create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", dir}
+		return run(ctx, "", nil, "micromamba", append(args, condaPackages...)...)
+	})
+	for _, name := range condaPrograms {
+		in.found(dir, map[string]string{name: filepath.Join("bin", name)})
+	}
+	return err
+}

@@ -1,0 +1,39 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"github.com/flotilla-oam/flotilla/e2e/lab"
+)
+
+// corefile forwards nowhere, and caches as a stock cluster's does, missing names too.
+const corefile = `.:53 {
+	errors
+	cache 30
+	hosts %s {
+		ttl 5
+		reload 200ms
+		fallthrough
+	}
+	kubernetes cluster.local in-addr.arpa {
+		kubeconfig %s %s
+		ttl 5
+	}
+}
+`
+
+func (s *supervisor) startDNS(ctx context.Context) error {
+	if err := s.write(map[string][]byte{
+		s.Path("Corefile"): fmt.Appendf(nil, corefile, s.DNSHosts(), s.Kubeconfig(), hubContext),
+		s.DNSHosts():       []byte(s.address() + " " + lab.RegistryHost + "\n"),
+	}); err != nil {
+		return err
+	}
+	s.keepRunning(ctx, s.daemon("coredns", "-conf", s.Path("Corefile")))
+	return await(ctx, "DNS", func(ctx context.Context) error {
+		_, err := net.DefaultResolver.LookupHost(ctx, lab.RegistryHost)
+		return err
+	})
+}

@@ -1,0 +1,67 @@
+package supervisor
+
+import (
+	"compress/gzip"
+	"context"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/registry"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/internal/oci"
+)
+
+// startRegistry serves images and charts over TLS, as a real registry would.
+func (s *supervisor) startRegistry(context.Context) error {
+	if err := os.Mkdir(s.Path("registry"), 0o755); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", nodeIP+":443")
+	if err != nil {
+		return err
+	}
+	handler := registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(s.Path("registry"))), registry.Logger(log.New(io.Discard, "", 0)))
+	go func() { log.Fatal(http.ServeTLS(listener, handler, s.pki("serving.crt"), s.pki("serving.key"))) }()
+	return nil
+}
+
+// pushUpstream fills the mirror with upstream's images and charts, as near as
+// they can be assembled from the installed programs.
+func (s *supervisor) pushUpstream(ctx context.Context) error {
+	images, err := s.upstreamImages(ctx)
+	if err != nil {
+		return err
+	}
+	pusher := oci.Pusher{Transport: remote.DefaultTransport, Compression: gzip.NoCompression}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2)
+	for reference, image := range images {
+		group.Go(func() error { return pusher.PushImage(ctx, reference, image) })
+	}
+	for name, folder := range map[string]string{"crossplane": "cluster/charts/crossplane", "vcluster": "chart"} {
+		group.Go(func() error {
+			c, err := loader.LoadDir(filepath.Join(s.Modules[name].Dir, folder))
+			if err != nil {
+				return err
+			}
+			// Upstream sets these as it releases.
+			c.Metadata.Version = strings.TrimPrefix(s.Modules[name].Version, "v")
+			c.Metadata.AppVersion = c.Metadata.Version
+			return pusher.PushChart(lab.Mirror+"/charts", c)
+		})
+	}
+	return group.Wait()
+}
+
+func (s *supervisor) pushOwn(ctx context.Context) error {
+	return s.command(ctx, "make", "images", "REGISTRY="+lab.Registry)
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/flotilla-oam/flotilla/internal/gomod"
+)
+
+// knativePins is the module that the lab builds Knative from, so that the chart
+// and the programs that it is tested with cannot drift apart.
+const knativePins = "e2e/upstream/knative"
+
+// knativeFiles make up a release of Knative Serving. Its own module lacks those
+// that are links into the other two.
+//
+// Left out are the namespace, which Helm creates; autoscalers and disruption
+// budgets, which do nothing in a vCluster; and two optional custom resources,
+// which Helm cannot install together with their kinds.
+var knativeFiles = []struct {
+	module   string
+	patterns []string
+}{
+	{"knative.dev/serving", []string{
+		"core/200-serviceaccount.yaml", "core/200-roles/*.yaml", "core/300-resources/*.yaml", "core/configmaps/*.yaml", "core/webhooks/*.yaml",
+		"core/deployments/activator.yaml", "core/deployments/autoscaler.yaml", "core/deployments/controller.yaml", "core/deployments/webhook.yaml",
+	}},
+	{"knative.dev/networking", []string{"certificate.yaml", "config-network.yaml", "domain-claim.yaml", "ingress.yaml", "serverlessservice.yaml"}},
+	{"knative.dev/caching", []string{"image.yaml"}},
+}
+
+func loadCharts(ctx context.Context) ([]*chart.Chart, error) {
+	traefik, err := loader.LoadDir("compositions/charts/traefik")
+	if err != nil {
+		return nil, err
+	}
+	knative, err := loader.LoadDir("compositions/charts/knative-serving")
+	if err != nil {
+		return nil, err
+	}
+	for _, from := range knativeFiles {
+		module, err := gomod.Download(ctx, knativePins, from.module)
+		if err != nil {
+			return nil, err
+		}
+		for _, pattern := range from.patterns {
+			if err := addUpstream(knative, filepath.Join(module.Dir, "config"), pattern); err != nil {
+				return nil, fmt.Errorf("%s: %w", from.module, err)
+			}
+		}
+	}
+	return []*chart.Chart{knative, traefik}, nil
+}
+
+func addUpstream(c *chart.Chart, root, pattern string) error {
+	files, err := glob(filepath.Join(root, pattern))
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		name := strings.ReplaceAll(strings.TrimPrefix(file, root+"/"), "/", "-")
+		c.Files = append(c.Files, &chart.File{Name: "upstream/" + name, Data: data})
+	}
+	return err
+}

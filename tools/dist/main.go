@@ -1,0 +1,35 @@
+// Command dist makes what Flotilla ships. The Makefile runs it from the root of
+// the repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+const usage = `usage:
+  dist addon FOLDER
+  dist built-in-definitions FOLDER
+  dist images REGISTRY OS/ARCH[,OS/ARCH...]`
+
+func main() {
+	if err := run(context.Background(), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) error {
+	switch {
+	case len(args) == 2 && args[0] == "addon":
+		return assembleAddon(args[1])
+	case len(args) == 2 && args[0] == "built-in-definitions":
+		return copyBuiltInDefinitions(ctx, args[1])
+	case len(args) == 3 && args[0] == "images":
+		return pushAll(ctx, strings.TrimSuffix(args[1], "/"), strings.Split(args[2], ","))
+	}
+	return errors.New(usage)
+}
