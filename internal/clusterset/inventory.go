@@ -39,14 +39,14 @@ func ParseInventory(documents []yamlfile.Document) (Inventory, error) {
 	}
 	var all yamlfile.Problems
 	for _, doc := range documents {
-		switch doc.Kind {
-		case "":
+		switch {
+		case doc.Kind == "" && doc.APIVersion == "":
 			all = append(all, doc.Locate(p.addClusters(doc.JSON))...)
-		case v1alpha1.KindClusterSet:
+		case doc.Kind == v1alpha1.KindClusterSet:
 			all = append(all, doc.Locate(p.addSet(doc.JSON))...)
 		default:
 			all = append(all, doc.Locate(problem.List{problem.At(field.NewPath("kind"),
-				"an inventory holds a list of clusters and ClusterSet objects; remove this %s", doc.Kind)})...)
+				"an inventory holds a list of clusters and objects of kind ClusterSet, not of kind %q", doc.Kind)})...)
 		}
 	}
 	return p.Inventory, all.OrNil()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -37,6 +38,18 @@ func Decode(data []byte, into any, path *field.Path) problem.List {
 
 // Check reports where value, which is decoded JSON, does not fit type t.
 func Check(value any, t reflect.Type, path *field.Path) problem.List {
+	return checker{}.check(value, t, path)
+}
+
+// CheckKnown is Check for a type that may be older than the value, and so
+// passes over the fields that it lacks.
+func CheckKnown(value any, t reflect.Type, path *field.Path) problem.List {
+	return checker{allowUnknown: true}.check(value, t, path)
+}
+
+type checker struct{ allowUnknown bool }
+
+func (c checker) check(value any, t reflect.Type, path *field.Path) problem.List {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -49,13 +62,13 @@ func Check(value any, t reflect.Type, path *field.Path) problem.List {
 	switch v := value.(type) {
 	case map[string]any:
 		if t.Kind() == reflect.Struct || t.Kind() == reflect.Map {
-			return checkMap(v, t, path)
+			return c.checkMap(v, t, path)
 		}
 	case []any:
 		if t.Kind() == reflect.Slice {
 			var problems problem.List
 			for i, item := range v {
-				problems = append(problems, Check(item, t.Elem(), path.Index(i))...)
+				problems = append(problems, c.check(item, t.Elem(), path.Index(i))...)
 			}
 			return problems
 		}
@@ -75,20 +88,23 @@ func checkByDecoding(value any, t reflect.Type, path *field.Path) problem.List {
 	if err == nil {
 		err = json.Unmarshal(data, reflect.New(t).Interface())
 	}
+	if err != nil && t == reflect.TypeFor[metav1.Duration]() {
+		return problem.List{problem.At(path, "expected a duration such as 90s or 10m, found %s", describe(value))}
+	}
 	if err != nil {
 		return problem.List{problem.At(path, "%s is not valid here: %v", describe(value), err)}
 	}
 	return nil
 }
 
-func checkMap(value map[string]any, t reflect.Type, path *field.Path) problem.List {
+func (c checker) checkMap(value map[string]any, t reflect.Type, path *field.Path) problem.List {
 	var problems problem.List
 	for key, item := range value {
 		if t.Kind() == reflect.Map {
-			problems = append(problems, Check(item, t.Elem(), path.Child(key))...)
+			problems = append(problems, c.check(item, t.Elem(), path.Child(key))...)
 		} else if itemType, known := fieldsOf(t)[key]; known {
-			problems = append(problems, Check(item, itemType, path.Child(key))...)
-		} else {
+			problems = append(problems, c.check(item, itemType, path.Child(key))...)
+		} else if !c.allowUnknown {
 			hint := problem.Suggest(key, slices.Collect(maps.Keys(fieldsOf(t))))
 			problems = append(problems, problem.At(path.Child(key), "unknown field %q%s", key, hint))
 		}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +50,7 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w%s", name, err, syntaxHint(data))
 		}
 		doc := Document{file: name, root: node.Content[0]}
 		if doc.root.Tag == "!!null" {
@@ -66,11 +68,15 @@ func (d *Document) convert() error {
 		return fmt.Errorf("line %d: a document must be a map of fields", d.root.Line)
 	}
 	// Decoding refuses duplicate keys and runaway aliases, and names the line.
-	if err := d.root.Decode(new(any)); err != nil {
+	var mistakes *yaml.TypeError
+	if err := d.root.Decode(new(any)); errors.As(err, &mistakes) {
+		return errors.New(strings.Join(mistakes.Errors, "; "))
+	} else if err != nil {
 		return err
 	}
 	// Kubernetes' tools read YAML 1.1, where no is false. Only their own
 	// converter is sure to give the values that the hub will get.
+	restyle(d.root)
 	text, err := yaml.Marshal(d.root)
 	if err != nil {
 		return err
@@ -82,4 +88,36 @@ func (d *Document) convert() error {
 		return fmt.Errorf("line %d: apiVersion and kind must be strings", d.root.Line)
 	}
 	return nil
+}
+
+// restyle makes a node safe to write out again. The encoder changes some values
+// in their own style: it adds lines to folded text, and writes {a: } as {a: ""}.
+func restyle(node *yaml.Node) {
+	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
+	node.Style &^= yaml.FlowStyle
+	if node.Style&^yaml.TaggedStyle != 0 {
+		node.Style = node.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		restyle(child)
+	}
+}
+
+var invisibleMistakes = []struct {
+	pattern *regexp.Regexp
+	hint    string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "has a no-break space; use an ordinary one"},
+}
+
+// syntaxHint names a likely cause of a syntax error that the parser's words hide.
+func syntaxHint(data []byte) string {
+	for _, mistake := range invisibleMistakes {
+		if at := mistake.pattern.FindIndex(data); at != nil {
+			return fmt.Sprintf("; note that line %d %s", 1+bytes.Count(data[:at[0]], []byte("\n")), mistake.hint)
+		}
+	}
+	return ""
 }
