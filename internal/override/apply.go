@@ -1,6 +1,7 @@
 package override
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -112,10 +113,14 @@ func (object *Object) change(r rule, c Changes) *problem.Problem {
 		}})
 	}
 
-	for _, e := range edits {
+	for i, e := range edits {
 		result, err := e.apply(object.Final.Object)
 		if err == nil {
-			err = checkReserved(object.Rendered.Object, result)
+			err = cmp.Or(checkReserved(object.Rendered.Object, result), checkMetadata(object.Final.Object, result))
+		}
+		// Only the end counts, since one edit may finish what another began.
+		if err == nil && i == len(edits)-1 {
+			err = checkShape(object.Rendered.Object, result)
 		}
 		if err != nil {
 			p := problem.At(e.path, "%v", err)

@@ -1,6 +1,7 @@
 package override
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,8 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/internal/problem"
@@ -58,103 +58,111 @@ func checkOperation(operation map[string]any, path *field.Path) problem.List {
 	return problems
 }
 
-// applyOperation applies one checked RFC 6902 operation.
+// applyOperation applies one checked RFC 6902 operation to a copy of object.
+//
+// evanphx/json-patch v5.9 is not used, because it panics when it tests a list
+// that holds a null, and cannot say which step of a pointer leads nowhere.
 func applyOperation(object, operation map[string]any) (map[string]any, error) {
 	op, _ := operation["op"].(string)
 	path, _ := operation["path"].(string)
-	result, err := patch(object, operation, op, path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot %s %s: %w", op, path, err)
+	from, _ := operation["from"].(string)
+	doc := document{runtime.DeepCopyJSON(object)}
+	err := doc.apply(op, path, from, operation["value"])
+	result, isObject := doc.root.(map[string]any)
+	switch {
+	case err != nil:
+	case !isObject:
+		err = errors.New("the result would not be an object")
+	case len(encode(result)) > MaxObjectSize:
+		err = fmt.Errorf("the object would outgrow the limit of %d KiB", MaxObjectSize>>10)
+	default:
+		return result, nil
 	}
-	return result, nil
+	return nil, fmt.Errorf("cannot %s %s: %w", op, path, err)
 }
 
-func patch(object, operation map[string]any, op, path string) (map[string]any, error) {
-	if err := checkPointers(object, operation, op, path); err != nil {
-		return nil, err
-	}
-	document, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal([]map[string]any{operation})
-	if err != nil {
-		return nil, err
-	}
-	decoded, err := jsonpatch.DecodePatch(text)
-	if err != nil {
-		return nil, err
-	}
-	if document, err = decoded.Apply(document); errors.Is(err, jsonpatch.ErrTestFailed) {
-		return nil, errors.New("the object has another value there")
-	} else if err != nil {
-		return nil, err
-	}
-	if len(document) > MaxObjectSize {
-		return nil, fmt.Errorf("the object would outgrow the limit of %d KiB", MaxObjectSize>>10)
-	}
-	var result map[string]any
-	if kjson.Unmarshal(document, &result) != nil || result == nil {
-		return nil, errors.New("the result would not be an object")
-	}
-	return result, nil
+// encode gives equal values equal bytes, however their numbers were written.
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // It was decoded from JSON.
+	return data
 }
 
-// checkPointers says exactly which step of a pointer leads nowhere. It also
-// holds the library to the RFC, which has no index such as -1 or 01, and no
-// test of a missing member.
-func checkPointers(object, operation map[string]any, op, path string) error {
+type document struct{ root any }
+
+func (d *document) apply(op, path, from string, value any) error {
 	if operands[op] == "from" {
-		from, _ := operation["from"].(string)
-		if err := follow(object, from, false); err != nil {
+		source, err := d.find(from, false)
+		switch {
+		case err != nil:
 			return fmt.Errorf("from %s: %w", from, err)
+		case op == "move" && strings.HasPrefix(path, from+"/"):
+			return fmt.Errorf("%s cannot move into itself", from)
+		case op == "move":
+			source.remove()
 		}
-		if op == "move" {
-			if strings.HasPrefix(path, from+"/") {
-				return fmt.Errorf("%s cannot move into itself", from)
-			}
-			if path == from {
-				return nil
-			}
-			// The target is looked up once the source has gone.
-			remaining, err := applyOperation(object, map[string]any{"op": "remove", "path": from})
-			if err != nil {
-				return err
-			}
-			object = remaining
-		}
+		op, value = "add", source.value
 	}
-	return follow(object, path, op == "add" || operands[op] == "from")
+	target, err := d.find(path, op == "add")
+	switch {
+	case err != nil:
+		return err
+	case op == "remove":
+		target.remove()
+	case op != "test":
+		target.set(runtime.DeepCopyJSONValue(value))
+	case !bytes.Equal(encode(target.value), encode(value)):
+		return errors.New("the object has another value there")
+	}
+	return nil
 }
 
-// follow walks a pointer. When adding, its last step may be new.
-func follow(node any, pointer string, adding bool) error {
+// A slot is the place in a document that a pointer names.
+type slot struct {
+	value  any
+	set    func(any)
+	remove func()
+}
+
+// find follows a pointer. When adding, its last step may be new, and one into a
+// list makes room for another item.
+func (d *document) find(pointer string, adding bool) (slot, error) {
+	at := slot{d.root, func(value any) { d.root = value }, func() { d.root = nil }}
 	tokens := strings.Split(pointer, "/")
 	for i := 1; i < len(tokens); i++ {
 		key, isNew := unescapeToken.Replace(tokens[i]), adding && i == len(tokens)-1
-		parent := strings.Join(tokens[:i], "/")
-		if parent == "" {
-			parent = "the object"
+		parent := "the object"
+		if i > 1 {
+			parent = strings.Join(tokens[:i], "/")
 		}
-		switch container := node.(type) {
+		switch container := at.value.(type) {
 		case map[string]any:
-			child, found := container[key]
+			value, found := container[key]
 			if !found && !isNew {
-				return fmt.Errorf("%s has no field %q%s", parent, key, problem.Suggest(key, slices.Collect(maps.Keys(container))))
+				return slot{}, fmt.Errorf("%s has no field %q%s", parent, key, problem.Suggest(key, slices.Collect(maps.Keys(container))))
 			}
-			node = child
+			at = slot{value, func(value any) { container[key] = value }, func() { delete(container, key) }}
 		case []any:
-			if isNew && (key == "-" || key == strconv.Itoa(len(container))) {
-				return nil
+			var found bool
+			if at, found = item(container, key, isNew, at.set); !found {
+				return slot{}, fmt.Errorf("%s is a list of %d, which has no item %q; count from 0, or add at /- to append", parent, len(container), key)
 			}
-			index, err := strconv.Atoi(key)
-			if err != nil || !indexSyntax.MatchString(key) || index >= len(container) {
-				return fmt.Errorf("%s is a list of %d, which has no item %q; count from 0, or add at /- to append", parent, len(container), key)
-			}
-			node = container[index]
 		default:
-			return fmt.Errorf("%s is neither a map nor a list", parent)
+			return slot{}, fmt.Errorf("%s is neither a map nor a list", parent)
 		}
 	}
-	return nil
+	return at, nil
+}
+
+func item(list []any, key string, isNew bool, setList func(any)) (slot, bool) {
+	if key == "-" {
+		key = strconv.Itoa(len(list))
+	}
+	i, err := strconv.Atoi(key)
+	switch {
+	case err != nil || !indexSyntax.MatchString(key) || i > len(list) || i == len(list) && !isNew:
+		return slot{}, false
+	case isNew:
+		return slot{set: func(value any) { setList(slices.Insert(list, i, value)) }}, true
+	}
+	return slot{list[i], func(value any) { list[i] = value }, func() { setList(slices.Delete(list, i, i+1)) }}, true
 }

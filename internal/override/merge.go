@@ -1,15 +1,19 @@
 package override
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/strict"
 )
 
 var knativeService = schema.GroupKind{Group: "serving.knative.dev", Kind: "Service"}
@@ -22,20 +26,48 @@ type knativeServiceShape struct {
 	} `json:"spec"`
 }
 
+// shapeOf returns the Go type that describes an object, or nil if none is known.
+func shapeOf(object map[string]any) reflect.Type {
+	gvk := (&unstructured.Unstructured{Object: object}).GroupVersionKind()
+	if gvk.GroupKind() == knativeService {
+		return reflect.TypeFor[knativeServiceShape]()
+	}
+	return scheme.Scheme.AllKnownTypes()[gvk]
+}
+
+// checkShape refuses values of the wrong type that overrides have brought in,
+// such as a map for env. The cluster would refuse them only in mid-rollout.
+func checkShape(rendered, changed map[string]any) error {
+	shape := shapeOf(changed)
+	if shape == nil {
+		return nil
+	}
+	for _, p := range strict.CheckKnown(changed, shape, nil) {
+		if !slices.ContainsFunc(strict.CheckKnown(rendered, shape, nil), func(old problem.Problem) bool { return old.Path == p.Path }) {
+			return fmt.Errorf("%s: %s", p.Path, p.Message)
+		}
+	}
+	return nil
+}
+
 // merge applies a strategic merge patch, and may change both arguments. In
 // kinds whose merge keys are unknown, lists are replaced, as with kubectl.
-func merge(object, patch map[string]any) (map[string]any, error) {
-	gvk := (&unstructured.Unstructured{Object: object}).GroupVersionKind()
-	rules := mergeRules{}
-	if gvk.GroupKind() == knativeService {
-		rules.known = strategicpatch.PatchMetaFromStruct{T: reflect.TypeFor[knativeServiceShape]()}
-		nameSoleContainer(object, patch)
-	} else if builtIn, err := scheme.Scheme.New(gvk); err == nil {
-		rules.known = strategicpatch.PatchMetaFromStruct{T: reflect.TypeOf(builtIn).Elem()}
-	} else if !runtime.IsNotRegisteredError(err) {
-		return nil, err
+func merge(object, patch map[string]any) (merged map[string]any, err error) {
+	// The library panics on some malformed patches, such as one with a map for a name.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the patch does not have the shape of the object; check that each name in a list is a string (%v)", cause)
+		}
+	}()
+	rules, shape := mergeRules{}, shapeOf(object)
+	if shape != nil {
+		rules.known = strategicpatch.PatchMetaFromStruct{T: shape}
 	}
-	merged, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(object, patch, rules)
+	if shape == reflect.TypeFor[knativeServiceShape]() {
+		nameSoleContainer(object, patch)
+		numberSolePorts(object, patch)
+	}
+	merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(object, patch, rules)
 	if containers := containersOf(merged); len(containers) == 1 && containers[0]["name"] == "" {
 		delete(containers[0], "name")
 	}
@@ -59,16 +91,40 @@ func nameSoleContainer(object, patch map[string]any) {
 	}
 }
 
-func containersOf(object map[string]any) []map[string]any {
-	field, _, _ := unstructured.NestedFieldNoCopy(object, "spec", "template", "spec", "containers")
-	list, _ := field.([]any)
-	var containers []map[string]any
-	for _, item := range list {
-		if container, ok := item.(map[string]any); ok {
-			containers = append(containers, container)
+// numberSolePorts makes a patch's port mean the container's own. Ports merge by
+// number, so a new number would add a second, and Knative allows only one.
+func numberSolePorts(object, patch map[string]any) {
+	const key = "containerPort"
+	for _, mine := range containersOf(object) {
+		for _, theirs := range containersOf(patch) {
+			have, want := mapsAt(mine, "ports"), mapsAt(theirs, "ports")
+			if !reflect.DeepEqual(mine["name"], theirs["name"]) || len(have) != 1 || len(want) != 1 || want[0]["$patch"] != nil {
+				continue
+			}
+			if number := want[0][key]; number != nil {
+				have[0][key] = number
+			} else if number := have[0][key]; number != nil {
+				want[0][key] = number
+			}
 		}
 	}
-	return containers
+}
+
+func containersOf(object map[string]any) []map[string]any {
+	return mapsAt(object, "spec", "template", "spec", "containers")
+}
+
+// mapsAt returns the maps in the list at path, not copies.
+func mapsAt(object map[string]any, path ...string) []map[string]any {
+	field, _, _ := unstructured.NestedFieldNoCopy(object, path...)
+	list, _ := field.([]any)
+	var found []map[string]any
+	for _, item := range list {
+		if m, ok := item.(map[string]any); ok {
+			found = append(found, m)
+		}
+	}
+	return found
 }
 
 // mergeRules are the rules of a Go type as far as it describes an object, and

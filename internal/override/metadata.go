@@ -3,10 +3,15 @@ package override
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/strict"
 )
 
 // KubeVela tracks and routes objects by these labels and annotations.
@@ -39,6 +44,34 @@ func checkReserved(rendered, changed map[string]any) error {
 		for _, key := range slices.Sorted(maps.Keys(after)) {
 			if _, had := before[key]; isReserved(key) && !had {
 				return reservedError(key)
+			}
+		}
+	}
+	return nil
+}
+
+// checkMetadata refuses labels and annotations that a change has made unusable.
+// Given one value that is not a string, KubeVela would silently drop them all.
+func checkMetadata(before, after map[string]any) error {
+	for _, name := range metadataMaps {
+		found, _, _ := unstructured.NestedFieldNoCopy(after, "metadata", name)
+		if problems := strict.Check(found, reflect.TypeFor[map[string]string](), field.NewPath("metadata", name)); len(problems) > 0 {
+			return fmt.Errorf("%s: %s", problems[0].Path, problems[0].Message)
+		}
+		values, old := metadataMap(after, name), metadataMap(before, name)
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			value, isText := values[key].(string)
+			if !isText {
+				return fmt.Errorf("metadata.%s.%s is null; give it a value, or remove it", name, key)
+			}
+			if old[key] == value {
+				continue
+			}
+			if len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
+				return fmt.Errorf("%q cannot be a key of %s; use at most 63 letters, digits, '-', '_' and '.', after an optional prefix/", key, name)
+			}
+			if name == "labels" && len(validation.IsValidLabelValue(value)) > 0 {
+				return fmt.Errorf("%q cannot be the value of label %s; use at most 63 letters, digits, '-', '_' and '.', or make it an annotation", value, key)
 			}
 		}
 	}
