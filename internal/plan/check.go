@@ -5,6 +5,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/override"
 	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/render"
 )
 
 // An Identity is what makes two manifests the same object on a cluster.
@@ -29,6 +30,8 @@ func (s *Step) check(parts []Part) problem.List {
 			switch {
 			case id.Kind == "" || id.Name == "" || o.Final.GetAPIVersion() == "":
 				problems = append(problems, s.blame(o, "the result lacks an apiVersion, kind or metadata.name; keep all three"))
+			case len(o.Writes) > 0 && id.Namespace == "" && o.Rendered.GetNamespace() != "" && !render.ClusterScoped(o.Final):
+				problems = append(problems, s.blame(o, "the result lacks metadata.namespace; keep it, or set another"))
 			case taken && len(o.Writes) == 0 && len(other.Writes) > 0:
 				problems = append(problems, s.collision(other, o))
 			case taken:

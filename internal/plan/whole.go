@@ -40,7 +40,17 @@ func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet clu
 	for _, outcome := range outcomes {
 		slices.SortFunc(outcome.Parts, func(a, b Part) int { return CompareComponents(app, a.Spec.Name, b.Spec.Name) })
 	}
-	return slices.SortedFunc(maps.Values(outcomes), func(a, b Outcome) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }), problems.Grouped()
+	sorted := slices.SortedFunc(maps.Values(outcomes), func(a, b Outcome) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) })
+	if len(planners) > 1 {
+		// Each step has checked its own objects, but two steps can collide too.
+		for _, outcome := range sorted {
+			for _, p := range planners[0].check(outcome.Parts) {
+				p.Clusters = []string{outcome.Cluster.Name}
+				problems = append(problems, p)
+			}
+		}
+	}
+	return sorted, problems.Grouped()
 }
 
 // CompareComponents orders components as an Application lists them. Those that

@@ -105,6 +105,7 @@ func TestOpaque(t *testing.T) {
 		"Helm":       {"It installs while it renders.", "type: helmchart", "its definition calls the provider vela/helm"},
 		"Inputs":     {"They come from the workflow.", "type: webservice, inputs: [{from: a, parameterKey: image}]", "it has inputs, whose values are known only while it is deployed"},
 		"References": {"Its objects are on the hub.", "type: ref-objects", "it copies objects from the hub"},
+		"Late":       {"KubeVela renders such a trait again, without ours.", "type: webservice, traits: [{type: expose}]", "its trait expose is rendered from the live workload"},
 		"Processing": {"A trait's request counts.", "type: webservice, traits: [{type: extra}]", "its definition calls the provider processing.http"},
 	}
 	for name, tc := range cases {

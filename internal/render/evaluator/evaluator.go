@@ -1,4 +1,4 @@
-// Package evaluator, once imported, makes CUE use the evaluator that
+// Package evaluator is imported to make CUE use the evaluator that
 // KubeVela's chart chooses for vela-core. It imports no part of CUE or
 // KubeVela, so that it starts before their packages first read the setting.
 package evaluator
