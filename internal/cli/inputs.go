@@ -41,6 +41,14 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.MarkFlagRequired("file"))
 }
 
+// check refuses flags that cannot go together.
+func (f *inputFlags) check() error {
+	if f.file == "-" && f.inventory == "-" {
+		return errors.New("only one of --file and --inventory can be standard input")
+	}
+	return nil
+}
+
 // inputs is all that a plan is made from.
 type inputs struct {
 	app       source.Application
@@ -79,6 +87,10 @@ func (f *inputFlags) loadOffline(cmd *cobra.Command, definitions source.Definiti
 	documents, err := readFile(cmd, f.inventory)
 	if err != nil {
 		return clusterset.Inventory{}, err
+	}
+	if len(documents) == 0 {
+		// A failed export must not pass for a fleet with no clusters.
+		return clusterset.Inventory{}, fmt.Errorf("%s: is empty; for a fleet with no clusters yet, write clusters: []", displayName(f.inventory))
 	}
 	inventory, err := clusterset.ParseInventory(documents)
 	if err != nil {

@@ -45,7 +45,7 @@ kubeconfig are needed, and KubeVela's and Flotilla's definitions are built in.`,
 			if r.output != "yaml" && r.output != "json" {
 				return fmt.Errorf("--output is yaml or json, not %q", r.output)
 			}
-			return nil
+			return r.check()
 		},
 		RunE: failing(r.run),
 	}
