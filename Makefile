@@ -52,7 +52,7 @@ unit: $(BUILT_IN) ## Run the tests that need no lab
 	go test -C $(FUNCTION) ./...
 
 integration: build ## Run the tests on a hub-only lab (needs root)
-	go test -count=1 -timeout=20m ./e2e/suites/hub
+	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/hub ./e2e/suites/lifecycle
 
 main-job: build ## Run the main job on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node

@@ -9,8 +9,13 @@ part: {component: {...}, namespace: *"vela-system" | string, keep: *false | bool
 
 objectsPart: part & {
 	name: string
+	keep: bool
 	objects: [...]
-	let items = objects
+
+	// KubeVela never applies a healthy component again if all of its objects are
+	// kept. With one that is not, an upgrade reaches the rest.
+	let marker = {apiVersion: "v1", kind: "ConfigMap", metadata: "name": name}
+	let items = [for object in objects {object}, if keep {marker}]
 	component: {type: "k8s-objects", properties: objects: items}
 }
 
@@ -47,7 +52,10 @@ output: {
 			{
 				name: "keep"
 				type: "garbage-collect"
-				properties: rules: [{selector: componentNames: kept, strategy: "never"}]
+				properties: rules: [
+					{selector: resourceTypes: ["ConfigMap"], strategy: "onAppUpdate"},
+					{selector: componentNames: kept, strategy: "never"},
+				]
 			},
 			{
 				name: "take-back"

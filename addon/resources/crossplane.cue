@@ -24,7 +24,14 @@ providerHelm: [
 		apiVersion: "pkg.crossplane.io/v1beta1"
 		kind:       "DeploymentRuntimeConfig"
 		metadata: name: "flotilla-provider-helm"
-		spec: serviceAccountTemplate: metadata: name: "flotilla-provider-helm"
+		spec: {
+			serviceAccountTemplate: metadata: name: "flotilla-provider-helm"
+			deploymentTemplate: spec: {
+				selector: {}
+				// Pulling a chart from a registry saves a login, and the provider's user has no home.
+				template: spec: containers: [{name: "package-runtime", env: [{name: "HELM_CONFIG_HOME", value: "/tmp/helm"}]}]
+			}
+		}
 	},
 	// vCluster's chart creates roles, which only a holder of their rights may do.
 	{

@@ -133,6 +133,13 @@ func (l Lab) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
+// HasNode reports whether the lab is running, and with a node.
+func (l Lab) HasNode() bool {
+	pid, pidErr := l.pid()
+	s, err := l.Settings()
+	return pidErr == nil && err == nil && pid != 0 && !s.HubOnly
+}
+
 // pid returns the lab's first process, or 0 if it is not running. The kernel
 // names the holder of the lock, so the answer cannot be a stale process id.
 func (l Lab) pid() (int, error) {

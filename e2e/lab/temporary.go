@@ -13,22 +13,24 @@ import (
 )
 
 // Within runs main inside a lab of its own, by running this program again there,
-// and returns its exit status. The lab ends with this process, however that ends.
-// It is meant for TestMain, where a lab that cannot start is a failure.
+// and returns its exit status. It is meant for TestMain, where a lab that cannot
+// start is a failure.
 func Within(o Options, main func() int) int {
 	if Inside() {
 		return main()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := runWithin(ctx, o); err != nil {
+	if err := RunSelfInNew(ctx, o); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	return 0
 }
 
-func runWithin(ctx context.Context, o Options) error {
+// RunSelfInNew runs this program again in a new lab, which ends with this
+// process however that ends. After a failure its logs are kept.
+func RunSelfInNew(ctx context.Context, o Options) error {
 	l, err := Temporary()
 	if err != nil {
 		return err

@@ -30,7 +30,10 @@ func (s *supervisor) startRegistry(context.Context) error {
 		return err
 	}
 	handler := registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(s.Path("registry"))), registry.Logger(log.New(io.Discard, "", 0)))
-	go func() { log.Fatal(http.ServeTLS(listener, handler, s.pki("serving.crt"), s.pki("serving.key"))) }()
+	// It reads one upload at a time, which deadlocks uploads that share an HTTP/2 connection.
+	server := &http.Server{Handler: handler, Protocols: new(http.Protocols)}
+	server.Protocols.SetHTTP1(true)
+	go func() { log.Fatal(server.ServeTLS(listener, s.pki("serving.crt"), s.pki("serving.key"))) }()
 	return nil
 }
 

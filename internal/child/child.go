@@ -18,7 +18,6 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/oam"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -92,12 +91,12 @@ func New(live, atRevision *v1beta1.Application, cluster string, parts []Part) *v
 		component.DependsOn = slices.DeleteFunc(slices.Clone(component.DependsOn), func(name string) bool {
 			return !slices.ContainsFunc(parts, func(p Part) bool { return p.Component.Name == name })
 		})
-		properties, _ := json.Marshal(applyProperties{component.Name, cluster, part.Namespace}) // Strings always encode.
 		child.Spec.Components = append(child.Spec.Components, component)
 		child.Spec.Workflow.Steps = append(child.Spec.Workflow.Steps, oamv1alpha1.WorkflowStep{WorkflowStepBase: oamv1alpha1.WorkflowStepBase{
-			Name: component.Name, Type: "apply-component", Properties: &runtime.RawExtension{Raw: properties},
+			Name: component.Name, Type: "apply-component", Properties: properties(applyProperties{component.Name, cluster, part.Namespace}),
 		}})
 	}
+	addMarkers(child)
 	child.Annotations[oam.AnnotationPublishVersion] = specDigest(child)
 	return child
 }

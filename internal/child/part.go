@@ -7,7 +7,6 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
@@ -37,21 +36,20 @@ func NewPart(planned plan.Part) (Part, error) {
 	if planned.Opaque != "" {
 		return Part{Component: component, Namespace: planned.Namespace}, nil
 	}
-	properties := objectsProperties{Outputs: map[string]string{}}
+	objects := objectsProperties{Outputs: map[string]string{}}
 	for _, object := range planned.Objects {
 		text, err := json.Marshal(fieldsToSet(object))
 		if err != nil {
 			return Part{}, err
 		}
 		if object.Output == "" {
-			properties.Output = string(text)
+			objects.Output = string(text)
 		} else {
-			properties.Outputs[object.Output] = string(text)
+			objects.Outputs[object.Output] = string(text)
 		}
 	}
-	raw, err := json.Marshal(properties)
-	component.Traits = append(component.Traits, common.ApplicationTrait{Type: objectsTrait, Properties: &runtime.RawExtension{Raw: raw}})
-	return Part{Component: component}, err
+	component.Traits = append(component.Traits, common.ApplicationTrait{Type: objectsTrait, Properties: properties(objects)})
+	return Part{Component: component}, nil
 }
 
 // fieldsToSet returns the object. A trait can only set the top-level fields of
@@ -71,11 +69,11 @@ func Parts(child *v1beta1.Application) []Part {
 	steps := workflow.Steps(child)
 	parts := make([]Part, len(child.Spec.Components))
 	for i, component := range child.Spec.Components {
-		parts[i].Component = component
-		var properties applyProperties
+		parts[i].Component = withoutMarker(component)
+		var step applyProperties
 		if j := slices.IndexFunc(steps, func(s workflow.Step) bool { return s.Name == component.Name }); j >= 0 &&
-			json.Unmarshal(workflow.Raw(steps[j].Properties), &properties) == nil {
-			parts[i].Namespace = properties.Namespace
+			json.Unmarshal(workflow.Raw(steps[j].Properties), &step) == nil {
+			parts[i].Namespace = step.Namespace
 		}
 	}
 	return parts

@@ -59,6 +59,8 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 
 	root.AddCommand(newUp(l), run, first,
 		action("down", "Stop the lab and delete its state", l.Down),
+		action("demo", "Run the main job, and leave the lab up", func(ctx context.Context) error { return runDemo(ctx, l) }),
+		action("bench", "Measure the join and the main job, in a lab of their own", runBench),
 		action("supervise", "", func(ctx context.Context) error { return supervisor.Run(ctx, l) }),
 	)
 	return root

@@ -1,0 +1,162 @@
+// Package suite has what the tests that run in a lab share.
+package suite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+// A Test is a user whose every failure ends the test.
+type Test struct {
+	*testing.T
+	User *user.User
+	// Limit bounds each wait. It is no measure of speed.
+	Limit time.Duration
+}
+
+// New returns the test's user.
+func New(t *testing.T, limit time.Duration) Test {
+	t.Helper()
+	u, err := user.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Test{t, u, limit}
+}
+
+// Must ends the test if there is an error.
+func (t Test) Must(err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually waits for a check to pass.
+func (t Test) Eventually(check func() error) {
+	t.Helper()
+	t.Must(user.Await(t.Context(), t.Limit, check))
+}
+
+// Do runs a command, and returns what it printed.
+func (t Test) Do(name string, args ...string) string {
+	t.Helper()
+	out, err := t.User.Run(t.Context(), name, args...)
+	t.Must(err)
+	return out
+}
+
+// Apply applies manifests with kubectl.
+func (t Test) Apply(manifests string) {
+	t.Helper()
+	_, err := t.User.RunOn(t.Context(), manifests, "kubectl", "apply")
+	t.Must(err)
+}
+
+// Up applies an Application with vela up.
+func (t Test) Up(application string) {
+	t.Helper()
+	_, err := t.User.RunOn(t.Context(), application, "vela", "up")
+	t.Must(err)
+}
+
+// Refused expects vela up to fail, and to say all of some things.
+func (t Test) Refused(application string, saying ...string) {
+	t.Helper()
+	out, err := t.User.RunOn(t.Context(), application, "vela", "up")
+	if err == nil {
+		t.Fatalf("vela up accepted the Application:\n%s", out)
+	}
+	t.Must(Says(out, saying...))
+}
+
+// Running waits until an Application's present spec is deployed and healthy.
+func (t Test) Running(application string) {
+	t.Helper()
+	t.Must(t.User.AwaitRunning(t.Context(), application, t.Limit))
+}
+
+// Fails waits for an Application's workflow to fail, and expects vela status to say all of some things.
+func (t Test) Fails(application string, saying ...string) {
+	t.Helper()
+	t.Must(t.User.AwaitFailure(t.Context(), application, t.Limit))
+	t.Must(Says(t.Status(application), append(saying, "Healthy: ❌")...))
+}
+
+// StatusSays waits until vela status says all of some things.
+func (t Test) StatusSays(application string, things ...string) {
+	t.Helper()
+	t.Eventually(func() error { return Says(t.Status(application), things...) })
+}
+
+// Status returns what vela status prints, with every run of white space as one space.
+func (t Test) Status(application string) string {
+	t.Helper()
+	return strings.Join(strings.Fields(t.Do("vela", "status", application)), " ")
+}
+
+// Cluster returns a client for a joined cluster.
+func (t Test) Cluster(name string) client.Client {
+	t.Helper()
+	c, err := t.User.Cluster(name)
+	t.Must(err)
+	return c
+}
+
+// ClusterStatus waits until a rollout has a cluster in some state, for some
+// reason and with all of some words in its message, and returns the entry.
+func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
+	t.Helper()
+	var found v1alpha1.ClusterStatus
+	t.Eventually(func() error {
+		var r v1alpha1.ClusterSetRollout
+		if err := t.User.Hub.Get(t.Context(), types.NamespacedName{Namespace: user.Namespace, Name: rollout}, &r); err != nil {
+			return err
+		}
+		i := slices.IndexFunc(r.Status.Clusters, func(c v1alpha1.ClusterStatus) bool { return c.Name == cluster })
+		if i < 0 || r.Status.ObservedGeneration != r.Generation || r.Status.Clusters[i].State != state || r.Status.Clusters[i].Reason != reason {
+			return fmt.Errorf("%s is not %s for reason %s: %+v", cluster, state, reason, r.Status)
+		}
+		found = r.Status.Clusters[i]
+		return Says(found.Message, saying...)
+	})
+	return found
+}
+
+// Absent returns an error unless an object does not exist. Only its kind is taken from the example.
+func (t Test) Absent(c client.Client, namespace, name string, example client.Object) error {
+	err := c.Get(t.Context(), types.NamespacedName{Namespace: namespace, Name: name}, example)
+	if apierrors.IsNotFound(err) {
+		return nil
+	} else if err == nil {
+		return fmt.Errorf("%T %s/%s exists", example, namespace, name)
+	}
+	return err
+}
+
+// Edit replaces text that must be there.
+func (t Test) Edit(text, old, replacement string) string {
+	t.Helper()
+	t.Must(Says(text, old))
+	return strings.ReplaceAll(text, old, replacement)
+}
+
+// Says returns an error unless a text has all of some things in it.
+func Says(text string, things ...string) error {
+	for _, thing := range things {
+		if !strings.Contains(text, thing) {
+			return fmt.Errorf("%q is not in:\n%s", thing, text)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package user
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// Namespace is where the user's Applications are.
+const Namespace = "default"
+
+// Application returns an Application of the user's.
+func (u *User) Application(ctx context.Context, name string) (*v1beta1.Application, error) {
+	app := &v1beta1.Application{}
+	return app, u.Hub.Get(ctx, types.NamespacedName{Namespace: Namespace, Name: name}, app)
+}
+
+// AwaitRunning waits until an Application's present spec is deployed and healthy.
+func (u *User) AwaitRunning(ctx context.Context, name string, limit time.Duration) error {
+	return Await(ctx, limit, func() error {
+		app, err := u.Application(ctx, name)
+		switch {
+		case err != nil:
+			return err
+		case ended(app) && !workflow.Succeeded(app):
+			return Hopeless{fmt.Errorf("the workflow has failed: %s", Describe(app))}
+		case !ended(app) || app.Status.Phase != common.ApplicationRunning:
+			return fmt.Errorf("not running: %s", Describe(app))
+		}
+		return nil
+	})
+}
+
+// AwaitFailure waits until the workflow of an Application's present spec has failed.
+func (u *User) AwaitFailure(ctx context.Context, name string, limit time.Duration) error {
+	return Await(ctx, limit, func() error {
+		app, err := u.Application(ctx, name)
+		switch {
+		case err != nil:
+			return err
+		case !ended(app):
+			return fmt.Errorf("not failed: %s", Describe(app))
+		case app.Status.Workflow.Phase == workflowv1alpha1.WorkflowStateSucceeded:
+			return Hopeless{fmt.Errorf("the workflow has succeeded: %s", Describe(app))}
+		}
+		return nil
+	})
+}
+
+func ended(app *v1beta1.Application) bool {
+	return app.Status.ObservedGeneration == app.Generation && app.Status.Phase != common.ApplicationRendering &&
+		workflow.IsCurrent(app) && app.Status.Workflow.Finished
+}
+
+// Describe puts an Application's status on one line.
+func Describe(app *v1beta1.Application) string {
+	parts := []string{fmt.Sprintf("%s is %s", app.Name, app.Status.Phase)}
+	statuses := workflow.Statuses(app)
+	for _, step := range workflow.Steps(app) {
+		parts = append(parts, fmt.Sprintf("step %s: %s %s", step.Name, statuses[step.Name].Phase, statuses[step.Name].Message))
+	}
+	for _, c := range app.Status.Conditions {
+		if c.Status == "False" {
+			parts = append(parts, c.Message)
+		}
+	}
+	return strings.Join(parts, "; ")
+}

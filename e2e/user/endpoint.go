@@ -1,0 +1,85 @@
+package user
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Kubeconfig returns the kubeconfig of one of the lab's API servers, alone.
+func (u *User) Kubeconfig(server string) (*clientcmdapi.Config, error) {
+	config, err := clientcmd.LoadFromFile(u.Lab.Kubeconfig())
+	if err != nil {
+		return nil, err
+	}
+	config.CurrentContext = server
+	return config, clientcmdapi.MinifyConfig(config)
+}
+
+// StoreKubeconfig puts a kubeconfig in a Secret, for a join-cluster step.
+func (u *User) StoreKubeconfig(ctx context.Context, name string, config *clientcmdapi.Config) error {
+	data, err := clientcmd.Write(*config)
+	if err != nil {
+		return err
+	}
+	return u.Hub.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name}, Data: map[string][]byte{"kubeconfig": data}})
+}
+
+// A LateEndpoint leads to a real API server, but only once it is opened, as a
+// new load balancer does.
+type LateEndpoint struct{ address, server string }
+
+// NewLateEndpoint points a kubeconfig at another port of its server's address.
+func NewLateEndpoint(config *clientcmdapi.Config, port int) (LateEndpoint, error) {
+	cluster := config.Clusters[config.CurrentContext]
+	server, err := url.Parse(cluster.Server)
+	if err != nil {
+		return LateEndpoint{}, err
+	}
+	e := LateEndpoint{address: net.JoinHostPort(server.Hostname(), fmt.Sprint(port)), server: server.Host}
+	cluster.Server = "https://" + e.address
+	return e, nil
+}
+
+// Open passes connections on until the context ends.
+func (e LateEndpoint) Open(ctx context.Context) error {
+	listener, err := net.Listen("tcp", e.address)
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go e.forward(ctx, near)
+		}
+	}()
+	return nil
+}
+
+func (e LateEndpoint) forward(ctx context.Context, near net.Conn) {
+	far, err := net.Dial("tcp", e.server)
+	if err != nil {
+		_ = near.Close()
+		return
+	}
+	hangUp := func() { _ = errors.Join(near.Close(), far.Close()) }
+	defer context.AfterFunc(ctx, hangUp)()
+	go func() {
+		_, _ = io.Copy(far, near)
+		hangUp()
+	}()
+	_, _ = io.Copy(near, far)
+	hangUp()
+}
