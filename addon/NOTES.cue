@@ -1,10 +1,10 @@
 notes: """
-	Flotilla is ready. Its policies and steps are described by:
+	Flotilla is ready. For the parameters of its components and steps:
 
-	  vela show clusterset-topology
-	  vela show clusterset-override
-	  vela show clusterset-deploy
+	  vela show vcluster
+	  vela show knative-service
 	  vela show join-cluster
+	  vela show clusterset-deploy
 
 	To see what it is doing: kubectl get flotilla --all-namespaces
 	"""

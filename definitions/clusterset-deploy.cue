@@ -3,7 +3,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"strings"
-	"vela/builtin"
 	"vela/http"
 	"vela/kube"
 )
@@ -16,6 +15,11 @@ import (
 }
 
 template: {
+	// vela show cannot read a definition that imports vela/builtin, so these
+	// calls are declared here.
+	#Wait: {#provider: "builtin", #do: "wait", $params: {continue: bool, message: string}}
+	#Fail: {#provider: "builtin", #do: "fail", $params: message: string}
+
 	// The controller reads the step's properties from the revision, and refuses
 	// unknown fields there.
 	_rollout: {
@@ -41,7 +45,7 @@ template: {
 	}
 	if controller.$returns != _|_ {
 		if controller.$returns.value.status != _|_ && controller.$returns.value.status.readyReplicas == _|_ {
-			outage: builtin.#ConditionalWait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}}
+			outage: #Wait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}}
 		}
 	}
 
@@ -58,9 +62,9 @@ template: {
 		if call.$returns != _|_ {
 			verdict: json.Unmarshal(call.$returns.body)
 			if verdict.failed {
-				fail: builtin.#Fail & {$params: message: verdict.message}
+				fail: #Fail & {$params: message: verdict.message}
 			}
-			wait: builtin.#ConditionalWait & {$params: {continue: verdict.done, message: verdict.message}}
+			wait: #Wait & {$params: {continue: verdict.done, message: verdict.message}}
 		}
 	}
 

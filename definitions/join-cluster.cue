@@ -2,10 +2,8 @@ import (
 	"encoding/json"
 	"list"
 	"strings"
-	"vela/builtin"
 	"vela/http"
 	"vela/kube"
-	"vela/oam"
 )
 
 "join-cluster": {
@@ -16,7 +14,14 @@ import (
 }
 
 template: {
-	load: oam.#LoadComponets
+	// vela show cannot read a definition that imports vela/builtin or vela/oam, so these
+	// calls are declared here.
+	#Wait: {#provider: "builtin", #do: "wait", $params: {continue: bool, message: string}}
+	#Fail: {#provider: "builtin", #do: "fail", $params: message: string}
+	#LoadComponents: {#provider: "oam", #do: "load", $params: {}, ...}
+	#ApplyComponent: {#provider: "oam", #do: "component-apply", $params: {cluster: "", namespace: "", value: {...}}, waitHealthy: false, ...}
+
+	load: #LoadComponents
 
 	_components: *parameter.components | []
 	_existing: parameter.kubeconfigSecretRef != _|_
@@ -50,13 +55,13 @@ template: {
 			},
 		]
 		if len(mistakes) > 0 {
-			refuse: builtin.#Fail & {$params: message: strings.Join(mistakes, "; ")}
+			refuse: #Fail & {$params: message: strings.Join(mistakes, "; ")}
 		}
 
 		if len(mistakes) == 0 {
 			create: {
 				for name in _components {
-					(name): oam.#ApplyComponent & {
+					(name): #ApplyComponent & {
 						$params: value: {
 							for key, value in loaded[name] if key != "properties" {(key): value}
 							properties: {
@@ -64,7 +69,6 @@ template: {
 								join: _limits
 							}
 						}
-						waitHealthy: false
 					}
 				}
 				if _existing {
@@ -98,7 +102,7 @@ template: {
 			}
 			if controller.$returns != _|_ {
 				if controller.$returns.value.status != _|_ && controller.$returns.value.status.readyReplicas == _|_ {
-					outage: builtin.#ConditionalWait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}}
+					outage: #Wait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}}
 				}
 				let references = [for cluster in joining {cluster & {uid: *read[cluster.name].$returns.value.metadata.uid | ""}}]
 				register: call: http.#HTTPDo & {$params: {
@@ -113,9 +117,9 @@ template: {
 				if register.call.$returns != _|_ {
 					verdict: json.Unmarshal(register.call.$returns.body)
 					if verdict.failed {
-						fail: builtin.#Fail & {$params: message: verdict.message}
+						fail: #Fail & {$params: message: verdict.message}
 					}
-					wait: builtin.#ConditionalWait & {$params: {continue: verdict.done, message: verdict.message}}
+					wait: #Wait & {$params: {continue: verdict.done, message: verdict.message}}
 				}
 			}
 		}

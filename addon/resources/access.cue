@@ -28,7 +28,8 @@ grant: {
 
 controllerRules: [
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: readVerbs},
-	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts", "clusterregistrations"], verbs: list.Concat([readVerbs, ["update"]])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts"], verbs: list.Concat([readVerbs, ["update"]])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: list.Concat([readVerbs, ["patch"]])},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts/status", "clusterregistrations/status"], verbs: ["update"]},
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: list.Concat([readVerbs, ["create", "update", "delete"]])},
 	{apiGroups: ["core.oam.dev"], resources: ["applications/status"], verbs: ["patch"]},
@@ -50,7 +51,7 @@ teardownRules: [
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: ["delete"]},
 	{apiGroups: ["helm.crossplane.io"], resources: ["releases"], verbs: ["get", "patch", "delete"]},
 	{apiGroups: ["helm.crossplane.io"], resources: ["providerconfigs"], verbs: ["get", "delete"]},
-	{apiGroups: [""], resources: ["namespaces"], verbs: ["delete"]},
+	{apiGroups: [""], resources: ["namespaces"], verbs: ["patch", "delete"]},
 ]
 
 controllerGrants: [

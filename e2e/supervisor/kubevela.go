@@ -69,7 +69,11 @@ func (s *supervisor) startKubeVela(ctx context.Context) error {
 	if s.HubOnly {
 		s.standInForKubelet(ctx)
 	}
-	return s.awaitKubeVela(ctx)
+	if err := s.awaitKubeVela(ctx); err != nil {
+		return err
+	}
+	// With no current env, vela delete has no default namespace.
+	return s.command(ctx, "vela", "env", "init", "default", "--namespace=default")
 }
 
 func (s *supervisor) renderKubeVela(ctx context.Context) ([]*unstructured.Unstructured, error) {

@@ -18,6 +18,11 @@ import (
 const (
 	finalizer    = "flotilla.oam.dev/teardown"
 	pollInterval = time.Second
+
+	annotationNudged = "flotilla.oam.dev/nudged-at"
+	nudgeInterval    = 5 * time.Second
+	// longestGrace is the termination grace period of Knative's activator.
+	longestGrace = 10 * time.Minute
 )
 
 // Teardown deletes an environment's resources layer by layer. Crossplane would
@@ -98,7 +103,10 @@ func (t *Teardown) remaining(ctx context.Context, env *Environment) ([]*unstruct
 }
 
 func (t *Teardown) delete(ctx context.Context, resource *unstructured.Unstructured) error {
-	if resource.GetDeletionTimestamp() != nil {
+	if deleted := resource.GetDeletionTimestamp(); deleted != nil {
+		if layerOf(resource) == layerNamespace && time.Since(deleted.Time) < longestGrace {
+			return t.nudge(ctx, resource)
+		}
 		return nil
 	}
 	if layerOf(resource) == layerAddOn {
@@ -109,4 +117,15 @@ func (t *Teardown) delete(ctx context.Context, resource *unstructured.Unstructur
 		}
 	}
 	return t.hub.Delete(ctx, resource)
+}
+
+// nudge makes Kubernetes look at a terminating namespace again. By itself it
+// waits half of the pods' longest grace period, though they end within seconds.
+func (t *Teardown) nudge(ctx context.Context, namespace *unstructured.Unstructured) error {
+	now := time.Now().UTC().Truncate(nudgeInterval).Format(time.RFC3339)
+	if namespace.GetAnnotations()[annotationNudged] == now {
+		return nil
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationNudged, now)
+	return t.hub.Patch(ctx, namespace, client.RawPatch(types.MergePatchType, patch))
 }

@@ -30,6 +30,7 @@ func Setup(mgr ctrl.Manager) error {
 	reconciler := managed.NewReconciler(mgr, resource.ManagedKind(v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration)),
 		managed.WithExternalConnecter(managed.ExternalConnectorFn(connect)),
 		managed.WithInitializers(),
+		managed.WithFinalizer(finalizer(mgr.GetClient())),
 		managed.WithConnectionPublishers(),
 		managed.WithPollIntervalHook(func(mg resource.Managed, _ time.Duration) time.Duration {
 			return pollInterval(mg.(*v1alpha1.ClusterRegistration))

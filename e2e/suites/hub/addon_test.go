@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
 func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
@@ -25,7 +26,11 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		file := filepath.Join("definitions", name+".cue")
 		f.Must(suite.Says(f.Do("vela", "def", "vet", file), "succeed"))
 		f.Must(suite.Says(f.Do("vela", "def", "render", file), "name: "+name))
-		f.Must(suite.Says(f.Do("vela", "show", name), shown))
+		f.Must(suite.Says(f.Do("vela", "show", file), shown))
+		// vela show looks up no policy by name, not even its own.
+		if name != plan.TypeTopology && name != plan.TypeOverride {
+			f.Must(suite.Says(f.Do("vela", "show", name), shown))
+		}
 	}
 }
 

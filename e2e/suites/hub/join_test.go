@@ -174,7 +174,7 @@ func TestATakenNameIsRefusedAndLeftAlone(t *testing.T) {
 
 	f.join(f.kubeconfig("member3"), "clusterSet: usurped")
 	f.Fails("member2-join", "the name is taken")
-	f.Do("vela", "delete", "member2-join", "--yes", "--wait")
+	f.Do("vela", "delete", "member2-join", "--yes")
 	f.Must(f.User.Hub.Get(t.Context(), key, &after))
 	if before.ResourceVersion != after.ResourceVersion {
 		t.Error("the other cluster's Secret was written")
@@ -189,14 +189,14 @@ func TestDetachingWaitsForOtherApplications(t *testing.T) {
 	f.Up(f.fill(settingsApplication))
 	f.Running(f.name)
 
-	f.Do("vela", "delete", "in-use-join", "--yes")
+	f.Do("vela", "delete", "in-use-join", "--yes", "--wait=false")
 	f.Eventually(func() error {
 		at, err := f.registration()
 		return errors.Join(err, suite.Says(at.Message, "in use by Application default/in-use"))
 	})
 	f.expectGreeting(f.name, "hello from in-use")
 
-	f.Do("vela", "delete", f.name, "--yes", "--wait")
+	f.Do("vela", "delete", f.name, "--yes")
 	f.Eventually(f.clusterSecretAbsent)
 	f.Must(f.settingsAbsent("member3"))
 }

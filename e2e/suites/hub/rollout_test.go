@@ -89,7 +89,7 @@ func TestClustersComeAndGo(t *testing.T) {
 func TestDeletingRemovesWorkloadsAndKeepsTheNamespace(t *testing.T) {
 	f := parallel(t, "deleted")
 	f.deploySettings()
-	f.Do("vela", "delete", f.name, "--yes", "--wait")
+	f.Do("vela", "delete", f.name, "--yes")
 	f.Must(f.settingsAbsent("member1"))
 	f.Must(f.settingsAbsent("member2"))
 
@@ -113,7 +113,7 @@ func TestKeptObjectsAreChangedAndOutliveTheApplication(t *testing.T) {
 	f.Running(f.name)
 	f.expectGreeting("member2", "goodbye from member2")
 
-	f.Do("vela", "delete", f.name, "--yes", "--wait")
+	f.Do("vela", "delete", f.name, "--yes")
 	f.expectGreeting("member2", "goodbye from member2")
 	if left := f.Do("kubectl", "get", "configmaps", "--selector=trait.oam.dev/type=flotilla-marker", "--output=name"); left != "" {
 		t.Errorf("markers are left on the hub:\n%s", left)

@@ -42,7 +42,6 @@ func existingNamespace(f fixture) {
 	f.Fails("taken", "Namespace vcluster-taken already exists")
 
 	f.Do("vela", "delete", "taken", "--yes")
-	f.awaitDeleted("taken")
 	if owners := f.Do("kubectl", "get", "namespace", taken.Name, "--output=jsonpath={.metadata.ownerReferences}{.metadata.deletionTimestamp}"); owners != "" {
 		f.Errorf("the namespace was adopted or deleted: %s", owners)
 	}
@@ -52,7 +51,6 @@ func deleteHalfway(f fixture) {
 	f.Up(fmt.Sprintf(oneVCluster, "solo"))
 	f.Eventually(func() error { return f.volumes(1) })
 	f.Do("vela", "delete", "solo", "--yes")
-	f.awaitDeleted("solo")
 	f.Must(f.gone("solo"))
 	f.Eventually(func() error { return f.volumes(0) })
 }

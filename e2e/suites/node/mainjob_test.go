@@ -171,16 +171,10 @@ func crash(f fixture) {
 
 func deleteShop(f fixture) {
 	f.Do("vela", "delete", demo.Application, "--yes")
-	f.awaitDeleted(demo.Application)
 	f.Must(f.gone(demo.Staging))
 	f.Must(f.gone(demo.Prod))
 	f.Eventually(func() error { return f.volumes(0) })
 	if left := f.Do("kubectl", "get", "applications,clustersetrollouts", "--output=name"); left != "" {
 		f.Errorf("left behind:\n%s", left)
 	}
-}
-
-func (f fixture) awaitDeleted(application string) {
-	f.Helper()
-	f.Do("kubectl", "wait", "--for=delete", "--timeout="+f.Limit.String(), "application/"+application)
 }
