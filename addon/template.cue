@@ -24,7 +24,7 @@ withProviderHelm: parameter.vclusters && [if parameter.installProviderHelm != _|
 parts: [
 	objectsPart & {name: "flotilla-api", objects: list.Concat([[systemNamespaceObject], embedded.crds]), keep: true},
 	objectsPart & {name: "flotilla-guards", objects: guards, keep: true},
-	objectsPart & {name: "flotilla-access", objects: list.Concat([controllerAccess, [cuexPackage]])},
+	objectsPart & {name: "flotilla-access", objects: list.Concat([controllerAccess, [cuexPackage, webhook]])},
 	if parameter.vclusters && parameter.installCrossplane {
 		part & {name: "flotilla-crossplane", component: crossplane, keep: true}
 	},

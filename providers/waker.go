@@ -2,7 +2,6 @@ package providers
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -98,12 +97,9 @@ func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
 
 // stepVerdict returns what the provider would tell a step.
 func stepVerdict(app *v1beta1.Application, step workflow.Step, applied []client.Object) Verdict {
-	var join struct {
-		Components []string `json:"components"`
-		Name       string   `json:"name"`
-	}
-	if step.Type == workflow.TypeJoin && json.Unmarshal(workflow.Raw(step.Properties), &join) != nil {
-		return Verdict{}
+	var join workflow.JoinSpec
+	if step.Type == workflow.TypeJoin {
+		join, _ = workflow.ReadJoin(app, step) // A step with mistakes fails without waiting.
 	}
 	var clusters []client.Object
 	for _, object := range applied {

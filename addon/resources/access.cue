@@ -39,6 +39,7 @@ controllerRules: [
 	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "create"]},
 	// A registration may name a kubeconfig in any namespace.
 	{apiGroups: [""], resources: ["secrets"], verbs: ["get"]},
+	{apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingwebhookconfigurations"], resourceNames: ["flotilla"], verbs: ["get", "patch"]},
 	if parameter.vclusters for rule in teardownRules {rule},
 	if parameter.impersonateUsers {
 		{apiGroups: [""], resources: ["users", "groups", "serviceaccounts"], verbs: ["impersonate"]}
@@ -62,10 +63,11 @@ controllerGrants: [
 		allow: [{apiGroups: [""], resources: ["secrets"], verbs: ["list", "watch", "create", "update", "delete"]}]
 	},
 	grant & {
-		id:     "flotilla-leader"
+		id:     "flotilla-own"
 		within: systemNamespace
 		allow: [
 			{apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "create", "update"]},
+			{apiGroups: [""], resources: ["secrets"], verbs: ["create", "update"]},
 			{apiGroups: [""], resources: ["events"], verbs: ["create", "patch"]},
 		]
 	},

@@ -18,7 +18,7 @@ controller: {
 			"--vclusters=\(parameter.vclusters)",
 			"--impersonate-users=\(parameter.impersonateUsers)",
 		]
-		ports: [{name: "provider", port: 8080, expose: true}, {name: "metrics", port: 8082}]
+		ports: [{name: "provider", port: 8080, expose: true}, {name: "webhook", port: 9444, expose: true}, {name: "metrics", port: 8082}]
 		readinessProbe: {httpGet: {path: "/readyz", port: 8081}, periodSeconds: 2}
 	}
 	traits: [
@@ -55,4 +55,25 @@ cuexPackage: {
 		provider: {protocol: "http", endpoint: "http://flotilla.\(systemNamespace):8080/v1"}
 		templates: "flotilla.cue": embedded.providerPackage
 	}
+}
+
+// The controller fills in the CA. The steps refuse the same mistakes as the
+// webhook, so nothing need be blocked while it is down.
+webhook: {
+	apiVersion: "admissionregistration.k8s.io/v1"
+	kind:       "ValidatingWebhookConfiguration"
+	metadata: name: "flotilla"
+	webhooks: [{
+		name: "applications.flotilla.oam.dev"
+		clientConfig: service: {namespace: systemNamespace, name: "flotilla", port: 9444, path: "/applications"}
+		rules:          guardScope.matchConstraints.resourceRules
+		failurePolicy:  "Ignore"
+		timeoutSeconds: 5
+		sideEffects:    "None"
+		admissionReviewVersions: ["v1"]
+		matchConditions: [
+			{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"},
+			{name: "uses-flotilla", expression: "\(stepGroups.object).exists(g, g.exists(s, s.type in ['join-cluster', 'clusterset-deploy']))"},
+		]
+	}]
 }

@@ -16,10 +16,11 @@ import (
 func main() {
 	var o manager.Options
 	flags := flag.NewFlagSet("flotilla-controller", flag.ExitOnError)
-	flags.StringVar(&o.Namespace, "namespace", "flotilla-system", "namespace of the controller's Lease")
+	flags.StringVar(&o.Namespace, "namespace", "flotilla-system", "namespace of the controller's Service, Lease and certificate")
 	flags.BoolVar(&o.VClusters, "vclusters", true, "work with VClusterEnvironments, which needs Crossplane and provider-helm")
 	flags.BoolVar(&o.Impersonate, "impersonate-users", false, "write child Applications as the users of their parents")
 	flags.StringVar(&o.ProviderAddress, "provider-address", ":8080", "address of the workflow provider")
+	flags.IntVar(&o.WebhookPort, "webhook-port", 9444, "port of the admission webhook")
 	flags.StringVar(&o.HealthAddress, "health-address", ":8081", "address of the readiness probe")
 	flags.StringVar(&o.MetricsAddress, "metrics-address", ":8082", "address of the Prometheus metrics, or 0 for none")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.

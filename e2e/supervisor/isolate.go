@@ -67,8 +67,12 @@ func (s *supervisor) isolate(ctx context.Context) error {
 		s.write(map[string][]byte{"/etc/hosts": []byte(hosts), "/etc/resolv.conf": []byte("nameserver " + s.address() + "\n")}),
 		unix.Sethostname([]byte(nodeName)),
 		s.command(ctx, "ip", "link", "set", "lo", "up"),
-	); err != nil || s.HubOnly {
+	); err != nil {
 		return err
+	}
+	if s.HubOnly {
+		// Every Service address leads to the processes that stand in for pods.
+		return s.command(ctx, "ip", "route", "add", "local", serviceIPs, "dev", "lo")
 	}
 	return errors.Join(s.isolateNode(m), s.nodeNetwork(ctx))
 }

@@ -16,11 +16,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/admission"
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/environment"
 	"github.com/flotilla-oam/flotilla/internal/kinds"
@@ -32,7 +32,7 @@ import (
 
 // Options are the controller's settings.
 type Options struct {
-	// Namespace is where the controller keeps its Lease.
+	// Namespace is where the controller keeps its Lease and its webhook's certificate.
 	Namespace string
 	// VClusters says whether Crossplane is there to compose VClusterEnvironments.
 	VClusters bool
@@ -40,6 +40,7 @@ type Options struct {
 	Impersonate bool
 
 	ProviderAddress, HealthAddress, MetricsAddress string
+	WebhookPort                                    int
 }
 
 // Run runs until the context ends.
@@ -85,7 +86,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 	}}
 	errs := []error{
 		mgr.Add(provider),
-		mgr.AddReadyzCheck("ping", healthz.Ping),
+		admission.Setup(mgr, o.Namespace, o.WebhookPort),
 		rollout.Setup(ctx, mgr, prober, o.Impersonate),
 		registration.Setup(mgr),
 		providers.SetupWaker(mgr, o.VClusters),

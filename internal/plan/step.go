@@ -12,7 +12,6 @@ import (
 	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/policy/envbinding"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
@@ -35,19 +34,11 @@ func IsVCluster(c common.ApplicationComponent) bool {
 	return name == "vcluster"
 }
 
-const defaultProgressDeadline = 10 * time.Minute
-
 // StepSpec is the properties of a clusterset-deploy step.
 type StepSpec struct {
 	Policies        []string  `json:"policies"`
 	Components      []string  `json:"components,omitempty"`
 	RolloutStrategy *Strategy `json:"rolloutStrategy,omitempty"`
-}
-
-// Strategy says how a rollout goes through its clusters.
-type Strategy struct {
-	Type             string           `json:"type,omitempty"`
-	ProgressDeadline *metav1.Duration `json:"progressDeadline,omitempty"`
 }
 
 // A Step is a clusterset-deploy step, with its policies read.
@@ -58,6 +49,8 @@ type Step struct {
 	// Problems are the mistakes that need no cluster to see. A step that has
 	// any selects nothing.
 	Problems problem.List
+	// Unsupported is what the step asks for that cannot be deployed.
+	Unsupported problem.List
 
 	app  *v1beta1.Application
 	path *field.Path
@@ -122,17 +115,6 @@ func (s *Step) read(spec StepSpec) {
 		s.refuse(s.path.Child("policies"), "no policy says where to deploy; list one of type %s or topology", TypeTopology)
 	}
 	s.chooseComponents(spec.Components, known)
-}
-
-func (s *Step) readStrategy(strategy Strategy, at *field.Path) {
-	if strategy.Type != "" && strategy.Type != "All" {
-		s.refuse(at.Child("type"), "rollout type %q is not supported; use All", strategy.Type)
-	}
-	if deadline := strategy.ProgressDeadline; deadline != nil {
-		if s.ProgressDeadline = deadline.Duration; deadline.Duration <= 0 {
-			s.refuse(at.Child("progressDeadline"), "must be a positive duration, such as 10m")
-		}
-	}
 }
 
 type listedPolicy struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -85,7 +86,8 @@ func effectful(rev *v1beta1.ApplicationRevision) sets.Set[string] {
 }
 
 func newStep(written *plan.Step, planned plan.Plan, appNamespace string) (*step, error) {
-	s := &step{name: written.Name, deadline: written.ProgressDeadline, problems: planned.Problems, placements: map[string]placement{}}
+	s := &step{name: written.Name, deadline: written.ProgressDeadline, placements: map[string]placement{}}
+	s.problems = slices.Concat(written.Unsupported, planned.Problems)
 	for _, from := range planned.Placements {
 		p := placement{components: from.Components, namespace: cmp.Or(from.Namespace, appNamespace), problems: from.Problems}
 		p.needed = neededNamespaces(from, p.namespace)

@@ -1,0 +1,46 @@
+// Package admission refuses Applications whose mistakes need no cluster to see,
+// so that vela up itself fails.
+//
+// It is a courtesy, not a guard: the steps refuse the same mistakes. So the API
+// server may admit an Application when the webhook does not answer.
+package admission
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// Check returns the mistakes in an Application's Flotilla steps and their policies.
+func Check(app *v1beta1.Application) problem.List {
+	var problems problem.List
+	for _, step := range workflow.Steps(app) {
+		if step.Type == workflow.TypeJoin {
+			_, found := workflow.ReadJoin(app, step)
+			problems = append(problems, found...)
+		}
+	}
+	for _, step := range plan.Steps(app) {
+		problems = slices.Concat(problems, step.Problems, step.Unsupported)
+	}
+	return problems.Grouped()
+}
+
+func handle(_ context.Context, req admission.Request) admission.Response {
+	var app v1beta1.Application
+	if err := json.Unmarshal(req.Object.Raw, &app); err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
+	if problems := Check(&app); len(problems) > 0 {
+		return admission.Denied(problems.Error())
+	}
+	return admission.Allowed("")
+}

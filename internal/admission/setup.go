@@ -1,0 +1,25 @@
+package admission
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+)
+
+// Setup adds the webhook to a manager that runs in a namespace. Every replica
+// serves it, and is ready only once the API server trusts it.
+func Setup(mgr ctrl.Manager, namespace string, port int) error {
+	k := &keeper{hub: mgr.GetClient(), live: mgr.GetAPIReader(), namespace: namespace}
+	server := webhook.NewServer(webhook.Options{Port: port, TLSOpts: []func(*tls.Config){
+		func(config *tls.Config) { config.GetCertificate = k.certificate },
+	}})
+	server.Register("/applications", &admission.Webhook{Handler: admission.HandlerFunc(handle)})
+	return errors.Join(mgr.Add(k), mgr.Add(server), mgr.AddReadyzCheck("webhook", func(*http.Request) error {
+		_, err := k.certificate(nil)
+		return err
+	}))
+}
