@@ -2,14 +2,11 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/problem"
@@ -107,59 +104,4 @@ func warnOfOpaque(w io.Writer, outcomes []plan.Outcome) {
 			}
 		}
 	}
-}
-
-type renderedCluster struct {
-	Name    string           `json:"name"`
-	Sets    []string         `json:"sets"`
-	Objects []map[string]any `json:"objects"`
-}
-
-func rendered(o plan.Outcome) renderedCluster {
-	c := renderedCluster{Name: o.Cluster.Name, Sets: append([]string{}, o.Cluster.Sets...), Objects: []map[string]any{}}
-	for _, part := range o.Parts {
-		for _, object := range part.Objects {
-			c.Objects = append(c.Objects, object.Final.Object)
-		}
-	}
-	return c
-}
-
-func writeJSON(w io.Writer, outcomes []plan.Outcome) error {
-	all := struct {
-		Clusters []renderedCluster `json:"clusters"`
-	}{make([]renderedCluster, len(outcomes))}
-	for i, o := range outcomes {
-		all.Clusters[i] = rendered(o)
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(all)
-}
-
-// writeYAML writes a stream that kubectl can read, with each object's cluster in a comment.
-func writeYAML(w io.Writer, outcomes []plan.Outcome) error {
-	for _, o := range outcomes {
-		c := rendered(o)
-		heading := "---\n# cluster: " + c.Name
-		if len(c.Sets) > 0 {
-			heading += " (sets: " + strings.Join(c.Sets, ", ") + ")"
-		}
-		if len(c.Objects) == 0 {
-			if _, err := fmt.Fprintf(w, "%s\n# no objects\n", heading); err != nil {
-				return err
-			}
-		}
-		for _, object := range c.Objects {
-			text, err := yaml.Marshal(object)
-			if err == nil {
-				_, err = fmt.Fprintf(w, "%s\n%s", heading, text)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

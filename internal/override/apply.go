@@ -18,7 +18,8 @@ type Object struct {
 	Component string
 	// Rendered is what identifiers are matched against. It is never changed.
 	Rendered *unstructured.Unstructured
-	// Final is Rendered itself until an override changes the object.
+	// Final is Rendered itself until an override changes the object, and then
+	// shares with it what is unchanged. Copy it before changing it.
 	Final *unstructured.Unstructured
 	// Writes lists the changes that were made, in order.
 	Writes []Write
@@ -99,7 +100,7 @@ func (object *Object) change(r rule, c Changes) *problem.Problem {
 	}
 	if c.MergePatch != nil {
 		edits = append(edits, edit{at.Child("mergePatch"), func(in map[string]any) (map[string]any, error) {
-			return merge(runtime.DeepCopyJSON(in), runtime.DeepCopyJSON(c.MergePatch))
+			return merge(copyWhere(in, c.MergePatch), runtime.DeepCopyJSON(c.MergePatch))
 		}})
 	}
 	for i, operation := range c.SpecOverride {
@@ -109,7 +110,7 @@ func (object *Object) change(r rule, c Changes) *problem.Problem {
 	}
 	if c.MetadataOverride != nil {
 		edits = append(edits, edit{at.Child("metadataOverride"), func(in map[string]any) (map[string]any, error) {
-			return c.MetadataOverride.apply(runtime.DeepCopyJSON(in))
+			return c.MetadataOverride.apply(copyWhere(in, map[string]any{"metadata": nil}))
 		}})
 	}
 

@@ -2,6 +2,7 @@ package override
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/internal/problem"
@@ -58,7 +58,8 @@ func checkOperation(operation map[string]any, path *field.Path) problem.List {
 	return problems
 }
 
-// applyOperation applies one checked RFC 6902 operation to a copy of object.
+// applyOperation applies one checked RFC 6902 operation. The result shares
+// with object all that the operation leaves alone.
 //
 // evanphx/json-patch v5.9 is not used, because it panics when it tests a list
 // that holds a null, and cannot say which step of a pointer leads nowhere.
@@ -66,14 +67,14 @@ func applyOperation(object, operation map[string]any) (map[string]any, error) {
 	op, _ := operation["op"].(string)
 	path, _ := operation["path"].(string)
 	from, _ := operation["from"].(string)
-	doc := document{runtime.DeepCopyJSON(object)}
+	doc := document{object}
 	err := doc.apply(op, path, from, operation["value"])
 	result, isObject := doc.root.(map[string]any)
 	switch {
 	case err != nil:
 	case !isObject:
 		err = errors.New("the result would not be an object")
-	case len(encode(result)) > MaxObjectSize:
+	case sizeBound(result) > MaxObjectSize && len(encode(result)) > MaxObjectSize:
 		err = fmt.Errorf("the object would outgrow the limit of %d KiB", MaxObjectSize>>10)
 	default:
 		return result, nil
@@ -87,6 +88,29 @@ func encode(value any) []byte {
 	return data
 }
 
+// sizeBound is at least the length of a value's JSON, and far cheaper to find.
+func sizeBound(value any) int {
+	const longestEscape, longestNumber, punctuation = 6, 32, 4
+	size := punctuation
+	switch v := value.(type) {
+	case string:
+		size += longestEscape * len(v)
+	case map[string]any:
+		for key, member := range v {
+			size += punctuation + longestEscape*len(key) + sizeBound(member)
+		}
+	case []any:
+		for _, member := range v {
+			size += sizeBound(member)
+		}
+	default:
+		size += longestNumber
+	}
+	return size
+}
+
+// A document changes no map or list but those that it has just copied, so its
+// values can be shared, even between two places in it.
 type document struct{ root any }
 
 func (d *document) apply(op, path, from string, value any) error {
@@ -109,7 +133,7 @@ func (d *document) apply(op, path, from string, value any) error {
 	case op == "remove":
 		target.remove()
 	case op != "test":
-		target.set(runtime.DeepCopyJSONValue(value))
+		target.set(value)
 	case !bytes.Equal(encode(target.value), encode(value)):
 		return errors.New("the object has another value there")
 	}
@@ -123,31 +147,32 @@ type slot struct {
 	remove func()
 }
 
-// find follows a pointer. When adding, its last step may be new, and one into a
-// list makes room for another item.
+// find follows a pointer, and copies each map and list on the way. When adding,
+// its last step may be new, and one into a list makes room for another item.
 func (d *document) find(pointer string, adding bool) (slot, error) {
 	at := slot{d.root, func(value any) { d.root = value }, func() { d.root = nil }}
 	tokens := strings.Split(pointer, "/")
 	for i := 1; i < len(tokens); i++ {
 		key, isNew := unescapeToken.Replace(tokens[i]), adding && i == len(tokens)-1
-		parent := "the object"
-		if i > 1 {
-			parent = strings.Join(tokens[:i], "/")
-		}
+		parent := func() string { return cmp.Or(strings.Join(tokens[:i], "/"), "the object") }
 		switch container := at.value.(type) {
 		case map[string]any:
 			value, found := container[key]
 			if !found && !isNew {
-				return slot{}, fmt.Errorf("%s has no field %q%s", parent, key, problem.Suggest(key, slices.Collect(maps.Keys(container))))
+				return slot{}, fmt.Errorf("%s has no field %q%s", parent(), key, problem.Suggest(key, slices.Collect(maps.Keys(container))))
 			}
+			container = maps.Clone(container)
+			at.set(container)
 			at = slot{value, func(value any) { container[key] = value }, func() { delete(container, key) }}
 		case []any:
+			container = slices.Clone(container)
+			at.set(container)
 			var found bool
 			if at, found = item(container, key, isNew, at.set); !found {
-				return slot{}, fmt.Errorf("%s is a list of %d, which has no item %q; count from 0, or add at /- to append", parent, len(container), key)
+				return slot{}, fmt.Errorf("%s is a list of %d, which has no item %q; count from 0, or add at /- to append", parent(), len(container), key)
 			}
 		default:
-			return slot{}, fmt.Errorf("%s is neither a map nor a list", parent)
+			return slot{}, fmt.Errorf("%s is neither a map nor a list", parent())
 		}
 	}
 	return at, nil

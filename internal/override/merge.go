@@ -2,12 +2,15 @@ package override
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -50,8 +53,29 @@ func checkShape(rendered, changed map[string]any) error {
 	return nil
 }
 
-// merge applies a strategic merge patch, and may change both arguments. In
-// kinds whose merge keys are unknown, lists are replaced, as with kubectl.
+// copyWhere copies as much of an object as a merge patch could change, and shares the rest.
+func copyWhere(object, patch map[string]any) map[string]any {
+	copied := maps.Clone(object)
+	for key, change := range patch {
+		have, isMap := object[key].(map[string]any)
+		if want, patchesMap := change.(map[string]any); isMap && patchesMap {
+			copied[key] = copyWhere(have, want)
+		} else if value, found := object[key]; found {
+			copied[key] = runtime.DeepCopyJSONValue(value)
+		}
+	}
+	// A directive such as $setElementOrder/env changes the field that it names.
+	for key := range patch {
+		if steps := strings.Split(key, "/"); len(steps) > 1 && strings.HasPrefix(key, "$") && object[steps[1]] != nil {
+			copied[steps[1]] = runtime.DeepCopyJSONValue(object[steps[1]])
+		}
+	}
+	return copied
+}
+
+// merge applies a strategic merge patch, and may change the patch and what it
+// names in the object. In kinds whose merge keys are unknown, lists are
+// replaced, as with kubectl.
 func merge(object, patch map[string]any) (merged map[string]any, err error) {
 	// The library panics on some malformed patches, such as one with a map for a name.
 	defer func() {
@@ -67,8 +91,9 @@ func merge(object, patch map[string]any) (merged map[string]any, err error) {
 		nameSoleContainer(object, patch)
 		numberSolePorts(object, patch)
 	}
+	patchesContainers := len(containersOf(patch)) > 0
 	merged, err = strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(object, patch, rules)
-	if containers := containersOf(merged); len(containers) == 1 && containers[0]["name"] == "" {
+	if containers := containersOf(merged); patchesContainers && len(containers) == 1 && containers[0]["name"] == "" {
 		delete(containers[0], "name")
 	}
 	return merged, err

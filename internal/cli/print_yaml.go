@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// foldColumn is where the YAML library starts to fold text at spaces.
+const foldColumn = 80
+
+// A yamlPrinter gives the same text as yaml.Marshal, many times faster when
+// objects are alike, as those of a fleet are. It only indents: it asks the library
+// how to write each scalar and each set of keys, and remembers the answers.
+// An object with a key or value that takes several lines is left to the library.
+type yamlPrinter struct {
+	scalars map[any]string
+	keySets map[string][]yamlKey
+	text    []byte
+	// lineStart is where the last line of text begins.
+	lineStart int
+}
+
+type yamlKey struct{ name, text string }
+
+func newYAMLPrinter() *yamlPrinter {
+	return &yamlPrinter{scalars: map[any]string{}, keySets: map[string][]yamlKey{}}
+}
+
+// print returns an object's YAML, which is valid until the next call.
+func (p *yamlPrinter) print(object map[string]any) ([]byte, error) {
+	p.text, p.lineStart = p.text[:0], 0
+	if !p.mapping(object, 0) {
+		return yaml.Marshal(object)
+	}
+	return p.text, nil
+}
+
+// mapping, like the methods that it calls, reports whether it could write its value.
+func (p *yamlPrinter) mapping(m map[string]any, indent int) bool {
+	keys := p.keysOf(m)
+	for _, key := range keys {
+		p.padTo(indent)
+		p.text = append(append(p.text, key.text...), ':')
+		if !p.member(m[key.name], indent) {
+			return false
+		}
+	}
+	return len(keys) > 0
+}
+
+// member writes what follows a key's colon.
+func (p *yamlPrinter) member(value any, indent int) bool {
+	if m, _ := value.(map[string]any); len(m) > 0 {
+		p.endLine()
+		return p.mapping(m, indent+2)
+	}
+	if list, _ := value.([]any); len(list) > 0 {
+		p.endLine()
+		return p.sequence(list, indent)
+	}
+	return p.scalar(value)
+}
+
+func (p *yamlPrinter) sequence(list []any, indent int) bool {
+	for _, item := range list {
+		p.padTo(indent)
+		p.text = append(p.text, '-')
+		if !p.item(item, indent+2) {
+			return false
+		}
+	}
+	return true
+}
+
+// item writes what follows a list's dash.
+func (p *yamlPrinter) item(value any, indent int) bool {
+	if m, _ := value.(map[string]any); len(m) > 0 {
+		return p.mapping(m, indent)
+	}
+	if list, _ := value.([]any); len(list) > 0 {
+		return p.sequence(list, indent)
+	}
+	return p.scalar(value)
+}
+
+// scalar ends a line with a scalar, or with an empty map or list.
+func (p *yamlPrinter) scalar(value any) bool {
+	var text string
+	switch v := value.(type) {
+	case map[string]any:
+		if v != nil {
+			text = "{}"
+		}
+	case []any:
+		if v != nil {
+			text = "[]"
+		}
+	case nil, bool, int64, float64, string:
+		text = p.scalarText(v)
+	}
+	p.text = append(append(p.text, ' '), text...)
+	folds := len(p.text)-p.lineStart > foldColumn && strings.Contains(text, " ")
+	p.endLine()
+	return text != "" && !folds
+}
+
+// scalarText is empty unless the library writes the value on one line.
+func (p *yamlPrinter) scalarText(value any) string {
+	text, known := p.scalars[value]
+	if !known {
+		if lines := libraryLines([]any{value}); len(lines) == 1 {
+			text = strings.TrimPrefix(lines[0], "- ")
+		}
+		p.scalars[value] = text
+	}
+	return text
+}
+
+// keysOf returns a map's keys in the library's order, or none if any needs more than a line.
+func (p *yamlPrinter) keysOf(m map[string]any) []yamlKey {
+	names, id := make([]string, 0, 16), make([]byte, 0, 256)
+	for name := range m {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		id = append(append(strconv.AppendInt(id, int64(len(name)), 10), ' '), name...)
+	}
+	keys, known := p.keySets[string(id)]
+	if !known {
+		keys = libraryKeys(names)
+		p.keySets[string(id)] = keys
+	}
+	return keys
+}
+
+// libraryKeys has the library write a map from each name to its position.
+func libraryKeys(names []string) []yamlKey {
+	positions := map[string]int{}
+	for i, name := range names {
+		positions[name] = i
+	}
+	lines := libraryLines(positions)
+	if len(lines) != len(names) {
+		return nil
+	}
+	keys := make([]yamlKey, len(names))
+	for i, line := range lines {
+		colon := strings.LastIndex(line, ": ")
+		position, err := strconv.Atoi(line[colon+len(": "):])
+		if err != nil {
+			return nil
+		}
+		keys[i] = yamlKey{names[position], line[:colon]}
+	}
+	return keys
+}
+
+// libraryLines returns none for a value that the library refuses, or that has
+// one of the other characters at which YAML breaks a line.
+func libraryLines(value any) []string {
+	text, err := yaml.Marshal(value)
+	if err != nil || strings.ContainsAny(string(text), "\r\u0085\u2028\u2029") {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+}
+
+func (p *yamlPrinter) padTo(column int) {
+	for len(p.text)-p.lineStart < column {
+		p.text = append(p.text, ' ')
+	}
+}
+
+func (p *yamlPrinter) endLine() {
+	p.text = append(p.text, '\n')
+	p.lineStart = len(p.text)
+}
