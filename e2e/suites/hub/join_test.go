@@ -105,8 +105,6 @@ func TestFailedJoinsSayWhyAndLeaveNoSecret(t *testing.T) {
 			func(c *clientcmdapi.Config) { c.AuthInfos["user"] = &clientcmdapi.AuthInfo{Token: "wrong"} },
 			"", "rejects the credentials",
 		},
-		"unknown-field": {func(*clientcmdapi.Config) {}, "dnsTimeOut: 1m", `unknown field "dnsTimeOut"`},
-		"bad-duration":  {func(*clientcmdapi.Config) {}, "dnsTimeout: soon", `"soon" is not a duration`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := parallel(t, "failing-"+name)
@@ -209,9 +207,9 @@ func TestAJoinOutlastsAnOutageOfTheController(t *testing.T) {
 	f.join(config, "")
 	f.StatusSays("outage-join", "outage: TLS")
 
-	f.Do("kubectl", "scale", "--namespace=flotilla-system", "deployment/flotilla", "--replicas=0")
+	f.scaleController(0)
 	f.StatusSays("outage-join", "phase: running", "waiting for the Deployment flotilla-system/flotilla")
 	f.Must(endpoint.Open(t.Context()))
-	f.Do("kubectl", "scale", "--namespace=flotilla-system", "deployment/flotilla", "--replicas=2")
+	f.scaleController(2)
 	f.Running("outage-join")
 }

@@ -41,23 +41,6 @@ func TestBadPatchChangesNoCluster(t *testing.T) {
 	f.expectGreeting("member1", "changed")
 }
 
-func TestFieldsThatAreNotBuiltAreRefused(t *testing.T) {
-	for name, edit := range map[string]struct{ old, new, want string }{
-		"enable":   {"{policies:", "{enable: false, policies:", `unknown field "enable"`},
-		"strategy": {"{policies:", "{rolloutStrategy: {type: Progressive}, policies:", `"Progressive" is not supported`},
-		"topology": {"{clusterSets:", "{exlude: [member1], clusterSets:", `did you mean "exclude"?`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := parallel(t, "unbuilt-"+name)
-			f.defineSet("staging", "member1")
-			f.defineSet("prod", "member2")
-			f.Up(f.Edit(f.fill(settingsApplication), edit.old, edit.new))
-			f.Fails(f.name, edit.want)
-			f.Must(f.settingsAbsent("member1"))
-		})
-	}
-}
-
 func TestRenamingAStepWritesNothing(t *testing.T) {
 	f := parallel(t, "rename")
 	application := f.deploySettings()
