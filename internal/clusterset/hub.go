@@ -52,7 +52,7 @@ func ReadHub(ctx context.Context, hub client.Reader, hubVersion version.Info) (I
 	inv := Inventory{Clusters: []Cluster{{Name: Hub, Version: VersionOf(hubVersion)}}, Sets: sets.Items}
 	for _, secret := range secrets.Items {
 		c := Cluster{Name: secret.Name, Labels: secret.Labels}
-		if json.Unmarshal([]byte(secret.Annotations[velatypes.AnnotationClusterVersion]), &c.Version) != nil {
+		if json.Unmarshal([]byte(secret.Annotations[velatypes.AnnotationClusterVersion]), &c.Version) != nil || c.Version.Minor == "" {
 			c.Version = VersionOf(hubVersion)
 		}
 		inv.Clusters = append(inv.Clusters, c)

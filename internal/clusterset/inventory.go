@@ -1,9 +1,13 @@
 package clusterset
 
 import (
+	"cmp"
+	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	velatypes "github.com/oam-dev/kubevela/apis/types"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -22,6 +26,9 @@ var DefaultVersion = velatypes.ClusterVersion{Major: "1", Minor: "34", GitVersio
 // InventoryFile is the document of an inventory file that lists clusters.
 type InventoryFile struct {
 	Clusters []InventoryCluster `json:"clusters"`
+	// ClusterSets and Definitions may be further documents instead, which JSON lacks.
+	ClusterSets []json.RawMessage `json:"clusterSets,omitempty"`
+	Definitions []json.RawMessage `json:"definitions,omitempty"`
 }
 
 // InventoryCluster is one cluster of an inventory file.
@@ -29,9 +36,38 @@ type InventoryCluster struct {
 	Name    string            `json:"name"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Version string            `json:"version,omitempty"`
+	// Major and Minor are for a server that reports others than those of its Version.
+	Major    string `json:"major,omitempty"`
+	Minor    string `json:"minor,omitempty"`
+	Platform string `json:"platform,omitempty"`
+}
+
+// Entries lists the inventory's clusters by name, as its file does.
+func (inv Inventory) Entries() []InventoryCluster {
+	fleet := inv.Fleet()
+	var entries []InventoryCluster
+	for _, name := range fleet.Names() {
+		c := fleet.clusters[name]
+		entry := InventoryCluster{Name: name, Labels: c.Labels, Platform: c.Version.Platform}
+		implied, err := parseVersion(c.Version.GitVersion)
+		if err == nil {
+			entry.Version = c.Version.GitVersion
+		}
+		if c.Version.Major != implied.Major || c.Version.Minor != implied.Minor {
+			entry.Major, entry.Minor = c.Version.Major, c.Version.Minor
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// IsDefinition reports whether objects of a kind take part in rendering.
+func IsDefinition(kind string) bool {
+	return slices.Contains([]string{v1beta1.ComponentDefinitionKind, v1beta1.TraitDefinitionKind}, kind)
 }
 
 // ParseInventory reads a file's lists of clusters and its ClusterSet objects.
+// It passes over definitions.
 func ParseInventory(documents []yamlfile.Document) (Inventory, error) {
 	p := inventoryParser{
 		Inventory: Inventory{Clusters: []Cluster{{Name: Hub, Version: DefaultVersion}}},
@@ -43,10 +79,10 @@ func ParseInventory(documents []yamlfile.Document) (Inventory, error) {
 		case doc.Kind == "" && doc.APIVersion == "":
 			all = append(all, doc.Locate(p.addClusters(doc.JSON))...)
 		case doc.Kind == v1alpha1.KindClusterSet:
-			all = append(all, doc.Locate(p.addSet(doc.JSON))...)
-		default:
+			all = append(all, doc.Locate(p.addSet(doc.JSON, nil))...)
+		case !IsDefinition(doc.Kind):
 			all = append(all, doc.Locate(problem.List{problem.At(field.NewPath("kind"),
-				"an inventory holds a list of clusters and objects of kind ClusterSet, not of kind %q", doc.Kind)})...)
+				"an inventory holds a list of clusters, ClusterSets and definitions, not objects of kind %q", doc.Kind)})...)
 		}
 	}
 	return p.Inventory, all.OrNil()
@@ -66,34 +102,44 @@ func (p *inventoryParser) addClusters(data []byte) problem.List {
 		for _, err := range metavalidation.ValidateLabels(entry.Labels, at.Child("labels")) {
 			problems = append(problems, problem.At(at.Child("labels"), "%s", err.ErrorBody()))
 		}
-		c := Cluster{Name: entry.Name, Labels: entry.Labels, Version: DefaultVersion}
-		if entry.Version != "" {
-			v, err := utilversion.ParseGeneric(entry.Version)
-			if err != nil {
-				problems = append(problems, problem.At(at.Child("version"), "%q is not a Kubernetes version such as v1.34.3", entry.Version))
-				continue
-			}
-			c.Version = velatypes.ClusterVersion{
-				Major: strconv.Itoa(int(v.Major())), Minor: strconv.Itoa(int(v.Minor())),
-				GitVersion: "v" + strings.TrimPrefix(entry.Version, "v"),
-			}
+		version, err := parseVersion(entry.Version)
+		if err != nil {
+			problems = append(problems, problem.At(at.Child("version"), "%q is not a Kubernetes version such as v1.34.3", entry.Version))
+			continue
 		}
-		p.Clusters = append(p.Clusters, c)
+		version.Major, version.Minor, version.Platform = cmp.Or(entry.Major, version.Major), cmp.Or(entry.Minor, version.Minor), entry.Platform
+		p.Clusters = append(p.Clusters, Cluster{Name: entry.Name, Labels: entry.Labels, Version: version})
+	}
+	for i, set := range file.ClusterSets {
+		problems = append(problems, p.addSet(set, field.NewPath("clusterSets").Index(i))...)
 	}
 	return problems
 }
 
-func (p *inventoryParser) addSet(data []byte) problem.List {
+func parseVersion(text string) (velatypes.ClusterVersion, error) {
+	if text == "" {
+		return DefaultVersion, nil
+	}
+	v, err := utilversion.ParseGeneric(text)
+	if err != nil {
+		return velatypes.ClusterVersion{}, err
+	}
+	return velatypes.ClusterVersion{
+		Major: strconv.Itoa(int(v.Major())), Minor: strconv.Itoa(int(v.Minor())), GitVersion: "v" + strings.TrimPrefix(text, "v"),
+	}, nil
+}
+
+func (p *inventoryParser) addSet(data []byte, at *field.Path) problem.List {
 	var set v1alpha1.ClusterSet
-	if problems := strict.Decode(data, &set, nil); len(problems) > 0 {
+	if problems := strict.Decode(data, &set, at); len(problems) > 0 {
 		return problems
 	}
 	p.Sets = append(p.Sets, set)
-	_, problems := ParseSelector(set.Spec.ClusterSelector, field.NewPath("spec", "clusterSelector"))
+	_, problems := ParseSelector(set.Spec.ClusterSelector, at.Child("spec", "clusterSelector"))
 	if want := v1alpha1.GroupVersion.String(); set.APIVersion != want {
-		problems = append(problems, problem.At(field.NewPath("apiVersion"), "a ClusterSet has apiVersion %s, not %q", want, set.APIVersion))
+		problems = append(problems, problem.At(at.Child("apiVersion"), "a ClusterSet has apiVersion %s, not %q", want, set.APIVersion))
 	}
-	return append(problems, claimName(p.sets, set.Name, field.NewPath("metadata", "name"))...)
+	return append(problems, claimName(p.sets, set.Name, at.Child("metadata", "name"))...)
 }
 
 func claimName(taken map[string]bool, name string, at *field.Path) problem.List {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/internal/problem"
@@ -21,6 +22,8 @@ import (
 type Application struct {
 	*v1beta1.Application
 	Document yamlfile.Document
+	// Legible is set if the rest can be checked in spite of any mistakes found in reading it.
+	Legible bool
 }
 
 // FindApplication returns the one Application among a file's documents.
@@ -44,6 +47,9 @@ func FindApplication(file string, documents []yamlfile.Document, namespace strin
 	problems := strict.Decode(app.Document.JSON, app.Application, nil)
 	if len(problems) == 0 {
 		problems = checkNames(app.Application)
+		app.Legible = len(problems) == 0
+	} else {
+		app.Legible = kjson.Unmarshal(app.Document.JSON, app.Application) == nil && len(checkNames(app.Application)) == 0
 	}
 	if got, want := app.Document.APIVersion, v1beta1.SchemeGroupVersion.String(); got != want {
 		problems = append(problems, problem.At(field.NewPath("apiVersion"), "an Application has apiVersion %s, not %q", want, got))

@@ -1,9 +1,12 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,7 +40,8 @@ type joinSpec struct {
 }
 
 // WithOwnClusters returns the fleet as it will be once an Application has
-// created its vClusters and joined its other clusters.
+// created its vClusters and joined its other clusters. The fleet is usable even
+// if there are problems.
 func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revision *v1beta1.ApplicationRevision) (clusterset.Fleet, problem.List) {
 	var problems problem.List
 	present, clusters := inventory.Fleet(), inventory.Clusters
@@ -64,7 +68,7 @@ func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revisi
 		name, m, err := renderEnvironment(ctx, revision, i)
 		if err != nil {
 			problems = append(problems, render.Problems(err, component.Name, field.NewPath("spec", "components").Index(i))...)
-			continue
+			name, m = intendedCluster(component)
 		}
 		add(name, m)
 	}
@@ -79,6 +83,17 @@ func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revisi
 		}
 	}
 	return clusterset.NewFleet(clusters, inventory.Sets), problems
+}
+
+// intendedCluster reads what it can of a vcluster component that does not
+// render. Without that cluster, its set would be reported as empty too.
+func intendedCluster(component common.ApplicationComponent) (string, membership) {
+	var properties struct {
+		membership
+		Name string `json:"name"`
+	}
+	_ = json.Unmarshal(workflow.Raw(component.Properties), &properties) // It fills in the fields that fit.
+	return cmp.Or(properties.Name, component.Name), properties.membership
 }
 
 func renderEnvironment(ctx context.Context, revision *v1beta1.ApplicationRevision, index int) (string, membership, error) {

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/definition"
-	"github.com/oam-dev/kubevela/pkg/oam"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,24 +48,6 @@ func (d Definitions) AddBuiltIn() error {
 	}
 	if d.components["webservice"] == nil {
 		return errors.New("this binary lacks KubeVela's built-in definitions; build it with make build")
-	}
-	return nil
-}
-
-// AddHub adds the definitions that an Application in a namespace can use.
-func (d Definitions) AddHub(ctx context.Context, hub client.Reader, namespace string) error {
-	for _, namespace := range []string{oam.SystemDefinitionNamespace, namespace} {
-		var components v1beta1.ComponentDefinitionList
-		var traits v1beta1.TraitDefinitionList
-		if err := errors.Join(hub.List(ctx, &components, client.InNamespace(namespace)), hub.List(ctx, &traits, client.InNamespace(namespace))); err != nil {
-			return fmt.Errorf("cannot list definitions: %w", err)
-		}
-		for i, c := range components.Items {
-			d.components[c.Name] = &components.Items[i]
-		}
-		for i, t := range traits.Items {
-			d.traits[t.Name] = &traits.Items[i]
-		}
 	}
 	return nil
 }
