@@ -1,0 +1,85 @@
+package diff
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+
+	"github.com/flotilla-oam/flotilla/internal/child"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+)
+
+const shop = `components:
+  - name: files
+    type: k8s-objects
+    properties:
+      objects:
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: first}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: second}, data: {k: v}}
+  - {name: late, type: webservice, dependsOn: [files], properties: {image: "web:1"}, inputs: [{from: x, parameterKey: cmd}]}
+policies:
+  - {name: where, type: clusterset-topology, properties: {clusters: [a], namespace: far}}
+  - {name: keep, type: garbage-collect, properties: {rules: [{selector: {componentNames: [files]}, strategy: never}]}}
+  - name: trim
+    type: clusterset-override
+    properties:
+      clusterSetOverrides:
+        - clusterSelector: {}
+          manifestOverrides: [{resourceIdentifier: {name: second}, override: {specOverride: [{op: remove, path: /data}]}}]
+workflow:
+  steps: [{name: ship, type: clusterset-deploy, properties: {policies: [where, trim]}}]`
+
+// deploy returns what a spec plans for cluster a, and the child that would carry it.
+func deploy(t *testing.T, spec string) (State, v1beta1.Application) {
+	t.Helper()
+	revision := sourcetest.Revision(t, spec)
+	outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, "clusters: [{name: a}]"))
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	var parts []child.Part
+	for _, planned := range outcomes[0].Parts {
+		part, err := child.NewPart(planned)
+		if err != nil {
+			t.Fatal(err)
+		}
+		parts = append(parts, part)
+	}
+	state, err := Planned(outcomes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return state, *child.New(&revision.Spec.Application, &revision.Spec.Application, "a", parts)
+}
+
+func TestDeployed(t *testing.T) {
+	_, running := deploy(t, shop)
+	impostor := *running.DeepCopy()
+	impostor.Name, impostor.Spec.Components = "copy", nil
+	deployed, err := Deployed("shop", []v1beta1.Application{running, impostor})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cases := map[string]struct {
+		reason, spec string
+		want         []string
+	}{
+		"Same":   {"A child reads back as what was planned.", shop, nil},
+		"Opaque": {"An opaque component is compared by its spec.", strings.Replace(shop, "web:1", "web:2", 1), []string{"changed a", `changed properties.image "web:1" "web:2"`}},
+		"Restored": {
+			"A field that an override removed is absent, not null.", strings.Replace(shop, "op: remove, path: /data", "op: test, path: /kind, value: ConfigMap", 1),
+			[]string{"changed a", `added data null {"k":"v"}`},
+		},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			planned, _ := deploy(t, tc.spec)
+			if d := cmp.Diff(tc.want, lines(Compare(deployed, planned))); d != "" {
+				t.Errorf("%s\n-want +got:\n%s", tc.reason, d)
+			}
+		})
+	}
+}
