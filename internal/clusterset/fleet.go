@@ -35,11 +35,12 @@ type Fleet struct {
 	members map[string][]string
 	// broken holds why a ClusterSet's selector cannot be used.
 	broken map[string]error
+	sets   []v1alpha1.ClusterSet
 }
 
 // NewFleet works out set membership. Of two clusters with one name, the later counts.
 func NewFleet(clusters []Cluster, sets []v1alpha1.ClusterSet) Fleet {
-	f := Fleet{clusters: map[string]Cluster{}, members: map[string][]string{}, broken: map[string]error{}}
+	f := Fleet{clusters: map[string]Cluster{}, members: map[string][]string{}, broken: map[string]error{}, sets: sets}
 	for _, c := range clusters {
 		f.clusters[c.Name] = c
 	}

@@ -47,6 +47,8 @@ type Topology struct {
 	// selectsHub lets a selector match the hub, as KubeVela's own does.
 	selectsHub bool
 	path       *field.Path
+	// selectorField is where under path the selector is written, if there is one.
+	selectorField string
 }
 
 // ParseTopology reads the properties, found at path, of a clusterset-topology policy.
@@ -61,6 +63,7 @@ func ParseTopology(properties []byte, path *field.Path) (Topology, problem.List)
 		selector: labels.Everything(), exclude: spec.Exclude, allowEmpty: spec.AllowEmpty, path: path,
 	}
 	if spec.ClusterSelector != nil {
+		t.selectorField = "clusterSelector"
 		t.selector, problems = ParseSelector(spec.ClusterSelector, path.Child("clusterSelector"))
 	} else if len(t.Sets)+len(t.clusters) == 0 {
 		problems = append(problems, problem.At(path, "selects nothing; set clusterSets, clusters or clusterSelector"))
@@ -82,9 +85,9 @@ func ParseStockTopology(properties []byte, path *field.Path) (Topology, problem.
 	case spec.Clusters != nil:
 		t.selector, t.allowEmpty = labels.Nothing(), true
 	case spec.ClusterLabelSelector != nil:
-		t.selector = labels.SelectorFromSet(spec.ClusterLabelSelector)
+		t.selector, t.selectorField = labels.SelectorFromSet(spec.ClusterLabelSelector), "clusterLabelSelector"
 	case spec.ClusterSelector != nil:
-		t.selector = labels.SelectorFromSet(spec.ClusterSelector)
+		t.selector, t.selectorField = labels.SelectorFromSet(spec.ClusterSelector), "clusterSelector"
 	default:
 		t.clusters = []string{Hub}
 	}

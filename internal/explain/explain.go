@@ -1,0 +1,131 @@
+// Package explain tells why one cluster is or is not selected, and which rules
+// made its objects what they are.
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/source"
+	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+)
+
+// An Explanation is all that decides what one cluster gets. It holds no value of a Secret.
+type Explanation struct {
+	Cluster  string            `json:"cluster"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Sets     []string          `json:"sets"`
+	Selected bool              `json:"selected"`
+	Steps    []Step            `json:"steps"`
+	// Objects are those that a rule wrote to.
+	Objects []Object `json:"objects"`
+}
+
+// A Step is what one clusterset-deploy step makes of the cluster.
+type Step struct {
+	Name       string     `json:"name"`
+	Selected   bool       `json:"selected"`
+	Topologies []Topology `json:"topologies"`
+	// The rest is empty unless the step selects the cluster.
+	Components []string    `json:"components,omitempty"`
+	Excluded   []Exclusion `json:"excluded,omitempty"`
+	// Superseded are the Components that a later step also deploys, and so decides.
+	Superseded []string `json:"superseded,omitempty"`
+	// BeforeRendering are KubeVela's own override policies, which are part of the base values.
+	BeforeRendering []Policy `json:"beforeRendering,omitempty"`
+}
+
+// A Topology is what one policy makes of the cluster.
+type Topology struct {
+	Policy   string   `json:"policy"`
+	Selected bool     `json:"selected"`
+	Reasons  []Reason `json:"reasons"`
+}
+
+// A Reason is a fact about the cluster, with the line that makes it matter.
+type Reason struct {
+	yamlfile.Position
+	Text string `json:"text"`
+}
+
+// A Policy is where a policy is written.
+type Policy struct {
+	yamlfile.Position
+	Name string `json:"name"`
+}
+
+// Cluster explains the named cluster, given the outcomes of planning the Application.
+func Cluster(name string, app source.Application, fleet clusterset.Fleet, outcomes []plan.Outcome) (Explanation, error) {
+	cluster, known := fleet.Get(name)
+	if !known {
+		return Explanation{}, fmt.Errorf("there is no cluster %q%s", name, problem.Suggest(name, fleet.Names()))
+	}
+	e := Explanation{Cluster: name, Labels: cluster.Labels, Sets: append([]string{}, cluster.Sets...), Steps: []Step{}, Objects: []Object{}}
+	for _, planned := range plan.Steps(app.Application) {
+		if len(planned.Problems) > 0 {
+			continue
+		}
+		step := explainStep(planned, app, fleet, cluster)
+		for i, earlier := range e.Steps {
+			for _, component := range earlier.Components {
+				if slices.Contains(step.Components, component) && !slices.Contains(earlier.Superseded, component) {
+					e.Steps[i].Superseded = append(e.Steps[i].Superseded, component)
+				}
+			}
+		}
+		e.Steps, e.Selected = append(e.Steps, step), e.Selected || step.Selected
+	}
+
+	i := slices.IndexFunc(outcomes, func(o plan.Outcome) bool { return o.Cluster.Name == name })
+	if i < 0 {
+		return e, nil
+	}
+	rules, err := newRuleBook(app.Document, cluster)
+	if err != nil {
+		return e, err
+	}
+	for _, part := range outcomes[i].Parts {
+		for _, object := range part.Objects {
+			if explained := explainObject(object.Object, rules); len(explained.Fields) > 0 {
+				e.Objects = append(e.Objects, explained)
+			}
+		}
+	}
+	return e, nil
+}
+
+func explainStep(planned *plan.Step, app source.Application, fleet clusterset.Fleet, cluster clusterset.Cluster) Step {
+	step := Step{Name: planned.Name}
+	for _, verdict := range planned.Verdicts(fleet, cluster) {
+		t := Topology{Policy: verdict.Policy, Selected: verdict.Selected}
+		for _, reason := range verdict.Reasons {
+			t.Reasons = append(t.Reasons, Reason{app.Document.Position(reason.Path.String()), reason.Text})
+		}
+		step.Topologies, step.Selected = append(step.Topologies, t), step.Selected || t.Selected
+	}
+	targets, _ := planned.Select(fleet) // The caller has the plan's problems.
+	i := slices.IndexFunc(targets, func(t plan.Target) bool { return t.Cluster.Name == cluster.Name })
+	if i < 0 {
+		return step
+	}
+	step.Components = targets[i].Components
+	for _, name := range planned.PolicyNames() {
+		index := slices.IndexFunc(app.Spec.Policies, func(p v1beta1.AppPolicy) bool { return p.Name == name })
+		policy, at := app.Spec.Policies[index], field.NewPath("spec", "policies").Index(index)
+		switch policy.Type {
+		case velav1alpha1.OverridePolicyType:
+			step.BeforeRendering = append(step.BeforeRendering, Policy{app.Document.Position(at.String()), name})
+		case plan.TypeOverride:
+			step.Excluded = append(step.Excluded, exclusions(policy, at, app.Document, cluster)...)
+		}
+	}
+	step.Excluded = slices.DeleteFunc(step.Excluded, func(e Exclusion) bool { return !slices.Contains(planned.ComponentNames(), e.Component) })
+	return step
+}
