@@ -16,12 +16,18 @@ import (
 
 // Exit statuses.
 const (
-	exitFailure   = 1
-	exitWrongCall = 2
+	exitFailure     = 1
+	exitWrongCall   = 2
+	exitDifferences = 3
 )
+
+// errDifferences is no mistake, so only the exit status tells of it.
+var errDifferences = errors.New("there are differences")
 
 // A failure comes of doing what was asked. Any other error is a wrong call.
 type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
 
 // failing marks the errors of a command's work as failures.
 func failing(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
@@ -45,7 +51,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRender())
+	for _, cmd := range []*cobra.Command{newRender(), newValidate(), newDiff(), newExplain(), newInventory(), newImport()} {
+		addCompletions(cmd)
+		root.AddCommand(cmd)
+	}
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -55,6 +64,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	switch {
 	case err == nil:
 		return 0
+	case errors.Is(err, errDifferences):
+		return exitDifferences
 	case errors.As(err, &failure{}):
 		_, _ = fmt.Fprintln(stderr, err)
 		return exitFailure

@@ -2,42 +2,32 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/problem"
 	"github.com/flotilla-oam/flotilla/internal/source"
 	"github.com/flotilla-oam/flotilla/internal/yamlfile"
 )
 
 // inputFlags say where an Application, its definitions and the fleet come from.
 type inputFlags struct {
-	file, inventory string
-	definitions     []string
-
-	kubeconfig *clientcmd.ClientConfigLoadingRules
-	overrides  clientcmd.ConfigOverrides
+	fleetFlags
+	file        string
+	definitions []string
 }
 
 func (f *inputFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVarP(&f.file, "file", "f", "", "file with the Application, or - for standard input")
-	flags.StringVar(&f.inventory, "inventory", "", "file that lists clusters and ClusterSets, to use instead of the hub")
+	f.fleetFlags.addTo(cmd, `namespace of an Application that names none (default "default")`)
 	flags.StringArrayVarP(&f.definitions, "definitions", "d", nil, "file or folder with more definitions, in CUE or YAML; may be repeated")
-	flags.StringVarP(&f.overrides.Context.Namespace, "namespace", "n", "", "namespace of an Application that names none")
-
-	f.kubeconfig = clientcmd.NewDefaultClientConfigLoadingRules()
-	flags.StringVar(&f.kubeconfig.ExplicitPath, "kubeconfig", "", "kubeconfig of the hub")
-	flags.StringVar(&f.overrides.CurrentContext, "context", "", "context of the hub in the kubeconfig")
 	cobra.CheckErr(cmd.MarkFlagRequired("file"))
 }
 
@@ -51,90 +41,83 @@ func (f *inputFlags) check() error {
 
 // inputs is all that a plan is made from.
 type inputs struct {
-	app       source.Application
-	revision  *v1beta1.ApplicationRevision
-	inventory clusterset.Inventory
+	fleet
+	app      source.Application
+	revision *v1beta1.ApplicationRevision
 }
 
 func (f *inputFlags) load(cmd *cobra.Command) (inputs, error) {
-	var in inputs
-	documents, err := readFile(cmd, f.file)
+	app, err := f.loadApplication(cmd, f.file)
 	if err != nil {
-		return in, err
+		return inputs{}, err
 	}
-	if in.app, err = source.FindApplication(displayName(f.file), documents, cmp.Or(f.overrides.Context.Namespace, "default")); err != nil {
-		return in, err
+	loaded, err := f.loadFleet(cmd, app.Namespace)
+	if err != nil {
+		return inputs{}, err
 	}
+	return f.combine(app, loaded)
+}
+
+func (f *inputFlags) loadApplication(cmd *cobra.Command, file string) (source.Application, error) {
+	documents, err := readFile(cmd, file)
+	if err != nil {
+		return source.Application{}, err
+	}
+	app, err := source.FindApplication(displayName(file), documents, cmp.Or(f.overrides.Context.Namespace, "default"))
+	return app, inFile(file, err)
+}
+
+// combine gives an Application its definitions. The built-in ones stand in for a hub's.
+func (f *inputFlags) combine(app source.Application, loaded fleet) (inputs, error) {
 	definitions := source.NewDefinitions()
-	if f.inventory != "" {
-		in.inventory, err = f.loadOffline(cmd, definitions)
-	} else {
-		in.inventory, err = f.loadFromHub(cmd, definitions, in.app.Namespace)
-	}
-	if err != nil {
-		return in, err
-	}
-	for _, path := range f.definitions {
-		if err := definitions.AddPath(path); err != nil {
-			return in, err
+	if loaded.hub == nil {
+		if err := definitions.AddBuiltIn(); err != nil {
+			return inputs{}, err
 		}
 	}
-	in.revision = definitions.Revision(in.app.Application)
-	return in, nil
+	definitions.AddCatalogue(loaded.catalogue, app.Namespace)
+	for _, path := range f.definitions {
+		if err := definitions.AddPath(path); err != nil {
+			return inputs{}, inFile(path, err)
+		}
+	}
+	return inputs{loaded, app, definitions.Revision(app.Application)}, nil
 }
 
-func (f *inputFlags) loadOffline(cmd *cobra.Command, definitions source.Definitions) (clusterset.Inventory, error) {
-	documents, err := readFile(cmd, f.inventory)
-	if err != nil {
-		return clusterset.Inventory{}, err
-	}
-	if len(documents) == 0 {
-		// A failed export must not pass for a fleet with no clusters.
-		return clusterset.Inventory{}, fmt.Errorf("%s: is empty; for a fleet with no clusters yet, write clusters: []", displayName(f.inventory))
-	}
-	inventory, err := clusterset.ParseInventory(documents)
-	if err != nil {
-		return inventory, err
-	}
-	return inventory, definitions.AddBuiltIn()
+// planAll plans as much as it can, so that one run finds every problem.
+func (in inputs) planAll(ctx context.Context) (clusterset.Fleet, []plan.Outcome, problem.List) {
+	clusters, problems := source.WithOwnClusters(ctx, in.inventory, in.revision)
+	outcomes, more := plan.Whole(ctx, in.revision, clusters)
+	return clusters, outcomes, append(problems, more...)
 }
 
-func (f *inputFlags) loadFromHub(cmd *cobra.Command, definitions source.Definitions, namespace string) (clusterset.Inventory, error) {
-	var none clusterset.Inventory
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.kubeconfig, &f.overrides).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return none, errors.New("there is no kubeconfig for the hub; set KUBECONFIG, or work offline with --inventory FILE")
-	} else if err != nil {
-		return none, err
+// A fileError is about a file that its text already names.
+type fileError struct {
+	file string
+	error
+}
+
+func (e fileError) Unwrap() error { return e.error }
+
+func inFile(file string, err error) error {
+	if err == nil {
+		return nil
 	}
-	server, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return none, err
-	}
-	version, err := server.ServerVersion()
-	if err != nil {
-		return none, fmt.Errorf("cannot reach the hub: %w; check the kubeconfig, or work offline with --inventory FILE", err)
-	}
-	hub, err := client.New(config, client.Options{Scheme: kinds.Scheme()})
-	if err != nil {
-		return none, err
-	}
-	if err := definitions.AddHub(cmd.Context(), hub, namespace); err != nil {
-		return none, err
-	}
-	return clusterset.ReadHub(cmd.Context(), hub, *version)
+	return fileError{displayName(file), err}
 }
 
 func readFile(cmd *cobra.Command, name string) ([]yamlfile.Document, error) {
-	if name == "-" {
-		return yamlfile.Read(displayName(name), cmd.InOrStdin())
+	text := cmd.InOrStdin()
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, inFile(name, err)
+		}
+		defer func() { _ = file.Close() }()
+		text = file
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return yamlfile.Read(name, file)
+	documents, err := yamlfile.Read(displayName(name), text)
+	return documents, inFile(name, err)
 }
 
 func displayName(file string) string {

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/internal/diff"
+)
+
+var marks = map[diff.Action]struct {
+	sign  string
+	style style
+}{diff.Added: {"+", green}, diff.Removed: {"-", red}, diff.Changed: {"~", yellow}, diff.Reordered: {"~", yellow}}
+
+func describeDiff(p *page, report diff.Report) {
+	if len(report.Groups) == 0 {
+		p.line(plain, "No differences on %s.", counted(len(report.Unchanged), "cluster"))
+		return
+	}
+	totals := map[diff.Action]int{}
+	for _, g := range report.Groups {
+		totals[g.Action] += len(g.Clusters)
+		mark := marks[g.Action]
+		p.line(bold+";"+mark.style, "%s %s %s: %s", mark.sign, counted(len(g.Clusters), "cluster"), g.Action, strings.Join(g.Clusters, ", "))
+		if g.ByName {
+			p.line(faint, "  (%s stands for each cluster's own name)", diff.ClusterName)
+		}
+		for _, object := range g.Objects {
+			describeObjectChange(p, object)
+		}
+		p.line(plain, "")
+	}
+	p.line(plain, "Clusters: %d added, %d removed, %d changed, %d unchanged.", totals[diff.Added], totals[diff.Removed], totals[diff.Changed], len(report.Unchanged))
+}
+
+func describeObjectChange(p *page, o diff.Object) {
+	mark := marks[o.Action]
+	p.line(mark.style, "  %s %s %s %s", mark.sign, o.Kind, path.Join(o.Namespace, o.Name), o.Action)
+	if o.Action == diff.Added {
+		describeLines(p, diff.Added, "      ", yamlLines(p, o.Manifest))
+	}
+	for _, f := range o.Fields {
+		switch mark := marks[f.Action]; {
+		case f.Action == diff.Reordered:
+			p.line(mark.style, "      ~ %s: reordered from %s to %s", f.Path, diff.Text(f.Old), diff.Text(f.New))
+		case !fitsLine(f.Old) || !fitsLine(f.New):
+			p.line(mark.style, "      %s %s:", mark.sign, f.Path)
+			describeLongChange(p, f)
+		case f.Action == diff.Changed:
+			p.line(mark.style, "      ~ %s: %s -> %s", f.Path, valueText(f.Old), valueText(f.New))
+		case f.Action == diff.Added:
+			p.line(mark.style, "      + %s: %s", f.Path, valueText(f.New))
+		default:
+			p.line(mark.style, "      - %s: %s", f.Path, valueText(f.Old))
+		}
+	}
+}
+
+// fitsLine is false of a long map or list, and of text with several lines.
+func fitsLine(value any) bool {
+	const longest = 80
+	if text, isText := value.(string); isText {
+		return !strings.Contains(text, "\n")
+	}
+	return len(diff.Text(value)) <= longest
+}
+
+// describeLongChange leaves out the lines that both values begin and end with,
+// so that a small edit to a long file stays small.
+func describeLongChange(p *page, f diff.Field) {
+	const indent = "        "
+	was, is := yamlLines(p, f.Old), yamlLines(p, f.New)
+	head, tail := 0, 0
+	for head < min(len(was), len(is)) && was[head] == is[head] {
+		head++
+	}
+	for head+tail < min(len(was), len(is)) && was[len(was)-1-tail] == is[len(is)-1-tail] {
+		tail++
+	}
+	if head > 0 {
+		p.line(faint, "%s  ...", indent)
+	}
+	describeLines(p, diff.Removed, indent, was[head:len(was)-tail])
+	describeLines(p, diff.Added, indent, is[head:len(is)-tail])
+	if tail > 0 {
+		p.line(faint, "%s  ...", indent)
+	}
+}
+
+func yamlLines(p *page, value any) []string {
+	if value == nil {
+		return nil
+	}
+	text, err := yaml.Marshal(value)
+	p.err = cmp.Or(p.err, err)
+	return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+}
+
+func describeLines(p *page, action diff.Action, indent string, lines []string) {
+	for _, line := range lines {
+		p.line(marks[action].style, "%s%s %s", indent, marks[action].sign, line)
+	}
+}
+
+// valueText keeps the quotes of JSON, which tell 5 from "5".
+func valueText(value any) string {
+	if value == diff.Masked {
+		return diff.Masked
+	}
+	return diff.Text(value)
+}
