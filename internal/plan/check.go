@@ -36,6 +36,8 @@ func (s *Step) check(parts []Part) problem.List {
 				problems = append(problems, s.collision(other, o))
 			case taken:
 				problems = append(problems, s.collision(o, other))
+			default:
+				problems = append(problems, s.checkValidity(part, o)...)
 			}
 			seen[id] = o
 		}

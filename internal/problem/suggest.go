@@ -34,3 +34,6 @@ func Suggest(word string, valid []string) string {
 	}
 	return "; choose from " + strings.Join(valid, ", ")
 }
+
+// QuoteIt ends a message about a number or boolean that should have been text.
+const QuoteIt = "; put the value in quotes, or YAML does not read it as text"

@@ -16,6 +16,8 @@ type Object struct {
 	// Output is the object's key in the templates' outputs, or empty for the workload.
 	Output string
 	*unstructured.Unstructured
+	// Trait is the type of the trait that made the object, if one did.
+	Trait string
 }
 
 // ownershipLabels name the Application and revision that apply an object.
@@ -36,7 +38,8 @@ func objectsOf(manifest *velatypes.ComponentManifest, namespace string, skipWork
 		objects = append(objects, Object{Unstructured: workload})
 	}
 	for _, output := range manifest.ComponentOutputsAndTraits {
-		objects = append(objects, Object{Output: output.GetLabels()[oam.TraitResource], Unstructured: output})
+		labels := output.GetLabels()
+		objects = append(objects, Object{Output: labels[oam.TraitResource], Unstructured: output, Trait: labels[oam.TraitTypeLabel]})
 	}
 	for _, object := range objects {
 		labels := object.GetLabels()

@@ -5,6 +5,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
@@ -13,8 +14,10 @@ import (
 	"github.com/oam-dev/kubevela/pkg/appfile"
 	ctrlutil "github.com/oam-dev/kubevela/pkg/controller/utils"
 	"github.com/oam-dev/kubevela/pkg/cue/process"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/strict"
 )
 
 // A Component is a component of a revision, ready to be rendered for any
@@ -25,11 +28,14 @@ type Component struct {
 	// they cannot. Such a component is deployed as it is.
 	Opaque string
 
-	revision *v1beta1.ApplicationRevision
-	usage    usage
-	// skipWorkload is set when a trait deploys the workload in its stead.
-	skipWorkload bool
-	rendered     map[viewpoint]outcome
+	revision  *v1beta1.ApplicationRevision
+	usage     usage
+	specHash  string
+	templates []string
+	// cheap is set if rendering needs no limits.
+	cheap    bool
+	rendered map[viewpoint]outcome
+	flaws    map[*unstructured.Unstructured][]strict.Flaw
 }
 
 // A viewpoint is as much of a target as the component's templates can see.
@@ -45,7 +51,7 @@ type outcome struct {
 
 // Prepare finds a component's definitions in a revision.
 func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) (*Component, error) {
-	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]outcome{}}
+	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]outcome{}, flaws: map[*unstructured.Unstructured][]strict.Flaw{}}
 	if problems := checkSpec(revision, spec); len(problems) > 0 {
 		return nil, problems
 	}
@@ -56,13 +62,16 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 	if err := c.usage.note(parsed.FullTemplate.TemplateStr); err != nil {
 		return nil, fmt.Errorf("definition %s: %w", spec.Type, err)
 	}
+	if c.specHash, err = ctrlutil.ComputeSpecHash(spec); err != nil {
+		return nil, err
+	}
+	c.templates, c.cheap = []string{parsed.FullTemplate.TemplateStr}, c.isCheap(parsed)
 	for _, trait := range parsed.Traits {
+		c.templates = append(c.templates, trait.Template)
 		if err := c.usage.note(trait.Template); err != nil {
 			return nil, fmt.Errorf("definition %s: %w", trait.Name, err)
 		}
-		definition := trait.FullTemplate.TraitDefinition.Spec
-		c.skipWorkload = c.skipWorkload || definition.ManageWorkload
-		if definition.Stage == v1beta1.PostDispatch {
+		if trait.FullTemplate.TraitDefinition.Spec.Stage == v1beta1.PostDispatch {
 			c.Opaque = fmt.Sprintf("its trait %s is rendered from the live workload", trait.Name)
 		}
 	}
@@ -76,6 +85,9 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 	case parsed.CapabilityCategory == velatypes.TerraformCategory:
 		c.Opaque = "it is a Terraform module"
 	}
+	if problems := c.checkDigits(); len(problems) > 0 {
+		return nil, problems
+	}
 	return c, nil
 }
 
@@ -84,7 +96,15 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 func (c *Component) CallsProvider() bool { return c.usage.provider != "" }
 
 func (c *Component) parse() (*appfile.Component, error) {
-	return appfile.NewApplicationParser(noCluster{}).ParseComponentFromRevision(c.Spec, c.revision)
+	parsed, err := appfile.NewApplicationParser(noCluster{}).ParseComponentFromRevision(c.Spec, c.revision)
+	if err != nil {
+		return nil, err
+	}
+	parsed.Params = exactProperties(c.Spec.Properties)
+	for i, trait := range parsed.Traits {
+		trait.Params = exactProperties(c.Spec.Traits[i].Properties)
+	}
+	return parsed, nil
 }
 
 // Render returns the component's objects as its Application would deploy them
@@ -100,7 +120,11 @@ func (c *Component) Render(ctx context.Context, cluster clusterset.Cluster, name
 	}
 	result, ok := c.rendered[view]
 	if !ok {
-		result.objects, result.err = c.render(ctx, view)
+		if c.cheap {
+			result.objects, result.err = c.render(ctx, view)
+		} else {
+			result.objects, result.err = c.renderWithinLimits(view)
+		}
 		c.rendered[view] = result
 	}
 	return result.objects, result.err
@@ -111,10 +135,6 @@ func (c *Component) render(ctx context.Context, view viewpoint) ([]Object, error
 	if err != nil {
 		return nil, err
 	}
-	specHash, err := ctrlutil.ComputeSpecHash(c.Spec)
-	if err != nil {
-		return nil, err
-	}
 	app := &c.revision.Spec.Application
 	file := &appfile.Appfile{
 		Name: app.Name, Namespace: app.Namespace, AppRevisionName: c.revision.Name,
@@ -122,7 +142,7 @@ func (c *Component) render(ctx context.Context, view viewpoint) ([]Object, error
 		RelatedTraitDefinitions: c.revision.Spec.TraitDefinitions, Context: ctx,
 	}
 	manifest, err := file.GenerateComponentManifest(parsed, func(data *process.ContextData) {
-		data.Cluster, data.ClusterVersion, data.CompRevision = view.cluster, view.version, specHash
+		data.Cluster, data.ClusterVersion, data.CompRevision = view.cluster, view.version, c.specHash
 		if view.namespace != "" {
 			data.Namespace = view.namespace
 		}
@@ -130,9 +150,14 @@ func (c *Component) render(ctx context.Context, view viewpoint) ([]Object, error
 	if err != nil {
 		return nil, c.explain(ctx, parsed, err)
 	}
+	if problems := c.checkMetadataTypes(parsed); len(problems) > 0 {
+		return nil, problems
+	}
 	file.AppLabels, file.AppAnnotations = UserMetadata(app.Labels), inheritedAnnotations(app.Annotations)
 	if err := file.SetOAMContract(manifest); err != nil {
 		return nil, err
 	}
-	return objectsOf(manifest, view.namespace, c.skipWorkload), nil
+	// A trait may deploy the workload in its stead.
+	skipWorkload := slices.ContainsFunc(parsed.Traits, func(t *appfile.Trait) bool { return t.FullTemplate.TraitDefinition.Spec.ManageWorkload })
+	return objectsOf(manifest, view.namespace, skipWorkload), nil
 }

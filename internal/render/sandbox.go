@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/internal/render/worker"
+
 	// Templates must evaluate here as they do in vela-core.
 	_ "github.com/flotilla-oam/flotilla/internal/render/evaluator"
 )
@@ -27,6 +29,9 @@ func init() {
 	registry.RegisterRunner("http", func(cue.Value) (registry.Runner, error) {
 		return nil, errors.New("rendering cannot reach the network")
 	})
+
+	// Here, every program that renders can be its own worker, a test too.
+	worker.ServeIfWorker(work)
 }
 
 var pureProviders = []string{base64.Package.GetPath(), cueprovider.Package.GetPath()}

@@ -3,7 +3,6 @@
 package strict
 
 import (
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -38,78 +36,20 @@ func Decode(data []byte, into any, path *field.Path) problem.List {
 
 // Check reports where value, which is decoded JSON, does not fit type t.
 func Check(value any, t reflect.Type, path *field.Path) problem.List {
-	return checker{}.check(value, t, path)
+	return problemsOf(Rules{}.Check(value, t), path)
 }
 
 // CheckKnown is Check for a type that may be older than the value, and so
 // passes over the fields that it lacks.
 func CheckKnown(value any, t reflect.Type, path *field.Path) problem.List {
-	return checker{allowUnknown: true}.check(value, t, path)
+	return problemsOf(slices.DeleteFunc(Rules{}.Check(value, t), func(f Flaw) bool { return f.Unknown }), path)
 }
 
-type checker struct{ allowUnknown bool }
-
-func (c checker) check(value any, t reflect.Type, path *field.Path) problem.List {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if value == nil || t.Kind() == reflect.Interface {
-		return nil
-	}
-	if reflect.PointerTo(t).Implements(unmarshaler) || t == reflect.TypeFor[[]byte]() {
-		return checkByDecoding(value, t, path)
-	}
-	switch v := value.(type) {
-	case map[string]any:
-		if t.Kind() == reflect.Struct || t.Kind() == reflect.Map {
-			return c.checkMap(v, t, path)
-		}
-	case []any:
-		if t.Kind() == reflect.Slice {
-			var problems problem.List
-			for i, item := range v {
-				problems = append(problems, c.check(item, t.Elem(), path.Index(i))...)
-			}
-			return problems
-		}
-	default:
-		if scalarFits(v, t) {
-			return nil
-		}
-	}
-	return problem.List{problem.At(path, "%s", mismatch(value, t))}
-}
-
-var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
-
-// checkByDecoding is for types with a syntax of their own, such as durations.
-func checkByDecoding(value any, t reflect.Type, path *field.Path) problem.List {
-	data, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(data, reflect.New(t).Interface())
-	}
-	if err != nil && t == reflect.TypeFor[metav1.Duration]() {
-		return problem.List{problem.At(path, "expected a duration such as 90s or 10m, found %s", describe(value))}
-	}
-	if err != nil {
-		return problem.List{problem.At(path, "%s is not valid here: %v", describe(value), err)}
-	}
-	return nil
-}
-
-func (c checker) checkMap(value map[string]any, t reflect.Type, path *field.Path) problem.List {
+func problemsOf(flaws []Flaw, path *field.Path) problem.List {
 	var problems problem.List
-	for key, item := range value {
-		if t.Kind() == reflect.Map {
-			problems = append(problems, c.check(item, t.Elem(), path.Child(key))...)
-		} else if itemType, known := fieldsOf(t)[key]; known {
-			problems = append(problems, c.check(item, itemType, path.Child(key))...)
-		} else if !c.allowUnknown {
-			hint := problem.Suggest(key, slices.Collect(maps.Keys(fieldsOf(t))))
-			problems = append(problems, problem.At(path.Child(key), "unknown field %q%s", key, hint))
-		}
+	for _, f := range flaws {
+		problems = append(problems, problem.At(f.Steps.From(path), "%s", f.Message))
 	}
-	slices.SortStableFunc(problems, func(a, b problem.Problem) int { return strings.Compare(a.Path, b.Path) })
 	return problems
 }
 
@@ -147,7 +87,7 @@ func mismatch(value any, t reflect.Type) string {
 	switch value.(type) {
 	case bool, int64, float64:
 		if t.Kind() == reflect.String {
-			text += "; put the value in quotes, or YAML does not read it as text"
+			text += problem.QuoteIt
 		}
 	}
 	return text

@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/validity"
+)
+
+// checkValidity refuses an object that is not valid for its kind.
+func (s *Step) checkValidity(part Part, o Object) problem.List {
+	var flaws []strict.Flaw
+	if len(o.Writes) == 0 {
+		flaws = part.Flaws(o.Rendered)
+	} else {
+		flaws = validity.Check(o.Final)
+	}
+	var problems problem.List
+	for _, flaw := range flaws {
+		var p problem.Problem
+		if write := culprit(o, flaw); write != nil {
+			p = problem.At(write.Path, "%s: %s", flaw.Steps, flaw.Message)
+			p.Policy, p.Set = write.Policy, write.Set
+		} else if part.IsStockStray(flaw) {
+			continue
+		} else {
+			at := s.componentPath(o.Component)
+			if slices.Contains(componentNames(s.app.Spec.Components), o.Component) {
+				value, _ := flaw.Steps.In(o.Final.Object)
+				at = part.Source(flaw.Steps, value).From(at)
+			}
+			p = problem.At(at, "%s: %s", flaw.Steps, flaw.Message)
+		}
+		p.Object = override.Describe(o.Rendered)
+		problems = append(problems, p)
+	}
+	return problems
+}
+
+// culprit returns the write since which an object has had a flaw, or nil if it
+// was rendered with it.
+func culprit(o Object, flaw strict.Flaw) *override.Write {
+	for i := len(o.Writes) - 1; i >= 0; i-- {
+		before := o.Rendered.Object
+		if i > 0 {
+			before = o.Writes[i-1].Result
+		}
+		if !hadFlaw(before, o.Writes[i].Result, flaw) {
+			return &o.Writes[i]
+		}
+	}
+	return nil
+}
+
+// hadFlaw compares values and not indexes, since a write may move a list's items.
+func hadFlaw(before, after map[string]any, flaw strict.Flaw) bool {
+	like := func(object map[string]any) (values []any) {
+		for _, f := range validity.Check(&unstructured.Unstructured{Object: object}) {
+			if f.Message == flaw.Message && slices.Equal(f.Steps.Keys(), flaw.Steps.Keys()) {
+				value, _ := f.Steps.In(object)
+				values = append(values, value)
+			}
+		}
+		return values
+	}
+	old, now := like(before), like(after)
+	if flaw.Unknown {
+		return len(old) >= len(now)
+	}
+	return !slices.ContainsFunc(now, func(value any) bool {
+		return !slices.ContainsFunc(old, func(was any) bool { return reflect.DeepEqual(was, value) })
+	})
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"io/fs"
+	"strings"
+	"sync"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/appfile"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/definitions"
+)
+
+// maxInlineProperties is the most input that even a built-in definition is
+// trusted with, since CUE's cost grows faster than its input.
+const maxInlineProperties = 32 << 10
+
+// isCheap reports whether a component is sure to render quickly, which spares
+// it the worker: it has small properties and only built-in definitions.
+func (c *Component) isCheap(parsed *appfile.Component) bool {
+	size, cheap := 0, isBuiltIn(c.Spec.Type, parsed.FullTemplate.TemplateStr)
+	if c.Spec.Properties != nil {
+		size = len(c.Spec.Properties.Raw)
+	}
+	for i, trait := range c.Spec.Traits {
+		// A JSON patch can double an object with each copy.
+		cheap = cheap && baseName(trait.Type) != "json-patch" && isBuiltIn(trait.Type, parsed.Traits[i].Template)
+		if trait.Properties != nil {
+			size += len(trait.Properties.Raw)
+		}
+	}
+	return cheap && size <= maxInlineProperties
+}
+
+var builtInTemplates sync.Map
+
+// isBuiltIn goes by the text, for a user's definition may have any name.
+func isBuiltIn(name, template string) bool {
+	name = baseName(name)
+	known, found := builtInTemplates.Load(name)
+	if !found {
+		if known = builtInTemplate(name); known == "" {
+			return false
+		}
+		builtInTemplates.Store(name, known)
+	}
+	return known == strings.TrimSpace(template)
+}
+
+func builtInTemplate(name string) string {
+	data, err := definitions.Files.ReadFile("kubevela/" + name + ".yaml")
+	if err != nil {
+		if data, err = definitions.Files.ReadFile(name + ".cue"); err == nil {
+			data, err = convertDefinition(string(data))
+		}
+	}
+	// Components and traits keep their templates in the same place.
+	var definition v1beta1.TraitDefinition
+	if err != nil || yaml.Unmarshal(data, &definition) != nil || definition.Spec.Schematic == nil || definition.Spec.Schematic.CUE == nil {
+		return ""
+	}
+	return strings.TrimSpace(definition.Spec.Schematic.CUE.Template)
+}
+
+func isBuiltInFile(text string) bool {
+	names, _ := fs.Glob(definitions.Files, "*.cue") // The pattern is valid.
+	for _, name := range names {
+		if data, _ := definitions.Files.ReadFile(name); string(data) == text {
+			return true
+		}
+	}
+	return false
+}

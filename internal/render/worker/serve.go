@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"encoding/gob"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// marker is the variable that tells the program that it is the worker.
+const marker = "FLOTILLA_RENDER_WORKER"
+
+const (
+	// exitMemory is also the status of Go's runtime when it is refused memory or stack.
+	exitMemory = 2
+	exitTime   = 3
+)
+
+// ServeIfWorker returns at once, unless this process is the worker. Then it
+// answers requests until there are no more, and exits. Handle must not panic.
+func ServeIfWorker(handle func(request []byte) []byte) {
+	if os.Getenv(marker) == "" {
+		return
+	}
+	// Idle processors would collect garbage, and be counted.
+	runtime.GOMAXPROCS(2)
+	debug.SetMemoryLimit(MaxMemory * 3 / 4)
+	debug.SetMaxStack(MaxMemory / 4)
+	capMemory()
+	requests, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	os.Stdout = os.Stderr // What a library prints is no answer.
+	for {
+		var request []byte
+		if requests.Decode(&request) != nil {
+			os.Exit(0)
+		}
+		done := make(chan struct{})
+		go watch(done)
+		answer := handle(request)
+		done <- struct{}{}
+		if answers.Encode(answer) != nil {
+			os.Exit(0)
+		}
+	}
+}
+
+func watch(done <-chan struct{}) {
+	ticker := time.NewTicker(10 * time.Millisecond)
+	defer ticker.Stop()
+	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for began := processorTime(); ; {
+		select {
+		case <-done:
+			return
+		case <-ticker.C:
+		}
+		if metrics.Read(memory); memory[0].Value.Uint64()-memory[1].Value.Uint64() > MaxMemory {
+			os.Exit(exitMemory)
+		}
+		if processorTime()-began > MaxTime {
+			os.Exit(exitTime)
+		}
+	}
+}

@@ -1,0 +1,19 @@
+package worker
+
+import (
+	"syscall"
+	"time"
+)
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on a bad argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// capMemory has the kernel refuse one huge allocation, which could be filled
+// before the watch has its turn. The margin is for what is mapped but unused.
+func capMemory() {
+	const limit = MaxMemory * 3 / 2
+	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: limit, Max: limit}) // It fails if the limit is lower already.
+}

@@ -1,0 +1,194 @@
+package strict
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/problem"
+)
+
+// Steps lead into decoded JSON. Each is a key (a string) or an index (an int).
+type Steps []any
+
+// From appends the steps to a path, which may be nil.
+func (s Steps) From(path *field.Path) *field.Path {
+	for _, step := range s {
+		if key, isKey := step.(string); isKey {
+			path = path.Child(key)
+		} else {
+			path = path.Index(step.(int))
+		}
+	}
+	return path
+}
+
+func (s Steps) String() string { return s.From(nil).String() }
+
+// Keys returns the steps without their indexes.
+func (s Steps) Keys() []string {
+	var keys []string
+	for _, step := range s {
+		if key, isKey := step.(string); isKey {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// In returns what the steps lead to in a value.
+func (s Steps) In(value any) (any, bool) {
+	for _, step := range s {
+		found := false
+		switch step := step.(type) {
+		case string:
+			fields, _ := value.(map[string]any)
+			value, found = fields[step]
+		case int:
+			if list, _ := value.([]any); step < len(list) {
+				value, found = list[step], true
+			}
+		}
+		if !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// A Flaw is a place where a value does not fit its type.
+type Flaw struct {
+	Steps   Steps
+	Message string
+	// Unknown is set if the flaw is a field that the type lacks.
+	Unknown bool
+}
+
+// Flawed returns one flaw.
+func Flawed(at Steps, format string, args ...any) []Flaw {
+	return []Flaw{{Steps: at, Message: fmt.Sprintf(format, args...)}}
+}
+
+// Rules say what Go types do not.
+type Rules struct {
+	// Fields are those that a struct lacks, or has with another type.
+	Fields map[reflect.Type]map[string]reflect.Type
+	// Values judge a value further, once it fits its type.
+	Values map[reflect.Type]func(value any) []Flaw
+}
+
+// Check returns, in order, where value does not fit type t. Paths are built on
+// the way back, so a value that fits costs next to no allocation.
+func (r Rules) Check(value any, t reflect.Type) []Flaw {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if value == nil || t.Kind() == reflect.Interface {
+		return nil
+	}
+	flaws := r.checkType(value, t)
+	if judge := r.Values[t]; judge != nil && len(flaws) == 0 {
+		return judge(value)
+	}
+	return flaws
+}
+
+func (r Rules) checkType(value any, t reflect.Type) []Flaw {
+	if hasOwnSyntax(t) {
+		return checkByDecoding(value, t)
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		if t.Kind() == reflect.Struct || t.Kind() == reflect.Map {
+			return r.checkMap(v, t)
+		}
+	case []any:
+		if t.Kind() == reflect.Slice {
+			var flaws []Flaw
+			for i, item := range v {
+				flaws = append(flaws, under(i, r.Check(item, t.Elem()))...)
+			}
+			return flaws
+		}
+	default:
+		if scalarFits(v, t) {
+			return nil
+		}
+	}
+	return Flawed(nil, "%s", mismatch(value, t))
+}
+
+func under[T string | int](step T, flaws []Flaw) []Flaw {
+	for i := range flaws {
+		flaws[i].Steps = append(Steps{step}, flaws[i].Steps...)
+	}
+	return flaws
+}
+
+func (r Rules) checkMap(value map[string]any, t reflect.Type) []Flaw {
+	var flaws []Flaw
+	var own, added map[string]reflect.Type
+	if t.Kind() == reflect.Struct {
+		own, added = fieldsOf(t), r.Fields[t]
+	}
+	for key, item := range value {
+		itemType := own[key]
+		if t.Kind() == reflect.Map {
+			itemType = t.Elem()
+		} else if newer := added[key]; newer != nil {
+			itemType = newer
+		}
+		if itemType != nil {
+			flaws = append(flaws, under(key, r.Check(item, itemType))...)
+			continue
+		}
+		hint := problem.Suggest(key, slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(added)))
+		flaws = append(flaws, Flaw{Steps: Steps{key}, Message: fmt.Sprintf("unknown field %q%s", key, hint), Unknown: true})
+	}
+	slices.SortStableFunc(flaws, func(a, b Flaw) int { return strings.Compare(a.Steps[0].(string), b.Steps[0].(string)) })
+	return flaws
+}
+
+// checkByDecoding is for types with a syntax of their own, such as durations.
+func checkByDecoding(value any, t reflect.Type) []Flaw {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(data, reflect.New(t).Interface())
+	}
+	switch {
+	case err == nil:
+		return nil
+	case t == reflect.TypeFor[[]byte]():
+		// The value is left out, since it may be a Secret's.
+		return Flawed(nil, "expected text in base64; encode it, or use a Secret's stringData")
+	case syntaxes[t] != "":
+		return Flawed(nil, "expected %s, found %s", syntaxes[t], describe(value))
+	}
+	return Flawed(nil, "%s is not valid here: %v", describe(value), err)
+}
+
+var ownSyntaxCache sync.Map
+
+func hasOwnSyntax(t reflect.Type) bool {
+	has, known := ownSyntaxCache.Load(t)
+	if !known {
+		has = t == reflect.TypeFor[[]byte]() || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
+		ownSyntaxCache.Store(t, has)
+	}
+	return has.(bool)
+}
+
+var syntaxes = map[reflect.Type]string{
+	reflect.TypeFor[metav1.Duration]():    "a duration such as 90s or 10m",
+	reflect.TypeFor[resource.Quantity]():  "a quantity such as 500m or 128Mi",
+	reflect.TypeFor[intstr.IntOrString](): "a whole number or a string",
+}

@@ -1,0 +1,41 @@
+package validity
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var knativeKind = schema.GroupKind{Group: "serving.knative.dev", Kind: "Service"}
+
+// knativeService is the shape of a Knative Service. Knative's own types would
+// link its webhook machinery into the CLI for the sake of a dozen fields.
+type knativeService struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        metav1.ObjectMeta `json:"metadata"`
+	Spec            struct {
+		Template struct {
+			Metadata metav1.ObjectMeta `json:"metadata"`
+			Spec     revisionSpec      `json:"spec"`
+		} `json:"template"`
+		Traffic []trafficTarget `json:"traffic"`
+	} `json:"spec"`
+	Status any `json:"status"`
+}
+
+type revisionSpec struct {
+	corev1.PodSpec              `json:",inline"`
+	ContainerConcurrency        int64 `json:"containerConcurrency"`
+	TimeoutSeconds              int64 `json:"timeoutSeconds"`
+	ResponseStartTimeoutSeconds int64 `json:"responseStartTimeoutSeconds"`
+	IdleTimeoutSeconds          int64 `json:"idleTimeoutSeconds"`
+}
+
+type trafficTarget struct {
+	Tag               string `json:"tag"`
+	RevisionName      string `json:"revisionName"`
+	ConfigurationName string `json:"configurationName"`
+	LatestRevision    bool   `json:"latestRevision"`
+	Percent           int64  `json:"percent"`
+	URL               string `json:"url"`
+}
