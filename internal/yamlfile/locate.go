@@ -49,6 +49,12 @@ func (ps Problems) OrNil() error {
 func (d Document) Locate(problems problem.List) Problems {
 	var located Problems
 	for _, p := range problems {
+		// A message can name only the value that was read, such as 1.1 for 1.10.
+		if at := find(d.root, "."+p.Path); strings.HasSuffix(p.Message, problem.QuoteIt) && at.value != nil {
+			if read := misreading(at.value); read != "" {
+				p.Message += fmt.Sprintf(": %s becomes %s", at.value.Value, read)
+			}
+		}
 		located = append(located, Problem{d.Position(p.Path), p})
 	}
 	slices.SortStableFunc(located, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
@@ -58,30 +64,34 @@ func (d Document) Locate(problems problem.List) Problems {
 // Position returns where the field at path is written. For a field that is
 // missing, that is where its nearest parent is.
 func (d Document) Position(path string) Position {
-	return Position{File: d.file, Line: cmp.Or(lineOf(d.root, "."+path), d.root.Line)}
+	return Position{File: d.file, Line: cmp.Or(find(d.root, "."+path).line, d.root.Line)}
 }
 
-// lineOf follows a path such as ".spec.policies[1]" as far as it leads. It
-// returns 0 if not even the first step exists.
-func lineOf(node *yaml.Node, path string) int {
-	switch node.Kind {
-	case yaml.AliasNode:
-		return lineOf(node.Alias, path)
+// A place is where a field is written, and its value.
+type place struct {
+	line  int
+	value *yaml.Node
+}
+
+// find follows a path such as ".spec.policies[1]" as far as it leads. It
+// returns no place if not even the first step exists.
+func find(node *yaml.Node, path string) place {
+	switch node = resolved(node); node.Kind {
 	case yaml.SequenceNode:
 		for i, item := range node.Content {
 			if rest, ok := strings.CutPrefix(path, fmt.Sprintf("[%d]", i)); ok {
-				return cmp.Or(lineOf(item, rest), item.Line)
+				return cmp.Or(find(item, rest), place{item.Line, resolved(item)})
 			}
 		}
 	case yaml.MappingNode:
-		return lineInMap(node, path)
+		return findInMap(node, path)
 	}
-	return 0
+	return place{}
 }
 
-func lineInMap(node *yaml.Node, path string) int {
+func findInMap(node *yaml.Node, path string) place {
 	var merged []*yaml.Node
-	line, longest := 0, -1
+	found, longest := place{}, -1
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		if key.Tag == "!!merge" {
@@ -91,11 +101,11 @@ func lineInMap(node *yaml.Node, path string) int {
 		// Keys may hold dots, so the longest one that fits is the one meant.
 		rest, ok := strings.CutPrefix(path, "."+key.Value)
 		if ok && len(key.Value) > longest && (rest == "" || rest[0] == '.' || rest[0] == '[') {
-			line, longest = cmp.Or(lineOf(value, rest), key.Line), len(key.Value)
+			found, longest = cmp.Or(find(value, rest), place{key.Line, resolved(value)}), len(key.Value)
 		}
 	}
 	for _, source := range merged {
-		line = cmp.Or(line, lineOf(source, path))
+		found = cmp.Or(found, find(source, path))
 	}
-	return line
+	return found
 }

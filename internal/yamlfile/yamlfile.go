@@ -16,9 +16,6 @@ import (
 	kyaml "sigs.k8s.io/yaml"
 )
 
-// MaxSize is the largest file that Read accepts.
-const MaxSize = 16 << 20
-
 // A Document is one non-empty document of a file.
 type Document struct {
 	metav1.TypeMeta
@@ -45,7 +42,8 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	var documents []Document
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	var spent budget
+	for decoder := yaml.NewDecoder(bytes.NewReader(normalised(data))); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
@@ -55,6 +53,9 @@ func Read(name string, r io.Reader) ([]Document, error) {
 		doc := Document{file: name, root: node.Content[0]}
 		if doc.root.Tag == "!!null" {
 			continue
+		}
+		if err := spent.spend(doc.root, 0, nil); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if err := doc.convert(); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
@@ -67,11 +68,7 @@ func (d *Document) convert() error {
 	if d.root.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: a document must be a map of fields", d.root.Line)
 	}
-	// Decoding refuses duplicate keys and runaway aliases, and names the line.
-	var mistakes *yaml.TypeError
-	if err := d.root.Decode(new(any)); errors.As(err, &mistakes) {
-		return errors.New(strings.Join(mistakes.Errors, "; "))
-	} else if err != nil {
+	if err := joined(duplicateKeys(d.root)); err != nil {
 		return err
 	}
 	// Kubernetes' tools read YAML 1.1, where no is false. Only their own
@@ -87,7 +84,22 @@ func (d *Document) convert() error {
 	if err := kjson.Unmarshal(d.JSON, &d.TypeMeta); err != nil {
 		return fmt.Errorf("line %d: apiVersion and kind must be strings", d.root.Line)
 	}
+	// Other objects in the file are not ours to judge.
+	if d.APIVersion == "" || strings.Contains(d.APIVersion, ".oam.dev/") || strings.Contains(d.APIVersion, ".open-cluster-management.io/") {
+		return joined(silentChanges(d.root))
+	}
 	return nil
+}
+
+func joined(mistakes []string) error {
+	const shown = 10
+	if len(mistakes) > shown {
+		mistakes = append(mistakes[:shown], fmt.Sprintf("and %d more", len(mistakes)-shown))
+	}
+	if len(mistakes) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(mistakes, "; "))
 }
 
 // restyle makes a node safe to write out again. The encoder changes some values
