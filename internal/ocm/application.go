@@ -1,0 +1,50 @@
+package ocm
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// An Application is one as a person would write it. KubeVela's own type would
+// print an empty status and timestamp.
+type Application struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        objectMeta `json:"metadata"`
+	Spec            struct {
+		Components []item `json:"components"`
+		Policies   []item `json:"policies"`
+		Workflow   struct {
+			Steps []item `json:"steps"`
+		} `json:"workflow"`
+	} `json:"spec"`
+}
+
+// An item is a component, a policy or a step.
+type item struct {
+	Name       string `json:"name"`
+	Type       string `json:"type"`
+	Properties any    `json:"properties"`
+}
+
+type objectsProperties struct {
+	Objects []map[string]any `json:"objects"`
+}
+
+type topologyProperties struct {
+	ClusterSets     []string              `json:"clusterSets,omitempty"`
+	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
+	AllowEmpty      bool                  `json:"allowEmpty,omitempty"`
+}
+
+type stepProperties struct {
+	Policies []string  `json:"policies"`
+	Strategy *strategy `json:"rolloutStrategy,omitempty"`
+}
+
+type strategy struct {
+	Type             string              `json:"type"`
+	MaxConcurrency   *intstr.IntOrString `json:"maxConcurrency,omitempty"`
+	MaxFailures      *intstr.IntOrString `json:"maxFailures,omitempty"`
+	MinSuccessTime   string              `json:"minSuccessTime,omitempty"`
+	ProgressDeadline string              `json:"progressDeadline,omitempty"`
+}

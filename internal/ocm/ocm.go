@@ -1,0 +1,186 @@
+// Package ocm turns Open Cluster Management's ManifestWorkReplicaSet into the
+// Application that does the same.
+package ocm
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+)
+
+const (
+	kindReplicaSet = "ManifestWorkReplicaSet"
+	overridesName  = "overrides"
+)
+
+var specPath = field.NewPath("spec")
+
+// Import converts the one ManifestWorkReplicaSet among a file's documents. The
+// warnings name all that the Application does differently.
+func Import(file string, documents []yamlfile.Document) (app Application, warnings yamlfile.Problems, err error) {
+	documents, err = yamlfile.Flatten(documents)
+	if err != nil {
+		return app, nil, err
+	}
+	c := converter{others: slices.Clone(documents), read: map[int]bool{}}
+	i := slices.IndexFunc(documents, isReplicaSet)
+	if i < 0 {
+		return app, nil, fmt.Errorf("%s: holds no %s; export one with kubectl get manifestworkreplicaset NAME -o yaml", file, kindReplicaSet)
+	}
+	c.document, c.others = documents[i], slices.Delete(c.others, i, i+1)
+	if j := slices.IndexFunc(c.others, isReplicaSet); j >= 0 {
+		return app, nil, fmt.Errorf("%s: a second %s; give each a file of its own", c.others[j].Position("kind"), kindReplicaSet)
+	}
+	if c.decode(c.document, &c.source); len(c.errors) == 0 {
+		app = c.convert()
+	}
+	for i, doc := range c.others {
+		if !c.read[i] {
+			c.warn(doc, field.NewPath("kind"), "this %s is not carried over", doc.Kind)
+		}
+	}
+	slices.SortStableFunc(c.warnings, func(a, b yamlfile.Problem) int { return a.Line - b.Line })
+	return app, c.warnings, c.errors.OrNil()
+}
+
+func isReplicaSet(d yamlfile.Document) bool { return d.Kind == kindReplicaSet }
+
+type converter struct {
+	document yamlfile.Document
+	source   replicaSet
+	// others are the file's other documents, and read has the indexes of those that were used.
+	others           []yamlfile.Document
+	read             map[int]bool
+	warnings, errors yamlfile.Problems
+}
+
+func (c *converter) warn(doc yamlfile.Document, at *field.Path, format string, args ...any) {
+	c.warnings = append(c.warnings, doc.Locate(problem.List{problem.At(at, format, args...)})...)
+}
+
+func (c *converter) refuse(doc yamlfile.Document, at *field.Path, format string, args ...any) {
+	c.errors = append(c.errors, doc.Locate(problem.List{problem.At(at, format, args...)})...)
+}
+
+// serverFields are in an exported object, though nobody wrote them.
+var serverFields = []string{
+	"status", "metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.creationTimestamp",
+	"metadata.managedFields", "metadata.finalizers",
+}
+
+// consequences say what follows from leaving a field behind.
+var consequences = map[string]string{
+	"labels":                "an Application's labels would be put on all of its objects",
+	"annotations":           "an Application's annotations would be put on all of its objects",
+	"deleteOption":          "objects are deleted with the Application, unless you add a garbage-collect policy",
+	"cascadeDeletionPolicy": "deleting the Application waits for its objects to go",
+	"manifestConfigs":       "KubeVela applies every object, repairs its drift and reports no feedback values",
+	"executor":              "objects are applied as the Application's own identity",
+	"numberOfClusters":      "EVERY matching cluster is selected; narrow the topology",
+	"claimSelector":         "clusters are selected WHATEVER their claims; narrow the topology with labels",
+	"celSelector":           "clusters are selected WHATEVER the expressions say; narrow the topology with labels",
+	"prioritizerPolicy":     "clusters are not ranked",
+	"spreadPolicy":          "clusters are not ranked",
+	"tolerations":           "clusters have no taints",
+	"decisionStrategy":      "the only groups are ClusterSets",
+}
+
+// decode fills into, and warns of each field that it has no place for.
+func (c *converter) decode(doc yamlfile.Document, into any) {
+	var value any
+	if err := kjson.Unmarshal(doc.JSON, &value); err != nil {
+		c.refuse(doc, specPath, "%v", err)
+		return
+	}
+	for _, flaw := range (strict.Rules{}).Check(value, reflect.TypeOf(into)) {
+		keys, at := flaw.Steps.Keys(), flaw.Steps.From(nil)
+		name := keys[len(keys)-1]
+		switch {
+		// A slip in an override or a strategy would change what is deployed, or how fast.
+		case !flaw.Unknown || slices.Contains(keys, "clusterSetOverrides") || slices.Contains(keys, "placementRefs"):
+			c.refuse(doc, at, "%s", flaw.Message)
+		case slices.Contains(serverFields, at.String()):
+		case consequences[name] != "":
+			c.warn(doc, at, "%s is not carried over: %s", name, consequences[name])
+		default:
+			c.warn(doc, at, "%s is not carried over: %s", name, flaw.Message)
+		}
+	}
+	if err := kjson.Unmarshal(doc.JSON, into); err != nil && len(c.errors) == 0 {
+		c.refuse(doc, specPath, "%v", err)
+	}
+}
+
+func (c *converter) convert() Application {
+	app := Application{Metadata: c.source.Metadata}
+	app.APIVersion, app.Kind = v1beta1.SchemeGroupVersion.String(), v1beta1.ApplicationKind
+	// The name becomes a component's too, and a label's value.
+	app.Metadata.Name = strings.ReplaceAll(app.Metadata.Name, ".", "-")
+	if at := field.NewPath("metadata", "name"); len(validation.IsDNS1123Label(app.Metadata.Name)) > 0 {
+		c.refuse(c.document, at, "%q cannot name an Application; use at most 63 lower-case letters, digits and '-'", app.Metadata.Name)
+	} else if app.Metadata.Name != c.source.Metadata.Name {
+		c.warn(c.document, at, "the Application is named %q, without dots", app.Metadata.Name)
+	}
+	app.Spec.Components = []item{{app.Metadata.Name, "k8s-objects", objectsProperties{c.manifests()}}}
+
+	refs := c.source.Spec.PlacementRefs
+	if len(refs) == 0 {
+		refs = []placementRef{{}}
+	} else if len(refs) > 1 {
+		c.warn(c.document, specPath.Child("placementRefs"), "the placements become steps, which run one after another and not side by side")
+	}
+	var listedSets []string
+	for i, ref := range refs {
+		at := specPath.Child("placementRefs").Index(i)
+		topologies, grouped := c.topologies(ref.Name, at)
+		step := stepProperties{Strategy: c.strategy(ref.Strategy, grouped, at.Child("rolloutStrategy"))}
+		for _, topology := range topologies {
+			name := numbered("targets", len(app.Spec.Policies))
+			app.Spec.Policies = append(app.Spec.Policies, item{name, plan.TypeTopology, topology})
+			step.Policies, listedSets = append(step.Policies, name), append(listedSets, topology.ClusterSets...)
+		}
+		if len(c.source.Spec.Overrides) > 0 {
+			step.Policies = append(step.Policies, overridesName)
+		}
+		app.Spec.Workflow.Steps = append(app.Spec.Workflow.Steps, item{numbered("deploy", i), workflow.TypeDeploy, step})
+	}
+	if len(c.source.Spec.Overrides) > 0 {
+		if len(refs) > 1 {
+			listedSets = nil // Each step sees only its own topologies.
+		}
+		app.Spec.Policies = append(app.Spec.Policies, item{overridesName, plan.TypeOverride, c.overrides(listedSets, app.Metadata.Name)})
+	}
+	return app
+}
+
+func numbered(name string, i int) string {
+	if i == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s-%d", name, i+1)
+}
+
+func (c *converter) manifests() []map[string]any {
+	manifests, at := c.source.Spec.Template.Workload.Manifests, specPath.Child("manifestWorkTemplate", "workload", "manifests")
+	if len(manifests) == 0 {
+		c.refuse(c.document, at, "there is nothing to deploy; list at least one manifest")
+	}
+	for i, manifest := range manifests {
+		if id := identify(manifest); id.APIVersion == "" || id.Kind == "" || id.Name == "" {
+			c.refuse(c.document, at.Index(i), "a manifest needs apiVersion, kind and metadata.name; set all three")
+		}
+	}
+	return manifests
+}
