@@ -18,7 +18,7 @@ FUNCTION := compositions/function
 BUILT_IN := definitions/kubevela/webservice.yaml
 PLATFORMS ?= linux/$(shell go env GOARCH)
 
-.PHONY: help build addon images generate demo test lint unit integration main-job e2e bench
+.PHONY: help build addon images generate demo test lint unit integration main-job e2e bench lab-prerequisites
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
@@ -34,10 +34,10 @@ images: ## Push our images, Crossplane package and charts: make images REGISTRY=
 	@test -n '$(REGISTRY)' || { echo 'REGISTRY is not set; run make images REGISTRY=example.com/team' >&2; exit 2; }
 	go run ./tools/dist images '$(REGISTRY)' '$(PLATFORMS)'
 
-demo: build ## Start the lab and run the main job in it (needs root)
+demo: lab-prerequisites build ## Start the lab and run the main job in it (needs root)
 	bin/lab demo
 
-test: lint unit integration main-job ## Run all that CI runs (needs root)
+test: lab-prerequisites lint unit integration main-job ## Run all that CI runs (needs root)
 
 lint: $(LINT) $(BUILT_IN) ## Run golangci-lint and go vet, and check generated files
 	go vet ./...
@@ -51,16 +51,16 @@ unit: $(BUILT_IN) ## Run the tests that need no lab
 	go test $$(go list ./... | grep -v /e2e/suites/)
 	go test -C $(FUNCTION) ./...
 
-integration: build ## Run the tests on a hub-only lab (needs root)
+integration: lab-prerequisites build ## Run the tests on a hub-only lab (needs root)
 	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/hub ./e2e/suites/lifecycle
 
-main-job: build ## Run the main job on a real node (needs root)
+main-job: lab-prerequisites build ## Run the main job on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
 
-e2e: build ## Run the long scenarios on a real node (needs root)
+e2e: lab-prerequisites build ## Run the long scenarios on a real node (needs root)
 	go test -count=1 -timeout=80m -v -skip '^TestMainJob$$' ./e2e/suites/node
 
-bench: build ## Measure the join, and where the main job's time goes (needs root)
+bench: lab-prerequisites build ## Measure the join, and where the main job's time goes (needs root)
 	bin/lab bench
 
 GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go internal/environment/zz_*.go
@@ -72,6 +72,12 @@ generate: ## Regenerate CRDs and deep-copy methods
 $(BUILT_IN): go.mod
 	go run ./tools/dist built-in-definitions $(@D)
 
+need-micromamba = $(if $(shell command -v micromamba),,$(error micromamba is not installed; see mamba.readthedocs.io))
+
+# The lab checks these too, but only after minutes of building.
+lab-prerequisites:
+	@: $(need-micromamba) $(if $(filter 0,$(shell id -u)),,$(error the lab needs root; run make with sudo --preserve-env=PATH))
+
 $(LINT):
-	@command -v micromamba >/dev/null || { echo 'micromamba is not installed; see mamba.readthedocs.io' >&2; exit 1; }
+	@: $(need-micromamba)
 	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix $(CACHE)/golangci-lint-$(LINT_VERSION) golangci-lint=$(LINT_VERSION)

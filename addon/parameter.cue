@@ -17,6 +17,8 @@ parameter: {
 	imageMirror?: string
 	// +usage=Helm repository, https:// or oci://, with the upstream charts crossplane and vcluster
 	chartMirror?: string
+	// +usage=Secret in Crossplane's namespace, with the keys username and password, for pulling charts from the registry
+	chartPullSecret?: string
 	// +usage=Let the controller act as the users of Applications. Required if KubeVela's authentication is on
 	impersonateUsers: *false | bool
 }

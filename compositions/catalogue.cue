@@ -13,6 +13,9 @@ catalogue: [string]: {
 ownChart: {
 	repository: "oci://\(parameter.registry)/charts"
 	version:    context.metadata.version
+	if parameter.chartPullSecret != _|_ {
+		pullSecretRef: {namespace: parameter.crossplaneNamespace, name: parameter.chartPullSecret}
+	}
 	values: {
 		if parameter.imageMirror != _|_ {
 			image: registry: parameter.imageMirror

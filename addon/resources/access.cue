@@ -34,8 +34,9 @@ controllerRules: [
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: list.Concat([readVerbs, ["create", "update", "delete"]])},
 	{apiGroups: ["core.oam.dev"], resources: ["applications/status"], verbs: ["patch"]},
 	{apiGroups: ["core.oam.dev"], resources: ["applicationrevisions"], verbs: ["get"]},
-	// To probe clusters, and to create a missing target namespace on them or on the hub.
-	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get", "create"]},
+	// To probe clusters, to have Knative look at crashing pods, and to create a
+	// missing target namespace, which may be on the hub.
+	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get", "create", "patch"]},
 	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "create"]},
 	// A registration may name a kubeconfig in any namespace.
 	{apiGroups: [""], resources: ["secrets"], verbs: ["get"]},

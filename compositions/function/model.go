@@ -18,10 +18,11 @@ type input struct {
 }
 
 type chart struct {
-	Repository string         `json:"repository"`
-	Name       string         `json:"name"`
-	Version    string         `json:"version"`
-	Values     map[string]any `json:"values,omitempty"`
+	Repository    string         `json:"repository"`
+	Name          string         `json:"name"`
+	Version       string         `json:"version"`
+	PullSecretRef *reference     `json:"pullSecretRef,omitempty"`
+	Values        map[string]any `json:"values,omitempty"`
 }
 
 // An addOn is an entry of the catalogue.

@@ -33,7 +33,8 @@ func namespace(e environment) manifest {
 }
 
 type reference struct {
-	Name string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
 }
 
 type releaseSpec struct {
@@ -49,9 +50,10 @@ type releaseSpec struct {
 }
 
 func release(objectName, releaseName, providerConfig, namespace string, c chart) (manifest, *releaseSpec) {
-	spec := &releaseSpec{ProviderConfigRef: reference{providerConfig}, RollbackLimit: 5}
+	spec := &releaseSpec{ProviderConfigRef: reference{Name: providerConfig}, RollbackLimit: 5}
 	spec.ForProvider.Namespace, spec.ForProvider.Values = namespace, c.Values
-	spec.ForProvider.Chart = chart{Repository: c.Repository, Name: c.Name, Version: c.Version}
+	spec.ForProvider.Chart = c
+	spec.ForProvider.Chart.Values = nil
 	return manifest{APIVersion: helmAPI, Kind: "Release", Spec: spec, Metadata: metadata{
 		Name: objectName, Annotations: map[string]string{"crossplane.io/external-name": releaseName},
 	}}, spec

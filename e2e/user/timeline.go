@@ -9,6 +9,7 @@ import (
 	xpv1 "github.com/crossplane/crossplane-runtime/apis/common/v1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -51,7 +52,8 @@ func (u *User) Follow(ctx context.Context, application string, notify func(Chang
 		lists = append(lists, &environment.List{})
 	}
 	for _, list := range lists {
-		watch, err := u.Hub.Watch(ctx, list)
+		// With Debian's etcd, a watch from the very latest version of an idle kind times out.
+		watch, err := u.Hub.Watch(ctx, list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 		if err != nil {
 			return nil, err
 		}

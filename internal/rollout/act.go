@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/internal/child"
@@ -56,6 +57,12 @@ func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a actio
 			failed.Status.WorkflowRestartScheduledAt = new(metav1.NewTime(w.now))
 		})
 	case nudge:
+		if config, err := r.configFor(w.parent); err == nil && a.child.DeletionTimestamp == nil {
+			// It only hastens a message, and the Application's user may lack the right.
+			if err := nudgeKnative(ctx, config, cluster, a.child, w.now); err != nil {
+				ctrl.LoggerFrom(ctx).V(1).Info("Cannot nudge Knative", "cluster", cluster, "error", err.Error())
+			}
+		}
 		return workflow.Wake(ctx, r.hub, a.child, "waiting for its workloads")
 	case hold:
 	}

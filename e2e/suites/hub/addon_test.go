@@ -46,8 +46,8 @@ func TestAddonParameters(t *testing.T) {
 			"https://charts.crossplane.io/stable", "https://charts.loft.sh", "xpkg.crossplane.io/crossplane-contrib/provider-helm:v",
 		}, unwanted: []string{"- impersonate", "defaultImageRegistry"}},
 		"mirrors": {
-			args:     []string{"imageMirror=example.com/mirror", "chartMirror=https://example.com/charts"},
-			want:     []string{"example.com/mirror/crossplane/crossplane", "defaultImageRegistry: example.com/mirror", "repoURL: https://example.com/charts"},
+			args:     []string{"imageMirror=example.com/mirror", "chartMirror=https://example.com/charts", "chartPullSecret=login"},
+			want:     []string{"example.com/mirror/crossplane/crossplane", "defaultImageRegistry: example.com/mirror", "repoURL: https://example.com/charts", "name: login"},
 			unwanted: []string{"xpkg.crossplane.io", "charts.crossplane.io", "charts.loft.sh"},
 		},
 		"own Crossplane and provider": {
