@@ -15,6 +15,8 @@ import (
 var stockStrays = map[string][]string{
 	"affinity":            {"podAffinityTerm.namespace", "requiredDuringSchedulingIgnoredDuringExecution.namespace"},
 	"k8s-update-strategy": {"spec.updateStrategy", "spec.strategy"},
+	"pvc":                 {"dataSource.matchLabels", "dataSource.matchExpressions"},
+	"storage":             {"dataSource.matchLabels", "dataSource.matchExpressions"},
 }
 
 // IsStockStray reports whether a flaw that was rendered is KubeVela's own doing.
