@@ -60,8 +60,8 @@ main-job: lab-prerequisites build ## Run the main job on a real node (needs root
 e2e: lab-prerequisites build ## Run the long scenarios on a real node (needs root)
 	go test -count=1 -timeout=80m -v -skip '^TestMainJob$$' ./e2e/suites/node
 
-bench: lab-prerequisites build ## Measure the join, and where the main job's time goes (needs root)
-	bin/lab bench
+bench: lab-prerequisites build ## Measure render, the join and the main job (needs root)
+	missed=0; go run ./e2e/renderbench || missed=1; bin/lab bench || missed=1; exit $$missed
 
 GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go internal/environment/zz_*.go
 

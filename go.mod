@@ -61,7 +61,7 @@ require (
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 	helm.sh/helm/v3 v3.14.4
 	k8s.io/api v0.31.10
-	k8s.io/apiextensions-apiserver v0.31.10 // indirect
+	k8s.io/apiextensions-apiserver v0.31.10
 	k8s.io/apimachinery v0.31.10
 	k8s.io/apiserver v0.31.10 // indirect
 	k8s.io/cli-runtime v0.31.10 // indirect

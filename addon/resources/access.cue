@@ -38,8 +38,9 @@ controllerRules: [
 	// missing target namespace, which may be on the hub.
 	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get", "create", "patch"]},
 	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "create"]},
-	// A registration may name a kubeconfig in any namespace.
-	{apiGroups: [""], resources: ["secrets"], verbs: ["get"]},
+	// A registration may name a kubeconfig in any namespace, and a rollout to the
+	// hub marks the keys that its ConfigMaps and Secrets lose.
+	{apiGroups: [""], resources: ["configmaps", "secrets"], verbs: ["get", "patch"]},
 	{apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingwebhookconfigurations"], resourceNames: ["flotilla"], verbs: ["get", "patch"]},
 	if parameter.vclusters for rule in teardownRules {rule},
 	if parameter.impersonateUsers {

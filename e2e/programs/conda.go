@@ -21,12 +21,16 @@ var condaPrograms = []string{
 }
 
 func (in *installer) conda(ctx context.Context) error {
-	dir, err := in.cached("kubernetes-v"+KubernetesVersion, condaPackages, func(dir string) error {
+	return in.condaSet(ctx, "kubernetes-v"+KubernetesVersion, condaPackages, condaPrograms)
+}
+
+func (in *installer) condaSet(ctx context.Context, name string, packages, programs []string) error {
+	dir, err := in.cached(name, packages, func(dir string) error {
 		args := []string{"create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", dir}
-		return run(ctx, "", nil, "micromamba", append(args, condaPackages...)...)
+		return run(ctx, "", nil, "micromamba", append(args, packages...)...)
 	})
-	for _, name := range condaPrograms {
-		in.found(dir, map[string]string{name: filepath.Join("bin", name)})
+	for _, program := range programs {
+		in.found(dir, map[string]string{program: filepath.Join("bin", program)})
 	}
 	return err
 }

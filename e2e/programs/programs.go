@@ -48,6 +48,19 @@ type installer struct {
 
 // Install installs what a lab needs and does not have yet. Root is the repository's.
 func Install(ctx context.Context, root string, withNode bool, progress io.Writer) (Installed, error) {
+	return withInstaller(root, progress, func(in *installer) error {
+		if err := in.debian(ctx, withNode); err != nil {
+			return err
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return in.conda(ctx) })
+		group.Go(func() error { return in.goModules(ctx, withNode) })
+		return group.Wait()
+	})
+}
+
+// withInstaller holds the cache's lock while something is installed.
+func withInstaller(root string, progress io.Writer, install func(*installer) error) (Installed, error) {
 	cache, err := CacheDir()
 	if err = errors.Join(err, os.MkdirAll(cache, 0o755)); err != nil {
 		return Installed{}, err
@@ -60,15 +73,8 @@ func Install(ctx context.Context, root string, withNode bool, progress io.Writer
 	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
 		return Installed{}, err
 	}
-
 	in := &installer{root: root, cache: cache, progress: progress, Installed: Installed{map[string]string{}, map[string]gomod.Module{}}}
-	if err := in.debian(ctx, withNode); err != nil {
-		return Installed{}, err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return in.conda(ctx) })
-	group.Go(func() error { return in.goModules(ctx, withNode) })
-	return in.Installed, group.Wait()
+	return in.Installed, install(in)
 }
 
 // cached returns a folder of the cache, which fill is asked to fill the first

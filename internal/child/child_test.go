@@ -29,7 +29,7 @@ func TestName(t *testing.T) {
 
 func TestMatches(t *testing.T) {
 	revision, placement := place(t, `[{name: web, type: webservice, properties: {image: "<i>", ports: [{port: 80}], cpu: "0.5"}, traits: [{type: scaler}]}]`,
-		`{override: {mergePatch: {big: 9007199254740993, text: "<é>"}}}`)
+		`{override: {mergePatch: {metadata: {annotations: {text: "<é>"}}, spec: {template: {spec: {activeDeadlineSeconds: 9007199254740993}}}}}}`)
 	desired := newChild(t, revision, placement)
 	cases := map[string]struct {
 		reason string

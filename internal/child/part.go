@@ -19,7 +19,11 @@ type Part struct {
 	Namespace string
 }
 
-const objectsTrait = "flotilla-objects"
+const (
+	objectsTrait = "flotilla-objects"
+	// lateObjectsTrait does the same when KubeVela renders PostDispatch traits alone.
+	lateObjectsTrait = "flotilla-late-objects"
+)
 
 // objectsProperties is the parameter of the flotilla-objects trait. Objects go
 // as JSON text, because KubeVela rounds the numbers in properties to float64.
@@ -48,8 +52,14 @@ func NewPart(planned plan.Part) (Part, error) {
 			objects.Outputs[object.Output] = string(text)
 		}
 	}
+	var namespace string
+	if planned.Late {
+		// That second rendering forces the step's namespace on its objects.
+		namespace = planned.Namespace
+		component.Traits = append(component.Traits, common.ApplicationTrait{Type: lateObjectsTrait, Properties: properties(objectsProperties{Outputs: objects.Outputs})})
+	}
 	component.Traits = append(component.Traits, common.ApplicationTrait{Type: objectsTrait, Properties: properties(objects)})
-	return Part{Component: component}, nil
+	return Part{Component: component, Namespace: namespace}, nil
 }
 
 // fieldsToSet returns the object. A trait can only set the top-level fields of

@@ -71,6 +71,9 @@ func (r *renderCommand) run(cmd *cobra.Command) error {
 		}
 	}
 	warnOfOpaque(cmd.ErrOrStderr(), outcomes)
+	for _, p := range in.app.Document.Locate(plan.Unsupported(in.app.Application)) {
+		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: the hub would refuse this: %s: %s\n", p.Position, p.Message)
+	}
 
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	write := writeYAML

@@ -114,14 +114,10 @@ func (object *Object) change(r rule, c Changes) *problem.Problem {
 		}})
 	}
 
-	for i, e := range edits {
+	for _, e := range edits {
 		result, err := e.apply(object.Final.Object)
 		if err == nil {
 			err = cmp.Or(checkReserved(object.Rendered.Object, result), checkMetadata(object.Final.Object, result))
-		}
-		// Only the end counts, since one edit may finish what another began.
-		if err == nil && i == len(edits)-1 {
-			err = checkShape(object.Rendered.Object, result)
 		}
 		if err != nil {
 			p := problem.At(e.path, "%v", err)

@@ -112,10 +112,6 @@ func TestRefusedChanges(t *testing.T) {
 			"KubeVela would drop every label.", "{override: {mergePatch: {metadata: {labels: {version: 2}}}}}",
 			"metadata.labels.version: expected a string, found the number 2; put the value in quotes, or YAML does not read it as text (at override.mergePatch)",
 		},
-		"WrongType": {
-			"Known fields of known kinds are checked, and newer ones let through.", "{override: {mergePatch: {aNewField: 1, data: {port: 80}}}}",
-			"data.port: expected a string, found the number 80; put the value in quotes, or YAML does not read it as text (at override.mergePatch)",
-		},
 		"MalformedMerge": {
 			"It must not end the process.", "{override: {replaceManifest: {kind: Pod, spec: {containers: [{name: [a]}]}}, mergePatch: {spec: {containers: [{name: [b]}]}}}}",
 			"the patch does not have the shape of the object; check that each name in a list is a string (runtime error: comparing uncomparable type []interface {}) (at override.mergePatch)",

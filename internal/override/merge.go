@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,9 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
-
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/strict"
 )
 
 var knativeService = schema.GroupKind{Group: "serving.knative.dev", Kind: "Service"}
@@ -36,21 +32,6 @@ func shapeOf(object map[string]any) reflect.Type {
 		return reflect.TypeFor[knativeServiceShape]()
 	}
 	return scheme.Scheme.AllKnownTypes()[gvk]
-}
-
-// checkShape refuses values of the wrong type that overrides have brought in,
-// such as a map for env. The cluster would refuse them only in mid-rollout.
-func checkShape(rendered, changed map[string]any) error {
-	shape := shapeOf(changed)
-	if shape == nil {
-		return nil
-	}
-	for _, p := range strict.CheckKnown(changed, shape, nil) {
-		if !slices.ContainsFunc(strict.CheckKnown(rendered, shape, nil), func(old problem.Problem) bool { return old.Path == p.Path }) {
-			return fmt.Errorf("%s: %s", p.Path, p.Message)
-		}
-	}
-	return nil
 }
 
 // copyWhere copies as much of an object as a merge patch could change, and shares the rest.

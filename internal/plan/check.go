@@ -32,6 +32,8 @@ func (s *Step) check(parts []Part) problem.List {
 				problems = append(problems, s.blame(o, "the result lacks an apiVersion, kind or metadata.name; keep all three"))
 			case len(o.Writes) > 0 && id.Namespace == "" && o.Rendered.GetNamespace() != "" && !render.ClusterScoped(o.Final):
 				problems = append(problems, s.blame(o, "the result lacks metadata.namespace; keep it, or set another"))
+			case part.Late && id.Namespace != o.Rendered.GetNamespace():
+				problems = append(problems, s.blame(o, "KubeVela keeps a component with a PostDispatch trait in one namespace; set the topology's namespace instead"))
 			case taken && len(o.Writes) == 0 && len(other.Writes) > 0:
 				problems = append(problems, s.collision(other, o))
 			case taken:

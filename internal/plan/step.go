@@ -5,7 +5,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
@@ -27,12 +26,6 @@ const (
 	TypeTopology = "clusterset-topology"
 	TypeOverride = "clusterset-override"
 )
-
-// IsVCluster reports whether a component is of type vcluster, at any version.
-func IsVCluster(c common.ApplicationComponent) bool {
-	name, _, _ := strings.Cut(c.Type, "@")
-	return name == "vcluster"
-}
 
 // StepSpec is the properties of a clusterset-deploy step.
 type StepSpec struct {
@@ -185,12 +178,12 @@ func (s *Step) chooseComponents(chosen, known []string) {
 		if !slices.Contains(known, name) {
 			s.refuse(at, "the Application has no component %q%s", name, problem.Suggest(name, known))
 		}
-		if slices.ContainsFunc(s.components, func(c common.ApplicationComponent) bool { return c.Name == name && IsVCluster(c) }) {
+		if slices.ContainsFunc(s.components, func(c common.ApplicationComponent) bool { return c.Name == name && workflow.IsVCluster(c) }) {
 			s.refuse(at, "%q is a vcluster, which lives on the hub; create it with a join-cluster step", name)
 		}
 	}
 	s.components = slices.DeleteFunc(slices.Clone(s.components), func(c common.ApplicationComponent) bool {
-		return IsVCluster(c) || chosen != nil && !slices.Contains(chosen, c.Name)
+		return workflow.IsVCluster(c) || chosen != nil && !slices.Contains(chosen, c.Name)
 	})
 	if len(s.components)+len(s.Problems) == 0 {
 		s.refuse(s.path.Child("components"), "the step has no component to deploy; add one, or remove the step")

@@ -27,6 +27,9 @@ type Component struct {
 	// Opaque says why the component's objects cannot be known beforehand, if
 	// they cannot. Such a component is deployed as it is.
 	Opaque string
+	// Late is set if it has a trait of stage PostDispatch. KubeVela renders those
+	// a second time, without the other traits, once the workload is healthy.
+	Late bool
 
 	revision  *v1beta1.ApplicationRevision
 	usage     usage
@@ -71,7 +74,11 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 		if err := c.usage.note(trait.Template); err != nil {
 			return nil, fmt.Errorf("definition %s: %w", trait.Name, err)
 		}
-		if trait.FullTemplate.TraitDefinition.Spec.Stage == v1beta1.PostDispatch {
+		if trait.FullTemplate.TraitDefinition.Spec.Stage != v1beta1.PostDispatch {
+			continue
+		}
+		var own usage
+		if c.Late = true; own.note(trait.Template) == nil && own.output {
 			c.Opaque = fmt.Sprintf("its trait %s is rendered from the live workload", trait.Name)
 		}
 	}
@@ -91,9 +98,9 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 	return c, nil
 }
 
-// CallsProvider reports whether rendering the component has effects, such as
-// installing a chart.
-func (c *Component) CallsProvider() bool { return c.usage.provider != "" }
+// HasEffects reports whether KubeVela deploys something merely by checking the
+// component's health: a chart, say, or the objects of a late trait.
+func (c *Component) HasEffects() bool { return c.usage.provider != "" || c.Late }
 
 func (c *Component) parse() (*appfile.Component, error) {
 	parsed, err := appfile.NewApplicationParser(noCluster{}).ParseComponentFromRevision(c.Spec, c.revision)

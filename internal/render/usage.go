@@ -6,12 +6,15 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/parser"
 )
 
 // usage is what a component's templates depend on besides their parameters.
 type usage struct {
 	cluster, clusterVersion bool
+	// output is the component's objects, which in a late trait are the live ones.
+	output bool
 	// provider names the first thing they call that rendering may not.
 	provider string
 }
@@ -55,13 +58,18 @@ func (u *usage) visit(node ast.Node) bool {
 		}
 	case *ast.IndexExpr:
 		if key, ok := n.Index.(*ast.BasicLit); ok && isContext(n.X) {
-			name, _, _ := ast.LabelName(key)
+			name, _ := literal.Unquote(key.Value)
 			u.read(name)
 			return false
 		}
+	case *ast.Field:
+		// A template that declares the context can read it by an alias, or from inside.
+		if name, _, _ := ast.LabelName(n.Label); name == "context" {
+			u.cluster, u.clusterVersion, u.output = true, true, true
+		}
 	case *ast.Ident:
 		if isContext(n) {
-			u.cluster, u.clusterVersion = true, true
+			u.cluster, u.clusterVersion, u.output = true, true, true
 		}
 	}
 	return true
@@ -70,6 +78,7 @@ func (u *usage) visit(node ast.Node) bool {
 func (u *usage) read(name string) {
 	u.cluster = u.cluster || name == "cluster"
 	u.clusterVersion = u.clusterVersion || name == "clusterVersion"
+	u.output = u.output || name == "output" || name == "outputs"
 }
 
 func isContext(expr ast.Expr) bool {

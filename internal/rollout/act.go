@@ -47,7 +47,7 @@ func (r *Reconciler) act(ctx context.Context, w world, actions map[string]action
 func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a action) error {
 	switch a.verb {
 	case write:
-		return r.writeChild(ctx, w.parent, cluster, a)
+		return r.writeChild(ctx, w, cluster, a)
 	case remove:
 		if a.child.DeletionTimestamp == nil {
 			return client.IgnoreNotFound(r.hub.Delete(ctx, a.child))
@@ -69,12 +69,15 @@ func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a actio
 	return nil
 }
 
-func (r *Reconciler) writeChild(ctx context.Context, parent *v1beta1.Application, cluster string, a action) error {
-	config, err := r.configFor(parent)
+func (r *Reconciler) writeChild(ctx context.Context, w world, cluster string, a action) error {
+	config, err := r.configFor(w.parent)
 	if err != nil {
 		return err
 	}
 	if err := ensureNamespaces(ctx, config, cluster, a.namespaces); err != nil {
+		return err
+	}
+	if err := markDropped(ctx, config, cluster, child.DroppedKeys(w.children[cluster], a.child)); err != nil {
 		return err
 	}
 	hub, err := client.New(config, client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})

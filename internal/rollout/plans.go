@@ -78,7 +78,7 @@ func (p *plans) latest(ctx context.Context, parent *v1beta1.Application, invento
 func effectful(rev *v1beta1.ApplicationRevision) sets.Set[string] {
 	names := sets.New[string]()
 	for _, spec := range rev.Spec.Application.Spec.Components {
-		if component, err := render.Prepare(rev, spec); err == nil && component.CallsProvider() {
+		if component, err := render.Prepare(rev, spec); err == nil && component.HasEffects() {
 			names.Insert(spec.Name)
 		}
 	}

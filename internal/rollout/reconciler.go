@@ -123,7 +123,7 @@ func (r *Reconciler) writeServices(ctx context.Context, w world, rollouts []*v1a
 	return workflow.PatchStatus(ctx, r.hub, w.parent, func(parent *v1beta1.Application) {
 		parent.Status.Services = append(ours, slices.DeleteFunc(parent.Status.Services, isOurs)...)
 		// KubeVela derives the phase from the services, but only when it looks.
-		healthy := !slices.ContainsFunc(parent.Status.Services, func(s common.ApplicationComponentStatus) bool { return !s.Healthy })
+		healthy := seemsHealthy(parent.Status.Services)
 		if workflow.Succeeded(parent) && healthy != (parent.Status.Phase == common.ApplicationRunning) {
 			workflow.MarkWoken(parent, "healthy on every cluster: "+strconv.FormatBool(healthy))
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 
@@ -12,6 +13,8 @@ import (
 
 // detailRollout marks an entry of an Application's status.services as ours.
 const detailRollout = "clusterSetRollout"
+
+const unreadSuffix = " (rollout)"
 
 // severity orders component states from best to worst.
 var severity = []v1alpha1.ComponentState{
@@ -22,17 +25,30 @@ func isOurs(service common.ApplicationComponentStatus) bool {
 	return service.Details[detailRollout] != ""
 }
 
+// seemsHealthy reports what KubeVela will make of an Application's services.
+func seemsHealthy(services []common.ApplicationComponentStatus) bool {
+	return !slices.ContainsFunc(services, func(s common.ApplicationComponentStatus) bool {
+		return !s.Healthy && !strings.HasSuffix(s.Name, unreadSuffix)
+	})
+}
+
 // decideServices returns our entries for the parent's status.services, which is
 // where vela status looks for health. The rollouts have their new status.
 //
 // KubeVela renders a component for each entry at every reconcile, and kubectl
 // shows only the first. So there is one entry to a component, naming its worst
-// cluster, with the unhealthy first; and none for a component that KubeVela
-// would install a second time by rendering it.
+// cluster, with the unhealthy first.
+//
+// Where that rendering would deploy the component a second time, the entry has
+// a name that is no component's. KubeVela drops it unread, and we put it back.
 func decideServices(w world, rollouts []*v1alpha1.ClusterSetRollout) []common.ApplicationComponentStatus {
 	var services []common.ApplicationComponentStatus
 	for _, component := range w.parent.Spec.Components {
-		if service, deployed := w.service(component.Name, rollouts); deployed && !w.latest.effectful.Has(component.Name) {
+		service, deployed := w.service(component.Name, rollouts)
+		if w.latest.effectful.Has(component.Name) {
+			service.Name += unreadSuffix
+		}
+		if deployed {
 			services = append(services, service)
 		}
 	}

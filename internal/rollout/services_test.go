@@ -54,8 +54,12 @@ func TestDecideServices(t *testing.T) {
 			world:  story(running, edited("shop-v2", onBoth("web:2"))),
 		},
 		"Effectful": {
-			reason: "KubeVela would install the component again by rendering its entry.",
+			reason: "KubeVela would install the component again by rendering an entry of its name.",
 			world:  story(running, func(w *world) { w.latest.effectful = sets.New("web") }),
+			want: []common.ApplicationComponentStatus{{
+				Name: "web (rollout)", Cluster: "a", Namespace: "apps", Healthy: true, WorkloadHealthy: true,
+				Message: "healthy on 2 of 2 clusters", Details: map[string]string{detailRollout: "deploy"},
+			}},
 		},
 	}
 	for name, tc := range cases {

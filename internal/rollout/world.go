@@ -42,7 +42,7 @@ type revision struct {
 	name  string
 	app   *v1beta1.Application
 	steps []*step
-	// effectful components act when they are rendered, as helmchart does.
+	// effectful components are deployed by a mere check of their health, as helmchart is.
 	effectful sets.Set[string]
 }
 

@@ -13,10 +13,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/problem"
 	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/strict"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
@@ -24,19 +22,6 @@ import (
 type membership struct {
 	ClusterSet string            `json:"clusterSet"`
 	Labels     map[string]string `json:"labels"`
-}
-
-type joinSpec struct {
-	membership
-	Components          []string `json:"components"`
-	Name                string   `json:"name"`
-	KubeconfigSecretRef *struct {
-		Name string `json:"name"`
-		Key  string `json:"key"`
-	} `json:"kubeconfigSecretRef"`
-	DNSTimeout string `json:"dnsTimeout"`
-	Attempts   int32  `json:"attempts"`
-	Timeout    string `json:"timeout"`
 }
 
 // WithOwnClusters returns the fleet as it will be once an Application has
@@ -62,7 +47,7 @@ func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revisi
 
 	app := &revision.Spec.Application
 	for i, component := range app.Spec.Components {
-		if !plan.IsVCluster(component) {
+		if !workflow.IsVCluster(component) {
 			continue
 		}
 		name, m, err := renderEnvironment(ctx, revision, i)
@@ -76,10 +61,10 @@ func WithOwnClusters(ctx context.Context, inventory clusterset.Inventory, revisi
 		if step.Type != workflow.TypeJoin {
 			continue
 		}
-		var join joinSpec
-		problems = append(problems, strict.Decode(workflow.Raw(step.Properties), &join, step.Path.Child("properties"))...)
+		join, found := workflow.ReadJoin(app, step)
+		problems = append(problems, found...)
 		if join.Name != "" {
-			add(join.Name, join.membership)
+			add(join.Name, membership{join.ClusterSet, join.Labels})
 		}
 	}
 	return clusterset.NewFleet(clusters, inventory.Sets), problems

@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-	"github.com/oam-dev/kubevela/pkg/definition"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/definitions"
+	"github.com/flotilla-oam/flotilla/internal/render"
 	"github.com/flotilla-oam/flotilla/internal/yamlfile"
 )
 
@@ -105,15 +106,15 @@ func (d Definitions) addFile(folder fs.FS, name, shownAs string) error {
 }
 
 func (d Definitions) addCUE(text string) error {
-	var def definition.Definition
-	if err := def.FromCUEString(text, nil); err != nil {
-		return fmt.Errorf("not a definition that vela def vet would accept: %w", err)
+	data, err := render.ConvertDefinition(text)
+	var object metav1.TypeMeta
+	if err == nil {
+		err = json.Unmarshal(data, &object)
 	}
-	data, err := def.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	return d.add(def.GetKind(), data)
+	return d.add(object.Kind, data)
 }
 
 // add passes over other kinds, such as policies and steps, which render nothing.

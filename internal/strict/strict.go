@@ -5,7 +5,6 @@ package strict
 import (
 	"maps"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,12 +36,6 @@ func Decode(data []byte, into any, path *field.Path) problem.List {
 // Check reports where value, which is decoded JSON, does not fit type t.
 func Check(value any, t reflect.Type, path *field.Path) problem.List {
 	return problemsOf(Rules{}.Check(value, t), path)
-}
-
-// CheckKnown is Check for a type that may be older than the value, and so
-// passes over the fields that it lacks.
-func CheckKnown(value any, t reflect.Type, path *field.Path) problem.List {
-	return problemsOf(slices.DeleteFunc(Rules{}.Check(value, t), func(f Flaw) bool { return f.Unknown }), path)
 }
 
 func problemsOf(flaws []Flaw, path *field.Path) problem.List {

@@ -14,14 +14,15 @@ import (
 func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 	f := parallel(t, "definitions")
 	for name, shown := range map[string]string{
-		"vcluster":            "ClusterSet that the cluster joins",
-		"knative-service":     "Port that the container listens on",
-		"clusterset-topology": "Clusters that are never selected",
-		"clusterset-override": "JSON pointer to the target",
-		"clusterset-deploy":   "How long one cluster may take",
-		"join-cluster":        "Key that holds the kubeconfig",
-		"flotilla-marker":     "Name of the ConfigMap",
-		"flotilla-objects":    "The workload, as JSON",
+		"vcluster":              "ClusterSet that the cluster joins",
+		"knative-service":       "Port that the container listens on",
+		"clusterset-topology":   "Clusters that are never selected",
+		"clusterset-override":   "JSON pointer to the target",
+		"clusterset-deploy":     "How long one cluster may take",
+		"join-cluster":          "Key that holds the kubeconfig",
+		"flotilla-late-objects": "The objects, as JSON",
+		"flotilla-marker":       "Name of the ConfigMap",
+		"flotilla-objects":      "The workload, as JSON",
 	} {
 		file := filepath.Join("definitions", name+".cue")
 		f.Must(suite.Says(f.Do("vela", "def", "vet", file), "succeed"))

@@ -55,7 +55,7 @@ func TestMembersGetWhatRenderPrints(t *testing.T) {
 			f.defineSet("prod", "member2")
 			f.Up(application)
 			f.Eventually(func() error {
-				return errors.Join(f.readyDeployments("member1"), f.readyDeployments("member2"), suite.Says(f.Status(f.name), "Details: running "))
+				return errors.Join(f.readyDeployments("member1"), f.readyDeployments("member2"), suite.Says(f.Status(f.name), "Healthy: ✅ Details: running "))
 			})
 
 			clusters := f.render(application)
@@ -166,5 +166,29 @@ func TestCommandsAgainstTheHub(t *testing.T) {
 	}
 	if strings.Contains(listed, "tls.key") || strings.Contains(listed, "PRIVATE KEY") {
 		t.Error("the inventory has credentials")
+	}
+}
+
+func TestASecretLosesItsOwnKeysAndNoOthers(t *testing.T) {
+	f := parallel(t, "secret-keys")
+	f.defineSet("staging", "member1")
+	f.defineSet("prod", "member2")
+	const patch = `specOverride: [{op: replace, path: /data/greeting, value: "hello from ${cluster.name}"}]`
+	application := f.Edit(f.Edit(f.fill(settingsApplication), "ConfigMap", "Secret"), "data: {greeting: hello}", "data: {base: YQ==}")
+	f.Up(f.Edit(application, patch, "mergePatch: {metadata: {labels: {tier: gold}}, stringData: {token: hunter2}}"))
+	f.Running(f.name)
+	f.Do("kubectl", "--context=member2", "--namespace="+f.name, "patch", "secret", "settings", `--patch={"stringData":{"theirs":"b"}}`)
+
+	f.Up(f.Edit(application, patch, "mergePatch: {}"))
+	f.Running(f.name)
+	var secret corev1.Secret
+	f.Must(f.Cluster("member2").Get(t.Context(), client.ObjectKey{Namespace: f.name, Name: "settings"}, &secret))
+	if diff := cmp.Diff(map[string][]byte{"base": []byte("a"), "theirs": []byte("b")}, secret.Data); diff != "" || secret.Labels["tier"] != "" {
+		t.Errorf("labels %v, data -want +got:\n%s", secret.Labels, diff)
+	}
+	for key, value := range secret.Annotations {
+		if strings.Contains(value, "hunter2") {
+			t.Errorf("annotation %s has the Secret's value", key)
+		}
 	}
 }
