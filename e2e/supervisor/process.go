@@ -49,7 +49,7 @@ func (s *supervisor) runOnce(ctx context.Context, d daemon) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	return errors.Join(s.write(map[string][]byte{s.Path("pids", d.name): []byte(strconv.Itoa(cmd.Process.Pid))}), cmd.Wait())
+	return errors.Join(s.write(map[string][]byte{s.PIDFile(d.name): []byte(strconv.Itoa(cmd.Process.Pid))}), cmd.Wait())
 }
 
 // command runs a command in the repository, and is quiet unless it fails.

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/e2e/lab"
 )
 
 // A standIn runs one of the hub's Deployments as a process, where there is no
@@ -48,7 +50,7 @@ func (s *supervisor) standInForKubelet(ctx context.Context) {
 		},
 		{
 			deployment: types.NamespacedName{Namespace: "flotilla-system", Name: "flotilla"},
-			daemon:     daemon{name: "flotilla-controller", path: filepath.Join(s.Root, "bin", "flotilla-controller")},
+			daemon:     daemon{name: lab.Controller, path: filepath.Join(s.Root, "bin", "flotilla-controller")},
 			ready:      "http://127.0.0.1:8081/readyz",
 		},
 	} {

@@ -1,0 +1,45 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// Controller names Flotilla's controller among the daemons of a hub-only lab.
+const Controller = "flotilla-controller"
+
+// PIDFile is where the lab records a daemon's process each time that it starts it.
+func (l Lab) PIDFile(daemon string) string { return l.Path("pids", daemon) }
+
+// DaemonPID returns the process of one of the lab's daemons, if it is running.
+func (l Lab) DaemonPID(daemon string) (int, error) {
+	if !Inside() {
+		return 0, errors.New("a lab's process ids mean nothing outside it; use lab exec")
+	}
+	text, err := os.ReadFile(l.PIDFile(daemon))
+	if err != nil {
+		return 0, err
+	}
+	pid, err := strconv.Atoi(string(text))
+	if err == nil {
+		err = unix.Kill(pid, 0)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s is not running: %w", daemon, err)
+	}
+	return pid, nil
+}
+
+// KillDaemon ends one of the lab's daemons with SIGKILL, and returns its process
+// once that has exited. The lab starts it again a second later.
+func (l Lab) KillDaemon(daemon string) (int, error) {
+	pid, err := l.DaemonPID(daemon)
+	if err != nil {
+		return 0, err
+	}
+	return pid, kill(pid)
+}

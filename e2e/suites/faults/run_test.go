@@ -1,0 +1,135 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+const systemNamespace = "flotilla-system"
+
+// A run plays a scenario once, with an Application and a target namespace of its own.
+type run struct {
+	suite.Test
+	scenario scenario
+	app      fleet.Deployment
+
+	oldObjects     map[string]corev1.ConfigMap
+	oldGenerations map[string]int64
+}
+
+// begin deploys the old revision.
+func begin(t *testing.T, s scenario, clusters fleet.Fleet, name string) *run {
+	t.Helper()
+	f := suite.New(t, limit)
+	r := &run{Test: f, scenario: s, app: fleet.Deployment{User: f.User, Application: name}}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("seed %d: %s", *seed, r.app.Describe(t.Context()))
+		}
+		parent := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: name}}
+		if err := f.User.Hub.Delete(context.WithoutCancel(t.Context()), parent); client.IgnoreNotFound(err) != nil {
+			t.Error(err)
+		}
+	})
+	r.Up(s.oldRevision(name))
+	r.Running(name)
+	r.Eventually(func() error {
+		if history := r.rollout().Status.History; len(history) != 1 || history[0].Outcome != v1alpha1.OutcomeCompleted {
+			return fmt.Errorf("the old revision is not recorded as completed: %+v", history)
+		}
+		return nil
+	})
+
+	var err error
+	r.oldGenerations, err = r.app.Generations(t.Context())
+	r.Must(err)
+	r.oldObjects, err = fleet.Objects(t.Context(), f.User, name)
+	r.Must(err)
+	if len(r.oldGenerations) != len(clusters) || len(r.oldObjects) != len(clusters) {
+		t.Fatalf("the old revision has %d children and %d objects, want %d of each", len(r.oldGenerations), len(r.oldObjects), len(clusters))
+	}
+	return r
+}
+
+func (r *run) rollout() *v1alpha1.ClusterSetRollout {
+	r.Helper()
+	found, err := r.app.Rollout(r.Context())
+	r.Must(err)
+	return found
+}
+
+// A course is what happened during an update.
+type course struct {
+	// writes counts the controller's, and kills those that it suffered, in the
+	// part of the update that the scenario is about.
+	writes, kills int
+	// peak is the most clusters that were in flight at once.
+	peak int
+}
+
+// update applies the new revision and follows it until the rollout ends. It
+// kills the controller on seeing each of some numbers of its writes.
+func (r *run) update(moments []int) course {
+	r.Helper()
+	ctx, stop := context.WithTimeout(r.Context(), 2*limit)
+	defer stop()
+	w, err := watch(ctx, r.app, r.oldGenerations)
+	r.Must(err)
+	r.Up(r.scenario.newRevision(r.app.Application))
+
+	var c course
+	// Old news starts no kill, so each one strikes a leader that has just written.
+	for stale := 0; !w.progress.ended; stale-- {
+		wrote, err := w.next(ctx)
+		if err != nil {
+			r.Fatalf("the rollout has not ended, after %d kills: %v", c.kills, err)
+		}
+		if c.peak = max(c.peak, len(w.inFlight)); c.peak > maxConcurrency {
+			r.Fatalf("after %d kills, %v are in flight, and maxConcurrency is %d", c.kills, w.inFlight.UnsortedList(), maxConcurrency)
+		}
+		if !wrote || !r.scenario.during(w.progress) {
+			continue
+		}
+		if c.writes++; len(moments) == 0 || c.writes < moments[0] || stale > 0 {
+			continue
+		}
+		r.killController()
+		// The watch lags, so ask whether the controller had finished after all.
+		inside := r.scenario.during(progressOf(r.rollout()))
+		if inside {
+			c.kills++
+		}
+		r.Logf("killed at write %d for moment %d, with %d clusters in flight; inside the %s: %t", c.writes, moments[0], len(w.inFlight), r.scenario.name, inside)
+		moments, stale = moments[1:], w.stream.Waiting()+1
+	}
+	return c
+}
+
+// killController returns when the lab has started another.
+func (r *run) killController() {
+	r.Helper()
+	killed, err := r.User.KillDaemon(lab.Controller)
+	r.Must(err)
+	// The next one would otherwise wait 15 s for the Lease to lapse.
+	r.Must(r.User.Hub.Delete(r.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "flotilla"}}))
+	r.Eventually(func() error {
+		pid, err := r.User.DaemonPID(lab.Controller)
+		if err == nil && pid == killed {
+			return fmt.Errorf("the lab has not yet noticed that process %d has ended", pid)
+		}
+		return err
+	})
+}
