@@ -30,8 +30,9 @@ func newFixture(t *testing.T) fixture {
 	f := fixture{suite.New(t, demo.Limit)}
 	t.Cleanup(func() {
 		if t.Failed() {
-			out, err := f.User.Run(context.WithoutCancel(t.Context()), "kubectl", "get", "pods,applications,flotilla,releases", "--all-namespaces", "--output=wide")
-			t.Log(out, err)
+			ctx := context.WithoutCancel(t.Context())
+			t.Log(f.User.Run(ctx, "kubectl", "get", "pods,applications,flotilla,releases", "--all-namespaces", "--output=wide"))
+			t.Log(f.User.Run(ctx, "kubectl", "get", "clustersetrollouts", "--output=yaml"))
 		}
 	})
 	return f
