@@ -1,5 +1,5 @@
-// Package bench measures how soon Flotilla notices what it waits for, and where
-// the time of the main job goes.
+// Package bench measures how soon Flotilla notices what it waits for, where the
+// time of the main job goes, and how briskly rollouts pass through a fleet.
 package bench
 
 import (
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/flotilla-oam/flotilla/e2e/user"
@@ -18,12 +17,6 @@ const (
 	// guideSleep is what the shell job that Flotilla replaces waits before every join.
 	guideSleep = 300 * time.Second
 )
-
-// A measure is samples of something that should take no longer than the target.
-type measure struct {
-	name    string
-	samples []time.Duration
-}
 
 // Run measures in a lab with a node and the addon. It fails if a target is missed.
 func Run(ctx context.Context, u *user.User, out io.Writer) error {
@@ -36,16 +29,11 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 		return err
 	}
 	var missed []error
-	_, _ = fmt.Fprintf(out, "\n%-52s %3s %7s %7s  target %s\n", "Measure", "n", "median", "worst", target)
+	heading(out, "Measure", target.String())
 	for _, m := range append(joins, mainJob) {
-		slices.Sort(m.samples)
-		worst, verdict := slices.Max(m.samples), "met"
-		if worst > target {
-			verdict, missed = "MISSED", append(missed, fmt.Errorf("missed: %s", m.name))
-		}
-		_, _ = fmt.Fprintf(out, "%-52s %3d %6.2fs %6.2fs  %s\n", m.name, len(m.samples), m.samples[len(m.samples)/2].Seconds(), worst.Seconds(), verdict)
+		missed = append(missed, m.judge(out, "", m.worst() <= target))
 	}
-	_, _ = fmt.Fprintf(out, "\nThe slowest join took 1/%.0f of a fixed sleep of %.0fs.\n", guideSleep.Seconds()/slices.Max(joins[0].samples).Seconds(), guideSleep.Seconds())
+	_, _ = fmt.Fprintf(out, "\nThe slowest join took 1/%.0f of a fixed sleep of %.0fs.\n", guideSleep.Seconds()/joins[0].worst().Seconds(), guideSleep.Seconds())
 	return errors.Join(missed...)
 }
 

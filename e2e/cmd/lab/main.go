@@ -57,10 +57,12 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	first := action("init", "", func(context.Context) error { return supervisor.Init(l, tethered) })
 	first.Flags().BoolVar(&tethered, "tethered", false, "end when standard input does")
 
-	root.AddCommand(newUp(l), run, first,
+	bench := action("bench", "Measure the join and the main job, in a lab of their own", runBench)
+	bench.AddCommand(action("rollouts", "Measure the gap between clusters and the cost of hung ones, in a hub-only lab of their own", runRolloutBench))
+
+	root.AddCommand(newUp(l), run, first, bench,
 		action("down", "Stop the lab and delete its state", l.Down),
 		action("demo", "Run the main job, and leave the lab up", func(ctx context.Context) error { return runDemo(ctx, l) }),
-		action("bench", "Measure the join and the main job, in a lab of their own", runBench),
 		action("supervise", "", func(ctx context.Context) error { return supervisor.Run(ctx, l) }),
 	)
 	return root

@@ -33,6 +33,13 @@ func runBench(ctx context.Context) error {
 	return lab.RunSelfInNew(ctx, lab.Options{})
 }
 
+func runRolloutBench(ctx context.Context) error {
+	if lab.Inside() {
+		return asUser(ctx, bench.Rollouts)
+	}
+	return lab.RunSelfInNew(ctx, lab.Options{HubOnly: true, Members: 2})
+}
+
 func asUser(ctx context.Context, scenario func(context.Context, *user.User, io.Writer) error) error {
 	u, err := user.New()
 	if err != nil {

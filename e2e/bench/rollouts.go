@@ -1,0 +1,144 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+const (
+	gapTarget      = time.Second
+	slowdownTarget = 2.0
+
+	// The sets of the clusters that always answer, and of those that hang.
+	steady, flaky = "steady", "flaky"
+	flakyClusters = 10
+	rounds        = 3
+)
+
+// Rollouts measures in a hub-only lab with members. It fails if a target is missed.
+func Rollouts(ctx context.Context, u *user.User, out io.Writer) error {
+	// The flaky clusters are spread among the others, so that no order of work favours the steady.
+	clusters, err := fleet.Register(ctx, u, slices.Repeat([]string{flaky, steady, steady}, flakyClusters))
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(out, "\n%d healthy clusters and %d that can hang. All are loopback proxies to %d shared API servers,\nand each gets one ConfigMap, named after it.\n",
+		len(clusters.In(steady)), flakyClusters, u.Members)
+
+	gaps, err := measureGaps(ctx, u, clusters.In(steady))
+	if err != nil {
+		return err
+	}
+	missed := reportGaps(out, gaps)
+	hangs, err := measureHangs(ctx, u, clusters)
+	// Whatever was measured before an error is still worth reading.
+	return errors.Join(missed, reportHangs(out, hangs), err)
+}
+
+// measureGaps times the handovers of a first deployment and of an update, one cluster at a time.
+func measureGaps(ctx context.Context, u *user.User, clusters fleet.Fleet) (gaps []time.Duration, err error) {
+	app := &release{Deployment: fleet.Deployment{User: u, Application: "relay"}, sets: steady, strategy: "type: Progressive"}
+	defer app.explain(ctx, &err)
+	for range 2 {
+		turns, err := app.completeRollout(ctx, clusters)
+		if err != nil {
+			return nil, err
+		}
+		for i, next := range turns[1:] {
+			if next.started < turns[i].finished {
+				return nil, fmt.Errorf("%s started before %s had finished", next.cluster, turns[i].cluster)
+			}
+			gaps = append(gaps, next.started-turns[i].finished)
+		}
+	}
+	// Its children would add to KubeVela's work in what is measured next.
+	_, err = u.Run(ctx, "kubectl", "delete", "application", app.Application, "--timeout="+rolloutLimit.String())
+	return gaps, err
+}
+
+// hangs are the times of one rollout to the steady clusters, by how the flaky ones stand.
+type hangs struct{ none, reported, sudden []time.Duration }
+
+func measureHangs(ctx context.Context, u *user.User, clusters fleet.Fleet) (h hangs, err error) {
+	app := &release{
+		Deployment: fleet.Deployment{User: u, Application: "spread"},
+		sets:       steady + ", " + flaky, strategy: fmt.Sprint("type: All, maxFailures: ", flakyClusters),
+	}
+	defer app.explain(ctx, &err)
+	healthy, hung := clusters.In(steady), clusters.In(flaky)
+	each := func(do func(*fleet.Proxy)) {
+		for _, c := range hung {
+			do(c.Proxy)
+		}
+	}
+
+	for round := range rounds + 1 {
+		turns, err := app.completeRollout(ctx, healthy)
+		if err != nil {
+			return h, err
+		}
+		if round > 0 { // The first makes the children.
+			h.none = append(h.none, lastFinished(turns))
+		}
+	}
+
+	each((*fleet.Proxy).Hang)
+	if err := app.awaitReason(ctx, hung, v1alpha1.ReasonUnreachable); err != nil {
+		return h, err
+	}
+	for len(h.reported) < rounds && !slices.Contains(h.reported, rolloutLimit) {
+		took, err := app.timePast(ctx, healthy, hung)
+		if err != nil {
+			return h, err
+		}
+		h.reported = append(h.reported, took)
+	}
+
+	// This goes last, because it may leave KubeVela's workers stuck.
+	each((*fleet.Proxy).Mend)
+	if err := errors.Join(app.awaitReason(ctx, clusters, v1alpha1.ReasonHealthy), u.AwaitRunning(ctx, app.Application, rolloutLimit)); err != nil {
+		return h, err
+	}
+	each((*fleet.Proxy).Hang)
+	took, err := app.timePast(ctx, healthy, hung)
+	if err == nil {
+		h.sudden = append(h.sudden, took)
+	}
+	return h, err
+}
+
+func reportGaps(out io.Writer, gaps []time.Duration) error {
+	m := measure{"one cluster finishes -> the next starts", gaps}
+	heading(out, "Type Progressive", gapTarget.String())
+	return m.judge(out, "", m.worst() <= gapTarget)
+}
+
+func reportHangs(out io.Writer, h hangs) error {
+	if len(h.reported) == 0 {
+		return nil
+	}
+	none := measure{"none hung", h.none}
+	reported := measure{fmt.Sprintf("%d hung, and reported Unreachable", flakyClusters), h.reported}
+	slowdown := func(m measure) float64 { return m.median().Seconds() / none.median().Seconds() }
+
+	heading(out, "Type All: edit -> the healthy clusters have finished", fmt.Sprintf("under %.0f times", slowdownTarget))
+	none.print(out, "")
+	missed := reported.judge(out, fmt.Sprintf("%.2f times: ", slowdown(reported)), slowdown(reported) < slowdownTarget)
+	if len(h.sudden) > 0 {
+		sudden := measure{fmt.Sprintf("%d hung just before the edit", flakyClusters), h.sudden}
+		sudden.print(out, fmt.Sprintf("%.2f times: has no target", slowdown(sudden)))
+	}
+	_, _ = fmt.Fprintf(out, "\nRatios are of medians. With none hung, KubeVela updates the other %d clusters as well.\n", flakyClusters)
+	if slices.Contains(slices.Concat(h.reported, h.sudden), rolloutLimit) {
+		_, _ = fmt.Fprintf(out, "A time of %.0fs is that of a rollout which had not finished by then.\n", rolloutLimit.Seconds())
+	}
+	return missed
+}
