@@ -68,6 +68,16 @@ func (e LateEndpoint) Open(ctx context.Context) error {
 	return nil
 }
 
+// Hang accepts connections and never answers them, until the context ends.
+func (e LateEndpoint) Hang(ctx context.Context) error {
+	// The kernel completes each handshake, and resets them all when the listener closes.
+	listener, err := net.Listen("tcp", e.address)
+	if err == nil {
+		context.AfterFunc(ctx, func() { _ = listener.Close() })
+	}
+	return err
+}
+
 func (e LateEndpoint) forward(ctx context.Context, near net.Conn) {
 	far, err := net.Dial("tcp", e.server)
 	if err != nil {

@@ -78,7 +78,7 @@ func changesIn(object runtime.Object, application string) []Change {
 		}
 		changes = append(changes, Change{Subject: SubjectRegistration + o.Name, State: state})
 	case *v1alpha1.ClusterSetRollout:
-		for _, c := range o.Status.Clusters {
+		for _, c := range o.Status.AllClusters() {
 			changes = append(changes, Change{Subject: SubjectRollout + c.Name, State: string(c.State), Message: c.Message})
 		}
 	case *v1beta1.Application:

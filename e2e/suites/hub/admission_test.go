@@ -13,8 +13,8 @@ import (
 
 // mistakes need no cluster to see. Admission and the step say the same of each.
 var mistakes = map[string]struct{ application, old, new, want string }{
-	"enable":   {settingsApplication, "{policies:", "{enable: false, policies:", `unknown field "enable"`},
-	"strategy": {settingsApplication, "{policies:", "{rolloutStrategy: {type: Progressive}, policies:", `"Progressive" is not supported`},
+	"enable":   {settingsApplication, "{policies:", "{enabled: false, policies:", `unknown field "enabled"`},
+	"strategy": {settingsApplication, "{policies:", "{rolloutStrategy: {type: Progressiv}, policies:", `did you mean "Progressive"?`},
 	"topology": {settingsApplication, "{clusterSets:", "{exlude: [member1], clusterSets:", `did you mean "exclude"?`},
 	"patch":    {settingsApplication, "op: replace", "op: replce", `did you mean "replace"?`},
 	"field":    {joinApplication, "%s", "dnsTimeOut: 1m", `unknown field "dnsTimeOut"`},

@@ -3,7 +3,6 @@ package suite
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // A Test is a user whose every failure ends the test.
@@ -86,6 +85,19 @@ func (t Test) Running(application string) {
 	t.Must(t.User.AwaitRunning(t.Context(), application, t.Limit))
 }
 
+// Succeeds waits until the workflow of an Application's present spec has
+// succeeded. Unlike Running, it outlasts a failure and asks nothing of health.
+func (t Test) Succeeds(application string) {
+	t.Helper()
+	t.Eventually(func() error {
+		app, err := t.User.Application(t.Context(), application)
+		if err == nil && (app.Status.ObservedGeneration != app.Generation || !workflow.Succeeded(app)) {
+			return fmt.Errorf("the workflow has not succeeded: %s", user.Describe(app))
+		}
+		return err
+	})
+}
+
 // Fails waits for an Application's workflow to fail, and expects vela status to say all of some things.
 func (t Test) Fails(application string, saying ...string) {
 	t.Helper()
@@ -111,26 +123,6 @@ func (t Test) Cluster(name string) client.Client {
 	c, err := t.User.Cluster(name)
 	t.Must(err)
 	return c
-}
-
-// ClusterStatus waits until a rollout has a cluster in some state, for some
-// reason and with all of some words in its message, and returns the entry.
-func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
-	t.Helper()
-	var found v1alpha1.ClusterStatus
-	t.Eventually(func() error {
-		var r v1alpha1.ClusterSetRollout
-		if err := t.User.Hub.Get(t.Context(), types.NamespacedName{Namespace: user.Namespace, Name: rollout}, &r); err != nil {
-			return err
-		}
-		i := slices.IndexFunc(r.Status.Clusters, func(c v1alpha1.ClusterStatus) bool { return c.Name == cluster })
-		if i < 0 || r.Status.ObservedGeneration != r.Generation || r.Status.Clusters[i].State != state || r.Status.Clusters[i].Reason != reason {
-			return fmt.Errorf("%s is not %s for reason %s: %+v", cluster, state, reason, r.Status)
-		}
-		found = r.Status.Clusters[i]
-		return Says(found.Message, saying...)
-	})
-	return found
 }
 
 // Absent returns an error unless an object does not exist. Only its kind is taken from the example.

@@ -1,0 +1,93 @@
+package hub
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+	"github.com/flotilla-oam/flotilla/internal/child"
+)
+
+func (f fixture) childAbsent(cluster string) error {
+	return f.Absent(f.User.Hub, user.Namespace, child.Name(f.name, cluster), &v1beta1.Application{})
+}
+
+// unlisted waits until the rollout no longer lists a cluster, even as departed.
+func (f *fleet) unlisted(cluster string) {
+	f.Helper()
+	f.Rollout(f.rollout, func(r *v1alpha1.ClusterSetRollout) error {
+		if suite.Entry(r.Status, cluster).Name != "" {
+			return fmt.Errorf("%s is still listed", cluster)
+		}
+		return nil
+	})
+}
+
+func TestClustersJoinAndAreDetachedInMidRollout(t *testing.T) {
+	const strategy, visitor = "rolloutStrategy: {type: Progressive}", "roaming-visitor"
+	f := newFleet(t, "roaming", "member1", "member1")
+	f.deploy("")
+
+	f.sicken("member1", 2)
+	f.release(strategy)
+	f.stuck("member1")
+	f.joinProd(visitor, f.kubeconfig("member2"))
+	f.ClusterStatus(f.rollout, visitor, v1alpha1.ClusterInProgress, v1alpha1.ReasonPending)
+	f.Must(f.settingsAbsent("member2"))
+	f.heal("member1", 2)
+	f.Running(f.name)
+	f.complete(visitor)
+	f.expectGreeting(visitor, "hello from "+visitor)
+	f.expectOneAtATime(f.replay())
+
+	// A detached cluster holds nothing up, and keeps its objects.
+	f.sicken(visitor, 3)
+	f.release(strategy)
+	f.stuck(visitor)
+	left := f.settings("member2")
+	f.insist("cluster", "detach", visitor)
+	f.Running(f.name)
+	if summary := f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy).Summary; summary.Total != 1 {
+		t.Errorf("want member1 alone to be counted, got %+v", summary)
+	}
+
+	f.deploy(strategy)
+	f.unlisted(visitor)
+	f.Eventually(func() error { return f.childAbsent(visitor) })
+	f.expectUnwritten("member2", left)
+}
+
+func TestClustersChangeSetWithinTheWindowAndArePruned(t *testing.T) {
+	f := newFleet(t, "regrouped", "member1, member2", "member3")
+	f.release("prune: true, rolloutStrategy: {type: Progressive, minSuccessTime: 2s, approveBefore: [NAME-prod]}")
+	f.RolloutStatus(f.rollout, v1alpha1.ReasonAwaitingApproval)
+	f.steer(v1alpha1.ActionApprove, "--set=regrouped-prod")
+	f.Running(f.name)
+	first, second, third := f.settings("member1"), f.settings("member2"), f.settings("member3")
+	before := len(f.replay())
+
+	f.defineSet("prod", "member1", "member2", "member3")
+	for _, cluster := range []string{"member1", "member2"} {
+		f.Eventually(func() error { return suite.Says(f.settings(cluster).Data["greeting"], "hello from "+cluster) })
+		f.complete(cluster)
+	}
+	f.expectOneAtATime(f.replay()[before:])
+	f.expectUnwritten("member3", third)
+
+	f.defineSet("prod", "member1")
+	f.Eventually(func() error { return f.settingsAbsent("member3") })
+	f.unlisted("member3")
+	f.Eventually(func() error {
+		if greeting := f.settings("member2").Data["greeting"]; greeting != "hello" {
+			return fmt.Errorf("member2 has left prod, and still has the greeting %q", greeting)
+		}
+		return nil
+	})
+	f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy)
+	f.expectSameObject("member1", first)
+	f.expectSameObject("member2", second)
+}

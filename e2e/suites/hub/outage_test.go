@@ -1,0 +1,110 @@
+package hub
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+// A link is the way to a cluster of the test's own.
+type link struct {
+	fixture
+	endpoint user.LateEndpoint
+	// cut closes the port and every connection.
+	cut context.CancelFunc
+}
+
+// joinByLink joins a member again, under another name, through a port that no other test uses.
+func (f fixture) joinByLink(cluster, member string, port int) *link {
+	f.Helper()
+	config := f.kubeconfig(member)
+	endpoint, err := user.NewLateEndpoint(config, port)
+	f.Must(err)
+	l := &link{fixture: f, endpoint: endpoint, cut: func() {}}
+	l.mend()
+	f.joinProd(cluster, config)
+	return l
+}
+
+func (l *link) mend() { l.serve(l.endpoint.Open) }
+func (l *link) hang() { l.serve(l.endpoint.Hang) }
+
+func (l *link) serve(listen func(context.Context) error) {
+	l.Helper()
+	l.cut()
+	ctx, cut := context.WithCancel(l.Context())
+	l.cut = cut
+	l.Eventually(func() error { return listen(ctx) }) // The port takes a moment to come free.
+}
+
+func TestDeadAndHungClustersFailAloneAndCatchUp(t *testing.T) {
+	// By name, both go before member1.
+	const dead, hung = "adrift-dead", "adrift-hung"
+	f := newFleet(t, "adrift", "member1", "")
+	f.edit(frequentLooks, "") // Each look at a hung cluster ties up a worker that other tests need.
+	toDead, toHung := f.joinByLink(dead, "member2", 7511), f.joinByLink(hung, "member3", 7512)
+	unreachable := func() {
+		t.Helper()
+		f.ClusterStatus(f.rollout, dead, v1alpha1.ClusterFailed, v1alpha1.ReasonUnreachable)
+		f.ClusterStatus(f.rollout, hung, v1alpha1.ClusterFailed, v1alpha1.ReasonUnreachable)
+	}
+	f.deploy("")
+
+	toDead.cut()
+	toHung.hang()
+	unreachable()
+	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 3 clusters")
+
+	// Two failures are one too many, but the cluster that answers is not held up.
+	released := time.Now()
+	f.release("rolloutStrategy: {maxFailures: 1, " + withDeadline + "}")
+	f.complete("member1")
+	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonClustersFailed, dead, hung), v1alpha1.ConditionStalled)
+	unreachable()
+	f.expectNotBefore(released.Add(deadline), dead, v1alpha1.ClusterFailed)
+	f.expectNotBefore(released.Add(deadline), hung, v1alpha1.ClusterFailed)
+	f.Fails(f.name, dead, hung)
+
+	// 50% of three is rounded up. Each gives up its place when it fails.
+	f.release(`rolloutStrategy: {type: Progressive, maxConcurrency: 2, maxFailures: "50%", ` + withDeadline + "}")
+	status := f.RolloutStatus(f.rollout, v1alpha1.ReasonFailuresTolerated)
+	f.expectTrue(status, v1alpha1.ConditionReady)
+	if diff := cmp.Diff(v1alpha1.RolloutSummary{Total: 3, Complete: 1, Failed: 2}, status.Summary); diff != "" {
+		t.Errorf("the summary differs (-want +got):\n%s", diff)
+	}
+	f.complete("member1")
+	f.Succeeds(f.name)
+	f.expectVersion(1, "member2", "member3") // These are the same API servers, by their own names.
+
+	toDead.mend()
+	toHung.mend()
+	f.complete(dead)
+	f.complete(hung)
+	f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy)
+	f.Running(f.name)
+}
+
+func TestDeletionSaysHowToGiveUpOnAnUnreachableCluster(t *testing.T) {
+	const lost = "abandoned-lost"
+	f := newFleet(t, "abandoned", "member1", "")
+	toLost := f.joinByLink(lost, "member2", 7513)
+	f.deploy("")
+
+	toLost.cut()
+	f.ClusterStatus(f.rollout, lost, v1alpha1.ClusterFailed, v1alpha1.ReasonUnreachable)
+	f.Do("vela", "delete", f.name, "--yes", "--wait=false")
+	f.Eventually(func() error { return f.settingsAbsent("member1") })
+	f.RolloutStatus(f.rollout, v1alpha1.ReasonDeleting, lost, "vela cluster detach")
+
+	f.insist("cluster", "detach", lost)
+	f.Eventually(func() error { return f.Absent(f.User.Hub, user.Namespace, f.name, &v1beta1.Application{}) })
+	f.Eventually(func() error { return f.Absent(f.User.Hub, user.Namespace, f.rollout, &v1alpha1.ClusterSetRollout{}) })
+	f.Eventually(func() error { return f.childAbsent(lost) })
+	f.expectVersion(1, "member2")
+}

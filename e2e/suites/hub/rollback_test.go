@@ -1,0 +1,165 @@
+package hub
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+// expectRestored expects a cluster's settings to be the object that they were, with the content that they had.
+func (f *fleet) expectRestored(cluster string, before *corev1.ConfigMap) {
+	f.Helper()
+	type content struct {
+		UID          types.UID
+		Data, Labels map[string]string
+	}
+	contentOf := func(c *corev1.ConfigMap) content {
+		labels := maps.Clone(c.Labels)
+		maps.DeleteFunc(labels, func(key, _ string) bool { return strings.Contains(key, "oam.dev/") })
+		return content{c.UID, c.Data, labels}
+	}
+	if diff := cmp.Diff(contentOf(before), contentOf(f.settings(cluster))); diff != "" {
+		f.Errorf("the ConfigMap on %s differs (-before +now):\n%s", cluster, diff)
+	}
+}
+
+func TestAFailedRevisionIsRolledBackToOneThatKubeVelaNoLongerKeeps(t *testing.T) {
+	f := newFleet(t, "undone", "member1", "member2")
+	f.deploy("")
+	staging, prod := f.settings("member1"), f.settings("member2")
+	extraAbsent := func(cluster string) error { return f.Absent(f.Cluster(cluster), f.name, "extra", &corev1.ConfigMap{}) }
+
+	f.edit(`{data: {greeting: "hello from`, `{metadata: {labels: {tier: gold}}, data: {added: more, greeting: "goodbye from`)
+	f.edit("  policies:\n", `    - {name: extra, type: NAME-settings, properties: {version: "VERSION"}}`+"\n  policies:\n")
+	f.sicken("member2", 2)
+	// The approval holds the failure back until the good revision has been deleted.
+	f.release("rolloutStrategy: {type: ProgressivePerGroup, approveBefore: [NAME-prod], onFailure: Rollback, " + withDeadline + "}")
+	watcher := f.watch()
+	f.complete("member1")
+	if extraAbsent("member1") == nil {
+		t.Fatal("version 2 did not create its extra object")
+	}
+	f.Do("kubectl", "delete", "applicationrevision", f.revision(1))
+	f.steer(v1alpha1.ActionApprove, "--set=undone-prod")
+	f.stuck("member2")
+	f.expectGreeting("member2", "goodbye from member2")
+	watcher.expectRunning()
+
+	status := f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, "member2", f.revision(1))
+	f.expectTrue(status, v1alpha1.ConditionStalled, v1alpha1.ConditionRolledBack)
+	f.expectRestored("member1", staging)
+	f.expectRestored("member2", prod)
+	f.expectRevision(f.ClusterStatus(f.rollout, "member1", v1alpha1.ClusterComplete, v1alpha1.ReasonRolledBack), 1)
+	f.expectRevision(f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonRolledBack), 1)
+	f.Eventually(func() error { return extraAbsent("member1") })
+	f.Eventually(func() error { return extraAbsent("member2") })
+	f.Must(f.Absent(f.User.Hub, user.Namespace, f.revision(1), &v1beta1.ApplicationRevision{}))
+	f.Must(f.User.AwaitFailure(t.Context(), f.name, limit))
+	f.StatusSays(f.name, f.revision(1))
+	watcher.expectExit(1, "member2")
+	f.Must(suite.Says(f.outcome(2, v1alpha1.OutcomeRolledBack).Message, "member2"))
+
+	// Neither a mended cause nor a new cluster brings the bad revision back.
+	f.heal("member2", 2)
+	f.defineSet("prod", "member2", "member3")
+	f.Eventually(func() error { return f.has("member3", 1) })
+	f.expectGreeting("member3", "hello from member3")
+	f.expectKeptAt(1, "member1")
+	f.Must(extraAbsent("member3"))
+	over := false
+	for _, frame := range f.replay() {
+		over = over || meta.IsStatusConditionTrue(frame.Status.Conditions, v1alpha1.ConditionRolledBack)
+		if over && slices.ContainsFunc(frame.Status.AllClusters(), func(c v1alpha1.ClusterStatus) bool { return c.Revision == f.revision(2) }) {
+			t.Fatalf("the bad revision was tried again\n%s", suite.DescribeRollout(frame.ClusterSetRollout))
+		}
+	}
+
+	f.deploy("")
+	f.expectVersion(3, "member1", "member2", "member3")
+	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy), v1alpha1.ConditionReady)
+}
+
+// halted waits until a rollout has stalled, without rolling back, and says all of some things.
+func (f fixture) halted(saying ...string) {
+	f.Helper()
+	r := f.Rollout(f.name+"-ship", func(r *v1alpha1.ClusterSetRollout) error {
+		if !meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled) {
+			return errors.New("the rollout has not stalled")
+		}
+		return suite.Says(meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionStalled).Message, saying...)
+	})
+	if meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionRolledBack) {
+		f.Errorf("the rollout says that it rolled back\n%s", suite.DescribeRollout(r))
+	}
+	f.Fails(f.name, saying...)
+}
+
+func TestWithNoEarlierRevisionARollbackHalts(t *testing.T) {
+	f := parallel(t, "first-try")
+	f.ExplainFailure(f.name)
+	f.Up(f.Edit(f.fill(webApplication), "{policies:", "{rolloutStrategy: {onFailure: Rollback, progressDeadline: 5s}, policies:"))
+	f.halted("member1", "no earlier revision")
+	f.Eventually(func() error {
+		_, err := f.User.Run(t.Context(), "kubectl", "--context=member1", "--namespace="+f.name, "get", "deployment", "web")
+		return err
+	})
+}
+
+func TestWithoutADefinitionThatItNeedsARollbackHalts(t *testing.T) {
+	f := newFleet(t, "undefined", "member1", "member1")
+	f.deploy("")
+
+	f.defineType("undefined-successor")
+	f.edit("type: NAME-settings", "type: NAME-successor")
+	f.sicken("member1", 2)
+	f.Do("kubectl", "delete", "componentdefinition", "undefined-settings", "--namespace=vela-system")
+	f.release("rolloutStrategy: {onFailure: Rollback, " + withDeadline + "}")
+	f.halted("member1", "undefined-settings")
+	f.expectVersion(2, "member1")
+}
+
+func TestARollbackByHandIsRecordedAndCanBeUndone(t *testing.T) {
+	f := newFleet(t, "by-hand", "member1", "member2")
+	f.deploy("")
+	staging, prod := f.settings("member1"), f.settings("member2")
+	f.edit("hello from", "goodbye from")
+	f.deploy("")
+
+	f.steer(v1alpha1.ActionRollback)
+	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, f.revision(1)), v1alpha1.ConditionStalled, v1alpha1.ConditionRolledBack)
+	f.expectRestored("member1", staging)
+	f.expectRestored("member2", prod)
+	if got := f.outcome(2, v1alpha1.OutcomeRolledBack).Actions; len(got) != 1 || got[0].Action != v1alpha1.ActionRollback || got[0].User != "admin" {
+		t.Errorf("want one rollback by admin, got %+v", got)
+	}
+	f.Must(suite.Says(f.Do("flotilla", "history", f.name), f.revision(1), f.revision(2), "admin"))
+
+	f.steer(v1alpha1.ActionRetry)
+	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy), v1alpha1.ConditionReady)
+	f.expectVersion(2, "member1", "member2")
+	f.expectGreeting("member2", "goodbye from member2")
+	f.Succeeds(f.name)
+
+	// One that is under way goes back to the last that completed, and touches no cluster that was waiting.
+	prod = f.settings("member2")
+	f.sicken("member1", 3)
+	f.release("rolloutStrategy: {type: Progressive}")
+	f.stuck("member1")
+	f.steer(v1alpha1.ActionRollback)
+	f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, f.revision(2))
+	f.expectVersion(2, "member1")
+	f.expectUnwritten("member2", prod)
+	f.Must(f.User.AwaitFailure(t.Context(), f.name, limit))
+}

@@ -1,0 +1,79 @@
+package hub
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+// event waits until the rollout has an Event of some type and reason, that says all of some things.
+func (f *fleet) event(eventType, reason string, saying ...string) {
+	f.Helper()
+	f.Eventually(func() error {
+		var events corev1.EventList
+		about := client.MatchingFields{"involvedObject.kind": "ClusterSetRollout", "involvedObject.name": f.rollout}
+		if err := f.User.Hub.List(f.Context(), &events, client.InNamespace(user.Namespace), about); err != nil {
+			return err
+		}
+		var others []string
+		for _, e := range events.Items {
+			if e.Type == eventType && e.Reason == reason && suite.Says(e.Message, saying...) == nil {
+				return nil
+			}
+			others = append(others, e.Type+" "+e.Reason+": "+e.Message)
+		}
+		return fmt.Errorf("no %s Event %s says %q:\n%s", eventType, reason, saying, strings.Join(others, "\n"))
+	})
+}
+
+func TestStatusRestsUntilAWorkloadBreaks(t *testing.T) {
+	f := newFleet(t, "reported", "member1", "member2")
+	f.deploy("")
+	f.release("rolloutStrategy: {onFailure: Rollback}")
+	f.Do("kubectl", "wait", "--for=condition=Ready", "--timeout="+limit.String(), "clustersetrollout/"+f.rollout)
+	f.expectVersion(2, "member1", "member2")
+	f.Running(f.name)
+	f.outcome(2, v1alpha1.OutcomeCompleted)
+	table := strings.Join(strings.Fields(f.Do("kubectl", "get", "clustersetrollout", f.rollout)), " ")
+	f.Must(suite.Says(table, "NAME REVISION READY REASON CLUSTERS COMPLETE FAILED AGE reported-ship reported-v2 True Healthy 2 2 0 "))
+	f.event(corev1.EventTypeNormal, v1alpha1.ReasonProgressing)
+	f.event(corev1.EventTypeNormal, v1alpha1.ReasonHealthy)
+
+	// Two repairs span a whole interval, in which children are looked at and clusters probed.
+	resting := len(f.replay()) - 1
+	f.expectKeptAt(2, "member1")
+	f.expectKeptAt(2, "member1")
+	frames := f.replay()[resting:]
+	for _, frame := range frames {
+		if diff := cmp.Diff(frames[0].Status, frame.Status); diff != "" {
+			t.Fatalf("the status was rewritten at rest (-before +after):\n%s", diff)
+		}
+	}
+
+	f.sicken("member2", 2)
+	broken := f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "version 2 is sick")
+	if state := broken.Components["settings"]; state != v1alpha1.ComponentNonCompliant {
+		t.Errorf("the component is %s, want nonCompliant", state)
+	}
+	f.event(corev1.EventTypeWarning, v1alpha1.ReasonUnhealthy, "member2")
+	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy")
+	f.Must(suite.Says(f.Do("flotilla", "status", f.name), "member2", "version 2 is sick"))
+
+	f.heal("member2", 2)
+	f.complete("member2")
+	f.StatusSays(f.name, "Healthy: ✅", "Details: running")
+	for _, frame := range f.replay() {
+		if meta.FindStatusCondition(frame.Status.Conditions, v1alpha1.ConditionRolledBack) != nil {
+			t.Fatalf("a failure after the rollout began a rollback\n%s", suite.DescribeRollout(frame.ClusterSetRollout))
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+// Rollout waits until a rollout's status is about its present spec and passes
+// a check, and returns the rollout.
+func (t Test) Rollout(name string, check func(*v1alpha1.ClusterSetRollout) error) *v1alpha1.ClusterSetRollout {
+	t.Helper()
+	var r *v1alpha1.ClusterSetRollout
+	t.Eventually(func() error {
+		r = &v1alpha1.ClusterSetRollout{}
+		if err := t.User.Hub.Get(t.Context(), types.NamespacedName{Namespace: user.Namespace, Name: name}, r); err != nil {
+			return err
+		}
+		err := errors.New("the status is not about the present spec")
+		if r.Status.ObservedGeneration == r.Generation {
+			err = check(r)
+		}
+		if err != nil {
+			return fmt.Errorf("%w\n%s", err, DescribeRollout(r))
+		}
+		return nil
+	})
+	return r
+}
+
+// RolloutStatus waits until a rollout's condition Ready has some reason, and all
+// of some words in its message, and returns the status.
+func (t Test) RolloutStatus(rollout, reason string, saying ...string) v1alpha1.ClusterSetRolloutStatus {
+	t.Helper()
+	return t.Rollout(rollout, func(r *v1alpha1.ClusterSetRollout) error {
+		ready := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionReady)
+		if ready == nil || ready.Reason != reason {
+			return fmt.Errorf("the rollout's reason is not %s", reason)
+		}
+		return Says(ready.Message, saying...)
+	}).Status
+}
+
+// ClusterStatus waits until a rollout has a cluster in some state, for some
+// reason and with all of some words in its message, and returns the entry.
+func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
+	t.Helper()
+	var found v1alpha1.ClusterStatus
+	t.Rollout(rollout, func(r *v1alpha1.ClusterSetRollout) error {
+		if found = Entry(r.Status, cluster); found.State != state || found.Reason != reason {
+			return fmt.Errorf("%s is not %s for reason %s", cluster, state, reason)
+		}
+		return Says(found.Message, saying...)
+	})
+	return found
+}
+
+// Entry returns what a status says of a cluster, which is empty if it is not listed.
+func Entry(status v1alpha1.ClusterSetRolloutStatus, cluster string) v1alpha1.ClusterStatus {
+	all := status.AllClusters()
+	if i := slices.IndexFunc(all, func(c v1alpha1.ClusterStatus) bool { return c.Name == cluster }); i >= 0 {
+		return all[i]
+	}
+	return v1alpha1.ClusterStatus{}
+}
+
+// DescribeRollout returns a rollout's name and revision, and its status as YAML.
+func DescribeRollout(r *v1alpha1.ClusterSetRollout) string {
+	status, _ := yaml.Marshal(r.Status) // It was JSON a moment ago.
+	return fmt.Sprintf("rollout %s of %s, generation %d:\n%s", r.Name, r.Spec.Revision, r.Generation, status)
+}
+
+// ExplainFailure has the test, should it fail, end by logging the state of an
+// Application, its children and its rollouts.
+func (t Test) ExplainFailure(application string) {
+	t.Cleanup(func() {
+		if !t.Failed() {
+			return
+		}
+		var apps v1beta1.ApplicationList
+		var rollouts v1alpha1.ClusterSetRolloutList
+		ctx, here := context.WithoutCancel(t.Context()), client.InNamespace(user.Namespace)
+		if err := errors.Join(t.User.Hub.List(ctx, &apps, here), t.User.Hub.List(ctx, &rollouts, here)); err != nil {
+			t.Log(err)
+		}
+		for _, app := range apps.Items {
+			if app.Name == application || app.Labels[v1alpha1.LabelParent] == application {
+				t.Log(user.Describe(&app))
+			}
+		}
+		for _, r := range rollouts.Items {
+			if r.Spec.Application == application {
+				t.Log(DescribeRollout(&r))
+			}
+		}
+	})
+}
