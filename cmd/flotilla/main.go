@@ -1,4 +1,4 @@
-// Command flotilla previews what Flotilla would deploy.
+// Command flotilla previews what Flotilla would deploy, and follows and steers its rollouts.
 package main
 
 import (

@@ -44,14 +44,20 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	// KubeVela's libraries log what they also return.
 	klog.SetLogger(logr.Discard())
 	log.SetLogger(logr.Discard())
+	return execute(ctx, args, stdin, stdout, stderr)
+}
 
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "flotilla",
 		Short:         "Roll KubeVela Applications across ClusterSets",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	for _, cmd := range []*cobra.Command{newRender(), newValidate(), newDiff(), newExplain(), newInventory(), newImport()} {
+	for _, cmd := range []*cobra.Command{
+		newRender(), newValidate(), newDiff(), newExplain(), newPlan(), newInventory(), newImport(),
+		newStatus(), newHistory(), newApprove(), newPause(), newResume(), newRetry(), newRollback(),
+	} {
 		addCompletions(cmd)
 		root.AddCommand(cmd)
 	}

@@ -1,17 +1,27 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/board"
 	"github.com/flotilla-oam/flotilla/internal/source"
 )
 
+// completionTimeout keeps a hub that does not answer from freezing the shell.
+const completionTimeout = 3 * time.Second
+
 // addCompletions teaches the shell the values of whichever of the usual flags a command has.
 func addCompletions(cmd *cobra.Command) {
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
 	for _, name := range []string{"file", "inventory", "against"} {
 		if cmd.Flag(name) != nil {
 			cobra.CheckErr(cmd.MarkFlagFilename(name, "yaml", "yml", "json"))
@@ -48,5 +58,50 @@ func completeCluster(cmd *cobra.Command, _ []string, typed string) ([]string, co
 			clusters, _ = source.WithOwnClusters(cmd.Context(), loaded.inventory, source.NewDefinitions().Revision(app.Application))
 		}
 	}
-	return slices.DeleteFunc(clusters.Names(), func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+	return startingWith(typed, clusters.Names())
+}
+
+// completeApplication offers the namespace's Applications, but not Flotilla's children.
+func (f *appFlags) completeApplication(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	app, err := f.connect("")
+	if err != nil || len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	list := metadataList(applicationKind)
+	if err := app.hub.List(ctx, list, client.InNamespace(app.Namespace)); err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []string
+	for _, item := range list.Items {
+		if item.Labels[v1alpha1.LabelParent] == "" {
+			names = append(names, item.Name)
+		}
+	}
+	return startingWith(typed, names)
+}
+
+// completeFrom offers what pick finds in the status of the Application that is already named.
+func (f *appFlags) completeFrom(pick func(board.Report) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		app, err := f.connect(args[0])
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		parent, rollouts, err := app.read(ctx)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return startingWith(typed, pick(board.Assess(parent, rollouts)))
+	}
+}
+
+func startingWith(typed string, names []string) ([]string, cobra.ShellCompDirective) {
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
 }

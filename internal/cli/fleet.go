@@ -17,28 +17,13 @@ import (
 
 // fleetFlags say where clusters, sets and definitions come from: a file, or else the hub.
 type fleetFlags struct {
-	inventory  string
-	kubeconfig *clientcmd.ClientConfigLoadingRules
-	overrides  clientcmd.ConfigOverrides
+	hubFlags
+	inventory string
 }
 
 func (f *fleetFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&f.inventory, "inventory", "", "file that lists clusters and ClusterSets, to use instead of the hub")
-	flags.StringVarP(&f.overrides.Context.Namespace, "namespace", "n", "", namespaceUsage)
-
-	// Cobra's help lists these after the command's own, which matter more.
-	flags = cmd.PersistentFlags()
-	flags.SortFlags = false
-	f.kubeconfig = clientcmd.NewDefaultClientConfigLoadingRules()
-	flags.StringVar(&f.kubeconfig.ExplicitPath, "kubeconfig", "", "kubeconfig of the hub")
-	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	names.ContextOverrideFlags.Namespace.LongName = ""
-	names.ContextOverrideFlags.ClusterName.LongName = "" // Here --cluster means a member of the fleet.
-	names.Timeout.Description = "how long to wait for one request, such as 30s; 0 is for ever"
-	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
+	cmd.Flags().StringVar(&f.inventory, "inventory", "", "file that lists clusters and ClusterSets, to use instead of the hub")
+	f.hubFlags.addTo(cmd, namespaceUsage)
 }
 
 // A fleet is what an inventory file or the hub holds.
@@ -80,7 +65,7 @@ func (f *fleetFlags) loadOffline(cmd *cobra.Command) (fleet, error) {
 }
 
 func (f *fleetFlags) connect() (client.Reader, *version.Info, error) {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.kubeconfig, &f.overrides).ClientConfig()
+	config, err := f.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, nil, errors.New("there is no kubeconfig for the hub; set KUBECONFIG, or work offline with --inventory FILE")
 	} else if err != nil {

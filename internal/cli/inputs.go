@@ -91,6 +91,16 @@ func (in inputs) planAll(ctx context.Context) (clusterset.Fleet, []plan.Outcome,
 	return clusters, outcomes, append(problems, more...)
 }
 
+// planValid plans an Application that has no problem on any cluster.
+func (in inputs) planValid(ctx context.Context) (clusterset.Fleet, []plan.Outcome, error) {
+	clusters, problems := source.WithOwnClusters(ctx, in.inventory, in.revision)
+	var outcomes []plan.Outcome
+	if len(problems) == 0 {
+		outcomes, problems = plan.Whole(ctx, in.revision, clusters)
+	}
+	return clusters, outcomes, in.app.Document.Locate(problems).OrNil()
+}
+
 // A fileError is about a file that its text already names.
 type fileError struct {
 	file string

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/flotilla-oam/flotilla/internal/board"
 )
 
 // An outputFlag chooses between JSON and a command's usual format.
@@ -45,9 +47,18 @@ func (o *outputFlag) print(w io.Writer, result any, describe func(*page)) error 
 	return err
 }
 
-func takesColour(w io.Writer) bool {
+// terminal returns the descriptor of a terminal that understands escape sequences, if w is one.
+func terminal(w io.Writer) (fd int, is bool) {
 	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	if !isFile || os.Getenv("TERM") == "dumb" {
+		return 0, false
+	}
+	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+}
+
+func takesColour(w io.Writer) bool {
+	_, is := terminal(w)
+	return is && os.Getenv("NO_COLOR") == ""
 }
 
 // A style is the parameter of an ANSI escape sequence.
@@ -75,6 +86,14 @@ func (p *page) line(s style, format string, args ...any) {
 		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 	}
 	p.text.WriteString(text + "\n")
+}
+
+var toneStyles = map[board.Tone]style{board.Heading: bold, board.Quiet: faint, board.Good: green, board.Waiting: yellow, board.Bad: red}
+
+func (p *page) lines(lines []board.Line) {
+	for _, l := range lines {
+		p.line(toneStyles[l.Tone], "%s", l.Text)
+	}
 }
 
 // counted puts a number before a noun with a regular plural.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/source"
 )
 
 type renderCommand struct {
@@ -57,13 +56,9 @@ func (r *renderCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	fleet, problems := source.WithOwnClusters(cmd.Context(), in.inventory, in.revision)
-	var outcomes []plan.Outcome
-	if len(problems) == 0 {
-		outcomes, problems = plan.Whole(cmd.Context(), in.revision, fleet)
-	}
-	if len(problems) > 0 {
-		return in.app.Document.Locate(problems)
+	_, outcomes, err := in.planValid(cmd.Context())
+	if err != nil {
+		return err
 	}
 	if r.cluster != "" {
 		if outcomes, err = only(r.cluster, outcomes); err != nil {
@@ -71,9 +66,6 @@ func (r *renderCommand) run(cmd *cobra.Command) error {
 		}
 	}
 	warnOfOpaque(cmd.ErrOrStderr(), outcomes)
-	for _, p := range in.app.Document.Locate(plan.Unsupported(in.app.Application)) {
-		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: the hub would refuse this: %s: %s\n", p.Position, p.Message)
-	}
 
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	write := writeYAML

@@ -90,7 +90,6 @@ func (v *validateCommand) validate(cmd *cobra.Command) ([]plan.Outcome, []error)
 		return nil, []error{appErr, err}
 	}
 	_, outcomes, problems := in.planAll(cmd.Context())
-	problems = append(problems, plan.Unsupported(app.Application)...)
 
 	var misread yamlfile.Problems
 	errors.As(appErr, &misread)

@@ -1,0 +1,191 @@
+package board
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/board/boardtest"
+)
+
+func text(lines []Line) string {
+	all := "\n"
+	for _, l := range lines {
+		all += l.Text + "\n"
+	}
+	return all
+}
+
+func expect(t *testing.T, lines []Line, want string) {
+	t.Helper()
+	if diff := cmp.Diff(want, text(lines)); diff != "" {
+		t.Errorf("-want +got:\n%s\nwhole:%s", diff, text(lines))
+	}
+}
+
+func report(reason string, clusters ...v1alpha1.ClusterStatus) Report {
+	return Assess(boardtest.Application("ship"), rollouts{boardtest.Rollout("ship", "shop-v2", reason, clusters...)})
+}
+
+func TestLines(t *testing.T) {
+	expect(t, report("ClustersFailed",
+		boardtest.Cluster("staging-1", "canaries", "Healthy", ""),
+		boardtest.Cluster("prod-ap-1", "prod", "Pending", "waits its turn"),
+		boardtest.Cluster("prod-eu-1", "prod", "Progressing", "web: 0/2 ready"),
+		boardtest.Cluster("prod-us-1", "prod", "DeadlineExceeded", "web: exit 1\npanic"),
+	).Lines(false), `
+default/shop at shop-v2: Failed: step "ship": ClustersFailed
+
+Step ship: ClustersFailed
+  canaries  [####################]  1/1 complete
+  prod      [!!!!!!--------------]  0/3 complete, 1 failed
+
+  CLUSTER    WAVE      REVISION  REASON                     web
+  prod-us-1  prod      shop-v2   DeadlineExceeded (failed)  timeout
+    web: exit 1 panic
+  prod-eu-1  prod      shop-v2   Progressing                nonCompliant
+    web: 0/2 ready
+  prod-ap-1  prod      shop-v1   Pending                    notApplied
+  staging-1  canaries  shop-v2   Healthy                    compliant
+
+Next: flotilla retry shop -n default
+`)
+}
+
+func TestAnOldResultIsNotShown(t *testing.T) {
+	old := boardtest.Rollout("ship", "shop-v1", "RolledBack", boardtest.Cluster("a", "all", "DeadlineExceeded", ""))
+	expect(t, Assess(boardtest.Application("ship"), rollouts{old}).Lines(false), `
+default/shop at shop-v2: InProgress: waiting for the workflow
+
+Step ship: no status for the latest change yet; its rollout is at shop-v1
+`)
+}
+
+func thousand(describe func(i int, name string) v1alpha1.ClusterStatus) Report {
+	clusters := make([]v1alpha1.ClusterStatus, 1000)
+	for i := range clusters {
+		clusters[i] = describe(i, fmt.Sprintf("edge-%03d", i))
+	}
+	return report("Progressing", clusters...)
+}
+
+func TestLikeClustersShareARow(t *testing.T) {
+	expect(t, thousand(func(i int, name string) v1alpha1.ClusterStatus {
+		switch {
+		case i%100 == 7 && i < 600:
+			return boardtest.Cluster(name, "all", "Unreachable", name+" does not answer")
+		case i < 600:
+			return boardtest.Cluster(name, "all", "Healthy", "")
+		case i < 650:
+			return boardtest.Cluster(name, "all", "Progressing", "web: 0/2 ready")
+		}
+		return boardtest.Cluster(name, "all", "Pending", "")
+	}).Lines(false), `
+default/shop at shop-v2: InProgress: waiting for step "ship"
+
+Step ship: Progressing
+  all  [###########!--------]  594/1000 complete, 6 failed
+
+  CLUSTER                WAVE  REVISION  REASON                web
+  edge-007 and 5 more    all   shop-v2   Unreachable (failed)  timeout
+    edge-007: edge-007 does not answer
+  edge-600 and 49 more   all   shop-v2   Progressing           nonCompliant
+    web: 0/2 ready
+  edge-650 and 349 more  all   shop-v1   Pending               notApplied
+  edge-000 and 593 more  all   shop-v2   Healthy               compliant
+`)
+}
+
+func TestUnlikeClustersAreCapped(t *testing.T) {
+	r := thousand(func(i int, name string) v1alpha1.ClusterStatus {
+		c := boardtest.Cluster(name, fmt.Sprint("set-", i/10), "Healthy", "")
+		if i == 999 {
+			c = boardtest.Cluster(name, c.Wave, "DeadlineExceeded", "the rare one")
+		} else if i%2 == 0 {
+			c = boardtest.Cluster(name, c.Wave, "Unreachable", fmt.Sprint("error ", i))
+		}
+		for n := range 30 {
+			c.Components[fmt.Sprint("part-", n)] = v1alpha1.ComponentCompliant
+		}
+		return c
+	})
+	shown := r.Lines(false)
+	if len(shown) > 45 {
+		t.Errorf("%d lines:%s", len(shown), text(shown))
+	}
+	for _, want := range []string{"the rare one", "  web\n", "90 more of 100 waves", "27 more of 31 components", "952 more (459 Healthy, 493 Unreachable)"} {
+		if !strings.Contains(text(shown), want) {
+			t.Errorf("no %q in:%s", want, text(shown))
+		}
+	}
+	if rows := strings.Count(text(r.Lines(true)), "\n  edge-"); rows != 1000 {
+		t.Errorf("all shows %d clusters", rows)
+	}
+}
+
+func TestBar(t *testing.T) {
+	for summary, want := range map[v1alpha1.RolloutSummary]string{
+		{}:                                      "[####################]",
+		{Total: 1000, Complete: 999}:            "[###################-]",
+		{Total: 1000, Complete: 999, Failed: 1}: "[###################!]",
+		{Total: 1000, Failed: 999}:              "[!!!!!!!!!!!!!!!!!!!-]",
+		{Total: 1000, Failed: 1}:                "[!-------------------]",
+		{Total: 2, Failed: 2}:                   "[!!!!!!!!!!!!!!!!!!!!]",
+	} {
+		if got := bar(summary); got != want {
+			t.Errorf("%+v: got %s, want %s", summary, got, want)
+		}
+	}
+}
+
+func TestSince(t *testing.T) {
+	pending := boardtest.Cluster("c", "prod", "Pending", "")
+	before := report("Progressing", boardtest.Cluster("a", "staging", "Healthy", ""), boardtest.Cluster("b", "prod", "Progressing", ""), pending)
+	after := report("ClustersFailed", boardtest.Cluster("a", "staging", "Healthy", ""), boardtest.Cluster("b", "prod", "DeadlineExceeded", "crash"), pending)
+	expect(t, after.Since(after, false), "\n")
+	expect(t, after.Since(before, false), `
+Step ship: cluster b: DeadlineExceeded (failed): crash
+Step ship: wave prod: 0/2 complete, 1 failed
+Step ship: ClustersFailed
+default/shop at shop-v2: Failed: step "ship": ClustersFailed
+Next: flotilla retry shop -n default
+`)
+	all := func(reason string) Report {
+		return thousand(func(_ int, name string) v1alpha1.ClusterStatus { return boardtest.Cluster(name, "all", reason, "") })
+	}
+	expect(t, all("Progressing").Since(all("Pending"), false), "\nStep ship: cluster edge-000 and 999 more: Progressing\n")
+}
+
+func TestFit(t *testing.T) {
+	lines := []Line{{Text: "0123456789ab"}, {}, {Text: "x"}, {Text: "y"}, nextLine("go")}
+	expect(t, Fit(lines, 10, 6), "\n0123456789\nab\n\nx\ny\nNext: go\n")
+	expect(t, Fit(lines, 10, 4), "\n0123456789\nab\n...\nNext: go\n")
+	expect(t, Fit(lines, 10, 1), "\n...\n")
+}
+
+func TestHistory(t *testing.T) {
+	at := func(minute int) metav1.Time { return metav1.NewTime(time.Date(2026, 3, 2, 9, minute, 0, 0, time.UTC)) }
+	end := at(12)
+	records := []v1alpha1.RevisionRecord{
+		{Revision: "shop-v1", Outcome: "RolledBack", Message: "prod-us-1 failed", StartedAt: at(0), EndedAt: &end, Actions: []v1alpha1.ActionRecord{
+			{Action: "approve", Set: "prod", User: "ada", At: at(5)},
+		}},
+		{Revision: "shop-v2", Outcome: "InProgress", StartedAt: at(20)},
+	}
+	older, newer := boardtest.Rollout("a", "shop-v1", "Healthy"), ship("Progressing")
+	older.Status.History, newer.Status.History = records[:1], records
+	for _, latest := range []string{"shop-v2", "shop-v3"} {
+		expect(t, HistoryOf(latest, rollouts{older, newer, older}).Lines(), `
+REVISION  OUTCOME     STARTED               ENDED                 TOOK
+shop-v1   RolledBack  2026-03-02T09:00:00Z  2026-03-02T09:12:00Z  12m0s
+  prod-us-1 failed
+  2026-03-02T09:05:00Z  approve --set prod, by ada
+shop-v2   InProgress  2026-03-02T09:20:00Z  -                     -
+`)
+	}
+}

@@ -1,0 +1,104 @@
+// Package board says how an Application's rollouts stand: whether they have
+// ended, what to run next, and how to show it. It reads and writes nothing.
+package board
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// A State says whether the latest revision has come to an end, and to which.
+type State string
+
+// The states of an Application's latest revision.
+const (
+	InProgress State = "InProgress"
+	Succeeded  State = "Succeeded"
+	Failed     State = "Failed"
+)
+
+// A Report is how an Application stands at one moment.
+type Report struct {
+	Application string `json:"application"`
+	Namespace   string `json:"namespace"`
+	// Revision is the latest, or empty before the first.
+	Revision string `json:"revision"`
+	State    State  `json:"state"`
+	Message  string `json:"message"`
+	// Next has the commands that would let it go on.
+	Next []string `json:"next"`
+	// Rollouts are in the order of their steps.
+	Rollouts []Rollout `json:"rollouts"`
+}
+
+// A Rollout is a ClusterSetRollout's status, without the history.
+type Rollout struct {
+	Name     string `json:"name"`
+	Step     string `json:"step"`
+	Revision string `json:"revision"`
+	// Current says that the status is about the Application as it is now written.
+	Current bool `json:"current"`
+	v1alpha1.ClusterSetRolloutStatus
+}
+
+// Assess reports on an Application, given its rollouts.
+func Assess(app *v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) Report {
+	r := Report{Application: app.Name, Namespace: app.Namespace, Revision: workflow.Revision(app), Rollouts: []Rollout{}}
+	settled := awaitedOfKubeVela(app) == ""
+	for _, given := range rollouts {
+		rollout := Rollout{Name: given.Name, Step: given.Spec.Step, Revision: given.Spec.Revision, ClusterSetRolloutStatus: given.Status}
+		rollout.History = nil
+		// One that is being deleted may be left from an Application of the same name.
+		rollout.Current = settled && rollout.Revision == r.Revision &&
+			given.Status.ObservedGeneration == given.Generation && given.DeletionTimestamp == nil
+		r.Rollouts = append(r.Rollouts, rollout)
+	}
+	steps := deploySteps(app)
+	position := func(rollout Rollout) int {
+		if i := slices.Index(steps, rollout.Step); i >= 0 {
+			return i
+		}
+		return len(steps)
+	}
+	slices.SortFunc(r.Rollouts, func(a, b Rollout) int {
+		return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a.Name, b.Name))
+	})
+	r.State, r.Message = verdict(app, r.Rollouts)
+	r.Next = next(app, r.Rollouts)
+	return r
+}
+
+// Deleted returns the report that follows r once the Application is gone.
+func (r Report) Deleted() Report {
+	r.State, r.Message, r.Next, r.Rollouts = Failed, "the Application was deleted", []string{}, []Rollout{}
+	return r
+}
+
+func deploySteps(app *v1beta1.Application) []string {
+	var names []string
+	for _, step := range workflow.Steps(app) {
+		if step.Type == workflow.TypeDeploy {
+			names = append(names, step.Name)
+		}
+	}
+	return names
+}
+
+func (r Rollout) is(condition string) bool {
+	return r.Current && meta.IsStatusConditionTrue(r.Conditions, condition)
+}
+
+// why returns the reason and message that all of its conditions share.
+func (r Rollout) why() (reason, message string) {
+	if len(r.Conditions) == 0 {
+		return v1alpha1.ReasonPending, ""
+	}
+	c := cmp.Or(meta.FindStatusCondition(r.Conditions, v1alpha1.ConditionReady), &r.Conditions[0])
+	return c.Reason, c.Message
+}

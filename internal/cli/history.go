@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+type historyCommand struct {
+	appFlags
+	output outputFlag
+}
+
+func newHistory() *cobra.Command {
+	var h historyCommand
+	cmd := &cobra.Command{
+		Use:   "history APP",
+		Short: "Show what became of an Application's revisions, and who did what",
+		Long: `Show an Application's last ten revisions, oldest first: when each began and ended,
+what became of it and why, and who approved, paused, resumed, retried or rolled it back.`,
+		Example: `  flotilla history shop
+
+  # Who steered the latest revision
+  flotilla history shop -o json | jq '.history[-1].actions'`,
+		PreRunE: func(*cobra.Command, []string) error { return h.output.check() },
+		RunE:    h.running(eitherRole, h.run),
+	}
+	h.output.addTo(cmd, "text")
+	h.addTo(cmd)
+	return cmd
+}
+
+func (h *historyCommand) run(cmd *cobra.Command, app application) error {
+	parent, rollouts, err := app.read(cmd.Context())
+	if err != nil {
+		return err
+	}
+	history := board.HistoryOf(workflow.Revision(parent), rollouts)
+	return h.output.print(cmd.OutOrStdout(), history, func(p *page) { p.lines(history.Lines()) })
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flotilla-oam/flotilla/internal/plan"
+)
+
+type planCommand struct {
+	inputFlags
+	output outputFlag
+}
+
+func newPlan() *cobra.Command {
+	var c planCommand
+	cmd := &cobra.Command{
+		Use:   "plan -f APP",
+		Short: "Print the order in which clusters would go",
+		Long: `Print the waves that an Application's rolloutStrategy makes of the clusters that it
+selects: which go together, how many at a time, and which wait for approval.
+
+Nothing is printed if any cluster has a problem, and nothing is changed.`,
+		Example: `  # Offline
+  flotilla plan -f examples/progressive.yaml --inventory examples/fleet.yaml
+
+  # For the hub's clusters, as JSON
+  flotilla plan -f examples/progressive.yaml -o json`,
+		Args:    cobra.NoArgs,
+		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(c.output.check(), c.check()) },
+		RunE:    failing(c.run),
+	}
+	c.addTo(cmd)
+	c.output.addTo(cmd, "text")
+	return cmd
+}
+
+type plannedWaves struct {
+	Waves []plannedWave `json:"waves"`
+}
+
+type plannedWave struct {
+	Name           string   `json:"name"`
+	Clusters       []string `json:"clusters"`
+	MaxConcurrency int      `json:"maxConcurrency"`
+	Approval       bool     `json:"approval"`
+	// Step is set only where there are several.
+	Step string `json:"step,omitempty"`
+
+	gates []string
+}
+
+func (c *planCommand) run(cmd *cobra.Command) error {
+	in, err := c.load(cmd)
+	if err != nil {
+		return err
+	}
+	clusters, _, err := in.planValid(cmd.Context())
+	if err != nil {
+		return err
+	}
+	result, steps := plannedWaves{Waves: []plannedWave{}}, plan.Steps(&in.revision.Spec.Application)
+	for _, step := range steps {
+		targets, _ := step.Select(clusters) // Its problems would have failed the whole plan.
+		if step.Disabled {
+			_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: step %q has enable: false, so none of its clusters would start\n", step.Name)
+		}
+		for _, w := range step.Schedule(targets).Waves {
+			wave := plannedWave{Name: w.Name, Clusters: w.Clusters, MaxConcurrency: w.MaxConcurrency, Approval: len(w.Gates) > 0, gates: w.Gates}
+			if len(steps) > 1 {
+				wave.Step = step.Name
+			}
+			result.Waves = append(result.Waves, wave)
+		}
+	}
+	return c.output.print(cmd.OutOrStdout(), result, func(p *page) { describeWaves(p, result.Waves) })
+}
+
+func describeWaves(p *page, waves []plannedWave) {
+	if len(waves) == 0 {
+		p.line(plain, "No cluster is selected.")
+	}
+	for i, w := range waves {
+		heading := fmt.Sprintf("%d. %s", i+1, w.Name)
+		if w.Step != "" {
+			heading += fmt.Sprintf(" (step %s)", w.Step)
+		}
+		heading += ": " + counted(len(w.Clusters), "cluster")
+		if w.MaxConcurrency < len(w.Clusters) {
+			heading += fmt.Sprintf(", %d at a time", w.MaxConcurrency)
+		} else if len(w.Clusters) > 1 {
+			heading += ", all at once"
+		}
+		if w.Approval {
+			heading += ", after approval of " + strings.Join(w.gates, " and ")
+		}
+		p.line(bold, "%s", heading)
+		describeNames(p, w.Clusters)
+	}
+}
+
+// describeNames fills lines with names.
+func describeNames(p *page, names []string) {
+	const indent, width = "  ", 80
+	row := indent
+	for _, name := range names {
+		if row != indent && len(row)+1+len(name) > width {
+			p.line(plain, "%s", row)
+			row = indent
+		}
+		row += " " + name
+	}
+	p.line(plain, "%s", row)
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/spf13/cobra"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// A requestCommand creates a RolloutRequest and waits for its answer.
+type requestCommand struct {
+	appFlags
+	timeout timeoutFlag
+	spec    v1alpha1.RolloutRequestSpec
+}
+
+func (r *requestCommand) run(cmd *cobra.Command, app application) error {
+	ctx, cancel := r.timeout.apply(cmd.Context())
+	defer cancel()
+	var caller authenticationv1.SelfSubjectReview
+	if err := app.hub.Create(ctx, &caller); err != nil {
+		return fmt.Errorf("cannot ask the hub who you are: %w", err)
+	}
+	parent, err := r.awaitRevision(ctx, app)
+	if err != nil {
+		return err
+	}
+	request := newRequest(parent, r.spec, caller.Status.UserInfo.Username)
+	if err := app.hub.Create(ctx, request); err != nil {
+		return fmt.Errorf("cannot create the request: %w", ifNoAddon(err))
+	}
+	answer, err := r.awaitAnswer(ctx, app, request)
+	if err != nil {
+		return err
+	}
+	if answer.Answer != v1alpha1.AnswerAccepted {
+		return fmt.Errorf("refused: %s", answer.Message)
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), answer.Message)
+	return err
+}
+
+// awaitRevision keeps a request that follows an edit from being meant for the revision before it.
+func (r *requestCommand) awaitRevision(ctx context.Context, app application) (*v1beta1.Application, error) {
+	var parent *v1beta1.Application
+	err := follower{
+		app:      app,
+		subjects: []subject{{kind: applicationKind, name: app.Name}},
+		look: func(ctx context.Context) (bool, error) {
+			read, err := app.parent(ctx)
+			if err != nil {
+				return parent == nil || errors.Is(err, errNoApplication), err
+			}
+			parent = read
+			return parent.Status.ObservedGeneration == parent.Generation && workflow.Revision(parent) != "", nil
+		},
+	}.run(ctx)
+	if parent != nil && errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("KubeVela has not taken up the latest change to %s within %s, so no request was made; see vela status %s -n %s",
+			app.Name, r.timeout.limit, app.Name, app.Namespace)
+	}
+	return parent, err
+}
+
+func newRequest(parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec, user string) *v1alpha1.RolloutRequest {
+	spec.Application, spec.Revision, spec.User = parent.Name, workflow.Revision(parent), user
+	return &v1alpha1.RolloutRequest{
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: fmt.Sprintf("%s-%s-", parent.Name, spec.Action),
+			Namespace:    parent.Namespace,
+			// Blocking the owner's deletion would need a right to the Application that approvers lack.
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: applicationKind.GroupVersion().String(), Kind: applicationKind.Kind, Name: parent.Name, UID: parent.UID,
+			}},
+		},
+		Spec: spec,
+	}
+}
+
+func (r *requestCommand) awaitAnswer(ctx context.Context, app application, request *v1alpha1.RolloutRequest) (v1alpha1.RolloutRequestStatus, error) {
+	var read v1alpha1.RolloutRequest
+	err := follower{
+		app:      app,
+		subjects: []subject{{kind: requestKind, name: request.Name}},
+		look: func(ctx context.Context) (bool, error) {
+			err := app.hub.Get(ctx, client.ObjectKeyFromObject(request), &read)
+			return isGone(err) || read.Status.Answer != "", err
+		},
+	}.run(ctx)
+	switch {
+	case isGone(err):
+		err = fmt.Errorf("the request %s was deleted before its answer was read; flotilla history shows whether it took effect", request.Name)
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("no answer within %s; the request stays, and will be answered when the controller runs: see kubectl get rolloutrequest %s -n %s",
+			r.timeout.limit, request.Name, request.Namespace)
+	case err != nil:
+		err = fmt.Errorf("the request %s stays, but its answer cannot be read: %w", request.Name, err)
+	}
+	return read.Status, err
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+func TestRequests(t *testing.T) {
+	t.Parallel()
+	type spec = v1alpha1.RolloutRequestSpec
+	type answer = v1alpha1.RolloutRequestStatus
+	current, edited := at("shop-v2", "Progressing"), at("shop-v1", "Healthy")
+	edited.app.Status.ObservedGeneration, edited.app.Status.LatestRevision.Name = 1, "shop-v1"
+	accepted := answer{Answer: v1alpha1.AnswerAccepted, Message: "it goes on"}
+	cases := map[string]struct {
+		reason, line string
+		hub          *mockHub
+		want         result
+		// sent has no action if no request should be made.
+		sent spec
+	}{
+		"Approve": {
+			"It is meant for the revision of the edit before it.", "approve HUB shop --set prod",
+			&mockHub{moments: []moment{edited, current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "approve", Set: "prod"},
+		},
+		"Retry": {
+			"It names the cluster.", "retry HUB shop --cluster eu-1",
+			&mockHub{moments: []moment{current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "retry", Cluster: "eu-1"},
+		},
+		"Refused": {
+			"A refusal is a failure.", "rollback HUB shop",
+			&mockHub{moments: []moment{current}, answer: answer{Answer: v1alpha1.AnswerRefused, Message: "no earlier revision"}},
+			result{1, "", "refused: no earlier revision"}, spec{Action: "rollback"},
+		},
+		"Unanswered": {
+			"The user must know that it may yet take effect.", "pause HUB shop --timeout 3s",
+			&mockHub{moments: []moment{current}}, result{1, "", "the request stays"}, spec{Action: "pause"},
+		},
+		"Unobserved": {
+			"The user must know that it will not take effect.", "pause HUB shop --timeout 3s",
+			&mockHub{moments: []moment{edited}}, result{1, "", "no request was made"}, spec{},
+		},
+		"Forbidden": {
+			"The error names the role.", "resume HUB shop",
+			&mockHub{moments: []moment{current}, forbids: true}, result{1, "", `ClusterRole flotilla-operator in namespace "default"`}, spec{},
+		},
+		"Missing": {"A wrong name is not waited out.", "resume HUB shop", &mockHub{moments: []moment{{}}}, result{1, "", "there is no Application"}, spec{}},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.hub.run(t, c.line).check(t, c.reason, c.want)
+			var want []v1alpha1.RolloutRequest
+			if c.sent.Action != "" {
+				c.sent.Application, c.sent.Revision, c.sent.User = "shop", "shop-v2", "ada"
+				prefix := "shop-" + string(c.sent.Action) + "-"
+				want = append(want, v1alpha1.RolloutRequest{
+					TypeMeta: metav1.TypeMeta{APIVersion: "flotilla.oam.dev/v1alpha1", Kind: "RolloutRequest"},
+					ObjectMeta: metav1.ObjectMeta{
+						Name: prefix + "x", GenerateName: prefix, Namespace: "default",
+						OwnerReferences: []metav1.OwnerReference{{APIVersion: "core.oam.dev/v1beta1", Kind: "Application", Name: "shop", UID: "first"}},
+					},
+					Spec: c.sent,
+				})
+			}
+			if diff := cmp.Diff(want, c.hub.requests); diff != "" {
+				t.Errorf("%s\nrequests: -want +got:\n%s", c.reason, diff)
+			}
+		})
+	}
+}
