@@ -73,12 +73,30 @@ template: {
 		policies: [...string]
 		// +usage=Components to deploy. The default is all but the vcluster ones
 		components?: [...string]
+		// +usage=False plans the rollout, changes nothing and waits
+		enable: *true | bool
+		// +usage=Remove the workloads of a cluster as soon as it is no longer selected
+		prune: *false | bool
 		// +usage=How the rollout goes through its clusters
 		rolloutStrategy?: {
-			// +usage=All deploys to every cluster at once
+			// +usage=All (at once), Progressive (a sliding window) or ProgressivePerGroup (one ClusterSet after another)
 			type: *"All" | string
+			// +usage=Selected clusters that go first, one at a time. None of them may fail
+			canaries?: [...string]
+			// +usage=Clusters that change at a time, as a number or a percentage. The default is 1 for Progressive, and otherwise the whole wave
+			maxConcurrency?: int | string
+			// +usage=Clusters that may fail, as a number or a percentage. The default is 0
+			maxFailures?: int | string
+			// +usage=How long a cluster must stay healthy before it counts as complete
+			minSuccessTime?: string
 			// +usage=How long one cluster may take to become healthy
 			progressDeadline: *"10m" | string
+			// +usage=How long the whole rollout may take. The default is no limit
+			timeout?: string
+			// +usage=ClusterSets that wait for flotilla approve
+			approveBefore?: [...string]
+			// +usage=Halt, or Rollback to the last revision that completed
+			onFailure: *"Halt" | string
 		}
 	}
 }

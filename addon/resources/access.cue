@@ -30,10 +30,15 @@ controllerRules: [
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: readVerbs},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts"], verbs: list.Concat([readVerbs, ["update"]])},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: list.Concat([readVerbs, ["patch"]])},
-	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts/status", "clusterregistrations/status"], verbs: ["update"]},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["delete"]])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts/status", "clusterregistrations/status", "rolloutrequests/status"], verbs: ["update"]},
+	{apiGroups: [""], resources: ["events"], verbs: ["create", "patch"]},
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: list.Concat([readVerbs, ["create", "update", "delete"]])},
 	{apiGroups: ["core.oam.dev"], resources: ["applications/status"], verbs: ["patch"]},
 	{apiGroups: ["core.oam.dev"], resources: ["applicationrevisions"], verbs: ["get"]},
+	// To see whether a rollback has its definitions, and what a deploy step left to hand over.
+	{apiGroups: ["core.oam.dev"], resources: ["componentdefinitions", "traitdefinitions"], verbs: ["list", "watch"]},
+	{apiGroups: ["core.oam.dev"], resources: ["resourcetrackers"], verbs: ["list"]},
 	// To probe clusters, to have Knative look at crashing pods, and to create a
 	// missing target namespace, which may be on the hub.
 	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get", "create", "patch"]},
@@ -69,8 +74,7 @@ controllerGrants: [
 		within: systemNamespace
 		allow: [
 			{apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "create", "update"]},
-			{apiGroups: [""], resources: ["secrets"], verbs: ["create", "update"]},
-			{apiGroups: [""], resources: ["events"], verbs: ["create", "patch"]},
+			{apiGroups: [""], resources: ["secrets"], verbs: ["create", "update", "delete"]},
 		]
 	},
 	// Steps, which run as their Application's user, wait while the controller is down.
@@ -82,7 +86,23 @@ controllerGrants: [
 	},
 ]
 
+// Roles to bind to people, with the actions that each may ask for.
+steeringRoles: {
+	"flotilla-approver": ["approve"]
+	"flotilla-operator": ["approve", "pause", "resume", "retry", "rollback"]
+}
+
 controllerAccess: [
 	{apiVersion: "v1", kind: "ServiceAccount", metadata: {name: "flotilla", namespace: systemNamespace}},
 	for g in controllerGrants for object in g.objects {object},
+	for role, actions in steeringRoles {
+		apiVersion: rbacVersion
+		kind:       "ClusterRole"
+		metadata: name: role
+		rules: [
+			{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: readVerbs},
+			{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts"], verbs: readVerbs},
+			{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["create"], actions])},
+		]
+	},
 ]

@@ -17,6 +17,7 @@ controller: {
 			"--namespace=\(systemNamespace)",
 			"--vclusters=\(parameter.vclusters)",
 			"--impersonate-users=\(parameter.impersonateUsers)",
+			"--health-interval=\(parameter.healthInterval)",
 		]
 		ports: [{name: "provider", port: 8080, expose: true}, {name: "webhook", port: 9444, expose: true}, {name: "metrics", port: 8082}]
 		readinessProbe: {httpGet: {path: "/readyz", port: 8081}, periodSeconds: 2}

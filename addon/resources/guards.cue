@@ -1,10 +1,11 @@
 package main
 
-// Admission policies against edits that KubeVela would accept, at a loss. The
-// API server runs them, so they hold while Flotilla is down.
+// Admission policies against edits that KubeVela would accept, at a loss, and
+// against requests beyond their caller's rights. The API server runs them, so
+// they hold while Flotilla is down.
 guards: [
 	for name, policy in guardPolicies for object in [
-		{kind: "ValidatingAdmissionPolicy", spec: policy & guardScope},
+		{kind: "ValidatingAdmissionPolicy", spec: policy},
 		{kind: "ValidatingAdmissionPolicyBinding", spec: {policyName: name, validationActions: ["Deny"]}},
 	] {object & {apiVersion: "admissionregistration.k8s.io/v1", metadata: "name": name}},
 ]
@@ -23,7 +24,7 @@ stepGroups: {
 	}
 }
 
-guardPolicies: "flotilla-unused-policy": {
+guardPolicies: "flotilla-unused-policy": guardScope & {
 	matchConditions: [
 		{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"},
 		{name: "has-flotilla-policy", expression: "object.spec.?policies.orValue([]).exists(p, p.type in ['clusterset-topology', 'clusterset-override'])"},
@@ -45,7 +46,7 @@ guardPolicies: "flotilla-unused-policy": {
 	}]
 }
 
-guardPolicies: "flotilla-dropped-vcluster": {
+guardPolicies: "flotilla-dropped-vcluster": guardScope & {
 	matchConditions: [
 		{name: "edited", expression: "oldObject != null && object.spec != oldObject.spec"},
 		{name: "had-vcluster", expression: "oldObject != null && oldObject.spec.components.exists(c, c.type.matches('^vcluster(@|$)'))"},
@@ -68,6 +69,30 @@ guardPolicies: "flotilla-dropped-vcluster": {
 		messageExpression: """
 			'this update would delete the vCluster of component ' + variables.dropped.join(', ') +
 			' and its data; if that is meant, first apply the Application with deletionPolicy: Delete on the component'
+			"""
+	}]
+}
+
+guardPolicies: "flotilla-rollout-request": {
+	matchConstraints: resourceRules: [{
+		apiGroups: ["flotilla.oam.dev"]
+		apiVersions: ["v1alpha1"]
+		resources: ["rolloutrequests"]
+		operations: ["CREATE"]
+	}]
+	validations: [{
+		expression:        "object.spec.user == request.userInfo.username"
+		reason:            "Forbidden"
+		messageExpression: "'spec.user must be your own name, ' + request.userInfo.username"
+	}, {
+		expression: """
+			authorizer.group('flotilla.oam.dev').resource('rolloutrequests').namespace(request.namespace).
+			  name(object.spec.application).check(object.spec.action).allowed()
+			"""
+		reason: "Forbidden"
+		messageExpression: """
+			request.userInfo.username + ' may not ' + object.spec.action + ' the rollouts of ' + object.spec.application +
+			'; that takes the verb ' + object.spec.action + ' on rolloutrequests, which the ClusterRole flotilla-operator has'
 			"""
 	}]
 }

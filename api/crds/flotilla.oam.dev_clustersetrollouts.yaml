@@ -35,6 +35,10 @@ spec:
     - jsonPath: .status.summary.failed
       name: Failed
       type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -90,8 +94,9 @@ spec:
             description: ClusterSetRolloutStatus keeps following health after the
               rollout has ended.
             properties:
-              clusters:
-                description: Clusters lists every selected cluster, by name.
+              canaryClusters:
+                description: CanaryClusters lists the canaries, in the order that
+                  they go.
                 items:
                   description: ClusterStatus is the state of a rollout on one cluster.
                   properties:
@@ -118,8 +123,9 @@ spec:
                       description: Reason is why it is in that state, in one word.
                       type: string
                     revision:
-                      description: Revision is the ApplicationRevision that the state
-                        is about.
+                      description: |-
+                        Revision is the ApplicationRevision that the cluster has been given. It
+                        is the one before while the cluster waits for its turn.
                       type: string
                     state:
                       description: State of the cluster.
@@ -127,6 +133,58 @@ spec:
                       - inProgress
                       - complete
                       - failed
+                      type: string
+                    wave:
+                      description: Wave names the wave that the cluster goes with.
+                      type: string
+                  required:
+                  - name
+                  - reason
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              clusters:
+                description: Clusters lists every other selected cluster, by name.
+                items:
+                  description: ClusterStatus is the state of a rollout on one cluster.
+                  properties:
+                    components:
+                      additionalProperties:
+                        description: ComponentState says how one component stands
+                          on one cluster.
+                        enum:
+                        - notApplied
+                        - nonCompliant
+                        - compliant
+                        - timeout
+                        type: string
+                      description: Components has the state of each component that
+                        the cluster gets.
+                      type: object
+                    message:
+                      description: Message says what is awaited or what went wrong.
+                      type: string
+                    name:
+                      description: Name of the cluster.
+                      type: string
+                    reason:
+                      description: Reason is why it is in that state, in one word.
+                      type: string
+                    revision:
+                      description: |-
+                        Revision is the ApplicationRevision that the cluster has been given. It
+                        is the one before while the cluster waits for its turn.
+                      type: string
+                    state:
+                      description: State of the cluster.
+                      enum:
+                      - inProgress
+                      - complete
+                      - failed
+                      type: string
+                    wave:
+                      description: Wave names the wave that the cluster goes with.
                       type: string
                   required:
                   - name
@@ -136,12 +194,11 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               completedAt:
-                description: CompletedAt is when the revision was first healthy on
-                  every cluster.
+                description: CompletedAt is when the last cluster finished its turn.
                 format: date-time
                 type: string
               conditions:
-                description: Conditions are Ready and Stalled.
+                description: Conditions are Ready, Stalled and RolledBack.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -200,6 +257,77 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              history:
+                description: |-
+                  History has the Application's last ten revisions, oldest first. It is the
+                  same in all of its rollouts.
+                items:
+                  description: RevisionRecord is the history of one revision, across
+                    all of its steps.
+                  properties:
+                    actions:
+                      description: Actions are the last twenty requests that were
+                        accepted meanwhile, oldest first.
+                      items:
+                        description: ActionRecord is a RolloutRequest that was accepted.
+                        properties:
+                          action:
+                            description: |-
+                              An Action is what someone asks of an Application's rollouts. It is also the
+                              verb that they need on rolloutrequests, besides create.
+                            enum:
+                            - approve
+                            - pause
+                            - resume
+                            - retry
+                            - rollback
+                            type: string
+                          at:
+                            format: date-time
+                            type: string
+                          cluster:
+                            type: string
+                          set:
+                            type: string
+                          user:
+                            type: string
+                        required:
+                        - action
+                        - at
+                        - user
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    endedAt:
+                      description: EndedAt is when it came to its outcome.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message says why it failed or was rolled back.
+                      type: string
+                    outcome:
+                      description: Outcome is what became of it.
+                      enum:
+                      - InProgress
+                      - Completed
+                      - Failed
+                      - RolledBack
+                      - Superseded
+                      type: string
+                    revision:
+                      description: Revision names the ApplicationRevision.
+                      type: string
+                    startedAt:
+                      description: StartedAt is when it became the Application's latest.
+                      format: date-time
+                      type: string
+                  required:
+                  - outcome
+                  - revision
+                  - startedAt
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
@@ -234,6 +362,57 @@ spec:
                 - inProgress
                 - total
                 type: object
+              waves:
+                description: Waves are in the order that they go.
+                items:
+                  description: WaveStatus is the state of some clusters that go together.
+                  properties:
+                    maxConcurrency:
+                      description: MaxConcurrency is how many of its clusters may
+                        change at a time.
+                      format: int32
+                      type: integer
+                    name:
+                      description: Name of the wave.
+                      type: string
+                    summary:
+                      description: Summary counts its clusters by state.
+                      properties:
+                        complete:
+                          format: int32
+                          type: integer
+                        departed:
+                          format: int32
+                          type: integer
+                        failed:
+                          format: int32
+                          type: integer
+                        inProgress:
+                          format: int32
+                          type: integer
+                        total:
+                          format: int32
+                          type: integer
+                      required:
+                      - complete
+                      - failed
+                      - inProgress
+                      - total
+                      type: object
+                    unapproved:
+                      description: Unapproved names the sets that must still be approved
+                        before it goes.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - maxConcurrency
+                  - name
+                  - summary
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

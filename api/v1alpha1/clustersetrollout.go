@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // ClusterSetRolloutSpec points at one clusterset-deploy step. It holds no
 // content: what is deployed, and as whom, comes from the Application.
@@ -42,29 +46,6 @@ const (
 	ComponentTimeout      ComponentState = "timeout"
 )
 
-// The conditions of a ClusterSetRollout.
-const (
-	// ConditionReady is true while every selected cluster is complete.
-	ConditionReady = "Ready"
-	// ConditionStalled is true while the rollout cannot finish without help.
-	ConditionStalled = "Stalled"
-)
-
-// The reasons of a ClusterSetRollout's conditions and of its clusters.
-const (
-	ReasonPending          = "Pending"
-	ReasonProgressing      = "Progressing"
-	ReasonHealthy          = "Healthy"
-	ReasonInvalidPlan      = "InvalidPlan"
-	ReasonClustersFailed   = "ClustersFailed"
-	ReasonApplyFailed      = "ApplyFailed"
-	ReasonUnhealthy        = "Unhealthy"
-	ReasonUnreachable      = "Unreachable"
-	ReasonDeadlineExceeded = "DeadlineExceeded"
-	ReasonDeparted         = "Departed"
-	ReasonDeleting         = "Deleting"
-)
-
 // ClusterStatus is the state of a rollout on one cluster.
 type ClusterStatus struct {
 	// Name of the cluster.
@@ -80,9 +61,14 @@ type ClusterStatus struct {
 	// +optional
 	Message string `json:"message,omitempty"`
 
-	// Revision is the ApplicationRevision that the state is about.
+	// Revision is the ApplicationRevision that the cluster has been given. It
+	// is the one before while the cluster waits for its turn.
 	// +optional
 	Revision string `json:"revision,omitempty"`
+
+	// Wave names the wave that the cluster goes with.
+	// +optional
+	Wave string `json:"wave,omitempty"`
 
 	// Components has the state of each component that the cluster gets.
 	// +optional
@@ -99,13 +85,30 @@ type RolloutSummary struct {
 	Departed int32 `json:"departed,omitempty"`
 }
 
+// WaveStatus is the state of some clusters that go together.
+type WaveStatus struct {
+	// Name of the wave.
+	Name string `json:"name"`
+
+	// MaxConcurrency is how many of its clusters may change at a time.
+	MaxConcurrency int32 `json:"maxConcurrency"`
+
+	// Unapproved names the sets that must still be approved before it goes.
+	// +optional
+	// +listType=atomic
+	Unapproved []string `json:"unapproved,omitempty"`
+
+	// Summary counts its clusters by state.
+	Summary RolloutSummary `json:"summary"`
+}
+
 // ClusterSetRolloutStatus keeps following health after the rollout has ended.
 type ClusterSetRolloutStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready and Stalled.
+	// Conditions are Ready, Stalled and RolledBack.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -115,7 +118,7 @@ type ClusterSetRolloutStatus struct {
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
 
-	// CompletedAt is when the revision was first healthy on every cluster.
+	// CompletedAt is when the last cluster finished its turn.
 	// +optional
 	CompletedAt *metav1.Time `json:"completedAt,omitempty"`
 
@@ -123,10 +126,31 @@ type ClusterSetRolloutStatus struct {
 	// +optional
 	Summary RolloutSummary `json:"summary"`
 
-	// Clusters lists every selected cluster, by name.
+	// Waves are in the order that they go.
+	// +optional
+	// +listType=atomic
+	Waves []WaveStatus `json:"waves,omitempty"`
+
+	// CanaryClusters lists the canaries, in the order that they go.
+	// +optional
+	// +listType=atomic
+	CanaryClusters []ClusterStatus `json:"canaryClusters,omitempty"`
+
+	// Clusters lists every other selected cluster, by name.
 	// +optional
 	// +listType=atomic
 	Clusters []ClusterStatus `json:"clusters,omitempty"`
+
+	// History has the Application's last ten revisions, oldest first. It is the
+	// same in all of its rollouts.
+	// +optional
+	// +listType=atomic
+	History []RevisionRecord `json:"history,omitempty"`
+}
+
+// AllClusters returns the canaries, and then the other clusters.
+func (s *ClusterSetRolloutStatus) AllClusters() []ClusterStatus {
+	return slices.Concat(s.CanaryClusters, s.Clusters)
 }
 
 // A ClusterSetRollout is one clusterset-deploy step of an Application at work.
@@ -139,6 +163,7 @@ type ClusterSetRolloutStatus struct {
 // +kubebuilder:printcolumn:name="Clusters",type=integer,JSONPath=`.status.summary.total`
 // +kubebuilder:printcolumn:name="Complete",type=integer,JSONPath=`.status.summary.complete`
 // +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.summary.failed`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type ClusterSetRollout struct {
 	metav1.TypeMeta   `json:",inline"`

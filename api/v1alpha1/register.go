@@ -17,6 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "flotilla.oam.dev", Version: "v1al
 const (
 	KindClusterSet          = "ClusterSet"
 	KindClusterSetRollout   = "ClusterSetRollout"
+	KindRolloutRequest      = "RolloutRequest"
 	KindClusterRegistration = "ClusterRegistration"
 	KindVClusterEnvironment = "VClusterEnvironment"
 )
@@ -26,6 +27,7 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&ClusterSet{}, &ClusterSetList{},
 		&ClusterSetRollout{}, &ClusterSetRolloutList{},
+		&RolloutRequest{}, &RolloutRequestList{},
 		&ClusterRegistration{}, &ClusterRegistrationList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)

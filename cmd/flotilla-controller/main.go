@@ -5,6 +5,7 @@ import (
 	"flag"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
@@ -19,6 +20,7 @@ func main() {
 	flags.StringVar(&o.Namespace, "namespace", "flotilla-system", "namespace of the controller's Service, Lease and certificate")
 	flags.BoolVar(&o.VClusters, "vclusters", true, "work with VClusterEnvironments, which needs Crossplane and provider-helm")
 	flags.BoolVar(&o.Impersonate, "impersonate-users", false, "write child Applications as the users of their parents")
+	flags.DurationVar(&o.HealthInterval, "health-interval", time.Minute, "how often KubeVela looks at the workloads of a finished rollout, from 10s")
 	flags.StringVar(&o.ProviderAddress, "provider-address", ":8080", "address of the workflow provider")
 	flags.IntVar(&o.WebhookPort, "webhook-port", 9444, "port of the admission webhook")
 	flags.StringVar(&o.HealthAddress, "health-address", ":8081", "address of the readiness probe")

@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -29,7 +28,7 @@ func Check(app *v1beta1.Application) problem.List {
 		}
 	}
 	for _, step := range plan.Steps(app) {
-		problems = slices.Concat(problems, step.Problems, step.Unsupported)
+		problems = append(problems, step.Problems...)
 	}
 	return problems.Grouped()
 }

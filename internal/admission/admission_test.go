@@ -24,7 +24,7 @@ func TestCheck(t *testing.T) {
 		"UnknownOperation": {"op: add", "op: ad", `set "prod": unknown operation "ad"`},
 		"BadPlaceholder":   {"${cluster.name}", "${cluster.nmae}", "is not a placeholder"},
 		"UnknownPolicy":    {"[where, per-set]", "[where, perset]", `did you mean "per-set"?`},
-		"Unsupported":      {"policies: [where", "rolloutStrategy: {canaries: [shop-staging]}\n          policies: [where", "canaries is not supported"},
+		"BadStrategy":      {"policies: [where", "rolloutStrategy: {maxConcurrency: 0}\n          policies: [where", "maxConcurrency"},
 		"NoVCluster":       {"[shop-staging, shop-prod]", "[shop-staging, storefront]", `no component "storefront" of type vcluster`},
 		"BadDuration":      {"components: [shop-staging,", "timeout: 15\n          components: [shop-staging,", "spec.workflow.steps[0].properties.timeout"},
 		"BothWaysToJoin":   {"components: [shop-staging,", "kubeconfigSecretRef: {name: x}\n          components: [shop-staging,", "set either components"},

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -72,7 +73,7 @@ func New(live, atRevision *v1beta1.Application, cluster string, parts []Part) *v
 	maps.Copy(child.Labels, render.UserMetadata(atRevision.Labels))
 	child.Annotations[oam.AnnotationFilterLabelKeys] = strings.Join(slices.Sorted(maps.Keys(child.Labels)), ",")
 	child.Annotations[oam.AnnotationFilterAnnotationKeys] = strings.Join([]string{
-		oam.AnnotationPublishVersion, oam.AnnotationKubeVelaVersion, annotationWrittenAt,
+		oam.AnnotationPublishVersion, oam.AnnotationKubeVelaVersion, oam.AnnotationReconcileInterval, annotationWrittenAt,
 	}, ",")
 	for _, key := range identityAnnotations {
 		if value, ok := live.Annotations[key]; ok {
@@ -103,7 +104,7 @@ func New(live, atRevision *v1beta1.Application, cluster string, parts []Part) *v
 
 // Matches reports whether a child already is what it should be.
 func Matches(existing, desired *v1beta1.Application) bool {
-	return version(existing) == version(desired) && specDigest(existing) == version(desired)
+	return strings.HasPrefix(version(existing), version(desired)) && specDigest(existing) == version(desired)
 }
 
 // ToWrite returns the object to create or, if there is an existing one, to update.
@@ -113,6 +114,8 @@ func ToWrite(existing, desired *v1beta1.Application, now time.Time) *v1beta1.App
 	if existing == nil {
 		return child
 	}
+	// A rollback brings earlier content back, whose old health must not count again.
+	child.Annotations[oam.AnnotationPublishVersion] += "-" + strconv.FormatInt(existing.Generation+1, 10)
 	child.ResourceVersion, child.Finalizers = existing.ResourceVersion, existing.Finalizers
 	// KubeVela's own labels, such as the shard, stay.
 	user := render.UserMetadata(existing.Labels)

@@ -98,3 +98,17 @@ func NeedsNudge(child *v1beta1.Application, now time.Time) bool {
 	gap := max(minNudgeGap, waited/10)
 	return waited >= eagerPolling && gap < maxBackoff && now.Sub(workflow.LastWake(child).LastTransitionTime.Time) >= gap
 }
+
+// lookCondition is one that KubeVela puts back, with the time, whenever it finds it gone.
+var lookCondition = condition.ConditionType(common.RenderCondition.String())
+
+// LookedAt returns a time that a child's health is no older than. It is zero
+// from AskForLook until KubeVela has looked.
+func LookedAt(child *v1beta1.Application) time.Time {
+	return child.Status.GetCondition(lookCondition).LastTransitionTime.Time
+}
+
+// AskForLook makes a change of status that has KubeVela look at a child's health now.
+func AskForLook(child *v1beta1.Application) {
+	child.Status.Conditions = slices.DeleteFunc(child.Status.Conditions, func(c condition.Condition) bool { return c.Type == lookCondition })
+}

@@ -74,6 +74,9 @@ func fieldsToSet(object plan.Object) map[string]any {
 	return fields
 }
 
+// Content identifies some parts as they were planned.
+func Content(parts []Part) string { return digest(properties(parts).Raw)[:16] }
+
 // Parts returns what a child carries.
 func Parts(child *v1beta1.Application) []Part {
 	steps := workflow.Steps(child)

@@ -32,12 +32,14 @@ import (
 
 // Options are the controller's settings.
 type Options struct {
-	// Namespace is where the controller keeps its Lease and its webhook's certificate.
+	// Namespace is where the controller keeps its Lease, its ledgers and its webhook's certificate.
 	Namespace string
 	// VClusters says whether Crossplane is there to compose VClusterEnvironments.
 	VClusters bool
 	// Impersonate says whether the controller may act as the users of Applications.
 	Impersonate bool
+	// HealthInterval is how often KubeVela looks at the workloads of a finished rollout.
+	HealthInterval time.Duration
 
 	ProviderAddress, HealthAddress, MetricsAddress string
 	WebhookPort                                    int
@@ -87,7 +89,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 	errs := []error{
 		mgr.Add(provider),
 		admission.Setup(mgr, o.Namespace, o.WebhookPort),
-		rollout.Setup(ctx, mgr, prober, o.Impersonate),
+		rollout.Setup(ctx, mgr, prober, rollout.Options{Namespace: o.Namespace, Impersonate: o.Impersonate, HealthInterval: o.HealthInterval}),
 		registration.Setup(mgr),
 		providers.SetupWaker(mgr, o.VClusters),
 	}
@@ -103,6 +105,7 @@ func awaitKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
 	needed := []schema.GroupVersionKind{
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSet),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSetRollout),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.KindRolloutRequest),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration),
 	}
 	if vclusters {

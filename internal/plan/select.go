@@ -48,6 +48,9 @@ func (s *Step) Select(fleet clusterset.Fleet) ([]Target, problem.List) {
 	for _, policy := range s.overrides {
 		problems = append(problems, policy.CheckSets(fleet, mentioned)...)
 	}
+	if len(problems) == 0 {
+		problems = s.checkCanaries(slices.Sorted(maps.Keys(targets)))
+	}
 	return slices.SortedFunc(maps.Values(targets), func(a, b Target) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }), problems
 }
 

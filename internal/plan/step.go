@@ -5,7 +5,6 @@ package plan
 
 import (
 	"slices"
-	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
@@ -31,19 +30,22 @@ const (
 type StepSpec struct {
 	Policies        []string  `json:"policies"`
 	Components      []string  `json:"components,omitempty"`
+	Enable          *bool     `json:"enable,omitempty"`
+	Prune           bool      `json:"prune,omitempty"`
 	RolloutStrategy *Strategy `json:"rolloutStrategy,omitempty"`
 }
 
 // A Step is a clusterset-deploy step, with its policies read.
 type Step struct {
 	Name string
-	// ProgressDeadline is how long one cluster may take.
-	ProgressDeadline time.Duration
+	// Disabled says that the step plans, changes nothing and waits.
+	Disabled bool
+	// Prune says that a cluster loses its workloads as soon as it is not selected.
+	Prune    bool
+	Strategy Strategy
 	// Problems are the mistakes that need no cluster to see. A step that has
 	// any selects nothing.
 	Problems problem.List
-	// Unsupported is what the step asks for that cannot be deployed.
-	Unsupported problem.List
 
 	app  *v1beta1.Application
 	path *field.Path
@@ -67,7 +69,7 @@ func Steps(app *v1beta1.Application) []*Step {
 		if written.Type != workflow.TypeDeploy {
 			continue
 		}
-		s := &Step{Name: written.Name, ProgressDeadline: defaultProgressDeadline, app: app, path: written.Path.Child("properties")}
+		s := &Step{Name: written.Name, app: app, path: written.Path.Child("properties")}
 		if len(written.Inputs) > 0 {
 			s.refuse(written.Path.Child("inputs"), "clusterset-deploy takes no inputs, because it is planned from the Application alone; write the values in its properties")
 		}
@@ -87,9 +89,7 @@ func (s *Step) refuse(at *field.Path, format string, args ...any) {
 }
 
 func (s *Step) read(spec StepSpec) {
-	if strategy := spec.RolloutStrategy; strategy != nil {
-		s.readStrategy(*strategy, s.path.Child("rolloutStrategy"))
-	}
+	s.Disabled, s.Prune = spec.Enable != nil && !*spec.Enable, spec.Prune
 	s.policies, s.components = spec.Policies, s.app.Spec.Components
 	listed := s.findPolicies(spec.Policies)
 
@@ -107,8 +107,15 @@ func (s *Step) read(spec StepSpec) {
 	if len(s.topologies) == 0 && len(listed) == len(spec.Policies) {
 		s.refuse(s.path.Child("policies"), "no policy says where to deploy; list one of type %s or topology", TypeTopology)
 	}
+	if spec.RolloutStrategy != nil {
+		s.Strategy = *spec.RolloutStrategy
+		s.checkStrategy()
+	}
 	s.chooseComponents(spec.Components, known)
 }
+
+// Components names what the step deploys, before any exclusion.
+func (s *Step) Components() []string { return componentNames(s.components) }
 
 type listedPolicy struct {
 	v1beta1.AppPolicy

@@ -1,10 +1,9 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
-	"time"
 
-	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,13 +11,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/problem"
 )
 
-const defaultProgressDeadline = 10 * time.Minute
+const (
+	typeAll         = "All"
+	typeProgressive = "Progressive"
+	typePerGroup    = "ProgressivePerGroup"
 
-var rolloutTypes = []string{"All", "Progressive", "ProgressivePerGroup"}
+	onFailureHalt     = "Halt"
+	onFailureRollback = "Rollback"
+)
 
-// Strategy says how a rollout goes through its clusters. Only type All and
-// ProgressDeadline can be deployed. The rest is read so that an Application
-// that has it, such as an imported one, can still be previewed.
+var percentage = regexp.MustCompile(`^(100|[1-9]?[0-9])%$`)
+
+// Strategy says how a rollout goes through its clusters.
 type Strategy struct {
 	Type             string              `json:"type,omitempty"`
 	Canaries         []string            `json:"canaries,omitempty"`
@@ -31,43 +35,61 @@ type Strategy struct {
 	OnFailure        string              `json:"onFailure,omitempty"`
 }
 
-func (s *Step) readStrategy(strategy Strategy, at *field.Path) {
-	switch {
-	case strategy.Type == "" || strategy.Type == "All":
-	case slices.Contains(rolloutTypes, strategy.Type):
-		s.Unsupported = append(s.Unsupported, problem.At(at.Child("type"), "rollout type %q is not supported; use All", strategy.Type))
-	default:
-		s.refuse(at.Child("type"), "unknown rollout type %q%s", strategy.Type, problem.Suggest(strategy.Type, rolloutTypes))
+// RollsBack reports whether a failure returns the fleet to the last good revision.
+func (s Strategy) RollsBack() bool { return s.OnFailure == onFailureRollback }
+
+func (s *Step) strategyPath(name string) *field.Path { return s.path.Child("rolloutStrategy", name) }
+
+func (s *Step) checkStrategy() {
+	strategy := s.Strategy
+	s.checkChoice("type", strategy.Type, typeAll, typeProgressive, typePerGroup)
+	s.checkChoice("onFailure", strategy.OnFailure, onFailureHalt, onFailureRollback)
+	s.checkAmount("maxConcurrency", strategy.MaxConcurrency, 1)
+	s.checkAmount("maxFailures", strategy.MaxFailures, 0)
+	if d := strategy.MinSuccessTime; d != nil && d.Duration < 0 {
+		s.refuse(s.strategyPath("minSuccessTime"), "must not be negative; write a duration such as 5m")
 	}
-	if deadline := strategy.ProgressDeadline; deadline != nil {
-		if s.ProgressDeadline = deadline.Duration; deadline.Duration <= 0 {
-			s.refuse(at.Child("progressDeadline"), "must be a positive duration, such as 10m")
+	if d := strategy.ProgressDeadline; d != nil && d.Duration <= 0 {
+		s.refuse(s.strategyPath("progressDeadline"), "must be a positive duration, such as 10m")
+	}
+	if d := strategy.Timeout; d != nil && d.Duration <= max(0, durationOr(strategy.MinSuccessTime, 0)) {
+		s.refuse(s.strategyPath("timeout"), "leaves no time for even one cluster; make it positive and longer than minSuccessTime, or remove it for no limit")
+	}
+	for i, name := range strategy.Canaries {
+		if slices.Index(strategy.Canaries, name) < i {
+			s.refuse(s.strategyPath("canaries").Index(i), "canary %q is listed twice; keep one", name)
 		}
 	}
-	for _, f := range []struct {
-		name  string
-		given bool
-	}{
-		{"canaries", strategy.Canaries != nil},
-		{"maxConcurrency", strategy.MaxConcurrency != nil},
-		{"maxFailures", strategy.MaxFailures != nil},
-		{"minSuccessTime", strategy.MinSuccessTime != nil},
-		{"timeout", strategy.Timeout != nil},
-		{"approveBefore", strategy.ApproveBefore != nil},
-		{"onFailure", strategy.OnFailure != ""},
-	} {
-		if f.given {
-			s.Unsupported = append(s.Unsupported, problem.At(at.Child(f.name), "%s is not supported; remove it, and every cluster is deployed at once", f.name))
+	if len(s.Problems) > 0 {
+		return // The list of sets may be incomplete.
+	}
+	for i, set := range strategy.ApproveBefore {
+		if !slices.Contains(s.sets(), set) {
+			s.refuse(s.strategyPath("approveBefore").Index(i), "set %q is not in the clusterSets of the step's topology, so nothing would wait for its approval%s",
+				set, problem.Suggest(set, s.sets()))
 		}
 	}
 }
 
-// Unsupported returns what an Application asks of its rollouts that cannot be
-// deployed. It changes no object, so a preview need only warn of it.
-func Unsupported(app *v1beta1.Application) problem.List {
+func (s *Step) checkChoice(name, value string, choices ...string) {
+	if value != "" && !slices.Contains(choices, value) {
+		s.refuse(s.strategyPath(name), "unknown %s %q%s", name, value, problem.Suggest(value, choices))
+	}
+}
+
+func (s *Step) checkAmount(name string, amount *intstr.IntOrString, least int) {
+	if amount != nil && (amount.Type == intstr.String && !percentage.MatchString(amount.StrVal) || scaled(amount, 100) < least) {
+		s.refuse(s.strategyPath(name), "cannot be %q; write a whole number from %d with no quotes, or a percentage from %d%% to 100%%", amount.String(), least, least)
+	}
+}
+
+func (s *Step) checkCanaries(selected []string) problem.List {
 	var problems problem.List
-	for _, step := range Steps(app) {
-		problems = append(problems, step.Unsupported...)
+	for i, name := range s.Strategy.Canaries {
+		if !slices.Contains(selected, name) {
+			problems = append(problems, problem.At(s.strategyPath("canaries").Index(i),
+				"canary %q is not among the clusters that the step selects%s", name, problem.Suggest(name, selected)))
+		}
 	}
 	return problems
 }

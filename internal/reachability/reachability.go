@@ -32,9 +32,12 @@ type Result struct {
 	Up bool
 	// Down is why the cluster is unreachable, if it is.
 	Down string
-
-	failures int
+	// Failures counts the requests in a row that got no answer.
+	Failures int
 }
+
+// Suspect reports whether the last request to the cluster failed. It may still be Up.
+func (r Result) Suspect() bool { return r.Failures > 0 }
 
 // after returns the result once another probe has ended with err.
 func (r Result) after(err error) Result {
@@ -42,7 +45,7 @@ func (r Result) after(err error) Result {
 		return Result{Up: true}
 	}
 	// The first reason is kept. Later ones differ in little but port numbers.
-	if r.failures++; r.failures > toleratedFailures && r.Down == "" {
+	if r.Failures++; r.Failures > toleratedFailures && r.Down == "" {
 		r.Up, r.Down = false, err.Error()
 	}
 	return r
@@ -50,7 +53,7 @@ func (r Result) after(err error) Result {
 
 // A Prober probes every registered cluster through the gateway.
 type Prober struct {
-	// Changes has a cluster's Secret whenever the cluster goes up or down.
+	// Changes has a cluster's Secret whenever the cluster goes up or down, or turns suspect.
 	Changes chan event.GenericEvent
 
 	hub     client.Reader
@@ -78,6 +81,25 @@ func (p *Prober) Result(cluster string) Result {
 	return result
 }
 
+// Snapshot returns a Result that goes on giving its first answer for each cluster,
+// so that the decisions of one reconcile agree. It is not safe for concurrent use.
+func (p *Prober) Snapshot() func(cluster string) Result {
+	seen := map[string]Result{}
+	return func(cluster string) Result {
+		if _, ok := seen[cluster]; !ok {
+			seen[cluster] = p.Result(cluster)
+		}
+		return seen[cluster]
+	}
+}
+
+// Doubt makes a cluster suspect until its next probe, so that nobody else waits for it.
+func (p *Prober) Doubt(cluster string) {
+	if before := p.Result(cluster); !before.Suspect() {
+		p.results.CompareAndSwap(cluster, before, Result{Up: before.Up, Failures: 1})
+	}
+}
+
 // Reconcile probes one cluster.
 func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	secret := clusterset.SecretMetadata()
@@ -91,13 +113,13 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	before := p.Result(req.Name)
 	now := before.after(gateway.Ping(ctx, p.config, req.Name))
 	p.results.Store(req.Name, now)
-	if now.Up != before.Up || now.Down != before.Down {
+	if now.Up != before.Up || now.Down != before.Down || now.Suspect() != before.Suspect() {
 		select {
 		case p.Changes <- event.GenericEvent{Object: secret}:
 		case <-ctx.Done():
 		}
 	}
-	if now.failures > 0 && now.Down == "" {
+	if now.Suspect() && now.Down == "" {
 		return ctrl.Result{RequeueAfter: retryInterval}, nil
 	}
 	return ctrl.Result{RequeueAfter: interval}, nil

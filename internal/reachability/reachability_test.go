@@ -30,7 +30,7 @@ func TestResultAfter(t *testing.T) {
 			for _, err := range tc.probes {
 				got = got.after(err)
 			}
-			if diff := cmp.Diff(tc.want, got, cmpopts.IgnoreUnexported(Result{})); diff != "" {
+			if diff := cmp.Diff(tc.want, got, cmpopts.IgnoreFields(Result{}, "Failures")); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
 			}
 		})

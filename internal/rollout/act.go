@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/oam"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +25,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
-const concurrentActions = 8
+const (
+	// concurrentActions is generous because a hung cluster holds one until it times out.
+	concurrentActions = 32
+	cachePoll         = 5 * time.Millisecond
+	cachePatience     = 2 * time.Second
+)
 
 // act carries actions out, and returns by cluster why some could not be.
 func (r *Reconciler) act(ctx context.Context, w world, actions map[string]action) map[string]error {
@@ -32,7 +40,11 @@ func (r *Reconciler) act(ctx context.Context, w world, actions map[string]action
 	refused := map[string]error{}
 	for cluster, a := range actions {
 		group.Go(func() error {
-			if err := r.actOn(ctx, w, cluster, a); err != nil {
+			err := r.actOn(ctx, w, cluster, a)
+			if errors.Is(err, context.DeadlineExceeded) {
+				r.prober.Doubt(cluster)
+			}
+			if err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				refused[cluster] = err
@@ -49,22 +61,30 @@ func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a actio
 	case write:
 		return r.writeChild(ctx, w, cluster, a)
 	case remove:
-		if a.child.DeletionTimestamp == nil {
-			return client.IgnoreNotFound(r.hub.Delete(ctx, a.child))
+		return client.IgnoreNotFound(r.hub.Delete(ctx, a.child))
+	case tune:
+		return r.tuneChild(ctx, a.child)
+	case unstick:
+		return workflow.PatchStatus(ctx, r.hub, a.child, func(stuck *v1beta1.Application) { stuck.Status.Phase = common.ApplicationRunningWorkflow })
+	case look:
+		// KubeVela keeps the health that it last saw of a cluster that has died.
+		if err := gateway.Ping(ctx, r.config, cluster); err != nil {
+			r.prober.Doubt(cluster)
+			return nil
 		}
+		return workflow.PatchStatus(ctx, r.hub, a.child, child.AskForLook)
 	case retry:
 		return workflow.PatchStatus(ctx, r.hub, a.child, func(failed *v1beta1.Application) {
 			failed.Status.WorkflowRestartScheduledAt = new(metav1.NewTime(w.now))
 		})
 	case nudge:
-		if config, err := r.configFor(w.parent); err == nil && a.child.DeletionTimestamp == nil {
+		if config, err := r.configFor(a.child); err == nil && a.child.DeletionTimestamp == nil {
 			// It only hastens a message, and the Application's user may lack the right.
 			if err := nudgeKnative(ctx, config, cluster, a.child, w.now); err != nil {
 				ctrl.LoggerFrom(ctx).V(1).Info("Cannot nudge Knative", "cluster", cluster, "error", err.Error())
 			}
 		}
 		return workflow.Wake(ctx, r.hub, a.child, "waiting for its workloads")
-	case hold:
 	}
 	return nil
 }
@@ -80,19 +100,44 @@ func (r *Reconciler) writeChild(ctx context.Context, w world, cluster string, a 
 	if err := markDropped(ctx, config, cluster, child.DroppedKeys(w.children[cluster], a.child)); err != nil {
 		return err
 	}
+	if err := handOver(ctx, config, cluster, w.parent.Name, a.child.Name, a.handovers); err != nil {
+		return err
+	}
+	if err := r.put(ctx, config, a.child); err != nil {
+		return err
+	}
+	// Were the next decision made from the child as it was, a rollback could think it untouched.
+	_ = wait.PollUntilContextTimeout(ctx, cachePoll, cachePatience, true, func(ctx context.Context) (bool, error) {
+		var cached v1beta1.Application
+		err := r.cache.Get(ctx, client.ObjectKeyFromObject(a.child), &cached)
+		return err == nil && cached.Generation >= a.child.Generation, nil
+	})
+	return nil
+}
+
+func (r *Reconciler) tuneChild(ctx context.Context, tuned *v1beta1.Application) error {
+	config, err := r.configFor(tuned)
+	if err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(r.put(ctx, config, tuned))
+}
+
+// put creates or updates a child.
+func (r *Reconciler) put(ctx context.Context, config *rest.Config, app *v1beta1.Application) error {
 	hub, err := client.New(config, client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
 	if err != nil {
 		return err
 	}
-	if a.child.ResourceVersion == "" {
-		err = hub.Create(ctx, a.child)
+	if app.ResourceVersion == "" {
+		err = hub.Create(ctx, app)
 	} else {
-		err = hub.Update(ctx, a.child)
+		err = hub.Update(ctx, app)
 	}
-	if err == nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) && r.isChild(ctx, a.child) {
+	if err == nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) && r.isChild(ctx, app) {
 		return nil // A child that is newer than the cache brings its own event.
 	}
-	return fmt.Errorf("cannot write the child Application %s: %w", a.child.Name, err)
+	return fmt.Errorf("cannot write the child Application %s: %w", app.Name, err)
 }
 
 // isChild reports whether it is a child that holds a child's name on the hub.
@@ -103,19 +148,19 @@ func (r *Reconciler) isChild(ctx context.Context, named *v1beta1.Application) bo
 	return err == nil && isChild
 }
 
-// configFor returns the configuration to act for a parent with. With KubeVela's
-// authentication on, whoever writes a child becomes its user.
-func (r *Reconciler) configFor(parent *v1beta1.Application) (*rest.Config, error) {
-	user := parent.Annotations[oam.AnnotationApplicationUsername]
+// configFor returns the configuration to act as an Application's user with. With
+// KubeVela's authentication on, whoever writes a child becomes its user.
+func (r *Reconciler) configFor(app *v1beta1.Application) (*rest.Config, error) {
+	user := app.Annotations[oam.AnnotationApplicationUsername]
 	if user == "" {
 		return r.config, nil
 	}
-	if !r.impersonate {
+	if !r.options.Impersonate {
 		return nil, errors.New("the Application runs as a user, whom Flotilla may not act as; enable the addon with impersonateUsers=true")
 	}
 	config := rest.CopyConfig(r.config)
 	config.Impersonate.UserName = user
-	config.Impersonate.Groups = strings.FieldsFunc(parent.Annotations[oam.AnnotationApplicationGroup], func(r rune) bool { return r == ',' })
+	config.Impersonate.Groups = strings.FieldsFunc(app.Annotations[oam.AnnotationApplicationGroup], func(r rune) bool { return r == ',' })
 	return config, nil
 }
 

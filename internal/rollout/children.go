@@ -1,17 +1,18 @@
 package rollout
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/oam"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/child"
-	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
@@ -21,41 +22,52 @@ const detachedNudgeGap = 30 * time.Second
 type verb int
 
 const (
-	// hold: the child is not what it should be, but its cluster does not answer.
-	hold verb = iota + 1
-	write
+	write verb = iota + 1
 	remove
+	tune
+	unstick
 	retry
+	look
 	nudge
 )
 
 // An action is the next thing to do about one cluster's child.
 type action struct {
 	verb verb
-	// child is the object to write, or else the existing one.
+	// child is the object to write or tune, or else the existing one.
 	child *v1beta1.Application
-	// namespaces must exist on the cluster before a write.
+	// namespaces must exist on the cluster before a write, and handovers be the child's.
 	namespaces []string
+	handovers  []corev1.ObjectReference
 }
 
 // decideChildren returns, by cluster, the children that need something done.
 func decideChildren(w world) map[string]action {
-	actions := map[string]action{}
-	if w.latest == nil {
-		if w.beingDeleted() {
-			for cluster := range w.children {
-				actions[cluster] = w.removal(cluster)
-			}
+	clusters, decide := sets.KeySet(w.children), w.removal
+	switch {
+	case w.latest != nil:
+		kept := w.kept()
+		decide = func(cluster string) action { return w.decideChild(cluster, kept) }
+		for _, t := range w.allTracks() {
+			clusters = clusters.Union(sets.KeySet(t.Turns))
 		}
-		return actions
+	case !w.beingDeleted():
+		return nil
 	}
-	wanted := w.wanted()
-	for cluster := range wanted.clusters.Union(sets.KeySet(w.children)) {
-		if a := w.decideChild(cluster, wanted); a.verb != 0 {
+	actions := map[string]action{}
+	for cluster := range clusters {
+		if a := decide(cluster); a.verb != 0 {
 			actions[cluster] = a
 		}
 	}
 	return actions
+}
+
+func (w world) allTracks() []*track {
+	if w.fallback == nil {
+		return w.tracks
+	}
+	return append(slices.Clip(w.tracks), w.fallback)
 }
 
 // beingDeleted reports whether the workloads are to go with the parent. KubeVela
@@ -79,104 +91,96 @@ func (w world) holdsRollouts() bool { return w.beingDeleted() && len(w.children)
 // look at it again for minutes.
 func (w world) removal(cluster string) action {
 	existing, reach := w.children[cluster], w.reach(cluster)
-	detached := !reach.Up && reach.Down == ""
-	if existing.DeletionTimestamp != nil && detached && w.now.Sub(workflow.LastWake(existing).LastTransitionTime.Time) >= detachedNudgeGap {
-		return action{verb: nudge, child: existing}
-	}
-	return action{verb: remove, child: existing}
-}
-
-func (w world) decideChild(cluster string, wanted wanted) action {
-	existing := w.children[cluster]
-	if existing != nil && (existing.DeletionTimestamp != nil || w.leaving.Has(cluster)) {
-		return w.removal(cluster)
-	}
-	// Like KubeVela, collect what a revision dropped only when its workflow has succeeded.
-	if !wanted.clusters.Has(cluster) && !workflow.Succeeded(w.parent) {
-		return action{}
-	}
-	parts, namespaces := wanted.parts(cluster, existing)
-	if len(parts) == 0 {
-		return w.removal(cluster)
-	}
-	slices.SortFunc(parts, func(a, b child.Part) int {
-		return plan.CompareComponents(w.latest.app, a.Component.Name, b.Component.Name)
-	})
-	desired, up := child.New(w.parent, w.latest.app, cluster, parts), w.reach(cluster).Up
-	switch outdated := existing == nil || !child.Matches(existing, desired); {
-	case outdated && up:
-		return action{verb: write, child: child.ToWrite(existing, desired, w.now), namespaces: namespaces}
-	case outdated:
-		return action{verb: hold}
-	case up && child.NeedsRetry(existing, w.now):
-		return action{verb: retry, child: existing}
-	case up && child.NeedsNudge(existing, w.now):
+	tuning := child.Tuning{Interval: child.TuningOf(existing).Interval, Paused: reach.Suspect()}
+	switch {
+	case tuning != child.TuningOf(existing):
+		return retune(existing, tuning)
+	case existing.DeletionTimestamp == nil:
+		return action{verb: remove, child: existing}
+	case !reach.Up && !reach.Suspect() && w.now.Sub(workflow.LastWake(existing).LastTransitionTime.Time) >= detachedNudgeGap:
 		return action{verb: nudge, child: existing}
 	}
 	return action{}
 }
 
-// wanted is what the steps of the latest revision want, taken together.
-type wanted struct {
-	// deploying are the steps whose turn has come, in order.
-	deploying []*step
-	// clusters are those that they have something for.
-	clusters sets.Set[string]
-	// kept has, by cluster, the components that a child may go on carrying: those
-	// of steps yet to run, and those of steps that the cluster has departed from.
-	kept map[string][]string
-	// keepAll is set while some step cannot tell which clusters it wants, or has
-	// run and lacks the rollout that would tell which have departed.
-	keepAll bool
+func (w world) decideChild(cluster string, k kept) action {
+	existing := w.children[cluster]
+	if existing != nil && (existing.DeletionTimestamp != nil || w.leaving.Has(cluster)) {
+		return w.removal(cluster)
+	}
+	switch a := w.change(cluster, k); {
+	case a.verb == write && a.child == nil:
+		return w.removal(cluster)
+	case a.verb == write && w.answers(cluster):
+		a.child = child.Tune(child.ToWrite(existing, a.child, w.now), w.tuning(cluster))
+		return a
+	case existing == nil:
+		return action{}
+	}
+	return w.upkeep(cluster, existing)
 }
 
-func (w world) wanted() wanted {
-	all := wanted{clusters: sets.New[string](), kept: map[string][]string{}}
-	deploying := sets.New[string]()
-	for _, r := range w.rollouts {
-		if w.deploying(r) {
-			deploying.Insert(r.Spec.Step)
-		}
-		for _, c := range w.departed(r) {
-			all.kept[c.Name] = slices.AppendSeq(all.kept[c.Name], maps.Keys(c.Components))
+// change returns the write that a cluster is due, if any. Its child is nil if the cluster is to have none.
+func (w world) change(cluster string, k kept) action {
+	if t := w.fallback; t != nil && t.mustWrite(cluster) {
+		p := t.placements[cluster]
+		return action{verb: write, child: w.baselineChild(cluster, p), namespaces: sets.List(sets.New(p.needed...))}
+	}
+	var parts []child.Part
+	namespaces, due, wanted := sets.New[string](), false, false
+	for _, t := range w.tracks {
+		p := t.placements[cluster]
+		due, wanted = due || t.mustWrite(cluster), wanted || len(p.parts) > 0
+		if t.Admits(cluster) {
+			parts = append(parts, w.offer(t.step, cluster)...)
+			namespaces.Insert(p.needed...)
 		}
 	}
-	for _, s := range w.latest.steps {
-		if deploying.Has(s.name) {
-			all.deploying = append(all.deploying, s)
-		} else if len(s.problems) > 0 || w.hasRun(s) {
-			all.keepAll = true
-		}
-		for cluster, p := range s.placements {
-			all.kept[cluster] = append(all.kept[cluster], p.components...)
-			if len(p.problems) > 0 {
-				// The exclusions of a faulty plan count no more than the rest of it.
-				all.kept[cluster] = append(all.kept[cluster], carried(w.children[cluster])...)
-			}
-			if deploying.Has(s.name) && len(p.parts) > 0 {
-				all.clusters.Insert(cluster)
-			}
-		}
+	if !due && (wanted || !w.pruning()) {
+		return action{}
 	}
-	return all
+	desired := w.latestChild(cluster, k, parts)
+	if w.carries(cluster, desired) {
+		return action{}
+	}
+	return action{verb: write, child: desired, namespaces: sets.List(namespaces), handovers: w.handovers(cluster, parts)}
 }
 
-// parts returns what a cluster's child should carry. Where two steps give it
-// one component, the later wins.
-func (all wanted) parts(cluster string, existing *v1beta1.Application) (parts []child.Part, namespaces []string) {
-	byName := map[string]child.Part{}
-	if existing != nil {
-		for _, part := range child.Parts(existing) {
-			if all.keepAll || slices.Contains(all.kept[cluster], part.Component.Name) {
-				byName[part.Component.Name] = part
-			}
-		}
+func (w world) answers(cluster string) bool {
+	reach := w.reach(cluster)
+	return reach.Up && !reach.Suspect()
+}
+
+func (w world) tuning(cluster string) child.Tuning {
+	existing, reach := w.children[cluster], w.reach(cluster)
+	return child.Tuning{
+		Interval: cmp.Or(w.parent.Annotations[oam.AnnotationReconcileInterval], w.healthInterval.String()),
+		Paused:   reach.Suspect() || !reach.Up && existing != nil && child.TuningOf(existing).Paused,
 	}
-	for _, s := range all.deploying {
-		for _, part := range s.placements[cluster].parts {
-			byName[part.Component.Name] = part
-		}
-		namespaces = append(namespaces, s.placements[cluster].needed...)
+}
+
+// retune tunes a child. KubeVela would not notice the end of a pause that began
+// while it was rendering, so there the phase must change first.
+func retune(existing *v1beta1.Application, tuning child.Tuning) action {
+	if child.TuningOf(existing).Paused && !tuning.Paused && existing.Status.Phase == common.ApplicationRendering {
+		return action{verb: unstick, child: existing}
 	}
-	return slices.Collect(maps.Values(byName)), sets.List(sets.New(namespaces...))
+	return action{verb: tune, child: child.Tune(existing, tuning)}
+}
+
+// upkeep keeps KubeVela at work on a child as it is.
+func (w world) upkeep(cluster string, existing *v1beta1.Application) action {
+	soaked := slices.ContainsFunc(w.tracks, func(t *track) bool { return slices.Contains(t.Look, cluster) })
+	switch tuning := w.tuning(cluster); {
+	case tuning != child.TuningOf(existing):
+		return retune(existing, tuning)
+	case !w.answers(cluster):
+	case child.NeedsRetry(existing, w.now):
+		return action{verb: retry, child: existing}
+	case soaked && !child.LookedAt(existing).IsZero():
+		return action{verb: look, child: existing}
+	case child.NeedsNudge(existing, w.now):
+		return action{verb: nudge, child: existing}
+	}
+	return action{}
 }

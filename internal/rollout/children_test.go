@@ -11,16 +11,21 @@ import (
 	"github.com/oam-dev/kubevela/pkg/oam"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-oam/flotilla/internal/child"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // described has actions by cluster, written as in "write web:1 in apps".
 type described map[string]string
 
-func describe(actions map[string]action) described {
+func describe(w world) described {
 	all := described{}
-	for cluster, a := range actions {
-		text := map[verb]string{hold: "hold", write: "write", remove: "remove", retry: "retry", nudge: "nudge"}[a.verb]
+	w.advance()
+	for cluster, a := range decideChildren(w) {
+		text := map[verb]string{write: "write", remove: "remove", tune: "tune", unstick: "unstick", retry: "retry", look: "look", nudge: "nudge"}[a.verb]
+		if a.verb == tune && child.TuningOf(a.child).Paused {
+			text = "pause"
+		}
 		if a.verb == write {
 			for _, c := range a.child.Spec.Components {
 				text += " " + c.Name + ":" + c.Type
@@ -206,7 +211,7 @@ func TestDecideChildren(t *testing.T) {
 		"UnreachableCluster": {
 			reason: "A child for a dead cluster would tie up KubeVela's workers.",
 			world:  story(running, down("b"), edited("shop-v2", onBoth("web:2")), reached("deploy")),
-			want:   described{"a": "write web:2 in apps", "b": "hold"},
+			want:   described{"a": "write web:2 in apps", "b": "pause"},
 		},
 		"WaitingChild": {
 			reason: "A child that waits for its workloads is spared KubeVela's backoff.",
@@ -225,7 +230,7 @@ func TestDecideChildren(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, describe(decideChildren(tc.world)), cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(tc.want, describe(tc.world), cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
 			}
 		})

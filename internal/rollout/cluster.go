@@ -2,11 +2,9 @@ package rollout
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/child"
@@ -38,8 +36,8 @@ func (c clusterReport) observe() v1alpha1.ClusterStatus {
 	deleting := existing != nil && existing.DeletionTimestamp != nil
 	applied := existing != nil && !c.outdated && !deleting
 	switch {
-	case len(c.components) == 0:
-		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "every component is excluded"
+	case len(c.components) == 0 && !c.outdated:
+		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "it gets no component"
 		return status
 	case reach.Down != "" && applied:
 		return waiting(v1alpha1.ReasonUnreachable, "the cluster does not answer: "+reach.Down, v1alpha1.ComponentNonCompliant)
@@ -78,95 +76,80 @@ func (c clusterReport) observe() v1alpha1.ClusterStatus {
 	return status
 }
 
-// judge fails a cluster that has had its time, or that broke after the rollout completed.
-func (c clusterReport) judge(status v1alpha1.ClusterStatus, rollout v1alpha1.ClusterSetRolloutStatus, deadline time.Duration) v1alpha1.ClusterStatus {
-	if status.State != v1alpha1.ClusterInProgress {
-		return status
-	}
-	if rollout.CompletedAt != nil && (status.Reason == v1alpha1.ReasonUnhealthy || status.Reason == v1alpha1.ReasonUnreachable) {
+// afterTurn fails a cluster that has broken since it passed.
+func afterTurn(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
+	if status.Reason == v1alpha1.ReasonUnhealthy || status.Reason == v1alpha1.ReasonUnreachable {
 		status.State = v1alpha1.ClusterFailed
-		return status
-	}
-	if deadline == 0 || rollout.StartedAt == nil || c.now.Sub(rollout.StartedAt.Time) < deadline || c.now.Sub(c.began(status.Reason)) < deadline {
-		return status
-	}
-	status.State = v1alpha1.ClusterFailed
-	status.Message = fmt.Sprintf("not healthy within %s: %s", deadline, status.Message)
-	if status.Reason == v1alpha1.ReasonProgressing {
-		status.Reason = v1alpha1.ReasonDeadlineExceeded
-	}
-	for name, state := range status.Components {
-		if state != v1alpha1.ComponentCompliant {
-			status.Components[name] = v1alpha1.ComponentTimeout
-		}
 	}
 	return status
 }
 
-// began returns when the cluster's present wait began, or the zero time if it
-// is as old as the rollout.
-func (c clusterReport) began(reason string) time.Time {
-	switch existing := c.children[c.cluster]; {
-	case existing != nil && existing.DeletionTimestamp != nil:
-		return existing.DeletionTimestamp.Time
-	case reason == v1alpha1.ReasonProgressing && (existing == nil || c.outdated):
-		return c.now // Its child is only now being written.
-	case existing != nil:
-		return child.WrittenAt(existing)
+// idleClusters reports on the clusters of a rollout that may change nothing.
+// Those that it has deployed to before stay as they were, and are still watched.
+func (w world) idleClusters(r *v1alpha1.ClusterSetRollout, completed bool) []v1alpha1.ClusterStatus {
+	clusters, before, s := map[string]v1alpha1.ClusterStatus{}, byCluster(r), w.stepOf(r)
+	for name, c := range before {
+		switch {
+		case w.children[name] == nil || c.Revision == "":
+		case c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonInvalidPlan:
+			clusters[name] = *c
+		default:
+			status := clusterReport{w, name, c.Revision, w.stillCarried(c), false, c}.observe()
+			if completed {
+				status = afterTurn(status)
+			}
+			clusters[name] = status
+		}
 	}
-	return time.Time{}
+	// The revision that the rollout is about may be serving those that join meanwhile.
+	if old := w.baseline.step(r.Spec.Step); old != nil && w.fallback != nil && w.baseline.name == r.Spec.Revision {
+		for name := range old.placements {
+			if _, hasTurn := w.fallback.Turns[name]; hasTurn {
+				clusters[name] = w.fallbackCluster(name, before[name])
+			}
+		}
+	}
+	if s == nil {
+		return slices.Collect(maps.Values(clusters))
+	}
+	for name, p := range s.placements {
+		waiting := v1alpha1.ClusterStatus{
+			Name: name, Revision: clusters[name].Revision, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonPending,
+			Message: "the rollout has not started", Components: allIn(v1alpha1.ComponentNotApplied, p.components),
+		}
+		if s.disabled {
+			waiting.Reason, waiting.Message = v1alpha1.ReasonDisabled, "the step has enable: false"
+		}
+		if waiting.Revision == "" || s.disabled {
+			clusters[name] = waiting
+		}
+	}
+	return slices.Collect(maps.Values(clusters))
 }
 
-// deployedClusters reports on the clusters of a rollout that is deploying.
-func (w world) deployedClusters(r *v1alpha1.ClusterSetRollout, status v1alpha1.ClusterSetRolloutStatus, actions map[string]action) []v1alpha1.ClusterStatus {
-	s := w.stepOf(r)
-	previous := map[string]*v1alpha1.ClusterStatus{}
-	for i, c := range r.Status.Clusters {
-		if started(r) && c.Reason != v1alpha1.ReasonDeparted {
-			previous[c.Name] = &r.Status.Clusters[i]
-		}
-	}
-	var clusters []v1alpha1.ClusterStatus
-	for cluster, p := range s.placements {
-		if len(p.problems) > 0 {
-			clusters = append(clusters, invalidCluster(cluster, r.Spec.Revision, p))
-			continue
-		}
-		outdated := slices.Contains([]verb{hold, write, remove}, actions[cluster].verb)
-		report := clusterReport{w, cluster, r.Spec.Revision, p.components, outdated, previous[cluster]}
-		clusters = append(clusters, report.judge(report.observe(), status, s.deadline))
-	}
-	for _, c := range w.departed(r) {
-		c.State, c.Reason = v1alpha1.ClusterComplete, v1alpha1.ReasonDeparted
-		c.Message = "no longer selected; its workloads stay until the Application changes"
-		clusters = append(clusters, c)
+// stillCarried names the components of a cluster's status that its child has.
+func (w world) stillCarried(c *v1alpha1.ClusterStatus) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Components)), func(name string) bool {
+		return !slices.Contains(carried(w.children[c.Name]), name)
+	})
+}
+
+func (w world) departedClusters(r *v1alpha1.ClusterSetRollout) []v1alpha1.ClusterStatus {
+	clusters := w.departed(r)
+	for i := range clusters {
+		c := &clusters[i]
+		c.State, c.Reason, c.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonDeparted, "no longer selected; its workloads stay until the Application changes"
 	}
 	return clusters
 }
 
-// idleClusters reports on the clusters of a rollout that may change nothing.
-// Those that it has deployed to before stay as they were, and are still watched.
-func (w world) idleClusters(r *v1alpha1.ClusterSetRollout, status v1alpha1.ClusterSetRolloutStatus) []v1alpha1.ClusterStatus {
-	clusters := map[string]v1alpha1.ClusterStatus{}
-	if s := w.stepOf(r); s != nil {
-		for cluster, p := range s.placements {
-			clusters[cluster] = v1alpha1.ClusterStatus{
-				Name: cluster, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonPending,
-				Message: "the rollout has not started", Components: allIn(v1alpha1.ComponentNotApplied, p.components),
-			}
-		}
+// byCluster returns what a rollout's status says now.
+func byCluster(r *v1alpha1.ClusterSetRollout) map[string]*v1alpha1.ClusterStatus {
+	listed := map[string]*v1alpha1.ClusterStatus{}
+	for _, c := range r.Status.AllClusters() {
+		listed[c.Name] = &c
 	}
-	for _, c := range r.Status.Clusters {
-		switch {
-		case w.children[c.Name] == nil || c.Revision == "":
-		case c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonInvalidPlan:
-			clusters[c.Name] = c
-		default:
-			report := clusterReport{w, c.Name, c.Revision, slices.Sorted(maps.Keys(c.Components)), false, &c}
-			clusters[c.Name] = report.judge(report.observe(), status, 0)
-		}
-	}
-	return slices.Collect(maps.Values(clusters))
+	return listed
 }
 
 func invalidCluster(cluster, revision string, p placement) v1alpha1.ClusterStatus {

@@ -1,27 +1,27 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/child"
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/render"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
-// plans remembers each Application's plan until its revision or the fleet
-// changes. It saves time only: all of it can be worked out again.
+// plans remembers each Application's plans until its revision or the fleet
+// changes. It saves time only: all of it can be worked out again. Calls for one
+// parent must not overlap.
 type plans struct {
 	// hub is uncached, since the revisions of all Applications are large.
 	hub     client.Reader
@@ -29,93 +29,115 @@ type plans struct {
 }
 
 type plansEntry struct {
-	source    revisionID
-	app       *v1beta1.Application
-	planners  []*plan.Planner
-	effectful sets.Set[string]
+	// seen is the parent as it was when the latest revision was read.
+	seen             parentVersion
+	latest, baseline *origin
+}
+
+type parentVersion struct {
+	uid        types.UID
+	generation int64
+	revision   string
+}
+
+// An origin is a revision that is ready to be planned for any fleet.
+type origin struct {
+	unplanned   revision
+	planners    []*plan.Planner
+	definitions []definition
 
 	inventory clusterset.Inventory
 	planned   *revision
 }
 
-// revisionID has more than a name, because KubeVela uses a name again.
-type revisionID struct {
-	parent     types.UID
-	generation int64
-	name       string
+func newOrigin(id string, rev *v1beta1.ApplicationRevision) (*origin, error) {
+	packed, err := ledger.Pack(rev)
+	return &origin{
+		unplanned: revision{id: id, name: rev.Name, packed: packed, app: &rev.Spec.Application, effectful: effectful(rev)},
+		planners:  plan.Planners(rev), definitions: definitionsOf(rev),
+	}, err
 }
 
 func (p *plans) forget(parent types.NamespacedName) { p.entries.Delete(parent) }
 
-// latest plans the parent's latest revision. Calls for one parent must not overlap.
+func (p *plans) entry(parent *v1beta1.Application) *plansEntry {
+	stored, _ := p.entries.LoadOrStore(client.ObjectKeyFromObject(parent), &plansEntry{})
+	return stored.(*plansEntry)
+}
+
+// latest plans the parent's latest revision.
 func (p *plans) latest(ctx context.Context, parent *v1beta1.Application, inventory clusterset.Inventory) (*revision, error) {
-	key, source := client.ObjectKeyFromObject(parent), revisionID{parent.UID, parent.Generation, workflow.Revision(parent)}
-	stored, _ := p.entries.Load(key)
-	entry, _ := stored.(*plansEntry)
-	if entry == nil || entry.source != source {
+	entry, version := p.entry(parent), parentVersion{parent.UID, parent.Generation, workflow.Revision(parent)}
+	if entry.seen != version {
 		var rev v1beta1.ApplicationRevision
-		if err := p.hub.Get(ctx, types.NamespacedName{Namespace: parent.Namespace, Name: source.name}, &rev); err != nil {
-			return nil, fmt.Errorf("cannot read revision %s: %w", source.name, err)
+		if err := p.hub.Get(ctx, types.NamespacedName{Namespace: parent.Namespace, Name: version.revision}, &rev); err != nil {
+			return nil, fmt.Errorf("cannot read revision %s: %w", version.revision, err)
 		}
-		entry = &plansEntry{source: source, app: &rev.Spec.Application, planners: plan.Planners(&rev), effectful: effectful(&rev)}
-		p.entries.Store(key, entry)
+		latest, err := newOrigin(rev.Name+"/"+rev.Labels[oam.LabelAppRevisionHash], &rev)
+		if err != nil {
+			return nil, err
+		}
+		if latest.unplanned.inherited, err = readInherited(ctx, p.hub, parent); err != nil {
+			return nil, err
+		}
+		if entry.baseline == nil && entry.seen.uid == parent.UID {
+			entry.baseline = entry.latest // Most often that is the one.
+		}
+		entry.seen, entry.latest = version, latest
 	}
-	if entry.planned == nil || !equality.Semantic.DeepEqual(entry.inventory, inventory) {
-		planned := &revision{name: source.name, app: entry.app, effectful: entry.effectful}
-		fleet := inventory.Fleet()
-		for _, planner := range entry.planners {
-			s, err := newStep(planner.Step, planner.Plan(ctx, fleet), parent.Namespace)
+	return entry.latest.plan(ctx, inventory)
+}
+
+// baseline plans the steps that ran of a kept revision, if there is one.
+func (p *plans) baseline(ctx context.Context, parent *v1beta1.Application, kept *ledger.Snapshot, inventory clusterset.Inventory) (*revision, []definition, error) {
+	entry := p.entry(parent)
+	if kept == nil {
+		entry.baseline = nil
+		return nil, nil, nil
+	}
+	if entry.baseline == nil || entry.baseline.unplanned.id != kept.ID {
+		rev, err := kept.Unpack()
+		if err != nil {
+			return nil, nil, err
+		}
+		if entry.baseline, err = newOrigin(kept.ID, rev); err != nil {
+			return nil, nil, err
+		}
+	}
+	whole, err := entry.baseline.plan(ctx, inventory)
+	if err != nil {
+		return nil, nil, err
+	}
+	ran := *whole
+	ran.steps = slices.DeleteFunc(slices.Clone(whole.steps), func(s *step) bool { return !slices.Contains(kept.Steps, s.name) })
+	return &ran, entry.baseline.definitions, nil
+}
+
+func (o *origin) plan(ctx context.Context, inventory clusterset.Inventory) (*revision, error) {
+	if o.planned == nil || !equality.Semantic.DeepEqual(o.inventory, inventory) {
+		planned, fleet := o.unplanned, inventory.Fleet()
+		for _, planner := range o.planners {
+			step, err := newStep(planner.Step, planner.Plan(ctx, fleet), planned.app.Namespace)
 			if err != nil {
 				return nil, err
 			}
-			planned.steps = append(planned.steps, s)
+			planned.steps = append(planned.steps, step)
 		}
-		entry.inventory, entry.planned = inventory, planned
+		o.inventory, o.planned = inventory, &planned
 	}
-	return entry.planned, nil
+	return o.planned, nil
 }
 
-func effectful(rev *v1beta1.ApplicationRevision) sets.Set[string] {
-	names := sets.New[string]()
-	for _, spec := range rev.Spec.Application.Spec.Components {
-		if component, err := render.Prepare(rev, spec); err == nil && component.HasEffects() {
-			names.Insert(spec.Name)
-		}
-	}
-	return names
-}
+// A definition is one that a child needs on the hub.
+type definition struct{ kind, name string }
 
-func newStep(written *plan.Step, planned plan.Plan, appNamespace string) (*step, error) {
-	s := &step{name: written.Name, deadline: written.ProgressDeadline, placements: map[string]placement{}}
-	s.problems = slices.Concat(written.Unsupported, planned.Problems)
-	for _, from := range planned.Placements {
-		p := placement{components: from.Components, namespace: cmp.Or(from.Namespace, appNamespace), problems: from.Problems}
-		p.needed = neededNamespaces(from, p.namespace)
-		for _, planned := range from.Parts {
-			part, err := child.NewPart(planned)
-			if err != nil {
-				return nil, err
-			}
-			p.parts = append(p.parts, part)
-		}
-		s.placements[from.Cluster.Name] = p
+func definitionsOf(rev *v1beta1.ApplicationRevision) []definition {
+	var all []definition
+	for _, name := range slices.Sorted(maps.Keys(rev.Spec.ComponentDefinitions)) {
+		all = append(all, definition{v1beta1.ComponentDefinitionKind, rev.Spec.ComponentDefinitions[name].Name})
 	}
-	return s, nil
-}
-
-// neededNamespaces returns the target namespace and those that overrides move
-// objects to, less those that the components create themselves.
-func neededNamespaces(placement plan.Placement, target string) []string {
-	needed, own := sets.New(target), sets.New("")
-	for _, part := range placement.Parts {
-		for _, o := range part.Objects {
-			if o.Final.GetNamespace() != o.Rendered.GetNamespace() {
-				needed.Insert(o.Final.GetNamespace())
-			}
-			if o.Final.GetAPIVersion() == "v1" && o.Final.GetKind() == "Namespace" {
-				own.Insert(o.Final.GetName())
-			}
-		}
+	for _, name := range slices.Sorted(maps.Keys(rev.Spec.TraitDefinitions)) {
+		all = append(all, definition{v1beta1.TraitDefinitionKind, rev.Spec.TraitDefinitions[name].Name})
 	}
-	return sets.List(needed.Difference(own))
+	return all
 }

@@ -67,7 +67,7 @@ func (w world) service(component string, rollouts []*v1alpha1.ClusterSetRollout)
 	service := common.ApplicationComponentStatus{Name: component}
 	worst, healthy := -1, map[string]bool{}
 	for _, r := range rollouts {
-		for _, c := range r.Status.Clusters {
+		for _, c := range r.Status.AllClusters() {
 			state, gets := c.Components[component]
 			if !gets || c.Reason == v1alpha1.ReasonDeparted || !w.isLatest(r) {
 				continue
@@ -90,9 +90,12 @@ func (w world) service(component string, rollouts []*v1alpha1.ClusterSetRollout)
 		}
 	}
 	tally := fmt.Sprintf("healthy on %d of %d clusters", count, len(healthy))
-	if service.Healthy = worst == 0; service.Healthy {
-		service.Message = tally
-	} else {
+	switch rollback := w.ledger.Run.Rollback; {
+	case rollback != nil: // Healthy as it may be, what runs is not what the Application says.
+		service.Message = clip(fmt.Sprintf("%s was given up for %s: %s", w.latest.name, w.baseline.name, rollback.Why), maxClusterMessage)
+	case worst == 0:
+		service.Healthy, service.Message = true, tally
+	default:
 		service.Message = fmt.Sprintf("%s; %s: %s", tally, service.Cluster, service.Message)
 	}
 	service.WorkloadHealthy = service.Healthy

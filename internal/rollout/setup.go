@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,19 +17,29 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/child"
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
 	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 const (
-	// indexParent finds the rollouts and children of an Application.
+	// indexParent finds the rollouts, requests and children of an Application.
 	indexParent = "parent"
 	workers     = 4
 )
 
-// Setup adds the rollout controller to a manager. Impersonate says whether it
-// has the right to act as the users of Applications.
-func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, impersonate bool) error {
+// Options are the rollout controller's settings.
+type Options struct {
+	// Namespace is where it keeps its ledgers.
+	Namespace string
+	// Impersonate says whether it has the right to act as the users of Applications.
+	Impersonate bool
+	// HealthInterval is how often KubeVela looks at a finished child.
+	HealthInterval time.Duration
+}
+
+// Setup adds the rollout controller to a manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, options Options) error {
 	server, err := discovery.NewDiscoveryClientForConfig(mgr.GetConfig())
 	if err != nil {
 		return err
@@ -37,14 +48,19 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, i
 	if err != nil {
 		return fmt.Errorf("cannot read the hub's version: %w", err)
 	}
-	for _, kind := range []client.Object{&v1alpha1.ClusterSetRollout{}, &v1beta1.Application{}} {
+	for _, kind := range []client.Object{&v1alpha1.ClusterSetRollout{}, &v1alpha1.RolloutRequest{}, &v1beta1.Application{}} {
 		if err := mgr.GetFieldIndexer().IndexField(ctx, kind, indexParent, parentNames); err != nil {
 			return err
 		}
 	}
+	events, err := newRecorder(ctx, mgr)
+	if err != nil {
+		return err
+	}
 	r := &Reconciler{
 		hub: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), config: mgr.GetConfig(),
-		hubVersion: *hubVersion, impersonate: impersonate, prober: prober, plans: &plans{hub: mgr.GetAPIReader()},
+		hubVersion: *hubVersion, options: options, events: events, prober: prober, plans: &plans{hub: mgr.GetAPIReader()},
+		ledgers: &ledger.Store{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: options.Namespace},
 	}
 	everyParent := handler.EnqueueRequestsFromMapFunc(r.everyParent)
 	return ctrl.NewControllerManagedBy(mgr).
@@ -52,6 +68,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, i
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Watches(&v1beta1.Application{}, handler.EnqueueRequestsFromMapFunc(parentOrSelf)).
 		Watches(&v1alpha1.ClusterSetRollout{}, handler.EnqueueRequestsFromMapFunc(parentOrSelf)).
+		Watches(&v1alpha1.RolloutRequest{}, handler.EnqueueRequestsFromMapFunc(parentOrSelf)).
 		Watches(&v1alpha1.ClusterRegistration{}, handler.EnqueueRequestsFromMapFunc(workflow.AppliedBy)).
 		Watches(&v1alpha1.ClusterSet{}, everyParent).
 		Watches(clusterset.SecretMetadata(), everyParent).
@@ -60,8 +77,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, i
 }
 
 func parentNames(object client.Object) []string {
-	if rollout, ok := object.(*v1alpha1.ClusterSetRollout); ok {
-		return []string{rollout.Spec.Application}
+	switch o := object.(type) {
+	case *v1alpha1.ClusterSetRollout:
+		return []string{o.Spec.Application}
+	case *v1alpha1.RolloutRequest:
+		return []string{o.Spec.Application}
 	}
 	if parent, _, isChild := child.Identify(object); isChild {
 		return []string{parent}

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
 )
 
 // Messages are cut to these lengths so that a status fits in one API object.
@@ -19,75 +17,120 @@ const (
 	maxConditionMessage = 4096
 )
 
-// decideStatus returns what a rollout's status should be, given what is being
-// done about the children.
-func decideStatus(w world, r *v1alpha1.ClusterSetRollout, actions map[string]action) v1alpha1.ClusterSetRolloutStatus {
-	now := metav1.NewTime(w.now)
-	status := v1alpha1.ClusterSetRolloutStatus{ObservedGeneration: r.Generation, Conditions: slices.Clone(r.Status.Conditions)}
-	// Being marked for deletion raises the generation too, but is no new rollout.
-	// An orphan must start again, since its next parent will reuse the revision's name.
-	if started(r) && w.parent != nil || r.DeletionTimestamp != nil {
-		status.StartedAt, status.CompletedAt = r.Status.StartedAt, r.Status.CompletedAt
+var (
+	readyReasons    = []string{v1alpha1.ReasonHealthy, v1alpha1.ReasonFailuresTolerated}
+	rollbackReasons = []string{v1alpha1.ReasonRollingBack, v1alpha1.ReasonRolledBack, v1alpha1.ReasonRollbackFailed}
+	stalledReasons  = []string{
+		v1alpha1.ReasonInvalidPlan, v1alpha1.ReasonClustersFailed, v1alpha1.ReasonTimedOut, v1alpha1.ReasonRolledBack, v1alpha1.ReasonRollbackFailed,
 	}
-	if w.deploying(r) {
-		if status.StartedAt == nil {
-			status.StartedAt = &now
-		}
-		status.Clusters = w.deployedClusters(r, status, actions)
-	} else {
-		status.Clusters = w.idleClusters(r, status)
-	}
-	slices.SortFunc(status.Clusters, byName)
-	for i := range status.Clusters {
-		status.Clusters[i].Message = clip(status.Clusters[i].Message, maxClusterMessage)
-	}
-	status.Summary = summarize(status.Clusters)
+)
 
-	reason, message := w.verdict(r, status, actions)
-	if reason == v1alpha1.ReasonHealthy && status.CompletedAt == nil {
-		status.CompletedAt = &now
+// decideStatus returns what a rollout's status should be, once the world has advanced.
+func decideStatus(w world, r *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRolloutStatus {
+	status := v1alpha1.ClusterSetRolloutStatus{ObservedGeneration: r.Generation, Conditions: slices.Clone(r.Status.Conditions), History: w.ledger.History}
+	if w.latest == nil {
+		status.History = r.Status.History
 	}
+	var clusters []v1alpha1.ClusterStatus
+	switch t := w.trackOf(r); {
+	case w.rollsBack(r):
+		status.StartedAt = new(w.ledger.History[len(w.ledger.History)-1].StartedAt)
+		if started(r) {
+			status.StartedAt = r.Status.StartedAt
+		}
+		clusters = append(w.rollbackClusters(r, w.stepOf(r)), w.departedClusters(r)...)
+	case t != nil:
+		status.StartedAt = new(ledger.Stamp(t.StartedAt))
+		if t.Completed() {
+			status.CompletedAt = new(ledger.Stamp(t.CompletedAt))
+		}
+		clusters = append(w.trackClusters(r, t), w.departedClusters(r)...)
+	default:
+		// Being marked for deletion raises the generation too, but is no new rollout.
+		// An orphan must start again, since its next parent will reuse the revision's name.
+		if started(r) && w.parent != nil && !w.isLatest(r) || isDeleted(r) {
+			status.StartedAt, status.CompletedAt = r.Status.StartedAt, r.Status.CompletedAt
+		}
+		clusters = w.idleClusters(r, status.CompletedAt != nil)
+	}
+	slices.SortFunc(clusters, byName)
+	for i := range clusters {
+		clusters[i].Message = clip(clusters[i].Message, maxClusterMessage)
+	}
+	status.Summary = summarize(clusters)
+	w.arrange(r, clusters, &status)
+
+	reason, message := w.verdict(r, status)
 	set := func(conditionType string, holds bool) {
 		c := metav1.Condition{
 			Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: clip(message, maxConditionMessage),
-			ObservedGeneration: r.Generation, LastTransitionTime: now,
+			ObservedGeneration: r.Generation, LastTransitionTime: ledger.Stamp(w.now),
 		}
 		if holds {
 			c.Status = metav1.ConditionTrue
 		}
 		meta.SetStatusCondition(&status.Conditions, c)
 	}
-	set(v1alpha1.ConditionReady, reason == v1alpha1.ReasonHealthy)
-	set(v1alpha1.ConditionStalled, reason == v1alpha1.ReasonInvalidPlan || reason == v1alpha1.ReasonClustersFailed)
+	set(v1alpha1.ConditionReady, slices.Contains(readyReasons, reason))
+	set(v1alpha1.ConditionStalled, slices.Contains(stalledReasons, reason))
+	if slices.Contains(rollbackReasons, reason) {
+		set(v1alpha1.ConditionRolledBack, reason == v1alpha1.ReasonRolledBack)
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRolledBack)
+	}
 	return status
 }
 
-// verdict sums a rollout up.
-func (w world) verdict(r *v1alpha1.ClusterSetRollout, status v1alpha1.ClusterSetRolloutStatus, actions map[string]action) (reason, message string) {
-	s, summary := w.stepOf(r), status.Summary
-	switch {
-	case r.DeletionTimestamp != nil:
-		return v1alpha1.ReasonDeleting, "waiting for the workloads to be removed from " + problem.Some(slices.Sorted(maps.Keys(actions)))
-	case status.StartedAt == nil && s != nil && len(s.problems) > 0:
-		return v1alpha1.ReasonInvalidPlan, "no cluster was changed: " + s.problems.Error()
-	case status.StartedAt == nil && s == nil && w.isLatest(r):
-		return v1alpha1.ReasonInvalidPlan, fmt.Sprintf(
-			"revision %s has no clusterset-deploy step %q; write the step in the Application, not in a Workflow that it refers to", r.Spec.Revision, r.Spec.Step)
-	case status.StartedAt == nil:
-		return v1alpha1.ReasonPending, fmt.Sprintf("waiting for the workflow of revision %s to reach step %q", r.Spec.Revision, r.Spec.Step)
-	case !w.isLatest(r) && (status.CompletedAt == nil || !w.hasStep(r.Spec.Step)):
-		// The children may carry another revision by now. Should the Application
-		// go back to this one, its step must not find the rollout ready.
-		return v1alpha1.ReasonPending, fmt.Sprintf("revision %s is no longer the Application's latest", r.Spec.Revision)
-	case summary.Failed > 0:
-		return v1alpha1.ReasonClustersFailed, fmt.Sprintf("%d of %d clusters failed: %s", summary.Failed, summary.Total, examples(status.Clusters, v1alpha1.ClusterFailed))
-	case status.CompletedAt == nil && s != nil && len(s.problems) > 0:
-		// Losing the clusters that it was waiting for does not complete a rollout.
-		return v1alpha1.ReasonInvalidPlan, "the fleet changed during the rollout: " + s.problems.Error()
-	case summary.InProgress > 0:
-		return v1alpha1.ReasonProgressing, fmt.Sprintf("%d of %d clusters complete: %s", summary.Complete, summary.Total, examples(status.Clusters, v1alpha1.ClusterInProgress))
+// rollsBack reports whether a rollout's revision has been given up.
+func (w world) rollsBack(r *v1alpha1.ClusterSetRollout) bool {
+	return w.stepOf(r) != nil && w.ledger.Run.Rollback != nil && !isDeleted(r)
+}
+
+// arrange puts clusters in the status, by wave and with the canaries apart. A
+// rollout that is no longer the latest keeps the arrangement that it had.
+func (w world) arrange(r *v1alpha1.ClusterSetRollout, clusters []v1alpha1.ClusterStatus, status *v1alpha1.ClusterSetRolloutStatus) {
+	waveOf := map[string]string{}
+	var canaries []string
+	if s := w.stepOf(r); s != nil {
+		for _, wave := range s.schedule.Waves {
+			listed := v1alpha1.WaveStatus{Name: wave.Name, MaxConcurrency: int32(min(wave.MaxConcurrency, len(wave.Clusters)))}
+			if status.CompletedAt == nil && !w.rollsBack(r) {
+				listed.Unapproved = wave.Unapproved(w.ledger.Run.Approved)
+			}
+			status.Waves = append(status.Waves, listed)
+			for _, name := range wave.Clusters {
+				waveOf[name] = wave.Name
+			}
+			if wave.Canary {
+				canaries = wave.Clusters
+			}
+		}
+	} else {
+		status.Waves = slices.Clone(r.Status.Waves)
+		for _, c := range r.Status.AllClusters() {
+			waveOf[c.Name] = c.Wave
+		}
+		for _, c := range r.Status.CanaryClusters {
+			canaries = append(canaries, c.Name)
+		}
 	}
-	return v1alpha1.ReasonHealthy, fmt.Sprintf("%d of %d clusters complete", summary.Complete, summary.Total)
+
+	byWave := map[string][]v1alpha1.ClusterStatus{}
+	for _, c := range clusters {
+		c.Wave = waveOf[c.Name]
+		byWave[c.Wave] = append(byWave[c.Wave], c)
+		if slices.Contains(canaries, c.Name) {
+			status.CanaryClusters = append(status.CanaryClusters, c)
+		} else {
+			status.Clusters = append(status.Clusters, c)
+		}
+	}
+	slices.SortFunc(status.CanaryClusters, func(a, b v1alpha1.ClusterStatus) int {
+		return slices.Index(canaries, a.Name) - slices.Index(canaries, b.Name)
+	})
+	for i, wave := range status.Waves {
+		status.Waves[i].Summary = summarize(byWave[wave.Name])
+	}
 }
 
 func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
@@ -106,17 +149,6 @@ func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
 	}
 	s.Total = s.Complete + s.Failed + s.InProgress
 	return s
-}
-
-// examples quotes the first few clusters in a state.
-func examples(clusters []v1alpha1.ClusterStatus, state v1alpha1.ClusterState) string {
-	var quoted []string
-	for _, c := range clusters {
-		if c.State == state {
-			quoted = append(quoted, fmt.Sprintf("%s (%s)", c.Name, c.Message))
-		}
-	}
-	return problem.Some(quoted)
 }
 
 func clip(message string, limit int) string {

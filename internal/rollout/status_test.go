@@ -17,7 +17,8 @@ import (
 )
 
 func statusOf(w world) v1alpha1.ClusterSetRolloutStatus {
-	return decideStatus(w, w.rollout("deploy"), decideChildren(w))
+	w.advance()
+	return decideStatus(w, w.rollout("deploy"))
 }
 
 // outline has a line with the true conditions and their reason, and then one for each cluster.
@@ -29,7 +30,7 @@ func outline(status v1alpha1.ClusterSetRolloutStatus) []string {
 		}
 	}
 	lines := []string{strings.Join(append(head, meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady).Reason), " ")}
-	for _, c := range status.Clusters {
+	for _, c := range status.AllClusters() {
 		line := fmt.Sprintf("%s %s %s", c.Name, c.State, c.Reason)
 		for _, name := range slices.Sorted(maps.Keys(c.Components)) {
 			line += fmt.Sprintf(" %s=%s", name, c.Components[name])

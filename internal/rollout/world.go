@@ -15,7 +15,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/child"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
 	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
@@ -26,41 +26,29 @@ type world struct {
 	// parent is nil once the Application is gone.
 	parent *v1beta1.Application
 	// latest is nil while the parent has no revision, and while it is being deleted.
-	latest   *revision
+	latest *revision
+	// baseline is the last revision that completed before, if it may be needed.
+	baseline *revision
+	// missing names the definitions that the baseline needs and the hub no longer has.
+	missing  []string
+	ledger   *ledger.Ledger
 	rollouts []*v1alpha1.ClusterSetRollout
+	// requests are oldest first.
+	requests []*v1alpha1.RolloutRequest
 	// children are by cluster.
 	children map[string]*v1beta1.Application
 	// leaving are clusters that the parent itself created and is removing.
 	leaving sets.Set[string]
 	reach   func(cluster string) reachability.Result
+	// healthInterval is for children whose parent does not set one.
+	healthInterval time.Duration
+
+	// tracks are the steps of the latest revision that are deploying, in order, and
+	// fallback deploys the baseline. Both are set by advance.
+	tracks   []*track
+	fallback *track
 	// refused has, by cluster, why its child could not be written just now.
 	refused map[string]error
-}
-
-// A revision is the parent's latest revision, planned for the present fleet.
-type revision struct {
-	name  string
-	app   *v1beta1.Application
-	steps []*step
-	// effectful components are deployed by a mere check of their health, as helmchart is.
-	effectful sets.Set[string]
-}
-
-type step struct {
-	name       string
-	deadline   time.Duration
-	problems   problem.List
-	placements map[string]placement
-}
-
-type placement struct {
-	components []string
-	parts      []child.Part
-	// namespace is the target namespace.
-	namespace string
-	// needed are the namespaces to create if they are missing.
-	needed   []string
-	problems problem.List
 }
 
 // started reports whether a rollout's present revision has passed its checks.
@@ -73,37 +61,55 @@ func (w world) isLatest(r *v1alpha1.ClusterSetRollout) bool {
 	return w.latest != nil && r.Spec.Revision == w.latest.name
 }
 
-// hasStep reports whether the latest revision has a step of that name.
-func (w world) hasStep(name string) bool {
-	return w.latest != nil && slices.ContainsFunc(w.latest.steps, func(s *step) bool { return s.name == name })
-}
-
 // stepOf returns the step that a rollout of the latest revision points at.
 func (w world) stepOf(r *v1alpha1.ClusterSetRollout) *step {
 	if !w.isLatest(r) {
 		return nil
 	}
-	if i := slices.IndexFunc(w.latest.steps, func(s *step) bool { return s.name == r.Spec.Step }); i >= 0 {
-		return w.latest.steps[i]
+	return w.latest.step(r.Spec.Step)
+}
+
+// rolloutOf returns the rollout that points at a step of the latest revision, or nil.
+func (w world) rolloutOf(s *step) *v1alpha1.ClusterSetRollout {
+	return find(w.rollouts, func(r *v1alpha1.ClusterSetRollout) bool { return w.stepOf(r) == s && !isDeleted(r) })
+}
+
+// trackOf returns the track of a rollout that is deploying, or nil.
+func (w world) trackOf(r *v1alpha1.ClusterSetRollout) *track {
+	return find(w.tracks, func(t *track) bool { return t.step == w.stepOf(r) && !isDeleted(r) })
+}
+
+func find[T any](list []*T, is func(*T) bool) *T {
+	if i := slices.IndexFunc(list, is); i >= 0 {
+		return list[i]
 	}
 	return nil
 }
 
-// deploying reports whether a rollout may change clusters. It starts only when
-// all of its plan is sound and the workflow has reached its step, so that
-// nobody gets past a suspend step by writing a ClusterSetRollout. Once started,
-// a problem can only come from the fleet, and holds up only its own cluster.
-func (w world) deploying(r *v1alpha1.ClusterSetRollout) bool {
-	s := w.stepOf(r)
-	if s == nil || r.DeletionTimestamp != nil {
+// hasStarted reports whether a step of the latest revision has begun to deploy.
+func (w world) hasStarted(s *step) bool {
+	_, has := w.ledger.Run.Steps[s.name]
+	return has
+}
+
+// deploying reports whether a step may change clusters. It starts only when all
+// of its plan is sound and the workflow has reached it, so that nobody gets past
+// a suspend step by writing a ClusterSetRollout. Once started, a problem can
+// only come from the fleet.
+func (w world) deploying(s *step) bool {
+	if s.disabled || w.rolloutOf(s) == nil {
 		return false
 	}
-	if started(r) {
-		return true
-	}
-	phase := workflow.Statuses(w.parent)[s.name].Phase
-	return len(s.problems) == 0 && (phase == workflowv1alpha1.WorkflowStepPhaseRunning || phase == workflowv1alpha1.WorkflowStepPhaseSucceeded)
+	return w.hasStarted(s) || len(s.problems) == 0 && (w.isRunning(s) || w.hasRun(s))
 }
+
+func (w world) isRunning(s *step) bool {
+	return workflow.Statuses(w.parent)[s.name].Phase == workflowv1alpha1.WorkflowStepPhaseRunning
+}
+
+// pruning reports whether what the latest revision does not want may go. Like
+// KubeVela, we collect it only when the workflow has succeeded.
+func (w world) pruning() bool { return workflow.Succeeded(w.parent) && w.ledger.Run.Completed }
 
 // departed returns the clusters that a rollout has listed at this revision and
 // no longer selects.
@@ -112,8 +118,9 @@ func (w world) departed(r *v1alpha1.ClusterSetRollout) []v1alpha1.ClusterStatus 
 	var listed []v1alpha1.ClusterStatus
 	switch {
 	case s == nil:
+	case s.prune && !s.unsure() && w.pruning():
 	case started(r):
-		listed = slices.Clone(r.Status.Clusters)
+		listed = r.Status.AllClusters()
 	case w.hasRun(s):
 		// The rollout was deleted, or restored without its status. Its list is lost.
 		listed = w.unclaimed()

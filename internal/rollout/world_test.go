@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,9 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/child"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
 	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/progress"
 	"github.com/flotilla-oam/flotilla/internal/reachability"
 )
 
@@ -32,6 +35,7 @@ func story(events ...event) world {
 		parent:   &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "shop"}},
 		children: map[string]*v1beta1.Application{},
 		leaving:  sets.New[string](),
+		ledger:   ledger.New(""),
 		reach:    func(string) reachability.Result { return reachability.Result{Up: true} },
 	}
 	w.parent.Spec.Components = []common.ApplicationComponent{{Name: "web"}, {Name: "db"}}
@@ -52,7 +56,11 @@ func then(events ...event) event {
 type gives map[string]string
 
 func planned(name string, clusters gives) *step {
-	s := &step{name: name, deadline: deadline, placements: map[string]placement{}}
+	s := &step{name: name, components: []string{}, placements: map[string]placement{}}
+	s.schedule = progress.Schedule{Deadline: deadline}
+	if len(clusters) > 0 {
+		s.schedule.Waves = []progress.Wave{{Name: "all", Clusters: slices.Sorted(maps.Keys(clusters)), MaxConcurrency: len(clusters)}}
+	}
 	for cluster, parts := range clusters {
 		p := placement{namespace: "apps", needed: []string{"apps"}}
 		for part := range strings.FieldsSeq(parts) {
@@ -60,17 +68,19 @@ func planned(name string, clusters gives) *step {
 			p.components = append(p.components, component)
 			p.parts = append(p.parts, child.Part{Component: common.ApplicationComponent{Name: component, Type: content}})
 		}
-		s.placements[cluster] = p
+		p.content = child.Content(p.parts)
+		s.placements[cluster], s.components = p, append(s.components, p.components...)
 	}
 	return s
 }
 
 // faulty gives a step a problem, which is with some of its clusters if any are named.
 func faulty(s *step, clusters ...string) *step {
-	s.problems = mistake
+	s.problems = slices.Clone(mistake)
+	s.problems[0].Clusters = clusters
 	for _, cluster := range clusters {
 		p := s.placements[cluster]
-		p.parts, p.problems = nil, mistake
+		p.parts, p.content, p.problems = nil, child.Content(nil), mistake
 		s.placements[cluster] = p
 	}
 	return s
@@ -79,7 +89,10 @@ func faulty(s *step, clusters ...string) *step {
 // edited makes a revision the latest, and starts its workflow.
 func edited(name string, steps ...*step) event {
 	return func(w *world) {
-		w.latest = &revision{name: name, app: w.parent, steps: steps}
+		if w.latest != nil && w.ledger.HasCompleted(w.latest.id) {
+			w.baseline = w.latest
+		}
+		w.latest = &revision{id: name, name: name, app: w.parent, steps: steps}
 		w.parent.Status.LatestRevision = &common.Revision{Name: name}
 		w.parent.Status.Workflow = &common.WorkflowStatus{AppRevision: name}
 	}
@@ -131,9 +144,19 @@ func succeeded(w *world) {
 
 // reconciled makes the controller's decisions come true.
 func reconciled(w *world) {
+	w.advance()
 	actions := decideChildren(*w)
-	for _, r := range w.rollouts {
-		r.Status = decideStatus(*w, r, actions)
+	statuses := make([]v1alpha1.ClusterSetRolloutStatus, len(w.rollouts))
+	for i, r := range w.rollouts {
+		statuses[i] = decideStatus(*w, r)
+	}
+	for i, r := range w.rollouts {
+		r.Status = *statuses[i].DeepCopy()
+	}
+	for _, r := range w.requests {
+		if a, answered := w.ledger.Answers[r.UID]; answered {
+			r.Status = a
+		}
 	}
 	for cluster, a := range actions {
 		switch existing := w.children[cluster]; {
@@ -144,7 +167,11 @@ func reconciled(w *world) {
 			}
 			a.child.Generation++
 			w.children[cluster] = a.child
-		case a.verb == remove && existing.DeletionTimestamp == nil:
+		case a.verb == tune:
+			w.children[cluster] = a.child
+		case a.verb == look:
+			child.AskForLook(existing)
+		case a.verb == remove:
 			childDeleted(cluster)(w)
 		}
 	}
@@ -224,7 +251,7 @@ func probed(cluster string, result reachability.Result) event {
 	}
 }
 
-func down(cluster string) event     { return probed(cluster, reachability.Result{Down: "timeout"}) }
+func down(cluster string) event     { return probed(cluster, reachability.Result{Down: "timeout", Failures: 3}) }
 func unprobed(cluster string) event { return probed(cluster, reachability.Result{}) }
 
 func leaves(cluster string) event { return func(w *world) { w.leaving.Insert(cluster) } }
@@ -248,6 +275,6 @@ func parentDeleted(finalizers ...string) event {
 	}
 }
 
-func parentGone(w *world) { w.parent, w.latest = nil, nil }
+func parentGone(w *world) { w.parent, w.latest, w.baseline = nil, nil, nil }
 
-func parentCreated(w *world) { w.parent = story().parent }
+func parentCreated(w *world) { w.parent, w.ledger = story().parent, story().ledger }

@@ -1,0 +1,134 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.19.0
+  name: rolloutrequests.flotilla.oam.dev
+spec:
+  group: flotilla.oam.dev
+  names:
+    categories:
+    - flotilla
+    kind: RolloutRequest
+    listKind: RolloutRequestList
+    plural: rolloutrequests
+    singular: rolloutrequest
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.application
+      name: Application
+      type: string
+    - jsonPath: .spec.action
+      name: Action
+      type: string
+    - jsonPath: .spec.user
+      name: User
+      type: string
+    - jsonPath: .status.answer
+      name: Answer
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A RolloutRequest steers an Application's rollouts without editing
+          it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: RolloutRequestSpec says who asks for what.
+            properties:
+              action:
+                description: Action is what is asked for.
+                enum:
+                - approve
+                - pause
+                - resume
+                - retry
+                - rollback
+                type: string
+              application:
+                description: Application names an Application in this namespace.
+                maxLength: 253
+                minLength: 1
+                type: string
+              cluster:
+                description: Cluster limits a retry to one failed cluster.
+                maxLength: 253
+                type: string
+              revision:
+                description: |-
+                  Revision is the ApplicationRevision that the user saw. The request is
+                  refused if that is no longer the latest. Pause and resume ignore it.
+                maxLength: 253
+                type: string
+              set:
+                description: Set names the ClusterSet to approve.
+                maxLength: 253
+                type: string
+              user:
+                description: User is who asks. The API server refuses any name but
+                  the caller's own.
+                maxLength: 512
+                minLength: 1
+                type: string
+            required:
+            - action
+            - application
+            - user
+            type: object
+            x-kubernetes-validations:
+            - message: a request cannot change; make another
+              rule: self == oldSelf
+            - message: approve needs a set, and no other action takes one
+              rule: has(self.set) == (self.action == 'approve')
+            - message: only retry takes a cluster
+              rule: '!has(self.cluster) || self.action == ''retry'''
+            - message: approve, retry and rollback need the revision that they are
+                meant for
+              rule: has(self.revision) || self.action in ['pause', 'resume']
+          status:
+            description: RolloutRequestStatus is empty until the controller has answered,
+              which it does once.
+            properties:
+              answer:
+                description: Answer says whether a request took effect.
+                enum:
+                - Accepted
+                - Refused
+                type: string
+              message:
+                description: Message says what happens now, or why nothing does.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

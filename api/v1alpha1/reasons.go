@@ -1,0 +1,46 @@
+package v1alpha1
+
+// The conditions of a ClusterSetRollout. All three have the same reason and message.
+const (
+	// ConditionReady is true while every selected cluster is complete, but for
+	// the failures that maxFailures allows.
+	ConditionReady = "Ready"
+	// ConditionStalled is true while the rollout cannot finish without help.
+	ConditionStalled = "Stalled"
+	// ConditionRolledBack is true once the fleet is back at an earlier revision.
+	// It is absent until a rollback begins.
+	ConditionRolledBack = "RolledBack"
+)
+
+// The reasons of both a ClusterSetRollout's conditions and its clusters.
+const (
+	ReasonPending          = "Pending"
+	ReasonDisabled         = "Disabled"
+	ReasonAwaitingApproval = "AwaitingApproval"
+	ReasonPaused           = "Paused"
+	ReasonProgressing      = "Progressing"
+	ReasonHealthy          = "Healthy"
+	ReasonInvalidPlan      = "InvalidPlan"
+	ReasonRollingBack      = "RollingBack"
+	ReasonRolledBack       = "RolledBack"
+	ReasonRollbackFailed   = "RollbackFailed"
+)
+
+// The reasons of conditions alone.
+const (
+	ReasonFailuresTolerated = "FailuresTolerated"
+	ReasonClustersFailed    = "ClustersFailed"
+	ReasonTimedOut          = "TimedOut"
+	ReasonDeleting          = "Deleting"
+)
+
+// The reasons of clusters alone.
+const (
+	ReasonSoaking          = "Soaking"
+	ReasonHalted           = "Halted"
+	ReasonApplyFailed      = "ApplyFailed"
+	ReasonUnhealthy        = "Unhealthy"
+	ReasonUnreachable      = "Unreachable"
+	ReasonDeadlineExceeded = "DeadlineExceeded"
+	ReasonDeparted         = "Departed"
+)

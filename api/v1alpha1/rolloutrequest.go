@@ -1,0 +1,101 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// An Action is what someone asks of an Application's rollouts. It is also the
+// verb that they need on rolloutrequests, besides create.
+// +kubebuilder:validation:Enum=approve;pause;resume;retry;rollback
+type Action string
+
+// The actions.
+const (
+	ActionApprove  Action = "approve"
+	ActionPause    Action = "pause"
+	ActionResume   Action = "resume"
+	ActionRetry    Action = "retry"
+	ActionRollback Action = "rollback"
+)
+
+// RolloutRequestSpec says who asks for what.
+// +kubebuilder:validation:XValidation:rule="has(self.set) == (self.action == 'approve')",message="approve needs a set, and no other action takes one"
+// +kubebuilder:validation:XValidation:rule="!has(self.cluster) || self.action == 'retry'",message="only retry takes a cluster"
+// +kubebuilder:validation:XValidation:rule="has(self.revision) || self.action in ['pause', 'resume']",message="approve, retry and rollback need the revision that they are meant for"
+type RolloutRequestSpec struct {
+	// Application names an Application in this namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Application string `json:"application"`
+
+	// Action is what is asked for.
+	Action Action `json:"action"`
+
+	// Revision is the ApplicationRevision that the user saw. The request is
+	// refused if that is no longer the latest. Pause and resume ignore it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Revision string `json:"revision,omitempty"`
+
+	// Set names the ClusterSet to approve.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Set string `json:"set,omitempty"`
+
+	// Cluster limits a retry to one failed cluster.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Cluster string `json:"cluster,omitempty"`
+
+	// User is who asks. The API server refuses any name but the caller's own.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	User string `json:"user"`
+}
+
+// Answer says whether a request took effect.
+// +kubebuilder:validation:Enum=Accepted;Refused
+type Answer string
+
+// The answers to a request.
+const (
+	AnswerAccepted Answer = "Accepted"
+	AnswerRefused  Answer = "Refused"
+)
+
+// RolloutRequestStatus is empty until the controller has answered, which it does once.
+type RolloutRequestStatus struct {
+	// +optional
+	Answer Answer `json:"answer,omitempty"`
+
+	// Message says what happens now, or why nothing does.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// A RolloutRequest steers an Application's rollouts without editing it.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=flotilla
+// +kubebuilder:printcolumn:name="Application",type=string,JSONPath=`.spec.application`
+// +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.action`
+// +kubebuilder:printcolumn:name="User",type=string,JSONPath=`.spec.user`
+// +kubebuilder:printcolumn:name="Answer",type=string,JSONPath=`.status.answer`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type RolloutRequest struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a request cannot change; make another"
+	Spec RolloutRequestSpec `json:"spec"`
+	// +optional
+	Status RolloutRequestStatus `json:"status,omitempty"`
+}
+
+// RolloutRequestList is a list of RolloutRequests.
+// +kubebuilder:object:root=true
+type RolloutRequestList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []RolloutRequest `json:"items"`
+}
