@@ -49,10 +49,6 @@ func (c *converter) strategy(from rolloutStrategy, grouped bool, at *field.Path)
 	if to == (strategy{Type: typeAll}) {
 		return nil
 	}
-	if to != (strategy{Type: typeAll, ProgressDeadline: to.ProgressDeadline}) {
-		c.warn(c.document, at, "the strategy is carried over, but clusterset-deploy does not run it yet: render shows the objects, "+
-			"while validate and deploying refuse the step; remove rolloutStrategy only if all clusters may change at once")
-	}
 	return &to
 }
 

@@ -251,7 +251,9 @@ func probed(cluster string, result reachability.Result) event {
 	}
 }
 
-func down(cluster string) event     { return probed(cluster, reachability.Result{Down: "timeout", Failures: 3}) }
+func down(cluster string) event {
+	return probed(cluster, reachability.Result{Down: "timeout", Failures: 3})
+}
 func unprobed(cluster string) event { return probed(cluster, reachability.Result{}) }
 
 func leaves(cluster string) event { return func(w *world) { w.leaving.Insert(cluster) } }
