@@ -5,7 +5,7 @@ SHELL := bash
 .DEFAULT_GOAL := help
 
 ifeq ($(shell command -v go),)
-$(error go is not installed; get Go 1.26 or later from go.dev)
+$(error go is not installed; get Go 1.26.3 or later from go.dev)
 endif
 
 # One setting for every build lets them all share Go's build cache.

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/child"
+	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
@@ -168,7 +169,7 @@ func TestDecideChildren(t *testing.T) {
 		},
 		"ParentDeleted": {
 			reason: "Workloads go with the parent, on departed and unreachable clusters too.",
-			world:  story(bDeparted, down("a"), parentDeleted(), rolloutDeleted("deploy")),
+			world:  story(bDeparted, down("a"), reconciled, parentDeleted(), rolloutDeleted("deploy")),
 			want:   described{"a": "remove", "b": "remove"},
 		},
 		"ParentGoneFirst": {
@@ -196,22 +197,32 @@ func TestDecideChildren(t *testing.T) {
 		"DeletedChild": {
 			reason: "A child is not written while it is being deleted.",
 			world:  story(running, childDeleted("b"), edited("shop-v2", onBoth("web:2")), reached("deploy")),
-			want:   described{"a": "write web:2 in apps", "b": "remove"},
+			want:   described{"a": "write web:2 in apps"},
 		},
 		"DeletedChildOfDetachedCluster": {
 			reason: "KubeVela must look again to notice that the cluster is gone.",
 			world:  story(running, parentDeleted(), rolloutDeleted("deploy"), reconciled, unprobed("b")),
-			want:   described{"a": "remove", "b": "nudge"},
+			want:   described{"b": "nudge"},
 		},
 		"DeletedChildJustNudged": {
 			reason: "A nudge brings an event, which must not bring another nudge.",
 			world:  story(running, childDeleted("b"), unprobed("b"), justWoken),
-			want:   described{"b": "remove"},
 		},
 		"UnreachableCluster": {
 			reason: "A child for a dead cluster would tie up KubeVela's workers.",
 			world:  story(running, down("b"), edited("shop-v2", onBoth("web:2")), reached("deploy")),
 			want:   described{"a": "write web:2 in apps", "b": "pause"},
+		},
+		"ReturnedCluster": {
+			reason: "KubeVela goes back to work on a cluster that answers again.",
+			world:  story(running, down("b"), reconciled, probed("b", reachability.Result{Up: true})),
+			want:   described{"b": "tune"},
+		},
+		"ReturnedWhileRendering": {
+			reason: "KubeVela would not notice the end of a pause in that phase.",
+			world: story(running, down("b"), reconciled, probed("b", reachability.Result{Up: true}),
+				func(w *world) { w.children["b"].Status.Phase = common.ApplicationRendering }),
+			want: described{"b": "unstick"},
 		},
 		"WaitingChild": {
 			reason: "A child that waits for its workloads is spared KubeVela's backoff.",
@@ -225,7 +236,7 @@ func TestDecideChildren(t *testing.T) {
 		},
 		"FailedChildUnreachable": {
 			reason: "There is no retry until the cluster answers.",
-			world:  story(waiting, gaveUp, after(time.Minute), down("a")),
+			world:  story(waiting, gaveUp, after(time.Minute), down("a"), reconciled),
 		},
 	}
 	for name, tc := range cases {

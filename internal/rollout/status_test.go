@@ -193,7 +193,7 @@ func TestDecideStatus(t *testing.T) {
 		"ControllerRestartedOutdated": {
 			reason: "But not if it is now to get something else.",
 			world:  story(running, unprobed("b"), replanned(planned("deploy", gives{"a": "web:1", "b": "web:2"}))),
-			want:   []string{"Progressing", aHealthy, bWritten},
+			want:   []string{"Progressing", aHealthy, "b inProgress Pending web=notApplied"},
 		},
 		"Departed": {
 			reason: "A departed cluster is reported, and does not count.",
@@ -259,8 +259,10 @@ func TestStatusInFull(t *testing.T) {
 			{Type: "Stalled", Status: "False", Reason: "Healthy", Message: message, ObservedGeneration: 1, LastTransitionTime: began},
 		},
 		Summary: v1alpha1.RolloutSummary{Total: 1, Complete: 1, Departed: 1},
+		Waves:   []v1alpha1.WaveStatus{{Name: "all", MaxConcurrency: 1, Summary: v1alpha1.RolloutSummary{Total: 1, Complete: 1}}},
+		History: []v1alpha1.RevisionRecord{{Revision: "shop-v1", Outcome: "Completed", StartedAt: began, EndedAt: &completed}},
 		Clusters: []v1alpha1.ClusterStatus{
-			{Name: "a", State: "complete", Reason: "Healthy", Revision: "shop-v1", Components: compliant},
+			{Name: "a", State: "complete", Reason: "Healthy", Revision: "shop-v1", Wave: "all", Components: compliant},
 			{
 				Name: "b", State: "complete", Reason: "Departed", Revision: "shop-v1", Components: compliant,
 				Message: "no longer selected; its workloads stay until the Application changes",
