@@ -60,8 +60,8 @@ func TestAddonParameters(t *testing.T) {
 			want: []string{providerHelm, "InjectedIdentity"}, unwanted: []string{crossplane},
 		},
 		"rollouts alone": {
-			args: []string{"vclusters=false", "impersonateUsers=true"},
-			want: []string{"--vclusters=false", "- impersonate"}, unwanted: []string{crossplane, providerHelm, composition, "helm.crossplane.io"},
+			args: []string{"vclusters=false", "impersonateUsers=true", "healthInterval=20s"},
+			want: []string{"--vclusters=false", "- impersonate", "--health-interval=20s"}, unwanted: []string{crossplane, providerHelm, composition, "helm.crossplane.io"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,6 +75,12 @@ func TestAddonParameters(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheAddonNeedsARegistry(t *testing.T) {
+	f := parallel(t, "addon")
+	out, err := f.User.Run(t.Context(), "vela", "addon", "enable", "./dist/flotilla", "--dry-run")
+	f.expectExited(out, err, 1, "registry")
 }
 
 // TestAnUpgradeReachesWhatTheAddonKeeps is not parallel, because it enables the addon again.

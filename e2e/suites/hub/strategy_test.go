@@ -11,6 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/internal/board"
 )
 
 func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
@@ -27,6 +28,11 @@ func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
 	f.waiting("member1", v1alpha1.ReasonHalted, 1)
 	f.Fails(f.name, "member2")
 	f.watch().expectExit(1, "member2", "version 2 is sick")
+	var report board.Report
+	f.Must(json.Unmarshal([]byte(f.Do("flotilla", "status", f.name, "-o", "json")), &report))
+	if report.State != board.Failed || report.Revision != f.revision(2) || len(report.Rollouts) != 1 {
+		t.Errorf("want one rollout of %s that has failed, got %+v", f.revision(2), report)
+	}
 	for _, frame := range f.replay() {
 		if s := frame.Status; len(s.CanaryClusters) != 1 || s.CanaryClusters[0].Name != "member2" || len(s.Clusters) != 1 {
 			t.Fatalf("want each cluster listed once, and the canary apart\n%s", suite.DescribeRollout(frame.ClusterSetRollout))
@@ -40,7 +46,7 @@ func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
 	f.expectUnwritten("member1", other)
 
 	f.heal("member2", 2)
-	f.steer(v1alpha1.ActionRetry)
+	f.steer(v1alpha1.ActionRetry, "--cluster=member2")
 	f.Succeeds(f.name)
 	f.expectVersion(2, "member1", "member2", "member3")
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy), v1alpha1.ConditionReady)
