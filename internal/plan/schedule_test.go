@@ -70,7 +70,7 @@ func TestSchedule(t *testing.T) {
 
 func TestStrategyMistakes(t *testing.T) {
 	for strategy, want := range map[string]string{
-		"type: Progresive":                  `did you mean "Progressive"?`,
+		"type: progressive":                 `did you mean "Progressive"?`,
 		"onFailure: rollback":               `did you mean "Rollback"?`,
 		"maxConcurrency: 0":                 "write a whole number from 1",
 		"maxConcurrency: 0%":                "a percentage from 1% to 100%",
