@@ -1,4 +1,9 @@
-import "encoding/json"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+)
 
 "flotilla-objects": {
 	type:        "trait"
@@ -22,6 +27,14 @@ template: {
 	// +patchStrategy=jsonPatch
 	patch: _patch
 
+	// A child renders with today's definitions, whose outputs may not be the planned ones.
+	_rendered: {if context.outputs != _|_ for name, _ in context.outputs {(name): true}}
+	outputs: {
+		for name, text in parameter.outputs if _rendered[name] == _|_ && !parameter.late {
+			(name): json.Unmarshal(text)
+		}
+	}
+
 	// Outputs take no JSON patch, so their fields are replaced one by one. KubeVela
 	// replaces a plain list only where there was one, so a list goes as a default.
 	patchOutputs: {
@@ -39,6 +52,26 @@ template: {
 				}
 			}
 		}
+
+		// No trait can remove an output, so one that was not planned becomes an empty ConfigMap.
+		for name, _ in _rendered if parameter.outputs[name] == _|_ {
+			(name): {
+				for field, _ in context.outputs[name] if field !~ "^(apiVersion|kind|metadata)$" {
+					// +patchStrategy=retainKeys
+					(field): null
+				}
+
+				// +patchStrategy=retainKeys
+				apiVersion: "v1"
+				// +patchStrategy=retainKeys
+				kind: "ConfigMap"
+				// +patchStrategy=retainKeys
+				metadata: {
+					"name":    "unused-" + strings.SliceRunes(hex.Encode(sha256.Sum256("\(context.appName)/\(context.name)/\(name)")), 0, 12)
+					namespace: [if parameter.namespace != _|_ {parameter.namespace}, context.namespace][0]
+				}
+			}
+		}
 	}
 
 	parameter: {
@@ -46,5 +79,9 @@ template: {
 		output?: string
 		// +usage=The other objects, as JSON, by their keys in outputs
 		outputs: [string]: string
+		// +usage=The target namespace, if it is not the Application's
+		namespace?: string
+		// +usage=Whether some outputs are left for flotilla-late-objects
+		late: *false | bool
 	}
 }

@@ -28,8 +28,10 @@ const (
 // objectsProperties is the parameter of the flotilla-objects trait. Objects go
 // as JSON text, because KubeVela rounds the numbers in properties to float64.
 type objectsProperties struct {
-	Output  string            `json:"output,omitempty"`
-	Outputs map[string]string `json:"outputs,omitempty"`
+	Output    string            `json:"output,omitempty"`
+	Outputs   map[string]string `json:"outputs,omitempty"`
+	Namespace string            `json:"namespace,omitempty"`
+	Late      bool              `json:"late,omitempty"`
 }
 
 // NewPart attaches a component's planned objects to it, as a last trait. They go
@@ -40,7 +42,7 @@ func NewPart(planned plan.Part) (Part, error) {
 	if planned.Opaque != "" {
 		return Part{Component: component, Namespace: planned.Namespace}, nil
 	}
-	objects := objectsProperties{Outputs: map[string]string{}}
+	objects := objectsProperties{Outputs: map[string]string{}, Namespace: planned.Namespace, Late: planned.Late}
 	for _, object := range planned.Objects {
 		text, err := json.Marshal(fieldsToSet(object))
 		if err != nil {

@@ -2,8 +2,10 @@ package child_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"maps"
 	"math"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
 	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -94,8 +97,8 @@ func asApplied(t failer, object map[string]any) map[string]any {
 	return u.Object
 }
 
-// diffChild compares what was planned with what KubeVela renders from the child.
-func diffChild(t failer, parent *v1beta1.ApplicationRevision, placement plan.Placement) string {
+// diffChild compares what was planned, and then any more objects, with what KubeVela renders from the child.
+func diffChild(t failer, parent *v1beta1.ApplicationRevision, placement plan.Placement, more ...map[string]any) string {
 	t.Helper()
 	revision := *parent
 	revision.Spec.Application = *roundTrip(t, newChild(t, parent, placement))
@@ -121,7 +124,7 @@ func diffChild(t failer, parent *v1beta1.ApplicationRevision, placement plan.Pla
 	if len(want) == 0 {
 		t.Fatal("nothing was planned")
 	}
-	return cmp.Diff(want, got)
+	return cmp.Diff(append(want, more...), got)
 }
 
 // thrice renders one shape as the workload, as an output and as a trait's output.
@@ -176,6 +179,23 @@ func TestChildRendersEveryChange(t *testing.T) {
 				t.Errorf("%s\n-planned +rendered:\n%s", tc.reason, diff)
 			}
 		})
+	}
+}
+
+func TestChildRendersThePlanWithChangedDefinitions(t *testing.T) {
+	const components = `[{name: c, type: twice}]`
+	with, both := place(t, components, ``, shapeDefinitions[0])
+	without, one := place(t, components, ``, strings.Replace(shapeDefinitions[0], `outputs: "the-second":`, `_gone:`, 1))
+	if diff := diffChild(t, without, both); diff != "" {
+		t.Errorf("An output that the definition has lost is still deployed.\n-planned +rendered:\n%s", diff)
+	}
+
+	digest := sha256.Sum256([]byte(child.Name("shop", "a") + "/c/the-second"))
+	standIn := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{
+		"name": fmt.Sprintf("unused-%x", digest[:6]), "namespace": with.Namespace, "labels": map[string]any{oam.LabelAppComponent: "c"},
+	}}
+	if diff := diffChild(t, with, one, standIn); diff != "" {
+		t.Errorf("One that it has gained is not.\n-planned +rendered:\n%s", diff)
 	}
 }
 

@@ -22,7 +22,7 @@ func (l *Ledger) Begin(id, name string, now time.Time) {
 		l.Conclude(v1alpha1.OutcomeSuperseded, "", now)
 	}
 	l.Restart()
-	l.Run.Revision, l.Run.Approved = id, nil
+	l.Run.Revision, l.Run.Approved, l.Run.Selected = id, nil, map[string][]string{}
 	l.History = last(append(l.History, v1alpha1.RevisionRecord{Revision: name, Outcome: v1alpha1.OutcomeInProgress, StartedAt: Stamp(now)}), maxRevisions)
 }
 

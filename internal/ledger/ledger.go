@@ -39,10 +39,14 @@ type Run struct {
 	Steps map[string]progress.State `json:"steps,omitempty"`
 	// Baseline has the turns at the last revision that completed: those of
 	// clusters that join meanwhile, and those of a rollback.
-	Baseline  map[string]progress.Turn `json:"baseline,omitempty"`
-	Approved  []string                 `json:"approved,omitempty"`
-	Completed bool                     `json:"completed,omitempty"`
-	Rollback  *Rollback                `json:"rollback,omitempty"`
+	Baseline map[string]progress.Turn `json:"baseline,omitempty"`
+	Approved []string                 `json:"approved,omitempty"`
+	// Selected has, by step, the clusters with workloads that it has selected at any time.
+	Selected map[string][]string `json:"selected,omitempty"`
+	// Touched is the ledger's, from when the run completed.
+	Touched   map[string][]string `json:"touched,omitempty"`
+	Completed bool                `json:"completed,omitempty"`
+	Rollback  *Rollback           `json:"rollback,omitempty"`
 	// Revive has the IDs of the workflow's failed steps that someone has retried.
 	Revive []string `json:"revive,omitempty"`
 }
@@ -57,7 +61,7 @@ type Rollback struct {
 // New returns the empty ledger of an Application.
 func New(parent types.UID) *Ledger {
 	return &Ledger{
-		Parent: parent, Run: Run{Steps: map[string]progress.State{}},
+		Parent: parent, Run: Run{Steps: map[string]progress.State{}, Selected: map[string][]string{}},
 		Touched: map[string][]string{}, Unproven: map[string][]string{}, Answers: map[types.UID]v1alpha1.RolloutRequestStatus{},
 	}
 }
@@ -69,5 +73,5 @@ func (l *Ledger) Restart() {
 			delete(l.Touched, cluster)
 		}
 	}
-	l.Run = Run{Revision: l.Run.Revision, Approved: l.Run.Approved, Steps: map[string]progress.State{}}
+	l.Run = Run{Revision: l.Run.Revision, Approved: l.Run.Approved, Selected: l.Run.Selected, Steps: map[string]progress.State{}}
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -52,7 +53,7 @@ func (s *Snapshot) Unpack() (*v1beta1.ApplicationRevision, error) {
 // Complete ends the run well, and makes its revision the one to go back to.
 func (l *Ledger) Complete(s Snapshot) {
 	l.Run.Completed, l.Run.Baseline = true, nil
-	clear(l.Touched)
+	l.Run.Touched, l.Touched = l.Touched, map[string][]string{}
 	if len(s.Packed) > maxPacked {
 		l.Kept = nil // They are no longer the last that completed.
 		return
@@ -61,10 +62,11 @@ func (l *Ledger) Complete(s Snapshot) {
 	l.Kept = last(l.Kept, maxKept)
 }
 
-// Reopen undoes Complete, but for the record of what was touched.
+// Reopen undoes Complete.
 func (l *Ledger) Reopen() {
 	l.Kept = l.earlier(l.Run.Revision)
-	l.Run.Completed = false
+	maps.Copy(l.Touched, l.Run.Touched)
+	l.Run.Completed, l.Run.Touched = false, nil
 }
 
 // Baseline returns the revision that a rollback of the latest would go to, or nil.
@@ -73,6 +75,14 @@ func (l *Ledger) Baseline(latest string) *Snapshot {
 		return &earlier[len(earlier)-1]
 	}
 	return nil
+}
+
+// Completed returns the snapshot of the run's own revision, if it has completed and was kept.
+func (l *Ledger) Completed() *Snapshot {
+	if !l.Run.Completed || len(l.Kept) == 0 {
+		return nil
+	}
+	return &l.Kept[len(l.Kept)-1]
 }
 
 func (l *Ledger) earlier(latest string) []Snapshot {

@@ -7,6 +7,7 @@ import (
 	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
 	wftypes "github.com/kubevela/workflow/pkg/types"
 	"github.com/oam-dev/kubevela/pkg/oam"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/ledger"
@@ -24,6 +25,7 @@ func (w *world) advance() {
 	}
 	w.ledger.Begin(w.latest.id, w.latest.name, w.now)
 	maps.DeleteFunc(w.ledger.Unproven, func(cluster string, _ []string) bool { return w.children[cluster] == nil })
+	w.noteSelected()
 	w.answerRequests()
 
 	if w.ledger.Run.Rollback == nil {
@@ -41,6 +43,23 @@ func (w *world) advance() {
 	w.ledger.Conclude(outcome, clip(why, maxClusterMessage), w.now)
 }
 
+// noteSelected remembers each step's clusters from the moment of the edit, so that
+// one which stops matching before the step has begun is not taken for dropped.
+func (w world) noteSelected() {
+	for _, s := range w.latest.steps {
+		selected := sets.KeySet(s.placements).Insert(w.ledger.Run.Selected[s.name]...)
+		if w.hasRun(s) && !w.hasStarted(s) && w.ledger.Run.Selected[s.name] == nil {
+			// The ledger was lost. What it would have kept cannot be told from what was dropped.
+			for cluster := range w.children {
+				if len(w.unclaimed(cluster)) > 0 {
+					selected.Insert(cluster)
+				}
+			}
+		}
+		w.ledger.Run.Selected[s.name] = sets.List(selected.Intersection(sets.KeySet(w.children)))
+	}
+}
+
 func (w *world) advanceSteps() {
 	kept := w.kept()
 	for _, s := range w.latest.steps {
@@ -53,7 +72,7 @@ func (w *world) advanceSteps() {
 			c.Vital = len(w.handovers(cluster, p.parts)) > 0
 			t.observed[cluster] = c
 		}
-		controls := progress.Controls{Held: w.heldBy(s) != "", Unsure: s.unsure(), Approved: w.ledger.Run.Approved}
+		controls := progress.Controls{Held: w.heldBy(s) != "" || w.editUnseen(), Unsure: s.unsure(), Approved: w.ledger.Run.Approved}
 		t.Decision = progress.Advance(s.schedule, w.ledger.Run.Steps[s.name], t.observed, controls, w.now)
 		w.ledger.Run.Steps[s.name] = t.State
 		w.tracks = append(w.tracks, t)
@@ -65,16 +84,24 @@ func (w world) heldBy(s *step) string {
 	if w.ledger.PausedBy != "" {
 		return "paused by " + w.ledger.PausedBy + "; run flotilla resume " + w.parent.Name
 	}
-	status := workflow.Statuses(w.parent)[s.name]
+	statuses, state := workflow.Statuses(w.parent), w.ledger.Run.Steps[s.name]
 	// A step that the rollout itself failed is held by its halt, which lets clusters catch up.
-	ownFailure := status.Phase == workflowv1alpha1.WorkflowStepPhaseFailed && status.Reason == wftypes.StatusReasonAction
-	switch {
-	case status.Phase == workflowv1alpha1.WorkflowStepPhaseFailed && !ownFailure:
-		return "the workflow has stopped; run flotilla retry " + w.parent.Name
-	case !w.isRunning(s) && !w.hasRun(s) && !ownFailure:
-		return "the workflow is suspended, or has not reached the step"
+	ownFailure := statuses[s.name].Reason == wftypes.StatusReasonAction && (state.Halt != "" || state.Completed())
+	// After a rollback is retried, a step that has succeeded deploys again, and the workflow is at a later one.
+	for _, other := range w.latest.steps {
+		if other != s && (!w.hasRun(s) || state.Completed()) {
+			continue
+		}
+		switch phase := statuses[other.name].Phase; {
+		case phase == workflowv1alpha1.WorkflowStepPhaseFailed && !ownFailure:
+			return "the workflow has stopped; run flotilla retry " + w.parent.Name
+		case phase == workflowv1alpha1.WorkflowStepPhaseSuspending:
+			return "the workflow is suspended"
+		}
 	}
-	// After a rollback is retried, the workflow no longer keeps the steps in order.
+	if !w.isRunning(s) && !w.hasRun(s) && !ownFailure {
+		return "the workflow has not reached the step"
+	}
 	for _, earlier := range w.latest.steps[:slices.Index(w.latest.steps, s)] {
 		if w.hasRun(earlier) && !w.ledger.Run.Steps[earlier.name].Completed() {
 			return "waiting for step " + earlier.name
@@ -82,6 +109,10 @@ func (w world) heldBy(s *step) string {
 	}
 	return ""
 }
+
+// editUnseen reports whether KubeVela has yet to make a revision of an edit. Until
+// it has, the parent's annotations may be meant for that, and not for the latest.
+func (w world) editUnseen() bool { return w.parent.Status.ObservedGeneration != w.parent.Generation }
 
 // noteChanges records the clusters that a track is about to change, and those that have passed.
 func (w world) noteChanges(t *track) {
@@ -128,9 +159,9 @@ func (w world) completeIfDue() {
 	if !l.Run.Completed && l.Run.Rollback == nil && (succeeded || len(w.latest.steps) > 0) && !slices.ContainsFunc(w.latest.steps, unfinished) {
 		l.Complete(ledger.Snapshot{ID: w.latest.id, Steps: slices.Sorted(maps.Keys(l.Run.Steps)), Packed: w.latest.packed})
 	}
-	if l.Run.Completed && len(l.Kept) > 0 {
+	if kept := l.Completed(); kept != nil && !w.editUnseen() {
 		// An annotation can change with no new revision.
-		l.Kept[len(l.Kept)-1].ServiceAccount = w.parent.Annotations[oam.AnnotationApplicationServiceAccountName]
+		kept.ServiceAccount = w.parent.Annotations[oam.AnnotationApplicationServiceAccountName]
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/child"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
 	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
@@ -48,6 +49,9 @@ func TestDecideChildren(t *testing.T) {
 	justWoken := func(w *world) {
 		workflow.MarkWoken(w.children["b"], "")
 		w.children["b"].Status.Conditions[0].LastTransitionTime = metav1.NewTime(w.now)
+	}
+	accountEdited := func(w *world) {
+		metav1.SetMetaDataAnnotation(&w.parent.ObjectMeta, oam.AnnotationApplicationServiceAccountName, "deployer")
 	}
 	waiting := func(w *world) {
 		then(edited("shop-v1", onlyA("web:1")), reached("deploy"), reconciled, applied("a", "web"))(w)
@@ -145,6 +149,37 @@ func TestDecideChildren(t *testing.T) {
 			reason: "A change to the Application prunes nothing until its workflow has succeeded.",
 			world:  story(bDeparted, edited("shop-v2", onlyA("web:2")), ran("deploy")),
 		},
+		"DepartedBeforeTheStep": {
+			reason: "A typo that comes after the edit is no part of it.",
+			world:  story(running, edited("shop-v2", onBoth("web:2")), reconciled, replanned(onlyA("web:2")), ran("deploy"), succeeded),
+		},
+		"DepartedWithOldComponent": {
+			reason: "A cluster keeps what it has, not what it was about to get.",
+			world:  story(running, began("shop-v2", inTurn(onBoth("db:1"))), replanned(onlyA("db:1")), ran("deploy"), succeeded),
+		},
+		"DepartedAndLedgerLost": {
+			reason: "Without the ledger there is no telling departed from dropped.",
+			world:  story(bDeparted, func(w *world) { w.ledger = ledger.New("") }, reconciled, reconciled),
+		},
+		"AccountEdited": {
+			reason: "An account that comes with an edit waits for that edit's rollout.",
+			world:  story(running, accountEdited, func(w *world) { w.parent.Generation++ }),
+		},
+		"OnlyAccountEdited": {
+			reason: "Alone, it makes no revision, and must reach the children.",
+			world:  story(running, accountEdited),
+			want:   described{"a": "write web:1 in apps", "b": "write web:1 in apps"},
+		},
+		"MendedAfterFailure": {
+			reason: "A workflow that has failed does not go on by itself.",
+			world: story(running, began("shop-v2", inTurn(onBoth("web:2"))), replanned(faulty(onlyA("web:2"))), passes("a"), stepFailed,
+				replanned(inTurn(onBoth("web:2")))),
+		},
+		"SuspendedAtALaterStep": {
+			reason: "A step that deploys again after a rollback heeds the workflow.",
+			world: story(running, edited("shop-v2", onlyA("web:2"), planned("prod", gives{"b": "web:2"})), pointed("deploy", "shop-v2"),
+				inPhase("deploy", workflowv1alpha1.WorkflowStepPhaseSucceeded), inPhase("prod", workflowv1alpha1.WorkflowStepPhaseSuspending)),
+		},
 		"DepartedIsPruned": {
 			reason: "A revision that succeeded without a cluster removes it.",
 			world:  story(bDeparted, deployed("shop-v2", onlyA("web:2"))),
@@ -155,7 +190,7 @@ func TestDecideChildren(t *testing.T) {
 			world:  story(bDeparted, rolloutDeleted("deploy")),
 		},
 		"DepartedAndRolloutGone": {
-			reason: "Without the rollout there is no telling departed from dropped.",
+			reason: "Nor is losing it.",
 			world:  story(bDeparted, rolloutsGone),
 		},
 		"DepartedAndRolloutRecreated": {

@@ -135,10 +135,22 @@ func (w world) stillCarried(c *v1alpha1.ClusterStatus) []string {
 }
 
 func (w world) departedClusters(r *v1alpha1.ClusterSetRollout) []v1alpha1.ClusterStatus {
-	clusters := w.departed(r)
-	for i := range clusters {
-		c := &clusters[i]
-		c.State, c.Reason, c.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonDeparted, "no longer selected; its workloads stay until the Application changes"
+	var clusters []v1alpha1.ClusterStatus
+	before := byCluster(r)
+	for _, cluster := range w.departed(w.stepOf(r)) {
+		status := v1alpha1.ClusterStatus{
+			Name: cluster, State: v1alpha1.ClusterComplete, Reason: v1alpha1.ReasonDeparted,
+			Message: "no longer selected; its workloads stay until the Application changes", Components: map[string]v1alpha1.ComponentState{},
+		}
+		if was := before[cluster]; was != nil {
+			status.Revision = was.Revision
+		}
+		for _, name := range w.unclaimed(cluster) {
+			status.Components[name] = child.Observe(w.children[cluster], name).State
+		}
+		if len(status.Components) > 0 {
+			clusters = append(clusters, status)
+		}
 	}
 	return clusters
 }

@@ -15,20 +15,17 @@ type kept struct {
 	// components are by cluster: those that some step has for it, whether or not
 	// its turn has come, and those of steps that it has departed from.
 	components map[string][]string
-	// all is set while some step cannot tell which clusters it wants, or has run
-	// and lacks the rollout that would tell which have departed.
+	// all is set while some step cannot tell which clusters it wants.
 	all bool
 }
 
 func (w world) kept() kept {
 	k := kept{components: map[string][]string{}}
-	for _, r := range w.rollouts {
-		for _, c := range w.departed(r) {
-			k.components[c.Name] = slices.AppendSeq(k.components[c.Name], maps.Keys(c.Components))
-		}
-	}
 	for _, s := range w.latest.steps {
-		if !w.deploying(s) && (len(s.problems) > 0 || w.hasRun(s)) {
+		for _, cluster := range w.departed(s) {
+			k.components[cluster] = append(k.components[cluster], w.unclaimed(cluster)...)
+		}
+		if !w.deploying(s) && len(s.problems) > 0 {
 			k.all = true
 		}
 		for cluster, p := range s.placements {

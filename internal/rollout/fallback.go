@@ -59,7 +59,7 @@ func (w world) fallbackStep() *step {
 		return joined
 	}
 	for cluster, had := range w.ledger.Touched {
-		if _, selected := joined.placements[cluster]; !selected && len(had) == 0 {
+		if _, selected := joined.placements[cluster]; !selected && len(had) == 0 && !w.detached.Has(cluster) {
 			joined.placements[cluster] = placement{} // It gets nothing, as before.
 		}
 	}

@@ -99,10 +99,14 @@ func (r *Reconciler) readRevisions(ctx context.Context, key types.NamespacedName
 		return err
 	}
 	inventory.Clusters = slices.DeleteFunc(inventory.Clusters, func(c clusterset.Cluster) bool { return w.leaving.Has(c.Name) })
+	w.detached = sets.KeySet(w.children)
+	for _, c := range inventory.Clusters {
+		w.detached.Delete(c.Name)
+	}
 	for i, set := range inventory.Sets {
 		inventory.Sets[i].ObjectMeta = metav1.ObjectMeta{Name: set.Name} // Nothing else of it calls for a new plan.
 	}
-	if w.latest, err = r.plans.latest(ctx, w.parent, inventory); err != nil {
+	if w.latest, err = r.plans.latest(ctx, w.parent, w.ledger.Completed(), inventory); err != nil {
 		return err
 	}
 

@@ -65,15 +65,21 @@ func (p *plans) entry(parent *v1beta1.Application) *plansEntry {
 	return stored.(*plansEntry)
 }
 
-// latest plans the parent's latest revision.
-func (p *plans) latest(ctx context.Context, parent *v1beta1.Application, inventory clusterset.Inventory) (*revision, error) {
+// latest plans the parent's latest revision, from its snapshot if that is the one that completed.
+func (p *plans) latest(ctx context.Context, parent *v1beta1.Application, completed *ledger.Snapshot, inventory clusterset.Inventory) (*revision, error) {
 	entry, version := p.entry(parent), parentVersion{parent.UID, parent.Generation, workflow.Revision(parent)}
 	if entry.seen != version {
-		var rev v1beta1.ApplicationRevision
-		if err := p.hub.Get(ctx, types.NamespacedName{Namespace: parent.Namespace, Name: version.revision}, &rev); err != nil {
+		rev := &v1beta1.ApplicationRevision{}
+		err := p.hub.Get(ctx, types.NamespacedName{Namespace: parent.Namespace, Name: version.revision}, rev)
+		id := rev.Name + "/" + rev.Labels[oam.LabelAppRevisionHash]
+		if err == nil && completed != nil && completed.ID == id {
+			// KubeVela writes today's traits into its copy. Deploying those would pass every canary by.
+			rev, err = completed.Unpack()
+		}
+		if err != nil {
 			return nil, fmt.Errorf("cannot read revision %s: %w", version.revision, err)
 		}
-		latest, err := newOrigin(rev.Name+"/"+rev.Labels[oam.LabelAppRevisionHash], &rev)
+		latest, err := newOrigin(id, rev)
 		if err != nil {
 			return nil, err
 		}

@@ -103,19 +103,14 @@ func (w world) rollBackFor(user string) answer {
 	return accept("rolling back from %s to %s", w.latest.name, w.baseline.name)
 }
 
-// touchAll counts every cluster of a completed revision as changed by it. What one
-// had before is no longer known, but for what no step of the revision gave it.
+// touchAll counts every cluster of a completed revision as changed by it. One that
+// its rollout did not change may have had all that it has.
 func (w world) touchAll() {
 	for _, s := range w.latest.steps {
-		if !w.hasStarted(s) {
-			continue
-		}
-		for cluster, p := range s.placements {
-			had, touched := w.ledger.Touched[cluster]
-			if !touched {
-				had = carried(w.children[cluster])
+		for cluster := range s.placements {
+			if _, touched := w.ledger.Touched[cluster]; !touched && w.hasStarted(s) {
+				w.ledger.Touched[cluster] = carried(w.children[cluster])
 			}
-			w.ledger.Touched[cluster] = without(had, p.components)
 		}
 	}
 	for _, s := range w.baseline.steps {

@@ -89,6 +89,11 @@ func TestRequests(t *testing.T) {
 			"A completed revision goes back at its own pace.", story(v2(inTurn), passes("a"), passes("b"), rollback),
 			"Accepted", []string{"a web:1", "b web:2", "RollingBack"},
 		},
+		"RollbackAfterRelabelling": {
+			"A cluster that the old revision no longer selects loses nothing.",
+			story(v2(inTurn), passes("a"), passes("b"), func(w *world) { w.baseline.steps = []*step{onlyA("web:1")} }, rollback, passes("a")),
+			"Accepted", []string{"a web:1", "b web:2", "Stalled RollbackFailed"},
+		},
 		"RollbackTwice": {
 			"It goes back one revision only.", story(v2(inTurn), rollback, rollback), "Refused revision shop-v2 has been given up", []string{"a web:1", "b web:1", "RollingBack"},
 		},

@@ -63,7 +63,7 @@ func (w world) rollbackProgress() rollbackProgress {
 	for _, cluster := range slices.Sorted(maps.Keys(w.ledger.Touched)) {
 		c, served := w.fallback.observed[cluster]
 		switch phase := w.fallback.Turns[cluster].Phase; {
-		case !served && w.children[cluster] == nil:
+		case !served && (w.children[cluster] == nil || w.detached.Has(cluster)):
 		case !served || phase == progress.Failed:
 			p.failed = append(p.failed, cluster)
 		case phase == progress.Running || phase == "" && !c.Carried:

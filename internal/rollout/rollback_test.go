@@ -13,6 +13,7 @@ import (
 	wftypes "github.com/kubevela/workflow/pkg/types"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
@@ -104,6 +105,12 @@ func TestRollback(t *testing.T) {
 			world: story(deployed("shop-v1", onThree("web:1")), began("shop-v2", inTurn(onThree("web:2"))), passes("a"), passes("b"), applied("c"),
 				began("shop-v3", rollingBack(onThree("web:3"))), fails("a"), passes("a"), passes("b"), passes("c")),
 			want: []string{"a web:1", "b web:1", "c web:1", "Stalled RolledBack RolledBack"},
+		},
+		"NewClusterDetached": {
+			reason: "A cluster that has left the fleet holds no rollback up.",
+			world: story(deployed("shop-v1", planned("deploy", gives{"b": "web:1"})), began("shop-v2", rollingBack(onBoth("web:2"))), passes("a"),
+				replanned(rollingBack(planned("deploy", gives{"b": "web:2"}))), unprobed("a"), func(w *world) { w.detached = sets.New("a") }, fails("b"), passes("b")),
+			want: []string{"a web:2", "b web:1", "Stalled RolledBack RolledBack"},
 		},
 		"RollbackFails": {
 			reason: "A cluster that does not recover keeps no other at the bad revision.",

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/child"
 	"github.com/flotilla-oam/flotilla/internal/ledger"
 	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
@@ -39,7 +38,9 @@ type world struct {
 	children map[string]*v1beta1.Application
 	// leaving are clusters that the parent itself created and is removing.
 	leaving sets.Set[string]
-	reach   func(cluster string) reachability.Result
+	// detached are clusters that have a child and are no longer in the fleet.
+	detached sets.Set[string]
+	reach    func(cluster string) reachability.Result
 	// healthInterval is for children whose parent does not set one.
 	healthInterval time.Duration
 
@@ -111,23 +112,14 @@ func (w world) isRunning(s *step) bool {
 // KubeVela, we collect it only when the workflow has succeeded.
 func (w world) pruning() bool { return workflow.Succeeded(w.parent) && w.ledger.Run.Completed }
 
-// departed returns the clusters that a rollout has listed at this revision and
-// no longer selects.
-func (w world) departed(r *v1alpha1.ClusterSetRollout) []v1alpha1.ClusterStatus {
-	s := w.stepOf(r)
-	var listed []v1alpha1.ClusterStatus
-	switch {
-	case s == nil:
-	case s.prune && !s.unsure() && w.pruning():
-	case started(r):
-		listed = r.Status.AllClusters()
-	case w.hasRun(s):
-		// The rollout was deleted, or restored without its status. Its list is lost.
-		listed = w.unclaimed()
+// departed returns the clusters that a step has selected at this revision, and no longer does.
+func (w world) departed(s *step) []string {
+	if s.prune && !s.unsure() && w.pruning() {
+		return nil
 	}
-	return slices.DeleteFunc(listed, func(c v1alpha1.ClusterStatus) bool {
-		_, selected := s.placements[c.Name]
-		return selected || w.children[c.Name] == nil || w.leaving.Has(c.Name)
+	return slices.DeleteFunc(slices.Clone(w.ledger.Run.Selected[s.name]), func(cluster string) bool {
+		_, selected := s.placements[cluster]
+		return selected || w.leaving.Has(cluster)
 	})
 }
 
@@ -135,21 +127,15 @@ func (w world) hasRun(s *step) bool {
 	return workflow.Statuses(w.parent)[s.name].Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded
 }
 
-// unclaimed returns the clusters that have components which no step gives them.
-func (w world) unclaimed() []v1alpha1.ClusterStatus {
-	var clusters []v1alpha1.ClusterStatus
-	for cluster, existing := range w.children {
-		states := map[string]v1alpha1.ComponentState{}
-		for _, name := range carried(existing) {
-			if !slices.ContainsFunc(w.latest.steps, func(s *step) bool { return slices.Contains(s.placements[cluster].components, name) }) {
-				states[name] = child.Observe(existing, name).State
-			}
-		}
-		if len(states) > 0 {
-			clusters = append(clusters, v1alpha1.ClusterStatus{Name: cluster, Revision: w.latest.name, Components: states})
+// unclaimed names the components of a cluster that no step which selects it speaks for.
+func (w world) unclaimed(cluster string) []string {
+	names := carried(w.children[cluster])
+	for _, s := range w.latest.steps {
+		if _, selected := s.placements[cluster]; selected {
+			names = without(names, s.components)
 		}
 	}
-	return clusters
+	return names
 }
 
 // carried names the components of a child, which may be nil.
