@@ -44,6 +44,10 @@ parts: [
 kept: [for p in parts if p.keep {p.name}]
 
 output: {
+	// KubeVela's error names the first field that has no value.
+	if "\(parameter.registry)" == _|_ {
+		"add registry=REGISTRY, which is where make images pushed to": string
+	}
 	apiVersion: "core.oam.dev/v1beta1"
 	kind:       "Application"
 	spec: {

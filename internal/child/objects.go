@@ -11,11 +11,16 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
+func (p Part) hasObjects() bool {
+	traits := p.Component.Traits
+	return len(traits) > 0 && traits[len(traits)-1].Type == objectsTrait
+}
+
 // Objects reads back the objects that NewPart attached: the workload, and then
 // the outputs by key. An opaque component has none attached.
 func (p Part) Objects() (objects []map[string]any, attached bool, err error) {
 	traits := p.Component.Traits
-	if len(traits) == 0 || traits[len(traits)-1].Type != objectsTrait {
+	if !p.hasObjects() {
 		return nil, false, nil
 	}
 	var carried objectsProperties

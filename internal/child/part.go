@@ -1,12 +1,14 @@
 package child
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
@@ -54,14 +56,27 @@ func NewPart(planned plan.Part) (Part, error) {
 			objects.Outputs[object.Output] = string(text)
 		}
 	}
-	var namespace string
+	namespace := soleNamespace(planned.Objects)
 	if planned.Late {
 		// That second rendering forces the step's namespace on its objects.
-		namespace = planned.Namespace
+		namespace = cmp.Or(planned.Namespace, namespace)
 		component.Traits = append(component.Traits, common.ApplicationTrait{Type: lateObjectsTrait, Properties: properties(objectsProperties{Outputs: objects.Outputs})})
 	}
 	component.Traits = append(component.Traits, common.ApplicationTrait{Type: objectsTrait, Properties: properties(objects)})
 	return Part{Component: component, Namespace: namespace}, nil
+}
+
+// soleNamespace returns the namespace that objects share, if they do. Once a workflow
+// has ended, KubeVela looks for a component's objects only in the namespace of its step.
+func soleNamespace(objects []plan.Object) string {
+	namespaces := sets.New[string]()
+	for _, object := range objects {
+		namespaces.Insert(object.Final.GetNamespace())
+	}
+	if namespaces.Delete("").Len() != 1 {
+		return ""
+	}
+	return namespaces.UnsortedList()[0]
 }
 
 // fieldsToSet returns the object. A trait can only set the top-level fields of

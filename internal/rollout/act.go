@@ -66,6 +66,8 @@ func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a actio
 		return r.tuneChild(ctx, a.child)
 	case unstick:
 		return workflow.PatchStatus(ctx, r.hub, a.child, func(stuck *v1beta1.Application) { stuck.Status.Phase = common.ApplicationRunningWorkflow })
+	case watch:
+		return workflow.PatchStatus(ctx, r.hub, a.child, child.Watch)
 	case look:
 		// KubeVela keeps the health that it last saw of a cluster that has died.
 		if err := gateway.Ping(ctx, r.config, cluster); err != nil {

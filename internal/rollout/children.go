@@ -27,6 +27,7 @@ const (
 	tune
 	unstick
 	retry
+	watch
 	look
 	nudge
 )
@@ -177,6 +178,8 @@ func (w world) upkeep(cluster string, existing *v1beta1.Application) action {
 	case !w.answers(cluster):
 	case child.NeedsRetry(existing, w.now):
 		return action{verb: retry, child: existing}
+	case child.Unwatched(existing):
+		return action{verb: watch, child: existing}
 	case soaked && !child.LookedAt(existing).IsZero():
 		return action{verb: look, child: existing}
 	case child.NeedsNudge(existing, w.now):

@@ -24,7 +24,7 @@ func describe(w world) described {
 	all := described{}
 	w.advance()
 	for cluster, a := range decideChildren(w) {
-		text := map[verb]string{write: "write", remove: "remove", tune: "tune", unstick: "unstick", retry: "retry", look: "look", nudge: "nudge"}[a.verb]
+		text := map[verb]string{write: "write", remove: "remove", tune: "tune", unstick: "unstick", retry: "retry", watch: "watch", look: "look", nudge: "nudge"}[a.verb]
 		if a.verb == tune && child.TuningOf(a.child).Paused {
 			text = "pause"
 		}

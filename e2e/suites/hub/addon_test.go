@@ -80,7 +80,7 @@ func TestAddonParameters(t *testing.T) {
 func TestTheAddonNeedsARegistry(t *testing.T) {
 	f := parallel(t, "addon")
 	out, err := f.User.Run(t.Context(), "vela", "addon", "enable", "./dist/flotilla", "--dry-run")
-	f.expectExited(out, err, 1, "registry")
+	f.expectExited(out, err, 1, "add registry=REGISTRY")
 }
 
 // TestAnUpgradeReachesWhatTheAddonKeeps is not parallel, because it enables the addon again.

@@ -79,15 +79,17 @@ func (f fixture) deleteAtEnd(object client.Object) {
 	})
 }
 
-func (f fixture) defineType(name string) {
+// defineType defines a type of settings, with more lines in its template.
+func (f fixture) defineType(name string, lines ...string) {
 	f.Helper()
 	text, err := os.ReadFile("testdata/settings-definition.yaml")
 	f.Must(err)
-	f.Apply(f.Edit(string(text), "TYPE", name))
+	const last = "parameter: version: string"
+	f.Apply(f.Edit(f.Edit(string(text), "TYPE", name), last, strings.Join(append(lines, last), "\n        ")))
 	f.Eventually(func() error {
 		var definition v1beta1.ComponentDefinition
 		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Namespace: clusterset.SecretNamespace, Name: name}, &definition)
-		if err == nil && definition.Status.LatestRevision == nil {
+		if seen := definition.Status.LatestRevision; err == nil && (seen == nil || seen.Revision < definition.Generation) {
 			return fmt.Errorf("KubeVela has not seen the definition %s", name)
 		}
 		return err

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -128,6 +129,30 @@ func TestWithoutADefinitionThatItNeedsARollbackHalts(t *testing.T) {
 	f.release("rolloutStrategy: {onFailure: Rollback, " + withDeadline + "}")
 	f.halted("member1", "undefined-settings")
 	f.expectVersion(2, "member1")
+}
+
+func TestARollbackOutlastsAChangeOfDefinition(t *testing.T) {
+	f := newFleet(t, "redefined", "member1", "member1")
+	withOutput := func(name string) string {
+		return fmt.Sprintf(`outputs: %[1]s: {apiVersion: "v1", kind: "Secret", metadata: name: "%[1]s", type: "Opaque"}`, name)
+	}
+	secretAbsent := func(name string) error { return f.Absent(f.Cluster("member1"), f.name, name, &corev1.Secret{}) }
+	f.defineType("redefined-settings", withOutput("old"))
+	f.deploy("")
+	before := f.settings("member1")
+
+	f.defineType("redefined-settings", withOutput("new"), `output: data: added: "more"`)
+	f.deploy("")
+	f.Eventually(func() error { return secretAbsent("old") })
+	if secretAbsent("new") == nil {
+		t.Fatal("version 2 was not rendered with the changed definition")
+	}
+
+	f.steer(v1alpha1.ActionRollback)
+	f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack)
+	f.expectRestored("member1", before)
+	f.Do("kubectl", "--context=member1", "--namespace="+f.name, "get", "secret", "old")
+	f.Eventually(func() error { return secretAbsent("new") })
 }
 
 func TestARollbackByHandIsRecordedAndCanBeUndone(t *testing.T) {

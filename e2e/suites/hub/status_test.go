@@ -35,6 +35,19 @@ func (f *fleet) event(eventType, reason string, saying ...string) {
 	})
 }
 
+func TestHealthIsFollowedAcrossNamespaces(t *testing.T) {
+	f := newFleet(t, "scattered", "member1", "member1")
+	f.defineType("scattered-settings", `outputs: aside: {apiVersion: "v1", kind: "Secret", metadata: name: "aside"}`)
+	f.edit("  workflow:\n", "              - {resourceIdentifier: {kind: Secret}, override: {metadataOverride: {namespace: NAME-aside}}}\n  workflow:\n")
+	f.deploy("")
+	f.Do("kubectl", "--context=member1", "--namespace=scattered-aside", "get", "secret", "aside")
+
+	f.sicken("member1", 1)
+	f.ClusterStatus(f.rollout, "member1", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "version 1 is sick")
+	f.heal("member1", 1)
+	f.complete("member1")
+}
+
 func TestStatusRestsUntilAWorkloadBreaks(t *testing.T) {
 	f := newFleet(t, "reported", "member1", "member2")
 	f.deploy("")
