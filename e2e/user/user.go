@@ -10,12 +10,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -61,8 +63,18 @@ func (u *User) Cluster(name string) (client.Client, error) {
 	return client.New(gateway.Config(u.Config, name), client.Options{Scheme: kinds.Scheme()})
 }
 
-// Run runs a command in the repository, and returns all that it printed.
-func (u *User) Run(ctx context.Context, name string, args ...string) (string, error) {
+// Run runs a command in the repository, and returns all that it printed. vela gives
+// up when its write conflicts with a controller's, and is then run again.
+func (u *User) Run(ctx context.Context, name string, args ...string) (out string, err error) {
+	conflicted := func(error) bool { return name == "vela" && strings.Contains(out, "the object has been modified") }
+	err = retry.OnError(retry.DefaultBackoff, conflicted, func() (err error) {
+		out, err = u.runOnce(ctx, name, args)
+		return err
+	})
+	return out, err
+}
+
+func (u *User) runOnce(ctx context.Context, name string, args []string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = u.Root
 	out, err := cmd.CombinedOutput()

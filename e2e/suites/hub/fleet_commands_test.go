@@ -54,15 +54,6 @@ func (f *fleet) requests() []v1alpha1.RolloutRequest {
 	return own
 }
 
-// insist repeats a vela command that gives up when its write conflicts with vela-core's.
-func (f fixture) insist(args ...string) {
-	f.Helper()
-	f.Eventually(func() error {
-		_, err := f.User.Run(f.Context(), "vela", args...)
-		return err
-	})
-}
-
 // A watcher is flotilla status --watch, running beside the test.
 type watcher struct {
 	fixture

@@ -49,7 +49,7 @@ func TestClustersJoinAndAreDetachedInMidRollout(t *testing.T) {
 	f.release(strategy)
 	f.stuck(visitor)
 	left := f.settings("member2")
-	f.insist("cluster", "detach", visitor)
+	f.Do("vela", "cluster", "detach", visitor)
 	f.Running(f.name)
 	if summary := f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy).Summary; summary.Total != 1 {
 		t.Errorf("want member1 alone to be counted, got %+v", summary)

@@ -102,7 +102,7 @@ func TestDeletionSaysHowToGiveUpOnAnUnreachableCluster(t *testing.T) {
 	f.Eventually(func() error { return f.settingsAbsent("member1") })
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonDeleting, lost, "vela cluster detach")
 
-	f.insist("cluster", "detach", lost)
+	f.Do("vela", "cluster", "detach", lost)
 	f.Eventually(func() error { return f.Absent(f.User.Hub, user.Namespace, f.name, &v1beta1.Application{}) })
 	f.Eventually(func() error { return f.Absent(f.User.Hub, user.Namespace, f.rollout, &v1alpha1.ClusterSetRollout{}) })
 	f.Eventually(func() error { return f.childAbsent(lost) })

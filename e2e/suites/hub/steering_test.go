@@ -32,9 +32,9 @@ func TestPausingSuspendingAndTerminatingStopFurtherClusters(t *testing.T) {
 	f.steer(v1alpha1.ActionResume)
 
 	f.stuck("member2")
-	f.insist("workflow", "suspend", f.name)
+	f.Do("vela", "workflow", "suspend", f.name)
 	f.expectStopped("member2", "member3")
-	f.insist("workflow", "resume", f.name)
+	f.Do("vela", "workflow", "resume", f.name)
 	f.Running(f.name)
 	f.expectVersion(2, "member1", "member2", "member3")
 	f.expectOneAtATime(f.replay())
@@ -42,7 +42,7 @@ func TestPausingSuspendingAndTerminatingStopFurtherClusters(t *testing.T) {
 	f.sicken("member1", 3)
 	f.release(strategy)
 	f.stuck("member1")
-	f.insist("workflow", "terminate", f.name)
+	f.Do("vela", "workflow", "terminate", f.name)
 	f.expectStopped("member1", "member2")
 }
 
