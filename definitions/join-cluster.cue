@@ -21,10 +21,7 @@ template: {
 	#LoadComponents: {#provider: "oam", #do: "load", $params: {}, ...}
 	#ApplyComponent: {#provider: "oam", #do: "component-apply", $params: {cluster: "", namespace: "", value: {...}}, waitHealthy: false, ...}
 
-	// After each call, KubeVela seeks the next through every field in order of @step,
-	// and returned objects are large. So a call that a condition holds back until its
-	// turn goes before those that it follows, which saves a quarter of the step's time.
-	load: #LoadComponents @step(8)
+	load: #LoadComponents
 
 	_components: *parameter.components | []
 	_existing: parameter.kubeconfigSecretRef != _|_
@@ -58,7 +55,7 @@ template: {
 			},
 		]
 		if len(mistakes) > 0 {
-			refuse: #Fail & {$params: message: strings.Join(mistakes, "; ")} @step(1)
+			refuse: #Fail & {$params: message: strings.Join(mistakes, "; ")}
 		}
 
 		if len(mistakes) == 0 {
@@ -85,31 +82,30 @@ template: {
 						}
 					}}
 				}
-			} @step(7)
+			}
 
 			let joining = [
 				for component in _components {kind: "VClusterEnvironment", name: *loaded[component].properties.name | component},
 				if _existing {kind: "ClusterRegistration", name: parameter.name},
 			]
-			let uncreated = [for name, call in create if call.$returns == _|_ {name}]
 			read: {
-				for cluster in joining if len(uncreated) == 0 {
+				for cluster in joining {
 					(cluster.name): kube.#Read & {
 						$params: value: {apiVersion: "flotilla.oam.dev/v1alpha1", kind: cluster.kind, metadata: name: cluster.name}
 					}
 				}
-			} @step(6)
+			}
 
 			// A call that finds nobody there would spend one of the step's ten retries.
 			controller: kube.#Read & {
 				$params: value: {apiVersion: "apps/v1", kind: "Deployment", metadata: {name: "flotilla", namespace: "flotilla-system"}}
-			} @step(9)
+			}
 			if controller.$returns != _|_ {
 				if controller.$returns.value.status != _|_ && controller.$returns.value.status.readyReplicas == _|_ {
-					outage: #Wait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}} @step(2)
+					outage: #Wait & {$params: {continue: false, message: "waiting for the Deployment flotilla-system/flotilla"}}
 				}
 				let references = [for cluster in joining {cluster & {uid: *read[cluster.name].$returns.value.metadata.uid | ""}}]
-				register: http.#HTTPDo & {$params: {
+				register: call: http.#HTTPDo & {$params: {
 					method: "POST"
 					url:    "http://flotilla.flotilla-system:8080/v1/register"
 					request: {
@@ -117,13 +113,13 @@ template: {
 						timeout: "10s"
 						body: json.Marshal({clusters: references, timeout: parameter.timeout, step: context.stepName})
 					}
-				}} @step(3)
-				if register.$returns != _|_ {
-					verdict: json.Unmarshal(register.$returns.body)
+				}}
+				if register.call.$returns != _|_ {
+					verdict: json.Unmarshal(register.call.$returns.body)
 					if verdict.failed {
-						fail: #Fail & {$params: message: verdict.message} @step(4)
+						fail: #Fail & {$params: message: verdict.message}
 					}
-					wait: #Wait & {$params: {continue: verdict.done, message: verdict.message}} @step(5)
+					wait: #Wait & {$params: {continue: verdict.done, message: verdict.message}}
 				}
 			}
 		}
