@@ -12,6 +12,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/flotilla-oam/flotilla/internal/manager"
+	"github.com/flotilla-oam/flotilla/internal/version"
 )
 
 func main() {
@@ -34,6 +35,7 @@ func main() {
 	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
+	log.Info("The controller is starting", "version", version.Release(), "commit", version.Commit())
 	if err := manager.Run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie(), o); err != nil {
 		log.Error(err, "The controller has stopped")
 		os.Exit(1)

@@ -57,7 +57,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	for _, cmd := range []*cobra.Command{
 		newRender(), newValidate(), newDiff(), newExplain(), newPlan(), newInventory(), newImport(),
 		newStatus(), newHistory(), newApprove(), newPause(), newResume(), newRetry(), newRollback(),
-		newCluster(), newURLs(), newLogs(), newOvercommit(),
+		newCluster(), newURLs(), newLogs(), newOvercommit(), newVersion(),
 	} {
 		addCompletions(cmd)
 		root.AddCommand(cmd)
