@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 )
@@ -108,16 +107,10 @@ func createPods(ctx context.Context, member client.Client, namespace, want strin
 }
 
 func judgeMemory(out io.Writer, pid int) error {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kib float64
-	if _, scanErr := fmt.Sscan(peak, &kib); err != nil || scanErr != nil {
-		return errors.Join(err, scanErr)
+	usage, err := lab.UsageOf(pid)
+	if err != nil {
+		return err
 	}
-	verdict := "met"
-	if kib >= webhookMiB<<10 {
-		verdict, err = "MISSED", errors.New("missed: the webhook's memory")
-	}
-	_, _ = fmt.Fprintf(out, "\nThe server's peak resident memory is %.1f MiB, with a target of %d: %s\n", kib/1024, webhookMiB, verdict)
-	return err
+	_, _ = fmt.Fprintln(out)
+	return verdict(out, usage.PeakMiB < webhookMiB, "The server's peak resident memory is %.1f MiB, with a target of %d", usage.PeakMiB, webhookMiB)
 }

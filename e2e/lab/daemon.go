@@ -9,8 +9,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Controller names Flotilla's controller among the daemons of a hub-only lab.
-const Controller = "flotilla-controller"
+// Some of the daemons of a hub-only lab.
+const (
+	Controller  = "flotilla-controller"
+	VelaCore    = "vela-core"
+	SecondShard = "second-shard"
+	Gateway     = "cluster-gateway"
+	// HubAPIServer is a daemon on a node too.
+	HubAPIServer = "hub-apiserver"
+)
 
 // PIDFile is where the lab records a daemon's process each time that it starts it.
 func (l Lab) PIDFile(daemon string) string { return l.Path("pids", daemon) }

@@ -52,6 +52,10 @@ type Options struct {
 	Members int
 	// WithoutAddon leaves vela addon enable to the user.
 	WithoutAddon bool
+	// Authentication has KubeVela apply each Application as its author.
+	Authentication bool
+	// Sharded runs a second vela-core in a hub-only lab, as the shard SecondShard.
+	Sharded bool
 }
 
 // A Lab is the folder with a lab's state, whether or not it is running.
@@ -111,6 +115,9 @@ func (l Lab) Settings() (Settings, error) {
 // AddonArgs returns the arguments of vela that install Flotilla in this lab.
 func (s Settings) AddonArgs() []string {
 	args := []string{"addon", "enable", "./dist/flotilla", "registry=" + Registry}
+	if s.Authentication {
+		args = append(args, "impersonateUsers=true")
+	}
 	if s.HubOnly {
 		return append(args, "vclusters=false")
 	}

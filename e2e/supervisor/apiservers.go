@@ -8,14 +8,24 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/internal/kinds"
 )
 
 const etcdURL = "http://127.0.0.1:2379"
 
+const auditPolicy = `apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules: [{level: Metadata, users: ["` + lab.ControllerUser + `"]}]
+`
+
 func (s *supervisor) startAPIServers(ctx context.Context) (err error) {
 	s.keepRunning(ctx, s.daemon("etcd", "--data-dir="+s.Path("etcd"), "--unsafe-no-fsync", "--logger=zap",
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL, "--listen-peer-urls=http://127.0.0.1:2380"))
+	if err := s.write(map[string][]byte{s.Path("audit.yaml"): []byte(auditPolicy)}); err != nil {
+		return err
+	}
 	for i, name := range s.apiServers() {
 		s.keepRunning(ctx, s.apiServer(i, name))
 	}
@@ -55,6 +65,9 @@ func (s *supervisor) apiServer(index int, name string) daemon {
 		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 	)
+	if name == hubContext {
+		d.args = append(d.args, "--audit-policy-file="+s.Path("audit.yaml"), "--audit-log-path="+s.AuditLog())
+	}
 	if d.name = name + "-apiserver"; s.HubOnly {
 		d.args = append(d.args, "--endpoint-reconciler-type=none") // An endpoint cannot be a loopback address.
 	}

@@ -37,14 +37,20 @@ func (s *supervisor) standInForKubelet(ctx context.Context) {
 	// These arguments come last, and so replace paths and ports that only a pod has.
 	for _, in := range []*standIn{
 		{
-			deployment: types.NamespacedName{Namespace: velaNamespace, Name: "kubevela-vela-core"},
-			daemon: s.daemon("vela-core", "--webhook-port=443", "--webhook-cert-dir="+s.pki("webhook"), "--metrics-addr=127.0.0.1:8090",
-				"--cluster-gateway-ca-file="+s.pki("ca.crt"), "--enable-leader-election=false"),
+			deployment: types.NamespacedName{Namespace: velaNamespace, Name: velaCore},
+			daemon: s.velaCore(lab.VelaCore,
+				"--webhook-port=443", "--webhook-cert-dir="+s.pki("webhook"), "--metrics-addr=127.0.0.1:8090", "--pprof-addr=127.0.0.1:6060"),
 			ready: "http://127.0.0.1:9440/readyz",
 		},
 		{
+			deployment: types.NamespacedName{Namespace: velaNamespace, Name: lab.SecondShard},
+			daemon: s.velaCore(lab.SecondShard,
+				"--shard-id="+lab.SecondShard, "--use-webhook=false", "--metrics-addr=127.0.0.1:8091", "--health-addr=127.0.0.1:9441"),
+			ready: "http://127.0.0.1:9441/readyz",
+		},
+		{
 			deployment: types.NamespacedName{Namespace: velaNamespace, Name: "kubevela-cluster-gateway"},
-			daemon: s.daemon("cluster-gateway", "--bind-address=127.0.0.1", "--cluster-gateway-proxy-config=",
+			daemon: s.daemon(lab.Gateway, "--bind-address=127.0.0.1", "--cluster-gateway-proxy-config=",
 				"--tls-cert-file="+s.pki("serving.crt"), "--tls-private-key-file="+s.pki("serving.key"),
 				"--kubeconfig="+kubeconfig, "--authentication-kubeconfig="+kubeconfig, "--authorization-kubeconfig="+kubeconfig),
 		},
@@ -56,6 +62,12 @@ func (s *supervisor) standInForKubelet(ctx context.Context) {
 	} {
 		repeat(ctx, in.name, func(ctx context.Context) error { return s.reconcileStandIn(ctx, in) })
 	}
+}
+
+func (s *supervisor) velaCore(name string, args ...string) daemon {
+	d := s.daemon("vela-core", append(args, "--cluster-gateway-ca-file="+s.pki("ca.crt"), "--enable-leader-election=false")...)
+	d.name = name
+	return d
 }
 
 func (s *supervisor) reconcileStandIn(ctx context.Context, in *standIn) error {

@@ -2,6 +2,7 @@ package user
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -9,7 +10,10 @@ import (
 	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
@@ -27,16 +31,44 @@ func (u *User) Application(ctx context.Context, name string) (*v1beta1.Applicati
 func (u *User) AwaitRunning(ctx context.Context, name string, limit time.Duration) error {
 	return Await(ctx, limit, func() error {
 		app, err := u.Application(ctx, name)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case ended(app) && !workflow.Succeeded(app):
-			return Hopeless{fmt.Errorf("the workflow has failed: %s", Describe(app))}
-		case !ended(app) || app.Status.Phase != common.ApplicationRunning:
-			return fmt.Errorf("not running: %s", Describe(app))
 		}
-		return nil
+		return running(app)
 	})
+}
+
+// WatchRunning is AwaitRunning for an Application as it was just written. It
+// does not poll, which for a large one would be a load of its own.
+func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit time.Duration) error {
+	ctx, stop := context.WithTimeout(ctx, limit)
+	defer stop()
+	w, err := u.Hub.Watch(ctx, &v1beta1.ApplicationList{}, &client.ListOptions{
+		Namespace: app.Namespace, FieldSelector: fields.OneTermEqualSelector("metadata.name", app.Name),
+		Raw: &metav1.ListOptions{ResourceVersion: app.ResourceVersion},
+	})
+	if err != nil {
+		return err
+	}
+	defer w.Stop()
+	for event := range w.ResultChan() {
+		if seen, ok := event.Object.(*v1beta1.Application); ok {
+			if err = running(seen); err == nil || errors.As(err, &Hopeless{}) {
+				return err
+			}
+		}
+	}
+	return errors.Join(errors.New("the watch has ended"), err)
+}
+
+func running(app *v1beta1.Application) error {
+	switch {
+	case ended(app) && !workflow.Succeeded(app):
+		return Hopeless{fmt.Errorf("the workflow has failed: %s", Describe(app))}
+	case !ended(app) || app.Status.Phase != common.ApplicationRunning:
+		return fmt.Errorf("not running: %s", Describe(app))
+	}
+	return nil
 }
 
 // AwaitFailure waits until the workflow of an Application's present spec has failed.

@@ -58,11 +58,7 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	first := action("init", "", func(context.Context) error { return supervisor.Init(l, tethered) })
 	first.Flags().BoolVar(&tethered, "tethered", false, "end when standard input does")
 
-	measure := action("bench", "Measure the join and the main job, in a lab of their own", runBench)
-	measure.AddCommand(action("rollouts", "Measure the gap between clusters and the cost of hung ones, in a hub-only lab of their own", runRolloutBench))
-	measure.AddCommand(action("overcommit", "Measure what the overcommit webhook adds to creating a pod, in a hub-only lab of its own", runOvercommitBench))
-
-	root.AddCommand(newUp(l), run, first, measure,
+	root.AddCommand(newUp(l), run, first, newBench(),
 		action("down", "Stop the lab and delete its state", l.Down),
 		action("demo", "Run the main job, and leave the lab up", func(ctx context.Context) error { return runDemo(ctx, l) }),
 		action(bench.IdleWebhookCommand, "", func(ctx context.Context) error { return asUser(ctx, bench.ServeIdleWebhook) }),
@@ -89,10 +85,15 @@ func newUp(l lab.Lab) *cobra.Command {
 		if o.Members > 0 && !o.HubOnly {
 			return errors.New("--members needs --hub-only; on a node, members are vClusters")
 		}
+		if o.Sharded && !o.HubOnly {
+			return errors.New("--sharded needs --hub-only")
+		}
 		return l.Up(ctx, o, os.Stdout, nil)
 	})
 	cmd.Flags().BoolVar(&o.HubOnly, "hub-only", false, "run plain processes, with no node")
 	cmd.Flags().IntVar(&o.Members, "members", 0, "join this many more API servers, as member1, member2 and so on")
 	cmd.Flags().BoolVar(&o.WithoutAddon, "without-addon", false, "leave vela addon enable to you")
+	cmd.Flags().BoolVar(&o.Authentication, "authentication", false, "turn KubeVela's authentication on")
+	cmd.Flags().BoolVar(&o.Sharded, "sharded", false, "run vela-core as two shards")
 	return cmd
 }

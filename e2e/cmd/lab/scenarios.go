@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/flotilla-oam/flotilla/e2e/bench"
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
@@ -26,31 +28,31 @@ func runDemo(ctx context.Context, l lab.Lab) error {
 	return l.RunSelf(ctx)
 }
 
-func runBench(ctx context.Context) error {
-	if lab.Inside() {
-		return asUser(ctx, bench.Run)
+func newBench() *cobra.Command {
+	benchmark := func(name, short string, o lab.Options, measure scenario) *cobra.Command {
+		return action(name, short, func(ctx context.Context) error {
+			if lab.Inside() {
+				return asUser(ctx, measure)
+			}
+			return lab.RunSelfInNew(ctx, o)
+		})
 	}
-	return lab.RunSelfInNew(ctx, lab.Options{})
+	cmd := benchmark("bench", "Measure the join and the main job. Each benchmark has a lab of its own", lab.Options{}, bench.Run)
+	cmd.AddCommand(
+		benchmark("rollouts", "Measure the gap between clusters and the cost of hung ones", lab.Options{HubOnly: true, Members: 2}, bench.Rollouts),
+		benchmark("overcommit", "Measure what the overcommit webhook adds to creating a pod", lab.Options{HubOnly: true, Members: 1}, bench.Overcommit),
+		benchmark("fleet", "Measure rollouts to 200 clusters beside stock KubeVela", lab.Options{HubOnly: true, Members: 2, WithoutAddon: true}, bench.Fleet),
+		benchmark("growth", "Measure rollouts to 100 and to 1,000 clusters", lab.Options{HubOnly: true, Members: 2}, bench.Growth),
+	)
+	return cmd
 }
 
-func runRolloutBench(ctx context.Context) error {
-	if lab.Inside() {
-		return asUser(ctx, bench.Rollouts)
-	}
-	return lab.RunSelfInNew(ctx, lab.Options{HubOnly: true, Members: 2})
-}
+type scenario func(context.Context, *user.User, io.Writer) error
 
-func runOvercommitBench(ctx context.Context) error {
-	if lab.Inside() {
-		return asUser(ctx, bench.Overcommit)
-	}
-	return lab.RunSelfInNew(ctx, lab.Options{HubOnly: true, Members: 1})
-}
-
-func asUser(ctx context.Context, scenario func(context.Context, *user.User, io.Writer) error) error {
+func asUser(ctx context.Context, play scenario) error {
 	u, err := user.New()
 	if err != nil {
 		return err
 	}
-	return scenario(ctx, u, os.Stdout)
+	return play(ctx, u, os.Stdout)
 }

@@ -23,7 +23,8 @@ import (
 )
 
 // definition needs no pods: its ConfigMap is healthy as soon as it is applied,
-// except on the cluster that brokenOn names.
+// except on the cluster that brokenOn names. With on, one stock deploy step can
+// give each cluster a value of its own.
 const definition = `apiVersion: core.oam.dev/v1beta1
 kind: ComponentDefinition
 metadata: {name: fleet-config, namespace: vela-system}
@@ -41,11 +42,13 @@ spec:
           metadata: name: "\(context.name)-\(context.cluster)"
           data: {
             for key, value in parameter.data {(key): value}
+            if parameter.on[context.cluster] != _|_ {override: parameter.on[context.cluster]}
             broken: "\(context.cluster == parameter.brokenOn)"
           }
         }
         parameter: {
           data: [string]: string
+          on: [string]: string
           brokenOn: *"none" | string
         }
 `
@@ -63,7 +66,7 @@ func (c Cluster) ObjectKey(component string) string {
 	return c.Member + "/" + component + "-" + c.Name
 }
 
-// A Fleet is some clusters, in order of name.
+// A Fleet is some clusters, in the order that they were registered.
 type Fleet []Cluster
 
 // In returns the clusters of a set.
@@ -87,14 +90,19 @@ func Register(ctx context.Context, u *user.User, sets []string) (Fleet, error) {
 	if _, err := u.RunOn(ctx, definition, "kubectl", "apply"); err != nil {
 		return nil, err
 	}
-	f := make(Fleet, len(sets))
-	for i, set := range sets {
-		f[i] = Cluster{Name: fmt.Sprintf("c%02d", i+1), Set: set, Member: member(i % u.Members)}
-		if err := f[i].register(ctx, u.Hub); err != nil {
-			return nil, fmt.Errorf("cannot register %s: %w", f[i].Name, err)
+	return Fleet{}.Grow(ctx, u, sets)
+}
+
+// Grow returns the fleet with a further cluster for each of some sets.
+func (f Fleet) Grow(ctx context.Context, u *user.User, sets []string) (Fleet, error) {
+	for _, set := range sets {
+		c := Cluster{Name: fmt.Sprintf("c%02d", len(f)+1), Set: set, Member: member(len(f) % u.Members)}
+		if err := c.register(ctx, u.Hub); err != nil {
+			return nil, fmt.Errorf("cannot register %s: %w", c.Name, err)
 		}
+		f = append(f, c)
 	}
-	for _, c := range f {
+	for _, c := range f[len(f)-len(sets):] {
 		if err := user.Await(ctx, time.Minute, func() error { return gateway.Ping(ctx, u.Config, c.Name) }); err != nil {
 			return nil, fmt.Errorf("%s does not answer: %w", c.Name, err)
 		}

@@ -1,0 +1,185 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+const (
+	fleetSize              = 200
+	changeSpeedup          = 5.0
+	smallFleet, largeFleet = 100, 1000
+	growthTarget           = 12.0
+	controllerMiB          = 512
+	restingCPUPercent      = 2.0
+)
+
+func inTenSets(clusters int) []string { return slices.Repeat(tenSets, clusters/len(tenSets)) }
+
+// A comparison is how one form did at the first rollout, and at changing one set's value.
+type comparison struct {
+	*trial
+	first, change outcome
+	// strays counts the objects of other sets that the change wrote.
+	strays int
+}
+
+// Fleet compares Flotilla with stock KubeVela, in a hub-only lab that does not
+// have the addon yet. It fails if a target is missed.
+func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
+	clusters, err := fleet.Register(ctx, u, inTenSets(fleetSize))
+	if err != nil {
+		return err
+	}
+	outcomeHeading(out, fleetSize, u.Members)
+	var stock []comparison
+	for _, f := range []form{flatDeploy, stepPerCluster} {
+		c, err := compare(ctx, u, f, clusters, out)
+		if err == nil {
+			err = c.end(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		stock = append(stock, c)
+	}
+	if _, err := u.Run(ctx, "vela", u.AddonArgs()...); err != nil {
+		return err
+	}
+	ours, err := compare(ctx, u, withFlotilla, clusters, out)
+	if err != nil {
+		return err
+	}
+
+	slowdown := ours.first.took.Seconds() / stock[1].first.took.Seconds()
+	speedup := min(stock[0].change.took, stock[1].change.took).Seconds() / ours.change.took.Seconds()
+	_, _ = fmt.Fprintln(out)
+	return errors.Join(
+		verdict(out, slowdown <= 1, "The first rollout takes %.2f times stock's step for each cluster, with a target of 1", slowdown),
+		verdict(out, speedup >= changeSpeedup, "The change is %.1f times faster than stock's faster form, with a target of %.0f", speedup, changeSpeedup),
+		verdict(out, ours.strays == 0, "It wrote %d objects of other sets, with a target of 0", ours.strays),
+		judgeRest(ctx, u, out),
+	)
+}
+
+func compare(ctx context.Context, u *user.User, f form, clusters fleet.Fleet, out io.Writer) (c comparison, err error) {
+	if c.trial, err = newTrial(ctx, u, f, clusters); err != nil {
+		return c, err
+	}
+	if c.first, err = c.rollOut(ctx); err != nil {
+		return c, err
+	}
+	c.first.print(out, f.title+": first")
+
+	changed, before := tenSets[3], c.objects
+	c.values[changed] = "second"
+	if c.change, err = c.rollOut(ctx); err != nil {
+		return c, err
+	}
+	c.change.print(out, f.title+": one set")
+	for _, cluster := range clusters {
+		for _, component := range fleetComponents {
+			if key := cluster.ObjectKey(component); cluster.Set != changed && c.objects[key].ResourceVersion != before[key].ResourceVersion {
+				c.strays++
+			}
+		}
+	}
+	return c, nil
+}
+
+// Growth rolls out to a small fleet, and then to one ten times as large. It fails if a target is missed.
+func Growth(ctx context.Context, u *user.User, out io.Writer) error {
+	outcomeHeading(out, largeFleet, u.Members)
+	first := func(clusters fleet.Fleet) (*trial, outcome, error) {
+		t, err := newTrial(ctx, u, withFlotilla, clusters)
+		if err != nil {
+			return nil, outcome{}, err
+		}
+		o, err := t.rollOut(ctx)
+		o.print(out, fmt.Sprintf("%s: %d clusters", t.title, len(clusters)))
+		return t, o, err
+	}
+	clusters, err := fleet.Register(ctx, u, inTenSets(smallFleet))
+	if err != nil {
+		return err
+	}
+	t, small, err := first(clusters)
+	if err == nil {
+		err = t.end(ctx)
+	}
+	if err == nil {
+		clusters, err = clusters.Grow(ctx, u, inTenSets(largeFleet-smallFleet))
+	}
+	if err != nil {
+		return err
+	}
+	controller, err := u.DaemonPID(lab.Controller)
+	if err != nil {
+		return err
+	}
+	_, large, err := first(clusters)
+	if err != nil {
+		return err
+	}
+
+	growth := large.took.Seconds() / small.took.Seconds()
+	_, _ = fmt.Fprintln(out)
+	missed := errors.Join(
+		verdict(out, growth <= growthTarget, "Ten times the clusters take %.1f times as long, with a target of %.0f", growth, growthTarget),
+		judgeRest(ctx, u, out),
+	)
+	usage, err := lab.UsageOf(controller) // This fails if it has restarted, and so forgotten its peak.
+	if err != nil {
+		return errors.Join(missed, err)
+	}
+	return errors.Join(missed, verdict(out, usage.PeakMiB < controllerMiB, "The controller peaked at %.0f MiB, with a target of %d", usage.PeakMiB, controllerMiB))
+}
+
+// judgeRest watches the controller for a while after a rollout, by the hub's audit log.
+func judgeRest(ctx context.Context, u *user.User, out io.Writer) error {
+	began := time.Now()
+	before, err := usageOf(u, lab.Controller)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(idleWindow):
+	}
+	after, usageErr := usageOf(u, lab.Controller)
+	requests, err := u.ControllerRequests(began)
+	if err = errors.Join(usageErr, err); err != nil {
+		return err
+	}
+	writes := map[string]int{}
+	for _, r := range requests {
+		if r.ObjectRef != nil && !slices.Contains([]string{"get", "list", "watch"}, r.Verb) {
+			writes[r.ObjectRef.Resource]++
+		}
+	}
+	percent := 100 * (after.CPU - before.CPU).Seconds() / idleWindow.Seconds()
+	return errors.Join(
+		verdict(out, slices.Equal(slices.Collect(maps.Keys(writes)), []string{"leases"}), "In %s at rest it wrote %v, with a target of its Lease alone", idleWindow, writes),
+		verdict(out, percent < restingCPUPercent, "It used %.1f%% of a core, with a target of %.0f%%", percent, restingCPUPercent),
+	)
+}
+
+// verdict prints a finding, and returns it as an error if it is a miss.
+func verdict(out io.Writer, met bool, format string, args ...any) error {
+	finding := fmt.Sprintf(format, args...)
+	if !met {
+		_, _ = fmt.Fprintln(out, finding+": MISSED")
+		return errors.New("missed: " + finding)
+	}
+	_, _ = fmt.Fprintln(out, finding+": met")
+	return nil
+}

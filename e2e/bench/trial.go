@@ -1,0 +1,151 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+const trialLimit = 20 * time.Minute
+
+var tenSets = []string{"set0", "set1", "set2", "set3", "set4", "set5", "set6", "set7", "set8", "set9"}
+
+// spenders are the daemons whose CPU time is shown beside a rollout's.
+var spenders = []string{lab.VelaCore, lab.Controller, lab.HubAPIServer, lab.Gateway}
+
+// A trial is one form of the Application at work on a fleet.
+type trial struct {
+	form
+	user     *user.User
+	clusters fleet.Fleet
+	values   overrides
+	// objects are as the last rollout left them.
+	objects map[string]corev1.ConfigMap
+}
+
+// An outcome is what one rollout took.
+type outcome struct {
+	took time.Duration
+	cpu  map[string]time.Duration
+	// written counts the objects that changed in any way.
+	written int
+}
+
+// newTrial makes the target namespace, so that no form is timed at that.
+func newTrial(ctx context.Context, u *user.User, f form, clusters fleet.Fleet) (*trial, error) {
+	t := &trial{form: f, user: u, clusters: clusters, values: overrides{}}
+	for _, set := range tenSets {
+		t.values[set] = "first-of-" + set
+	}
+	for _, c := range clusters[:u.Members] {
+		member, err := u.Cluster(c.Member)
+		if err == nil {
+			err = member.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.name}})
+		}
+		if client.IgnoreAlreadyExists(err) != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// rollOut writes the Application, and times it until it is running.
+func (t *trial) rollOut(ctx context.Context) (outcome, error) {
+	text, err := yaml.YAMLToJSON(t.application(t.clusters, t.values))
+	app := &v1beta1.Application{}
+	if err = errors.Join(err, yaml.Unmarshal(text, app)); err != nil {
+		return outcome{}, err
+	}
+	before, began := t.cpuSoFar(), time.Now()
+	if t.objects == nil {
+		err = t.user.Hub.Create(ctx, app)
+	} else {
+		err = t.user.Hub.Patch(ctx, app, client.RawPatch(types.MergePatchType, text))
+	}
+	if err == nil {
+		err = t.user.WatchRunning(ctx, app, trialLimit)
+	}
+	if err != nil {
+		return outcome{}, fmt.Errorf("%s: %w", t.title, err)
+	}
+	o := outcome{took: time.Since(began), cpu: t.cpuSoFar()}
+	for daemon := range o.cpu {
+		o.cpu[daemon] -= before[daemon]
+	}
+	o.written, err = t.checkObjects(ctx)
+	return o, err
+}
+
+// cpuSoFar leaves out a daemon that is not running, as Flotilla's is not beside stock KubeVela.
+func (t *trial) cpuSoFar() map[string]time.Duration {
+	cpu := map[string]time.Duration{}
+	for _, daemon := range spenders {
+		if usage, err := usageOf(t.user, daemon); err == nil {
+			cpu[daemon] = usage.CPU
+		}
+	}
+	return cpu
+}
+
+func usageOf(u *user.User, daemon string) (lab.Usage, error) {
+	pid, err := u.DaemonPID(daemon)
+	if err != nil {
+		return lab.Usage{}, err
+	}
+	return lab.UsageOf(pid)
+}
+
+// checkObjects makes sure that what was timed did happen on the clusters.
+func (t *trial) checkObjects(ctx context.Context) (written int, err error) {
+	before := t.objects
+	if t.objects, err = fleet.Objects(ctx, t.user, t.name); err != nil {
+		return 0, err
+	}
+	if want := len(t.clusters) * len(fleetComponents); len(t.objects) != want {
+		return 0, fmt.Errorf("%s made %d objects, want %d", t.title, len(t.objects), want)
+	}
+	for _, c := range t.clusters {
+		if got := t.objects[c.ObjectKey(fleetComponents[0])].Data["override"]; got != t.values[c.Set] {
+			return 0, fmt.Errorf("%s gave %s the value %q, want %q", t.title, c.Name, got, t.values[c.Set])
+		}
+	}
+	for key, object := range t.objects {
+		if object.ResourceVersion != before[key].ResourceVersion {
+			written++
+		}
+	}
+	return written, nil
+}
+
+// end deletes the Application, whose upkeep would be charged to the next.
+func (t *trial) end(ctx context.Context) error {
+	_, err := t.user.Run(ctx, "kubectl", "delete", "application", t.name, "--timeout="+trialLimit.String())
+	return err
+}
+
+func outcomeHeading(out io.Writer, clusters, members int) {
+	_, _ = fmt.Fprintf(out, "\nUp to %d clusters in ten sets. All are loopback proxies to %d shared API servers,\nand each gets %d ConfigMaps, named after it.\n",
+		clusters, members, len(fleetComponents))
+	_, _ = fmt.Fprintf(out, "\n%-48s %7s %8s  CPU of %v\n", "", "time", "written", spenders)
+}
+
+func (o outcome) print(out io.Writer, title string) {
+	_, _ = fmt.Fprintf(out, "%-48s %6.1fs %8d ", title, o.took.Seconds(), o.written)
+	for _, daemon := range spenders {
+		_, _ = fmt.Fprintf(out, " %6.1fs", o.cpu[daemon].Seconds())
+	}
+	_, _ = fmt.Fprintln(out)
+}
