@@ -20,7 +20,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected text in testdata")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"flotilla": main, "kustomize": kustomize})
+	testscript.Main(m, map[string]func(){"flotilla": main, "kubectl-flotilla": main, "kubectl_complete-flotilla": main, "kustomize": kustomize})
 }
 
 // kustomize build FOLDER is the library as that command sets it up, with nothing of ours.

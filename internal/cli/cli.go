@@ -5,8 +5,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"os"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -47,7 +47,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return execute(ctx, args, stdin, stdout, stderr)
 }
 
-func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// NewRoot returns the command flotilla, with all the others below it.
+func NewRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "flotilla",
 		Short:         "Roll KubeVela Applications across ClusterSets",
@@ -62,10 +63,15 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		addCompletions(cmd)
 		root.AddCommand(cmd)
 	}
-	root.SetArgs(args)
+	return root
+}
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := NewRoot()
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	root.SetArgs(adaptTo(os.Args[0], root, args))
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -74,10 +80,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case errors.Is(err, errDifferences):
 		return exitDifferences
 	case errors.As(err, &failure{}):
-		_, _ = fmt.Fprintln(stderr, err)
+		root.PrintErrln(err)
 		return exitFailure
 	default:
-		_, _ = fmt.Fprintf(stderr, "%v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		root.PrintErrf("%v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return exitWrongCall
 	}
 }

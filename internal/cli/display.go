@@ -84,7 +84,7 @@ func (d *display) redraw(p *page, report board.Report, width, height int) {
 		p.lines(lines) // Nothing is drawn over the last, so it may scroll.
 		return
 	}
-	lines = board.Fit(lines, width, height)
+	lines = board.Fit(linesAsCalled(lines), width, height)
 	d.drawn = len(lines)
 	// Wide characters could still wrap, and put the count of rows out.
 	p.text.WriteString(wrapOff)

@@ -113,7 +113,7 @@ func (p *page) yaml(value any) {
 var toneStyles = map[board.Tone]style{board.Heading: bold, board.Quiet: faint, board.Good: green, board.Waiting: yellow, board.Bad: red}
 
 func (p *page) lines(lines []board.Line) {
-	for _, l := range lines {
+	for _, l := range linesAsCalled(lines) {
 		p.line(toneStyles[l.Tone], "%s", l.Text)
 	}
 }

@@ -44,7 +44,7 @@ func (r *requestCommand) run(cmd *cobra.Command, app application) error {
 	if answer.Answer != v1alpha1.AnswerAccepted {
 		return fmt.Errorf("refused: %s", answer.Message)
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), answer.Message)
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), asCalled(answer.Message))
 	return err
 }
 
