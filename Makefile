@@ -17,8 +17,10 @@ LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 FUNCTION := compositions/function
 BUILT_IN := definitions/kubevela/webservice.yaml
 PLATFORMS ?= linux/$(shell go env GOARCH)
+CLI_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
+IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
 
-.PHONY: help build addon images generate demo test lint unit integration main-job e2e bench lab-prerequisites
+.PHONY: help build addon images release generate demo test lint unit integration main-job e2e bench lab-prerequisites
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
@@ -33,6 +35,9 @@ addon: ## Assemble the addon in dist/flotilla
 images: ## Push our images, Crossplane package and charts: make images REGISTRY=example.com/team
 	@test -n '$(REGISTRY)' || { echo 'REGISTRY is not set; run make images REGISTRY=example.com/team' >&2; exit 2; }
 	go run ./tools/dist images '$(REGISTRY)' '$(PLATFORMS)'
+
+release: $(BUILT_IN) ## Build the CLI's archives, the addon's package, the images and checksums into dist/release
+	go run ./tools/dist release dist/release '$(CLI_PLATFORMS)' '$(IMAGE_PLATFORMS)'
 
 demo: lab-prerequisites build ## Start the lab and run the main job in it (needs root)
 	bin/lab demo
@@ -57,17 +62,18 @@ integration: lab-prerequisites build ## Run the tests on a hub-only lab (needs r
 main-job: lab-prerequisites build ## Run the main job on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
 
-e2e: lab-prerequisites build ## Run the controller kills, and the long scenarios on a real node (needs root)
-	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' ./e2e/suites/faults ./e2e/suites/node
+e2e: lab-prerequisites build release ## Run the controller kills, the long scenarios and the installations on a real node (needs root)
+	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' ./e2e/suites/faults ./e2e/suites/node ./e2e/suites/release
 
 bench: lab-prerequisites build ## Measure render, rollouts, overcommit, the join and the main job (needs root)
 	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts overcommit ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
-GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go internal/environment/zz_*.go
+GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go internal/environment/zz_*.go docs/reference/*.md
 
-generate: ## Regenerate CRDs and deep-copy methods
+generate: ## Regenerate CRDs, deep-copy methods and the reference
 	go tool -modfile=tools/controller-gen/go.mod controller-gen object paths=./api/... paths=./internal/environment
 	go tool -modfile=tools/controller-gen/go.mod controller-gen crd paths=./api/... output:crd:dir=api/crds
+	go run ./tools/reference docs/reference
 
 $(BUILT_IN): go.mod
 	go run ./tools/dist built-in-definitions $(@D)

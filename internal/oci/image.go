@@ -69,26 +69,21 @@ type Pusher struct {
 
 // PushImage pushes one image, or an index of images for several platforms.
 func (p Pusher) PushImage(ctx context.Context, reference string, images ...Image) error {
+	built, err := assemble(images, p.Compression)
+	if err != nil {
+		return fmt.Errorf("cannot build %s: %w", reference, err)
+	}
+	return p.push(ctx, reference, built)
+}
+
+func (p Pusher) push(ctx context.Context, reference string, content remote.Taggable) error {
 	ref, err := name.ParseReference(reference)
 	if err != nil {
 		return err
 	}
-	var artifact remote.Taggable
-	index := v1.ImageIndex(empty.Index)
-	for _, image := range images {
-		built, err := p.build(image)
-		if err != nil {
-			return fmt.Errorf("cannot build %s: %w", reference, err)
-		}
-		artifact = built
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: built, Descriptor: v1.Descriptor{Platform: &image.Platform}})
-	}
-	if len(images) > 1 {
-		artifact = index
-	}
 	pusher, err := remote.NewPusher(remote.WithTransport(p.Transport), remote.WithAuthFromKeychain(authn.DefaultKeychain))
 	if err == nil {
-		err = pusher.Push(ctx, ref, artifact)
+		err = pusher.Push(ctx, ref, content)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot push %s: %w", reference, err)
@@ -96,13 +91,31 @@ func (p Pusher) PushImage(ctx context.Context, reference string, images ...Image
 	return nil
 }
 
-func (p Pusher) build(image Image) (v1.Image, error) {
+// An artifact is an image, an index of images or a chart.
+type artifact interface {
+	remote.Taggable
+	mutate.Appendable
+}
+
+func assemble(images []Image, compression int) (artifact, error) {
+	index := v1.ImageIndex(empty.Index)
+	for _, image := range images {
+		built, err := image.build(compression)
+		if err != nil || len(images) == 1 {
+			return built, err
+		}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: built, Descriptor: v1.Descriptor{Platform: &image.Platform}})
+	}
+	return index, nil
+}
+
+func (image Image) build(compression int) (v1.Image, error) {
 	archive, err := image.Files.archive()
 	if err != nil {
 		return nil, err
 	}
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil },
-		tarball.WithMediaType(types.OCILayer), tarball.WithCompressionLevel(p.Compression), tarball.WithCompressedCaching)
+		tarball.WithMediaType(types.OCILayer), tarball.WithCompressionLevel(compression), tarball.WithCompressedCaching)
 	if err != nil {
 		return nil, err
 	}

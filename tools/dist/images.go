@@ -3,26 +3,19 @@ package main
 import (
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/flotilla-oam/flotilla/internal/gomod"
 	"github.com/flotilla-oam/flotilla/internal/oci"
+	"github.com/flotilla-oam/flotilla/internal/version"
 )
-
-// A program is built from a folder, and shipped alone in an image of its name.
-type program struct {
-	name, folder string
-	extra        oci.Files
-}
 
 // vclusterPins is the module that the lab builds vCluster from.
 const vclusterPins = "e2e/upstream/vcluster"
@@ -45,35 +38,32 @@ func listPrograms(ctx context.Context) ([]program, error) {
 	}, nil
 }
 
-// pushAll pushes everything that the addon's registry parameter must lead to.
-func pushAll(ctx context.Context, registry string, platforms []string) error {
-	data, err := readAsJSON("metadata.yaml")
-	if err != nil {
-		return err
-	}
-	var addon struct{ Version string }
-	if err := json.Unmarshal(data, &addon); err != nil {
-		return err
-	}
+// A store receives images and charts, by their names below the addon's registry parameter.
+type store interface {
+	AddImage(name string, images ...oci.Image) error
+	AddChart(repository string, c *chart.Chart) error
+}
+
+// buildImages builds everything that the addon's registry parameter must lead to.
+func buildImages(ctx context.Context, platforms []v1.Platform, into store) error {
 	programs, err := listPrograms(ctx)
 	if err != nil {
 		return err
 	}
-	pusher := oci.Pusher{Transport: remote.DefaultTransport, Compression: gzip.BestSpeed}
 	for _, p := range programs {
 		var images []oci.Image
 		for _, platform := range platforms {
-			image, err := p.build(ctx, platform)
+			binary, err := p.build(ctx, platform)
 			if err != nil {
-				return fmt.Errorf("cannot build %s for %s: %w", p.name, platform, err)
+				return err
 			}
-			images = append(images, image)
+			files := oci.Files{"/" + p.name: {From: binary}}
+			maps.Copy(files, p.extra)
+			images = append(images, oci.Image{Platform: platform, User: oci.NonRoot, Entrypoint: []string{"/" + p.name}, Files: files})
 		}
-		reference := fmt.Sprintf("%s/%s:v%s", registry, p.name, addon.Version)
-		if err := pusher.PushImage(ctx, reference, images...); err != nil {
+		if err := into.AddImage(p.name+":v"+version.Release(), images...); err != nil {
 			return err
 		}
-		fmt.Println("pushed", reference)
 	}
 
 	charts, err := loadCharts(ctx)
@@ -81,28 +71,41 @@ func pushAll(ctx context.Context, registry string, platforms []string) error {
 		return err
 	}
 	for _, c := range charts {
-		c.Metadata.Version = addon.Version
-		if err := pusher.PushChart(registry+"/charts", c); err != nil {
+		c.Metadata.Version = version.Release()
+		if err := into.AddChart("charts", c); err != nil {
 			return err
 		}
-		fmt.Printf("pushed %s/charts/%s:%s\n", registry, c.Name(), addon.Version)
 	}
 	return nil
 }
 
-func (p program) build(ctx context.Context, platformName string) (oci.Image, error) {
-	platform, err := v1.ParsePlatform(platformName)
+func pushImages(ctx context.Context, registry, platformList string) error {
+	platforms, err := parsePlatforms(platformList)
 	if err != nil {
-		return oci.Image{}, err
+		return err
 	}
-	binary, err := filepath.Abs(filepath.Join("dist", platform.OS+"-"+platform.Architecture, p.name))
-	if err != nil {
-		return oci.Image{}, err
+	return buildImages(ctx, platforms, pushing{ctx, registry, oci.Pusher{Transport: remote.DefaultTransport, Compression: gzip.BestSpeed}})
+}
+
+// pushing is the store that is a registry.
+type pushing struct {
+	ctx      context.Context
+	registry string
+	pusher   oci.Pusher
+}
+
+func (p pushing) AddImage(name string, images ...oci.Image) error {
+	if err := p.pusher.PushImage(p.ctx, p.registry+"/"+name, images...); err != nil {
+		return err
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-C", p.folder, "-ldflags=-s -w", "-o", binary, ".")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture)
-	cmd.Stderr = os.Stderr
-	image := oci.Image{Platform: *platform, User: oci.NonRoot, Entrypoint: []string{"/" + p.name}, Files: oci.Files{"/" + p.name: {From: binary}}}
-	maps.Copy(image.Files, p.extra)
-	return image, cmd.Run()
+	fmt.Printf("pushed %s/%s\n", p.registry, name)
+	return nil
+}
+
+func (p pushing) AddChart(repository string, c *chart.Chart) error {
+	if err := p.pusher.PushChart(p.registry+"/"+repository, c); err != nil {
+		return err
+	}
+	fmt.Printf("pushed %s/%s/%s:%s\n", p.registry, repository, c.Name(), c.Metadata.Version)
+	return nil
 }

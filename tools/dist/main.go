@@ -13,7 +13,9 @@ import (
 const usage = `usage:
   dist addon FOLDER
   dist built-in-definitions FOLDER
-  dist images REGISTRY OS/ARCH[,OS/ARCH...]`
+  dist images REGISTRY PLATFORMS
+  dist release FOLDER CLI_PLATFORMS IMAGE_PLATFORMS
+Platforms are OS/ARCH[,OS/ARCH...].`
 
 func main() {
 	if err := run(context.Background(), os.Args[1:]); err != nil {
@@ -29,7 +31,9 @@ func run(ctx context.Context, args []string) error {
 	case len(args) == 2 && args[0] == "built-in-definitions":
 		return copyBuiltInDefinitions(ctx, args[1])
 	case len(args) == 3 && args[0] == "images":
-		return pushAll(ctx, strings.TrimSuffix(args[1], "/"), strings.Split(args[2], ","))
+		return pushImages(ctx, strings.TrimSuffix(args[1], "/"), args[2])
+	case len(args) == 4 && args[0] == "release":
+		return release(ctx, args[1], args[2], args[3])
 	}
 	return errors.New(usage)
 }
