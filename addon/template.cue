@@ -24,7 +24,7 @@ withProviderHelm: parameter.vclusters && [if parameter.installProviderHelm != _|
 parts: [
 	objectsPart & {name: "flotilla-api", objects: list.Concat([[systemNamespaceObject], embedded.crds]), keep: true},
 	objectsPart & {name: "flotilla-guards", objects: guards, keep: true},
-	objectsPart & {name: "flotilla-access", objects: list.Concat([controllerAccess, [cuexPackage, webhook]])},
+	objectsPart & {name: "flotilla-access", objects: list.Concat([controllerAccess, peoplesRoles, [cuexPackage, webhook]])},
 	objectsPart & {name: "flotilla-overcommit", objects: [overcommitDefinition]},
 	if parameter.vclusters && parameter.installCrossplane {
 		part & {name: "flotilla-crossplane", component: crossplane, keep: true}
@@ -33,7 +33,7 @@ parts: [
 		objectsPart & {name: "flotilla-provider-helm", objects: providerHelm, keep: true}
 	},
 	if parameter.vclusters {
-		objectsPart & {name: "flotilla-composition", objects: [crossplaneAccess, function, embedded.xrd, composition], keep: true}
+		objectsPart & {name: "flotilla-composition", objects: list.Concat([[crossplaneAccess], function, [embedded.xrd, composition]]), keep: true}
 	},
 	// The controller is ready only when provider-helm's kinds are served.
 	part & {name: "flotilla", component: controller, namespace: systemNamespace},

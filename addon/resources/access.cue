@@ -91,37 +91,7 @@ controllerGrants: [
 	},
 ]
 
-// Roles to bind to people, with the actions that each may ask for.
-steeringRoles: {
-	"flotilla-approver": ["approve"]
-	"flotilla-operator": ["approve", "pause", "resume", "retry", "rollback"]
-}
-
-// For flotilla cluster create, promote, sync and delete.
-creatorRules: [
-	for group, kinds in {
-		"core.oam.dev": ["applications"]
-		"argoproj.io": ["applications"]
-		"flotilla.oam.dev": ["vclusterenvironments", "clusterregistrations"]
-		for part in ["", "addons.", "bootstrap.", "controlplane.", "infrastructure."] {"\(part)cluster.x-k8s.io": ["*"]}
-	} {apiGroups: [group], resources: kinds, verbs: list.Concat([readVerbs, ["create", "update", "patch", "delete"]])},
-	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: readVerbs},
-	// KubeVela admits an Application only from one who may read its definitions.
-	{apiGroups: ["core.oam.dev"], resources: ["componentdefinitions", "policydefinitions", "workflowstepdefinitions"], verbs: ["get"]},
-]
-
 controllerAccess: [
 	{apiVersion: "v1", kind: "ServiceAccount", metadata: {name: "flotilla", namespace: systemNamespace}},
 	for g in controllerGrants for object in g.objects {object},
-	{apiVersion: rbacVersion, kind: "ClusterRole", metadata: name: "flotilla-cluster-creator", rules: creatorRules},
-	for role, actions in steeringRoles {
-		apiVersion: rbacVersion
-		kind:       "ClusterRole"
-		metadata: name: role
-		rules: [
-			{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: readVerbs},
-			{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts"], verbs: readVerbs},
-			{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["create"], actions])},
-		]
-	},
 ]

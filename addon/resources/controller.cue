@@ -38,8 +38,8 @@ controller: {
 
 controllerPod: {
 	serviceAccountName: "flotilla"
-	securityContext: {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault"}
-	"containers/0/securityContext": {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: drop: ["ALL"]}
+	securityContext:    restrictedPod
+	"containers/0/securityContext": restrictedContainer & {readOnlyRootFilesystem: true}
 	"containers/0/resources": {requests: {cpu: "50m", memory: "128Mi"}, limits: memory: "1Gi"}
 	topologySpreadConstraints: [{
 		maxSkew:           1

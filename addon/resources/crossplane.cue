@@ -2,6 +2,10 @@ package main
 
 packageRegistry: *parameter.imageMirror | "xpkg.crossplane.io"
 
+// What Pod Security's level restricted asks for. Crossplane's defaults have only some of it.
+restrictedPod: {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault"}
+restrictedContainer: {allowPrivilegeEscalation: false, capabilities: drop: ["ALL"]}
+
 crossplane: {
 	type: "helmchart"
 	properties: {
@@ -13,24 +17,38 @@ crossplane: {
 		}
 		// Under its own release name, Helm refuses to touch a Crossplane that is already there.
 		release: {name: "flotilla-crossplane", namespace: parameter.crossplaneNamespace}
-		values: image: repository: "\(packageRegistry)/crossplane/crossplane"
+		values: {
+			image: repository: "\(packageRegistry)/crossplane/crossplane"
+			for part in ["Crossplane", "RBACManager"] {
+				"podSecurityContext\(part)": restrictedPod
+				"securityContext\(part)":    restrictedContainer
+			}
+		}
 		// Its init container has installed Crossplane's kinds by then.
 		healthStatus: [{resource: {kind: "Deployment", name: "crossplane"}, condition: type: "Available"}]
 	}
 }
 
+packageRuntime: {
+	apiVersion: "pkg.crossplane.io/v1beta1"
+	kind:       "DeploymentRuntimeConfig"
+	spec: deploymentTemplate: spec: {
+		selector: {}
+		template: spec: {
+			// The user is the one that Crossplane gives a pod with no security context.
+			securityContext: restrictedPod & {runAsUser: 2000, runAsGroup: 2000}
+			containers: [{name: "package-runtime", securityContext: restrictedContainer}]
+		}
+	}
+}
+
 providerHelm: [
-	{
-		apiVersion: "pkg.crossplane.io/v1beta1"
-		kind:       "DeploymentRuntimeConfig"
+	packageRuntime & {
 		metadata: name: "flotilla-provider-helm"
 		spec: {
 			serviceAccountTemplate: metadata: name: "flotilla-provider-helm"
-			deploymentTemplate: spec: {
-				selector: {}
-				// Pulling a chart from a registry saves a login, and the provider's user has no home.
-				template: spec: containers: [{name: "package-runtime", env: [{name: "HELM_CONFIG_HOME", value: "/tmp/helm"}]}]
-			}
+			// Pulling a chart from a registry saves a login, and the provider's user has no home.
+			deploymentTemplate: spec: template: spec: containers: [{env: [{name: "HELM_CONFIG_HOME", value: "/tmp/helm"}]}]
 		}
 	},
 	// vCluster's chart creates roles, which only a holder of their rights may do.
@@ -59,12 +77,18 @@ hubProviderConfig: {
 	spec: credentials: source: "InjectedIdentity"
 }
 
-function: {
-	apiVersion: "pkg.crossplane.io/v1"
-	kind:       "Function"
-	metadata: name: functionName
-	spec: package:  "\(parameter.registry)/flotilla-function:v\(context.metadata.version)"
-}
+function: [
+	packageRuntime & {metadata: name: functionName},
+	{
+		apiVersion: "pkg.crossplane.io/v1"
+		kind:       "Function"
+		metadata: name: functionName
+		spec: {
+			package: "\(parameter.registry)/flotilla-function:v\(context.metadata.version)"
+			runtimeConfigRef: name: functionName
+		}
+	},
+]
 
 // Crossplane may already compose the kinds of its providers, but not these.
 crossplaneAccess: {
@@ -79,5 +103,7 @@ crossplaneAccess: {
 		},
 		{apiGroups: ["apps"], resources: ["deployments", "statefulsets"], verbs: readVerbs},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusteraddons"], verbs: readVerbs},
+		// An environment's author has been asked for this already.
+		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: ["join"]},
 	]
 }

@@ -6,7 +6,11 @@ package main
 guards: [
 	for name, policy in guardPolicies for object in [
 		{kind: "ValidatingAdmissionPolicy", spec: policy},
-		{kind: "ValidatingAdmissionPolicyBinding", spec: {policyName: name, validationActions: ["Deny"]}},
+		{kind: "ValidatingAdmissionPolicyBinding", spec: {
+			policyName: name
+			validationActions: ["Deny"]
+			if policy.paramKind != _|_ {paramRef: {selector: {}, parameterNotFoundAction: "Allow"}}
+		}},
 	] {object & {apiVersion: "admissionregistration.k8s.io/v1", metadata: "name": name}},
 ]
 

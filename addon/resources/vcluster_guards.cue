@@ -77,25 +77,3 @@ guardPolicies: "flotilla-component-values": (valuesGuard & {
 		(o): "\(o).spec.components.filter(c, c.type.matches('^vcluster(@|$)') && c.?properties.?values.hasValue()).map(c, dyn(c.properties.values))"
 	}}
 }).policy
-
-guardPolicies: "flotilla-copied-secrets": (ownScope & {resources: ["vclusterenvironments", "clusterregistrations"]}).scope & {
-	variables: [
-		for o in ["object", "oldObject"] {name: o, expression: "\(o) == null ? dyn({}) : dyn(\(o).spec).?forProvider.orValue(dyn(\(o).spec))"},
-		{name: "now", expression: "variables.object.?secrets.orValue([])"},
-		// With another kubeconfig, the same copies would go to another cluster.
-		{name: "before", expression: "variables.oldObject.?kubeconfigSecretRef == variables.object.?kubeconfigSecretRef ? variables.oldObject.?secrets.orValue([]) : []"},
-	]
-	// One expression may ask the authorizer only twice, so each of the 16 entries has its own.
-	validations: [for i in list.Range(0, 16, 1) {
-		let secret = "variables.now[\(i)]"
-		expression: """
-			size(variables.now) <= \(i) || \(secret) in variables.before ||
-			authorizer.group('').resource('secrets').namespace(\(secret).namespace).name(\(secret).name).check('get').allowed()
-			"""
-		reason: "Forbidden"
-		messageExpression: """
-			request.userInfo.username + ' may not get the Secret ' + string(\(secret).namespace) + '/' + string(\(secret).name) +
-			', and so may not have it copied; remove it from secrets, or ask for that right'
-			"""
-	}]
-}

@@ -22,8 +22,8 @@ type form struct {
 
 // parts are the items of an Application's lists, in YAML's flow style.
 type parts struct {
-	// byCluster goes to the first component.
-	byCluster       map[string]string
+	// byEnding goes to the first component.
+	byEnding        map[string]string
 	policies, steps []string
 }
 
@@ -31,23 +31,24 @@ func (f form) application(clusters fleet.Fleet, values overrides) []byte {
 	p := f.write(clusters, values, f.name)
 	var components []string
 	for i, name := range fleetComponents {
-		on := []byte("{}")
-		if i == 0 && p.byCluster != nil {
-			on, _ = json.Marshal(p.byCluster) // Strings always encode.
+		byEnding := []byte("{}")
+		if i == 0 && p.byEnding != nil {
+			byEnding, _ = json.Marshal(p.byEnding) // Strings always encode.
 		}
-		components = append(components, fmt.Sprintf(`{name: %s, type: fleet-config, properties: {data: {version: "1"}, "on": %s}}`, name, on))
+		components = append(components, fmt.Sprintf(`{name: %s, type: fleet-config, properties: {data: {version: "1"}, byEnding: %s}}`, name, byEnding))
 	}
 	return fmt.Appendf(nil, `{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: %s, namespace: default},
 spec: {components: [%s], policies: [%s], workflow: {steps: [%s]}}}`,
 		f.name, strings.Join(components, ","), strings.Join(p.policies, ","), strings.Join(p.steps, ","))
 }
 
-// One deploy step has the same overrides for all its clusters, so there the template chooses the value.
+// One deploy step has the same overrides for all its clusters, so there the template
+// chooses the value. Every tenth cluster is in the same set.
 var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters fleet.Fleet, values overrides, namespace string) parts {
-	p := parts{byCluster: map[string]string{}, steps: []string{`{name: ship, type: deploy, properties: {policies: [where]}}`}}
+	p := parts{byEnding: map[string]string{}, steps: []string{`{name: ship, type: deploy, properties: {policies: [where]}}`}}
 	var names []string
 	for _, c := range clusters {
-		names, p.byCluster[c.Name] = append(names, c.Name), values[c.Set]
+		names, p.byEnding[c.Name[len(c.Name)-1:]] = append(names, c.Name), values[c.Set]
 	}
 	p.policies = []string{fmt.Sprintf(`{name: where, type: topology, properties: {clusters: [%s], namespace: %s}}`, strings.Join(names, ","), namespace)}
 	return p

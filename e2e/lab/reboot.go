@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 )
 
 // Halted reports whether the lab's daemons are to stay down.
@@ -45,16 +44,7 @@ func (l Lab) nodeProcesses() (pids []int) {
 			pids = append(pids, pid)
 		}
 	}
-	// This /proc has only the lab's processes. One that has ended has no command.
-	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, dir := range processes {
-		command, _ := os.ReadFile(filepath.Join(dir, "cmdline"))
-		cgroups, _ := os.ReadFile(filepath.Join(dir, "cgroup"))
-		program, _, _ := bytes.Cut(command, []byte{0})
-		inPod := bytes.Contains(cgroups, []byte(":/kubepods/"))
-		if pid, err := strconv.Atoi(filepath.Base(dir)); err == nil && len(command) > 0 && (inPod || bytes.HasSuffix(program, []byte("containerd-shim-runc-v2"))) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
+	return append(pids, processes(func(program, cgroups []byte) bool {
+		return bytes.Contains(cgroups, []byte(":/kubepods/")) || bytes.HasSuffix(program, []byte("containerd-shim-runc-v2"))
+	})...)
 }

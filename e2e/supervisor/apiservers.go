@@ -17,7 +17,9 @@ const etcdURL = "http://127.0.0.1:2379"
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
-rules: [{level: Metadata, users: ["` + lab.ControllerUser + `"]}]
+rules:
+  - {level: Metadata, users: ["` + lab.ControllerUser + `"]}
+  - {level: Metadata, verbs: [delete, deletecollection]}
 `
 
 func (s *supervisor) startAPIServers(ctx context.Context) (err error) {

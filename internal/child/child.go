@@ -112,6 +112,8 @@ func ToWrite(existing, desired *v1beta1.Application, now time.Time) *v1beta1.App
 	child := desired.DeepCopy()
 	metav1.SetMetaDataAnnotation(&child.ObjectMeta, annotationWrittenAt, now.UTC().Format(time.RFC3339))
 	if existing == nil {
+		// KubeVela would add this with a write of its own, for which it renders every component again.
+		child.Finalizers = []string{oam.FinalizerResourceTracker}
 		return child
 	}
 	// A rollback brings earlier content back, whose old health must not count again.

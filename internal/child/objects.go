@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/flotilla-oam/flotilla/internal/conceal"
 	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
@@ -45,4 +47,17 @@ func (p Part) Objects() (objects []map[string]any, attached bool, err error) {
 		objects = append(objects, object)
 	}
 	return objects, true, nil
+}
+
+// Conceal returns a message about a child without the values of the Secrets that it carries.
+func Conceal(child *v1beta1.Application, message string) string {
+	if message == "" {
+		return ""
+	}
+	var all []map[string]any
+	for _, component := range child.Spec.Components {
+		objects, _, _ := Part{Component: withoutMarker(component)}.Objects() // What cannot be read was not applied.
+		all = append(all, objects...)
+	}
+	return conceal.Secrets(message, all...)
 }

@@ -33,15 +33,15 @@ func Finished(child *v1beta1.Application) bool {
 // Observe returns the health of a component at the child's present spec.
 func Observe(child *v1beta1.Application, component string) Health {
 	if !isCurrent(child) {
-		return Health{v1alpha1.ComponentNotApplied, cmp.Or(reconcileError(child), "waiting for KubeVela")}
+		return Health{v1alpha1.ComponentNotApplied, cmp.Or(Conceal(child, reconcileError(child)), "waiting for KubeVela")}
 	}
 	step := workflow.Statuses(child)[component]
 	if step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed {
-		return Health{v1alpha1.ComponentNotApplied, step.Message}
+		return Health{v1alpha1.ComponentNotApplied, Conceal(child, step.Message)}
 	}
 	i := slices.IndexFunc(child.Status.Services, func(s common.ApplicationComponentStatus) bool { return s.Name == component })
 	if i < 0 {
-		return Health{v1alpha1.ComponentNotApplied, cmp.Or(step.Message, "waiting for KubeVela")}
+		return Health{v1alpha1.ComponentNotApplied, cmp.Or(Conceal(child, step.Message), "waiting for KubeVela")}
 	}
 	service := child.Status.Services[i]
 	for _, trait := range service.Traits {

@@ -1,9 +1,13 @@
 package diff
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/flotilla-oam/flotilla/internal/conceal"
+)
 
 // Masked stands for a value of a Secret.
-const Masked = "(masked)"
+const Masked = conceal.Masked
 
 // IsSecret reports whether an object is a Kubernetes Secret.
 func IsSecret(object map[string]any) bool { return object["kind"] == "Secret" }

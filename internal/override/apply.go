@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/flotilla-oam/flotilla/internal/conceal"
 	"github.com/flotilla-oam/flotilla/internal/problem"
 )
 
@@ -123,7 +124,9 @@ func (object *Object) change(r rule, c Changes) *problem.Problem {
 			err = cmp.Or(checkReserved(object.Rendered.Object, result), checkKnativesOwn(object.Rendered.Object, result), checkMetadata(object.Final.Object, result))
 		}
 		if err != nil {
-			p := problem.At(e.path, "%v", err)
+			// A patch has no kind of its own.
+			patch := map[string]any{"kind": object.Final.GetKind(), "data": c.MergePatch["data"], "stringData": c.MergePatch["stringData"]}
+			p := problem.At(e.path, "%s", conceal.Secrets(err.Error(), object.Final.Object, patch))
 			p.Object = Describe(object.Rendered)
 			return &p
 		}

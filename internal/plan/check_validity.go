@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/flotilla-oam/flotilla/internal/conceal"
 	"github.com/flotilla-oam/flotilla/internal/override"
 	"github.com/flotilla-oam/flotilla/internal/problem"
 	"github.com/flotilla-oam/flotilla/internal/strict"
@@ -36,7 +37,7 @@ func (s *Step) checkValidity(part Part, o Object) problem.List {
 			}
 			p = problem.At(at, "%s: %s", flaw.Steps, flaw.Message)
 		}
-		p.Object = override.Describe(o.Rendered)
+		p.Object, p.Message = override.Describe(o.Rendered), conceal.Secrets(p.Message, o.Final.Object)
 		problems = append(problems, p)
 	}
 	return problems

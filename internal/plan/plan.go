@@ -80,6 +80,14 @@ func plannersOf(revision *v1beta1.ApplicationRevision, steps []*Step) []*Planner
 func (p *Planner) Plan(ctx context.Context, fleet clusterset.Fleet) Plan {
 	targets, problems := p.Select(fleet)
 	plan := Plan{Placements: make([]Placement, len(targets)), Problems: slices.Clone(problems)}
+	if tooMany := p.checkSize(targets); len(tooMany) > 0 {
+		// Rendering so many would take minutes. Each has the problem, and so keeps what it has.
+		for i, target := range targets {
+			plan.Placements[i] = Placement{Target: target, Problems: tooMany}
+		}
+		plan.Problems = append(plan.Problems, tooMany...)
+		return plan
+	}
 	for i, target := range targets {
 		plan.Placements[i] = p.Place(ctx, target)
 		plan.Problems = append(plan.Problems, plan.Placements[i].Problems...)

@@ -4,7 +4,9 @@ package reachability
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/errors"
@@ -13,13 +15,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/gateway"
 )
 
 const (
-	interval      = 10 * time.Second
+	minInterval = 10 * time.Second
+	// minGap is between any two routine probes. Each costs the hub and its gateway a TLS handshake.
+	minGap        = 100 * time.Millisecond
 	retryInterval = time.Second
 	// toleratedFailures keeps one lost request from failing a cluster.
 	toleratedFailures = 2
@@ -59,14 +65,19 @@ type Prober struct {
 	hub     client.Reader
 	config  *rest.Config
 	results sync.Map
+	// known counts the results.
+	known atomic.Int64
+	// doubted has the Secrets of clusters to probe at once.
+	doubted chan event.GenericEvent
 }
 
 // Setup adds a Prober to a manager.
 func Setup(mgr ctrl.Manager) (*Prober, error) {
-	p := &Prober{Changes: make(chan event.GenericEvent), hub: mgr.GetCache(), config: mgr.GetConfig()}
+	p := &Prober{Changes: make(chan event.GenericEvent), hub: mgr.GetCache(), config: mgr.GetConfig(), doubted: make(chan event.GenericEvent, workers)}
 	return p, ctrl.NewControllerManagedBy(mgr).
 		Named("reachability").
 		For(clusterset.SecretMetadata()).
+		WatchesRawSource(source.Channel(p.doubted, &handler.EnqueueRequestForObject{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(p)
 }
@@ -93,10 +104,16 @@ func (p *Prober) Snapshot() func(cluster string) Result {
 	}
 }
 
-// Doubt makes a cluster suspect until its next probe, so that nobody else waits for it.
+// Doubt has a cluster probed, and makes it suspect until then, so that nobody else waits for it.
 func (p *Prober) Doubt(cluster string) {
-	if before := p.Result(cluster); !before.Suspect() {
-		p.results.CompareAndSwap(cluster, before, Result{Up: before.Up, Failures: 1})
+	if before := p.Result(cluster); before.Suspect() || !p.results.CompareAndSwap(cluster, before, Result{Up: before.Up, Failures: 1}) {
+		return
+	}
+	secret := clusterset.SecretMetadata()
+	secret.Namespace, secret.Name = clusterset.SecretNamespace, cluster
+	select {
+	case p.doubted <- event.GenericEvent{Object: secret}:
+	default: // Its routine probe will do.
 	}
 }
 
@@ -104,7 +121,9 @@ func (p *Prober) Doubt(cluster string) {
 func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	secret := clusterset.SecretMetadata()
 	if err := p.hub.Get(ctx, req.NamespacedName, secret); errors.IsNotFound(err) {
-		p.results.Delete(req.Name)
+		if _, had := p.results.LoadAndDelete(req.Name); had {
+			p.known.Add(-1)
+		}
 		return ctrl.Result{}, nil
 	} else if err != nil {
 		return ctrl.Result{}, err
@@ -112,15 +131,25 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 
 	before := p.Result(req.Name)
 	now := before.after(gateway.Ping(ctx, p.config, req.Name))
-	p.results.Store(req.Name, now)
+	if _, had := p.results.Swap(req.Name, now); !had {
+		p.known.Add(1)
+	}
 	if now.Up != before.Up || now.Down != before.Down || now.Suspect() != before.Suspect() {
 		select {
 		case p.Changes <- event.GenericEvent{Object: secret}:
 		case <-ctx.Done():
 		}
 	}
-	if now.Suspect() && now.Down == "" {
-		return ctrl.Result{RequeueAfter: retryInterval}, nil
+	return ctrl.Result{RequeueAfter: nextProbe(now, int(p.known.Load()), rand.Float64())}, nil
+}
+
+// nextProbe returns how long a cluster of a fleet is left alone. In a large fleet
+// chance, from 0 to 1, spreads the probes out, which at first all come together.
+func nextProbe(r Result, fleet int, chance float64) time.Duration {
+	if r.Suspect() && r.Down == "" {
+		return retryInterval
 	}
-	return ctrl.Result{RequeueAfter: interval}, nil
+	mean := max(minInterval, time.Duration(fleet)*minGap)
+	spread := min(mean-minInterval, mean/2)
+	return mean + time.Duration((2*chance-1)*float64(spread))
 }

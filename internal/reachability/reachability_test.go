@@ -3,6 +3,7 @@ package reachability
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -32,6 +33,27 @@ func TestResultAfter(t *testing.T) {
 			}
 			if diff := cmp.Diff(tc.want, got, cmpopts.IgnoreFields(Result{}, "Failures")); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
+			}
+		})
+	}
+}
+
+func TestNextProbe(t *testing.T) {
+	up := Result{Up: true}
+	for name, tc := range map[string]struct {
+		reason          string
+		result          Result
+		fleet           int
+		soonest, latest time.Duration
+	}{
+		"Small":   {"Up to 100 clusters are probed every 10 s.", up, 100, 10 * time.Second, 10 * time.Second},
+		"Large":   {"A larger fleet gets 10 probes a second, spread out.", up, 1000, 50 * time.Second, 150 * time.Second},
+		"Suspect": {"A failure is followed up at once in any fleet.", Result{Up: true, Failures: 1}, 1000, time.Second, time.Second},
+		"Down":    {"A cluster that stays down is no load.", Result{Down: "timeout", Failures: 3}, 10, 10 * time.Second, 10 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if soonest, latest := nextProbe(tc.result, tc.fleet, 0), nextProbe(tc.result, tc.fleet, 1); soonest != tc.soonest || latest != tc.latest {
+				t.Errorf("%s\ngot %s to %s, want %s to %s", tc.reason, soonest, latest, tc.soonest, tc.latest)
 			}
 		})
 	}

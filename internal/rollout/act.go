@@ -133,7 +133,7 @@ func (r *Reconciler) put(ctx context.Context, config *rest.Config, app *v1beta1.
 	if err == nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) && r.isChild(ctx, app) {
 		return nil // A child that is newer than the cache brings its own event.
 	}
-	return fmt.Errorf("cannot write the child Application %s: %w", app.Name, err)
+	return fmt.Errorf("cannot write the child Application %s: %s", app.Name, child.Conceal(app, err.Error()))
 }
 
 // isChild reports whether it is a child that holds a child's name on the hub.

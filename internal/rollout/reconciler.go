@@ -49,10 +49,14 @@ type Reconciler struct {
 	prober      *reachability.Prober
 	plans       *plans
 	ledgers     *ledger.Store
+	pacer       pacer
 }
 
 // Reconcile takes the name of the parent Application, which may be gone.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	if wait := r.pacer.wait(req.NamespacedName, time.Now()); wait > 0 {
+		return ctrl.Result{RequeueAfter: wait}, nil
+	}
 	result, err := r.reconcile(ctx, req.NamespacedName)
 	if apierrors.IsConflict(err) {
 		return ctrl.Result{RequeueAfter: pollInFlight}, nil // The newer object brings its own event, and sooner.
@@ -69,8 +73,10 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (c
 		r.plans.forget(key)
 	}
 	if w == nil {
+		r.pacer.reconciled(key, 0, time.Now())
 		return ctrl.Result{}, nil
 	}
+	defer func() { r.pacer.reconciled(key, len(w.children), time.Now()) }()
 	for _, rollout := range w.rollouts {
 		if !isDeleted(rollout) && controllerutil.AddFinalizer(rollout, finalizer) {
 			if err := r.hub.Update(ctx, rollout); err != nil {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/ledger"
+	"github.com/flotilla-oam/flotilla/internal/statussize"
 )
 
-// Messages are cut to these lengths so that a status fits in one API object.
+// Messages are cut to these lengths.
 const (
 	maxClusterMessage   = 512
 	maxConditionMessage = 4096
@@ -78,6 +79,7 @@ func decideStatus(w world, r *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRol
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRolledBack)
 	}
+	statussize.Fit(&status)
 	return status
 }
 

@@ -22,10 +22,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/gateway"
 )
 
-// definition needs no pods: its ConfigMap is healthy as soon as it is applied,
-// except on the cluster that brokenOn names. With on, one stock deploy step can
-// give each cluster a value of its own.
-const definition = `apiVersion: core.oam.dev/v1beta1
+// Definition is the component type fleet-config, which needs no pods: its ConfigMap is healthy as soon as it is applied,
+// except on the cluster that brokenOn names. With byEnding, one stock deploy step
+// can give clusters different values, by how their names end.
+const Definition = `apiVersion: core.oam.dev/v1beta1
 kind: ComponentDefinition
 metadata: {name: fleet-config, namespace: vela-system}
 spec:
@@ -42,13 +42,13 @@ spec:
           metadata: name: "\(context.name)-\(context.cluster)"
           data: {
             for key, value in parameter.data {(key): value}
-            if parameter.on[context.cluster] != _|_ {override: parameter.on[context.cluster]}
+            for ending, value in parameter.byEnding if context.cluster =~ "\(ending)$" {override: value}
             broken: "\(context.cluster == parameter.brokenOn)"
           }
         }
         parameter: {
           data: [string]: string
-          on: [string]: string
+          byEnding: [string]: string
           brokenOn: *"none" | string
         }
 `
@@ -87,7 +87,7 @@ func Register(ctx context.Context, u *user.User, sets []string) (Fleet, error) {
 	if !u.HubOnly || u.Members == 0 {
 		return nil, errors.New("a fleet needs a hub-only lab with a member")
 	}
-	if _, err := u.RunOn(ctx, definition, "kubectl", "apply"); err != nil {
+	if _, err := u.RunOn(ctx, Definition, "kubectl", "apply"); err != nil {
 		return nil, err
 	}
 	return Fleet{}.Grow(ctx, u, sets)
@@ -122,12 +122,12 @@ func (c *Cluster) register(ctx context.Context, hub client.Client) error {
 	if err != nil {
 		return err
 	}
-	if c.Proxy, err = openProxy(ctx, server.Host); err != nil {
+	if c.Proxy, err = OpenProxy(ctx, server.Host); err != nil {
 		return err
 	}
 	secret.ObjectMeta = metav1.ObjectMeta{Namespace: secret.Namespace, Name: c.Name, Labels: secret.Labels, Annotations: secret.Annotations}
 	secret.Labels[v1alpha1.LabelClusterSet] = c.Set
-	secret.Data["endpoint"] = []byte("https://" + c.address)
+	secret.Data["endpoint"] = []byte(c.URL())
 	return hub.Create(ctx, &secret)
 }
 

@@ -26,8 +26,13 @@ func newSpell() *spell {
 	return s
 }
 
-func openProxy(ctx context.Context, server string) (*Proxy, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// OpenProxy listens on another port of a server's address, until the context ends.
+func OpenProxy(ctx context.Context, server string) (*Proxy, error) {
+	host, _, err := net.SplitHostPort(server)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +51,9 @@ func openProxy(ctx context.Context, server string) (*Proxy, error) {
 	}()
 	return p, nil
 }
+
+// URL stands for the server in a kubeconfig.
+func (p *Proxy) URL() string { return "https://" + p.address }
 
 // Hang makes the proxy accept connections and never answer. Those that are
 // already open stay open, and fall silent too.

@@ -11,7 +11,7 @@ import (
 func TestAHungProxyIsSilentUntilItIsMended(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
-	proxy, err := openProxy(t.Context(), server.Listener.Addr().String())
+	proxy, err := OpenProxy(t.Context(), server.Listener.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}

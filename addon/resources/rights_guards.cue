@@ -1,0 +1,138 @@
+package main
+
+import "list"
+
+// Admission policies that keep anyone from gaining rights through Flotilla. An
+// update is asked only for what it adds, so that others can still edit the object.
+
+let clusterScope = (ownScope & {resources: ["vclusterenvironments", "clusterregistrations"]}).scope & {
+	// The two kinds have the same fields, a registration's one level down.
+	variables: [
+		for o in ["object", "oldObject"] {name: o, expression: "\(o) == null ? dyn({}) : dyn(\(o).spec).?forProvider.orValue(dyn(\(o).spec))"},
+		// With another kubeconfig, the name stands for another cluster.
+		{name: "sameCluster", expression: "oldObject != null && variables.oldObject.?kubeconfigSecretRef == variables.object.?kubeconfigSecretRef"},
+		...
+	]
+}
+
+let setLabel = "'cluster.open-cluster-management.io/clusterset'"
+
+// An expression for the set that a cluster's own fields name, or for ''.
+let namedSet = {
+	for o in ["object", "oldObject"] {
+		(o): "(variables.\(o).?clusterSet.orValue('') != '' ? variables.\(o).clusterSet : variables.\(o).?labels[?\(setLabel)].orValue(''))"
+	}
+}
+
+// An expression for whether the ClusterSet params selects a cluster. The type of its
+// credentials is not known yet, so any requirement of that label counts as met.
+let selected = {
+	for o in ["object", "oldObject"] {
+		let unknown = "'cluster.core.oam.dev/cluster-credential-type'"
+		let label = {
+			for key in ["k", "e.key"] {
+				(key): "(\(key) == \(setLabel) && \(namedSet[o]) != '' ? optional.of(\(namedSet[o])) : variables.\(o).?labels[?\(key)])"
+			}
+		}
+		(o): """
+			(\(o).metadata.name in params.?spec.?clusters.orValue([]) || params.?spec.?clusterSelector.hasValue() &&
+			  params.spec.clusterSelector.?matchLabels.orValue({}).all(k, k == \(unknown) ||
+			    \(label.k) == optional.of(params.spec.clusterSelector.matchLabels[k])) &&
+			  params.spec.clusterSelector.?matchExpressions.orValue([]).all(e, e.key == \(unknown) ||
+			    (e.operator in ['In', 'Exists']) == (\(label["e.key"]).hasValue() &&
+			      (e.operator in ['Exists', 'DoesNotExist'] || \(label["e.key"]).value() in e.?values.orValue([])))))
+			"""
+	}
+}
+
+joinRule: {
+	set:    string
+	unless: string
+	validation: {
+		expression: "\(unless) ||\nauthorizer.group('flotilla.oam.dev').resource('clustersets').name(\(set)).check('join').allowed()"
+		reason:     "Forbidden"
+		messageExpression: """
+			request.userInfo.username + ' may not put a cluster in the set ' + string(\(set)) +
+			'; that takes the verb join on clustersets/' + string(\(set)) + ', which the ClusterRole flotilla-fleet-administrator has'
+			"""
+	}
+}
+
+guardPolicies: "flotilla-named-set": clusterScope & {
+	validations: [(joinRule & {
+		set:    namedSet.object
+		unless: "\(namedSet.object) == '' || variables.sameCluster && \(namedSet.object) == \(namedSet.oldObject)"
+	}).validation]
+}
+
+// The API server runs this one once for each ClusterSet.
+guardPolicies: "flotilla-selecting-set": clusterScope & {
+	paramKind: {apiVersion: "flotilla.oam.dev/v1alpha1", kind: "ClusterSet"}
+	validations: [(joinRule & {
+		set:    "params.metadata.name"
+		unless: "!\(selected.object) || variables.sameCluster && \(selected.oldObject)"
+	}).validation]
+}
+
+guardPolicies: "flotilla-set-members": (ownScope & {resources: ["clustersets"]}).scope & {
+	validations: [(joinRule & {
+		set: "object.metadata.name"
+		unless: """
+			(!object.?spec.?clusterSelector.hasValue() || oldObject != null && object.spec.?clusterSelector == oldObject.?spec.?clusterSelector) &&
+			  object.?spec.?clusters.orValue([]).all(c, oldObject != null && c in oldObject.?spec.?clusters.orValue([]))
+			"""
+	}).validation]
+}
+
+secretRule: {
+	secret: string
+	unless: string
+	so:     string
+	validation: {
+		expression: "\(unless) ||\nauthorizer.group('').resource('secrets').namespace(\(secret).namespace).name(\(secret).name).check('get').allowed()"
+		reason:     "Forbidden"
+		messageExpression: """
+			request.userInfo.username + ' may not get the Secret ' + string(\(secret).namespace) + '/' + string(\(secret).name) +
+			', and so may not \(so), or ask for that right'
+			"""
+	}
+}
+
+guardPolicies: "flotilla-kubeconfig": clusterScope & {
+	validations: [(secretRule & {
+		secret: "variables.object.kubeconfigSecretRef"
+		unless: "!has(variables.object.kubeconfigSecretRef) || variables.sameCluster"
+		so:     "join a cluster with it; name another in kubeconfigSecretRef"
+	}).validation]
+}
+
+guardPolicies: "flotilla-copied-secrets": clusterScope & {
+	variables: [_, _, _,
+		{name: "now", expression: "variables.object.?secrets.orValue([])"},
+		{name: "before", expression: "variables.sameCluster ? variables.oldObject.?secrets.orValue([]) : []"},
+	]
+	// One expression may ask the authorizer only twice, so each of the 16 entries has its own.
+	validations: [for i in list.Range(0, 16, 1) {
+		(secretRule & {
+			secret: "variables.now[\(i)]"
+			unless: "size(variables.now) <= \(i) || variables.now[\(i)] in variables.before"
+			so:     "have it copied; remove it from secrets"
+		}).validation
+	}]
+}
+
+// With authentication on, KubeVela makes whoever writes an Application its user.
+// The child of one that has no user would get the controller's rights.
+guardPolicies: "flotilla-own-identity": guardScope & {
+	let isOurs = {
+		for o in ["object", "oldObject"] {
+			(o): "\(o).metadata.?annotations[?'app.oam.dev/username'].orValue('') == 'system:serviceaccount:\(systemNamespace):flotilla'"
+		}
+	}
+	matchConditions: [{name: "as-the-controller", expression: isOurs.object}]
+	validations: [{
+		expression: "oldObject != null && \(isOurs.oldObject) && object.spec == oldObject.spec"
+		reason:     "Forbidden"
+		message:    "the Application is older than KubeVela's authentication, and has no user for its children to act as; apply it again"
+	}]
+}

@@ -1,0 +1,57 @@
+package main
+
+import "list"
+
+let writeVerbs = list.Concat([readVerbs, ["create", "update", "patch", "delete"]])
+let everyAction = ["approve", "pause", "resume", "retry", "rollback"]
+
+let steering = {
+	actions: [...string]
+	rules: [
+		{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: readVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts"], verbs: readVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["create"], actions])},
+	]
+}
+
+// KubeVela can be told to admit an Application only from one who may read its definitions.
+let definitionsRule = {
+	apiGroups: ["core.oam.dev"]
+	resources: ["componentdefinitions", "traitdefinitions", "policydefinitions", "workflowstepdefinitions"]
+	verbs: readVerbs
+}
+
+let deploying = [
+	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: writeVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts"], verbs: writeVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["create"], everyAction])},
+	definitionsRule,
+]
+
+// For flotilla cluster create, promote, sync and delete.
+let creating = [
+	for group, kinds in {
+		"core.oam.dev": ["applications"]
+		"argoproj.io": ["applications"]
+		"flotilla.oam.dev": ["vclusterenvironments", "clusterregistrations"]
+		for part in ["", "addons.", "bootstrap.", "controlplane.", "infrastructure."] {"\(part)cluster.x-k8s.io": ["*"]}
+	} {apiGroups: [group], resources: kinds, verbs: writeVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: list.Concat([readVerbs, ["join"]])},
+	definitionsRule,
+]
+
+// ClusterRoles to bind to people. None of them can read a Secret.
+peoplesRoles: [for name, allow in {
+	"flotilla-viewer": [
+		{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: readVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["*"], verbs: readVerbs},
+	]
+	"flotilla-approver": (steering & {actions: ["approve"]}).rules
+	"flotilla-operator": (steering & {actions: everyAction}).rules
+	"flotilla-deployer":        deploying
+	"flotilla-cluster-creator": creating
+	"flotilla-fleet-administrator": list.Concat([deploying, [
+		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments", "clusterregistrations", "vclusteraddons"], verbs: writeVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: list.Concat([writeVerbs, ["join"]])},
+	]])
+} {apiVersion: rbacVersion, kind: "ClusterRole", metadata: "name": name, rules: allow}]

@@ -1,0 +1,189 @@
+package rights
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/environment"
+)
+
+const dryRun = "--dry-run=server"
+
+func vCluster(name, fields string) string {
+	return fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: VClusterEnvironment, metadata: {name: %s}, spec: {%s}}`, name, fields)
+}
+
+// registration takes its kubeconfig from the Secret kubeconfig, which the administrator may read.
+func registration(name, fields string) string {
+	return fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterRegistration, metadata: {name: %s},
+spec: {forProvider: {kubeconfigSecretRef: {namespace: default, name: kubeconfig}, %s}}}`, name, fields)
+}
+
+func clusterSet(name, spec string) string {
+	return fmt.Sprintf("{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterSet, metadata: {name: %s}, spec: {%s}}\n---\n", name, spec)
+}
+
+func TestOnlyAFleetAdministratorMakesClusters(t *testing.T) {
+	f := newFixture(t)
+	for _, manifest := range []string{vCluster("new", ""), registration("new", "")} {
+		f.Must(f.as(administrator, manifest, dryRun))
+		_, err := f.User.RunOn(t.Context(), manifest, "kubectl", "create", "--validate=false", "--as="+tenant)
+		f.Must(refusal(err, `User "tenant" cannot create`))
+	}
+	f.Must(f.as(tenant, f.Edit(memberApplication, "member", "tenants")))
+	f.stepSays("tenants", "vclusterenvironments", `User "tenant" cannot`)
+	f.Must(f.Absent(f.User.Hub, "", "tenants", &environment.Environment{}))
+}
+
+const joinerRole = `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: joiner}
+rules:
+  - {apiGroups: [flotilla.oam.dev], resources: [vclusterenvironments, clusterregistrations, clustersets], verbs: [get, create, patch]}
+  - {apiGroups: [flotilla.oam.dev], resources: [clustersets], resourceNames: [open], verbs: [join]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [kubeconfig, second], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: joiner}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: joiner}
+subjects: [{kind: User, name: joiner}]
+---
+`
+
+func TestJoiningASetTakesTheVerbJoin(t *testing.T) {
+	const joiner, setLabel = "joiner", "cluster.open-cluster-management.io/clusterset"
+	f := newFixture(t)
+	f.Apply(joinerRole +
+		clusterSet("open", "clusterSelector: {matchLabels: {tier: free}}") +
+		clusterSet("listed", "clusters: [vip]") +
+		clusterSet("gold", "clusterSelector: {matchLabels: {tier: gold}}") +
+		clusterSet("nested", "clusterSelector: {matchLabels: {"+setLabel+": open, inner: ring}}") +
+		clusterSet("europe", `clusterSelector: {matchExpressions: [{key: region, operator: In, values: [eu]},
+  {key: stage, operator: NotIn, values: [test]}, {key: owner, operator: Exists}, {key: retired, operator: DoesNotExist}]}`))
+	expect := func(manifest, refusedSet string) {
+		t.Helper()
+		f.Eventually(func() error {
+			if refusedSet == "" {
+				return f.as(joiner, manifest, dryRun)
+			}
+			return refusal(f.as(joiner, manifest, dryRun), "joiner may not put a cluster in the set "+refusedSet+";", "verb join on clustersets/"+refusedSet)
+		})
+	}
+	for _, c := range []struct{ name, fields, refusedSet string }{
+		{"vip", "", "listed"},
+		{"new", "clusterSet: prod", "prod"},
+		{"new", "labels: {" + setLabel + ": prod}", "prod"},
+		{"new", "labels: {tier: gold}", "gold"},
+		{"new", "clusterSet: open, labels: {inner: ring}", "nested"},
+		{"new", "labels: {region: eu, owner: me}", "europe"},
+		{"new", "", ""},
+		{"new", "clusterSet: open", ""},
+		{"new", "labels: {tier: free}", ""},
+		{"new", "labels: {region: us, owner: me}", ""},
+		{"new", "labels: {region: eu}", ""},
+		{"new", "labels: {region: eu, owner: me, stage: test}", ""},
+		{"new", "labels: {region: eu, owner: me, retired: sadly}", ""},
+	} {
+		expect(vCluster(c.name, c.fields), c.refusedSet)
+		expect(registration(c.name, c.fields), c.refusedSet)
+	}
+
+	// An update is asked for the sets that it adds, and for all if it swaps the cluster.
+	const placed = "clusterSet: prod, labels: {tier: gold}"
+	f.Must(f.as(administrator, registration("placed", placed)))
+	expect(registration("placed", placed+", attempts: 5"), "")
+	expect(registration("placed", "clusterSet: open"), "")
+	expect(registration("placed", "clusterSet: other, labels: {tier: gold}"), "other")
+	expect(registration("placed", "clusterSet: prod, labels: {tier: gold, region: eu, owner: me}"), "europe")
+	expect(f.Edit(registration("placed", "clusterSet: prod"), "name: kubeconfig", "name: second"), "prod")
+	expect(f.Edit(registration("placed", "labels: {tier: gold}"), "name: kubeconfig", "name: second"), "gold")
+	f.Do("kubectl", "delete", "clusterregistration", "placed")
+
+	expect(clusterSet("listed", "clusters: [vip, mine]"), "listed")
+	expect(clusterSet("gold", "clusterSelector: {}"), "gold")
+	expect(clusterSet("listed", "clusters: []"), "")
+	expect(clusterSet("open", "clusters: [mine]"), "")
+}
+
+func TestASecretMustBeReadableByWhoRefersToIt(t *testing.T) {
+	f := newFixture(t)
+	const copying = "secrets: [{namespace: %s, name: kubeconfig}]"
+	for _, manifest := range []string{vCluster("new", copying), registration("new", copying)} {
+		f.Must(f.as(administrator, fmt.Sprintf(manifest, "default"), dryRun))
+		f.Must(refusal(f.as(administrator, fmt.Sprintf(manifest, "kube-system"), dryRun), "may not get the Secret kube-system/kubeconfig", "copied"))
+	}
+	theirs := f.Edit(registration("new", ""), "namespace: default, name: kubeconfig", "namespace: vcluster-member, name: vc-member")
+	f.Must(refusal(f.as(administrator, theirs, dryRun), "may not get the Secret vcluster-member/vc-member", "kubeconfigSecretRef"))
+}
+
+func (f fixture) registrationSays(name string, things ...string) {
+	f.Helper()
+	f.Eventually(func() error {
+		return suite.Says(f.Do("kubectl", "get", "clusterregistration", name, "--output=jsonpath={.status}"), things...)
+	})
+}
+
+func TestARegistrationDoesNoMoreThanJoin(t *testing.T) {
+	f := newFixture(t)
+	f.Must(refusal(f.as(administrator, registration("local", ""), dryRun), "local is reserved"))
+	store := func(change func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo)) {
+		config, err := f.User.Kubeconfig("hub")
+		f.Must(err)
+		change(config.Clusters["hub"], config.AuthInfos["user"])
+		f.Must(f.User.StoreKubeconfig(t.Context(), "kubeconfig", config))
+	}
+	f.Must(f.as(administrator, registration("edge", "")))
+	for want, change := range map[string]func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo){
+		"never run": func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) {
+			u.Exec = &clientcmdapi.ExecConfig{Command: "true"}
+		},
+		"names a credentials file": func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) { u.TokenFile = "/token" },
+		"TLS verification off":     func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.InsecureSkipTLSVerify = true },
+	} {
+		store(change)
+		f.registrationSays("edge", want)
+		f.Must(f.Absent(f.User.Hub, clusterset.SecretNamespace, "edge", &corev1.Secret{}))
+	}
+	store(func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo) {})
+	f.registrationSays("edge", `"stage":"Joined"`)
+
+	const taken = "kubevela-vela-core-admission"
+	version := func() string {
+		return f.Do("kubectl", "get", "secret", taken, "--namespace=vela-system", "--output=jsonpath={.metadata.resourceVersion}")
+	}
+	before := version()
+	f.Must(f.as(administrator, registration(taken, "")))
+	f.registrationSays(taken, `"failed":true`, "vela-system/"+taken)
+	f.Do("kubectl", "delete", "clusterregistration", "edge", taken, "--as="+administrator)
+	if version() != before {
+		t.Errorf("the Secret %s was written", taken)
+	}
+}
+
+func TestAVClusterStaysInItsOwnNamespace(t *testing.T) {
+	f := newFixture(t)
+	f.Must(f.as(administrator, vCluster("new", "values: {logging: {encoding: json}}"), dryRun))
+	f.Must(refusal(f.as(administrator, vCluster("new", "values: {rbac: {role: {extraRules: []}}}"), dryRun), "may not set values.rbac"))
+
+	var own corev1.Namespace
+	f.Must(f.User.Hub.Get(t.Context(), types.NamespacedName{Name: "vcluster-" + member}, &own))
+	if level := own.Labels["pod-security.kubernetes.io/enforce"]; level != "baseline" {
+		t.Errorf("the namespace of the vCluster enforces %q, want baseline", level)
+	}
+	f.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: vcluster-taken}}`)
+	f.Must(f.as(administrator, vCluster("taken", "")))
+	f.Eventually(func() error {
+		return suite.Says(f.Do("kubectl", "get", "vclusterenvironment", "taken", "--output=jsonpath={.status}"), "Namespace vcluster-taken already exists")
+	})
+	if made := f.Do("kubectl", "get", "statefulsets", "--namespace=vcluster-taken", "--output=name"); strings.Contains(made, "statefulset") {
+		t.Errorf("the existing namespace got %s", made)
+	}
+}

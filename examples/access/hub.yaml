@@ -1,0 +1,39 @@
+# Rights on the hub, with KubeVela's authentication on, for a tenant that is
+# confined to the namespace default, and for an administrator of the fleet.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tenant, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-deployer}
+subjects:
+  - {kind: User, name: tenant}
+  - {kind: ServiceAccount, name: pipeline, namespace: default}
+---
+# The gateway passes the tenant's name on, so the member's own rules still apply.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: reach-member}
+rules:
+  - {apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], resourceNames: [member], verbs: ["*"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tenant-reach-member}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reach-member}
+subjects:
+  - {kind: User, name: tenant}
+  - {kind: ServiceAccount, name: pipeline, namespace: default}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fleet-admin}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-fleet-administrator}
+subjects:
+  - {kind: User, name: fleet-admin}
+---
+# For the kubeconfigs and the Secrets to copy that are kept in this namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: fleet-admin, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}
+subjects:
+  - {kind: User, name: fleet-admin}

@@ -1,0 +1,8 @@
+# Rights on a cluster that the tenant of hub.yaml deploys to.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tenant, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit}
+subjects:
+  - {kind: User, name: tenant}
+  - {kind: ServiceAccount, name: pipeline, namespace: default}

@@ -1,0 +1,68 @@
+// Package conceal takes the values of Secrets out of messages. Libraries and API
+// servers quote what they refuse, and more people read Events than Secrets.
+package conceal
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+const (
+	// Masked stands for a value of a Secret.
+	Masked = "(masked)"
+	// minLength spares values such as true, which would mask ordinary words.
+	minLength = 6
+)
+
+// Secrets returns a message without the values of those objects that are Secrets,
+// whether plain, escaped or in base64.
+func Secrets(message string, objects ...map[string]any) string {
+	var values []string
+	for _, object := range objects {
+		if object["kind"] == "Secret" {
+			values = slices.Concat(values, textsIn(object["data"]), textsIn(object["stringData"]))
+		}
+	}
+	var forms []string
+	for _, value := range values {
+		forms = append(forms, spellings(value)...)
+	}
+	// One value may hold another.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, form := range forms {
+		message = strings.ReplaceAll(message, form, Masked)
+	}
+	return message
+}
+
+// textsIn looks into any shape, since a wrong one is just what gets quoted.
+func textsIn(value any) (texts []string) {
+	switch v := value.(type) {
+	case string:
+		return []string{v}
+	case map[string]any:
+		for _, field := range v {
+			texts = append(texts, textsIn(field)...)
+		}
+	case []any:
+		for _, item := range v {
+			texts = append(texts, textsIn(item)...)
+		}
+	}
+	return texts
+}
+
+func spellings(value string) []string {
+	if len(value) < minLength {
+		return nil
+	}
+	quoted, _ := json.Marshal(value) // Strings always encode.
+	forms := []string{value, string(quoted[1 : len(quoted)-1]), base64.StdEncoding.EncodeToString([]byte(value))}
+	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && len(decoded) >= minLength {
+		forms = append(forms, string(decoded))
+	}
+	return forms
+}

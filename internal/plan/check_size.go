@@ -1,0 +1,26 @@
+package plan
+
+import (
+	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/statussize"
+)
+
+// checkSize refuses targets that one ClusterSetRollout could not report on.
+func (s *Step) checkSize(targets []Target) problem.List {
+	needed, waveOf := 0, map[string]string{}
+	for _, wave := range s.Schedule(targets).Waves {
+		needed += statussize.Wave(wave.Name, wave.Gates)
+		for _, cluster := range wave.Clusters {
+			waveOf[cluster] = wave.Name
+		}
+	}
+	for _, t := range targets {
+		needed += statussize.Entry(t.Cluster.Name, s.app.Name, waveOf[t.Cluster.Name], t.Components)
+	}
+	if needed <= statussize.Bare {
+		return nil
+	}
+	return problem.List{problem.At(s.path.Child("policies"),
+		"the status of %d clusters needs %d KiB, over the limit of %d, which holds about %d with these names and components; share them among several steps",
+		len(targets), needed>>10, statussize.Bare>>10, len(targets)*statussize.Bare/needed)}
+}
