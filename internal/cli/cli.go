@@ -58,7 +58,7 @@ func NewRoot() *cobra.Command {
 	for _, cmd := range []*cobra.Command{
 		newRender(), newValidate(), newDiff(), newExplain(), newPlan(), newInventory(), newImport(),
 		newStatus(), newHistory(), newApprove(), newPause(), newResume(), newRetry(), newRollback(),
-		newCluster(), newURLs(), newLogs(), newOvercommit(), newVersion(), newPushImages(),
+		newCluster(), newURLs(), newLogs(), newOvercommit(), newDoctor(), newVersion(), newPushImages(),
 	} {
 		addCompletions(cmd)
 		root.AddCommand(cmd)
