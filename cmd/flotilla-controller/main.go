@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/flotilla-oam/flotilla/internal/logs"
 	"github.com/flotilla-oam/flotilla/internal/manager"
 	"github.com/flotilla-oam/flotilla/internal/version"
 )
@@ -30,9 +31,16 @@ func main() {
 	flags.IntVar(&o.WebhookPort, "webhook-port", 9444, "port of the admission webhook")
 	flags.StringVar(&o.HealthAddress, "health-address", ":8081", "address of the readiness probe")
 	flags.StringVar(&o.MetricsAddress, "metrics-address", ":8082", "address of the Prometheus metrics, or 0 for none")
+	level := slog.LevelInfo
+	flags.Func("log-level", "debug, info or error (default info)", func(name string) (err error) {
+		level, err = logs.ParseLevel(name)
+		return err
+	})
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 
-	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))
+	handler := logs.NewHandler(os.Stderr, level)
+	slog.SetDefault(slog.New(handler)) // For net/http, which uses the package log.
+	log := logr.FromSlogHandler(handler)
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
 	log.Info("The controller is starting", "version", version.Release(), "commit", version.Commit())

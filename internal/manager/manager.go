@@ -24,6 +24,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/environment"
 	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/logs"
+	"github.com/flotilla-oam/flotilla/internal/metrics"
 	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 	"github.com/flotilla-oam/flotilla/providers"
@@ -94,6 +96,8 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		rollout.Setup(ctx, mgr, prober, rollout.Options{Namespace: o.Namespace, Impersonate: o.Impersonate, HealthInterval: o.HealthInterval}),
 		registration.Setup(mgr),
 		providers.SetupWaker(mgr, o.VClusters),
+		metrics.Setup(mgr, prober),
+		logs.Setup(mgr),
 	}
 	if o.VClusters {
 		errs = append(errs, environment.SetupTeardown(mgr))
