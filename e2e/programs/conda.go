@@ -23,7 +23,7 @@ var condaPrograms = []string{
 
 func (in *installer) conda(ctx context.Context, withNode bool) error {
 	if withNode {
-		if err := in.condaSet(ctx, "prometheus-v"+PrometheusVersion, []string{"prometheus=" + PrometheusVersion}, []string{"prometheus"}); err != nil {
+		if err := in.prometheus(ctx); err != nil {
 			return err
 		}
 	}

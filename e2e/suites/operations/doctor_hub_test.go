@@ -1,0 +1,166 @@
+package operations
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/internal/doctor"
+)
+
+func TestDoctorOnAHealthyHub(t *testing.T) {
+	f := newFixture(t)
+	out := f.Do("flotilla", "doctor")
+	t.Log("\n" + out)
+	f.Must(suite.Says(out, "Kubernetes v1.", "KubeVela v1.11.0", "2 of 2 answer", "No faults."))
+	if !f.Doctor().Healthy || strings.Contains(out, "crossplane") {
+		t.Error("want a healthy hub, and nothing of Crossplane with vclusters=false")
+	}
+	if traits := f.Do("kubectl", "get", inVela, "traitdefinitions", "--output=name"); strings.Contains(traits, "doctor") {
+		t.Errorf("the dry run has left a definition:\n%s", traits)
+	}
+
+	out, _ = f.User.Run(t.Context(), "flotilla", "doctor", "--context=member1")
+	f.Must(suite.Says(out, "there is no vela-core", "the cluster gateway is not installed", "Flotilla is not enabled", "found 3 faults"))
+}
+
+func TestDoctorFindsWhatIsMissing(t *testing.T) {
+	f := newFixture(t)
+	f.HoldAddon()
+	for _, c := range []struct{ check, namespace, object, saying string }{
+		{"crds", inVela, "crd/vclusteraddons.flotilla.oam.dev", "vclusteraddons.flotilla.oam.dev"},
+		{"definitions", inVela, "workflowstepdefinition/join-cluster", "join-cluster"},
+		{"admission", inVela, "validatingadmissionpolicybinding/flotilla-dropped-vcluster", "Binding flotilla-dropped-vcluster"},
+		{"admission", inVela, "validatingadmissionpolicy/flotilla-unused-policy", "Policy flotilla-unused-policy"},
+		{"roles", inSystem, "rolebinding/flotilla-own", "RoleBinding flotilla-system/flotilla-own"},
+	} {
+		f.Do("kubectl", "delete", c.namespace, c.object)
+		f.DoctorFinds(c.check, doctor.Fault, "missing", c.saying, "vela addon upgrade")
+	}
+	// Without that role it cannot renew its Lease.
+	f.DoctorFinds("leader", doctor.Fault, "no replica leads")
+	f.Do("kubectl", "delete", inSystem, "deployment/flotilla", "service/flotilla")
+	f.DoctorFinds("controller", doctor.Fault, "is missing", "vela addon upgrade")
+	f.DoctorFinds("provider", doctor.Fault, "there is no provider", "vela addon upgrade")
+
+	f.MendAddon()
+	f.routeToProvider()
+	f.DoctorIsContent()
+}
+
+func TestDoctorFindsWhatHasStopped(t *testing.T) {
+	f := newFixture(t)
+	f.HoldAddon()
+	f.scale(inSystem, "deployment/flotilla", 1)
+	f.DoctorFinds("controller", doctor.Warning, "one replica")
+	f.scale(inSystem, "deployment/flotilla", 0)
+	f.DoctorFinds("controller", doctor.Fault, "scaled to zero", "kubectl scale -n flotilla-system deployment/flotilla --replicas=2")
+	f.DoctorFinds("provider", doctor.Fault, "does not answer")
+	f.scale(inSystem, "deployment/flotilla", 2)
+	f.MendAddon()
+
+	f.scale(inVela, "deployment/kubevela-cluster-gateway", 0)
+	f.DoctorFinds("gateway", doctor.Fault, "does not answer")
+	f.DoctorFinds("clusters", doctor.Unchecked, "member1, member2", "mend the gateway first")
+	f.scale(inVela, "deployment/kubevela-cluster-gateway", 1)
+
+	f.labelVelaCore("v1.10.4")
+	f.DoctorFinds("kubevela", doctor.Fault, "v1.10.4 is too old", "1.11.0 or later")
+	f.scale(inVela, velaCore, 0)
+	f.DoctorFinds("kubevela", doctor.Fault, "scaled to zero")
+	f.labelVelaCore("v1.11.0")
+	f.scale(inVela, velaCore, 1)
+	f.DoctorIsContent()
+}
+
+func (f fixture) restartVelaCore() {
+	f.Helper()
+	_, err := f.User.KillDaemon("vela-core")
+	f.Must(err)
+}
+
+// The doctor asks vela-core's webhook, so a real step shows that workflows agree with it.
+func TestDoctorKnowsWhetherThePackageIsLoaded(t *testing.T) {
+	f := newFixture(t)
+	f.HoldAddon()
+	f.Do("kubectl", "delete", inVela, "packages.cue.oam.dev/flotilla")
+	f.DoctorFinds("package", doctor.Fault, "is missing")
+	f.restartVelaCore()
+	f.Eventually(func() error { // Its webhooks refuse everything until it is back.
+		_, err := f.User.Run(t.Context(), "kubectl", "annotate", inVela, "application/addon-flotilla", "--dry-run=server", "probe=true")
+		return err
+	})
+	f.MendAddon()
+	f.DoctorFinds("package", doctor.Warning, "has not loaded", "rollout restart")
+
+	f.register("edge", unchanged)
+	example, err := os.ReadFile(filepath.Join(f.User.Root, "examples/await-cluster.yaml"))
+	f.Must(err)
+	f.Apply(string(example))
+	f.DoctorFinds("package", doctor.Fault, "succeed without waiting: default/await-cluster")
+	f.Running("await-edge")
+	const answer = "edge: Joined"
+	if strings.Contains(f.Status("await-edge"), answer) {
+		t.Error("the step has called the provider, so the package was loaded")
+	}
+	f.Do("kubectl", "delete", "application/await-edge")
+
+	f.restartVelaCore()
+	f.DoctorIsContent()
+	f.Apply(string(example))
+	f.StatusSays("await-edge", answer)
+	f.Do("kubectl", "delete", "application/await-edge", "workflowstepdefinition/await-cluster", "clusterregistration/edge")
+}
+
+func TestDoctorFindsAuthenticationWithoutImpersonation(t *testing.T) {
+	f := newFixture(t)
+	const args = "/spec/template/spec/containers/0/args"
+	stock := f.Do("kubectl", "get", inVela, velaCore, "--output=jsonpath={.spec.template.spec.containers[0].args}")
+	setArgs := func(list string) {
+		f.Do("kubectl", "patch", inVela, velaCore, "--type=json", `--patch=[{"op": "replace", "path": "`+args+`", "value": `+list+`}]`)
+	}
+	setArgs(f.Edit(stock, `AuthenticateApplication=false"`, `AuthenticateApplication=true", "--authentication-with-user", "--authentication-group-pattern=*"`))
+	f.DoctorFinds("authentication", doctor.Fault, "impersonateUsers is off", "impersonateUsers=true")
+
+	upgrade := func(parameter string) {
+		f.Eventually(func() error { // vela-core is starting again.
+			_, err := f.User.Run(t.Context(), "vela", "addon", "upgrade", "./dist/flotilla", parameter)
+			return err
+		})
+	}
+	upgrade("impersonateUsers=true")
+	f.DoctorFinds("authentication", doctor.OK, "and so is impersonateUsers")
+	setArgs(stock)
+	upgrade("impersonateUsers=false")
+	f.DoctorIsContent()
+}
+
+func TestDoctorSaysWhatItMayNotCheck(t *testing.T) {
+	f := newFixture(t)
+	// These are open to all who have logged in.
+	open := []string{"kubernetes", "gateway", "controller"}
+	report := f.Doctor("--as=nobody")
+	for _, finding := range report.Findings {
+		if !slices.Contains(open, finding.Check) {
+			f.Must(suite.Finds(report, finding.Check, doctor.Unchecked, "you may not"))
+		}
+	}
+	if report.Healthy || report.Count(doctor.OK) != len(open) || report.Count(doctor.Fault) > 0 {
+		t.Errorf("want neither health nor a fault: %+v", report)
+	}
+	f.Must(suite.Says(f.Do("flotilla", "doctor", "--as=nobody"), "could not be made"))
+
+	f.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: lister}, rules: [
+  {apiGroups: [cluster.core.oam.dev], resources: [clustergateways], verbs: [list]}, {apiGroups: [cue.oam.dev], resources: [packages], verbs: [get]}]}`)
+	f.Do("kubectl", "create", "clusterrolebinding", "lister", "--clusterrole=lister", "--user=lister")
+	f.Eventually(func() error {
+		return suite.Finds(f.Doctor("--as=lister"), "clusters", doctor.Unchecked, "you may not get clustergateways/proxy: member1, member2")
+	})
+	report = f.Doctor("--as=lister")
+	f.Must(suite.Finds(report, "clusters", doctor.Unchecked, "when credentials expire"))
+	f.Must(suite.Finds(report, "package", doctor.Unchecked, "you may not create a TraitDefinition"))
+	f.Do("kubectl", "delete", "clusterrolebinding/lister", "clusterrole/lister")
+}

@@ -1,0 +1,94 @@
+package suite
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/e2e/user"
+	"github.com/flotilla-oam/flotilla/internal/doctor"
+	"github.com/flotilla-oam/flotilla/internal/workflow"
+)
+
+// Doctor runs flotilla doctor, and holds it to its exit status and to a cure for all that is amiss.
+func (t Test) Doctor(args ...string) doctor.Report {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "flotilla", append([]string{"doctor", "--output=json"}, args...)...)
+	out, failure := cmd.Output()
+	var report doctor.Report
+	if err := json.Unmarshal(out, &report); err != nil {
+		t.Fatalf("flotilla doctor gave no report: %v, %v\n%s", err, failure, out)
+	}
+	if got, want := cmd.ProcessState.ExitCode(), min(1, report.Count(doctor.Fault)); got != want {
+		t.Fatalf("the exit status is %d, want %d:\n%s", got, want, out)
+	}
+	for _, f := range report.Findings {
+		if (f.State == doctor.OK) != (f.Cure == "") {
+			t.Fatalf("want a cure unless all is well: %+v", f)
+		}
+	}
+	return report
+}
+
+// Finds returns an error unless a check has a finding in some state, whose message and cure say all of some things.
+func Finds(report doctor.Report, check string, state doctor.State, saying ...string) error {
+	if slices.ContainsFunc(report.Findings, func(f doctor.Finding) bool {
+		return f.Check == check && f.State == state && Says(f.Message+"\n"+f.Cure, saying...) == nil
+	}) {
+		return nil
+	}
+	return fmt.Errorf("%s has no finding that is %s and says %q:\n%s", check, state, saying, describeReport(report))
+}
+
+// DoctorFinds waits until flotilla doctor Finds something.
+func (t Test) DoctorFinds(check string, state doctor.State, saying ...string) {
+	t.Helper()
+	t.Eventually(func() error { return Finds(t.Doctor(), check, state, saying...) })
+}
+
+// DoctorIsContent waits until flotilla doctor finds all well, leaving some checks aside.
+func (t Test) DoctorIsContent(except ...string) {
+	t.Helper()
+	t.Eventually(func() error {
+		report := t.Doctor()
+		if slices.ContainsFunc(report.Findings, func(f doctor.Finding) bool { return f.State != doctor.OK && !slices.Contains(except, f.Check) }) {
+			return fmt.Errorf("not all is well:\n%s", describeReport(report))
+		}
+		return nil
+	})
+}
+
+func describeReport(report doctor.Report) (text string) {
+	for _, f := range report.Findings {
+		text += fmt.Sprintf("%s %s: %s [%s]\n", f.State, f.Check, f.Message, f.Cure)
+	}
+	return text
+}
+
+// HoldAddon keeps KubeVela from repairing the addon's objects, as it does every few minutes, until MendAddon.
+func (t Test) HoldAddon() {
+	t.Helper()
+	t.Do("kubectl", "label", "--namespace=vela-system", "application/addon-flotilla", "--overwrite", "controller.core.oam.dev/pause=true")
+}
+
+// MendAddon follows the cure that flotilla doctor gives for what is missing.
+func (t Test) MendAddon() {
+	t.Helper()
+	t.Do("kubectl", "label", "--namespace=vela-system", "application/addon-flotilla", "controller.core.oam.dev/pause-")
+	t.Do("vela", "addon", "upgrade", "./dist/flotilla")
+	// With the same spec as before, vela does not wait for the workflow.
+	t.Eventually(func() error {
+		app := &v1beta1.Application{}
+		err := t.User.Hub.Get(t.Context(), client.ObjectKey{Namespace: "vela-system", Name: "addon-flotilla"}, app)
+		if err == nil && (!workflow.Succeeded(app) || app.Status.Workflow.AppRevision != oam.GetPublishVersion(app)) {
+			return errors.New(user.Describe(app))
+		}
+		return err
+	})
+}
