@@ -1,0 +1,199 @@
+// Package stored holds objects as hubs have stored them, one folder for each
+// release. Every later release must read them all: add folders, and edit none.
+package stored
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/ledger"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read[T any](t *testing.T, pattern string) map[string]*T {
+	t.Helper()
+	files, err := filepath.Glob(pattern)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no file matches %s: %v", pattern, err)
+	}
+	all := map[string]*T{}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		must(t, err)
+		all[file] = new(T)
+		must(t, yaml.Unmarshal(text, all[file]))
+	}
+	return all
+}
+
+// storedObjects leaves out the ledgers, which are Secrets.
+func storedObjects(t *testing.T) map[string]*unstructured.Unstructured {
+	t.Helper()
+	objects := read[unstructured.Unstructured](t, "testdata/*/*.yaml")
+	maps.DeleteFunc(objects, func(_ string, o *unstructured.Unstructured) bool { return o.GetKind() == "Secret" })
+	return objects
+}
+
+// schemas returns today's. Where they matter here, an XRD's fields are a CRD's.
+func schemas(t *testing.T) map[schema.GroupVersionKind]*apiextensions.JSONSchemaProps {
+	t.Helper()
+	definitions := read[apiextensionsv1.CustomResourceDefinition](t, "../crds/*.yaml")
+	maps.Copy(definitions, read[apiextensionsv1.CustomResourceDefinition](t, "../../compositions/xrd.yaml"))
+	all := map[schema.GroupVersionKind]*apiextensions.JSONSchemaProps{}
+	for _, d := range definitions {
+		for _, version := range d.Spec.Versions {
+			props := &apiextensions.JSONSchemaProps{}
+			must(t, apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, props, nil))
+			if version.Served {
+				all[schema.GroupVersionKind{Group: d.Spec.Group, Version: version.Name, Kind: d.Spec.Names.Kind}] = props
+			}
+		}
+	}
+	return all
+}
+
+func TestEveryKindIsStored(t *testing.T) {
+	objects := slices.Collect(maps.Values(storedObjects(t)))
+	for kind := range schemas(t) {
+		if !slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind() == kind }) {
+			t.Errorf("there is no %s; save one from a lab in the folder of this release", kind)
+		}
+	}
+}
+
+func TestStoredObjectsFitTodaysSchemas(t *testing.T) {
+	const celBudget = 10_000_000
+	all := schemas(t)
+	for file, object := range storedObjects(t) {
+		t.Run(file, func(t *testing.T) {
+			props := all[object.GroupVersionKind()]
+			if props == nil {
+				t.Fatalf("%s is no longer served", object.GroupVersionKind())
+			}
+			if object.GetKind() == v1alpha1.KindVClusterEnvironment { // Crossplane adds these to the schema.
+				unstructured.RemoveNestedField(object.Object, "spec", "crossplane")
+				unstructured.RemoveNestedField(object.Object, "status", "conditions")
+			}
+			s, err := structural.NewStructural(props)
+			must(t, err)
+			if pruned := pruning.PruneWithOptions(object.Object, s, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}); len(pruned) > 0 {
+				t.Errorf("the API server would drop %v", pruned)
+			}
+			validator, _, err := validation.NewSchemaValidator(props)
+			must(t, err)
+			broken, _ := cel.NewValidator(s, true, celBudget).Validate(t.Context(), nil, s, object.Object, object.Object, celBudget)
+			for _, err := range slices.Concat(broken, validation.ValidateCustomResource(nil, object.Object, validator), listtype.ValidateListSetsAndMaps(nil, s, object.Object)) {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+// expectSameJSON passes over fields that a later release writes and the stored one did not.
+func expectSameJSON(t *testing.T, stored []byte, decoded any) {
+	t.Helper()
+	again, err := json.Marshal(decoded)
+	must(t, err)
+	var want, got any
+	must(t, json.Unmarshal(stored, &want))
+	must(t, json.Unmarshal(again, &got))
+	isAdded := func(p cmp.Path) bool {
+		_, isKey := p.Last().(cmp.MapIndex)
+		before, _ := p.Last().Values()
+		return isKey && !before.IsValid()
+	}
+	if diff := cmp.Diff(want, got, cmp.FilterPath(isAdded, cmp.Ignore()), cmp.Comparer(sameText)); diff != "" {
+		t.Errorf("-stored, +written again:\n%s", diff)
+	}
+}
+
+// sameText allows for a duration, which Go spells 5m0s where people write 5m.
+func sameText(a, b string) bool {
+	first, errFirst := time.ParseDuration(a)
+	second, errSecond := time.ParseDuration(b)
+	return a == b || errFirst == nil && errSecond == nil && first == second
+}
+
+func TestStoredObjectsSurviveTodaysTypes(t *testing.T) {
+	for file, object := range storedObjects(t) {
+		t.Run(file, func(t *testing.T) {
+			stored, err := object.MarshalJSON()
+			must(t, err)
+			typed, err := kinds.Scheme().New(object.GroupVersionKind())
+			must(t, err)
+			must(t, json.Unmarshal(stored, typed))
+			// The controller reads only a part of an environment, and never writes one whole.
+			if e, partial := typed.(*environment.Environment); partial {
+				if e.Status.Stage != environment.StageReady || e.Status.Endpoint == "" || e.Spec.ClusterSet == "" || len(e.Spec.Crossplane.ResourceRefs) == 0 {
+					t.Errorf("want a ready environment with its set and its parts, got %+v", e)
+				}
+				return
+			}
+			expectSameJSON(t, stored, typed)
+		})
+	}
+}
+
+func TestStoredLedgersOpenWhole(t *testing.T) {
+	for file, secret := range read[corev1.Secret](t, "testdata/*/ledger.yaml") {
+		t.Run(file, func(t *testing.T) {
+			stored := unzip(t, secret.Data["v1.json.gz"])
+			var head struct{ Parent types.UID }
+			must(t, json.Unmarshal(stored, &head))
+			store := ledger.Store{Reader: fake.NewClientBuilder().WithObjects(secret).Build(), Namespace: secret.Namespace}
+			l, err := store.Load(t.Context(), types.NamespacedName{Namespace: "default", Name: "shop"}, head.Parent)
+			must(t, err)
+			expectSameJSON(t, stored, l)
+
+			if len(l.Kept) == 0 {
+				t.Fatal("there is no revision to go back to")
+			}
+			for _, snapshot := range l.Kept {
+				revision, err := snapshot.Unpack()
+				must(t, err)
+				expectSameJSON(t, unzip(t, snapshot.Packed), revision)
+			}
+		})
+	}
+}
+
+func unzip(t *testing.T, packed []byte) []byte {
+	t.Helper()
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	data, err := io.ReadAll(r)
+	must(t, err)
+	return data
+}
