@@ -17,13 +17,7 @@ crossplane: {
 		}
 		// Under its own release name, Helm refuses to touch a Crossplane that is already there.
 		release: {name: "flotilla-crossplane", namespace: parameter.crossplaneNamespace}
-		values: {
-			image: repository: "\(packageRegistry)/crossplane/crossplane"
-			for part in ["Crossplane", "RBACManager"] {
-				"podSecurityContext\(part)": restrictedPod
-				"securityContext\(part)":    restrictedContainer
-			}
-		}
+		values: image: repository: "\(packageRegistry)/crossplane/crossplane"
 		// Its init container has installed Crossplane's kinds by then.
 		healthStatus: [{resource: {kind: "Deployment", name: "crossplane"}, condition: type: "Available"}]
 	}

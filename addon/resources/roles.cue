@@ -48,7 +48,8 @@ peoplesRoles: [for name, allow in {
 	]
 	"flotilla-approver": (steering & {actions: ["approve"]}).rules
 	"flotilla-operator": (steering & {actions: everyAction}).rules
-	"flotilla-deployer":        deploying
+	// KubeVela keeps a ConfigMap for each policy. No role that is bound everywhere should write those.
+	"flotilla-deployer": list.Concat([deploying, [{apiGroups: [""], resources: ["configmaps"], verbs: writeVerbs}]])
 	"flotilla-cluster-creator": creating
 	"flotilla-fleet-administrator": list.Concat([deploying, [
 		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments", "clusterregistrations", "vclusteraddons"], verbs: writeVerbs},

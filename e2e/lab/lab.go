@@ -116,7 +116,7 @@ func (l Lab) Settings() (Settings, error) {
 func (s Settings) AddonArgs() []string {
 	args := []string{"addon", "enable", "./dist/flotilla", "registry=" + Registry}
 	if s.Authentication {
-		args = append(args, "impersonateUsers=true")
+		args = append(args, "impersonateUsers=true", "installCrossplane=false", "installProviderHelm=true")
 	}
 	if s.HubOnly {
 		return append(args, "vclusters=false")

@@ -44,6 +44,13 @@ var kubeVelaValues = []string{
 // which make certificates with an image that cannot be built from a Go module.
 func (s *supervisor) startKubeVela(ctx context.Context) error {
 	objects, err := s.renderKubeVela(ctx)
+	if err == nil && s.Authentication {
+		err = errors.Join(
+			// KubeVela acts as a user by name, and drops the group system:masters.
+			s.command(ctx, "kubectl", "create", "clusterrolebinding", "lab-admin", "--clusterrole=cluster-admin", "--user=admin"),
+			s.command(ctx, "kubectl", "apply", "-f", "examples/access/gateway.yaml"),
+		)
+	}
 	if err != nil {
 		return err
 	}
@@ -126,6 +133,13 @@ func (s *supervisor) awaitKubeVela(ctx context.Context) error {
 		probe.Spec.Components = []common.ApplicationComponent{{Name: "probe", Type: "webservice", Properties: &runtime.RawExtension{Raw: []byte(`{"image":"none"}`)}}}
 		return errors.Join(s.hub.List(ctx, gateways), s.hub.Create(ctx, probe, client.DryRunAll))
 	})
+}
+
+// installCrossplane does what the addon cannot with authentication on: KubeVela
+// installs charts as vela-core, which then has few rights of its own.
+func (s *supervisor) installCrossplane(ctx context.Context) error {
+	return s.command(ctx, "helm", "install", "crossplane", "oci://"+lab.Mirror+"/charts/crossplane", "--wait",
+		"--namespace=crossplane-system", "--create-namespace", "--set=image.repository="+lab.Mirror+"/crossplane/crossplane")
 }
 
 func (s *supervisor) joinMembers(ctx context.Context) error {

@@ -50,6 +50,9 @@ func Run(ctx context.Context, l lab.Lab) error {
 			stage{"registry", s.startRegistry}, stage{"node", s.startNode}, stage{"upstream images", s.pushUpstream},
 			stage{"KubeVela", s.startKubeVela}, stage{"make images", s.pushOwn})
 	}
+	if s.Authentication && !s.HubOnly {
+		stages = append(stages, stage{"Crossplane", s.installCrossplane})
+	}
 	if !s.WithoutAddon {
 		stages = append(stages, stage{"vela addon enable", func(ctx context.Context) error { return s.command(ctx, "vela", s.AddonArgs()...) }})
 	}

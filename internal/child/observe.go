@@ -3,6 +3,7 @@ package child
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
@@ -37,7 +38,7 @@ func Observe(child *v1beta1.Application, component string) Health {
 	}
 	step := workflow.Statuses(child)[component]
 	if step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed {
-		return Health{v1alpha1.ComponentNotApplied, Conceal(child, step.Message)}
+		return Health{v1alpha1.ComponentNotApplied, Conceal(child, gist(step.Message))}
 	}
 	i := slices.IndexFunc(child.Status.Services, func(s common.ApplicationComponentStatus) bool { return s.Name == component })
 	if i < 0 {
@@ -53,6 +54,16 @@ func Observe(child *v1beta1.Application, component string) Health {
 		return Health{v1alpha1.ComponentNonCompliant, cmp.Or(service.Message, "not healthy")}
 	}
 	return Health{State: v1alpha1.ComponentCompliant}
+}
+
+// gist takes from a failed step's message what KubeVela's CUE wraps it in, which
+// may end with all of the component.
+func gist(message string) string {
+	inner, wrapped := strings.CutPrefix(message, "function call error for : ")
+	if wrapped {
+		inner, _, _ = strings.Cut(inner, " (value: ")
+	}
+	return inner
 }
 
 // URLs returns the address of each of some components whose definition reports

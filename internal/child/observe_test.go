@@ -48,9 +48,13 @@ func TestObserve(t *testing.T) {
 		"OldVersion":    {"Not even at the new generation.", "observedGeneration: 2, workflow: {appRevision: old}, " + healthy, notApplied("waiting for KubeVela")},
 		"Unparsed":      {"KubeVela's reason is passed on.", "conditions: [{type: Parsed, status: 'False', reason: ReconcileError, message: no trait}]", notApplied("no trait")},
 		"Refused":       {"A failed step beats a stale service.", current("phase: failed, message: forbidden", "") + healthy, notApplied("forbidden")},
-		"Pending":       {"It waits for another component.", current("phase: pending, message: after db", ""), notApplied("after db")},
-		"StepRunning":   {"Health counts once the step has seen it.", current("phase: running", "") + healthy, amiss("not healthy")},
-		"Broken":        {"Health is followed after the workflow.", current("phase: succeeded", "") + "services: [{name: web, message: crash}]", amiss("crash")},
+		"Wrapped": {
+			"CUE's wrapping may quote the whole component.",
+			current(`phase: failed, message: "function call error for : forbidden (value: {password: x})"`, ""), notApplied("forbidden"),
+		},
+		"Pending":     {"It waits for another component.", current("phase: pending, message: after db", ""), notApplied("after db")},
+		"StepRunning": {"Health counts once the step has seen it.", current("phase: running", "") + healthy, amiss("not healthy")},
+		"Broken":      {"Health is followed after the workflow.", current("phase: succeeded", "") + "services: [{name: web, message: crash}]", amiss("crash")},
 		"Trait": {
 			"Traits count.", current("phase: succeeded", "") + "services: [{name: web, healthy: true, traits: [{type: gateway, message: no address}]}]",
 			amiss("trait gateway: no address"),

@@ -58,9 +58,9 @@ func TestATenantCannotLeaveItsNamespace(t *testing.T) {
 // vela-core's own writes set no user, as none did before authentication was turned on.
 func TestAChildNeverActsAsTheController(t *testing.T) {
 	f := newFixture(t)
-	f.Must(f.as("system:serviceaccount:vela-system:kubevela-vela-core", deployment("nobodys", configMap, toShared, labelled)))
 	f.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: default-user},
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-deployer}, subjects: [{kind: User, name: "kubevela:vela-core"}]}`)
+	f.Must(f.as("system:serviceaccount:vela-system:kubevela-vela-core", deployment("nobodys", configMap, toShared, labelled)))
 	f.ClusterStatus("nobodys-ship", member, v1alpha1.ClusterInProgress, v1alpha1.ReasonApplyFailed, "has no user", "apply it again")
 	f.Must(f.Absent(f.User.Hub, user.Namespace, child.Name("nobodys", member), &v1beta1.Application{}))
 

@@ -57,10 +57,11 @@ func TestOurPodsAreRestricted(t *testing.T) {
 	for _, chart := range []string{"knative-serving", "net-istio", "prometheus", "traefik"} {
 		ours[chart] = f.podsIn(f.Do("sh", "-c", `helm template "$0" 2>/dev/null`, "oci://"+lab.Registry+"/charts/"+chart))
 	}
-	for namespace, want := range map[string]int{"flotilla-system": 2, "crossplane-system": 4} {
+	// The controller has two replicas, and Crossplane runs our function and provider-helm for us.
+	for namespace, label := range map[string]string{"flotilla-system": "app.oam.dev/component", "crossplane-system": "pkg.crossplane.io/revision"} {
 		var running corev1.PodList
-		if f.Must(f.User.Hub.List(t.Context(), &running, client.InNamespace(namespace))); len(running.Items) < want {
-			t.Errorf("%s has %d pods, want %d", namespace, len(running.Items), want)
+		if f.Must(f.User.Hub.List(t.Context(), &running, client.InNamespace(namespace), client.HasLabels{label})); len(running.Items) != 2 {
+			t.Errorf("%s has %d pods of ours, want 2", namespace, len(running.Items))
 		}
 		for _, pod := range running.Items {
 			ours[pod.Name] = []corev1.PodSpec{pod.Spec}
