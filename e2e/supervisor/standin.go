@@ -39,7 +39,7 @@ func (s *supervisor) standInForKubelet(ctx context.Context) {
 		{
 			deployment: types.NamespacedName{Namespace: velaNamespace, Name: velaCore},
 			daemon: s.velaCore(lab.VelaCore,
-				"--webhook-port=443", "--webhook-cert-dir="+s.pki("webhook"), "--metrics-addr=127.0.0.1:8090", "--pprof-addr=127.0.0.1:6060"),
+				"--webhook-port=443", "--webhook-cert-dir="+s.pki("webhook"), "--metrics-addr=127.0.0.1:8090", "--profiling-addr=127.0.0.1:6060"),
 			ready: "http://127.0.0.1:9440/readyz",
 		},
 		{
