@@ -15,7 +15,7 @@ const usage = `usage:
   dist built-in-definitions FOLDER
   dist images REGISTRY PLATFORMS
   dist release FOLDER CLI_PLATFORMS IMAGE_PLATFORMS
-Platforms are OS/ARCH[,OS/ARCH...].`
+where platforms are OS/ARCH[,OS/ARCH...]`
 
 func main() {
 	if err := run(context.Background(), os.Args[1:]); err != nil {
