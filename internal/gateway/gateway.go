@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -33,7 +34,7 @@ func Client(hub *rest.Config, cluster string) (*kubernetes.Clientset, error) {
 
 // Ping returns nil if a cluster answers, and accepts the hub's credentials for it.
 func Ping(ctx context.Context, hub *rest.Config, cluster string) error {
-	c, err := Client(hub, cluster)
+	c, err := discovery.NewDiscoveryClientForConfig(Config(hub, cluster)) // A whole clientset costs more than the request.
 	if err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func (w world) answers(cluster string) bool {
 func (w world) tuning(cluster string) child.Tuning {
 	existing, reach := w.children[cluster], w.reach(cluster)
 	return child.Tuning{
-		Interval: cmp.Or(w.parent.Annotations[oam.AnnotationReconcileInterval], w.healthInterval.String()),
+		Interval: cmp.Or(w.parent.Annotations[oam.AnnotationReconcileInterval], stretched(w.healthInterval, w.latest.widest()).String()),
 		Paused:   reach.Suspect() || !reach.Up && existing != nil && child.TuningOf(existing).Paused,
 	}
 }

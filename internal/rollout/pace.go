@@ -10,6 +10,16 @@ import (
 // gapPerCluster is several times what a reconcile spends on each cluster.
 const gapPerCluster = 3 * time.Millisecond
 
+// stockInterval is how often KubeVela looks at any other Application.
+const stockInterval = 5 * time.Minute
+
+// stretched returns the interval between looks at the children for some number
+// of clusters. Looking at a thousand every minute would leave KubeVela time for
+// nothing else. It moves in steps, since a new one is a write to every child.
+func stretched(interval time.Duration, clusters int) time.Duration {
+	return max(interval, min(stockInterval, time.Duration(clusters/100)*time.Minute))
+}
+
 // A pacer spaces out the reconciles of large rollouts. Each one looks at every
 // cluster, so one for each change of each child would take quadratic time.
 type pacer struct {

@@ -34,6 +34,14 @@ func (r *revision) step(name string) *step {
 	return find(r.steps, func(s *step) bool { return s.name == name })
 }
 
+// widest returns the most clusters that any step selects.
+func (r *revision) widest() (clusters int) {
+	for _, s := range r.steps {
+		clusters = max(clusters, len(s.placements))
+	}
+	return clusters
+}
+
 type step struct {
 	name                       string
 	disabled, prune, rollsBack bool
