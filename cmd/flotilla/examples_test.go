@@ -26,7 +26,7 @@ var (
 )
 
 // Each Application is rendered and each template is built. Any other example
-// needs a hub or a command of its own, so some other test must use it.
+// needs a hub or a command of its own, so the lab or some other test must use it.
 func TestEveryExampleIsRenderedOrRun(t *testing.T) {
 	repository := os.DirFS("../..")
 	read := func(file string) string {
@@ -37,8 +37,9 @@ func TestEveryExampleIsRenderedOrRun(t *testing.T) {
 		return string(text)
 	}
 	var tests string
-	for _, file := range filesBelow(t, repository, "cmd", "e2e/suites", "internal", "tools") {
-		if (strings.HasSuffix(file, "_test.go") || path.Ext(file) == ".txtar") && file != "cmd/flotilla/examples_test.go" {
+	for _, file := range filesBelow(t, repository, "cmd", "e2e", "internal", "tools") {
+		isLab := strings.HasPrefix(file, "e2e/") && path.Ext(file) == ".go"
+		if (isLab || strings.HasSuffix(file, "_test.go") || path.Ext(file) == ".txtar") && file != "cmd/flotilla/examples_test.go" {
 			tests += comment.ReplaceAllString(read(file), "")
 		}
 	}
