@@ -35,13 +35,12 @@ const (
 var kubeVelaValues = []string{
 	"image.repository=" + lab.Mirror + "/oamdev/vela-core", "image.tag=lab",
 	"multicluster.clusterGateway.image.repository=" + lab.Mirror + "/oamdev/cluster-gateway", "multicluster.clusterGateway.image.tag=lab",
-	"admissionWebhooks.failurePolicy=Fail",
 	// Throttling would be measured as Flotilla's slowness.
 	"resources.limits.cpu=2", "multicluster.clusterGateway.resources.limits.cpu=2",
 }
 
 // startKubeVela installs the stock chart. The lab does the work of its hooks,
-// which make certificates with an image that cannot be built from a Go module.
+// which make certificates and tighten the webhooks, with an image that cannot be built from a Go module.
 func (s *supervisor) startKubeVela(ctx context.Context) error {
 	objects, err := s.renderKubeVela(ctx)
 	if err == nil && s.Authentication {
@@ -98,6 +97,7 @@ func (s *supervisor) renderKubeVela(ctx context.Context) ([]*unstructured.Unstru
 	}
 	rendered = []byte(strings.NewReplacer(
 		"caBundle: Cg==", "caBundle: "+base64.StdEncoding.EncodeToString(s.ca.Cert),
+		"failurePolicy: Ignore", "failurePolicy: Fail",
 		// The gateway that KubeVela pins no longer knows this gate.
 		"APIPriorityAndFairness=false,", "",
 		"initialDelaySeconds: 30", "initialDelaySeconds: 1",
