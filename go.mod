@@ -45,7 +45,7 @@ require (
 	github.com/prometheus/client_model v0.6.1 // indirect
 	github.com/sirupsen/logrus v1.9.3 // indirect
 	github.com/spf13/cobra v1.9.1
-	github.com/spf13/pflag v1.0.7 // indirect
+	github.com/spf13/pflag v1.0.7
 	github.com/tidwall/gjson v1.14.4 // indirect
 	github.com/wercker/stern v0.0.0-20190705090245-4fa46dd6987f // indirect
 	github.com/xlab/treeprint v1.2.0 // indirect
@@ -63,7 +63,7 @@ require (
 	k8s.io/api v0.31.10
 	k8s.io/apiextensions-apiserver v0.31.10
 	k8s.io/apimachinery v0.31.10
-	k8s.io/apiserver v0.31.10 // indirect
+	k8s.io/apiserver v0.31.10
 	k8s.io/cli-runtime v0.31.10 // indirect
 	k8s.io/client-go v0.31.10
 	k8s.io/component-base v0.31.10 // indirect
@@ -215,7 +215,7 @@ require (
 	github.com/peterbourgon/diskv v2.0.1+incompatible // indirect
 	github.com/pjbgf/sha1cd v0.3.2 // indirect
 	github.com/prometheus/common v0.55.0
-	github.com/prometheus/procfs v0.15.1 // indirect
+	github.com/prometheus/procfs v0.15.1
 	github.com/protocolbuffers/txtpbfmt v0.0.0-20250627152318-f293424e46b5 // indirect
 	github.com/rivo/uniseg v0.4.3 // indirect
 	github.com/rubenv/sql-migrate v1.5.2 // indirect

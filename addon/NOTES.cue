@@ -7,5 +7,6 @@ notes: """
 	  vela show clusterset-deploy
 	  vela show resource-overcommit
 
+	To check the hub: flotilla doctor
 	To see what it is doing: kubectl get flotilla --all-namespaces
 	"""

@@ -1,5 +1,5 @@
 parameter: {
-	// +usage=Registry and path that make images pushed to, such as registry.example.com/platform
+	// +usage=Registry and path that flotilla push-images or make images pushed to, such as registry.example.com/platform
 	registry: string
 	// +usage=Set to false for rollouts alone, with no vClusters and no Crossplane
 	vclusters: *true | bool
@@ -40,8 +40,10 @@ parameter: {
 	loadBalancerAnnotations: [string]: string
 	// +usage=Namespaces in which the component type webservice means knative-service
 	knativeWebserviceNamespaces: *[] | [...string]
-	// +usage=How often the workloads of a finished rollout are checked and repaired, from 10s
+	// +usage=How often the workloads of a finished rollout are checked and repaired, from 10s. Rollouts to 100 clusters or more stretch it
 	healthInterval: *"1m" | =~"^([1-9][0-9]+s|[1-9][0-9]*[mh])$"
+	// +usage=How much the controller logs
+	logLevel: *"info" | "debug" | "error"
 	// +usage=Let the controller act as the users of Applications. Required if KubeVela's authentication is on
 	impersonateUsers: *false | bool
 }

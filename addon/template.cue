@@ -58,7 +58,7 @@ kept: [for p in parts if p.keep {p.name}]
 output: {
 	// KubeVela's error names the first field that has no value.
 	if "\(parameter.registry)" == _|_ {
-		"add registry=REGISTRY, which is where make images pushed to": string
+		"add registry=REGISTRY, which is where you pushed the images to": string
 	}
 	if list.Contains(parameter.knativeWebserviceNamespaces, "vela-system") {
 		"take vela-system out of knativeWebserviceNamespaces, as it holds KubeVela's own webservice": string

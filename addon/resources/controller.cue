@@ -20,6 +20,7 @@ controller: {
 			"--vclusters=\(parameter.vclusters)",
 			"--impersonate-users=\(parameter.impersonateUsers)",
 			"--health-interval=\(parameter.healthInterval)",
+			"--log-level=\(parameter.logLevel)",
 			for namespace in parameter.knativeWebserviceNamespaces {"--knative-webservice-namespace=\(namespace)"},
 		]
 		ports: [{name: "provider", port: 8080, expose: true}, {name: "webhook", port: 9444, expose: true}, {name: "metrics", port: 8082}]

@@ -9,6 +9,7 @@
   sort: 6
   label: Namespaces with Knative as webservice
   validate: {required: false, defaultValue: []}
+- {jsonKey: logLevel, sort: 7, label: Log level}
 
 - jsonKey: installCrossplane
   sort: 10
