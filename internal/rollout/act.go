@@ -62,7 +62,7 @@ func (r *Reconciler) actOn(ctx context.Context, w world, cluster string, a actio
 	case remove:
 		return client.IgnoreNotFound(r.hub.Delete(ctx, a.child))
 	case tune:
-		return r.tuneChild(ctx, a.child)
+		return r.tuneChild(ctx, w.parent, a.child)
 	case unstick:
 		return workflow.PatchStatus(ctx, r.hub, a.child, func(stuck *v1beta1.Application) { stuck.Status.Phase = common.ApplicationRunningWorkflow })
 	case watch:
@@ -111,8 +111,13 @@ func (r *Reconciler) writeChild(ctx context.Context, w world, cluster string, a 
 	return nil
 }
 
-func (r *Reconciler) tuneChild(ctx context.Context, tuned *v1beta1.Application) error {
-	config, err := r.configFor(tuned)
+// tuneChild keeps a child's user. One from before KubeVela's authentication has none, and gets its parent's.
+func (r *Reconciler) tuneChild(ctx context.Context, parent, tuned *v1beta1.Application) error {
+	owner := tuned
+	if parent != nil && tuned.Annotations[oam.AnnotationApplicationUsername] == "" {
+		owner = parent
+	}
+	config, err := r.configFor(owner)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package rights
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/child"
 )
@@ -55,17 +57,34 @@ func TestATenantCannotLeaveItsNamespace(t *testing.T) {
 	f.Must(f.Absent(f.User.Hub, "", "annexe", &corev1.Namespace{}))
 }
 
-// vela-core's own writes set no user, as none did before authentication was turned on.
+// velaCore's writes set no user, as none did before authentication was turned on.
+const velaCore = "system:serviceaccount:vela-system:kubevela-vela-core"
+
 func TestAChildNeverActsAsTheController(t *testing.T) {
 	f := newFixture(t)
 	f.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: default-user},
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-deployer}, subjects: [{kind: User, name: "kubevela:vela-core"}]}`)
-	f.Must(f.as("system:serviceaccount:vela-system:kubevela-vela-core", deployment("nobodys", configMap, toShared, labelled)))
+	f.Must(f.as(velaCore, deployment("nobodys", configMap, toShared, labelled)))
 	f.ClusterStatus("nobodys-ship", member, v1alpha1.ClusterInProgress, v1alpha1.ReasonApplyFailed, "has no user", "apply it again")
 	f.Must(f.Absent(f.User.Hub, user.Namespace, child.Name("nobodys", member), &v1beta1.Application{}))
 
 	f.Must(f.as(tenant, f.Edit(deployment("nobodys", configMap, toShared, labelled), "{name: nobodys}", "{name: nobodys, annotations: {again: once}}")))
 	f.Running("nobodys")
+}
+
+func TestAChildWithNoUserGetsItsParentsWhenItIsTuned(t *testing.T) {
+	f, older := newFixture(t), deployment("older", configMap, toShared, labelled)
+	f.Must(f.as(tenant, older))
+	f.Running("older")
+	key := types.NamespacedName{Namespace: user.Namespace, Name: child.Name("older", member)}
+	f.Do("kubectl", "annotate", "--as="+velaCore, "application", key.Name, oam.AnnotationApplicationUsername+"-")
+
+	f.Must(f.as(tenant, f.Edit(older, "{name: older}", "{name: older, annotations: {"+oam.AnnotationReconcileInterval+": 7m}}")))
+	f.Eventually(func() error {
+		var tuned v1beta1.Application
+		err := f.User.Hub.Get(f.Context(), key, &tuned)
+		return errors.Join(err, suite.Says(tuned.Annotations[oam.AnnotationApplicationUsername]+" "+child.TuningOf(&tuned).Interval, tenant+" 7m"))
+	})
 }
 
 func TestOverridesCannotChangeKubeVelasMarks(t *testing.T) {
