@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -59,10 +60,16 @@ func spellings(value string) []string {
 	if len(value) < minLength {
 		return nil
 	}
-	quoted, _ := json.Marshal(value) // Strings always encode.
-	forms := []string{value, string(quoted[1 : len(quoted)-1]), base64.StdEncoding.EncodeToString([]byte(value))}
+	forms := append(escapings(value), base64.StdEncoding.EncodeToString([]byte(value)))
 	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && len(decoded) >= minLength {
-		forms = append(forms, string(decoded))
+		forms = append(forms, escapings(string(decoded))...)
 	}
 	return forms
+}
+
+// escapings returns a value as it is, and as JSON and Go write it between quotes.
+func escapings(value string) []string {
+	asJSON, _ := json.Marshal(value) // Strings always encode.
+	asGo := strconv.Quote(value)
+	return []string{value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1]}
 }
