@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,10 @@ func TestAStepWhoseStatusCouldNotBeStoredIsRefused(t *testing.T) {
 
 	if p := planFor(3500); len(p.Problems) > 0 || len(p.Placements[3499].Parts) != 5 {
 		t.Errorf("3,500 clusters with 5 components are within the limit, but: %v", p.Problems)
+	}
+	grown := planFor(4100)
+	if len(grown.Problems) != 1 || slices.ContainsFunc(grown.Placements, func(p plan.Placement) bool { return len(p.Parts) != 5 }) {
+		t.Errorf("just past the limit, the step has a problem but no cluster has; got %v", grown.Problems)
 	}
 	refused := planFor(10000)
 	for _, want := range []string{"the status of 10000 clusters needs", "the limit of 1280", "holds about 40", "several steps", "spec.workflow.steps[0]"} {

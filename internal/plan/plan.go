@@ -79,13 +79,13 @@ func plannersOf(revision *v1beta1.ApplicationRevision, steps []*Step) []*Planner
 // Plan renders, overrides and checks every selected cluster.
 func (p *Planner) Plan(ctx context.Context, fleet clusterset.Fleet) Plan {
 	targets, problems := p.Select(fleet)
-	plan := Plan{Placements: make([]Placement, len(targets)), Problems: slices.Clone(problems)}
-	if tooMany := p.checkSize(targets); len(tooMany) > 0 {
+	tooMany, withinMargin := p.checkSize(targets)
+	plan := Plan{Placements: make([]Placement, len(targets)), Problems: slices.Concat(problems, tooMany)}
+	if !withinMargin {
 		// Rendering so many would take minutes. Each has the problem, and so keeps what it has.
 		for i, target := range targets {
 			plan.Placements[i] = Placement{Target: target, Problems: tooMany}
 		}
-		plan.Problems = append(plan.Problems, tooMany...)
 		return plan
 	}
 	for i, target := range targets {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -312,5 +313,29 @@ func TestConditionMessageIsClipped(t *testing.T) {
 		if len(c.Message) != maxConditionMessage || !strings.HasPrefix(c.Message, "no cluster was changed: a mistake") {
 			t.Errorf("%s has a message of %d bytes: %.60s", c.Type, len(c.Message), c.Message)
 		}
+	}
+}
+
+func TestAFinishedRolloutWarnsOfWhatWouldStopTheNext(t *testing.T) {
+	ready := meta.FindStatusCondition(statusOf(story(running, replanned(faulty(onBoth("web:1"))))).Conditions, v1alpha1.ConditionReady)
+	if ready.Status != metav1.ConditionTrue || !strings.Contains(ready.Message, "the next revision will be refused: spec: a mistake") {
+		t.Errorf("want a ready rollout that names the problem, got %+v", ready)
+	}
+}
+
+func TestTheStatusOfALargeFailingFleetFitsInOneObject(t *testing.T) {
+	const size, etcdLimit = 3500, 1536 << 10
+	clusters, why := gives{}, map[string]error{}
+	for i := range size {
+		name := fmt.Sprintf("twenty-letters-%05d", i)
+		clusters[name], why[name] = "web:1 db:1 queue:1 cache:1 proxy:1", errors.New(strings.Repeat("<", 2*maxClusterMessage))
+	}
+	w := story(edited("shop-v1", planned("deploy", clusters)), reached("deploy"))
+	w.advance()
+	w.refused, w.now = why, w.now.Add(deadline)
+	status := statusOf(w)
+	stored, err := json.Marshal(status)
+	if err != nil || len(stored) > etcdLimit || len(status.Clusters) != size || status.Summary.Failed != size {
+		t.Errorf("the status takes %d bytes, and lists %d clusters, of which %d have failed: %v", len(stored), len(status.Clusters), status.Summary.Failed, err)
 	}
 }

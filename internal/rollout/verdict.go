@@ -58,6 +58,9 @@ func (w world) trackVerdict(t *track, status v1alpha1.ClusterSetRolloutStatus) (
 		if held := w.heldBy(t.step); held != "" && reason == v1alpha1.ReasonProgressing {
 			return v1alpha1.ReasonPaused, tally(status.Summary) + "; " + held
 		}
+		if t.unsure() {
+			message += "; the next revision will be refused: " + t.problems.Error()
+		}
 		return reason, message
 	case t.unsure():
 		// Losing the clusters that it was waiting for does not complete a rollout.
