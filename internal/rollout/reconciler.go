@@ -54,17 +54,10 @@ type Reconciler struct {
 
 // Reconcile takes the name of the parent Application, which may be gone.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	if wait := r.pacer.wait(req.NamespacedName, time.Now()); wait > 0 {
+	key := req.NamespacedName
+	if wait := r.pacer.wait(key, time.Now()); wait > 0 {
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
-	result, err := r.reconcile(ctx, req.NamespacedName)
-	if apierrors.IsConflict(err) {
-		return ctrl.Result{RequeueAfter: pollInFlight}, nil // The newer object brings its own event, and sooner.
-	}
-	return result, err
-}
-
-func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (ctrl.Result, error) {
 	w, err := r.observe(ctx, key)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -76,7 +69,17 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (c
 		r.pacer.reconciled(key, 0, time.Now())
 		return ctrl.Result{}, nil
 	}
-	defer func() { r.pacer.reconciled(key, len(w.children), time.Now()) }()
+	result, err := r.reconcile(ctx, key, w)
+	if apierrors.IsConflict(err) {
+		result, err = ctrl.Result{RequeueAfter: pollInFlight}, nil // The newer object brings its own event, and sooner.
+	}
+	if err == nil { // After an error the queue backs off, which a wait of the pacer's would reset.
+		r.pacer.reconciled(key, len(w.children), time.Now())
+	}
+	return result, err
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName, w *world) (ctrl.Result, error) {
 	for _, rollout := range w.rollouts {
 		if !isDeleted(rollout) && controllerutil.AddFinalizer(rollout, finalizer) {
 			if err := r.hub.Update(ctx, rollout); err != nil {
@@ -87,6 +90,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (c
 
 	// A turn is on record before its cluster changes, so that the controller may die at any moment.
 	w.advance()
+	var err error
 	if !w.needsLedger() {
 		err = r.ledgers.Delete(ctx, key)
 	} else if w.latest != nil {
