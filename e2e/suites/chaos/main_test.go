@@ -37,6 +37,10 @@ func TestFaultsDuringJoinsAndRollouts(t *testing.T) {
 			r.play(2, r.updateMoments())
 			r.expectNothingLost(before)
 			r.end()
+			// The workflow may end before a version's last fault, but not before more.
+			if least := 2 * (len(faults) - 1); r.struck < least {
+				t.Errorf("%d faults came while the workflow was running, want %d or more", r.struck, least)
+			}
 			struck += r.struck
 		}) {
 			t.FailNow()
