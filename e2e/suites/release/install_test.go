@@ -63,6 +63,11 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 		t.Errorf("something comes from the checkout's make images: %s", inUse)
 	}
 	f.Must(suite.Says(f.Do("kubectl", "logs", "--namespace=flotilla-system", "deployment/flotilla"), `"version":"`+version.Release()+`"`))
+
+	// With no web server, the package is unpacked.
+	f.Do("tar", "-xzf", addonPackage)
+	enable[slices.Index(enable, "flotilla")] = "./flotilla"
+	f.Must(suite.Says(f.Do("vela", enable...), "Flotilla is ready"))
 }
 
 // The clone has what is committed, and nothing that was built or is ignored.
