@@ -44,6 +44,8 @@ parameter: {
 	healthInterval: *"1m" | =~"^([1-9][0-9]+s|[1-9][0-9]*[mh])$"
 	// +usage=How much the controller logs
 	logLevel: *"info" | "debug" | "error"
+	// +usage=Memory limit of each of the controller's two pods, in whole Gi
+	controllerMemory: *"1Gi" | =~"^[1-9][0-9]*Gi$"
 	// +usage=Let the controller act as the users of Applications. Required if KubeVela's authentication is on
 	impersonateUsers: *false | bool
 }

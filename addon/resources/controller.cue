@@ -41,7 +41,7 @@ controllerPod: {
 	serviceAccountName: "flotilla"
 	securityContext:    restrictedPod
 	"containers/0/securityContext": restrictedContainer & {readOnlyRootFilesystem: true}
-	"containers/0/resources": {requests: {cpu: "50m", memory: "128Mi"}, limits: memory: "1Gi"}
+	"containers/0/resources": {requests: {cpu: "50m", memory: "128Mi"}, limits: memory: parameter.controllerMemory}
 	topologySpreadConstraints: [{
 		maxSkew:           1
 		topologyKey:       "kubernetes.io/hostname"

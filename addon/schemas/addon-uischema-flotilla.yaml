@@ -10,6 +10,7 @@
   label: Namespaces with Knative as webservice
   validate: {required: false, defaultValue: []}
 - {jsonKey: logLevel, sort: 7, label: Log level}
+- {jsonKey: controllerMemory, sort: 8, label: Memory of the controller}
 
 - jsonKey: installCrossplane
   sort: 10

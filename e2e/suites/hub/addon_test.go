@@ -63,8 +63,8 @@ func TestAddonParameters(t *testing.T) {
 			want: []string{providerHelm, "InjectedIdentity"}, unwanted: []string{crossplane},
 		},
 		"rollouts alone": {
-			args: []string{"vclusters=false", "impersonateUsers=true", "healthInterval=20s", "logLevel=debug"},
-			want: []string{"--vclusters=false", "- impersonate", "--health-interval=20s", "--log-level=debug"}, unwanted: []string{crossplane, providerHelm, composition, "helm.crossplane.io"},
+			args: []string{"vclusters=false", "impersonateUsers=true", "healthInterval=20s", "logLevel=debug", "controllerMemory=3Gi"},
+			want: []string{"--vclusters=false", "- impersonate", "--health-interval=20s", "--log-level=debug", "memory: 3Gi"}, unwanted: []string{crossplane, providerHelm, composition, "helm.crossplane.io"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
