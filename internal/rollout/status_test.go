@@ -318,7 +318,7 @@ func TestConditionMessageIsClipped(t *testing.T) {
 
 func TestAFinishedRolloutWarnsOfWhatWouldStopTheNext(t *testing.T) {
 	ready := meta.FindStatusCondition(statusOf(story(running, replanned(faulty(onBoth("web:1"))))).Conditions, v1alpha1.ConditionReady)
-	if ready.Status != metav1.ConditionTrue || !strings.Contains(ready.Message, "the next revision will be refused: spec: a mistake") {
+	if ready.Status != metav1.ConditionTrue || !strings.Contains(ready.Message, "the next revision will be refused: a mistake (at spec)") {
 		t.Errorf("want a ready rollout that names the problem, got %+v", ready)
 	}
 }
