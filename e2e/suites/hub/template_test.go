@@ -21,6 +21,11 @@ func TestAClusterAPIClusterFromCreateToDelete(t *testing.T) {
 	f.expectCommits()
 
 	f.Do("kubectl", "create", "clusterrolebinding", f.name, "--clusterrole=flotilla-cluster-creator", "--user="+f.name)
+	f.Eventually(func() error {
+		return suite.Says(f.exits(1, create), "may not get the Secret capi/capi-eks-kubeconfig", "Nothing has been changed")
+	})
+	f.Do("kubectl", "create", "role", "kubeconfigs", "--namespace", f.name, "--verb=get", "--resource=secrets")
+	f.Do("kubectl", "create", "rolebinding", "kubeconfigs", "--namespace", f.name, "--role=kubeconfigs", "--user="+f.name)
 	f.Eventually(func() error { _, err := f.words(f.args(create)...); return err })
 	if printed, stock := f.Do("flotilla", f.args(create+" --dry-run")...), f.stockBuild("NAME"); printed != stock {
 		t.Errorf("--dry-run prints\n%s\nand kustomize\n%s", printed, stock)
