@@ -43,7 +43,7 @@ func (w world) verdict(r *v1alpha1.ClusterSetRollout, status v1alpha1.ClusterSet
 }
 
 func (w world) trackVerdict(t *track, status v1alpha1.ClusterSetRolloutStatus) (reason, message string) {
-	switch {
+	switch held := w.heldBy(t.step); {
 	case t.Halt != "":
 		reason, message = v1alpha1.ReasonClustersFailed, haltMessage(t, status.AllClusters())
 		if t.Halt == progress.TimedOut {
@@ -55,7 +55,7 @@ func (w world) trackVerdict(t *track, status v1alpha1.ClusterSetRolloutStatus) (
 		return reason, message + "; change the Application, or run flotilla retry " + w.parent.Name
 	case t.Completed():
 		reason, message = healthVerdict(status, t.schedule.MaxFailures)
-		if held := w.heldBy(t.step); held != "" && reason == v1alpha1.ReasonProgressing {
+		if held != "" && reason == v1alpha1.ReasonProgressing {
 			return v1alpha1.ReasonPaused, tally(status.Summary) + "; " + held
 		}
 		if t.unsure() {
@@ -65,8 +65,8 @@ func (w world) trackVerdict(t *track, status v1alpha1.ClusterSetRolloutStatus) (
 	case t.unsure():
 		// Losing the clusters that it was waiting for does not complete a rollout.
 		return v1alpha1.ReasonInvalidPlan, "the fleet changed during the rollout: " + t.problems.Error()
-	case w.heldBy(t.step) != "":
-		return v1alpha1.ReasonPaused, tally(status.Summary) + "; " + w.heldBy(t.step)
+	case held != "":
+		return v1alpha1.ReasonPaused, tally(status.Summary) + "; " + held
 	case len(t.Awaited) > 0:
 		return v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("%s; waiting for the approval of set %s; run flotilla approve %s --set %s",
 			tally(status.Summary), strings.Join(t.Awaited, " and "), w.parent.Name, t.Awaited[0])
