@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,6 +24,10 @@ const (
 	Limit = 15 * time.Minute
 )
 
+// loggerTrace is printed by vela if the API server sends it a warning after it has run
+// for 30 seconds, as when it enables an addon. It looks like a crash, and means nothing.
+var loggerTrace = regexp.MustCompile(`(?m)^\[controller-runtime\] log\.SetLogger.*\nDetected at:\n(\t>.*\n)+`)
+
 // Run installs the addon, deploys the example and calls its Services.
 func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	say := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }
@@ -30,7 +35,7 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 		say("\n$ vela %s", strings.Join(args, " "))
 		printed, err := u.Run(ctx, "vela", args...)
 		if err == nil {
-			say("%s", strings.TrimSpace(printed))
+			say("%s", strings.TrimSpace(loggerTrace.ReplaceAllString(printed, "")))
 		}
 		return err
 	}

@@ -50,7 +50,10 @@ func demoWithAKill(f fixture) {
 
 	f.Must(<-ended)
 	f.Log(printed.String())
-	f.Must(suite.Says(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n", "bin/lab down"))
+	f.Must(suite.Says(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n", "bin/lab down", "Addon flotilla enabled successfully."))
+	if strings.Contains(printed.String(), "goroutine") {
+		f.Error("the demo printed a stack trace")
+	}
 	f.Must(suite.Says(strings.Join(strings.Fields(printed.String()), " "), "vcluster shop-prod AddOns", "rollout to shop-staging complete"))
 	f.Must(suite.Says(f.Status(demo.Application), "Healthy: ✅", "Details: running"))
 	f.Must(suite.Says(f.Do("vela", "cluster", "list"), demo.Staging, demo.Prod))
