@@ -24,7 +24,7 @@ const trialLimit = 20 * time.Minute
 var tenSets = []string{"set0", "set1", "set2", "set3", "set4", "set5", "set6", "set7", "set8", "set9"}
 
 // spenders are the daemons whose CPU time is shown beside a rollout's.
-var spenders = []string{lab.VelaCore, lab.Controller, lab.HubAPIServer, lab.Gateway}
+var spenders = []string{lab.VelaCore, lab.SecondShard, lab.Controller, lab.HubAPIServer, lab.Gateway}
 
 // A trial is one form of the Application at work on a fleet.
 type trial struct {
