@@ -8,12 +8,54 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
     - revive
     - unconvert
     - usestdlibvars
+  settings:
+    # In internal/, each folder may import only those that come before it here.
+    # So each rule denies one folder to all that come before it.
+    depguard:
+      rules:
+        api:
+          files: ["**/api/v1alpha1/*.go"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla}]
+        kubevela:
+          files: ["**/internal/input/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/kubevela}]
+        fleet:
+          files: ["**/internal/{input,kubevela}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/fleet}]
+        rollout:
+          files: ["**/internal/{input,kubevela,fleet}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/rollout}]
+        overcommit:
+          files: ["**/internal/{input,kubevela,fleet,rollout}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/overcommit}]
+        plan:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/plan}]
+        delivery:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/delivery}]
+        vcluster:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/vcluster}]
+        controller:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/controller}, {pkg: github.com/flotilla-oam/flotilla/providers}]
+        view:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/view}]
+        clustertemplate:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/clustertemplate}]
+        cli:
+          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view,clustertemplate}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/cli}]
   exclusions:
     generated: lax
 

@@ -71,11 +71,12 @@ e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, oper
 bench: lab-prerequisites build ## Measure render, rollouts, large fleets, overcommit, the join and the main job (needs root)
 	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
-GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go internal/environment/zz_*.go docs/reference/*.md
+GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go docs/reference/*.md
 
 generate: ## Regenerate CRDs, deep-copy methods and the reference
-	go tool -modfile=tools/controller-gen/go.mod controller-gen object paths=./api/... paths=./internal/environment
+	go tool -modfile=tools/controller-gen/go.mod controller-gen object paths=./api/...
 	go tool -modfile=tools/controller-gen/go.mod controller-gen crd paths=./api/... output:crd:dir=api/crds
+	rm api/crds/_.yaml # The empty CRD of VClusterEnvironment, which Crossplane defines.
 	go run ./tools/reference docs/reference
 
 $(BUILT_IN): go.mod

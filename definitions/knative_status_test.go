@@ -7,7 +7,7 @@ import (
 	"github.com/oam-dev/kubevela/pkg/cue/definition/health"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 func TestStatusTellsCausesApart(t *testing.T) {

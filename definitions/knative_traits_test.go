@@ -8,7 +8,7 @@ import (
 	"github.com/oam-dev/kubevela/pkg/appfile"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 // workingTraits have properties, and what those must lead to.

@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 func environment(t *testing.T, properties string) (*unstructured.Unstructured, error) {
@@ -18,7 +18,7 @@ func environment(t *testing.T, properties string) (*unstructured.Unstructured, e
 	if err != nil {
 		return nil, err
 	}
-	objects, err := component.Render(t.Context(), clusterset.Cluster{Name: clusterset.Hub}, "default")
+	objects, err := component.Render(t.Context(), fleet.Cluster{Name: fleet.Hub}, "default")
 	if err != nil {
 		return nil, err
 	}

@@ -9,30 +9,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // hasEnded reports whether the workflow of an Application's present spec has ended.
 func hasEnded(app *v1beta1.Application) bool {
-	return app.DeletionTimestamp == nil && app.Status.ObservedGeneration == app.Generation && workflow.IsCurrent(app) && app.Status.Workflow.Finished
+	return app.DeletionTimestamp == nil && app.Status.ObservedGeneration == app.Generation && kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished
 }
 
 // endedJoins returns the join-cluster steps of a workflow that has ended.
-func endedJoins(app *v1beta1.Application) []workflow.Step {
+func endedJoins(app *v1beta1.Application) []kubevela.Step {
 	if !hasEnded(app) {
 		return nil
 	}
-	return slices.DeleteFunc(workflow.Steps(app), func(s workflow.Step) bool { return s.Type != workflow.TypeJoin })
+	return slices.DeleteFunc(kubevela.Steps(app), func(s kubevela.Step) bool { return s.Type != kubevela.StepJoinCluster })
 }
 
 // followUp returns the change of status, if any, that ended joins call for:
 // KubeVela itself never looks at a step again.
-func followUp(app *v1beta1.Application, joins []workflow.Step, applied []client.Object) func(*v1beta1.Application) {
-	statuses, warnings := workflow.Statuses(app), map[string]string{}
+func followUp(app *v1beta1.Application, joins []kubevela.Step, applied []client.Object) func(*v1beta1.Application) {
+	statuses, warnings := kubevela.CurrentStepStatuses(app), map[string]string{}
 	for _, step := range joins {
 		switch status := statuses[step.Name]; {
 		case awaitsRetry(status) && stepVerdict(app, step, applied).Done:
-			return workflow.Revive
+			return kubevela.ResumeFailedSteps
 		case status.Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded:
 			if warning, known := expiryWarning(app, step, applied); known && warning != status.Message {
 				warnings[step.Name] = warning
@@ -53,8 +53,8 @@ func awaitsRetry(step workflowv1alpha1.StepStatus) bool {
 
 // expiryWarning returns what a step should say of the existing cluster that it
 // joined. Unlike a vCluster, that has no component to say it.
-func expiryWarning(app *v1beta1.Application, step workflow.Step, applied []client.Object) (warning string, known bool) {
-	join, _ := workflow.ReadJoin(app, step)
+func expiryWarning(app *v1beta1.Application, step kubevela.Step, applied []client.Object) (warning string, known bool) {
+	join, _ := kubevela.ReadJoin(app, step)
 	for _, object := range applied {
 		if r, ok := object.(*v1alpha1.ClusterRegistration); ok && r.Name == join.Name {
 			return r.GetCondition(v1alpha1.ConditionCredentialsExpiring).Message, true

@@ -8,7 +8,7 @@ import (
 	wftypes "github.com/kubevela/workflow/pkg/types"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // unansweredCall is how Go's HTTP client words a call to the provider that got no answer. KubeVela keeps only the text.
@@ -21,11 +21,11 @@ func failedForOutage(app *v1beta1.Application) bool {
 	if !hasEnded(app) {
 		return false
 	}
-	statuses, outage := workflow.Statuses(app), false
-	for _, step := range workflow.Steps(app) {
+	statuses, outage := kubevela.CurrentStepStatuses(app), false
+	for _, step := range kubevela.Steps(app) {
 		switch status := statuses[step.Name]; {
 		case status.Phase != workflowv1alpha1.WorkflowStepPhaseFailed || step.Type == wftypes.WorkflowStepTypeStepGroup:
-		case slices.Contains([]string{workflow.TypeDeploy, workflow.TypeJoin}, step.Type) &&
+		case slices.Contains([]string{kubevela.StepClusterSetDeploy, kubevela.StepJoinCluster}, step.Type) &&
 			status.Reason == wftypes.StatusReasonFailedAfterRetries && unansweredCall.MatchString(status.Message):
 			outage = true
 		default:

@@ -16,8 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/environment"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // RegisterParams are the parameters of Register.
@@ -45,7 +44,7 @@ func (p *Provider) Register(ctx context.Context, params *providertypes.Params[Re
 		var cluster client.Object
 		switch ref.Kind {
 		case v1alpha1.KindVClusterEnvironment:
-			cluster = &environment.Environment{}
+			cluster = &v1alpha1.VClusterEnvironment{}
 		case v1alpha1.KindClusterRegistration:
 			cluster = &v1alpha1.ClusterRegistration{}
 		default:
@@ -73,12 +72,12 @@ func (p *Provider) Register(ctx context.Context, params *providertypes.Params[Re
 
 // waited returns how long ago a step of the Application that applied an object began.
 func (p *Provider) waited(ctx context.Context, applied client.Object, step string) (time.Duration, error) {
-	for _, owner := range workflow.AppliedBy(ctx, applied) {
+	for _, owner := range kubevela.AppliedBy(ctx, applied) {
 		var app v1beta1.Application
 		if err := p.hub.Get(ctx, owner.NamespacedName, &app); err != nil {
 			return 0, err
 		}
-		if began := workflow.Statuses(&app)[step].FirstExecuteTime; !began.IsZero() {
+		if began := kubevela.CurrentStepStatuses(&app)[step].FirstExecuteTime; !began.IsZero() {
 			return p.now().Sub(began.Time), nil
 		}
 	}
@@ -91,7 +90,7 @@ func joinVerdict(clusters []client.Object) Verdict {
 	for _, cluster := range clusters {
 		var one Verdict
 		switch c := cluster.(type) {
-		case *environment.Environment:
+		case *v1alpha1.VClusterEnvironment:
 			one = environmentVerdict(c)
 		case *v1alpha1.ClusterRegistration:
 			one = registrationVerdict(c)
@@ -103,10 +102,10 @@ func joinVerdict(clusters []client.Object) Verdict {
 	return all
 }
 
-func environmentVerdict(env *environment.Environment) Verdict {
+func environmentVerdict(env *v1alpha1.VClusterEnvironment) Verdict {
 	status := env.Status
 	synced := meta.FindStatusCondition(status.Conditions, string(xpv1.TypeSynced))
-	switch mistake, refused := env.Mistake(); {
+	switch mistake, refused := env.Refusal(); {
 	case env.DeletionTimestamp != nil:
 		return Verdict{Message: atStage("Deleting", status.Message)}
 	case refused:
@@ -116,7 +115,7 @@ func environmentVerdict(env *environment.Environment) Verdict {
 	case status.ObservedGeneration != env.Generation:
 		return Verdict{Message: atStage(cmp.Or(status.Stage, "Composing"), "waiting for Crossplane")}
 	}
-	return Verdict{Done: status.Stage == environment.StageReady, Failed: status.Failed, Message: atStage(status.Stage, status.Message)}
+	return Verdict{Done: status.Stage == v1alpha1.StageReady, Failed: status.Failed, Message: atStage(status.Stage, status.Message)}
 }
 
 func registrationVerdict(r *v1alpha1.ClusterRegistration) Verdict {

@@ -11,26 +11,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/environment"
 )
 
-func vcluster(name string, status environment.Status) *environment.Environment {
-	return &environment.Environment{
+func vcluster(name string, status v1alpha1.VClusterEnvironmentStatus) *v1alpha1.VClusterEnvironment {
+	return &v1alpha1.VClusterEnvironment{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{oam.LabelAppComponent: name}},
 		Status:     status,
 	}
 }
 
-func ready(name string) *environment.Environment {
-	return vcluster(name, environment.Status{Stage: environment.StageReady})
+func ready(name string) *v1alpha1.VClusterEnvironment {
+	return vcluster(name, v1alpha1.VClusterEnvironmentStatus{Stage: v1alpha1.StageReady})
 }
 
-func installing(name string) *environment.Environment {
-	return vcluster(name, environment.Status{Stage: "AddOns", Message: "knative"})
+func installing(name string) *v1alpha1.VClusterEnvironment {
+	return vcluster(name, v1alpha1.VClusterEnvironmentStatus{Stage: "AddOns", Message: "knative"})
 }
 
-func refused(name string) *environment.Environment {
-	return vcluster(name, environment.Status{Stage: environment.StageReady, Conditions: []metav1.Condition{
+func refused(name string) *v1alpha1.VClusterEnvironment {
+	return vcluster(name, v1alpha1.VClusterEnvironmentStatus{Stage: v1alpha1.StageReady, Conditions: []metav1.Condition{
 		{Type: "Synced", Status: metav1.ConditionFalse, Message: "fatal"},
 		{Type: "Accepted", Status: metav1.ConditionFalse, Message: "no such add-on"},
 	}})
@@ -92,12 +91,12 @@ func TestJoinVerdict(t *testing.T) {
 		},
 		"ReadyAndFailed": {
 			reason:   "A step is never told both to go on and to fail.",
-			clusters: objects{vcluster("a", environment.Status{Stage: environment.StageReady, Failed: true})},
+			clusters: objects{vcluster("a", v1alpha1.VClusterEnvironmentStatus{Stage: v1alpha1.StageReady, Failed: true})},
 			want:     Verdict{Failed: true, Message: "a: Ready"},
 		},
 		"New": {
 			reason:   "An environment with no status has a stage all the same.",
-			clusters: objects{edited(vcluster("a", environment.Status{}))},
+			clusters: objects{edited(vcluster("a", v1alpha1.VClusterEnvironmentStatus{}))},
 			want:     Verdict{Message: "a: Composing (waiting for Crossplane)"},
 		},
 		"StaleEnvironment": {
@@ -117,8 +116,8 @@ func TestJoinVerdict(t *testing.T) {
 		},
 		"CannotCompose": {
 			reason: "Crossplane's own error is shown, and the old stage is not believed.",
-			clusters: objects{vcluster("a", environment.Status{
-				Stage: environment.StageReady, Conditions: []metav1.Condition{{Type: "Synced", Status: "False", Message: "no function"}},
+			clusters: objects{vcluster("a", v1alpha1.VClusterEnvironmentStatus{
+				Stage: v1alpha1.StageReady, Conditions: []metav1.Condition{{Type: "Synced", Status: "False", Message: "no function"}},
 			})},
 			want: Verdict{Message: "a: Composing (no function)"},
 		},

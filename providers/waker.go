@@ -17,8 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/environment"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // A waker wakes an Application when the wait of one of its steps has ended. It
@@ -37,7 +36,7 @@ type waker struct {
 // Environments says whether the hub serves VClusterEnvironments.
 func SetupWaker(mgr ctrl.Manager, environments bool) error {
 	w := &waker{hub: mgr.GetClient(), kinds: []client.ObjectList{&v1alpha1.ClusterRegistrationList{}}}
-	owner := handler.EnqueueRequestsFromMapFunc(workflow.AppliedBy)
+	owner := handler.EnqueueRequestsFromMapFunc(kubevela.AppliedBy)
 	builder := ctrl.NewControllerManagedBy(mgr).
 		Named("waker").
 		For(&v1beta1.Application{}).
@@ -46,8 +45,8 @@ func SetupWaker(mgr ctrl.Manager, environments bool) error {
 		})).
 		Watches(&v1alpha1.ClusterRegistration{}, owner)
 	if environments {
-		w.kinds = append(w.kinds, &environment.List{})
-		builder = builder.Watches(&environment.Environment{}, owner)
+		w.kinds = append(w.kinds, &v1alpha1.VClusterEnvironmentList{})
+		builder = builder.Watches(&v1alpha1.VClusterEnvironment{}, owner)
 	}
 	return builder.Complete(w)
 }
@@ -86,17 +85,17 @@ func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 	}
 	if len(ended) > 0 {
 		if change := followUp(&app, ended, applied); change != nil {
-			return ctrl.Result{}, workflow.PatchStatus(ctx, w.hub, &app, change)
+			return ctrl.Result{}, kubevela.PatchStatus(ctx, w.hub, &app, change)
 		}
-	} else if why := reasonToWake(&app, applied); why != "" && why != workflow.LastWake(&app).Message {
-		return ctrl.Result{}, workflow.Wake(ctx, w.hub, &app, why)
+	} else if why := reasonToWake(&app, applied); why != "" && why != kubevela.LastWake(&app).Message {
+		return ctrl.Result{}, kubevela.Wake(ctx, w.hub, &app, why)
 	}
 	return ctrl.Result{}, nil
 }
 
 func (w *waker) revive(ctx context.Context, app *v1beta1.Application) error {
 	revived := app.DeepCopy()
-	workflow.Revive(revived)
+	kubevela.ResumeFailedSteps(revived)
 	err := w.hub.Status().Patch(ctx, revived, client.MergeFromWithOptions(app, client.MergeFromWithOptimisticLock{}))
 	if err == nil {
 		w.revived.Store(app.UID, app.Generation)
@@ -104,10 +103,10 @@ func (w *waker) revive(ctx context.Context, app *v1beta1.Application) error {
 	return client.IgnoreNotFound(err)
 }
 
-func waitingSteps(app *v1beta1.Application) []workflow.Step {
-	statuses := workflow.Statuses(app)
-	return slices.DeleteFunc(workflow.Steps(app), func(s workflow.Step) bool {
-		return s.Type != workflow.TypeJoin && s.Type != workflow.TypeDeploy || statuses[s.Name].Phase != workflowv1alpha1.WorkflowStepPhaseRunning
+func waitingSteps(app *v1beta1.Application) []kubevela.Step {
+	statuses := kubevela.CurrentStepStatuses(app)
+	return slices.DeleteFunc(kubevela.Steps(app), func(s kubevela.Step) bool {
+		return s.Type != kubevela.StepJoinCluster && s.Type != kubevela.StepClusterSetDeploy || statuses[s.Name].Phase != workflowv1alpha1.WorkflowStepPhaseRunning
 	})
 }
 
@@ -115,7 +114,7 @@ func waitingSteps(app *v1beta1.Application) []workflow.Step {
 // the same until one of them moves on.
 func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
 	var ended []string
-	statuses := workflow.Statuses(app)
+	statuses := kubevela.CurrentStepStatuses(app)
 	for _, step := range waitingSteps(app) {
 		if stepVerdict(app, step, applied).settled() {
 			ended = append(ended, step.Name+" ("+statuses[step.Name].ID+")")
@@ -128,23 +127,23 @@ func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
 }
 
 // stepVerdict returns what the provider would tell a step.
-func stepVerdict(app *v1beta1.Application, step workflow.Step, applied []client.Object) Verdict {
-	var join workflow.JoinSpec
-	if step.Type == workflow.TypeJoin {
-		join, _ = workflow.ReadJoin(app, step) // A step with mistakes fails without waiting.
+func stepVerdict(app *v1beta1.Application, step kubevela.Step, applied []client.Object) Verdict {
+	var join kubevela.JoinSpec
+	if step.Type == kubevela.StepJoinCluster {
+		join, _ = kubevela.ReadJoin(app, step) // A step with mistakes fails without waiting.
 	}
 	var clusters []client.Object
 	for _, object := range applied {
 		switch o := object.(type) {
 		case *v1alpha1.ClusterSetRollout:
-			if o.Spec.Step == step.Name && o.Spec.Revision == workflow.Revision(app) {
-				return rolloutVerdict(o, workflow.Statuses(app)[step.Name].ID)
+			if o.Spec.Step == step.Name && o.Spec.Revision == kubevela.LatestRevision(app) {
+				return rolloutVerdict(o, kubevela.CurrentStepStatuses(app)[step.Name].ID)
 			}
 		case *v1alpha1.ClusterRegistration:
 			if o.Name == join.Name {
 				clusters = append(clusters, o)
 			}
-		case *environment.Environment:
+		case *v1alpha1.VClusterEnvironment:
 			if slices.Contains(join.Components, o.Labels[oam.LabelAppComponent]) {
 				clusters = append(clusters, o)
 			}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // runningSteps returns an Application at shop-v2, with some of its steps running.
@@ -23,11 +23,11 @@ func runningSteps(names ...string) *v1beta1.Application {
 	}
 	app := &v1beta1.Application{
 		Spec: v1beta1.ApplicationSpec{Workflow: &v1beta1.Workflow{Steps: []oamv1alpha1.WorkflowStep{
-			step("create", workflow.TypeJoin, `{"components": ["a", "b"]}`),
-			step("attach", workflow.TypeJoin, `{"name": "edge"}`),
-			step("garbled", workflow.TypeJoin, `{"name": "edge", "components": 1}`),
-			step("staging", workflow.TypeDeploy, `{}`),
-			step("prod", workflow.TypeDeploy, `{}`),
+			step("create", kubevela.StepJoinCluster, `{"components": ["a", "b"]}`),
+			step("attach", kubevela.StepJoinCluster, `{"name": "edge"}`),
+			step("garbled", kubevela.StepJoinCluster, `{"name": "edge", "components": 1}`),
+			step("staging", kubevela.StepClusterSetDeploy, `{}`),
+			step("prod", kubevela.StepClusterSetDeploy, `{}`),
 			step("notify", "webhook", `{}`),
 		}}},
 		Status: common.AppStatus{LatestRevision: &common.Revision{Name: "shop-v2"}, Workflow: &common.WorkflowStatus{AppRevision: "shop-v2"}},

@@ -2,7 +2,7 @@ package main
 
 import "encoding/json"
 
-// What flotilla doctor reads. internal/netprobe has the same names and ports.
+// What flotilla doctor reads. internal/vcluster/netprobe has the same names and ports.
 
 doctorConfigMap: {
 	apiVersion: "v1"

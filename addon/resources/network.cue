@@ -1,6 +1,6 @@
 package main
 
-// What isolates vClusters, beside the controller in internal/isolation. It
+// What isolates vClusters, beside the controller in internal/controller/isolation. It
 // goes by the labels of namespaces, and so needs no Crossplane.
 
 isolatedNamespaces: matchLabels: "flotilla.oam.dev/isolated": "true"

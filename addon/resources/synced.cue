@@ -1,6 +1,6 @@
 package main
 
-// What corrects vCluster's copies on the hub. internal/synced says why each is needed.
+// What corrects vCluster's copies on the hub. internal/controller/synced says why each is needed.
 
 syncedWebhooks: [for hook in [{
 	// vCluster tries a refused copy again, but would never correct one that passed as it was.

@@ -30,12 +30,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/yaml"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/controller/migration"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/environment"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
 )
 
 func must(t *testing.T, err error) {
@@ -154,12 +153,12 @@ func TestStoredObjectsSurviveTodaysTypes(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			stored, err := object.MarshalJSON()
 			must(t, err)
-			typed, err := kinds.Scheme().New(object.GroupVersionKind())
+			typed, err := scheme.New().New(object.GroupVersionKind())
 			must(t, err)
 			must(t, json.Unmarshal(stored, typed))
 			// The controller reads only a part of an environment, and never writes one whole.
-			if e, partial := typed.(*environment.Environment); partial {
-				if e.Status.Stage != environment.StageReady || e.Status.Endpoint == "" || e.Spec.ClusterSet == "" || len(e.Spec.Crossplane.ResourceRefs) == 0 {
+			if e, partial := typed.(*v1alpha1.VClusterEnvironment); partial {
+				if e.Status.Stage != v1alpha1.StageReady || e.Status.Endpoint == "" || e.Spec.ClusterSet == "" || len(e.Spec.Crossplane.ResourceRefs) == 0 {
 					t.Errorf("want a ready environment with its set and its parts, got %+v", e)
 				}
 				return

@@ -36,6 +36,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ClusterRegistration{}, &ClusterRegistrationList{},
 		&ClusterAccess{}, &ClusterAccessList{},
 		&VClusterAddOn{}, &VClusterAddOnList{},
+		&VClusterEnvironment{}, &VClusterEnvironmentList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

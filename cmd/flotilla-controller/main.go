@@ -14,10 +14,10 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/flotilla-oam/flotilla/internal/logs"
-	"github.com/flotilla-oam/flotilla/internal/manager"
-	"github.com/flotilla-oam/flotilla/internal/netprobe"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla"
+	"github.com/flotilla-oam/flotilla/internal/controller"
+	"github.com/flotilla-oam/flotilla/internal/controller/telemetry"
+	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
 )
 
 func main() {
@@ -33,7 +33,7 @@ func main() {
 }
 
 func runControllers(args []string) error {
-	var o manager.Options
+	var o controller.Options
 	flags := flag.NewFlagSet("flotilla-controller", flag.ExitOnError)
 	flags.StringVar(&o.Namespace, "namespace", "flotilla-system", "namespace of the controller's Service, Lease and certificate")
 	flags.BoolVar(&o.VClusters, "vclusters", true, "work with VClusterEnvironments, which needs Crossplane and provider-helm")
@@ -49,13 +49,13 @@ func runControllers(args []string) error {
 	flags.StringVar(&o.MetricsAddress, "metrics-address", ":8082", "address of the Prometheus metrics, or 0 for none")
 	level := slog.LevelInfo
 	flags.Func("log-level", "debug, info or error (default info)", func(name string) (err error) {
-		level, err = logs.ParseLevel(name)
+		level, err = telemetry.ParseLogLevel(name)
 		return err
 	})
 	_ = flags.Parse(args) // It exits on an error.
 
 	startLogging(level)
-	return manager.Run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie(), o)
+	return controller.Run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie(), o)
 }
 
 func serveNetworkProbe([]string) error {
@@ -64,10 +64,10 @@ func serveNetworkProbe([]string) error {
 }
 
 func startLogging(level slog.Level) {
-	handler := logs.NewHandler(os.Stderr, level)
+	handler := telemetry.NewLogHandler(os.Stderr, level)
 	slog.SetDefault(slog.New(handler)) // For net/http, which uses the package log.
 	log := logr.FromSlogHandler(handler)
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
-	log.Info("The controller is starting", "version", version.Release(), "commit", version.Commit())
+	log.Info("The controller is starting", "version", flotilla.Version(), "commit", flotilla.Commit())
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/flotilla-oam/flotilla/internal/pullsecret"
+	"github.com/flotilla-oam/flotilla/internal/controller/pullsecret"
 )
 
 const copyPullSecretCommand = "copy-pull-secret"

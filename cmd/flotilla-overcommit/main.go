@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
-	"github.com/flotilla-oam/flotilla/internal/overcommit/server"
+	"github.com/flotilla-oam/flotilla/internal/overcommit/webhook"
 )
 
 func main() {
-	var o server.Options
+	var o webhook.Options
 	flags := flag.NewFlagSet("flotilla-overcommit", flag.ExitOnError)
 	flags.StringVar(&o.Namespace, "namespace", "", "namespace of the component's objects, which is exempt")
 	flags.StringVar(&o.ConfigMap, "config-map", "", "ConfigMap with the ratios")
@@ -37,7 +37,7 @@ func main() {
 	}
 }
 
-func run(o server.Options) error {
+func run(o webhook.Options) error {
 	switch {
 	case o.Namespace == "" || o.ConfigMap == "" || o.Instance == "" || (o.Service == "") == (o.DaemonSet == ""):
 		return errors.New("give --namespace, --config-map, --instance, and either --service or --daemon-set")
@@ -50,5 +50,5 @@ func run(o server.Options) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return server.Run(ctx, config, o)
+	return webhook.Run(ctx, config, o)
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/flotilla-oam/flotilla/internal/git/gittest"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git/gittest"
 )
 
 const password = "s3cr3t-token"

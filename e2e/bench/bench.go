@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const (
@@ -28,7 +28,7 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	missed := []error{judgePrompt(out, "Joining", joins...)}
 	_, _ = fmt.Fprintf(out, "The slowest join took 1/%.0f of a fixed sleep of %.0fs.\n", guideSleep.Seconds()/joins[0].worst().Seconds(), guideSleep.Seconds())
 	missed = append(missed, compareWithHelm(ctx, u, out))
-	empty, err := writesAMinute(ctx, u, clusterset.Hub)
+	empty, err := writesAMinute(ctx, u, fleet.Hub)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	missed = append(missed, judgePrompt(out, "Between the steps", mainJob), measureIdle(ctx, u, out, empty[clusterset.Hub]))
+	missed = append(missed, judgePrompt(out, "Between the steps", mainJob), measureIdle(ctx, u, out, empty[fleet.Hub]))
 	return errors.Join(missed...)
 }
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -39,7 +39,7 @@ type comparison struct {
 // Fleet compares Flotilla with stock KubeVela, in a hub-only lab that does not
 // have the addon yet. It fails if a target is missed.
 func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
-	clusters, err := fleet.Register(ctx, u, inTenSets(fleetSize))
+	clusters, err := proxyfleet.Register(ctx, u, inTenSets(fleetSize))
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
 	)
 }
 
-func compare(ctx context.Context, u *user.User, f form, clusters fleet.Fleet, out io.Writer) (c comparison, err error) {
+func compare(ctx context.Context, u *user.User, f form, clusters proxyfleet.Fleet, out io.Writer) (c comparison, err error) {
 	if c.trial, err = newTrial(ctx, u, f, clusters); err != nil {
 		return c, err
 	}
@@ -101,7 +101,7 @@ func compare(ctx context.Context, u *user.User, f form, clusters fleet.Fleet, ou
 // Growth rolls out to a small fleet, and then to one ten times as large. It fails if a target is missed.
 func Growth(ctx context.Context, u *user.User, out io.Writer) error {
 	outcomeHeading(out, largeFleet, u.Members)
-	first := func(clusters fleet.Fleet) (*trial, outcome, error) {
+	first := func(clusters proxyfleet.Fleet) (*trial, outcome, error) {
 		t, err := newTrial(ctx, u, withFlotilla, clusters)
 		if err != nil {
 			return nil, outcome{}, err
@@ -110,7 +110,7 @@ func Growth(ctx context.Context, u *user.User, out io.Writer) error {
 		o.print(out, fmt.Sprintf("%s: %d clusters", t.title, len(clusters)))
 		return t, o, err
 	}
-	clusters, err := fleet.Register(ctx, u, inTenSets(smallFleet))
+	clusters, err := proxyfleet.Register(ctx, u, inTenSets(smallFleet))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 )
 
 // fleetComponents each give a cluster one ConfigMap. That of the first has the value of the cluster's set.
@@ -17,7 +17,7 @@ type overrides map[string]string
 // A form is one way to write the Application that gives a fleet its objects.
 type form struct {
 	name, title string
-	write       func(clusters fleet.Fleet, values overrides, namespace string) parts
+	write       func(clusters proxyfleet.Fleet, values overrides, namespace string) parts
 }
 
 // parts are the items of an Application's lists, in YAML's flow style.
@@ -27,7 +27,7 @@ type parts struct {
 	policies, steps []string
 }
 
-func (f form) application(clusters fleet.Fleet, values overrides) []byte {
+func (f form) application(clusters proxyfleet.Fleet, values overrides) []byte {
 	p := f.write(clusters, values, f.name)
 	var components []string
 	for i, name := range fleetComponents {
@@ -44,7 +44,7 @@ spec: {components: [%s], policies: [%s], workflow: {steps: [%s]}}}`,
 
 // One deploy step has the same overrides for all its clusters, so there the template
 // chooses the value. Every tenth cluster is in the same set.
-var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters fleet.Fleet, values overrides, namespace string) parts {
+var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters proxyfleet.Fleet, values overrides, namespace string) parts {
 	p := parts{byEnding: map[string]string{}, steps: []string{`{name: ship, type: deploy, properties: {policies: [where]}}`}}
 	var names []string
 	for _, c := range clusters {
@@ -54,7 +54,7 @@ var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters fleet.Flee
 	return p
 }}
 
-var stepPerCluster = form{"steps", "stock, a step for each cluster", func(clusters fleet.Fleet, values overrides, namespace string) (p parts) {
+var stepPerCluster = form{"steps", "stock, a step for each cluster", func(clusters proxyfleet.Fleet, values overrides, namespace string) (p parts) {
 	for _, set := range tenSets {
 		p.policies = append(p.policies, fmt.Sprintf(
 			`{name: %s, type: override, properties: {components: [{name: settings, properties: {data: {override: %s}}}]}}`, set, values[set]))
@@ -66,7 +66,7 @@ var stepPerCluster = form{"steps", "stock, a step for each cluster", func(cluste
 	return p
 }}
 
-var withFlotilla = form{"sets", "Flotilla", func(_ fleet.Fleet, values overrides, namespace string) parts {
+var withFlotilla = form{"sets", "Flotilla", func(_ proxyfleet.Fleet, values overrides, namespace string) parts {
 	var entries []string
 	for _, set := range tenSets {
 		entries = append(entries, fmt.Sprintf(`{clusterSetName: %s, manifestOverrides: [{resourceIdentifier: {component: settings},

@@ -17,8 +17,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 const (
@@ -54,12 +54,12 @@ func measureIdle(ctx context.Context, u *user.User, out io.Writer, emptyHub writ
 			return err
 		}
 	}
-	rates, err := writesAMinute(ctx, u, append(clusters, clusterset.Hub)...)
+	rates, err := writesAMinute(ctx, u, append(clusters, fleet.Hub)...)
 	if err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintf(out, "\nWrites a minute, at rest\n%-24s %s\n%-24s %s\n", "the hub, before", emptyHub, "the hub", rates[clusterset.Hub])
-	added := rates[clusterset.Hub].total() - emptyHub.total()
+	_, _ = fmt.Fprintf(out, "\nWrites a minute, at rest\n%-24s %s\n%-24s %s\n", "the hub, before", emptyHub, "the hub", rates[fleet.Hub])
+	added := rates[fleet.Hub].total() - emptyHub.total()
 	for _, cluster := range clusters {
 		_, _ = fmt.Fprintf(out, "%-24s %s\n", cluster, rates[cluster])
 		added += rates[cluster].total()

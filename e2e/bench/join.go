@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 const (
@@ -152,7 +152,7 @@ func awaitBackoff(ctx context.Context, u *user.User, name string) error {
 		if err != nil {
 			return err
 		}
-		if step := workflow.Statuses(app)["join"]; step.LastExecuteTime.Sub(step.FirstExecuteTime.Time) < backedOff {
+		if step := kubevela.CurrentStepStatuses(app)["join"]; step.LastExecuteTime.Sub(step.FirstExecuteTime.Time) < backedOff {
 			return errors.New(user.Describe(app))
 		}
 		return nil

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -50,7 +50,7 @@ spec:
 // Objects compares Flotilla with stock KubeVela on a large component, in a
 // hub-only lab with three members. It fails if a target is missed.
 func Objects(ctx context.Context, u *user.User, out io.Writer) error {
-	clusters, err := fleet.Register(ctx, u, slices.Repeat([]string{"all"}, u.Members))
+	clusters, err := proxyfleet.Register(ctx, u, slices.Repeat([]string{"all"}, u.Members))
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func Objects(ctx context.Context, u *user.User, out io.Writer) error {
 }
 
 // rollOut returns how long the first rollout takes, and the most memory that vela-core holds meanwhile.
-func (b bundle) rollOut(ctx context.Context, u *user.User, clusters fleet.Fleet, out io.Writer) (took time.Duration, peakMiB float64, err error) {
+func (b bundle) rollOut(ctx context.Context, u *user.User, clusters proxyfleet.Fleet, out io.Writer) (took time.Duration, peakMiB float64, err error) {
 	if err := createNamespace(ctx, u, clusters, b.name); err != nil {
 		return 0, 0, err
 	}
@@ -92,7 +92,7 @@ func (b bundle) rollOut(ctx context.Context, u *user.User, clusters fleet.Fleet,
 		return 0, 0, fmt.Errorf("%s: %w", b.title, err)
 	}
 	usage, usageErr := lab.UsageOf(velaCore) // This fails if it has restarted again, and so forgotten its peak.
-	objects, err := fleet.Objects(ctx, u, b.name)
+	objects, err := proxyfleet.Objects(ctx, u, b.name)
 	if err = errors.Join(usageErr, err); err != nil {
 		return 0, 0, err
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -35,7 +35,7 @@ spec:
 
 // A release is an Application that is rolled out again and again.
 type release struct {
-	fleet.Deployment
+	proxyfleet.Deployment
 	sets, strategy string
 	version        int
 }
@@ -56,11 +56,11 @@ func (r *release) edit(ctx context.Context) error {
 
 // rollOut edits the Application, and returns how long after the edit each of some
 // clusters had the new version, the soonest first. It watches the clusters themselves.
-func (r *release) rollOut(ctx context.Context, clusters fleet.Fleet) ([]time.Duration, error) {
+func (r *release) rollOut(ctx context.Context, clusters proxyfleet.Fleet) ([]time.Duration, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, rolloutLimit, errUnfinished)
 	defer stop()
-	stream := fleet.NewStream()
-	if err := fleet.WatchObjects(ctx, r.User, r.Application, stream); err != nil {
+	stream := proxyfleet.NewStream()
+	if err := proxyfleet.WatchObjects(ctx, r.User, r.Application, stream); err != nil {
 		return nil, err
 	}
 	awaited := sets.New[string]()
@@ -88,7 +88,7 @@ func (r *release) rollOut(ctx context.Context, clusters fleet.Fleet) ([]time.Dur
 }
 
 // completeRollout is rollOut, but returns only when the whole workflow has succeeded.
-func (r *release) completeRollout(ctx context.Context, clusters fleet.Fleet) ([]time.Duration, error) {
+func (r *release) completeRollout(ctx context.Context, clusters proxyfleet.Fleet) ([]time.Duration, error) {
 	arrivals, err := r.rollOut(ctx, clusters)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (r *release) completeRollout(ctx context.Context, clusters fleet.Fleet) ([]
 
 // timePast returns how long a rollout takes to reach the healthy clusters
 // while others hang, or rolloutLimit if it takes longer.
-func (r *release) timePast(ctx context.Context, healthy, hung fleet.Fleet) (time.Duration, error) {
+func (r *release) timePast(ctx context.Context, healthy, hung proxyfleet.Fleet) (time.Duration, error) {
 	arrivals, err := r.rollOut(ctx, healthy)
 	if errors.Is(err, errUnfinished) {
 		return rolloutLimit, nil
@@ -109,8 +109,8 @@ func (r *release) timePast(ctx context.Context, healthy, hung fleet.Fleet) (time
 }
 
 // expectUntouched makes sure that the hung clusters did hang.
-func (r *release) expectUntouched(ctx context.Context, hung fleet.Fleet) error {
-	objects, err := fleet.Objects(ctx, r.User, r.Application)
+func (r *release) expectUntouched(ctx context.Context, hung proxyfleet.Fleet) error {
+	objects, err := proxyfleet.Objects(ctx, r.User, r.Application)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (r *release) expectUntouched(ctx context.Context, hung fleet.Fleet) error {
 }
 
 // awaitReason waits until the rollout reports all of some clusters with one reason.
-func (r *release) awaitReason(ctx context.Context, clusters fleet.Fleet, reason string) error {
+func (r *release) awaitReason(ctx context.Context, clusters proxyfleet.Fleet, reason string) error {
 	return user.Await(ctx, rolloutLimit, func() error {
 		rollout, err := r.Rollout(ctx)
 		if err != nil {

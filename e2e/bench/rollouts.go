@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -28,7 +28,7 @@ const (
 // Rollouts measures in a hub-only lab with members. It fails if a target is missed.
 func Rollouts(ctx context.Context, u *user.User, out io.Writer) error {
 	// The flaky clusters are spread among the others, so that no order of work favours the steady.
-	clusters, err := fleet.Register(ctx, u, slices.Repeat(append(slices.Repeat([]string{steady}, steadyForEachFlaky), flaky), flakyClusters))
+	clusters, err := proxyfleet.Register(ctx, u, slices.Repeat(append(slices.Repeat([]string{steady}, steadyForEachFlaky), flaky), flakyClusters))
 	if err != nil {
 		return err
 	}
@@ -46,8 +46,8 @@ func Rollouts(ctx context.Context, u *user.User, out io.Writer) error {
 }
 
 // measureGaps times the handovers of a first deployment and of two updates, one cluster at a time.
-func measureGaps(ctx context.Context, u *user.User, clusters fleet.Fleet) (gaps []time.Duration, err error) {
-	app := &release{Deployment: fleet.Deployment{User: u, Application: "relay"}, sets: flaky, strategy: "type: Progressive"}
+func measureGaps(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) (gaps []time.Duration, err error) {
+	app := &release{Deployment: proxyfleet.Deployment{User: u, Application: "relay"}, sets: flaky, strategy: "type: Progressive"}
 	defer app.explain(ctx, &err)
 	for range 3 {
 		arrivals, err := app.completeRollout(ctx, clusters)
@@ -66,14 +66,14 @@ func measureGaps(ctx context.Context, u *user.User, clusters fleet.Fleet) (gaps 
 // hangs are the times of one rollout to the steady clusters, by how the flaky ones stand.
 type hangs struct{ none, reported, sudden []time.Duration }
 
-func measureHangs(ctx context.Context, u *user.User, clusters fleet.Fleet) (h hangs, err error) {
+func measureHangs(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) (h hangs, err error) {
 	app := &release{
-		Deployment: fleet.Deployment{User: u, Application: "spread"},
+		Deployment: proxyfleet.Deployment{User: u, Application: "spread"},
 		sets:       steady, strategy: fmt.Sprint("type: All, maxFailures: ", flakyClusters),
 	}
 	defer app.explain(ctx, &err)
 	healthy, hung := clusters.In(steady), clusters.In(flaky)
-	each := func(do func(*fleet.Proxy)) {
+	each := func(do func(*proxyfleet.Proxy)) {
 		for _, c := range hung {
 			do(c.Proxy)
 		}
@@ -94,7 +94,7 @@ func measureHangs(ctx context.Context, u *user.User, clusters fleet.Fleet) (h ha
 		return h, err
 	}
 
-	each((*fleet.Proxy).Hang)
+	each((*proxyfleet.Proxy).Hang)
 	if err := app.awaitReason(ctx, hung, v1alpha1.ReasonUnreachable); err != nil {
 		return h, err
 	}
@@ -106,11 +106,11 @@ func measureHangs(ctx context.Context, u *user.User, clusters fleet.Fleet) (h ha
 		h.reported = append(h.reported, took)
 	}
 
-	each((*fleet.Proxy).Mend)
+	each((*proxyfleet.Proxy).Mend)
 	if err := errors.Join(app.awaitReason(ctx, clusters, v1alpha1.ReasonHealthy), u.AwaitRunning(ctx, app.Application, rolloutLimit)); err != nil {
 		return h, err
 	}
-	each((*fleet.Proxy).Hang)
+	each((*proxyfleet.Proxy).Hang)
 	took, err := app.timePast(ctx, healthy, hung)
 	if err == nil {
 		h.sudden = append(h.sudden, took)

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -31,7 +31,7 @@ var spenders = []string{lab.VelaCore, lab.Controller, lab.HubAPIServer, lab.Gate
 type trial struct {
 	form
 	user     *user.User
-	clusters fleet.Fleet
+	clusters proxyfleet.Fleet
 	values   overrides
 	// objects are as the last rollout left them.
 	objects map[string]corev1.ConfigMap
@@ -46,7 +46,7 @@ type outcome struct {
 }
 
 // newTrial makes the target namespace, so that no form is timed at that.
-func newTrial(ctx context.Context, u *user.User, f form, clusters fleet.Fleet) (*trial, error) {
+func newTrial(ctx context.Context, u *user.User, f form, clusters proxyfleet.Fleet) (*trial, error) {
 	t := &trial{form: f, user: u, clusters: clusters, values: overrides{}}
 	for _, set := range tenSets {
 		t.values[set] = "first-of-" + set
@@ -55,7 +55,7 @@ func newTrial(ctx context.Context, u *user.User, f form, clusters fleet.Fleet) (
 }
 
 // createNamespace creates a namespace on each member.
-func createNamespace(ctx context.Context, u *user.User, clusters fleet.Fleet, name string) error {
+func createNamespace(ctx context.Context, u *user.User, clusters proxyfleet.Fleet, name string) error {
 	for _, c := range clusters[:u.Members] {
 		member, err := u.Cluster(c.Member)
 		if err == nil {
@@ -127,7 +127,7 @@ func usageOf(u *user.User, daemon string) (lab.Usage, error) {
 // checkObjects makes sure that what was timed did happen on the clusters.
 func (t *trial) checkObjects(ctx context.Context) (written int, err error) {
 	before := t.objects
-	if t.objects, err = fleet.Objects(ctx, t.user, t.name); err != nil {
+	if t.objects, err = proxyfleet.Objects(ctx, t.user, t.name); err != nil {
 		return 0, err
 	}
 	if want := len(t.clusters) * len(fleetComponents); len(t.objects) != want {

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/flotilla-oam/flotilla/internal/strict"
-	"github.com/flotilla-oam/flotilla/internal/validity"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
 
 const requestsAtOnce = 4
@@ -27,7 +27,7 @@ type Trial struct {
 	// Patch says what was done to the valid object.
 	Patch []string
 	// Flaws are what the offline checks found, and Refusal is the server's, or nil.
-	Flaws   []strict.Flaw
+	Flaws   []input.FieldError
 	Refusal error
 }
 
@@ -57,7 +57,7 @@ func Run(ctx context.Context, config *rest.Config, namespace string, seed uint64
 			t.Patch = p.patch(t.Object.Object)
 		}
 		t.Object.SetNamespace(namespace)
-		t.Flaws = validity.Check(t.Object, validity.Options{})
+		t.Flaws = validate.Check(t.Object, validate.Options{})
 		group.Go(func() error {
 			resource, _ := meta.UnsafeGuessKindToResource(t.Object.GroupVersionKind())
 			_, t.Refusal = server.Resource(resource).Namespace(namespace).Apply(ctx, t.Object.GetName(), t.Object,

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 var (
@@ -40,14 +40,14 @@ func newPatcher(random *rand.Rand, samples []*unstructured.Unstructured) patcher
 }
 
 // kindOfPlace is the same wherever a field means the same, as in any container.
-func kindOfPlace(at strict.Steps) string {
+func kindOfPlace(at input.FieldPath) string {
 	keys := at.Keys()
 	_, isItem := at[len(at)-1].(int)
 	return fmt.Sprint(strings.Join(keys[max(len(keys)-2, 0):], "."), isItem)
 }
 
 // placesIn lists every field and item in a value, in a fixed order.
-func placesIn(value any, at strict.Steps) (places []strict.Steps) {
+func placesIn(value any, at input.FieldPath) (places []input.FieldPath) {
 	visit := func(step, child any) {
 		place := append(slices.Clip(at), step)
 		places = append(append(places, place), placesIn(child, place)...)
@@ -70,9 +70,9 @@ func pick[T any](p patcher, from []T) T { return from[p.IntN(len(from))] }
 // patch makes up to three changes to an object, and says what they were.
 func (p patcher) patch(object map[string]any) (changes []string) {
 	for range 1 + p.IntN(3) {
-		places := placesIn(object["spec"], strict.Steps{"spec"})
+		places := placesIn(object["spec"], input.FieldPath{"spec"})
 		if len(places) == 0 || p.IntN(40) == 0 {
-			changes = append(changes, set(object, strict.Steps{"metadata", "name"}, pick(p, oddNames)))
+			changes = append(changes, set(object, input.FieldPath{"metadata", "name"}, pick(p, oddNames)))
 			continue
 		}
 		// Most places are deep in the pod's spec, and the few near the top have the most rules.
@@ -85,7 +85,7 @@ func (p patcher) patch(object map[string]any) (changes []string) {
 	return changes
 }
 
-func (p patcher) change(object map[string]any, at strict.Steps) string {
+func (p patcher) change(object map[string]any, at input.FieldPath) string {
 	old, _ := at.In(object)
 	like := old
 	if seen := p.seen[kindOfPlace(at)]; len(seen) > 0 {
@@ -119,7 +119,7 @@ func (p patcher) change(object map[string]any, at strict.Steps) string {
 	return remove(object, at)
 }
 
-func set(object map[string]any, at strict.Steps, value any) string {
+func set(object map[string]any, at input.FieldPath, value any) string {
 	value = runtime.DeepCopyJSONValue(value)
 	switch parent, _ := at[:len(at)-1].In(object); parent := parent.(type) {
 	case map[string]any:
@@ -131,7 +131,7 @@ func set(object map[string]any, at strict.Steps, value any) string {
 	return fmt.Sprintf("%s = %.200s", at, text)
 }
 
-func remove(object map[string]any, at strict.Steps) string {
+func remove(object map[string]any, at input.FieldPath) string {
 	above, last := at[:len(at)-1], at[len(at)-1]
 	switch parent, _ := above.In(object); parent := parent.(type) {
 	case map[string]any:

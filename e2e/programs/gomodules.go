@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 // A goModule is built from the tool directives of e2e/upstream/NAME/go.mod,

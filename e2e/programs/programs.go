@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 // Installed says where everything is.

@@ -16,7 +16,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/flotilla-oam/flotilla/e2e/programs"
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 // A chartResult has the median costs of one chart, for the whole fleet and for one cluster.

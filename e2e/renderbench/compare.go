@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // objects are Kubernetes objects by kind and name.
@@ -67,7 +67,7 @@ func sortVariables(object map[string]any) {
 func (o objects) bodies() objects {
 	bodies := objects{}
 	for name, object := range o {
-		yamlfile.DropNulls(object)
+		input.DropNulls(object)
 		fields, _ := object.(map[string]any)
 		delete(fields, "metadata")
 		path := []string{"spec", "template", "metadata", "annotations"}

@@ -8,8 +8,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
 )
 
 const etcdURL = "http://127.0.0.1:2379"
@@ -49,7 +49,7 @@ func (s *supervisor) startAPIServers(ctx context.Context) (err error) {
 		}
 		s.keepRunning(ctx, s.controllerManager(i, name))
 	}
-	s.hub, err = client.New(s.config, client.Options{Scheme: kinds.Scheme()})
+	s.hub, err = client.New(s.config, client.Options{Scheme: scheme.New()})
 	return err
 }
 

@@ -20,7 +20,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/programs"
-	"github.com/flotilla-oam/flotilla/internal/oci"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 const (

@@ -23,11 +23,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const (
-	velaNamespace  = clusterset.SecretNamespace
+	velaNamespace  = fleet.SecretNamespace
 	velaCore       = "kubevela-vela-core"
 	gatewayService = "kubevela-cluster-gateway-service"
 

@@ -20,7 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/internal/oci"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 // startRegistry serves images and charts over TLS, as a real registry would.

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // Namespace is where the user's Applications are.
@@ -63,7 +63,7 @@ func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit
 
 func running(app *v1beta1.Application) error {
 	switch {
-	case ended(app) && !workflow.Succeeded(app):
+	case ended(app) && !kubevela.WorkflowSucceeded(app):
 		return Hopeless{fmt.Errorf("the workflow has failed: %s", Describe(app))}
 	case !ended(app) || app.Status.Phase != common.ApplicationRunning:
 		return fmt.Errorf("not running: %s", Describe(app))
@@ -89,14 +89,14 @@ func (u *User) AwaitFailure(ctx context.Context, name string, limit time.Duratio
 
 func ended(app *v1beta1.Application) bool {
 	return app.Status.ObservedGeneration == app.Generation && app.Status.Phase != common.ApplicationRendering &&
-		workflow.IsCurrent(app) && app.Status.Workflow.Finished
+		kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished
 }
 
 // Describe puts an Application's status on one line.
 func Describe(app *v1beta1.Application) string {
 	parts := []string{fmt.Sprintf("%s is %s", app.Name, app.Status.Phase)}
-	statuses := workflow.Statuses(app)
-	for _, step := range workflow.Steps(app) {
+	statuses := kubevela.CurrentStepStatuses(app)
+	for _, step := range kubevela.Steps(app) {
 		parts = append(parts, fmt.Sprintf("step %s: %s %s", step.Name, statuses[step.Name].Phase, statuses[step.Name].Message))
 	}
 	for _, c := range app.Status.Conditions {

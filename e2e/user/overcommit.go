@@ -19,7 +19,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/api/scheme"
 )
 
 // OvercommitName is that of the webhook's workload and service account.
@@ -48,7 +48,7 @@ func (u *User) StartWebhook(ctx context.Context, member, namespace string, args 
 	}
 	config.QPS, config.WarningHandler = -1, u.Config.WarningHandler
 	w := &Webhook{set: types.NamespacedName{Namespace: namespace, Name: OvercommitName}}
-	if w.Member, err = client.New(config, client.Options{Scheme: kinds.Scheme()}); err != nil {
+	if w.Member, err = client.New(config, client.Options{Scheme: scheme.New()}); err != nil {
 		return nil, err
 	}
 	var set appsv1.DaemonSet

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const probePort = 8080
@@ -36,7 +36,7 @@ type Probe struct {
 // port 80. It returns once both answer, and the firewall, if it is on, knows the pod.
 func (u *User) StartProbe(ctx context.Context, cluster, namespace, name string) (Probe, error) {
 	var c client.Client = u.Hub
-	if cluster != clusterset.Hub {
+	if cluster != fleet.Hub {
 		var err error
 		if c, err = u.Cluster(cluster); err != nil {
 			return Probe{}, err

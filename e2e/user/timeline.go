@@ -14,8 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/environment"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // The subjects of a timeline are these prefixes and a name.
@@ -49,7 +48,7 @@ func (u *User) Follow(ctx context.Context, application string, notify func(Chang
 	t := &Timeline{latest: map[string]Change{}, notify: notify}
 	lists := []client.ObjectList{&v1beta1.ApplicationList{}, &v1alpha1.ClusterRegistrationList{}, &v1alpha1.ClusterSetRolloutList{}}
 	if !u.HubOnly {
-		lists = append(lists, &environment.List{})
+		lists = append(lists, &v1alpha1.VClusterEnvironmentList{})
 	}
 	for _, list := range lists {
 		// With Debian's etcd, a watch from the very latest version of an idle kind times out.
@@ -69,7 +68,7 @@ func (u *User) Follow(ctx context.Context, application string, notify func(Chang
 func changesIn(object runtime.Object, application string) []Change {
 	var changes []Change
 	switch o := object.(type) {
-	case *environment.Environment:
+	case *v1alpha1.VClusterEnvironment:
 		changes = append(changes, Change{Subject: SubjectVCluster + o.Name, State: o.Status.Stage, Message: o.Status.Message})
 	case *v1alpha1.ClusterRegistration:
 		state := string(o.Status.AtProvider.Stage)
@@ -82,8 +81,8 @@ func changesIn(object runtime.Object, application string) []Change {
 			changes = append(changes, Change{Subject: SubjectRollout + c.Name, State: string(c.State), Message: c.Message})
 		}
 	case *v1beta1.Application:
-		statuses := workflow.Statuses(o)
-		for _, step := range workflow.Steps(o) {
+		statuses := kubevela.CurrentStepStatuses(o)
+		for _, step := range kubevela.Steps(o) {
 			if o.Name == application {
 				changes = append(changes, Change{Subject: SubjectStep + step.Name, State: string(statuses[step.Name].Phase), Message: statuses[step.Name].Message})
 			}

@@ -21,9 +21,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 const pollInterval = 250 * time.Millisecond
@@ -54,13 +54,13 @@ func New() (*User, error) {
 		return nil, err
 	}
 	u.Config.QPS, u.Config.WarningHandler = -1, rest.NoWarnings{}
-	u.Hub, err = client.NewWithWatch(u.Config, client.Options{Scheme: kinds.Scheme()})
+	u.Hub, err = client.NewWithWatch(u.Config, client.Options{Scheme: scheme.New()})
 	return u, err
 }
 
 // Cluster returns a client for a joined cluster, through KubeVela's gateway.
 func (u *User) Cluster(name string) (client.Client, error) {
-	return client.New(gateway.Config(u.Config, name), client.Options{Scheme: kinds.Scheme()})
+	return client.New(gateway.Config(u.Config, name), client.Options{Scheme: scheme.New()})
 }
 
 // Run runs a command in the repository, and returns all that it printed. vela gives

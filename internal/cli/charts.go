@@ -12,12 +12,12 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/conceal"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // A chartFlag has the path of a local chart, by the name of a component.
@@ -67,7 +67,7 @@ func (f chartFlag) read(flag string, revision *v1beta1.ApplicationRevision) (*ch
 		if len(known) == 0 {
 			return nil, fmt.Errorf("%s: the Application has no helmchart component; leave the flag out", flag)
 		} else if !known[component] {
-			return nil, fmt.Errorf("%s: the Application has no helmchart component %q%s", flag, component, problem.Suggest(component, slices.Sorted(maps.Keys(known))))
+			return nil, fmt.Errorf("%s: the Application has no helmchart component %q%s", flag, component, input.Suggest(component, slices.Sorted(maps.Keys(known))))
 		}
 		path := f[component]
 		archive, err := helm.ReadArchive(path)
@@ -129,14 +129,14 @@ func (in inputs) planOptions(ctx context.Context) []plan.Option {
 }
 
 // secrets has the values that the charts of a plan have got from Secrets, through valuesFrom or lookup.
-func (c *charts) secrets(outcomes []plan.Outcome) conceal.Masker {
-	maskers := []conceal.Masker{c.sources.Masker()}
+func (c *charts) secrets(outcomes []plan.Outcome) redact.Masker {
+	maskers := []redact.Masker{c.sources.Masker()}
 	for _, o := range outcomes {
 		for _, object := range o.Objects() {
 			maskers = append(maskers, object.Secrets)
 		}
 	}
-	return conceal.Join(maskers...)
+	return redact.Join(maskers...)
 }
 
 // withLocalCure adds the cure that only the CLI has to the problems of fetching a chart.

@@ -5,15 +5,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // checkChartsAsKubeVela returns why KubeVela's webhook would refuse the Application. That
 // fetches and renders the chart of each component as it is written, whatever the policies make of it.
-func (in inputs) checkChartsAsKubeVela(ctx context.Context) (problems problem.List) {
-	hub, _ := in.inventory.Fleet().Get(clusterset.Hub)
+func (in inputs) checkChartsAsKubeVela(ctx context.Context) (problems input.Problems) {
+	hub, _ := in.inventory.Fleet().Get(fleet.Hub)
 	in.charts.fetcher.Local = in.charts.local
 	for i, spec := range in.app.Spec.Components {
 		use, isChart := render.WrittenChartUse(in.revision, spec, field.NewPath("spec", "components").Index(i).Child("properties"))
@@ -25,7 +25,7 @@ func (in inputs) checkChartsAsKubeVela(ctx context.Context) (problems problem.Li
 			continue
 		}
 		if err := render.TryChartAsKubeVela(use, archive, hub.Version); err != nil {
-			problems = append(problems, problem.At(use.Path,
+			problems = append(problems, input.ProblemAt(use.Path,
 				"component %q: KubeVela's webhook would refuse the chart, which it renders for the hub with the component's values alone, "+
 					"without valuesFrom, policies or lookup: %v, here or in the chart's values.yaml", spec.Name, err))
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/roster"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 func newCluster() *cobra.Command {
@@ -62,7 +62,7 @@ func (l *clusterListCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	records, err := roster.Read(cmd.Context(), c.hub)
+	records, err := view.ReadClusterRecords(cmd.Context(), c.hub)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (l *clusterListCommand) run(cmd *cobra.Command) error {
 	for _, source := range clusters.Unread {
 		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), source.Lack())
 	}
-	if !slices.Contains(clusters.Unread, roster.Applications) {
+	if !slices.Contains(clusters.Unread, view.SourceApplications) {
 		if err := l.addTemplates(cmd, c, &clusters); err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func (f *hubFlags) completeCluster(cmd *cobra.Command, args []string, typed stri
 func (c connection) clusterNames(ctx context.Context) []string {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	records, err := roster.Read(ctx, c.hub)
+	records, err := view.ReadClusterRecords(ctx, c.hub)
 	if err != nil {
 		return nil
 	}

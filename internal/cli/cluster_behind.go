@@ -7,30 +7,30 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flotilla-oam/flotilla/internal/roster"
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // fetchTimeout keeps a repository that does not answer from holding the list up.
 const fetchTimeout = 15 * time.Second
 
 // addTemplates says what clusters are made from. What it cannot find out is no reason to show nothing.
-func (l *clusterListCommand) addTemplates(cmd *cobra.Command, c connection, list *roster.Roster) error {
-	clusters, err := templated.Hub{Client: c.hub}.Clusters(cmd.Context())
+func (l *clusterListCommand) addTemplates(cmd *cobra.Command, c connection, list *view.ClusterList) error {
+	clusters, err := clustertemplate.Hub{Client: c.hub}.Clusters(cmd.Context())
 	if err != nil && !apierrors.IsForbidden(err) {
 		cmd.PrintErrln(err)
 	}
 	if len(clusters) == 0 {
 		return nil
 	}
-	repositories, err := templated.NewRepositories()
+	repositories, err := clustertemplate.NewRepositories()
 	if err != nil {
 		return err
 	}
 	repositories.Quiet = true
 	said := map[string]bool{}
 	for _, cluster := range clusters {
-		t := roster.Template{URL: cluster.Pin.Template(), Commit: cluster.Pin.Commit}
+		t := view.Template{URL: cluster.Pin.Template(), Commit: cluster.Pin.Commit}
 		if !l.noFetch {
 			ctx, cancel := context.WithTimeout(cmd.Context(), fetchTimeout)
 			behind, err := repositories.Behind(ctx, cluster.Record)

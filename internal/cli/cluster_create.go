@@ -11,14 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/flotilla-oam/flotilla/internal/git"
-	"github.com/flotilla-oam/flotilla/internal/template"
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
 )
 
 type createCommand struct {
 	templateFlags
-	request               templated.Request
+	request               clustertemplate.Request
 	url, path, patchFiles string
 	wait, dryRun, argo    bool
 	timeout               timeoutFlag
@@ -82,7 +81,7 @@ func (c *createCommand) check() error {
 	var urlErr, pathErr error
 	c.request.Pin.Repository, urlErr = git.ParseRemote(c.url)
 	c.request.Pin.Path, pathErr = git.CleanPath(c.path)
-	return cmp.Or(ofFlag("cluster-name", template.CheckName(c.request.Name)), ofFlag("repo-url", urlErr), ofFlag("repo-path", pathErr),
+	return cmp.Or(ofFlag("cluster-name", clustertemplate.CheckName(c.request.Name)), ofFlag("repo-url", urlErr), ofFlag("repo-path", pathErr),
 		ofFlag("repo-revision", git.CheckRevision(c.request.Revision)), c.templateFlags.check(), c.timeout.check())
 }
 
@@ -91,11 +90,11 @@ func (c *createCommand) run(ctx context.Context, j *job) (err error) {
 		warn(j.Command, "a folder has no namespace; give -n %s to the flotilla cluster sync that brings it to the hub", c.request.Namespace)
 	}
 	if c.request.At = c.patches; c.patchFiles != "" {
-		if c.request.Patches, err = template.ReadPatches(c.patchFiles); err != nil {
+		if c.request.Patches, err = clustertemplate.ReadPatches(c.patchFiles); err != nil {
 			return err
 		}
 	}
-	var existing *templated.Cluster
+	var existing *clustertemplate.Cluster
 	if j.hub != nil {
 		if existing, err = j.hub.Find(ctx, c.request.Name); err != nil {
 			return err
@@ -105,7 +104,7 @@ func (c *createCommand) run(ctx context.Context, j *job) (err error) {
 	if err != nil {
 		return err
 	}
-	changes := []*templated.Change{change}
+	changes := []*clustertemplate.Change{change}
 	if err := j.check(ctx, changes); err != nil {
 		return err
 	}
@@ -117,7 +116,7 @@ func (c *createCommand) run(ctx context.Context, j *job) (err error) {
 	if change.Patches != nil && !change.Pushes() {
 		j.say("%s is already in %s, at %s.", change.Patches.Folder(change.Name), change.Patches.Repository, git.Short(change.Pin.Commit))
 	}
-	if err := j.carryOut(ctx, changes, func([]*templated.Change) string {
+	if err := j.carryOut(ctx, changes, func([]*clustertemplate.Change) string {
 		return fmt.Sprintf("Create cluster %s\n\nFrom %s at %s.", change.Name, change.Pin.Template(), change.Pin.Commit)
 	}); err != nil {
 		return err
@@ -125,7 +124,7 @@ func (c *createCommand) run(ctx context.Context, j *job) (err error) {
 	if !c.wait {
 		return nil
 	}
-	if err := j.await(ctx, change.Name, c.timeout, func(ctx context.Context) (templated.Progress, error) { return j.hub.Progress(ctx, change) }); err != nil {
+	if err := j.await(ctx, change.Name, c.timeout, func(ctx context.Context) (clustertemplate.Progress, error) { return j.hub.Progress(ctx, change) }); err != nil {
 		return err
 	}
 	j.say("%s is ready.", change.Name)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
 )
 
 type deleteCommand struct {
@@ -64,10 +64,10 @@ func (d *deleteCommand) run(ctx context.Context, j *job) error {
 		}
 	}
 	// The folder goes first, since only the hub remembers where it is.
-	if err := j.publish(ctx, []*templated.Change{change}, func([]*templated.Change) string { return "Delete cluster " + c.Name }); err != nil || !c.OnHub() {
+	if err := j.publish(ctx, []*clustertemplate.Change{change}, func([]*clustertemplate.Change) string { return "Delete cluster " + c.Name }); err != nil || !c.OnHub() {
 		return err
 	}
-	if err := j.await(ctx, c.Name, d.timeout, func(ctx context.Context) (templated.Progress, error) { return j.hub.Remove(ctx, c) }); err != nil {
+	if err := j.await(ctx, c.Name, d.timeout, func(ctx context.Context) (clustertemplate.Progress, error) { return j.hub.Remove(ctx, c) }); err != nil {
 		return err
 	}
 	j.say("%s is deleted.", c.Name)
@@ -83,7 +83,7 @@ func (d *deleteCommand) alreadyRemoved(ctx context.Context, j *job, name string)
 	return err == nil && branch.Removed(ctx, d.patches.Folder(name))
 }
 
-func deletionQuestion(c *templated.Change) string {
+func deletionQuestion(c *clustertemplate.Change) string {
 	if !c.Pushes() {
 		return fmt.Sprintf("Delete the cluster %s, with all that is in it?", c.Name)
 	}

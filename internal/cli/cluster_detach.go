@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/join"
-	"github.com/flotilla-oam/flotilla/internal/kubeconfig"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/fleet/join"
+	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 type detachCommand struct {
@@ -61,7 +61,7 @@ func (d *detachCommand) run(cmd *cobra.Command) error {
 	ctx, cancel := d.timeout.apply(cmd.Context())
 	defer cancel()
 	if err := d.detach.Run(ctx); errors.Is(err, kubeconfig.ErrNoCluster) {
-		return fmt.Errorf("%w%s", err, problem.Suggest(name, c.clusterNames(ctx)))
+		return fmt.Errorf("%w%s", err, input.Suggest(name, c.clusterNames(ctx)))
 	} else if err != nil {
 		return err
 	}

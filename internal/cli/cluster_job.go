@@ -17,10 +17,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/git"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
-	"github.com/flotilla-oam/flotilla/internal/template"
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/api/scheme"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
 )
 
 // templateFlags are those of every command for clusters from templates.
@@ -30,7 +29,7 @@ type templateFlags struct {
 	noApply                          bool
 
 	// patches is nil unless a repository is named.
-	patches *templated.Patches
+	patches *clustertemplate.Patches
 }
 
 func (f *templateFlags) addPatchFlags(cmd *cobra.Command) {
@@ -59,7 +58,7 @@ func (f *templateFlags) check() error {
 	}
 	repository, urlErr := git.ParseRemote(f.patchURL)
 	path, pathErr := git.CleanPath(f.patchPath)
-	f.patches = &templated.Patches{Repository: repository, Path: path, Branch: f.patchBranch}
+	f.patches = &clustertemplate.Patches{Repository: repository, Path: path, Branch: f.patchBranch}
 	return cmp.Or(ofFlag("patch-repo-url", urlErr), ofFlag("patch-repo-path", pathErr), ofFlag("patch-repo-revision", git.CheckRevision(f.patchBranch)))
 }
 
@@ -72,7 +71,7 @@ func ofFlag(name string, err error) error {
 
 func checkClusterNames(names []string) (err error) {
 	for _, name := range names {
-		err = cmp.Or(err, template.CheckName(name))
+		err = cmp.Or(err, clustertemplate.CheckName(name))
 	}
 	return err
 }
@@ -80,9 +79,9 @@ func checkClusterNames(names []string) (err error) {
 // A job is one run of such a command.
 type job struct {
 	*cobra.Command
-	repositories *templated.Repositories
+	repositories *clustertemplate.Repositories
 	// hub is nil for a job that needs none.
-	hub *templated.Hub
+	hub *clustertemplate.Hub
 	// begun is true from the first write.
 	begun bool
 }
@@ -92,7 +91,7 @@ func (f *templateFlags) running(needsHub func() bool, run func(context.Context, 
 	return failing(func(cmd *cobra.Command) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		repositories, err := templated.NewRepositories()
+		repositories, err := clustertemplate.NewRepositories()
 		if err != nil {
 			return err
 		}
@@ -118,22 +117,22 @@ func (f *templateFlags) running(needsHub func() bool, run func(context.Context, 
 }
 
 // openForTemplates can write any kind, and so needs discovery, which only a timeout can end.
-func (f *templateFlags) openForTemplates() (*templated.Hub, error) {
+func (f *templateFlags) openForTemplates() (*clustertemplate.Hub, error) {
 	c, err := f.open()
 	if err != nil {
 		return nil, err
 	}
 	config := rest.CopyConfig(c.config)
 	config.Timeout, config.QPS, config.WarningHandler = cmp.Or(config.Timeout, lookTimeout), -1, rest.NoWarnings{}
-	hub, err := client.New(config, client.Options{Scheme: kinds.Scheme()})
-	return &templated.Hub{Client: hub, Namespace: c.contextNamespace}, err
+	hub, err := client.New(config, client.Options{Scheme: scheme.New()})
+	return &clustertemplate.Hub{Client: hub, Namespace: c.contextNamespace}, err
 }
 
 func (j *job) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(j.OutOrStdout(), format+"\n", args...)
 }
 
-func (j *job) check(ctx context.Context, changes []*templated.Change) error {
+func (j *job) check(ctx context.Context, changes []*clustertemplate.Change) error {
 	var errs []error
 	for _, c := range changes {
 		if c.Unbuilt != nil {
@@ -150,13 +149,13 @@ func (j *job) check(ctx context.Context, changes []*templated.Change) error {
 	return errors.Join(errs...)
 }
 
-func (j *job) publish(ctx context.Context, changes []*templated.Change, subject func([]*templated.Change) string) error {
+func (j *job) publish(ctx context.Context, changes []*clustertemplate.Change, subject func([]*clustertemplate.Change) string) error {
 	j.begun = true
-	return templated.Publish(ctx, changes, subject, func(line string) { j.say("%s", line) })
+	return clustertemplate.Publish(ctx, changes, subject, func(line string) { j.say("%s", line) })
 }
 
 // carryOut writes git, and then the hub.
-func (j *job) carryOut(ctx context.Context, changes []*templated.Change, subject func([]*templated.Change) string) error {
+func (j *job) carryOut(ctx context.Context, changes []*clustertemplate.Change, subject func([]*clustertemplate.Change) string) error {
 	if err := j.publish(ctx, changes, subject); err != nil || j.hub == nil {
 		return err
 	}
@@ -175,7 +174,7 @@ func (j *job) carryOut(ctx context.Context, changes []*templated.Change, subject
 type stopped struct{ error }
 
 // await prints each change of a cluster's progress, and outlasts a hub that is briefly away.
-func (j *job) await(ctx context.Context, name string, limit timeoutFlag, look func(context.Context) (templated.Progress, error)) error {
+func (j *job) await(ctx context.Context, name string, limit timeoutFlag, look func(context.Context) (clustertemplate.Progress, error)) error {
 	ctx, cancel := limit.apply(ctx)
 	defer cancel()
 	var last string

@@ -10,8 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/join"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/join"
 )
 
 // joinNamespace keeps a cluster's credentials from those who may read the Secrets of the context's namespace.
@@ -58,7 +58,7 @@ func (j *joinCommand) check(names []string) error {
 	if j.context == "" {
 		return errors.New("give the cluster's context with --context; kubectl config get-contexts lists them")
 	}
-	_, errLabels := clusterset.RegisteredLabels(j.clusterSet, j.join.Labels)
+	_, errLabels := fleet.RegisteredLabels(j.clusterSet, j.join.Labels)
 	return cmp.Or(checkClusterNames(names), errLabels, checkEndpoint(j.join.Endpoint), j.timeout.check())
 }
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/git"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // An updateCommand is promote, or sync, which moves no pin.
@@ -40,7 +40,7 @@ before it drops or renames an object.`,
 			return cmp.Or(checkClusterNames(names), ofFlag("to", git.CheckRevision(u.to)), u.check())
 		},
 		RunE: u.running(func() bool { return !u.noApply }, func(ctx context.Context, j *job) error {
-			return u.run(ctx, j, func(c templated.Cluster) (*templated.Change, error) {
+			return u.run(ctx, j, func(c clustertemplate.Cluster) (*clustertemplate.Change, error) {
 				return j.repositories.PlanPromotion(ctx, c, u.to)
 			})
 		}),
@@ -70,7 +70,9 @@ With --patch-repo-url it goes by the folders there, and creates the clusters tha
 			return cmp.Or(checkClusterNames(names), u.check())
 		},
 		RunE: u.running(func() bool { return true }, func(ctx context.Context, j *job) error {
-			return u.run(ctx, j, func(c templated.Cluster) (*templated.Change, error) { return j.repositories.PlanSync(ctx, c) })
+			return u.run(ctx, j, func(c clustertemplate.Cluster) (*clustertemplate.Change, error) {
+				return j.repositories.PlanSync(ctx, c)
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&u.all, "all", false, "sync every cluster that is from a template")
@@ -85,7 +87,7 @@ func (u *updateCommand) addOwnFlags(cmd *cobra.Command) {
 	u.addPatchFlags(cmd)
 }
 
-func (u *updateCommand) choose(ctx context.Context, j *job) ([]templated.Cluster, error) {
+func (u *updateCommand) choose(ctx context.Context, j *job) ([]clustertemplate.Cluster, error) {
 	switch {
 	case u.all:
 		return u.known(ctx, j)
@@ -95,12 +97,12 @@ func (u *updateCommand) choose(ctx context.Context, j *job) ([]templated.Cluster
 	return u.named(ctx, j, j.Flags().Args())
 }
 
-func (u *updateCommand) run(ctx context.Context, j *job, plan func(templated.Cluster) (*templated.Change, error)) error {
+func (u *updateCommand) run(ctx context.Context, j *job, plan func(clustertemplate.Cluster) (*clustertemplate.Change, error)) error {
 	clusters, err := u.choose(ctx, j)
 	if err != nil {
 		return err
 	}
-	var changes []*templated.Change
+	var changes []*clustertemplate.Change
 	var errs []error
 	for _, c := range clusters {
 		change, err := plan(c)
@@ -122,7 +124,7 @@ func (u *updateCommand) run(ctx context.Context, j *job, plan func(templated.Clu
 }
 
 // showChanges returns the reasons to ask first.
-func showChanges(j *job, changes []*templated.Change) (risks []string, err error) {
+func showChanges(j *job, changes []*clustertemplate.Change) (risks []string, err error) {
 	p := page{coloured: takesColour(j.OutOrStdout())}
 	for _, c := range changes {
 		if c.From != c.Pin.Commit || c.Rebranched {
@@ -135,12 +137,12 @@ func showChanges(j *job, changes []*templated.Change) (risks []string, err error
 			risks = append(risks, risk)
 		}
 	}
-	describeDiff(&p, templated.Compare(changes...))
+	describeDiff(&p, clustertemplate.Compare(changes...))
 	_, err = p.text.WriteTo(j.OutOrStdout())
 	return risks, errors.Join(p.err, err)
 }
 
-func move(c *templated.Change) string {
+func move(c *clustertemplate.Change) string {
 	line := fmt.Sprintf("%s: %s -> %s of %s", c.Name, git.Short(c.From), git.Short(c.Pin.Commit), c.Pin.Template())
 	if c.Rebranched {
 		line += ", and follows branch " + c.Pin.Branch + " from now on"
@@ -148,10 +150,10 @@ func move(c *templated.Change) string {
 	return line
 }
 
-func promotionMessage(changes []*templated.Change) string {
+func promotionMessage(changes []*clustertemplate.Change) string {
 	var names, moves []string
 	for _, c := range changes {
 		names, moves = append(names, c.Name), append(moves, move(c))
 	}
-	return "Promote " + problem.Some(names) + "\n\n" + strings.Join(moves, "\n")
+	return "Promote " + input.SomeNames(names) + "\n\n" + strings.Join(moves, "\n")
 }

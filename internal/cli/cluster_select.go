@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/roster"
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // known returns the clusters at the patch repository's place if one is named, and otherwise those on the hub.
-func (f *templateFlags) known(ctx context.Context, j *job) (clusters []templated.Cluster, err error) {
-	var onHub []templated.Cluster
+func (f *templateFlags) known(ctx context.Context, j *job) (clusters []clustertemplate.Cluster, err error) {
+	var onHub []clustertemplate.Cluster
 	if j.hub != nil {
 		if onHub, err = j.hub.Clusters(ctx); err != nil || f.patches == nil {
 			return onHub, err
@@ -23,9 +23,9 @@ func (f *templateFlags) known(ctx context.Context, j *job) (clusters []templated
 		return nil, err
 	}
 	inGit, err := j.repositories.Folders(ctx, *f.patches)
-	clusters = slices.DeleteFunc(onHub, func(c templated.Cluster) bool { return !f.patches.Same(c.Patches) })
+	clusters = slices.DeleteFunc(onHub, func(c clustertemplate.Cluster) bool { return !f.patches.Same(c.Patches) })
 	for _, c := range inGit {
-		if !slices.ContainsFunc(clusters, func(other templated.Cluster) bool { return other.Name == c.Name }) {
+		if !slices.ContainsFunc(clusters, func(other clustertemplate.Cluster) bool { return other.Name == c.Name }) {
 			clusters = append(clusters, c)
 		}
 	}
@@ -35,7 +35,7 @@ func (f *templateFlags) known(ctx context.Context, j *job) (clusters []templated
 // An unknownCluster has no folder in the repository that was named, and none that the hub remembers there.
 type unknownCluster struct{ error }
 
-func (f *templateFlags) named(ctx context.Context, j *job, names []string) ([]templated.Cluster, error) {
+func (f *templateFlags) named(ctx context.Context, j *job, names []string) ([]clustertemplate.Cluster, error) {
 	clusters, err := f.known(ctx, j)
 	if err != nil {
 		return nil, err
@@ -49,23 +49,23 @@ func (f *templateFlags) named(ctx context.Context, j *job, names []string) ([]te
 		switch {
 		case slices.Contains(all, name):
 		case f.patches != nil:
-			errs = append(errs, unknownCluster{fmt.Errorf("%s has no cluster's folder %s that flotilla cluster create made%s", f.patches.Repository, f.patches.Folder(name), problem.Suggest(name, all))})
+			errs = append(errs, unknownCluster{fmt.Errorf("%s has no cluster's folder %s that flotilla cluster create made%s", f.patches.Repository, f.patches.Folder(name), input.Suggest(name, all))})
 		default:
-			errs = append(errs, fmt.Errorf("the hub has no cluster %q from a template%s; if it is only in git, add --patch-repo-url", name, problem.Suggest(name, all)))
+			errs = append(errs, fmt.Errorf("the hub has no cluster %q from a template%s; if it is only in git, add --patch-repo-url", name, input.Suggest(name, all)))
 		}
 	}
-	return slices.DeleteFunc(clusters, func(c templated.Cluster) bool { return !slices.Contains(names, c.Name) }), errors.Join(errs...)
+	return slices.DeleteFunc(clusters, func(c clustertemplate.Cluster) bool { return !slices.Contains(names, c.Name) }), errors.Join(errs...)
 }
 
 // inSet asks the hub of a cluster that it has, and otherwise the cluster's manifest.
-func (f *templateFlags) inSet(ctx context.Context, j *job, set string) ([]templated.Cluster, error) {
+func (f *templateFlags) inSet(ctx context.Context, j *job, set string) ([]clustertemplate.Cluster, error) {
 	clusters, err := f.known(ctx, j)
 	if err != nil {
 		return nil, err
 	}
 	sets := map[string][]string{}
 	if j.hub != nil {
-		records, err := roster.Read(ctx, j.hub)
+		records, err := view.ReadClusterRecords(ctx, j.hub)
 		if err == nil {
 			err = records.ReadRelations(ctx, j.hub, j.hub.Namespace)
 		}
@@ -76,7 +76,7 @@ func (f *templateFlags) inSet(ctx context.Context, j *job, set string) ([]templa
 			sets[c.Name] = c.Sets
 		}
 	}
-	var members []templated.Cluster
+	var members []clustertemplate.Cluster
 	for _, c := range clusters {
 		if len(sets[c.Name]) == 0 {
 			own, err := j.repositories.ClusterSet(ctx, c)

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/deployed"
-	"github.com/flotilla-oam/flotilla/internal/source"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 // completionTimeout keeps a hub that does not answer from freezing the shell.
@@ -87,18 +87,18 @@ func (f *appFlags) completeApplication(cmd *cobra.Command, args []string, typed 
 }
 
 // completeFrom offers what pick finds in the status of the Application that is already named.
-func (f *appFlags) completeFrom(pick func(board.Report) []string) cobra.CompletionFunc {
+func (f *appFlags) completeFrom(pick func(view.Status) []string) cobra.CompletionFunc {
 	return f.completeFor(func(ctx context.Context, app application) []string {
 		parent, rollouts, err := app.read(ctx)
 		if err != nil {
 			return nil
 		}
-		return pick(board.Assess(parent, rollouts))
+		return pick(view.StatusOf(parent, rollouts))
 	})
 }
 
 // completeDeployed offers the clusters that have some part of the Application that is already named.
-func (f *appFlags) completeDeployed(part func(deployed.Footprint) deployed.Footprint) cobra.CompletionFunc {
+func (f *appFlags) completeDeployed(part func(workloads.Footprint) workloads.Footprint) cobra.CompletionFunc {
 	return f.completeFor(func(ctx context.Context, app application) []string {
 		footprint, _ := app.footprint(ctx) // A shell has no place for an error.
 		return part(footprint).Clusters()

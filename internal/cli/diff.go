@@ -12,12 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/admission"
-	"github.com/flotilla-oam/flotilla/internal/conceal"
-	"github.com/flotilla-oam/flotilla/internal/diff"
+	"github.com/flotilla-oam/flotilla/internal/controller/admission"
+	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/source"
-	"github.com/flotilla-oam/flotilla/internal/vcluster"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
 type diffCommand struct {
@@ -109,7 +109,7 @@ func (d *diffCommand) withHub(cmd *cobra.Command, in inputs) (comparison, error)
 	if err != nil {
 		return comparison{}, err
 	}
-	result := comparison{VClusters: vcluster.Compare(before, in.side(ctx)), Refusals: in.refusals(ctx, current)}
+	result := comparison{VClusters: vclusterpreview.Compare(before, in.side(ctx)), Refusals: in.refusals(ctx, current)}
 	result.Report, err = d.objectsOnHub(cmd, in, current)
 	return result.withKept(current, in.app.Application), err
 }
@@ -189,7 +189,7 @@ func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error
 		return comparison{}, err
 	}
 	refusals, err := admission.CheckEdit(ctx, nil, old.app.Application, in.app.Application)
-	return comparison{report, vcluster.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(old.app.Application, in.app.Application), err
+	return comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(old.app.Application, in.app.Application), err
 }
 
 // switchesSteps reports whether an edit changes which steps are KubeVela's own.
@@ -214,7 +214,7 @@ func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
 	before, errBefore := diff.Planned(oldOutcomes)
 	after, errAfter := diff.Planned(outcomes)
 	report := diff.Compare(before, after)
-	report.Conceal(conceal.Join(old.charts.secrets(oldOutcomes), now.charts.secrets(outcomes)).Mask)
+	report.Conceal(redact.Join(old.charts.secrets(oldOutcomes), now.charts.secrets(outcomes)).Mask)
 	return report, errors.Join(errBefore, errAfter)
 }
 
@@ -224,7 +224,7 @@ func (d *diffCommand) loadCurrent(cmd *cobra.Command, in inputs, current *v1beta
 	if err != nil {
 		return inputs{}, err
 	}
-	old, err := d.oldSide(cmd, &inputFlags{}, app, in.fleet, in)
+	old, err := d.oldSide(cmd, &inputFlags{}, app, in.fleetSource, in)
 	if err == nil {
 		old.revision.Name = source.RevisionName(current, current)
 	}
@@ -237,7 +237,7 @@ func (d *diffCommand) loadAgainst(cmd *cobra.Command, in inputs) (inputs, error)
 	if err != nil {
 		return inputs{}, err
 	}
-	loaded := in.fleet
+	loaded := in.fleetSource
 	if loaded.hub != nil && app.Namespace != in.app.Namespace {
 		if loaded, err = d.loadFleet(cmd, app.Namespace); err != nil {
 			return inputs{}, err
@@ -246,7 +246,7 @@ func (d *diffCommand) loadAgainst(cmd *cobra.Command, in inputs) (inputs, error)
 	return d.oldSide(cmd, &d.inputFlags, app, loaded, in)
 }
 
-func (d *diffCommand) oldSide(cmd *cobra.Command, flags *inputFlags, app source.Application, loaded fleet, in inputs) (inputs, error) {
+func (d *diffCommand) oldSide(cmd *cobra.Command, flags *inputFlags, app source.Application, loaded fleetSource, in inputs) (inputs, error) {
 	old, err := flags.withDefinitions(cmd, app, loaded)
 	if err != nil {
 		return inputs{}, err

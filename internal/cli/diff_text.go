@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/diff"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 var marks = map[diff.Action]struct {
@@ -121,7 +121,7 @@ func yamlLines(p *page, value any) []string {
 	if value == nil {
 		return nil
 	}
-	text, err := yamlfile.Marshal(value)
+	text, err := input.MarshalYAML(value)
 	p.err = cmp.Or(p.err, err)
 	return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
 }

@@ -6,14 +6,14 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
-	"github.com/flotilla-oam/flotilla/internal/diff"
-	"github.com/flotilla-oam/flotilla/internal/vcluster"
+	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
+	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
 // A comparison is all that flotilla diff finds.
 type comparison struct {
 	diff.Report
-	VClusters []vcluster.Change `json:"vclusters,omitempty"`
+	VClusters []vclusterpreview.Change `json:"vclusters,omitempty"`
 	// Refusals say why the hub would not accept the edit.
 	Refusals []string `json:"refusals,omitempty"`
 }
@@ -32,13 +32,13 @@ func (c comparison) withKept(before, after *v1beta1.Application) comparison {
 	return c
 }
 
-var vclusterMarks = map[vcluster.Action]diff.Action{
-	vcluster.Deleted: diff.Removed, vcluster.Detached: diff.Removed, vcluster.Created: diff.Added, vcluster.Changed: diff.Changed,
+var vclusterMarks = map[vclusterpreview.Action]diff.Action{
+	vclusterpreview.Deleted: diff.Removed, vclusterpreview.Detached: diff.Removed, vclusterpreview.Created: diff.Added, vclusterpreview.Changed: diff.Changed,
 }
 
 // describe starts with the vClusters and ends with their count, so that a long diff hides no deletion.
 func (c comparison) describe(p *page) {
-	counts := map[vcluster.Action]int{}
+	counts := map[vclusterpreview.Action]int{}
 	for _, change := range c.VClusters {
 		counts[change.Action]++
 		mark := marks[vclusterMarks[change.Action]]
@@ -56,7 +56,7 @@ func (c comparison) describe(p *page) {
 	}
 	if len(c.VClusters) > 0 {
 		var totals []string
-		for _, action := range vcluster.Actions {
+		for _, action := range vclusterpreview.Actions {
 			totals = append(totals, fmt.Sprintf("%d %s", counts[action], action))
 		}
 		p.line(plain, "vClusters: %s.", strings.Join(totals, ", "))

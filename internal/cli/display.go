@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // A display shows one report after another: as lines of JSON, drawn in place on
@@ -19,7 +19,7 @@ type display struct {
 	// size is the terminal's, or nil if there is none.
 	size func() (width, height int, err error)
 
-	last *board.Report
+	last *view.Status
 	// drawn counts the rows that the next drawing replaces.
 	drawn  int
 	warned bool
@@ -33,7 +33,7 @@ func newDisplay(out, errOut io.Writer, asJSON, all bool) *display {
 	return d
 }
 
-func (d *display) show(report board.Report) error {
+func (d *display) show(report view.Status) error {
 	last := d.last
 	d.last, d.warned = &report, false
 	if last != nil && reflect.DeepEqual(*last, report) {
@@ -75,16 +75,16 @@ const (
 	wrapOn         = "\x1b[?7h"
 )
 
-func (d *display) redraw(p *page, report board.Report, width, height int) {
+func (d *display) redraw(p *page, report view.Status, width, height int) {
 	if d.drawn > 0 {
 		_, _ = fmt.Fprintf(&p.text, eraseRowsAbove, d.drawn)
 	}
 	lines := report.Lines(d.all)
-	if report.State != board.InProgress {
+	if report.State != view.InProgress {
 		p.lines(lines) // Nothing is drawn over the last, so it may scroll.
 		return
 	}
-	lines = board.Fit(linesAsCalled(lines), width, height)
+	lines = view.Fit(linesAsCalled(lines), width, height)
 	d.drawn = len(lines)
 	// Wide characters could still wrap, and put the count of rows out.
 	p.text.WriteString(wrapOff)

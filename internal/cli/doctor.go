@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/doctor"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 type doctorCommand struct {
@@ -66,7 +66,7 @@ func (d *doctorCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	report := doctor.Judge(facts, version.Release())
+	report := doctor.Judge(facts, flotilla.Version())
 	if err := d.output.print(cmd.OutOrStdout(), report, func(p *page) { p.findings(report) }); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/flotilla-oam/flotilla/internal/explain"
+	"github.com/flotilla-oam/flotilla/internal/view/explain"
 )
 
 type explainCommand struct {

@@ -15,12 +15,12 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/api/scheme"
+	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/fleetinfo"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
-	"github.com/flotilla-oam/flotilla/internal/source"
-	"github.com/flotilla-oam/flotilla/internal/vcluster"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
 // fleetFlags say where clusters, sets and definitions come from: a file, or else the hub.
@@ -34,9 +34,9 @@ func (f *fleetFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
 	f.hubFlags.addTo(cmd, namespaceUsage)
 }
 
-// A fleet is what an inventory file or the hub holds.
-type fleet struct {
-	inventory clusterset.Inventory
+// A fleetSource is what an inventory file or the hub holds.
+type fleetSource struct {
+	inventory fleet.Inventory
 	catalogue source.Catalogue
 	// hub and config are nil offline.
 	hub    client.Client
@@ -46,21 +46,21 @@ type fleet struct {
 }
 
 // gateway is the way to the clusters, with the caller's own rights.
-func (f fleet) gateway() delivery.Hub {
+func (f fleetSource) gateway() delivery.Hub {
 	return delivery.Hub{Config: f.config, Mapper: f.hub.RESTMapper()}
 }
 
 // loadFleet reads from the hub only the definitions that a namespace can use, unless it is empty.
-func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleet, error) {
+func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleetSource, error) {
 	if f.inventory != "" {
 		return f.loadOffline(cmd)
 	}
 	loaded, hubVersion, err := f.connect()
 	if err != nil {
-		return fleet{}, err
+		return fleetSource{}, err
 	}
 	loaded.warn = warnOnce(cmd)
-	if loaded.inventory, err = clusterset.ReadHub(cmd.Context(), loaded.hub, *hubVersion); apierrors.IsForbidden(err) {
+	if loaded.inventory, err = fleet.ReadHub(cmd.Context(), loaded.hub, *hubVersion); apierrors.IsForbidden(err) {
 		loaded.inventory, err = loaded.readPublished(cmd.Context())
 	}
 	if err == nil {
@@ -74,7 +74,7 @@ func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleet, err
 }
 
 // readPublished reads the controller's copy of the fleet, which takes no right to Secrets.
-func (f fleet) readPublished(ctx context.Context) (clusterset.Inventory, error) {
+func (f fleetSource) readPublished(ctx context.Context) (fleet.Inventory, error) {
 	inventory, err := fleetinfo.Read(ctx, f.hub)
 	if err != nil {
 		return inventory, fmt.Errorf("cannot list clusters: %w", err)
@@ -86,49 +86,49 @@ func (f fleet) readPublished(ctx context.Context) (clusterset.Inventory, error) 
 }
 
 // readVClusterRules returns where the hub's rules differ from the defaults.
-func (f fleet) readVClusterRules(ctx context.Context) (*clusterset.VClusterRules, error) {
+func (f fleetSource) readVClusterRules(ctx context.Context) (*fleet.VClusterRules, error) {
 	published, err := fleetinfo.Read(ctx, f.hub)
 	if err != nil {
 		return nil, err
 	}
-	if slices.Equal(published.VClusters.AllowedValues, vcluster.DefaultAllowedValues) {
+	if slices.Equal(published.VClusters.AllowedValues, vclusterpreview.DefaultAllowedValues) {
 		published.VClusters.AllowedValues = nil
 	}
 	return &published.VClusters, nil
 }
 
-func (f *fleetFlags) loadOffline(cmd *cobra.Command) (fleet, error) {
+func (f *fleetFlags) loadOffline(cmd *cobra.Command) (fleetSource, error) {
 	documents, err := readFile(cmd, f.inventory)
 	if err != nil {
-		return fleet{}, err
+		return fleetSource{}, err
 	}
 	if len(documents) == 0 {
 		// A failed export must not pass for a fleet with no clusters.
-		return fleet{}, inFile(f.inventory, fmt.Errorf("%s: is empty; for a fleet with no clusters yet, write clusters: []", displayName(f.inventory)))
+		return fleetSource{}, inFile(f.inventory, fmt.Errorf("%s: is empty; for a fleet with no clusters yet, write clusters: []", displayName(f.inventory)))
 	}
 	inventory, catalogue, err := source.ParseInventory(documents)
-	return fleet{inventory: inventory, catalogue: catalogue, warn: warnOnce(cmd)}, err
+	return fleetSource{inventory: inventory, catalogue: catalogue, warn: warnOnce(cmd)}, err
 }
 
-func (f *fleetFlags) connect() (fleet, *version.Info, error) {
+func (f *fleetFlags) connect() (fleetSource, *version.Info, error) {
 	config, err := f.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return fleet{}, nil, errors.New("there is no kubeconfig for the hub; set KUBECONFIG, or work offline with --inventory FILE")
+		return fleetSource{}, nil, errors.New("there is no kubeconfig for the hub; set KUBECONFIG, or work offline with --inventory FILE")
 	} else if err != nil {
-		return fleet{}, nil, err
+		return fleetSource{}, nil, err
 	}
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
-		return fleet{}, nil, err
+		return fleetSource{}, nil, err
 	}
 	hubVersion, err := server.ServerVersion()
 	if err != nil {
-		return fleet{}, nil, fmt.Errorf("cannot reach the hub: %w; check the kubeconfig, or work offline with --inventory FILE", err)
+		return fleetSource{}, nil, fmt.Errorf("cannot reach the hub: %w; check the kubeconfig, or work offline with --inventory FILE", err)
 	}
 	// A ref-objects component may name the cluster to copy from.
 	anyCluster := rest.CopyConfig(config)
 	anyCluster.QPS = -1 // Requests for a whole fleet are bounded by their callers.
 	anyCluster.Wrap(multicluster.NewTransportWrapper())
-	hub, err := client.New(anyCluster, client.Options{Scheme: kinds.Scheme()})
-	return fleet{hub: hub, config: config}, hubVersion, err
+	hub, err := client.New(anyCluster, client.Options{Scheme: scheme.New()})
+	return fleetSource{hub: hub, config: config}, hubVersion, err
 }

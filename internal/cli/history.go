@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 type historyCommand struct {
@@ -37,6 +37,6 @@ func (h *historyCommand) run(cmd *cobra.Command, app application) error {
 	if err != nil {
 		return err
 	}
-	history := board.HistoryOf(workflow.Revision(parent), rollouts)
+	history := view.HistoryOf(kubevela.LatestRevision(parent), rollouts)
 	return h.output.print(cmd.OutOrStdout(), history, func(p *page) { p.lines(history.Lines()) })
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
-	"github.com/flotilla-oam/flotilla/internal/templated"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
 )
 
 // hubFlags are kubectl's, and say how to reach the hub.
@@ -71,7 +71,7 @@ func (f *hubFlags) open() (connection, error) {
 	if err != nil {
 		return connection{}, err
 	}
-	hub, err := client.NewWithWatch(config, client.Options{Scheme: kinds.Scheme(), Mapper: knownKinds()})
+	hub, err := client.NewWithWatch(config, client.Options{Scheme: scheme.New(), Mapper: knownKinds()})
 	return connection{hub, config, namespace}, err
 }
 
@@ -79,7 +79,7 @@ func (f *hubFlags) open() (connection, error) {
 func knownKinds() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(applicationKind, meta.RESTScopeNamespace)
-	mapper.Add(templated.ArgoKind, meta.RESTScopeNamespace)
+	mapper.Add(clustertemplate.ArgoKind, meta.RESTScopeNamespace)
 	mapper.Add(rolloutKind, meta.RESTScopeNamespace)
 	mapper.Add(v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterInventory), meta.RESTScopeNamespace)
 	mapper.Add(requestKind, meta.RESTScopeNamespace)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/ocm"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/ocm"
 )
 
 type importCommand struct{ file, output string }
@@ -67,7 +67,7 @@ func (c *importCommand) run(cmd *cobra.Command) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(app)
 	}
-	text, err := yamlfile.Marshal(app)
+	text, err := input.MarshalYAML(app)
 	if err == nil {
 		_, err = cmd.OutOrStdout().Write(text)
 	}

@@ -10,11 +10,10 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/source"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
 )
 
 // inputFlags say where an Application, its definitions and the fleet come from.
@@ -44,13 +43,13 @@ func (f *inputFlags) check() error {
 
 // inputs is all that a plan is made from.
 type inputs struct {
-	fleet
+	fleetSource
 	app      source.Application
 	revision *v1beta1.ApplicationRevision
 	// everyStep has KubeVela's own steps planned even beside clusterset-deploy steps.
 	everyStep bool
 	// badReferences are the problems of reading what ref-objects components copy.
-	badReferences problem.List
+	badReferences input.Problems
 	charts        *charts
 }
 
@@ -85,7 +84,7 @@ func (f *inputFlags) namespace() string {
 }
 
 // combine gives an Application all else that its plan is made from.
-func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded fleet) (inputs, error) {
+func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded fleetSource) (inputs, error) {
 	in, err := f.withDefinitions(cmd, app, loaded)
 	if err == nil {
 		in.charts, err = f.charts.read("--chart", in.revision)
@@ -95,7 +94,7 @@ func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded 
 
 // withDefinitions gives an Application its definitions, and all else that it refers to.
 // The built-in definitions stand in for a hub's.
-func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application, loaded fleet) (inputs, error) {
+func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application, loaded fleetSource) (inputs, error) {
 	definitions := source.NewDefinitions()
 	if loaded.hub == nil {
 		if err := definitions.AddBuiltIn(); err != nil {
@@ -112,7 +111,7 @@ func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application,
 	if unfollowed = append(unfollowed, definitions.Pin(cmd.Context(), app, loaded.hub)...); len(unfollowed) > 0 {
 		return inputs{}, app.Document.Locate(unfollowed)
 	}
-	in := inputs{fleet: loaded, app: app, revision: definitions.Revision(app.Application)}
+	in := inputs{fleetSource: loaded, app: app, revision: definitions.Revision(app.Application)}
 	if loaded.hub != nil {
 		var forbidden error
 		if in.badReferences, forbidden = source.AddReferredObjects(cmd.Context(), loaded.hub, in.revision); forbidden != nil {
@@ -123,7 +122,7 @@ func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application,
 }
 
 // preview plans the Application, and warns of what that leaves out.
-func (in inputs) preview(ctx context.Context, clusters clusterset.Fleet) ([]plan.Outcome, problem.List) {
+func (in inputs) preview(ctx context.Context, clusters fleet.Fleet) ([]plan.Outcome, input.Problems) {
 	preview := plan.Preview
 	if in.everyStep {
 		preview = plan.PreviewEveryStep
@@ -138,14 +137,14 @@ func (in inputs) preview(ctx context.Context, clusters clusterset.Fleet) ([]plan
 }
 
 // planAll plans as much as it can, so that one run finds every problem.
-func (in inputs) planAll(ctx context.Context) (clusterset.Fleet, []plan.Outcome, problem.List) {
+func (in inputs) planAll(ctx context.Context) (fleet.Fleet, []plan.Outcome, input.Problems) {
 	clusters, problems := in.withOwnClusters(ctx)
 	outcomes, more := in.preview(ctx, clusters)
 	return clusters, outcomes, slices.Concat(in.badReferences, problems, more)
 }
 
 // planValid plans an Application that has no problem on any cluster.
-func (in inputs) planValid(ctx context.Context) (clusterset.Fleet, []plan.Outcome, error) {
+func (in inputs) planValid(ctx context.Context) (fleet.Fleet, []plan.Outcome, error) {
 	clusters, problems := in.withOwnClusters(ctx)
 	var outcomes []plan.Outcome
 	if problems = append(problems, in.badReferences...); len(problems) == 0 {
@@ -169,7 +168,7 @@ func inFile(file string, err error) error {
 	return fileError{displayName(file), err}
 }
 
-func readFile(cmd *cobra.Command, name string) ([]yamlfile.Document, error) {
+func readFile(cmd *cobra.Command, name string) ([]input.Document, error) {
 	text := cmd.InOrStdin()
 	if name != "-" {
 		file, err := os.Open(name)
@@ -179,7 +178,7 @@ func readFile(cmd *cobra.Command, name string) ([]yamlfile.Document, error) {
 		defer func() { _ = file.Close() }()
 		text = file
 	}
-	documents, err := yamlfile.Read(displayName(name), text)
+	documents, err := input.ReadYAML(displayName(name), text)
 	return documents, inFile(name, err)
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flotilla-oam/flotilla/internal/schemas"
-	"github.com/flotilla-oam/flotilla/internal/source"
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
 )
 
 type inventoryCommand struct {

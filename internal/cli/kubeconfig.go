@@ -17,12 +17,12 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api/latest"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/access"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/deployed"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
-	"github.com/flotilla-oam/flotilla/internal/kubeconfig"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/controller/access"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 // grantTimeout bounds the wait for an access.
@@ -100,7 +100,7 @@ func (k *kubeconfigCommand) check(cmd *cobra.Command) error {
 
 func (k *kubeconfigCommand) run(cmd *cobra.Command) error {
 	name := cmd.Flags().Arg(0)
-	if name == clusterset.Hub {
+	if name == fleet.Hub {
 		return fmt.Errorf("%s is the hub; for the kubeconfig that you reach it with, run kubectl config view --minify --flatten", name)
 	}
 	c, err := k.open()
@@ -127,7 +127,7 @@ func (k *kubeconfigCommand) run(cmd *cobra.Command) error {
 func (k *kubeconfigCommand) direct(cmd *cobra.Command, c connection, name string) (kubeconfig.Access, error) {
 	found, err := kubeconfig.Find(cmd.Context(), c.hub, name)
 	if errors.Is(err, kubeconfig.ErrNoCluster) {
-		return found.Access, fmt.Errorf("%w%s", err, problem.Suggest(name, c.clusterNames(cmd.Context())))
+		return found.Access, fmt.Errorf("%w%s", err, input.Suggest(name, c.clusterNames(cmd.Context())))
 	} else if err != nil {
 		return found.Access, err
 	}
@@ -150,7 +150,7 @@ func (k *kubeconfigCommand) direct(cmd *cobra.Command, c connection, name string
 // throughHub tries the way first, so that a wrong name or a lack of rights shows now.
 func (k *kubeconfigCommand) throughHub(cmd *cobra.Command, c connection, name string) (kubeconfig.Access, error) {
 	if err := gateway.Ping(cmd.Context(), c.config, name); err != nil {
-		return kubeconfig.Access{}, deployed.Explain(name, err)
+		return kubeconfig.Access{}, workloads.Explain(name, err)
 	}
 	own, err := k.own()
 	if err != nil {

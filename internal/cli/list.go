@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
@@ -79,13 +78,13 @@ func (l *listCommand) run(cmd *cobra.Command) error {
 	})
 }
 
-var stateTones = map[board.State]board.Tone{board.InProgress: board.Waiting, board.Failed: board.Bad}
+var stateTones = map[view.State]view.Tone{view.InProgress: view.Waiting, view.Failed: view.Bad}
 
-func (l *listCommand) table(apps []view.Application, now time.Time) []board.Line {
+func (l *listCommand) table(apps []view.Application, now time.Time) []view.Line {
 	orDash := func(text string) string { return cmp.Or(text, "-") }
 	wide := l.output.isWide()
 	var headings []string
-	rows := make([]board.Row, len(apps))
+	rows := make([]view.Row, len(apps))
 	column := func(shown bool, heading string, cell func(view.Application) string) {
 		if !shown {
 			return
@@ -121,5 +120,5 @@ func (l *listCommand) table(apps []view.Application, now time.Time) []board.Line
 		}
 		return a.WaitingFor
 	})
-	return board.Table(headings, rows)
+	return view.Table(headings, rows)
 }

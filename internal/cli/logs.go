@@ -6,14 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/deployed"
-	"github.com/flotilla-oam/flotilla/internal/podlog"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 type logsCommand struct {
 	appFlags
-	options podlog.Options
+	options workloads.LogOptions
 	cluster string
 	follow  bool
 }
@@ -46,7 +45,7 @@ Service's next request.`,
 	flags.BoolVar(&l.options.Timestamps, "timestamps", false, "start each line with its time")
 	flags.BoolVar(&l.options.Prefix, "prefix", true, "start each line with its pod and container")
 	l.addTo(cmd)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", l.completeDeployed(deployed.Footprint.WithPods)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", l.completeDeployed(workloads.Footprint.WithPods)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", l.completeFor(componentNames)))
 	return cmd
 }
@@ -75,15 +74,15 @@ func (l *logsCommand) run(cmd *cobra.Command, app application) error {
 	case name == "" && len(clusters) == 1:
 		name = clusters[0]
 	case name == "":
-		return fmt.Errorf("%s runs on %s; choose one with --cluster", app.Name, problem.Some(clusters))
+		return fmt.Errorf("%s runs on %s; choose one with --cluster", app.Name, input.SomeNames(clusters))
 	case running[name] == nil:
-		return fmt.Errorf("%s runs nothing on cluster %q%s", app.Name, name, problem.Suggest(name, clusters))
+		return fmt.Errorf("%s runs nothing on cluster %q%s", app.Name, name, input.Suggest(name, clusters))
 	}
-	cluster, err := deployed.Connect(app.config, name)
+	cluster, err := workloads.Connect(app.config, name)
 	if err != nil {
 		return err
 	}
-	printer := &podlog.Printer{Options: l.options, Cluster: cluster, Workloads: running[name], Out: cmd.OutOrStdout(), Notes: cmd.ErrOrStderr()}
+	printer := &workloads.LogPrinter{LogOptions: l.options, Cluster: cluster, Workloads: running[name], Out: cmd.OutOrStdout(), Notes: cmd.ErrOrStderr()}
 	if l.follow {
 		return printer.Follow(cmd.Context())
 	}

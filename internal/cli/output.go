@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // An outputFlag chooses among a command's usual format, any others that it has, and JSON.
@@ -108,14 +108,14 @@ func (p *page) line(s style, format string, args ...any) {
 }
 
 func (p *page) yaml(value any) {
-	text, err := yamlfile.Marshal(value)
+	text, err := input.MarshalYAML(value)
 	p.err = cmp.Or(p.err, err)
 	p.text.Write(text)
 }
 
-var toneStyles = map[board.Tone]style{board.Heading: bold, board.Quiet: faint, board.Good: green, board.Waiting: yellow, board.Bad: red}
+var toneStyles = map[view.Tone]style{view.Heading: bold, view.Quiet: faint, view.Good: green, view.Waiting: yellow, view.Bad: red}
 
-func (p *page) lines(lines []board.Line) {
+func (p *page) lines(lines []view.Line) {
 	for _, l := range linesAsCalled(lines) {
 		p.line(toneStyles[l.Tone], "%s", l.Text)
 	}

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
-	"github.com/flotilla-oam/flotilla/internal/overcommit/preview"
+	"github.com/flotilla-oam/flotilla/internal/view/overcommitpreview"
 )
 
 type overcommitCommand struct {
@@ -57,7 +57,7 @@ func (c *overcommitCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	file, err := preview.Read(documents, c.namespace)
+	file, err := overcommitpreview.Read(documents, c.namespace)
 	if err != nil {
 		return err
 	}
@@ -78,5 +78,5 @@ func (c *overcommitCommand) run(cmd *cobra.Command) error {
 		}
 		pods = append(pods, pod)
 	}
-	return c.output.print(cmd.OutOrStdout(), pods, func(p *page) { p.lines(preview.Table(workloads)) })
+	return c.output.print(cmd.OutOrStdout(), pods, func(p *page) { p.lines(overcommitpreview.Table(workloads)) })
 }

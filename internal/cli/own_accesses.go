@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/access"
+	"github.com/flotilla-oam/flotilla/internal/controller/access"
 )
 
 // withOwnAccesses lets a command into the namespaces that the caller was given by cluster kubeconfig --role.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 func newPause() *cobra.Command {
@@ -27,7 +27,7 @@ cluster until flotilla resume names it. Deleting the Application ends the pause.
   flotilla pause shop --cluster prod-eu-1`,
 	}
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "stop all writes to this cluster")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(board.Report.Clusters)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(view.Status.Clusters)))
 	return r.steering(cmd, v1alpha1.ActionPause, operatorRole)
 }
 
@@ -51,7 +51,7 @@ The values of Secrets are masked.`,
 	}
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "write to this paused cluster again")
 	r.addPreviewFlags(cmd)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(board.Report.PausedClusters)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(view.Status.PausedClusters)))
 	r.check = func() error {
 		if r.dryRun && r.spec.Cluster == "" {
 			return errors.New("--dry-run needs --cluster")

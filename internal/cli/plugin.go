@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // mentions finds our commands in text for people. It is set only when this process is kubectl's plugin.
@@ -50,7 +50,7 @@ func asCalled(text string) string {
 	return mentions.ReplaceAllString(text, "${1}kubectl $2")
 }
 
-func linesAsCalled(lines []board.Line) []board.Line {
+func linesAsCalled(lines []view.Line) []view.Line {
 	for i := range lines {
 		lines[i].Text = asCalled(lines[i].Text)
 	}

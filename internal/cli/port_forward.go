@@ -12,10 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/deployed"
-	"github.com/flotilla-oam/flotilla/internal/forward"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 type portForwardCommand struct {
@@ -51,7 +50,7 @@ scaled to zero. The ports stay open while pods are replaced, until the command i
 	flags.StringVar(&f.component, "component", "", "only this component")
 	flags.IntVar(&f.port, "port", 0, "the first local port, which the others follow (default: any free ones)")
 	f.addTo(cmd)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", f.completeDeployed(deployed.Footprint.WithURLs)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", f.completeDeployed(workloads.Footprint.WithURLs)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", f.completeFor(componentNames)))
 	return cmd
 }
@@ -70,7 +69,7 @@ func (f *portForwardCommand) serve(ctx context.Context, cmd *cobra.Command, app 
 	if err != nil {
 		return err
 	}
-	cluster, err := deployed.Connect(app.config, name)
+	cluster, err := workloads.Connect(app.config, name)
 	if err != nil {
 		return err
 	}
@@ -78,7 +77,7 @@ func (f *portForwardCommand) serve(ctx context.Context, cmd *cobra.Command, app 
 	if err != nil {
 		return err
 	}
-	forwarder := forward.Forwarder{Cluster: cluster, Log: log.New(cmd.ErrOrStderr(), "", 0)}
+	forwarder := workloads.Forwarder{Cluster: cluster, Log: log.New(cmd.ErrOrStderr(), "", 0)}
 	for _, remark := range remarks {
 		forwarder.Log.Print(remark)
 	}
@@ -91,7 +90,7 @@ func (f *portForwardCommand) serve(ctx context.Context, cmd *cobra.Command, app 
 	if err := forwarder.Check(ctx, targets); err != nil {
 		return err
 	}
-	ports, err := forward.Listen(targets, f.port)
+	ports, err := workloads.Listen(targets, f.port)
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
@@ -105,20 +104,20 @@ func (f *portForwardCommand) serve(ctx context.Context, cmd *cobra.Command, app 
 }
 
 // choose returns the cluster, and the Application's objects there that can have URLs.
-func (f *portForwardCommand) choose(ctx context.Context, app application) (string, []deployed.Ref, error) {
+func (f *portForwardCommand) choose(ctx context.Context, app application) (string, []workloads.Ref, error) {
 	exposed, err := app.exposed(ctx, f.cluster)
 	if err != nil {
 		return "", nil, err
 	}
 	clusters := exposed.Clusters()
 	if len(clusters) > 1 {
-		return "", nil, fmt.Errorf("%s has services on %s; choose one with --cluster", app.Name, problem.Some(clusters))
+		return "", nil, fmt.Errorf("%s has services on %s; choose one with --cluster", app.Name, input.SomeNames(clusters))
 	}
 	return clusters[0], exposed[clusters[0]], nil
 }
 
-func portLines(ports []forward.Port) []board.Line {
-	var rows []board.Row
+func portLines(ports []workloads.Port) []view.Line {
+	var rows []view.Row
 	for _, port := range ports {
 		to := fmt.Sprintf("%s, port %d", port.Ref, port.Via.Port)
 		if port.Host != "" {
@@ -127,7 +126,7 @@ func portLines(ports []forward.Port) []board.Line {
 		if port.Tag != "" {
 			to += ", tag " + port.Tag
 		}
-		rows = append(rows, board.Row{Cells: []string{cmp.Or(port.Component, "-"), port.URL(), to}})
+		rows = append(rows, view.Row{Cells: []string{cmp.Or(port.Component, "-"), port.URL(), to}})
 	}
-	return board.Table([]string{"COMPONENT", "URL", "LEADS TO"}, rows)
+	return view.Table([]string{"COMPONENT", "URL", "LEADS TO"}, rows)
 }

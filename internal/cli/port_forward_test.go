@@ -20,7 +20,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/flotilla-oam/flotilla/internal/forward/forwardtest"
+	"github.com/flotilla-oam/flotilla/e2e/forwardtest"
 )
 
 const fleetConfigMap = "/api/v1/namespaces/flotilla-system/configmaps/flotilla-fleet"

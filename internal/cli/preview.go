@@ -11,7 +11,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/diff"
+	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
 )
 
 // A previewedCommand shows what its request would change before it makes it.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board/boardtest"
+	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
 )
 
 func TestCommandsThatPreviewOrWait(t *testing.T) {
@@ -47,7 +47,7 @@ func TestCommandsThatPreviewOrWait(t *testing.T) {
 		"Elsewhere":   {"Another's success is not this one's.", wait, []moment{going, back("shop-v0", "RolledBack")}, result{1, "", "has replaced it"}, []bool{true, false}},
 		"Unhealthy": {
 			"A cluster that needed no change counts too.", wait,
-			[]moment{back("shop-v1", "RolledBack", boardtest.Cluster("eu-1", "prod", "RollbackFailed", ""))}, result{1, "", "eu-1 is not healthy"}, []bool{true, false},
+			[]moment{back("shop-v1", "RolledBack", viewtest.Cluster("eu-1", "prod", "RollbackFailed", ""))}, result{1, "", "eu-1 is not healthy"}, []bool{true, false},
 		},
 		"Restarted": {
 			"The rollback before it is no failure of the restart.", "restart HUB shop --wait",

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 var anyText = rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
@@ -25,7 +25,7 @@ var anyText = rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOfN(rapid.Sampled
 func TestYAMLOutputReadsBackEqual(t *testing.T) {
 	writers := map[string]func(map[string]any) ([]byte, error){
 		"render": newYAMLPrinter().print,
-		"others": func(object map[string]any) ([]byte, error) { return yamlfile.Marshal(object) },
+		"others": func(object map[string]any) ([]byte, error) { return input.MarshalYAML(object) },
 	}
 	for seed := range 4000 {
 		key, value := anyText.Example(2*seed), anyText.Example(2*seed+1)
@@ -44,7 +44,7 @@ func TestYAMLOutputReadsBackEqual(t *testing.T) {
 			if diff := cmp.Diff(want, kubectls); err != nil || diff != "" {
 				t.Fatalf("%s writes %q, which kubectl reads otherwise: %v\n%s", name, text, err, diff)
 			}
-			documents, err := yamlfile.Read("f", bytes.NewReader(stream))
+			documents, err := input.ReadYAML("f", bytes.NewReader(stream))
 			if err == nil {
 				err = json.Unmarshal(documents[0].JSON, &ours)
 			}
@@ -63,7 +63,7 @@ func TestJSONOutputReadsBackEqual(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got map[string]any
-		documents, err := yamlfile.Read("f", bytes.NewReader(text))
+		documents, err := input.ReadYAML("f", bytes.NewReader(text))
 		if err == nil {
 			err = json.Unmarshal(documents[0].JSON, &got)
 		}

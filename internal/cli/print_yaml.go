@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // foldColumn is where the YAML library starts to fold text at spaces.
 const foldColumn = 80
 
-// A yamlPrinter gives the same text as yamlfile.Marshal, many times faster when
+// A yamlPrinter gives the same text as input.MarshalYAML, many times faster when
 // objects are alike, as those of a fleet are. It only indents: it asks the library
 // how to write each scalar and each set of keys, and remembers the answers.
 // An object with a key or value that takes several lines is left to the library.
@@ -50,7 +50,7 @@ func (p *yamlPrinter) printShared(object map[string]any) ([]byte, error) {
 func (p *yamlPrinter) print(object map[string]any) ([]byte, error) {
 	p.text, p.lineStart = p.text[:0], 0
 	if !p.mapping(object, 0) {
-		return yamlfile.Marshal(object)
+		return input.MarshalYAML(object)
 	}
 	return p.text, nil
 }
@@ -179,7 +179,7 @@ func libraryKeys(names []string) []yamlKey {
 // libraryLines returns none for a value that the library refuses, or that has
 // one of the other characters at which YAML breaks a line.
 func libraryLines(value any) []string {
-	text, err := yamlfile.Marshal(value)
+	text, err := input.MarshalYAML(value)
 	if err != nil || strings.ContainsAny(string(text), "\r\u0085\u2028\u2029") {
 		return nil
 	}

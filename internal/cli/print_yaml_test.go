@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // awkwardText is what YAML quotes, folds or sorts in a way of its own.
@@ -49,7 +49,7 @@ func TestYAMLPrinterAgreesWithTheLibrary(t *testing.T) {
 	printer, unaided := newYAMLPrinter(), 0
 	for seed := range examples {
 		object := objects.Example(seed)
-		want, wantErr := yamlfile.Marshal(object)
+		want, wantErr := input.MarshalYAML(object)
 		got, err := printer.print(object)
 		if diff := cmp.Diff(string(want), string(got)); diff != "" || (err == nil) != (wantErr == nil) {
 			t.Fatalf("%#v: got error %v, want %v\n-want +got:\n%s", object, err, wantErr, diff)

@@ -11,10 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/prune"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 type pruneCommand struct {
@@ -39,7 +38,7 @@ for a pause to end, for approval, and for room under maxConcurrency.`,
 	}
 	cmd.Flags().StringVar(&p.spec.Cluster, "cluster", "", "prune this departed cluster alone")
 	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", p.completeFrom(board.Report.DepartedClusters)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", p.completeFrom(view.Status.DepartedClusters)))
 	p.steering(cmd, v1alpha1.ActionPrune, operatorRole).RunE = p.running(operatorRole, p.run)
 	return cmd
 }
@@ -63,7 +62,7 @@ func (p *pruneCommand) run(cmd *cobra.Command, app application) error {
 		return err
 	}
 	if !p.yes {
-		if err := confirm(cmd.Context(), cmd, fmt.Sprintf("Prune %s from %s?", app.Name, problem.Some(names))); err != nil {
+		if err := confirm(cmd.Context(), cmd, fmt.Sprintf("Prune %s from %s?", app.Name, input.SomeNames(names))); err != nil {
 			return err
 		}
 	}
@@ -86,7 +85,7 @@ func (p *pruneCommand) requestEach(cmd *cobra.Command, app application, parent *
 	return errors.Join(errs...)
 }
 
-func (p *pruneCommand) preview(ctx context.Context, app application) (*v1beta1.Application, []prune.Cluster, error) {
+func (p *pruneCommand) preview(ctx context.Context, app application) (*v1beta1.Application, []view.ClusterPrune, error) {
 	ctx, cancel := p.timeout.apply(ctx)
 	defer cancel()
 	parent, report, err := p.awaitStatus(ctx, app)
@@ -98,23 +97,23 @@ func (p *pruneCommand) preview(ctx context.Context, app application) (*v1beta1.A
 	case only == "":
 	case slices.Contains(clusters, only):
 		clusters = []string{only}
-	case slices.ContainsFunc(report.Departed, func(d board.Departure) bool { return d.Cluster == only }):
+	case slices.ContainsFunc(report.Departed, func(d view.Departure) bool { return d.Cluster == only }):
 		return nil, nil, fmt.Errorf("cluster %q is being pruned already; see flotilla status %s -n %s", only, app.Name, app.Namespace)
 	case report.Selects(only):
 		return nil, nil, fmt.Errorf("cluster %q has not departed; take it out of the Application's topology first", only)
 	default:
-		return nil, nil, fmt.Errorf("%s has no departed cluster %q%s", app.Name, only, problem.Suggest(only, clusters))
+		return nil, nil, fmt.Errorf("%s has no departed cluster %q%s", app.Name, only, input.Suggest(only, clusters))
 	}
 	var policy velav1alpha1.GarbageCollectPolicySpec
 	if err := delivery.ReadPolicy(parent, &policy); err != nil {
 		return nil, nil, err
 	}
 	inventories, err := listInventories(ctx, app.hub, app.ObjectKey)
-	return parent, prune.Preview(report, clusters, inventories, policy), err
+	return parent, view.PreviewPrune(report, clusters, inventories, policy), err
 }
 
 // awaitStatus keeps a prune that follows an edit from going by the clusters of the revision before it.
-func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent *v1beta1.Application, report board.Report, err error) {
+func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent *v1beta1.Application, report view.Status, err error) {
 	err = follower{
 		app:      app,
 		subjects: app.statusSubjects(),
@@ -123,7 +122,7 @@ func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent
 			if err != nil {
 				return parent == nil || errors.Is(err, errNoApplication), err
 			}
-			parent, report = read, board.Assess(read, rollouts)
+			parent, report = read, view.StatusOf(read, rollouts)
 			if parent.DeletionTimestamp != nil {
 				return true, fmt.Errorf("%s is being deleted, which removes its workloads from every cluster", app.Name)
 			}
@@ -137,11 +136,11 @@ func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent
 	return parent, report, err
 }
 
-var fateStyles = map[prune.Fate]style{prune.Deleted: red, prune.Forgotten: yellow}
+var fateStyles = map[view.PruneAction]style{view.PruneDeleted: red, view.PruneForgotten: yellow}
 
-var fateNotes = map[prune.Fate]string{prune.Kept: " (still needed)", prune.Forgotten: " (it stays: the cluster is no longer registered)"}
+var fateNotes = map[view.PruneAction]string{view.PruneKept: " (still needed)", view.PruneForgotten: " (it stays: the cluster is no longer registered)"}
 
-func describePrune(p *page, c prune.Cluster) {
+func describePrune(p *page, c view.ClusterPrune) {
 	if c.StillSelected {
 		p.line(bold, "Cluster %s, which keeps the components of the steps that still select it:", c.Name)
 	} else {

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board/boardtest"
+	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
 )
 
 const departedInventories = `
@@ -38,11 +38,11 @@ const departedInventories = `
 
 // departures has a cluster that is selected, one that has left, one that has left one step of two, and one that was pruned.
 func departures(t *testing.T) moment {
-	old, both, pruned := boardtest.Cluster("old", "", "Departed", ""), boardtest.Cluster("both", "", "Departed", ""), boardtest.Cluster("pruned", "", "Departed", "")
+	old, both, pruned := viewtest.Cluster("old", "", "Departed", ""), viewtest.Cluster("both", "", "Departed", ""), viewtest.Cluster("pruned", "", "Departed", "")
 	old.Components["chart"], pruned.Components = v1alpha1.ComponentCompliant, nil
-	m := moment{app: boardtest.Application("ship", "watch"), rollouts: []v1alpha1.ClusterSetRollout{
-		boardtest.Rollout("ship", "shop-v2", "Healthy", old, both, boardtest.Cluster("here", "all", "Healthy", ""), pruned),
-		boardtest.Rollout("watch", "shop-v2", "Healthy", boardtest.Cluster("both", "all", "Healthy", "")),
+	m := moment{app: viewtest.Application("ship", "watch"), rollouts: []v1alpha1.ClusterSetRollout{
+		viewtest.Rollout("ship", "shop-v2", "Healthy", old, both, viewtest.Cluster("here", "all", "Healthy", ""), pruned),
+		viewtest.Rollout("watch", "shop-v2", "Healthy", viewtest.Cluster("both", "all", "Healthy", "")),
 	}}
 	if err := yaml.UnmarshalStrict([]byte(departedInventories), &m.inventories); err != nil {
 		t.Fatal(err)

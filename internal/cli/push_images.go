@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/oci"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 func newPushImages() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/problem"
 )
 
 type renderCommand struct {
@@ -96,7 +96,7 @@ func only(cluster string, outcomes []plan.Outcome) ([]plan.Outcome, error) {
 		}
 		selected = append(selected, o.Cluster.Name)
 	}
-	return nil, fmt.Errorf("--cluster: the Application selects no cluster %q%s", cluster, problem.Suggest(cluster, selected))
+	return nil, fmt.Errorf("--cluster: the Application selects no cluster %q%s", cluster, input.Suggest(cluster, selected))
 }
 
 // warnOfOpaque names the components whose objects are not known, and so not shown or not checked.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // A requestCommand creates a RolloutRequest and waits for its answer.
@@ -74,7 +74,7 @@ func addWaitFlag(cmd *cobra.Command, wait *bool) {
 }
 
 // await follows what was asked for to its end. The default of --timeout is for an answer, and too short for that.
-func (r *requestCommand) await(cmd *cobra.Command, app application, subject string, judge func(board.Report) board.Report) error {
+func (r *requestCommand) await(cmd *cobra.Command, app application, subject string, judge func(view.Status) view.Status) error {
 	w := watch{subject: subject, judge: judge, view: newDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr(), false, false)}
 	if cmd.Flag("timeout").Changed {
 		w.timeout = r.timeout
@@ -94,7 +94,7 @@ func (r *requestCommand) awaitRevision(ctx context.Context, app application) (*v
 				return parent == nil || errors.Is(err, errNoApplication), err
 			}
 			parent = read
-			return parent.Status.ObservedGeneration == parent.Generation && workflow.Revision(parent) != "", nil
+			return parent.Status.ObservedGeneration == parent.Generation && kubevela.LatestRevision(parent) != "", nil
 		},
 	}.run(ctx)
 	if parent != nil && errors.Is(err, context.DeadlineExceeded) {
@@ -105,7 +105,7 @@ func (r *requestCommand) awaitRevision(ctx context.Context, app application) (*v
 }
 
 func newRequest(parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec, user string) *v1alpha1.RolloutRequest {
-	spec.Application, spec.Revision, spec.User = parent.Name, workflow.Revision(parent), user
+	spec.Application, spec.Revision, spec.User = parent.Name, kubevela.LatestRevision(parent), user
 	return &v1alpha1.RolloutRequest{
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName: fmt.Sprintf("%s-%s-", parent.Name, spec.Action),

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 type restartCommand struct {
@@ -33,7 +33,7 @@ tells of the restart alone, also after a rollback.`,
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "restart on this cluster alone")
 	addWaitFlag(cmd, &r.wait)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", r.completeFor(componentNames)))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(board.Report.Clusters)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(view.Status.Clusters)))
 	r.steering(cmd, v1alpha1.ActionRestart, operatorRole).RunE = r.running(operatorRole, r.run)
 	return cmd
 }
@@ -52,5 +52,5 @@ func (r *restartCommand) run(cmd *cobra.Command, app application) error {
 	if err := printAnswer(cmd, request); err != nil || !r.wait {
 		return err
 	}
-	return r.await(cmd, app, "the restart", func(report board.Report) board.Report { return report.OfRestart(request.UID) })
+	return r.await(cmd, app, "the restart", func(report view.Status) view.Status { return report.OfRestart(request.UID) })
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 type rollbackCommand struct {
@@ -68,9 +68,9 @@ func (r *rollbackCommand) run(cmd *cobra.Command, app application) error {
 		return err
 	}
 	to := r.spec.To
-	return r.await(cmd, app, "the rollback", func(report board.Report) board.Report {
+	return r.await(cmd, app, "the rollback", func(report view.Status) view.Status {
 		to = cmp.Or(to, report.RolledBackTo)
-		return report.OfRollback(workflow.Revision(parent), to)
+		return report.OfRollback(kubevela.LatestRevision(parent), to)
 	})
 }
 
@@ -79,5 +79,5 @@ func keptRevisions(ctx context.Context, app application) []string {
 	if err != nil {
 		return nil
 	}
-	return board.HistoryOf(workflow.Revision(parent), rollouts).Kept()
+	return view.HistoryOf(kubevela.LatestRevision(parent), rollouts).Kept()
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 type statusCommand struct {
@@ -60,7 +60,7 @@ func (s *statusCommand) run(cmd *cobra.Command, app application) error {
 	if err != nil {
 		return err
 	}
-	report := board.Assess(parent, rollouts)
+	report := view.StatusOf(parent, rollouts)
 	return s.output.print(cmd.OutOrStdout(), report, func(p *page) { p.lines(report.Lines(s.all)) })
 }
 
@@ -70,13 +70,13 @@ type watch struct {
 	view    *display
 	// subject and judge, if they are set, have it be about something else than that revision.
 	subject string
-	judge   func(board.Report) board.Report
+	judge   func(view.Status) view.Status
 }
 
 func (w watch) run(ctx context.Context, app application) error {
 	ctx, cancel := w.timeout.apply(ctx)
 	defer cancel()
-	var report board.Report
+	var report view.Status
 	var uid types.UID
 	seen := false
 	err := follower{
@@ -91,18 +91,18 @@ func (w watch) run(ctx context.Context, app application) error {
 				// A wrong name, address or role should not be waited out.
 				return !seen, err
 			default:
-				if report, uid, seen = board.Assess(parent, rollouts), parent.UID, true; w.judge != nil {
+				if report, uid, seen = view.StatusOf(parent, rollouts), parent.UID, true; w.judge != nil {
 					report = w.judge(report)
 				}
 			}
 			err := w.view.show(report)
-			return err != nil || report.State != board.InProgress, err
+			return err != nil || report.State != view.InProgress, err
 		},
 	}.run(ctx)
 	switch {
 	case seen && errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s has not finished within %s, and goes on: %s", cmp.Or(w.subject, app.Name), w.timeout.limit, report.Message)
-	case err == nil && report.State == board.Failed:
+	case err == nil && report.State == view.Failed:
 		return fmt.Errorf("%s failed: %s", cmp.Or(w.subject, report.Revision, app.Name), report.Message)
 	}
 	return err

@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/board/boardtest"
+	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
 )
 
 func at(revision, reason string, clusters ...v1alpha1.ClusterStatus) moment {
-	return moment{app: boardtest.Application("ship"), rollouts: []v1alpha1.ClusterSetRollout{boardtest.Rollout("ship", revision, reason, clusters...)}}
+	return moment{app: viewtest.Application("ship"), rollouts: []v1alpha1.ClusterSetRollout{viewtest.Rollout("ship", revision, reason, clusters...)}}
 }
 
 func TestReadingCommands(t *testing.T) {
@@ -19,7 +19,7 @@ func TestReadingCommands(t *testing.T) {
 	going, healthy := at("shop-v2", "Progressing"), at("shop-v2", "Healthy")
 	reborn, foreign := at("shop-v2", "Healthy"), at("shop-v2", "Healthy")
 	reborn.app.UID, foreign.rollouts[0].Spec.Application = "second", "other"
-	failed := at("shop-v2", "ClustersFailed", boardtest.Cluster("eu-1", "prod", "Unreachable", ""), boardtest.Cluster("eu-2", "prod", "Pending", ""))
+	failed := at("shop-v2", "ClustersFailed", viewtest.Cluster("eu-1", "prod", "Unreachable", ""), viewtest.Cluster("eu-2", "prod", "Pending", ""))
 	failed.rollouts[0].Status.Waves[0].Unapproved = []string{"prod"}
 	failed.rollouts[0].Status.History = []v1alpha1.RevisionRecord{{Revision: "shop-v2", Outcome: v1alpha1.OutcomeFailed}}
 	const watch = "status HUB shop --watch"
@@ -60,9 +60,9 @@ func TestRedrawing(t *testing.T) {
 	var screen bytes.Buffer
 	d := &display{out: &screen, size: func() (int, int, error) { return 80, 5, nil }}
 	draw := func(reason string) string {
-		m := at("shop-v2", reason, boardtest.Cluster("eu-1", "prod", "Pending", ""))
+		m := at("shop-v2", reason, viewtest.Cluster("eu-1", "prod", "Pending", ""))
 		screen.Reset()
-		if err := d.show(board.Assess(m.app, m.rollouts)); err != nil {
+		if err := d.show(view.StatusOf(m.app, m.rollouts)); err != nil {
 			t.Fatal(err)
 		}
 		return screen.String()

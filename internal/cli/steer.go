@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 func newApprove() *cobra.Command {
@@ -23,7 +23,7 @@ way, that restart.`,
 	}
 	cmd.Flags().StringVar(&r.spec.Set, "set", "", "the ClusterSet to approve")
 	cobra.CheckErr(cmd.MarkFlagRequired("set"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", r.completeFrom(board.Report.Unapproved)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", r.completeFrom(view.Status.Unapproved)))
 	return r.steering(cmd, v1alpha1.ActionApprove, eitherRole)
 }
 
@@ -41,7 +41,7 @@ that was rolled back again. After a restart has failed, restart those clusters a
   flotilla retry shop --cluster prod-eu-1`,
 	}
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "retry this failed cluster alone")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(board.Report.FailedClusters)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(view.Status.FailedClusters)))
 	return r.steering(cmd, v1alpha1.ActionRetry, operatorRole)
 }
 

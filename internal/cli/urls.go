@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flotilla-oam/flotilla/internal/deployed"
-	"github.com/flotilla-oam/flotilla/internal/fleetinfo"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 type urlsCommand struct {
@@ -40,7 +40,7 @@ If a cluster cannot be asked, the others are still shown, and the exit status is
 	cmd.Flags().StringVar(&u.cluster, "cluster", "", "ask only this cluster")
 	u.output.addTo(cmd, "text", "yaml")
 	u.addTo(cmd)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", u.completeDeployed(deployed.Footprint.WithURLs)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", u.completeDeployed(workloads.Footprint.WithURLs)))
 	return cmd
 }
 
@@ -53,14 +53,14 @@ func (u *urlsCommand) run(cmd *cobra.Command, app application) error {
 	if len(urls) == 0 && unasked != nil {
 		return unasked
 	}
-	if slices.ContainsFunc(urls, deployed.URL.MayBeOfVCluster) {
+	if slices.ContainsFunc(urls, workloads.URL.MayBeOfVCluster) {
 		vclusters, err := fleetinfo.ReadVClusters(cmd.Context(), app.hub)
 		if apierrors.IsForbidden(err) {
 			warn(cmd, "cannot tell which vClusters are published; ask for a RoleBinding to the ClusterRole flotilla-viewer in namespace %q", app.Namespace)
 		} else if err != nil {
 			warn(cmd, "cannot tell which vClusters are published: %v", err)
 		}
-		deployed.Publishing{VClusters: vclusters, Unread: err != nil, LookupHost: net.DefaultResolver.LookupHost}.Correct(cmd.Context(), urls)
+		workloads.Publishing{VClusters: vclusters, Unread: err != nil, LookupHost: net.DefaultResolver.LookupHost}.Correct(cmd.Context(), urls)
 	}
 	for i, url := range urls {
 		if url.NeedsForwarding() {
@@ -68,16 +68,16 @@ func (u *urlsCommand) run(cmd *cobra.Command, app application) error {
 		}
 	}
 	result := struct {
-		URLs []deployed.URL `json:"urls"`
-	}{append([]deployed.URL{}, urls...)}
-	if err := u.output.print(cmd.OutOrStdout(), result, func(p *page) { p.lines(deployed.Lines(urls)) }); err != nil {
+		URLs []workloads.URL `json:"urls"`
+	}{append([]workloads.URL{}, urls...)}
+	if err := u.output.print(cmd.OutOrStdout(), result, func(p *page) { p.lines(workloads.Lines(urls)) }); err != nil {
 		return err
 	}
 	return unasked
 }
 
 // exposed returns what can have URLs, on one cluster unless that is empty. It fails if there is nothing.
-func (a application) exposed(ctx context.Context, cluster string) (deployed.Footprint, error) {
+func (a application) exposed(ctx context.Context, cluster string) (workloads.Footprint, error) {
 	all, err := a.footprint(ctx)
 	if err != nil {
 		return nil, err
@@ -88,19 +88,19 @@ func (a application) exposed(ctx context.Context, cluster string) (deployed.Foot
 	case cluster == "":
 		return exposed, nil
 	case exposed[cluster] == nil:
-		return nil, fmt.Errorf("%s has no URL on cluster %q%s", a.Name, cluster, problem.Suggest(cluster, exposed.Clusters()))
+		return nil, fmt.Errorf("%s has no URL on cluster %q%s", a.Name, cluster, input.Suggest(cluster, exposed.Clusters()))
 	default:
-		return deployed.Footprint{cluster: exposed[cluster]}, nil
+		return workloads.Footprint{cluster: exposed[cluster]}, nil
 	}
 }
 
 // footprint fails for an Application that has no service or workload anywhere.
-func (a application) footprint(ctx context.Context) (deployed.Footprint, error) {
+func (a application) footprint(ctx context.Context) (workloads.Footprint, error) {
 	parent, err := a.parent(ctx)
 	if err != nil {
 		return nil, err
 	}
-	footprint, err := deployed.Find(ctx, a.hub, parent)
+	footprint, err := workloads.Find(ctx, a.hub, parent)
 	if err == nil && len(footprint) == 0 {
 		err = fmt.Errorf("%s has deployed no service or workload; see how far it has come with vela status %[1]s -n %s", a.Name, a.Namespace)
 	}

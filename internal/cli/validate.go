@@ -11,10 +11,9 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
 
+	"github.com/flotilla-oam/flotilla/internal/delivery/preflight"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/preflight"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
 )
 
 type validateCommand struct {
@@ -66,8 +65,8 @@ func (v *validateCommand) checkServer() error {
 }
 
 type validation struct {
-	Valid    bool              `json:"valid"`
-	Problems yamlfile.Problems `json:"problems"`
+	Valid    bool               `json:"valid"`
+	Problems input.FileProblems `json:"problems"`
 	// Unchecked has the clusters that gave no verdict on a dry run.
 	Unchecked []preflight.Unchecked `json:"unchecked,omitempty"`
 }
@@ -76,7 +75,7 @@ func (v *validateCommand) run(cmd *cobra.Command) error {
 	found, errs := v.validate(cmd)
 	outcomes, tried := found.outcomes, found.tried
 	failed := errors.Join(errs...)
-	result := validation{Valid: failed == nil, Problems: yamlfile.Problems{}, Unchecked: tried.Unchecked}
+	result := validation{Valid: failed == nil, Problems: input.FileProblems{}, Unchecked: tried.Unchecked}
 	for _, err := range errs {
 		problems, isInput := asProblems(err)
 		if !isInput {
@@ -138,10 +137,10 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 	clusters, outcomes, problems := in.planAll(cmd.Context())
 	found = findings{app: in.app.Application, outcomes: outcomes}
 
-	var misread yamlfile.Problems
+	var misread input.FileProblems
 	errors.As(appErr, &misread)
-	problems = slices.DeleteFunc(problems, func(p problem.Problem) bool {
-		return slices.ContainsFunc(misread, func(cause yamlfile.Problem) bool { return echoes(p, cause.Problem) })
+	problems = slices.DeleteFunc(problems, func(p input.Problem) bool {
+		return slices.ContainsFunc(misread, func(cause input.FileProblem) bool { return echoes(p, cause.Problem) })
 	})
 	for _, p := range misread {
 		problems = append(problems, p.Problem)
@@ -164,10 +163,10 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 
 // echoes reports whether a problem may come of a misspelt field beside it, as
 // a missing image does of "propertis".
-func echoes(p, cause problem.Problem) bool {
+func echoes(p, cause input.Problem) bool {
 	end := strings.LastIndex(cause.Path, ".")
 	if end < 0 {
-		return cause.Path != "apiVersion" && strings.HasPrefix(p.Path, "spec") && problem.Nearest(cause.Path, []string{"spec"}) != ""
+		return cause.Path != "apiVersion" && strings.HasPrefix(p.Path, "spec") && input.Nearest(cause.Path, []string{"spec"}) != ""
 	}
 	return strings.HasPrefix(p.Path+".", cause.Path[:end+1])
 }
@@ -176,7 +175,7 @@ func echoes(p, cause problem.Problem) bool {
 var lineInText = regexp.MustCompile(`^(?::|: yaml: line |: line )(\d+):`)
 
 // asProblems returns the mistakes in users' files that an error is about, if it is about any.
-func asProblems(err error) (problems yamlfile.Problems, isInput bool) {
+func asProblems(err error) (problems input.FileProblems, isInput bool) {
 	var unreadable fileError
 	if err == nil || errors.As(err, &problems) {
 		return problems, true
@@ -184,12 +183,12 @@ func asProblems(err error) (problems yamlfile.Problems, isInput bool) {
 	if !errors.As(err, &unreadable) {
 		return nil, false
 	}
-	at, text := yamlfile.Position{File: unreadable.file}, strings.TrimPrefix(err.Error(), unreadable.file)
+	at, text := input.Position{File: unreadable.file}, strings.TrimPrefix(err.Error(), unreadable.file)
 	if match := lineInText.FindStringSubmatch(text); match != nil {
 		at.Line, _ = strconv.Atoi(match[1])
 		text = text[len(match[0]):]
 	}
-	return yamlfile.Problems{{Position: at, Problem: problem.Problem{Message: strings.TrimLeft(text, ": ")}}}, true
+	return input.FileProblems{{Position: at, Problem: input.Problem{Message: strings.TrimLeft(text, ": ")}}}, true
 }
 
 func countObjects(outcomes []plan.Outcome) int {

@@ -10,21 +10,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/admission"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/controller/admission"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/source"
-	"github.com/flotilla-oam/flotilla/internal/vcluster"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
 // withOwnClusters returns the fleet as it will be once the Application has made its
 // clusters, and what the hub would refuse in those.
-func (in inputs) withOwnClusters(ctx context.Context) (clusterset.Fleet, problem.List) {
+func (in inputs) withOwnClusters(ctx context.Context) (fleet.Fleet, input.Problems) {
 	clusters, problems := source.WithOwnClusters(ctx, in.inventory, in.revision)
-	vclusters := vcluster.Render(ctx, in.revision)
+	vclusters := vclusterpreview.Render(ctx, in.revision)
 	if len(vclusters) == 0 {
 		return clusters, problems
 	}
@@ -35,7 +35,7 @@ func (in inputs) withOwnClusters(ctx context.Context) (clusterset.Fleet, problem
 			in.warn("the values and add-ons of vClusters are not checked: %v", err)
 		}
 	}
-	return clusters, append(problems, vcluster.Check(vclusters, in.renderOnHub(ctx, in.current(ctx)), rules)...)
+	return clusters, append(problems, vclusterpreview.Check(vclusters, in.renderOnHub(ctx, in.current(ctx)), rules)...)
 }
 
 // current returns the Application as the hub has it. It is empty if there is none, or it cannot be read.
@@ -51,13 +51,13 @@ func (in inputs) current(ctx context.Context) *v1beta1.Application {
 }
 
 // renderOnHub renders an Application's vClusters with the hub's own definitions.
-func (in inputs) renderOnHub(ctx context.Context, app *v1beta1.Application) []vcluster.VCluster {
+func (in inputs) renderOnHub(ctx context.Context, app *v1beta1.Application) []vclusterpreview.VCluster {
 	definitions := source.NewDefinitions()
 	definitions.AddCatalogue(in.catalogue, app.Namespace)
 	if unpinned := definitions.Pin(ctx, source.Application{Application: app}, in.hub); len(unpinned) > 0 {
 		in.warn("the hub's Application is rendered with current definitions: %v", unpinned)
 	}
-	return vcluster.Render(ctx, definitions.Revision(app))
+	return vclusterpreview.Render(ctx, definitions.Revision(app))
 }
 
 // refusals returns why the hub would refuse to change its Application into this one.
@@ -65,7 +65,7 @@ func (in inputs) refusals(ctx context.Context, current *v1beta1.Application) []s
 	if in.hub == nil {
 		return nil
 	}
-	refusals, err := vcluster.Refusals(ctx, in.hub, current, in.app.Application)
+	refusals, err := vclusterpreview.Refusals(ctx, in.hub, current, in.app.Application)
 	if err != nil {
 		in.warn("the hub may refuse more, since who uses each vCluster and what its volume allows are not checked: %v", err)
 	}
@@ -73,10 +73,10 @@ func (in inputs) refusals(ctx context.Context, current *v1beta1.Application) []s
 }
 
 // checkEdit returns those refusals as problems, after those of KubeVela's own webhook.
-func (in inputs) checkEdit(ctx context.Context) problem.List {
+func (in inputs) checkEdit(ctx context.Context) input.Problems {
 	problems := in.checkChartsAsKubeVela(ctx)
 	for _, refusal := range in.refusals(ctx, in.current(ctx)) {
-		problems = append(problems, problem.At(field.NewPath("spec", "components"), "the hub would refuse this edit: %s", refusal))
+		problems = append(problems, input.ProblemAt(field.NewPath("spec", "components"), "the hub would refuse this edit: %s", refusal))
 	}
 	return problems
 }
@@ -84,7 +84,7 @@ func (in inputs) checkEdit(ctx context.Context) problem.List {
 // warnOfUnapplied names the vClusters that the hub would accept, and never create.
 func (in inputs) warnOfUnapplied() {
 	for _, c := range in.app.Spec.Components {
-		if workflow.IsVCluster(c) && !admission.MayApply(in.app.Application, c.Name) {
+		if kubevela.IsVCluster(c) && !admission.MayApply(in.app.Application, c.Name) {
 			in.warn("no step creates the vCluster of component %q; list it in the components of a join-cluster step", c.Name)
 		}
 	}
@@ -97,7 +97,7 @@ func (in inputs) planRendered(ctx context.Context) ([]plan.Outcome, error) {
 	if err != nil || !plan.OnlyMakesClusters(in.app.Application) {
 		return outcomes, err
 	}
-	vclusters := slices.DeleteFunc(vcluster.Render(ctx, in.revision), func(v vcluster.VCluster) bool { return !v.Applied })
+	vclusters := slices.DeleteFunc(vclusterpreview.Render(ctx, in.revision), func(v vclusterpreview.VCluster) bool { return !v.Applied })
 	for _, v := range vclusters {
 		cluster, _ := clusters.Get(v.Environment.GetName())
 		object := plan.Object{Object: &override.Object{Rendered: v.Environment, Final: v.Environment}, OnHub: true}
@@ -117,19 +117,19 @@ func (in inputs) planCompared(ctx context.Context) ([]plan.Outcome, error) {
 }
 
 // side returns the Application as one side of a comparison of vClusters.
-func (in inputs) side(ctx context.Context) vcluster.Side {
-	return vcluster.SideOf(in.app.Application, vcluster.Render(ctx, in.revision))
+func (in inputs) side(ctx context.Context) vclusterpreview.Side {
+	return vclusterpreview.SideOf(in.app.Application, vclusterpreview.Render(ctx, in.revision))
 }
 
 // sideOnHub returns the vClusters that the hub's Application asks for or, if live is set, those that it has.
-func (in inputs) sideOnHub(ctx context.Context, current *v1beta1.Application, live bool) (vcluster.Side, error) {
+func (in inputs) sideOnHub(ctx context.Context, current *v1beta1.Application, live bool) (vclusterpreview.Side, error) {
 	if !live || !admission.HasVClusters(current) && !admission.HasVClusters(in.app.Application) {
-		return vcluster.SideOf(current, in.renderOnHub(ctx, current)), nil
+		return vclusterpreview.SideOf(current, in.renderOnHub(ctx, current)), nil
 	}
-	environments, err := vcluster.ReadLive(ctx, in.hub, client.ObjectKeyFromObject(in.app.Application))
+	environments, err := vclusterpreview.ReadLive(ctx, in.hub, client.ObjectKeyFromObject(in.app.Application))
 	if apierrors.IsForbidden(err) {
 		in.warn("vClusters are compared with the hub's Application, because you may not list vclusterenvironments")
 		return in.sideOnHub(ctx, current, false)
 	}
-	return vcluster.Side{Application: current, Environments: environments}, err
+	return vclusterpreview.Side{Application: current, Environments: environments}, err
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla"
 )
 
 // versionPatience keeps a hub that is down from holding up a question about the CLI.
@@ -66,7 +66,7 @@ A hub that cannot tell within 5 seconds is reported, and is no failure.`,
 }
 
 func (v *versionCommand) run(cmd *cobra.Command) error {
-	found := versions{Client: clientVersion{version.Release(), version.Commit(), runtime.GOOS + "/" + runtime.GOARCH}}
+	found := versions{Client: clientVersion{flotilla.Version(), flotilla.Commit(), runtime.GOOS + "/" + runtime.GOARCH}}
 	if !v.clientOnly {
 		found.Addon = v.askHub(cmd.Context())
 	}

@@ -3,7 +3,7 @@ package delivery
 import (
 	"slices"
 
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 

@@ -8,10 +8,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 // A ChartReader answers what charts ask about clusters in a preview, as the caller. What it cannot
@@ -19,7 +19,7 @@ import (
 type ChartReader struct {
 	Hub Hub
 	// Registered lacks the clusters that the Application has yet to create.
-	Registered clusterset.Fleet
+	Registered fleet.Fleet
 	// Inventories are the Application's. They say which objects are a chart's own.
 	Inventories []v1alpha1.ClusterInventory
 	Warn        func(message string)

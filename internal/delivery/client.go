@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
@@ -68,7 +68,7 @@ func (h Hub) ConfigAs(cluster string, as kubevela.Identity) *rest.Config {
 	if as.User != "" {
 		config.Impersonate = rest.ImpersonationConfig{UserName: as.User, Groups: as.GroupList()}
 	}
-	if as.Own && cluster != clusterset.Hub {
+	if as.Own && cluster != fleet.Hub {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return passIdentityOn{next} })
 	}
 	return config

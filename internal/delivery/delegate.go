@@ -20,9 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // delegatedInterval is how often KubeVela looks at the workloads of a delegated Application that has finished.
@@ -231,7 +231,7 @@ func (p *pass) putDelegated(ctx context.Context, delegations []Delegation, mustS
 	skipped := skipUntilJobsComplete(wanted, d.live, unchanged, d.jobs)
 	if unchanged && !retry && slices.Equal(skipped, skippedComponents(d.live)) {
 		wanted.Annotations[oam.AnnotationPublishVersion], wanted.Spec.Components = has, d.live.Spec.Components
-		if keep && !mustStay && len(skipped) == 0 && p.order.Removal.CollectDelegated && !p.order.HubOnly && workflow.Succeeded(d.live) {
+		if keep && !mustStay && len(skipped) == 0 && p.order.Removal.CollectDelegated && !p.order.HubOnly && kubevela.WorkflowSucceeded(d.live) {
 			if err := p.retainDelegated(ctx, delegations[len(delegations)-1].Policies, false); err != nil {
 				return err
 			}

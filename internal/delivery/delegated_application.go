@@ -16,7 +16,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	flotillav1alpha1 "github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // applyProperties are those of KubeVela's apply-component step.
@@ -82,9 +82,9 @@ func (t Target) DelegatedApplication(delegations []Delegation, final bool) *v1be
 // delegationsOf reads back what DelegatedApplication was given, by step.
 func delegationsOf(app *v1beta1.Application) map[string]Delegation {
 	delegations := map[string]Delegation{}
-	for _, step := range workflow.Steps(app) {
+	for _, step := range kubevela.Steps(app) {
 		var applied applyProperties
-		_ = json.Unmarshal(workflow.Raw(step.Properties), &applied) // A step that is not ours names no component.
+		_ = json.Unmarshal(kubevela.RawProperties(step.Properties), &applied) // A step that is not ours names no component.
 		for _, component := range app.Spec.Components {
 			if component.Name == applied.Component {
 				delegations[step.Name] = Delegation{Component: withoutJobTrait(component), Namespace: applied.Namespace}

@@ -12,8 +12,8 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // delegatedHealth returns how KubeVela says a component stands at its Application's
@@ -39,7 +39,7 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 	var step workflowv1alpha1.StepStatus
 	for name, has := range delegationsOf(app) {
 		if has.Component.Name == d.Component.Name && has.Namespace == d.Namespace {
-			step = workflow.Statuses(app)[name]
+			step = kubevela.CurrentStepStatuses(app)[name]
 		}
 	}
 	if step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed {
@@ -71,12 +71,12 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 // atPresentSpec reports whether an Application's status is about its present components. Its generation
 // does not tell, for that also moves when only the garbage collection changes.
 func atPresentSpec(app *v1beta1.Application) bool {
-	return app != nil && workflow.IsCurrent(app)
+	return app != nil && kubevela.WorkflowIsCurrent(app)
 }
 
 // failedBefore reports whether the workflow of an Application's present spec ended before some time.
 func failedBefore(app *v1beta1.Application, t time.Time) bool {
-	return workflow.IsCurrent(app) && app.Status.Workflow.Finished && app.Status.Workflow.EndTime.Time.Before(t)
+	return kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished && app.Status.Workflow.EndTime.Time.Before(t)
 }
 
 // gist takes from a failed step's message what KubeVela's CUE wraps it in, which may end with all of the component.

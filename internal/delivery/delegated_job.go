@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery/health"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -56,7 +56,7 @@ func (p *pass) readDelegatedJobs(ctx context.Context, app *v1beta1.Application) 
 	for _, tracked := range slices.Concat(current, trackers.All()) {
 		job := &delegatedJob{ref: tracked.ObjectReference, component: tracked.Component, health: rollout.ComponentHealth{State: rollout.Unknown}}
 		job.ref.OnHub = tracked.Cluster != p.Cluster
-		if !isJob(tracked.APIVersion, tracked.Kind) || job.ref.OnHub && tracked.Cluster != clusterset.Hub || slices.Contains(seen, job.ref) {
+		if !isJob(tracked.APIVersion, tracked.Kind) || job.ref.OnHub && tracked.Cluster != fleet.Hub || slices.Contains(seen, job.ref) {
 			continue
 		}
 		seen = append(seen, job.ref)

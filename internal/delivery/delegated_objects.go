@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery/health"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // judgeDelegatedObjects adds to a component's health that of the objects which KubeVela has
@@ -48,7 +48,7 @@ func (p *pass) readDelegatedObjects(ctx context.Context) ([]*unstructured.Unstru
 	d := p.delegated
 	var objects []*unstructured.Unstructured
 	for _, applied := range d.live.Status.AppliedResources {
-		if cmp.Or(applied.Cluster, clusterset.Hub) != p.Cluster {
+		if cmp.Or(applied.Cluster, fleet.Hub) != p.Cluster {
 			continue
 		}
 		ref := v1alpha1.ObjectReference{APIVersion: applied.APIVersion, Kind: applied.Kind, Namespace: applied.Namespace, Name: applied.Name}

@@ -15,10 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // garbageCollectIn takes policies that the Encoder has read, and so cannot fail.
@@ -88,7 +87,7 @@ func (p *pass) retainDelegated(ctx context.Context, policies []v1beta1.AppPolicy
 	for _, tracked := range lost {
 		entry := v1alpha1.InventoryObject{ObjectReference: tracked.ObjectReference, Trait: tracked.Trait, GarbageCollect: tracked.Keep, Applied: true}
 		switch entry.OnHub = tracked.Cluster != p.Cluster; {
-		case entry.OnHub && tracked.Cluster != clusterset.Hub || p.active.Has(entry.ObjectReference) || rollout.IndexObjects(p.Receipts.Retained).Has(entry.ObjectReference):
+		case entry.OnHub && tracked.Cluster != fleet.Hub || p.active.Has(entry.ObjectReference) || rollout.IndexObjects(p.Receipts.Retained).Has(entry.ObjectReference):
 		case listed.Has(entry.ObjectReference):
 			recorded = append(recorded, tracked)
 		default:
@@ -151,7 +150,7 @@ func (p *pass) followOffer(ctx context.Context, o placed, live *unstructured.Uns
 			return true, nil
 		}
 	}
-	if p.delegated != nil && !p.order.Removal.Final && (len(p.delegated.due) > 0 || p.delegated.live != nil && !workflow.Succeeded(p.delegated.live)) {
+	if p.delegated != nil && !p.order.Removal.Final && (len(p.delegated.due) > 0 || p.delegated.live != nil && !kubevela.WorkflowSucceeded(p.delegated.live)) {
 		return false, waitFor("it may be one of a delegated component's")
 	}
 	_, err = o.patchMetadata(ctx, live, metadataPatch{Labels: ownedBy(p.Application)})

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A Drift is a change to an object, made behind the Application's back, that has been undone.
@@ -32,9 +32,9 @@ func (d Drift) String() string {
 	case len(d.Fields) == 0:
 		return d.Object.String() + " had been deleted, and was created again"
 	case len(d.Managers) == 0:
-		return fmt.Sprintf("%s: put back %s, removed by a client that left no name", d.Object, problem.Some(d.Fields))
+		return fmt.Sprintf("%s: put back %s, removed by a client that left no name", d.Object, input.SomeNames(d.Fields))
 	}
-	return fmt.Sprintf("%s: put back %s, changed by %s", d.Object, problem.Some(d.Fields), strings.Join(d.Managers, " and "))
+	return fmt.Sprintf("%s: put back %s, changed by %s", d.Object, input.SomeNames(d.Fields), strings.Join(d.Managers, " and "))
 }
 
 // repair puts back what others have changed of an applied object, and returns that as it then is.

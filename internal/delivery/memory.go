@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // memory is what a Syncer keeps from one pass to the next. Losing it costs time, and nothing else.

@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery/health"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/problem"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 // Plan plans the steps of a revision for a fleet, in the terms that a rollout is decided in.
-func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planner, inventory clusterset.Inventory, key []byte) (*rollout.Revision, error) {
+func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planner, inventory fleet.Inventory, key []byte) (*rollout.Revision, error) {
 	encoder, err := NewEncoder(app, key)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (e *Encoder) placement(step string, planned plan.Placement) (rollout.Placem
 }
 
 // checkSize adds components to the sizes of a cluster's, and refuses what one inventory could not hold.
-func checkSize(cluster string, sizes map[string]int, components []v1alpha1.InventoryComponent) problem.List {
+func checkSize(cluster string, sizes map[string]int, components []v1alpha1.InventoryComponent) input.Problems {
 	for _, c := range components {
 		size := len(c.Content) * 4 / 3 // It is stored as base64.
 		for _, o := range c.Objects {
@@ -106,8 +106,8 @@ func checkSize(cluster string, sizes map[string]int, components []v1alpha1.Inven
 	if total <= maxInventory {
 		return nil
 	}
-	p := problem.At(field.NewPath("spec", "components"),
+	p := input.ProblemAt(field.NewPath("spec", "components"),
 		"the cluster's objects take %d KiB compressed, over the limit of %d; share the components among several Applications", total>>10, maxInventory>>10)
 	p.Clusters = []string{cluster}
-	return problem.List{p}
+	return input.Problems{p}
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/flotilla-oam/flotilla/internal/conceal"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 )
 
 // Whoever may see an Application may read its inventories, so the Secrets in them are
@@ -37,9 +37,9 @@ const Withheld = "withheld"
 
 // Redact returns a Secret with a digest for each value, which is enough to tell that one has changed.
 // It returns any other object as it is.
-func Redact(manifest map[string]any) map[string]any { return redact(manifest, false) }
+func Redact(manifest map[string]any) map[string]any { return withoutSecretValues(manifest, false) }
 
-func redact(manifest map[string]any, withhold bool) map[string]any {
+func withoutSecretValues(manifest map[string]any, withhold bool) map[string]any {
 	secret := &unstructured.Unstructured{Object: manifest}
 	if !isSecret(secret) {
 		return manifest
@@ -60,12 +60,12 @@ func redact(manifest map[string]any, withhold bool) map[string]any {
 // sealedObject is what is encrypted of an object that is no Secret. It is compressed first, since it cannot be afterwards.
 type sealedObject struct {
 	Manifest map[string]any `json:"manifest"`
-	Secrets  conceal.Masker `json:"secrets"`
+	Secrets  redact.Masker  `json:"secrets"`
 }
 
 // masked returns a manifest without some secrets, but for what the inventory lists it by.
-func masked(manifest map[string]any, secrets conceal.Masker) map[string]any {
-	concealed, _ := conceal.In(manifest, secrets.Mask)
+func masked(manifest map[string]any, secrets redact.Masker) map[string]any {
+	concealed, _ := redact.In(manifest, secrets.Mask)
 	whole, object := unstructured.Unstructured{Object: manifest}, unstructured.Unstructured{Object: concealed.(map[string]any)}
 	object.SetGroupVersionKind(whole.GroupVersionKind())
 	object.SetNamespace(whole.GetNamespace())
@@ -79,7 +79,7 @@ func (o *Object) seal(key []byte, withhold bool) (err error) {
 	switch {
 	case isSecret(&unstructured.Unstructured{Object: o.Manifest}):
 		plain, err = json.Marshal(o.Manifest)
-		o.Manifest = redact(o.Manifest, withhold)
+		o.Manifest = withoutSecretValues(o.Manifest, withhold)
 	case len(o.secrets) > 0:
 		plain, err = json.Marshal(sealedObject{o.Manifest, o.secrets})
 		plain, o.Manifest, o.secrets = compressor.EncodeAll(plain, nil), masked(o.Manifest, o.secrets), nil

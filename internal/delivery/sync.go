@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/conceal"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -51,10 +51,10 @@ func NewSyncer(hub Hub, target Target, key []byte) (*Syncer, error) {
 	s := &Syncer{Target: target, key: key, memory: newMemory()}
 	var errCluster, errHub, errApplications error
 	s.cluster, errCluster = hub.Connect(target.Cluster, target.Identity)
-	s.hub, errHub = hub.Connect(clusterset.Hub, target.Identity)
+	s.hub, errHub = hub.Connect(fleet.Hub, target.Identity)
 	// A service account need have no rights on the hub. A user must be the writer, to become the Application's user.
 	if s.applications = s.hub; !target.Identity.Person {
-		s.applications, errApplications = hub.Connect(clusterset.Hub, kubevela.Identity{})
+		s.applications, errApplications = hub.Connect(fleet.Hub, kubevela.Identity{})
 	}
 	return s, errors.Join(errCluster, errHub, errApplications)
 }
@@ -79,7 +79,7 @@ type pass struct {
 	components []*component
 	// active has their objects, and secrets the values in those that no message may have.
 	active  rollout.ObjectIndex[v1alpha1.InventoryObject]
-	secrets conceal.Masker
+	secrets redact.Masker
 	slots   chan struct{}
 	// delegated is nil if the inventory has no delegated component.
 	delegated *delegation
@@ -101,7 +101,7 @@ func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySp
 	}
 	p.removeDropped(ctx)
 	p.writeDelegated(ctx)
-	p.secrets = conceal.Join(p.secrets, p.delegated.secrets())
+	p.secrets = redact.Join(p.secrets, p.delegated.secrets())
 	p.Observation.Removing = p.secrets.Mask(p.Observation.Removing)
 	for _, c := range p.components {
 		c.health.ChangedAt, c.health.Message = rollout.ChangedAt(c.InventoryComponent), p.secrets.Mask(c.health.Message)

@@ -13,8 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // A Tracked object is one that KubeVela applied for an Application at an earlier
@@ -43,7 +42,7 @@ func ReadTrackers(ctx context.Context, hub client.Reader, app *v1beta1.Applicati
 	slices.SortFunc(list.Items, func(a, b v1beta1.ResourceTracker) int {
 		return cmp.Compare(a.Spec.ApplicationGeneration, b.Spec.ApplicationGeneration)
 	})
-	return Trackers{workflow.Revision(app), list.Items}, nil
+	return Trackers{LatestRevision(app), list.Items}, nil
 }
 
 // Earlier returns what the latest revision has not applied again.
@@ -115,7 +114,7 @@ func (t Trackers) isCurrent(tracker v1beta1.ResourceTracker) bool {
 func trackedOf(tracker v1beta1.ResourceTracker, object v1beta1.ManagedResource) Tracked {
 	tracked := Tracked{
 		ObjectReference: v1alpha1.ObjectReference{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name},
-		Cluster:         cmp.Or(object.Cluster, clusterset.Hub), Component: object.Component, Trait: object.Trait,
+		Cluster:         cmp.Or(object.Cluster, fleet.Hub), Component: object.Component, Trait: object.Trait,
 	}
 	switch {
 	case tracker.Spec.Type == v1beta1.ResourceTrackerTypeVersioned:

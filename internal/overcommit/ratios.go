@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A Ratio is named as the component's parameter, and as its ConfigMap's key.
@@ -39,18 +38,18 @@ type Ratios map[Ratio]int64
 
 // ParseRatios reads a ConfigMap's data. An empty value counts as none, because
 // KubeVela never takes a key out of a ConfigMap.
-func ParseRatios(data map[string]string) (Ratios, []strict.Flaw) {
+func ParseRatios(data map[string]string) (Ratios, []input.FieldError) {
 	ratios := Ratios{}
-	var flaws []strict.Flaw
+	var flaws []input.FieldError
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		at, ratio := strict.Steps{"data", key}, Ratio(key)
+		at, ratio := input.FieldPath{"data", key}, Ratio(key)
 		if highest[ratio] == 0 {
 			known := []string{string(MemoryRequestToLimit), string(LimitCPUToMemory), string(CPURequestToLimit)}
-			flaws = append(flaws, strict.Flawed(at, "no ratio has this name%s", problem.Suggest(key, known))...)
+			flaws = append(flaws, input.NewFieldError(at, "no ratio has this name%s", input.Suggest(key, known))...)
 		} else if percent, err := ratio.Parse(data[key]); err == nil {
 			ratios[ratio] = percent
 		} else if data[key] != "" {
-			flaws = append(flaws, strict.Flawed(at, "%v", err)...)
+			flaws = append(flaws, input.NewFieldError(at, "%v", err)...)
 		}
 	}
 	return ratios, flaws

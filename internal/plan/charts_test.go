@@ -13,10 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/flotilla-oam/flotilla/internal/override"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 // storeChart has a Service, and as many Deployments as its values ask for.

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
 // An Identity is what makes two manifests the same object on a cluster.
@@ -23,8 +23,8 @@ func (o Object) Identity() Identity {
 }
 
 // check looks at one cluster's final objects.
-func (s *Step) check(parts []Part) problem.List {
-	var problems problem.List
+func (s *Step) check(parts []Part) input.Problems {
+	var problems input.Problems
 	seen := map[Identity]Object{}
 	for _, part := range parts {
 		for _, o := range part.Objects {
@@ -51,8 +51,8 @@ func (s *Step) check(parts []Part) problem.List {
 }
 
 // blame lays a problem at the last override of an object, or else at its component.
-func (s *Step) blame(o Object, format string, args ...any) problem.Problem {
-	p := problem.At(s.componentPath(o.Component), format, args...)
+func (s *Step) blame(o Object, format string, args ...any) input.Problem {
+	p := input.ProblemAt(s.componentPath(o.Component), format, args...)
 	if n := len(o.Writes); n > 0 {
 		last := o.Writes[n-1]
 		p.Path, p.Policy, p.Set = last.Path.String(), last.Policy, last.Set

@@ -5,19 +5,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // checkNames refuses a name that is too long for the label that every object gets it as.
-func (s *Step) checkNames() problem.List {
+func (s *Step) checkNames() input.Problems {
 	const message = "the name has %d characters, and objects get it as the label %s; use at most %d"
-	var problems problem.List
+	var problems input.Problems
 	if n := len(s.app.Name); n > validation.LabelValueMaxLength {
-		problems = append(problems, problem.At(field.NewPath("metadata", "name"), message, n, oam.LabelAppName, validation.LabelValueMaxLength))
+		problems = append(problems, input.ProblemAt(field.NewPath("metadata", "name"), message, n, oam.LabelAppName, validation.LabelValueMaxLength))
 	}
 	for _, c := range s.components {
 		if n := len(c.Name); n > validation.LabelValueMaxLength {
-			problems = append(problems, problem.At(s.componentPath(c.Name).Child("name"), message, n, oam.LabelAppComponent, validation.LabelValueMaxLength))
+			problems = append(problems, input.ProblemAt(s.componentPath(c.Name).Child("name"), message, n, oam.LabelAppComponent, validation.LabelValueMaxLength))
 		}
 	}
 	return problems

@@ -1,12 +1,12 @@
 package plan
 
 import (
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
 // checkReferences refuses a rename or a move that breaks a reference between a step's parts and those of earlier steps.
-func checkReferences(earlier, parts []Part) problem.List {
+func checkReferences(earlier, parts []Part) input.Problems {
 	first, _ := overridable(earlier)
 	second, _ := overridable(parts)
 	return override.CheckAcrossSteps(first, second)

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 func TestAStepWhoseStatusCouldNotBeStoredIsRefused(t *testing.T) {
@@ -20,11 +20,11 @@ func TestAStepWhoseStatusCouldNotBeStoredIsRefused(t *testing.T) {
 	revision := sourcetest.Revision(t, fmt.Sprintf(
 		"components: [%s]\npolicies: [%s]\nworkflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: [all]}}]}", components, onAll), named)
 	planFor := func(size int) plan.Plan {
-		clusters := make([]clusterset.Cluster, size)
+		clusters := make([]fleet.Cluster, size)
 		for i := range clusters {
-			clusters[i] = clusterset.Cluster{Name: fmt.Sprintf("twenty-letters-%05d", i), Labels: map[string]string{v1alpha1.LabelClusterSet: "prod"}}
+			clusters[i] = fleet.Cluster{Name: fmt.Sprintf("twenty-letters-%05d", i), Labels: map[string]string{v1alpha1.LabelClusterSet: "prod"}}
 		}
-		return plan.Planners(revision)[0].Plan(t.Context(), clusterset.NewFleet(clusters, nil))
+		return plan.Planners(revision)[0].Plan(t.Context(), fleet.New(clusters, nil))
 	}
 
 	if p := planFor(3500); len(p.Problems) > 0 || len(p.Placements[3499].Parts) != 5 {

@@ -6,18 +6,17 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/flotilla-oam/flotilla/internal/conceal"
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/strict"
-	"github.com/flotilla-oam/flotilla/internal/validity"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
 
 // checkValidity refuses an object that is not valid for its kind.
-func (s *Step) checkValidity(part Part, o Object) problem.List {
-	var flaws []strict.Flaw
+func (s *Step) checkValidity(part Part, o Object) input.Problems {
+	var flaws []input.FieldError
 	// KubeVela applies in another way, which takes some of what server-side apply refuses.
-	options := validity.Options{Partial: o.partial || s.Stock != nil}
+	options := validate.Options{Partial: o.partial || s.Stock != nil}
 	// A stand-in for what a chart generates need not fit a CRD as the real value does.
 	if len(o.Generated) == 0 {
 		options.CRD = o.CRDs.CRD(o.Final.GroupVersionKind().GroupKind())
@@ -25,13 +24,13 @@ func (s *Step) checkValidity(part Part, o Object) problem.List {
 	if len(o.Writes) == 0 {
 		flaws = part.Flaws(o.Rendered, options)
 	} else {
-		flaws = validity.Check(o.Final, options)
+		flaws = validate.Check(o.Final, options)
 	}
-	var problems problem.List
+	var problems input.Problems
 	for _, flaw := range flaws {
-		var p problem.Problem
+		var p input.Problem
 		if write := culprit(o, flaw, options); write != nil {
-			p = problem.At(write.Path, "%s", flaw)
+			p = input.ProblemAt(write.Path, "%s", flaw)
 			p.Policy, p.Set = write.Policy, write.Set
 		} else if part.IsStockStray(flaw) {
 			continue
@@ -41,9 +40,9 @@ func (s *Step) checkValidity(part Part, o Object) problem.List {
 				value, _ := flaw.Steps.In(o.Final.Object)
 				at = part.Source(flaw.Steps, value).From(at)
 			}
-			p = problem.At(at, "%s", flaw)
+			p = input.ProblemAt(at, "%s", flaw)
 		}
-		p.Object, p.Message = override.Describe(o.Rendered), part.Conceal(conceal.Join(o.Secrets, conceal.MaskerOf(o.Final.Object)).Mask(p.Message))
+		p.Object, p.Message = override.Describe(o.Rendered), part.Conceal(redact.Join(o.Secrets, redact.MaskerOf(o.Final.Object)).Mask(p.Message))
 		problems = append(problems, p)
 	}
 	return problems
@@ -51,7 +50,7 @@ func (s *Step) checkValidity(part Part, o Object) problem.List {
 
 // culprit returns the write since which an object has had a flaw, or nil if it
 // was rendered with it.
-func culprit(o Object, flaw strict.Flaw, options validity.Options) *override.Write {
+func culprit(o Object, flaw input.FieldError, options validate.Options) *override.Write {
 	for i := len(o.Writes) - 1; i >= 0; i-- {
 		before := o.Rendered.Object
 		if i > 0 {
@@ -65,9 +64,9 @@ func culprit(o Object, flaw strict.Flaw, options validity.Options) *override.Wri
 }
 
 // hadFlaw compares values and not indexes, since a write may move a list's items.
-func hadFlaw(before, after map[string]any, flaw strict.Flaw, options validity.Options) bool {
+func hadFlaw(before, after map[string]any, flaw input.FieldError, options validate.Options) bool {
 	like := func(object map[string]any) (values []any) {
-		for _, f := range validity.Check(&unstructured.Unstructured{Object: object}, options) {
+		for _, f := range validate.Check(&unstructured.Unstructured{Object: object}, options) {
 			if f.Message == flaw.Message && slices.Equal(f.Steps.Keys(), flaw.Steps.Keys()) {
 				value, _ := f.Steps.In(object)
 				values = append(values, value)

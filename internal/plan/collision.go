@@ -7,12 +7,12 @@ import (
 
 	"github.com/oam-dev/kubevela/pkg/cue/definition"
 
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
 // collision says what makes each of two objects that end with one identity, and how to part them.
-func (s *Step) collision(o, other Object) problem.Problem {
+func (s *Step) collision(o, other Object) input.Problem {
 	if len(o.Writes)+len(other.Writes) > 0 {
 		return s.blame(o, "comes from %s and ends as %s, and so does %s of %s; give one another name",
 			origin(o), override.Describe(o.Final), override.Describe(other.Rendered), origin(other))

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
-	"github.com/flotilla-oam/flotilla/internal/schemas"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 // knownCRDs is what a planner knows of custom kinds during one plan.
@@ -112,7 +112,7 @@ func (b brought) giveCatalogs(cluster string, parts []Part, find finder) (there,
 	there, onHub = schemas.NewCatalog(b.there...), schemas.NewCatalog(b.onHub...)
 	if find != nil {
 		there.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(cluster, kind) }
-		onHub.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(clusterset.Hub, kind) }
+		onHub.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(fleet.Hub, kind) }
 	}
 	for _, part := range parts {
 		for _, o := range part.Objects {
@@ -126,7 +126,7 @@ func (b brought) giveCatalogs(cluster string, parts []Part, find finder) (there,
 
 // override applies a cluster's overrides to its parts, and leaves each object with the CRDs to be checked against.
 // If it says what it waits for, the parts are of no use.
-func (p *Planner) override(ctx context.Context, target Target, parts []Part) (problems problem.List, waiting string) {
+func (p *Planner) override(ctx context.Context, target Target, parts []Part) (problems input.Problems, waiting string) {
 	cluster, source := target.Cluster.Name, p.crds.source
 	var forOverrides, forChecks finder
 	if source != nil {
@@ -164,7 +164,7 @@ func (p *Planner) waitForChart(target Target, why string) Placement {
 }
 
 // explainMisses says why a cluster's objects cannot be overridden without some CRDs, if they cannot.
-func (p *Planner) explainMisses(misses []schemas.Miss, b brought, parts []Part) (problems problem.List, waiting string) {
+func (p *Planner) explainMisses(misses []schemas.Miss, b brought, parts []Part) (problems input.Problems, waiting string) {
 	for _, miss := range misses {
 		cure := "try again once it can be read, or add it to the Application"
 		switch {
@@ -177,13 +177,13 @@ func (p *Planner) explainMisses(misses []schemas.Miss, b brought, parts []Part) 
 		case errors.Is(miss.Err, schemas.ErrNotServed):
 			cure = "install its CRD there first, add that to the Application, or use specOverride"
 		}
-		found := problem.At(p.path, "how the lists of a %s merge is in the CRD of %s, but %v; %s", miss.Kind.Kind, miss.Kind.GroupVersion(), miss.Err, cure)
+		found := input.ProblemAt(p.path, "how the lists of a %s merge is in the CRD of %s, but %v; %s", miss.Kind.Kind, miss.Kind.GroupVersion(), miss.Err, cure)
 		for _, part := range parts {
 			if i := slices.IndexFunc(part.Objects, func(o Object) bool { return o.Final.GroupVersionKind() == miss.Kind && len(o.Writes) > 0 }); i >= 0 {
 				found = p.blame(part.Objects[i], "%s", found.Message)
 			}
 		}
-		if !slices.ContainsFunc(problems, func(other problem.Problem) bool { return other.Message == found.Message }) {
+		if !slices.ContainsFunc(problems, func(other input.Problem) bool { return other.Message == found.Message }) {
 			problems = append(problems, found)
 		}
 	}

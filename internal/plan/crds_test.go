@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
-	"github.com/flotilla-oam/flotilla/internal/schemas"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 // unreadable is a fleet in which cluster b's CRDs cannot be had, and a's say that a Gear's teeth merge by name.

@@ -1,19 +1,19 @@
 package plan
 
 import (
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // A Verdict is what one topology of a step makes of a cluster.
 type Verdict struct {
 	Policy   string
 	Selected bool
-	Reasons  []clusterset.Reason
+	Reasons  []fleet.Reason
 }
 
 // Verdicts returns what each of the step's topologies makes of a cluster. A
 // step with Problems has none.
-func (s *Step) Verdicts(fleet clusterset.Fleet, cluster clusterset.Cluster) []Verdict {
+func (s *Step) Verdicts(fleet fleet.Fleet, cluster fleet.Cluster) []Verdict {
 	if len(s.Problems) > 0 {
 		return nil
 	}

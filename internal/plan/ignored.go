@@ -10,8 +10,8 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // This file refuses what would have no effect, which is most often left over from KubeVela's own steps.
@@ -50,12 +50,12 @@ func (s *Step) withoutDeployProperties(properties []byte) []byte {
 
 // CheckIgnored refuses a clusterset-deploy step that the controller would not see,
 // and beside such steps what only KubeVela's own would follow.
-func CheckIgnored(app *v1beta1.Application) problem.List {
-	var problems problem.List
+func CheckIgnored(app *v1beta1.Application) input.Problems {
+	var problems input.Problems
 	var planned bool
-	for _, step := range workflow.Steps(app) {
-		if planned = planned || step.Type == workflow.TypeDeploy; strings.HasPrefix(step.Type, workflow.TypeDeploy+"@") {
-			problems = append(problems, problem.At(step.Path.Child("type"), "clusterset-deploy has the version of the controller, and a pinned step would never start; remove the version"))
+	for _, step := range kubevela.Steps(app) {
+		if planned = planned || step.Type == kubevela.StepClusterSetDeploy; strings.HasPrefix(step.Type, kubevela.StepClusterSetDeploy+"@") {
+			problems = append(problems, input.ProblemAt(step.Path.Child("type"), "clusterset-deploy has the version of the controller, and a pinned step would never start; remove the version"))
 		}
 	}
 	if !planned {
@@ -64,15 +64,15 @@ func CheckIgnored(app *v1beta1.Application) problem.List {
 	return slices.Concat(problems, unfollowedPolicies(app), unpassedValues(app))
 }
 
-func unfollowedPolicies(app *v1beta1.Application) problem.List {
-	var problems problem.List
+func unfollowedPolicies(app *v1beta1.Application) input.Problems {
+	var problems input.Problems
 	for i, p := range app.Spec.Policies {
 		cure := unfollowedCures[p.Type]
 		if cure == "" || len(unknownSteps(app)) > 0 { // A step of an unknown type may read any policy.
 			continue
 		}
 		if !slices.ContainsFunc(everyStep(app), func(s *Step) bool { return slices.Contains(s.policies, p.Name) }) {
-			problems = append(problems, problem.At(field.NewPath("spec", "policies").Index(i),
+			problems = append(problems, input.ProblemAt(field.NewPath("spec", "policies").Index(i),
 				"policy %q would be ignored, because no step follows it; %s", p.Name, cure))
 		}
 	}
@@ -81,9 +81,9 @@ func unfollowedPolicies(app *v1beta1.Application) problem.List {
 
 // unpassedValues refuses a value that is to go between a step and a component of a clusterset-deploy
 // step. Only apply-component passes such a value on, so whichever needs it would wait for ever.
-func unpassedValues(app *v1beta1.Application) problem.List {
+func unpassedValues(app *v1beta1.Application) input.Problems {
 	stepOutputs, componentOutputs := map[string]string{}, map[string]string{}
-	for _, step := range workflow.Steps(app) {
+	for _, step := range kubevela.Steps(app) {
 		for _, output := range step.Outputs {
 			stepOutputs[output.Name] = step.Name
 		}
@@ -96,20 +96,20 @@ func unpassedValues(app *v1beta1.Application) problem.List {
 	deployedBy := func(steps []*Step, component string) bool {
 		return slices.ContainsFunc(steps, func(s *Step) bool { return slices.Contains(s.Components(), component) })
 	}
-	var problems problem.List
+	var problems input.Problems
 	for i, c := range app.Spec.Components {
-		for j, input := range c.Inputs {
-			if step := stepOutputs[input.From]; step != "" && componentOutputs[input.From] == "" && deployedBy(Steps(app), c.Name) {
-				problems = append(problems, problem.At(field.NewPath("spec", "components").Index(i).Child("inputs").Index(j),
-					"clusterset-deploy cannot give component %q the output %q of step %q; write the value in its properties, or deploy it with an apply-component step", c.Name, input.From, step))
+		for j, in := range c.Inputs {
+			if step := stepOutputs[in.From]; step != "" && componentOutputs[in.From] == "" && deployedBy(Steps(app), c.Name) {
+				problems = append(problems, input.ProblemAt(field.NewPath("spec", "components").Index(i).Child("inputs").Index(j),
+					"clusterset-deploy cannot give component %q the output %q of step %q; write the value in its properties, or deploy it with an apply-component step", c.Name, in.From, step))
 			}
 		}
 	}
-	for _, step := range workflow.Steps(app) {
-		for j, input := range step.Inputs {
-			if c := componentOutputs[input.From]; c != "" && stepOutputs[input.From] == "" && deployedBy(Steps(app), c) && !deployedBy(stockSteps(app), c) {
-				problems = append(problems, problem.At(step.Path.Child("inputs").Index(j),
-					"clusterset-deploy cannot give step %q the output %q of component %q; read the object with a read-object step, or deploy the component with an apply-component step", step.Name, input.From, c))
+	for _, step := range kubevela.Steps(app) {
+		for j, in := range step.Inputs {
+			if c := componentOutputs[in.From]; c != "" && stepOutputs[in.From] == "" && deployedBy(Steps(app), c) && !deployedBy(stockSteps(app), c) {
+				problems = append(problems, input.ProblemAt(step.Path.Child("inputs").Index(j),
+					"clusterset-deploy cannot give step %q the output %q of component %q; read the object with a read-object step, or deploy the component with an apply-component step", step.Name, in.From, c))
 			}
 		}
 	}
@@ -117,12 +117,12 @@ func unpassedValues(app *v1beta1.Application) problem.List {
 }
 
 // unusedPolicies finds offline what the addon's admission policy refuses on the hub.
-func unusedPolicies(app *v1beta1.Application, planners []*Planner) problem.List {
-	var problems problem.List
+func unusedPolicies(app *v1beta1.Application, planners []*Planner) input.Problems {
+	var problems input.Problems
 	for i, policy := range app.Spec.Policies {
 		used := slices.ContainsFunc(planners, func(p *Planner) bool { return p.unreadable || slices.Contains(p.policies, policy.Name) })
 		if !used && (policy.Type == TypeTopology || policy.Type == TypeOverride) {
-			problems = append(problems, problem.At(field.NewPath("spec", "policies").Index(i),
+			problems = append(problems, input.ProblemAt(field.NewPath("spec", "policies").Index(i),
 				"no clusterset-deploy step uses policy %q, so KubeVela would ignore it; list it in a step's policies, or remove it", policy.Name))
 		}
 	}

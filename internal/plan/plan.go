@@ -7,12 +7,12 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/conceal"
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 // A Plan is what one step would deploy.
@@ -21,7 +21,7 @@ type Plan struct {
 	Placements []Placement
 	// Problems has every mistake, those of the placements too, each once.
 	// Nothing of a new revision may be deployed while there are any.
-	Problems problem.List
+	Problems input.Problems
 }
 
 // A Placement is what one cluster gets.
@@ -29,7 +29,7 @@ type Placement struct {
 	Target
 	// Parts are in the Application's order, for one namespace after another. There are none if there are Problems.
 	Parts    []Part
-	Problems problem.List
+	Problems input.Problems
 	// Waiting says what a chart waits for, if one cannot be rendered yet. There are no Parts then.
 	Waiting string
 }
@@ -58,7 +58,7 @@ type Object struct {
 	// Generated has the paths of the fields in which a preview has stand-ins for what a chart generates.
 	Generated []string
 	// Secrets has the values that a chart has put in it, and got from a Secret or generated.
-	Secrets conceal.Masker
+	Secrets redact.Masker
 
 	// partial says that the cluster may have more of it than its manifest says.
 	partial bool
@@ -135,7 +135,7 @@ func (p *Planner) Reuse(earlier []*Planner) {
 }
 
 // Plan renders, overrides and checks every selected cluster.
-func (p *Planner) Plan(ctx context.Context, fleet clusterset.Fleet) Plan {
+func (p *Planner) Plan(ctx context.Context, fleet fleet.Fleet) Plan {
 	targets, problems := p.Select(fleet)
 	p.crds.begin(fleet.CRDs, targets)
 	tooMany, withinMargin := p.checkSize(targets)
@@ -180,7 +180,7 @@ func (p *Planner) Place(ctx context.Context, target Target) Placement {
 	return Placement{Target: target, Parts: parts}
 }
 
-func (p *Planner) render(ctx context.Context, target Target) (parts []Part, problems problem.List, waiting string) {
+func (p *Planner) render(ctx context.Context, target Target) (parts []Part, problems input.Problems, waiting string) {
 	for _, namespace := range target.Namespaces {
 		for _, component := range p.prepared {
 			// A chart may rest on what the one before it renders.
@@ -207,7 +207,7 @@ func (p *Planner) render(ctx context.Context, target Target) (parts []Part, prob
 }
 
 // renderComponent renders a component after some parts. Its error is a helmchart.Pending, or nil.
-func (p *Planner) renderComponent(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, problem.List, error) {
+func (p *Planner) renderComponent(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, input.Problems, error) {
 	if target.overrides.Varies(component.Spec.Name) {
 		return p.renderVariant(ctx, component, target, namespace, earlier)
 	}
@@ -230,7 +230,7 @@ func renderPart(ctx context.Context, component *render.Variant, target Target, n
 	}
 	for _, o := range objects {
 		elsewhere := o.Cluster != "" && o.Cluster != cluster.Name
-		if elsewhere && o.Cluster != clusterset.Hub {
+		if elsewhere && o.Cluster != fleet.Hub {
 			delegated := *component.Component
 			delegated.Opaque = fmt.Sprintf("it sends %s to cluster %s", override.Describe(o.Unstructured), o.Cluster)
 			return Part{Component: &delegated, Namespace: namespace}, nil

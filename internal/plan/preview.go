@@ -10,20 +10,20 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // Preview is Whole, but for an Application with no clusterset-deploy step it
 // plans what KubeVela's own steps would deploy.
-func Preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet clusterset.Fleet, options ...Option) ([]Outcome, problem.List) {
+func Preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	return preview(ctx, revision, fleet, PreviewedSteps(&revision.Spec.Application), options)
 }
 
 // PreviewEveryStep is Preview, but plans KubeVela's own steps beside clusterset-deploy steps too.
-func PreviewEveryStep(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet clusterset.Fleet, options ...Option) ([]Outcome, problem.List) {
+func PreviewEveryStep(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	return preview(ctx, revision, fleet, everyStep(&revision.Spec.Application), options)
 }
 
@@ -46,8 +46,8 @@ func PreviewedSteps(app *v1beta1.Application) []*Step {
 
 func everyStep(app *v1beta1.Application) []*Step {
 	var steps []*Step
-	for _, written := range workflow.RunSteps(app) {
-		if written.Type == workflow.TypeDeploy {
+	for _, written := range kubevela.RunSteps(app) {
+		if written.Type == kubevela.StepClusterSetDeploy {
 			steps = append(steps, readStep(app, written))
 		} else {
 			steps = append(steps, readStockStep(app, written)...)
@@ -56,7 +56,7 @@ func everyStep(app *v1beta1.Application) []*Step {
 	return steps
 }
 
-func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet clusterset.Fleet, steps []*Step, options []Option) ([]Outcome, problem.List) {
+func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, steps []*Step, options []Option) ([]Outcome, input.Problems) {
 	app := &revision.Spec.Application
 	for _, s := range steps {
 		if s.Stock != nil && s.Stock.skipsTerraform {
@@ -65,7 +65,7 @@ func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet c
 	}
 	ifNone := unknownSteps(app)
 	if len(ifNone) == 0 {
-		ifNone = append(ifNone, problem.At(field.NewPath("spec", "workflow"), "no step deploys a component; add a clusterset-deploy step"))
+		ifNone = append(ifNone, input.ProblemAt(field.NewPath("spec", "workflow"), "no step deploys a component; add a clusterset-deploy step"))
 	}
 	return combine(ctx, app, fleet, plannersOf(revision, steps, options), ifNone)
 }
@@ -78,7 +78,7 @@ func isTerraform(revision *v1beta1.ApplicationRevision, c common.ApplicationComp
 
 // stepsThatApplyNothing are the types of KubeVela's steps, and Flotilla's, that give no cluster an object.
 var stepsThatApplyNothing = []string{
-	workflow.TypeJoin, "step-group", "suspend", "notification", "webhook", "request", "print-message-in-status", "check-metrics",
+	kubevela.StepJoinCluster, "step-group", "suspend", "notification", "webhook", "request", "print-message-in-status", "check-metrics",
 	"collect-service-endpoints", "read-object", "read-config", "list-config", "generate-jdbc-connection", "restart-workflow",
 }
 
@@ -90,11 +90,11 @@ var policiesThatRenderNothing = []string{
 }
 
 // unknownSteps has a problem for each step that may apply objects, and that no preview follows.
-func unknownSteps(app *v1beta1.Application) problem.List {
-	var problems problem.List
-	for _, step := range workflow.Steps(app) {
-		if stockReaders[step.Type] == nil && step.Type != workflow.TypeDeploy && !slices.Contains(stepsThatApplyNothing, step.Type) {
-			problems = append(problems, problem.At(step.Path.Child("type"),
+func unknownSteps(app *v1beta1.Application) input.Problems {
+	var problems input.Problems
+	for _, step := range kubevela.Steps(app) {
+		if stockReaders[step.Type] == nil && step.Type != kubevela.StepClusterSetDeploy && !slices.Contains(stepsThatApplyNothing, step.Type) {
+			problems = append(problems, input.ProblemAt(step.Path.Child("type"),
 				"step %q is not previewed, because what a step of type %s applies is known only when it runs", step.Name, step.Type))
 		}
 	}
@@ -102,24 +102,24 @@ func unknownSteps(app *v1beta1.Application) problem.List {
 }
 
 // Gaps says what Preview, or else PreviewEveryStep, leaves out or takes for granted.
-func Gaps(app *v1beta1.Application, everyStep bool) problem.List {
-	var gaps problem.List
+func Gaps(app *v1beta1.Application, everyStep bool) input.Problems {
+	var gaps input.Problems
 	if len(Steps(app)) > 0 && !everyStep {
-		for _, step := range workflow.Steps(app) {
+		for _, step := range kubevela.Steps(app) {
 			if len(readStockStep(app, step)) > 0 {
-				gaps = append(gaps, problem.At(step.Path.Child("type"), "step %q is not previewed, because the Application has clusterset-deploy steps and this is KubeVela's own", step.Name))
+				gaps = append(gaps, input.ProblemAt(step.Path.Child("type"), "step %q is not previewed, because the Application has clusterset-deploy steps and this is KubeVela's own", step.Name))
 			}
 		}
 		return gaps
 	}
-	for _, step := range workflow.Steps(app) {
+	for _, step := range kubevela.Steps(app) {
 		if conditional := step.If != "" && step.If != "always"; conditional && (step.Type == "step-group" || len(readStockStep(app, step)) > 0) {
-			gaps = append(gaps, problem.At(step.Path.Child("if"), "step %q is previewed as though its condition were true", step.Name))
+			gaps = append(gaps, input.ProblemAt(step.Path.Child("if"), "step %q is previewed as though its condition were true", step.Name))
 		}
 	}
 	for i, p := range app.Spec.Policies {
 		if !slices.Contains(policiesThatRenderNothing, p.Type) {
-			gaps = append(gaps, problem.At(field.NewPath("spec", "policies").Index(i).Child("type"),
+			gaps = append(gaps, input.ProblemAt(field.NewPath("spec", "policies").Index(i).Child("type"),
 				"policy %q is not previewed, because only KubeVela evaluates the template of type %s", p.Name, p.Type))
 		}
 	}

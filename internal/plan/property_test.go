@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 // checkProperty is rapid.Check with a fixed seed. Pass -rapid.seed to explore.
@@ -85,8 +85,8 @@ func drawApplication(t *rapid.T, definitions *v1beta1.ApplicationRevision) *v1be
 	return withSpec(t, definitions, toEveryCluster(components, strings.Join(entries, ", ")))
 }
 
-var someClusters = rapid.SliceOfNDistinct(rapid.Custom(func(t *rapid.T) clusterset.Cluster {
-	c := clusterset.Cluster{Name: rapid.StringMatching("[a-f]").Draw(t, "name"), Labels: map[string]string{
+var someClusters = rapid.SliceOfNDistinct(rapid.Custom(func(t *rapid.T) fleet.Cluster {
+	c := fleet.Cluster{Name: rapid.StringMatching("[a-f]").Draw(t, "name"), Labels: map[string]string{
 		v1alpha1.LabelClusterSet: rapid.SampledFrom([]string{"prod", "staging"}).Draw(t, "set"),
 	}}
 	if region := rapid.SampledFrom([]string{"eu", "us", ""}).Draw(t, "region"); region != "" {
@@ -95,15 +95,15 @@ var someClusters = rapid.SliceOfNDistinct(rapid.Custom(func(t *rapid.T) clusters
 	c.Version.Minor = rapid.SampledFrom([]string{"30", "34"}).Draw(t, "minor")
 	c.Version.GitVersion = "v1." + c.Version.Minor + ".0"
 	return c
-}), 2, 4, func(c clusterset.Cluster) string { return c.Name })
+}), 2, 4, func(c fleet.Cluster) string { return c.Name })
 
 // fleetOf puts clusters in a second set too, by their region.
-func fleetOf(t *rapid.T, clusters ...clusterset.Cluster) clusterset.Fleet {
+func fleetOf(t *rapid.T, clusters ...fleet.Cluster) fleet.Fleet {
 	var europe v1alpha1.ClusterSet
 	if err := yaml.Unmarshal([]byte("{metadata: {name: europe}, spec: {clusterSelector: {matchLabels: {region: eu}}}}"), &europe); err != nil {
 		t.Fatal(err)
 	}
-	return clusterset.NewFleet(clusters, []v1alpha1.ClusterSet{europe})
+	return fleet.New(clusters, []v1alpha1.ClusterSet{europe})
 }
 
 // describe writes out everything that a cluster gets, or why it gets nothing.
@@ -137,7 +137,7 @@ func TestAClusterIsIndependentOfTheOthers(t *testing.T) {
 			together = append(together, planner.Place(t.Context(), target))
 		}
 		for _, placement := range together {
-			i := slices.IndexFunc(clusters, func(c clusterset.Cluster) bool { return c.Name == placement.Cluster.Name })
+			i := slices.IndexFunc(clusters, func(c fleet.Cluster) bool { return c.Name == placement.Cluster.Name })
 			alone := plan.Planners(revision)[0].Plan(t.Context(), fleetOf(rt, clusters[i])).Placements[0]
 			if diff := cmp.Diff(describe(rt, alone), describe(rt, placement)); diff != "" {
 				rt.Fatalf("-alone +in the fleet:\n%s", diff)
@@ -158,7 +158,7 @@ func TestEveryRunIsTheSame(t *testing.T) {
 	definitions := sourcetest.Revision(t, "components: []", pods...)
 	checkProperty(t, func(rt *rapid.T) {
 		revision, clusters := drawApplication(rt, definitions), someClusters.Draw(rt, "fleet")
-		run := func(clusters []clusterset.Cluster) []string {
+		run := func(clusters []fleet.Cluster) []string {
 			outcomes, problems := plan.Whole(t.Context(), revision, fleetOf(rt, clusters...))
 			output := []string{problems.Error()}
 			for _, o := range outcomes {

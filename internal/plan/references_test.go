@@ -7,7 +7,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 // hubReader keeps a Pod on the hub, which cannot see the ConfigMaps of a cluster.

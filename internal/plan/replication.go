@@ -8,8 +8,8 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // Under clusterset-deploy, the copies that a replication policy makes of a component stay
@@ -34,13 +34,13 @@ func (s *Step) readReplication(listed []listedPolicy) {
 }
 
 // withReplicas adds the objects of a part's further keys. One that several keys give alike is listed once.
-func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (Part, problem.List) {
+func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (Part, input.Problems) {
 	name := part.Spec.Name
 	if p.Stock != nil || part.Spec.ReplicaKey == "" || part.Unread {
 		return part, nil
 	}
-	unplanned := func(reason string) problem.List {
-		return problem.List{problem.At(p.componentPath(name), "component %q cannot be replicated, because %s; write a component for each key", name, reason)}
+	unplanned := func(reason string) input.Problems {
+		return input.Problems{input.ProblemAt(p.componentPath(name), "component %q cannot be replicated, because %s; write a component for each key", name, reason)}
 	}
 	switch {
 	case part.Opaque != "":

@@ -4,8 +4,8 @@ import (
 	"context"
 	"maps"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // RestartHashes maps the values of pod templates' restart annotations to others.
@@ -13,7 +13,7 @@ type RestartHashes = map[string]string
 
 // StockRestartHashes returns, by cluster and component, what KubeVela's own steps would put in place of each planned hash.
 // A workload that is taken over from them keeps those for as long as its traits do not change, so that no pod restarts.
-func StockRestartHashes(ctx context.Context, planners []*Planner, fleet clusterset.Fleet) map[string]map[string]RestartHashes {
+func StockRestartHashes(ctx context.Context, planners []*Planner, fleet fleet.Fleet) map[string]map[string]RestartHashes {
 	byCluster := map[string]map[string]RestartHashes{}
 	for _, p := range planners {
 		targets, _ := p.Select(fleet) // The plan has its problems.

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 const defaultProgressDeadline = 10 * time.Minute
@@ -20,15 +20,15 @@ const (
 )
 
 // Schedule puts the step's targets, as Select returned them, in order.
-func (s *Step) Schedule(targets []Target) progress.Schedule {
+func (s *Step) Schedule(targets []Target) rollout.Schedule {
 	strategy := s.Strategy
-	schedule := progress.Schedule{
+	schedule := rollout.Schedule{
 		MaxFailures: scaled(strategy.MaxFailures, len(targets)),
 		Soak:        durationOr(strategy.MinSuccessTime, 0),
 		Deadline:    durationOr(strategy.ProgressDeadline, defaultProgressDeadline),
 		Timeout:     durationOr(strategy.Timeout, 0),
 	}
-	canaries := progress.Wave{Name: waveCanaries, MaxConcurrency: 1, Canary: true}
+	canaries := rollout.Wave{Name: waveCanaries, MaxConcurrency: 1, Canary: true}
 	for _, name := range strategy.Canaries {
 		if slices.ContainsFunc(targets, func(t Target) bool { return t.Cluster.Name == name }) {
 			canaries.Clusters = append(canaries.Clusters, name)
@@ -59,12 +59,12 @@ func (s *Step) Schedule(targets []Target) progress.Schedule {
 // waves groups the targets that are not canaries. Under ProgressivePerGroup each
 // set has a wave, and clusters in none come last. Under the other types only
 // sets that need approval have one, after the rest.
-func (s *Step) waves(targets []Target) []progress.Wave {
+func (s *Step) waves(targets []Target) []rollout.Wave {
 	sets, perGroup := s.sets(), s.Strategy.Type == typePerGroup
 	if !perGroup {
 		sets = slices.DeleteFunc(sets, func(set string) bool { return !slices.Contains(s.Strategy.ApproveBefore, set) })
 	}
-	waves, rest := make([]progress.Wave, len(sets)), progress.Wave{Name: waveAll}
+	waves, rest := make([]rollout.Wave, len(sets)), rollout.Wave{Name: waveAll}
 	for _, t := range targets {
 		if slices.Contains(s.Strategy.Canaries, t.Cluster.Name) {
 			continue
@@ -90,7 +90,7 @@ func (s *Step) waves(targets []Target) []progress.Wave {
 	} else {
 		waves = slices.Insert(waves, 0, rest)
 	}
-	return slices.DeleteFunc(waves, func(w progress.Wave) bool { return len(w.Clusters) == 0 })
+	return slices.DeleteFunc(waves, func(w rollout.Wave) bool { return len(w.Clusters) == 0 })
 }
 
 // sets returns the sets that the step's topologies list, in rollout order.

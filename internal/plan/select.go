@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
 // A Target is a cluster that a step selects.
 type Target struct {
-	Cluster clusterset.Cluster
+	Cluster fleet.Cluster
 	// Namespaces are those of the topologies that select it, in their order. An empty one is the Application's.
 	Namespaces []string
 	// Components names what the cluster gets.
@@ -23,11 +23,11 @@ type Target struct {
 
 // Select returns the step's targets, by name, without rendering anything. It
 // returns those that it finds even when it also reports problems with the fleet.
-func (s *Step) Select(fleet clusterset.Fleet) ([]Target, problem.List) {
+func (s *Step) Select(fleet fleet.Fleet) ([]Target, input.Problems) {
 	if len(s.Problems) > 0 {
 		return nil, s.Problems
 	}
-	var problems problem.List
+	var problems input.Problems
 	var mentioned []string
 	targets := map[string]Target{}
 	for _, t := range s.topologies {
@@ -59,7 +59,7 @@ func (s *Step) Select(fleet clusterset.Fleet) ([]Target, problem.List) {
 	return slices.SortedFunc(maps.Values(targets), func(a, b Target) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }), problems
 }
 
-func (s *Step) target(cluster clusterset.Cluster) Target {
+func (s *Step) target(cluster fleet.Cluster) Target {
 	t := Target{Cluster: cluster, overrides: override.For(cluster, s.overrides)}
 	t.Components = slices.DeleteFunc(componentNames(s.components), t.overrides.Excludes)
 	return t

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 func TestOnlyClustersThatLookAlikeShareARendering(t *testing.T) {

@@ -12,12 +12,11 @@ import (
 	"github.com/oam-dev/kubevela/pkg/policy/envbinding"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/strict"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // The types of Flotilla's policies.
@@ -45,7 +44,7 @@ type Step struct {
 	Strategy Strategy
 	// Problems are the mistakes that need no cluster to see. A step that has
 	// any selects nothing.
-	Problems problem.List
+	Problems input.Problems
 	// Stock is nil unless this is one of KubeVela's own steps, which are only previewed.
 	Stock *Stock
 
@@ -62,7 +61,7 @@ type Step struct {
 }
 
 type topology struct {
-	clusterset.Topology
+	fleet.Topology
 	// policy is empty if the step itself says where to deploy.
 	policy string
 	// written is where its clusters are named, unless that is in a topology policy.
@@ -72,21 +71,21 @@ type topology struct {
 // Steps reads an Application's clusterset-deploy steps, in order.
 func Steps(app *v1beta1.Application) []*Step {
 	var steps []*Step
-	for _, written := range workflow.Steps(app) {
-		if written.Type == workflow.TypeDeploy {
+	for _, written := range kubevela.Steps(app) {
+		if written.Type == kubevela.StepClusterSetDeploy {
 			steps = append(steps, readStep(app, written))
 		}
 	}
 	return steps
 }
 
-func readStep(app *v1beta1.Application, written workflow.Step) *Step {
+func readStep(app *v1beta1.Application, written kubevela.Step) *Step {
 	s := &Step{Name: written.Name, app: app, path: written.Path.Child("properties")}
 	if len(written.Inputs) > 0 {
 		s.refuse(written.Path.Child("inputs"), "clusterset-deploy takes no inputs, because it is planned from the Application alone; write the values in its properties")
 	}
 	var spec StepSpec
-	if problems := strict.Decode(s.withoutDeployProperties(workflow.Raw(written.Properties)), &spec, s.path); len(problems) > 0 {
+	if problems := input.Decode(s.withoutDeployProperties(kubevela.RawProperties(written.Properties)), &spec, s.path); len(problems) > 0 {
 		s.Problems, s.unreadable = append(s.Problems, problems...), true
 	} else {
 		s.read(spec)
@@ -95,7 +94,7 @@ func readStep(app *v1beta1.Application, written workflow.Step) *Step {
 }
 
 func (s *Step) refuse(at *field.Path, format string, args ...any) {
-	s.Problems = append(s.Problems, problem.At(at, format, args...))
+	s.Problems = append(s.Problems, input.ProblemAt(at, format, args...))
 }
 
 func (s *Step) read(spec StepSpec) {
@@ -147,7 +146,7 @@ func (s *Step) findPolicies(names []string) []listedPolicy {
 		case p.Type == velav1alpha1.EnvBindingPolicyType:
 			s.refuse(at, "clusterset-deploy takes no policy of type %q; %s", p.Type, unfollowedCures[p.Type])
 		case !slices.Contains(stepPolicyTypes, p.Type):
-			s.refuse(at, "clusterset-deploy takes no policy of type %q%s", p.Type, problem.Suggest(p.Type, stepPolicyTypes))
+			s.refuse(at, "clusterset-deploy takes no policy of type %q%s", p.Type, input.Suggest(p.Type, stepPolicyTypes))
 		default:
 			listed = append(listed, p)
 		}
@@ -162,10 +161,10 @@ func (s *Step) findPolicy(name string, at *field.Path) (listedPolicy, bool) {
 		known = append(known, p.Name)
 	}
 	switch index := slices.Index(known, name); {
-	case index < 0 && s.Stock == nil && problem.Nearest(name, known) == "":
-		s.refuse(at, "the Application has no policy %q, and clusterset-deploy reads no Policy object; write it in spec.policies%s", name, problem.Suggest(name, known))
+	case index < 0 && s.Stock == nil && input.Nearest(name, known) == "":
+		s.refuse(at, "the Application has no policy %q, and clusterset-deploy reads no Policy object; write it in spec.policies%s", name, input.Suggest(name, known))
 	case index < 0:
-		s.refuse(at, "the Application has no policy %q%s", name, problem.Suggest(name, known))
+		s.refuse(at, "the Application has no policy %q%s", name, input.Suggest(name, known))
 	case slices.Contains(known[index+1:], name):
 		s.refuse(at, "two policies are named %q; rename one", name)
 	default:
@@ -176,34 +175,34 @@ func (s *Step) findPolicy(name string, at *field.Path) (listedPolicy, bool) {
 
 func (s *Step) applyStockOverride(p listedPolicy) {
 	var spec velav1alpha1.OverridePolicySpec
-	problems := strict.Decode(workflow.Raw(p.Properties), &spec, p.path)
+	problems := input.Decode(kubevela.RawProperties(p.Properties), &spec, p.path)
 	if len(problems) == 0 {
 		problems = s.patchComponents(spec.Components, spec.Selector, p.path)
 	}
 	s.Problems = append(s.Problems, problems.InPolicy(p.Name)...)
 }
 
-func (s *Step) patchComponents(patches []velav1alpha1.EnvComponentPatch, selector []string, at *field.Path) problem.List {
+func (s *Step) patchComponents(patches []velav1alpha1.EnvComponentPatch, selector []string, at *field.Path) input.Problems {
 	// PatchComponents can lose its error, and then returns nothing at all.
 	patched, err := envbinding.PatchComponents(s.components, patches, selector)
 	if err != nil || patched == nil {
-		return problem.List{problem.At(at, "KubeVela cannot merge this override into the components; check that its properties have the same shape as theirs")}
+		return input.Problems{input.ProblemAt(at, "KubeVela cannot merge this override into the components; check that its properties have the same shape as theirs")}
 	}
 	s.components = patched
 	return nil
 }
 
 func (s *Step) readPolicy(p listedPolicy, components []string) {
-	parseTopology := clusterset.ParseTopology
+	parseTopology := fleet.ParseTopology
 	switch p.Type {
 	case TypeOverride:
-		policy, problems := override.Parse(p.Name, workflow.Raw(p.Properties), p.path, components)
+		policy, problems := override.Parse(p.Name, kubevela.RawProperties(p.Properties), p.path, components)
 		s.overrides, s.Problems = append(s.overrides, policy), append(s.Problems, problems...)
 	case velav1alpha1.TopologyPolicyType:
-		parseTopology = clusterset.ParseStockTopology
+		parseTopology = fleet.ParseStockTopology
 		fallthrough
 	case TypeTopology:
-		t, problems := parseTopology(workflow.Raw(p.Properties), p.path)
+		t, problems := parseTopology(kubevela.RawProperties(p.Properties), p.path)
 		s.topologies, s.Problems = append(s.topologies, topology{Topology: t, policy: p.Name}), append(s.Problems, problems.InPolicy(p.Name)...)
 	}
 }
@@ -212,14 +211,14 @@ func (s *Step) chooseComponents(chosen, known []string) {
 	for i, name := range chosen {
 		at := s.path.Child("components").Index(i)
 		if !slices.Contains(known, name) {
-			s.refuse(at, "the Application has no component %q%s", name, problem.Suggest(name, known))
+			s.refuse(at, "the Application has no component %q%s", name, input.Suggest(name, known))
 		}
-		if slices.ContainsFunc(s.components, func(c common.ApplicationComponent) bool { return c.Name == name && workflow.IsVCluster(c) }) {
+		if slices.ContainsFunc(s.components, func(c common.ApplicationComponent) bool { return c.Name == name && kubevela.IsVCluster(c) }) {
 			s.refuse(at, "%q is a vcluster, which lives on the hub; create it with a join-cluster step", name)
 		}
 	}
 	s.components = slices.DeleteFunc(slices.Clone(s.components), func(c common.ApplicationComponent) bool {
-		return workflow.IsVCluster(c) || chosen != nil && !slices.Contains(chosen, c.Name)
+		return kubevela.IsVCluster(c) || chosen != nil && !slices.Contains(chosen, c.Name)
 	})
 	if len(s.components)+len(s.Problems) == 0 {
 		s.refuse(s.path.Child("components"), "the step has no component to deploy; add one, or remove the step")
@@ -244,7 +243,7 @@ func (s *Step) componentPath(name string) *field.Path {
 }
 
 // componentProblems places the error of preparing or rendering a component.
-func (s *Step) componentProblems(name string, err error) problem.List {
+func (s *Step) componentProblems(name string, err error) input.Problems {
 	problems := render.Problems(err, name, s.componentPath(name))
 	if !slices.Contains(componentNames(s.app.Spec.Components), name) {
 		for i := range problems {

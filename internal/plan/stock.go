@@ -5,10 +5,10 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // Stock is what only KubeVela's own steps have.
@@ -25,14 +25,14 @@ type Stock struct {
 // They leave vClusters out, which are clusters and not what a cluster gets.
 func stockSteps(app *v1beta1.Application) []*Step {
 	var steps []*Step
-	for _, written := range workflow.RunSteps(app) {
+	for _, written := range kubevela.RunSteps(app) {
 		steps = append(steps, readStockStep(app, written)...)
 	}
 	return steps
 }
 
 // readStockStep returns several steps for one that sends each component to clusters of its own.
-func readStockStep(app *v1beta1.Application, written workflow.Step) []*Step {
+func readStockStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 	read, known := stockReaders[written.Type]
 	if !known {
 		return nil
@@ -45,14 +45,14 @@ func readStockStep(app *v1beta1.Application, written workflow.Step) []*Step {
 	}
 	// What an input would supply seems to be missing, so only the inputs are reported.
 	inputs := s.Problems
-	steps := read(s, workflow.Raw(written.Properties))
+	steps := read(s, kubevela.RawProperties(written.Properties))
 	if len(inputs) > 0 {
 		s.Problems, steps = inputs, []*Step{s}
 	}
 	for _, step := range steps {
-		step.components = slices.DeleteFunc(slices.Clone(step.components), workflow.IsVCluster)
+		step.components = slices.DeleteFunc(slices.Clone(step.components), kubevela.IsVCluster)
 		if len(step.topologies) == 0 {
-			step.placeOn([]string{clusterset.Hub}, "", step.path)
+			step.placeOn([]string{fleet.Hub}, "", step.path)
 		}
 	}
 	return slices.DeleteFunc(steps, func(step *Step) bool { return len(step.components)+len(step.Problems) == 0 })
@@ -68,7 +68,7 @@ func StockStepNames(app *v1beta1.Application) []string {
 }
 
 // StockDeploys returns a test for whether KubeVela's own steps may deploy a component to a cluster.
-func StockDeploys(app *v1beta1.Application, fleet clusterset.Fleet) func(cluster, component string) bool {
+func StockDeploys(app *v1beta1.Application, fleet fleet.Fleet) func(cluster, component string) bool {
 	steps := stockSteps(app)
 	targets := make([][]Target, len(steps))
 	for i, s := range steps {
@@ -86,7 +86,7 @@ func StockDeploys(app *v1beta1.Application, fleet clusterset.Fleet) func(cluster
 }
 
 // StockComponents returns, by cluster, the names of the components that KubeVela's own steps deploy there.
-func StockComponents(app *v1beta1.Application, fleet clusterset.Fleet) map[string][]string {
+func StockComponents(app *v1beta1.Application, fleet fleet.Fleet) map[string][]string {
 	components := map[string][]string{}
 	for _, s := range stockSteps(app) {
 		targets, _ := s.Select(fleet) // A cluster that is missing has nothing.
@@ -100,8 +100,8 @@ func StockComponents(app *v1beta1.Application, fleet clusterset.Fleet) map[strin
 // CheckKnativeTraits refuses the traits that do not work on an Application's
 // Knative Services, which are its components of some types, whichever step
 // deploys them and whichever override policy adds them.
-func CheckKnativeTraits(app *v1beta1.Application, types ...string) problem.List {
-	var problems problem.List
+func CheckKnativeTraits(app *v1beta1.Application, types ...string) input.Problems {
+	var problems input.Problems
 	for _, s := range slices.Concat(Steps(app), stockSteps(app)) {
 		problems = append(problems, s.checkAddedKnativeTraits(types)...)
 		for _, component := range s.components {

@@ -8,10 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/strict"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 type deployToEnvSpec struct {
@@ -36,7 +35,7 @@ func (s *Step) readDeployToEnv(spec deployToEnvSpec) {
 		return
 	}
 	var binding velav1alpha1.EnvBindingSpec
-	if s.Problems = strict.Decode(workflow.Raw(p.Properties), &binding, p.path).InPolicy(p.Name); len(s.Problems) > 0 {
+	if s.Problems = input.Decode(kubevela.RawProperties(p.Properties), &binding, p.path).InPolicy(p.Name); len(s.Problems) > 0 {
 		return
 	}
 	var known []string
@@ -45,7 +44,7 @@ func (s *Step) readDeployToEnv(spec deployToEnvSpec) {
 	}
 	i := slices.Index(known, spec.Env)
 	if i < 0 {
-		s.refuse(s.path.Child("env"), "policy %q has no env %q%s", p.Name, spec.Env, problem.Suggest(spec.Env, known))
+		s.refuse(s.path.Child("env"), "policy %q has no env %q%s", p.Name, spec.Env, input.Suggest(spec.Env, known))
 		return
 	}
 	s.readEnv(binding.Envs[i], p.path.Child("envs").Index(i))
@@ -54,7 +53,7 @@ func (s *Step) readDeployToEnv(spec deployToEnvSpec) {
 
 func (s *Step) readEnv(env velav1alpha1.EnvConfig, at *field.Path) {
 	s.Problems = s.patchComponents(env.Patch.Components, ptr.Deref(env.Selector, velav1alpha1.EnvSelector{}).Components, at.Child("patch"))
-	cluster, namespace, placement := clusterset.Hub, "", at.Child("placement")
+	cluster, namespace, placement := fleet.Hub, "", at.Child("placement")
 	if selector := env.Placement.ClusterSelector; selector != nil {
 		if cluster = cmp.Or(selector.Name, cluster); len(selector.Labels) > 0 {
 			s.refuse(placement.Child("clusterSelector", "labels"), "KubeVela's env-binding cannot select clusters by labels; give a name, or use a topology policy")

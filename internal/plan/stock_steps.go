@@ -13,10 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/strict"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // stockReaders has each of KubeVela's own steps that deploys components. A reader is given a step
@@ -35,7 +34,7 @@ var stockReaders = map[string]func(s *Step, properties []byte) []*Step{
 func readAs[Spec any](read func(*Step, Spec)) func(*Step, []byte) []*Step {
 	return func(s *Step, properties []byte) []*Step {
 		var spec Spec
-		if s.Problems = strict.Decode(properties, &spec, s.path); len(s.Problems) == 0 {
+		if s.Problems = input.Decode(properties, &spec, s.path); len(s.Problems) == 0 {
 			read(s, spec)
 		}
 		return []*Step{s}
@@ -74,9 +73,9 @@ func (s *Step) replicate(listed []listedPolicy) {
 	known := componentNames(s.components)
 	for _, p := range listed {
 		var spec velav1alpha1.ReplicationPolicySpec
-		problems := strict.Decode(workflow.Raw(p.Properties), &spec, p.path)
+		problems := input.Decode(kubevela.RawProperties(p.Properties), &spec, p.path)
 		if len(problems) == 0 && !slices.ContainsFunc(spec.Selector, func(name string) bool { return slices.Contains(known, name) }) {
-			problems = append(problems, problem.At(p.path.Child("selector"), "selects no component of step %q; list some of %s", s.Name, problem.Some(known)))
+			problems = append(problems, input.ProblemAt(p.path.Child("selector"), "selects no component of step %q; list some of %s", s.Name, input.SomeNames(known)))
 		}
 		s.Problems, policies = append(s.Problems, problems.InPolicy(p.Name)...), append(policies, p.AppPolicy)
 	}
@@ -93,7 +92,7 @@ type applyComponentSpec struct {
 
 func (s *Step) readApplyComponent(spec applyComponentSpec) {
 	s.keepComponent(spec.Component, s.path.Child("component"))
-	s.placeOn([]string{cmp.Or(spec.Cluster, clusterset.Hub)}, spec.Namespace, s.path.Child("cluster"))
+	s.placeOn([]string{cmp.Or(spec.Cluster, fleet.Hub)}, spec.Namespace, s.path.Child("cluster"))
 }
 
 type applyRemainingSpec struct {
@@ -114,7 +113,7 @@ func (s *Step) readDeployToRuntime(spec deployToRuntimeSpec) {
 		s.placeOn(spec.Clusters, "", s.path.Child("clusters"))
 		return
 	}
-	allButHub, _ := clusterset.ParseTopology([]byte(`{"clusterSelector": {}, "allowEmpty": true}`), s.path) // That is valid.
+	allButHub, _ := fleet.ParseTopology([]byte(`{"clusterSelector": {}, "allowEmpty": true}`), s.path) // That is valid.
 	s.topologies = []topology{{Topology: allButHub}}
 }
 
@@ -127,7 +126,7 @@ type deployComponentsSpec struct {
 
 func readDeployComponents(whole *Step, properties []byte) []*Step {
 	var spec deployComponentsSpec
-	if whole.Problems = strict.Decode(properties, &spec, whole.path); len(whole.Problems) > 0 {
+	if whole.Problems = input.Decode(properties, &spec, whole.path); len(whole.Problems) > 0 {
 		return []*Step{whole}
 	}
 	whole.Strategy.Type = typeProgressive
@@ -151,13 +150,13 @@ func (s *Step) keepComponent(name string, at *field.Path) {
 	if i := slices.Index(known, name); i >= 0 {
 		s.components = s.components[i : i+1]
 	} else {
-		s.refuse(at, "the Application has no component %q%s", name, problem.Suggest(name, known))
+		s.refuse(at, "the Application has no component %q%s", name, input.Suggest(name, known))
 	}
 }
 
 // placeOn gives the step a topology of clusters that are named at a path.
 func (s *Step) placeOn(clusters []string, namespace string, at *field.Path) {
 	properties, _ := json.Marshal(map[string]any{"clusters": clusters, "namespace": namespace}) // It is only strings.
-	t, problems := clusterset.ParseStockTopology(properties, s.path)
+	t, problems := fleet.ParseStockTopology(properties, s.path)
 	s.topologies, s.Problems = append(s.topologies, topology{Topology: t, written: at}), append(s.Problems, problems...)
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const (
@@ -66,14 +66,14 @@ func (s *Step) checkStrategy() {
 	for i, set := range strategy.ApproveBefore {
 		if !slices.Contains(s.sets(), set) {
 			s.refuse(s.strategyPath("approveBefore").Index(i), "set %q is not in the clusterSets of the step's topology, so nothing would wait for its approval%s",
-				set, problem.Suggest(set, s.sets()))
+				set, input.Suggest(set, s.sets()))
 		}
 	}
 }
 
 func (s *Step) checkChoice(name, value string, choices ...string) {
 	if value != "" && !slices.Contains(choices, value) {
-		s.refuse(s.strategyPath(name), "unknown %s %q%s", name, value, problem.Suggest(value, choices))
+		s.refuse(s.strategyPath(name), "unknown %s %q%s", name, value, input.Suggest(value, choices))
 	}
 }
 
@@ -83,12 +83,12 @@ func (s *Step) checkAmount(name string, amount *intstr.IntOrString, least int) {
 	}
 }
 
-func (s *Step) checkCanaries(selected []string) problem.List {
-	var problems problem.List
+func (s *Step) checkCanaries(selected []string) input.Problems {
+	var problems input.Problems
 	for i, name := range s.Strategy.Canaries {
 		if !slices.Contains(selected, name) {
-			problems = append(problems, problem.At(s.strategyPath("canaries").Index(i),
-				"canary %q is not among the clusters that the step selects%s", name, problem.Suggest(name, selected)))
+			problems = append(problems, input.ProblemAt(s.strategyPath("canaries").Index(i),
+				"canary %q is not among the clusters that the step selects%s", name, input.Suggest(name, selected)))
 		}
 	}
 	return problems

@@ -5,11 +5,11 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // TraitTypes returns, by cluster, the types of the traits that clusterset-deploy steps give a component, after all overrides. It renders nothing.
-func TraitTypes(app *v1beta1.Application, fleet clusterset.Fleet, component string) map[string][]string {
+func TraitTypes(app *v1beta1.Application, fleet fleet.Fleet, component string) map[string][]string {
 	types := map[string][]string{}
 	for _, s := range Steps(app) {
 		i := slices.Index(s.Components(), component)

@@ -7,11 +7,11 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
-	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 // A variable is a component that componentOverrides may change.
@@ -46,7 +46,7 @@ func (p *Planner) prepareVariables(revision *v1beta1.ApplicationRevision) {
 		own := render.Fingerprint(v.written.In(v.spec))
 		v.prepared[own], p.variables[name] = preparedVariant{Variant: &render.Variant{Component: component}}, v
 		if use, isChart := component.ChartUse(p.propertiesPath(name), ""); isChart {
-			var problems problem.List
+			var problems input.Problems
 			v.charts, problems = chartChoicesOf(v, use, entries[name])
 			p.Problems = append(p.Problems, problems...)
 		}
@@ -106,7 +106,7 @@ func (p *Planner) variant(v *variable, variation override.Variation) (*render.Va
 }
 
 // renderVariant renders a component as a target's componentOverrides leave it. Its error is a helmchart.Pending, or nil.
-func (p *Planner) renderVariant(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, problem.List, error) {
+func (p *Planner) renderVariant(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, input.Problems, error) {
 	name := component.Spec.Name
 	v, part := p.variables[name], Part{Component: component, Namespace: namespace}
 	variation, problems := target.overrides.Vary(name, v.written)
@@ -127,15 +127,15 @@ func (p *Planner) renderVariant(ctx context.Context, component *render.Component
 }
 
 // misfits refuses the properties that rules have written in vain. KubeVela tolerates those of the component itself.
-func (p *Planner) misfits(variant *render.Variant, part Part, variation override.Variation) problem.List {
+func (p *Planner) misfits(variant *render.Variant, part Part, variation override.Variation) input.Problems {
 	objects := make([]render.Object, len(part.Objects))
 	for i, o := range part.Objects {
 		objects[i].Unstructured = o.Rendered
 	}
-	var problems problem.List
+	var problems input.Problems
 	for _, misfit := range variant.Misfits(objects) {
 		if origin, exact := variation.Locate(misfit.Path, p.componentPath(part.Spec.Name)); exact && origin.Policy != "" {
-			problems = append(problems, origin.Blame(problem.At(origin.Path, "component %q: %s", part.Spec.Name, misfit.Message))...)
+			problems = append(problems, origin.Blame(input.ProblemAt(origin.Path, "component %q: %s", part.Spec.Name, misfit.Message))...)
 		}
 	}
 	return concealed(problems, variation)

@@ -8,21 +8,21 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // variantProblems places the error of preparing or rendering a variant of a component.
-func (p *Planner) variantProblems(ctx context.Context, component *render.Component, target Target, variation override.Variation, err error) problem.List {
+func (p *Planner) variantProblems(ctx context.Context, component *render.Component, target Target, variation override.Variation, err error) input.Problems {
 	name := component.Spec.Name
 	if _, unfetched := errors.AsType[*helm.FetchError](err); unfetched {
 		return p.componentProblems(name, err)
 	}
-	inside, placed := errors.AsType[problem.List](err)
+	inside, placed := errors.AsType[input.Problems](err)
 	if !placed {
-		inside = problem.List{{Message: err.Error()}}
+		inside = input.Problems{{Message: err.Error()}}
 	}
 	problems, own := slices.Clone(inside), p.ownProblems(ctx, target, component)
 	for i, found := range inside {
@@ -33,11 +33,11 @@ func (p *Planner) variantProblems(ctx context.Context, component *render.Compone
 }
 
 // blameVariations moves problems with a target's objects from their components to the componentOverrides that caused them.
-func (p *Planner) blameVariations(ctx context.Context, target Target, problems problem.List) problem.List {
+func (p *Planner) blameVariations(ctx context.Context, target Target, problems input.Problems) input.Problems {
 	if len(problems) == 0 {
 		return nil
 	}
-	own := sync.OnceValue(func() problem.List { return p.ownProblems(ctx, target, p.prepared...) })
+	own := sync.OnceValue(func() input.Problems { return p.ownProblems(ctx, target, p.prepared...) })
 	for _, component := range p.prepared {
 		name := component.Spec.Name
 		if !target.overrides.Varies(name) || !p.isWritten(name) {
@@ -54,9 +54,9 @@ func (p *Planner) blameVariations(ctx context.Context, target Target, problems p
 }
 
 // relocate takes a problem whose path leads from a variant to where that is written. Own are the component's problems without any rule.
-func (p *Planner) relocate(found problem.Problem, component string, variation override.Variation, own problem.List) problem.Problem {
+func (p *Planner) relocate(found input.Problem, component string, variation override.Variation, own input.Problems) input.Problem {
 	origin, exact := variation.Locate(found.Path, p.componentPath(component))
-	if i := slices.IndexFunc(own, func(other problem.Problem) bool {
+	if i := slices.IndexFunc(own, func(other input.Problem) bool {
 		return other.Message == found.Message && other.Object == found.Object
 	}); i >= 0 && !exact {
 		return own[i]
@@ -70,8 +70,8 @@ func (p *Planner) relocate(found problem.Problem, component string, variation ov
 
 // ownProblems returns those that some components have on a target as they are written.
 // Charts are not tried, since rendering one may store what it generates.
-func (p *Planner) ownProblems(ctx context.Context, target Target, components ...*render.Component) problem.List {
-	var problems problem.List
+func (p *Planner) ownProblems(ctx context.Context, target Target, components ...*render.Component) input.Problems {
+	var problems input.Problems
 	var parts []Part
 	for _, component := range components {
 		if component.IsChart() {
@@ -90,7 +90,7 @@ func (s *Step) isWritten(component string) bool {
 	return slices.Contains(componentNames(s.app.Spec.Components), component)
 }
 
-func concealed(problems problem.List, variation override.Variation) problem.List {
+func concealed(problems input.Problems, variation override.Variation) input.Problems {
 	for i := range problems {
 		problems[i].Message = variation.Secrets().Mask(problems[i].Message)
 	}

@@ -5,12 +5,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/override"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // chartChoices has the charts and valuesFrom that a component may have on any cluster.
@@ -24,9 +24,9 @@ type chartChoices struct {
 	given *render.Charts
 }
 
-func chartChoicesOf(v *variable, written helm.Use, entries [][]override.ComponentRule) (*chartChoices, problem.List) {
+func chartChoicesOf(v *variable, written helm.Use, entries [][]override.ComponentRule) (*chartChoices, input.Problems) {
 	choices := &chartChoices{written: written}
-	var problems problem.List
+	var problems input.Problems
 	for _, entry := range entries {
 		var rules []override.ComponentRule
 		for _, r := range entry {
@@ -43,9 +43,9 @@ func chartChoicesOf(v *variable, written helm.Use, entries [][]override.Componen
 			continue
 		}
 		// Mistakes are reported for the clusters that end with them.
-		variation, unmerged := override.Vary(v.written, rules, clusterset.Cluster{})
+		variation, unmerged := override.Vary(v.written, rules, fleet.Cluster{})
 		use, at := written, rules[len(rules)-1].Path.Child("properties")
-		properties, invalid := helm.Decode(workflow.Raw(variation.Result().In(v.spec).Properties), at)
+		properties, invalid := helm.Decode(kubevela.RawProperties(variation.Result().In(v.spec).Properties), at)
 		if len(unmerged)+len(invalid) == 0 {
 			use.Properties, use.Path = properties, at
 			properties.ValuesFrom = slices.DeleteFunc(properties.ValuesFrom, func(from helm.ValuesReference) bool { return reads(written, use, from) })
@@ -86,18 +86,18 @@ func (c *chartChoices) adopt(variant *render.Variant) error {
 	if !isChart {
 		return nil // A trait has had it delegated.
 	}
-	var problems problem.List
+	var problems input.Problems
 	all, want := append([]helm.Use{c.written}, c.others...), use.Properties.Chart
 	if !slices.ContainsFunc(all, func(u helm.Use) bool {
 		has := u.Properties.Chart
 		return has.Source == want.Source && has.RepoURL == want.RepoURL && has.Version == want.Version
 	}) {
-		problems = append(problems, problem.At(field.NewPath("properties", "chart"),
+		problems = append(problems, input.ProblemAt(field.NewPath("properties", "chart"),
 			"several entries each set a part of chart, and only the chart of each single entry is fetched; give source, repoURL and version in the last one"))
 	}
 	for i, from := range use.Properties.ValuesFrom {
 		if !slices.ContainsFunc(all, func(u helm.Use) bool { return reads(u, use, from) }) {
-			problems = append(problems, problem.At(field.NewPath("properties", "valuesFrom").Index(i),
+			problems = append(problems, input.ProblemAt(field.NewPath("properties", "valuesFrom").Index(i),
 				"only the valuesFrom of each single entry is read, and none has %s %s as this cluster does; give it in full in one entry, with its namespace", from.Kind, from.Name))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
 func TestComponentOverridesOfAChart(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/override"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
 // componentRules returns, by component, the rules of each entry of the step's policies.
@@ -61,8 +61,10 @@ func (s *Step) readComponents() {
 	entries := s.componentRules()
 	for i, c := range s.components {
 		s.checkDisabled(c, traitsIn(entries[c.Name]))
-		mentions := func(t common.ApplicationTrait) bool { return override.MentionsCluster(workflow.Raw(t.Properties)) }
-		if !override.MentionsCluster(workflow.Raw(c.Properties)) && !slices.ContainsFunc(c.Traits, mentions) {
+		mentions := func(t common.ApplicationTrait) bool {
+			return override.MentionsCluster(kubevela.RawProperties(t.Properties))
+		}
+		if !override.MentionsCluster(kubevela.RawProperties(c.Properties)) && !slices.ContainsFunc(c.Traits, mentions) {
 			continue
 		}
 		written := override.ComponentOf(c)
@@ -89,20 +91,20 @@ func (s *Step) checkDisabled(c common.ApplicationComponent, traits []overriddenT
 	}
 	for _, trait := range traits {
 		if trait.Type != "" && !slices.Contains(known, trait.Definition()) {
-			s.Problems = append(s.Problems, trait.Blame(problem.At(trait.Path,
-				"component %q has no trait %q to disable%s", c.Name, trait.Type, problem.Suggest(trait.Type, known)))...)
+			s.Problems = append(s.Problems, trait.Blame(input.ProblemAt(trait.Path,
+				"component %q has no trait %q to disable%s", c.Name, trait.Type, input.Suggest(trait.Type, known)))...)
 		}
 	}
 }
 
 // strayPlaceholder completes a problem of Component.Placeholders.
-func (s *Step) strayPlaceholder(component string, found problem.Problem) problem.Problem {
+func (s *Step) strayPlaceholder(component string, found input.Problem) input.Problem {
 	written := found.Message
 	found.Message = fmt.Sprintf("component %q: nothing replaces %s in a component's own properties; "+
 		"set this value in the componentOverrides of a %s policy, or write $%[2]s for the text itself", component, written, TypeOverride)
 	if i := slices.Index(componentNames(s.app.Spec.Components), component); i >= 0 {
 		own := override.ComponentOf(s.app.Spec.Components[i]).Placeholders(nil)
-		if slices.ContainsFunc(own, func(p problem.Problem) bool { return p.Path == found.Path }) {
+		if slices.ContainsFunc(own, func(p input.Problem) bool { return p.Path == found.Path }) {
 			found.Path = s.componentPath(component).String() + "." + found.Path
 			return found
 		}
@@ -110,7 +112,7 @@ func (s *Step) strayPlaceholder(component string, found problem.Problem) problem
 	// KubeVela's override policy has put it there.
 	found.Path = s.componentPath(component).String()
 	for i, policy := range s.app.Spec.Policies {
-		if policy.Type == v1alpha1.OverridePolicyType && slices.Contains(s.policies, policy.Name) && override.MentionsCluster(workflow.Raw(policy.Properties)) {
+		if policy.Type == v1alpha1.OverridePolicyType && slices.Contains(s.policies, policy.Name) && override.MentionsCluster(kubevela.RawProperties(policy.Properties)) {
 			found.Path, found.Policy = field.NewPath("spec", "policies").Index(i).Child("properties").String(), policy.Name
 		}
 	}
@@ -118,8 +120,8 @@ func (s *Step) strayPlaceholder(component string, found problem.Problem) problem
 }
 
 // checkAddedKnativeTraits is CheckKnativeTraits for the traits that componentOverrides give the step's components.
-func (s *Step) checkAddedKnativeTraits(types []string) problem.List {
-	var problems problem.List
+func (s *Step) checkAddedKnativeTraits(types []string) input.Problems {
+	var problems input.Problems
 	entries := s.componentRules()
 	for _, c := range s.components {
 		for _, trait := range traitsIn(entries[c.Name]) {
@@ -129,7 +131,7 @@ func (s *Step) checkAddedKnativeTraits(types []string) problem.List {
 				continue
 			}
 			for _, refused := range render.CheckKnativeTraits(override.Component{Traits: []override.Trait{trait.Trait}}.In(c)) {
-				problems = append(problems, trait.Blame(problem.At(trait.Path, "component %q: %s", c.Name, refused.Message))...)
+				problems = append(problems, trait.Blame(input.ProblemAt(trait.Path, "component %q: %s", c.Name, refused.Message))...)
 			}
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // An Outcome is what one cluster has once every step has run.
 type Outcome struct {
-	Cluster clusterset.Cluster
+	Cluster fleet.Cluster
 	// Parts are in the Application's order.
 	Parts []Part
 }
@@ -36,13 +36,13 @@ func (o Outcome) Objects() []Object {
 
 // Whole plans all of a revision's clusterset-deploy steps, and returns the clusters by
 // name. Where two steps give a cluster one component in one namespace, the later wins.
-func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet clusterset.Fleet, options ...Option) ([]Outcome, problem.List) {
-	none := problem.At(field.NewPath("spec", "workflow"), "the Application has no clusterset-deploy step; add one")
-	return combine(ctx, &revision.Spec.Application, fleet, Planners(revision, options...), problem.List{none})
+func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
+	none := input.ProblemAt(field.NewPath("spec", "workflow"), "the Application has no clusterset-deploy step; add one")
+	return combine(ctx, &revision.Spec.Application, fleet, Planners(revision, options...), input.Problems{none})
 }
 
 // combine adds up the plans of some steps. IfNone are the problems of having no step.
-func combine(ctx context.Context, app *v1beta1.Application, fleet clusterset.Fleet, planners []*Planner, ifNone problem.List) ([]Outcome, problem.List) {
+func combine(ctx context.Context, app *v1beta1.Application, fleet fleet.Fleet, planners []*Planner, ifNone input.Problems) ([]Outcome, input.Problems) {
 	problems := slices.Concat(unusedPolicies(app, planners), CheckIgnored(app), CheckVersions(app))
 	if len(planners)+len(problems) == 0 && !OnlyMakesClusters(app) {
 		problems = ifNone
@@ -60,7 +60,7 @@ func combine(ctx context.Context, app *v1beta1.Application, fleet clusterset.Fle
 
 // Each returns the plan of each step of one revision, and by cluster what they
 // add up to. An object that collides with an earlier step's is a problem of the later.
-func Each(ctx context.Context, planners []*Planner, fleet clusterset.Fleet) ([]Plan, map[string]Outcome) {
+func Each(ctx context.Context, planners []*Planner, fleet fleet.Fleet) ([]Plan, map[string]Outcome) {
 	plans, outcomes := make([]Plan, len(planners)), map[string]Outcome{}
 	for i, planner := range planners {
 		plan := planner.Plan(ctx, fleet)
@@ -83,11 +83,11 @@ func Each(ctx context.Context, planners []*Planner, fleet clusterset.Fleet) ([]P
 
 // checkDelegatedOnce refuses a delegated component that an earlier step has in another namespace of the
 // cluster. KubeVela has one version of it for each cluster, so this step's would change out of turn.
-func (s *Step) checkDelegatedOnce(earlier, parts []Part) problem.List {
-	var problems problem.List
+func (s *Step) checkDelegatedOnce(earlier, parts []Part) input.Problems {
+	var problems input.Problems
 	for _, part := range parts {
 		if i := slices.IndexFunc(earlier, func(other Part) bool { return other.Spec.Name == part.Spec.Name }); i >= 0 && part.Opaque != "" && s.Stock == nil {
-			problems = append(problems, problem.At(s.path.Child("policies"),
+			problems = append(problems, input.ProblemAt(s.path.Child("policies"),
 				"component %q is delegated to KubeVela, and an earlier step deploys it to namespace %s of the same cluster, so both would change at once; "+
 					"deploy both in one step, or give each step a component of its own", part.Spec.Name, s.namespace(earlier[i].Namespace)))
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // A plan rests on more than its revision: on a registry, on what clusters answer, and on Flotilla's checks. So when it
@@ -24,7 +23,7 @@ func (r *Revision) sparingPassed(run Run) *Revision {
 		s.Placements, spared.Steps = maps.Clone(s.Placements), append(spared.Steps, &s)
 		for cluster, p := range s.Placements {
 			turn := run.Steps[s.Name].Turns[cluster]
-			if s.isTroubled() && len(p.Problems) > 0 && turn.Phase == progress.Passed && (turn.Inputs == p.Inputs || turn.Content == "") {
+			if s.isTroubled() && len(p.Problems) > 0 && turn.Phase == TurnPassed && (turn.Inputs == p.Inputs || turn.Content == "") {
 				p.Problems, p.Waiting = nil, p.Problems.Error()
 				s.Placements[cluster] = p
 			}
@@ -58,7 +57,7 @@ func (d *decision) noticePassedClusters() {
 	for cluster := range d.Clusters {
 		missed := func(s *Step) bool {
 			turn := run.Steps[s.Name].Turns[cluster]
-			return s.selects(cluster) && (turn.Phase != progress.Passed || turn.Inputs != s.Placements[cluster].Inputs)
+			return s.selects(cluster) && (turn.Phase != TurnPassed || turn.Inputs != s.Placements[cluster].Inputs)
 		}
 		if d.LastGood.selects(cluster) && !slices.ContainsFunc(d.LastGood.Steps, missed) {
 			d.Record.PlannedOtherwise[cluster] = d.LastGood.placement(cluster).Inputs
@@ -110,5 +109,5 @@ func (d *decision) isAtLastGood(cluster string) bool {
 		return true
 	}
 	namesake := func(kept Snapshot) bool { return kept.Name() == d.LastGood.Name && kept.ID != d.LastGood.ID }
-	return d.Record.Run.LastGood[cluster].Phase == progress.Passed && !slices.ContainsFunc(d.Record.Kept, namesake)
+	return d.Record.Run.LastGood[cluster].Phase == TurnPassed && !slices.ContainsFunc(d.Record.Kept, namesake)
 }

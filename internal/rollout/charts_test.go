@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // shippedChart returns a simulation whose first revision, of the chart db, has completed on cluster a in one step, and on b in the next.
@@ -26,7 +26,7 @@ func shippedChart(t *testing.T) *simulation {
 }
 
 // replan plans a revision from the draft again, or has that fail.
-func (s *simulation) replan(r *Revision, problems problem.List) {
+func (s *simulation) replan(r *Revision, problems input.Problems) {
 	for i, step := range r.Steps {
 		step.Charts, step.Problems = []string{"db"}, problems
 		for cluster := range step.Placements {
@@ -56,7 +56,7 @@ func (s *simulation) chartOn(cluster string) string {
 func TestAChartThatCannotBePlannedAgainChangesNothingOnceItCan(t *testing.T) {
 	s := shippedChart(t)
 	s.crash()
-	s.replan(s.latest(), problem.List{{Message: "the registry is down", Clusters: []string{"a", "b"}}})
+	s.replan(s.latest(), input.Problems{{Message: "the registry is down", Clusters: []string{"a", "b"}}})
 	s.idle(t)
 	if got := s.statuses["staging"].Summary; got != (v1alpha1.RolloutSummary{Total: 1, Complete: 1}) {
 		t.Errorf("the cluster runs the revision, and the status says %+v", got)

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // A Result is what happens next. The record must be stored first, then the
@@ -170,7 +169,7 @@ func (d *decision) deadline() (first time.Time) {
 			first = t
 		}
 	}
-	considerTurns := func(state progress.State, schedule progress.Schedule) {
+	considerTurns := func(state Progress, schedule Schedule) {
 		consider(state.Due)
 		for _, turn := range state.Turns {
 			if inFlight(turn) {
@@ -182,10 +181,10 @@ func (d *decision) deadline() (first time.Time) {
 		}
 	}
 	for _, s := range d.restarts {
-		considerTurns(s.State, s.schedule)
+		considerTurns(s.Progress, s.schedule)
 	}
 	for _, s := range d.rollouts() {
-		considerTurns(s.State, s.Schedule)
+		considerTurns(s.Progress, s.Schedule)
 		for cluster, c := range s.observed {
 			if c.Busy {
 				consider(d.lastChange(cluster).Add(s.Schedule.Deadline))

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A Forecast is what would come of a request.
@@ -53,10 +53,10 @@ func DryRun(in Input, request Request) Forecast {
 		}
 	}
 	if len(staying) > 0 {
-		f.Notes = append(f.Notes, "not deleted, though the revision does not have them: "+problem.Some(sets.List(staying)))
+		f.Notes = append(f.Notes, "not deleted, though the revision does not have them: "+input.SomeNames(sets.List(staying)))
 	}
 	if len(idle) > 0 {
-		f.Notes = append(f.Notes, "not run, being Jobs that have completed before or hooks that are not due: "+problem.Some(sets.List(idle)))
+		f.Notes = append(f.Notes, "not run, being Jobs that have completed before or hooks that are not due: "+input.SomeNames(sets.List(idle)))
 	}
 	return f
 }
@@ -138,7 +138,7 @@ func (d *decision) resumeNotes(cluster string) []string {
 	var notes []string
 	c := d.Clusters[cluster]
 	if delegated := namesOf(c.held(func(held v1alpha1.InventoryComponent) bool { return held.Delegated })); len(delegated) > 0 {
-		notes = append(notes, fmt.Sprintf("KubeVela also puts back the objects of %s, which are not compared", problem.Some(delegated)))
+		notes = append(notes, fmt.Sprintf("KubeVela also puts back the objects of %s, which are not compared", input.SomeNames(delegated)))
 	}
 	if running := d.running(); len(c.lacks(running.placement(cluster).Components)) > 0 {
 		notes = append(notes, fmt.Sprintf("the cluster is repaired at once, and gets the rest of revision %s only in its turn", running.Name))
@@ -149,7 +149,7 @@ func (d *decision) resumeNotes(cluster string) []string {
 func (d *decision) rollbackNotes() []string {
 	var notes []string
 	if paused := d.Record.pausedClusters(); len(paused) > 0 {
-		notes = append(notes, "paused, and changed only once resumed: "+problem.Some(paused))
+		notes = append(notes, "paused, and changed only once resumed: "+input.SomeNames(paused))
 	}
 	if d.Record.Run.Rollback == nil {
 		return notes
@@ -163,7 +163,7 @@ func (d *decision) rollbackNotes() []string {
 		}
 	}
 	if len(left) > 0 {
-		notes = append(notes, "the rollback will fail on "+problem.Some(left))
+		notes = append(notes, "the rollback will fail on "+input.SomeNames(left))
 	}
 	return notes
 }

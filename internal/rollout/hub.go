@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // hubObjects has the clusters that hold each object on the hub. Many share one
@@ -19,7 +19,7 @@ type hubHolder struct {
 
 // onHub returns an object as every cluster knows it, and whether it is on the hub.
 func onHub(cluster string, ref v1alpha1.ObjectReference) (v1alpha1.ObjectReference, bool) {
-	ref.OnHub = ref.OnHub || cluster == clusterset.Hub
+	ref.OnHub = ref.OnHub || cluster == fleet.Hub
 	return ref, ref.OnHub
 }
 

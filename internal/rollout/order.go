@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // An Order tells delivery what it may do on one cluster. Whatever it says,
@@ -76,21 +75,21 @@ func (s *stepRollout) addTo(o *Order, cluster string) {
 		o.Preflights = append(o.Preflights, preflight)
 	}
 	turn, ch := s.Turns[cluster], s.changes[cluster]
-	if !s.Admits(cluster) || !ch.recorded || turn.Phase == progress.Passed || s.observed[cluster].Invalid {
+	if !s.Admits(cluster) || !ch.recorded || turn.Phase == TurnPassed || s.observed[cluster].Invalid {
 		return
 	}
 	for _, c := range ch.put {
 		o.Apply = append(o.Apply, c.ID())
 	}
 	o.ChangedLater = append(o.ChangedLater, s.changedLater(cluster)...)
-	o.watch(cluster, s.Schedule, s.Decision)
+	o.watch(cluster, s.Schedule, s.ProgressDecision)
 }
 
 // watch asks for the looks that a cluster's turn needs.
-func (o *Order) watch(cluster string, schedule progress.Schedule, decided progress.Decision) {
+func (o *Order) watch(cluster string, schedule Schedule, decided ProgressDecision) {
 	turn := decided.Turns[cluster]
-	o.InFlight = o.InFlight || turn.Phase == progress.Running
-	o.Soaks = o.Soaks || turn.Phase == progress.Running && schedule.Soak > 0
+	o.InFlight = o.InFlight || turn.Phase == TurnRunning
+	o.Soaks = o.Soaks || turn.Phase == TurnRunning && schedule.Soak > 0
 	after := turn.StartedAt
 	if slices.Contains(decided.Look, cluster) {
 		after = schedule.SoakEnd(turn)

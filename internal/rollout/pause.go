@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A ClusterPause stops all writes to one cluster, so that someone can mend it by hand.
@@ -29,7 +29,7 @@ func (d *decision) pauseCluster(cluster, user string) answer {
 	case d.isPaused(cluster):
 		return accept("cluster %s was already %s", cluster, d.clusterPause(cluster))
 	case !slices.Contains(known, cluster):
-		return refuse("Application %q neither selects cluster %q nor has anything there%s", d.Application.Name, cluster, problem.Suggest(cluster, known))
+		return refuse("Application %q neither selects cluster %q nor has anything there%s", d.Application.Name, cluster, input.Suggest(cluster, known))
 	case d.leaving(cluster):
 		return refuse("cluster %q is being removed from the fleet", cluster)
 	case c.Blocked != "":
@@ -38,14 +38,14 @@ func (d *decision) pauseCluster(cluster, user string) answer {
 	d.Record.PausedClusters[cluster] = ClusterPause{By: user, Since: d.Now}
 	a := accept("paused cluster %s; Flotilla writes nothing to it until %s", cluster, d.resumeCommand(cluster))
 	if stock := d.Latest.Stock[cluster]; len(stock) > 0 {
-		a.Message += fmt.Sprintf("; KubeVela's own steps deploy %s there, and KubeVela goes on repairing that", problem.Some(stock))
+		a.Message += fmt.Sprintf("; KubeVela's own steps deploy %s there, and KubeVela goes on repairing that", input.SomeNames(stock))
 	}
 	return a
 }
 
 func (d *decision) resumeCluster(cluster string) answer {
 	if !d.isPaused(cluster) {
-		return refuse("cluster %q is not paused%s", cluster, problem.Suggest(cluster, d.Record.pausedClusters()))
+		return refuse("cluster %q is not paused%s", cluster, input.Suggest(cluster, d.Record.pausedClusters()))
 	}
 	delete(d.Record.PausedClusters, cluster)
 	return accept("resumed cluster %s", cluster)
@@ -55,7 +55,7 @@ func (d *decision) resumeCluster(cluster string) answer {
 func (d *decision) resume() answer {
 	d.Record.PausedBy, d.Record.Lost = "", false
 	if paused := d.Record.pausedClusters(); len(paused) > 0 {
-		return accept("resumed, except for %s; a cluster stays paused until you name it, as in %s", problem.Some(paused), d.resumeCommand(paused[0]))
+		return accept("resumed, except for %s; a cluster stays paused until you name it, as in %s", input.SomeNames(paused), d.resumeCommand(paused[0]))
 	}
 	return accept("resumed")
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A Preflight asks a cluster whether it would accept some components.
@@ -52,5 +52,5 @@ func refusalMessage(refused map[string]string) string {
 	for _, cluster := range slices.Sorted(maps.Keys(refused)) {
 		quoted = append(quoted, fmt.Sprintf("%s (%s)", cluster, refused[cluster]))
 	}
-	return "the dry run was refused by " + problem.Some(quoted)
+	return "the dry run was refused by " + input.SomeNames(quoted)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // settled reports whether what the latest revision does not want may go. Like
@@ -99,7 +98,7 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 	}
 	inFlight := d.pruningInFlight()
 	for _, turn := range d.Record.Run.Steps[from.Name].Turns {
-		if turn.Phase == progress.Running {
+		if turn.Phase == TurnRunning {
 			inFlight++
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // A Record is the memory of one Application's rollouts. It is apart from their
@@ -47,7 +46,7 @@ type Run struct {
 	// Sets has the ClusterSet objects that the revision's overrides are for, each as it was last seen.
 	Sets map[string]v1alpha1.ClusterSetSpec `json:"sets,omitempty"`
 	// Steps has, by name, the steps that have started.
-	Steps map[string]progress.State `json:"steps,omitempty"`
+	Steps map[string]Progress `json:"steps,omitempty"`
 	// Refused has, by step and cluster, why the preflight failed.
 	Refused map[string]map[string]string `json:"refused,omitempty"`
 	// Retries counts how often someone has retried, so that no preflight counts twice.
@@ -56,8 +55,8 @@ type Run struct {
 	Retried map[string]int `json:"retried,omitempty"`
 	// LastGood has the turns at the last revision that completed: those of
 	// clusters that join meanwhile, and those of a rollback.
-	LastGood map[string]progress.Turn `json:"baseline,omitempty"`
-	Approved []string                 `json:"approved,omitempty"`
+	LastGood map[string]Turn `json:"baseline,omitempty"`
+	Approved []string        `json:"approved,omitempty"`
 	// Prune names the departed clusters that someone has asked to prune, and Pruning those whose turn has come.
 	Prune   []string `json:"prune,omitempty"`
 	Pruning []string `json:"pruning,omitempty"`
@@ -100,7 +99,7 @@ func cloneMap[K comparable, V any](m map[K]V) map[K]V {
 func (r *Record) startOver() {
 	r.endRestart()
 	for cluster, turn := range r.Run.LastGood {
-		if turn.Phase == progress.Passed {
+		if turn.Phase == TurnPassed {
 			delete(r.Touched, cluster)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"maps"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // noticeRemadeClusters has a cluster that was made anew under its old name start like any new one.
@@ -45,8 +44,8 @@ func remade(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySp
 }
 
 func (r *Run) forgetPassedTurns(cluster string) {
-	forget := func(turns map[string]progress.Turn) map[string]progress.Turn {
-		if turns[cluster].Phase == progress.Passed {
+	forget := func(turns map[string]Turn) map[string]Turn {
+		if turns[cluster].Phase == TurnPassed {
 			turns = maps.Clone(turns)
 			delete(turns, cluster)
 		}

@@ -6,7 +6,6 @@ import (
 	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // A Removal says what becomes of a cluster's dropped objects. Those that it does not list stay.
@@ -92,13 +91,13 @@ func (d *decision) mayRemove(cluster string) bool {
 	case d.Latest == nil || d.running().placement(cluster).Waiting != "":
 		return false
 	case run.Rollback != nil:
-		return d.fallback != nil && d.fallback.Turns[cluster].Phase == progress.Passed && len(d.notRestored(cluster)) == 0
+		return d.fallback != nil && d.fallback.Turns[cluster].Phase == TurnPassed && len(d.notRestored(cluster)) == 0
 	case slices.Contains(run.Pruning, cluster) && !d.Latest.selects(cluster):
 		return true
 	}
 	return d.settled() && !d.Record.paused() && c.Membership == Registered && d.Latest.selects(cluster) &&
 		!slices.ContainsFunc(d.steps, func(s *stepRollout) bool {
-			return s.selects(cluster) && s.started() && s.Turns[cluster].Phase != progress.Passed
+			return s.selects(cluster) && s.started() && s.Turns[cluster].Phase != TurnPassed
 		})
 }
 

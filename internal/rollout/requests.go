@@ -8,8 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // An answer is empty if it is too early to give one.
@@ -98,7 +97,7 @@ func (d *decision) approve(set string) answer {
 		gates = append(gates, s.ApproveBefore...)
 	}
 	if !slices.Contains(gates, set) {
-		return refuse("set %q is in no approveBefore of revision %s%s", set, revision.Name, problem.Suggest(set, gates))
+		return refuse("set %q is in no approveBefore of revision %s%s", set, revision.Name, input.Suggest(set, gates))
 	}
 	if !slices.Contains(*approved, set) {
 		*approved = append(*approved, set)
@@ -118,14 +117,14 @@ func (d *decision) pruneFor(cluster string) answer {
 	case !run.Completed:
 		return refuse("revision %s has not completed, and a rollback may need the departed clusters; prune once a revision has", d.Latest.Name)
 	case cluster != "" && !slices.Contains(departed, cluster):
-		return refuse("cluster %q has not departed, or has nothing left to prune%s", cluster, problem.Suggest(cluster, departed))
+		return refuse("cluster %q has not departed, or has nothing left to prune%s", cluster, input.Suggest(cluster, departed))
 	case len(departed) == 0:
 		return refuse("no cluster has departed, or has anything left to prune")
 	case cluster != "":
 		departed = []string{cluster}
 	}
 	run.Prune = append(without(run.Prune, departed), departed...)
-	return accept("pruning %s; see flotilla status %s", problem.Some(departed), d.Application.Name)
+	return accept("pruning %s; see flotilla status %s", input.SomeNames(departed), d.Application.Name)
 }
 
 func (d *decision) retry(cluster string) answer {
@@ -162,7 +161,7 @@ func (d *decision) retry(cluster string) answer {
 
 func (d *decision) retryTurns(cluster string) answer {
 	run := &d.Record.Run
-	retried := map[string]progress.State{}
+	retried := map[string]Progress{}
 	var again []string
 	halted := false
 	for _, s := range d.steps {
@@ -173,7 +172,7 @@ func (d *decision) retryTurns(cluster string) answer {
 		before := run.Steps[s.Name]
 		after := before.Retry(cluster)
 		if left := after.Failed(); cluster != "" && !after.Completed() && len(left) > s.Schedule.MaxFailures {
-			return refuse("step %q would halt again, for %s failed too; retry without naming a cluster", s.Name, problem.Some(left))
+			return refuse("step %q would halt again, for %s failed too; retry without naming a cluster", s.Name, input.SomeNames(left))
 		}
 		retried[s.Name], halted = after, halted || before.Halt != ""
 		again = append(again, without(before.Failed(), after.Failed())...)
@@ -191,7 +190,7 @@ func (d *decision) retryTurns(cluster string) answer {
 	if len(again) == 0 {
 		return accept("going on with revision %s", d.Latest.Name)
 	}
-	return accept("trying revision %s again on %s", d.Latest.Name, problem.Some(again))
+	return accept("trying revision %s again on %s", d.Latest.Name, input.SomeNames(again))
 }
 
 // failedSteps returns the IDs of the clusterset-deploy steps that have failed in the workflow.

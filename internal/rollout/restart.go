@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 var restartableKinds = []schema.GroupKind{
@@ -40,8 +39,8 @@ type Restart struct {
 	Cluster   string           `json:"cluster,omitempty"`
 	Outcome   v1alpha1.Outcome `json:"outcome"`
 	// Steps has, by name, the steps that have started.
-	Steps    map[string]progress.State `json:"steps,omitempty"`
-	Approved []string                  `json:"approved,omitempty"`
+	Steps    map[string]Progress `json:"steps,omitempty"`
+	Approved []string            `json:"approved,omitempty"`
 	// Retried has when someone last retried a turn, by STEP/CLUSTER.
 	Retried map[string]time.Time `json:"retried,omitempty"`
 }
@@ -60,7 +59,7 @@ func (r *Restart) stamp(step, cluster string) string {
 	return cmp.Or(r.Retried[step+"/"+cluster], r.At).UTC().Format(time.RFC3339Nano)
 }
 
-func (r *Restart) hasTurn(is func(progress.Turn) bool) bool {
+func (r *Restart) hasTurn(is func(Turn) bool) bool {
 	for _, state := range r.Steps {
 		if slices.ContainsFunc(slices.Collect(maps.Values(state.Turns)), is) {
 			return true
@@ -78,9 +77,9 @@ type stepRestart struct {
 	*Step
 	// workloads has, by cluster, the components to restart, and schedule only those clusters.
 	workloads map[string][]v1alpha1.InventoryComponent
-	schedule  progress.Schedule
+	schedule  Schedule
 	// Decision is empty until the earlier steps have completed.
-	progress.Decision
+	ProgressDecision
 }
 
 // runningSteps returns the steps that have deployed the revision that runs.
@@ -134,7 +133,7 @@ func hasWorkload(c v1alpha1.InventoryComponent) bool {
 }
 
 // narrowed returns a schedule for only some of its clusters. It never tolerates the failure of them all.
-func narrowed[T any](whole progress.Schedule, clusters map[string]T) progress.Schedule {
+func narrowed[T any](whole Schedule, clusters map[string]T) Schedule {
 	schedule := whole
 	schedule.Waves, schedule.MaxFailures = nil, min(whole.MaxFailures, max(0, len(clusters)-1))
 	for _, wave := range whole.Waves {
@@ -153,7 +152,7 @@ func narrowed[T any](whole progress.Schedule, clusters map[string]T) progress.Sc
 func (d *decision) advanceRestart() {
 	restart := d.Record.Run.Restart
 	// A cluster whose failure was tolerated may still catch up.
-	if restart == nil || !restart.unfinished() && !restart.hasTurn(func(turn progress.Turn) bool { return turn.Phase != progress.Passed }) {
+	if restart == nil || !restart.unfinished() && !restart.hasTurn(func(turn Turn) bool { return turn.Phase != TurnPassed }) {
 		return
 	}
 	d.restarts, restart.Outcome = d.planRestart(restart), v1alpha1.OutcomeCompleted
@@ -171,31 +170,31 @@ func (d *decision) advanceRestart() {
 }
 
 func (s *stepRestart) advance(restart *Restart) {
-	before, observed := restart.Steps[s.Name], map[string]progress.Cluster{}
+	before, observed := restart.Steps[s.Name], map[string]ClusterObservation{}
 	for cluster := range s.workloads {
 		observed[cluster] = s.observe(cluster, before)
 	}
-	s.Decision = progress.Advance(s.schedule, before, observed, progress.Controls{
+	s.ProgressDecision = Advance(s.schedule, before, observed, Controls{
 		Held: s.Record.paused() || s.Application.EditPending || s.rollbackUnderWay(), Unsure: s.incomplete(), Approved: restart.Approved, Occupied: s.pruningInFlight(),
 	}, s.Now)
-	restart.Steps[s.Name] = s.State
+	restart.Steps[s.Name] = s.Progress
 }
 
 // observe puts a cluster in the terms that its turn is decided in. It carries the restart from when it was ordered to.
-func (s *stepRestart) observe(cluster string, before progress.State) progress.Cluster {
-	c, passed := s.Clusters[cluster], before.Turns[cluster].Phase == progress.Passed
-	observed := progress.Cluster{Content: "restart", Carried: before.Admits(cluster), LookedAt: c.Observation.At, Paused: s.isPaused(cluster) && !passed}
+func (s *stepRestart) observe(cluster string, before Progress) ClusterObservation {
+	c, passed := s.Clusters[cluster], before.Turns[cluster].Phase == TurnPassed
+	observed := ClusterObservation{Content: "restart", Carried: before.Admits(cluster), LookedAt: c.Observation.At, Paused: s.isPaused(cluster) && !passed}
 	switch worst := c.worstOf(s.workloads[cluster]).State; {
 	case s.isPaused(cluster):
 	case c.Reach.Down != "":
-		observed.Health = progress.Unreachable
+		observed.Health = TurnUnreachable
 	case !c.Reach.Up || c.Blocked != "" || observed.Carried && worst == Unknown:
 	case !passed && (!observed.Carried || !s.seenSinceOrder(cluster)):
-		observed.Health = progress.Unhealthy
+		observed.Health = TurnUnhealthy
 	case worst == Healthy:
-		observed.Health = progress.Healthy
+		observed.Health = TurnHealthy
 	default:
-		observed.Health, observed.Broken = progress.Unhealthy, worst >= Broken
+		observed.Health, observed.Broken = TurnUnhealthy, worst >= Broken
 	}
 	return observed
 }
@@ -209,7 +208,7 @@ func (s *stepRestart) seenSinceOrder(cluster string) bool {
 
 // addTo adds to a cluster's order what the step wants of it.
 func (s *stepRestart) addTo(o *Order, cluster string) {
-	if !s.Admits(cluster) || s.Turns[cluster].Phase == progress.Passed {
+	if !s.Admits(cluster) || s.Turns[cluster].Phase == TurnPassed {
 		return
 	}
 	if stamp := s.Record.Run.Restart.stamp(s.Name, cluster); o.Restart.Stamp != stamp {
@@ -218,5 +217,5 @@ func (s *stepRestart) addTo(o *Order, cluster string) {
 	for _, c := range s.workloads[cluster] {
 		o.Restart.Components = append(o.Restart.Components, c.ID())
 	}
-	o.watch(cluster, s.schedule, s.Decision)
+	o.watch(cluster, s.schedule, s.ProgressDecision)
 }

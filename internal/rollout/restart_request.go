@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 func (d *decision) restartFor(r Request) answer {
@@ -24,7 +23,7 @@ func (d *decision) restartFor(r Request) answer {
 	if len(clusters) == 0 {
 		return d.refuseEmptyRestart(r)
 	}
-	a := accept("restarting %s of revision %s on %s", problem.Some(components), d.running().Name, problem.Some(clusters))
+	a := accept("restarting %s of revision %s on %s", input.SomeNames(components), d.running().Name, input.SomeNames(clusters))
 	if run.Restart.unfinished() {
 		a.Message += "; this ends the restart that " + run.Restart.User + " asked for"
 	}
@@ -54,9 +53,9 @@ func (d *decision) refuseEmptyRestart(r Request) answer {
 	case len(clusters) == 0:
 		return refuse(none, name)
 	case len(components) == 0:
-		return refuse(none+" on cluster %q%s", name, r.Cluster, problem.Suggest(r.Cluster, clusters))
+		return refuse(none+" on cluster %q%s", name, r.Cluster, input.Suggest(r.Cluster, clusters))
 	}
-	return refuse(none+" in component %q%s", name, r.Component, problem.Suggest(r.Component, components))
+	return refuse(none+" in component %q%s", name, r.Component, input.Suggest(r.Component, components))
 }
 
 // retryRestart restarts the failed clusters again, since what failed them was most likely read as their pods started.
@@ -71,7 +70,7 @@ func (d *decision) retryRestart(cluster string) answer {
 		}
 		after := before.Retry(cluster)
 		if left := after.Failed(); len(left) > s.schedule.MaxFailures && len(left) < len(before.Failed()) {
-			return refuse("the restart would halt again, for %s failed too; retry without naming a cluster", problem.Some(left))
+			return refuse("the restart would halt again, for %s failed too; retry without naming a cluster", input.SomeNames(left))
 		}
 		retried.Steps[s.Name], again = after, without(before.Failed(), after.Failed())
 		for _, name := range again {
@@ -87,10 +86,10 @@ func (d *decision) retryRestart(cluster string) answer {
 	if len(again) == 0 {
 		return accept("going on with the restart")
 	}
-	return accept("restarting %s again", problem.Some(again))
+	return accept("restarting %s again", input.SomeNames(again))
 }
 
-func inFlight(turn progress.Turn) bool { return turn.Phase == progress.Running && !turn.Paused }
+func inFlight(turn Turn) bool { return turn.Phase == TurnRunning && !turn.Paused }
 
 // rollbackUnderWay goes by the record, for requests are answered before any turn is decided.
 func (d *decision) rollbackUnderWay() bool {

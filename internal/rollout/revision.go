@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A Revision is one of the Application's revisions, planned for the present fleet.
@@ -35,8 +34,8 @@ type Step struct {
 	Namespaces []string
 	// ApproveBefore are the sets that wait for approval.
 	ApproveBefore []string
-	Schedule      progress.Schedule
-	Problems      problem.List
+	Schedule      Schedule
+	Problems      input.Problems
 	// Mistaken says that the step has Problems whatever the fleet, and so selects nothing.
 	Mistaken bool
 	// Placements are by cluster.
@@ -53,7 +52,7 @@ type Placement struct {
 	Namespaces []string
 	// Content identifies the components, and Inputs what is known of the cluster that they were planned for.
 	Content, Inputs string
-	Problems        problem.List
+	Problems        input.Problems
 	// Waiting says why the Components are not known yet, if they are not: a chart is being fetched, or needs to read the cluster.
 	Waiting string
 }
@@ -69,7 +68,7 @@ func (r *Revision) Step(name string) *Step {
 // incomplete reports whether the step has a problem that is not one cluster's,
 // such as an empty set, and so may not have selected all that it should.
 func (s *Step) incomplete() bool {
-	return slices.ContainsFunc(s.Problems, func(p problem.Problem) bool { return len(p.Clusters) == 0 })
+	return slices.ContainsFunc(s.Problems, func(p input.Problem) bool { return len(p.Clusters) == 0 })
 }
 
 func (s *Step) selects(cluster string) bool {

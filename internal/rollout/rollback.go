@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 const noLastGood = "there is no earlier revision that completed to roll back to"
@@ -40,9 +39,9 @@ func (r *Revision) placement(cluster string) (joined Placement) {
 // advanceFallback decides whose turn it is to get the last good revision.
 func (d *decision) advanceFallback() *stepRollout {
 	run := &d.Record.Run
-	s := &stepRollout{decision: d, Step: d.fallbackStep(), revision: d.LastGood, changes: map[string]change{}, observed: map[string]progress.Cluster{}}
+	s := &stepRollout{decision: d, Step: d.fallbackStep(), revision: d.LastGood, changes: map[string]change{}, observed: map[string]ClusterObservation{}}
 	// That revision has completed, so nothing here waits for approval or halts.
-	before := progress.State{StartedAt: d.Now, CompletedAt: d.Now, Turns: run.LastGood}
+	before := Progress{StartedAt: d.Now, CompletedAt: d.Now, Turns: run.LastGood}
 	var broken, rest []string
 	for _, cluster := range slices.Sorted(maps.Keys(s.Placements)) {
 		c, put := d.Clusters[cluster], s.Placements[cluster].Components
@@ -55,8 +54,8 @@ func (d *decision) advanceFallback() *stepRollout {
 			rest = append(rest, cluster)
 		}
 	}
-	s.Schedule.Waves = []progress.Wave{{Clusters: append(broken, rest...), MaxConcurrency: s.Schedule.Limit}}
-	s.Decision = progress.Advance(s.Schedule, before, s.observed, progress.Controls{Held: d.Record.paused() && run.Rollback == nil}, d.Now)
+	s.Schedule.Waves = []Wave{{Clusters: append(broken, rest...), MaxConcurrency: s.Schedule.Limit}}
+	s.ProgressDecision = Advance(s.Schedule, before, s.observed, Controls{Held: d.Record.paused() && run.Rollback == nil}, d.Now)
 	run.LastGood = s.Turns
 	return s
 }
@@ -114,7 +113,7 @@ func (d *decision) fallbackStep() *Step {
 		if d.LastGood.selects(cluster) && d.fallsBack(cluster) {
 			p := d.LastGood.placement(cluster)
 			held := d.lastGoodAsHeld(cluster, p)
-			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == progress.Passed && d.isPlannedOtherwise(cluster, p) {
+			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.isPlannedOtherwise(cluster, p) {
 				p.Content = turn.Content // It would otherwise get another turn.
 			}
 			p.Components = slices.DeleteFunc(held, func(c v1alpha1.InventoryComponent) bool { return d.leavesToStock(cluster, c) })
@@ -147,8 +146,8 @@ func (d *decision) fallsBack(cluster string) bool {
 }
 
 // slowest returns a schedule, with no waves, that keeps the limits of all of some steps.
-func slowest(steps []*Step) progress.Schedule {
-	var pace progress.Schedule
+func slowest(steps []*Step) Schedule {
+	var pace Schedule
 	for i, s := range steps {
 		pace.Deadline = max(pace.Deadline, s.Schedule.Deadline)
 		if i == 0 || s.Schedule.MaxFailures < pace.MaxFailures {
@@ -172,9 +171,9 @@ func (d *decision) rollbackProgress() rollbackProgress {
 		c, served := d.fallback.observed[cluster]
 		switch phase := d.fallback.Turns[cluster].Phase; {
 		case !served && (d.Clusters[cluster].Inventory.Empty() || d.Clusters[cluster].Membership != Registered):
-		case phase == progress.Running || served && phase == "" && !c.Carried:
+		case phase == TurnRunning || served && phase == "" && !c.Carried:
 			p.pending = append(p.pending, cluster)
-		case phase == progress.Failed || len(d.notRestored(cluster)) > 0:
+		case phase == TurnFailed || len(d.notRestored(cluster)) > 0:
 			p.failed = append(p.failed, cluster)
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // rollBackFor goes to the last good revision.
@@ -76,7 +74,7 @@ func (d *decision) giveUpFor(target *Revision, user string) answer {
 	}
 	// A cluster whose plan is not known yet would keep its turn, which was for another revision.
 	record.Run.LastGood = cloneMap(record.Run.LastGood)
-	maps.DeleteFunc(record.Run.LastGood, func(cluster string, _ progress.Turn) bool { return target.placement(cluster).Waiting != "" })
+	maps.DeleteFunc(record.Run.LastGood, func(cluster string, _ Turn) bool { return target.placement(cluster).Waiting != "" })
 	record.endRestart()
 	record.restore(target.ID)
 	record.Run.Rollback, d.LastGood = &Rollback{Why: user + " asked for it"}, target

@@ -12,8 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 var epoch = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -171,12 +170,12 @@ func (s *simulation) publish() {
 	s.skips = nil
 	for i, written := range s.draft.steps {
 		step := &Step{Name: written.name, Components: slices.Clone(written.components), Namespaces: []string{"ns"}, Prune: written.prune, RollsBack: written.rollsBack, Placements: map[string]Placement{}}
-		step.Schedule = progress.Schedule{Limit: written.limit, Deadline: 6 * time.Second}
+		step.Schedule = Schedule{Limit: written.limit, Deadline: 6 * time.Second}
 		if written.patient {
 			step.Schedule.Deadline = time.Hour
 		}
 		for _, cluster := range written.clusters {
-			wave := progress.Wave{Name: cluster, Clusters: []string{cluster}, MaxConcurrency: 1}
+			wave := Wave{Name: cluster, Clusters: []string{cluster}, MaxConcurrency: 1}
 			if written.gated && cluster == "d" {
 				wave.Gates = []string{gatedSet}
 			}
@@ -186,7 +185,7 @@ func (s *simulation) publish() {
 			step.ApproveBefore = []string{gatedSet}
 		}
 		if written.mistaken {
-			step.Problems, step.Placements, step.Schedule.Waves = problem.List{{Message: "a mistake"}}, nil, nil
+			step.Problems, step.Placements, step.Schedule.Waves = input.Problems{{Message: "a mistake"}}, nil, nil
 			s.draft.steps[i].mistaken = false
 		}
 		if revision.Steps = append(revision.Steps, step); written.skip {

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/statussize"
 )
 
 // Messages are cut to these lengths.
@@ -77,7 +76,7 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRolledBack)
 	}
-	statussize.Fit(&status)
+	v1alpha1.FitStatus(&status)
 	return status
 }
 

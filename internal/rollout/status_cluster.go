@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 var componentStates = map[HealthState]v1alpha1.ComponentState{
@@ -110,8 +109,8 @@ func (s *stepRollout) hasFailed(cluster string) bool {
 		turn = s.fallback.Turns[cluster]
 	}
 	_, refused := s.Record.Run.Refused[s.Name][cluster]
-	return refused || turn.Phase == progress.Failed ||
-		slices.ContainsFunc(s.restartsIn(), func(r *stepRestart) bool { return r.Turns[cluster].Phase == progress.Failed })
+	return refused || turn.Phase == TurnFailed ||
+		slices.ContainsFunc(s.restartsIn(), func(r *stepRestart) bool { return r.Turns[cluster].Phase == TurnFailed })
 }
 
 // idleWait says what the clusters of a step that has not started wait for.
@@ -164,7 +163,7 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 		status = s.waitingStatus(cluster, wait{})
 		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonInvalidPlan, s.Placements[cluster].Problems.Error()
 		return status
-	case turn.Phase == progress.Passed || turn.Phase == "" && observed.Carried && s == s.fallback:
+	case turn.Phase == TurnPassed || turn.Phase == "" && observed.Carried && s == s.fallback:
 		if status = c.reportAtRest(cluster, held); len(held) == 0 && len(s.Placements[cluster].Components) > 0 {
 			status.Message = "a later step has taken its components over, and reports on them"
 		}
@@ -177,17 +176,17 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 			status.State, status.Reason = v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing
 			status.Message = "waiting for a look at the cluster"
 		}
-		if !turn.HealthySince.IsZero() && observed.Health == progress.Healthy {
+		if !turn.HealthySince.IsZero() && observed.Health == TurnHealthy {
 			status.Reason, status.Message = v1alpha1.ReasonSoaking, "healthy, and must stay so until "+s.Schedule.SoakEnd(turn).UTC().Format(time.RFC3339)
 		}
 	}
-	if status.Revision = s.revisionOn(cluster); turn.Phase == progress.Failed {
+	if status.Revision = s.revisionOn(cluster); turn.Phase == TurnFailed {
 		return s.failedStatus(turn, status)
 	}
 	return status
 }
 
-func (s *stepRollout) failedStatus(turn progress.Turn, status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
+func (s *stepRollout) failedStatus(turn Turn, status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
 	status.State = v1alpha1.ClusterFailed
 	if turn.Broken {
 		if status.Reason == v1alpha1.ReasonProgressing {
@@ -198,7 +197,7 @@ func (s *stepRollout) failedStatus(turn progress.Turn, status v1alpha1.ClusterSt
 	if status.Reason == v1alpha1.ReasonProgressing {
 		status.Reason = v1alpha1.ReasonDeadlineExceeded
 	}
-	if cutShort := s.Halt == progress.TimedOut || turn.Missed && s.Completed(); !cutShort {
+	if cutShort := s.Halt == HaltTimedOut || turn.Missed && s.Completed(); !cutShort {
 		status.Message = fmt.Sprintf("not healthy within %s: %s", s.Schedule.Deadline, status.Message)
 	}
 	for name, state := range status.Components {
@@ -235,7 +234,7 @@ func (s *stepRollout) turnWait(cluster string) wait {
 }
 
 // gateWait says which approvals a cluster waits for, if it is more than its turn.
-func gateWait(schedule progress.Schedule, approved []string, cluster string) wait {
+func gateWait(schedule Schedule, approved []string, cluster string) wait {
 	for _, wave := range schedule.Waves {
 		if gates := wave.Unapproved(approved); len(gates) > 0 && slices.Contains(wave.Clusters, cluster) {
 			return awaitingApproval(gates)

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // departedStatuses reports on the clusters that a step no longer selects. With
@@ -70,7 +70,7 @@ func (s *stepRollout) withDepartedNamespaces(status v1alpha1.ClusterStatus) v1al
 	}
 	status.DepartedNamespaces = sets.List(namespaces)
 	status.Message = strings.TrimPrefix(fmt.Sprintf("%s; no longer selected for %s in %s, which stay until you run flotilla prune %s --cluster %s",
-		status.Message, problem.Some(namesOf(gone.components)), problem.Some(status.DepartedNamespaces), s.Application.Name, status.Name), "; ")
+		status.Message, input.SomeNames(namesOf(gone.components)), input.SomeNames(status.DepartedNamespaces), s.Application.Name, status.Name), "; ")
 	return status
 }
 
@@ -143,9 +143,9 @@ func (d *decision) deletionMessage() string {
 			waiting = append(waiting, fmt.Sprintf("%s (%s)", cluster, Clip(d.removingMessage(cluster), maxClusterMessage)))
 		}
 	}
-	message := "waiting for the workloads to be removed from " + problem.Some(waiting)
+	message := "waiting for the workloads to be removed from " + input.SomeNames(waiting)
 	if len(dead) > 0 {
-		message += fmt.Sprintf("; no answer from %s; to give up on a cluster and leave its objects there, run vela cluster detach %s", problem.Some(dead), dead[0])
+		message += fmt.Sprintf("; no answer from %s; to give up on a cluster and leave its objects there, run vela cluster detach %s", input.SomeNames(dead), dead[0])
 	}
 	return message
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 func (d *decision) restartStatus() *v1alpha1.RestartStatus {
@@ -31,7 +30,7 @@ func (s *stepRollout) restartsIn() []*stepRestart {
 // withRestart makes the status of a cluster that has yet to pass its restart tell of that.
 func (s *stepRollout) withRestart(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
 	for _, r := range s.restartsIn() {
-		if _, restarts := r.workloads[status.Name]; restarts && r.Turns[status.Name].Phase != progress.Passed {
+		if _, restarts := r.workloads[status.Name]; restarts && r.Turns[status.Name].Phase != TurnPassed {
 			own := r.clusterStatus(status.Name)
 			status.State, status.Reason, status.Message = own.State, own.Reason, own.Message
 			break
@@ -43,11 +42,11 @@ func (s *stepRollout) withRestart(status v1alpha1.ClusterStatus) v1alpha1.Cluste
 func (s *stepRestart) clusterStatus(cluster string) v1alpha1.ClusterStatus {
 	turn, status := s.Turns[cluster], s.Clusters[cluster].report(cluster, s.workloads[cluster])
 	switch {
-	case turn.Phase == progress.Passed:
+	case turn.Phase == TurnPassed:
 		status.State = v1alpha1.ClusterComplete
 		return status
 	case s.isPaused(cluster):
-		return s.withPause(status, s.workloads[cluster], turn.Phase == progress.Failed)
+		return s.withPause(status, s.workloads[cluster], turn.Phase == TurnFailed)
 	case turn.Phase == "":
 		w := s.turnWait(cluster)
 		status.Reason, status.Message = w.reason, "not restarted yet: "+w.message
@@ -59,8 +58,8 @@ func (s *stepRestart) clusterStatus(cluster string) v1alpha1.ClusterStatus {
 	default:
 		status.Reason = v1alpha1.ReasonRestarting
 	}
-	if status.State = v1alpha1.ClusterInProgress; turn.Phase == progress.Failed {
-		if status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonRestartFailed; !turn.Broken && s.Halt != progress.TimedOut {
+	if status.State = v1alpha1.ClusterInProgress; turn.Phase == TurnFailed {
+		if status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonRestartFailed; !turn.Broken && s.Halt != HaltTimedOut {
 			status.Message = fmt.Sprintf("not healthy within %s: %s", s.schedule.Deadline, status.Message)
 		}
 	}

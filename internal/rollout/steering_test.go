@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // steer asks for a hot fix, a rollback to some revision or a restart, now and then.
@@ -77,8 +76,8 @@ func (s *simulation) checkPausedStatus(in Input, step *Step, c v1alpha1.ClusterS
 		return errors.New("it does not say who has paused the cluster")
 	}
 	before, after := in.Record.Run, s.record.Run
-	if paused && before.Revision == after.Revision && len(step.Problems) == 0 && before.Steps[step.Name].Turns[c.Name].Phase != progress.Failed &&
-		after.Steps[step.Name].Turns[c.Name].Phase == progress.Failed {
+	if paused && before.Revision == after.Revision && len(step.Problems) == 0 && before.Steps[step.Name].Turns[c.Name].Phase != TurnFailed &&
+		after.Steps[step.Name].Turns[c.Name].Phase == TurnFailed {
 		return errors.New("it failed while it was paused")
 	}
 	if c.State != v1alpha1.ClusterComplete || !step.selects(c.Name) {

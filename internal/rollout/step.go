@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // A stepRollout is a step on its way through its clusters.
@@ -18,8 +17,8 @@ type stepRollout struct {
 	revision *Revision
 	// changes and observed are by cluster. They and the Decision are empty until the step has started.
 	changes  map[string]change
-	observed map[string]progress.Cluster
-	progress.Decision
+	observed map[string]ClusterObservation
+	ProgressDecision
 	// preflights are by cluster, while the step waits for them.
 	preflights map[string]Preflight
 }
@@ -115,17 +114,17 @@ func (s *stepRollout) advance() {
 		return
 	}
 	before := s.Record.Run.Steps[s.Name]
-	s.changes, s.observed = map[string]change{}, map[string]progress.Cluster{}
+	s.changes, s.observed = map[string]change{}, map[string]ClusterObservation{}
 	for cluster := range s.Placements {
 		s.observe(cluster, s.changeFor(cluster), before)
 	}
-	s.Decision = progress.Advance(s.Schedule, before, s.observed, progress.Controls{
+	s.ProgressDecision = Advance(s.Schedule, before, s.observed, Controls{
 		// Until KubeVela has seen an edit, the Application's identity may be meant for that, and not for the latest revision.
 		Held:   s.held() != "" || s.Application.EditPending,
 		Unsure: s.invalid() != "", Approved: s.Record.Run.Approved, Occupied: s.pruningInFlight(),
 	}, s.Now)
 	for cluster, turn := range s.Turns {
-		if p := s.Placements[cluster]; turn.Phase == progress.Passed && p.Waiting == "" {
+		if p := s.Placements[cluster]; turn.Phase == TurnPassed && p.Waiting == "" {
 			turn.Inputs = p.Inputs
 			s.Turns[cluster] = turn
 			if turn.Content != p.Content {
@@ -133,7 +132,7 @@ func (s *stepRollout) advance() {
 			}
 		}
 	}
-	s.Record.Run.Steps[s.Name] = s.State
+	s.Record.Run.Steps[s.Name] = s.Progress
 }
 
 // changeFor returns what the step's turn does to a cluster. Where two steps
@@ -152,7 +151,7 @@ func (s *stepRollout) changeFor(cluster string) change {
 }
 
 // observe puts a cluster in the terms that its turn is decided in.
-func (s *stepRollout) observe(cluster string, ch change, before progress.State) {
+func (s *stepRollout) observe(cluster string, ch change, before Progress) {
 	if s.Placements[cluster].Waiting != "" {
 		s.observeWaiting(cluster, before)
 		return
@@ -160,15 +159,15 @@ func (s *stepRollout) observe(cluster string, ch change, before progress.State) 
 	c, p, turn := s.Clusters[cluster], s.Placements[cluster], before.Turns[cluster]
 	held, content, same := c.versionsOf(ch.put), p.Content, len(c.lacks(ch.put)) == 0
 	whole := len(held) == len(ch.put) && !slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return h.Digest == "" })
-	hasPassed := turn.Phase == progress.Passed || turn.Inputs != "" // The end of a cluster's pause has its turn run again.
+	hasPassed := turn.Phase == TurnPassed || turn.Inputs != "" // The end of a cluster's pause has its turn run again.
 	if hasPassed && turn.Inputs == p.Inputs && turn.Content != content && whole {
 		// Only a new version of Flotilla plans the same inputs otherwise. That waits for the next revision.
 		content, same = turn.Content, true
 	}
-	ch.recorded = same && len(ch.drop) == 0 && (turn.Phase == progress.Passed || !s.owesRetry(cluster, held))
+	ch.recorded = same && len(ch.drop) == 0 && (turn.Phase == TurnPassed || !s.owesRetry(cluster, held))
 	// What the inventory has and the cluster has not counts only during a turn that got under way.
 	underWay := before.Admits(cluster) && (c.Reach.Down == "" || slices.ContainsFunc(held, partlyApplied))
-	observed := progress.Cluster{
+	observed := ClusterObservation{
 		Content: content, Carried: ch.recorded && (!anyPending(held) || underWay), LookedAt: c.Observation.At,
 		Invalid: len(p.Problems) > 0, New: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster),
 		Proven: !slices.ContainsFunc(s.Record.Unproven[cluster], func(name string) bool { return slices.Contains(p.Names, name) }),
@@ -177,15 +176,15 @@ func (s *stepRollout) observe(cluster string, ch change, before progress.State) 
 		s.Now.Sub(s.lastChange(cluster)) < s.Schedule.Deadline
 	switch worst := c.worstOf(held).State; {
 	case observed.Carried && len(held) == 0:
-		observed.Health, observed.LookedAt = progress.Healthy, s.Now
+		observed.Health, observed.LookedAt = TurnHealthy, s.Now
 	case c.Reach.Down != "":
-		observed.Health = progress.Unreachable
+		observed.Health = TurnUnreachable
 	case !c.Reach.Up || observed.Carried && worst == Unknown || !observed.Carried && c.Blocked != "":
-		observed.Health = progress.Unknown
-	case observed.Carried && worst == Healthy && (turn.Phase == progress.Passed || !c.awaitsRestart(held)):
-		observed.Health = progress.Healthy
+		observed.Health = TurnHealthUnknown
+	case observed.Carried && worst == Healthy && (turn.Phase == TurnPassed || !c.awaitsRestart(held)):
+		observed.Health = TurnHealthy
 	default:
-		observed.Health, observed.Broken = progress.Unhealthy, worst >= Broken
+		observed.Health, observed.Broken = TurnUnhealthy, worst >= Broken
 		observed.JobRunning = observed.Carried && slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return c.healthOf(h).JobRunning })
 	}
 	s.changes[cluster], s.observed[cluster] = ch, observed
@@ -201,7 +200,7 @@ func (s *stepRollout) deliver() {
 	for cluster, turn := range s.Turns {
 		c, ch, names := s.Clusters[cluster], s.changes[cluster], s.Placements[cluster].Names
 		switch {
-		case turn.Phase == progress.Passed:
+		case turn.Phase == TurnPassed:
 			if record.Unproven[cluster] = without(record.Unproven[cluster], names); len(record.Unproven[cluster]) == 0 {
 				delete(record.Unproven, cluster)
 			}

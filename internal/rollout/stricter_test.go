@@ -4,14 +4,14 @@ import (
 	"testing"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 func TestARunningRevisionThatNewChecksRefuseIsKeptAndRepaired(t *testing.T) {
 	s := shippedChart(t)
 	before := s.chartOn("a")
 	s.crash()
-	s.replan(s.latest(), problem.List{{Message: "the name is too long", Clusters: []string{"a", "b"}}})
+	s.replan(s.latest(), input.Problems{{Message: "the name is too long", Clusters: []string{"a", "b"}}})
 	for _, step := range s.latest().Steps {
 		step.Charts = nil
 	}
@@ -58,7 +58,7 @@ func TestWhatAnUpgradePlansOtherwiseWaitsForTheClustersTurnAtTheNextRevision(t *
 }
 
 // upgrade restarts the controller as a version of Flotilla that plans a revision otherwise, or refuses it.
-func (s *simulation) upgrade(r *Revision, problems problem.List) {
+func (s *simulation) upgrade(r *Revision, problems input.Problems) {
 	s.crash()
 	s.draft.broken = ""
 	s.draft.versions["db"]++
@@ -109,10 +109,10 @@ func TestAnUpgradeChangesNoClusterThatHasTheLastGoodRevision(t *testing.T) {
 func TestARevisionThatNewChecksRefuseCanBeRolledBackTo(t *testing.T) {
 	for name, refuse := range map[string]func(*simulation){
 		"ForEachCluster": func(s *simulation) {
-			s.upgrade(s.latest(), problem.List{{Message: "a reference would break", Clusters: []string{"a", "b"}}})
+			s.upgrade(s.latest(), input.Problems{{Message: "a reference would break", Clusters: []string{"a", "b"}}})
 		},
 		"AsAWhole": func(s *simulation) {
-			s.upgrade(s.latest(), problem.List{{Message: "a placeholder is out of place"}})
+			s.upgrade(s.latest(), input.Problems{{Message: "a placeholder is out of place"}})
 			for _, step := range s.latest().Steps {
 				step.Mistaken, step.Placements, step.Schedule.Waves = true, nil, nil
 			}

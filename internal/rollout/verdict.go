@@ -5,8 +5,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // verdict sums a step up, as the reason and the message of its conditions.
@@ -50,7 +49,7 @@ func (s *stepRollout) progressVerdict(status v1alpha1.ClusterSetRolloutStatus, r
 	switch held := s.held(); {
 	case s.Halt != "":
 		reason, message = v1alpha1.ReasonClustersFailed, haltMessage(s.Halt, s.Schedule, status.AllClusters())
-		if s.Halt == progress.TimedOut {
+		if s.Halt == HaltTimedOut {
 			reason = v1alpha1.ReasonTimedOut
 		}
 		if s.RollsBack {
@@ -85,9 +84,9 @@ func (d *decision) rollbackVerdict(retry string) (reason, message string) {
 	differs := fmt.Sprintf("; %s runs, and the Application's spec, which is %s, differs from it", to, d.Latest.Name)
 	switch {
 	case len(p.pending) > 0:
-		return v1alpha1.ReasonRollingBack, fmt.Sprintf("rolling back to %s, waiting for %s: %s", to, problem.Some(p.pending), why)
+		return v1alpha1.ReasonRollingBack, fmt.Sprintf("rolling back to %s, waiting for %s: %s", to, input.SomeNames(p.pending), why)
 	case len(p.failed) > 0:
-		return v1alpha1.ReasonRollbackFailed, fmt.Sprintf("rolled back to %s on every cluster except %s: %s", to, problem.Some(p.failed), why)
+		return v1alpha1.ReasonRollbackFailed, fmt.Sprintf("rolled back to %s on every cluster except %s: %s", to, input.SomeNames(p.failed), why)
 	}
 	return v1alpha1.ReasonRolledBack, fmt.Sprintf("rolled back to %s: %s%s%s", to, why, differs, retry)
 }
@@ -105,9 +104,9 @@ func healthVerdict(status v1alpha1.ClusterSetRolloutStatus, tolerated int) (reas
 	return v1alpha1.ReasonHealthy, tally(status.Summary)
 }
 
-func haltMessage(halt progress.Halt, schedule progress.Schedule, clusters []v1alpha1.ClusterStatus) string {
+func haltMessage(halt Halt, schedule Schedule, clusters []v1alpha1.ClusterStatus) string {
 	switch summary := summarize(clusters); {
-	case halt == progress.TimedOut:
+	case halt == HaltTimedOut:
 		return fmt.Sprintf("not complete within the timeout of %s, with %s", schedule.Timeout, tally(summary))
 	case summary.Failed == 0:
 		return "the clusters that failed have recovered, with " + tally(summary)
@@ -143,5 +142,5 @@ func examples(clusters []v1alpha1.ClusterStatus, is func(v1alpha1.ClusterStatus)
 			quoted = append(quoted, fmt.Sprintf("%s (%s)", c.Name, strings.TrimSpace(c.Message)))
 		}
 	}
-	return problem.Some(quoted)
+	return input.SomeNames(quoted)
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // Waiting says why some of a revision is not planned yet, if it is not. It
@@ -34,7 +33,7 @@ func (s *Step) waiting(clusters map[string]Cluster) string {
 
 // observeWaiting is observe for a cluster whose placement is not known yet, as just after a
 // restart. It keeps the turn that it has, with what that gave it, and can begin no other.
-func (s *stepRollout) observeWaiting(cluster string, before progress.State) {
+func (s *stepRollout) observeWaiting(cluster string, before Progress) {
 	c, turn := s.Clusters[cluster], before.Turns[cluster]
 	held := slices.DeleteFunc(s.versionsOn(cluster), func(held v1alpha1.InventoryComponent) bool { return s != s.fallback && held.Step != s.Name })
 	// The controller may have died after it recorded the turn, and before it wrote the inventory.
@@ -42,14 +41,14 @@ func (s *stepRollout) observeWaiting(cluster string, before progress.State) {
 		return held.Revision == s.revision.Name && !ChangedAt(held).Before(turn.StartedAt.Truncate(time.Microsecond))
 	})
 	var ch change
-	if turn.Phase == progress.Passed || written && before.Admits(cluster) {
+	if turn.Phase == TurnPassed || written && before.Admits(cluster) {
 		ch = change{put: held, recorded: true}
 	}
-	observed := progress.Cluster{
-		Content: turn.Content, Carried: ch.recorded, New: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster), Health: progress.Unknown,
+	observed := ClusterObservation{
+		Content: turn.Content, Carried: ch.recorded, New: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster), Health: TurnHealthUnknown,
 	}
 	if c.Reach.Down != "" {
-		observed.Health = progress.Unreachable
+		observed.Health = TurnUnreachable
 	}
 	s.changes[cluster], s.observed[cluster] = ch, observed
 }

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
 )
 
 // An Application is how one stands, in brief.
@@ -23,10 +22,10 @@ type Application struct {
 	Name      string      `json:"name"`
 	CreatedAt metav1.Time `json:"createdAt"`
 	// Revision, State, Message and Next are those of flotilla status.
-	Revision string      `json:"revision"`
-	State    board.State `json:"state"`
-	Message  string      `json:"message"`
-	Next     []string    `json:"next"`
+	Revision string   `json:"revision"`
+	State    State    `json:"state"`
+	Message  string   `json:"message"`
+	Next     []string `json:"next"`
 	// WaitingFor says what keeps it from having succeeded. It is empty once it has.
 	WaitingFor string `json:"waitingFor,omitempty"`
 	// Running names the revisions that its clusters have, oldest first.
@@ -80,7 +79,7 @@ func Applications(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRoll
 		if _, _, delegated := v1alpha1.DelegatedBy(app); delegated {
 			continue
 		}
-		report := board.Assess(app, rolloutsOf[key])
+		report := StatusOf(app, rolloutsOf[key])
 		all = append(all, Application{
 			Namespace: app.Namespace, Name: app.Name, CreatedAt: app.CreationTimestamp,
 			Revision: report.Revision, State: report.State, Message: report.Message, Next: report.Next,
@@ -94,24 +93,20 @@ func Applications(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRoll
 }
 
 // waitingFor prefers the words of the step that is under way to the report's, which only name it.
-func waitingFor(report board.Report) string {
-	if report.State == board.Succeeded {
+func waitingFor(report Status) string {
+	if report.State == Succeeded {
 		return ""
 	}
 	for _, r := range report.Rollouts {
 		ready := meta.FindStatusCondition(r.Conditions, v1alpha1.ConditionReady)
-		if report.State == board.InProgress && r.Current && ready != nil && ready.Status != metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonPending {
+		if report.State == InProgress && r.Current && ready != nil && ready.Status != metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonPending {
 			return fmt.Sprintf("step %q: %s: %s", r.Step, ready.Reason, ready.Message)
 		}
 	}
 	return report.Message
 }
 
-func hasDeparted(c v1alpha1.ClusterStatus) bool {
-	return c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonPruning
-}
-
-func runningRevisions(report board.Report) []string {
+func runningRevisions(report Status) []string {
 	revisions := []string{}
 	for _, r := range report.Rollouts {
 		for _, c := range r.AllClusters() {
@@ -147,7 +142,7 @@ func images(inventories []v1alpha1.ClusterInventory) []string {
 
 // countClusters gives each cluster its worst state in any step. A result that
 // is about an earlier edit counts for nothing.
-func countClusters(report board.Report) ClusterCounts {
+func countClusters(report Status) ClusterCounts {
 	const departed, complete, inProgress, failed = 0, 1, 2, 3
 	worst := map[string]int{}
 	for _, r := range report.Rollouts {

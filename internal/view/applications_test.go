@@ -9,14 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/board/boardtest"
+	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
 )
 
 func TestApplications(t *testing.T) {
-	cluster := func(name, reason string) v1alpha1.ClusterStatus { return boardtest.Cluster(name, "all", reason, "") }
+	cluster := func(name, reason string) v1alpha1.ClusterStatus { return viewtest.Cluster(name, "all", reason, "") }
 	rollout := func(step, reason string, clusters ...v1alpha1.ClusterStatus) v1alpha1.ClusterSetRollout {
-		r := boardtest.Rollout(step, "shop-v2", reason, clusters...)
+		r := viewtest.Rollout(step, "shop-v2", reason, clusters...)
 		r.Status.Conditions[0].Message = "details"
 		return r
 	}
@@ -32,33 +31,33 @@ func TestApplications(t *testing.T) {
 		"Done": {
 			reason: "A cluster in two steps is one, and a departed one is apart.",
 			second: rollout("second", v1alpha1.ReasonHealthy, cluster("a", v1alpha1.ReasonHealthy), old),
-			want:   Application{State: board.Succeeded, Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 1, Complete: 1, Departed: 1}},
+			want:   Application{State: Succeeded, Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 1, Complete: 1, Departed: 1}},
 		},
 		"Midway": {
 			reason: "A cluster is complete only when it is in every step.",
 			second: rollout("second", v1alpha1.ReasonAwaitingApproval, cluster("a", v1alpha1.ReasonAwaitingApproval)),
 			want: Application{
-				State: board.InProgress, WaitingFor: `step "second": AwaitingApproval: details`, Running: []string{"shop-v1", "shop-v2"}, Clusters: ClusterCounts{Total: 1},
+				State: InProgress, WaitingFor: `step "second": AwaitingApproval: details`, Running: []string{"shop-v1", "shop-v2"}, Clusters: ClusterCounts{Total: 1},
 			},
 		},
 		"Halted": {
 			reason: "A failure says why.",
 			second: rollout("second", v1alpha1.ReasonClustersFailed, cluster("b", v1alpha1.ReasonDeadlineExceeded)),
 			want: Application{
-				State: board.Failed, WaitingFor: `step "second": ClustersFailed: details`, Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 2, Complete: 1, Failed: 1},
+				State: Failed, WaitingFor: `step "second": ClustersFailed: details`, Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 2, Complete: 1, Failed: 1},
 			},
 		},
 		"JustEdited": {
 			reason: "The result of the edit before is neither a success nor a failure of this one.",
 			edited: true, second: rollout("second", v1alpha1.ReasonClustersFailed, cluster("b", v1alpha1.ReasonDeadlineExceeded)),
 			want: Application{
-				State: board.InProgress, WaitingFor: "waiting for KubeVela to take up the latest change", Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 2},
+				State: InProgress, WaitingFor: "waiting for KubeVela to take up the latest change", Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 2},
 			},
 		},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			app := boardtest.Application("first", "second")
+			app := viewtest.Application("first", "second")
 			if c.edited {
 				app.Generation++
 			}
@@ -84,7 +83,7 @@ func TestImagesAreThoseOfTheApplicationsOwnWorkloads(t *testing.T) {
 	delegated := v1beta1.Application{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "default", Name: v1alpha1.NameForCluster("shop", "a"), Labels: map[string]string{v1alpha1.LabelParent: "shop", v1alpha1.LabelCluster: "a"},
 	}}
-	got := Applications([]v1beta1.Application{*boardtest.Application(), delegated}, nil, []v1alpha1.ClusterInventory{
+	got := Applications([]v1beta1.Application{*viewtest.Application(), delegated}, nil, []v1alpha1.ClusterInventory{
 		inventory("default", nil, running("web:2", false), running("departed:1", true)),
 		inventory("default", nil, v1alpha1.InventoryComponent{Objects: []v1alpha1.InventoryObject{
 			{Images: []string{"finished:3"}, Finished: true}, {Images: []string{"installer:1"}, Hooks: []v1alpha1.HookEvent{v1alpha1.HookPostInstall}},

@@ -17,8 +17,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/diagnosis"
-	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/vcluster/diagnosis"
 )
 
 // diagnoseEvery bounds the reads, and the writes of status, for a vCluster that is polled several times a second.
@@ -56,7 +55,7 @@ func (e diagnosing) Observe(ctx context.Context, mg resource.Managed) (managed.E
 	r := mg.(*v1alpha1.ClusterRegistration)
 	before := takeCause(r)
 	observation, err := e.external.Observe(ctx, r)
-	isVCluster := r.Spec.ForProvider.KubeconfigSecretRef.Namespace == environment.HostNamespace(r.Name)
+	isVCluster := r.Spec.ForProvider.KubeconfigSecretRef.Namespace == v1alpha1.HostNamespace(r.Name)
 	// If the cluster's Secret is about to be written, the join has moved on.
 	if isVCluster && r.DeletionTimestamp == nil && !isReady(r) && (err != nil || observation.ResourceUpToDate) {
 		putCause(r, e.diagnose(ctx, r, before))
@@ -69,7 +68,7 @@ func (e diagnosing) diagnose(ctx context.Context, r *v1alpha1.ClusterRegistratio
 	if !e.diagnoser.due(r.Name, e.now) {
 		return before
 	}
-	v := diagnosis.VCluster{Namespace: environment.HostNamespace(r.Name)}
+	v := diagnosis.VCluster{Namespace: v1alpha1.HostNamespace(r.Name)}
 	for _, check := range r.Spec.ForProvider.Checks {
 		if check.Namespace != "" && !slices.Contains(r.Status.AtProvider.PassedChecks, check.Name) {
 			v.Awaited = append(v.Awaited, check.Namespace)

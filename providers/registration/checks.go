@@ -18,7 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // runChecks returns the checks that pass, and what is amiss with the others.
@@ -35,7 +35,7 @@ func (m member) runChecks(ctx context.Context, checks []v1alpha1.ReadinessCheck)
 		case errs[i] != nil:
 			amiss = append(amiss, fmt.Sprintf("%s cannot be checked: %s", check.Name, steady(errs[i])))
 		case len(awaited[i]) > 0:
-			amiss = append(amiss, fmt.Sprintf("%s is waiting for %s", check.Name, problem.Some(awaited[i])))
+			amiss = append(amiss, fmt.Sprintf("%s is waiting for %s", check.Name, input.SomeNames(awaited[i])))
 		default:
 			passed = append(passed, check.Name)
 		}

@@ -12,8 +12,8 @@ import (
 
 const secretWord = "hunter2"
 
-// kubeconfig takes the fields of a cluster and of a user, in YAML's flow style.
-func kubeconfig(cluster, user string) string {
+// kubeconfigOf takes the fields of a cluster and of a user, in YAML's flow style.
+func kubeconfigOf(cluster, user string) string {
 	return fmt.Sprintf(`apiVersion: v1
 kind: Config
 clusters: [{name: c, cluster: {%s}}]
@@ -38,12 +38,12 @@ func TestParseKubeconfig(t *testing.T) {
 		reason, kubeconfig, wantType string
 		want                         data
 	}{
-		"OnlyContext":    {"A sole context needs no naming.", kubeconfig(cluster, "token: abc"), "ServiceAccountToken", withToken},
-		"CurrentContext": {"Other contexts are ignored.", kubeconfig(cluster, "token: abc") + otherContext + "current-context: main", "ServiceAccountToken", withToken},
-		"SameServerName": {"A server name that changes nothing is harmless.", kubeconfig(cluster+", tls-server-name: 127.0.0.1", "token: abc"), "ServiceAccountToken", withToken},
+		"OnlyContext":    {"A sole context needs no naming.", kubeconfigOf(cluster, "token: abc"), "ServiceAccountToken", withToken},
+		"CurrentContext": {"Other contexts are ignored.", kubeconfigOf(cluster, "token: abc") + otherContext + "current-context: main", "ServiceAccountToken", withToken},
+		"SameServerName": {"A server name that changes nothing is harmless.", kubeconfigOf(cluster+", tls-server-name: 127.0.0.1", "token: abc"), "ServiceAccountToken", withToken},
 		"Certificate": {
 			"KubeVela stores one credential, and the API server would go by the certificate.",
-			kubeconfig(cluster, "token: abc, "+embedded("client-certificate", user.cert)+", "+embedded("client-key", user.key)),
+			kubeconfigOf(cluster, "token: abc, "+embedded("client-certificate", user.cert)+", "+embedded("client-key", user.key)),
 			"X509Certificate", data{"endpoint": withToken["endpoint"], "ca.crt": ca.cert, "tls.crt": user.cert, "tls.key": user.key},
 		},
 	}
@@ -65,9 +65,9 @@ func TestParseKubeconfigRefuses(t *testing.T) {
 	one, another := selfSigned(t, "127.0.0.1", time.Hour), selfSigned(t, "127.0.0.1", time.Hour)
 	const server, token = `server: "https://127.0.0.1"`, "token: " + secretWord
 	ca := embedded("certificate-authority", one.cert)
-	at := func(address string) string { return kubeconfig(fmt.Sprintf("server: %q, %s", address, ca), token) }
-	cluster := func(field string) string { return kubeconfig(server+", "+ca+", "+field, token) }
-	user := func(fields string) string { return kubeconfig(server+", "+ca, fields) }
+	at := func(address string) string { return kubeconfigOf(fmt.Sprintf("server: %q, %s", address, ca), token) }
+	cluster := func(field string) string { return kubeconfigOf(server+", "+ca+", "+field, token) }
+	user := func(fields string) string { return kubeconfigOf(server+", "+ca, fields) }
 	cases := map[string]struct{ reason, kubeconfig, want string }{
 		"NotYAML":          {"The parser's error would quote the text.", "{" + token, "not a kubeconfig"},
 		"BareToken":        {"A token alone names no cluster.", secretWord, "not a kubeconfig"},
@@ -83,8 +83,8 @@ func TestParseKubeconfigRefuses(t *testing.T) {
 		"QueryInServer":    {"So would its query be.", at("https://127.0.0.1?token=" + secretWord), "a query"},
 		"Insecure":         {"Verification is never off.", cluster("insecure-skip-tls-verify: true"), "verification off"},
 		"CAFile":           {"No file is read.", cluster("certificate-authority: " + secretWord), "names a CA file"},
-		"NoCA":             {"KubeVela would skip verification.", kubeconfig(server, token), "no CA certificate"},
-		"GarbageCA":        {"A CA must be a certificate.", kubeconfig(server+", "+embedded("certificate-authority", []byte(secretWord)), token), "no CA certificate"},
+		"NoCA":             {"KubeVela would skip verification.", kubeconfigOf(server, token), "no CA certificate"},
+		"GarbageCA":        {"A CA must be a certificate.", kubeconfigOf(server+", "+embedded("certificate-authority", []byte(secretWord)), token), "no CA certificate"},
 		"Proxy":            {"The gateway knows no such proxy.", cluster(`proxy-url: "ftp://me:` + secretWord + `@127.0.0.1"`), "proxy-url"},
 		"ServerName":       {"So would a server name.", cluster("tls-server-name: " + secretWord), "tls-server-name"},
 		"Exec":             {"No program is run.", user(token + ", exec: {command: " + secretWord + "}"), "plugin"},

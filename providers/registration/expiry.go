@@ -9,11 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/expiry"
+	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 )
 
 // expiry returns when credentials end, or nil if they do not tell.
-func (c credentials) expiry() *metav1.Time { return expiry.Of(c.cert, c.token) }
+func (c credentials) expiry() *metav1.Time { return kubeconfig.Expiry(c.cert, c.token) }
 
 // expiring returns the condition CredentialsExpiring. Its message, which is empty
 // while it is false, has a date and no countdown, so that it is written once.
@@ -26,7 +26,7 @@ func expiring(end *metav1.Time, source v1alpha1.KubeconfigSecretRef, now time.Ti
 	switch {
 	case end == nil:
 		c.Reason = v1alpha1.ReasonNoKnownExpiry
-	case end.Sub(now) > expiry.Notice:
+	case end.Sub(now) > kubeconfig.ExpiryNotice:
 		c.Reason = v1alpha1.ReasonNotDue
 	case end.After(now):
 		warn(v1alpha1.ReasonExpiresSoon, "expire")

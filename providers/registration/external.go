@@ -19,10 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/usage"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // external lasts for one reconcile of one registration.
@@ -47,7 +46,7 @@ type external struct {
 // a person to say whether anything had been created.
 func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
 	r := mg.(*v1alpha1.ClusterRegistration)
-	existing := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: clusterset.SecretNamespace, Name: r.Name}}
+	existing := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fleet.SecretNamespace, Name: r.Name}}
 	if err := e.secrets.Get(ctx, client.ObjectKeyFromObject(existing), existing); client.IgnoreNotFound(err) != nil {
 		return managed.ExternalObservation{}, fmt.Errorf("cannot read the cluster's Secret: %w", err)
 	}
@@ -151,7 +150,7 @@ func (e *external) Update(ctx context.Context, mg resource.Managed) (managed.Ext
 // Delete detaches the cluster once no Application uses it.
 func (e *external) Delete(ctx context.Context, mg resource.Managed) error {
 	r := mg.(*v1alpha1.ClusterRegistration)
-	records, err := usage.Read(ctx, e.hub)
+	records, err := fleet.ReadUsage(ctx, e.hub)
 	if err != nil {
 		return err
 	}
@@ -160,7 +159,7 @@ func (e *external) Delete(ctx context.Context, mg resource.Managed) error {
 		names = records.Users(r.Name, false)
 	}
 	if len(names) > 0 {
-		r.Status.AtProvider.Message = "in use by Application " + problem.Some(names)
+		r.Status.AtProvider.Message = "in use by Application " + input.SomeNames(names)
 		return nil
 	}
 	if err := e.withdraw(ctx, r); err != nil && insists(r) {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/flotilla-oam/flotilla/internal/forward/forwardtest"
+	"github.com/flotilla-oam/flotilla/e2e/forwardtest"
 )
 
 func TestProbeThroughAProxy(t *testing.T) {

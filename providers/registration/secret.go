@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // annotationLabels marks a cluster Secret as a registration's, and lists the
@@ -27,7 +27,7 @@ func isOurs(secret *corev1.Secret) bool {
 
 // clusterLabels returns the labels that a registration asks for.
 func clusterLabels(p v1alpha1.ClusterRegistrationParameters) (map[string]string, error) {
-	return clusterset.RegisteredLabels(p.ClusterSet, p.Labels)
+	return fleet.RegisteredLabels(p.ClusterSet, p.Labels)
 }
 
 // secretData returns credentials as KubeVela's gateway reads them.
@@ -71,8 +71,8 @@ func withCredentials(secret *corev1.Secret, c credentials, info version.Info) *c
 	secret = secret.DeepCopy()
 	credentialType, data := secretData(c)
 	secret.Data = data
-	metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterset.LabelCredentialType, credentialType)
-	recorded, _ := json.Marshal(clusterset.VersionOf(info)) // Strings always encode.
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, fleet.LabelCredentialType, credentialType)
+	recorded, _ := json.Marshal(fleet.VersionOf(info)) // Strings always encode.
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, velatypes.AnnotationClusterVersion, string(recorded))
 	return secret
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 type labelMap = map[string]string
@@ -24,7 +24,7 @@ func TestClusterLabels(t *testing.T) {
 		"Set":            {reason: "The set becomes a label.", clusterSet: "prod", labels: labelMap{"zone": "a"}, want: labelMap{set: "prod", "zone": "a"}},
 		"SetTwice":       {reason: "Saying it twice is harmless.", clusterSet: "prod", labels: labelMap{set: "prod"}, want: labelMap{set: "prod"}},
 		"TwoSets":        {reason: "Neither wins silently.", clusterSet: "prod", labels: labelMap{set: "dev"}, wantErr: "keep one"},
-		"CredentialType": {reason: "The gateway goes by this label.", labels: labelMap{clusterset.LabelCredentialType: "Dynamic"}, wantErr: "belongs to KubeVela"},
+		"CredentialType": {reason: "The gateway goes by this label.", labels: labelMap{fleet.LabelCredentialType: "Dynamic"}, wantErr: "belongs to KubeVela"},
 		"BadKey":         {reason: "A comma would corrupt the list of our labels.", labels: labelMap{"a,b": "c"}, wantErr: `"a,b"`},
 		"BadSet":         {reason: "A set's name must be a label value.", clusterSet: "my set", wantErr: `"my set"`},
 	}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const indexSecrets = "secrets"
@@ -57,7 +57,7 @@ func keepName(object any) (any, error) {
 // secretsOf names a registration's kubeconfig, its cluster Secret and the sources of its copies.
 func secretsOf(object client.Object) []string {
 	p := object.(*v1alpha1.ClusterRegistration).Spec.ForProvider
-	keys := []string{p.KubeconfigSecretRef.Namespace + "/" + p.KubeconfigSecretRef.Name, clusterset.SecretNamespace + "/" + object.GetName()}
+	keys := []string{p.KubeconfigSecretRef.Namespace + "/" + p.KubeconfigSecretRef.Name, fleet.SecretNamespace + "/" + object.GetName()}
 	for _, s := range p.Secrets {
 		keys = append(keys, s.Namespace+"/"+s.Name)
 	}

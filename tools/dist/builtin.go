@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 var rendersObjects = regexp.MustCompile(`(?m)^kind: (Component|Trait)Definition$`)

@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 // knativePins is the module that the lab builds Knative from, so that the chart

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 func ownCharts(t *testing.T) map[string]*chart.Chart {

@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"helm.sh/helm/v3/pkg/chart"
 
-	"github.com/flotilla-oam/flotilla/internal/gomod"
-	"github.com/flotilla-oam/flotilla/internal/oci"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 // vclusterPins is the module that the lab builds vCluster from.
@@ -69,7 +69,7 @@ func buildImages(ctx context.Context, platforms []v1.Platform, into store) error
 			maps.Copy(files, p.extra)
 			images = append(images, oci.Image{Platform: platform, User: oci.NonRoot, Entrypoint: []string{"/" + p.name}, Files: files})
 		}
-		if err := into.AddImage(p.name+":v"+version.Release(), images...); err != nil {
+		if err := into.AddImage(p.name+":v"+flotilla.Version(), images...); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func buildImages(ctx context.Context, platforms []v1.Platform, into store) error
 		return err
 	}
 	for _, c := range charts {
-		c.Metadata.Version = version.Release()
+		c.Metadata.Version = flotilla.Version()
 		if err := into.AddChart(c); err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/flotilla-oam/flotilla/internal/oci"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 // A program is built from a folder.

@@ -10,8 +10,8 @@ import (
 
 	"helm.sh/helm/v3/pkg/provenance"
 
-	"github.com/flotilla-oam/flotilla/internal/oci"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 // release fills a folder with all that a user needs. The checksums come last,
@@ -28,7 +28,7 @@ func release(ctx context.Context, folder, cliPlatformList, imagePlatformList str
 	if err := packageAddon(folder); err != nil {
 		return fmt.Errorf("cannot package the addon: %w", err)
 	}
-	stem := filepath.Join(folder, "flotilla_"+version.Release())
+	stem := filepath.Join(folder, "flotilla_"+flotilla.Version())
 	for _, platform := range cliPlatforms {
 		if err := archiveCLI(ctx, stem, platform); err != nil {
 			return err

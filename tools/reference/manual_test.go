@@ -16,7 +16,7 @@ import (
 	"cuelang.org/go/cue/format"
 
 	"github.com/flotilla-oam/flotilla/internal/cli"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 var (
@@ -108,7 +108,7 @@ func TestTheManualsYAMLIsValid(t *testing.T) {
 			}
 			// A document must be an object, which a list of components is not.
 			indented := "block:\n  " + strings.ReplaceAll(block[2], "\n", "\n  ")
-			documents, err := yamlfile.Read(file, strings.NewReader(strings.ReplaceAll(indented, "\n  ---\n", "\n---\nblock:\n")))
+			documents, err := input.ReadYAML(file, strings.NewReader(strings.ReplaceAll(indented, "\n  ---\n", "\n---\nblock:\n")))
 			must(t, err)
 			for _, document := range documents {
 				content := values.CompileBytes(document.JSON).LookupPath(cue.ParsePath("block"))

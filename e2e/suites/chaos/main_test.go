@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestFaultsDuringJoinsAndRollouts(t *testing.T) {
-	suite.New(t, limit).Apply(fleet.Definition)
+	suite.New(t, limit).Apply(proxyfleet.Definition)
 	random, struck := rand.New(rand.NewPCG(*seed, 0)), 0
 	for i := range *runs {
 		if !t.Run(fmt.Sprint("run-", i+1), func(t *testing.T) {

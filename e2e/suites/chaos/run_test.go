@@ -16,12 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/environment"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 const (
@@ -53,11 +52,11 @@ spec:
 type run struct {
 	suite.Test
 	name    string
-	app     fleet.Deployment
+	app     proxyfleet.Deployment
 	began   time.Time
 	random  *rand.Rand
 	joined  []string
-	proxies []*fleet.Proxy
+	proxies []*proxyfleet.Proxy
 	// turns has, by cluster and revision, when the inventory first said that the turn began.
 	turns map[string]time.Time
 	// struck counts the faults that came while the workflow was running.
@@ -66,7 +65,7 @@ type run struct {
 
 func begin(t *testing.T, name string, random *rand.Rand) *run {
 	r := &run{Test: suite.New(t, limit), name: name, began: time.Now(), random: random, turns: map[string]time.Time{}}
-	r.app = fleet.Deployment{User: r.User, Application: name}
+	r.app = proxyfleet.Deployment{User: r.User, Application: name}
 	r.ExplainFailure(name)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -76,7 +75,7 @@ func begin(t *testing.T, name string, random *rand.Rand) *run {
 	hub, err := url.Parse(r.User.Config.Host)
 	r.Must(err)
 	for i := range existingClusters {
-		proxy, err := fleet.OpenProxy(t.Context(), hub.Host)
+		proxy, err := proxyfleet.OpenProxy(t.Context(), hub.Host)
 		r.Must(err)
 		config, err := r.User.Kubeconfig("hub")
 		r.Must(err)
@@ -101,11 +100,11 @@ func (r *run) exists(name, namespace, object string, kind client.Object) moment 
 
 func (r *run) joinMoments() []moment {
 	return []moment{
-		r.exists("the environment exists", "", r.name, &environment.Environment{}),
+		r.exists("the environment exists", "", r.name, &v1alpha1.VClusterEnvironment{}),
 		r.exists("the chart is installed", "vcluster-"+r.name, r.name, &appsv1.StatefulSet{}),
 		r.exists("the vCluster has credentials", "vcluster-"+r.name, "vc-"+r.name, &corev1.Secret{}),
 		r.exists("the first existing cluster is joining", "", r.joined[0], &v1alpha1.ClusterRegistration{}),
-		r.exists("the last is joined", clusterset.SecretNamespace, r.joined[existingClusters-1], &corev1.Secret{}),
+		r.exists("the last is joined", fleet.SecretNamespace, r.joined[existingClusters-1], &corev1.Secret{}),
 		r.given(1, 2),
 	}
 }
@@ -166,8 +165,8 @@ func (r *run) play(version int, moments []moment) {
 			if err != nil {
 				return err
 			}
-			current := app.Status.ObservedGeneration == app.Generation && workflow.IsCurrent(app)
-			if working = !current || !app.Status.Workflow.Finished; !working && !workflow.Succeeded(app) {
+			current := app.Status.ObservedGeneration == app.Generation && kubevela.WorkflowIsCurrent(app)
+			if working = !current || !app.Status.Workflow.Finished; !working && !kubevela.WorkflowSucceeded(app) {
 				return user.Hopeless{Cause: fmt.Errorf("the workflow has failed: %s", user.Describe(app))}
 			}
 			return moments[i].reached()

@@ -24,12 +24,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/flotilla-oam/flotilla/e2e/programs"
-	"github.com/flotilla-oam/flotilla/internal/gomod"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/source/sourcetest"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 const (
@@ -126,7 +126,7 @@ func installedBy(t *testing.T, output []byte) objects {
 		}
 		o := &unstructured.Unstructured{}
 		must(t, kjson.Unmarshal(text, &o.Object))
-		yamlfile.DropNulls(o.Object)
+		input.DropNulls(o.Object)
 		if hook := o.GetAnnotations()["helm.sh/hook"]; hook != "" && !strings.Contains(hook, "-install") && !strings.Contains(hook, "-upgrade") {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 )
 
 // An endState is what an update has left, in terms that do not depend on the run's name.
@@ -63,7 +63,7 @@ func (r *run) state() endState {
 		r.turns.addInventory(&inventory)
 		s.Clusters[c.Name] = cluster{c.State, c.Reason, strings.TrimPrefix(c.Revision, app.Name+"-"), len(r.turns.begun[c.Name]), listed(inventory.Spec)}
 	}
-	objects, err := fleet.Objects(r.Context(), r.User, app.Name)
+	objects, err := proxyfleet.Objects(r.Context(), r.User, app.Name)
 	r.Must(err)
 	for key, now := range objects {
 		old := r.oldObjects[key]

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -35,12 +35,12 @@ func TestMain(m *testing.M) {
 }
 
 // sharedFleet outlives each test, whose last Application is still being deleted when it ends.
-var sharedFleet = sync.OnceValues(func() (fleet.Fleet, error) {
+var sharedFleet = sync.OnceValues(func() (proxyfleet.Fleet, error) {
 	u, err := user.New()
 	if err != nil {
 		return nil, err
 	}
-	return fleet.Register(context.Background(), u, append(slices.Repeat([]string{early}, 8), late, late))
+	return proxyfleet.Register(context.Background(), u, append(slices.Repeat([]string{early}, 8), late, late))
 })
 
 func TestKillsDuringARollout(t *testing.T) { survivesKills(t, rollout) }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
@@ -24,17 +24,17 @@ const systemNamespace = "flotilla-system"
 type run struct {
 	suite.Test
 	scenario scenario
-	app      fleet.Deployment
+	app      proxyfleet.Deployment
 
 	oldObjects map[string]corev1.ConfigMap
 	turns      *turnLog
 }
 
 // begin deploys the old revision.
-func begin(t *testing.T, s scenario, clusters fleet.Fleet, name string) *run {
+func begin(t *testing.T, s scenario, clusters proxyfleet.Fleet, name string) *run {
 	t.Helper()
 	f := suite.New(t, limit)
-	r := &run{Test: f, scenario: s, app: fleet.Deployment{User: f.User, Application: name}}
+	r := &run{Test: f, scenario: s, app: proxyfleet.Deployment{User: f.User, Application: name}}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("seed %d: %s", *seed, r.app.Describe(t.Context()))
@@ -55,7 +55,7 @@ func begin(t *testing.T, s scenario, clusters fleet.Fleet, name string) *run {
 
 	inventories, err := r.app.Inventories(t.Context())
 	r.Must(err)
-	r.oldObjects, err = fleet.Objects(t.Context(), f.User, name)
+	r.oldObjects, err = proxyfleet.Objects(t.Context(), f.User, name)
 	r.Must(err)
 	if len(inventories) != len(clusters) || len(r.oldObjects) != len(clusters) {
 		t.Fatalf("the old revision has %d inventories and %d objects, want %d of each", len(inventories), len(r.oldObjects), len(clusters))

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 )
 
 const (
@@ -46,7 +46,7 @@ type scenario struct {
 	during func(progress) bool
 	// promised returns the end state that the manual describes. What the manual
 	// leaves open is taken from the argument.
-	promised func(fleet.Fleet, endState) endState
+	promised func(proxyfleet.Fleet, endState) endState
 }
 
 func (scenario) oldRevision(name string) string {
@@ -63,7 +63,7 @@ func (s scenario) newRevision(name string) string {
 var rollout = scenario{
 	name: "rollout", strategy: "type: Progressive", brokenOn: "none",
 	during: func(p progress) bool { return p.begun && !p.ended },
-	promised: func(clusters fleet.Fleet, _ endState) endState {
+	promised: func(clusters proxyfleet.Fleet, _ endState) endState {
 		want := endState{
 			Phase:    common.ApplicationRunning,
 			Outcomes: []v1alpha1.Outcome{v1alpha1.OutcomeCompleted, v1alpha1.OutcomeCompleted},
@@ -88,7 +88,7 @@ var rollout = scenario{
 var rollback = scenario{
 	name: "rollback", strategy: "type: ProgressivePerGroup, progressDeadline: 15s", brokenOn: broken,
 	during: func(p progress) bool { return p.rollingBack && !p.ended },
-	promised: func(clusters fleet.Fleet, got endState) endState {
+	promised: func(clusters proxyfleet.Fleet, got endState) endState {
 		want := endState{
 			Phase:    common.ApplicationWorkflowFailed,
 			Outcomes: []v1alpha1.Outcome{v1alpha1.OutcomeCompleted, v1alpha1.OutcomeRolledBack},
@@ -118,7 +118,7 @@ func healthy(version string) map[string]string {
 	return map[string]string{"version": version, "broken": "false"}
 }
 
-func settings(c fleet.Cluster, version string) map[string]string {
+func settings(c proxyfleet.Cluster, version string) map[string]string {
 	data := healthy(version)
 	if c.Set == early {
 		data["override"] = version + " on " + c.Name

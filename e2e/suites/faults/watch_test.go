@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
@@ -30,18 +30,18 @@ func progressOf(r *v1alpha1.ClusterSetRollout) progress {
 // A watcher follows what the controller writes for a rollout: its record, its
 // inventories, its status and the objects on the clusters.
 type watcher struct {
-	stream   fleet.Stream
+	stream   proxyfleet.Stream
 	turns    *turnLog
 	progress progress
 	status   v1alpha1.ClusterSetRolloutStatus
 }
 
-func watch(ctx context.Context, app fleet.Deployment, turns *turnLog) (*watcher, error) {
-	w := &watcher{stream: fleet.NewStream(), turns: turns}
+func watch(ctx context.Context, app proxyfleet.Deployment, turns *turnLog) (*watcher, error) {
+	w := &watcher{stream: proxyfleet.NewStream(), turns: turns}
 	hub, record := app.User.Hub, "ledger."+user.Namespace+"."+app.Application
 	return w, errors.Join(
 		app.WatchInventories(ctx, w.stream),
-		fleet.WatchObjects(ctx, app.User, app.Application, w.stream),
+		proxyfleet.WatchObjects(ctx, app.User, app.Application, w.stream),
 		w.stream.Watch(ctx, hub, &v1alpha1.ClusterSetRolloutList{}, client.InNamespace(user.Namespace), client.MatchingFields{"metadata.name": app.RolloutName()}),
 		w.stream.Watch(ctx, hub, &corev1.SecretList{}, client.InNamespace(systemNamespace), client.MatchingFields{"metadata.name": record}),
 	)

@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/oci"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 // chartApplication returns the shop's Application as a file would have it.

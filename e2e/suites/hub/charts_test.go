@@ -18,8 +18,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // A chartShelf serves archives, whose content can change under one URL as that of a tag can.
@@ -103,7 +103,7 @@ func TestAChartDiffersBySetAndAnEditToItsValuesTakesTheSameGates(t *testing.T) {
 		s.expectField(cluster, theSettings, "data.greeting", "hello")
 	}
 
-	s.Must(s.missing(only(clusterset.Hub), theSettings, theDeployment, "Deployment/"+user.Namespace+"/web"))
+	s.Must(s.missing(only(fleet.Hub), theSettings, theDeployment, "Deployment/"+user.Namespace+"/web"))
 	var releases corev1.SecretList
 	if s.Must(s.User.Hub.List(t.Context(), &releases, client.MatchingLabels{"owner": "helm", "name": "store"})); len(releases.Items) > 0 {
 		t.Errorf("the hub has the release %s/%s", releases.Items[0].Namespace, releases.Items[0].Name)

@@ -16,20 +16,20 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/dryrun"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/strict"
-	"github.com/flotilla-oam/flotilla/internal/validity/published"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate/openapi"
 )
 
-var updateConstraints = flag.Bool("update-constraints", false, "write what the lab's API server publishes to internal/validity/published")
+var updateConstraints = flag.Bool("update-constraints", false, "write what the lab's API server publishes to internal/plan/validate/openapi")
 
 func TestTheBuiltInConstraintsAreARealServers(t *testing.T) {
 	f := parallel(t, "constraints")
-	want, err := published.Read(openapi3.NewRoot(discovery.NewDiscoveryClientForConfigOrDie(f.User.Config).OpenAPIV3()))
+	want, err := openapi.Read(openapi3.NewRoot(discovery.NewDiscoveryClientForConfigOrDie(f.User.Config).OpenAPIV3()))
 	f.Must(err)
 	if *updateConstraints {
 		f.Must(os.WriteFile(filepath.Join(f.User.Root, "internal", "validity", "published", "kubernetes.json"), want, 0o600))
-	} else if diff := cmp.Diff(string(want), string(published.Text)); diff != "" {
+	} else if diff := cmp.Diff(string(want), string(openapi.Text)); diff != "" {
 		t.Errorf("run this test with -update-constraints (-server +ours):\n%s", diff)
 	}
 }
@@ -45,7 +45,7 @@ func TestWhatPassesOfflineIsAcceptedByARealServer(t *testing.T) {
 	f.Must(err)
 
 	// The server takes such a StatefulSet, and then cannot create its pods.
-	makesNoPods := func(flaw strict.Flaw) bool { return strings.Contains(flaw.Message, "controller-revision-hash") }
+	makesNoPods := func(flaw input.FieldError) bool { return strings.Contains(flaw.Message, "controller-revision-hash") }
 	passed := 0
 	for _, trial := range trials {
 		switch passes, accepted := len(trial.Flaws) == 0, trial.Refusal == nil; {
@@ -82,7 +82,7 @@ func TestOverridesAndChecksGoByAClustersCRD(t *testing.T) {
 	s.defineSet("extra", "member1")
 	// This account may not read CRDs.
 	s.annotations = "app.oam.dev/service-account-name: NAME"
-	s.grant(clusterset.Hub, "all", "*")
+	s.grant(fleet.Hub, "all", "*")
 	s.grant("member2", "widgets", "widgets", "namespaces")
 
 	s.submit()

@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // The lab's clusters have no controllers. This file does what those would.
@@ -39,7 +39,7 @@ var controlledClusters = sync.OnceValues(func() (map[string]client.Client, error
 	if err != nil {
 		return nil, err
 	}
-	configs := map[string]*rest.Config{clusterset.Hub: u.Config}
+	configs := map[string]*rest.Config{fleet.Hub: u.Config}
 	for _, member := range members {
 		kubeconfig, err := u.Kubeconfig(member)
 		if err != nil {
@@ -66,12 +66,12 @@ type controllers struct {
 }
 
 func startControllers(ctx context.Context, cluster string, config *rest.Config) (client.Client, error) {
-	direct, err := client.New(config, client.Options{Scheme: kinds.Scheme()})
+	direct, err := client.New(config, client.Options{Scheme: scheme.New()})
 	if err != nil {
 		return nil, err
 	}
 	// Each sync tries again whatever has failed.
-	informers, err := cache.New(config, cache.Options{Scheme: kinds.Scheme(), SyncPeriod: new(10 * time.Second)})
+	informers, err := cache.New(config, cache.Options{Scheme: scheme.New(), SyncPeriod: new(10 * time.Second)})
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const (
@@ -95,7 +95,7 @@ func TestComponentsWithInputsAreDelegatedAndFollowed(t *testing.T) {
 
 func TestADefinitionThatCallsAProviderIsDelegatedAndItsClaimOutlastsAPrune(t *testing.T) {
 	s := newShop(t, "provided", "member2, member3")
-	s.create(clusterset.Hub, withMetadata(configMap("NAME-source", "region: north"), "namespace: default"))
+	s.create(fleet.Hub, withMetadata(configMap("NAME-source", "region: north"), "namespace: default"))
 	s.define(v1beta1.ComponentDefinitionKind, "NAME-lookup", "workload: {type: autodetects.core.oam.dev}", `
 import "vela/kube"
 
@@ -168,7 +168,7 @@ func TestAChartIsJudgedByItsObjectsAndReachesThePhase(t *testing.T) {
 	s.steer(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	s.awaitPhase(common.ApplicationUnhealthy)
-	s.Must(s.missing(only(clusterset.Hub), theDeployment, "ConfigMap/extra"))
+	s.Must(s.missing(only(fleet.Hub), theDeployment, "ConfigMap/extra"))
 
 	s.remove()
 	s.Must(s.missing(firstTwo, theDeployment))

@@ -13,8 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/board"
-	"github.com/flotilla-oam/flotilla/internal/roster"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // storeApplication has objects that servers add to and rewrite. With no node, they cannot become ready.
@@ -80,10 +79,10 @@ func (f fixture) exitsOn(application, line string, status int, saying ...string)
 	return out
 }
 
-func (f fixture) report(check func(board.Report) error) (report board.Report) {
+func (f fixture) report(check func(view.Status) error) (report view.Status) {
 	f.Helper()
 	f.Eventually(func() error {
-		report = board.Report{}
+		report = view.Status{}
 		return errors.Join(json.Unmarshal([]byte(f.Do("flotilla", "status", f.name, "-o", "json")), &report), check(report))
 	})
 	return report
@@ -118,7 +117,7 @@ func TestPruneDeletesWhatItListsAndStatusNamesTheRest(t *testing.T) {
 	f.expectUnwritten("member2", settings)
 
 	// Until its prune has ended, the next one would list member2 too.
-	f.report(func(r board.Report) error {
+	f.report(func(r view.Status) error {
 		if len(r.Departed) != 1 {
 			return fmt.Errorf("want member3 alone to be departed: %+v", r.Departed)
 		}
@@ -126,7 +125,7 @@ func TestPruneDeletesWhatItListsAndStatusNamesTheRest(t *testing.T) {
 	})
 	f.Do("flotilla", "prune", f.name, "--yes")
 	f.Eventually(func() error { return f.Absent(f.Cluster("member3"), f.name, "store", &corev1.Service{}) })
-	report := f.report(func(r board.Report) error {
+	report := f.report(func(r view.Status) error {
 		if len(r.Retained) != 2 || len(r.Departed) != 1 || r.Departed[0].Pruning {
 			return fmt.Errorf("want the claims of both clusters retained, and member3 departed: %+v, %+v", r.Retained, r.Departed)
 		}
@@ -134,9 +133,9 @@ func TestPruneDeletesWhatItListsAndStatusNamesTheRest(t *testing.T) {
 	})
 	f.expectPrinted("status NAME", "member2: PersistentVolumeClaim pruning/data "+report.Retained[0].Command)
 	f.expectPrinted("prune NAME", "There is nothing to prune.")
-	var listed roster.Roster
+	var listed view.ClusterList
 	f.Must(json.Unmarshal([]byte(f.Do("flotilla", "cluster", "list", "--no-fetch", "-o", "json")), &listed))
-	if !slices.ContainsFunc(listed.Clusters, func(c roster.Cluster) bool {
+	if !slices.ContainsFunc(listed.Clusters, func(c view.Cluster) bool {
 		return c.Name == "member3" && slices.Contains(c.UsedBy, "default/pruning")
 	}) {
 		t.Errorf("member3 has a retained claim, and yet is not in use: %+v", listed.Clusters)

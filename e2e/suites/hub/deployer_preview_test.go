@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // bindRole gives a user of its own a ClusterRole in the namespace default alone, and returns the flag to act as that user.
@@ -45,7 +45,7 @@ func TestARoleInOneNamespaceIsEnoughToPreview(t *testing.T) {
 	// A cluster that joins later has the same labels and version for both.
 	f.joinProd("confined-late", f.kubeconfig("member3"))
 	late := func(as string) (string, error) {
-		var file clusterset.InventoryFile
+		var file fleet.InventoryFile
 		out, err := f.User.Run(t.Context(), "flotilla", "inventory", "--crds=", "--namespace=default", "-o", "json", "--as="+as)
 		err = errors.Join(err, yaml.Unmarshal([]byte(out), &file))
 		for _, c := range file.Clusters {

@@ -39,7 +39,7 @@ var members = []string{"member1", "member2", "member3"}
 
 // settle applies the Application as edited, and waits until it runs, has rollouts
 // for some steps and no others, and has collected all that it is going to.
-func (f *fleet) settle(steps ...string) {
+func (f *fleetFixture) settle(steps ...string) {
 	f.Helper()
 	f.Up(f.text(""))
 	f.Running(f.name)
@@ -97,7 +97,7 @@ func (f fixture) collectedByKubeVela() error {
 	return nil
 }
 
-func (f *fleet) allSettings() map[string]*corev1.ConfigMap {
+func (f *fleetFixture) allSettings() map[string]*corev1.ConfigMap {
 	f.Helper()
 	all := map[string]*corev1.ConfigMap{}
 	for _, cluster := range members {

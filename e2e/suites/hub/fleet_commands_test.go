@@ -15,11 +15,11 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // steer runs the flotilla command of an action, and waits until the controller has accepted it.
-func (f *fleet) steer(action v1alpha1.Action, args ...string) {
+func (f *fleetFixture) steer(action v1alpha1.Action, args ...string) {
 	f.Helper()
 	before := len(f.requests())
 	f.Do("flotilla", append([]string{string(action), f.name}, args...)...)
@@ -42,7 +42,7 @@ func (f *fleet) steer(action v1alpha1.Action, args ...string) {
 }
 
 // requests leaves out the dry runs.
-func (f *fleet) requests() []v1alpha1.RolloutRequest {
+func (f *fleetFixture) requests() []v1alpha1.RolloutRequest {
 	f.Helper()
 	var all v1alpha1.RolloutRequestList
 	f.Must(f.User.Hub.List(f.Context(), &all, client.InNamespace(user.Namespace)))
@@ -125,6 +125,6 @@ func (f fixture) kubeconfigFile(config *clientcmdapi.Config) string {
 // its API server with a member, which the test must not also deploy to.
 func (f fixture) joinProd(cluster string, config *clientcmdapi.Config) {
 	f.Helper()
-	f.deleteAtEnd(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: clusterset.SecretNamespace, Name: cluster}})
+	f.deleteAtEnd(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fleet.SecretNamespace, Name: cluster}})
 	f.Do("vela", "cluster", "join", f.kubeconfigFile(config), "--name="+cluster, "--labels="+v1alpha1.LabelClusterSet+"="+f.name+"-prod")
 }

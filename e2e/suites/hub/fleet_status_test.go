@@ -19,27 +19,27 @@ const deadline = 20 * time.Second
 var withDeadline = "progressDeadline: " + deadline.String()
 
 // waiting waits until a cluster has not had its turn, for some reason, and expects it to be at some version.
-func (f *fleet) waiting(cluster, reason string, version int) {
+func (f *fleetFixture) waiting(cluster, reason string, version int) {
 	f.Helper()
 	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterInProgress, reason), version)
 	f.expectVersion(version, cluster)
 }
 
 // stuck waits until a cluster is having its turn, and is sick at the latest version.
-func (f *fleet) stuck(cluster string) {
+func (f *fleetFixture) stuck(cluster string) {
 	f.Helper()
 	sick := fmt.Sprintf("version %d is sick", f.version)
 	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, sick), f.version)
 }
 
 // complete waits until a cluster is said to be complete at the latest version, and expects it to have that.
-func (f *fleet) complete(cluster string) {
+func (f *fleetFixture) complete(cluster string) {
 	f.Helper()
 	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy), f.version)
 	f.expectVersion(f.version, cluster)
 }
 
-func (f *fleet) expectRevision(c v1alpha1.ClusterStatus, version int) {
+func (f *fleetFixture) expectRevision(c v1alpha1.ClusterStatus, version int) {
 	f.Helper()
 	if want := f.revision(version); c.Revision != want {
 		f.Fatalf("want %s at revision %s, got %+v", c.Name, want, c)
@@ -47,7 +47,7 @@ func (f *fleet) expectRevision(c v1alpha1.ClusterStatus, version int) {
 }
 
 // expectTrue expects some conditions to be true, and no others.
-func (f *fleet) expectTrue(status v1alpha1.ClusterSetRolloutStatus, conditions ...string) {
+func (f *fleetFixture) expectTrue(status v1alpha1.ClusterSetRolloutStatus, conditions ...string) {
 	f.Helper()
 	var got []string
 	for _, c := range status.Conditions {
@@ -61,7 +61,7 @@ func (f *fleet) expectTrue(status v1alpha1.ClusterSetRolloutStatus, conditions .
 }
 
 // outcome waits until the history has some outcome for a version, and returns its record.
-func (f *fleet) outcome(version int, want v1alpha1.Outcome) v1alpha1.RevisionRecord {
+func (f *fleetFixture) outcome(version int, want v1alpha1.Outcome) v1alpha1.RevisionRecord {
 	f.Helper()
 	var found v1alpha1.RevisionRecord
 	f.Rollout(f.rollout, func(r *v1alpha1.ClusterSetRollout) error {
@@ -83,14 +83,14 @@ func begun(r *v1alpha1.ClusterSetRollout) bool {
 }
 
 // replay returns every status since the rollout of the latest version began.
-func (f *fleet) replay() []suite.Frame {
+func (f *fleetFixture) replay() []suite.Frame {
 	f.Helper()
 	return slices.DeleteFunc(f.Replay(f.recording, f.revision(f.version)), func(frame suite.Frame) bool { return !begun(frame.ClusterSetRollout) })
 }
 
 // expectNotBefore expects a cluster to have entered a state at the latest
 // version, but no sooner than some time.
-func (f *fleet) expectNotBefore(earliest time.Time, cluster string, state v1alpha1.ClusterState) {
+func (f *fleetFixture) expectNotBefore(earliest time.Time, cluster string, state v1alpha1.ClusterState) {
 	f.Helper()
 	frames := f.replay()
 	i := slices.IndexFunc(frames, func(frame suite.Frame) bool { return suite.Entry(frame.Status, cluster).State == state })
@@ -104,7 +104,7 @@ func (f *fleet) expectNotBefore(earliest time.Time, cluster string, state v1alph
 }
 
 // expectOneAtATime expects some status to have had a cluster in its turn, and none to have had two.
-func (f *fleet) expectOneAtATime(frames []suite.Frame) {
+func (f *fleetFixture) expectOneAtATime(frames []suite.Frame) {
 	f.Helper()
 	seen := false
 	for _, frame := range frames {

@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // frequentLooks has health read, and drift repaired, as often as Flotilla allows.
@@ -48,9 +48,9 @@ spec:
       - {name: ship, type: clusterset-deploy, properties: {policies: [where, per-set], PROPERTIES}}
 `
 
-// A fleet is a fixture that releases one version of its Application after
+// A fleetFixture is a fixture that releases one version of its Application after
 // another, and decides which are healthy where. Version N is revision NAME-vN.
-type fleet struct {
+type fleetFixture struct {
 	fixture
 	// application is what the next release is made from.
 	application string
@@ -60,8 +60,8 @@ type fleet struct {
 }
 
 // newFleet takes the members of each set as a list with commas.
-func newFleet(t *testing.T, name, staging, prod string) *fleet {
-	f := &fleet{fixture: parallel(t, name), rollout: name + "-ship"}
+func newFleet(t *testing.T, name, staging, prod string) *fleetFixture {
+	f := &fleetFixture{fixture: parallel(t, name), rollout: name + "-ship"}
 	f.application, f.recording = f.fill(versionedApplication), f.Record(f.rollout)
 	// Frequent looks would slow the tests that follow.
 	f.deleteAtEnd(&v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: name}})
@@ -95,7 +95,7 @@ func (f fixture) awaitDefinition(kind, name string) {
 	f.Eventually(func() error {
 		var definition unstructured.Unstructured
 		definition.SetGroupVersionKind(v1beta1.SchemeGroupVersion.WithKind(kind))
-		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Namespace: clusterset.SecretNamespace, Name: name}, &definition)
+		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Namespace: fleet.SecretNamespace, Name: name}, &definition)
 		if seen, _, _ := unstructured.NestedInt64(definition.Object, "status", "latestRevision", "revision"); err == nil && seen < definition.GetGeneration() {
 			return fmt.Errorf("KubeVela has not seen the definition %s", name)
 		}
@@ -103,21 +103,21 @@ func (f fixture) awaitDefinition(kind, name string) {
 	})
 }
 
-func (f *fleet) revision(version int) string { return fmt.Sprintf("%s-v%d", f.name, version) }
+func (f *fleetFixture) revision(version int) string { return fmt.Sprintf("%s-v%d", f.name, version) }
 
 // edit changes the Application from the next release on.
-func (f *fleet) edit(old, replacement string) {
+func (f *fleetFixture) edit(old, replacement string) {
 	f.Helper()
 	f.application = f.Edit(f.application, f.fill(old), f.fill(replacement))
 }
 
 // text returns the Application at the present version, with more properties for its step.
-func (f *fleet) text(properties string) string {
+func (f *fleetFixture) text(properties string) string {
 	return strings.NewReplacer("VERSION", strconv.Itoa(f.version), "PROPERTIES", f.fill(properties)).Replace(f.application)
 }
 
 // release starts the next version, and waits until its rollout has begun.
-func (f *fleet) release(properties string) {
+func (f *fleetFixture) release(properties string) {
 	f.Helper()
 	f.version++
 	f.Up(f.text(properties))
@@ -130,31 +130,31 @@ func (f *fleet) release(properties string) {
 }
 
 // deploy releases the next version, and waits until it has completed.
-func (f *fleet) deploy(properties string) {
+func (f *fleetFixture) deploy(properties string) {
 	f.Helper()
 	f.release(properties)
 	f.Running(f.name)
 	f.outcome(f.version, v1alpha1.OutcomeCompleted)
 }
 
-func (f *fleet) patch(cluster, component, patch string) {
+func (f *fleetFixture) patch(cluster, component, patch string) {
 	f.Helper()
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.name, Name: component}}
 	f.Must(f.Cluster(cluster).Patch(f.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 // sicken makes a version of the settings unhealthy on a cluster, now or when it arrives.
-func (f *fleet) sicken(cluster string, version int) {
+func (f *fleetFixture) sicken(cluster string, version int) {
 	f.Helper()
 	f.setSick(cluster, "settings", version, true)
 }
 
-func (f *fleet) heal(cluster string, version int) {
+func (f *fleetFixture) heal(cluster string, version int) {
 	f.Helper()
 	f.setSick(cluster, "settings", version, false)
 }
 
-func (f *fleet) setSick(cluster, component string, version int, sick bool) {
+func (f *fleetFixture) setSick(cluster, component string, version int, sick bool) {
 	f.Helper()
 	value := "null"
 	if sick {
@@ -164,7 +164,7 @@ func (f *fleet) setSick(cluster, component string, version int, sick bool) {
 }
 
 // has returns an error unless a cluster's settings are of some version.
-func (f *fleet) has(cluster string, version int) error {
+func (f *fleetFixture) has(cluster string, version int) error {
 	var settings corev1.ConfigMap
 	err := f.Cluster(cluster).Get(f.Context(), types.NamespacedName{Namespace: f.name, Name: "settings"}, &settings)
 	if got := settings.Data["version"]; err == nil && got != strconv.Itoa(version) {
@@ -173,7 +173,7 @@ func (f *fleet) has(cluster string, version int) error {
 	return err
 }
 
-func (f *fleet) expectVersion(version int, clusters ...string) {
+func (f *fleetFixture) expectVersion(version int, clusters ...string) {
 	f.Helper()
 	for _, cluster := range clusters {
 		f.Must(f.has(cluster, version))
@@ -183,7 +183,7 @@ func (f *fleet) expectVersion(version int, clusters ...string) {
 // expectKeptAt spoils a cluster's settings, and expects them to be repaired to
 // some version. That takes Flotilla's next look, so a cluster that was wrongly
 // started has had the time to change.
-func (f *fleet) expectKeptAt(version int, cluster string) {
+func (f *fleetFixture) expectKeptAt(version int, cluster string) {
 	f.Helper()
 	const spoilt = "spoilt"
 	f.patch(cluster, "settings", `{"data": {"greeting": "`+spoilt+`"}}`)
@@ -197,7 +197,7 @@ func (f *fleet) expectKeptAt(version int, cluster string) {
 }
 
 // expectSameObject expects a cluster's settings not to have been deleted since they were read.
-func (f *fleet) expectSameObject(cluster string, before *corev1.ConfigMap) {
+func (f *fleetFixture) expectSameObject(cluster string, before *corev1.ConfigMap) {
 	f.Helper()
 	if now := f.settings(cluster); now.UID != before.UID {
 		f.Errorf("the ConfigMap on %s was replaced:\nbefore: %v\nnow: %v", cluster, before, now)

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/version"
 )
 
 func TestKubectlPlugin(t *testing.T) {
@@ -25,7 +25,7 @@ func TestKubectlPlugin(t *testing.T) {
 	kubectl := func(args ...string) []string {
 		return append([]string{"PATH=" + folder + ":" + os.Getenv("PATH"), "kubectl"}, args...)
 	}
-	f.Must(suite.Says(f.Do("env", kubectl("flotilla", "version")...), "Client: "+version.Release(), "Addon:  "+version.Release()))
+	f.Must(suite.Says(f.Do("env", kubectl("flotilla", "version")...), "Client: "+flotilla.Version(), "Addon:  "+flotilla.Version()))
 	f.Must(suite.Says(f.Do("env", kubectl("flotilla", "status", "--help")...), "  kubectl flotilla status APP"))
 	f.Must(suite.Says(f.Do("env", kubectl("__complete", "flotilla", "rollb")...), "rollback"))
 

@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
 )
 
 func expiringJob(name string, b behaviour, ttl string) string {
@@ -95,7 +95,7 @@ func (s *shop) watchJobs(cluster string) *jobRuns {
 	s.Must(err)
 	config, err := clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
 	s.Must(err)
-	informers, err := cache.New(config, cache.Options{Scheme: kinds.Scheme(), DefaultNamespaces: map[string]cache.Config{s.name: {}}})
+	informers, err := cache.New(config, cache.Options{Scheme: scheme.New(), DefaultNamespaces: map[string]cache.Config{s.name: {}}})
 	s.Must(err)
 	informer, err := informers.GetInformer(s.Context(), &batchv1.Job{})
 	s.Must(err)

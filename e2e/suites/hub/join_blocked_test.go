@@ -10,8 +10,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
-	"github.com/flotilla-oam/flotilla/internal/netprobe"
+	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 // standInPods are what vCluster's chart and its syncer would make. The pod of a tenant holds up no step.

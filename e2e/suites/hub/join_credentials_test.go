@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // as returns member3's kubeconfig with other credentials.

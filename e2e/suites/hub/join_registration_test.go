@@ -24,7 +24,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // register applies the ClusterRegistration NAME, with no Application.
@@ -62,7 +62,7 @@ func (f fixture) fillAll(texts []string) (filled []string) {
 func (f fixture) clusterSecret() *corev1.Secret {
 	f.Helper()
 	secret := &corev1.Secret{}
-	f.Must(f.User.Hub.Get(f.Context(), types.NamespacedName{Namespace: clusterset.SecretNamespace, Name: f.name}, secret))
+	f.Must(f.User.Hub.Get(f.Context(), types.NamespacedName{Namespace: fleet.SecretNamespace, Name: f.name}, secret))
 	return secret
 }
 

@@ -23,7 +23,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const joinApplication = `apiVersion: core.oam.dev/v1beta1
@@ -57,7 +57,7 @@ func (f fixture) registration() (v1alpha1.ClusterRegistrationObservation, error)
 }
 
 func (f fixture) clusterSecretAbsent() error {
-	return f.Absent(f.User.Hub, clusterset.SecretNamespace, f.name, &corev1.Secret{})
+	return f.Absent(f.User.Hub, fleet.SecretNamespace, f.name, &corev1.Secret{})
 }
 
 func withHost(config *clientcmdapi.Config, host string) *clientcmdapi.Config {

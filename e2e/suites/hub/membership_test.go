@@ -13,7 +13,7 @@ import (
 )
 
 // request makes a request of the latest version, as the commands do, and returns the answer.
-func (f *fleet) request(action v1alpha1.Action, cluster string) v1alpha1.RolloutRequestStatus {
+func (f *fleetFixture) request(action v1alpha1.Action, cluster string) v1alpha1.RolloutRequestStatus {
 	f.Helper()
 	r := &v1alpha1.RolloutRequest{
 		ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, GenerateName: f.name + "-"},
@@ -31,7 +31,7 @@ func (f *fleet) request(action v1alpha1.Action, cluster string) v1alpha1.Rollout
 }
 
 // prune asks for the workloads of one departed cluster to be removed or, with no name, those of all.
-func (f *fleet) prune(cluster string) {
+func (f *fleetFixture) prune(cluster string) {
 	f.Helper()
 	if answer := f.request(v1alpha1.ActionPrune, cluster); answer.Answer != v1alpha1.AnswerAccepted {
 		f.Fatalf("the prune was refused: %s", answer.Message)
@@ -39,7 +39,7 @@ func (f *fleet) prune(cluster string) {
 }
 
 // unlisted waits until the rollout no longer lists a cluster, even as departed.
-func (f *fleet) unlisted(cluster string) {
+func (f *fleetFixture) unlisted(cluster string) {
 	f.Helper()
 	f.Rollout(f.rollout, func(r *v1alpha1.ClusterSetRollout) error {
 		if suite.Entry(r.Status, cluster).Name != "" {

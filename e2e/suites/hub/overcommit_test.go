@@ -23,7 +23,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
-	"github.com/flotilla-oam/flotilla/internal/overcommit/server"
+	"github.com/flotilla-oam/flotilla/internal/overcommit/webhook"
 )
 
 const overcommitApplication = `apiVersion: core.oam.dev/v1beta1
@@ -94,13 +94,13 @@ func (f *denseFleet) registerOnceServing() {
 	f.Namespace(f.Cluster("member2"), optedIn, suite.OptedIn())
 	f.Eventually(func() error { return f.Webhooks(member) })
 	f.staging, f.prod = f.start("member1", f.port), f.start("member2", ownPort())
-	f.Eventually(func() error { return f.Webhooks(member, "probe."+server.Registration) })
+	f.Eventually(func() error { return f.Webhooks(member, "probe."+webhook.Registration) })
 	f.Must(f.Admits(member, optedIn, suite.Untouched))
 
 	f.Eventually(func() error { return f.staging.ReportReady(f.Context()) })
 	f.Eventually(func() error { return f.prod.ReportReady(f.Context()) })
 	f.Running(f.name)
-	f.Must(f.Webhooks(member, server.Registration))
+	f.Must(f.Webhooks(member, webhook.Registration))
 	image := f.Do("kubectl", "--context=member1", "get", "daemonset", user.OvercommitName, "--namespace=dense", "--output=jsonpath={..image}")
 	f.Must(suite.Says(image, "registry.example.com/flotilla/flotilla-overcommit:v"))
 }
@@ -188,7 +188,7 @@ func (f *denseFleet) admitAsPreviewed() {
 // call posts to staging's server on a new connection, and returns the answer and the server's certificate.
 func (f *denseFleet) call(token, body string) (answer string, served *x509.Certificate) {
 	f.Helper()
-	request, err := http.NewRequestWithContext(f.Context(), http.MethodPost, fmt.Sprintf("https://127.0.0.1:%d%s", f.port, server.Path), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(f.Context(), http.MethodPost, fmt.Sprintf("https://127.0.0.1:%d%s", f.port, webhook.Path), strings.NewReader(body))
 	f.Must(err)
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
@@ -248,7 +248,7 @@ func (f *denseFleet) renewUnderLoad() {
 func (f *denseFleet) expectTrusted(served *x509.Certificate) {
 	f.Helper()
 	var registration registrationv1.MutatingWebhookConfiguration
-	f.Must(f.staging.Member.Get(f.Context(), client.ObjectKey{Name: server.Registration}, &registration))
+	f.Must(f.staging.Member.Get(f.Context(), client.ObjectKey{Name: webhook.Registration}, &registration))
 	trusted, err := cert.ParseCertsPEM(registration.Webhooks[0].ClientConfig.CABundle)
 	f.Must(err)
 	if !slices.ContainsFunc(trusted, served.Equal) {
@@ -294,13 +294,13 @@ func (f *denseFleet) changeRatios() {
 }
 
 func (f *denseFleet) exemptAsAKSDoes() {
-	f.Do("kubectl", "--context=member1", "patch", "mutatingwebhookconfiguration", server.Registration, "--type=json",
+	f.Do("kubectl", "--context=member1", "patch", "mutatingwebhookconfiguration", webhook.Registration, "--type=json",
 		`--patch=[{"op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-", "value": {"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]}}]`)
 }
 
 // expectStillExempt comes after restarts, a renewal, a repair of drift and new revisions.
 func (f *denseFleet) expectStillExempt() {
-	f.Must(suite.Says(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", server.Registration, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
+	f.Must(suite.Says(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", webhook.Registration, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
 }
 
 func (f *denseFleet) removeComponent() {
@@ -308,6 +308,6 @@ func (f *denseFleet) removeComponent() {
 	for _, w := range []*user.Webhook{f.staging, f.prod} {
 		f.Eventually(func() error { return f.Admits(w.Member, optedIn, suite.Untouched) })
 		f.Must(w.Stop())
-		f.Must(f.Absent(w.Member, "", server.Registration, &registrationv1.MutatingWebhookConfiguration{}))
+		f.Must(f.Absent(w.Member, "", webhook.Registration, &registrationv1.MutatingWebhookConfiguration{}))
 	}
 }

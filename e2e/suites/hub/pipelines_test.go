@@ -18,7 +18,6 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/board"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
@@ -205,11 +204,11 @@ func TestListSaysWhatRuns(t *testing.T) {
 	s.Do("kubectl", "create", "rolebinding", s.name, "--clusterrole=flotilla-viewer", "--user="+s.name)
 	// The lab runs no pods, and these images behave alike.
 	const first, second, third = "works-on-first", "works-on-second", "works-on-third"
-	expect := func(state board.State, complete int, running, images []string, waitingFor string) {
+	expect := func(state view.State, complete int, running, images []string, waitingFor string) {
 		t.Helper()
 		s.Eventually(func() error {
 			var listed struct{ Applications []view.Application }
-			var status board.Report
+			var status view.Status
 			out, err := s.User.Run(t.Context(), "flotilla", "list", "-o", "json", "--as="+s.name)
 			if err := errors.Join(err, json.Unmarshal([]byte(out), &listed), json.Unmarshal([]byte(s.Do("flotilla", "status", s.name, "-o", "json")), &status)); err != nil {
 				return err
@@ -231,16 +230,16 @@ func TestListSaysWhatRuns(t *testing.T) {
 	}
 	s.components = parts{component("web", deployment("web", first))}
 	s.ship()
-	expect(board.Succeeded, 2, []string{"NAME-v1"}, []string{first}, "")
+	expect(view.Succeeded, 2, []string{"NAME-v1"}, []string{first}, "")
 
 	release := (&pipeline{shop: s}).holdKubeVela()
 	s.components.put(component("web", deployment("web", second)))
 	s.steps.put(step("prod", needsApproval))
 	s.apply()
-	expect(board.InProgress, 0, []string{"NAME-v1"}, []string{first}, "KubeVela")
+	expect(view.InProgress, 0, []string{"NAME-v1"}, []string{first}, "KubeVela")
 	release()
 	s.awaitRollout("prod")
-	expect(board.InProgress, 1, []string{"NAME-v1", "NAME-v2"}, []string{first, second}, v1alpha1.ReasonAwaitingApproval)
+	expect(view.InProgress, 1, []string{"NAME-v1", "NAME-v2"}, []string{first, second}, v1alpha1.ReasonAwaitingApproval)
 	s.approve()
 	s.shipped()
 
@@ -248,9 +247,9 @@ func TestListSaysWhatRuns(t *testing.T) {
 	s.migrate(waits)
 	s.components.put(with(component("web", deployment("web", third)), "dependsOn: [migration]"))
 	s.submit()
-	expect(board.InProgress, 0, []string{"NAME-v2"}, []string{string(waits), second}, "migration")
+	expect(view.InProgress, 0, []string{"NAME-v2"}, []string{string(waits), second}, "migration")
 	s.Do("flotilla", "rollback", s.name)
-	expect(board.Failed, 2, []string{"NAME-v2"}, []string{second}, "rolled back to listed-v2")
+	expect(view.Failed, 2, []string{"NAME-v2"}, []string{second}, "rolled back to listed-v2")
 
 	if out := s.Do("flotilla", "list", "-A", "-o", "wide"); !strings.Contains(out, "flotilla retry listed -n default") {
 		t.Errorf("the wide list lacks the command to run next:\n%s", out)

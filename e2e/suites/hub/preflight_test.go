@@ -12,7 +12,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // An obstacle keeps member2 from accepting the next version.
@@ -63,7 +63,7 @@ var obstacles = map[string]obstacle{
 	"missing-right": {
 		func(s *shop) func() {
 			s.annotations = "app.oam.dev/service-account-name: NAME"
-			s.grant(clusterset.Hub, "all", "*")
+			s.grant(fleet.Hub, "all", "*")
 			s.grant("member1", "all", "*")
 			s.grant("member2", "workloads", "configmaps", "deployments", "persistentvolumeclaims", "jobs")
 			s.components.put(component("login", secret("login", "user: shop")))

@@ -22,9 +22,9 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/flotilla-oam/flotilla/e2e/forwardtest"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/forward/forwardtest"
 )
 
 // lastingServer is not yet started. It is never closed: the registration that calls it outlives the test.

@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const unprotected = "flotilla.oam.dev/unprotected"
@@ -35,7 +35,7 @@ func TestTheRecordAndTheInventoriesAreProtected(t *testing.T) {
 
 	// Every right in the Application's namespace is not enough to change what the controller will apply.
 	s.Do("kubectl", "create", "rolebinding", s.name, "--clusterrole=cluster-admin", "--user="+s.name)
-	s.awaitRight(clusterset.Hub, s.name, authorizationv1.ResourceAttributes{
+	s.awaitRight(fleet.Hub, s.name, authorizationv1.ResourceAttributes{
 		Namespace: user.Namespace, Verb: "patch", Group: "flotilla.oam.dev", Resource: "clusterinventories",
 	})
 	out, err := s.User.Run(t.Context(), "kubectl", "--as="+s.name, "patch", "clusterinventory", inventory.Name, "--type=merge", `--patch={"spec": {"components": []}}`)

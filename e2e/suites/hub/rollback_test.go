@@ -21,7 +21,7 @@ import (
 )
 
 // expectRestored expects a cluster's settings to be the object that they were, with the content that they had.
-func (f *fleet) expectRestored(cluster string, before *corev1.ConfigMap) {
+func (f *fleetFixture) expectRestored(cluster string, before *corev1.ConfigMap) {
 	f.Helper()
 	type content struct {
 		UID          types.UID

@@ -24,7 +24,7 @@ import (
 // part. It starts with a ConfigMap, a Deployment, a claim and a Job, and with a step
 // for each of the sets NAME-staging and NAME-prod. Its rollout is that of the last step.
 type shop struct {
-	*fleet
+	*fleetFixture
 	annotations                 string
 	components, policies, steps parts
 	clusters                    map[string]client.Client
@@ -70,7 +70,7 @@ func (f fixture) openShop(prod string) *shop {
 	f.defineSet("staging", "member1")
 	f.defineSet("prod", prod)
 	return &shop{
-		fleet: &fleet{fixture: f}, clusters: clusters,
+		fleetFixture: &fleetFixture{fixture: f}, clusters: clusters,
 		components: parts{
 			component("settings", configMap("settings", versionedSettings)), component("web", deployment("web", works)),
 			component("data", claim("data")), component("setup", job("setup", works)),

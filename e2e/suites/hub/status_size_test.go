@@ -12,7 +12,6 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/statussize"
 )
 
 // worstStatus has every cluster failing, with messages as long as they get, of
@@ -64,7 +63,7 @@ func TestTheWorstStatusOfALargeFleetCanBeStored(t *testing.T) {
 	}
 
 	status := worstStatus(3500)
-	statussize.Fit(&status)
+	v1alpha1.FitStatus(&status)
 	f.Must(store(status))
 	if got := r.Status.Clusters; len(got) != 3500 || len(got[0].Message) != 512 || len(got[3499].Components) != 5 {
 		t.Errorf("want every cluster with its components, and the first with its message; got %d, starting with %+v", len(got), got[0])
@@ -72,6 +71,6 @@ func TestTheWorstStatusOfALargeFleetCanBeStored(t *testing.T) {
 
 	// A step that is refused must still be able to say so.
 	status = worstStatus(10000)
-	statussize.Fit(&status)
+	v1alpha1.FitStatus(&status)
 	f.Must(store(status))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // event waits until the rollout has an Event of some type and reason, that says all of some things.
-func (f *fleet) event(eventType, reason string, saying ...string) {
+func (f *fleetFixture) event(eventType, reason string, saying ...string) {
 	f.Helper()
 	f.Eventually(func() error {
 		var events corev1.EventList

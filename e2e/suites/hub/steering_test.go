@@ -9,7 +9,7 @@ import (
 )
 
 // expectStopped lets a stuck cluster finish, and expects the next to stay at the version before.
-func (f *fleet) expectStopped(inFlight, next string) {
+func (f *fleetFixture) expectStopped(inFlight, next string) {
 	f.Helper()
 	f.heal(inFlight, f.version)
 	f.complete(inFlight)

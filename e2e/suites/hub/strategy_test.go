@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/board"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
@@ -27,9 +27,9 @@ func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
 	f.waiting("member1", v1alpha1.ReasonHalted, 1)
 	f.Fails(f.name, "member2")
 	f.watch().expectExit(1, "member2", "version 2 is sick")
-	var report board.Report
+	var report view.Status
 	f.Must(json.Unmarshal([]byte(f.Do("flotilla", "status", f.name, "-o", "json")), &report))
-	if report.State != board.Failed || report.Revision != f.revision(2) || len(report.Rollouts) != 1 {
+	if report.State != view.Failed || report.Revision != f.revision(2) || len(report.Rollouts) != 1 {
 		t.Errorf("want one rollout of %s that has failed, got %+v", f.revision(2), report)
 	}
 	for _, frame := range f.replay() {

@@ -6,10 +6,10 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-var theHub = only(clusterset.Hub)
+var theHub = only(fleet.Hub)
 
 func TestClustersShareTheObjectOfAControlPlaneOnlyTrait(t *testing.T) {
 	const note = "ConfigMap/default/NAME-note"
@@ -21,7 +21,7 @@ outputs: note: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "NAME-note"
 	s.bothSteps("rolloutStrategy: {type: Progressive}")
 	s.ship()
 	s.complete("member3")
-	s.expectField(clusterset.Hub, note, "data.version", "1")
+	s.expectField(fleet.Hub, note, "data.version", "1")
 	s.Must(s.missing(members, note, "ConfigMap/NAME-note"))
 	before := s.snapshot(theHub, note)
 
@@ -30,10 +30,10 @@ outputs: note: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "NAME-note"
 	s.submit()
 	s.waiting("member2", v1alpha1.ReasonAwaitingApproval, 1)
 	s.expectKeptAt(1, "member2")
-	s.expectField(clusterset.Hub, note, "data.version", "2")
+	s.expectField(fleet.Hub, note, "data.version", "2")
 
 	s.dropMember3()
-	s.expectField(clusterset.Hub, note, "data.version", "3")
+	s.expectField(fleet.Hub, note, "data.version", "3")
 	before.expectKept()
 
 	s.remove()
@@ -48,11 +48,11 @@ func TestTheHubIsATargetLikeAnyOther(t *testing.T) {
 
 	s.components.drop("setup", "data")
 	s.ship()
-	s.expectRevision(s.entry("prod", clusterset.Hub, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy), 2)
+	s.expectRevision(s.entry("prod", fleet.Hub, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy), 2)
 	s.awaitGone(theHub, theJob)
-	s.retained("prod", clusterset.Hub, theClaim)
-	s.change(clusterset.Hub, theSettings, `{"data": {"version": "spoilt"}}`)
-	s.awaitField(clusterset.Hub, theSettings, "data.version", "2")
+	s.retained("prod", fleet.Hub, theClaim)
+	s.change(fleet.Hub, theSettings, `{"data": {"version": "spoilt"}}`)
+	s.awaitField(fleet.Hub, theSettings, "data.version", "2")
 	kept.expectKept()
 
 	s.remove()
@@ -62,7 +62,7 @@ func TestTheHubIsATargetLikeAnyOther(t *testing.T) {
 func TestReferredObjectsAreCopiedWithOverrides(t *testing.T) {
 	const original, copied = "ConfigMap/default/NAME-source", "ConfigMap/NAME-source"
 	s := newShop(t, "referred", "member2")
-	s.create(clusterset.Hub, withMetadata(configMap("NAME-source", "region: anywhere, size: small"), "namespace: default"))
+	s.create(fleet.Hub, withMetadata(configMap("NAME-source", "region: anywhere, size: small"), "namespace: default"))
 	before := s.snapshot(theHub, original)
 	s.components.put("{name: copies, type: ref-objects, properties: {objects: [{resource: configmap, name: NAME-source}]}}")
 	s.policies.put(overrides("NAME-prod", `{resourceIdentifier: {component: copies}, override: {mergePatch: {data: {region: "${cluster.name}"}}}}`))

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/git/gittest"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git/gittest"
 )
 
 // A team makes clusters from the example templates, which it can only read, in the namespace NAME.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // expectDeveloperAccess gives the developer of examples/access a kubeconfig for shop-staging, of the running examples/shop.yaml.

@@ -19,10 +19,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/programs"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/environment"
 )
 
 const (
@@ -212,7 +212,7 @@ func (f fixture) crossplaneWith(moreProviders ...string) string {
 func (f fixture) stockedSays(things ...string) {
 	f.Helper()
 	f.Eventually(func() error {
-		var env environment.Environment
+		var env v1alpha1.VClusterEnvironment
 		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Name: stocked}, &env)
 		return errors.Join(err, suite.Says(env.Status.Stage+": "+env.Status.Message, append(things, "AddOns: ")...))
 	})

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flotilla-oam/flotilla/internal/doctor"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 // until runs a command that breaks the lab, and returns a function that runs the one which mends it. The test's end does so at the latest.

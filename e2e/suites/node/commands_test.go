@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/roster"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // expectCommands runs the day-to-day commands on an Application that has the storefront in a vCluster.
@@ -32,12 +32,12 @@ func (f fixture) expectCommands(application, cluster, set string) {
 }
 
 func (f fixture) expectListed(application, cluster, set string) {
-	var listed roster.Roster
+	var listed view.ClusterList
 	f.Must(json.Unmarshal([]byte(f.Do("flotilla", "cluster", "list", "--output=json")), &listed))
-	if !slices.ContainsFunc(listed.Clusters, func(c roster.Cluster) bool {
-		return c.Name == cluster && c.Origin == roster.FromVCluster && c.Stage == "Ready" && c.Endpoint != "" && c.CredentialsExpireAt != nil &&
+	if !slices.ContainsFunc(listed.Clusters, func(c view.Cluster) bool {
+		return c.Name == cluster && c.Origin == view.FromVCluster && c.Stage == "Ready" && c.Endpoint != "" && c.CredentialsExpireAt != nil &&
 			slices.Equal(c.Sets, []string{set}) && slices.Equal(c.UsedBy, []string{"default/" + application}) &&
-			slices.Contains(c.AddOns, roster.AddOn{Name: "knative-serving", Serving: true})
+			slices.Contains(c.AddOns, view.AddOn{Name: "knative-serving", Serving: true})
 	}) {
 		f.Errorf("%s is not listed in full: %+v", cluster, listed)
 	}

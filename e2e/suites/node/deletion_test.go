@@ -14,9 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/environment"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 const phoenix = "phoenix"
@@ -91,9 +90,9 @@ func TestOrphan(t *testing.T) {
 		pod := f.pods(namespace, "app", "vcluster")[0]
 		f.Do("vela", "delete", orphan, "--yes")
 		f.Must(errors.Join(
-			f.Absent(f.User.Hub, "", orphan, &environment.Environment{}),
+			f.Absent(f.User.Hub, "", orphan, &v1alpha1.VClusterEnvironment{}),
 			f.Absent(f.User.Hub, "", orphan, &v1alpha1.ClusterRegistration{}),
-			f.Absent(f.User.Hub, clusterset.SecretNamespace, orphan, &corev1.Secret{}),
+			f.Absent(f.User.Hub, fleet.SecretNamespace, orphan, &corev1.Secret{}),
 		))
 
 		f.Apply(fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterRegistration, metadata: {name: %s},

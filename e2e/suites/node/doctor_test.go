@@ -3,9 +3,9 @@ package node
 import (
 	"testing"
 
+	"github.com/flotilla-oam/flotilla"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 // expectWell leaves aside vela-core, whose image in the lab has no version, and which has not been restarted.
@@ -43,7 +43,7 @@ func TestDoctorFindsCrossplanesFaults(t *testing.T) {
 		}
 		pull("0.0.0")
 		f.DoctorFinds("function", doctor.Fault, image+"0.0.0 can be pulled")
-		pull(version.Release())
+		pull(flotilla.Version())
 		f.Do("kubectl", "delete", "providerconfigs.helm.crossplane.io/flotilla")
 		f.DoctorFinds("providerconfig", doctor.Fault, "ProviderConfig flotilla is missing", "vela addon upgrade")
 		f.Do("kubectl", "delete", "xrd/vclusterenvironments.flotilla.oam.dev")

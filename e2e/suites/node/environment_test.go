@@ -7,7 +7,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/programs"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const (
@@ -55,11 +55,11 @@ func mistakenEnvironments(f fixture) {
 }
 
 func killVCluster(f fixture) {
-	joined, pod := f.secret(clusterset.SecretNamespace, sandbox), f.pods("vcluster-sandbox", "app", "vcluster")[0]
+	joined, pod := f.secret(fleet.SecretNamespace, sandbox), f.pods("vcluster-sandbox", "app", "vcluster")[0]
 	f.Do("kubectl", "delete", "pod", "--namespace="+pod.Namespace, pod.Name, "--grace-period=1")
 	f.expectKeepsake(sandbox)
 	f.environmentSays(sandbox, "Ready:")
-	if now := f.secret(clusterset.SecretNamespace, sandbox); now.ResourceVersion != joined.ResourceVersion {
+	if now := f.secret(fleet.SecretNamespace, sandbox); now.ResourceVersion != joined.ResourceVersion {
 		f.Error("the cluster's Secret was written again")
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // ClusterIP is how every other test's vClusters are reached.
@@ -52,7 +52,7 @@ func (f fixture) loadBalancerAddress(name string) string {
 func (f fixture) expectJoinedAt(name, host string) {
 	f.Helper()
 	f.Running(name)
-	if got, want := string(f.secret(clusterset.SecretNamespace, name).Data["endpoint"]), fmt.Sprintf("https://%s:443", host); got != want {
+	if got, want := string(f.secret(fleet.SecretNamespace, name).Data["endpoint"]), fmt.Sprintf("https://%s:443", host); got != want {
 		f.Errorf("%s is joined at %s, want %s", name, got, want)
 	}
 	f.Must(f.Cluster(name).Get(f.Context(), types.NamespacedName{Namespace: user.Namespace, Name: name}, &corev1.ConfigMap{}))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 func TestHealthOfPlainObjects(t *testing.T) {
@@ -86,7 +86,7 @@ func (f healthFixture) release(object string) {
 // expectFailure expects the cluster to fail with a message that starts with the object and a cause.
 func (f healthFixture) expectFailure(kind, cause string, saying ...string) {
 	f.Helper()
-	status := f.ClusterStatus(f.name+"-ship", clusterset.Hub, v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, saying...)
+	status := f.ClusterStatus(f.name+"-ship", fleet.Hub, v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, saying...)
 	if want := fmt.Sprintf("%s %s/%s: %s", kind, user.Namespace, f.name, cause); !strings.HasPrefix(status.Message, want) {
 		f.Errorf("the message is %q, want it to start with %q", status.Message, want)
 	}
@@ -97,7 +97,7 @@ func (f healthFixture) expectComplete(revision int) {
 	f.Helper()
 	f.Succeeds(f.name)
 	f.Running(f.name)
-	status := f.ClusterStatus(f.name+"-ship", clusterset.Hub, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy)
+	status := f.ClusterStatus(f.name+"-ship", fleet.Hub, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy)
 	if want := fmt.Sprintf("%s-v%d", f.name, revision); status.Revision != want {
 		f.Errorf("the cluster is complete at %s, want %s", status.Revision, want)
 	}

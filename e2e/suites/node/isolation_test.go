@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // probeNamespace is in both vClusters and on the hub.
@@ -58,7 +58,7 @@ func (p *isolationProbes) start(f fixture) {
 		f.Must(err)
 		return probe
 	}
-	*p = isolationProbes{start(demo.Staging, "caller"), start(demo.Staging, "neighbour"), start(demo.Prod, "caller"), start(clusterset.Hub, "caller")}
+	*p = isolationProbes{start(demo.Staging, "caller"), start(demo.Staging, "neighbour"), start(demo.Prod, "caller"), start(fleet.Hub, "caller")}
 }
 
 func removeProbes(f fixture) {

@@ -14,7 +14,6 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/environment"
 )
 
 const (
@@ -213,7 +212,7 @@ func deleteArchiveInForeground(f fixture) {
 		r.Finalizers = nil
 		return f.User.Hub.Update(f.Context(), &r)
 	})
-	f.Eventually(func() error { return f.Absent(f.User.Hub, "", archive, &environment.Environment{}) })
+	f.Eventually(func() error { return f.Absent(f.User.Hub, "", archive, &v1alpha1.VClusterEnvironment{}) })
 	f.expectGone(archive)
 }
 

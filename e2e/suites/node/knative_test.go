@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 func TestKnativeService(t *testing.T) {
@@ -61,7 +61,7 @@ func (f knativeFixture) deleteAtEnd(args ...string) {
 
 func (f knativeFixture) onHub(name string) user.KnativeService {
 	f.Helper()
-	service, err := f.User.KnativeService(f.Context(), clusterset.Hub, name)
+	service, err := f.User.KnativeService(f.Context(), fleet.Hub, name)
 	f.Must(err)
 	return service
 }
@@ -85,7 +85,7 @@ func (f knativeFixture) expectRevisions(service string, want int) {
 func (f knativeFixture) expectPage(service, tag, path, want string) {
 	f.Helper()
 	f.Eventually(func() error {
-		got, err := f.User.Fetch(f.Context(), clusterset.Hub, service, tag, path)
+		got, err := f.User.Fetch(f.Context(), fleet.Hub, service, tag, path)
 		if err == nil && got != want {
 			return fmt.Errorf("%s answers %q at %s, want %q", service, got, path, want)
 		}
@@ -121,7 +121,7 @@ func (f knativeFixture) scaleToZero() {
 		return nil
 	})
 	f.Must(suite.Says(f.Status(name), "Healthy: ✅"))
-	if answer, err := f.User.Call(f.Context(), clusterset.Hub, name); err != nil || answer != "hello" {
+	if answer, err := f.User.Call(f.Context(), fleet.Hub, name); err != nil || answer != "hello" {
 		f.Errorf("the first call after scaling to zero got %q, %v", answer, err)
 	}
 }
@@ -196,7 +196,7 @@ func (f knativeFixture) splitTraffic() {
 	f.expectPage(name, "next", "/", "two")
 	answers := sets.New[string]()
 	for range 20 {
-		answer, err := f.User.Call(f.Context(), clusterset.Hub, name)
+		answer, err := f.User.Call(f.Context(), fleet.Hub, name)
 		f.Must(err)
 		answers.Insert(answer)
 	}
@@ -247,7 +247,7 @@ func (f knativeFixture) overrideAndRollBack() {
 	first := deploy("{metadataOverride: {labels: {round: one}}}")
 	f.StatusSays(name, "local at "+first.Status.URL)
 	f.Rollout(name+"-ship", func(r *v1alpha1.ClusterSetRollout) error {
-		return suite.Says(suite.Entry(r.Status, clusterset.Hub).URLs[name], "http://steady.default.hub.internal")
+		return suite.Says(suite.Entry(r.Status, fleet.Hub).URLs[name], "http://steady.default.hub.internal")
 	})
 
 	if again := deploy("{metadataOverride: {labels: {round: two}}}"); again.Labels["round"] != "two" || again.Generation != first.Generation {
@@ -267,7 +267,7 @@ func (f knativeFixture) overrideAndRollBack() {
 	deploy("{replaceManifest: {spec: {template: {spec: {containers: [{image: registry.example.com/storefront:1.0, env: [{name: GREETING, value: whole}]}]}}}}}")
 	f.expectPage(name, "", "/", "whole")
 	f.Do("flotilla", "rollback", name)
-	f.ClusterStatus(name+"-ship", clusterset.Hub, v1alpha1.ClusterComplete, v1alpha1.ReasonRolledBack)
+	f.ClusterStatus(name+"-ship", fleet.Hub, v1alpha1.ClusterComplete, v1alpha1.ReasonRolledBack)
 	f.expectPage(name, "", "/", "blue")
 	f.expectRevisions(name, 3)
 	if last := f.onHub(name); last.UID != first.UID || last.Annotations[creator] == "" || last.Annotations[creator] != first.Annotations[creator] {

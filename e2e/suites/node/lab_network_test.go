@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const wiring = "lab-wiring"
@@ -21,7 +21,7 @@ func TestLabNetwork(t *testing.T) {
 	f.Do("kubectl", "create", "namespace", wiring)
 	probes := map[string]user.Probe{}
 	for _, name := range []string{"server", "friend", "stranger"} {
-		probe, err := f.User.StartProbe(t.Context(), clusterset.Hub, wiring, name)
+		probe, err := f.User.StartProbe(t.Context(), fleet.Hub, wiring, name)
 		f.Must(err)
 		probes[name] = probe
 	}

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/environment"
 )
 
 const oneVCluster = `apiVersion: core.oam.dev/v1beta1
@@ -80,7 +80,7 @@ func dropComponent(f fixture) {
 		}
 	}
 	f.Up(strings.Join(kept, ""))
-	f.Eventually(func() error { return f.Absent(f.User.Hub, "", "solo", &environment.Environment{}) })
+	f.Eventually(func() error { return f.Absent(f.User.Hub, "", "solo", &v1alpha1.VClusterEnvironment{}) })
 	f.expectGone("solo")
 	f.Must(f.User.AwaitRunning(f.Context(), "solo", f.Limit))
 	if apps := f.Do("kubectl", "get", "applications", "--namespace="+user.Namespace, "--output=name"); strings.Count(apps, "\n") != 1 {

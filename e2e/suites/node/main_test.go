@@ -17,8 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 func TestMain(m *testing.M) {
@@ -82,9 +81,9 @@ func (f fixture) read(file string) string {
 func (f fixture) gone(cluster string) error {
 	hub := f.User.Hub
 	errs := []error{
-		f.Absent(hub, "", cluster, &environment.Environment{}),
+		f.Absent(hub, "", cluster, &v1alpha1.VClusterEnvironment{}),
 		f.Absent(hub, "", cluster, &v1alpha1.ClusterRegistration{}),
-		f.Absent(hub, clusterset.SecretNamespace, cluster, &corev1.Secret{}),
+		f.Absent(hub, fleet.SecretNamespace, cluster, &corev1.Secret{}),
 		f.Absent(hub, "", "vcluster-"+cluster, &corev1.Namespace{}),
 	}
 	if helm := f.Do("kubectl", "get", "releases.helm.crossplane.io,providerconfigs.helm.crossplane.io", "--output=name"); strings.Contains(helm, cluster) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/demo"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
@@ -45,7 +45,7 @@ func goodRevision(f fixture) {
 
 func crashAndRollBack(f fixture) {
 	f.Limit = 4 * time.Minute // No vCluster is being made.
-	app, before := fleet.Deployment{User: f.User, Application: guarded}, f.service(guarded)
+	app, before := proxyfleet.Deployment{User: f.User, Application: guarded}, f.service(guarded)
 	address, host, err := f.User.Route(f.Context(), guarded, demo.Service)
 	f.Must(err)
 	caller := f.KeepCalling(address, host, "hi")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const pooled = "pooled"
@@ -35,7 +35,7 @@ func TestAVClusterOnANodePool(t *testing.T) {
 				f.Errorf("%s has the node selector %v", pod.Name, pod.Spec.NodeSelector)
 			}
 		}
-		f.Must(suite.Says(string(f.secret(clusterset.SecretNamespace, pooled).Data["endpoint"]), f.loadBalancerAddress(pooled)+":6443"))
+		f.Must(suite.Says(string(f.secret(fleet.SecretNamespace, pooled).Data["endpoint"]), f.loadBalancerAddress(pooled)+":6443"))
 	})
 	step(t, "the hub honours a budget that is made inside", honourBudget)
 	step(t, "a budget with maxUnavailable lets a node be drained", drainDespiteBudgets)

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const annex = "annex"
@@ -55,7 +55,7 @@ func (f fixture) deployExample(file, name, greeting string) {
 		"--output=jsonpath={.items[*].message}"); strings.Contains(warnings, "no matches for kind") || strings.Contains(warnings, "could not find the requested resource") {
 		f.Errorf("the Application has missed a CRD: %s", warnings)
 	}
-	f.expectAnswerSoon(clusterset.Hub, name, greeting)
+	f.expectAnswerSoon(fleet.Hub, name, greeting)
 	f.expectAnswerSoon(annex, name, greeting)
 	f.expectAsPreviewed(file)
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/git/gittest"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git/gittest"
 )
 
 const tenantApplication = `apiVersion: core.oam.dev/v1beta1

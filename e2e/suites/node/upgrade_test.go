@@ -18,12 +18,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 const (
@@ -62,7 +62,7 @@ func TestTheAddonIsReplacedInMidRollout(t *testing.T) {
 		f.Running(steady)
 		f.Up(fmt.Sprintf(steadyApplication, "new"))
 		f.expectHalfway("new")
-		f.expectWorker(clusterset.Hub, "old")
+		f.expectWorker(fleet.Hub, "old")
 		before = f.steadyState()
 	})
 	expectUndisturbed := func(f fixture) {
@@ -94,13 +94,13 @@ func TestTheAddonIsReplacedInMidRollout(t *testing.T) {
 	})
 	step(t, "nor does enable, of the earlier version", func(f fixture) {
 		f.enableAddon()
-		f.expectControllers(version.Release())
+		f.expectControllers(flotilla.Version())
 		expectCarriesOn(f)
 	})
 	step(t, "the rollout finishes, and changes only the cluster that was left", func(f fixture) {
 		f.Do("flotilla", "approve", steady, "--set=steady-last")
 		f.Running(steady)
-		f.expectWorker(clusterset.Hub, "new")
+		f.expectWorker(fleet.Hub, "new")
 		now := f.steadyState()
 		for object, was := range before {
 			if isLeft := strings.Contains(object, " steady/worker") || strings.Contains(object, "steady-local"); isLeft == (now[object] == was) {
@@ -199,7 +199,7 @@ func (f fixture) laterAddon() string {
 		f.Must(err)
 		f.Must(os.WriteFile(file, []byte(f.Edit(string(text), old, replacement)), 0o600))
 	}
-	edit(filepath.Join(folder, "metadata.yaml"), "version: "+version.Release(), "version: "+laterVersion)
+	edit(filepath.Join(folder, "metadata.yaml"), "version: "+flotilla.Version(), "version: "+laterVersion)
 	definitions, err := filepath.Glob(filepath.Join(folder, "definitions", "*.cue"))
 	f.Must(err)
 	for _, file := range definitions {
@@ -209,7 +209,7 @@ func (f fixture) laterAddon() string {
 	for _, program := range []string{"flotilla-controller", "flotilla-function", "flotilla-overcommit"} {
 		repository, err := name.NewRepository(lab.Registry + "/" + program)
 		f.Must(err)
-		image, err := remote.Image(repository.Tag("v"+version.Release()), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))
+		image, err := remote.Image(repository.Tag("v"+flotilla.Version()), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))
 		f.Must(err)
 		relabelled := mutate.Annotations(image, map[string]string{"org.opencontainers.image.version": laterVersion}).(v1.Image)
 		f.Must(remote.Write(repository.Tag("v"+laterVersion), relabelled))

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/deployed"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 var (
@@ -56,7 +56,7 @@ func (f fixture) expectForwardedPortAnswers(application, cluster string) {
 		f.Fatalf("no command is printed:\n%s", printed)
 	}
 	text, err := exec.CommandContext(f.Context(), "flotilla", "urls", application, "--cluster", cluster, "--output=json").Output()
-	var listed struct{ URLs []deployed.URL }
+	var listed struct{ URLs []workloads.URL }
 	f.Must(errors.Join(err, json.Unmarshal(text, &listed)))
 	for _, u := range listed.URLs {
 		if u.Published || u.PortForward != command[1] {

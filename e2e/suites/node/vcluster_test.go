@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/environment"
 )
 
 // bareVCluster returns an Application with a vCluster that has no add-ons, and a ConfigMap in it.
@@ -36,7 +36,7 @@ spec:
 func (f fixture) environmentSays(name string, things ...string) {
 	f.Helper()
 	f.Eventually(func() error {
-		var env environment.Environment
+		var env v1alpha1.VClusterEnvironment
 		if err := f.User.Hub.Get(f.Context(), types.NamespacedName{Name: name}, &env); err != nil {
 			return err
 		}

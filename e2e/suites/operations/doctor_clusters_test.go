@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 const day = 24 * time.Hour
@@ -25,7 +25,7 @@ type secretData = map[string][]byte
 func (f fixture) spoil(cluster string, changes secretData) (mend func()) {
 	f.Helper()
 	secret := &corev1.Secret{}
-	f.Must(f.User.Hub.Get(f.Context(), client.ObjectKey{Namespace: clusterset.SecretNamespace, Name: cluster}, secret))
+	f.Must(f.User.Hub.Get(f.Context(), client.ObjectKey{Namespace: fleet.SecretNamespace, Name: cluster}, secret))
 	good := maps.Clone(secret.Data)
 	maps.Copy(secret.Data, changes)
 	f.Must(f.User.Hub.Update(f.Context(), secret))
@@ -83,7 +83,7 @@ func TestDoctorIsQuickWithAThousandClusters(t *testing.T) {
 	// The controller's own probes of so many would be most of the load on a small machine.
 	f.HoldAddon()
 	f.scale(inSystem, "deployment/flotilla", 0)
-	clusters, err := fleet.Register(t.Context(), f.User, slices.Repeat([]string{"many"}, 998))
+	clusters, err := proxyfleet.Register(t.Context(), f.User, slices.Repeat([]string{"many"}, 998))
 	f.Must(err)
 	var hung []string
 	for i := 0; i < len(clusters); i += 20 {
@@ -105,7 +105,7 @@ func TestDoctorIsQuickWithAThousandClusters(t *testing.T) {
 	}
 	f.Must(suite.Finds(f.Doctor("--timeout=4s"), "clusters", doctor.Unchecked, "not asked in time"))
 
-	f.Must(f.User.Hub.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(clusterset.SecretNamespace), client.MatchingLabels{v1alpha1.LabelClusterSet: "many"}))
+	f.Must(f.User.Hub.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(fleet.SecretNamespace), client.MatchingLabels{v1alpha1.LabelClusterSet: "many"}))
 	f.scale(inSystem, "deployment/flotilla", 2)
 	f.MendAddon()
 }

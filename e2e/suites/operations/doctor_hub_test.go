@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 func TestDoctorOnAHealthyHub(t *testing.T) {

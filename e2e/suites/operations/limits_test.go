@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const limitedApplication = `apiVersion: core.oam.dev/v1beta1
@@ -22,7 +22,7 @@ spec:
 `
 
 func TestVelaCoresLimitsHold(t *testing.T) {
-	f, clusters := newFixture(t), []string{"member1", clusterset.Hub}
+	f, clusters := newFixture(t), []string{"member1", fleet.Hub}
 	f.HoldAddon() // Its own objects are in other namespaces.
 	stock := f.velaCoreArgs()
 	f.setVelaCoreArgs(f.Edit(stock, `"]`, `", "--allow-resource-types=blacklist:Secret.v1", "--allow-cross-namespace-resource=false"]`))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
@@ -39,7 +39,7 @@ func alert(name, labels string) string { return fmt.Sprintf("ALERTS{alertname=%q
 
 func TestMetricsAlertsAndLogs(t *testing.T) {
 	f := newFixture(t)
-	_, err := fleet.Register(t.Context(), f.User, nil) // For the type fleet-config.
+	_, err := proxyfleet.Register(t.Context(), f.User, nil) // For the type fleet-config.
 	f.Must(err)
 	_, err = f.User.KillDaemon(lab.Controller) // Its successor has counted no other test's rollouts.
 	f.Must(err)

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 func TestMain(m *testing.M) {
@@ -57,7 +57,7 @@ func expectOnlyPrivateImages(f suite.Test) {
 	f.Must(f.User.Hub.List(f.Context(), &pods))
 	for _, pod := range pods.Items {
 		for _, c := range append(pod.Spec.InitContainers, pod.Spec.Containers...) {
-			if pod.Namespace != clusterset.SecretNamespace && !strings.HasPrefix(c.Image, lab.PrivateRegistryHost+"/") {
+			if pod.Namespace != fleet.SecretNamespace && !strings.HasPrefix(c.Image, lab.PrivateRegistryHost+"/") {
 				f.Errorf("pod %s/%s has the image %s", pod.Namespace, pod.Name, c.Image)
 			}
 		}

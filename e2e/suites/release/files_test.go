@@ -22,9 +22,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 
+	"github.com/flotilla-oam/flotilla"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/oci"
-	"github.com/flotilla-oam/flotilla/internal/version"
+	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
 func TestChecksumsCoverEveryFile(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTheCLIAloneRendersTheExample(t *testing.T) {
 	// It has no PATH, HOME or kubeconfig.
 	rendered := run(t, folder, "env", "-i", "./flotilla", "render", "-f", d.example("shop.yaml"), "--inventory", d.example("fleet.yaml"))
 	d.Must(suite.Says(rendered, "apiVersion: serving.knative.dev/v1", "environment: staging", "hello from shop-prod in us"))
-	d.Must(suite.Says(run(t, folder, "env", "-i", "./flotilla", "version"), "Client: "+version.Release()+" ("+thisPlatform))
+	d.Must(suite.Says(run(t, folder, "env", "-i", "./flotilla", "version"), "Client: "+flotilla.Version()+" ("+thisPlatform))
 
 	run(t, folder, "tar", "-xzf", d.path(cliArchive(thisPlatform)))
 	d.Must(suite.Says(run(t, folder, "./kubectl-flotilla", "--help"), "kubectl flotilla [command]"))
@@ -82,7 +82,7 @@ func TestEachImageIsOfItsPlatform(t *testing.T) {
 	d.Must(err)
 	for _, name := range []string{"flotilla-controller", "flotilla-overcommit", "flotilla-function"} {
 		var platforms []string
-		for _, image := range d.imagesNamed(bundle, name+":v"+version.Release()) {
+		for _, image := range d.imagesNamed(bundle, name+":v"+flotilla.Version()) {
 			config, err := image.ConfigFile()
 			d.Must(err)
 			platform := config.Platform().String()

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flotilla-oam/flotilla"
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/version"
 )
 
 // released is a path of the lab's registry that only the release's archive fills.
@@ -29,7 +29,7 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 		d.Must(startLab(t).Run(t.Context(), self, "-test.v", "-test.run=^"+t.Name()+"$"))
 		return
 	}
-	f, flotilla := suite.New(t, demo.Limit), d.cli(thisPlatform)
+	f, program := suite.New(t, demo.Limit), d.cli(thisPlatform)
 	f.User.Root = d.dir // Where its commands run.
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -39,7 +39,7 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 	addons := httptest.NewServer(http.FileServer(http.Dir(d.dir)))
 	defer addons.Close()
 
-	t.Log(f.Do(flotilla, "push-images", imagesArchive, released))
+	t.Log(f.Do(program, "push-images", imagesArchive, released))
 	// vela would look in the public catalogue too, which the lab has no route to.
 	f.Do("kubectl", "delete", "configmap", "vela-addon-registry", "--namespace=vela-system", "--ignore-not-found")
 	f.Do("vela", "addon", "registry", "add", "flotilla", "--type", "helm", "--endpoint", addons.URL)
@@ -47,7 +47,7 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 	enable[slices.Index(enable, "./dist/flotilla")] = "flotilla"
 	enable[slices.Index(enable, "registry="+lab.Registry)] = "registry=" + released
 	f.Must(suite.Says(f.Do("vela", enable...), "Flotilla is ready"))
-	f.Must(suite.Says(f.Do(flotilla, "version"), "Addon:  "+version.Release()))
+	f.Must(suite.Says(f.Do(program, "version"), "Addon:  "+flotilla.Version()))
 
 	f.Do("vela", "up", "-f", d.example("shop.yaml"))
 	f.Running(demo.Application)
@@ -58,11 +58,11 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 	}
 
 	inUse := f.Do("kubectl", "get", "pods,releases", "--all-namespaces", "--output=jsonpath={..image} {..repository}")
-	f.Must(suite.Says(inUse, released+"/flotilla-controller:v"+version.Release(), released+"/flotilla-function", "oci://"+released+"/charts"))
+	f.Must(suite.Says(inUse, released+"/flotilla-controller:v"+flotilla.Version(), released+"/flotilla-function", "oci://"+released+"/charts"))
 	if strings.Contains(inUse, lab.Registry+"/") {
 		t.Errorf("something comes from the checkout's make images: %s", inUse)
 	}
-	f.Must(suite.Says(f.Do("kubectl", "logs", "--namespace=flotilla-system", "deployment/flotilla"), `"version":"`+version.Release()+`"`))
+	f.Must(suite.Says(f.Do("kubectl", "logs", "--namespace=flotilla-system", "deployment/flotilla"), `"version":"`+flotilla.Version()+`"`))
 
 	// With no web server, the package is unpacked.
 	f.Do("tar", "-xzf", addonPackage)

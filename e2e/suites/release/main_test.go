@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flotilla-oam/flotilla"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/version"
 )
 
 const (
@@ -28,12 +28,12 @@ var (
 )
 
 var (
-	imagesArchive = "flotilla_" + version.Release() + "_images.tar"
-	addonPackage  = "flotilla-" + version.Release() + ".tgz"
+	imagesArchive = "flotilla_" + flotilla.Version() + "_images.tar"
+	addonPackage  = "flotilla-" + flotilla.Version() + ".tgz"
 )
 
 func cliArchive(platform string) string {
-	name := "flotilla_" + version.Release() + "_" + strings.ReplaceAll(platform, "/", "_")
+	name := "flotilla_" + flotilla.Version() + "_" + strings.ReplaceAll(platform, "/", "_")
 	if strings.HasPrefix(platform, "windows/") {
 		return name + ".zip"
 	}

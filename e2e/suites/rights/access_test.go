@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 func TestADevelopersKubeconfigWorksWithAuthenticationOn(t *testing.T) {

@@ -11,13 +11,13 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // Each test here has an author who lacks one right, and shows that Flotilla does not
 // lend it. It then grants that right, which shows that nothing else was in the way.
 
-var bothClusters = []string{member, clusterset.Hub}
+var bothClusters = []string{member, fleet.Hub}
 
 // An author is a user who may deploy, and has an Application of the same name.
 type author struct {
@@ -159,7 +159,7 @@ func TestAdoptingNeedsTheRight(t *testing.T) {
 }
 
 func TestPruningNeedsTheRight(t *testing.T) {
-	for pruned, kept := range map[string]string{member: clusterset.Hub, clusterset.Hub: member} {
+	for pruned, kept := range map[string]string{member: fleet.Hub, fleet.Hub: member} {
 		t.Run(pruned, func(t *testing.T) {
 			a := newFixture(t).newAuthor("pruner-of-"+pruned, writesConfigMaps)
 			a.deploy(a.application(configMap, toBoth))

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 const dryRun = "--dry-run=server"
@@ -39,7 +39,7 @@ func TestOnlyAFleetAdministratorMakesClusters(t *testing.T) {
 	}
 	f.Must(f.as(tenant, f.Edit(memberApplication, "member", "tenants")))
 	f.stepSays("tenants", "vclusterenvironments", `User "tenant" cannot`)
-	f.Must(f.Absent(f.User.Hub, "", "tenants", &environment.Environment{}))
+	f.Must(f.Absent(f.User.Hub, "", "tenants", &v1alpha1.VClusterEnvironment{}))
 }
 
 const joinerRole = `apiVersion: rbac.authorization.k8s.io/v1
@@ -150,7 +150,7 @@ func TestARegistrationDoesNoMoreThanJoin(t *testing.T) {
 	} {
 		store(change)
 		f.registrationSays("edge", want)
-		f.Must(f.Absent(f.User.Hub, clusterset.SecretNamespace, "edge", &corev1.Secret{}))
+		f.Must(f.Absent(f.User.Hub, fleet.SecretNamespace, "edge", &corev1.Secret{}))
 	}
 	store(func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo) {})
 	f.registrationSays("edge", `"stage":"Joined"`)

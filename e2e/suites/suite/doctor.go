@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 // Doctor runs flotilla doctor, and holds it to its exit status and to a cure for all that is amiss.
@@ -102,7 +102,7 @@ func (t Test) AwaitAddon() {
 	t.Eventually(func() error {
 		app := &v1beta1.Application{}
 		err := t.User.Hub.Get(t.Context(), client.ObjectKey{Namespace: "vela-system", Name: "addon-flotilla"}, app)
-		if err == nil && (!workflow.Succeeded(app) || app.Status.Workflow.AppRevision != oam.GetPublishVersion(app)) {
+		if err == nil && (!kubevela.WorkflowSucceeded(app) || app.Status.Workflow.AppRevision != oam.GetPublishVersion(app)) {
 			return errors.New(user.Describe(app))
 		}
 		return err

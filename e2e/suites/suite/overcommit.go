@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
-	"github.com/flotilla-oam/flotilla/internal/overcommit/server"
+	"github.com/flotilla-oam/flotilla/internal/overcommit/webhook"
 )
 
 // What a pod with limits of 500m and 512Mi gets: with no webhook, and with the ratios 200, 25 and 50.
@@ -66,7 +66,7 @@ func (t Test) KeepAdmitting(c client.Client, namespace, want string) (finish fun
 // Webhooks returns an error unless the overcommit registration has webhooks of just these names.
 func (t Test) Webhooks(c client.Client, names ...string) error {
 	var registration registrationv1.MutatingWebhookConfiguration
-	err := c.Get(t.Context(), client.ObjectKey{Name: server.Registration}, &registration)
+	err := c.Get(t.Context(), client.ObjectKey{Name: webhook.Registration}, &registration)
 	var got []string
 	for _, w := range registration.Webhooks {
 		got = append(got, w.Name)

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/user"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // A Test is a user whose every failure ends the test.
@@ -91,7 +91,7 @@ func (t Test) Succeeds(application string) {
 	t.Helper()
 	t.Eventually(func() error {
 		app, err := t.User.Application(t.Context(), application)
-		if err == nil && (app.Status.ObservedGeneration != app.Generation || !workflow.Succeeded(app)) {
+		if err == nil && (app.Status.ObservedGeneration != app.Generation || !kubevela.WorkflowSucceeded(app)) {
 			return fmt.Errorf("the workflow has not succeeded: %s", user.Describe(app))
 		}
 		return err

@@ -22,9 +22,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
@@ -79,7 +79,7 @@ func clustersAwaitingKnative(app *v1beta1.Application) []string {
 	clusters := sets.New[string]()
 	for _, service := range app.Status.Services {
 		if strings.HasPrefix(service.Message, revisionStarting) {
-			clusters.Insert(cmp.Or(service.Cluster, clusterset.Hub))
+			clusters.Insert(cmp.Or(service.Cluster, fleet.Hub))
 		}
 	}
 	return sets.List(clusters)
@@ -117,7 +117,7 @@ func (r *nudger) annotateStalled(ctx context.Context, app *v1beta1.Application, 
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"flotilla.oam.dev/nudged-at":%q}}}`, time.Now().UTC().Format(time.RFC3339))
 	var errs []error
 	for _, applied := range app.Status.AppliedResources {
-		if applied.APIVersion != "serving.knative.dev/v1" || applied.Kind != "Service" || cmp.Or(applied.Cluster, clusterset.Hub) != cluster {
+		if applied.APIVersion != "serving.knative.dev/v1" || applied.Kind != "Service" || cmp.Or(applied.Cluster, fleet.Hub) != cluster {
 			continue
 		}
 		deployments := member.AppsV1().Deployments(applied.Namespace)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 const (

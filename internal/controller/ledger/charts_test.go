@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/flotilla-oam/flotilla/internal/schemas"
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
 // CRDs are those of the clusters that one revision's overrides were merged by.

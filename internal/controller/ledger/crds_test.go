@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/flotilla-oam/flotilla/internal/schemas"
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
 func TestCRDsOutlastARestartAndAreOneRevisionsAlone(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 // Lookups are what one revision's charts have found on one cluster.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
-	"github.com/flotilla-oam/flotilla/internal/override"
 	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
 // chartObjects returns a chart's objects as KubeVela last applied them, or nil if it has not kept them all.

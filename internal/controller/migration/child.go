@@ -17,7 +17,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // What 0.3.0 put in a child, and nothing puts in a delegated Application.
@@ -61,15 +61,15 @@ type part struct {
 }
 
 func partsOf(child *v1beta1.Application) ([]part, error) {
-	stepNamespaces, statuses := map[string]string{}, workflow.Statuses(child)
-	for _, step := range workflow.Steps(child) {
+	stepNamespaces, statuses := map[string]string{}, kubevela.CurrentStepStatuses(child)
+	for _, step := range kubevela.Steps(child) {
 		var properties struct{ Namespace string }
-		if err := json.Unmarshal(workflow.Raw(step.Properties), &properties); err != nil {
+		if err := json.Unmarshal(kubevela.RawProperties(step.Properties), &properties); err != nil {
 			return nil, fmt.Errorf("step %q: %w", step.Name, err)
 		}
 		stepNamespaces[step.Name] = properties.Namespace
 	}
-	current := child.Status.ObservedGeneration == child.Generation && workflow.IsCurrent(child)
+	current := child.Status.ObservedGeneration == child.Generation && kubevela.WorkflowIsCurrent(child)
 	var parts []part
 	for _, component := range child.Spec.Components {
 		p := part{
@@ -79,7 +79,7 @@ func partsOf(child *v1beta1.Application) ([]part, error) {
 			succeeded: current && statuses[component.Name].Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded,
 		}
 		if i := slices.IndexFunc(component.Traits, func(t common.ApplicationTrait) bool { return t.Type == objectsTrait }); i >= 0 {
-			if err := p.readObjects(workflow.Raw(component.Traits[i].Properties), child.Namespace); err != nil {
+			if err := p.readObjects(kubevela.RawProperties(component.Traits[i].Properties), child.Namespace); err != nil {
 				return nil, fmt.Errorf("trait %s of component %q: %w", objectsTrait, component.Name, err)
 			}
 		}
@@ -130,7 +130,7 @@ func policiesOf(child *v1beta1.Application) []v1beta1.AppPolicy {
 	policies := slices.Clone(child.Spec.Policies)
 	for i, policy := range policies {
 		var spec velav1alpha1.GarbageCollectPolicySpec
-		if policy.Type != velav1alpha1.GarbageCollectPolicyType || json.Unmarshal(workflow.Raw(policy.Properties), &spec) != nil {
+		if policy.Type != velav1alpha1.GarbageCollectPolicyType || json.Unmarshal(kubevela.RawProperties(policy.Properties), &spec) != nil {
 			continue
 		}
 		spec.Rules = slices.DeleteFunc(spec.Rules, func(rule velav1alpha1.GarbageCollectPolicyRule) bool {

@@ -23,15 +23,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/kinds"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
 )
 
 const namespace = "default"
@@ -51,7 +50,7 @@ func must(t *testing.T, err error) {
 // captured returns the objects of testdata by cluster.
 var captured = sync.OnceValues(func() (map[string][]unstructured.Unstructured, error) {
 	objects := map[string][]unstructured.Unstructured{}
-	for _, cluster := range append(slices.Clip(members), clusterset.Hub) {
+	for _, cluster := range append(slices.Clip(members), fleet.Hub) {
 		var list unstructured.UnstructuredList
 		packed, err := os.ReadFile(filepath.Join("testdata", "v0.3.0", cluster+".json.gz"))
 		if err = errors.Join(err, unpack(packed, &list)); err != nil {
@@ -91,7 +90,7 @@ func newServers(t *testing.T) *fixture {
 	objects, err := captured()
 	must(t, err)
 	for cluster, list := range objects {
-		builder := fake.NewClientBuilder().WithScheme(kinds.Scheme())
+		builder := fake.NewClientBuilder().WithScheme(scheme.New())
 		for _, object := range list {
 			builder.WithObjects(object.DeepCopy())
 		}
@@ -100,7 +99,7 @@ func newServers(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) hub() client.Client { return f.servers[clusterset.Hub] }
+func (f *fixture) hub() client.Client { return f.servers[fleet.Hub] }
 
 // inputFor reads and plans an Application as the controller does.
 func (f *fixture) inputFor(name string) Input {
@@ -114,7 +113,7 @@ func (f *fixture) inputFor(name string) Input {
 	in.Record, in.Clusters, in.Now = record, map[string]rollout.Cluster{}, record.History[len(record.History)-1].StartedAt.Add(2*time.Minute)
 
 	latest := &v1beta1.ApplicationRevision{}
-	must(f.T, f.hub().Get(f.Context(), client.ObjectKey{Namespace: namespace, Name: workflow.Revision(in.Parent)}, latest))
+	must(f.T, f.hub().Get(f.Context(), client.ObjectKey{Namespace: namespace, Name: kubevela.LatestRevision(in.Parent)}, latest))
 	in.Latest = f.plan(record.Run.Revision, latest, record.Key)
 	if !record.Run.Completed {
 		id := record.LastGood(in.Latest.ID).ID
@@ -136,9 +135,9 @@ func (f *fixture) inputFor(name string) Input {
 
 func (f *fixture) plan(id string, revision *v1beta1.ApplicationRevision, key []byte) *rollout.Revision {
 	f.Helper()
-	documents, err := yamlfile.Read("fleet.yaml", strings.NewReader(fleetFile))
+	documents, err := input.ReadYAML("fleet.yaml", strings.NewReader(fleetFile))
 	must(f.T, err)
-	fleet, err := clusterset.ParseInventory(documents)
+	fleet, err := fleet.ParseInventory(documents)
 	must(f.T, err)
 	planned, err := delivery.Plan(f.Context(), &revision.Spec.Application, plan.Planners(revision), fleet, key)
 	must(f.T, err)
@@ -173,7 +172,7 @@ func (f *fixture) live(cluster string) map[string]*unstructured.Unstructured {
 	objects, _ := captured()
 	found := map[string]*unstructured.Unstructured{}
 	for _, was := range objects[cluster] {
-		if cluster == clusterset.Hub && was.GetKind() != "ConfigMap" {
+		if cluster == fleet.Hub && was.GetKind() != "ConfigMap" {
 			continue
 		}
 		object := &unstructured.Unstructured{}
@@ -240,7 +239,7 @@ func (f *fixture) request(cluster string) client.Client {
 // migrate starts a controller, and reconciles until nothing more happens or it has died. It returns the clusters as they then stand.
 func (f *fixture) migrate() map[string]rollout.Cluster {
 	f.Helper()
-	hub := f.request(clusterset.Hub)
+	hub := f.request(fleet.Hub)
 	m := New(Clients{Hub: hub, Cache: hub, Live: hub, Connect: func(cluster string, as kubevela.Identity) (client.Client, error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()

@@ -12,15 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
-	"github.com/flotilla-oam/flotilla/internal/override"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // A recorder works out the inventory of what one child has deployed. It reads only
@@ -101,7 +99,7 @@ func (r *recorder) planned(p part) (*v1alpha1.InventoryComponent, error) {
 			c.Applied, c.Content = true, kept.Content
 			return &c, err
 		}
-		passed := r.Latest != nil && c.Revision == r.Latest.Name && r.Record.Run.Steps[c.Step].Turns[r.cluster].Phase == progress.Passed
+		passed := r.Latest != nil && c.Revision == r.Latest.Name && r.Record.Run.Steps[c.Step].Turns[r.cluster].Phase == rollout.TurnPassed
 		r.markApplied(&c, p.succeeded || passed)
 		return &c, nil
 	}
@@ -135,7 +133,7 @@ func (r *recorder) candidates(p part) []v1alpha1.InventoryComponent {
 // revision reached. It takes the part from the child's own last revision, which has the
 // definitions too. KubeVela has applied nothing newer, so it returns nil for a part that is not there.
 func (r *recorder) unplanned(ctx context.Context, p part) (*v1alpha1.InventoryComponent, error) {
-	revision, parts, err := readRevision(ctx, r.hub, r.child.Namespace, workflow.Revision(r.child))
+	revision, parts, err := readRevision(ctx, r.hub, r.child.Namespace, kubevela.LatestRevision(r.child))
 	i := slices.IndexFunc(parts, func(made part) bool { return made.spec.Name == p.spec.Name })
 	if err != nil || i < 0 {
 		return nil, err
@@ -248,12 +246,12 @@ func undelegated(tracked []kubevela.Tracked, cluster string, components []v1alph
 	planned := rollout.IndexObjects(components)
 	return slices.DeleteFunc(slices.Clone(tracked), func(t kubevela.Tracked) bool {
 		ref := referenceFor(t, cluster)
-		return t.Cluster != cluster && t.Cluster != clusterset.Hub || staying.Has(ref) && !planned.Has(ref)
+		return t.Cluster != cluster && t.Cluster != fleet.Hub || staying.Has(ref) && !planned.Has(ref)
 	})
 }
 
 func referenceFor(t kubevela.Tracked, cluster string) v1alpha1.ObjectReference {
-	t.OnHub = t.Cluster == clusterset.Hub && cluster != clusterset.Hub
+	t.OnHub = t.Cluster == fleet.Hub && cluster != fleet.Hub
 	return t.ObjectReference
 }
 

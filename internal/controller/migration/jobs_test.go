@@ -16,14 +16,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 func TestADelegatedJobThatExpiresDoesNotRunAgain(t *testing.T) {
 	f := newFixture(t, "tools")
 	child := f.child("member1")
 	var trackers v1beta1.ResourceTrackerList
-	must(t, f.hub().List(t.Context(), &trackers, client.MatchingLabels{oam.LabelAppName: child.Name, oam.LabelAppRevision: workflow.Revision(child)}))
+	must(t, f.hub().List(t.Context(), &trackers, client.MatchingLabels{oam.LabelAppName: child.Name, oam.LabelAppRevision: kubevela.LatestRevision(child)}))
 	tracker, digests := &trackers.Items[0], map[string]string{}
 	for _, name := range []string{"expired", "running", "refused"} {
 		job := &batchv1.Job{

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -62,7 +62,7 @@ func (t *takeover) readObjects(ctx context.Context, components []v1alpha1.Invent
 		for _, entry := range c.Objects {
 			cluster := t.cluster
 			if entry.OnHub {
-				cluster = clusterset.Hub
+				cluster = fleet.Hub
 			}
 			api, err := t.client(cluster, t.target.Identity)
 			if err != nil {

@@ -17,11 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 func expect[T any](t *testing.T, what string, want, got T, options ...cmp.Option) {
@@ -108,11 +107,11 @@ func TestTheRolloutGoesOnFromWhereItWas(t *testing.T) {
 	}}}
 	result := rollout.Decide(in)
 	expect(t, "changed inventories", nil, result.Inventories)
-	phases := map[string]progress.Phase{}
+	phases := map[string]rollout.TurnPhase{}
 	for cluster, turn := range result.Record.Run.Steps["ship"].Turns {
 		phases[cluster] = turn.Phase
 	}
-	expect(t, "turns", map[string]progress.Phase{"member1": progress.Passed, "member2": progress.Running}, phases)
+	expect(t, "turns", map[string]rollout.TurnPhase{"member1": rollout.TurnPassed, "member2": rollout.TurnRunning}, phases)
 	expect(t, "history", f.Rollouts[0].Status.History, result.Record.History)
 	expect(t, "the rest of the record", []any{"admin", []string{"prod"}, "shop-v1"}, []any{result.Record.PausedBy, result.Record.Run.Approved, f.LastGood.Name})
 }
@@ -138,7 +137,7 @@ func TestWhatIsNowPlannedOtherwiseStaysUntilTheNextRevision(t *testing.T) {
 	behind.Inventory.Migrating = true
 	in.Clusters["member3"] = behind
 	record := rollout.Decide(in).Record
-	expect(t, "the turn of a cluster at the latest revision", progress.Passed, record.Run.Steps["ship"].Turns["member1"].Phase)
+	expect(t, "the turn of a cluster at the latest revision", rollout.TurnPassed, record.Run.Steps["ship"].Turns["member1"].Phase)
 	expect(t, "what a cluster at the last good revision is kept for", f.LastGood.Step("ship").Placements["member3"].Inputs, record.PlannedOtherwise["member3"])
 }
 
@@ -163,7 +162,7 @@ func TestOnlyLabelsAndSharersChange(t *testing.T) {
 			t.Errorf("the child for %s is still there", cluster)
 		}
 	}
-	for name := range f.live(clusterset.Hub) {
+	for name := range f.live(fleet.Hub) {
 		if strings.HasPrefix(name, "ConfigMap shop-member") {
 			t.Errorf("the marker %s is still there", name)
 		}
@@ -227,7 +226,7 @@ func TestAChildWithDelegatedComponentsIsRewrittenInPlace(t *testing.T) {
 	}
 	expect(t, "what KubeVela tracks", []string{"client", "client-settings", "source"}, slices.Sorted(slices.Values(tracked)))
 	live := f.live("member1")
-	expect(t, "owners", []string{child.Name, "tools", "tools"}, []string{owner(live["Deployment client"]), owner(live["Deployment agent"]), owner(f.live(clusterset.Hub)["ConfigMap agent-listing"])})
+	expect(t, "owners", []string{child.Name, "tools", "tools"}, []string{owner(live["Deployment client"]), owner(live["Deployment agent"]), owner(f.live(fleet.Hub)["ConfigMap agent-listing"])})
 }
 
 func TestAComponentThatCanNowBePlannedStaysWithKubeVelaUntilTheNextRevision(t *testing.T) {
@@ -244,7 +243,7 @@ func TestAComponentThatCanNowBePlannedStaysWithKubeVelaUntilTheNextRevision(t *t
 	in.Application = rollout.Application{Name: "tools", Workflow: rollout.Workflow{Finished: true, Succeeded: true, Steps: map[string]rollout.WorkflowStep{"ship": {Phase: rollout.StepSucceeded}}}}
 	result := rollout.Decide(in)
 	expect(t, "changed inventories", nil, result.Inventories)
-	expect(t, "the turn", progress.Passed, result.Record.Run.Steps["ship"].Turns["member1"].Phase)
+	expect(t, "the turn", rollout.TurnPassed, result.Record.Run.Steps["ship"].Turns["member1"].Phase)
 	expect(t, "what KubeVela has", []string{"agent", "client", "source"}, componentNames(f.child("member1")))
 }
 
@@ -305,7 +304,7 @@ func TestEverythingIsWrittenAsTheUser(t *testing.T) {
 
 	f.Denied, f.Target.Identity = nil, kubevela.Identity{User: "tenant", Own: true, Person: true}
 	f.migrate()
-	for _, cluster := range append(slices.Clip(members), clusterset.Hub) {
+	for _, cluster := range append(slices.Clip(members), fleet.Hub) {
 		expect(t, cluster, []kubevela.Identity{f.Target.Identity}, slices.Compact(f.asked[cluster]))
 	}
 }
@@ -345,7 +344,7 @@ func TestTheControllerMayDieAtAnyWrite(t *testing.T) {
 				expect(t, "blocked", "", f.migrate()[cluster].Blocked)
 				expect(t, "inventories", undisturbed.inventories, f.inventories)
 				expect(t, "objects", undisturbed.live(cluster), f.live(cluster))
-				expect(t, "objects on the hub", slices.Sorted(maps.Keys(undisturbed.live(clusterset.Hub))), slices.Sorted(maps.Keys(f.live(clusterset.Hub))))
+				expect(t, "objects on the hub", slices.Sorted(maps.Keys(undisturbed.live(fleet.Hub))), slices.Sorted(maps.Keys(f.live(fleet.Hub))))
 			})
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/rollout/progress"
 )
 
 // ledgerKey is the key of the ledger's Secret that 0.3.0 wrote its record under.
@@ -51,7 +50,7 @@ func ReadLedger(data map[string][]byte) (rollout.Record, map[string]*v1beta1.App
 
 // forgetContent makes turns count for whatever is planned now. They have digests of
 // a child's components, which no plan has any more, and would all be discarded.
-func forgetContent(turns map[string]progress.Turn) {
+func forgetContent(turns map[string]rollout.Turn) {
 	for cluster, turn := range turns {
 		turn.Content = ""
 		turns[cluster] = turn
@@ -83,7 +82,7 @@ func keepDeliveredTurns(in rollout.Input, cluster string, inventory v1alpha1.Clu
 		turn, otherwise := turns[cluster], slices.ContainsFunc(p.Components, differs)
 		// A turn that is under way, or has failed, may have brought the revision already.
 		arrived := turn.Phase != "" && !slices.ContainsFunc(p.Components, lacks)
-		if turn.Content == "" && (turn.Phase == progress.Passed && (unknown || otherwise) || arrived && otherwise) {
+		if turn.Content == "" && (turn.Phase == rollout.TurnPassed && (unknown || otherwise) || arrived && otherwise) {
 			turn.Content, turn.Inputs = "as 0.3.0 planned it", p.Inputs
 			turns[cluster] = turn
 		}

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -185,7 +185,7 @@ func (t *takeover) untrack(ctx context.Context, child *v1beta1.Application, inve
 		if o.Trait != markerTrait {
 			continue
 		}
-		hub, err := t.client(clusterset.Hub, t.target.Identity)
+		hub, err := t.client(fleet.Hub, t.target.Identity)
 		if err == nil {
 			err = hub.Delete(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name}})
 		}
@@ -226,7 +226,7 @@ func (t *takeover) update(ctx context.Context, change func(*v1beta1.Application)
 	writer := t.Hub
 	if t.target.Identity.Person {
 		var err error
-		if writer, err = t.client(clusterset.Hub, t.target.Identity); err != nil {
+		if writer, err = t.client(fleet.Hub, t.target.Identity); err != nil {
 			return err
 		}
 	}

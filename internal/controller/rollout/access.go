@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
@@ -55,7 +55,7 @@ func (r *Reconciler) setFinalizer(ctx context.Context, app *v1beta1.Application,
 	patch := client.MergeFromWithOptions(app, client.MergeFromWithOptimisticLock{})
 	writer, err := r.hub, a.denied
 	if err == nil && a.Identity.Person {
-		writer, err = client.New(r.gateway.ConfigAs(clusterset.Hub, a.Identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
+		writer, err = client.New(r.gateway.ConfigAs(fleet.Hub, a.Identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
 	}
 	if err == nil {
 		err = writer.Patch(ctx, changed, patch)

@@ -14,13 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/conceal"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -173,7 +173,7 @@ func (r *Reconciler) hubAs(a access) (client.Reader, error) {
 	if a.denied != nil {
 		return nil, a.denied
 	}
-	hub, err := client.New(r.gateway.ConfigAs(clusterset.Hub, a.Identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
+	hub, err := client.New(r.gateway.ConfigAs(fleet.Hub, a.Identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
 	return limitedReader{hub, a}, err
 }
 
@@ -263,10 +263,10 @@ func (r *Reconciler) settleCharts(ctx context.Context, app *v1beta1.Application,
 }
 
 // secrets has what the charts of the prepared revisions have got from Secrets through valuesFrom.
-func (p *plans) secrets() (secrets conceal.Masker) {
+func (p *plans) secrets() (secrets redact.Masker) {
 	p.eachCharts(func(charts *revisionCharts) {
 		if charts.sources != nil {
-			secrets = conceal.Join(secrets, charts.sources.Masker())
+			secrets = redact.Join(secrets, charts.sources.Masker())
 		}
 	})
 	return secrets

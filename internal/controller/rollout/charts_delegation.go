@@ -10,8 +10,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/problem"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -49,12 +49,12 @@ func refusing(planned *rollout.Revision, releases []ledger.GeneratingRelease, is
 			}) {
 				continue
 			}
-			found := problem.At(field.NewPath("spec", "components"),
+			found := input.ProblemAt(field.NewPath("spec", "components"),
 				"component %s is now delegated to KubeVela, which would make anew the passwords or other values in %s; "+
 					"undo what delegates it, such as an input or an edit to a trait's definition, or to accept new ones add the annotation %s: %[1]s and run flotilla retry",
-				release.Component, problem.Some(release.Objects), helm.AnnotationRegenerate)
+				release.Component, input.SomeNames(release.Objects), helm.AnnotationRegenerate)
 			found.Clusters = []string{release.Cluster}
-			p.Components, p.Content, p.Problems = nil, "", problem.List{found}
+			p.Components, p.Content, p.Problems = nil, "", input.Problems{found}
 			s.Placements[release.Cluster], s.Problems = p, append(slices.Clip(s.Problems), found)
 		}
 		s.Problems = s.Problems.Grouped()

@@ -13,8 +13,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/gateway"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 

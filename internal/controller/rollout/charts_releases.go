@@ -10,7 +10,7 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
 // The webhook refuses to hand a chart to KubeVela's own steps while it has generated values. This file tells it which have.

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // A valuesWatch looks for an edit to any valuesFrom that a revision's planners use. KubeVela
@@ -34,14 +34,14 @@ func (r *Reconciler) watchValues(ctx context.Context, app *v1beta1.Application, 
 	if !watching {
 		return nil
 	}
-	c, run := state.plans.newest.charts, workflow.RunID(app)
+	c, run := state.plans.newest.charts, kubevela.WorkflowRunID(app)
 	switch {
 	case c == nil || c.sources == nil || len(c.sources.Texts) == 0:
 	case c.watch == nil:
 		c.startWatch(ctx, r.lookInterval(app, 0))
 	case c.watch.edited.Load() && run != "" && app.Status.ObservedGeneration == app.Generation:
 		c.watch.outdatedRun = run
-		return workflow.PatchStatus(ctx, r.hub, app, workflow.RunAgain)
+		return kubevela.PatchStatus(ctx, r.hub, app, kubevela.RestartWorkflow)
 	}
 	return nil
 }
@@ -76,8 +76,8 @@ func (c *revisionCharts) stopWatch() {
 // hasNewValues reports whether the workflow's run is over for an edit to a valuesFrom. Any sooner, the new values
 // would pass its suspend steps by. Any later, the next run's steps would succeed on the verdicts of the last.
 func (c *revisionCharts) hasNewValues(app *v1beta1.Application) bool {
-	if fingerprint := workflow.ValuesFingerprint(app); fingerprint != "" && fingerprint != c.fingerprint {
+	if fingerprint := kubevela.ValuesFingerprint(app); fingerprint != "" && fingerprint != c.fingerprint {
 		return true
 	}
-	return c.watch != nil && c.watch.outdatedRun != "" && workflow.RunID(app) != c.watch.outdatedRun
+	return c.watch != nil && c.watch.outdatedRun != "" && kubevela.WorkflowRunID(app) != c.watch.outdatedRun
 }

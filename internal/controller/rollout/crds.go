@@ -14,9 +14,9 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
-	"github.com/flotilla-oam/flotilla/internal/render/helmchart"
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/schemas"
 )
 
 // revisionCRDs reads the CRDs that one revision's overrides depend on, and pins them in the ledger, so that

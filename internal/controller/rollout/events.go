@@ -15,7 +15,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -65,7 +65,7 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 		all = append(all, transition{kind, reason, rollout.Clip(message, maxEventMessage)})
 	}
 	for _, reason := range slices.Sorted(maps.Keys(quoted)) {
-		add(failed[reason], reason, "cluster "+problem.Some(quoted[reason]))
+		add(failed[reason], reason, "cluster "+input.SomeNames(quoted[reason]))
 	}
 	old, ready := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
 	if old == nil || old.Reason != ready.Reason || old.ObservedGeneration != ready.ObservedGeneration {

@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // plans remembers an Application's plans until its revision or the fleet changes.
@@ -31,8 +31,8 @@ type plans struct {
 	// stepsReached counts the workflow's steps that have a status.
 	stepsReached int
 
-	inventory clusterset.Inventory
-	fleet     clusterset.Fleet
+	inventory fleet.Inventory
+	fleet     fleet.Fleet
 	// seen is the Application as it was when its latest revision was read.
 	seen   appVersion
 	newest *preparedRevision
@@ -57,7 +57,7 @@ type preparedRevision struct {
 	wanted bool
 
 	// planned is for inventory.
-	inventory clusterset.Inventory
+	inventory fleet.Inventory
 	planned   *rollout.Revision
 }
 
@@ -73,7 +73,7 @@ func withoutValues(id string) string {
 	return base
 }
 
-func (p *plans) setFleet(inventory clusterset.Inventory) {
+func (p *plans) setFleet(inventory fleet.Inventory) {
 	if !reflect.DeepEqual(p.inventory, inventory) {
 		p.inventory, p.fleet = inventory, inventory.Fleet()
 	}
@@ -82,7 +82,7 @@ func (p *plans) setFleet(inventory clusterset.Inventory) {
 // latest plans the Application's latest revision, as it was when it was first seen.
 // KubeVela writes today's traits into its copy, and deploying those would pass every canary by.
 func (p *plans) latest(ctx context.Context, hub client.Reader, l *ledger.Ledger, app *v1beta1.Application) (*rollout.Revision, error) {
-	if version := (appVersion{app.Generation, workflow.Revision(app)}); p.seen != version {
+	if version := (appVersion{app.Generation, kubevela.LatestRevision(app)}); p.seen != version {
 		revision := &v1beta1.ApplicationRevision{}
 		if err := hub.Get(ctx, types.NamespacedName{Namespace: app.Namespace, Name: version.revision}, revision); err != nil {
 			return nil, fmt.Errorf("cannot read revision %s: %w", version.revision, err)
@@ -146,7 +146,7 @@ func (p *plans) prepare(ctx context.Context, id string, revision *v1beta1.Applic
 // followValues begins a new run when KubeVela has run the workflow again for an edit to a chart's valuesFrom.
 // The run has the same revision and charts, but an ID of its own, so a rollback finds the old values.
 func (p *plans) followValues(ctx context.Context, l *ledger.Ledger, app *v1beta1.Application) error {
-	charts, fingerprint := p.newest.charts, workflow.ValuesFingerprint(app)
+	charts, fingerprint := p.newest.charts, kubevela.ValuesFingerprint(app)
 	switch {
 	case charts == nil || !charts.hasNewValues(app):
 		return nil
@@ -236,7 +236,7 @@ func (r *preparedRevision) stop() {
 	}
 }
 
-func (r *preparedRevision) plan(ctx context.Context, inventory clusterset.Inventory, key []byte) (*rollout.Revision, error) {
+func (r *preparedRevision) plan(ctx context.Context, inventory fleet.Inventory, key []byte) (*rollout.Revision, error) {
 	if r.charts != nil {
 		if stale, err := r.charts.advance(ctx); err != nil {
 			return nil, err

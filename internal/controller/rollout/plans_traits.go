@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
-	"github.com/flotilla-oam/flotilla/internal/source"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
 )
 
 // pinTraits adds to the ledger's copy of the newest revision the definitions of the traits that only

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/diff"
+	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/environment"
 )
 
 // A locator words where a component answers, given the URL that its cluster reports.
@@ -33,6 +32,6 @@ func (r *Reconciler) isUnpublishedVCluster(ctx context.Context, cluster string) 
 	if owner == nil || owner.Kind != v1alpha1.KindVClusterEnvironment {
 		return false
 	}
-	var env environment.Environment
+	var env v1alpha1.VClusterEnvironment
 	return r.cache.Get(ctx, types.NamespacedName{Name: owner.Name}, &env) == nil && env.Status.Published == nil
 }

@@ -17,11 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/environment"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // hubObjects are an Application and what points at it, as one reconcile read them.
@@ -88,15 +87,15 @@ func (r *Reconciler) input(ctx context.Context, seen *hubObjects, state *appStat
 	if err != nil {
 		return in, err
 	}
-	fleet, err := clusterset.ReadHub(ctx, r.cache, r.hubVersion)
+	allClusters, err := fleet.ReadHub(ctx, r.cache, r.hubVersion)
 	if err != nil {
 		return in, err
 	}
-	fleet.Clusters = slices.DeleteFunc(fleet.Clusters, func(c clusterset.Cluster) bool { return leaving[c.Name] != rollout.Registered })
-	for i, set := range fleet.Sets {
-		fleet.Sets[i].ObjectMeta = metav1.ObjectMeta{Name: set.Name} // Nothing else of it calls for a new plan.
+	allClusters.Clusters = slices.DeleteFunc(allClusters.Clusters, func(c fleet.Cluster) bool { return leaving[c.Name] != rollout.Registered })
+	for i, set := range allClusters.Sets {
+		allClusters.Sets[i].ObjectMeta = metav1.ObjectMeta{Name: set.Name} // Nothing else of it calls for a new plan.
 	}
-	state.plans.setFleet(fleet)
+	state.plans.setFleet(allClusters)
 	state.plans.askForCRDsAgain(in.Application)
 	if app.DeletionTimestamp == nil {
 		if in.Latest, err = state.plans.latest(ctx, r.live, state.ledger, app); err != nil {
@@ -157,12 +156,12 @@ func (r *Reconciler) targets(ctx context.Context, state *appState, in rollout.In
 
 func applicationFor(app *v1beta1.Application, requests []*v1alpha1.RolloutRequest) rollout.Application {
 	a := rollout.Application{
-		Name: app.Name, Generation: app.Generation, EditPending: app.Status.ObservedGeneration != app.Generation, Unparsed: workflow.Unparsed(app),
+		Name: app.Name, Generation: app.Generation, EditPending: app.Status.ObservedGeneration != app.Generation, Unparsed: kubevela.ParseFailure(app),
 		GarbageCollect: garbageCollectOf(app), Deleting: app.DeletionTimestamp != nil,
-		Workflow: rollout.Workflow{Finished: workflow.IsCurrent(app) && app.Status.Workflow.Finished, Succeeded: workflow.Succeeded(app), Steps: map[string]rollout.WorkflowStep{}},
+		Workflow: rollout.Workflow{Finished: kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished, Succeeded: kubevela.WorkflowSucceeded(app), Steps: map[string]rollout.WorkflowStep{}},
 	}
 	a.Orphaning = a.Deleting && slices.Contains(app.Finalizers, oam.FinalizerOrphanResource)
-	for name, status := range workflow.Statuses(app) {
+	for name, status := range kubevela.CurrentStepStatuses(app) {
 		a.Workflow.Steps[name] = rollout.WorkflowStep{ID: status.ID, Phase: rollout.StepPhase(status.Phase), FailedItself: status.Reason == wftypes.StatusReasonAction}
 	}
 	for _, request := range requests {
@@ -233,7 +232,7 @@ func (r *Reconciler) leaving(ctx context.Context, app types.NamespacedName) (map
 		}
 		leaving[registration.Name] = rollout.Detaching
 		if owner := metav1.GetControllerOf(&registration); owner != nil && owner.Kind == v1alpha1.KindVClusterEnvironment {
-			var env environment.Environment
+			var env v1alpha1.VClusterEnvironment
 			if err := r.cache.Get(ctx, types.NamespacedName{Name: owner.Name}, &env); client.IgnoreNotFound(err) != nil {
 				return nil, err
 			}

@@ -10,8 +10,8 @@ import (
 	"github.com/oam-dev/kubevela/pkg/oam"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // rebuild returns a record in place of one that was lost, with the earlier revisions that KubeVela says have succeeded.
@@ -27,7 +27,7 @@ func (r *Reconciler) rebuild(ctx context.Context, app *v1beta1.Application, stat
 			continue
 		}
 		c := rollout.Completed{Snapshot: rollout.Snapshot{ID: revisionID(&revision)}, Name: revision.Name, At: run.EndTime.Time}
-		for name, step := range workflow.StepStatuses(run) {
+		for name, step := range kubevela.StepStatuses(run) {
 			if step.Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded {
 				c.Steps = append(c.Steps, name)
 			}

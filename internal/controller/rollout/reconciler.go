@@ -21,11 +21,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/controller/migration"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
-	"github.com/flotilla-oam/flotilla/internal/reachability"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // retrySoon is for what brings no event of its own.
@@ -39,7 +39,7 @@ type Reconciler struct {
 	hubVersion  version.Info
 	options     Options
 	events      record.EventRecorder
-	prober      *reachability.Prober
+	prober      *gateway.Prober
 	ledgers     ledger.Store
 	workers     *workers
 	fetcher     helm.Fetcher
@@ -83,7 +83,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *hubObjects) (time.Dura
 			return 0, err
 		}
 	}
-	if app.DeletionTimestamp == nil && workflow.Revision(app) == "" {
+	if app.DeletionTimestamp == nil && kubevela.LatestRevision(app) == "" {
 		return 0, r.refuseRequests(ctx, seen)
 	}
 	state.prepareCharts(seen, access)
@@ -134,7 +134,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *hubObjects) (time.Dura
 	state.notBefore = time.Now().Add(min(time.Duration(len(in.Clusters))*pausePerCluster, 2*(spent+time.Since(began))))
 	// These two come after the status, which whoever they wake will read.
 	if result.Revive {
-		return retrySoon, workflow.PatchStatus(ctx, r.hub, app, workflow.Revive)
+		return retrySoon, kubevela.PatchStatus(ctx, r.hub, app, kubevela.ResumeFailedSteps)
 	}
 	return after, r.answerRequests(ctx, seen, state, access, in, result)
 }
@@ -213,5 +213,5 @@ func (r *Reconciler) forget(ctx context.Context, key types.NamespacedName, seen 
 }
 
 func hasDeployStep(app *v1beta1.Application) bool {
-	return slices.ContainsFunc(workflow.Steps(app), func(s workflow.Step) bool { return s.Type == workflow.TypeDeploy })
+	return slices.ContainsFunc(kubevela.Steps(app), func(s kubevela.Step) bool { return s.Type == kubevela.StepClusterSetDeploy })
 }

@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/render"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 const (
@@ -144,7 +144,7 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 	if !s.Healthy {
 		s.Message += fmt.Sprintf("; %s: %s", culprit.Name, culprit.Message)
 	} else if len(urls) > 0 {
-		s.Message += ": " + problem.Some(urls)
+		s.Message += ": " + input.SomeNames(urls)
 	}
 	return s, worst >= 0
 }
@@ -166,7 +166,7 @@ func (r *Reconciler) writeServices(ctx context.Context, app *v1beta1.Application
 	}
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		fresh := &v1beta1.Application{}
-		if err := r.live.Get(ctx, client.ObjectKeyFromObject(app), fresh); err != nil || fresh.UID != app.UID || workflow.Revision(fresh) != workflow.Revision(app) {
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(app), fresh); err != nil || fresh.UID != app.UID || kubevela.LatestRevision(fresh) != kubevela.LatestRevision(app) {
 			return client.IgnoreNotFound(err)
 		}
 		return r.patchServices(ctx, fresh, ours)
@@ -175,15 +175,15 @@ func (r *Reconciler) writeServices(ctx context.Context, app *v1beta1.Application
 
 func (r *Reconciler) patchServices(ctx context.Context, app *v1beta1.Application, ours []service) error {
 	written := slices.DeleteFunc(slices.Clone(app.Status.Services), func(s service) bool { return !isOurs(s) })
-	if !workflow.IsCurrent(app) || equality.Semantic.DeepEqual(ours, written) {
+	if !kubevela.WorkflowIsCurrent(app) || equality.Semantic.DeepEqual(ours, written) {
 		return nil
 	}
-	return workflow.TryPatchStatus(ctx, r.hub, app, func(changed *v1beta1.Application) {
+	return kubevela.TryPatchStatus(ctx, r.hub, app, func(changed *v1beta1.Application) {
 		changed.Status.Services = append(ours, slices.DeleteFunc(changed.Status.Services, isOurs)...)
 		// KubeVela derives the phase from the services, but only when it looks.
 		healthy := seemsHealthy(changed.Status.Services)
-		if workflow.Succeeded(changed) && healthy != (changed.Status.Phase == common.ApplicationRunning) {
-			workflow.MarkWoken(changed, "healthy on every cluster: "+strconv.FormatBool(healthy))
+		if kubevela.WorkflowSucceeded(changed) && healthy != (changed.Status.Phase == common.ApplicationRunning) {
+			kubevela.MarkWoken(changed, "healthy on every cluster: "+strconv.FormatBool(healthy))
 		}
 	})
 }

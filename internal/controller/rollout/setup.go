@@ -24,12 +24,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/controller/migration"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/reachability"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 const (
@@ -49,7 +49,7 @@ type Options struct {
 }
 
 // Setup adds the rollout controller and its workers to a manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, options Options) error {
+func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, options Options) error {
 	server, err := discovery.NewDiscoveryClientForConfig(mgr.GetConfig())
 	if err != nil {
 		return err
@@ -92,9 +92,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *reachability.Prober, o
 		Watches(&v1alpha1.ClusterInventory{}, own, builder.WithPredicates(predicate.Funcs{
 			UpdateFunc: func(event.UpdateEvent) bool { return false }, DeleteFunc: r.inventoryDeleted,
 		})).
-		Watches(&v1alpha1.ClusterRegistration{}, handler.EnqueueRequestsFromMapFunc(workflow.AppliedBy)).
+		Watches(&v1alpha1.ClusterRegistration{}, handler.EnqueueRequestsFromMapFunc(kubevela.AppliedBy)).
 		Watches(&v1alpha1.ClusterSet{}, every).
-		Watches(clusterset.SecretMetadata(), every).
+		Watches(fleet.SecretMetadata(), every).
 		Watches(&appsv1.Deployment{}, every, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Channel(prober.Changes, every)).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {

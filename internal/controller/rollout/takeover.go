@@ -10,11 +10,10 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // takeOverFromKubeVela moves to the inventories what KubeVela's own steps applied at
@@ -50,7 +49,7 @@ func (r *Reconciler) takeOverFromKubeVela(ctx context.Context, app *v1beta1.Appl
 // handBackToKubeVela forgets the objects that KubeVela's own steps have applied again. Their labels do
 // not always tell, since an edit that is undone gets the name of the revision that it goes back to.
 func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Application, state *appState, latest *rollout.Revision) error {
-	if state.handedBack == latest || !workflow.Succeeded(app) || len(latest.Stock) == 0 {
+	if state.handedBack == latest || !kubevela.WorkflowSucceeded(app) || len(latest.Stock) == 0 {
 		return nil
 	}
 	trackers, err := kubevela.ReadTrackers(ctx, r.live, app)
@@ -78,12 +77,12 @@ func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Applic
 }
 
 // chooseTracked returns the objects to take from KubeVela, and by cluster those of them that go in an inventory.
-func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest *rollout.Revision, fleet clusterset.Fleet) ([]kubevela.Tracked, map[string][]kubevela.Tracked) {
+func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest *rollout.Revision, clusters fleet.Fleet) ([]kubevela.Tracked, map[string][]kubevela.Tracked) {
 	earlier = slices.DeleteFunc(earlier, func(o kubevela.Tracked) bool {
-		_, registered := fleet.Get(o.Cluster)
+		_, registered := clusters.Get(o.Cluster)
 		return o.Component == "" || o.GroupVersionKind().Group == v1alpha1.GroupVersion.Group || !registered ||
 			slices.ContainsFunc(app.Spec.Policies, func(p v1beta1.AppPolicy) bool {
-				return p.Name == o.Component && o.Cluster == clusterset.Hub && o.Kind == "ConfigMap"
+				return p.Name == o.Component && o.Cluster == fleet.Hub && o.Kind == "ConfigMap"
 			})
 	})
 	if len(earlier) == 0 {
@@ -111,13 +110,13 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 		}
 	}
 	var taken []kubevela.Tracked
-	byCluster, stock := map[string][]kubevela.Tracked{}, plan.StockDeploys(app, fleet)
+	byCluster, stock := map[string][]kubevela.Tracked{}, plan.StockDeploys(app, clusters)
 	for _, o := range earlier {
 		dropped := !slices.ContainsFunc(app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == o.Component })
 		// Of what is dropped, KubeVela may collect only that on clusters which are still its own.
-		dropped = dropped && (planned[o.Cluster] != nil || o.Cluster != clusterset.Hub && len(latest.Stock[o.Cluster]) == 0)
+		dropped = dropped && (planned[o.Cluster] != nil || o.Cluster != fleet.Hub && len(latest.Stock[o.Cluster]) == 0)
 		switch {
-		case o.Cluster == clusterset.Hub && onHub.Has(o.ObjectReference):
+		case o.Cluster == fleet.Hub && onHub.Has(o.ObjectReference):
 			taken = append(taken, o) // Each cluster that shares it will list it.
 		case planned[o.Cluster].Has(o.ObjectReference) || !stock(o.Cluster, o.Component) && (deployed[o.Component] || dropped):
 			taken, byCluster[o.Cluster] = append(taken, o), append(byCluster[o.Cluster], o)

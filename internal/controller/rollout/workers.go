@@ -16,8 +16,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/reachability"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -34,7 +34,7 @@ const (
 type workers struct {
 	queue  workqueue.TypedDelayingInterface[*member]
 	hub    client.Client
-	prober *reachability.Prober
+	prober *gateway.Prober
 	// notify has an Application reconciled.
 	notify      func(types.NamespacedName)
 	reportDrift func(*member, delivery.Drift)
@@ -42,7 +42,7 @@ type workers struct {
 	dryRuns sync.Map
 }
 
-func newWorkers(hub client.Client, prober *reachability.Prober, reportDrift func(*member, delivery.Drift)) *workers {
+func newWorkers(hub client.Client, prober *gateway.Prober, reportDrift func(*member, delivery.Drift)) *workers {
 	queue := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[*member]{Name: "delivery"})
 	return &workers{queue: queue, hub: hub, prober: prober, reportDrift: reportDrift}
 }
@@ -116,7 +116,7 @@ func (w *workers) preflight(ctx context.Context, m *member, j *job, inventory v1
 		w.queue.AddAfter(m, retrySoon)
 		return
 	}
-	answers := map[string]string{preflight.ID: problem.Some(refusals)}
+	answers := map[string]string{preflight.ID: input.SomeNames(refusals)}
 	for _, other := range j.Preflights {
 		if answer, has := m.observation.Preflights[other.ID]; has {
 			answers[other.ID] = answer

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/flotilla-oam/flotilla/internal/conceal"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 )
 
 const (
@@ -71,7 +71,7 @@ func (c checker) concealSecrets(ctx context.Context, namespace string, pod *core
 			values[name+"/"+key] = lines
 		}
 	}
-	return conceal.Secrets(output, map[string]any{"kind": "Secret", "stringData": values}), nil
+	return redact.Secrets(output, map[string]any{"kind": "Secret", "stringData": values}), nil
 }
 
 // secretsOf names the Secrets that a pod's containers are given.

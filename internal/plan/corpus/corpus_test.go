@@ -20,8 +20,8 @@ import (
 	"k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/klog/v2"
 
-	"github.com/flotilla-oam/flotilla/internal/gomod"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
 // A verdict says what has become of an Application. Only the last three count towards the share.
@@ -119,7 +119,7 @@ func stored(schema crdvalidation.SchemaValidator, s sample) (*v1beta1.Applicatio
 	object := s.DeepCopy()
 	delete(object.Object, "status")
 	validated := object.DeepCopy().Object
-	yamlfile.DropNulls(validated)
+	input.DropNulls(validated)
 	if flaws := crdvalidation.ValidateCustomResource(nil, validated, schema); len(flaws) > 0 {
 		return nil, flaws.ToAggregate()
 	}

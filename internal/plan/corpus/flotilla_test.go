@@ -20,14 +20,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/admission"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/controller/admission"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/render"
-	"github.com/flotilla-oam/flotilla/internal/source"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
-	"github.com/flotilla-oam/flotilla/internal/yamlfile"
+	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
 )
 
 // mark is the annotation that the overrides add.
@@ -39,7 +39,7 @@ var markTrait = common.ApplicationTrait{Type: "annotations", Properties: raw(map
 // revisionOf reads an Application as the CLI does, against the hub.
 func revisionOf(t *testing.T, h *hub, written *v1beta1.Application) (*v1beta1.ApplicationRevision, error) {
 	t.Helper()
-	documents, err := yamlfile.Read("app.yaml", bytes.NewReader(raw(written).Raw))
+	documents, err := input.ReadYAML("app.yaml", bytes.NewReader(raw(written).Raw))
 	must(t, err)
 	app, err := source.FindApplication("app.yaml", documents, "default")
 	if err != nil {
@@ -116,7 +116,7 @@ func addOverrides(revision *v1beta1.ApplicationRevision) (delegates bool) {
 		policies[planner.Name] = addPolicy(app, plan.TypeOverride, fields{"clusterSetOverrides": []fields{entry}})
 	}
 	use := func(step *oamv1alpha1.WorkflowStepBase) {
-		if step.Type == workflow.TypeDeploy {
+		if step.Type == kubevela.StepClusterSetDeploy {
 			spec := read[plan.StepSpec](step.Properties)
 			spec.Policies = append(spec.Policies, policies[step.Name])
 			step.Properties = raw(spec)
@@ -175,7 +175,7 @@ func compare(ctx context.Context, run *stockRun, outcomes []plan.Outcome, marked
 			for _, object := range part.Objects {
 				cluster, manifest := outcome.Cluster.Name, object.Final.DeepCopy()
 				if object.OnHub {
-					cluster = clusterset.Hub
+					cluster = fleet.Hub
 				}
 				// The controller does this for a workload that it takes over.
 				delivery.KeepRestartHashes(manifest, part.StockRestartHashes(ctx, outcome.Cluster, part.Namespace))

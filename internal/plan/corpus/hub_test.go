@@ -25,8 +25,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 var (
@@ -40,7 +40,7 @@ type hub struct {
 	client.Client
 	module module
 	file   string
-	fleet  clusterset.Fleet
+	fleet  fleet.Fleet
 	// served has the definitions that have been asked for.
 	served []*unstructured.Unstructured
 }
@@ -62,9 +62,9 @@ func newHub(t *testing.T, m module, file string, app *v1beta1.Application) *hub 
 			}
 		}
 	}
-	clusters := []clusterset.Cluster{{Name: clusterset.Hub, Version: clusterVersion}}
+	clusters := []fleet.Cluster{{Name: fleet.Hub, Version: clusterVersion}}
 	for name, labels := range clustersFor(t, documents) {
-		clusters = append(clusters, clusterset.Cluster{Name: name, Labels: labels, Version: clusterVersion})
+		clusters = append(clusters, fleet.Cluster{Name: name, Labels: labels, Version: clusterVersion})
 		secret := &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: multicluster.ClusterGatewaySecretNamespace, Name: name, Labels: map[string]string{"cluster.core.oam.dev/cluster-credential-type": "X509Certificate"}},
 			Data:       map[string][]byte{"endpoint": []byte("https://127.0.0.1")},
@@ -72,7 +72,7 @@ func newHub(t *testing.T, m module, file string, app *v1beta1.Application) *hub 
 		maps.Copy(secret.Labels, labels)
 		must(t, h.Create(t.Context(), secret))
 	}
-	h.fleet = clusterset.NewFleet(clusters, nil)
+	h.fleet = fleet.New(clusters, nil)
 	return h
 }
 
@@ -80,13 +80,13 @@ func newHub(t *testing.T, m module, file string, app *v1beta1.Application) *hub 
 func clustersFor(t *testing.T, documents []any) map[string]map[string]string {
 	t.Helper()
 	var tree any
-	must(t, json.Unmarshal(workflow.Raw(raw(documents)), &tree))
+	must(t, json.Unmarshal(kubevela.RawProperties(raw(documents)), &tree))
 	clusters := map[string]map[string]string{"spare": nil}
 	var visit func(key string, value any)
 	visit = func(key string, value any) {
 		switch v := value.(type) {
 		case string:
-			if (key == "cluster" || key == "clusters" || key == "clusterSelector.name") && v != "" && v != clusterset.Hub {
+			if (key == "cluster" || key == "clusters" || key == "clusterSelector.name") && v != "" && v != fleet.Hub {
 				clusters[v] = nil
 			}
 		case []any:

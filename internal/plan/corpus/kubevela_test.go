@@ -29,8 +29,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // This file has KubeVela's own code judge and deploy an Application. The methods of vela-core's
@@ -230,7 +230,7 @@ func (r *stockRun) applyAll(ctx context.Context, components []common.Application
 		if err != nil {
 			return err
 		}
-		a := applied{cluster: cmp.Or(cluster, clusterset.Hub), namespace: namespace, component: c}
+		a := applied{cluster: cmp.Or(cluster, fleet.Hub), namespace: namespace, component: c}
 		hasInputs := slices.ContainsFunc(r.app.Spec.Components, func(written common.ApplicationComponent) bool {
 			return written.Name == c.Name && len(written.Inputs) > 0
 		})
@@ -266,7 +266,7 @@ func (r *stockRun) render(parsed *appfile.Component, a applied) ([]*unstructured
 		oam.SetClusterIfEmpty(object, a.cluster)
 		object.SetNamespace(cmp.Or(a.namespace, object.GetNamespace()))
 		if trait := r.revision.Spec.TraitDefinitions[object.GetLabels()[oam.TraitTypeLabel]]; trait != nil && trait.Spec.ControlPlaneOnly {
-			oam.SetCluster(object, clusterset.Hub)
+			oam.SetCluster(object, fleet.Hub)
 			object.SetNamespace(r.app.Namespace)
 		}
 	}
@@ -276,6 +276,6 @@ func (r *stockRun) render(parsed *appfile.Component, a applied) ([]*unstructured
 // read decodes what it can of some properties.
 func read[T any](properties *runtime.RawExtension) T {
 	var value T
-	_ = json.Unmarshal(workflow.Raw(properties), &value)
+	_ = json.Unmarshal(kubevela.RawProperties(properties), &value)
 	return value
 }

@@ -13,9 +13,9 @@ import (
 	velatypes "github.com/oam-dev/kubevela/apis/types"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/workflow"
 )
 
 // A migration makes the edits that docs/migrating.md lists. It changes steps and policies, and no component.
@@ -30,7 +30,7 @@ func migrate(run *stockRun) *v1beta1.Application {
 	// These include what Policy and Workflow objects hold, and the steps that KubeVela generates.
 	m.app.Spec.Policies = slices.DeleteFunc(slices.Clone(run.file.Policies), func(p v1beta1.AppPolicy) bool { return p.Type == velav1alpha1.EnvBindingPolicyType })
 	steps := run.file.WorkflowSteps
-	if len(workflow.Steps(run.app)) == 0 && (run.app.Spec.Workflow == nil || run.app.Spec.Workflow.Ref == "") && steps[0].Type == "apply-component" {
+	if len(kubevela.Steps(run.app)) == 0 && (run.app.Spec.Workflow == nil || run.app.Spec.Workflow.Ref == "") && steps[0].Type == "apply-component" {
 		steps = []oamv1alpha1.WorkflowStep{{WorkflowStepBase: oamv1alpha1.WorkflowStepBase{Name: "deploy", Type: "apply-application"}}}
 	}
 	m.app.Spec.Workflow = &v1beta1.Workflow{Mode: run.file.WorkflowMode}
@@ -53,7 +53,7 @@ func (m migration) steps(step oamv1alpha1.WorkflowStepBase) []oamv1alpha1.Workfl
 	var steps []oamv1alpha1.WorkflowStepBase
 	for _, entry := range read[stepProperties](step.Properties).Components {
 		spec := plan.StepSpec{Policies: entry.Policies, Components: []string{entry.Name}}
-		steps = append(steps, oamv1alpha1.WorkflowStepBase{Name: step.Name + "-" + entry.Name, Type: workflow.TypeDeploy, Properties: raw(spec)})
+		steps = append(steps, oamv1alpha1.WorkflowStepBase{Name: step.Name + "-" + entry.Name, Type: kubevela.StepClusterSetDeploy, Properties: raw(spec)})
 	}
 	return steps
 }
@@ -100,12 +100,12 @@ func (m migration) step(step oamv1alpha1.WorkflowStepBase) oamv1alpha1.WorkflowS
 	default:
 		return step
 	}
-	step.Type, step.Properties = workflow.TypeDeploy, raw(spec)
+	step.Type, step.Properties = kubevela.StepClusterSetDeploy, raw(spec)
 	return step
 }
 
 func (m migration) topology(cluster, namespace string) string {
-	placement := velav1alpha1.Placement{Clusters: []string{cmp.Or(cluster, clusterset.Hub)}}
+	placement := velav1alpha1.Placement{Clusters: []string{cmp.Or(cluster, fleet.Hub)}}
 	return addPolicy(m.app, velav1alpha1.TopologyPolicyType, velav1alpha1.TopologyPolicySpec{Placement: placement, Namespace: namespace})
 }
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const defaultFetchTimeout = time.Minute
@@ -32,7 +32,7 @@ type Fetcher struct {
 
 // A FetchError says what could not be fetched or read.
 type FetchError struct {
-	Problems problem.List
+	Problems input.Problems
 	// Temporary is set if every problem may pass by itself, as an outage does.
 	// Otherwise someone must change the Application, a Secret, a right or the chart.
 	Temporary bool
@@ -82,7 +82,7 @@ func (g *gathering) note(u Use, at *field.Path, err error) {
 		return
 	}
 	p := u.problem(at, err)
-	if !slices.ContainsFunc(g.failure.Problems, func(known problem.Problem) bool { return known.String() == p.String() }) {
+	if !slices.ContainsFunc(g.failure.Problems, func(known input.Problem) bool { return known.String() == p.String() }) {
 		g.failure.Problems = append(g.failure.Problems, p)
 	}
 	g.failure.Temporary = g.failure.Temporary && isA[temporaryError](err)

@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const maxIndexSize = 32 << 20
@@ -106,7 +106,7 @@ func parseIndex(data []byte, chart string) (cacheEntry, error) {
 	}
 	node, found := index.Entries[chart]
 	if !found {
-		return cacheEntry{}, fmt.Errorf("it has no chart %q%s", chart, problem.Suggest(chart, slices.Sorted(maps.Keys(index.Entries))))
+		return cacheEntry{}, fmt.Errorf("it has no chart %q%s", chart, input.Suggest(chart, slices.Sorted(maps.Keys(index.Entries))))
 	}
 	var entry cacheEntry
 	if node.Decode(&entry.releases) != nil {

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // KubeVela's webhook fetches the chart of each component as that is written, and knows fewer ways to name one.
@@ -16,14 +16,14 @@ import (
 var errNeedsTag = errors.New("KubeVela's webhook needs a tag that the registry has, or a digest; set chart.version to one, and put a range in an override")
 
 // FetchAsKubeVela returns the chart that KubeVela's webhook gets for a use, or why it gets none. It reuses what it can of fetched.
-func (f *Fetcher) FetchAsKubeVela(ctx context.Context, hub client.Reader, u Use, fetched *Sources) (*Archive, problem.List) {
+func (f *Fetcher) FetchAsKubeVela(ctx context.Context, hub client.Reader, u Use, fetched *Sources) (*Archive, input.Problems) {
 	reference, path := u.Properties.Chart, u.Path.Child("chart")
 	at, problems := reference.locate(path)
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	if child, err := reference.refusedByKubeVela(at); err != nil {
-		return nil, problem.List{u.problem(path.Child(child), err)}
+		return nil, input.Problems{u.problem(path.Child(child), err)}
 	}
 	pinned := &Sources{}
 	if fetched != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const (
@@ -31,9 +31,9 @@ type location struct {
 }
 
 // locate parses a reference, which is at path.
-func (c ChartReference) locate(path *field.Path) (location, problem.List) {
-	wrong := func(child string, cause any) (location, problem.List) {
-		return location{}, problem.List{problem.At(path.Child(child), "%v", cause)}
+func (c ChartReference) locate(path *field.Path) (location, input.Problems) {
+	wrong := func(child string, cause any) (location, input.Problems) {
+		return location{}, input.Problems{input.ProblemAt(path.Child(child), "%v", cause)}
 	}
 	isName := !strings.Contains(c.Source, "://")
 	switch {

@@ -10,8 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
-	"github.com/flotilla-oam/flotilla/internal/strict"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // ComponentType is the name of KubeVela's definition for charts.
@@ -106,9 +105,9 @@ type CacheOptions struct {
 }
 
 // Decode reads and checks a component's properties, which are at path.
-func Decode(data []byte, path *field.Path) (*Properties, problem.List) {
+func Decode(data []byte, path *field.Path) (*Properties, input.Problems) {
 	var p Properties
-	if problems := strict.Decode(data, &p, path); len(problems) > 0 {
+	if problems := input.Decode(data, &p, path); len(problems) > 0 {
 		return nil, problems
 	}
 	for i := range p.HealthStatus {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const (
@@ -16,10 +16,10 @@ const (
 )
 
 // check finds the mistakes that the types allow.
-func (p *Properties) check(path *field.Path) problem.List {
+func (p *Properties) check(path *field.Path) input.Problems {
 	_, problems := p.Chart.locate(path.Child("chart"))
 	add := func(at *field.Path, format string, args ...any) {
-		problems = append(problems, problem.At(at, format, args...))
+		problems = append(problems, input.ProblemAt(at, format, args...))
 	}
 	optional := func(at *field.Path, value string, flawsOf func(string) []string) {
 		if flaws := flawsOf(value); value != "" && len(flaws) > 0 {

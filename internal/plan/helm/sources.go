@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // Sources hold all that the charts of one revision need from outside. Storing
@@ -51,7 +51,7 @@ type ValuesText struct {
 }
 
 // Archive returns the chart of a use.
-func (s *Sources) Archive(u Use) (*Archive, problem.List) {
+func (s *Sources) Archive(u Use) (*Archive, input.Problems) {
 	if s != nil {
 		for _, key := range []string{localKey(u.Component), u.Properties.Chart.key()} {
 			if archive := s.Archives[key]; archive != nil {
@@ -59,7 +59,7 @@ func (s *Sources) Archive(u Use) (*Archive, problem.List) {
 			}
 		}
 	}
-	return nil, problem.List{u.problem(u.Path.Child("chart"), errors.New("its chart has not been fetched"))}
+	return nil, input.Problems{u.problem(u.Path.Child("chart"), errors.New("its chart has not been fetched"))}
 }
 
 func (c ChartReference) key() string {

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // A Use is a helmchart component as some clusters get it, after overrides.
@@ -47,6 +47,6 @@ func (u Use) namespaceHint(namespace string) string {
 	return fmt.Sprintf(", or add namespace: %s if it is beside the Application", u.AppNamespace)
 }
 
-func (u Use) problem(at *field.Path, cause error) problem.Problem {
-	return problem.At(at, "component %q: %v", u.Component, cause)
+func (u Use) problem(at *field.Path, cause error) input.Problem {
+	return input.ProblemAt(at, "component %q: %v", u.Component, cause)
 }

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const defaultValuesKey = "values.yaml"
@@ -15,8 +15,8 @@ const defaultValuesKey = "values.yaml"
 // Values merges the valuesFrom of a use in order, and then its own values, as
 // helm does with several --values files. The chart's defaults are not included.
 // A null is kept, so that it removes a default. The caller may change the result.
-func (s *Sources) Values(u Use) (map[string]any, problem.List) {
-	var problems problem.List
+func (s *Sources) Values(u Use) (map[string]any, input.Problems) {
+	var problems input.Problems
 	merged := map[string]any{}
 	for i, from := range u.Properties.ValuesFrom {
 		values, err := s.valuesFrom(u, from)

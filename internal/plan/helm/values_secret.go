@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/conceal"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
 )
 
 // Masker has the values that any use gets from Secrets.
-func (s *Sources) Masker() conceal.Masker {
+func (s *Sources) Masker() redact.Masker {
 	var secrets []any
 	if s != nil {
 		for _, text := range s.Texts {
@@ -27,7 +27,7 @@ func (s *Sources) Masker() conceal.Masker {
 			}
 		}
 	}
-	return conceal.MaskerOf(map[string]any{"kind": kindSecret, "stringData": secrets})
+	return redact.MaskerOf(map[string]any{"kind": kindSecret, "stringData": secrets})
 }
 
 func appendTexts(texts []string, value any) []string {

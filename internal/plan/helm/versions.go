@@ -7,7 +7,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/flotilla-oam/flotilla/internal/problem"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // chooseVersion returns the one that is written as wanted, or else the highest in
@@ -37,5 +37,5 @@ func chooseVersion(published []string, wanted string) (string, error) {
 	if len(others) == 0 {
 		return "", errors.New("the chart has no such version, and no numbered one; publish it, or correct chart.version")
 	}
-	return "", fmt.Errorf("the chart has no such version; set chart.version to one of %s", problem.Some(others))
+	return "", fmt.Errorf("the chart has no such version; set chart.version to one of %s", input.SomeNames(others))
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 const storeTemplates = `apiVersion: v1

@@ -17,7 +17,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
-	"github.com/flotilla-oam/flotilla/e2e/lab/fleet"
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/suites/upgrade"
 	"github.com/flotilla-oam/flotilla/e2e/user"
@@ -132,7 +132,7 @@ func TestUpgradeFromChildApplications(t *testing.T) {
 		}
 	}
 	earlierCLI := upgrade.InstallEarlier(f.Test)
-	clusters, err := fleet.Register(t.Context(), f.User, []string{"staging", "prod", "prod", "far"})
+	clusters, err := proxyfleet.Register(t.Context(), f.User, []string{"staging", "prod", "prod", "far"})
 	f.Must(err)
 	farProxy := clusters.In("far")[0]
 

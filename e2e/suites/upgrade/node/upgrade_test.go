@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/suites/upgrade"
-	"github.com/flotilla-oam/flotilla/internal/clusterset"
-	"github.com/flotilla-oam/flotilla/internal/doctor"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
 func TestMain(m *testing.M) { os.Exit(upgrade.Within(lab.Options{}, m.Run)) }
@@ -70,9 +70,9 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 
 	if !t.Run("through the upgrade", func(t *testing.T) {
 		f := suite.New(t, demo.Limit)
-		callers := []*suite.Caller{f.KeepCalling(address(f, shop), "", "new"), f.KeepCalling(address(f, clusterset.Hub), "", "old")}
+		callers := []*suite.Caller{f.KeepCalling(address(f, shop), "", "new"), f.KeepCalling(address(f, fleet.Hub), "", "old")}
 		upgrade.InstallCurrent(f)
-		upgrade.AwaitTakeover(f, shop, shop, clusterset.Hub)
+		upgrade.AwaitTakeover(f, shop, shop, fleet.Hub)
 		if children := upgrade.Children(f, shop); len(children) > 0 {
 			t.Errorf("there are still children for %v", children)
 		}
@@ -95,7 +95,7 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 		f.KeepCalling(address(f, shop), "", "new")
 		f.Do("flotilla", "approve", shop, "--set=prod")
 		f.Running(shop)
-		awaitOnePod(f, clusterset.Hub, "new")
+		awaitOnePod(f, fleet.Hub, "new")
 		if diff := cmp.Diff(before["vcluster-"+shop], pods(f)["vcluster-"+shop]); diff != "" {
 			t.Errorf("pods were restarted or replaced on the cluster that was done (-before +now):\n%s", diff)
 		}

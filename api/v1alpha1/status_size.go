@@ -1,0 +1,80 @@
+// Package statussize keeps a rollout's status within what etcd stores of one
+// object, which is 1.5 MiB unless its administrator says otherwise.
+package v1alpha1
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+const (
+	// MaxBareStatusSize is the room for the waves and the clusters' entries, less their messages and URLs.
+	MaxBareStatusSize = 1280 << 10
+	// maxStatusSize is the room for all of a status. The rest is for the metadata and the spec.
+	maxStatusSize = 1472 << 10
+)
+
+// ClusterStatusSize returns the most that a cluster takes of the room that is Bare.
+func ClusterStatusSize(cluster, application, wave string, components []string) int {
+	entry := ClusterStatus{
+		Name: cluster, State: ClusterInProgress, Reason: ReasonAwaitingApproval,
+		Revision: application + "-v9999", Wave: wave, Components: map[string]ComponentState{},
+	}
+	for _, name := range components {
+		entry.Components[name] = ComponentNonCompliant
+	}
+	return encodedSize(entry)
+}
+
+// WaveStatusSize returns the same for a wave.
+func WaveStatusSize(name string, gates []string) int {
+	const many = 9999
+	return encodedSize(WaveStatus{
+		Name: name, MaxConcurrency: many, Unapproved: gates,
+		Summary: RolloutSummary{Total: many, Complete: many, InProgress: many, Failed: many},
+	})
+}
+
+// FitStatus cuts a status down until it can be stored. Messages and URLs get what room is
+// left, those of failed clusters first. Only for a step that is refused as too
+// large are whole entries left out.
+func FitStatus(status *ClusterSetRolloutStatus) {
+	if encodedSize(status) <= maxStatusSize {
+		return
+	}
+	rest := *status
+	rest.Waves, rest.CanaryClusters, rest.Clusters = nil, nil, nil
+	room := maxStatusSize - encodedSize(rest)
+	fits := func(bytes int) bool {
+		if bytes > room {
+			return false
+		}
+		room -= bytes
+		return true
+	}
+	status.Waves = slices.DeleteFunc(status.Waves, func(w WaveStatus) bool { return !fits(encodedSize(w)) })
+	lists := []*[]ClusterStatus{&status.CanaryClusters, &status.Clusters}
+	for _, list := range lists {
+		*list = slices.DeleteFunc(*list, func(c ClusterStatus) bool { return !fits(encodedSize(withoutDetails(c))) })
+	}
+	for _, state := range []ClusterState{ClusterFailed, ClusterInProgress, ClusterComplete} {
+		for _, list := range lists {
+			for i, c := range *list {
+				if c.State == state && !fits(encodedSize(c)-encodedSize(withoutDetails(c))) {
+					(*list)[i] = withoutDetails(c)
+				}
+			}
+		}
+	}
+}
+
+func withoutDetails(c ClusterStatus) ClusterStatus {
+	c.Message, c.URLs, c.Retained, c.DepartedNamespaces = "", nil, nil, nil
+	return c
+}
+
+// encodedSize counts the comma that follows a value too.
+func encodedSize(value any) int {
+	data, _ := json.Marshal(value) // A status is plain data.
+	return len(data) + 1
+}

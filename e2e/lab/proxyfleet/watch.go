@@ -1,0 +1,76 @@
+package proxyfleet
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// backlog is far more than a rollout's events. The API server would drop a
+// watch that is not read.
+const backlog = 1 << 14
+
+// An Event is an object as a watch reported it, and when.
+type Event struct {
+	At     time.Time
+	Object runtime.Object
+	// broken is why no more will come, if so.
+	broken error
+}
+
+// A Stream merges watches. The events of each one stay in order.
+type Stream struct{ events chan Event }
+
+// NewStream returns a stream with no watch yet.
+func NewStream() Stream { return Stream{make(chan Event, backlog)} }
+
+// Watch adds the objects of one kind as they are now, and then each one that is
+// created or changed, until the context ends.
+func (s Stream) Watch(ctx context.Context, server client.WithWatch, kind client.ObjectList, options ...client.ListOption) error {
+	// With Debian's etcd, a watch from the very latest version of an idle kind times out.
+	listing := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	w, err := server.Watch(ctx, kind, listing.ApplyOptions(options))
+	if err != nil {
+		return err
+	}
+	send := func(e Event) {
+		select {
+		case s.events <- e:
+		case <-ctx.Done():
+		}
+	}
+	go func() {
+		defer w.Stop()
+		for event := range w.ResultChan() {
+			switch event.Type {
+			case watch.Added, watch.Modified:
+				send(Event{At: time.Now(), Object: event.Object})
+			case watch.Error:
+				send(Event{broken: fmt.Errorf("the watch of %T failed: %v", kind, event.Object)})
+			}
+		}
+		send(Event{broken: fmt.Errorf("the watch of %T has ended", kind)})
+	}()
+	return nil
+}
+
+// Next waits for an event.
+func (s Stream) Next(ctx context.Context) (Event, error) {
+	select {
+	case e := <-s.events:
+		if ctx.Err() != nil {
+			return Event{}, ctx.Err() // That is also what ends the watches.
+		}
+		return e, e.broken
+	case <-ctx.Done():
+		return Event{}, ctx.Err()
+	}
+}
+
+// Waiting returns how many events have come that Next has yet to return.
+func (s Stream) Waiting() int { return len(s.events) }

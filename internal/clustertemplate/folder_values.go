@@ -1,0 +1,218 @@
+package clustertemplate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	goyaml "go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/resmap"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+// An Application is read by kubectl's rules. Kustomize reads a JSON patch by those too, but then
+// rounds its integers. It reads a strategic patch by others, in which a date is a time and no is text.
+
+// A Misreading is a value that does not come out as it was written.
+type Misreading struct {
+	// Message has the place and the cure.
+	Message string
+	// read is what comes out.
+	read any
+}
+
+func (m Misreading) Error() string { return m.Message }
+
+// In reports whether some objects have what comes out.
+func (m Misreading) In(objects []*unstructured.Unstructured) bool {
+	want, _ := json.Marshal(m.read) // It was JSON.
+	return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
+		return slices.ContainsFunc(leaves(o.Object), func(leaf any) bool {
+			got, _ := json.Marshal(leaf)
+			return bytes.Equal(got, want)
+		})
+	})
+}
+
+// leaves returns all keys and scalars, in order.
+func leaves(value any) (all []any) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			all = append(all, leaves(item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			all = append(append(all, key), leaves(v[key])...)
+		}
+	default:
+		all = []any{v}
+	}
+	return all
+}
+
+// Roundings returns what becomes of an object's large integers in a program that has only floating point.
+func Roundings(object *unstructured.Unstructured, program string) []Misreading {
+	var found []Misreading
+	for _, leaf := range leaves(object.Object) {
+		if n, ok := leaf.(int64); ok && rounded(n) != strconv.FormatInt(n, 10) {
+			found = append(found, Misreading{fmt.Sprintf("%s %s: %s rounds %d to %s; put it in quotes", object.GetKind(), object.GetName(), program, n, rounded(n)), n})
+		}
+	}
+	return found
+}
+
+func rounded(n int64) string { return strconv.FormatFloat(float64(n), 'f', -1, 64) }
+
+// An unquoted scalar is one whose type the reader decides.
+type unquoted struct {
+	*goyaml.Node
+	isKey bool
+}
+
+// unquotedIn returns those of a document, in order, and whether it is a list. A syntax error is for others to report.
+func unquotedIn(text []byte) (scalars []unquoted, isList bool) {
+	var document goyaml.Node
+	if goyaml.Unmarshal(text, &document) != nil || len(document.Content) == 0 {
+		return nil, false
+	}
+	var visit func(node *goyaml.Node)
+	visit = func(node *goyaml.Node) {
+		for i, child := range node.Content {
+			if child.Kind == goyaml.ScalarNode && child.Style == 0 && mayNotBeText.MatchString(child.Value) {
+				scalars = append(scalars, unquoted{child, node.Kind == goyaml.MappingNode && i%2 == 0})
+			}
+			visit(child)
+		}
+	}
+	visit(&document)
+	return scalars, document.Content[0].Kind == goyaml.SequenceNode
+}
+
+var (
+	mayNotBeText = regexp.MustCompile(`^([-+.]?[.0-9][-+._:0-9a-zA-Z ]*|(?i:y|yes|n|no|on|off|true|false))$`)
+	decimal      = regexp.MustCompile(`^[-+]?[0-9]*\.[0-9]+$`)
+	integer      = regexp.MustCompile(`^[-+]?[1-9][0-9]{15,}$`)
+)
+
+// meant returns the scalar as JSON: a value as an Application has it, and a key as it is written.
+func (u unquoted) meant() string {
+	if u.isKey {
+		return strconv.Quote(u.Value)
+	}
+	return u.asKubectlReads()
+}
+
+func (u unquoted) asKubectlReads() string {
+	read, _ := yaml.YAMLToJSON([]byte(u.Value))
+	return string(read)
+}
+
+// asKustomizeReads returns the scalar as JSON.
+func (u unquoted) asKustomizeReads(inJSONPatch bool) string {
+	read := u.asKubectlReads()
+	switch {
+	case !inJSONPatch:
+		var value any
+		_ = u.Decode(&value)
+		data, _ := json.Marshal(value)
+		return string(data)
+	case u.isKey && !strings.HasPrefix(read, `"`):
+		return strconv.Quote(read)
+	}
+	return read
+}
+
+// unambiguous rewrites the scalars of a patch that kustomize would read otherwise than an Application's.
+func unambiguous(text []byte) []byte {
+	text = input.Normalised(text)
+	scalars, _ := unquotedIn(text)
+	for _, u := range slices.Backward(scalars) {
+		if meant := u.meant(); meant != "" && (meant != u.asKustomizeReads(false) || meant != u.asKustomizeReads(true)) {
+			text = replaceScalar(text, u.Node, meant)
+		}
+	}
+	return text
+}
+
+// misreadings returns those of a patch, as kustomize reads it.
+func misreadings(text []byte) []Misreading {
+	var found []Misreading
+	scalars, isJSONPatch := unquotedIn(text)
+	for _, u := range scalars {
+		read, cure := u.asKustomizeReads(isJSONPatch), "put it in quotes"
+		whole, err := strconv.ParseInt(u.Value, 10, 64)
+		switch number := !u.isKey; {
+		case number && decimal.MatchString(u.Value):
+			// Without the field's schema, nothing tells a number from a version.
+			f, _ := strconv.ParseFloat(u.Value, 64)
+			if read = strconv.FormatFloat(f, 'f', -1, 64); strings.TrimLeft(read, "-0") == strings.TrimLeft(u.Value, "+-0") {
+				continue
+			}
+			cure += ", or write " + read + " if it is a number"
+		case number && integer.MatchString(u.Value) && (err != nil || isJSONPatch && rounded(whole) != strconv.FormatInt(whole, 10)):
+			f, _ := strconv.ParseFloat(u.Value, 64)
+			if read = strconv.FormatFloat(f, 'f', -1, 64); err == nil {
+				cure += ", or set it with a strategic patch"
+			}
+		case read == u.meant():
+			continue
+		default:
+			cure = "write " + u.meant()
+		}
+		m := Misreading{Message: fmt.Sprintf("line %d: %s is read as %s; %s", u.Line, u.Value, read, cure)}
+		_ = kjson.Unmarshal([]byte(read), &m.read)
+		found = append(found, m)
+	}
+	return found
+}
+
+// quotedByMerge finds the numbers and booleans that strategic patches have made text, because kustomize
+// keeps the quotes of the value that they replace. Such a value still has the tag that it was read with.
+func quotedByMerge(objects resmap.ResMap) (found []Misreading) {
+	textStyles := kyaml.SingleQuotedStyle | kyaml.DoubleQuotedStyle | kyaml.LiteralStyle | kyaml.FoldedStyle
+	var visit func(node *kyaml.Node, path string)
+	visit = func(node *kyaml.Node, path string) {
+		switch {
+		case node.Kind == kyaml.MappingNode:
+			for pair := range slices.Chunk(node.Content, 2) {
+				visit(pair[1], path+"/"+pair[0].Value)
+			}
+		case node.Kind == kyaml.SequenceNode:
+			for i, item := range node.Content {
+				visit(item, path+"/"+strconv.Itoa(i))
+			}
+		case node.Style&textStyles != 0 && slices.Contains([]string{kyaml.NodeTagInt, kyaml.NodeTagFloat, kyaml.NodeTagBool}, node.Tag):
+			found = append(found, Misreading{fmt.Sprintf("%s has quotes in the template, so %s would become text; write the text in quotes, or use a JSON patch", path, node.Value), node.Value})
+		}
+	}
+	for _, object := range objects.Resources() {
+		visit(object.YNode(), object.GetKind()+" "+object.GetName()+": ")
+	}
+	return found
+}
+
+var listIndex = regexp.MustCompile(`/[0-9]+\b`)
+
+// newlyQuoted returns what quotedByMerge finds after a patch, and not before it. A patch may move a list's items.
+func newlyQuoted(before, after resmap.ResMap) []Misreading {
+	old := map[string]int{}
+	for _, m := range quotedByMerge(before) {
+		old[listIndex.ReplaceAllString(m.Message, "")]++
+	}
+	return slices.DeleteFunc(quotedByMerge(after), func(m Misreading) bool {
+		key := listIndex.ReplaceAllString(m.Message, "")
+		old[key]--
+		return old[key] >= 0
+	})
+}

@@ -1,0 +1,120 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
+)
+
+const (
+	pollInterval = 250 * time.Millisecond
+	// shortestToken is Kubernetes' limit. A shorter access still ends on time.
+	shortestToken = 10 * time.Minute
+)
+
+// A Grant is an access that has been seen to work.
+type Grant struct {
+	kubeconfig.Access
+	// Name is that of the ClusterAccess.
+	Name string
+	// End is that of the access, or of the token if the hub issues none for so long.
+	End time.Time
+}
+
+// Request asks for an access in the caller's name, and waits until it works.
+// The server is the hub, as the caller reaches it.
+func Request(ctx context.Context, hub client.Client, server api.Cluster, spec v1alpha1.ClusterAccessSpec) (Grant, error) {
+	var err error
+	if spec.User, err = whoAmI(ctx, hub); err != nil {
+		return Grant{}, err
+	}
+	a := &v1alpha1.ClusterAccess{ObjectMeta: metav1.ObjectMeta{GenerateName: spec.Cluster + "-"}, Spec: spec}
+	if err := hub.Create(ctx, a); err != nil {
+		return Grant{}, fmt.Errorf("cannot ask for the access: %w", err)
+	}
+	if err := await(ctx, func() error { return granted(ctx, hub, a) }); err != nil {
+		return Grant{}, err
+	}
+
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: a.Status.ServiceAccount.Namespace, Name: a.Status.ServiceAccount.Name}}
+	seconds := int64(math.Ceil(max(spec.TTL.Duration, shortestToken).Seconds()))
+	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: &seconds}}
+	if err := await(ctx, func() error { return hub.SubResource("token").Create(ctx, account, token) }); err != nil {
+		return Grant{}, fmt.Errorf("cannot get a token for the ClusterAccess %s: %w", a.Name, err)
+	}
+	server.Server = strings.TrimSuffix(server.Server, "/") + Path(a)
+	grant := Grant{Access: kubeconfig.Access{Cluster: server, User: api.AuthInfo{Token: token.Status.Token}}, Name: a.Name, End: a.End()}
+	if end := token.Status.ExpirationTimestamp.Time; end.Before(grant.End) {
+		grant.End = end
+	}
+	if err := await(ctx, func() error { return grant.try(ctx, spec.Namespace) }); err != nil {
+		return Grant{}, fmt.Errorf("the ClusterAccess %s is granted, but does not work: %w; see kubectl describe apiservice %s", a.Name, err, apiServiceName())
+	}
+	return grant, nil
+}
+
+func whoAmI(ctx context.Context, hub client.Client) (string, error) {
+	var caller authenticationv1.SelfSubjectReview
+	if err := hub.Create(ctx, &caller); err != nil {
+		return "", fmt.Errorf("cannot ask the hub who you are: %w", err)
+	}
+	return caller.Status.UserInfo.Username, nil
+}
+
+func granted(ctx context.Context, hub client.Reader, a *v1alpha1.ClusterAccess) error {
+	switch err := hub.Get(ctx, client.ObjectKeyFromObject(a), a); {
+	case apierrors.IsNotFound(err):
+		return refuse("the ClusterAccess %s expired or was revoked before it could be used", a.Name)
+	case apierrors.IsForbidden(err):
+		return refuse("cannot follow the ClusterAccess %s; ask for the verb get on clusteraccesses", a.Name)
+	case err != nil:
+		return err
+	case a.Status.Phase == v1alpha1.AccessGranted:
+		return nil
+	case a.Status.Phase == v1alpha1.AccessRefused:
+		return refuse("refused: %s", a.Status.Message)
+	case a.Status.Phase == "":
+		return fmt.Errorf("the ClusterAccess %s has no answer; check the controller with flotilla doctor", a.Name)
+	}
+	return errors.New(a.Status.Message)
+}
+
+func (g Grant) try(ctx context.Context, namespace string) error {
+	config, err := g.RESTConfig()
+	if err != nil {
+		return err
+	}
+	cluster, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	_, err = cluster.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
+	return err
+}
+
+// await repeats an attempt until it succeeds or is refused. If the context ends first, it says what stood in the way.
+func await(ctx context.Context, attempt func() error) error {
+	var last error
+	_ = wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
+		if err := attempt(); err == nil || last == nil || ctx.Err() == nil {
+			last = err
+		}
+		return last == nil || isRefusal(last), nil
+	})
+	return last
+}

@@ -1,0 +1,97 @@
+package environment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// vCluster's chart puts these labels on its StatefulSet and claims.
+const (
+	labelApp, appVCluster = "app", "vcluster"
+	labelRelease          = "release"
+)
+
+// controlPlane looks after a vCluster's StatefulSet and claims, which Helm cannot
+// change and Crossplane does not watch.
+type controlPlane struct {
+	hub client.Client
+	// charted has only the objects of vCluster's chart.
+	charted client.Reader
+}
+
+func setupControlPlane(mgr ctrl.Manager) error {
+	charted, err := cache.New(mgr.GetConfig(), cache.Options{
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
+		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{labelApp: appVCluster}), DefaultTransform: cache.TransformStripManagedFields(),
+	})
+	if err != nil {
+		return err
+	}
+	itsEnvironment := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: object.GetLabels()[labelRelease]}}}
+	})
+	return errors.Join(mgr.Add(charted), ctrl.NewControllerManagedBy(mgr).
+		Named("control-plane").
+		For(&v1alpha1.VClusterEnvironment{}).
+		WatchesRawSource(source.Kind[client.Object](charted, &appsv1.StatefulSet{}, itsEnvironment)).
+		WatchesRawSource(source.Kind[client.Object](charted, &corev1.PersistentVolumeClaim{}, itsEnvironment)).
+		Complete(&controlPlane{hub: mgr.GetClient(), charted: charted}))
+}
+
+func (c *controlPlane) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	env := &v1alpha1.VClusterEnvironment{}
+	if err := c.hub.Get(ctx, req.NamespacedName, env); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	// Until the environment has installed a vCluster, the namespace may be someone else's.
+	if _, refused := env.Refusal(); refused || env.DeletionTimestamp != nil || env.Status.Version == "" {
+		return ctrl.Result{}, nil
+	}
+	var set appsv1.StatefulSet
+	if err := c.charted.Get(ctx, client.ObjectKey{Namespace: v1alpha1.HostNamespace(env.Name), Name: env.Name}, &set); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	claims, err := Claims(ctx, c.charted, env.Name)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	for i := range claims {
+		claim := claims[i].DeepCopy()
+		disownFromDeleted(claim, &set)
+		VolumeOf(env.Spec.Values).grow(claim)
+		if equality.Semantic.DeepEqual(claim, &claims[i]) {
+			continue
+		}
+		if err := c.hub.Patch(ctx, claim, client.MergeFrom(&claims[i])); client.IgnoreNotFound(err) != nil {
+			return ctrl.Result{}, fmt.Errorf("cannot update the claim %s: %w", client.ObjectKeyFromObject(claim), err)
+		}
+	}
+	// Crossplane would not look at a ready environment again for ten minutes.
+	if down := len(claims) > 0 && set.Status.ReadyReplicas == 0; down && env.Status.Stage == v1alpha1.StageReady {
+		return ctrl.Result{RequeueAfter: nudgeInterval}, client.IgnoreNotFound(nudge(ctx, c.hub, env))
+	}
+	return ctrl.Result{}, nil
+}
+
+// disownFromDeleted ends the garbage collector's attempts on a claim that a deleted
+// StatefulSet owned. An admission policy refuses them meanwhile.
+func disownFromDeleted(claim *corev1.PersistentVolumeClaim, present *appsv1.StatefulSet) {
+	claim.OwnerReferences = slices.DeleteFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.Kind == "StatefulSet" && (owner.UID != present.UID || present.DeletionTimestamp != nil)
+	})
+}

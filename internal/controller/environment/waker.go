@@ -1,0 +1,52 @@
+package environment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+)
+
+// A waker wakes an Application that has fallen behind its vCluster. Once the
+// workflow has ended, KubeVela by itself looks only every five minutes.
+type waker struct{ hub client.Client }
+
+func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	env, app := &v1alpha1.VClusterEnvironment{}, &v1beta1.Application{}
+	if err := w.hub.Get(ctx, req.NamespacedName, env); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	owner, owned := env.Application()
+	if !owned || env.DeletionTimestamp != nil {
+		return ctrl.Result{}, nil
+	}
+	if err := w.hub.Get(ctx, owner, app); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if app.DeletionTimestamp != nil {
+		// KubeVela's deletion of the environment was refused if it came while the webhook was down.
+		return ctrl.Result{RequeueAfter: nudgeInterval}, kubevela.Wake(ctx, w.hub, app, "vCluster "+env.Name+" is still to be deleted")
+	}
+	why := fmt.Sprintf("vCluster %s is at the stage %s, in its version %s", env.Name, env.Status.Stage, env.ResourceVersion)
+	if !misreports(app, env) || kubevela.LastWake(app).Message == why {
+		return ctrl.Result{}, nil
+	}
+	// The wake is dropped if it meets another write, so see that it was made.
+	return ctrl.Result{RequeueAfter: nudgeInterval}, kubevela.Wake(ctx, w.hub, app, why)
+}
+
+func misreports(app *v1beta1.Application, env *v1alpha1.VClusterEnvironment) bool {
+	_, refused := env.Refusal()
+	healthy := env.Status.Stage == v1alpha1.StageReady && !refused
+	return kubevela.WorkflowSucceeded(app) && slices.ContainsFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool {
+		return s.Name == env.Labels[oam.LabelAppComponent] && s.Healthy != healthy
+	})
+}

@@ -1,0 +1,115 @@
+package diff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
+)
+
+// The functions of this file are for the controller, which has the key of an Application's
+// Secrets. Its reports go in a status, so they hide those values wherever they turn up.
+
+// Forecast compares what the clusters' inventories have with what they would get.
+func Forecast(changes map[string]rollout.Change, key []byte) (Report, error) {
+	before, after := State{}, State{}
+	var components []v1alpha1.InventoryComponent
+	for cluster, change := range changes {
+		was, errWas := recordsOf(change.Before, key)
+		is, errIs := recordsOf(change.After, key)
+		if err := errors.Join(errWas, errIs); err != nil {
+			return Report{}, fmt.Errorf("cluster %q: %w", cluster, err)
+		}
+		components = append(append(components, change.Before...), change.After...)
+		for _, r := range was {
+			before[cluster] = append(before[cluster], r.Item)
+		}
+		for _, r := range is {
+			after[cluster] = append(after[cluster], r.Item)
+		}
+	}
+	return compareConcealed(before, after, secretsOf(components, key)), nil
+}
+
+// Forecast compares what one cluster really has with what it would get.
+func (l Live) Forecast(ctx context.Context, cluster string, change rollout.Change, key []byte) (Report, error) {
+	before, after, err := l.readCluster(ctx, cluster, change.Before, change.After, key)
+	if err != nil {
+		return Report{}, err
+	}
+	return compareConcealed(State{cluster: before}, State{cluster: after}, secretsOf(slices.Concat(change.Before, change.After), key)), nil
+}
+
+// secretsOf has what charts have put in objects of any kind.
+func secretsOf(components []v1alpha1.InventoryComponent, key []byte) redact.Masker {
+	byDigest := map[string]redact.Masker{}
+	for _, c := range components {
+		if _, known := byDigest[c.Digest]; !known || c.Digest == "" {
+			content, _ := delivery.Decode(c, key) // It has just been read.
+			byDigest[c.Digest] = append(byDigest[c.Digest], content.Secrets()...)
+		}
+	}
+	return redact.Join(slices.Collect(maps.Values(byDigest))...)
+}
+
+func compareConcealed(before, after State, recorded redact.Masker) Report {
+	distinct := map[string]map[string]any{}
+	for _, state := range []State{before, after} {
+		for _, item := range slices.Concat(slices.Collect(maps.Values(state))...) {
+			if IsSecret(item.Content) {
+				unstructured.RemoveNestedField(item.Content, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+				distinct[Text(item.Content)] = item.Content
+			}
+		}
+	}
+	report := Compare(before, after)
+	report.Conceal(redact.Join(recorded, redact.MaskerOf(slices.Collect(maps.Values(distinct))...)).Mask)
+	return report
+}
+
+func (r *Report) changeValues(change func(any) any) {
+	for _, g := range r.Groups {
+		for i, o := range g.Objects {
+			g.Objects[i].Manifest = change(o.Manifest)
+			for j, f := range o.Fields {
+				o.Fields[j].Old, o.Fields[j].New = change(f.Old), change(f.New)
+			}
+		}
+	}
+}
+
+// Shorten cuts a report down to some bytes of JSON: first its long values, then the changes to
+// its last objects, and then its last groups. It says what it has left out, if anything.
+func (r *Report) Shorten(limit int) (leftOut string) {
+	const longestValue = 200
+	fits := func() bool { return len(Text(r)) <= limit }
+	if fits() {
+		return ""
+	}
+	r.changeValues(func(value any) any {
+		if size := len(Text(value)); size > longestValue {
+			return fmt.Sprintf("(%d bytes)", size)
+		}
+		return value
+	})
+	leftOut = "long values are left out"
+	for !fits() && len(r.Groups) > 0 {
+		leftOut = "long values, and some of the changes, are left out"
+		if !slices.ContainsFunc(r.Groups, func(g Group) bool { return len(g.Objects) > 1 }) {
+			r.Groups = r.Groups[:len(r.Groups)/2]
+		}
+		for i, g := range r.Groups {
+			r.Groups[i].Objects = g.Objects[:(len(g.Objects)+1)/2]
+		}
+	}
+	return leftOut
+}

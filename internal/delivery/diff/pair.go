@@ -1,0 +1,139 @@
+package diff
+
+import (
+	"github.com/crossplane/crossplane-runtime/pkg/fieldpath"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+)
+
+// A pair is one item as the inventory and the plan have it, with its live object. Any but one of the first two may be nil.
+type pair struct {
+	recorded, planned *record
+	live              *unstructured.Unstructured
+}
+
+// pairUp returns the planned items in order, and then those that are only recorded.
+func pairUp(recorded, planned []record) []*pair {
+	var pairs []*pair
+	index := map[Identity]*pair{}
+	for i, r := range planned {
+		index[r.Identity] = &pair{planned: &planned[i]}
+		pairs = append(pairs, index[r.Identity])
+	}
+	for i, r := range recorded {
+		if p := index[r.Identity]; p != nil {
+			p.recorded = &recorded[i]
+		} else {
+			pairs = append(pairs, &pair{recorded: &recorded[i]})
+		}
+	}
+	return pairs
+}
+
+func (p *pair) either() *record {
+	if p.planned != nil {
+		return p.planned
+	}
+	return p.recorded
+}
+
+func (p *pair) unchanged() bool {
+	return p.planned != nil && p.recorded != nil && p.planned.entry.Digest == p.recorded.entry.Digest
+}
+
+// sides returns what a cluster has of an item and what the plan wants, in forms that
+// differ only where delivery would change something. Either is nil if there is no such item.
+func (p *pair) sides(app *v1beta1.Application) (has, wants map[string]any) {
+	switch {
+	case p.either().Kind == KindComponent:
+		return p.recorded.content(), p.planned.content()
+	case p.planned != nil && p.recorded != nil && (p.recorded.entry.Finished || p.recorded.entry.IsIdleHook()) && p.planned.Kind != "Secret":
+		wants, _ = maskedLike(p.planned.Content, p.recorded.Content)
+		return p.recorded.Content, wants // What has become of a Job that has run, or of a hook, is no drift.
+	case p.unchanged() && len(p.recorded.entry.Hooks) > 0:
+		return p.planned.Content, p.planned.Content
+	case p.live == nil:
+		return nil, p.planned.content()
+	case p.planned == nil:
+		return project(p.live, p.recorded.nameOnly(), asApplied(p.recorded.Content)), nil
+	case p.isOthers(app):
+		return p.planned.Content, p.planned.Content
+	}
+	wants = asApplied(p.planned.Content)
+	has = project(p.live, wants, asApplied(p.recorded.content()))
+	plan.SettingsDigestsOf(has).Annotate(wants) // A restart is reported by its cause.
+	if p.live.GetNamespace() == "" {
+		// A plan gives a namespace even to a custom kind that has none.
+		unstructured.RemoveNestedField(wants, "metadata", "namespace")
+	}
+	if p.recorded != nil {
+		delivery.KeepRestartHashes(&unstructured.Unstructured{Object: wants}, p.recorded.entry.RestartHashes)
+	}
+	for _, path := range p.leftAlone() {
+		if path == "*" {
+			return wants, wants
+		}
+		// Delivery reports a path that does not fit.
+		_, _ = fieldpath.Pave(has).DeleteField(path), fieldpath.Pave(wants).DeleteField(path)
+	}
+	return has, wants
+}
+
+// isOthers reports whether the Application only uses the object, and never writes it.
+func (p *pair) isOthers(app *v1beta1.Application) bool {
+	labels := p.live.GetLabels()
+	foreign := labels[oam.LabelAppName] != app.Name || labels[oam.LabelAppNamespace] != app.Namespace
+	return p.planned.rules.ReadOnly || p.planned.rules.Shared && foreign && p.live.GetAnnotations()[oam.AnnotationAppSharedBy] != ""
+}
+
+// leftAlone returns the paths of the fields that keep their live values.
+func (p *pair) leftAlone() []string {
+	paths := p.planned.rules.LeftAlone(!p.unchanged())
+	if delivery.ScaledBy(p.live) != "" {
+		paths = append(paths, "spec.replicas")
+	}
+	return paths
+}
+
+// marks are the labels and annotations that say whose an object is.
+var marks = map[string][]string{
+	"labels": {
+		oam.LabelAppName, oam.LabelAppNamespace, oam.LabelAppComponent, oam.LabelOAMResourceType, oam.WorkloadTypeLabel, oam.TraitTypeLabel, oam.TraitResource,
+	},
+	"annotations": {oam.AnnotationAppSharedBy, v1alpha1.AnnotationAdopted, v1alpha1.AnnotationJobDigest, v1alpha1.AnnotationJobAttempt},
+}
+
+// asApplied returns a copy of an object without its marks and what the server keeps
+// in it, and with a Secret's values in the form that the server stores.
+func asApplied(object map[string]any) map[string]any {
+	if object == nil {
+		return nil
+	}
+	object = runtime.DeepCopyJSON(object)
+	input.DropNulls(object)
+	delete(object, "status")
+	metadata, _ := object["metadata"].(map[string]any)
+	for _, name := range []string{"resourceVersion", "generation", "managedFields", "uid", "creationTimestamp"} {
+		delete(metadata, name)
+	}
+	for name, keys := range marks {
+		values, _ := metadata[name].(map[string]any)
+		for _, key := range keys {
+			delete(values, key)
+		}
+		if len(values) == 0 {
+			delete(metadata, name)
+		}
+	}
+	if IsSecret(object) && object["apiVersion"] == "v1" {
+		delivery.FoldStringData(&unstructured.Unstructured{Object: object})
+	}
+	return object
+}

@@ -1,0 +1,176 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+)
+
+// A State is what each cluster has, by the cluster's name.
+type State map[string][]Item
+
+// An Item is an object, or the spec of a component whose objects cannot be known beforehand.
+type Item struct {
+	Identity
+	Content map[string]any
+	// repaired says that the item is as it was deployed, so that a difference is drift, whose repair restarts nothing.
+	repaired bool
+	// generated has the fields in which a plan has stand-ins for what a chart generates.
+	generated []string
+	// secretProperties are those of a component that may end up in a Secret.
+	secretProperties redact.Keys
+}
+
+// An Identity is what makes two items the same one on a cluster.
+type Identity struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	// OnHub says that the object is on the hub, though it is deployed for another cluster.
+	OnHub bool `json:"onHub,omitempty"`
+}
+
+func (i Item) identity() Identity { return i.Identity }
+
+// KindComponent is the kind of an item that is a component's spec. Being in
+// lower case, it is no object's.
+const KindComponent = "component"
+
+// Planned returns the state that a plan leads to.
+func Planned(outcomes []plan.Outcome) (State, error) {
+	state := State{}
+	for _, outcome := range outcomes {
+		var items []Item
+		for _, part := range outcome.Parts {
+			if part.Opaque != "" {
+				item, err := componentItem(part.Spec, part.Namespace, part.SecretProperties())
+				if err != nil {
+					return nil, err
+				}
+				items = append(items, item)
+			}
+			for _, object := range part.Objects {
+				item := objectItem(part.WithoutStrays(object.Final).Object, object.OnHub)
+				item.generated = object.Generated
+				items = append(items, item)
+			}
+		}
+		state[outcome.Cluster.Name] = distinct(items)
+	}
+	return state, nil
+}
+
+// Deployed returns the state that an Application's inventories record, in which
+// the values of Secrets are redacted. It leaves out what an earlier edit has dropped.
+func Deployed(inventories []v1alpha1.ClusterInventory) (State, error) {
+	state := State{}
+	for _, inventory := range inventories {
+		records, err := recordsOf(inventory.Spec.Components, nil)
+		if err != nil {
+			return nil, fmt.Errorf("cluster %q: %w", inventory.Spec.Cluster, err)
+		}
+		if len(records) == 0 && len(inventory.Spec.Dropped) > 0 {
+			continue // It has been pruned.
+		}
+		state[inventory.Spec.Cluster] = nil
+		for _, r := range records {
+			state[inventory.Spec.Cluster] = append(state[inventory.Spec.Cluster], r.Item)
+		}
+	}
+	return state, nil
+}
+
+// RedactedLike returns the state with each value of a Secret as a Deployed state has it: as a digest, withheld,
+// or masked in an object of another kind. It also names, sorted, the objects with values that then cannot be compared.
+func (s State) RedactedLike(deployed State) (redacted State, withheld []string) {
+	redacted = State{}
+	for cluster, items := range s {
+		redacted[cluster] = slices.Clone(items)
+		recorded := byIdentity(deployed[cluster])
+		for i, item := range items {
+			var some bool
+			if item.Kind == "Secret" && item.Group == "" {
+				item.Content = delivery.Redact(item.Content)
+				some = withholdLike(item.Content, recorded[item.Identity].Content)
+			} else {
+				item.Content, some = maskedLike(item.Content, recorded[item.Identity].Content)
+			}
+			if redacted[cluster][i] = item; some {
+				withheld = append(withheld, item.Kind+" "+path.Join(item.Namespace, item.Name))
+			}
+		}
+	}
+	slices.Sort(withheld)
+	return redacted, slices.Compact(withheld)
+}
+
+// maskedLike masks the parts of an object that its record does, and reports whether there are any.
+func maskedLike(object, recorded map[string]any) (map[string]any, bool) {
+	like, some := redact.Like(object, recorded)
+	return like.(map[string]any), some
+}
+
+// withholdLike withholds the values of a Secret that its record does, and reports whether there are any.
+func withholdLike(secret, recorded map[string]any) (some bool) {
+	for _, field := range []string{"data", "stringData"} {
+		values, _ := secret[field].(map[string]any)
+		old, _ := recorded[field].(map[string]any)
+		for key := range values {
+			if old[key] == delivery.Withheld {
+				values[key], some = delivery.Withheld, true
+			}
+		}
+	}
+	return some
+}
+
+// distinct keeps one of an object that a component has in each of its target namespaces.
+func distinct[T interface{ identity() Identity }](items []T) []T {
+	seen := map[Identity]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		again := seen[item.identity()]
+		seen[item.identity()] = true
+		return again
+	})
+}
+
+// Items returns an item for each object.
+func Items(objects []*unstructured.Unstructured) []Item {
+	items := make([]Item, len(objects))
+	for i, object := range objects {
+		items[i] = objectItem(object.Object, false)
+	}
+	return items
+}
+
+func objectItem(object map[string]any, onHub bool) Item {
+	// A top-level null, as an override leaves, is a field that is absent.
+	object = maps.Clone(object)
+	maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
+	u := unstructured.Unstructured{Object: object}
+	return Item{Identity: Identity{u.GroupVersionKind().Group, u.GetKind(), u.GetNamespace(), u.GetName(), onHub}, Content: object}
+}
+
+func componentItem(spec common.ApplicationComponent, namespace string, secretProperties redact.Keys) (Item, error) {
+	// It changes no object.
+	spec.DependsOn = nil
+	item := Item{Identity: Identity{Kind: KindComponent, Namespace: namespace, Name: spec.Name}, secretProperties: secretProperties}
+	data, err := json.Marshal(spec)
+	if err != nil {
+		return item, err
+	}
+	err = kjson.Unmarshal(data, &item.Content)
+	return item, err
+}

@@ -1,0 +1,206 @@
+// Package preflight runs the controller's preflight for a revision that has not
+// been applied: every cluster tries its objects as a server-side dry run.
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
+)
+
+const clustersAtOnce = 32
+
+// A Check is the preflight of one revision.
+type Check struct {
+	Hub      delivery.Hub
+	Client   client.Client
+	Revision *v1beta1.ApplicationRevision
+	// Options supply the revision's charts.
+	Options []plan.Option
+	// Registered are the hub's clusters. Fleet also has those that the Application will create.
+	Registered fleet.Inventory
+	Fleet      fleet.Fleet
+}
+
+// A Result is what the clusters said.
+type Result struct {
+	Problems input.Problems
+	// Checked counts the clusters that gave a verdict, and Unchecked has the others, by name.
+	Checked   int
+	Unchecked []Unchecked
+	// Warnings say where the caller's rights may make the answer differ from the controller's.
+	Warnings []string
+}
+
+// An Unchecked cluster gave no verdict. The controller would not wait for one either.
+type Unchecked struct {
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+}
+
+// A run is a Check at work.
+type run struct {
+	Check
+	app        *v1beta1.Application
+	key        []byte
+	steps      []*rollout.Step
+	registered fleet.Fleet
+	// target is complete but for the cluster.
+	target      delivery.Target
+	inventories map[string]v1alpha1.ClusterInventorySpec
+	warnings    []string
+}
+
+// A verdict is one cluster's. It is whole only if unchecked is empty.
+type verdict struct {
+	problems  input.Problems
+	unchecked string
+}
+
+// Run changes nothing. It returns an error if the caller cannot get an answer.
+func (c Check) Run(ctx context.Context) (Result, error) {
+	r := &run{Check: c, app: &c.Revision.Spec.Application, key: delivery.NewKey(), registered: c.Registered.Fleet()}
+	clusters, problems, err := r.plan(ctx)
+	if err != nil || len(problems) > 0 {
+		return Result{Problems: problems}, err
+	}
+	if err := errors.Join(r.chooseTarget(ctx), r.readInventories(ctx)); err != nil {
+		return Result{}, err
+	}
+	verdicts := make([]verdict, len(clusters))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(clustersAtOnce)
+	for i, cluster := range clusters {
+		group.Go(func() (err error) {
+			verdicts[i], err = r.ask(groupCtx, cluster)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return Result{}, err
+	}
+	result := Result{Warnings: r.warnings}
+	for i, v := range verdicts {
+		if result.Problems = append(result.Problems, v.problems...); v.unchecked != "" {
+			result.Unchecked = append(result.Unchecked, Unchecked{clusters[i], v.unchecked})
+		} else {
+			result.Checked++
+		}
+	}
+	result.Problems = result.Problems.Grouped()
+	return result, ctx.Err()
+}
+
+// plan fills in the steps, and names the clusters that they select.
+func (r *run) plan(ctx context.Context) (clusters []string, problems input.Problems, err error) {
+	planners := plan.Planners(r.Revision, r.Options...)
+	if len(planners) == 0 {
+		return nil, nil, errors.New("only clusterset-deploy steps have a preflight, and the Application has none; leave out --server")
+	}
+	inventory := fleet.Inventory{Sets: r.Registered.Sets, CRDs: r.Fleet.CRDs}
+	for _, name := range r.Fleet.Names() {
+		cluster, _ := r.Fleet.Get(name)
+		inventory.Clusters = append(inventory.Clusters, cluster)
+	}
+	revision, err := delivery.Plan(ctx, r.app, planners, inventory, r.key)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.steps = revision.Steps
+	for _, step := range r.steps {
+		clusters, problems = slices.AppendSeq(clusters, maps.Keys(step.Placements)), append(problems, step.Problems...)
+	}
+	slices.Sort(clusters)
+	return slices.Compact(clusters), problems.Grouped(), nil
+}
+
+func (r *run) readInventories(ctx context.Context) error {
+	var list v1alpha1.ClusterInventoryList
+	switch err := r.Client.List(ctx, &list, client.InNamespace(r.app.Namespace), client.MatchingLabels{v1alpha1.LabelApplication: r.app.Name}); {
+	case apierrors.IsForbidden(err):
+		r.warn("objects that would not change are tried too, because you may not list clusterinventories in namespace %q", r.app.Namespace)
+	case err != nil:
+		return fmt.Errorf("cannot list what is deployed: %w", err)
+	}
+	r.inventories = map[string]v1alpha1.ClusterInventorySpec{}
+	for _, inventory := range list.Items {
+		r.inventories[inventory.Spec.Cluster] = inventory.Spec
+	}
+	return nil
+}
+
+func (r *run) warn(format string, args ...any) {
+	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
+}
+
+// ask tries one cluster's steps in order, each as if those before it were about to be deployed.
+func (r *run) ask(ctx context.Context, cluster string) (verdict, error) {
+	if _, registered := r.registered.Get(cluster); !registered {
+		return verdict{unchecked: "the Application has yet to create or join it"}, nil
+	}
+	if err := r.checkGatewayRights(ctx, cluster); err != nil {
+		return verdict{}, err
+	}
+	// A cluster that forbids the ping has answered, and will say what it refuses.
+	if err := gateway.Ping(ctx, r.Hub.ConfigAs(fleet.Hub, r.target.Identity), cluster); err != nil && !apierrors.IsForbidden(err) {
+		return verdict{unchecked: "it does not answer: " + err.Error()}, nil
+	}
+	target := r.target
+	target.Cluster = cluster
+	syncer, err := delivery.NewSyncer(r.Hub, target, r.key)
+	if err != nil {
+		return verdict{}, err
+	}
+	var v verdict
+	inventory := r.inventories[cluster]
+	for _, step := range r.steps {
+		components := step.Placements[cluster].Components
+		refusals, err := syncer.Preflight(ctx, inventory, components)
+		if err != nil {
+			v.unchecked = "it gave no verdict on " + err.Error()
+		}
+		for _, refusal := range refusals {
+			p := r.locate(refusal, components)
+			p.Clusters = []string{cluster}
+			v.problems = append(v.problems, p)
+		}
+		inventory = rollout.Put(inventory, components, time.Now())
+	}
+	return v, nil
+}
+
+// locate lays a refusal, which starts with its object, at that object's component.
+func (r *run) locate(refusal string, components []v1alpha1.InventoryComponent) input.Problem {
+	object, cause, _ := strings.Cut(refusal, ": ")
+	at := field.NewPath("spec", "components")
+	for _, c := range components {
+		has := slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool {
+			return object == o.String() || object == o.Kind+" "+o.Name // The inventory may know that the kind has no namespace.
+		})
+		// One that only an override policy adds has no line of its own.
+		if i := slices.IndexFunc(r.app.Spec.Components, func(written common.ApplicationComponent) bool { return written.Name == c.Name }); has && i >= 0 {
+			at = at.Index(i)
+			break
+		}
+	}
+	return input.Problem{Path: at.String(), Object: object, Message: cause}
+}

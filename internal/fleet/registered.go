@@ -1,0 +1,43 @@
+package fleet
+
+import (
+	"fmt"
+	"maps"
+
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// RegisteredLabels returns the labels of a cluster that is joined with some set and labels.
+func RegisteredLabels(set string, own map[string]string) (map[string]string, error) {
+	labels := map[string]string{}
+	maps.Copy(labels, own)
+	if set != "" {
+		if other, has := labels[v1alpha1.LabelClusterSet]; has && other != set {
+			return nil, fmt.Errorf("clusterSet is %q but the label %s is %q; keep one", set, v1alpha1.LabelClusterSet, other)
+		}
+		labels[v1alpha1.LabelClusterSet] = set
+	}
+	if _, has := labels[LabelCredentialType]; has {
+		return nil, fmt.Errorf("the label %s belongs to KubeVela; remove it", LabelCredentialType)
+	}
+	if errs := metavalidation.ValidateLabels(labels, field.NewPath("labels")); len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	return labels, nil
+}
+
+// VClusterRules say where a hub's rules for vClusters differ from the addon's defaults.
+type VClusterRules struct {
+	// AllowedValues is the addon's parameter of that name, or nil for its default.
+	AllowedValues []string `json:"allowedValues,omitzero"`
+	// AddOns are the hub's VClusterAddOns, by name.
+	AddOns map[string]AddOn `json:"addons,omitzero"`
+}
+
+// An AddOn is as much of an entry of the catalogue as a vCluster's choices are checked against.
+type AddOn struct {
+	Requires []string `json:"requires,omitempty"`
+}

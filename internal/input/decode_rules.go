@@ -1,0 +1,200 @@
+package input
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// FieldPath lead into decoded JSON. Each is a key (a string) or an index (an int).
+type FieldPath []any
+
+// From appends the steps to a path, which may be nil.
+func (s FieldPath) From(path *field.Path) *field.Path {
+	for _, step := range s {
+		if key, isKey := step.(string); isKey {
+			path = path.Child(key)
+		} else {
+			path = path.Index(step.(int))
+		}
+	}
+	return path
+}
+
+func (s FieldPath) String() string { return s.From(nil).String() }
+
+// Keys returns the steps without their indexes.
+func (s FieldPath) Keys() []string {
+	var keys []string
+	for _, step := range s {
+		if key, isKey := step.(string); isKey {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// In returns what the steps lead to in a value.
+func (s FieldPath) In(value any) (any, bool) {
+	for _, step := range s {
+		found := false
+		switch step := step.(type) {
+		case string:
+			fields, _ := value.(map[string]any)
+			value, found = fields[step]
+		case int:
+			if list, _ := value.([]any); step < len(list) {
+				value, found = list[step], true
+			}
+		}
+		if !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// A FieldError is a place where a value does not fit its type.
+type FieldError struct {
+	Steps   FieldPath
+	Message string
+	// Unknown is set if the flaw is a field that the type lacks.
+	Unknown bool
+}
+
+func (f FieldError) String() string {
+	if len(f.Steps) == 0 {
+		return f.Message
+	}
+	return f.Steps.String() + ": " + f.Message
+}
+
+// NewFieldError returns one flaw.
+func NewFieldError(at FieldPath, format string, args ...any) []FieldError {
+	return []FieldError{{Steps: at, Message: fmt.Sprintf(format, args...)}}
+}
+
+// Validator say what Go types do not.
+type Validator struct {
+	// Fields are those that a struct lacks, or has with another type.
+	Fields map[reflect.Type]map[string]reflect.Type
+	// Values judge a value further, once it fits its type.
+	Values map[reflect.Type]func(value any) []FieldError
+}
+
+// Check returns, in order, where value does not fit type t. Paths are built on
+// the way back, so a value that fits costs next to no allocation.
+func (r Validator) Check(value any, t reflect.Type) []FieldError {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if value == nil || t.Kind() == reflect.Interface {
+		return nil
+	}
+	flaws := r.checkType(value, t)
+	if judge := r.Values[t]; judge != nil && len(flaws) == 0 {
+		return judge(value)
+	}
+	return flaws
+}
+
+func (r Validator) checkType(value any, t reflect.Type) []FieldError {
+	if HasOwnSyntax(t) {
+		return checkByDecoding(value, t)
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		if t.Kind() == reflect.Struct || t.Kind() == reflect.Map {
+			return r.checkMap(v, t)
+		}
+	case []any:
+		if t.Kind() == reflect.Slice {
+			var flaws []FieldError
+			for i, item := range v {
+				flaws = append(flaws, under(i, r.Check(item, t.Elem()))...)
+			}
+			return flaws
+		}
+	default:
+		if scalarFits(v, t) {
+			return nil
+		}
+	}
+	return NewFieldError(nil, "%s", mismatch(value, t))
+}
+
+func under[T string | int](step T, flaws []FieldError) []FieldError {
+	for i := range flaws {
+		flaws[i].Steps = append(FieldPath{step}, flaws[i].Steps...)
+	}
+	return flaws
+}
+
+func (r Validator) checkMap(value map[string]any, t reflect.Type) []FieldError {
+	var flaws []FieldError
+	var own, added map[string]reflect.Type
+	if t.Kind() == reflect.Struct {
+		own, added = FieldsOf(t), r.Fields[t]
+	}
+	for key, item := range value {
+		itemType := own[key]
+		if t.Kind() == reflect.Map {
+			itemType = t.Elem()
+		} else if newer := added[key]; newer != nil {
+			itemType = newer
+		}
+		if itemType != nil {
+			flaws = append(flaws, under(key, r.Check(item, itemType))...)
+			continue
+		}
+		hint := Suggest(key, slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(added)))
+		flaws = append(flaws, FieldError{Steps: FieldPath{key}, Message: fmt.Sprintf("unknown field %q%s", key, hint), Unknown: true})
+	}
+	slices.SortStableFunc(flaws, func(a, b FieldError) int { return strings.Compare(a.Steps[0].(string), b.Steps[0].(string)) })
+	return flaws
+}
+
+// checkByDecoding is for types with a syntax of their own, such as durations.
+func checkByDecoding(value any, t reflect.Type) []FieldError {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(data, reflect.New(t).Interface())
+	}
+	switch {
+	case err == nil:
+		return nil
+	case t == reflect.TypeFor[[]byte]():
+		// The value is left out, since it may be a Secret's.
+		return NewFieldError(nil, "expected text in base64; encode it, or use a Secret's stringData")
+	case syntaxes[t] != "":
+		return NewFieldError(nil, "expected %s, found %s", syntaxes[t], describe(value))
+	}
+	return NewFieldError(nil, "%s is not valid here: %v", describe(value), err)
+}
+
+var ownSyntaxCache sync.Map
+
+// HasOwnSyntax reports whether a type is not written as its Go kind would be, as a duration is not.
+func HasOwnSyntax(t reflect.Type) bool {
+	has, known := ownSyntaxCache.Load(t)
+	if !known {
+		has = t == reflect.TypeFor[[]byte]() || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
+		ownSyntaxCache.Store(t, has)
+	}
+	return has.(bool)
+}
+
+var syntaxes = map[reflect.Type]string{
+	reflect.TypeFor[metav1.Duration]():    "a duration such as 90s or 10m",
+	reflect.TypeFor[resource.Quantity]():  "a quantity such as 500m or 128Mi",
+	reflect.TypeFor[intstr.IntOrString](): "a whole number or a string",
+}

@@ -1,0 +1,105 @@
+package redact
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// In returns a copy of decoded JSON with its strings and numbers passed
+// through a function that masks, and whether that masked anything.
+func In(value any, mask func(string) string) (concealed any, found bool) {
+	within := func(part any) any {
+		part, masked := In(part, mask)
+		found = found || masked
+		return part
+	}
+	switch v := value.(type) {
+	case string:
+		masked := mask(v)
+		return masked, masked != v
+	case int64:
+		if text := strconv.FormatInt(v, 10); mask(text) != text {
+			return Masked, true
+		}
+	case float64:
+		if text := strconv.FormatFloat(v, 'f', -1, 64); mask(text) != text {
+			return Masked, true
+		}
+	case map[string]any:
+		fields := make(map[string]any, len(v))
+		for key, field := range v {
+			// Everyone knows v1, so masking it would only tell that a Secret has that value.
+			if fields[key] = field; key != "apiVersion" {
+				fields[key] = within(field)
+			}
+		}
+		return fields, found
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = within(item)
+		}
+		return items, found
+	}
+	return value, false
+}
+
+// Within returns a masker of only those texts that are in some decoded JSON.
+func (m Masker) Within(value any) Masker {
+	if len(m) == 0 {
+		return nil
+	}
+	var found Masker
+	In(value, func(text string) string {
+		for _, secret := range m {
+			if maskOne(text, secret) != text {
+				found = append(found, secret)
+			}
+		}
+		return text
+	})
+	return Join(found)
+}
+
+// Like returns decoded JSON masked as another version of it is, wherever the two differ
+// in nothing but what that has masked, and whether there is any such place.
+func Like(value, concealed any) (like any, found bool) {
+	within := func(part, other any) any {
+		part, masked := Like(part, other)
+		found = found || masked
+		return part
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		fields, others := maps.Clone(v), as[map[string]any](concealed)
+		for key, field := range v {
+			fields[key] = within(field, others[key])
+		}
+		return fields, found
+	case []any:
+		items, others := slices.Clone(v), as[[]any](concealed)
+		for i := range min(len(items), len(others)) {
+			items[i] = within(items[i], others[i])
+		}
+		return items, found
+	}
+	if text := as[string](concealed); text == Masked || strings.Contains(text, Masked) && fits(as[string](value), text) {
+		return text, true
+	}
+	return value, false
+}
+
+func fits(text, concealed string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(concealed), regexp.QuoteMeta(Masked), ".+")
+	matches, _ := regexp.MatchString("(?s)^"+pattern+"$", text) // A text too large to be a pattern counts as changed.
+	return matches
+}
+
+// as returns the zero value for a value of another type.
+func as[T any](value any) T {
+	typed, _ := value.(T)
+	return typed
+}

@@ -1,0 +1,39 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Nearest returns the valid word that word is most likely a slip for, if any.
+func Nearest(word string, valid []string) string {
+	nearest, distance := "", max(2, len(word)/3)+1
+	for _, candidate := range slices.Sorted(slices.Values(valid)) {
+		if d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil); d < distance {
+			nearest, distance = candidate, d
+		}
+	}
+	return nearest
+}
+
+// Suggest ends a message about an unknown word with its cure: the nearest
+// valid word, or else some of the valid ones.
+func Suggest(word string, valid []string) string {
+	if nearest := Nearest(word, valid); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	const listed = 8
+	switch valid = slices.Compact(slices.Sorted(slices.Values(valid))); {
+	case len(valid) == 0:
+		return ""
+	case len(valid) > listed:
+		return "; choose from " + SomeNames(valid)
+	}
+	return "; choose from " + strings.Join(valid, ", ")
+}
+
+// QuoteIt ends a message about a number or boolean that should have been text.
+const QuoteIt = "; put the value in quotes, or YAML does not read it as text"

@@ -1,0 +1,138 @@
+// Package yamlfile reads users' YAML and JSON files, and remembers the line of
+// every field so that problems can name it. It also writes YAML.
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	kyaml "sigs.k8s.io/yaml"
+)
+
+// A Document is one non-empty document of a file.
+type Document struct {
+	metav1.TypeMeta
+	// JSON is the document as kubectl and vela would send it.
+	JSON []byte
+
+	file string
+	root *yaml.Node
+
+	included []inclusion
+}
+
+// ReadYAMLLimited reads all of a file, unless it is larger than MaxSize.
+func ReadYAMLLimited(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("larger than the limit of %d MiB; split it", MaxSize>>20)
+	}
+	return data, err
+}
+
+// ReadYAML splits a file into documents. Errors call the file by name.
+func ReadYAML(name string, r io.Reader) ([]Document, error) {
+	data, err := ReadYAMLLimited(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var documents []Document
+	var spent budget
+	for decoder := yaml.NewDecoder(bytes.NewReader(Normalised(data))); ; {
+		var node yaml.Node
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w%s", name, err, SyntaxHint(data))
+		}
+		doc := Document{file: name, root: node.Content[0]}
+		if doc.root.Tag == "!!null" {
+			continue
+		}
+		if err := spent.spend(doc.root, 0, nil); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if err := doc.convert(); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		documents = append(documents, doc)
+	}
+}
+
+func (d *Document) convert() error {
+	if d.root.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: a document must be a map of fields", d.root.Line)
+	}
+	if err := joined(duplicateKeys(d.root)); err != nil {
+		return err
+	}
+	// Kubernetes' tools read YAML 1.1, where no is false. Only their own
+	// converter is sure to give the values that the hub will get.
+	restyle(d.root)
+	text, err := yaml.Marshal(d.root)
+	if err != nil {
+		return err
+	}
+	if d.JSON, err = kyaml.YAMLToJSON(text); err != nil {
+		return fmt.Errorf("document at line %d: %w", d.root.Line, err)
+	}
+	if err := kjson.Unmarshal(d.JSON, &d.TypeMeta); err != nil {
+		return fmt.Errorf("line %d: apiVersion and kind must be strings", d.root.Line)
+	}
+	// Other objects in the file are not ours to judge.
+	if d.APIVersion == "" || strings.Contains(d.APIVersion, ".oam.dev/") || strings.Contains(d.APIVersion, ".open-cluster-management.io/") {
+		return joined(silentChanges(d.root))
+	}
+	return nil
+}
+
+func joined(mistakes []string) error {
+	const shown = 10
+	if len(mistakes) > shown {
+		mistakes = append(mistakes[:shown], fmt.Sprintf("and %d more", len(mistakes)-shown))
+	}
+	if len(mistakes) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(mistakes, "; "))
+}
+
+// restyle makes a node safe to write out again. The encoder changes some values
+// in their own style: it adds lines to folded text, and writes {a: } as {a: ""}.
+func restyle(node *yaml.Node) {
+	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
+	node.Style &^= yaml.FlowStyle
+	if node.Style&^yaml.TaggedStyle != 0 {
+		node.Style = node.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		restyle(child)
+	}
+}
+
+var invisibleMistakes = []struct {
+	pattern *regexp.Regexp
+	hint    string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^[ \t]*//`), "is a comment that neither JSON nor YAML has; remove it"},
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "has a no-break space; use an ordinary one"},
+}
+
+// SyntaxHint names a likely cause of a syntax error that the parser's words hide.
+func SyntaxHint(data []byte) string {
+	for _, mistake := range invisibleMistakes {
+		if at := mistake.pattern.FindIndex(data); at != nil {
+			return fmt.Sprintf("; note that line %d %s", 1+bytes.Count(data[:at[0]], []byte("\n")), mistake.hint)
+		}
+	}
+	return ""
+}

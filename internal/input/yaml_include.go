@@ -1,0 +1,29 @@
+package input
+
+import (
+	"slices"
+	"strings"
+)
+
+// An inclusion is a field whose value is written in another document.
+type inclusion struct {
+	path     string
+	from     Document
+	fromPath string
+}
+
+// Including returns the document with the positions under path being those under
+// fromPath in another document. An empty fromPath is all of that.
+func (d Document) Including(path string, from Document, fromPath string) Document {
+	d.included = append(slices.Clip(d.included), inclusion{path, from, fromPath})
+	return d
+}
+
+func (d Document) includedPosition(path string) (Position, bool) {
+	for _, in := range d.included {
+		if rest, found := strings.CutPrefix(path, in.path); found {
+			return in.from.Position(strings.TrimPrefix(in.fromPath+rest, ".")), true
+		}
+	}
+	return Position{}, false
+}

@@ -1,0 +1,112 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A Position is a line of a file.
+type Position struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// String has the form that editors jump to.
+func (p Position) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// A FileProblem is a mistake on a known line.
+type FileProblem struct {
+	Position
+	Problem
+}
+
+// FileProblems is an error with one problem to a line.
+type FileProblems []FileProblem
+
+func (ps FileProblems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.Position.String() + ": " + p.Problem.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// OrNil returns the problems as an error, if there are any.
+func (ps FileProblems) OrNil() error {
+	if len(ps) == 0 {
+		return nil
+	}
+	return ps
+}
+
+// Locate finds the line of each problem, and orders them by it.
+func (d Document) Locate(problems Problems) FileProblems {
+	var located FileProblems
+	for _, p := range problems {
+		// A message can name only the value that was read, such as 1.1 for 1.10.
+		if at := find(d.root, "."+p.Path); strings.HasSuffix(p.Message, QuoteIt) && at.value != nil {
+			if read := misreading(at.value); read != "" {
+				p.Message += fmt.Sprintf(": %s becomes %s", at.value.Value, read)
+			}
+		}
+		located = append(located, FileProblem{d.Position(p.Path), p})
+	}
+	slices.SortStableFunc(located, func(a, b FileProblem) int { return cmp.Compare(a.Line, b.Line) })
+	return located
+}
+
+// Position returns where the field at path is written. For a field that is
+// missing, that is where its nearest parent is.
+func (d Document) Position(path string) Position {
+	if at, found := d.includedPosition(path); found {
+		return at
+	}
+	return Position{File: d.file, Line: cmp.Or(find(d.root, "."+path).line, d.root.Line)}
+}
+
+// A place is where a field is written, and its value.
+type place struct {
+	line  int
+	value *yaml.Node
+}
+
+// find follows a path such as ".spec.policies[1]" as far as it leads. It
+// returns no place if not even the first step exists.
+func find(node *yaml.Node, path string) place {
+	switch node = resolved(node); node.Kind {
+	case yaml.SequenceNode:
+		for i, item := range node.Content {
+			if rest, ok := strings.CutPrefix(path, fmt.Sprintf("[%d]", i)); ok {
+				return cmp.Or(find(item, rest), place{item.Line, resolved(item)})
+			}
+		}
+	case yaml.MappingNode:
+		return findInMap(node, path)
+	}
+	return place{}
+}
+
+func findInMap(node *yaml.Node, path string) place {
+	var merged []*yaml.Node
+	found, longest := place{}, -1
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if key.Tag == "!!merge" {
+			merged = append(append(merged, value), value.Content...)
+			continue
+		}
+		// Keys may hold dots, so the longest one that fits is the one meant.
+		rest, ok := strings.CutPrefix(path, "."+key.Value)
+		if ok && len(key.Value) > longest && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			found, longest = cmp.Or(find(value, rest), place{key.Line, resolved(value)}), len(key.Value)
+		}
+	}
+	for _, source := range merged {
+		found = cmp.Or(found, find(source, path))
+	}
+	return found
+}

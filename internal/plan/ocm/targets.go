@@ -1,0 +1,201 @@
+package ocm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+const (
+	// globalSet is the set to which every managed cluster belongs.
+	globalSet = "global"
+
+	kindPlacement = "Placement"
+	kindBinding   = "ManagedClusterSetBinding"
+	kindDecision  = "PlacementDecision"
+	kindCluster   = "ManagedCluster"
+
+	labelPlacement        = "cluster.open-cluster-management.io/placement"
+	annotationUnscheduled = "cluster.open-cluster-management.io/experimental-scheduling-disable"
+)
+
+var everyCluster = &metav1.LabelSelector{}
+
+// targets are the clusters of one placement. They are never more than the original's, unless guessed.
+type targets struct {
+	topologies []topologyProperties
+	// grouped says whether the original may split them into smaller groups.
+	grouped bool
+	// guessed says that the file does not tell which they are.
+	guessed bool
+}
+
+// targets returns those of the placement that is referred to at a path.
+func (c *converter) targets(name string, at *field.Path) targets {
+	for i, doc := range c.others {
+		if object := neighbour(doc, kindPlacement, c.source.Metadata.Namespace); object != nil && object.GetName() == name {
+			c.read[i] = true
+			groups, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "decisionStrategy")
+			return targets{topologies: c.fromPlacement(doc, object), grouped: groups != nil}
+		}
+	}
+	if decided := c.decided(name, c.source.Metadata.Namespace); len(decided) > 0 {
+		c.warn(c.document, at, "the file has no Placement %q, so the targets are the clusters of its PlacementDecisions, by name", name)
+		return targets{topologies: []topologyProperties{{Clusters: decided}}, grouped: true}
+	}
+	var sets []string
+	for _, entry := range c.source.Spec.Overrides {
+		if !slices.Contains(sets, entry.ClusterSetName) {
+			sets = append(sets, entry.ClusterSetName)
+		}
+	}
+	switch listed := strings.Join(sets, ", "); {
+	case len(sets) == 0:
+		c.refuse(c.document, at, "the file has no Placement for this, and no override names a set, so the targets are unknown; add the Placement to the file")
+	case name == "":
+		c.warn(c.document, at, "no Placement is named, so the targets are the sets that the overrides name (%s); check them", listed)
+	default:
+		c.warn(c.document, at, "the file has no Placement %q, so the step has enable: false, and its targets are a guess: the sets that the overrides name (%s); "+
+			"check them and remove that line, or add the Placement to the file", name, listed)
+	}
+	return targets{topologies: []topologyProperties{inSets(sets, nil)}, grouped: true, guessed: name != ""}
+}
+
+// neighbour returns a document if it is of a kind, and is not known to be in another namespace.
+func neighbour(doc input.Document, kind, namespace string) *unstructured.Unstructured {
+	var object unstructured.Unstructured
+	if doc.Kind != kind || kjson.Unmarshal(doc.JSON, &object.Object) != nil {
+		return nil
+	}
+	if theirs := object.GetNamespace(); namespace != "" && theirs != "" && namespace != theirs {
+		return nil
+	}
+	input.DropNulls(object.Object)
+	return &object
+}
+
+// fromPlacement returns a topology for each predicate, since a cluster needs to meet only one.
+func (c *converter) fromPlacement(doc input.Document, object *unstructured.Unstructured) []topologyProperties {
+	var p placement
+	c.decode(doc, &p)
+	namespace := cmp.Or(object.GetNamespace(), c.source.Metadata.Namespace)
+	sets, obstacles := c.eligibleSets(p.Spec.ClusterSets, namespace)
+	if _, off := object.GetAnnotations()[annotationUnscheduled]; off {
+		obstacles = append(obstacles, input.ProblemAt(field.NewPath("metadata", "annotations"), "another scheduler chooses this Placement's clusters"))
+	}
+	if obstacles = append(obstacles, p.narrowings()...); len(obstacles) > 0 {
+		return c.fromDecisions(doc, p.Metadata.Name, namespace, obstacles)
+	}
+	var topologies []topologyProperties
+	for i, predicate := range p.Spec.Predicates {
+		at := specPath.Child("predicates").Index(i)
+		if predicate == nil {
+			c.refuse(doc, at, "this predicate has no value; fill it in, or remove it")
+			continue
+		}
+		selector := predicate.Required.LabelSelector
+		_, problems := fleet.ParseSelector(selector, at.Child("requiredClusterSelector", "labelSelector"))
+		c.errors = append(c.errors, doc.Locate(problems)...)
+		topologies = append(topologies, inSets(sets, selector))
+	}
+	if len(topologies) == 0 {
+		topologies = append(topologies, inSets(sets, nil))
+	}
+	tainted := c.tainted(p.Spec.Tolerations)
+	for i := range topologies {
+		topologies[i].Exclude, topologies[i].AllowEmpty = tainted, true // A Placement may select nothing.
+	}
+	return topologies
+}
+
+// narrowings returns the ways in which a Placement leaves clusters out that no topology has.
+func (p placement) narrowings() input.Problems {
+	var found input.Problems
+	note := func(is bool, at *field.Path, what string) {
+		if is {
+			found = append(found, input.ProblemAt(at, "a topology has no %s, and would select more clusters without it; narrow the Placement with labels instead", what))
+		}
+	}
+	note(p.Spec.NumberOfClusters != nil, specPath.Child("numberOfClusters"), "numberOfClusters")
+	for i, predicate := range p.Spec.Predicates {
+		if at := specPath.Child("predicates").Index(i).Child("requiredClusterSelector"); predicate != nil {
+			note(len(predicate.Required.ClaimSelector.Expressions) > 0, at.Child("claimSelector"), "claimSelector")
+			note(len(predicate.Required.CELSelector.Expressions) > 0, at.Child("celSelector"), "celSelector")
+		}
+	}
+	for i, constraint := range p.Spec.SpreadPolicy.Constraints {
+		note(constraint["whenUnsatisfiable"] == "DoNotSchedule", specPath.Child("spreadPolicy", "spreadConstraints").Index(i), "spread constraint")
+	}
+	return found
+}
+
+// eligibleSets returns those of the listed sets that are bound to a namespace, or all that are if none is
+// listed. A file with no binding at all says nothing about them, and then the list is taken at its word.
+func (c *converter) eligibleSets(listed []string, namespace string) ([]string, input.Problems) {
+	if !slices.ContainsFunc(c.others, func(doc input.Document) bool { return doc.Kind == kindBinding }) {
+		if len(listed) == 0 {
+			return nil, input.Problems{input.ProblemAt(specPath, "the Placement lists no clusterSets, so it selects from those that are bound to its namespace; add the ManagedClusterSetBindings to the file")}
+		}
+		return listed, nil
+	}
+	var bound []string
+	for _, doc := range c.others {
+		var binding setBinding
+		if neighbour(doc, kindBinding, namespace) != nil && c.decodePart(doc, &binding) {
+			bound = append(bound, binding.Spec.ClusterSet)
+		}
+	}
+	if len(listed) > 0 {
+		bound = slices.DeleteFunc(slices.Clone(listed), func(set string) bool { return !slices.Contains(bound, set) })
+	}
+	if len(bound) == 0 {
+		return nil, input.Problems{input.ProblemAt(specPath.Child("clusterSets"), "none of the Placement's sets is bound to its namespace, so it selects no cluster; add their ManagedClusterSetBindings to the file")}
+	}
+	return bound, nil
+}
+
+// fromDecisions names the clusters that a Placement has chosen, where no topology can choose as it does.
+func (c *converter) fromDecisions(doc input.Document, name, namespace string, obstacles input.Problems) []topologyProperties {
+	decided := c.decided(name, namespace)
+	if len(decided) > 0 {
+		c.warn(doc, specPath, "no topology can choose as this Placement does, so the targets are the clusters of its PlacementDecisions, by name")
+		return []topologyProperties{{Clusters: decided}}
+	}
+	for i := range obstacles {
+		obstacles[i].Message += ", or add its PlacementDecisions to the file"
+	}
+	c.errors = append(c.errors, doc.Locate(obstacles)...)
+	return nil
+}
+
+func (c *converter) decided(placement, namespace string) []string {
+	var names []string
+	for _, doc := range c.others {
+		var decision placementDecision
+		if object := neighbour(doc, kindDecision, namespace); object != nil && placement != "" && object.GetLabels()[labelPlacement] == placement && c.decodePart(doc, &decision) {
+			for _, d := range decision.Status.Decisions {
+				names = append(names, d.ClusterName)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func inSets(sets []string, selector *metav1.LabelSelector) topologyProperties {
+	if slices.Contains(sets, globalSet) {
+		sets = nil
+	}
+	if len(sets) == 0 && selector == nil {
+		selector = everyCluster
+	}
+	return topologyProperties{ClusterSets: sets, ClusterSelector: selector}
+}

@@ -1,0 +1,75 @@
+package override
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+// check finds the mistakes in a componentOverrides item that need neither a cluster nor a definition to see.
+func (c ComponentOverride) check(components []string, path *field.Path) input.Problems {
+	problems := checkComponent(c.Component, components, path.Child("component"))
+	if c.Component == "" {
+		problems = input.Problems{input.ProblemAt(path, "names no component; set component")}
+	}
+	if len(c.Properties)+len(c.Traits) == 0 {
+		problems = append(problems, input.ProblemAt(path, "changes nothing; set properties or traits"))
+	}
+	for i, trait := range c.Traits {
+		switch at := path.Child("traits").Index(i); {
+		case trait.Type == "":
+			problems = append(problems, input.ProblemAt(at, "the trait has no type; set one"))
+		case trait.Disable && len(trait.Properties) > 0:
+			problems = append(problems, input.ProblemAt(at, "trait %s is disabled, so its properties would be ignored; remove them, or remove disable", trait.Type))
+		}
+	}
+	problems = append(problems, checkKeys(Component{Properties: c.Properties, Traits: c.Traits}.nodes(path))...)
+
+	syntaxOnly := substitution{anyLabel: true}
+	syntaxOnly.componentOverride(c, path)
+	return append(problems, syntaxOnly.problems...)
+}
+
+// checkKeys refuses the keys that would end in the properties, though they are meant for us.
+func checkKeys(nodes []node) input.Problems {
+	var problems input.Problems
+	for _, n := range nodes {
+		if _, err := parsePlaceholder(firstPlaceholder(n.name)); err == nil {
+			problems = append(problems, input.ProblemAt(n.path, "placeholders are replaced in values, and not in keys; write the key out"))
+		}
+		if n.name == removalKey && (n.value != "delete" || !n.inNamedItem) {
+			problems = append(problems, input.ProblemAt(n.path,
+				"in componentOverrides, $patch can only be delete, in a list whose items all have a name; to delete anything else, set it to null"))
+		}
+	}
+	return problems
+}
+
+// Placeholders returns a problem for each value of a component, which is at path, that has a placeholder.
+// The message is the placeholder, and the caller says what is wrong with it there.
+func (c Component) Placeholders(path *field.Path) input.Problems {
+	var problems input.Problems
+	for _, n := range c.nodes(path) {
+		text, _ := n.value.(string)
+		if found := firstPlaceholder(text); found != "" {
+			if _, err := parsePlaceholder(found); err != nil {
+				found = beginning(found)
+			}
+			problems = append(problems, input.ProblemAt(n.path, "%s", found))
+		}
+	}
+	return problems
+}
+
+// Unescaped returns a component that has no Placeholders, with the text that its escapes stand for.
+func (c Component) Unescaped() Component {
+	var s substitution
+	plain := s.componentOverride(ComponentOverride{Properties: c.Properties, Traits: c.Traits}, nil)
+	c.Properties, c.Traits = plain.Properties, plain.Traits
+	return c
+}
+
+// MentionsCluster reports whether some properties, as JSON, may have a placeholder or an escape.
+func MentionsCluster(properties []byte) bool { return strings.Contains(string(properties), opening) }

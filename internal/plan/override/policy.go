@@ -1,0 +1,160 @@
+package override
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+// A Policy is a clusterset-override policy that is sound as far as can be
+// told without a cluster.
+type Policy struct {
+	name    string
+	entries []*entry
+}
+
+type entry struct {
+	Entry
+	path     *field.Path
+	selector labels.Selector
+	// lineage is what the entry extends, each once, and then the entry itself.
+	lineage []*entry
+}
+
+func (e *entry) isFragment() bool { return e.ClusterSetName == "" && e.ClusterSelector == nil }
+
+func (e *entry) appliesTo(c fleet.Cluster) bool {
+	return !e.isFragment() && (e.ClusterSetName == "" || c.In(e.ClusterSetName)) && e.selector.Matches(labels.Set(c.Labels))
+}
+
+// Parse reads a policy's properties, which are found at path. Components are
+// the names that the policy may mention.
+func Parse(name string, properties []byte, path *field.Path, components []string) (Policy, input.Problems) {
+	var spec Spec
+	if problems := input.Decode(properties, &spec, path); len(problems) > 0 {
+		return Policy{}, problems.InPolicy(name)
+	}
+	var problems input.Problems
+	policy := Policy{name: name}
+	named := map[string]*entry{}
+	for i, written := range spec.ClusterSetOverrides {
+		e := &entry{Entry: written, path: path.Child("clusterSetOverrides").Index(i), selector: labels.Everything()}
+		policy.entries = append(policy.entries, e)
+		found := e.check(components)
+		if named[e.Name] != nil {
+			found = append(found, input.ProblemAt(e.path.Child("name"), "two entries are named %q; rename one", e.Name))
+		} else if e.Name != "" {
+			named[e.Name] = e
+		}
+		for _, p := range found {
+			p.Set = e.ClusterSetName
+			problems = append(problems, p)
+		}
+	}
+	for _, e := range policy.entries {
+		problems = append(problems, e.traceLineage(named, nil)...)
+	}
+	return policy, problems.InPolicy(name)
+}
+
+// traceLineage fills in e.lineage. Trail is the entries that led here.
+func (e *entry) traceLineage(named map[string]*entry, trail []string) input.Problems {
+	if e.lineage != nil {
+		return nil
+	}
+	var problems input.Problems
+	var lineage []*entry
+	trail = append(trail, e.Name)
+	for i, name := range e.Extends {
+		at, parent := e.path.Child("extends").Index(i), named[name]
+		if parent == nil {
+			problems = append(problems, input.ProblemAt(at, "no entry of this policy is named %q%s", name, input.Suggest(name, slices.Collect(maps.Keys(named)))))
+			continue
+		}
+		if start := slices.Index(trail, name); start >= 0 {
+			problems = append(problems, input.ProblemAt(at, "extends goes round in a cycle: %s -> %s; remove one link", strings.Join(trail[start:], " -> "), name))
+			continue
+		}
+		problems = append(problems, parent.traceLineage(named, trail)...)
+		for _, ancestor := range parent.lineage {
+			if !slices.Contains(lineage, ancestor) {
+				lineage = append(lineage, ancestor)
+			}
+		}
+	}
+	e.lineage = append(lineage, e)
+	return problems
+}
+
+// CheckSets reports entries for sets that nothing else knows of, which are
+// most likely misspelt. Mentioned are the sets that the topology lists.
+func (p Policy) CheckSets(fleet fleet.Fleet, mentioned []string) input.Problems {
+	var problems input.Problems
+	for _, e := range p.entries {
+		set, at := e.ClusterSetName, e.path.Child("clusterSetName")
+		if err := fleet.SetError(set); err != nil {
+			problems = append(problems, input.ProblemAt(at, "ClusterSet %q has a bad selector; correct it: %v", set, err))
+		}
+		if set != "" && !e.Optional && !fleet.HasSet(set) && !slices.Contains(mentioned, set) {
+			problems = append(problems, input.ProblemAt(at, "set %q has no member and no ClusterSet object, and the entry is not optional%s",
+				set, input.Suggest(set, append(fleet.SetNames(), mentioned...))))
+		}
+	}
+	return problems.InPolicy(p.name)
+}
+
+// Overrides is what applies to one cluster, in order.
+type Overrides struct {
+	cluster  fleet.Cluster
+	excluded []string
+	// components are by the name of the component.
+	components map[string][]ComponentRule
+	rules      []rule
+}
+
+// A rule is one manifestOverrides item, with where it came from.
+type rule struct {
+	*ManifestOverride
+	policy, set string
+	path        *field.Path
+}
+
+// For collects the entries of policies that apply to a cluster.
+func For(cluster fleet.Cluster, policies []Policy) Overrides {
+	o := Overrides{cluster: cluster, components: map[string][]ComponentRule{}}
+	for _, policy := range policies {
+		for _, matched := range policy.entries {
+			if !matched.appliesTo(cluster) {
+				continue
+			}
+			policy.addComponentRules(o.components, matched)
+			for _, e := range matched.lineage {
+				o.excluded = append(o.excluded, e.ExcludeComponents...)
+				for i := range e.ManifestOverrides {
+					o.rules = append(o.rules, rule{&e.ManifestOverrides[i], policy.name, matched.ClusterSetName, e.path.Child("manifestOverrides").Index(i)})
+				}
+			}
+		}
+	}
+	return o
+}
+
+// Excludes reports whether the cluster goes without a component.
+func (o Overrides) Excludes(component string) bool { return slices.Contains(o.excluded, component) }
+
+// Sets names the sets that the policy has entries for.
+func (p Policy) Sets() []string {
+	var sets []string
+	for _, e := range p.entries {
+		if e.ClusterSetName != "" {
+			sets = append(sets, e.ClusterSetName)
+		}
+	}
+	return sets
+}

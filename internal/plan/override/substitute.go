@@ -1,0 +1,195 @@
+package override
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+// A substitution copies overrides, with ${cluster...} replaced in every string value.
+type substitution struct {
+	cluster fleet.Cluster
+	// anyLabel accepts labels that the cluster lacks, for checking syntax alone.
+	anyLabel bool
+	problems input.Problems
+}
+
+func (s *substitution) manifestOverride(m ManifestOverride, path *field.Path) ManifestOverride {
+	id, at := &m.ResourceIdentifier, path.Child("resourceIdentifier")
+	id.Name, id.Namespace = s.text(id.Name, at.Child("name")), s.text(id.Namespace, at.Child("namespace"))
+
+	c, at := &m.Override, path.Child("override")
+	c.ReplaceManifest = s.object(c.ReplaceManifest, at.Child("replaceManifest"))
+	c.MergePatch = s.object(c.MergePatch, at.Child("mergePatch"))
+	c.SpecOverride = slices.Clone(c.SpecOverride)
+	for i, operation := range c.SpecOverride {
+		c.SpecOverride[i] = s.operation(operation, at.Child("specOverride").Index(i))
+	}
+	if meta := c.MetadataOverride; meta != nil {
+		at = at.Child("metadataOverride")
+		c.MetadataOverride = &Metadata{
+			Name:        s.text(meta.Name, at.Child("name")),
+			Namespace:   s.text(meta.Namespace, at.Child("namespace")),
+			Labels:      s.texts(meta.Labels, at.Child("labels")),
+			Annotations: s.texts(meta.Annotations, at.Child("annotations")),
+		}
+	}
+	sortByPath(s.problems)
+	return m
+}
+
+func (s *substitution) componentOverride(c ComponentOverride, path *field.Path) ComponentOverride {
+	c.Properties, c.Traits = s.object(c.Properties, path.Child("properties")), slices.Clone(c.Traits)
+	for i, trait := range c.Traits {
+		c.Traits[i].Properties = s.object(trait.Properties, path.Child("traits").Index(i).Child("properties"))
+	}
+	sortByPath(s.problems)
+	return c
+}
+
+// sortByPath undoes the chance order of a map's keys.
+func sortByPath(problems input.Problems) {
+	slices.SortStableFunc(problems, func(a, b input.Problem) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Resolve returns a value of a sound override with a cluster's values in place of its placeholders.
+func Resolve(value any, cluster fleet.Cluster) any {
+	return (&substitution{cluster: cluster}).value(value, nil)
+}
+
+// operation keeps a JSON Patch's pointers text.
+func (s *substitution) operation(in map[string]any, path *field.Path) map[string]any {
+	out := maps.Clone(in)
+	for key, value := range in {
+		if text, isText := value.(string); isText && key != "value" {
+			out[key] = s.text(text, path.Child(key))
+		} else {
+			out[key] = s.value(value, path.Child(key))
+		}
+	}
+	return out
+}
+
+func (s *substitution) object(in map[string]any, path *field.Path) map[string]any {
+	out := maps.Clone(in)
+	for key, value := range in {
+		out[key] = s.value(value, path.Child(key))
+	}
+	return out
+}
+
+func (s *substitution) value(in any, path *field.Path) any {
+	switch v := in.(type) {
+	case string:
+		return s.typed(v, path)
+	case map[string]any:
+		return s.object(v, path)
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = s.value(item, path.Index(i))
+		}
+		return out
+	}
+	return in
+}
+
+func (s *substitution) texts(in map[string]*string, path *field.Path) map[string]*string {
+	out := maps.Clone(in)
+	for key, value := range in {
+		if value != nil {
+			out[key] = new(s.text(*value, path.Child(key)))
+		}
+	}
+	return out
+}
+
+// typed is text, but a value that is exactly one placeholder may be a number or a boolean.
+func (s *substitution) typed(in string, path *field.Path) any {
+	if strings.HasPrefix(in, opening) && placeholderText.FindString(in) == in {
+		if p, err := parsePlaceholder(in); err == nil && p.kind != "" {
+			return s.converted(p, path)
+		}
+	}
+	return s.text(in, path)
+}
+
+func (s *substitution) converted(p placeholder, path *field.Path) any {
+	text, found := s.lookUp(p, path)
+	if !found || s.anyLabel {
+		return p.written
+	}
+	value, err := convert(text, p.kind)
+	if err != nil {
+		s.problems = append(s.problems, input.ProblemAt(path, "%s: %v; correct the cluster's label, or remove | %s", p.written, err, p.kind))
+	}
+	return value
+}
+
+func (s *substitution) text(in string, path *field.Path) string {
+	if !strings.Contains(in, opening) {
+		return in
+	}
+	return placeholderText.ReplaceAllStringFunc(in, func(match string) string {
+		if match == escape {
+			return opening
+		}
+		p, err := parsePlaceholder(match)
+		if err == nil && p.kind != "" {
+			err = fmt.Errorf("%s gives no text, and text is needed here; remove | %s, or make it the whole value of a field that takes a %[2]s", match, p.kind)
+		}
+		if err != nil {
+			s.problems = append(s.problems, input.ProblemAt(path, "%v", err))
+			return match
+		}
+		value, _ := s.lookUp(p, path)
+		return value
+	})
+}
+
+func (s *substitution) lookUp(p placeholder, path *field.Path) (string, bool) {
+	if p.label == "" {
+		return s.cluster.Name, true
+	}
+	if value, found := s.cluster.Labels[p.label]; found {
+		return value, true
+	}
+	if p.fallback != nil {
+		return *p.fallback, true
+	}
+	if !s.anyLabel {
+		s.problems = append(s.problems, input.ProblemAt(path, "%s: the cluster has no label %q%s", p.written, p.label, s.labelCure(p.label)))
+	}
+	return "", false
+}
+
+// TypeCure returns the ending for a problem that an override has caused with a label's text where a number or a boolean belongs, or else "".
+func (o Overrides) TypeCure(p input.Problem) string {
+	for _, value := range o.cluster.Labels {
+		if p.Policy == "" || !strings.HasSuffix(p.Message, "found the string "+strconv.Quote(value)) {
+			continue
+		}
+		for _, kind := range []string{kindNumber, kindBool} {
+			if _, err := convert(value, kind); err == nil {
+				return fmt.Sprintf("; to use a label as a %[1]s, write ${cluster.labels.KEY | %[1]s}", kind)
+			}
+		}
+	}
+	return ""
+}
+
+// labelCure names only a near miss. Listing all of a cluster's labels would
+// make one mistake read differently on every cluster.
+func (s *substitution) labelCure(key string) string {
+	if near := input.Nearest(key, slices.Collect(maps.Keys(s.cluster.Labels))); near != "" {
+		return input.Suggest(key, []string{near})
+	}
+	return "; label it, or narrow the entry with clusterSelector"
+}

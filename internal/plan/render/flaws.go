@@ -1,0 +1,90 @@
+package render
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"github.com/kubevela/workflow/pkg/cue/model"
+	"github.com/oam-dev/kubevela/pkg/appfile"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate"
+)
+
+// Flaws returns what is invalid in one of the component's rendered objects.
+// Each is checked once, however many clusters share it.
+func (c *Component) Flaws(rendered *unstructured.Unstructured, options validate.Options) []input.FieldError {
+	last, has := c.flaws[rendered]
+	if !has || last.options != options {
+		last = checked{options, validate.Check(rendered, options)}
+		c.flaws[rendered] = last
+	}
+	return last.flaws
+}
+
+// checked is the last verdict on a rendered object.
+type checked struct {
+	options validate.Options
+	flaws   []input.FieldError
+}
+
+// checkMetadataTypes looks at what the templates gave, for KubeVela silently
+// drops all of an object's labels or annotations if one is not a string.
+func (c *Component) checkMetadataTypes(parsed *appfile.Component) input.Problems {
+	if parsed.Ctx == nil {
+		return nil
+	}
+	workload, others := parsed.Ctx.Output()
+	instances := []model.Instance{workload}
+	for _, other := range others {
+		instances = append(instances, other.Ins)
+	}
+	var problems input.Problems
+	for _, instance := range instances {
+		for _, name := range []string{"labels", "annotations"} {
+			var values any
+			data, err := instance.Value().LookupPath(cue.MakePath(cue.Str("metadata"), cue.Str(name))).MarshalJSON()
+			if err != nil || kjson.Unmarshal(data, &values) != nil {
+				continue
+			}
+			for _, flaw := range (input.Validator{}).Check(values, reflect.TypeFor[map[string]string]()) {
+				value, _ := flaw.Steps.In(values)
+				steps := append(input.FieldPath{"metadata", name}, flaw.Steps...)
+				at := c.Source(steps, value)
+				if at == nil {
+					at = input.FieldPath{"type"}
+				}
+				problems = append(problems, input.ProblemAt(at.From(nil), "%s: %s", steps, flaw.Message))
+			}
+		}
+	}
+	return problems
+}
+
+// baseName is a definition's name without its version.
+func baseName(name string) string {
+	base, _, _ := strings.Cut(name, "@")
+	return base
+}
+
+// Source returns the steps from the component to the property that a rendered
+// field most likely came from: one with its key and value, and as much of its
+// path as any. It returns nil if there is none.
+func (c *Component) Source(rendered input.FieldPath, value any) input.FieldPath {
+	var best input.FieldPath
+	longest := 0
+	walkProperties(c.Spec, func(at input.FieldPath, written any) {
+		shared := 0
+		for shared < min(len(at), len(rendered)) && at[len(at)-1-shared] == rendered[len(rendered)-1-shared] {
+			shared++
+		}
+		if shared > longest && reflect.DeepEqual(written, value) {
+			best, longest = slices.Clone(at), shared
+		}
+	})
+	return best
+}

@@ -1,0 +1,98 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/oam-dev/kubevela/pkg/appfile"
+	"github.com/oam-dev/kubevela/pkg/cue/definition/health"
+
+	"github.com/flotilla-oam/flotilla/internal/plan/helm"
+	"github.com/flotilla-oam/flotilla/internal/plan/render/worker"
+)
+
+// A HealthCheck is what a definition says about the health of its live objects, in CUE.
+type HealthCheck struct {
+	// Trait is the type of the trait that it is for, or empty for the component itself.
+	Trait   string `json:"trait,omitempty"`
+	Policy  string `json:"policy,omitempty"`
+	Message string `json:"message,omitempty"`
+	Details string `json:"details,omitempty"`
+	// Parameter has the properties, if the check reads them. Otherwise a change to
+	// them would count as a change to clusters whose objects stay the same.
+	Parameter map[string]any `json:"parameter,omitempty"`
+	// Criterion is set, and nothing else, for an entry of a chart's healthStatus.
+	Criterion *helm.HealthCriterion `json:"criterion,omitempty"`
+}
+
+func healthChecks(parsed *appfile.Component) []HealthCheck {
+	var checks []HealthCheck
+	add := func(trait string, template *appfile.Template, parameter map[string]any) {
+		request := template.AsStatusRequest(nil)
+		check, text := HealthCheck{Trait: trait, Policy: request.Health, Message: request.Custom, Details: request.Details}, request.Health+request.Custom+request.Details
+		if strings.Contains(text, "parameter") {
+			check.Parameter = parameter
+		}
+		if strings.TrimSpace(text) != "" {
+			checks = append(checks, check)
+		}
+	}
+	add("", parsed.FullTemplate, parsed.Params)
+	for _, trait := range parsed.Traits {
+		add(trait.Name, trait.FullTemplate, trait.Params)
+	}
+	return checks
+}
+
+// HealthContext is what a HealthCheck can read, under KubeVela's names.
+type HealthContext struct {
+	Component   string `json:"name"`
+	Application string `json:"appName"`
+	Revision    string `json:"appRevision"`
+	// Output is the live workload, and Outputs the other live objects by their keys.
+	Output  map[string]any            `json:"output,omitempty"`
+	Outputs map[string]map[string]any `json:"outputs,omitempty"`
+}
+
+// Health is the result of a HealthCheck.
+type Health struct {
+	Healthy      bool
+	Message, URL string
+}
+
+type healthJob struct {
+	Check   HealthCheck
+	Context json.RawMessage
+}
+
+// Evaluate runs the check. It is the user's CUE, so it has the limits of rendering.
+func (c HealthCheck) Evaluate(namespace string, context HealthContext) (Health, error) {
+	data, err := json.Marshal(context)
+	if err != nil {
+		return Health{}, err
+	}
+	a, err := submit(job{Health: &healthJob{c, data}}, []string{namespace, context.Application, context.Revision, context.Component, c.Trait})
+	if errors.Is(err, worker.ErrTime) || errors.Is(err, worker.ErrMemory) {
+		err = fmt.Errorf("the definition's status block: %w", err)
+	}
+	return a.Health, err
+}
+
+func (j healthJob) evaluate() (Health, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(j.Context, &fields); err != nil {
+		return Health{}, err
+	}
+	context := map[string]any{"parameter": j.Check.Parameter}
+	for name, value := range fields {
+		context[name] = value
+	}
+	// A policy that reads a field which is not there yet has an error, and is unhealthy until it is.
+	result, err := health.GetStatus(context, &health.StatusRequest{Health: j.Check.Policy, Custom: j.Check.Message, Details: j.Check.Details, Parameter: j.Check.Parameter})
+	if err != nil && !result.Healthy && result.Message == "" {
+		result.Message, _, _ = strings.Cut(err.Error(), "\n")
+	}
+	return Health{result.Healthy, result.Message, result.Details["url"]}, nil
+}

@@ -1,0 +1,56 @@
+package render
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+)
+
+// RestartHashPrefix begins the annotations of a pod template that make pods restart when a trait's objects change.
+const RestartHashPrefix = "app.oam.dev/trait-restart-hash-"
+
+// StockRestartHashes maps the restart hashes of the component's workload to those that KubeVela's own steps
+// give it. They differ, because theirs also cover annotations such as KubeVela's version, which Render leaves out.
+func (c *Component) StockRestartHashes(ctx context.Context, cluster fleet.Cluster, namespace string) map[string]string {
+	if c.Opaque != "" || c.IsChart() {
+		return nil
+	}
+	objects, _ := c.Render(ctx, cluster, namespace) // What does not render is not deployed.
+	planned := restartHashes(objects)
+	if len(planned) == 0 {
+		return nil
+	}
+	view := c.viewpointOn(cluster, namespace)
+	view.stock = true
+	if c.stockHashes[view] == nil {
+		objects, _ = c.renderAnew(ctx, view)
+		hashes := map[string]string{}
+		for key, hash := range restartHashes(objects) {
+			hashes[planned[key]] = hash
+		}
+		if c.stockHashes == nil {
+			c.stockHashes = map[viewpoint]map[string]string{}
+		}
+		c.stockHashes[view] = hashes
+	}
+	return c.stockHashes[view]
+}
+
+// restartHashes returns those of a component's workload, by annotation.
+func restartHashes(objects []Object) map[string]string {
+	i := slices.IndexFunc(objects, func(o Object) bool { return o.Trait == "" })
+	if i < 0 {
+		return nil
+	}
+	annotations, _, _ := unstructured.NestedStringMap(objects[i].Object, "spec", "template", "metadata", "annotations")
+	for key := range annotations {
+		if !strings.HasPrefix(key, RestartHashPrefix) {
+			delete(annotations, key)
+		}
+	}
+	return annotations
+}

@@ -1,0 +1,43 @@
+package render
+
+import (
+	"errors"
+
+	"cuelang.org/go/cue"
+	"github.com/kubevela/pkg/cue/cuex"
+	"github.com/kubevela/pkg/cue/cuex/providers/base64"
+	cueprovider "github.com/kubevela/pkg/cue/cuex/providers/cue"
+	"github.com/oam-dev/kubevela/pkg/builtin/registry"
+	velacuex "github.com/oam-dev/kubevela/pkg/cue/cuex"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/internal/plan/render/worker"
+
+	// Templates must evaluate here as they do in vela-core.
+	_ "github.com/flotilla-oam/flotilla/internal/plan/render/evaluator"
+)
+
+// KubeVela's renderer compiles with a process-wide compiler that can call HTTP
+// servers, the Kubernetes API and Helm, and that exits the process when it
+// finds no kubeconfig. This one has only the providers that compute.
+func init() {
+	cuex.EnableExternalPackageForDefaultCompiler = false
+	velacuex.WorkloadCompiler.Set(cuex.NewCompilerWithInternalPackages(base64.Package, cueprovider.Package))
+
+	// A trait's processing field makes its request by another road.
+	registry.RegisterRunner("http", func(cue.Value) (registry.Runner, error) {
+		return nil, errors.New("rendering cannot reach the network")
+	})
+
+	// Here, every program that renders can be its own worker, a test too.
+	worker.ServeIfWorker(work)
+}
+
+var pureProviders = []string{base64.Package.GetPath(), cueprovider.Package.GetPath()}
+
+// noCluster stands in for the client that KubeVela's parser insists on. Given a
+// revision, the parser asks it only for a mapper.
+type noCluster struct{ client.Client }
+
+func (noCluster) RESTMapper() meta.RESTMapper { return meta.NewDefaultRESTMapper(nil) }

@@ -1,0 +1,163 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+const (
+	clustersAtOnce = 32
+	// maxExportedCRDs leaves room for the rest, and for quoting, in the 16 MiB that a file may have.
+	maxExportedCRDs = 12 << 20
+)
+
+// LiveCRDs reads CRDs from a hub's clusters for a preview, as the caller, and only
+// those that are asked for. It is not safe for concurrent use.
+type LiveCRDs struct {
+	hub        *rest.Config
+	registered map[string]bool
+	warn       func(format string, args ...any)
+
+	expected []string
+	answers  map[crdQuestion]crdAnswer
+	// parsed is by digest, so that clusters with equal CRDs share their checks.
+	parsed map[string]*schemas.CRD
+}
+
+type crdQuestion struct {
+	cluster string
+	kind    schema.GroupKind
+}
+
+type crdAnswer struct {
+	crd *schemas.CRD
+	err error
+}
+
+// NewLiveCRDs sends no request.
+func NewLiveCRDs(hub *rest.Config, inventory fleet.Inventory, warn func(format string, args ...any)) *LiveCRDs {
+	l := &LiveCRDs{hub: hub, warn: warn, registered: map[string]bool{}, answers: map[crdQuestion]crdAnswer{}, parsed: map[string]*schemas.CRD{}}
+	for _, cluster := range inventory.Clusters {
+		l.registered[cluster.Name] = true
+	}
+	return l
+}
+
+// Expect implements schemas.Source.
+func (l *LiveCRDs) Expect(clusters []string) { l.expected = clusters }
+
+// ForOverrides implements schemas.Source.
+func (l *LiveCRDs) ForOverrides(ctx context.Context, cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error) {
+	answer := l.ask(ctx, cluster, kind.GroupKind())
+	if answer.crd != nil && kind.Version != "" && !slices.Contains(answer.crd.Served(), kind.Version) {
+		return nil, schemas.ErrNotServed
+	}
+	return answer.crd, answer.err
+}
+
+// ForChecks implements schemas.Source.
+func (l *LiveCRDs) ForChecks(ctx context.Context, cluster string, kind schema.GroupKind) *schemas.CRD {
+	return l.ask(ctx, cluster, kind).crd
+}
+
+// ask puts a question to all the expected clusters at once. One that the Application has yet to create has no answer.
+func (l *LiveCRDs) ask(ctx context.Context, cluster string, kind schema.GroupKind) crdAnswer {
+	if answer, asked := l.answers[crdQuestion{cluster, kind}]; asked || !l.registered[cluster] {
+		return answer
+	}
+	clusters := []string{cluster}
+	if slices.Contains(l.expected, cluster) {
+		clusters = slices.DeleteFunc(slices.Clone(l.expected), func(name string) bool {
+			_, asked := l.answers[crdQuestion{name, kind}]
+			return asked || !l.registered[name]
+		})
+	}
+	read := func(server schemas.Cluster) (*schemas.Definition, error) {
+		return server.Read(ctx, kind.WithVersion(""))
+	}
+	unread := askEach(l.hub, clusters, read, func(name string, d *schemas.Definition, err error) {
+		l.answers[crdQuestion{name, kind}] = crdAnswer{l.parse(d), err}
+	})
+	if unread != "" {
+		l.warn("the CRD of %s cannot be read on %s", kind, unread)
+	}
+	return l.answers[crdQuestion{cluster, kind}]
+}
+
+func (l *LiveCRDs) parse(d *schemas.Definition) *schemas.CRD {
+	if d == nil {
+		return nil
+	}
+	digest := d.Digest()
+	if l.parsed[digest] == nil {
+		l.parsed[digest] = schemas.New(*d)
+	}
+	return l.parsed[digest]
+}
+
+// askEach reads from many clusters at once, and hands over one answer at a time.
+// It returns which could not be read and why, or nothing if all could.
+func askEach[T any](hub *rest.Config, clusters []string, read func(schemas.Cluster) (T, error), take func(cluster string, answer T, err error)) string {
+	var group errgroup.Group
+	var mu sync.Mutex
+	failures := map[string]error{}
+	group.SetLimit(clustersAtOnce)
+	for _, cluster := range clusters {
+		group.Go(func() error {
+			var answer T
+			server, err := schemas.Connect(gateway.Config(hub, cluster))
+			if err == nil {
+				answer, err = read(server)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if take(cluster, answer, err); err != nil && !errors.Is(err, schemas.ErrNotServed) {
+				failures[cluster] = err
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // None of them fails.
+	if len(failures) == 0 {
+		return ""
+	}
+	names := slices.Sorted(maps.Keys(failures))
+	return fmt.Sprintf("%s: %v", input.SomeNames(names), failures[names[0]])
+}
+
+// ExportCRDs returns the wanted CRDs of an inventory's clusters, for its file.
+func ExportCRDs(ctx context.Context, inventory fleet.Inventory, wanted func(schemas.Definition) bool) ([]schemas.Bundle, error) {
+	only := func(all []schemas.Definition) []schemas.Definition {
+		return slices.DeleteFunc(slices.Clone(all), func(d schemas.Definition) bool { return !wanted(d) })
+	}
+	var bundler schemas.Bundler
+	clusters := inventory.Fleet().Names()
+	switch crds := inventory.CRDs.(type) {
+	case *schemas.Listed:
+		for _, cluster := range clusters {
+			bundler.Add(cluster, only(crds.Of(cluster)))
+		}
+	case *LiveCRDs:
+		list := func(server schemas.Cluster) ([]schemas.Definition, error) { return server.List(ctx) }
+		if unread := askEach(crds.hub, clusters, list, func(cluster string, all []schemas.Definition, _ error) { bundler.Add(cluster, only(all)) }); unread != "" {
+			crds.warn("CRDs are left out for %s", unread)
+		}
+	}
+	if size := bundler.Size(); size > maxExportedCRDs {
+		return nil, fmt.Errorf("the clusters' CRDs take %d MiB, which is more than an inventory file can hold", size>>20)
+	}
+	return bundler.Bundles(len(clusters)), ctx.Err()
+}

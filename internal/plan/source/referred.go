@@ -1,0 +1,61 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/component"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
+)
+
+// AddReferredObjects gives a revision the objects that its ref-objects components
+// copy, as KubeVela does, but fetches no URL. The client must follow the cluster
+// that a context names.
+//
+// The revision gets all of them or none. The problems are those that KubeVela
+// would have too. The error says which object the caller may not read.
+func AddReferredObjects(ctx context.Context, hub client.Client, revision *v1beta1.ApplicationRevision) (problems input.Problems, forbidden error) {
+	app := &revision.Spec.Application
+	var all []*unstructured.Unstructured
+	for i, c := range app.Spec.Components {
+		if c.Type != velav1alpha1.RefObjectsComponentType {
+			continue
+		}
+		var spec velav1alpha1.RefObjectsComponentSpec
+		at := field.NewPath("spec", "components").Index(i).Child("properties")
+		if found := input.Decode(kubevela.RawProperties(c.Properties), &spec, at); len(found) > 0 {
+			problems = append(problems, found...)
+			continue
+		}
+		for j, selector := range spec.Objects {
+			objects, err := component.SelectRefObjectsForDispatch(ctx, hub, app.Namespace, c.Name, selector)
+			if apierrors.IsForbidden(err) {
+				forbidden = fmt.Errorf("component %q: %w", c.Name, err)
+			} else if err != nil {
+				problems = append(problems, input.ProblemAt(at.Child("objects").Index(j), "component %q: %v", c.Name, err))
+			}
+			all = component.AppendUnstructuredObjects(all, objects...)
+		}
+	}
+	if len(problems) > 0 || forbidden != nil {
+		return problems, forbidden
+	}
+	// KubeVela sorts them, and so decides the order of a component's objects.
+	slices.SortFunc(all, func(a, b *unstructured.Unstructured) int {
+		return cmp.Compare(client.ObjectKeyFromObject(a).String(), client.ObjectKeyFromObject(b).String())
+	})
+	referred, _ := component.ConvertUnstructuredsToReferredObjects(all) // They were decoded from JSON.
+	revision.Spec.ReferredObjects = append([]common.ReferredObject{}, referred...)
+	return nil, nil
+}

@@ -1,0 +1,267 @@
+// Package server has the rules that only the API server's code knows, since no schema can state
+// them or none does. Each is attached to the Go type of k8s.io/api that it is about.
+//
+// A rule is here only if every server has it, whatever its feature gates and flags. A test on the
+// hub compares them with a real server's dry run.
+package apiserver
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+// A Rule judges a value that fits its type. Messages leave values out where
+// they can, so that one mistake reads the same on every cluster.
+type Rule = func(value any) []input.FieldError
+
+// Rules returns the rules by the type that each is about.
+func Rules() map[reflect.Type]Rule {
+	rules := map[reflect.Type]Rule{}
+	for _, some := range []map[reflect.Type]Rule{
+		metadataRules(), containerRules(), volumeRules(), podRules(), schedulingRules(), workloadRules(), jobRules(), serviceRules(), otherRules(),
+	} {
+		maps.Copy(rules, some)
+	}
+	return rules
+}
+
+// All combines rules.
+func All(rules ...Rule) Rule {
+	return func(value any) (flaws []input.FieldError) {
+		for _, rule := range rules {
+			flaws = append(flaws, rule(value)...)
+		}
+		return flaws
+	}
+}
+
+// get returns the value at a path such as a.b, or nil.
+func get(value any, path string) any {
+	for key := range strings.SplitSeq(path, ".") {
+		fields, _ := value.(map[string]any)
+		value = fields[key]
+	}
+	return value
+}
+
+func text(value any, path string) string {
+	found, _ := get(value, path).(string)
+	return found
+}
+
+func number(value any, path string) int64 {
+	found, _ := get(value, path).(int64)
+	return found
+}
+
+func list(value any, path string) []any {
+	found, _ := get(value, path).([]any)
+	return found
+}
+
+func mapAt(value any, path string) map[string]any {
+	found, _ := get(value, path).(map[string]any)
+	return found
+}
+
+// IsSet reports whether a server can tell a value from none. It can an empty map, but not empty text or an empty list.
+func IsSet(value any) bool {
+	items, isList := value.([]any)
+	return value != nil && value != "" && (!isList || len(items) > 0)
+}
+
+func stepsOf(path string) (steps input.FieldPath) {
+	for key := range strings.SplitSeq(path, ".") {
+		steps = append(steps, key)
+	}
+	return steps
+}
+
+func flawAt(path, format string, args ...any) []input.FieldError {
+	return input.NewFieldError(stepsOf(path), format, args...)
+}
+
+func under(flaws []input.FieldError, steps ...any) []input.FieldError {
+	for i := range flaws {
+		flaws[i].Steps = slices.Concat(steps, flaws[i].Steps)
+	}
+	return flaws
+}
+
+// At judges the field at a path, if it is set.
+func At(path string, rules ...Rule) Rule {
+	rule, steps := All(rules...), stepsOf(path)
+	return func(value any) []input.FieldError {
+		if field := get(value, path); IsSet(field) {
+			return under(rule(field), steps...)
+		}
+		return nil
+	}
+}
+
+// Present is At for a field in which the server can tell empty text from none.
+func Present(key string, rule Rule) Rule {
+	return func(value any) []input.FieldError {
+		if field := get(value, key); field != nil {
+			return under(rule(field), key)
+		}
+		return nil
+	}
+}
+
+// Each judges every item of the list at a path.
+func Each(path string, rules ...Rule) Rule {
+	rule := All(rules...)
+	return func(value any) (flaws []input.FieldError) {
+		for i, item := range list(value, path) {
+			if found := rule(item); len(found) > 0 {
+				flaws = append(flaws, under(found, append(stepsOf(path), i)...)...)
+			}
+		}
+		return flaws
+	}
+}
+
+// entries judges the keys and the values of a map.
+func entries(keyRule, valueRule Rule) Rule {
+	return func(value any) (flaws []input.FieldError) {
+		fields, _ := value.(map[string]any)
+		for key, item := range fields {
+			found := keyRule(key)
+			if len(found) == 0 && item != nil {
+				found = valueRule(item)
+			}
+			if len(found) > 0 {
+				flaws = append(flaws, under(found, key)...)
+			}
+		}
+		return sorted(flaws)
+	}
+}
+
+func sorted(flaws []input.FieldError) []input.FieldError {
+	slices.SortStableFunc(flaws, func(a, b input.FieldError) int { return strings.Compare(a.Steps.String(), b.Steps.String()) })
+	return flaws
+}
+
+// A condition says whether a rule applies to a value.
+type condition func(value any) bool
+
+func has(path string) condition { return func(value any) bool { return IsSet(get(value, path)) } }
+
+// is holds if a field has one of some values. Empty text stands for a field that is not set.
+func is(path string, values ...any) condition {
+	return func(value any) bool {
+		field := get(value, path)
+		if field == nil {
+			field = ""
+		}
+		return slices.Contains(values, field)
+	}
+}
+
+func not(c condition) condition { return func(value any) bool { return !c(value) } }
+
+func when(c condition, rules ...Rule) Rule {
+	rule := All(rules...)
+	return func(value any) []input.FieldError {
+		if c(value) {
+			return rule(value)
+		}
+		return nil
+	}
+}
+
+// refuse finds fault with a field, whatever its value.
+func refuse(path, message string) Rule {
+	return func(any) []input.FieldError { return flawAt(path, "%s", message) }
+}
+
+// Required is the rule for a field that must be set.
+func Required(path string) Rule { return when(not(has(path)), refuse(path, "is required; set it")) }
+
+// neededFor is Required, where something else makes it so.
+func neededFor(cause, path string) Rule {
+	return when(not(has(path)), refuse(path, "is required with "+cause+"; set it"))
+}
+
+// forbidden is the rule for fields that must not be set in some place.
+func forbidden(where string, paths ...string) Rule {
+	var rules []Rule
+	for _, path := range paths {
+		rules = append(rules, when(has(path), refuse(path, "cannot be set "+where+"; remove it")))
+	}
+	return All(rules...)
+}
+
+// atMostOne is the rule for fields that are alternatives.
+func atMostOne(names ...string) Rule {
+	return func(value any) []input.FieldError {
+		fields, _ := value.(map[string]any)
+		first := ""
+		for _, name := range names {
+			if !IsSet(fields[name]) {
+				continue
+			} else if first != "" {
+				return input.NewFieldError(nil, "has both %s and %s, which are alternatives; remove one", first, name)
+			}
+			first = name
+		}
+		return nil
+	}
+}
+
+func exactlyOne(names ...string) Rule {
+	notSeveral := atMostOne(names...)
+	return func(value any) []input.FieldError {
+		if !slices.ContainsFunc(names, func(name string) bool { return IsSet(get(value, name)) }) {
+			return input.NewFieldError(nil, "needs one of %s; set one", strings.Join(names, ", "))
+		}
+		return notSeveral(value)
+	}
+}
+
+// alternativesIn names the fields of a struct that has nothing but alternatives.
+func alternativesIn[T any](newer ...string) []string {
+	return append(slices.Sorted(maps.Keys(input.FieldsOf(reflect.TypeFor[T]()))), newer...)
+}
+
+// unique is the rule for a field whose value no two items of some lists may share.
+func unique(key string, lists ...string) Rule {
+	return func(value any) (flaws []input.FieldError) {
+		seen := map[any]bool{}
+		for _, path := range lists {
+			for i, item := range list(value, path) {
+				if id := get(item, key); seen[id] {
+					flaws = append(flaws, input.NewFieldError(append(stepsOf(path), i, key), "an earlier item has the %s %s too; give each its own", key, Quote(id))...)
+				} else if IsSet(id) && id != int64(0) {
+					seen[id] = true
+				}
+			}
+		}
+		return flaws
+	}
+}
+
+// Quote writes text or a number for a message.
+func Quote(value any) string {
+	if word, isText := value.(string); isText {
+		return fmt.Sprintf("%q", word)
+	}
+	return fmt.Sprint(value)
+}
+
+// OneOf is the rule for text that is one of some words.
+func OneOf(words ...string) Rule {
+	return func(value any) []input.FieldError {
+		if word, _ := value.(string); !slices.Contains(words, word) {
+			return input.NewFieldError(nil, "%q is not valid here%s", word, input.Suggest(word, words))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,163 @@
+package validate
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate/apiserver"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate/openapi"
+)
+
+// mayBeEmpty are the fields that a schema requires, though the server gives them a default or takes them empty.
+var mayBeEmpty = []string{
+	"CSINodeSpec.drivers", "EndpointSlice.endpoints", "HTTPHeader.value", "LimitRangeSpec.limits", "PodFailurePolicy.rules",
+	"PodFailurePolicyOnPodConditionsPattern.status", "RoleRef.apiGroup", "Sysctl.value", "TokenRequest.audience", "TokenRequestSpec.audiences",
+	"TypedLocalObjectReference.kind", "TypedLocalObjectReference.name",
+}
+
+// rulesFor returns the rules for a shape, each set made when it is first needed.
+func rulesFor(shape reflect.Type, partial bool) input.Validator {
+	key := rulesKey{shape, partial}
+	rules, made := madeRules.Load(key)
+	if !made {
+		m := ruleMaker{Validator: input.Validator{Fields: newerFields, Values: map[reflect.Type]apiserver.Rule{}}, partial: partial, seen: map[reflect.Type]bool{}, own: apiserver.Rules()}
+		if shape == reflect.TypeFor[knativeService]() {
+			m.optional = knativeDefaults
+			maps.Copy(m.own, knativeRules())
+		}
+		if partial {
+			m.own = map[reflect.Type]apiserver.Rule{reflect.TypeFor[metav1.ObjectMeta](): apiserver.Metadata}
+		}
+		m.add(shape)
+		rules, _ = madeRules.LoadOrStore(key, m.Validator)
+	}
+	return rules.(input.Validator)
+}
+
+type rulesKey struct {
+	shape   reflect.Type
+	partial bool
+}
+
+var madeRules sync.Map
+
+// A ruleMaker joins what the schemas say of each type to what the server's code does.
+type ruleMaker struct {
+	input.Validator
+	partial bool
+	// own are the server's rules, and optional is like mayBeEmpty.
+	own      map[reflect.Type]apiserver.Rule
+	optional []string
+	seen     map[reflect.Type]bool
+}
+
+// add makes the rules for a type, after those for all that it holds.
+func (m ruleMaker) add(t reflect.Type) {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || m.seen[t] || input.HasOwnSyntax(t) {
+		return
+	}
+	m.seen[t] = true
+	constraints, fields := openapi.Of(schemaTypeOf(t)), maps.Clone(input.FieldsOf(t))
+	maps.Copy(fields, newerFields[t])
+	delete(fields, "status")
+	var rules []apiserver.Rule
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		m.add(fields[name])
+		if m.isRequired(t, name, fields[name], constraints) {
+			rules = append(rules, apiserver.Required(name))
+		}
+		switch words := constraints.Words[name]; {
+		case words == nil:
+		case fields[name].Kind() == reflect.Slice:
+			rules = append(rules, apiserver.Each(name, apiserver.OneOf(words...)))
+		case fields[name].Kind() == reflect.Pointer:
+			rules = append(rules, apiserver.Present(name, apiserver.OneOf(words...)))
+		default:
+			rules = append(rules, apiserver.At(name, apiserver.OneOf(words...)))
+		}
+		if keys, keyed := constraints.Keys[name]; keyed && !m.partial {
+			rules = append(rules, apiserver.At(name, distinct(keys)))
+		}
+	}
+	if rule := inTurn(rules, m.own[t]); rule != nil {
+		m.Values[t] = rule
+	}
+}
+
+// isRequired goes by how a server decodes. It cannot tell a missing number from 0, nor a missing struct from an empty one.
+func (m ruleMaker) isRequired(owner reflect.Type, name string, t reflect.Type, constraints openapi.Constraints) bool {
+	switch field := owner.Name() + "." + name; {
+	case m.partial || slices.Contains(mayBeEmpty, field) || slices.Contains(m.optional, field):
+		return false
+	case t.Kind() == reflect.Struct:
+		return !input.HasOwnSyntax(t) && len(m.Check(map[string]any{}, t)) > 0
+	}
+	return slices.Contains(constraints.Required, name) && slices.Contains([]reflect.Kind{reflect.String, reflect.Slice, reflect.Pointer}, t.Kind())
+}
+
+// inTurn applies the server's rule only to a value that fits its schema, so that one mistake gives one flaw.
+func inTurn(ofSchema []apiserver.Rule, own apiserver.Rule) apiserver.Rule {
+	if len(ofSchema) == 0 {
+		return own
+	}
+	first := apiserver.All(ofSchema...)
+	return func(value any) []input.FieldError {
+		if flaws := first(value); len(flaws) > 0 || own == nil {
+			return flaws
+		}
+		return own(value)
+	}
+}
+
+// distinct is the rule for a list with keys. Server-side apply refuses a repeated one, even where kubectl create does not.
+func distinct(keys []openapi.Key) apiserver.Rule {
+	return func(value any) (flaws []input.FieldError) {
+		items, _ := value.([]any)
+		seen := make(map[[2]any]bool, len(items))
+		for i, item := range items {
+			id := identify(item, keys)
+			switch {
+			case item == nil:
+				flaws = append(flaws, input.NewFieldError(input.FieldPath{i}, "is null; remove it")...)
+			case seen[id] && id[0] != "": // Knative names the containers that have no name.
+				flaws = append(flaws, input.NewFieldError(input.FieldPath{i}, "an earlier item has %s too; keep one, or give each its own", describeKeys(id, keys))...)
+			}
+			seen[id] = true
+		}
+		return flaws
+	}
+}
+
+// identify returns an item's keys, of which no list has more than two.
+func identify(item any, keys []openapi.Key) (id [2]any) {
+	fields, isMap := item.(map[string]any)
+	if !isMap {
+		return [2]any{item}
+	}
+	for i, key := range keys {
+		if id[i] = fields[key.Name]; id[i] == nil {
+			id[i] = key.Default
+		}
+	}
+	return id
+}
+
+func describeKeys(id [2]any, keys []openapi.Key) string {
+	if len(keys) == 0 {
+		return "the value " + apiserver.Quote(id[0])
+	}
+	var named []string
+	for i, key := range keys {
+		named = append(named, "the "+key.Name+" "+apiserver.Quote(id[i]))
+	}
+	return strings.Join(named, " and ")
+}

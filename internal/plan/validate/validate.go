@@ -1,0 +1,105 @@
+// Package validity finds what an API server would refuse in an object, as far
+// as that can be known without asking one.
+package validate
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/validate/apiserver"
+)
+
+// shapes has the Go type of every kind that is checked in full.
+var shapes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
+	all := map[schema.GroupVersionKind]reflect.Type{
+		knativeKind.WithVersion("v1"):                                           reflect.TypeFor[knativeService](),
+		apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"): reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
+	}
+	for gvk, t := range scheme.Scheme.AllKnownTypes() {
+		// Other packages add their own kinds to this scheme.
+		if strings.HasPrefix(t.PkgPath(), "k8s.io/api/") {
+			all[gvk] = t
+		}
+	}
+	return all
+})
+
+// Options say what else is known of an object.
+type Options struct {
+	// CRD is that of its kind, or nil.
+	CRD *schemas.CRD
+	// Partial says that it may be only a part of one that the cluster has.
+	Partial bool
+}
+
+// Check returns an object's flaws. Of a kind that it does not know, it checks only the metadata.
+func Check(object *unstructured.Unstructured, options Options) []input.FieldError {
+	gvk := object.GroupVersionKind()
+	flaws := namesOf(gvk.GroupKind(), options).Check(gvk.Kind, object.GetName(), object.GetNamespace())
+	if shape := shapes()[gvk]; shape != nil {
+		found := rulesFor(shape, options.Partial).Check(withoutStatus(object.Object), shape)
+		if len(flaws) > 0 {
+			found = slices.DeleteFunc(found, func(f input.FieldError) bool { return slices.Equal(f.Steps, flaws[0].Steps) })
+		}
+		return append(flaws, found...)
+	}
+	shape := reflect.TypeFor[metav1.PartialObjectMetadata]()
+	flaws = slices.Concat(checkKind(gvk), flaws, rulesFor(shape, options.Partial).Check(map[string]any{"metadata": object.Object["metadata"]}, shape))
+	if options.CRD != nil {
+		flaws = append(flaws, checkCustom(object, options)...)
+	}
+	return flaws
+}
+
+func namesOf(kind schema.GroupKind, options Options) apiserver.NameRule {
+	switch {
+	case schemas.IsBuiltIn(kind.Group):
+		return apiserver.NamesOf(kind)
+	case options.CRD != nil:
+		return apiserver.SubdomainNames
+	}
+	return apiserver.AnyNames
+}
+
+// withoutStatus leaves out the status that comes with a manifest, which a cluster ignores.
+func withoutStatus(object map[string]any) map[string]any {
+	if _, has := object["status"].(map[string]any); has {
+		object = maps.Clone(object)
+		object["status"] = nil
+	}
+	return object
+}
+
+// settledGroups have gained no kind for years, so an unknown one is a slip.
+var settledGroups = []string{"", "apps", "batch"}
+
+func checkKind(gvk schema.GroupVersionKind) []input.FieldError {
+	if !slices.Contains(settledGroups, gvk.Group) {
+		return nil
+	}
+	var kinds, versions []string
+	for known := range shapes() {
+		if known.GroupVersion() == gvk.GroupVersion() {
+			kinds = append(kinds, known.Kind)
+		}
+		if known.Kind == gvk.Kind && known.Version == "v1" {
+			versions = append(versions, known.GroupVersion().String())
+		}
+	}
+	if len(versions) > 0 || len(kinds) == 0 {
+		apiVersion := gvk.GroupVersion().String()
+		return input.NewFieldError(input.FieldPath{"apiVersion"}, "%q has no kind %s%s", apiVersion, gvk.Kind, input.Suggest(apiVersion, versions))
+	}
+	return input.NewFieldError(input.FieldPath{"kind"}, "%s has no kind %q%s", gvk.GroupVersion(), gvk.Kind, input.Suggest(gvk.Kind, kinds))
+}

@@ -1,0 +1,88 @@
+package diagnosis
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/delivery/health"
+	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
+)
+
+// vCluster puts these on the hub's copy of a pod.
+const (
+	labelInnerNamespace = "vcluster.loft.sh/namespace"
+	annotationInnerName = "vcluster.loft.sh/object-name"
+	labelDNS, dnsApp    = "k8s-app", "vcluster-kube-dns"
+)
+
+// describe gives a synced pod the name that it has inside.
+func describe(pod *corev1.Pod) string {
+	if namespace, synced := pod.Labels[labelInnerNamespace]; synced {
+		return "the pod " + namespace + "/" + pod.Annotations[annotationInnerName]
+	}
+	return "the control plane's pod " + pod.Namespace + "/" + pod.Name
+}
+
+func unschedulable(pod *corev1.Pod) Cause {
+	for _, c := range pod.Status.Conditions {
+		// A claim that is merely being provisioned gives this too. unboundClaim tells when that has taken too long.
+		if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && !strings.Contains(c.Message, "unbound immediate PersistentVolumeClaims") {
+			why, _, _ := strings.Cut(c.Message, " preemption:")
+			why = strings.TrimSuffix(why, " no new claims to deallocate,") // Of resource claims, which these pods do not have.
+			return because(Unschedulable, "%s cannot be scheduled: %s", describe(pod), strings.TrimSuffix(why, "."))
+		}
+	}
+	return Cause{}
+}
+
+func (f Facts) missingImage(pod *corev1.Pod) Cause {
+	if problem := health.PullProblem(pod, f.Warnings); problem != "" {
+		return because(ImageMissing, "in %s, %s", describe(pod), problem)
+	}
+	return Cause{}
+}
+
+func (f Facts) cannotStart(pod *corev1.Pod) Cause {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if w := status.State.Waiting; w != nil && (w.Reason == "CreateContainerConfigError" || w.Reason == "CreateContainerError") {
+			return because(CannotStart, "in %s, container %s cannot be created: %s", describe(pod), status.Name, w.Message)
+		}
+	}
+	// Events outlive their causes, which are over once the pod has a sandbox.
+	hasSandbox := pod.Status.PodIP != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
+	})
+	if hasSandbox || f.Now.Sub(pod.CreationTimestamp.Time) < slowStartTime {
+		return Cause{}
+	}
+	for _, reason := range []string{"FailedCreatePodSandBox", "FailedAttachVolume", "FailedMount"} {
+		if event, found := latest(f.Warnings, reason, about(pod)); found {
+			return because(CannotStart, "%s cannot start: %s", describe(pod), event.Message)
+		}
+	}
+	return Cause{}
+}
+
+// blockedDNS blames the network only for a running pod whose queries have to pass the block.
+func (f Facts) blockedDNS(pod *corev1.Pod) Cause {
+	result, blocked := f.Network.BlockedDNS()
+	_, synced := pod.Labels[labelInnerNamespace]
+	if !blocked || !synced || pod.Labels[labelDNS] == dnsApp || pod.Status.PodIP == "" || f.Now.Sub(pod.CreationTimestamp.Time) < slowStartTime {
+		return Cause{}
+	}
+	if !slices.ContainsFunc(f.Synced, func(dns corev1.Pod) bool {
+		return dns.Labels[labelDNS] == dnsApp && isReady(dns) && (dns.Spec.NodeName != pod.Spec.NodeName || !result.CrossesNodes())
+	}) {
+		return Cause{}
+	}
+	return because(DNSBlocked, "%s cannot resolve names: %s; %s", describe(pod), result.DescribeDNS(), netprobe.CureDNS)
+}
+
+func crashLoop(pod *corev1.Pod) Cause {
+	if problem := health.CrashProblem(pod); problem != "" {
+		return because(CrashLoop, "in %s, %s; see kubectl logs --previous -n %s %s on the hub", describe(pod), problem, pod.Namespace, pod.Name)
+	}
+	return Cause{}
+}

@@ -1,0 +1,96 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
+	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+// Lines lays the roster out as a table, with ? for what the caller may not read.
+func (r ClusterList) Lines(now time.Time) []Line {
+	headings := []string{"NAME", "ORIGIN", "SETS", "STAGE", "ENDPOINT", "ADD-ONS", "EXPIRES", "USED BY"}
+	templates := slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Template != nil })
+	if templates {
+		headings = append(headings, "TEMPLATE", "COMMIT", "BEHIND")
+	}
+	var rows []Row
+	for _, c := range r.Clusters {
+		stage, tone := c.standing()
+		expires, urgency := c.expires(now)
+		addOns, users := c.addOns(), "-"
+		if len(c.UsedBy) > 0 {
+			users = input.SomeNames(c.UsedBy)
+		}
+		if slices.Contains(r.Unread, SourceRegistrations) && c.Origin != FromVela {
+			addOns = "?"
+		}
+		if slices.Contains(r.Unread, SourceApplications) {
+			users = "?"
+		}
+		row := Row{Tone: max(tone, urgency), Cells: []string{
+			c.Name, string(c.Origin), cmp.Or(strings.Join(c.Sets, ","), "-"), stage, cmp.Or(c.Endpoint, "-"), addOns, expires, users,
+		}}
+		if templates {
+			row.Cells = append(row.Cells, c.Template.cells()...)
+		}
+		if c.Stage != v1alpha1.StageReady {
+			row.Remark = c.Message
+		}
+		rows = append(rows, row)
+	}
+	return Table(headings, rows)
+}
+
+func (t *Template) cells() []string {
+	switch {
+	case t == nil:
+		return []string{"-", "-", "-"}
+	case t.Behind == nil:
+		return []string{t.URL, git.Short(t.Commit), "?"}
+	}
+	return []string{t.URL, git.Short(t.Commit), strconv.Itoa(*t.Behind)}
+}
+
+func (c Cluster) standing() (string, Tone) {
+	switch {
+	case c.Failed:
+		return c.Stage + " (failed)", Bad
+	case c.Stage == v1alpha1.StageReady || c.Stage == stageJoined && c.Message == "":
+		return c.Stage, Plain
+	}
+	return c.Stage, Waiting
+}
+
+func (c Cluster) addOns() string {
+	var names []string
+	for _, a := range c.AddOns {
+		if !a.Serving {
+			a.Name += " (waiting)"
+		}
+		names = append(names, a.Name)
+	}
+	return cmp.Or(strings.Join(names, ","), "-")
+}
+
+func (c Cluster) expires(now time.Time) (string, Tone) {
+	if c.CredentialsExpireAt == nil {
+		return "-", Plain
+	}
+	day := c.CredentialsExpireAt.UTC().Format(time.DateOnly)
+	switch left := c.CredentialsExpireAt.Sub(now); {
+	case left <= 0:
+		return day + " (expired)", Bad
+	case left <= kubeconfig.ExpiryNotice:
+		return day + " (in " + duration.ShortHumanDuration(left) + ")", Waiting
+	}
+	return day, Plain
+}

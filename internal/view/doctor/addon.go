@@ -1,0 +1,158 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/definitions"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+const (
+	upgradeCommand = "vela addon upgrade ADDON"
+	cureReinstall  = "run " + upgradeCommand + ", with the name or folder that you enabled; it keeps the parameters and puts back what is missing"
+)
+
+var addonRef = ref{velaAPI, v1beta1.ApplicationKind, velaNamespace, "addon-flotilla"}
+
+// An addon is what KubeVela records of the installation. Its objects are those of
+// the installed version and parameters, which the CLI could not know.
+type addon struct {
+	version string
+	phase   common.ApplicationPhase
+	objects []ref
+}
+
+func (a addon) hasVClusters() bool { return slices.Contains(a.objects, xrdRef) }
+
+func (h hub) readAddon(ctx context.Context) fact[addon] {
+	app := get[v1beta1.Application](ctx, h, addonRef)
+	a := addon{version: app.value.Labels[oam.LabelAddonVersion], phase: app.value.Status.Phase}
+	for _, component := range app.value.Spec.Components {
+		if component.Type != "k8s-objects" || component.Properties == nil {
+			continue
+		}
+		var properties struct {
+			Objects []metav1.PartialObjectMetadata
+		}
+		if err := json.Unmarshal(component.Properties.Raw, &properties); err != nil {
+			return fact[addon]{err: err}
+		}
+		for _, o := range properties.Objects {
+			a.objects = append(a.objects, ref{o.APIVersion, o.Kind, o.Namespace, o.Name})
+		}
+	}
+	return fact[addon]{a, app.err}
+}
+
+func judgeAddon(f fact[addon], release string) []Finding {
+	switch {
+	case f.absent():
+		return []Finding{found(Fault, "Flotilla is not enabled on this hub").curedBy("run vela addon enable, as docs/install.md shows")}
+	case f.err != nil:
+		return []Finding{unread(f.err, "get the "+addonRef.String())}
+	}
+	findings := []Finding{judgeRelease(f.value.version, release)}
+	if f.value.phase != common.ApplicationRunning {
+		findings = append(findings, found(Warning, "its Application is %s, not running", f.value.phase).
+			curedBy("see what it waits for: vela status %s -n %s", addonRef.name, addonRef.namespace))
+	}
+	return findings
+}
+
+// A part is an object that the addon has installed.
+type part struct {
+	ref
+	fact[object]
+}
+
+// partGroups are the API groups whose objects only have to be there. Others have checks of their own.
+var partGroups = []string{"apiextensions.k8s.io", "admissionregistration.k8s.io", "rbac.authorization.k8s.io"}
+
+func (h hub) readParts(ctx context.Context, a addon) []part {
+	refs := slices.DeleteFunc(slices.Clone(a.objects), func(r ref) bool { return !slices.Contains(partGroups, r.gvk().Group) })
+	parts := make([]part, len(refs))
+	var all sync.WaitGroup
+	for i, r := range refs {
+		all.Go(func() { parts[i] = part{r, get[object](ctx, h, r)} })
+	}
+	all.Wait()
+	return parts
+}
+
+func (f Facts) judgeParts(what, group string) Finding {
+	if f.addon.err != nil {
+		return unread(f.addon.err, "get the "+addonRef.String()+", which lists them")
+	}
+	var (
+		count   int
+		missing []string
+		other   *Finding
+	)
+	for _, p := range f.parts {
+		if p.gvk().Group != group {
+			continue
+		}
+		count++
+		switch {
+		case p.absent():
+			missing = append(missing, p.String())
+		case p.err != nil:
+			other = new(unread(p.err, "get the "+p.String()))
+		case p.value.DeletionTimestamp != nil:
+			return found(Fault, "the %s is being deleted", p).curedBy("once it has gone, %s", cureReinstall)
+		case p.kind == "CustomResourceDefinition" && unmet(p.value.Status.Conditions, "NamesAccepted", "Established") != "":
+			return found(Fault, "the %s is %s", p, unmet(p.value.Status.Conditions, "NamesAccepted", "Established")).
+				curedBy("remove the CRD that has taken its names; see kubectl describe crd %s", p.name)
+		}
+	}
+	switch {
+	case len(missing) > 0:
+		return found(Fault, "missing: %s", input.SomeNames(missing)).curedBy(cureReinstall)
+	case other != nil:
+		return *other
+	case count == 0:
+		return found(Fault, "the addon's Application lists no %s", what).curedBy(cureReinstall)
+	}
+	return found(OK, "%d %s", count, what)
+}
+
+// readDefinitions returns the names of the definitions that every namespace can use.
+func (h hub) readDefinitions(ctx context.Context) (names fact[[]string]) {
+	for _, kind := range []string{v1beta1.ComponentDefinitionKind, v1beta1.TraitDefinitionKind, v1beta1.PolicyDefinitionKind, v1beta1.WorkflowStepDefinitionKind} {
+		all := list[metav1.PartialObjectMetadata](ctx, h, ref{velaAPI, kind, velaNamespace, ""}, "")
+		if all.err != nil {
+			return fact[[]string]{err: all.err}
+		}
+		for _, definition := range all.value {
+			names.value = append(names.value, definition.Name)
+		}
+	}
+	return names
+}
+
+func judgeDefinitions(installed fact[[]string]) Finding {
+	if installed.err != nil {
+		return unread(installed.err, "list the definitions in "+velaNamespace)
+	}
+	files, _ := fs.Glob(definitions.Files, "*.cue") // The pattern is well formed.
+	var missing []string
+	for _, file := range files {
+		if name := strings.TrimSuffix(file, ".cue"); !slices.Contains(installed.value, name) {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) > 0 {
+		return found(Fault, "missing from %s: %s", velaNamespace, input.SomeNames(missing)).curedBy(cureReinstall)
+	}
+	return found(OK, "%d definitions", len(files))
+}

@@ -1,0 +1,145 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/delivery/health"
+	"github.com/flotilla-oam/flotilla/internal/input"
+)
+
+const (
+	// pullSecretCopy is the name of the addon's copies of its pull Secret.
+	pullSecretCopy = "flotilla-pull"
+	// pullSecretCopier is the Deployment that keeps them, in KubeVela's namespace.
+	pullSecretCopier = "flotilla-pull-secret"
+)
+
+type imageFacts struct {
+	// pods are those of the addon's namespaces, and failures the Events that say why images are missing.
+	pods     fact[[]corev1.Pod]
+	failures []corev1.Event
+
+	pullSecret fact[pullSecret]
+	copies     []secretCopy
+}
+
+// A pullSecret is what may be said of one.
+type pullSecret struct {
+	secretType corev1.SecretType
+	hosts      []string
+}
+
+type secretCopy struct {
+	ref
+	// The value is whether it has the original's content.
+	fact[bool]
+}
+
+func (h hub) readImages(ctx context.Context, p parameters) (f imageFacts) {
+	namespaces := []string{systemNamespace}
+	if p.CrossplaneNamespace != "" {
+		namespaces = append(namespaces, p.CrossplaneNamespace)
+	}
+	for _, namespace := range namespaces {
+		f.readPods(ctx, h, namespace, "")
+	}
+	if p.PullSecret == "" {
+		return f
+	}
+	f.readPods(ctx, h, velaNamespace, "app.kubernetes.io/name="+pullSecretCopier)
+	original := get[corev1.Secret](ctx, h, ref{"v1", "Secret", velaNamespace, p.PullSecret})
+	content := original.value.Data[corev1.DockerConfigJsonKey]
+	f.pullSecret = fact[pullSecret]{pullSecret{original.value.Type, loginHosts(content)}, original.err}
+	for _, namespace := range namespaces {
+		r := ref{"v1", "Secret", namespace, pullSecretCopy}
+		copied := get[corev1.Secret](ctx, h, r)
+		f.copies = append(f.copies, secretCopy{r, fact[bool]{slices.Equal(copied.value.Data[corev1.DockerConfigJsonKey], content), copied.err}})
+	}
+	return f
+}
+
+func (f *imageFacts) readPods(ctx context.Context, h hub, namespace, selector string) {
+	pods := list[corev1.Pod](ctx, h, ref{"v1", "Pod", namespace, ""}, selector)
+	f.pods = fact[[]corev1.Pod]{append(f.pods.value, pods.value...), cmp.Or(f.pods.err, pods.err)}
+	if slices.ContainsFunc(pods.value, func(pod corev1.Pod) bool { return health.PullProblem(&pod, nil) != "" }) {
+		// Without them the image is still named.
+		f.failures = append(f.failures, listWhere[corev1.Event](ctx, h, ref{"v1", "Event", namespace, ""}, "reason=Failed").value...)
+	}
+}
+
+// loginHosts returns the registries that a Docker configuration has logins for.
+func loginHosts(config []byte) []string {
+	var parsed struct{ Auths map[string]json.RawMessage }
+	if json.Unmarshal(config, &parsed) != nil {
+		return nil
+	}
+	var hosts []string
+	for _, key := range slices.Sorted(maps.Keys(parsed.Auths)) {
+		hosts = append(hosts, hostOf(key))
+	}
+	return hosts
+}
+
+// hostOf takes a registry as a login or an image's name has it.
+func hostOf(registry string) string {
+	host, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(registry, "https://"), "http://"), "/")
+	if host == "index.docker.io" || host == "registry-1.docker.io" {
+		return "docker.io"
+	}
+	return host
+}
+
+func (f imageFacts) judgePods() Finding {
+	if f.pods.err != nil {
+		return unread(f.pods.err, "list Pods in the addon's namespaces")
+	}
+	var names []string
+	var first string
+	for _, pod := range f.pods.value {
+		if why := health.PullProblem(&pod, f.failures); why != "" && pod.DeletionTimestamp == nil {
+			if names = append(names, pod.Namespace+"/"+pod.Name); first == "" {
+				first = why
+			}
+		}
+	}
+	if len(names) == 0 {
+		return found(OK, "no pod of the addon lacks its image")
+	}
+	return found(Fault, "images cannot be pulled for %s; in the first, %s", input.SomeNames(names), first).
+		curedBy("push the images with flotilla push-images, and check the addon's parameters registry, imageMirror and pullSecret")
+}
+
+func (f imageFacts) judgePullSecret(p fact[parameters]) Finding {
+	name, host := p.value.PullSecret, hostOf(p.value.Registry)
+	create := "kubectl create secret docker-registry " + name + " -n " + velaNamespace + " --docker-server=" + host + " --docker-username=USER --docker-password=PASSWORD"
+	switch secret := f.pullSecret.value; {
+	case p.err != nil:
+		return unreadConfigMap(p)
+	case name == "":
+		return found(OK, "the addon has none")
+	case f.pullSecret.absent():
+		return found(Fault, "the Secret %s/%s is missing", velaNamespace, name).curedBy("%s", create)
+	case f.pullSecret.err != nil:
+		return unread(f.pullSecret.err, "get the Secret "+velaNamespace+"/"+name)
+	case secret.secretType != corev1.SecretTypeDockerConfigJson || len(secret.hosts) == 0:
+		return found(Fault, "the Secret %s/%s is not a %s Secret with a login", velaNamespace, name, corev1.SecretTypeDockerConfigJson).curedBy("delete it, and run %s", create)
+	}
+	for _, c := range f.copies {
+		switch {
+		case c.err != nil && !c.absent():
+			return unread(c.err, "get the "+c.String())
+		case !c.value:
+			return found(Fault, "the %s is missing, or differs from %s/%s", c, velaNamespace, name).
+				curedBy("it is copied within seconds; if it is not, see kubectl logs -n %s deployment/%s", velaNamespace, pullSecretCopier)
+		}
+	}
+	// The registry may need no login where a mirror does. A login that is refused shows in the pods.
+	return found(OK, "the Secret %s/%s has logins for %s", velaNamespace, name, input.SomeNames(f.pullSecret.value.hosts))
+}

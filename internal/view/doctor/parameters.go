@@ -1,0 +1,35 @@
+package doctor
+
+import (
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
+)
+
+var configMapRef = ref{"v1", "ConfigMap", systemNamespace, netprobe.ConfigMap}
+
+// parameters are those of the addon that checks depend on, as addon/resources/doctor.cue records them.
+type parameters struct {
+	Registry, PullSecret string
+	// CrossplaneNamespace is empty unless vClusters are on.
+	CrossplaneNamespace string
+	NodeSelector        map[string]string
+	Tolerations         []corev1.Toleration
+}
+
+func parametersIn(configMap fact[corev1.ConfigMap]) (p fact[parameters]) {
+	if p.err = configMap.err; p.err == nil {
+		p.err = json.Unmarshal([]byte(configMap.value.Data["parameters"]), &p.value)
+	}
+	return p
+}
+
+// unreadConfigMap is the finding of a check that needs the ConfigMap, which an earlier release lacks.
+func unreadConfigMap[T any](f fact[T]) Finding {
+	if f.absent() {
+		return found(Unchecked, "not checked, because the %s is missing", configMapRef).curedBy(cureReinstall)
+	}
+	return unread(f.err, "get the "+configMapRef.String())
+}

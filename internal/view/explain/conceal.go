@@ -1,0 +1,24 @@
+package explain
+
+import (
+	"github.com/flotilla-oam/flotilla/internal/input/redact"
+)
+
+// Conceal masks the values of Secrets that a chart has put into objects of other kinds.
+func (e Explanation) Conceal(mask func(string) string) {
+	for _, component := range e.Components {
+		concealFields(component.Fields, mask)
+	}
+	for _, object := range e.Objects {
+		concealFields(object.Fields, mask)
+	}
+}
+
+func concealFields(fields []Field, mask func(string) string) {
+	for i, f := range fields {
+		fields[i].Base, _ = redact.In(f.Base, mask)
+		for j, w := range f.Writes {
+			f.Writes[j].Value, _ = redact.In(w.Value, mask)
+		}
+	}
+}

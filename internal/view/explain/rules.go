@@ -1,0 +1,137 @@
+package explain
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/override"
+)
+
+// A ruleBook reads which fields a rule names. Differences alone would miss a
+// rule that writes the value already there, which can still win.
+type ruleBook struct {
+	doc input.Document
+	app any
+	// cluster has the values of placeholders, which an item's name may hold.
+	cluster fleet.Cluster
+}
+
+func newRuleBook(doc input.Document, cluster fleet.Cluster) (ruleBook, error) {
+	b := ruleBook{doc: doc, cluster: cluster}
+	err := kjson.Unmarshal(doc.JSON, &b.app)
+	return b, err
+}
+
+// text returns what is written at a path whose keys hold no dots.
+func (b ruleBook) text(path *field.Path) any {
+	value := b.app
+	for _, key := range strings.FieldsFunc(path.String(), func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		switch v := value.(type) {
+		case map[string]any:
+			value = v[key]
+		case []any:
+			i, _ := strconv.Atoi(key)
+			value = v[i]
+		}
+	}
+	return value
+}
+
+// names returns where a write names a field, or nil if it does not. Present
+// says whether the object has the field afterwards.
+func (b ruleBook) names(w override.Write, path diff.Path, present bool) *field.Path {
+	text, at := b.text(w.Path), w.Path.String()
+	switch {
+	case strings.HasSuffix(at, ".replaceManifest") && !present:
+		return w.Path
+	case strings.HasSuffix(at, ".replaceManifest"), strings.HasSuffix(at, ".mergePatch"):
+		return b.inPatch(text, w.Path, path, present)
+	case strings.HasSuffix(at, ".metadataOverride"):
+		if path[0].Key != "metadata" {
+			return nil
+		}
+		return b.inPatch(text, w.Path, path[1:], present)
+	}
+	if operation, _ := text.(map[string]any); b.inOperation(operation, path, present) {
+		return w.Path
+	}
+	return nil
+}
+
+// inOperation is about what an operation sets. A removal always shows as a difference.
+func (b ruleBook) inOperation(operation map[string]any, path diff.Path, present bool) bool {
+	if !present || operation["op"] == "test" || operation["op"] == "remove" {
+		return false
+	}
+	pointer, _ := override.Resolve(operation["path"], b.cluster).(string)
+	tokens := strings.Split(pointer, "/")[1:]
+	for i := range min(len(tokens), len(path)) {
+		step, key := path[i], unescapeToken.Replace(tokens[i])
+		if appended := key == "-" && step.List != nil && step.Index == len(step.List)-1; key != step.Key && !appended {
+			return false
+		}
+	}
+	return true
+}
+
+var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
+
+// inPatch follows a field's path through a partial object, which is written at at.
+func (b ruleBook) inPatch(patch any, at *field.Path, path diff.Path, present bool) *field.Path {
+	fields, isMap := patch.(map[string]any)
+	if removes := patch == nil || fields["$patch"] == "delete"; removes || len(path) == 0 {
+		if removes && present && len(path) > 0 {
+			return nil
+		}
+		return at
+	}
+	step := path[0]
+	if value, named := fields[step.Key]; isMap && named && step.List == nil {
+		return b.inPatch(value, at.Child(step.Key), path[1:], present)
+	}
+	if items, isList := patch.([]any); isList && step.List != nil {
+		for i, item := range items {
+			if !b.meansItem(item, i, step) {
+				continue
+			}
+			if found := b.inPatch(item, at.Index(i), path[1:], present); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+// meansItem reports whether an item of a patch's list is the one that a step
+// leads to. Whatever the list's merge key, an item that was merged has all of
+// the patch's plain values.
+func (b ruleBook) meansItem(item any, index int, step diff.Step) bool {
+	patch, _ := item.(map[string]any)
+	if name, named := patch["name"].(string); named && step.Name != "" {
+		return override.Resolve(name, b.cluster) == step.Name
+	}
+	merged, _ := step.List[step.Index].(map[string]any)
+	var agreements []bool
+	for key, value := range patch {
+		switch v := value.(type) {
+		case map[string]any, []any, nil:
+			continue
+		case string:
+			value = override.Resolve(v, b.cluster)
+		}
+		if !strings.HasPrefix(key, "$") {
+			agreements = append(agreements, diff.Equal(value, merged[key]))
+		}
+	}
+	if len(agreements) == 0 {
+		return index == step.Index
+	}
+	return !slices.Contains(agreements, false)
+}

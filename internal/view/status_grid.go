@@ -1,0 +1,60 @@
+package view
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+const maxColumns = 4
+
+// gridLines has a row for each cluster or group, and a column for each component.
+func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
+	if len(clusters) == 0 {
+		return nil
+	}
+	groups, hidden := arrange(clusters, all)
+	components, unshown := columns(clusters, all)
+	rows := [][]string{append([]string{"CLUSTER", "WAVE", "REVISION", "REASON"}, components...)}
+	for _, g := range groups {
+		row := []string{g.label(), cmp.Or(g.Wave, "-"), cmp.Or(g.Revision, "-"), g.reason()}
+		for _, name := range components {
+			row = append(row, cmp.Or(string(g.Components[name]), "-"))
+		}
+		rows = append(rows, row)
+	}
+	texts := aligned(rows)
+	lines := []Line{{}, line(Quiet, "  %s", texts[0])}
+	for i, g := range groups {
+		lines = append(lines, line(g.tone(), "  %s", texts[i+1]))
+		// The reason says all there is to say of a cluster that waits or is done. A departed one's message has its command.
+		if message := g.message(); message != "" && (all || rank(g.ClusterStatus) <= rankDeparted) {
+			lines = append(lines, line(Plain, "    %s", message))
+		}
+	}
+	if len(hidden) > 0 {
+		lines = append(lines, line(Quiet, "  %s", tally(hidden)))
+	}
+	if unshown > 0 {
+		lines = append(lines, line(Quiet, "  ... and %d more of %d components; %s", unshown, unshown+len(components), allHint))
+	}
+	return lines
+}
+
+// columns chooses the components that are worst off, and counts the others.
+func columns(clusters []v1alpha1.ClusterStatus, all bool) (names []string, unshown int) {
+	severity := map[v1alpha1.ComponentState]int{v1alpha1.ComponentTimeout: 3, v1alpha1.ComponentNonCompliant: 2, v1alpha1.ComponentNotApplied: 1}
+	worst := map[string]int{}
+	for _, c := range clusters {
+		for name, state := range c.Components {
+			worst[name] = max(worst[name], severity[state])
+		}
+	}
+	names = slices.Sorted(maps.Keys(worst))
+	if !all {
+		names = foremost(names, maxColumns, func(name string) int { return -worst[name] })
+	}
+	return names, len(worst) - len(names)
+}

@@ -1,0 +1,88 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// maxPaused limits the paused clusters whose command is offered.
+const maxPaused = 5
+
+// next lists the commands that what is waiting waits for.
+func next(app *v1beta1.Application, rollouts []Rollout) []string {
+	commands := []string{}
+	if app.DeletionTimestamp != nil || awaitedOfKubeVela(app) != "" {
+		return commands
+	}
+	offer := func(verb, flags string) {
+		if command := fmt.Sprintf("%s %s%s -n %s", verb, app.Name, flags, app.Namespace); !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+	}
+	// A workflow that is held shows as a pause, which flotilla resume would not end.
+	run := app.Status.Workflow
+	if run.Suspend && !run.Terminated {
+		offer("vela workflow resume", "")
+	}
+	for _, r := range rollouts {
+		switch reason, _ := r.why(); {
+		case !r.Current:
+		case reason == v1alpha1.ReasonClustersFailed && r.StartedAt == nil:
+			// The step was skipped, so no cluster has had a turn that could be tried again.
+		case r.is(v1alpha1.ConditionStalled) && reason != v1alpha1.ReasonInvalidPlan:
+			offer("flotilla retry", "")
+		case reason == v1alpha1.ReasonRecordLost, reason == v1alpha1.ReasonPaused && !run.Suspend && !run.Terminated:
+			offer("flotilla resume", "")
+		case reason == v1alpha1.ReasonAwaitingApproval && r.Restart != nil:
+			for _, set := range r.Restart.Unapproved {
+				offer("flotilla approve", " --set "+set)
+			}
+		case reason == v1alpha1.ReasonAwaitingApproval:
+			if i := slices.IndexFunc(r.Waves, func(w v1alpha1.WaveStatus) bool { return len(w.Unapproved) > 0 }); i >= 0 {
+				for _, set := range r.Waves[i].Unapproved {
+					offer("flotilla approve", " --set "+set)
+				}
+			}
+		}
+	}
+	paused := current(rollouts).PausedClusters
+	for _, cluster := range paused[:min(len(paused), maxPaused)] {
+		offer("flotilla resume", " --cluster "+cluster.Name)
+	}
+	return commands
+}
+
+// Unapproved names the sets that the latest revision, or a restart, still needs approval for.
+func (r Status) Unapproved() []string {
+	var sets []string
+	if restart := r.restart(); restart != nil {
+		sets = slices.Clone(restart.Unapproved)
+	}
+	for _, rollout := range r.Rollouts {
+		for _, wave := range rollout.Waves {
+			if rollout.Current {
+				sets = append(sets, wave.Unapproved...)
+			}
+		}
+	}
+	slices.Sort(sets)
+	return slices.Compact(sets)
+}
+
+// FailedClusters names the clusters where the latest revision has failed.
+func (r Status) FailedClusters() []string {
+	var names []string
+	for _, rollout := range r.Rollouts {
+		for _, c := range rollout.AllClusters() {
+			if rollout.Current && c.State == v1alpha1.ClusterFailed {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

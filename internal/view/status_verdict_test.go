@@ -1,0 +1,178 @@
+package view
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/condition"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
+)
+
+type rollouts = []v1alpha1.ClusterSetRollout
+
+func ship(reason string) v1alpha1.ClusterSetRollout {
+	return viewtest.Rollout("ship", "shop-v2", reason)
+}
+
+func more(reason string) v1alpha1.ClusterSetRollout {
+	return viewtest.Rollout("more", "shop-v2", reason)
+}
+
+func with(r v1alpha1.ClusterSetRollout, change func(*v1alpha1.ClusterSetRollout)) v1alpha1.ClusterSetRollout {
+	change(&r)
+	return r
+}
+
+func ended(phase workflowv1alpha1.WorkflowRunPhase) func(*v1beta1.Application) {
+	return func(app *v1beta1.Application) {
+		run := app.Status.Workflow
+		run.Phase, run.Finished, run.Terminated = phase, true, phase != workflowv1alpha1.WorkflowStateSucceeded
+	}
+}
+
+func TestAssess(t *testing.T) {
+	behind := func(r *v1alpha1.ClusterSetRollout) { r.Generation++ }
+	gated := func(r *v1alpha1.ClusterSetRollout) {
+		r.Status.Waves = []v1alpha1.WaveStatus{{Name: "staging"}, {Name: "eu", Unapproved: []string{"eu", "prod"}}, {Name: "us", Unapproved: []string{"us"}}}
+	}
+	succeeded := ended(workflowv1alpha1.WorkflowStateSucceeded)
+	retry := []string{"flotilla retry shop -n default"}
+	cases := map[string]struct {
+		reason   string
+		steps    []string
+		app      func(*v1beta1.Application)
+		rollouts rollouts
+		want     State
+		says     string
+		next     []string
+	}{
+		"Ready":     {reason: "The workflow need not have ended.", rollouts: rollouts{ship("Healthy")}, want: Succeeded},
+		"Tolerated": {reason: "Failures within maxFailures are a success.", rollouts: rollouts{ship("FailuresTolerated")}, want: Succeeded},
+		"NoRollout": {reason: "The step has not created it yet.", want: InProgress},
+		"NoStep":    {reason: "With no step to wait for, only the workflow's end decides.", steps: []string{}, want: InProgress},
+		"NoStepEnded": {
+			reason: "A workflow may succeed with no rollout.", steps: []string{}, app: succeeded, want: Succeeded, says: "no rollout",
+		},
+		"OldSuccess": {reason: "An old revision never decides.", rollouts: rollouts{viewtest.Rollout("ship", "shop-v1", "Healthy")}, want: InProgress},
+		"OldFailure": {reason: "An old revision never decides.", rollouts: rollouts{viewtest.Rollout("ship", "shop-v1", "RolledBack")}, want: InProgress},
+		"StaleSuccess": {
+			reason: "The status is about the spec before.", app: succeeded, rollouts: rollouts{with(ship("Healthy"), behind)}, want: InProgress,
+		},
+		"StaleFailure": {reason: "The status is about the spec before.", rollouts: rollouts{with(ship("ClustersFailed"), behind)}, want: InProgress},
+		"EditUndone": {
+			reason: "The controller may have begun the edit between the two, and not have reported it.", app: succeeded,
+			rollouts: rollouts{with(ship("Healthy"), func(r *v1alpha1.ClusterSetRollout) { r.Status.ApplicationGeneration-- })}, want: InProgress,
+		},
+		"Leftover": {
+			reason:   "A new Application of the same name counts its revisions afresh.",
+			rollouts: rollouts{with(ship("Healthy"), func(r *v1alpha1.ClusterSetRollout) { r.DeletionTimestamp = &metav1.Time{} })}, want: InProgress,
+		},
+		"JustEdited": {
+			reason: "The latest revision is still the old one.", rollouts: rollouts{ship("ClustersFailed")}, want: InProgress,
+			app: func(app *v1beta1.Application) { app.Generation++ },
+		},
+		"JustCreated": {
+			reason: "There is no status at all.", want: InProgress,
+			app: func(app *v1beta1.Application) { app.Status = common.AppStatus{} },
+		},
+		"Unparsed": {
+			reason: "KubeVela observes an edit that it makes no revision of.", rollouts: rollouts{ship("Healthy")}, want: InProgress, says: "no such definition",
+			app: func(app *v1beta1.Application) {
+				succeeded(app)
+				app.Status.Phase = common.ApplicationRendering
+				app.Status.Conditions = []condition.Condition{{Type: "Parsed", Status: "False", Message: "no such definition"}}
+			},
+		},
+		"OldWorkflow": {
+			reason: "The failure is the revision's before.", want: InProgress,
+			app: func(app *v1beta1.Application) {
+				ended(workflowv1alpha1.WorkflowStateFailed)(app)
+				app.Status.Workflow.AppRevision = "shop-v1"
+			},
+		},
+		"SecondStep": {reason: "Every step counts.", steps: []string{"ship", "more"}, rollouts: rollouts{ship("Healthy")}, want: InProgress},
+		"SkippedStep": {
+			reason: "A skipped step is no failure.", steps: []string{"ship", "more"}, app: succeeded, rollouts: rollouts{ship("Healthy"), more("Skipped")}, want: Succeeded,
+		},
+		"AllSkipped": {reason: "Nothing was rolled out.", app: succeeded, rollouts: rollouts{ship("Skipped")}, want: Succeeded, says: "no rollout"},
+		"SkippedAndBroken": {
+			reason: "Skipping hides no broken cluster, and there is no turn to retry.", steps: []string{"ship", "more"}, app: succeeded, want: Failed, says: `"more"`,
+			rollouts: rollouts{ship("Healthy"), with(more("ClustersFailed"), func(r *v1alpha1.ClusterSetRollout) { r.Status.StartedAt = nil })},
+		},
+		"SkippedUnseen": {
+			reason: "Its clusters may be broken.", steps: []string{"ship", "more"}, app: succeeded,
+			rollouts: rollouts{ship("Healthy"), viewtest.Rollout("more", "shop-v1", "Healthy")}, want: InProgress,
+		},
+		"NotReached": {
+			reason: "It has neither failed nor completed.", steps: []string{"ship", "more"}, rollouts: rollouts{ship("Healthy"), more("Pending")},
+			app: func(app *v1beta1.Application) { app.Status.Workflow.Suspend = true }, want: InProgress, says: "suspended", next: []string{"vela workflow resume shop -n default"},
+		},
+		"OnlyDeparted": {
+			reason: "A rollout that outlasts its step is not the workflow's end.", steps: []string{}, rollouts: rollouts{ship("Skipped")}, want: InProgress,
+		},
+		"Preflight":   {reason: "The cluster may be mended.", rollouts: rollouts{ship("PreflightFailed")}, want: Failed, next: retry},
+		"RecordLost":  {reason: "It waits for a person.", rollouts: rollouts{ship("RecordLost")}, want: InProgress, next: []string{"flotilla resume shop -n default"}},
+		"RollingBack": {reason: "The watch lasts until the fleet is back.", app: succeeded, rollouts: rollouts{ship("RollingBack")}, want: InProgress},
+		"RolledBack":  {reason: "A rollback is a failure.", app: succeeded, rollouts: rollouts{ship("RolledBack")}, want: Failed, says: "RolledBack", next: retry},
+		"Halted":      {reason: "A stall is a failure.", rollouts: rollouts{ship("ClustersFailed")}, want: Failed, next: retry},
+		"Invalid":     {reason: "No retry mends a plan.", rollouts: rollouts{ship("InvalidPlan")}, want: Failed},
+		"OtherStepFailed": {
+			reason: "The workflow's failure outweighs a ready rollout.", rollouts: rollouts{ship("Healthy")}, want: Failed, says: `step "smoke": 500`,
+			app: func(app *v1beta1.Application) {
+				ended(workflowv1alpha1.WorkflowStateFailed)(app)
+				app.Status.Workflow.Steps = []workflowv1alpha1.WorkflowStepStatus{{
+					StepStatus:     workflowv1alpha1.StepStatus{Name: "group", Phase: "failed"},
+					SubStepsStatus: []workflowv1alpha1.StepStatus{{Name: "smoke", Phase: "failed", Message: "500"}},
+				}}
+			},
+		},
+		"NeverStarted": {
+			reason: "KubeVela could not generate the steps.", want: Failed,
+			app: func(app *v1beta1.Application) { app.Status.Phase = common.ApplicationWorkflowFailed },
+		},
+		"Terminated": {
+			reason: "flotilla resume would not help.", app: ended(workflowv1alpha1.WorkflowStateTerminated),
+			rollouts: rollouts{ship("Paused")}, want: Failed, says: "terminated",
+		},
+		"Deleting": {
+			reason: "Deletion is a failure.", rollouts: rollouts{ship("Healthy")}, want: Failed,
+			app: func(app *v1beta1.Application) { app.DeletionTimestamp = &metav1.Time{} },
+		},
+		"Paused": {reason: "A pause waits.", rollouts: rollouts{ship("Paused")}, want: InProgress, next: []string{"flotilla resume shop -n default"}},
+		"Suspended": {
+			reason: "Only vela resumes a workflow.", rollouts: rollouts{ship("Paused")}, want: InProgress, next: []string{"vela workflow resume shop -n default"},
+			app: func(app *v1beta1.Application) { app.Status.Workflow.Suspend = true },
+		},
+		"Gate": {
+			reason: "Only the wave whose turn it is.", rollouts: rollouts{with(ship("AwaitingApproval"), gated)}, want: InProgress,
+			next: []string{"flotilla approve shop --set eu -n default", "flotilla approve shop --set prod -n default"},
+		},
+		"GateAhead": {reason: "Nothing waits for it yet.", rollouts: rollouts{with(ship("Progressing"), gated)}, want: InProgress},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			if c.steps == nil {
+				c.steps = []string{"ship"}
+			}
+			app := viewtest.Application(c.steps...)
+			if c.app != nil {
+				c.app(app)
+			}
+			got := StatusOf(app, c.rollouts)
+			if got.State != c.want || !strings.Contains(got.Message, c.says) {
+				t.Errorf("%s\ngot %s: %s\nwant %s, saying %q", c.reason, got.State, got.Message, c.want, c.says)
+			}
+			if diff := cmp.Diff(c.next, got.Next, cmpopts.EquateEmpty()); diff != "" {
+				t.Errorf("%s\nnext: -want +got:\n%s", c.reason, diff)
+			}
+		})
+	}
+}

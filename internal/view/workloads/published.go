@@ -1,0 +1,68 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
+)
+
+const lookupTimeout = 2 * time.Second
+
+// Publishing is what the hub knows and a cluster does not: Knative reports a URL
+// in a vCluster whether or not anything outside leads there.
+type Publishing struct {
+	VClusters map[string]fleetinfo.VCluster
+	// Unread is true if the hub would not tell of its vClusters.
+	Unread bool
+	// LookupHost resolves a name as the caller's own programs would.
+	LookupHost func(ctx context.Context, host string) ([]string, error)
+}
+
+// MayBeOfVCluster reports whether only the hub can tell if a URL is published.
+func (u URL) MayBeOfVCluster() bool {
+	return u.Published && u.Kind == knativeKind.String() && u.Cluster != fleet.Hub
+}
+
+// Correct takes back the claim of each Knative URL that the hub does not publish.
+func (p Publishing) Correct(ctx context.Context, urls []URL) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	for i := range urls {
+		u := &urls[i]
+		if !u.MayBeOfVCluster() {
+			continue
+		}
+		if vcluster, is := p.VClusters[u.Cluster]; is {
+			p.correct(ctx, u, vcluster)
+		} else if p.Unread {
+			u.Note = joined("; ", "may not be published", u.Note)
+		}
+	}
+}
+
+func (p Publishing) correct(ctx context.Context, u *URL, v fleetinfo.VCluster) {
+	host, why := hostOf(u.URL), ""
+	switch _, domain, _ := strings.Cut(host, "."); {
+	case v.Domain == "" && v.Pending:
+		why = "the hub has not yet taken the vCluster's route"
+	case v.Domain == "":
+		why = "the vCluster has no publish"
+	case domain != v.Domain:
+		why = fmt.Sprintf("%s is not covered by *.%s", host, v.Domain)
+	}
+	if why != "" {
+		u.Published, u.Note = false, joined("; ", notPublished+why, u.Note)
+		return
+	}
+	u.URL = v.Scheme + "://" + host
+	_, err := p.LookupHost(ctx, host)
+	if denial, is := errors.AsType[*net.DNSError](err); is && denial.IsNotFound {
+		u.Note = joined("; ", joined(" that points to ", "does not resolve here: add a DNS record *."+v.Domain, v.Address), u.Note)
+	}
+}

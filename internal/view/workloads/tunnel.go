@@ -1,0 +1,116 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/httpstream"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+)
+
+// ErrNoPod may pass, as when a pod is being replaced.
+var ErrNoPod = errors.New("has no ready pod")
+
+// A Tunnel is an open connection to a pod, which speaks Kubernetes' protocol for port forwarding.
+type Tunnel struct {
+	httpstream.Connection
+	// Port is the pod's.
+	Port int32
+}
+
+// Tunnel connects to a pod that is now ready behind a Service.
+func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
+	service, err := c.api.CoreV1().Services(to.Namespace).Get(ctx, to.Name, metav1.GetOptions{})
+	if err != nil {
+		return Tunnel{}, Explain(c.Name, err)
+	}
+	named := Ref{serviceKind, to.Namespace, to.Name}
+	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == to.Port && isTCP(p.Protocol) })
+	if i < 0 || len(service.Spec.Selector) == 0 {
+		return Tunnel{}, fmt.Errorf("%s no longer leads from port %d to pods; run the command again", named, to.Port)
+	}
+	pods, err := c.pods(ctx, to.Namespace, labels.SelectorFromSet(service.Spec.Selector))
+	if err != nil {
+		return Tunnel{}, Explain(c.Name, err)
+	}
+	for _, pod := range pods {
+		port := podPort(&pod, service.Spec.Ports[i])
+		if port == 0 || !isReady(&pod) {
+			continue
+		}
+		connection, err := c.upgrade(ctx, &pod)
+		switch {
+		case apierrors.IsNotFound(err): // It has gone since it was listed.
+			continue
+		case isGatewayRefusal(err):
+			return Tunnel{}, Refusal{fmt.Sprintf("you may not forward ports of cluster %q through the hub; ask for the verbs get and create on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", c.Name)}
+		}
+		return Tunnel{connection, port}, Explain(c.Name, err)
+	}
+	return Tunnel{}, fmt.Errorf("%s %w", named, ErrNoPod)
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// podPort is zero if the pod has no port of the name that the Service asks for.
+func podPort(pod *corev1.Pod, port corev1.ServicePort) int32 {
+	if port.TargetPort.Type == intstr.Int {
+		return port.TargetPort.IntVal
+	}
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		for _, declared := range container.Ports {
+			if declared.Name == port.TargetPort.StrVal && isTCP(declared.Protocol) {
+				return declared.ContainerPort
+			}
+		}
+	}
+	return 0
+}
+
+// upgrade asks as kubectl does: for a WebSocket, and for SPDY where that is refused.
+func (c Cluster) upgrade(ctx context.Context, pod *corev1.Pod) (httpstream.Connection, error) {
+	address := c.streams.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
+	webSocket, errWebSocket := portforward.NewSPDYOverWebsocketDialer(address, c.config)
+	transport, upgrader, errSPDY := spdy.RoundTripperFor(c.config)
+	if err := errors.Join(errWebSocket, errSPDY); err != nil {
+		return nil, err
+	}
+	dialer := portforward.NewFallbackDialer(webSocket, spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, address),
+		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) })
+
+	// client-go's dialers take no context.
+	type result struct {
+		connection httpstream.Connection
+		err        error
+	}
+	dialled := make(chan result)
+	go func() {
+		connection, _, err := dialer.Dial(portforward.PortForwardProtocolV1Name)
+		select {
+		case dialled <- result{connection, err}:
+		case <-ctx.Done():
+			if err == nil {
+				_ = connection.Close()
+			}
+		}
+	}()
+	select {
+	case r := <-dialled:
+		return r.connection, r.err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, ctx.Err())
+	}
+}
