@@ -14,7 +14,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
@@ -129,14 +129,14 @@ func (in inputs) planOptions(ctx context.Context) []plan.Option {
 }
 
 // secrets has the values that the charts of a plan have got from Secrets, through valuesFrom or lookup.
-func (c *charts) secrets(outcomes []plan.Outcome) redact.Masker {
-	maskers := []redact.Masker{c.sources.Masker()}
+func (c *charts) secrets(outcomes []plan.Outcome) masking.Masker {
+	maskers := []masking.Masker{c.sources.Masker()}
 	for _, o := range outcomes {
 		for _, object := range o.Objects() {
 			maskers = append(maskers, object.Secrets)
 		}
 	}
-	return redact.Join(maskers...)
+	return masking.Join(maskers...)
 }
 
 // withLocalCure adds the cure that only the CLI has to the problems of fetching a chart.

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/admission"
 	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
@@ -214,7 +214,7 @@ func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
 	before, errBefore := diff.Planned(oldOutcomes)
 	after, errAfter := diff.Planned(outcomes)
 	report := diff.Compare(before, after)
-	report.Conceal(redact.Join(old.charts.secrets(oldOutcomes), now.charts.secrets(outcomes)).Mask)
+	report.Conceal(masking.Join(old.charts.secrets(oldOutcomes), now.charts.secrets(outcomes)).Mask)
 	return report, errors.Join(errBefore, errAfter)
 }
 

@@ -22,7 +22,6 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 // grantTimeout bounds the wait for an access.
@@ -150,7 +149,7 @@ func (k *kubeconfigCommand) direct(cmd *cobra.Command, c connection, name string
 // throughHub tries the way first, so that a wrong name or a lack of rights shows now.
 func (k *kubeconfigCommand) throughHub(cmd *cobra.Command, c connection, name string) (kubeconfig.Access, error) {
 	if err := gateway.Ping(cmd.Context(), c.config, name); err != nil {
-		return kubeconfig.Access{}, workloads.Explain(name, err)
+		return kubeconfig.Access{}, gateway.ExplainError(name, err)
 	}
 	own, err := k.own()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/oam-dev/kubevela/pkg/cue/definition"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -40,7 +40,7 @@ func (p *pass) load(held v1alpha1.InventoryComponent) *component {
 		o.applied.Store(entry.Applied)
 		c.objects = append(c.objects, o)
 	}
-	p.secrets = redact.Join(p.secrets, c.content.Secrets())
+	p.secrets = masking.Join(p.secrets, c.content.Secrets())
 	return c
 }
 

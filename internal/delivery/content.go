@@ -14,7 +14,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
@@ -25,7 +25,7 @@ type Content struct {
 	HealthChecks []render.HealthCheck `json:"healthChecks,omitempty"`
 	Delegation   *Delegation          `json:"delegation,omitempty"`
 	// SecretProperties are those of the Delegation that may end up in a Secret.
-	SecretProperties redact.Keys `json:"secretProperties,omitempty"`
+	SecretProperties masking.Keys `json:"secretProperties,omitempty"`
 	// Namespaces are created if they are missing, as the target namespace is.
 	Namespaces []string `json:"namespaces,omitempty"`
 }
@@ -39,7 +39,7 @@ type Object struct {
 	// Sealed is the whole manifest, encrypted, if that holds anything secret. It is empty once that has been opened.
 	Sealed []byte `json:"sealed,omitempty"`
 	// secrets has what a chart has put in an object of another kind than Secret. It is empty while that is Sealed.
-	secrets redact.Masker
+	secrets masking.Masker
 	// Output is its key in the templates' outputs, or empty for the workload.
 	Output string `json:"output,omitempty"`
 	// Replica is the plan's.
@@ -100,12 +100,12 @@ func Decode(c v1alpha1.InventoryComponent, key []byte) (Content, error) {
 }
 
 // Secrets has the values in the content that no message may have.
-func (c Content) Secrets() redact.Masker {
-	maskers := []redact.Masker{c.Delegation.secrets(c.SecretProperties)}
+func (c Content) Secrets() masking.Masker {
+	maskers := []masking.Masker{c.Delegation.secrets(c.SecretProperties)}
 	for _, o := range c.Objects {
-		maskers = append(maskers, o.secrets, redact.MaskerOf(o.Manifest))
+		maskers = append(maskers, o.secrets, masking.MaskerOf(o.Manifest))
 	}
-	return redact.Join(maskers...)
+	return masking.Join(maskers...)
 }
 
 // Find returns the object that an entry of the inventory stands for, or nil.

@@ -1,18 +1,18 @@
 package delivery
 
 import (
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // What KubeVela says of a delegated component may quote its Secrets, and goes into the rollout's status and Events.
 
 // secrets has the values that the component's properties give to Secrets.
-func (d *Delegation) secrets(properties redact.Keys) redact.Masker {
+func (d *Delegation) secrets(properties masking.Keys) masking.Masker {
 	if d == nil {
 		return nil
 	}
 	spec := canonical(d.Component)
-	return redact.Join(properties.Masker(spec), redact.MaskerOf(secretsWithin(spec)...))
+	return masking.Join(properties.Masker(spec), masking.MaskerOf(secretsWithin(spec)...))
 }
 
 // secretsWithin finds the Secrets that are written out in decoded JSON, as in the properties of k8s-objects.
@@ -34,7 +34,7 @@ func secretsWithin(value any) (secrets []map[string]any) {
 }
 
 // secrets has the values of the Secrets that KubeVela has applied, which may come from a provider or an input.
-func (d *delegation) secrets() redact.Masker {
+func (d *delegation) secrets() masking.Masker {
 	if d == nil {
 		return nil
 	}
@@ -42,5 +42,5 @@ func (d *delegation) secrets() redact.Masker {
 	for _, live := range d.objects {
 		objects = append(objects, live.Object)
 	}
-	return redact.MaskerOf(objects...)
+	return masking.MaskerOf(objects...)
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -19,7 +19,7 @@ import (
 // the object first, and an error if some request got no verdict.
 func (s *Syncer) Preflight(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent) (refusals []string, err error) {
 	var attempts []*attempt
-	var secrets redact.Masker
+	var secrets masking.Masker
 	// As the inventory would be, so that it is known which objects change.
 	next := rollout.Put(inventory, components, metav1.Now().Time).Components
 	for _, c := range next[len(next)-len(components):] {
@@ -27,7 +27,7 @@ func (s *Syncer) Preflight(ctx context.Context, inventory v1alpha1.ClusterInvent
 		if err != nil {
 			return nil, err
 		}
-		secrets = redact.Join(secrets, content.Secrets())
+		secrets = masking.Join(secrets, content.Secrets())
 		for _, entry := range c.Objects {
 			if !entry.Applied {
 				attempts = append(attempts, &attempt{component: c, content: content, entry: entry, planned: content.Find(entry)})

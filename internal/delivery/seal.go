@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // Whoever may see an Application may read its inventories, so the Secrets in them are
@@ -60,12 +60,12 @@ func withoutSecretValues(manifest map[string]any, withhold bool) map[string]any 
 // sealedObject is what is encrypted of an object that is no Secret. It is compressed first, since it cannot be afterwards.
 type sealedObject struct {
 	Manifest map[string]any `json:"manifest"`
-	Secrets  redact.Masker  `json:"secrets"`
+	Secrets  masking.Masker `json:"secrets"`
 }
 
 // masked returns a manifest without some secrets, but for what the inventory lists it by.
-func masked(manifest map[string]any, secrets redact.Masker) map[string]any {
-	concealed, _ := redact.In(manifest, secrets.Mask)
+func masked(manifest map[string]any, secrets masking.Masker) map[string]any {
+	concealed, _ := masking.In(manifest, secrets.Mask)
 	whole, object := unstructured.Unstructured{Object: manifest}, unstructured.Unstructured{Object: concealed.(map[string]any)}
 	object.SetGroupVersionKind(whole.GroupVersionKind())
 	object.SetNamespace(whole.GetNamespace())

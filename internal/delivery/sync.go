@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -79,7 +79,7 @@ type pass struct {
 	components []*component
 	// active has their objects, and secrets the values in those that no message may have.
 	active  rollout.ObjectIndex[v1alpha1.InventoryObject]
-	secrets redact.Masker
+	secrets masking.Masker
 	slots   chan struct{}
 	// delegated is nil if the inventory has no delegated component.
 	delegated *delegation
@@ -101,7 +101,7 @@ func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySp
 	}
 	p.removeDropped(ctx)
 	p.writeDelegated(ctx)
-	p.secrets = redact.Join(p.secrets, p.delegated.secrets())
+	p.secrets = masking.Join(p.secrets, p.delegated.secrets())
 	p.Observation.Removing = p.secrets.Mask(p.Observation.Removing)
 	for _, c := range p.components {
 		c.health.ChangedAt, c.health.Message = rollout.ChangedAt(c.InventoryComponent), p.secrets.Mask(c.health.Message)

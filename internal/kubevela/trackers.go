@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	velatypes "github.com/oam-dev/kubevela/apis/types"
 	"github.com/oam-dev/kubevela/pkg/oam"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // A Tracked object is one that KubeVela applied for an Application at an earlier
@@ -114,7 +114,7 @@ func (t Trackers) isCurrent(tracker v1beta1.ResourceTracker) bool {
 func trackedOf(tracker v1beta1.ResourceTracker, object v1beta1.ManagedResource) Tracked {
 	tracked := Tracked{
 		ObjectReference: v1alpha1.ObjectReference{APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name},
-		Cluster:         cmp.Or(object.Cluster, fleet.Hub), Component: object.Component, Trait: object.Trait,
+		Cluster:         cmp.Or(object.Cluster, velatypes.ClusterLocalName), Component: object.Component, Trait: object.Trait,
 	}
 	switch {
 	case tracker.Spec.Type == v1beta1.ResourceTrackerTypeVersioned:

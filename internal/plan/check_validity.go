@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
@@ -42,7 +42,7 @@ func (s *Step) checkValidity(part Part, o Object) input.Problems {
 			}
 			p = input.ProblemAt(at, "%s", flaw)
 		}
-		p.Object, p.Message = override.Describe(o.Rendered), part.Conceal(redact.Join(o.Secrets, redact.MaskerOf(o.Final.Object)).Mask(p.Message))
+		p.Object, p.Message = override.Describe(o.Rendered), part.Conceal(masking.Join(o.Secrets, masking.MaskerOf(o.Final.Object)).Mask(p.Message))
 		problems = append(problems, p)
 	}
 	return problems

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
@@ -58,7 +58,7 @@ type Object struct {
 	// Generated has the paths of the fields in which a preview has stand-ins for what a chart generates.
 	Generated []string
 	// Secrets has the values that a chart has put in it, and got from a Secret or generated.
-	Secrets redact.Masker
+	Secrets masking.Masker
 
 	// partial says that the cluster may have more of it than its manifest says.
 	partial bool

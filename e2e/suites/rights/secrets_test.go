@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 const password = "correct-horse-battery"
@@ -49,7 +49,7 @@ func TestNoSecretValueIsShown(t *testing.T) {
 		f.Must(f.as(tenant, deployment(name, secret, toShared, override)))
 	}
 	f.Running("delivered")
-	f.ClusterStatus("quoted-ship", member, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, "too weak: "+redact.Masked)
+	f.ClusterStatus("quoted-ship", member, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, "too weak: "+masking.Masked)
 	for _, name := range []string{"bad-patch", "bad-data", "bad-test"} {
 		f.RolloutStatus(name+"-ship", v1alpha1.ReasonInvalidPlan)
 		f.stepSays(name, "no cluster was changed")
@@ -71,7 +71,7 @@ func TestNoSecretValueIsShown(t *testing.T) {
 		"our logs":                             f.Do("kubectl", "logs", "--namespace=flotilla-system", "--selector=app.oam.dev/component=flotilla", "--tail=-1"),
 		"Crossplane's and our function's logs": f.Do("kubectl", "logs", "--namespace=crossplane-system", "--selector=!none", "--tail=-1"),
 	}
-	f.Must(suite.Says(shown["Events"], redact.Masked))
+	f.Must(suite.Says(shown["Events"], masking.Masked))
 	key := f.Do("kubectl", "get", "secret", member, "--namespace=vela-system", `--output=jsonpath={.data.tls\.key}`)
 	for place, text := range shown {
 		for _, value := range []string{password, base64.StdEncoding.EncodeToString([]byte(password)), key[:80], "PRIVATE KEY"} {

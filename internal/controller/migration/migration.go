@@ -22,7 +22,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -62,7 +62,7 @@ type Input struct {
 	Target delivery.Target
 	Denied error
 	// Secrets has the values that charts get from Secrets, which no inventory may show.
-	Secrets redact.Masker
+	Secrets masking.Masker
 }
 
 // A Migration is one Application's. It keeps nothing in memory but the work that is under way.

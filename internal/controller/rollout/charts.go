@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
@@ -263,10 +263,10 @@ func (r *Reconciler) settleCharts(ctx context.Context, app *v1beta1.Application,
 }
 
 // secrets has what the charts of the prepared revisions have got from Secrets through valuesFrom.
-func (p *plans) secrets() (secrets redact.Masker) {
+func (p *plans) secrets() (secrets masking.Masker) {
 	p.eachCharts(func(charts *revisionCharts) {
 		if charts.sources != nil {
-			secrets = redact.Join(secrets, charts.sources.Masker())
+			secrets = masking.Join(secrets, charts.sources.Masker())
 		}
 	})
 	return secrets

@@ -9,7 +9,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
@@ -26,7 +26,7 @@ func TestASecretsValueInAnotherKindIsOnlyForWhoeverHasTheKey(t *testing.T) {
 		object := &unstructured.Unstructured{Object: settings(password, "two")}
 		encoder, _ := delivery.NewEncoder(app, key)
 		c, err := encoder.Component(plan.Part{Component: &render.Component{}, Objects: []plan.Object{
-			{Object: &override.Object{Rendered: object, Final: object}, Secrets: redact.Masker{password}},
+			{Object: &override.Object{Rendered: object, Final: object}, Secrets: masking.Masker{password}},
 		}})
 		if err != nil {
 			t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // A Report is every difference between two states. It holds no value of a Secret.
@@ -43,7 +43,7 @@ type Object struct {
 	Kept bool `json:"kept,omitempty"`
 
 	// secretProperties are those of the item, on either side.
-	secretProperties redact.Keys
+	secretProperties masking.Keys
 }
 
 // Compare returns what going from one state to another would change.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -50,18 +50,18 @@ func (l Live) Forecast(ctx context.Context, cluster string, change rollout.Chang
 }
 
 // secretsOf has what charts have put in objects of any kind.
-func secretsOf(components []v1alpha1.InventoryComponent, key []byte) redact.Masker {
-	byDigest := map[string]redact.Masker{}
+func secretsOf(components []v1alpha1.InventoryComponent, key []byte) masking.Masker {
+	byDigest := map[string]masking.Masker{}
 	for _, c := range components {
 		if _, known := byDigest[c.Digest]; !known || c.Digest == "" {
 			content, _ := delivery.Decode(c, key) // It has just been read.
 			byDigest[c.Digest] = append(byDigest[c.Digest], content.Secrets()...)
 		}
 	}
-	return redact.Join(slices.Collect(maps.Values(byDigest))...)
+	return masking.Join(slices.Collect(maps.Values(byDigest))...)
 }
 
-func compareConcealed(before, after State, recorded redact.Masker) Report {
+func compareConcealed(before, after State, recorded masking.Masker) Report {
 	distinct := map[string]map[string]any{}
 	for _, state := range []State{before, after} {
 		for _, item := range slices.Concat(slices.Collect(maps.Values(state))...) {
@@ -72,7 +72,7 @@ func compareConcealed(before, after State, recorded redact.Masker) Report {
 		}
 	}
 	report := Compare(before, after)
-	report.Conceal(redact.Join(recorded, redact.MaskerOf(slices.Collect(maps.Values(distinct))...)).Mask)
+	report.Conceal(masking.Join(recorded, masking.MaskerOf(slices.Collect(maps.Values(distinct))...)).Mask)
 	return report
 }
 

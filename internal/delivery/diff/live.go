@@ -20,7 +20,6 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 const (
@@ -64,7 +63,7 @@ func (l Live) Compare(ctx context.Context, outcomes []plan.Outcome) (Report, err
 			defer mu.Unlock()
 			_, selected := planned[cluster]
 			if err != nil {
-				unread[cluster] = workloads.Explain(cluster, err)
+				unread[cluster] = gateway.ExplainError(cluster, err)
 				return nil
 			}
 			if len(was) > 0 || selected && len(is) == 0 || selected && recorded[cluster] != nil {

@@ -3,11 +3,11 @@ package diff
 import (
 	"slices"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // Masked stands for a value of a Secret.
-const Masked = redact.Masked
+const Masked = masking.Masked
 
 // IsSecret reports whether an object is a Kubernetes Secret.
 func IsSecret(object map[string]any) bool { return object["kind"] == "Secret" }

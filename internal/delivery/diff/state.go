@@ -13,7 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
@@ -29,7 +29,7 @@ type Item struct {
 	// generated has the fields in which a plan has stand-ins for what a chart generates.
 	generated []string
 	// secretProperties are those of a component that may end up in a Secret.
-	secretProperties redact.Keys
+	secretProperties masking.Keys
 }
 
 // An Identity is what makes two items the same one on a cluster.
@@ -118,7 +118,7 @@ func (s State) RedactedLike(deployed State) (redacted State, withheld []string) 
 
 // maskedLike masks the parts of an object that its record does, and reports whether there are any.
 func maskedLike(object, recorded map[string]any) (map[string]any, bool) {
-	like, some := redact.Like(object, recorded)
+	like, some := masking.Like(object, recorded)
 	return like.(map[string]any), some
 }
 
@@ -163,7 +163,7 @@ func objectItem(object map[string]any, onHub bool) Item {
 	return Item{Identity: Identity{u.GroupVersionKind().Group, u.GetKind(), u.GetNamespace(), u.GetName(), onHub}, Content: object}
 }
 
-func componentItem(spec common.ApplicationComponent, namespace string, secretProperties redact.Keys) (Item, error) {
+func componentItem(spec common.ApplicationComponent, namespace string, secretProperties masking.Keys) (Item, error) {
 	// It changes no object.
 	spec.DependsOn = nil
 	item := Item{Identity: Identity{Kind: KindComponent, Namespace: namespace, Name: spec.Name}, secretProperties: secretProperties}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 const (
@@ -71,7 +71,7 @@ func (c checker) concealSecrets(ctx context.Context, namespace string, pod *core
 			values[name+"/"+key] = lines
 		}
 	}
-	return redact.Secrets(output, map[string]any{"kind": "Secret", "stringData": values}), nil
+	return masking.Secrets(output, map[string]any{"kind": "Secret", "stringData": values}), nil
 }
 
 // secretsOf names the Secrets that a pod's containers are given.

@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // Masker has the values that any use gets from Secrets.
-func (s *Sources) Masker() redact.Masker {
+func (s *Sources) Masker() masking.Masker {
 	var secrets []any
 	if s != nil {
 		for _, text := range s.Texts {
@@ -27,7 +27,7 @@ func (s *Sources) Masker() redact.Masker {
 			}
 		}
 	}
-	return redact.MaskerOf(map[string]any{"kind": kindSecret, "stringData": secrets})
+	return masking.MaskerOf(map[string]any{"kind": kindSecret, "stringData": secrets})
 }
 
 func appendTexts(texts []string, value any) []string {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // An Object is an object before and after overrides.
@@ -169,7 +169,7 @@ func (object *Object) change(r rule, c Changes) *input.Problem {
 		if err != nil {
 			// A patch has no kind of its own.
 			patch := map[string]any{"kind": object.Final.GetKind(), "data": c.MergePatch["data"], "stringData": c.MergePatch["stringData"]}
-			p := input.ProblemAt(e.path, "%s", redact.Secrets(err.Error(), object.Final.Object, patch))
+			p := input.ProblemAt(e.path, "%s", masking.Secrets(err.Error(), object.Final.Object, patch))
 			p.Object = Describe(object.Rendered)
 			return &p
 		}

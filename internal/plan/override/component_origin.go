@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // A node is one value in a component's properties or traits, at any depth.
@@ -119,7 +119,7 @@ func (v Variation) Locate(path string, own *field.Path) (_ Origin, exact bool) {
 }
 
 // Secrets has the values that the component or a rule gives for the data of a Secret.
-func (v Variation) Secrets() redact.Masker {
+func (v Variation) Secrets() masking.Masker {
 	var values []any
 	for _, state := range v.states {
 		for _, n := range state.nodes(nil) {
@@ -128,7 +128,7 @@ func (v Variation) Secrets() redact.Masker {
 			}
 		}
 	}
-	return redact.MaskerOf(map[string]any{"kind": "Secret", "data": values})
+	return masking.MaskerOf(map[string]any{"kind": "Secret", "data": values})
 }
 
 // A Property is the history of one value that rules have written.

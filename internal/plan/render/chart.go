@@ -19,7 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
@@ -45,7 +45,7 @@ type chart struct {
 	// path is where the properties are written.
 	path *field.Path
 	// secrets has what the Sources have from Secrets.
-	secrets redact.Masker
+	secrets masking.Masker
 	// releases are by the topology's namespace. The map is nil until there are Charts.
 	releases map[string]*helmchart.Release
 	objects  map[chartView]outcome
@@ -228,7 +228,7 @@ func (c *Component) chartObjects(ctx context.Context, rendering *helmchart.Rende
 	if problems := c.checkCriteria(objects); len(problems) > 0 {
 		return nil, problems
 	}
-	secrets := redact.Join(c.chart.secrets, rendering.Secrets)
+	secrets := masking.Join(c.chart.secrets, rendering.Secrets)
 	for i, o := range objects {
 		objects[i].Secrets = secrets.Within(o.Object)
 	}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // An Object is one object of a component.
@@ -30,7 +30,7 @@ type Object struct {
 	// Generated has the paths of the fields in which a preview has stand-ins for what a chart generates.
 	Generated []string
 	// Secrets has the values that a chart has put in the object, and got from a Secret or generated.
-	Secrets redact.Masker
+	Secrets masking.Masker
 }
 
 // A Stage is KubeVela's stage of a trait. Each waits until those before it are healthy.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // A delegated component is not rendered, so its Secrets cannot be looked at. Its templates tell what goes into them.
@@ -22,7 +22,7 @@ var credentialName = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|s
 
 // SecretProperties names the properties of a delegated component and its traits that may end up
 // in a Secret. It errs on the side of naming too many, and names none of any other component.
-func (c *Component) SecretProperties() redact.Keys {
+func (c *Component) SecretProperties() masking.Keys {
 	if c.Opaque == "" {
 		return nil
 	}

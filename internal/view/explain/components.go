@@ -10,7 +10,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
@@ -53,7 +53,7 @@ func explainProperty(property override.Property, secrets []string, doc input.Doc
 	}
 	shown := func(value any) any {
 		if secret && value != nil || inSecret(value) {
-			return redact.Masked
+			return masking.Masked
 		}
 		return value
 	}

@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // Conceal masks the values of Secrets that a chart has put into objects of other kinds.
@@ -16,9 +16,9 @@ func (e Explanation) Conceal(mask func(string) string) {
 
 func concealFields(fields []Field, mask func(string) string) {
 	for i, f := range fields {
-		fields[i].Base, _ = redact.In(f.Base, mask)
+		fields[i].Base, _ = masking.In(f.Base, mask)
 		for j, w := range f.Writes {
-			f.Writes[j].Value, _ = redact.In(w.Value, mask)
+			f.Writes[j].Value, _ = masking.In(w.Value, mask)
 		}
 	}
 }

@@ -3,8 +3,6 @@ package workloads
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -65,32 +63,5 @@ func (c Cluster) pods(ctx context.Context, namespace string, selector labels.Sel
 // Log opens the log of one of a pod's containers.
 func (c Cluster) Log(ctx context.Context, pod *corev1.Pod, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 	log, err := c.streams.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
-	return log, Explain(c.Name, err)
-}
-
-// A Refusal names a right that the caller lacks on a cluster. It wraps nothing,
-// so that it cannot be taken for a refusal to read the Application.
-type Refusal struct{ text string }
-
-func (r Refusal) Error() string { return r.text }
-
-// isGatewayRefusal tells the hub's refusal to pass a request on from the cluster's own.
-func isGatewayRefusal(err error) bool {
-	var status *apierrors.StatusError
-	return apierrors.IsForbidden(err) && errors.As(err, &status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "clustergateways"
-}
-
-// Explain adds the cluster and the cure to the error of a request to it.
-func Explain(cluster string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case isGatewayRefusal(err):
-		return Refusal{fmt.Sprintf("you may not reach cluster %q through the hub; for one namespace of it, first run flotilla cluster kubeconfig %[1]s --role; for all of it, ask for the verb get on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", cluster)}
-	case apierrors.IsForbidden(err):
-		return Refusal{fmt.Sprintf("cluster %q: %v; ask for that right there", cluster, err)}
-	case apierrors.IsBadRequest(err) || apierrors.IsNotFound(err): // The cluster has answered.
-		return fmt.Errorf("cluster %q: %w", cluster, err)
-	}
-	return fmt.Errorf("cluster %q: %w; see how it stands with flotilla cluster list", cluster, err)
+	return log, gateway.ExplainError(c.Name, err)
 }

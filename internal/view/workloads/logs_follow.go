@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 const lookInterval = time.Second
@@ -55,7 +57,7 @@ func (p *LogPrinter) Follow(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return nil
 		}
-		if all := errors.Join(errs...); first && all != nil || errors.Is(all, errOutput) || errors.As(all, &Refusal{}) {
+		if all := errors.Join(errs...); first && all != nil || errors.Is(all, errOutput) || errors.As(all, &gateway.ForbiddenError{}) {
 			return all
 		}
 		for _, err := range errs {

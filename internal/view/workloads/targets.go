@@ -15,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // A Target is what one local port can be forwarded to.
@@ -46,7 +48,7 @@ func (c Cluster) Targets(ctx context.Context, refs []Ref, component string) (tar
 		live, err := c.get(ctx, ref)
 		switch {
 		case err != nil:
-			return nil, nil, Explain(c.Name, err)
+			return nil, nil, gateway.ExplainError(c.Name, err)
 		case live == nil:
 			remarks = append(remarks, ref.String()+" does not exist")
 			continue
@@ -57,7 +59,7 @@ func (c Cluster) Targets(ctx context.Context, refs []Ref, component string) (tar
 		if why, is := errors.AsType[unforwardable](err); is {
 			remarks = append(remarks, fmt.Sprint(ref, " ", why))
 		} else if err != nil {
-			return nil, nil, Explain(c.Name, err)
+			return nil, nil, gateway.ExplainError(c.Name, err)
 		}
 		for _, t := range found {
 			t.Component = live.GetLabels()[oam.LabelAppComponent]

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // ErrNoPod may pass, as when a pod is being replaced.
@@ -31,7 +33,7 @@ type Tunnel struct {
 func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
 	service, err := c.api.CoreV1().Services(to.Namespace).Get(ctx, to.Name, metav1.GetOptions{})
 	if err != nil {
-		return Tunnel{}, Explain(c.Name, err)
+		return Tunnel{}, gateway.ExplainError(c.Name, err)
 	}
 	named := Ref{serviceKind, to.Namespace, to.Name}
 	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == to.Port && isTCP(p.Protocol) })
@@ -40,7 +42,7 @@ func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
 	}
 	pods, err := c.pods(ctx, to.Namespace, labels.SelectorFromSet(service.Spec.Selector))
 	if err != nil {
-		return Tunnel{}, Explain(c.Name, err)
+		return Tunnel{}, gateway.ExplainError(c.Name, err)
 	}
 	for _, pod := range pods {
 		port := podPort(&pod, service.Spec.Ports[i])
@@ -51,10 +53,10 @@ func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
 		switch {
 		case apierrors.IsNotFound(err): // It has gone since it was listed.
 			continue
-		case isGatewayRefusal(err):
-			return Tunnel{}, Refusal{fmt.Sprintf("you may not forward ports of cluster %q through the hub; ask for the verbs get and create on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", c.Name)}
+		case gateway.IsForbiddenByHub(err):
+			return Tunnel{}, gateway.ForbiddenError{Message: fmt.Sprintf("you may not forward ports of cluster %q through the hub; ask for the verbs get and create on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", c.Name)}
 		}
-		return Tunnel{connection, port}, Explain(c.Name, err)
+		return Tunnel{connection, port}, gateway.ExplainError(c.Name, err)
 	}
 	return Tunnel{}, fmt.Errorf("%s %w", named, ErrNoPod)
 }

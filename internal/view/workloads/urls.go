@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
@@ -52,7 +53,7 @@ func (f Footprint) URLs(ctx context.Context, hub *rest.Config) ([]URL, error) {
 			if err == nil {
 				found[i], err = c.urls(ctx, f[name])
 			}
-			errs[i] = Explain(name, err)
+			errs[i] = gateway.ExplainError(name, err)
 			return nil
 		})
 	}

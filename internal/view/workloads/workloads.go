@@ -8,6 +8,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // A Workload is an object with the pods that it has now.
@@ -34,7 +36,7 @@ func (c Cluster) Workloads(ctx context.Context, refs []Ref) ([]Workload, error) 
 			w.Component = live.GetLabels()[oam.LabelAppComponent]
 		}
 		if err != nil {
-			return nil, Explain(c.Name, err)
+			return nil, gateway.ExplainError(c.Name, err)
 		}
 		w.Ref = ref
 		slices.SortStableFunc(w.Pods, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 const (
@@ -188,7 +188,7 @@ func (in *install) lookup(ctx context.Context, ref Reference) (Found, error) {
 }
 
 // secrets has the values that were generated, and those in some of the Secrets that were looked up.
-func (in *install) secrets(out *Output, counts func(Found) bool) redact.Masker {
+func (in *install) secrets(out *Output, counts func(Found) bool) masking.Masker {
 	var generated []any
 	for _, value := range slices.Concat(slices.Collect(maps.Values(in.known)), slices.Collect(maps.Values(out.Generated))) {
 		var decoded any
@@ -207,7 +207,7 @@ func (in *install) secrets(out *Output, counts func(Found) bool) redact.Masker {
 			secrets = append(secrets, map[string]any{"kind": ref.Kind, "data": fields["data"]})
 		}
 	}
-	return redact.MaskerOf(secrets...)
+	return masking.MaskerOf(secrets...)
 }
 
 // firstOf prefers an error that will not pass by itself.

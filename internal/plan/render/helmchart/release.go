@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
-	"github.com/flotilla-oam/flotilla/internal/input/redact"
+	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
 // Clusters answers what charts ask about clusters. A method may return a Pending.
@@ -71,7 +71,7 @@ type Target struct {
 type Rendering struct {
 	Objects []Object
 	// Secrets has the values that were generated, or are in the Secrets of others that were looked up.
-	Secrets redact.Masker
+	Secrets masking.Masker
 	// Generating names the objects to which another install of the chart would give other values. It is empty offline.
 	Generating []string
 	// Err is a fault of the chart or its values, which it is of no use to try again.

@@ -1,6 +1,6 @@
 // Package conceal takes the values of Secrets out of messages. Libraries and API
 // servers quote what they refuse, and more people read Events than Secrets.
-package redact
+package masking
 
 import (
 	"cmp"
