@@ -82,9 +82,6 @@ func (e *VClusterEnvironment) Application() (types.NamespacedName, bool) {
 	return app, app.Name != "" && app.Namespace != ""
 }
 
-// HostNamespace returns the namespace of the hub that a vCluster runs in.
-func HostNamespace(cluster string) string { return "vcluster-" + cluster }
-
 // StageReady is the stage of a VClusterEnvironment that is joined, with add-ons that serve.
 const StageReady = "Ready"
 

@@ -84,7 +84,7 @@ func findOrigin(ctx context.Context, hub client.Reader, name string) (origin, er
 	switch err := hub.Get(ctx, client.ObjectKey{Name: name}, &r); {
 	case apierrors.IsForbidden(err):
 		// A vCluster's place is known, so that the right to one Secret is enough.
-		return origin{secret: client.ObjectKey{Namespace: "vcluster-" + name, Name: "vc-" + name}, key: "config", guessed: true}, nil
+		return origin{secret: client.ObjectKey{Namespace: v1alpha1.HostNamespace(name), Name: "vc-" + name}, key: "config", guessed: true}, nil
 	case apierrors.IsNotFound(err):
 		return origin{}, fmt.Errorf("%w %q", ErrNoCluster, name)
 	case err != nil:
