@@ -13,20 +13,20 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// An Option says what a revision's charts are rendered from. Without any, they are opaque.
+// An Option provides what a revision's charts are rendered from. Without any option, chart components are opaque.
 type Option func(*render.Charts)
 
-// WithCharts gives charts what was fetched for their ChartUses.
+// WithCharts provides the charts and values that were fetched for ChartUses.
 func WithCharts(sources *helm.Sources) Option {
 	return func(c *render.Charts) { c.Sources = sources }
 }
 
-// WithClusters lets charts see each cluster's APIs, and look its objects up.
+// WithClusters lets charts see each cluster's API versions and look up its objects.
 func WithClusters(clusters helmchart.Clusters) Option {
 	return func(c *render.Charts) { c.Clusters = clusters }
 }
 
-// ChartUses returns all that must be fetched to plan or preview a revision.
+// ChartUses returns everything that must be fetched to plan or preview a revision.
 func ChartUses(revision *v1beta1.ApplicationRevision) []helm.Use {
 	var uses []helm.Use
 	for _, p := range plannersOf(revision, PreviewedSteps(&revision.Spec.Application), nil) {
@@ -35,7 +35,7 @@ func ChartUses(revision *v1beta1.ApplicationRevision) []helm.Use {
 	return uses
 }
 
-// ChartUses returns all that must be fetched to plan the step.
+// ChartUses returns everything that must be fetched to plan the step.
 func (p *Planner) ChartUses() []helm.Use {
 	var uses []helm.Use
 	for _, component := range p.prepared {
@@ -49,7 +49,7 @@ func (p *Planner) ChartUses() []helm.Use {
 	return uses
 }
 
-// UseCharts has the step's charts rendered from now on, in place of any that it had.
+// UseCharts sets what the step's charts are rendered from. It replaces any earlier setting.
 func (p *Planner) UseCharts(charts render.Charts) {
 	for _, component := range p.prepared {
 		component.UseCharts(charts, p.propertiesPath(component.Spec.Name))
@@ -63,7 +63,8 @@ func (s *Step) propertiesPath(component string) *field.Path {
 	return s.componentPath(component).Child("properties")
 }
 
-// chartTarget returns a target as a chart sees it that comes after some parts.
+// chartTarget returns the target as a chart sees it: the cluster, and the final
+// objects of the parts before the chart.
 func chartTarget(target Target, earlier []Part) helmchart.Target {
 	return helmchart.Target{Cluster: target.Cluster, Earlier: sync.OnceValue(func() []map[string]any {
 		var objects []*override.Object

@@ -8,7 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// checkNames refuses a name that is too long for the label that every object gets it as.
+// checkNames refuses an Application name or a component name that is too long for a
+// label value. Every object is labeled with both.
 func (s *Step) checkNames() input.Problems {
 	const message = "the name has %d characters, and objects get it as the label %s; use at most %d"
 	var problems input.Problems

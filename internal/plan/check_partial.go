@@ -8,14 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// existing has the policies for objects that the cluster may have already. A manifest then need not be whole.
+// existingObjectPolicies holds KubeVela's policies for objects that may already exist on the cluster. The manifest of
+// such an object does not have to be complete.
 type existing struct {
 	readOnly *velav1alpha1.ReadOnlyPolicySpec
 	shared   *velav1alpha1.SharedResourcePolicySpec
 	takeOver *velav1alpha1.TakeOverPolicySpec
 }
 
-// existingOf passes over a policy that cannot be read, which delivery refuses.
+// existingObjectPoliciesOf reads the policies of an Application. It skips one that
+// cannot be read, because delivery refuses that.
 func existingOf(app *v1beta1.Application) (e existing) {
 	e.readOnly, _ = policy.ParsePolicy[velav1alpha1.ReadOnlyPolicySpec](app)
 	e.shared, _ = policy.ParsePolicy[velav1alpha1.SharedResourcePolicySpec](app)
@@ -23,7 +25,7 @@ func existingOf(app *v1beta1.Application) (e existing) {
 	return e
 }
 
-// mayHave reports whether the cluster may have more of an object than its manifest says.
+// mayExist reports whether the object may already exist on the cluster, with more fields than its manifest has.
 func (e existing) mayHave(part Part, o Object) bool {
 	if e == (existing{}) {
 		return false
@@ -33,12 +35,12 @@ func (e existing) mayHave(part Part, o Object) bool {
 		e.takeOver != nil && e.takeOver.FindStrategy(object)
 }
 
-// isReadOnly reports whether an object's manifest is never applied.
+// isReadOnly reports whether a read-only policy selects the object, so that its manifest is never applied.
 func (e existing) isReadOnly(part Part, o Object) bool {
 	return e.readOnly != nil && e.readOnly.FindStrategy(selectable(part, o))
 }
 
-// selectable returns as much of an object as the policies' rules look at.
+// forSelectors returns an object with only the fields that the policies' selectors read.
 func selectable(part Part, o Object) *unstructured.Unstructured {
 	labels := map[string]string{oam.LabelAppComponent: part.Spec.Name, oam.LabelOAMResourceType: oam.ResourceTypeWorkload, oam.WorkloadTypeLabel: part.Spec.Type}
 	if o.Trait != "" {
@@ -51,7 +53,7 @@ func selectable(part Part, o Object) *unstructured.Unstructured {
 	return object
 }
 
-// markPartial marks the objects that are to be checked only as far as they go.
+// markPartial marks the objects whose manifests may be incomplete, so that only the fields they have are validated.
 func (e existing) markPartial(parts []Part) {
 	for _, part := range parts {
 		for i, o := range part.Objects {

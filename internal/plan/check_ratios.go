@@ -11,11 +11,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// The component type, and the key in its outputs, of the ConfigMap with the overcommit ratios.
+// These identify the ConfigMap with the overcommit ratios: its component type, and its key in that type's outputs.
 const typeOvercommit, outputRatios = "resource-overcommit", "ratios"
 
-// checkRatios refuses a ConfigMap that the overcommit webhook would refuse, or not find.
-func (s *Step) checkRatios(part Part, o Object) input.Problems {
+// checkRatios refuses a ConfigMap that the overcommit webhook would refuse, or would not find.
+func checkRatios(s *Step, part Part, o Object) input.Problems {
 	if kind, _, _ := strings.Cut(part.Spec.Type, "@"); kind != typeOvercommit || o.Output != outputRatios {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (s *Step) checkRatios(part Part, o Object) input.Problems {
 	}
 	var problems input.Problems
 	for _, flaw := range ratioFlaws(o.Final.Object) {
-		// The flaw is the fault of the first write since which it has been there.
+		// Report the error at the write that introduced it.
 		n := len(o.Writes)
 		for n > 1 && slices.ContainsFunc(ratioFlaws(o.Writes[n-2].Result), func(f input.FieldError) bool { return f.Message == flaw.Message && slices.Equal(f.Steps, flaw.Steps) }) {
 			n--
@@ -36,7 +36,7 @@ func (s *Step) checkRatios(part Part, o Object) input.Problems {
 	return problems
 }
 
-// ratioFlaws leaves a value that is not text to checkValidity.
+// ratioErrors returns the errors in a ConfigMap's ratios. A value that is not a string is left to checkValidity.
 func ratioFlaws(configMap map[string]any) []input.FieldError {
 	data, _, _ := unstructured.NestedStringMap(configMap, "data")
 	_, flaws := overcommit.ParseRatios(data)

@@ -5,12 +5,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// outgrown is the most room that a rollout may come to need as clusters join it.
-// The margin keeps the one cluster too many from failing all the others.
+// maxSizeWithMargin is the largest status that a rollout may grow to as clusters join it. Without the margin, one
+// cluster too many would fail all the others.
 const outgrown = v1alpha1.MaxBareStatusSize + v1alpha1.MaxBareStatusSize/10
 
-// checkSize refuses targets that one ClusterSetRollout could not report on.
-// Within the margin, a rollout that has begun can still serve them.
+// checkSize refuses a step with so many targets that their status would not fit in one ClusterSetRollout. While
+// withinMargin is true, a rollout that has already started can still serve them.
 func (s *Step) checkSize(targets []Target) (problems input.Problems, withinMargin bool) {
 	needed, waveOf := 0, map[string]string{}
 	for _, wave := range s.Schedule(targets).Waves {

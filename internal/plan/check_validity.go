@@ -13,11 +13,11 @@ import (
 )
 
 // checkValidity refuses an object that is not valid for its kind.
-func (s *Step) checkValidity(part Part, o Object) input.Problems {
+func checkValidity(s *Step, part Part, o Object) input.Problems {
 	var flaws []input.FieldError
-	// KubeVela applies in another way, which takes some of what server-side apply refuses.
+	// KubeVela's built-in steps do not use server-side apply, and so accept some manifests that it refuses.
 	options := validate.Options{Partial: o.partial || s.Stock != nil}
-	// A stand-in for what a chart generates need not fit a CRD as the real value does.
+	// A preview has dummy values for what a chart generates. They may not match a CRD although the real values do.
 	if len(o.Generated) == 0 {
 		options.CRD = o.CRDs.CRD(o.Final.GroupVersionKind().GroupKind())
 	}
@@ -48,8 +48,7 @@ func (s *Step) checkValidity(part Part, o Object) input.Problems {
 	return problems
 }
 
-// culprit returns the write since which an object has had a flaw, or nil if it
-// was rendered with it.
+// writeThatCaused returns the write that introduced a validation error, or nil if the object was rendered with it.
 func culprit(o Object, flaw input.FieldError, options validate.Options) *override.Write {
 	for i := len(o.Writes) - 1; i >= 0; i-- {
 		before := o.Rendered.Object
@@ -63,7 +62,8 @@ func culprit(o Object, flaw input.FieldError, options validate.Options) *overrid
 	return nil
 }
 
-// hadFlaw compares values and not indexes, since a write may move a list's items.
+// hadError reports whether the object already had a validation error before a write. It compares values instead of
+// indexes, because a write may move the items of a list.
 func hadFlaw(before, after map[string]any, flaw input.FieldError, options validate.Options) bool {
 	like := func(object map[string]any) (values []any) {
 		for _, f := range validate.Check(&unstructured.Unstructured{Object: object}, options) {

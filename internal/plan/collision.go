@@ -11,14 +11,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// collision says what makes each of two objects that end with one identity, and how to part them.
+// collision returns the problem for two objects with the same final identity. It says
+// where each comes from, and how to fix that.
 func (s *Step) collision(o, other Object) input.Problem {
 	if len(o.Writes)+len(other.Writes) > 0 {
 		return s.blame(o, "comes from %s and ends as %s, and so does %s of %s; give one another name",
 			origin(o), override.Describe(o.Final), override.Describe(other.Rendered), origin(other))
 	}
 	p := s.blame(o, "is made by %s, and also by %s; %s", origin(o), origin(other), s.collisionCure(o, other))
-	// Where the trait is written on the component, that is the line to change.
+	// If the component itself lists the trait, that is the line to change.
 	if i := slices.Index(componentNames(s.app.Spec.Components), o.Component); i >= 0 && traitOf(o) != "" {
 		for j, trait := range s.app.Spec.Components[i].Traits {
 			if strings.Replace(trait.Type, "@", "-", 1) == o.Trait {
@@ -29,7 +30,7 @@ func (s *Step) collision(o, other Object) input.Problem {
 	return p
 }
 
-// traitOf is empty for what the component's own definition makes.
+// traitOf returns the type of the trait that rendered an object, or "" if the component's own definition did.
 func traitOf(o Object) string {
 	if o.Trait == definition.AuxiliaryWorkload {
 		return ""
@@ -44,6 +45,7 @@ func origin(o Object) string {
 	return fmt.Sprintf("component %q", o.Component)
 }
 
+// collisionFix returns advice for two objects that were rendered with the same identity.
 func (s *Step) collisionCure(o, other Object) string {
 	// KubeVela calls a pinned trait NAME-VERSION.
 	madeBy := func(trait string) bool {

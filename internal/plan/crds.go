@@ -15,28 +15,29 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// knownCRDs is what a planner knows of custom kinds during one plan.
+// knownCRDs holds what a planner knows about custom kinds during one plan.
 type knownCRDs struct {
-	// earlier is the step before's, or nil. Steps are planned in order.
+	// earlier belongs to the previous step, and is nil in the first. Steps are planned in order.
 	earlier *knownCRDs
-	// source has the clusters' own CRDs. It may be nil.
+	// source reads the CRDs that are installed on the clusters. It may be nil.
 	source schemas.Source
-	// brought is by cluster, and has only those that the step brings something.
+	// byCluster has an entry for each cluster where the Application adds CRDs, or may add some.
 	brought map[string]brought
-	// parsed is by rendered manifest, which clusters share.
+	// parsed caches CRDs by their rendered manifest, which clusters share.
 	parsed map[*unstructured.Unstructured]*schemas.CRD
 }
 
-// brought is what the Application does to the CRDs of one cluster. Its own count before those that are there.
+// appCRDs are the CRDs that the Application itself deploys for one cluster. They
+// take precedence over the installed ones.
 type brought struct {
 	there, onHub []*schemas.CRD
-	// unseen says that a component's objects are not known, and may include CRDs.
+	// incomplete is set if some component's objects are unknown, because they may include CRDs.
 	unseen bool
-	// waiting says what a chart waits for, until which its CRDs are not known.
+	// waiting is what a chart is waiting for. Its CRDs are unknown until it can be rendered.
 	waiting string
 }
 
-// begin starts a plan.
+// begin resets the state for a new plan.
 func (k *knownCRDs) begin(source schemas.Source, targets []Target) {
 	*k = knownCRDs{earlier: k.earlier, source: source}
 	if source != nil {
@@ -48,7 +49,7 @@ func (k *knownCRDs) begin(source schemas.Source, targets []Target) {
 	}
 }
 
-// before returns what the earlier steps bring a cluster.
+// before returns the CRDs that earlier steps deploy for a cluster.
 func (k *knownCRDs) before(cluster string) brought {
 	for step := k.earlier; step != nil; step = step.earlier {
 		if b, has := step.brought[cluster]; has {
@@ -58,7 +59,7 @@ func (k *knownCRDs) before(cluster string) brought {
 	return brought{}
 }
 
-// record tells later steps what a cluster has been brought.
+// record stores a cluster's CRDs for later steps.
 func (k *knownCRDs) record(cluster string, b brought) {
 	if len(b.there)+len(b.onHub) == 0 && !b.unseen && b.waiting == "" {
 		return
@@ -69,7 +70,7 @@ func (k *knownCRDs) record(cluster string, b brought) {
 	k.brought[cluster] = b
 }
 
-// parse returns an object's CRD as it is by now.
+// parse returns the CRD that an object defines, with the overrides applied so far.
 func (k *knownCRDs) parse(o Object) *schemas.CRD {
 	if !reflect.DeepEqual(o.Final.Object["spec"], o.Rendered.Object["spec"]) || !schemas.IsCRD(o.Rendered.Object) {
 		return schemas.FromObject(o.Final.Object)
@@ -83,7 +84,7 @@ func (k *knownCRDs) parse(o Object) *schemas.CRD {
 	return k.parsed[o.Rendered]
 }
 
-// broughtBy adds the CRDs among some parts to those of the earlier steps.
+// appCRDsOf returns the CRDs that earlier steps deploy for a target, and those among the given parts.
 func (p *Planner) broughtBy(target Target, parts []Part) brought {
 	b := p.crds.before(target.Cluster.Name)
 	for _, part := range parts {
@@ -104,10 +105,10 @@ func (p *Planner) broughtBy(target Target, parts []Part) brought {
 	return b
 }
 
-// A finder returns a CRD that a cluster has.
+// A crdFinder returns a CRD that is installed on a cluster.
 type finder func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error)
 
-// giveCatalogs gives each object the catalog of the cluster that it goes to. The finder may be nil.
+// assignCatalogs gives each object the CRD catalog of the cluster that it is applied to. find may be nil.
 func (b brought) giveCatalogs(cluster string, parts []Part, find finder) (there, onHub *schemas.Catalog) {
 	there, onHub = schemas.NewCatalog(b.there...), schemas.NewCatalog(b.onHub...)
 	if find != nil {
@@ -124,8 +125,8 @@ func (b brought) giveCatalogs(cluster string, parts []Part, find finder) (there,
 	return there, onHub
 }
 
-// override applies a cluster's overrides to its parts, and leaves each object with the CRDs to be checked against.
-// If it says what it waits for, the parts are of no use.
+// override applies a cluster's overrides to its parts, and gives each object the CRDs to validate it against. If
+// waiting is not empty, the parts are unfinished and must not be used.
 func (p *Planner) override(ctx context.Context, target Target, parts []Part) (problems input.Problems, waiting string) {
 	cluster, source := target.Cluster.Name, p.crds.source
 	var forOverrides, forChecks finder
@@ -143,7 +144,7 @@ func (p *Planner) override(ctx context.Context, target Target, parts []Part) (pr
 	}
 
 	final := p.broughtBy(target, parts)
-	// What cannot be seen may bring a newer CRD than the cluster has.
+	// A component whose objects are unknown may deploy a newer CRD than the installed one.
 	if source != nil && !final.unseen && final.waiting == "" {
 		forChecks = func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error) {
 			return source.ForChecks(ctx, cluster, kind.GroupKind()), nil
@@ -163,7 +164,8 @@ func (p *Planner) waitForChart(target Target, why string) Placement {
 	return Placement{Target: target, Waiting: why}
 }
 
-// explainMisses says why a cluster's objects cannot be overridden without some CRDs, if they cannot.
+// explainMissingCRDs handles the CRDs that overrides needed and did not get. It returns what to wait for if they may
+// still arrive, and otherwise a problem for each.
 func (p *Planner) explainMisses(misses []schemas.Miss, b brought, parts []Part) (problems input.Problems, waiting string) {
 	for _, miss := range misses {
 		cure := "try again once it can be read, or add it to the Application"
@@ -177,7 +179,7 @@ func (p *Planner) explainMisses(misses []schemas.Miss, b brought, parts []Part) 
 		case errors.Is(miss.Err, schemas.ErrNotServed):
 			cure = "install its CRD there first, add that to the Application, or use specOverride"
 		}
-		found := input.ProblemAt(p.path, "how the lists of a %s merge is in the CRD of %s, but %v; %s", miss.Kind.Kind, miss.Kind.GroupVersion(), miss.Err, cure)
+		found := input.ProblemAt(p.path, "merging the lists of a %s needs the CRD of %s, but %v; %s", miss.Kind.Kind, miss.Kind.GroupVersion(), miss.Err, cure)
 		for _, part := range parts {
 			if i := slices.IndexFunc(part.Objects, func(o Object) bool { return o.Final.GroupVersionKind() == miss.Kind && len(o.Writes) > 0 }); i >= 0 {
 				found = p.blame(part.Objects[i], "%s", found.Message)

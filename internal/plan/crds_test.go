@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
-// unreadable is a fleet in which cluster b's CRDs cannot be had, and a's say that a Gear's teeth merge by name.
+// unreadable is a CRD source that fails for cluster b. On cluster a, it says that a Gear's teeth merge by name.
 type unreadable struct {
 	err   error
 	asked []string
@@ -44,7 +44,7 @@ workflow: {steps: [{name: s, type: clusterset-deploy, properties: {policies: [al
 		waiting, problem string
 	}{
 		"Pending":   {err: helmchart.Pending("reading"), waiting: "reading"},
-		"Forbidden": {err: errors.New("it is forbidden"), problem: "is in the CRD of a.io/v1, but it is forbidden"},
+		"Forbidden": {err: errors.New("it is forbidden"), problem: "needs the CRD of a.io/v1, but it is forbidden"},
 		"NotServed": {err: schemas.ErrNotServed, problem: "install its CRD there first"},
 	}
 	for name, tc := range cases {

@@ -4,15 +4,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// A Verdict is what one topology of a step makes of a cluster.
+// A Verdict says whether one topology of a step selects a cluster, and why.
 type Verdict struct {
 	Policy   string
 	Selected bool
 	Reasons  []fleet.Reason
 }
 
-// Verdicts returns what each of the step's topologies makes of a cluster. A
-// step with Problems has none.
+// Verdicts returns the verdict of each of the step's topologies on a cluster. It
+// returns nil if the step has Problems.
 func (s *Step) Verdicts(fleet fleet.Fleet, cluster fleet.Cluster) []Verdict {
 	if len(s.Problems) > 0 {
 		return nil
@@ -25,8 +25,5 @@ func (s *Step) Verdicts(fleet fleet.Fleet, cluster fleet.Cluster) []Verdict {
 	return verdicts
 }
 
-// PolicyNames lists the step's policies, in its order.
+// PolicyNames returns the names of the step's policies, in the order that the step lists them.
 func (s *Step) PolicyNames() []string { return s.policies }
-
-// ComponentNames lists what the step deploys where nothing is excluded.
-func (s *Step) ComponentNames() []string { return componentNames(s.components) }

@@ -14,15 +14,16 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// This file refuses what would have no effect, which is most often left over from KubeVela's own steps.
+// This file refuses settings that would have no effect. Most are left over from KubeVela's built-in steps.
 
-// unfollowedCures has, by type, the cure for a policy that changes what is deployed, if no step follows it.
+// ignoredPolicyFixes holds the policy types that change what is deployed, each with the
+// advice to give if no step uses such a policy.
 var unfollowedCures = map[string]string{
 	velav1alpha1.EnvBindingPolicyType:  "write each env's placement as a topology policy, and its patch and selector as an override policy",
 	velav1alpha1.ReplicationPolicyType: "list it in a step's policies, or remove it",
 }
 
-// deployProperties are those of KubeVela's deploy step that clusterset-deploy lacks.
+// deployProperties are the properties of KubeVela's deploy step that clusterset-deploy does not have.
 var deployProperties = map[string]struct {
 	// harmless is the value, as JSON, that asks for what clusterset-deploy does anyway.
 	harmless, cure string
@@ -32,7 +33,8 @@ var deployProperties = map[string]struct {
 	"ignoreTerraformComponent": {"false", "it deploys Terraform components too, so list the others in components"},
 }
 
-// withoutDeployProperties takes those out of a step's properties, and refuses any that would make a difference.
+// withoutDeployProperties removes the deployProperties from a step's properties. It
+// refuses any whose value would make a difference.
 func (s *Step) withoutDeployProperties(properties []byte) []byte {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(properties, &fields) != nil {
@@ -48,8 +50,9 @@ func (s *Step) withoutDeployProperties(properties []byte) []byte {
 	return rest
 }
 
-// CheckIgnored refuses a clusterset-deploy step that the controller would not see,
-// and beside such steps what only KubeVela's own would follow.
+// CheckIgnored refuses a clusterset-deploy step that the controller would not see. In an
+// Application with clusterset-deploy steps, it also refuses policies, inputs and outputs that
+// only KubeVela's built-in steps would use.
 func CheckIgnored(app *v1beta1.Application) input.Problems {
 	var problems input.Problems
 	var planned bool
@@ -73,14 +76,14 @@ func unfollowedPolicies(app *v1beta1.Application) input.Problems {
 		}
 		if !slices.ContainsFunc(everyStep(app), func(s *Step) bool { return slices.Contains(s.policies, p.Name) }) {
 			problems = append(problems, input.ProblemAt(field.NewPath("spec", "policies").Index(i),
-				"policy %q would be ignored, because no step follows it; %s", p.Name, cure))
+				"policy %q would be ignored, because no step uses it; %s", p.Name, cure))
 		}
 	}
 	return problems
 }
 
-// unpassedValues refuses a value that is to go between a step and a component of a clusterset-deploy
-// step. Only apply-component passes such a value on, so whichever needs it would wait for ever.
+// checkInputsAndOutputs refuses a value that is passed between a workflow step and a component of a clusterset-deploy
+// step. Only apply-component passes such values, so the receiver would wait forever.
 func unpassedValues(app *v1beta1.Application) input.Problems {
 	stepOutputs, componentOutputs := map[string]string{}, map[string]string{}
 	for _, step := range kubevela.Steps(app) {
@@ -116,7 +119,8 @@ func unpassedValues(app *v1beta1.Application) input.Problems {
 	return problems
 }
 
-// unusedPolicies finds offline what the addon's admission policy refuses on the hub.
+// checkUnusedPolicies refuses a Flotilla policy that no step lists. The addon's admission policy does the same on the
+// hub; this check also works offline.
 func unusedPolicies(app *v1beta1.Application, planners []*Planner) input.Problems {
 	var problems input.Problems
 	for i, policy := range app.Spec.Policies {

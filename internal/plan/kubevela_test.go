@@ -35,7 +35,7 @@ func drawBuiltInComponent(t *rapid.T, name string) string {
 	return fmt.Sprintf("{name: %s, %s image: i, %s}, traits: [%s]}", name, kind, properties, traits)
 }
 
-// renderedByKubeVela takes the road of vela-core's Application controller.
+// renderedByKubeVela renders a revision with the same calls as vela-core's Application controller.
 func renderedByKubeVela(ctx context.Context, t *rapid.T, revision *v1beta1.ApplicationRevision) []map[string]any {
 	stock := revision.DeepCopy()
 	stock.Spec.Application.Spec.Policies, stock.Spec.Application.Spec.Workflow = nil, nil
@@ -58,7 +58,7 @@ func renderedByKubeVela(ctx context.Context, t *rapid.T, revision *v1beta1.Appli
 	return objects
 }
 
-// withoutOwnershipMarks drops KubeVela's labels, but for the component's name.
+// withoutOwnershipMarks removes KubeVela's labels, except for the component's name.
 func withoutOwnershipMarks(object *unstructured.Unstructured) map[string]any {
 	labels := object.GetLabels()
 	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.Contains(key, ".oam.dev/") && key != "app.oam.dev/component" })

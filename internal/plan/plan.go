@@ -1,45 +1,40 @@
 package plan
 
 import (
-	"context"
-	"fmt"
-	"slices"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-
-	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
-	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// A Plan is what one step would deploy.
+// A Plan describes what one step would deploy.
 type Plan struct {
-	// Placements has every selected cluster, by name.
+	// Placements has one entry for each selected cluster, sorted by name.
 	Placements []Placement
-	// Problems has every mistake, those of the placements too, each once.
-	// Nothing of a new revision may be deployed while there are any.
+	// Problems lists every problem once, including those of the placements. A new revision must not be deployed
+	// anywhere while there are any.
 	Problems input.Problems
 }
 
-// A Placement is what one cluster gets.
+// A Placement is what one step deploys to one cluster.
 type Placement struct {
 	Target
-	// Parts are in the Application's order, for one namespace after another. There are none if there are Problems.
+	// Parts are grouped by namespace, and within a namespace are in the Application's
+	// order. Parts is empty if there are Problems.
 	Parts    []Part
 	Problems input.Problems
-	// Waiting says what a chart waits for, if one cannot be rendered yet. There are no Parts then.
+	// Waiting is set while a chart cannot be rendered yet, and says what it is waiting for. Parts is then empty.
 	Waiting string
 }
 
-// A Part is one component on one cluster.
+// A Part is one component in one namespace of one cluster.
 type Part struct {
 	*render.Component
-	// Namespace is the topology's, or empty.
+	// Namespace is the namespace that the topology sets. It may be empty.
 	Namespace string
-	// Objects is empty if the component is opaque.
+	// Objects is empty if the component is opaque, which means that its objects cannot be known in advance.
 	Objects []Object
 }
 
@@ -48,209 +43,30 @@ type Object struct {
 	// Output is the object's key in the templates' outputs, or empty for the workload.
 	Output string
 	*override.Object
-	// Replica is the key of a replication policy that it was rendered for, unless that is the first.
+	// Replica is the replication policy's key that the object was rendered for. It is empty for the first key.
 	Replica string
-	// Trait is the type of the trait that made it, if one did.
+	// Trait is the type of the trait that rendered the object, if any.
 	Trait string
 	Stage render.Stage
-	// OnHub says that it goes to the hub, though its component is for another cluster.
+	// OnHub is set if the object is applied to the hub, although its component is for another cluster.
 	OnHub bool
-	// Generated has the paths of the fields in which a preview has stand-ins for what a chart generates.
+	// Generated lists the paths of the fields where a preview has dummy values for what a chart generates.
 	Generated []string
-	// Secrets has the values that a chart has put in it, and got from a Secret or generated.
+	// Secrets masks the values in the object that a chart generated or read from a Secret.
 	Secrets masking.Masker
 
-	// partial says that the cluster may have more of it than its manifest says.
+	// partial is set if the object may already exist on the cluster, so that its manifest may be incomplete.
 	partial bool
 }
 
-// A Planner plans one step of one revision, for any fleet. It remembers what
-// it has rendered, and is not safe for concurrent use.
-type Planner struct {
-	*Step
-	prepared []*render.Component
-	// variables are by name.
-	variables     map[string]*variable
-	missingTraits []string
-	crds          knownCRDs
-	existing      existing
+// An Identity identifies an object on a cluster. Two manifests with the same Identity describe the same object.
+type Identity struct {
+	schema.GroupKind
+	Namespace, Name string
+	OnHub           bool
 }
 
-// Planners returns a planner for each clusterset-deploy step of a revision, in order.
-func Planners(revision *v1beta1.ApplicationRevision, options ...Option) []*Planner {
-	return plannersOf(revision, Steps(&revision.Spec.Application), options)
-}
-
-func plannersOf(revision *v1beta1.ApplicationRevision, steps []*Step, options []Option) []*Planner {
-	var charts render.Charts
-	for _, option := range options {
-		option(&charts)
-	}
-	var planners []*Planner
-	for _, step := range steps {
-		p := newPlanner(step, planners)
-		for _, spec := range step.components {
-			component, err := render.Prepare(revision, spec)
-			if err != nil {
-				step.Problems = append(step.Problems, step.componentProblems(spec.Name, err)...)
-				continue
-			}
-			p.prepared = append(p.prepared, component)
-		}
-		p.prepareVariables(revision)
-		if planners = append(planners, p); len(options) > 0 {
-			p.UseCharts(charts)
-		}
-	}
-	return planners
-}
-
-// newPlanner returns the planner of a step that comes after some others.
-func newPlanner(step *Step, earlier []*Planner) *Planner {
-	step.Problems = append(step.Problems, step.checkNames()...)
-	p := &Planner{Step: step, existing: existingOf(step.app)}
-	if len(earlier) > 0 {
-		p.crds.earlier = &earlier[len(earlier)-1].crds
-	}
-	return p
-}
-
-// Prepared returns the step's components, ready to be rendered.
-func (p *Planner) Prepared() []*render.Component { return p.prepared }
-
-// Reuse spares the planner from rendering again what those of an earlier revision have.
-func (p *Planner) Reuse(earlier []*Planner) {
-	byName := map[string][]*render.Component{}
-	for _, other := range earlier {
-		p.reuseVariants(other)
-		for _, old := range other.prepared {
-			byName[old.Spec.Name] = append(byName[old.Spec.Name], old)
-		}
-	}
-	for _, component := range p.prepared {
-		for _, old := range byName[component.Spec.Name] {
-			component.Reuse(old)
-		}
-	}
-}
-
-// Plan renders, overrides and checks every selected cluster.
-func (p *Planner) Plan(ctx context.Context, fleet fleet.Fleet) Plan {
-	targets, problems := p.Select(fleet)
-	p.crds.begin(fleet.CRDs, targets)
-	tooMany, withinMargin := p.checkSize(targets)
-	plan := Plan{Placements: make([]Placement, len(targets)), Problems: slices.Concat(problems, tooMany)}
-	if !withinMargin {
-		// Rendering so many would take minutes. Each has the problem, and so keeps what it has.
-		for i, target := range targets {
-			plan.Placements[i] = Placement{Target: target, Problems: tooMany}
-		}
-		return plan
-	}
-	for i, target := range targets {
-		plan.Placements[i] = p.Place(ctx, target)
-		plan.Problems = append(plan.Problems, plan.Placements[i].Problems...)
-	}
-	plan.Problems = plan.Problems.Grouped()
-	return plan
-}
-
-// Place renders, overrides and checks one of the step's targets.
-func (p *Planner) Place(ctx context.Context, target Target) Placement {
-	parts, problems, waiting := p.render(ctx, target)
-	if len(problems) == 0 && waiting != "" {
-		return p.waitForChart(target, waiting)
-	}
-	if len(problems) == 0 {
-		if problems, waiting = p.override(ctx, target, parts); waiting != "" {
-			return Placement{Target: target, Waiting: waiting}
-		}
-	}
-	if len(problems) == 0 {
-		parts = slices.DeleteFunc(parts, func(part Part) bool { return target.overrides.Excludes(part.Spec.Name) })
-		problems = p.blameVariations(ctx, target, p.check(parts))
-	}
-	for i := range problems {
-		problems[i].Clusters = []string{target.Cluster.Name}
-		problems[i].Message += target.overrides.TypeCure(problems[i])
-	}
-	if len(problems) > 0 {
-		return Placement{Target: target, Problems: problems}
-	}
-	return Placement{Target: target, Parts: parts}
-}
-
-func (p *Planner) render(ctx context.Context, target Target) (parts []Part, problems input.Problems, waiting string) {
-	for _, namespace := range target.Namespaces {
-		for _, component := range p.prepared {
-			// A chart may rest on what the one before it renders.
-			if component.IsChart() && waiting != "" {
-				continue
-			}
-			part, found, pending := p.renderComponent(ctx, component, target, namespace, parts)
-			if len(found) == 0 && pending == nil {
-				part, found = p.withReplicas(ctx, part, target)
-			}
-			switch name := component.Spec.Name; {
-			case pending != nil:
-				waiting = fmt.Sprintf("component %q: %v", name, pending)
-			case len(found) > 0 && target.overrides.Excludes(name) && (component.IsChart() || target.overrides.Varies(name)):
-				// Excluding it is the cure for a cluster that a chart or an override does not fit.
-				part = Part{Component: &render.Component{Spec: component.Spec, Opaque: "it is excluded", Unread: true}, Namespace: namespace}
-			default:
-				problems = append(problems, found...)
-			}
-			parts = append(parts, part)
-		}
-	}
-	return parts, problems, waiting
-}
-
-// renderComponent renders a component after some parts. Its error is a helmchart.Pending, or nil.
-func (p *Planner) renderComponent(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, input.Problems, error) {
-	if target.overrides.Varies(component.Spec.Name) {
-		return p.renderVariant(ctx, component, target, namespace, earlier)
-	}
-	part, err := renderPart(ctx, &render.Variant{Component: component}, target, namespace, earlier)
-	if err == nil || helmchart.IsPending(err) {
-		return part, nil, err
-	}
-	return part, p.componentProblems(component.Spec.Name, err), nil
-}
-
-func renderPart(ctx context.Context, component *render.Variant, target Target, namespace string, earlier []Part) (_ Part, err error) {
-	part, cluster := Part{Component: component.Component, Namespace: namespace}, target.Cluster
-	var objects []render.Object
-	switch {
-	case component.Opaque != "":
-	case component.IsChart():
-		objects, err = component.RenderChart(ctx, chartTarget(target, earlier), namespace)
-	default:
-		objects, err = component.Render(ctx, cluster, namespace)
-	}
-	for _, o := range objects {
-		elsewhere := o.Cluster != "" && o.Cluster != cluster.Name
-		if elsewhere && o.Cluster != fleet.Hub {
-			delegated := *component.Component
-			delegated.Opaque = fmt.Sprintf("it sends %s to cluster %s", override.Describe(o.Unstructured), o.Cluster)
-			return Part{Component: &delegated, Namespace: namespace}, nil
-		}
-		part.Objects = append(part.Objects, Object{
-			Output: o.Output, Trait: o.Trait, Stage: o.Stage, OnHub: elsewhere, Generated: o.Generated, Secrets: o.Secrets,
-			Object: &override.Object{Component: component.Spec.Name, Rendered: o.Unstructured, Final: o.Unstructured, ForHub: elsewhere},
-		})
-	}
-	return part, err
-}
-
-func overridable(parts []Part) (objects []*override.Object, opaque []override.Opaque) {
-	for _, part := range parts {
-		if part.Opaque != "" {
-			opaque = append(opaque, override.Opaque{Component: part.Spec.Name, Reason: part.Opaque, Unread: part.Unread})
-		}
-		for _, o := range part.Objects {
-			objects = append(objects, o.Object)
-		}
-	}
-	return objects, opaque
+// Identity returns the object's identity after overrides.
+func (o Object) Identity() Identity {
+	return Identity{o.Final.GroupVersionKind().GroupKind(), o.Final.GetNamespace(), o.Final.GetName(), o.OnHub}
 }

@@ -183,12 +183,12 @@ func TestProblems(t *testing.T) {
 		"NoName": {
 			"KubeVela would make one up.", "{name: one, type: named}",
 			onA + changes("p", "{clusterSelector: {}, manifestOverrides: [{override: {mergePatch: {metadata: {name: null}}}}]}"), []string{"policies: [a, p]"},
-			`policy "p", cluster a, ConfigMap default/one: the result lacks an apiVersion, kind or metadata.name; keep all three (at policies[1][0].manifestOverrides[0].override.mergePatch)`,
+			`policy "p", cluster a, ConfigMap default/one: the resulting object is missing its apiVersion, kind or metadata.name; keep all three (at policies[1][0].manifestOverrides[0].override.mergePatch)`,
 		},
 		"NoNamespace": {
 			"It would land where the plan does not say.", "{name: one, type: named}",
 			onA + changes("p", "{clusterSelector: {}, manifestOverrides: [{override: {mergePatch: {metadata: {namespace: null}}}}]}"), []string{"policies: [a, p]"},
-			`policy "p", cluster a, ConfigMap default/one: the result lacks metadata.namespace; keep it, or set another (at policies[1][0].manifestOverrides[0].override.mergePatch)`,
+			`policy "p", cluster a, ConfigMap default/one: the resulting object is missing metadata.namespace; keep it, or set another (at policies[1][0].manifestOverrides[0].override.mergePatch)`,
 		},
 		"AimedAtOpaque": {
 			"The refusal says why.", "{name: chart, type: named, inputs: [{from: x, parameterKey: name}]}", onA + changes("p", rename("chart", "x")), []string{"policies: [a, p]"},

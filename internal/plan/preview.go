@@ -16,18 +16,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 )
 
-// Preview is Whole, but for an Application with no clusterset-deploy step it
-// plans what KubeVela's own steps would deploy.
+// Preview is like plan.Whole, except that it plans KubeVela's built-in steps if the
+// Application has no clusterset-deploy step.
 func Preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	return preview(ctx, revision, fleet, PreviewedSteps(&revision.Spec.Application), options)
 }
 
-// PreviewEveryStep is Preview, but plans KubeVela's own steps beside clusterset-deploy steps too.
+// PreviewEveryStep is like Preview, except that it always plans both clusterset-deploy steps and built-in steps.
 func PreviewEveryStep(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	return preview(ctx, revision, fleet, everyStep(&revision.Spec.Application), options)
 }
 
-// ChartUsesOfEveryStep returns all that must be fetched for PreviewEveryStep.
+// ChartUsesOfEveryStep returns everything that must be fetched for PreviewEveryStep.
 func ChartUsesOfEveryStep(revision *v1beta1.ApplicationRevision) []helm.Use {
 	var uses []helm.Use
 	for _, p := range plannersOf(revision, everyStep(&revision.Spec.Application), nil) {
@@ -76,20 +76,21 @@ func isTerraform(revision *v1beta1.ApplicationRevision, c common.ApplicationComp
 	return definition != nil && (definition.Annotations["type"] == "terraform" || definition.Spec.Schematic != nil && definition.Spec.Schematic.Terraform != nil)
 }
 
-// stepsThatApplyNothing are the types of KubeVela's steps, and Flotilla's, that give no cluster an object.
+// stepsThatApplyNothing lists the step types, of KubeVela and of Flotilla, that apply no object to any cluster.
 var stepsThatApplyNothing = []string{
 	kubevela.StepJoinCluster, "step-group", "suspend", "notification", "webhook", "request", "print-message-in-status", "check-metrics",
 	"collect-service-endpoints", "read-object", "read-config", "list-config", "generate-jdbc-connection", "restart-workflow",
 }
 
-// policiesThatRenderNothing are the types that KubeVela implements in Go, and Flotilla's. Any other has a template.
+// policiesThatRenderNothing lists Flotilla's policy types and those that KubeVela
+// implements in Go. Every other type has a template.
 var policiesThatRenderNothing = []string{
 	TypeTopology, TypeOverride, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.EnvBindingPolicyType,
 	velav1alpha1.ReplicationPolicyType, velav1alpha1.GarbageCollectPolicyType, velav1alpha1.ApplyOncePolicyType, velav1alpha1.DebugPolicyType,
 	velav1alpha1.SharedResourcePolicyType, velav1alpha1.TakeOverPolicyType, velav1alpha1.ReadOnlyPolicyType, velav1alpha1.ResourceUpdatePolicyType,
 }
 
-// unknownSteps has a problem for each step that may apply objects, and that no preview follows.
+// unknownSteps returns a problem for each step that may apply objects and cannot be previewed.
 func unknownSteps(app *v1beta1.Application) input.Problems {
 	var problems input.Problems
 	for _, step := range kubevela.Steps(app) {
@@ -101,7 +102,7 @@ func unknownSteps(app *v1beta1.Application) input.Problems {
 	return problems
 }
 
-// Gaps says what Preview, or else PreviewEveryStep, leaves out or takes for granted.
+// Gaps returns what Preview leaves out or assumes. If everyStep is set, it does so for PreviewEveryStep.
 func Gaps(app *v1beta1.Application, everyStep bool) input.Problems {
 	var gaps input.Problems
 	if len(Steps(app)) > 0 && !everyStep {

@@ -36,7 +36,7 @@ func toEveryCluster(components, entries string) string {
 		"workflow: {steps: [{name: s, type: clusterset-deploy, properties: {policies: [every, o]}}]}", components, changes("o", entries))
 }
 
-// withSpec returns a revision that has another's definitions, which are slow to read.
+// withSpec returns a revision with a new spec and another revision's definitions, which are slow to read.
 func withSpec(t *rapid.T, definitions *v1beta1.ApplicationRevision, spec string) *v1beta1.ApplicationRevision {
 	revision := *definitions
 	revision.Spec.Application.Spec = v1beta1.ApplicationSpec{}
@@ -46,7 +46,7 @@ func withSpec(t *rapid.T, definitions *v1beta1.ApplicationRevision, spec string)
 	return &revision
 }
 
-// pod renders a Deployment that shows as much of its cluster as it is written to see.
+// pod returns the definition of a Deployment whose annotation "sees" has the value of a CUE expression.
 func pod(name, sees string) string {
 	return `"` + name + `": {type: "component", attributes: workload: type: "autodetects.core.oam.dev"}
 template: output: {
@@ -60,7 +60,7 @@ template: output: {
 
 var pods = []string{pod("blind", `"nothing"`), pod("by-name", "context.cluster"), pod("by-version", "context.clusterVersion.gitVersion")}
 
-// someOverrides has every kind of write, and some that fail on some clusters or after others.
+// someOverrides has every kind of write. Some of them fail on some clusters, or after other writes.
 var someOverrides = rapid.SampledFrom([]string{
 	`metadataOverride: {labels: {cluster: "${cluster.name}"}, annotations: {sees: null}}`,
 	`metadataOverride: {namespace: "in-${cluster.labels.region}"}`,
@@ -106,7 +106,7 @@ func fleetOf(t *rapid.T, clusters ...fleet.Cluster) fleet.Fleet {
 	return fleet.New(clusters, []v1alpha1.ClusterSet{europe})
 }
 
-// describe writes out everything that a cluster gets, or why it gets nothing.
+// describe prints everything that a cluster gets, or why it gets nothing.
 func describe(t *rapid.T, placement plan.Placement) string {
 	lines := []string{placement.Cluster.Name, placement.Problems.Error()}
 	for _, part := range placement.Parts {
@@ -131,7 +131,7 @@ func TestAClusterIsIndependentOfTheOthers(t *testing.T) {
 		if len(problems) > 0 || len(targets) != len(clusters) {
 			rt.Fatalf("selected %d of %d clusters: %v", len(targets), len(clusters), problems)
 		}
-		// All are placed before any is read, since a later one could spoil an earlier.
+		// Place every cluster before reading any, because placing a later one could corrupt an earlier one.
 		var together []plan.Placement
 		for _, target := range rapid.Permutation(targets).Draw(rt, "order") {
 			together = append(together, planner.Place(t.Context(), target))

@@ -12,10 +12,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// Under clusterset-deploy, the copies that a replication policy makes of a component stay
-// one component. It has the first key itself, and the objects of the others in addition.
+// Under clusterset-deploy, the copies that a replication policy makes of a component remain one component. It is
+// rendered with the first key, and the objects for the other keys are added to it.
 
-// readReplication notes the further keys of each component that the listed policies select.
+// readReplication records the extra keys of each component that the listed replication policies select.
 func (s *Step) readReplication(listed []listedPolicy) {
 	listed = slices.DeleteFunc(slices.Clone(listed), func(p listedPolicy) bool { return p.Type != velav1alpha1.ReplicationPolicyType })
 	if len(listed) == 0 {
@@ -33,7 +33,7 @@ func (s *Step) readReplication(listed []listedPolicy) {
 	})
 }
 
-// withReplicas adds the objects of a part's further keys. One that several keys give alike is listed once.
+// withReplicas adds the objects for a part's extra keys. An object that is the same for several keys is listed once.
 func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (Part, input.Problems) {
 	name := part.Spec.Name
 	if p.Stock != nil || part.Spec.ReplicaKey == "" || part.Unread {
@@ -69,7 +69,7 @@ func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (P
 	return part, nil
 }
 
-// replicasOf returns a prepared component and its copies, but for any that the plan has refused.
+// replicasOf returns a prepared component and its copies, except for copies that the plan refuses.
 func (p *Planner) replicasOf(c *render.Component) []*render.Component {
 	replicas := []*render.Component{c}
 	for _, key := range p.furtherKeys[c.Spec.Name] {

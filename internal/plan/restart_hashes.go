@@ -8,11 +8,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// RestartHashes maps the values of pod templates' restart annotations to others.
+// RestartHashes maps each planned value of a pod template's restart annotation to the value that replaces it.
 type RestartHashes = map[string]string
 
-// StockRestartHashes returns, by cluster and component, what KubeVela's own steps would put in place of each planned hash.
-// A workload that is taken over from them keeps those for as long as its traits do not change, so that no pod restarts.
+// StockRestartHashes returns, by cluster and component, the hash that KubeVela's built-in steps would use in
+// place of each planned hash. A workload that Flotilla takes over from those steps keeps their hashes until
+// its traits change, so that no pod restarts.
 func StockRestartHashes(ctx context.Context, planners []*Planner, fleet fleet.Fleet) map[string]map[string]RestartHashes {
 	byCluster := map[string]map[string]RestartHashes{}
 	for _, p := range planners {

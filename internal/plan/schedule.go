@@ -12,14 +12,14 @@ import (
 
 const defaultProgressDeadline = 10 * time.Minute
 
-// The waves that are not named after a set.
+// These are the names of the waves that are not named after a set.
 const (
 	waveCanaries = "canaries"
 	waveAll      = "all"
 	waveOthers   = "others"
 )
 
-// Schedule puts the step's targets, as Select returned them, in order.
+// Schedule divides the step's targets into waves. It takes the targets as Select returned them.
 func (s *Step) Schedule(targets []Target) rollout.Schedule {
 	strategy := s.Strategy
 	schedule := rollout.Schedule{
@@ -56,9 +56,9 @@ func (s *Step) Schedule(targets []Target) rollout.Schedule {
 	return schedule
 }
 
-// waves groups the targets that are not canaries. Under ProgressivePerGroup each
-// set has a wave, and clusters in none come last. Under the other types only
-// sets that need approval have one, after the rest.
+// waves groups the targets that are not canaries. Under ProgressivePerGroup, each set has its own wave, and clusters
+// that are in no set come last. Under the other types, only sets that need approval have their own wave, and they
+// come after all other clusters.
 func (s *Step) waves(targets []Target) []rollout.Wave {
 	sets, perGroup := s.sets(), s.Strategy.Type == typePerGroup
 	if !perGroup {
@@ -77,7 +77,7 @@ func (s *Step) waves(targets []Target) []rollout.Wave {
 			}
 		}
 		wave.Clusters = append(wave.Clusters, t.Cluster.Name)
-		// A cluster that goes with a later set still needs the approval of its earlier one.
+		// A cluster in several sets is in the wave of the last one, but still needs the approval of the earlier ones.
 		for _, set := range s.Strategy.ApproveBefore {
 			if slices.Contains(t.Cluster.Sets, set) && !slices.Contains(wave.Gates, set) {
 				wave.Gates = append(wave.Gates, set)
@@ -104,7 +104,7 @@ func (s *Step) sets() []string {
 	return sets
 }
 
-// scaled returns a number, or a percentage of total rounded up. Nil is zero.
+// scaled returns the amount as a number. A percentage is taken of total and rounded up, and nil is zero.
 func scaled(amount *intstr.IntOrString, total int) int {
 	n, _ := intstr.GetScaledValueFromIntOrPercent(amount, total, true) // checkAmount refuses what it cannot read.
 	return n

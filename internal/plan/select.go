@@ -13,16 +13,17 @@ import (
 // A Target is a cluster that a step selects.
 type Target struct {
 	Cluster fleet.Cluster
-	// Namespaces are those of the topologies that select it, in their order. An empty one is the Application's.
+	// Namespaces lists the namespaces of the topologies that select the cluster, in order. An
+	// empty string means the Application's namespace.
 	Namespaces []string
-	// Components names what the cluster gets.
+	// Components lists the names of the components that the cluster gets.
 	Components []string
 
 	overrides override.Overrides
 }
 
-// Select returns the step's targets, by name, without rendering anything. It
-// returns those that it finds even when it also reports problems with the fleet.
+// Select returns the step's targets, sorted by name, without rendering anything. If there are problems with the
+// fleet, it still returns the targets that it found.
 func (s *Step) Select(fleet fleet.Fleet) ([]Target, input.Problems) {
 	if len(s.Problems) > 0 {
 		return nil, s.Problems
@@ -65,7 +66,7 @@ func (s *Step) target(cluster fleet.Cluster) Target {
 	return t
 }
 
-// namespace returns the target namespace, given the topology's.
+// namespace returns the namespace that a topology sets, or else the Application's.
 func (s *Step) namespace(given string) string { return cmp.Or(given, s.app.Namespace) }
 
 // Namespaces returns the target namespaces of all of the step's topologies.
@@ -77,7 +78,7 @@ func (s *Step) Namespaces() []string {
 	return namespaces
 }
 
-// OverriddenSets names the sets that the step's overrides are for.
+// OverriddenSets returns the names of the sets that the step's override policies have entries for.
 func (s *Step) OverriddenSets() []string {
 	var sets []string
 	for _, policy := range s.overrides {

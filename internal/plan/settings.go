@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A setting is a ConfigMap or a Secret.
+// In this package, a "setting" is a ConfigMap or a Secret.
 const (
 	kindConfigMap = "ConfigMap"
 	kindSecret    = "Secret"
@@ -31,7 +31,8 @@ func RestartsOnChange(object map[string]any) bool {
 	return FollowsChanges(object) && RevisionName(object) == ""
 }
 
-// FollowsChanges is like RestartsOnChange, but also true of a workload that cannot restart because it has a RevisionName.
+// FollowsChanges is like RestartsOnChange, but is also true for a workload that
+// cannot restart because it has a RevisionName.
 func FollowsChanges(object map[string]any) bool {
 	optsOut := func(object map[string]any) bool {
 		return mapAt(object, "metadata", "annotations")[v1alpha1.AnnotationRestartOnChange] == "false"
@@ -40,8 +41,8 @@ func FollowsChanges(object map[string]any) bool {
 	return (template != nil || IsSetting(object)) && !optsOut(object) && !optsOut(template)
 }
 
-// RevisionName returns the name that a Knative Service gives its revision, if it does.
-// Knative refuses any change to the pods under that name, and so a restart too.
+// RevisionName returns the name that a Knative Service sets for its revision, or "". Knative refuses any change to
+// the pod template while that name stays the same, so such a Service cannot be restarted.
 func RevisionName(object map[string]any) string {
 	name, _ := mapAt(PodTemplate(object), "metadata")["name"].(string)
 	if object["kind"] != "Service" {
@@ -50,17 +51,17 @@ func RevisionName(object map[string]any) string {
 	return name
 }
 
-// A SettingUse is what some pods read of one setting in their namespace.
+// A SettingUse describes what a workload's pods read from one ConfigMap or Secret in their namespace.
 type SettingUse struct {
 	Kind, Name string
-	// Keys is nil if they read all.
+	// Keys is nil if the pods read every key.
 	Keys []string
 }
 
-// String names the setting, such as "Secret/database".
+// String returns the setting's kind and name, such as "Secret/database".
 func (u SettingUse) String() string { return u.Kind + "/" + u.Name }
 
-// Values returns what is read of the setting, which may be nil if it does not exist.
+// Values returns the decoded values that the pods read from the setting. Pass nil if the setting does not exist.
 func (u SettingUse) Values(setting map[string]any) map[string][]byte {
 	values := map[string][]byte{}
 	for _, field := range []string{"data", "binaryData", "stringData"} {
@@ -80,12 +81,13 @@ func (u SettingUse) Values(setting map[string]any) map[string][]byte {
 	return values
 }
 
-// Differs reports whether the pods would read other values from one version of the setting than from another.
+// Differs reports whether the pods would read different values from two versions of the setting.
 func (u SettingUse) Differs(a, b map[string]any) bool {
 	return !maps.EqualFunc(u.Values(a), u.Values(b), slices.Equal)
 }
 
-// SettingsUsed returns, in order, what the pods of a workload or a Job read, or a Pod does.
+// SettingsUsed returns the settings that a Pod, or the pods of a workload or a Job,
+// read. They are sorted by kind and name.
 func SettingsUsed(object map[string]any) []SettingUse {
 	fields := mapAt(PodTemplate(object), "spec")
 	switch (&unstructured.Unstructured{Object: object}).GroupVersionKind().GroupKind().String() {
@@ -109,7 +111,7 @@ func SettingsUsed(object map[string]any) []SettingUse {
 	return slices.SortedFunc(maps.Values(uses), func(a, b SettingUse) int { return cmp.Compare(a.String(), b.String()) })
 }
 
-// settingUses are by SettingUse.String.
+// settingUses is keyed by SettingUse.String.
 type settingUses map[string]SettingUse
 
 func (uses settingUses) add(kind, name string, keys []string) {
@@ -142,7 +144,8 @@ func (uses settingUses) addVariables(container corev1.Container) {
 	}
 }
 
-// addVolume takes the files of the volume that are mounted, or nil for all.
+// addVolume adds the settings that a volume reads. files lists the volume's files
+// that are mounted, and is nil if all are.
 func (uses settingUses) addVolume(volume corev1.VolumeSource, files []string) {
 	keys := func(items []corev1.KeyToPath) (keys []string) {
 		if len(items) == 0 {
@@ -170,7 +173,8 @@ func (uses settingUses) addVolume(volume corev1.VolumeSource, files []string) {
 	}
 }
 
-// mountedFiles returns the subPaths of a volume's mounts, or nil unless each has one.
+// mountedFiles returns the subPaths of a volume's mounts. It returns nil if any mount
+// has no subPath, and so mounts every file.
 func mountedFiles(volume string, containers []corev1.Container) (files []string) {
 	for _, container := range containers {
 		for _, mount := range container.VolumeMounts {

@@ -15,11 +15,11 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// hiddenDigest stands for the digest of a Secret where the Application's key is not at hand.
+// hiddenDigest replaces the digest of a Secret when the Application's key is not available, as in a preview.
 const hiddenDigest = "hidden"
 
-// Digest identifies what is read of a setting. That of a Secret depends on
-// the Application's key, so that nobody can test a guess against it.
+// Digest returns a hash of the values that the pods read from a setting. The digest of a Secret is keyed with the
+// Application's key, so that nobody can use it to test a guess at the values.
 func (u SettingUse) Digest(setting map[string]any, key []byte) string {
 	sum := sha256.New()
 	if u.Kind == kindSecret {
@@ -32,10 +32,10 @@ func (u SettingUse) Digest(setting map[string]any, key []byte) string {
 	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
-// SettingsDigests are by SettingUse.String. They are the value of v1alpha1.AnnotationSettings.
+// SettingsDigests maps SettingUse.String to a digest. It is stored in the annotation v1alpha1.AnnotationSettings.
 type SettingsDigests map[string]string
 
-// SettingsDigestsOf returns those in a workload's pod template.
+// SettingsDigestsOf reads the digests from a workload's pod template.
 func SettingsDigestsOf(workload map[string]any) SettingsDigests {
 	text, _ := mapAt(PodTemplate(workload), "metadata", "annotations")[v1alpha1.AnnotationSettings].(string)
 	digests := SettingsDigests{}
@@ -47,7 +47,7 @@ func SettingsDigestsOf(workload map[string]any) SettingsDigests {
 	return digests
 }
 
-// Annotate puts the digests in a workload's pod template, in the place of any others.
+// Annotate writes the digests to a workload's pod template, replacing any that it has.
 func (d SettingsDigests) Annotate(workload map[string]any) {
 	if len(d) == 0 {
 		delete(mapAt(PodTemplate(workload), "metadata", "annotations"), v1alpha1.AnnotationSettings)
@@ -60,8 +60,8 @@ func (d SettingsDigests) Annotate(workload map[string]any) {
 	AnnotatePodTemplate(workload, v1alpha1.AnnotationSettings, strings.Join(entries, ","))
 }
 
-// WithSettingsDigests returns outcomes whose workloads have their digests, as delivery adds them.
-// A plan has none, so that clusters whose settings differ can still share their workloads.
+// WithSettingsDigests returns a copy of the outcomes in which workloads have the digests that delivery would add. A
+// plan has no digests, so that clusters with different settings can still share one workload object in memory.
 func WithSettingsDigests(outcomes []Outcome) []Outcome {
 	annotated, shared := make([]Outcome, len(outcomes)), map[annotatedWorkload]*unstructured.Unstructured{}
 	for i, o := range outcomes {
@@ -70,7 +70,7 @@ func WithSettingsDigests(outcomes []Outcome) []Outcome {
 	return annotated
 }
 
-// An annotatedWorkload lets clusters that share a workload and its settings share the result too.
+// An annotatedWorkload is a cache key. Clusters with the same workload and the same digests share the annotated copy.
 type annotatedWorkload struct {
 	final   *unstructured.Unstructured
 	digests string

@@ -7,8 +7,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// PodTemplate returns the pod template of a Deployment, StatefulSet, DaemonSet or Knative
-// Service, and nil for any other object. It is no copy: changing it changes the object.
+// PodTemplate returns the pod template of a Deployment, StatefulSet, DaemonSet or Knative Service, and nil for any
+// other object. The result is not a copy: changing it changes the object.
 func PodTemplate(object map[string]any) map[string]any {
 	if typed := (unstructured.Unstructured{Object: object}); !rollout.IsRestartable(v1alpha1.ObjectReference{APIVersion: typed.GetAPIVersion(), Kind: typed.GetKind()}) {
 		return nil
@@ -32,7 +32,7 @@ func AnnotatePodTemplate(object map[string]any, key, value string) {
 	fields[key] = value
 }
 
-// mapAt returns nil if there is no map at a path.
+// mapAt returns the map at a path, or nil if there is none.
 func mapAt(object map[string]any, path ...string) map[string]any {
 	for _, name := range path {
 		object, _ = object[name].(map[string]any)

@@ -1,6 +1,3 @@
-// Package plan works out what each cluster gets from a clusterset-deploy step:
-// it selects clusters, renders components, overrides them and checks the result.
-// The controller deploys a plan, and the CLI prints the same one.
 package plan
 
 import (
@@ -19,13 +16,13 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// The types of Flotilla's policies.
+// These are the types of Flotilla's policies.
 const (
 	TypeTopology = "clusterset-topology"
 	TypeOverride = "clusterset-override"
 )
 
-// StepSpec is the properties of a clusterset-deploy step.
+// StepSpec holds the properties of a clusterset-deploy step.
 type StepSpec struct {
 	Policies        []string  `json:"policies"`
 	Components      []string  `json:"components,omitempty"`
@@ -34,27 +31,27 @@ type StepSpec struct {
 	RolloutStrategy *Strategy `json:"rolloutStrategy,omitempty"`
 }
 
-// A Step is a clusterset-deploy step, with its policies read.
+// A Step is a workflow step that deploys components, together with its parsed policies.
 type Step struct {
 	Name string
-	// Disabled says that the step plans, changes nothing and waits.
+	// Disabled is set if the step only plans. It then changes nothing, and waits.
 	Disabled bool
-	// Prune says that a cluster loses its workloads as soon as it is not selected.
+	// Prune is set if a cluster's workloads are deleted as soon as the cluster is no longer selected.
 	Prune    bool
 	Strategy Strategy
-	// Problems are the mistakes that need no cluster to see. A step that has
-	// any selects nothing.
+	// Problems lists the problems that can be found without a cluster. A step with any problem selects no cluster.
 	Problems input.Problems
-	// Stock is nil unless this is one of KubeVela's own steps, which are only previewed.
+	// Stock is nil for a clusterset-deploy step. It is set for KubeVela's built-in
+	// steps, which Flotilla only previews.
 	Stock *Stock
 
 	app  *v1beta1.Application
 	path *field.Path
-	// unreadable is set if not even the list of policies is known.
+	// unreadable is set if the properties cannot be decoded, so that the step's policies are unknown.
 	unreadable bool
 	policies   []string
 	components []common.ApplicationComponent
-	// furtherKeys has, by component, the keys of a replication policy after the first.
+	// extraReplicaKeys holds each component's replication keys after the first.
 	furtherKeys map[string][]string
 	topologies  []topology
 	overrides   []override.Policy
@@ -64,7 +61,7 @@ type topology struct {
 	fleet.Topology
 	// policy is empty if the step itself says where to deploy.
 	policy string
-	// written is where its clusters are named, unless that is in a topology policy.
+	// written is where the clusters are listed. It is nil if they are listed in a topology policy.
 	written *field.Path
 }
 
@@ -93,6 +90,7 @@ func readStep(app *v1beta1.Application, written kubevela.Step) *Step {
 	return s
 }
 
+// refuse adds a problem to the step.
 func (s *Step) refuse(at *field.Path, format string, args ...any) {
 	s.Problems = append(s.Problems, input.ProblemAt(at, format, args...))
 }
@@ -102,7 +100,7 @@ func (s *Step) read(spec StepSpec) {
 	s.policies, s.components = spec.Policies, s.app.Spec.Components
 	listed := s.findPolicies(spec.Policies)
 
-	// KubeVela's override goes first, for it may add components.
+	// KubeVela's override policies are applied first, because they may add components.
 	known := componentNames(s.components)
 	for _, p := range listed {
 		if p.Type == velav1alpha1.OverridePolicyType {
@@ -122,10 +120,13 @@ func (s *Step) read(spec StepSpec) {
 	}
 	s.readReplication(listed)
 	s.chooseComponents(spec.Components, known)
-	s.readComponents()
+	for _, check := range stepChecks {
+		s.Problems = append(s.Problems, check(s)...)
+	}
+	s.unescapeComponents()
 }
 
-// Components names what the step deploys, before any exclusion.
+// Components returns the names of the components that the step deploys, including those that some clusters exclude.
 func (s *Step) Components() []string { return componentNames(s.components) }
 
 type listedPolicy struct {
@@ -154,7 +155,7 @@ func (s *Step) findPolicies(names []string) []listedPolicy {
 	return listed
 }
 
-// findPolicy refuses a name that is not that of exactly one policy.
+// findPolicy returns the policy with a name. It refuses the name unless exactly one policy has it.
 func (s *Step) findPolicy(name string, at *field.Path) (listedPolicy, bool) {
 	var known []string
 	for _, p := range s.app.Spec.Policies {
@@ -183,7 +184,7 @@ func (s *Step) applyStockOverride(p listedPolicy) {
 }
 
 func (s *Step) patchComponents(patches []velav1alpha1.EnvComponentPatch, selector []string, at *field.Path) input.Problems {
-	// PatchComponents can lose its error, and then returns nothing at all.
+	// PatchComponents sometimes drops its error, and then returns no components.
 	patched, err := envbinding.PatchComponents(s.components, patches, selector)
 	if err != nil || patched == nil {
 		return input.Problems{input.ProblemAt(at, "KubeVela cannot merge this override into the components; check that its properties have the same shape as theirs")}
@@ -207,6 +208,8 @@ func (s *Step) readPolicy(p listedPolicy, components []string) {
 	}
 }
 
+// chooseComponents limits the step to the chosen components, or keeps all if chosen
+// is nil. It always removes vClusters.
 func (s *Step) chooseComponents(chosen, known []string) {
 	for i, name := range chosen {
 		at := s.path.Child("components").Index(i)
@@ -233,8 +236,8 @@ func componentNames(components []common.ApplicationComponent) []string {
 	return names
 }
 
-// componentPath is where a component is written. One that only an override
-// policy adds is blamed on the step.
+// componentPath returns where a component is written in the Application. For a component that only an override policy
+// adds, it returns the step's list of policies.
 func (s *Step) componentPath(name string) *field.Path {
 	if i := slices.Index(componentNames(s.app.Spec.Components), name); i >= 0 {
 		return field.NewPath("spec", "components").Index(i)
@@ -242,7 +245,7 @@ func (s *Step) componentPath(name string) *field.Path {
 	return s.path.Child("policies")
 }
 
-// componentProblems places the error of preparing or rendering a component.
+// componentProblems turns an error from preparing or rendering a component into problems with paths.
 func (s *Step) componentProblems(name string, err error) input.Problems {
 	problems := render.Problems(err, name, s.componentPath(name))
 	if !slices.Contains(componentNames(s.app.Spec.Components), name) {

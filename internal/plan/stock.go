@@ -11,18 +11,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// Stock is what only KubeVela's own steps have.
+// Stock holds the settings that only KubeVela's built-in steps have.
 type Stock struct {
-	// Suspends says that the step waits for vela workflow resume before it starts.
+	// Suspends is set if the step waits for vela workflow resume before it starts.
 	Suspends bool
-	// Parallelism is how many components it applies at a time, if it says so.
+	// Parallelism is how many components the step applies at a time, or zero if it does not set that.
 	Parallelism int
 
 	skipsTerraform bool
 }
 
-// stockSteps reads those of KubeVela's own steps that deploy components, in the order that they run.
-// They leave vClusters out, which are clusters and not what a cluster gets.
+// builtInSteps reads KubeVela's built-in steps that deploy components, in the order that they run. It leaves out
+// vcluster components, which create clusters instead of being deployed to one.
 func stockSteps(app *v1beta1.Application) []*Step {
 	var steps []*Step
 	for _, written := range kubevela.RunSteps(app) {
@@ -31,7 +31,8 @@ func stockSteps(app *v1beta1.Application) []*Step {
 	return steps
 }
 
-// readStockStep returns several steps for one that sends each component to clusters of its own.
+// readBuiltInStep reads one built-in step. It returns several Steps if each component has its own clusters, and none
+// if the step deploys nothing.
 func readStockStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 	read, known := stockReaders[written.Type]
 	if !known {
@@ -43,7 +44,7 @@ func readStockStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 			s.refuse(written.Path.Child("inputs").Index(i), "step %q cannot be previewed, because its input %q is known only while the workflow runs; write the value in its properties", s.Name, input.From)
 		}
 	}
-	// What an input would supply seems to be missing, so only the inputs are reported.
+	// A property that an input would supply looks missing, so only the inputs are reported.
 	inputs := s.Problems
 	steps := read(s, kubevela.RawProperties(written.Properties))
 	if len(inputs) > 0 {
@@ -58,7 +59,7 @@ func readStockStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 	return slices.DeleteFunc(steps, func(step *Step) bool { return len(step.components)+len(step.Problems) == 0 })
 }
 
-// StockStepNames names KubeVela's own steps that deploy components.
+// StockStepNames returns the names of KubeVela's built-in steps that deploy components.
 func StockStepNames(app *v1beta1.Application) []string {
 	var names []string
 	for _, s := range stockSteps(app) {
@@ -67,7 +68,7 @@ func StockStepNames(app *v1beta1.Application) []string {
 	return slices.Compact(names)
 }
 
-// StockDeploys returns a test for whether KubeVela's own steps may deploy a component to a cluster.
+// StockDeploys returns a function that reports whether KubeVela's built-in steps may deploy a component to a cluster.
 func StockDeploys(app *v1beta1.Application, fleet fleet.Fleet) func(cluster, component string) bool {
 	steps := stockSteps(app)
 	targets := make([][]Target, len(steps))
@@ -85,7 +86,7 @@ func StockDeploys(app *v1beta1.Application, fleet fleet.Fleet) func(cluster, com
 	}
 }
 
-// StockComponents returns, by cluster, the names of the components that KubeVela's own steps deploy there.
+// StockComponents returns, by cluster, the names of the components that KubeVela's built-in steps deploy there.
 func StockComponents(app *v1beta1.Application, fleet fleet.Fleet) map[string][]string {
 	components := map[string][]string{}
 	for _, s := range stockSteps(app) {
@@ -97,9 +98,8 @@ func StockComponents(app *v1beta1.Application, fleet fleet.Fleet) map[string][]s
 	return components
 }
 
-// CheckKnativeTraits refuses the traits that do not work on an Application's
-// Knative Services, which are its components of some types, whichever step
-// deploys them and whichever override policy adds them.
+// CheckKnativeTraits refuses traits that do not work on a Knative Service. types lists the component types that
+// render one. The check covers every step, and the traits that override policies add.
 func CheckKnativeTraits(app *v1beta1.Application, types ...string) input.Problems {
 	var problems input.Problems
 	for _, s := range slices.Concat(Steps(app), stockSteps(app)) {

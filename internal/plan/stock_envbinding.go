@@ -19,7 +19,7 @@ type deployToEnvSpec struct {
 	Parallel bool   `json:"parallel"`
 }
 
-// readDeployToEnv follows one environment of an env-binding policy: by default, of the first.
+// readDeployToEnv reads one environment of an env-binding policy. If the step names no policy, the first is used.
 func (s *Step) readDeployToEnv(spec deployToEnvSpec) {
 	for _, p := range s.app.Spec.Policies {
 		if p.Type == velav1alpha1.EnvBindingPolicyType {

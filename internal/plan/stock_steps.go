@@ -18,8 +18,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// stockReaders has each of KubeVela's own steps that deploys components. A reader is given a step
-// with every component and no topology, which means the hub, and narrows that by the step's properties.
+// builtInReaders has a reader for each of KubeVela's built-in steps that deploys components. A reader gets a Step
+// with every component and no topology, which means the hub. It narrows that according to the step's properties.
 var stockReaders = map[string]func(s *Step, properties []byte) []*Step{
 	velastep.DeployWorkflowStep:     readAs((*Step).readStockDeploy),
 	"deploy-components":             readDeployComponents,
@@ -31,6 +31,7 @@ var stockReaders = map[string]func(s *Step, properties []byte) []*Step{
 	"apply-application-in-parallel": readApplyApplication,
 }
 
+// readAs returns a reader that decodes a step's properties into a Spec and passes that to read.
 func readAs[Spec any](read func(*Step, Spec)) func(*Step, []byte) []*Step {
 	return func(s *Step, properties []byte) []*Step {
 		var spec Spec
@@ -67,7 +68,7 @@ func (s *Step) readStockDeploy(spec velastep.DeployWorkflowStepSpec) {
 	s.replicate(replications)
 }
 
-// replicate gives the step a copy of each selected component for each key.
+// replicate replaces each component that a replication policy selects with one copy for each key.
 func (s *Step) replicate(listed []listedPolicy) {
 	var policies []v1beta1.AppPolicy
 	known := componentNames(s.components)
@@ -135,7 +136,7 @@ func readDeployComponents(whole *Step, properties []byte) []*Step {
 		s, at := *whole, whole.path.Child("components").Index(i)
 		s.keepComponent(entry.Name, at.Child("name"))
 		for j, name := range entry.Policies {
-			// The step passes over a policy of any other type, an override too.
+			// KubeVela's step ignores policies of every other type, including override.
 			if p, found := s.findPolicy(name, at.Child("policies").Index(j)); found && p.Type == velav1alpha1.TopologyPolicyType {
 				s.readPolicy(p, nil)
 			}
@@ -154,7 +155,7 @@ func (s *Step) keepComponent(name string, at *field.Path) {
 	}
 }
 
-// placeOn gives the step a topology of clusters that are named at a path.
+// placeOn adds a topology that selects clusters by name. at is where the names are written.
 func (s *Step) placeOn(clusters []string, namespace string, at *field.Path) {
 	properties, _ := json.Marshal(map[string]any{"clusters": clusters, "namespace": namespace}) // It is only strings.
 	t, problems := fleet.ParseStockTopology(properties, s.path)

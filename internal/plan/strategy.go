@@ -22,7 +22,7 @@ const (
 
 var percentage = regexp.MustCompile(`^(100|[1-9]?[0-9])%$`)
 
-// Strategy says how a rollout goes through its clusters.
+// Strategy is a step's rolloutStrategy: the order and pace in which clusters get a revision.
 type Strategy struct {
 	Type             string              `json:"type,omitempty"`
 	Canaries         []string            `json:"canaries,omitempty"`
@@ -35,7 +35,7 @@ type Strategy struct {
 	OnFailure        string              `json:"onFailure,omitempty"`
 }
 
-// RollsBack reports whether a failure returns the fleet to the last good revision.
+// RollsBack reports whether a failure rolls the clusters back to the last good revision.
 func (s Strategy) RollsBack() bool { return s.OnFailure == onFailureRollback }
 
 func (s *Step) strategyPath(name string) *field.Path { return s.path.Child("rolloutStrategy", name) }

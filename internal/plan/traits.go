@@ -8,7 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// TraitTypes returns, by cluster, the types of the traits that clusterset-deploy steps give a component, after all overrides. It renders nothing.
+// TraitTypes returns, by cluster, the types of the traits that a component has in clusterset-deploy steps after all
+// overrides. It renders nothing.
 func TraitTypes(app *v1beta1.Application, fleet fleet.Fleet, component string) map[string][]string {
 	types := map[string][]string{}
 	for _, s := range Steps(app) {
@@ -31,7 +32,7 @@ func TraitTypes(app *v1beta1.Application, fleet fleet.Fleet, component string) m
 	return types
 }
 
-// MayHaveTraits reports whether the step gives a component any trait, on any cluster.
+// MayHaveTraits reports whether a component of the step has a trait on any cluster.
 func (s *Step) MayHaveTraits(component string) bool {
 	i := slices.Index(s.Components(), component)
 	return i >= 0 && len(s.components[i].Traits)+len(traitsIn(s.componentRules()[component])) > 0

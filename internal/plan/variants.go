@@ -14,14 +14,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// A variable is a component that componentOverrides may change.
+// A variedComponent is a component that componentOverrides may change. Each distinct result is called a variant.
 type variable struct {
 	spec     common.ApplicationComponent
 	written  override.Component
 	variants *render.Variants
-	// prepared has what clusters have made of it so far, and earlier what they made of it in an earlier revision. Both are by fingerprint.
+	// prepared caches the variants of this revision, and earlier those of an earlier
+	// revision. Both are keyed by fingerprint.
 	prepared, earlier map[string]preparedVariant
-	// charts is nil unless it is a chart that Flotilla renders.
+	// charts is nil unless the component is a chart that Flotilla renders.
 	charts *chartChoices
 }
 
@@ -30,7 +31,8 @@ type preparedVariant struct {
 	err error
 }
 
-// prepareVariables finds the prepared components that have componentOverrides, and checks what needs no cluster.
+// prepareVaried finds the prepared components that have componentOverrides, and runs
+// the checks on them that need no cluster.
 func (p *Planner) prepareVariables(revision *v1beta1.ApplicationRevision) {
 	p.variables = map[string]*variable{}
 	entries, specs := p.componentRules(), map[string]common.ApplicationComponent{}
@@ -58,7 +60,7 @@ func (p *Planner) prepareVariables(revision *v1beta1.ApplicationRevision) {
 	}
 }
 
-// MissingTraits has the types of the traits that componentOverrides add, and that the revision has no definition of.
+// MissingTraits returns the trait types that componentOverrides add and that have no definition in the revision.
 func (p *Planner) MissingTraits() []string { return p.missingTraits }
 
 func writtenComponent(spec common.ApplicationComponent) override.Component {
@@ -67,7 +69,8 @@ func writtenComponent(spec common.ApplicationComponent) override.Component {
 	return c
 }
 
-// Variation returns what componentOverrides make of one of a target's components. It is empty if none is for it.
+// Variation returns the result of applying a target's componentOverrides to a component.
+// It is empty if none applies to the component.
 func (s *Step) Variation(target Target, component string) override.Variation {
 	if !target.overrides.Varies(component) {
 		return override.Variation{}
@@ -77,7 +80,7 @@ func (s *Step) Variation(target Target, component string) override.Variation {
 	return variation
 }
 
-// reuseVariants is Reuse for what clusters have made of components.
+// reuseVariants does for variants what Reuse does for components.
 func (p *Planner) reuseVariants(earlier *Planner) {
 	for name, old := range earlier.variables {
 		if v := p.variables[name]; v != nil && (v.earlier == nil || earlier.Name == p.Name) {
@@ -86,7 +89,8 @@ func (p *Planner) reuseVariants(earlier *Planner) {
 	}
 }
 
-// variant returns a component as some rules leave it. Clusters that end with equal properties and traits get the same one.
+// variant prepares the component that a variation results in. Clusters with equal
+// properties and traits share one variant.
 func (p *Planner) variant(v *variable, variation override.Variation) (*render.Variant, error) {
 	spec := variation.Result().In(v.spec)
 	key := render.Fingerprint(spec)
@@ -105,7 +109,8 @@ func (p *Planner) variant(v *variable, variation override.Variation) (*render.Va
 	return known.Variant, known.err
 }
 
-// renderVariant renders a component as a target's componentOverrides leave it. Its error is a helmchart.Pending, or nil.
+// renderVariant renders a component after applying the target's componentOverrides.
+// The error is a helmchart.Pending or nil.
 func (p *Planner) renderVariant(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, input.Problems, error) {
 	name := component.Spec.Name
 	v, part := p.variables[name], Part{Component: component, Namespace: namespace}
@@ -126,7 +131,8 @@ func (p *Planner) renderVariant(ctx context.Context, component *render.Component
 	return part, p.misfits(variant, part, variation), nil
 }
 
-// misfits refuses the properties that rules have written in vain. KubeVela tolerates those of the component itself.
+// checkOverriddenProperties refuses properties that an override sets and the definition cannot use. Such properties
+// in the component itself are allowed, because KubeVela allows them.
 func (p *Planner) misfits(variant *render.Variant, part Part, variation override.Variation) input.Problems {
 	objects := make([]render.Object, len(part.Objects))
 	for i, o := range part.Objects {

@@ -14,7 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// variantProblems places the error of preparing or rendering a variant of a component.
+// variantProblems turns an error from preparing or rendering a variant into problems that point at the override or
+// component that caused them.
 func (p *Planner) variantProblems(ctx context.Context, component *render.Component, target Target, variation override.Variation, err error) input.Problems {
 	name := component.Spec.Name
 	if _, unfetched := errors.AsType[*helm.FetchError](err); unfetched {
@@ -32,7 +33,8 @@ func (p *Planner) variantProblems(ctx context.Context, component *render.Compone
 	return concealed(problems, variation)
 }
 
-// blameVariations moves problems with a target's objects from their components to the componentOverrides that caused them.
+// relocateToOverrides makes problems that point at a component point at the
+// componentOverrides that caused them, if any did.
 func (p *Planner) blameVariations(ctx context.Context, target Target, problems input.Problems) input.Problems {
 	if len(problems) == 0 {
 		return nil
@@ -53,7 +55,8 @@ func (p *Planner) blameVariations(ctx context.Context, target Target, problems i
 	return problems
 }
 
-// relocate takes a problem whose path leads from a variant to where that is written. Own are the component's problems without any rule.
+// relocate takes a problem whose path is relative to a variant, and points it at where that field is written in the
+// Application. own lists the problems that the component has without any override.
 func (p *Planner) relocate(found input.Problem, component string, variation override.Variation, own input.Problems) input.Problem {
 	origin, exact := variation.Locate(found.Path, p.componentPath(component))
 	if i := slices.IndexFunc(own, func(other input.Problem) bool {
@@ -68,8 +71,8 @@ func (p *Planner) relocate(found input.Problem, component string, variation over
 	return origin.Blame(found)[0]
 }
 
-// ownProblems returns those that some components have on a target as they are written.
-// Charts are not tried, since rendering one may store what it generates.
+// problemsWithoutOverrides returns the problems that components have on a target when no override is applied. It
+// skips charts, because rendering a chart may store the values that it generates.
 func (p *Planner) ownProblems(ctx context.Context, target Target, components ...*render.Component) input.Problems {
 	var problems input.Problems
 	var parts []Part
@@ -85,7 +88,8 @@ func (p *Planner) ownProblems(ctx context.Context, target Target, components ...
 	return append(problems, p.check(parts)...)
 }
 
-// isWritten is false of a component that only KubeVela's override policy adds.
+// isWritten reports whether a component is in spec.components. It is false for one
+// that only KubeVela's override policy adds.
 func (s *Step) isWritten(component string) bool {
 	return slices.Contains(componentNames(s.app.Spec.Components), component)
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// chartChoices has the charts and valuesFrom that a component may have on any cluster.
+// chartChoices lists the charts and valuesFrom that a component may use on any cluster.
 //
-// They are fetched and pinned once for a revision, and a cluster that joins later must find its own
-// among them. So they cannot follow from the fleet: there is one choice for each entry of a policy.
+// They are fetched and pinned once for each revision, and must include those of a cluster that joins later. So they
+// cannot be derived from the fleet. Instead, there is one choice for each entry of a policy.
 type chartChoices struct {
 	written helm.Use
 	others  []helm.Use
-	// given is nil until the planner has been given any.
+	// given is nil until UseCharts has been called.
 	given *render.Charts
 }
 
@@ -42,7 +42,7 @@ func chartChoicesOf(v *variable, written helm.Use, entries [][]override.Componen
 		if len(rules) == 0 {
 			continue
 		}
-		// Mistakes are reported for the clusters that end with them.
+		// An invalid result is skipped here. It is reported for the clusters that end up with it.
 		variation, unmerged := override.Vary(v.written, rules, fleet.Cluster{})
 		use, at := written, rules[len(rules)-1].Path.Child("properties")
 		properties, invalid := helm.Decode(kubevela.RawProperties(variation.Result().In(v.spec).Properties), at)
@@ -55,7 +55,7 @@ func chartChoicesOf(v *variable, written helm.Use, entries [][]override.Componen
 	return choices, problems.Grouped()
 }
 
-// fetchedProperties returns those of a chart's properties that decide what is fetched.
+// fetchedProperties returns the properties of a chart component that decide what is fetched.
 func fetchedProperties(properties map[string]any) map[string]any {
 	fetched := map[string]any{}
 	for _, name := range []string{"chart", "valuesFrom", "release"} {
@@ -63,7 +63,8 @@ func fetchedProperties(properties map[string]any) map[string]any {
 			fetched[name] = value
 		}
 	}
-	// Of the release only the namespace counts, where valuesFrom looks by default. One with a placeholder does no harm unless it does.
+	// Only the release's namespace matters, because it is the default namespace of valuesFrom. A placeholder in it is
+	// harmless unless valuesFrom relies on that default.
 	if release, isMap := properties["release"].(map[string]any); isMap {
 		delete(fetched, "release")
 		namespace, set := release["namespace"]
@@ -74,13 +75,13 @@ func fetchedProperties(properties map[string]any) map[string]any {
 	return fetched
 }
 
-// reads reports whether fetching for one use gets an entry of the valuesFrom of another.
+// coversValuesFrom reports whether fetching for one use also reads an entry of another use's valuesFrom.
 func reads(fetched, use helm.Use, from helm.ValuesReference) bool {
 	return slices.Contains(fetched.Properties.ValuesFrom, from) &&
 		(from.Namespace != "" || fetched.Properties.Release.Namespace == use.Properties.Release.Namespace)
 }
 
-// adopt gives a variant what has been fetched, or refuses one that needs anything else.
+// assignTo gives a variant the fetched charts. It refuses a variant that needs anything that was not fetched.
 func (c *chartChoices) adopt(variant *render.Variant) error {
 	use, isChart := variant.ChartUse(nil, "")
 	if !isChart {
@@ -110,7 +111,7 @@ func (c *chartChoices) adopt(variant *render.Variant) error {
 	return nil
 }
 
-// useCharts is UseCharts for the variants of a component, present and future.
+// useCharts does for a component's variants, including those prepared later, what UseCharts does for components.
 func (v *variable) useCharts(charts render.Charts) {
 	if v.charts == nil {
 		return
@@ -123,7 +124,7 @@ func (v *variable) useCharts(charts render.Charts) {
 	}
 }
 
-// otherChartUses returns what componentOverrides add to the uses of a component.
+// otherChartUses returns what must be fetched for a component only because of its componentOverrides.
 func (p *Planner) otherChartUses(component string) []helm.Use {
 	if v := p.variables[component]; v != nil && v.charts != nil {
 		return v.charts.others

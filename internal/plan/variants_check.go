@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// componentRules returns, by component, the rules of each entry of the step's policies.
+// componentRules returns the componentOverrides of the step's policies, by component and then by policy entry.
 func (s *Step) componentRules() map[string][][]override.ComponentRule {
 	entries := map[string][][]override.ComponentRule{}
 	for _, policy := range s.overrides {
@@ -25,13 +25,13 @@ func (s *Step) componentRules() map[string][][]override.ComponentRule {
 	return entries
 }
 
-// An overriddenTrait is a trait that a rule names. Its Path is that of its type.
+// An overriddenTrait is a trait in a componentOverrides item. Its Path points at the trait's type.
 type overriddenTrait struct {
 	override.Trait
 	override.Origin
 }
 
-// traitsIn returns the traits that some entries name, each place once.
+// traitsIn returns the traits in some entries. A trait that several entries inherit is listed once.
 func traitsIn(entries [][]override.ComponentRule) []overriddenTrait {
 	var traits []overriddenTrait
 	seen := map[string]bool{}
@@ -46,7 +46,7 @@ func traitsIn(entries [][]override.ComponentRule) []overriddenTrait {
 	return traits
 }
 
-// addedTraits returns the traits that rules may give the step's components.
+// addedTraits returns the traits that componentOverrides may add to the step's components.
 func (s *Step) addedTraits() []overriddenTrait {
 	var traits []overriddenTrait
 	entries := s.componentRules()
@@ -56,30 +56,47 @@ func (s *Step) addedTraits() []overriddenTrait {
 	return slices.DeleteFunc(traits, func(t overriddenTrait) bool { return t.Disable })
 }
 
-// readComponents checks the step's components against its componentOverrides, and reads the escapes in their own properties.
-func (s *Step) readComponents() {
+// checkComponentOverrides checks each of the step's components against its componentOverrides. It refuses to disable a
+// trait that the component does not have, and refuses a placeholder outside an override, where nothing would replace it.
+func checkComponentOverrides(s *Step) input.Problems {
+	var problems input.Problems
 	entries := s.componentRules()
-	for i, c := range s.components {
-		s.checkDisabled(c, traitsIn(entries[c.Name]))
-		mentions := func(t common.ApplicationTrait) bool {
-			return override.MentionsCluster(kubevela.RawProperties(t.Properties))
-		}
-		if !override.MentionsCluster(kubevela.RawProperties(c.Properties)) && !slices.ContainsFunc(c.Traits, mentions) {
+	for _, c := range s.components {
+		problems = append(problems, checkDisabled(c, traitsIn(entries[c.Name]))...)
+		if !mentionsCluster(c) {
 			continue
 		}
-		written := override.ComponentOf(c)
-		for _, found := range written.Placeholders(nil) {
-			s.Problems = append(s.Problems, s.strayPlaceholder(c.Name, found))
+		for _, found := range override.ComponentOf(c).Placeholders(nil) {
+			problems = append(problems, s.strayPlaceholder(c.Name, found))
 		}
-		s.components[i] = written.Unescaped().In(c)
+	}
+	return problems
+}
+
+// unescapeComponents turns each escaped placeholder in the components' own properties into its literal text.
+func (s *Step) unescapeComponents() {
+	for i, c := range s.components {
+		if mentionsCluster(c) {
+			s.components[i] = override.ComponentOf(c).Unescaped().In(c)
+		}
 	}
 }
 
-// checkDisabled refuses to disable a trait that no cluster would have, which is most likely misspelt.
-func (s *Step) checkDisabled(c common.ApplicationComponent, traits []overriddenTrait) {
+// mentionsCluster reports whether a component or one of its traits may contain a placeholder, escaped or not.
+func mentionsCluster(c common.ApplicationComponent) bool {
+	return override.MentionsCluster(kubevela.RawProperties(c.Properties)) ||
+		slices.ContainsFunc(c.Traits, func(t common.ApplicationTrait) bool {
+			return override.MentionsCluster(kubevela.RawProperties(t.Properties))
+		})
+}
+
+// checkDisabled refuses to disable a trait that the component has on no cluster,
+// because its type is probably misspelled.
+func checkDisabled(c common.ApplicationComponent, traits []overriddenTrait) input.Problems {
 	if len(traits) == 0 {
-		return
+		return nil
 	}
+	var problems input.Problems
 	var known []string
 	for _, trait := range c.Traits {
 		known = append(known, override.Trait{Type: trait.Type}.Definition())
@@ -91,13 +108,14 @@ func (s *Step) checkDisabled(c common.ApplicationComponent, traits []overriddenT
 	}
 	for _, trait := range traits {
 		if trait.Type != "" && !slices.Contains(known, trait.Definition()) {
-			s.Problems = append(s.Problems, trait.Blame(input.ProblemAt(trait.Path,
+			problems = append(problems, trait.Blame(input.ProblemAt(trait.Path,
 				"component %q has no trait %q to disable%s", c.Name, trait.Type, input.Suggest(trait.Type, known)))...)
 		}
 	}
+	return problems
 }
 
-// strayPlaceholder completes a problem of Component.Placeholders.
+// placeholderProblem adds the full message and path to a problem that Component.Placeholders returned.
 func (s *Step) strayPlaceholder(component string, found input.Problem) input.Problem {
 	written := found.Message
 	found.Message = fmt.Sprintf("component %q: nothing replaces %s in a component's own properties; "+
@@ -109,7 +127,7 @@ func (s *Step) strayPlaceholder(component string, found input.Problem) input.Pro
 			return found
 		}
 	}
-	// KubeVela's override policy has put it there.
+	// The placeholder comes from one of KubeVela's override policies.
 	found.Path = s.componentPath(component).String()
 	for i, policy := range s.app.Spec.Policies {
 		if policy.Type == v1alpha1.OverridePolicyType && slices.Contains(s.policies, policy.Name) && override.MentionsCluster(kubevela.RawProperties(policy.Properties)) {
@@ -119,13 +137,14 @@ func (s *Step) strayPlaceholder(component string, found input.Problem) input.Pro
 	return found
 }
 
-// checkAddedKnativeTraits is CheckKnativeTraits for the traits that componentOverrides give the step's components.
+// checkAddedKnativeTraits runs CheckKnativeTraits on the traits that componentOverrides add to the step's components.
 func (s *Step) checkAddedKnativeTraits(types []string) input.Problems {
 	var problems input.Problems
 	entries := s.componentRules()
 	for _, c := range s.components {
 		for _, trait := range traitsIn(entries[c.Name]) {
-			// One that the component has is checked with it, and may have the properties that make it work.
+			// A trait that the component already has is checked with the component, which may
+			// set the properties that make it work.
 			has := slices.ContainsFunc(c.Traits, func(own common.ApplicationTrait) bool { return trait.SameType(override.Trait{Type: own.Type}) })
 			if trait.Disable || has || !slices.Contains(types, c.Type) {
 				continue

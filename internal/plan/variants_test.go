@@ -18,7 +18,7 @@ const twoSets = `clusters:
 - {name: live-2, labels: {cluster.open-cluster-management.io/clusterset: live, fast: "false"}}
 - {name: test-1, labels: {cluster.open-cluster-management.io/clusterset: test, size: small}}`
 
-// remote is delegated, since it calls a provider, and so is a component with the trait asks.
+// remote is delegated because it calls a provider. So is any component with the trait "asks".
 const (
 	remote = `remote: {type: "component", attributes: workload: type: "autodetects.core.oam.dev"}
 template: output: {}`
@@ -54,7 +54,7 @@ func inLive(overrides string) string {
 
 var shortPaths = strings.NewReplacer("spec.policies[0].properties.clusterSetOverrides", "", ".componentOverrides", "", `policy "p", `, "")
 
-// firstValues has a line for each cluster, with the value at a path in its first object, or with its delegated component.
+// firstValues returns one line for each cluster: the value at a path in its first object, or its delegated component.
 func firstValues(t *testing.T, outcomes []plan.Outcome, path string) string {
 	t.Helper()
 	path = strings.Replace(path, "container", "spec.template.spec.containers[0]", 1)

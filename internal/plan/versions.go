@@ -7,8 +7,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// CheckVersions refuses two versions of one definition. An ApplicationRevision
-// keeps definitions by name alone, so one version would be rendered for both.
+// CheckVersions refuses an Application that uses two versions of one definition. An ApplicationRevision stores
+// definitions by name only, so one version would be used for both.
 func CheckVersions(app *v1beta1.Application) input.Problems {
 	type definition struct {
 		name  string

@@ -13,14 +13,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// An Outcome is what one cluster has once every step has run.
+// An Outcome is what one cluster has after every step has run.
 type Outcome struct {
 	Cluster fleet.Cluster
 	// Parts are in the Application's order.
 	Parts []Part
 }
 
-// Objects returns the objects of the parts. One that a component has in several namespaces is listed once.
+// Objects returns the objects of all parts. An object that a component renders for several namespaces is listed once.
 func (o Outcome) Objects() []Object {
 	var objects []Object
 	seen := map[Identity]bool{}
@@ -34,14 +34,14 @@ func (o Outcome) Objects() []Object {
 	return objects
 }
 
-// Whole plans all of a revision's clusterset-deploy steps, and returns the clusters by
-// name. Where two steps give a cluster one component in one namespace, the later wins.
+// Whole plans all clusterset-deploy steps of a revision, and returns each cluster's outcome, sorted by name. If two
+// steps deploy a component to the same cluster and namespace, the later step wins.
 func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	none := input.ProblemAt(field.NewPath("spec", "workflow"), "the Application has no clusterset-deploy step; add one")
 	return combine(ctx, &revision.Spec.Application, fleet, Planners(revision, options...), input.Problems{none})
 }
 
-// combine adds up the plans of some steps. IfNone are the problems of having no step.
+// combine plans the steps and merges their results. ifNone is returned as the problems if there is no step.
 func combine(ctx context.Context, app *v1beta1.Application, fleet fleet.Fleet, planners []*Planner, ifNone input.Problems) ([]Outcome, input.Problems) {
 	problems := slices.Concat(unusedPolicies(app, planners), CheckIgnored(app), CheckVersions(app))
 	if len(planners)+len(problems) == 0 && !OnlyMakesClusters(app) {
@@ -58,8 +58,8 @@ func combine(ctx context.Context, app *v1beta1.Application, fleet fleet.Fleet, p
 	return slices.SortedFunc(maps.Values(outcomes), func(a, b Outcome) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }), problems.Grouped()
 }
 
-// Each returns the plan of each step of one revision, and by cluster what they
-// add up to. An object that collides with an earlier step's is a problem of the later.
+// Each returns the plan of each step of one revision, and each cluster's outcome after all of them. If objects of two
+// steps collide, the problem is reported for the later step.
 func Each(ctx context.Context, planners []*Planner, fleet fleet.Fleet) ([]Plan, map[string]Outcome) {
 	plans, outcomes := make([]Plan, len(planners)), map[string]Outcome{}
 	for i, planner := range planners {
@@ -81,8 +81,8 @@ func Each(ctx context.Context, planners []*Planner, fleet fleet.Fleet) ([]Plan, 
 	return plans, outcomes
 }
 
-// checkDelegatedOnce refuses a delegated component that an earlier step has in another namespace of the
-// cluster. KubeVela has one version of it for each cluster, so this step's would change out of turn.
+// checkDelegatedOnce refuses a delegated component that an earlier step deploys to another namespace of the same
+// cluster. KubeVela keeps one version of it for each cluster, so this step's copy would change before its turn.
 func (s *Step) checkDelegatedOnce(earlier, parts []Part) input.Problems {
 	var problems input.Problems
 	for _, part := range parts {
@@ -95,8 +95,9 @@ func (s *Step) checkDelegatedOnce(earlier, parts []Part) input.Problems {
 	return problems
 }
 
-// remaining returns what is left of earlier steps' parts once a cluster has had its placement. A clusterset-deploy
-// step replaces a whole component. KubeVela's own steps replace objects, and remove none that the same run has applied.
+// remaining returns the parts of earlier steps that a cluster still has after a placement. A
+// clusterset-deploy step replaces a whole component. A built-in step replaces single objects, and never
+// removes one that the same workflow run has applied.
 func (s *Step) remaining(earlier []Part, p Placement) []Part {
 	if s.Stock == nil {
 		return slices.DeleteFunc(earlier, func(part Part) bool { return s.replaces(p.Target, part) })
@@ -115,13 +116,14 @@ func (s *Step) remaining(earlier []Part, p Placement) []Part {
 	return left
 }
 
+// replaces reports whether the step deploys an earlier part's component to the same namespace again.
 func (s *Step) replaces(t Target, earlier Part) bool {
 	return slices.Contains(t.Components, earlier.Spec.Name) &&
 		slices.ContainsFunc(t.Namespaces, func(namespace string) bool { return s.namespace(namespace) == s.namespace(earlier.Namespace) })
 }
 
-// partOrder compares parts as an Application lists their components. Those that
-// an override policy adds come last, by name.
+// partOrder returns a comparison that sorts parts in the order of the Application's components. Components that an
+// override policy adds come last, sorted by name.
 func partOrder(app *v1beta1.Application) func(a, b Part) int {
 	position := map[string]int{} // Counted from the end, so that any other has the highest.
 	for i, c := range slices.Backward(app.Spec.Components) {

@@ -1,5 +1,5 @@
-// Package corpus tries Flotilla on the Applications of KubeVela's own examples and tests.
-// It reads them from the Go module. docs/migrating.md has the method and the result.
+// Package corpus tests Flotilla against the Applications in KubeVela's own examples and tests. It reads them from
+// KubeVela's Go module, and talks to no cluster. The manual has the method and the result.
 package corpus
 
 import (
@@ -24,7 +24,7 @@ import (
 	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
-// A verdict says what has become of an Application. Only the last three count towards the share.
+// A verdict is the result for one Application. Only the last three count towards the share that passes.
 type verdict string
 
 const (
@@ -40,7 +40,7 @@ const (
 
 func TestApplicationsOfKubeVela(t *testing.T) {
 	klog.SetLogger(logr.Discard())
-	// The render package has cut KubeVela's renderer off from the network. This cuts off its parser.
+	// The render package already blocks the network for KubeVela's renderer. This blocks it for KubeVela's parser.
 	must(t, feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{string(features.DisableReferObjectsFromURL): true}))
 	kubevela, err := gomod.Download(t.Context(), ".", "github.com/oam-dev/kubevela")
 	must(t, err)
@@ -101,7 +101,7 @@ func judge(t *testing.T, m module, s sample) (verdict, error) {
 		}
 		return unapplied, err
 	}
-	// An exception's preview may refuse it too, but no preview may show the wrong objects.
+	// The preview of an exception may fail too, but no preview may show the wrong objects.
 	if wrong := checkPreview(t, run); wrong != nil && (err == nil || strings.Contains(wrong.Error(), "-KubeVela +Flotilla")) {
 		t.Errorf("%s: the preview of its own steps: %.1500s", s.id, wrong)
 	}

@@ -1,8 +1,8 @@
 package corpus
 
-// A cause says why an Application cannot move to clusterset-deploy as it is.
+// A cause explains why an Application cannot move to clusterset-deploy unchanged.
 type cause struct {
-	// symptom is part of the error that shows it.
+	// symptom is a part of the expected error.
 	symptom, why string
 }
 
@@ -19,7 +19,8 @@ var exceptions = map[string]cause{
 	"test/e2e-multicluster-test/testdata/app/app-carrying-deploy-step-with-inline-policy.yaml: test": ownStep,
 }
 
-// invalid has the Applications for which KubeVela renders an object that an API server refuses, with what Flotilla's checks say of it.
+// invalid lists the Applications for which KubeVela renders an object that an API server
+// refuses, each with a part of Flotilla's error.
 var invalid = map[string]string{
 	"docs/examples/advanced-cue/app2.yaml: testapp":                                                "spec.ports: is required",
 	"docs/examples/app-with-volumes/app-task-volumes.yaml: app-task":                               "has both emptyDir and",

@@ -33,7 +33,7 @@ import (
 // mark is the annotation that the overrides add.
 const mark = "example.com/overridden"
 
-// markTrait adds it to a delegated component, whose objects no patch can reach.
+// markTrait adds the annotation to a delegated component, whose objects cannot be patched.
 var markTrait = common.ApplicationTrait{Type: "annotations", Properties: raw(map[string]string{mark: "yes"})}
 
 // revisionOf reads an Application as the CLI does, against the hub.
@@ -132,7 +132,7 @@ func addOverrides(revision *v1beta1.ApplicationRevision) (delegates bool) {
 	return delegates
 }
 
-// A state has objects, and the specs of delegated components, by where they are.
+// A state holds objects and the specs of delegated components, keyed by name, namespace and cluster.
 type state map[string]any
 
 // addObject leaves out the labels and annotations by which KubeVela or Flotilla keeps track of an object.
@@ -161,7 +161,8 @@ func (s state) addComponent(key string, c common.ApplicationComponent) {
 	s[key] = spec
 }
 
-// compare returns an error unless the outcomes are what KubeVela has applied, with the mark on all of it if marked is set.
+// compare returns an error unless the outcomes equal what KubeVela has applied. If marked
+// is set, everything must also have the mark.
 func compare(ctx context.Context, run *stockRun, outcomes []plan.Outcome, marked bool) error {
 	key := func(component, namespace, cluster string) string {
 		return fmt.Sprintf("component %s/%s on %s", cmp.Or(namespace, run.app.Namespace), component, cluster)

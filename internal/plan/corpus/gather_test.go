@@ -23,13 +23,13 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// A found object is one that a file of the module holds.
+// A fileObject is an object from a file of KubeVela's module.
 type found struct {
 	file string
 	*unstructured.Unstructured
 }
 
-// A module is what KubeVela's examples and tests hold, and what its chart installs.
+// A module holds the objects in KubeVela's examples and tests, and those that its chart installs.
 type module struct {
 	applications []found
 	// others and installed are by kind.
@@ -114,7 +114,8 @@ func manifestsIn(name, text string) []string {
 	return texts
 }
 
-// decode passes over what is no Kubernetes object, such as a shell command or a Helm template.
+// decode returns the Kubernetes objects in a text. It skips anything else, such as
+// a shell command or a Helm template.
 func decode(text string) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
 	for reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); ; {
@@ -135,7 +136,7 @@ type sample struct {
 	id string
 }
 
-// samples returns the Applications, but for repeats within a folder. Each is called by its file and name.
+// samples returns the Applications, without duplicates within a folder. Each is identified by its file and name.
 func (m module) samples() []sample {
 	var samples []sample
 	seen, named := map[string]bool{}, map[string]int{}
@@ -154,8 +155,8 @@ func (m module) samples() []sample {
 	return samples
 }
 
-// definition returns the one that a file most likely means: its own, its folder's,
-// the one that KubeVela installs, or else the nearest. It returns nil if there is none.
+// definition returns the definition that a file most likely refers to. It prefers one in the same file, then one in
+// the same folder, then the one that KubeVela installs, and then the nearest. It returns nil if there is none.
 func (m module) definition(file, kind, name string) *unstructured.Unstructured {
 	var nearest found
 	for _, f := range m.others[kind] {

@@ -34,8 +34,8 @@ var (
 	restMapper     = testrestmapper.TestOnlyStaticRESTMapper(velacommon.Scheme)
 )
 
-// A hub is what one Application needs to find: the objects of its folder, the
-// definitions that it names, and clusters that fit its policies.
+// A hub is a fake hub with what one Application needs: the objects in its folder, the definitions that it uses, and
+// clusters that match its policies.
 type hub struct {
 	client.Client
 	module module
@@ -76,7 +76,8 @@ func newHub(t *testing.T, m module, file string, app *v1beta1.Application) *hub 
 	return h
 }
 
-// clustersFor returns the labels, by name, of a cluster for each name and each selector in some documents, and of one more.
+// clustersFor returns cluster labels by cluster name. There is a cluster for each name and each selector in the
+// documents, and one spare.
 func clustersFor(t *testing.T, documents []any) map[string]map[string]string {
 	t.Helper()
 	var tree any

@@ -33,8 +33,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// This file has KubeVela's own code judge and deploy an Application. The methods of vela-core's
-// reconciler and the CUE of its simplest steps are not exported, so it makes their calls itself.
+// This file validates and deploys an Application with KubeVela's own code. The methods of vela-core's reconciler and
+// the CUE of its simplest steps are not exported, so it makes the same calls that they do.
 
 // admit runs KubeVela's validating webhook.
 func admit(ctx context.Context, h *hub, app *v1beta1.Application) error {
@@ -68,7 +68,7 @@ type applied struct {
 	objects []*unstructured.Unstructured
 }
 
-// A stockRun is one run of an Application's workflow, in which every step runs and succeeds.
+// A builtInRun is one run of an Application's workflow by KubeVela, in which every step runs and succeeds.
 type stockRun struct {
 	hub      *hub
 	app      *v1beta1.Application

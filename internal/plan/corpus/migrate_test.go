@@ -18,7 +18,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
-// A migration makes the edits that docs/migrating.md lists. It changes steps and policies, and no component.
+// A migration makes the edits that the manual lists for moving to clusterset-deploy. It
+// changes steps and policies, but no component.
 type migration struct {
 	run *stockRun
 	app *v1beta1.Application
@@ -58,7 +59,7 @@ func (m migration) steps(step oamv1alpha1.WorkflowStepBase) []oamv1alpha1.Workfl
 	return steps
 }
 
-// step leaves out the suspend step that stands for auto: false, which changes no object.
+// step converts one step. It leaves out the suspend step that replaces auto: false, because that changes no object.
 func (m migration) step(step oamv1alpha1.WorkflowStepBase) oamv1alpha1.WorkflowStepBase {
 	p := read[stepProperties](step.Properties)
 	var spec plan.StepSpec
@@ -119,7 +120,7 @@ func (m migration) terraformComponents() []string {
 	return names
 }
 
-// allBut returns nil, which means all, if there is no exception.
+// allExcept returns the names of all other components. Without exceptions it returns nil, which means all.
 func (m migration) allBut(exceptions []string) []string {
 	var names []string
 	for _, c := range m.app.Spec.Components {

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// An Application is one as a person would write it. KubeVela's own type would
+// An Application is a KubeVela Application with only the fields that a person would write. KubeVela's own type would
 // print an empty status and timestamp.
 type Application struct {
 	metav1.TypeMeta `json:",inline"`

@@ -19,7 +19,7 @@ const (
 	propagationSelective  = "SelectivelyOrphan"
 )
 
-// orphaned returns the garbage-collect rules that leave behind what deleteOption does.
+// orphaned returns garbage-collect rules that retain the same objects as deleteOption orphans.
 func (c *converter) orphaned(component string) []retentionRule {
 	option, at := c.source.Spec.Template.DeleteOption, specPath.Child("manifestWorkTemplate", "deleteOption")
 	var selectors []objectSelector
@@ -45,8 +45,8 @@ func (c *converter) orphaned(component string) []retentionRule {
 	return rules
 }
 
-// orphanedBy selects a rule's object by kind and name, which is all that a garbage-collect rule knows.
-// In doubt it selects too much, since an object that is left can still be deleted.
+// orphanedBy returns a selector for an orphaning rule's object. A garbage-collect rule can select only by kind and
+// name. When in doubt it selects too much, because a retained object can still be deleted later.
 func (c *converter) orphanedBy(rule orphaningRule, at *field.Path) []objectSelector {
 	if rule.Resource == "" || rule.Name == "" {
 		c.refuse(c.document, at, "an orphaning rule needs resource and name; set both")
@@ -64,7 +64,7 @@ func (c *converter) orphanedBy(rule orphaningRule, at *field.Path) []objectSelec
 		c.warn(c.document, at, "this rule is not carried over: no manifest is named %q", rule.Name)
 		return nil
 	case i < 0: // An override may rename the object, or its plural may be irregular.
-		c.warn(c.document, at, "no manifest is plainly this rule's, so every object named %q outlives the Application; add resourceTypes to its garbage-collect rule", rule.Name)
+		c.warn(c.document, at, "no manifest clearly matches this rule, so every object named %q outlives the Application; add resourceTypes to its garbage-collect rule", rule.Name)
 		return []objectSelector{{Names: []string{rule.Name}}}
 	}
 	for _, other := range named {

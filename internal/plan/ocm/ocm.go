@@ -1,5 +1,3 @@
-// Package ocm turns Open Cluster Management's ManifestWorkReplicaSet into the
-// Application that does the same.
 package ocm
 
 import (
@@ -28,8 +26,8 @@ const (
 
 var specPath = field.NewPath("spec")
 
-// Import converts the one ManifestWorkReplicaSet among a file's documents. The
-// warnings name all that the Application does differently.
+// Import converts the only ManifestWorkReplicaSet among a file's documents. The warnings list everything that the
+// Application does differently.
 func Import(file string, documents []input.Document) (app Application, warnings input.FileProblems, err error) {
 	documents, err = input.FlattenLists(documents)
 	if err != nil {
@@ -56,7 +54,7 @@ func Import(file string, documents []input.Document) (app Application, warnings 
 	return app, c.warnings, c.errors.OrNil()
 }
 
-// evidenceKinds are read only as far as they tell which clusters a Placement selects.
+// selectionKinds are read only to find out which clusters a Placement selects.
 var evidenceKinds = []string{kindBinding, kindDecision, kindCluster}
 
 func isReplicaSet(d input.Document) bool { return d.Kind == kindReplicaSet }
@@ -64,7 +62,7 @@ func isReplicaSet(d input.Document) bool { return d.Kind == kindReplicaSet }
 type converter struct {
 	document input.Document
 	source   replicaSet
-	// others are the file's other documents, and read has the indexes of those that were used.
+	// others holds the file's other documents, and read the indexes of those that were used.
 	others           []input.Document
 	read             map[int]bool
 	warnings, errors input.FileProblems
@@ -78,13 +76,13 @@ func (c *converter) refuse(doc input.Document, at *field.Path, format string, ar
 	c.errors = append(c.errors, doc.Locate(input.Problems{input.ProblemAt(at, format, args...)})...)
 }
 
-// serverFields are in an exported object, though nobody wrote them.
+// serverFields are added by the API server. They appear in an exported object, and are dropped without a warning.
 var serverFields = []string{
 	"status", "metadata.uid", "metadata.resourceVersion", "metadata.generation", "metadata.creationTimestamp",
 	"metadata.managedFields", "metadata.finalizers",
 }
 
-// consequences say what follows from leaving a field behind.
+// consequences explains, for the warning, what happens when a field is not converted.
 var consequences = map[string]string{
 	"labels":                "an Application's labels would be put on all of its objects",
 	"annotations":           "an Application's annotations would be put on all of its objects",
@@ -95,10 +93,11 @@ var consequences = map[string]string{
 	"decisionStrategy":      "the only groups are ClusterSets",
 }
 
-// exactFields are those in which a slip would change what is deployed or deleted, or how fast.
+// exactFields lists the fields in which an unknown key is an error. A typo there would
+// change what is deployed or deleted, or how fast.
 var exactFields = []string{"clusterSetOverrides", "placementRefs", "deleteOption"}
 
-// decode fills into, and warns of each field that it has no place for.
+// decode decodes a document, and reports each unknown field as a warning or an error.
 func (c *converter) decode(doc input.Document, into any) {
 	for _, flaw := range c.fill(doc, into) {
 		keys, at := flaw.Steps.Keys(), flaw.Steps.From(nil)
@@ -119,14 +118,15 @@ func (c *converter) decode(doc input.Document, into any) {
 	}
 }
 
-// decodePart fills into, passes over all other fields, and reports whether it could.
+// decodePart decodes a document, ignores unknown fields, and reports whether it succeeded.
 func (c *converter) decodePart(doc input.Document, into any) bool {
 	before := len(c.errors)
 	c.fill(doc, into)
 	return len(c.errors) == before
 }
 
-// fill refuses values of the wrong type, and returns the unknown fields. One that is null is unset.
+// fill decodes a document, refuses values of the wrong type, and returns the unknown
+// fields. A null field counts as unset.
 func (c *converter) fill(doc input.Document, into any) (unknown []input.FieldError) {
 	var value any
 	err := kjson.Unmarshal(doc.JSON, &value)
@@ -145,13 +145,13 @@ func (c *converter) fill(doc input.Document, into any) (unknown []input.FieldErr
 	return unknown
 }
 
-// contentFields hold objects and patches, in which a null may mean something.
+// contentFields hold objects and patches, in which nulls have a meaning and must be kept.
 var contentFields = []string{"manifests", "replaceManifest", "mergePatch", "specOverride", "metadataOverride"}
 
 func (c *converter) convert() Application {
 	app := Application{Metadata: c.source.Metadata}
 	app.APIVersion, app.Kind = v1beta1.SchemeGroupVersion.String(), v1beta1.ApplicationKind
-	// The name becomes a component's too, and a label's value.
+	// The name is also used as a component name and as a label value.
 	app.Metadata.Name = strings.ReplaceAll(app.Metadata.Name, ".", "-")
 	if at := field.NewPath("metadata", "name"); len(validation.IsDNS1123Label(app.Metadata.Name)) > 0 {
 		c.refuse(c.document, at, "%q cannot name an Application; use at most 63 lower-case letters, digits and '-'", app.Metadata.Name)

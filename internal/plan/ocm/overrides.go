@@ -13,8 +13,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// overrides returns the properties of the clusterset-override policy. What the
-// original passes over, a set or a manifest that is not there, becomes optional.
+// overrides returns the properties of the clusterset-override policy. The original ignores an override for a missing
+// set or manifest, so such an override is marked optional.
 func (c *converter) overrides(listedSets []string, component string) json.RawMessage {
 	var spec override.Spec
 	for i, from := range c.source.Spec.Overrides {
@@ -45,7 +45,8 @@ func (c *converter) overrides(listedSets []string, component string) json.RawMes
 	return data
 }
 
-// escapedCopies leaves the manifests themselves as they are, since identifiers are matched against those.
+// escapedCopies returns escaped copies of the manifests. The originals stay unchanged,
+// because identifiers are matched against them.
 func escapedCopies(manifests []map[string]any) []map[string]any {
 	copies := make([]map[string]any, len(manifests))
 	for i, manifest := range manifests {
@@ -55,7 +56,8 @@ func escapedCopies(manifests []map[string]any) []map[string]any {
 	return copies
 }
 
-// escaped keeps text that looks like one of our placeholders as it is.
+// escaped escapes text that looks like a Flotilla placeholder, so that it is not
+// replaced. It changes maps and lists in place.
 func escaped(value any) any {
 	switch v := value.(type) {
 	case string:

@@ -16,7 +16,7 @@ const (
 	typePerGroup    = "ProgressivePerGroup"
 )
 
-// strategy converts a rollout strategy. Where the two differ, it takes the slower way.
+// strategy converts a rollout strategy. Where Flotilla has no exact equivalent, it chooses the slower option.
 func (c *converter) strategy(from rolloutStrategy, grouped bool, at *field.Path) *strategy {
 	to := strategy{Type: cmp.Or(from.Type, typeAll)}
 	sections := map[string]struct {
@@ -52,7 +52,7 @@ func (c *converter) strategy(from rolloutStrategy, grouped bool, at *field.Path)
 	return &to
 }
 
-// slowDown makes up for decision groups, which have no counterpart.
+// slowDown lowers the pace of a strategy that relies on decision groups, which Flotilla does not have.
 func (c *converter) slowDown(to *strategy, from rolloutConfig, grouped bool, at *field.Path) {
 	one := new(intstr.FromInt32(1))
 	switch {
@@ -72,7 +72,7 @@ func (c *converter) slowDown(to *strategy, from rolloutConfig, grouped bool, at 
 	}
 }
 
-// duration checks a duration, and leaves out one of zero.
+// duration validates a duration and returns it, or "" if it is zero.
 func (c *converter) duration(text string, at *field.Path) string {
 	d, err := time.ParseDuration(cmp.Or(text, "0"))
 	if err != nil || d < 0 {

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// tainted names the file's ManagedClusters that a taint keeps a Placement from selecting.
+// tainted returns the names of the file's ManagedClusters that a Placement does not select because of a taint.
 func (c *converter) tainted(tolerations []toleration) []string {
 	var names []string
 	for _, doc := range c.others {
@@ -23,7 +23,7 @@ func (c *converter) tainted(tolerations []toleration) []string {
 	return names
 }
 
-// repels does not count a toleration that runs out.
+// repels reports whether the taint keeps a cluster from being selected. A toleration that expires does not count.
 func (t taint) repels(tolerations []toleration) bool {
 	return t.Effect != "PreferNoSelect" && !slices.ContainsFunc(tolerations, func(o toleration) bool {
 		return o.Seconds == nil && (o.Effect == "" || o.Effect == t.Effect) && (o.Key == "" || o.Key == t.Key) && (o.Operator == "Exists" || o.Value == t.Value)

@@ -29,16 +29,17 @@ const (
 
 var everyCluster = &metav1.LabelSelector{}
 
-// targets are the clusters of one placement. They are never more than the original's, unless guessed.
+// targets describes the clusters of one placement. It never selects more than the
+// original does, unless guessed is set.
 type targets struct {
 	topologies []topologyProperties
-	// grouped says whether the original may split them into smaller groups.
+	// grouped is set if the original may split the clusters into smaller decision groups.
 	grouped bool
-	// guessed says that the file does not tell which they are.
+	// guessed is set if the file does not say which clusters are selected.
 	guessed bool
 }
 
-// targets returns those of the placement that is referred to at a path.
+// targets returns the targets of the named placement. at is where the reference to it is written.
 func (c *converter) targets(name string, at *field.Path) targets {
 	for i, doc := range c.others {
 		if object := neighbour(doc, kindPlacement, c.source.Metadata.Namespace); object != nil && object.GetName() == name {
@@ -69,7 +70,8 @@ func (c *converter) targets(name string, at *field.Path) targets {
 	return targets{topologies: []topologyProperties{inSets(sets, nil)}, grouped: true, guessed: name != ""}
 }
 
-// neighbour returns a document if it is of a kind, and is not known to be in another namespace.
+// objectIn returns a document as an object if it has the given kind and is not known to be in another namespace.
+// Otherwise it returns nil.
 func neighbour(doc input.Document, kind, namespace string) *unstructured.Unstructured {
 	var object unstructured.Unstructured
 	if doc.Kind != kind || kjson.Unmarshal(doc.JSON, &object.Object) != nil {
@@ -82,7 +84,7 @@ func neighbour(doc input.Document, kind, namespace string) *unstructured.Unstruc
 	return &object
 }
 
-// fromPlacement returns a topology for each predicate, since a cluster needs to meet only one.
+// fromPlacement returns one topology for each predicate, because a cluster needs to match only one of them.
 func (c *converter) fromPlacement(doc input.Document, object *unstructured.Unstructured) []topologyProperties {
 	var p placement
 	c.decode(doc, &p)
@@ -116,7 +118,8 @@ func (c *converter) fromPlacement(doc input.Document, object *unstructured.Unstr
 	return topologies
 }
 
-// narrowings returns the ways in which a Placement leaves clusters out that no topology has.
+// unsupportedLimits returns a problem for each way in which the Placement limits its
+// clusters that a topology cannot express.
 func (p placement) narrowings() input.Problems {
 	var found input.Problems
 	note := func(is bool, at *field.Path, what string) {
@@ -137,8 +140,8 @@ func (p placement) narrowings() input.Problems {
 	return found
 }
 
-// eligibleSets returns those of the listed sets that are bound to a namespace, or all that are if none is
-// listed. A file with no binding at all says nothing about them, and then the list is taken at its word.
+// eligibleSets returns the listed sets that are bound to a namespace, or all bound sets if none is listed. If the
+// file has no binding at all, every listed set is assumed to be bound.
 func (c *converter) eligibleSets(listed []string, namespace string) ([]string, input.Problems) {
 	if !slices.ContainsFunc(c.others, func(doc input.Document) bool { return doc.Kind == kindBinding }) {
 		if len(listed) == 0 {
@@ -162,7 +165,8 @@ func (c *converter) eligibleSets(listed []string, namespace string) ([]string, i
 	return bound, nil
 }
 
-// fromDecisions names the clusters that a Placement has chosen, where no topology can choose as it does.
+// fromDecisions returns a topology that lists the clusters a Placement has chosen. It is used when no topology can
+// select them in the same way.
 func (c *converter) fromDecisions(doc input.Document, name, namespace string, obstacles input.Problems) []topologyProperties {
 	decided := c.decided(name, namespace)
 	if len(decided) > 0 {

@@ -113,7 +113,7 @@ spec:
 		"{propagationPolcy: Orphan}":              `did you mean "propagationPolicy"?`,
 		selectively("resource: secrets, name: s"): "[Secret]",
 		selectively("group: gateway.networking.k8s.io, resource: gateways, name: g"): "[Gateway]",
-		selectively("resource: secret, name: s"):                                     "[Secret ConfigMap]f:6: no manifest is plainly",
+		selectively("resource: secret, name: s"):                                     "[Secret ConfigMap]f:6: no manifest clearly matches",
 		selectively("resource: secrets, name: other"):                                "[]f:6: this rule is not carried over",
 	} {
 		app, warnings, err := convert(t, fmt.Sprintf(original, option))

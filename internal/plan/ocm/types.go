@@ -7,8 +7,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// The types in this file hold just the fields that are acted on, so that
-// decoding itself finds all that is not.
+// The types in this file have only the fields that are converted, so that decoding finds every field that is not.
 
 type objectMeta struct {
 	Name      string `json:"name"`
@@ -111,7 +110,8 @@ type taint struct {
 	Effect string `json:"effect"`
 }
 
-// The remaining kinds only tell which clusters a Placement selects, so their other fields are no loss.
+// The kinds below are read only to find out which clusters a Placement selects, so
+// their other fields need no warning.
 
 type setBinding struct {
 	Spec struct {

@@ -12,10 +12,10 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 )
 
-// A choice is a group of alternatives, of which a map may have only one.
+// A choice is a group of mutually exclusive fields: a map may have only one of them.
 type choice struct {
 	fields []string
-	// types has, for fields that the map's "type" selects, the type that allows each.
+	// types is for fields that depend on the map's "type" field. It maps each to the type that allows it.
 	types map[string]string
 }
 
@@ -29,12 +29,12 @@ var (
 	rolling      = choice{types: map[string]string{"rollingUpdate": "RollingUpdate"}}
 	localProfile = choice{types: map[string]string{"localhostProfile": "Localhost"}}
 
-	// podChoices are those that custom kinds have too, where they embed a part of a pod.
+	// podChoices also apply to custom kinds that embed a part of a pod's spec.
 	podChoices = []choice{envValue, envSource, volumeSource, probeHandler, hookHandler, subPath}
 )
 
-// choices are kept by hand, since Kubernetes has them only in its validation code.
-// Those within lists that are replaced whole need no entry.
+// choices is maintained by hand, because Kubernetes has these rules only in its validation code. Types that appear
+// only in lists that are replaced as a whole need no entry.
 var choices = map[reflect.Type]choice{
 	reflect.TypeFor[corev1.EnvVar]():                                envValue,
 	reflect.TypeFor[corev1.EnvVarSource]():                          envSource,
@@ -60,7 +60,8 @@ var choices = map[reflect.Type]choice{
 
 func oneOf(fields ...string) choice { return choice{fields: fields} }
 
-// oneFieldOf is the choice among all of a type's fields, and those that are newer than our libraries.
+// oneFieldOf returns the choice among all fields of a type. newer lists fields that
+// our Kubernetes libraries do not have yet.
 func oneFieldOf[T any](newer ...string) choice {
 	c := oneOf(newer...)
 	for f := range reflect.TypeFor[T]().Fields() {
@@ -76,7 +77,8 @@ func (s shape) choices() (found []choice) {
 	case s.custom == nil || !s.inList:
 		return nil
 	}
-	// A CRD does not name the types that it embeds, and may be older or newer than ours. Most of the fields give one away.
+	// A CRD does not name the types that it embeds, and its copy may be older or newer than ours. So a type is
+	// recognized if more than half of its fields are declared.
 	for _, c := range podChoices {
 		declared := 0
 		for _, name := range c.fields {
@@ -91,7 +93,7 @@ func (s shape) choices() (found []choice) {
 	return found
 }
 
-// settle removes from a merged map the alternatives to what the patch has set.
+// removeAlternatives removes from a merged map the fields that are mutually exclusive with those that the patch sets.
 func (c choice) settle(merged, patch map[string]any) {
 	isSet := func(name string) bool { return patch[name] != nil && merged[name] != nil }
 	if slices.ContainsFunc(c.fields, isSet) {

@@ -14,26 +14,27 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// An Object is an object before and after overrides.
+// An Object is a rendered object, before and after overrides.
 type Object struct {
 	Component string
-	// Rendered is what identifiers are matched against. It is never changed.
+	// Rendered is the object before overrides. Identifiers are matched against it, and it is never changed.
 	Rendered *unstructured.Unstructured
-	// Final is Rendered itself until an override changes the object, and then
-	// shares with it what is unchanged. Copy it before changing it.
+	// Final is the object after overrides. It shares all unchanged data with Rendered, and is the same pointer until
+	// an override applies. Copy it before changing it.
 	Final *unstructured.Unstructured
 	// Writes lists the changes that were made, in order.
 	Writes []Write
-	// CRDs are those of the cluster that the object goes to. It may be nil.
+	// CRDs holds the CRDs of the cluster that the object is applied to. It may be nil.
 	CRDs *schemas.Catalog
-	// ForHub sets the object apart from those of the cluster, which it cannot refer to.
+	// ForHub is set if the object is applied to the hub. It then cannot refer to the cluster's objects.
 	ForHub bool
 
-	// edits made the first Writes, one each.
+	// edits[i] produced Writes[i]. Any further Writes come from updated references.
 	edits []edit
-	// followed has the pointers of the references that have followed a rename or a move.
+	// followed lists the JSON pointers of the references that were updated after a rename or a move.
 	followed []string
-	// namespaceDropped remembers the scope, since CRDs may know less once overrides are done.
+	// namespaceDropped records that the object is cluster-scoped, because CRDs may no
+	// longer have its kind after overrides are done.
 	namespaceDropped bool
 }
 
@@ -45,31 +46,31 @@ type Write struct {
 	Path *field.Path
 	// Result is the object after the change.
 	Result map[string]any
-	// Follows says that Path does not name the fields that changed. It renames
-	// or moves something, and they have followed.
+	// Follows is set if the change only updates the object after the override at Path renamed or moved something.
+	// That override does not mention the changed fields.
 	Follows bool
 }
 
-// An edit is how to make a Write. It changes neither its argument nor the policy.
+// An edit is the function that produces a Write. It changes neither its argument nor the policy.
 type edit struct {
 	path  *field.Path
 	apply func(map[string]any) (map[string]any, error)
-	// namespace is the one that the edit gives the object, if it states one.
+	// namespace is the namespace that the edit sets, if any.
 	namespace string
 	merges    bool
-	// setsText says that it is a JSON Patch operation whose value is one string.
+	// setsText is set for a JSON Patch operation whose value is a string.
 	setsText bool
 }
 
-// An Opaque component has objects that cannot be known beforehand, for a Reason.
+// An Opaque component is one whose objects cannot be known in advance. Reason says why.
 type Opaque struct {
 	Component, Reason string
-	// Unread says that only a preview lacks them, so that an override may well be right about them.
+	// Unread is set if the objects are unknown only in this preview, so that an override for them may be correct.
 	Unread bool
 }
 
-// Apply overrides a cluster's objects. They must include those of excluded
-// components, which identifiers may match though nothing is changed in them.
+// Apply applies the overrides to a cluster's objects. The objects must include those of excluded components: they are
+// not changed, but an identifier that matches them counts as matched.
 func (o Overrides) Apply(objects []*Object, opaque []Opaque) input.Problems {
 	var problems input.Problems
 	broken, indexed := map[*Object]bool{}, &index{all: objects}
@@ -96,7 +97,8 @@ func (o Overrides) Apply(objects []*Object, opaque []Opaque) input.Problems {
 	return problems
 }
 
-// applyRule leaves broken objects alone: later problems there would be echoes.
+// applyRule applies one rule. It skips broken objects, where an earlier rule failed, because further problems there
+// would only result from the first.
 func (o Overrides) applyRule(r rule, objects *index, opaque []Opaque, broken map[*Object]bool) input.Problems {
 	s := substitution{cluster: o.cluster}
 	resolved := s.manifestOverride(*r.ManifestOverride, r.path)
@@ -160,6 +162,7 @@ func (c Changes) edits(at *field.Path, crds *schemas.Catalog) (edits []edit) {
 	return edits
 }
 
+// change applies the changes of one rule to the object. It stops at the first that fails.
 func (object *Object) change(r rule, c Changes) *input.Problem {
 	for _, e := range c.edits(r.path.Child("override"), object.CRDs) {
 		result, err := e.apply(object.Final.Object)
@@ -167,7 +170,7 @@ func (object *Object) change(r rule, c Changes) *input.Problem {
 			err = cmp.Or(checkReserved(object.Rendered.Object, result), checkKnativesOwn(object.Rendered.Object, result), checkMetadata(object.Final.Object, result))
 		}
 		if err != nil {
-			// A patch has no kind of its own.
+			// The patch has no kind, so add the object's to have a Secret's values masked.
 			patch := map[string]any{"kind": object.Final.GetKind(), "data": c.MergePatch["data"], "stringData": c.MergePatch["stringData"]}
 			p := input.ProblemAt(e.path, "%s", masking.Secrets(err.Error(), object.Final.Object, patch))
 			p.Object = Describe(object.Rendered)
@@ -180,14 +183,14 @@ func (object *Object) change(r rule, c Changes) *input.Problem {
 	return nil
 }
 
-// problemAt lays a problem of the object at a write, which may be another object's.
+// problemAt returns a problem with the object that points at a write. The write may belong to another object.
 func (object *Object) problemAt(w Write, format string, args ...any) *input.Problem {
 	p := input.ProblemAt(w.Path, format, args...)
 	p.Policy, p.Set, p.Object = w.Policy, w.Set, Describe(object.Rendered)
 	return &p
 }
 
-// Describe names an object in messages.
+// Describe returns an object's kind, namespace and name, for use in messages.
 func Describe(object *unstructured.Unstructured) string {
 	return object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
 }

@@ -100,6 +100,15 @@ func TestChanges(t *testing.T) {
 	})
 }
 
+func TestAnnotationsThatKnativeManagesAreRefused(t *testing.T) {
+	for _, key := range []string{"serving.knative.dev/creator", "serving.knative.dev/lastModifier"} {
+		_, got := run(t, inProd("{override: {metadataOverride: {annotations: {"+key+": me}}}}"), "{apiVersion: serving.knative.dev/v1, kind: Service}")
+		if want := "the annotation " + key + " is for Knative to set"; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestRefusedChanges(t *testing.T) {
 	const reserved = " belongs to KubeVela, and overrides cannot change it; leave the app.oam.dev/* keys as they are (at override."
 	cases := map[string]struct{ reason, item, want string }{

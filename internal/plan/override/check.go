@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// check finds the mistakes in an entry that need no cluster to see.
+// check returns the problems in an entry that can be found without a cluster.
 func (e *entry) check(components []string) input.Problems {
 	var problems input.Problems
 	if e.ClusterSelector != nil {

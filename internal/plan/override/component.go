@@ -13,16 +13,16 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Component is as much of a component as componentOverrides can change.
-// Components share what they have in common, so none is ever changed.
+// A Component holds the parts of a component that componentOverrides can change. Components share their unchanged
+// data, so they must not be modified.
 type Component struct {
 	Properties map[string]any
 	Traits     []Trait
-	// Chart says that the property values holds a Helm chart's values.
+	// Chart is set if the property "values" holds a Helm chart's values.
 	Chart bool
 }
 
-// ComponentOf decodes a component, with every digit of its integers.
+// ComponentOf decodes a component. Large integers keep their exact value.
 func ComponentOf(spec common.ApplicationComponent) Component {
 	decode := func(raw *runtime.RawExtension) (properties map[string]any) {
 		if raw != nil {
@@ -37,7 +37,7 @@ func ComponentOf(spec common.ApplicationComponent) Component {
 	return c
 }
 
-// In returns a spec with the component's properties and traits in place of its own.
+// In returns a copy of spec that has this component's properties and traits.
 func (c Component) In(spec common.ApplicationComponent) common.ApplicationComponent {
 	encode := func(properties map[string]any) *runtime.RawExtension {
 		if properties == nil {
@@ -59,7 +59,7 @@ type Origin struct {
 	Path        *field.Path
 }
 
-// Blame says of problems which policy and set they are in.
+// Blame sets the origin's policy and set on each problem, and returns the problems.
 func (o Origin) Blame(problems ...input.Problem) input.Problems {
 	for i := range problems {
 		problems[i].Policy, problems[i].Set = o.Policy, o.Set
@@ -67,7 +67,7 @@ func (o Origin) Blame(problems ...input.Problem) input.Problems {
 	return problems
 }
 
-// A ComponentRule is one componentOverrides item, with where it came from.
+// A ComponentRule is one componentOverrides item, together with where it is written.
 type ComponentRule struct {
 	ComponentOverride
 	Origin
@@ -77,7 +77,8 @@ func (r ComponentRule) patch() Component {
 	return Component{Properties: r.Properties, Traits: r.Traits}
 }
 
-// addComponentRules adds, by component, the rules of the entries that an entry extends, and then its own.
+// addComponentRules adds an entry's componentOverrides to rules, which is keyed by
+// component. Inherited ones come first.
 func (p Policy) addComponentRules(rules map[string][]ComponentRule, matched *entry) {
 	for _, e := range matched.lineage {
 		for i, c := range e.ComponentOverrides {
@@ -86,7 +87,7 @@ func (p Policy) addComponentRules(rules map[string][]ComponentRule, matched *ent
 	}
 }
 
-// ComponentRules returns, by component, the rules of each entry that can match a cluster.
+// ComponentRules returns the rules of the entries that can match a cluster, by component and then by entry.
 func (p Policy) ComponentRules() map[string][][]ComponentRule {
 	entries := map[string][][]ComponentRule{}
 	for _, e := range p.entries {
@@ -101,26 +102,26 @@ func (p Policy) ComponentRules() map[string][][]ComponentRule {
 	return entries
 }
 
-// Varies reports whether any of the cluster's componentOverrides is for a component.
+// Varies reports whether any of the cluster's componentOverrides applies to a component.
 func (o Overrides) Varies(component string) bool { return len(o.components[component]) > 0 }
 
-// A Variation is what componentOverrides make of a component.
+// A Variation is the result of applying componentOverrides to a component, with every intermediate state.
 type Variation struct {
-	// rules have no placeholders left.
+	// rules have their placeholders already replaced.
 	rules []ComponentRule
-	// states has the component as it was written, and then as each rule left it.
+	// states holds the original component, followed by the result of each rule.
 	states []Component
 }
 
-// Result is the component after the last rule.
+// Result returns the component after the last rule.
 func (v Variation) Result() Component { return v.states[len(v.states)-1] }
 
-// Vary applies the cluster's componentOverrides to the component of some name.
+// Vary applies the cluster's componentOverrides to the named component.
 func (o Overrides) Vary(name string, written Component) (Variation, input.Problems) {
 	return Vary(written, o.components[name], o.cluster)
 }
 
-// Vary applies some rules to a component, for a cluster.
+// Vary applies rules to a component, and fills in their placeholders from a cluster.
 func Vary(written Component, rules []ComponentRule, cluster fleet.Cluster) (Variation, input.Problems) {
 	v := Variation{rules: slices.Clone(rules), states: []Component{written}}
 	var problems input.Problems

@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// check finds the mistakes in a componentOverrides item that need neither a cluster nor a definition to see.
+// check returns the problems in a componentOverrides item that can be found without a cluster or a definition.
 func (c ComponentOverride) check(components []string, path *field.Path) input.Problems {
 	problems := checkComponent(c.Component, components, path.Child("component"))
 	if c.Component == "" {
@@ -32,7 +32,8 @@ func (c ComponentOverride) check(components []string, path *field.Path) input.Pr
 	return append(problems, syntaxOnly.problems...)
 }
 
-// checkKeys refuses the keys that would end in the properties, though they are meant for us.
+// checkKeys refuses placeholders and unsupported directives in keys. They would
+// otherwise end up in the properties as plain text.
 func checkKeys(nodes []node) input.Problems {
 	var problems input.Problems
 	for _, n := range nodes {
@@ -47,8 +48,8 @@ func checkKeys(nodes []node) input.Problems {
 	return problems
 }
 
-// Placeholders returns a problem for each value of a component, which is at path, that has a placeholder.
-// The message is the placeholder, and the caller says what is wrong with it there.
+// Placeholders returns a problem for each of the component's values that contains a placeholder. path is where the
+// component is written. Each message is only the placeholder, and the caller adds the explanation.
 func (c Component) Placeholders(path *field.Path) input.Problems {
 	var problems input.Problems
 	for _, n := range c.nodes(path) {
@@ -63,7 +64,7 @@ func (c Component) Placeholders(path *field.Path) input.Problems {
 	return problems
 }
 
-// Unescaped returns a component that has no Placeholders, with the text that its escapes stand for.
+// Unescaped returns the component with each $${cluster. replaced by ${cluster. It must have no Placeholders.
 func (c Component) Unescaped() Component {
 	var s substitution
 	plain := s.componentOverride(ComponentOverride{Properties: c.Properties, Traits: c.Traits}, nil)
@@ -71,5 +72,5 @@ func (c Component) Unescaped() Component {
 	return c
 }
 
-// MentionsCluster reports whether some properties, as JSON, may have a placeholder or an escape.
+// MentionsCluster reports whether JSON properties may contain a placeholder, escaped or not.
 func MentionsCluster(properties []byte) bool { return strings.Contains(string(properties), opening) }

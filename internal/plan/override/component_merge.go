@@ -13,10 +13,10 @@ import (
 // removalKey, with the value delete, removes an item from a list that merges by name.
 const removalKey = "$patch"
 
-// A propertyMerge merges a rule into a component. It copies what it changes.
+// A propertyMerge merges one rule into a component. It copies the maps and lists that it changes.
 type propertyMerge struct {
 	problems input.Problems
-	// chartValues is where the rule has a chart's values, if it is for a chart.
+	// chartValues is the path of the chart's values in the rule. It is nil unless the component is a chart.
 	chartValues *field.Path
 }
 
@@ -49,7 +49,7 @@ func (m *propertyMerge) fields(base, patch map[string]any, path *field.Path) map
 			if !had {
 				m.checkChartDefault(v, path.Child(key))
 			}
-			// An empty list in place of none would replace a default.
+			// Do not create an empty list by only removing items, because it would replace the definition's default.
 			if list := m.list(old, v, path.Child(key)); had || len(list) > 0 || len(v) == 0 {
 				merged[key] = list
 			}
@@ -60,7 +60,8 @@ func (m *propertyMerge) fields(base, patch map[string]any, path *field.Path) map
 	return merged
 }
 
-// checkChartDefault refuses a removal from a list that only the chart's defaults can have, since Helm replaces lists whole.
+// checkChartDefault refuses to remove an item from a list that could exist only in the chart's default values. That
+// cannot work, because Helm replaces lists as a whole.
 func (m *propertyMerge) checkChartDefault(patch []any, path *field.Path) {
 	if i := slices.IndexFunc(patch, isRemoval); i >= 0 && m.chartValues != nil && isWithin(path.String(), m.chartValues.String()) {
 		m.problems = append(m.problems, input.ProblemAt(path.Index(i),
@@ -68,7 +69,8 @@ func (m *propertyMerge) checkChartDefault(patch []any, path *field.Path) {
 	}
 }
 
-// list keeps the order of the items that are there, and puts new ones last.
+// list merges two lists by name if every item of the patch has one, and otherwise returns the patch. Existing items
+// keep their order, and new ones are appended.
 func (m *propertyMerge) list(base, patch []any, path *field.Path) []any {
 	if !allNamed(patch) {
 		return patch
@@ -102,7 +104,7 @@ func (m *propertyMerge) item(base, patch any, path *field.Path) any {
 	old, _ := base.(map[string]any)
 	given, _ := patch.(map[string]any)
 	merged := m.fields(old, given, path)
-	// A variable has one or the other.
+	// An environment variable has either value or valueFrom.
 	for set, other := range map[string]string{"value": "valueFrom", "valueFrom": "value"} {
 		if given[set] != nil && given[other] == nil {
 			delete(merged, other)
@@ -135,8 +137,8 @@ func countOf[T any](list []T, counts func(T) bool) (n int) {
 	return n
 }
 
-// passNullsOn puts back those nulls of a patch for which the component as written has nothing
-// to delete. They are meant for the chart's defaults, which Helm deletes when it is given a null.
+// restoreChartNulls puts a patch's nulls back into the merged values wherever the original component has nothing to
+// delete. Those nulls are meant for the chart's default values, which Helm deletes when it gets a null.
 func passNullsOn(merged, patch, written any) {
 	into, _ := merged.(map[string]any)
 	given, _ := patch.(map[string]any)
@@ -149,7 +151,7 @@ func passNullsOn(merged, patch, written any) {
 	}
 }
 
-// traits merges by type. The second patch of a type is for the second trait of that type, and so on.
+// traits merges traits by type. The second patch of a type applies to the second trait of that type, and so on.
 func (m *propertyMerge) traits(base, patches []Trait, path *field.Path) []Trait {
 	merged := slices.Clone(base)
 	for i, patch := range patches {
@@ -188,11 +190,11 @@ func (m *propertyMerge) trait(t, patch Trait, path *field.Path) Trait {
 	return t
 }
 
-// Definition is the trait's type without its version.
+// Definition returns the trait's type without its version.
 func (t Trait) Definition() string {
 	name, _, _ := strings.Cut(t.Type, "@")
 	return name
 }
 
-// SameType reports whether two traits are of one definition, in whatever versions.
+// SameType reports whether two traits have the same type, ignoring versions.
 func (t Trait) SameType(other Trait) bool { return t.Definition() == other.Definition() }

@@ -14,22 +14,24 @@ import (
 
 // A node is one value in a component's properties or traits, at any depth.
 type node struct {
-	// id is the same in a component and in a rule, for it has names in place of indexes: properties.env[name=LOG].value.
+	// id identifies the value in both a component and a rule, because it uses names instead of indexes:
+	// properties.env[name=LOG].value.
 	id   string
 	path *field.Path
-	// name is its key, if it is in a map.
+	// name is the value's key, if it is in a map.
 	name  string
 	value any
-	// leaf is set unless its value is told by other nodes. The items of a list of plain values are no leaves, and the list is one.
+	// leaf is set unless other nodes describe the value. A list of plain values is one
+	// leaf, and its items are not leaves.
 	leaf        bool
 	inNamedItem bool
-	// secret is set in the data of a Secret.
+	// secret is set if the value is in the data of a Secret.
 	secret bool
-	// keys are those of the maps that lead to it.
+	// keys lists the map keys on the way to the value.
 	keys []string
 }
 
-// nodes lists those of a component that is written at path, each before those in it.
+// nodes returns the nodes of a component that is written at path. Parents come before their children.
 func (c Component) nodes(path *field.Path) []node {
 	all := node{id: "properties", path: path.Child("properties"), value: c.Properties, keys: []string{"properties"}}.within(nil, false, false)
 	for i, trait := range c.Traits {
@@ -45,8 +47,8 @@ func (c Component) nodes(path *field.Path) []node {
 	return all
 }
 
-// within appends the nodes in a node. Named says that it is an item of a list that merges
-// by name, and ofSecrets that it is what a definition makes Secrets of.
+// within appends the node's descendants to all. named is set if the node is an item of a list that merges by name.
+// ofSecrets is set if a definition renders Secrets from the node.
 func (n node) within(all []node, named, ofSecrets bool) []node {
 	switch v := n.value.(type) {
 	case map[string]any:
@@ -55,7 +57,7 @@ func (n node) within(all []node, named, ofSecrets bool) []node {
 			if strings.ContainsAny(key, ".[") {
 				child.id = fmt.Sprintf("%s[%q]", n.id, key)
 			}
-			// An item's name is told by the ids of its other fields.
+			// An item's name is not a leaf, because the ids of its other fields already contain it.
 			child.leaf = isPlain(child.value) && (!named || key != "name" || len(v) == 1)
 			child.secret = n.secret || (ofSecrets || v["kind"] == "Secret") && (key == "data" || key == "stringData")
 			all = child.within(append(all, child), false, key == "secret")
@@ -73,20 +75,20 @@ func (n node) within(all []node, named, ofSecrets bool) []node {
 	return all
 }
 
-// isPlain reports whether a value has no field in it.
+// isPlain reports whether a value contains no field at any depth.
 func isPlain(value any) bool {
 	fields, _ := value.(map[string]any)
 	list, _ := value.([]any)
 	return len(fields) == 0 && countOf(list, isPlain) == len(list)
 }
 
-// isWithin reports whether a path or an id is another, or leads on from it.
+// isWithin reports whether a path or an id is equal to outer, or is below it.
 func isWithin(path, outer string) bool {
 	rest, found := strings.CutPrefix(path, outer)
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// nearest returns the deepest of the nodes that an id is within.
+// nearest returns the node with an id or, if there is none, its closest ancestor.
 func nearest(nodes []node, id string) (found node) {
 	for _, n := range nodes {
 		if isWithin(id, n.id) && len(n.id) >= len(found.id) {
@@ -96,8 +98,9 @@ func nearest(nodes []node, id string) (found node) {
 	return found
 }
 
-// Locate returns where a field of the Result is written, given its path from the component. The Origin has
-// no Policy if that is in the component itself, which is at own. Exact is false if only a field around it is written.
+// Locate returns where a field of the Result is written. path is relative to the component, and own is where the
+// component is written. The Origin has no Policy if the field comes from the component itself. exact is false if only
+// an ancestor of the field was found.
 func (v Variation) Locate(path string, own *field.Path) (_ Origin, exact bool) {
 	id, longest := path, 0
 	for _, n := range v.Result().nodes(nil) {
@@ -118,7 +121,7 @@ func (v Variation) Locate(path string, own *field.Path) (_ Origin, exact bool) {
 	return origin, best.id == id
 }
 
-// Secrets has the values that the component or a rule gives for the data of a Secret.
+// Secrets returns a masker for the values that the component or any rule puts in the data of a Secret.
 func (v Variation) Secrets() masking.Masker {
 	var values []any
 	for _, state := range v.states {
@@ -135,29 +138,29 @@ func (v Variation) Secrets() masking.Masker {
 type Property struct {
 	// ID has the form properties.env[name=LOG].value, or traits[type=scaler].properties.replicas.
 	ID string
-	// Base is nil if the component as written lacks it.
+	// Base is the value before any rule, or nil if the component did not have the property.
 	Base   any
 	Writes []PropertyWrite
-	// Secret is set if it is written as the data of a Secret.
+	// Secret is set if the value is in the data of a Secret.
 	Secret bool
-	// Keys are those of the maps that lead to it, from properties on.
+	// Keys lists the map keys on the way to the value, starting with "properties".
 	Keys []string
 }
 
-// A PropertyWrite is one rule's value for a property, or nil for its removal.
+// A PropertyWrite is the value that one rule gave a property. Value is nil if the rule removed it.
 type PropertyWrite struct {
 	Origin
 	Value any
 }
 
-// History returns the properties that rules have set or removed, by ID.
+// History returns the properties that rules have set or removed, sorted by ID.
 func (v Variation) History() []Property {
 	states, leaves := make([]map[string]node, len(v.states)), map[string]node{}
 	for i, state := range v.states {
 		states[i] = map[string]node{}
 		for _, n := range state.nodes(nil) {
 			if states[i][n.id] = n; n.leaf {
-				// In a list that is replaced, one id may be a Secret's before and another kind's after.
+				// When a list is replaced, the same id may belong to a Secret before and to another kind after.
 				n.secret = n.secret || leaves[n.id].secret
 				leaves[n.id] = n
 			}

@@ -14,7 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// varied returns a component after one componentOverrides item, or the problems. Both are given without their braces.
+// varied applies one componentOverrides item to a component, and returns the result and the problems. Both arguments
+// are YAML maps without their braces.
 func varied(t *testing.T, component, item string) (override.Component, string) {
 	t.Helper()
 	properties, err := yaml.YAMLToJSON([]byte("clusterSetOverrides: [{clusterSelector: {}, componentOverrides: [{component: api, " + item + "}]}]"))

@@ -11,7 +11,7 @@ import (
 
 var inTemplate = []string{"spec", "template", "spec"}
 
-// podSpecs says where the kinds that we know have a pod's spec.
+// podSpecs holds the path of the pod's spec in each known kind.
 var podSpecs = map[schema.GroupKind][]string{
 	{Kind: "Pod"}:                        {"spec"},
 	{Kind: "PodTemplate"}:                {"template", "spec"},
@@ -29,8 +29,8 @@ func containersOf(object map[string]any) []map[string]any {
 	return mapsAt(object, "spec", "template", "spec", "containers")
 }
 
-// checkNewContainers refuses a container that a merge has added and no override
-// has given an image. The patch was most likely meant for another.
+// checkNewContainers refuses a container that a merge patch added and that no override gave an image. The patch was
+// probably meant for an existing container.
 func (object *Object) checkNewContainers() *input.Problem {
 	if len(object.edits) == 0 {
 		return nil
@@ -59,6 +59,7 @@ func (object *Object) checkNewContainers() *input.Problem {
 	return nil
 }
 
+// containerHint returns the end of a message, which suggests the container that a patch was meant for.
 func otherContainers(name string, siblings []string, object map[string]any, podSpec []string) string {
 	for _, list := range []string{"containers", "initContainers"} {
 		if slices.Contains(containerNames(object, append(slices.Clip(podSpec), list)), name) {

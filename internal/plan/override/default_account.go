@@ -10,8 +10,9 @@ import (
 
 const defaultAccount = "default"
 
-// movedDefaultAccounts returns a stand-in for the default ServiceAccount of each namespace whose users among
-// the objects have all moved to one other namespace. They run as that one's, so what was bound for them must follow.
+// movedDefaultAccounts finds each namespace in which all objects that run as the default ServiceAccount have moved to
+// the same other namespace. It returns a synthetic, moved ServiceAccount for each. The pods now run as the new
+// namespace's account, so role bindings must be updated to match.
 func movedDefaultAccounts(objects []*Object) map[place]*Object {
 	users := map[place][]*Object{}
 	for _, o := range objects {

@@ -31,7 +31,7 @@ func isDirective(key string) bool {
 	return name == patchDirective || name == retainDirective || name == orderDirective || name == removeDirective
 }
 
-// findDirective returns the place of the first directive within a value, or nil.
+// findDirective returns the path of the first directive in a value, or nil.
 func findDirective(value any, at *field.Path) *field.Path {
 	switch v := value.(type) {
 	case map[string]any:
@@ -55,7 +55,7 @@ func findDirective(value any, at *field.Path) *field.Path {
 
 const onlyInMergePatch = "a directive works only in mergePatch, and here it would be sent to the cluster; remove it, or use mergePatch"
 
-// refuseDirectives is for a value that is written as it stands.
+// refuseDirectives returns an error if a value has a directive. It is for values that are written without merging.
 func refuseDirectives(value any, at *field.Path) error {
 	if found := findDirective(value, at); found != nil {
 		return errorAt(found, onlyInMergePatch)
@@ -63,7 +63,7 @@ func refuseDirectives(value any, at *field.Path) error {
 	return nil
 }
 
-// refuseDirectivesIn is refuseDirectives for what a JSON Patch operation writes.
+// refuseDirectivesIn returns an error if a JSON Patch operation would write a directive.
 func refuseDirectivesIn(operation map[string]any) error {
 	op, _ := operation["op"].(string)
 	path, _ := operation["path"].(string)
@@ -89,7 +89,7 @@ func actionOf(patch map[string]any, at *field.Path) (string, error) {
 	return action, nil
 }
 
-// obey carries out a directive on a map whose other fields are merged.
+// applyDirective applies one directive to a map whose other fields have already been merged.
 func obey(key string, merged, patch map[string]any, s shape, at *field.Path) error {
 	if key == patchDirective {
 		return nil
@@ -139,7 +139,8 @@ func retain(merged, patch map[string]any, kept []any, at *field.Path) error {
 	return nil
 }
 
-// reorder moves each entry that is out of order to just before the one that is to follow it. The others keep their order.
+// reorder applies $setElementOrder. It moves each entry that is out of order to just before the entry that should
+// follow it. All other entries keep their order.
 func reorder(list, order []any, rule listRule, at *field.Path) ([]any, error) {
 	var wanted []int
 	for n, item := range order {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// with returns an object that has a value at a path, and shares the rest.
+// with returns a copy of an object with a value set at a path. The copy shares all unchanged data with the object.
 func with(object map[string]any, value any, path ...string) (map[string]any, error) {
 	if len(path) > 1 {
 		child, isMap := object[path[0]].(map[string]any)
@@ -25,7 +25,8 @@ func with(object map[string]any, value any, path ...string) (map[string]any, err
 	return copied, nil
 }
 
-// without returns an object that has nothing at a path, and shares the rest.
+// without returns a copy of an object with the value at a path removed. The copy
+// shares all unchanged data with the object.
 func without(object map[string]any, path ...string) map[string]any {
 	copied := maps.Clone(object)
 	if len(path) == 1 {
@@ -36,7 +37,7 @@ func without(object map[string]any, path ...string) map[string]any {
 	return copied
 }
 
-// mapsAt returns the maps in the list at path, not copies.
+// mapsAt returns the maps in the list at path. They are not copies.
 func mapsAt(object map[string]any, path ...string) []map[string]any {
 	field, _, _ := unstructured.NestedFieldNoCopy(object, path...)
 	list, _ := field.([]any)

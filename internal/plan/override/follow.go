@@ -10,12 +10,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A repair is what one reference needs, now that overrides have renamed or moved objects.
+// A repair holds the updates that one reference needs after overrides have renamed or moved objects.
 type repair struct {
 	reference
 	target  *Object
 	updates []update
-	// stranded, if set, says why no update can help. Cause is then the write to blame.
+	// impossible, if set, explains why the reference cannot be updated. cause is then the write to report.
 	stranded string
 	cause    Write
 }
@@ -26,8 +26,8 @@ type update struct {
 	cause          Write
 }
 
-// followReferences makes the references among a step's objects follow their renames and moves.
-// Each is looked up by its rendered name and updated once, so swaps and chains of names come out right.
+// followReferences updates the references among a step's objects after renames and moves. Each reference is looked up
+// by its rendered name and updated once, so swapped names and chains of renames work.
 func followReferences(objects []*Object) (problems input.Problems) {
 	moveNamespaces(objects)
 	if !slices.ContainsFunc(objects, (*Object).changedIdentity) {
@@ -52,8 +52,8 @@ func followReferences(objects []*Object) (problems input.Problems) {
 	return problems
 }
 
-// CheckAcrossSteps refuses a rename or a move in one step that breaks a reference in another. Both
-// lists are of one cluster. Steps roll out one after the other, so such a reference could not change with its target.
+// CheckAcrossSteps refuses a rename or a move in one step that breaks a reference in another. Both lists hold objects
+// of the same cluster. Steps roll out one after another, so the reference and its target could not change together.
 func CheckAcrossSteps(earlier, later []*Object) input.Problems {
 	if !slices.ContainsFunc(earlier, (*Object).changedIdentity) && !slices.ContainsFunc(later, (*Object).changedIdentity) {
 		return nil
@@ -84,7 +84,8 @@ func checkReferrers(objects []*Object, own, others targets) (problems input.Prob
 	return problems
 }
 
-// repairsFor returns what some references of an object need, except those that an override means to stay.
+// repairsFor returns the repairs that an object's references need. It skips
+// references that an override has set on purpose.
 func (t targets) repairsFor(object *Object, references []reference) ([]repair, *input.Problem) {
 	var repairs []repair
 	for _, r := range references {
@@ -92,7 +93,7 @@ func (t targets) repairsFor(object *Object, references []reference) ([]repair, *
 			if needed.stranded == "" {
 				needed.cause, needed.stranded = needed.updates[0].cause, t.sharedName(object, needed, references)
 			}
-			// Two of a rule's resources may need the same.
+			// A role's rule has one reference for each of its resources, and several may need the same repair.
 			if !slices.ContainsFunc(repairs, func(other repair) bool { return other.pointer == r.pointer }) {
 				repairs = append(repairs, needed)
 			}
@@ -106,12 +107,14 @@ func (t targets) repairsFor(object *Object, references []reference) ([]repair, *
 		return nil, object.problemAt(repairs[0].cause, "cannot tell whether an override sets %s: %v", repairs[0].pointer, err)
 	}
 	return slices.DeleteFunc(repairs, func(r repair) bool {
-		// What an override has written may mean an object that ends with that name, or one that the new namespace has.
+		// A name that an override wrote may refer to an object by its final name, or to
+		// one that exists in the new namespace.
 		return authors[r.pointer] == byPointer || authors[r.pointer] == byOverride && (r.stranded != "" || t.isTaken(object, r))
 	}), nil
 }
 
-// sharedName says why one of a role's resourceNames cannot follow, if it also names an object that ends with another name.
+// sharedName explains why an entry of a role's resourceNames cannot be updated: it also refers to a second object,
+// whose final name differs. It returns "" if there is no such conflict.
 func (t targets) sharedName(role *Object, r repair, references []reference) string {
 	if kind := kindOf(role.Final.Object).GroupKind(); kind != roleKind && kind != clusterRoleKind {
 		return ""
@@ -129,7 +132,7 @@ func (t targets) sharedName(role *Object, r repair, references []reference) stri
 	return ""
 }
 
-// isTaken reports whether a reference, left as it is, finds some object after overrides.
+// stillResolves reports whether a reference, if left unchanged, points at some object after overrides.
 func (t targets) isTaken(object *Object, r repair) bool {
 	kind, home := kindOf(r.target.Rendered.Object).GroupKind(), cmp.Or(r.namespace, object.Final.GetNamespace())
 	return t.has(identity{kind, home, r.name}, object.ForHub) || t.has(identity{kind, "", r.name}, object.ForHub)
@@ -138,7 +141,8 @@ func (t targets) isTaken(object *Object, r repair) bool {
 func (t targets) repairFor(object *Object, r reference) repair {
 	fix := repair{reference: r, target: t.find(object, r)}
 	if fix.target == nil {
-		// What is not the Application's, such as the default ServiceAccount, is still in its Namespace.
+		// The target may be outside the Application, like the default ServiceAccount,
+		// and still be in a renamed Namespace.
 		if fix.target = t.renamedNamespace(r.namespace, object.ForHub); fix.target != nil {
 			cause, _ := fix.target.lastChange(itsName)
 			fix.point(fix.target.Final.GetName(), r.name, cause, cause)
@@ -178,7 +182,7 @@ func (t targets) repairFor(object *Object, r reference) repair {
 	return fix
 }
 
-// point adds the updates that give the reference a namespace and a name.
+// point adds the updates that set the reference's namespace and name.
 func (r *repair) point(namespace, name string, moving, renaming Write) {
 	text := func(name string) string {
 		if r.form == qualified && namespace != "" {
@@ -198,7 +202,8 @@ func (r *repair) point(namespace, name string, moving, renaming Write) {
 	}
 }
 
-// changeKind adds the updates that give the reference its target's new kind, if it states a kind.
+// changeKind adds the updates that set the reference's kind to its target's new kind. It returns false if the
+// reference has no kind field.
 func (r *repair) changeKind(cause Write) bool {
 	if r.siblings["kind"] == nil {
 		return false
@@ -215,7 +220,7 @@ func (r *repair) changeKind(cause Write) bool {
 func (object *Object) repair(r repair) error {
 	for _, u := range r.updates {
 		doc := document{object.Final.Object}
-		// A field beside the name may be new.
+		// The name always exists, but a field next to it may have to be added.
 		slot, err := doc.find(u.pointer, u.pointer != r.pointer)
 		if err != nil {
 			return err
@@ -228,7 +233,8 @@ func (object *Object) repair(r repair) error {
 	return nil
 }
 
-// follow records a change that another write has caused. Those with one cause in a row are one write.
+// follow records a change that another write made necessary. Consecutive changes
+// with the same cause become one write.
 func (object *Object) follow(result map[string]any, cause Write) {
 	if n := len(object.Writes) - 1; n >= 0 && object.Writes[n].Follows && object.Writes[n].Path == cause.Path {
 		object.Writes = object.Writes[:n]

@@ -13,7 +13,7 @@ type criterion struct {
 	of         func(*Object) string
 }
 
-// criteria are ordered from the broad to the narrow.
+// criteria returns the identifier's fields, from the broadest to the narrowest.
 func (id Identifier) criteria() [5]criterion {
 	return [...]criterion{
 		{"component", id.Component, func(o *Object) string { return o.Component }},
@@ -33,7 +33,8 @@ func (id Identifier) matches(object *Object) bool {
 	return true
 }
 
-// noMatch names the first field of an identifier that rules out every object left.
+// noMatch returns the message for an identifier that matches nothing. It points out the
+// first field that rules out all remaining objects.
 func noMatch(id Identifier, objects []*Object, opaque []Opaque) string {
 	var given []string
 	hint := ""

@@ -1,12 +1,13 @@
 package override
 
-// An index spares each rule a look at every object, where most name the one that they are for.
+// An index finds objects by name or by component. Most rules give one of these,
+// and then need not look at every object.
 type index struct {
 	all                 []*Object
 	byName, byComponent map[string][]*Object
 }
 
-// candidates returns, in order, some objects among which are all that an identifier matches.
+// candidates returns the objects that an identifier may match, in their original order.
 func (x *index) candidates(id Identifier) []*Object {
 	switch {
 	case id.Name != "":

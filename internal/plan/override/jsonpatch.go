@@ -17,11 +17,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// MaxObjectSize is etcd's default limit on a request. No larger object could
-// be stored, and stopping there ends runaway growth through copy.
+// MaxObjectSize is etcd's default limit on a request, so no larger object could be stored. The limit also stops
+// repeated copy operations from growing an object without bound.
 const MaxObjectSize = 1536 << 10
 
-// operands is what each operation needs besides op and path.
+// operands holds the member that each operation needs besides op and path.
 var operands = map[string]string{"add": "value", "replace": "value", "test": "value", "move": "from", "copy": "from", "remove": ""}
 
 var (
@@ -30,8 +30,8 @@ var (
 	unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
 )
 
-// CheckOperation finds what makes something no RFC 6902 operation. Members that
-// the operation does not define are ignored, as the RFC says.
+// CheckOperation checks that an operation is valid under RFC 6902. It ignores members that the operation does not
+// define, as the RFC requires.
 func CheckOperation(operation map[string]any, path *field.Path) input.Problems {
 	var problems input.Problems
 	op, _ := operation["op"].(string)
@@ -56,7 +56,8 @@ func CheckOperation(operation map[string]any, path *field.Path) input.Problems {
 	return problems
 }
 
-// missingMember points at the likely misspelling of a member, if there is one.
+// missingMember returns the problem for a missing member. It points at a probable
+// misspelling of the member, if there is one.
 func missingMember(operation map[string]any, member, of string, path *field.Path) input.Problem {
 	others := slices.DeleteFunc(slices.Collect(maps.Keys(operation)), func(key string) bool {
 		return slices.Contains([]string{"op", "path", "value", "from"}, key)
@@ -67,11 +68,11 @@ func missingMember(operation map[string]any, member, of string, path *field.Path
 	return input.ProblemAt(path, "%s needs the field %q", of, member)
 }
 
-// ApplyOperation applies one checked RFC 6902 operation. The result shares
-// with object all that the operation leaves alone.
+// ApplyOperation applies one RFC 6902 operation that has passed CheckOperation. The
+// result shares all unchanged data with object.
 //
-// evanphx/json-patch v5.9 is not used, because it panics when it tests a list
-// that holds a null, and cannot say which step of a pointer leads nowhere.
+// evanphx/json-patch v5.9 is not used, because it panics when it tests a list that contains a null, and does not
+// report which segment of a pointer was not found.
 func ApplyOperation(object, operation map[string]any) (map[string]any, error) {
 	op, _ := operation["op"].(string)
 	path, _ := operation["path"].(string)
@@ -84,20 +85,20 @@ func ApplyOperation(object, operation map[string]any) (map[string]any, error) {
 	case !isObject:
 		err = errors.New("the result would not be an object")
 	case sizeBound(result) > MaxObjectSize && len(encode(result)) > MaxObjectSize:
-		err = fmt.Errorf("the object would outgrow the limit of %d KiB", MaxObjectSize>>10)
+		err = fmt.Errorf("the object would exceed the limit of %d KiB", MaxObjectSize>>10)
 	default:
 		return result, nil
 	}
 	return nil, fmt.Errorf("cannot %s %s: %w", op, path, err)
 }
 
-// encode gives equal values equal bytes, however their numbers were written.
+// encode returns a value as JSON. Equal values get equal bytes, however their numbers were written.
 func encode(value any) []byte {
 	data, _ := json.Marshal(value) // It was decoded from JSON.
 	return data
 }
 
-// sizeBound is at least the length of a value's JSON, and far cheaper to find.
+// sizeBound returns an upper bound on the length of a value's JSON. It is much cheaper than encoding the value.
 func sizeBound(value any) int {
 	const longestEscape, longestNumber, punctuation = 6, 32, 4
 	size := punctuation
@@ -118,8 +119,8 @@ func sizeBound(value any) int {
 	return size
 }
 
-// A document changes no map or list but those that it has just copied, so its
-// values can be shared, even between two places in it.
+// A document is a JSON value that is copied on write. It changes only maps and lists that it has just copied, so its
+// values can be shared, even between two places in the same document.
 type document struct{ root any }
 
 func (d *document) apply(op, path, from string, value any) error {
@@ -149,15 +150,15 @@ func (d *document) apply(op, path, from string, value any) error {
 	return nil
 }
 
-// A slot is the place in a document that a pointer names.
+// A slot is the place in a document that a JSON pointer refers to.
 type slot struct {
 	value  any
 	set    func(any)
 	remove func()
 }
 
-// find follows a pointer, and copies each map and list on the way. When adding,
-// its last step may be new, and one into a list makes room for another item.
+// find follows a pointer, and copies each map and list on the way. If adding is set, the last segment may be a new
+// key, and a list index inserts an item instead of replacing one.
 func (d *document) find(pointer string, adding bool) (slot, error) {
 	at := slot{d.root, func(value any) { d.root = value }, func() { d.root = nil }}
 	tokens := strings.Split(pointer, "/")

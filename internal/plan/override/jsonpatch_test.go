@@ -45,7 +45,7 @@ func TestJSONPatchRefusals(t *testing.T) {
 		"Operation":   {"A slip is named.", "{op: repalce, path: /a}", `unknown operation "repalce"; did you mean "replace"?`},
 		"Growth": {
 			"Doubling is stopped.", "{op: add, path: /spec/l/-, value: " + strings.Repeat("x", 1<<19) + "}" + strings.Repeat(", {op: copy, from: /spec/l, path: /spec/l/-}", 30),
-			"cannot copy /spec/l/-: the object would outgrow the limit of 1536 KiB",
+			"cannot copy /spec/l/-: the object would exceed the limit of 1536 KiB",
 		},
 	}
 	for name, tc := range cases {

@@ -5,16 +5,17 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"knative.dev/serving/pkg/apis/serving"
 )
 
 func isKnativeService(object map[string]any) bool {
-	return (&unstructured.Unstructured{Object: object}).GroupVersionKind().GroupKind() == knativeService
+	return kindOf(object).GroupKind() == knativeService
 }
 
-// checkKnativesOwn refuses a change to what Knative overwrites in a new Service,
-// and then refuses each time that KubeVela applies the same again.
+// checkKnativeAnnotations refuses an override that adds an annotation which Knative manages. Knative overwrites it in
+// a new Service, and then refuses every later apply of the same manifest.
 func checkKnativesOwn(rendered, changed map[string]any) error {
-	for _, key := range []string{"serving.knative.dev/creator", "serving.knative.dev/lastModifier"} {
+	for _, key := range []string{serving.CreatorAnnotation, serving.UpdaterAnnotation} {
 		if metadataMap(changed, "annotations")[key] != nil && metadataMap(rendered, "annotations")[key] == nil && isKnativeService(changed) {
 			return fmt.Errorf("the annotation %s is for Knative to set; remove it", key)
 		}
@@ -22,9 +23,9 @@ func checkKnativesOwn(rendered, changed map[string]any) error {
 	return nil
 }
 
-// completeNamedRevision spells out Knative's default readiness probe in an
-// overridden Service that names its revision. Knative fills it in only while the
-// name is new, and would refuse KubeVela's next apply as a change under the old name.
+// completeNamedRevision writes Knative's default readiness probe into an overridden Service that names its
+// revision. Knative adds that default only while the name is new. Without it, Knative would refuse the
+// next apply as a change under the old name.
 func (object *Object) completeNamedRevision() {
 	name, _, _ := unstructured.NestedString(object.Final.Object, "spec", "template", "metadata", "name")
 	if len(object.Writes) == 0 || name == "" || !isKnativeService(object.Final.Object) {
@@ -44,6 +45,8 @@ func (object *Object) completeNamedRevision() {
 	}
 }
 
+// completeReadinessProbe adds Knative's defaults to a probe. It does not use the library's SetDefaults, because a round
+// trip through the library's types would drop the fields of a newer Knative.
 func completeReadinessProbe(probe map[string]any) {
 	defaults := map[string]any{"successThreshold": int64(1)}
 	if !slices.ContainsFunc([]string{"httpGet", "tcpSocket", "exec", "grpc"}, func(check string) bool { return probe[check] != nil }) {

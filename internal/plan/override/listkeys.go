@@ -13,21 +13,22 @@ import (
 	"k8s.io/kube-openapi/pkg/util"
 )
 
-// A listRule says how a list merges. With the zero rule it is replaced.
+// A listRule describes how a list is merged. The zero rule replaces the list.
 type listRule struct {
 	keys []listKey
-	// strategic says that kubectl merges the list too. One with no keys then holds plain values, and gains the patch's.
+	// strategic is set if kubectl merges the list too. If such a list has no keys, it holds plain values, and the
+	// patch's values are added to it.
 	strategic bool
 	// entryType is nil in a custom kind.
 	entryType reflect.Type
-	// soleContainer and solePort are for Knative, which needs no key where there is one entry.
+	// soleContainer and solePort are set in a Knative Service, where a list with one entry needs no key.
 	soleContainer, solePort bool
 }
 
 // A listKey is one of the fields that together identify an entry.
 type listKey struct {
 	path []string
-	// fallback is the field's default, if it has one.
+	// defaultValue is the field's default, or nil.
 	fallback any
 }
 
@@ -54,6 +55,10 @@ func customRule(list *structuralschema.Structural) (rule listRule) {
 }
 
 func builtInRule(f *goField) listRule {
+	// Knative's own lists, such as traffic, have no merge keys and are replaced.
+	if strings.HasPrefix(f.owner.PkgPath(), "knative.dev/") {
+		return listRule{}
+	}
 	rule := listRule{strategic: strings.Contains(f.patchStrategy, "merge"), entryType: f.goType}
 	switch {
 	case f.goType.Kind() != reflect.Struct:
@@ -61,7 +66,7 @@ func builtInRule(f *goField) listRule {
 		// Schemas call this list atomic, because they cannot express a nested key.
 		rule.keys = []listKey{{path: []string{"metadata", "name"}}}
 	case f.patchKey == "name":
-		// A name is always the whole key, which spares most runs from parsing the schema.
+		// If the patch key is the name, there is no other key. This saves most runs from parsing the schema.
 		rule.keys = []listKey{{path: []string{"name"}}}
 	default:
 		rule.keys = schemaKeys(f)
@@ -117,12 +122,12 @@ func (r listRule) keyNames() string {
 	return strings.Join(names, " and ")
 }
 
-// holdsPorts reports whether the entries are ports, whose names are as unique as their keys.
+// holdsPorts reports whether the entries are ports. A port's name identifies it as well as its key does.
 func (r listRule) holdsPorts() bool {
 	return slices.ContainsFunc(r.keys, func(k listKey) bool { return k.path[0] == "port" || k.path[0] == "containerPort" })
 }
 
-// hasKey reports whether an item of a patch gives enough of a key to look for an entry.
+// hasKey reports whether a patch's item has enough of the key to look for an entry.
 func (r listRule) hasKey(item map[string]any) bool {
 	return !slices.ContainsFunc(r.keys, func(k listKey) bool { return k.fallback == nil }) ||
 		slices.ContainsFunc(r.keys, func(k listKey) bool { return k.fallback == nil && k.given(item) != nil })
@@ -132,7 +137,7 @@ func (r listRule) sameKey(entry, item map[string]any) bool {
 	return r.hasKey(item) && !slices.ContainsFunc(r.keys, func(k listKey) bool { return !equal(k.effective(entry), k.effective(item)) })
 }
 
-// fitsKey is sameKey for the parts of the key that the item gives.
+// fitsKey is like sameKey, but compares only the parts of the key that the item sets.
 func (r listRule) fitsKey(entry, item map[string]any) bool {
 	return r.hasKey(item) && !slices.ContainsFunc(r.keys, func(k listKey) bool {
 		return k.given(item) != nil && !equal(k.effective(entry), k.given(item))
@@ -143,16 +148,16 @@ func (r listRule) samePortName(entry, item map[string]any) bool {
 	return r.holdsPorts() && item["name"] != nil && item["name"] != "" && equal(entry["name"], item["name"])
 }
 
-// A matcher reports whether an item of a patch means an entry.
+// A matcher reports whether a patch's item refers to an entry of the list.
 type matcher func(r listRule, entry, item map[string]any) bool
 
-// matchers are tried in this order, from the surest.
+// matchers are tried in this order, from the most certain to the least.
 var matchers = []matcher{
 	func(r listRule, entry, item map[string]any) bool {
 		return r.samePortName(entry, item) && r.fitsKey(entry, item)
 	},
 	listRule.sameKey,
-	// A port's number alone means that port whatever its protocol, unless the names say otherwise.
+	// A port number without a protocol matches that port with any protocol, unless the names differ.
 	func(r listRule, entry, item map[string]any) bool {
 		return r.fitsKey(entry, item) && (!r.holdsPorts() || entry["name"] == nil || item["name"] == nil)
 	},
@@ -160,8 +165,8 @@ var matchers = []matcher{
 	listRule.cannotBeNew,
 }
 
-// cannotBeNew reports whether an item that differs from an entry in the second
-// half of its key would be invalid beside it, and so can only mean to change it.
+// cannotBeNew reports whether an item must be meant to change an entry although a part of its key differs, because
+// the two would be invalid side by side.
 func (r listRule) cannotBeNew(entry, item map[string]any) bool {
 	switch r.entryType {
 	case reflect.TypeFor[corev1.ServicePort]():

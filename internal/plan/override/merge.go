@@ -12,11 +12,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
-// merge applies a merge patch. It changes neither argument, and the result
-// shares with the object all that the patch leaves alone.
+// merge applies a strategic merge patch. It changes neither argument, and the result
+// shares all unchanged data with the object.
 //
-// Apimachinery's strategicpatch is not used, because it reorders lists, knows
-// one key for each, and copies the directives that it does not expect.
+// Apimachinery's strategicpatch is not used, because it reorders lists, supports only one merge key for each list,
+// and copies unexpected directives into the result.
 func merge(object, patch map[string]any, crds *schemas.Catalog) (map[string]any, error) {
 	merged, err := mergeMap(object, patch, shapeOf(object, patch, crds), nil)
 	if err == nil && merged == nil {
@@ -32,7 +32,7 @@ func errorAt(at *field.Path, format string, args ...any) error {
 	return fmt.Errorf("%s: %s", at, fmt.Sprintf(format, args...))
 }
 
-// mergeValue returns nil if nothing is left. At is the place in the patch.
+// mergeValue merges a patch into a value, and returns nil if the value is deleted. at is the path within the patch.
 func mergeValue(base, patch any, s shape, at *field.Path) (any, error) {
 	switch p := patch.(type) {
 	case map[string]any:

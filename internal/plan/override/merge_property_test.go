@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// A drawing makes random pods, and patches of them, as YAML.
+// A drawing generates random pods, and patches for them, as YAML.
 type drawing struct {
 	*rapid.T
 	patch bool
@@ -20,7 +20,7 @@ type drawing struct {
 
 func (d drawing) pick(from ...string) string { return rapid.SampledFrom(from).Draw(d.T, "pick") }
 
-// directive returns nothing in an object, and sometimes in a patch.
+// directive sometimes returns a directive if a patch is being generated, and otherwise "".
 func (d drawing) directive(from ...string) string {
 	if !d.patch {
 		return ""

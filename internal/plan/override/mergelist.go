@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// A patchItem is an item of a patch's list.
+// A patchItem is one item of a list in a patch.
 type patchItem struct {
 	value any
 	// fields is nil unless the value is a map.
@@ -14,10 +14,10 @@ type patchItem struct {
 	at     *field.Path
 }
 
-// A listPatch is a patch's list, sorted by what its items ask for.
+// A listPatch is a list in a patch, with its items grouped by what they do.
 type listPatch struct {
 	sets, deletes []patchItem
-	// action is that of an item that holds nothing else, and so speaks for the list.
+	// action comes from an item that has only $patch. Such an item applies to the whole list.
 	action string
 }
 
@@ -42,7 +42,7 @@ func readList(patch []any, at *field.Path) (p listPatch, err error) {
 	return p, nil
 }
 
-// mergeList returns nil if there was no list, and the patch only deletes from it.
+// mergeList merges a patch into a list. It returns nil if there was no list and the patch only deletes items.
 func mergeList(base, patch []any, s shape, at *field.Path) (merged []any, err error) {
 	p, err := readList(patch, at)
 	if err != nil {
@@ -82,7 +82,8 @@ func addValues(base []any, p listPatch) ([]any, error) {
 	return merged, nil
 }
 
-// replaceList is for a list with no keys. Deleting needs none, since an item can describe what to delete.
+// replaceList handles a list that has no merge keys. Deleting still works, because an
+// item can describe the entries to delete.
 func replaceList(base []any, p listPatch, entry shape, at *field.Path) ([]any, error) {
 	const noKeys = "this list has no known keys, so a patch replaces all of it; "
 	const cure = "write the whole list without directives, or use specOverride"
@@ -103,7 +104,7 @@ func replaceList(base []any, p listPatch, entry shape, at *field.Path) ([]any, e
 	}
 	merged := make([]any, len(p.sets))
 	for i, item := range p.sets {
-		// Such a directive shows that its author expects the rest of the entry to stay.
+		// A directive here shows that the author expects the rest of the entry to be kept.
 		if at := findDirective(item.value, item.at); at != nil && p.action != actionReplace {
 			return nil, errorAt(at, noKeys+cure)
 		}
@@ -115,7 +116,7 @@ func replaceList(base []any, p listPatch, entry shape, at *field.Path) ([]any, e
 	return merged, nil
 }
 
-// describes reports whether a value has all that a description has.
+// describes reports whether a value has every field of a description, with equal values.
 func describes(description, value any) bool {
 	wanted, isMap := description.(map[string]any)
 	if !isMap {
@@ -130,14 +131,15 @@ func describes(description, value any) bool {
 	return isMap
 }
 
-// mergeByKey keeps entries where they are, even one that is deleted and then set again, and adds new ones last.
+// mergeByKey merges a list that has keys. Entries keep their position, even if they are deleted and then set again.
+// New entries are appended.
 func mergeByKey(base []any, p listPatch, rule listRule, entry shape) ([]any, error) {
 	for _, item := range slices.Concat(p.deletes, p.sets) {
 		if err := rule.checkItem(item); err != nil {
 			return nil, err
 		}
 	}
-	// An entry that has gone is nil until the end.
+	// A deleted entry is set to nil, and is removed at the end.
 	merged := slices.Clone(base)
 	for _, item := range p.deletes {
 		if !rule.hasKey(item.fields) && (!rule.holdsPorts() || item.fields["name"] == nil) {
@@ -153,7 +155,7 @@ func mergeByKey(base []any, p listPatch, rule listRule, entry shape) ([]any, err
 			if !rule.hasKey(item.fields) && len(base) > 0 {
 				return nil, rule.lacksKey(item)
 			}
-			// The patch may repeat a key of its own.
+			// The patch may list the same new key twice.
 			places = indexes(merged, func(i int, added map[string]any) bool { return i >= len(base) && rule.sameKey(added, item.fields) })
 		}
 		if len(places) == 0 {
@@ -166,7 +168,8 @@ func mergeByKey(base []any, p listPatch, rule listRule, entry shape) ([]any, err
 	return slices.DeleteFunc(merged, func(entry any) bool { return entry == nil }), nil
 }
 
-// mergeEntry merges an item into the entries that it means. Several become one, if that loses nothing.
+// mergeEntry merges an item into the entries at places. Several entries become one if
+// they end up equal, and are an error otherwise.
 func mergeEntry(list []any, places []int, item patchItem, rule listRule, entry shape) error {
 	first := places[0]
 	for _, i := range places {
@@ -189,13 +192,13 @@ func mergeEntry(list []any, places []int, item patchItem, rule listRule, entry s
 	return nil
 }
 
-// match returns, for each item, the places of the entries that it means.
+// match returns, for each item, the indexes of the entries that it refers to.
 func (r listRule) match(base []any, items []patchItem) [][]int {
 	places := make([][]int, len(items))
 	if r.meansSoleEntry(base, items) {
 		return [][]int{{0}}
 	}
-	// An entry that one item surely means is not left for another that only may.
+	// An entry that a more certain matcher gave to one item is not available to a less certain one.
 	taken := make([]bool, len(base))
 	for _, matches := range matchers {
 		var found []int
@@ -214,7 +217,8 @@ func (r listRule) match(base []any, items []patchItem) [][]int {
 	return places
 }
 
-// meansSoleEntry knows that Knative lets a sole container go unnamed, and allows a container only one port.
+// meansSoleEntry reports whether a patch's only item refers to a list's only entry, whatever their keys. Knative
+// allows a single container to have no name, and allows only one port on a container.
 func (r listRule) meansSoleEntry(base []any, items []patchItem) bool {
 	if len(base) != 1 || len(items) != 1 {
 		return false
@@ -223,7 +227,7 @@ func (r listRule) meansSoleEntry(base []any, items []patchItem) bool {
 	return r.solePort || r.soleContainer && (entry["name"] == nil || items[0].fields["name"] == nil)
 }
 
-// selectedBy returns the places of the entries that a directive's item names.
+// selectedBy returns the indexes of the entries that an item with $patch: delete refers to.
 func (r listRule) selectedBy(item map[string]any, list []any) []int {
 	named := indexes(list, func(_ int, entry map[string]any) bool {
 		return r.samePortName(entry, item) && (!r.hasKey(item) || r.fitsKey(entry, item))

@@ -65,7 +65,7 @@ func widgetCatalog(t *testing.T) *schemas.Catalog {
 	return schemas.NewCatalog(schemas.FromObject(toMap(t, widgetCRD)))
 }
 
-// A mergeCase wants a result or, if want starts with "!", an error that has the rest.
+// A mergeCase expects the result in want. If want starts with "!", it expects an error that contains the rest.
 type mergeCase struct {
 	place             mergePlace
 	base, patch, want string
@@ -159,7 +159,7 @@ func TestMergeByRealKeys(t *testing.T) {
 	})
 }
 
-// The merge takes a patch key of "name" for the whole key, and every list that kubectl merges must have keys.
+// The merge assumes that a patch key of "name" is the whole key, and that every list which kubectl merges has keys.
 func TestBuiltInKeysAgreeWithTheSchema(t *testing.T) {
 	seen, lists := map[reflect.Type]bool{}, 0
 	var visit func(reflect.Type)
@@ -190,6 +190,19 @@ func TestBuiltInKeysAgreeWithTheSchema(t *testing.T) {
 	if lists < 20 {
 		t.Errorf("only %d lists were looked at", lists)
 	}
+}
+
+func TestMergeOfAKnativeService(t *testing.T) {
+	const (
+		inService  mergePlace = "{apiVersion: serving.knative.dev/v1, kind: Service, %s}"
+		inRevision mergePlace = "{apiVersion: serving.knative.dev/v1, kind: Service, spec: {template: {spec: {%s}}}}"
+	)
+	checkMerges(t, map[string]mergeCase{
+		"PodListsMergeByTheirKeys": {inRevision, "hostAliases: [{ip: a}]", "hostAliases: [{ip: b}]", "hostAliases: [{ip: a}, {ip: b}]"},
+		"TrafficIsReplaced":        {inService, "spec: {traffic: [{tag: a}]}", "spec: {traffic: [{tag: b}]}", "spec: {traffic: [{tag: b}]}"},
+		"ConditionsAreReplaced":    {inService, "status: {conditions: [{type: A}]}", "status: {conditions: [{type: B}]}", "status: {conditions: [{type: B}]}"},
+		"NewerFieldsAreKept":       {inRevision, "newer: {a: 1}", "newer: {b: 2}, newest: [c]", "newer: {a: 1, b: 2}, newest: [c]"},
+	})
 }
 
 func TestMergeRemovesAlternatives(t *testing.T) {

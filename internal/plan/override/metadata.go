@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// KubeVela tracks and routes objects by these labels and annotations.
+// reservedPrefix starts the labels and annotations by which KubeVela tracks and routes objects.
 const reservedPrefix = "app.oam.dev/"
 
 var metadataMaps = []string{"labels", "annotations"}
@@ -25,7 +25,7 @@ func reservedError(key string) error {
 	return fmt.Errorf("%s belongs to KubeVela, and overrides cannot change it; leave the %s* keys as they are", key, reservedPrefix)
 }
 
-// metadataMap returns an object's labels or annotations, not a copy.
+// metadataMap returns an object's labels or annotations. The result is not a copy.
 func metadataMap(object map[string]any, name string) map[string]any {
 	found, _, _ := unstructured.NestedFieldNoCopy(object, "metadata", name)
 	values, _ := found.(map[string]any)
@@ -59,8 +59,8 @@ func checkReserved(rendered, changed map[string]any) error {
 	return nil
 }
 
-// checkMetadata refuses labels and annotations that a change has made unusable.
-// Given one value that is not a string, KubeVela would silently drop them all.
+// checkMetadata refuses a change that makes labels or annotations invalid. If even one value is not a string,
+// KubeVela silently drops them all.
 func checkMetadata(before, after map[string]any) error {
 	for _, name := range metadataMaps {
 		found, _, _ := unstructured.NestedFieldNoCopy(after, "metadata", name)
@@ -87,8 +87,8 @@ func checkMetadata(before, after map[string]any) error {
 	return nil
 }
 
-// replace returns the replacement, with what it leaves unsaid of the object's
-// identity and of KubeVela's own metadata.
+// replace returns the replacement manifest. It keeps the object's apiVersion, kind, name, namespace and reserved
+// metadata, unless the replacement sets them.
 func replace(object, replacement map[string]any) (map[string]any, error) {
 	kept := [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}}
 	for _, name := range metadataMaps {

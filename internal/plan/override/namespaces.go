@@ -6,13 +6,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// A place is a namespace of the cluster or of the hub.
+// A place is a namespace on the cluster or on the hub.
 type place struct {
 	name   string
 	forHub bool
 }
 
-// statedNamespace returns the last edit that gives the object a namespace, as an index into its edits and Writes, or -1.
+// statedNamespace returns the index of the last edit that sets the object's
+// namespace, or -1. It is an index into Writes too.
 func (object *Object) statedNamespace() int {
 	for i, e := range slices.Backward(object.edits) {
 		if e.namespace != "" {
@@ -22,12 +23,12 @@ func (object *Object) statedNamespace() int {
 	return -1
 }
 
-// namespaceIn returns the namespace that a whole or partial object states.
+// namespaceIn returns the namespace of a complete or partial object.
 func namespaceIn(object map[string]any) string {
 	return (&unstructured.Unstructured{Object: object}).GetNamespace()
 }
 
-// namespaceInOperation returns the namespace that a JSON Patch operation states.
+// namespaceInOperation returns the namespace that a JSON Patch operation sets, or "".
 func namespaceInOperation(operation map[string]any) (namespace string) {
 	if op := operation["op"]; op != "add" && op != "replace" {
 		return ""
@@ -44,8 +45,8 @@ func namespaceInOperation(operation map[string]any) (namespace string) {
 	return namespace
 }
 
-// moveNamespaces renames each Namespace that an override has moved together
-// with all that was in it, so that its labels go on applying to those objects.
+// moveNamespaces renames each Namespace that an override has moved together with all of its objects, so that its
+// labels still apply to those objects.
 func moveNamespaces(objects []*Object) {
 	var moved []*Object
 	declared := map[place]bool{}
@@ -76,7 +77,8 @@ func moveNamespaces(objects []*Object) {
 	}
 }
 
-// leftInRenamedNamespace returns the renamed Namespace that an object was in, unless an override says where the object goes.
+// leftInRenamedNamespace returns the Namespace that an object was in, if that has been renamed. It returns nil if an
+// override sets the object's namespace.
 func (t targets) leftInRenamedNamespace(object *Object) *Object {
 	if namespace := object.Final.GetNamespace(); namespace == object.Rendered.GetNamespace() && object.statedNamespace() < 0 {
 		if renamed := t.renamedNamespace(namespace, object.ForHub); renamed != nil && !object.ClusterScoped() {
@@ -96,7 +98,7 @@ func (t targets) followNamespaces(objects []*Object) {
 	}
 }
 
-// followMetadata changes a field of the object's metadata, which it is known to have.
+// followMetadata sets a field of the object's metadata because of another write. The object must have metadata.
 func (object *Object) followMetadata(field, value string, cause Write) {
 	result, _ := with(object.Final.Object, value, "metadata", field)
 	object.follow(result, cause)

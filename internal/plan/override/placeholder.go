@@ -19,7 +19,8 @@ const (
 )
 
 var (
-	// placeholderText finds the escape, and all that is meant as a placeholder. A default may hold a brace.
+	// placeholderText matches the escape, and anything that looks like a placeholder,
+	// valid or not. A default may contain a brace.
 	placeholderText = regexp.MustCompile(regexp.QuoteMeta(escape) + `|` + regexp.QuoteMeta(opening) + `(?:\|\s*default\s*` + quoted + `|[^}])*}?`)
 	// placeholderParts captures the label, the default and the type.
 	placeholderParts = regexp.MustCompile(`^` + regexp.QuoteMeta(opening) + `(?:name|labels\.([^\s|}]+))\s*` +
@@ -27,14 +28,14 @@ var (
 	decimal = regexp.MustCompile(`^-?[0-9]+(\.[0-9]+)?$`)
 )
 
-// A placeholder stands for a cluster's name or for one of its labels.
+// A placeholder is replaced by a cluster's name or by the value of one of its labels.
 type placeholder struct {
 	written string
-	// label is empty for the name.
+	// label is empty in ${cluster.name}.
 	label string
-	// fallback is for a cluster that lacks the label.
+	// defaultValue is used if the cluster does not have the label.
 	fallback *string
-	// kind is empty for text.
+	// kind is kindNumber, kindBool, or empty for a string.
 	kind string
 }
 
@@ -66,10 +67,11 @@ func parsePlaceholder(written string) (placeholder, error) {
 
 var leadingWord = regexp.MustCompile(`^` + regexp.QuoteMeta(opening) + `[\w./-]*}?`)
 
-// beginning is as much of a would-be placeholder as a message may quote. What follows may be a Secret's value.
+// quotablePrefix returns the part of an invalid placeholder that a message may
+// quote. The rest may be a Secret's value.
 func beginning(written string) string { return leadingWord.FindString(written) }
 
-// convert reads a label's value as a kind. The value is only ever data.
+// convert parses a label's value as the given kind. The value is never evaluated.
 func convert(text, kind string) (any, error) {
 	switch {
 	case kind == "":
@@ -94,7 +96,7 @@ func convert(text, kind string) (any, error) {
 	return number, nil
 }
 
-// firstPlaceholder returns the first thing in a text that is meant as a placeholder, or "".
+// firstPlaceholder returns the first part of a text that looks like a placeholder and is not escaped, or "".
 func firstPlaceholder(text string) string {
 	if !strings.Contains(text, opening) {
 		return ""

@@ -12,8 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Policy is a clusterset-override policy that is sound as far as can be
-// told without a cluster.
+// A Policy is a parsed clusterset-override policy. It has passed the checks that need no cluster.
 type Policy struct {
 	name    string
 	entries []*entry
@@ -23,18 +22,19 @@ type entry struct {
 	Entry
 	path     *field.Path
 	selector labels.Selector
-	// lineage is what the entry extends, each once, and then the entry itself.
+	// lineage lists the entries that this one extends, directly or not, each once. The entry itself comes last.
 	lineage []*entry
 }
 
+// isFragment reports whether the entry selects no cluster, and exists only to be extended.
 func (e *entry) isFragment() bool { return e.ClusterSetName == "" && e.ClusterSelector == nil }
 
 func (e *entry) appliesTo(c fleet.Cluster) bool {
 	return !e.isFragment() && (e.ClusterSetName == "" || c.In(e.ClusterSetName)) && e.selector.Matches(labels.Set(c.Labels))
 }
 
-// Parse reads a policy's properties, which are found at path. Components are
-// the names that the policy may mention.
+// Parse reads a policy's properties, which are written at path. components lists the
+// component names that the policy may use.
 func Parse(name string, properties []byte, path *field.Path, components []string) (Policy, input.Problems) {
 	var spec Spec
 	if problems := input.Decode(properties, &spec, path); len(problems) > 0 {
@@ -63,7 +63,7 @@ func Parse(name string, properties []byte, path *field.Path, components []string
 	return policy, problems.InPolicy(name)
 }
 
-// traceLineage fills in e.lineage. Trail is the entries that led here.
+// traceLineage fills in e.lineage. trail lists the entries on the way here, to detect cycles.
 func (e *entry) traceLineage(named map[string]*entry, trail []string) input.Problems {
 	if e.lineage != nil {
 		return nil
@@ -78,7 +78,7 @@ func (e *entry) traceLineage(named map[string]*entry, trail []string) input.Prob
 			continue
 		}
 		if start := slices.Index(trail, name); start >= 0 {
-			problems = append(problems, input.ProblemAt(at, "extends goes round in a cycle: %s -> %s; remove one link", strings.Join(trail[start:], " -> "), name))
+			problems = append(problems, input.ProblemAt(at, "extends forms a cycle: %s -> %s; remove one link", strings.Join(trail[start:], " -> "), name))
 			continue
 		}
 		problems = append(problems, parent.traceLineage(named, trail)...)
@@ -92,8 +92,8 @@ func (e *entry) traceLineage(named map[string]*entry, trail []string) input.Prob
 	return problems
 }
 
-// CheckSets reports entries for sets that nothing else knows of, which are
-// most likely misspelt. Mentioned are the sets that the topology lists.
+// CheckSets refuses entries for unknown sets, whose names are probably misspelled. mentioned lists the sets that the
+// step's topologies name, which count as known.
 func (p Policy) CheckSets(fleet fleet.Fleet, mentioned []string) input.Problems {
 	var problems input.Problems
 	for _, e := range p.entries {
@@ -109,23 +109,23 @@ func (p Policy) CheckSets(fleet fleet.Fleet, mentioned []string) input.Problems 
 	return problems.InPolicy(p.name)
 }
 
-// Overrides is what applies to one cluster, in order.
+// Overrides holds the overrides that apply to one cluster, in order.
 type Overrides struct {
 	cluster  fleet.Cluster
 	excluded []string
-	// components are by the name of the component.
+	// components is keyed by component name.
 	components map[string][]ComponentRule
 	rules      []rule
 }
 
-// A rule is one manifestOverrides item, with where it came from.
+// A rule is one manifestOverrides item, together with where it is written.
 type rule struct {
 	*ManifestOverride
 	policy, set string
 	path        *field.Path
 }
 
-// For collects the entries of policies that apply to a cluster.
+// For returns the overrides that the policies have for a cluster.
 func For(cluster fleet.Cluster, policies []Policy) Overrides {
 	o := Overrides{cluster: cluster, components: map[string][]ComponentRule{}}
 	for _, policy := range policies {
@@ -145,10 +145,10 @@ func For(cluster fleet.Cluster, policies []Policy) Overrides {
 	return o
 }
 
-// Excludes reports whether the cluster goes without a component.
+// Excludes reports whether a component is excluded from the cluster.
 func (o Overrides) Excludes(component string) bool { return slices.Contains(o.excluded, component) }
 
-// Sets names the sets that the policy has entries for.
+// Sets returns the names of the sets that the policy has entries for.
 func (p Policy) Sets() []string {
 	var sets []string
 	for _, e := range p.entries {

@@ -51,11 +51,11 @@ func TestEntries(t *testing.T) {
 		},
 		"Cycle": {
 			reason: "A cycle is shown once.", entries: "{name: a, extends: [b]}, {name: b, extends: [c]}, {name: c, extends: [a]}",
-			want: "[]", problems: "extends goes round in a cycle: a -> b -> c -> a; remove one link (at [2].extends[0])",
+			want: "[]", problems: "extends forms a cycle: a -> b -> c -> a; remove one link (at [2].extends[0])",
 		},
 		"Self": {
 			reason: "The shortest cycle is one too.", entries: "{name: a, extends: [a]}",
-			want: "[]", problems: "extends goes round in a cycle: a -> a; remove one link (at [0].extends[0])",
+			want: "[]", problems: "extends forms a cycle: a -> a; remove one link (at [0].extends[0])",
 		},
 		"Mistakes": {
 			reason:  "Entries that match no cluster are checked too.",

@@ -9,30 +9,30 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A reference is one object's mention of another.
+// A reference is a field in one object that names another object.
 type reference struct {
-	// pointer leads to the name.
+	// pointer is the JSON pointer to the name.
 	pointer string
 	form    form
 	kind    schema.GroupKind
-	// anyGroup says that the reference gives a kind and no group.
+	// anyGroup is set if the reference has a kind but no API group.
 	anyGroup bool
 	// namespace is empty unless the reference gives one.
 	namespace, name string
-	// siblings is the map that holds the name, if the form reads it.
+	// siblings is the map that holds the name. It is nil unless the form reads other fields from it.
 	siblings map[string]any
-	// author is that of the name or of the namespace, whichever was set later.
+	// author is who set the name or the namespace. If they differ, it is the higher value.
 	author author
 }
 
 var escapeToken = strings.NewReplacer("~", "~0", "/", "~1")
 
-// sibling returns the pointer to a field beside the name.
+// sibling returns the JSON pointer to a field next to the name.
 func (r reference) sibling(field string) string {
 	return r.pointer[:strings.LastIndex(r.pointer, "/")+1] + field
 }
 
-// referencesIn returns an object's references, in an order that is always the same.
+// referencesIn returns an object's references, in a stable order.
 func referencesIn(object map[string]any) []reference {
 	f, gvk := &finder{}, kindOf(object)
 	kind, path := gvk.GroupKind(), make([]string, 0, 16)
@@ -122,7 +122,7 @@ func (r *reference) readSiblings(siblings map[string]any) {
 	}
 }
 
-// inRules finds the resourceNames of a role. One name is a reference for each of its rule's resources.
+// inRules finds the resourceNames of a role. Each name is one reference for each resource of its rule.
 func (f *finder) inRules(role map[string]any, form form) {
 	rules, _ := role["rules"].([]any)
 	for i, value := range rules {
@@ -139,8 +139,8 @@ func (f *finder) inRules(role map[string]any, form form) {
 	}
 }
 
-// inCustom goes by the conventions of Kubernetes' APIs, since no CRD says what is a reference.
-// Key is that of the value, or of the list that holds it.
+// inCustom finds references in a custom kind by Kubernetes' API conventions, because a CRD does not mark its
+// references. key is the key of the value, or of the list that holds it.
 func (f *finder) inCustom(value any, at []string, key string) {
 	switch v := value.(type) {
 	case []any:

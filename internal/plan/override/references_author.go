@@ -1,20 +1,21 @@
 package override
 
-// An author is who set a reference, which decides whether it follows its target.
+// An author says who set a reference. That decides whether the reference is updated
+// when its target is renamed or moved.
 type author int
 
 const (
-	// byComponent is as the component was rendered.
+	// byComponent means that the reference was rendered by the component.
 	byComponent author = iota
-	// byOverride was written as a part of something larger. Overrides name objects as they were
-	// rendered, and often repeat a reference only because they replace the list that holds it.
+	// byOverride means that an override wrote the reference as part of a larger value. Overrides use rendered names,
+	// and often repeat a reference only because they replace the list that holds it.
 	byOverride
-	// byPointer was set by a JSON Patch operation that aims at that one field, and so stays.
+	// byPointer means that a JSON Patch operation set exactly that field. Such a reference is never updated.
 	byPointer
 	unmarked
 )
 
-// These mark a text with its author, and are encoded like any string.
+// These types mark a string with its author. They are encoded like any other string.
 type (
 	renderedText string
 	writtenText  string
@@ -38,9 +39,9 @@ func textOf(value any) (string, author) {
 	return text, unmarked
 }
 
-// referenceAuthors returns the author of each of the final object's references, by pointer.
-// It marks the rendered references and makes the same edits again: an edit may move a
-// reference, or write the value that was already there, so no comparison could tell.
+// referenceAuthors returns the author of each reference in the final object, by JSON pointer. It marks the rendered
+// references and applies the edits again. Comparing the two objects would not work, because an edit may move a
+// reference, or write the value that was already there.
 func (object *Object) referenceAuthors() (map[string]author, error) {
 	marked, err := markReferences(object.Rendered.Object, byComponent)
 	if err != nil {
@@ -66,7 +67,7 @@ func (object *Object) referenceAuthors() (map[string]author, error) {
 	return authors, nil
 }
 
-// markReferences returns an object in which the references that had no author have one.
+// markReferences returns a copy of an object in which every unmarked reference is marked with an author.
 func markReferences(object map[string]any, by author) (map[string]any, error) {
 	doc := document{object}
 	for _, r := range referencesIn(object) {

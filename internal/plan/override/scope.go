@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
-// newerClusterScoped has, by group, the built-in kinds with no namespace that kustomize does not know.
+// newerClusterScoped lists, by API group, the built-in cluster-scoped kinds that kustomize does not know.
 var newerClusterScoped = map[string][]string{
 	"admissionregistration.k8s.io": {"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"},
 	"certificates.k8s.io":          {"ClusterTrustBundle"},
@@ -45,12 +45,13 @@ func scopeOf(object map[string]any, crds *schemas.Catalog) scope {
 	return namespaced
 }
 
-// ClusterScoped reports whether the final object is known to be of a kind that has no namespace.
+// ClusterScoped reports whether the final object's kind is known to be cluster-scoped.
 func (object *Object) ClusterScoped() bool {
 	return object.namespaceDropped || scopeOf(object.Final.Object, object.CRDs) == clusterScoped
 }
 
-// Applied returns the final object as a cluster gets it. The renderer gives a namespace to every kind that it does not know.
+// Applied returns the final object as the cluster stores it, without a namespace if it is cluster-scoped. The
+// renderer sets a namespace on every kind that it does not know.
 func (object *Object) Applied() map[string]any {
 	if object.Final.GetNamespace() == "" || !object.ClusterScoped() {
 		return object.Final.Object
@@ -58,7 +59,8 @@ func (object *Object) Applied() map[string]any {
 	return without(object.Final.Object, "metadata", "namespace")
 }
 
-// withinScope returns an edit's result, without a namespace if the edit has given one to a cluster-scoped object.
+// withinScope returns an edit's result. If the edit has put a cluster-scoped object in
+// a namespace, it removes that namespace.
 func (object *Object) withinScope(result map[string]any, e edit) map[string]any {
 	namespace, sameKind := namespaceIn(result), result["kind"] == object.Final.GetKind()
 	object.namespaceDropped = object.namespaceDropped && sameKind

@@ -8,30 +8,23 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
-var knativeService = schema.GroupKind{Group: "serving.knative.dev", Kind: "Service"}
+var knativeService = servingv1.Kind("Service")
 
-// knativeServiceShape tells the merge that a revision template holds a pod's spec.
-type knativeServiceShape struct {
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     struct {
-		Template corev1.PodTemplateSpec `json:"template"`
-	} `json:"spec"`
-}
-
-// A shape is what is known of one place in an object, from a Go type or from a CRD. The zero shape knows nothing.
+// A shape is the schema of one place in an object, taken from a Go type or from a CRD. The
+// zero shape means that the schema is unknown.
 type shape struct {
 	builtIn *goField
 	custom  *structuralschema.Structural
 	knative bool
-	// inList says that the place is within an entry of a list.
+	// inList is set if the place is inside an entry of a list.
 	inList bool
 }
 
@@ -39,10 +32,11 @@ func kindOf(object map[string]any) schema.GroupVersionKind {
 	return (&unstructured.Unstructured{Object: object}).GroupVersionKind()
 }
 
-// goTypeOf returns the Go type of a built-in kind or a Knative Service, or else nil.
+// goTypeOf returns the Go type of a built-in kind or a Knative Service, and nil for any other kind. Only the type's
+// field tags are read. No object is decoded into it, so fields that are newer than the type are kept.
 func goTypeOf(kind schema.GroupVersionKind) reflect.Type {
 	if kind.GroupKind() == knativeService {
-		return reflect.TypeFor[knativeServiceShape]()
+		return reflect.TypeFor[servingv1.Service]()
 	}
 	// Other packages add their own kinds to this scheme.
 	if t := scheme.Scheme.AllKnownTypes()[kind]; t != nil && strings.HasPrefix(t.PkgPath(), "k8s.io/api/") {
@@ -51,8 +45,8 @@ func goTypeOf(kind schema.GroupVersionKind) reflect.Type {
 	return nil
 }
 
-// shapeOf returns as much of an object's shape as a patch needs. A plan fails
-// if a CRD that it asks for cannot be read, so it asks only where lists are merged.
+// shapeOf returns the shape that is needed to merge a patch into an object. A plan fails if it needs a CRD that
+// cannot be read, so the CRD is requested only if the patch has a list of maps.
 func shapeOf(object, patch map[string]any, crds *schemas.Catalog) shape {
 	kind := kindOf(object)
 	if t := goTypeOf(kind); t != nil {
@@ -94,7 +88,8 @@ func (s shape) field(name string) shape {
 	return s
 }
 
-// entry returns the shape of a list's entries. A goField already has their type.
+// entry returns the shape of a list's entries. For a goField nothing changes, because
+// its goType is already that of the entries.
 func (s shape) entry() shape {
 	if s.inList = true; s.custom != nil {
 		s.custom = s.custom.Items
@@ -104,15 +99,16 @@ func (s shape) entry() shape {
 
 // A goField is a field of a built-in type.
 type goField struct {
+	// owner is the type under whose name Kubernetes' schema lists the field.
 	owner reflect.Type
 	name  string
-	// goType is that of the field or, in a list, of its entries.
+	// goType is the field's type or, for a list, the type of its entries.
 	goType                  reflect.Type
 	patchStrategy, patchKey string
 	listRule                func() listRule
 }
 
-// A goStruct is a built-in type, with the types that it inlines.
+// A goStruct describes a built-in struct type, including the fields of the types that it inlines.
 type goStruct struct {
 	fields  map[string]*goField
 	choices []choice
@@ -139,7 +135,12 @@ func (s *goStruct) add(owner, t reflect.Type) {
 	for f := range t.Fields() {
 		name := jsonName(f)
 		if name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct {
-			s.add(owner, f.Type)
+			// Knative's RevisionSpec inlines a PodSpec, and Kubernetes' schema has its merge keys under that name.
+			if f.Type == reflect.TypeFor[corev1.PodSpec]() {
+				s.add(f.Type, f.Type)
+			} else {
+				s.add(owner, f.Type)
+			}
 			continue
 		}
 		field := &goField{owner: owner, name: name, goType: f.Type, patchStrategy: f.Tag.Get("patchStrategy"), patchKey: f.Tag.Get("patchMergeKey")}

@@ -9,25 +9,25 @@ import (
 
 // A site is a field that holds the name of another object.
 //
-// Kustomize's tables are internal to it, and lack most of a Knative Service's
-// references and several of each other workload's, so these are our own.
+// Flotilla keeps its own tables of sites. Kustomize does not export its tables, and they are missing most references
+// of a Knative Service and several of every other workload.
 type site struct {
 	// path leads to the name. A * stands for each item of a list.
 	path []string
-	// to is the kind that is meant, unless a field beside the name says otherwise.
+	// to is the kind of the target, unless a field next to the name gives another.
 	to   schema.GroupKind
 	form form
 }
 
-// A form is what a reference can say besides a name.
+// A form describes what a reference can specify besides a name.
 type form int
 
 const (
-	// nameOnly is a name in the referrer's own namespace, or of a cluster-scoped object.
+	// nameOnly refers to an object in the same namespace, or to a cluster-scoped object.
 	nameOnly form = iota
-	// withSiblings may have a kind, a group and a namespace beside the name.
+	// withSiblings may have kind, group and namespace fields next to the name.
 	withSiblings
-	// subject is withSiblings, and is known to accept a namespace where it has none.
+	// subject is like withSiblings, but a namespace field may be added if it is missing.
 	subject
 	// qualified is NAME or NAMESPACE/NAME.
 	qualified
@@ -116,7 +116,7 @@ var (
 	webhookSites = slices.Concat(caSites, sitesOf(serviceKind, withSiblings, "webhooks.*.clientConfig.service.name"))
 )
 
-// kindSites has each kind's sites outside a pod's spec.
+// kindSites lists each kind's sites outside the pod's spec.
 var kindSites = map[schema.GroupKind][]site{
 	{Group: "apps", Kind: "StatefulSet"}: slices.Concat(sitesOf(serviceKind, nameOnly, "spec.serviceName"), under("spec.volumeClaimTemplates.*.spec", claimSites)),
 	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}: sitesOf(statedKind, withSiblings,
@@ -151,7 +151,7 @@ var kindSites = map[schema.GroupKind][]site{
 		"canary.canaryService", "canary.stableService", "blueGreen.activeService", "blueGreen.previewService")),
 }
 
-// impliedKinds has what a custom kind's field refers to by convention, where it states no kind.
+// impliedKinds holds the kind that a field of a custom kind refers to by convention, if the reference gives no kind.
 var impliedKinds = map[string]schema.GroupKind{
 	"secretRef": secretKind, "secretKeyRef": secretKind, "certificateRefs": secretKind,
 	"configMapRef": configMapKind, "configMapKeyRef": configMapKind,
@@ -161,7 +161,7 @@ var impliedKinds = map[string]schema.GroupKind{
 	"scaleTargetRef": {Group: "apps", Kind: "Deployment"},
 }
 
-// resourceKinds has the resources whose resourceNames in a role are followed.
+// resourceKinds lists the resources for which a role's resourceNames are updated after a rename.
 var resourceKinds = map[string]schema.GroupKind{
 	"configmaps": configMapKind, "secrets": secretKind, "services": serviceKind, "serviceaccounts": serviceAccountKind,
 	"persistentvolumeclaims": claimKind, "persistentvolumes": volumeKind, "namespaces": namespaceKind,

@@ -1,15 +1,14 @@
-// Package override changes components and their rendered objects for one
-// cluster, as clusterset-override policies say.
 package override
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Spec is the properties of a clusterset-override policy.
+// Spec holds the properties of a clusterset-override policy.
 type Spec struct {
 	ClusterSetOverrides []Entry `json:"clusterSetOverrides"`
 }
 
-// An Entry is the overrides of some clusters or, with only a name, a fragment.
+// An Entry holds the overrides for some clusters. An entry with a name that selects no cluster is a fragment, which
+// other entries can extend.
 type Entry struct {
 	Name               string                `json:"name,omitempty"`
 	ClusterSetName     string                `json:"clusterSetName,omitempty"`
@@ -42,7 +41,7 @@ type ManifestOverride struct {
 	Override           Changes    `json:"override"`
 }
 
-// An Identifier matches objects as rendered. An empty field matches any.
+// An Identifier selects objects by how they were rendered, before any override. An empty field matches every object.
 type Identifier struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
@@ -55,13 +54,12 @@ type Identifier struct {
 type Changes struct {
 	ReplaceManifest map[string]any `json:"replaceManifest,omitempty"`
 	MergePatch      map[string]any `json:"mergePatch,omitempty"`
-	// SpecOverride holds RFC 6902 operations. They stay maps because a null
-	// value and a missing one differ.
+	// SpecOverride holds RFC 6902 operations. They are maps because a null value differs from a missing one.
 	SpecOverride     []map[string]any `json:"specOverride,omitempty"`
 	MetadataOverride *Metadata        `json:"metadataOverride,omitempty"`
 }
 
-// Metadata is merged into an object's. A null label or annotation is deleted.
+// Metadata is merged into an object's metadata. A null label or annotation is deleted.
 type Metadata struct {
 	Name        string             `json:"name,omitempty"`
 	Namespace   string             `json:"namespace,omitempty"`

@@ -16,7 +16,7 @@ import (
 // A substitution copies overrides, with ${cluster...} replaced in every string value.
 type substitution struct {
 	cluster fleet.Cluster
-	// anyLabel accepts labels that the cluster lacks, for checking syntax alone.
+	// anyLabel accepts labels that the cluster does not have. It is set to check only the syntax.
 	anyLabel bool
 	problems input.Problems
 }
@@ -54,17 +54,17 @@ func (s *substitution) componentOverride(c ComponentOverride, path *field.Path) 
 	return c
 }
 
-// sortByPath undoes the chance order of a map's keys.
+// sortByPath gives a stable order to problems that were found by iterating over a map.
 func sortByPath(problems input.Problems) {
 	slices.SortStableFunc(problems, func(a, b input.Problem) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// Resolve returns a value of a sound override with a cluster's values in place of its placeholders.
+// Resolve replaces the placeholders in a value with a cluster's values. The value must come from a valid override.
 func Resolve(value any, cluster fleet.Cluster) any {
 	return (&substitution{cluster: cluster}).value(value, nil)
 }
 
-// operation keeps a JSON Patch's pointers text.
+// operation replaces the placeholders in a JSON Patch operation. Its pointers always stay strings.
 func (s *substitution) operation(in map[string]any, path *field.Path) map[string]any {
 	out := maps.Clone(in)
 	for key, value := range in {
@@ -111,7 +111,7 @@ func (s *substitution) texts(in map[string]*string, path *field.Path) map[string
 	return out
 }
 
-// typed is text, but a value that is exactly one placeholder may be a number or a boolean.
+// typed is like text, except that a value that is exactly one placeholder may become a number or a boolean.
 func (s *substitution) typed(in string, path *field.Path) any {
 	if strings.HasPrefix(in, opening) && placeholderText.FindString(in) == in {
 		if p, err := parsePlaceholder(in); err == nil && p.kind != "" {
@@ -143,7 +143,7 @@ func (s *substitution) text(in string, path *field.Path) string {
 		}
 		p, err := parsePlaceholder(match)
 		if err == nil && p.kind != "" {
-			err = fmt.Errorf("%s gives no text, and text is needed here; remove | %s, or make it the whole value of a field that takes a %[2]s", match, p.kind)
+			err = fmt.Errorf("%s does not give a string, but a string is needed here; remove | %s, or make it the whole value of a field that takes a %[2]s", match, p.kind)
 		}
 		if err != nil {
 			s.problems = append(s.problems, input.ProblemAt(path, "%v", err))
@@ -170,7 +170,8 @@ func (s *substitution) lookUp(p placeholder, path *field.Path) (string, bool) {
 	return "", false
 }
 
-// TypeCure returns the ending for a problem that an override has caused with a label's text where a number or a boolean belongs, or else "".
+// TypeHint returns advice to append to a problem in which an override used a label's string where a number or a
+// boolean is needed. For any other problem it returns "".
 func (o Overrides) TypeCure(p input.Problem) string {
 	for _, value := range o.cluster.Labels {
 		if p.Policy == "" || !strings.HasSuffix(p.Message, "found the string "+strconv.Quote(value)) {
@@ -185,8 +186,8 @@ func (o Overrides) TypeCure(p input.Problem) string {
 	return ""
 }
 
-// labelCure names only a near miss. Listing all of a cluster's labels would
-// make one mistake read differently on every cluster.
+// labelHint returns advice for a missing label. It suggests only a similar key: listing all of a cluster's labels
+// would give the same problem a different message on every cluster.
 func (s *substitution) labelCure(key string) string {
 	if near := input.Nearest(key, slices.Collect(maps.Keys(s.cluster.Labels))); near != "" {
 		return input.Suggest(key, []string{near})

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// An identity tells an object from the others of its cluster.
+// An identity identifies an object within its cluster.
 type identity struct {
 	kind            schema.GroupKind
 	namespace, name string
@@ -19,12 +19,13 @@ func identityOf(object map[string]any) identity {
 	return identity{u.GroupVersionKind().GroupKind(), u.GetNamespace(), u.GetName()}
 }
 
-// changedIdentity reports whether overrides have renamed or moved the object, or made it another kind.
+// changedIdentity reports whether overrides have changed the object's name, namespace or kind.
 func (object *Object) changedIdentity() bool {
 	return len(object.Writes) > 0 && identityOf(object.Rendered.Object) != identityOf(object.Final.Object)
 }
 
-// lastChange returns the last write that changed some part of the object's identity, if that part ends other than it began.
+// lastChange returns the last write that changed one part of the object's identity. It returns false if that part is
+// the same as when it was rendered.
 func (object *Object) lastChange(part func(identity) any) (Write, bool) {
 	final := part(identityOf(object.Final.Object))
 	if part(identityOf(object.Rendered.Object)) == final {
@@ -41,14 +42,14 @@ func itsKind(id identity) any      { return id.kind }
 func itsNamespace(id identity) any { return id.namespace }
 func itsName(id identity) any      { return id.name }
 
-// targets are the objects that references may mean, by their names before and after overrides.
+// targets indexes the objects that references may point at, by their names before and after overrides.
 type targets struct {
 	rendered, final map[targetKey][]*Object
-	// defaultAccounts stand for the default ServiceAccounts of pods that have moved.
+	// defaultAccounts holds synthetic default ServiceAccounts for pods that have moved.
 	defaultAccounts map[place]*Object
 }
 
-// A targetKey lacks the group and the namespace, which a reference may leave out.
+// A targetKey has no API group or namespace, because a reference may leave them out.
 type targetKey struct {
 	kind, name string
 	forHub     bool
@@ -63,7 +64,7 @@ func targetsOf(objects []*Object) targets {
 	return t
 }
 
-// find returns the object that a reference meant before overrides, or nil.
+// find returns the object that a reference pointed at before overrides, or nil.
 func (t targets) find(from *Object, r reference) (found *Object) {
 	namespace := cmp.Or(r.namespace, from.Rendered.GetNamespace())
 	for _, o := range t.rendered[targetKey{r.kind.Kind, r.name, from.ForHub}] {
@@ -84,7 +85,7 @@ func (t targets) find(from *Object, r reference) (found *Object) {
 	return found
 }
 
-// renamedNamespace returns the Namespace that had a name and now has another, or nil.
+// renamedNamespace returns the Namespace that was rendered with a name and has been renamed, or nil.
 func (t targets) renamedNamespace(name string, forHub bool) *Object {
 	for _, o := range t.rendered[targetKey{namespaceKind.Kind, name, forHub}] {
 		if is := identityOf(o.Final.Object); is.kind == namespaceKind && is.name != name {
@@ -94,7 +95,7 @@ func (t targets) renamedNamespace(name string, forHub bool) *Object {
 	return nil
 }
 
-// has reports whether some object ends with an identity.
+// has reports whether any object has an identity after overrides.
 func (t targets) has(id identity, forHub bool) bool {
 	return slices.ContainsFunc(t.final[targetKey{id.kind.Kind, id.name, forHub}], func(o *Object) bool { return identityOf(o.Final.Object) == id })
 }

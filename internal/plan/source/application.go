@@ -1,5 +1,3 @@
-// Package source gathers, from files, what the controller takes from the hub:
-// an Application, its definitions and the clusters that it will create.
 package source
 
 import (
@@ -17,19 +15,20 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// An Application is one that was read from a file.
+// An Application is a KubeVela Application together with the file that it was read from.
 type Application struct {
 	*v1beta1.Application
 	Document input.Document
-	// Legible is set if the rest can be checked in spite of any mistakes found in reading it.
+	// Legible is set if the Application was decoded well enough to be checked
+	// further, even if reading it found problems.
 	Legible bool
 
-	// beside has all the documents of its file.
+	// fileDocuments holds all documents of the Application's file.
 	beside []input.Document
 }
 
-// FindApplication returns the one Application among a file's documents.
-// Namespace is for an Application that names none.
+// FindApplication returns the only Application among a file's documents. namespace
+// is used if the Application has none.
 func FindApplication(file string, documents []input.Document, namespace string) (Application, error) {
 	all := documents
 	documents = slices.DeleteFunc(slices.Clone(all), func(d input.Document) bool {
@@ -60,7 +59,7 @@ func FindApplication(file string, documents []input.Document, namespace string) 
 	return app, app.Document.Locate(problems).OrNil()
 }
 
-// FromHub returns an Application of the hub as though it were a file's.
+// FromHub wraps an Application from the hub as if it had been read from a file.
 func FromHub(app *v1beta1.Application) (Application, error) {
 	text, err := input.MarshalYAML(app)
 	if err != nil {
@@ -73,7 +72,7 @@ func FromHub(app *v1beta1.Application) (Application, error) {
 	return Application{Application: app, Document: documents[0], Legible: true}, nil
 }
 
-// checkNames refuses what KubeVela's admission would.
+// checkNames refuses missing and duplicate names, as KubeVela's admission webhook does.
 func checkNames(app *v1beta1.Application) input.Problems {
 	var problems input.Problems
 	claim := func(taken map[string]bool, name string, at *field.Path) {

@@ -15,8 +15,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// HubAfterApply gets ConfigMaps and Secrets as the hub would have them once the
-// Application's file is applied: from that file, or else from the hub, which is nil offline.
+// HubAfterApply returns a reader of ConfigMaps and Secrets as they would be on the hub after the Application's file
+// is applied. It looks in that file first, and then on the hub. hub is nil offline.
 func (a Application) HubAfterApply(hub client.Reader) client.Reader {
 	return besideApplication{Reader: hub, app: a}
 }
@@ -35,13 +35,13 @@ func (b besideApplication) Get(ctx context.Context, key client.ObjectKey, into c
 		return decodeAsStored(doc, into)
 	}
 	if b.Reader == nil {
-		// Even an optional one may be on the hub, so a preview without it could be wrong.
+		// Even an optional object may exist on the hub, so a preview without it could be wrong.
 		return errors.New("it is not in the Application's file, and there is no hub; add it to that file (with no data if it does not exist), or leave out --inventory")
 	}
 	return b.Reader.Get(ctx, key, into, options...)
 }
 
-// findBeside returns an object of the Application's file. One that names no namespace is in the Application's.
+// findInFile returns an object from the Application's file. An object without a namespace is in the Application's.
 func (a Application) findBeside(kind schema.GroupVersionKind, key client.ObjectKey) (input.Document, bool) {
 	for _, doc := range a.beside {
 		var head struct {
@@ -55,7 +55,8 @@ func (a Application) findBeside(kind schema.GroupVersionKind, key client.ObjectK
 	return input.Document{}, false
 }
 
-// decodeAsStored does not quote the decoder, which may quote a Secret.
+// decodeAsStored decodes an object as the API server would store it. It hides the
+// decoder's error, which may quote a Secret's value.
 func decodeAsStored(doc input.Document, into client.Object) error {
 	if kjson.Unmarshal(doc.JSON, into) != nil {
 		return fmt.Errorf("%s: it is not a valid %s; write each value as text, and in base64 in a Secret's data", doc.Position("kind"), doc.Kind)

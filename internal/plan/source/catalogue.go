@@ -21,8 +21,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Catalogue is definitions as a hub keeps them. One in KubeVela's namespace,
-// or in none, is for every Application, and any other for those beside it.
+// A Catalogue holds definitions with their namespaces, as on a hub. A definition in KubeVela's namespace, or in none,
+// is available to every Application. Any other is available only in its own namespace.
 type Catalogue struct {
 	Components []v1beta1.ComponentDefinition
 	Traits     []v1beta1.TraitDefinition
@@ -47,7 +47,7 @@ func ReadCatalogue(ctx context.Context, hub client.Reader, namespace string) (Ca
 	return c, nil
 }
 
-// ParseInventory reads all of an inventory file.
+// ParseInventory reads the clusters, sets and definitions of an inventory file.
 func ParseInventory(documents []input.Document) (fleet.Inventory, Catalogue, error) {
 	var c Catalogue
 	var all input.FileProblems
@@ -69,7 +69,7 @@ func ParseInventory(documents []input.Document) (fleet.Inventory, Catalogue, err
 	return inventory, c, all.OrNil()
 }
 
-// add is lenient about unknown fields, as a newer KubeVela may have more.
+// add decodes one definition. It allows unknown fields, because a newer KubeVela may have more.
 func (c *Catalogue) add(data []byte, at *field.Path) input.Problems {
 	var head metav1.PartialObjectMetadata
 	err := json.Unmarshal(data, &head)
@@ -108,7 +108,7 @@ func (d Definitions) AddCatalogue(c Catalogue, namespace string) {
 	}
 }
 
-// Beyond returns the catalogue without the shared definitions that render as known ones do.
+// Beyond returns the catalog without the shared definitions that render the same objects as the known ones.
 func (c Catalogue) Beyond(known Definitions) Catalogue {
 	shared := func(namespace string) bool { return namespace == "" || namespace == oam.SystemDefinitionNamespace }
 	return Catalogue{

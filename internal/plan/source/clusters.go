@@ -18,7 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// membership is what a vcluster component and a join-cluster step both say of a cluster.
+// membership holds the set and labels that a vcluster component or a join-cluster step gives a cluster.
 type membership struct {
 	ClusterSet string            `json:"clusterSet"`
 	Labels     map[string]string `json:"labels"`
@@ -71,8 +71,8 @@ func WithOwnClusters(ctx context.Context, inventory fleet.Inventory, revision *v
 	return inventory.Fleet(), problems
 }
 
-// intendedCluster reads what it can of a vcluster component that does not
-// render. Without that cluster, its set would be reported as empty too.
+// intendedCluster reads as much as it can from a vcluster component that does not render. Without that cluster, there
+// would be a second, misleading problem about its set being empty.
 func intendedCluster(component common.ApplicationComponent) (string, membership) {
 	var properties struct {
 		membership

@@ -20,12 +20,12 @@ import (
 
 const (
 	clustersAtOnce = 32
-	// maxExportedCRDs leaves room for the rest, and for quoting, in the 16 MiB that a file may have.
+	// maxExportedCRDs leaves room for the other content, and for quoting, within the 16 MiB limit on a file.
 	maxExportedCRDs = 12 << 20
 )
 
-// LiveCRDs reads CRDs from a hub's clusters for a preview, as the caller, and only
-// those that are asked for. It is not safe for concurrent use.
+// LiveCRDs reads CRDs from a hub's clusters for a preview, with the caller's credentials. It reads only the CRDs that
+// are requested, and is not safe for concurrent use.
 type LiveCRDs struct {
 	hub        *rest.Config
 	registered map[string]bool
@@ -33,7 +33,7 @@ type LiveCRDs struct {
 
 	expected []string
 	answers  map[crdQuestion]crdAnswer
-	// parsed is by digest, so that clusters with equal CRDs share their checks.
+	// parsed is keyed by digest, so that clusters with equal CRDs share their validation results.
 	parsed map[string]*schemas.CRD
 }
 
@@ -47,7 +47,7 @@ type crdAnswer struct {
 	err error
 }
 
-// NewLiveCRDs sends no request.
+// NewLiveCRDs returns a reader for the clusters of an inventory. It sends no request until a CRD is needed.
 func NewLiveCRDs(hub *rest.Config, inventory fleet.Inventory, warn func(format string, args ...any)) *LiveCRDs {
 	l := &LiveCRDs{hub: hub, warn: warn, registered: map[string]bool{}, answers: map[crdQuestion]crdAnswer{}, parsed: map[string]*schemas.CRD{}}
 	for _, cluster := range inventory.Clusters {
@@ -73,7 +73,8 @@ func (l *LiveCRDs) ForChecks(ctx context.Context, cluster string, kind schema.Gr
 	return l.ask(ctx, cluster, kind).crd
 }
 
-// ask puts a question to all the expected clusters at once. One that the Application has yet to create has no answer.
+// get returns a cluster's CRD for a kind. It reads that CRD from all expected clusters in parallel, and caches the
+// results. The result is empty for a cluster that the Application has not created yet.
 func (l *LiveCRDs) ask(ctx context.Context, cluster string, kind schema.GroupKind) crdAnswer {
 	if answer, asked := l.answers[crdQuestion{cluster, kind}]; asked || !l.registered[cluster] {
 		return answer
@@ -108,8 +109,8 @@ func (l *LiveCRDs) parse(d *schemas.Definition) *schemas.CRD {
 	return l.parsed[digest]
 }
 
-// askEach reads from many clusters at once, and hands over one answer at a time.
-// It returns which could not be read and why, or nothing if all could.
+// readClusters calls read for many clusters in parallel, and passes the results to take one at a time. It returns a
+// message that says which clusters could not be read and why, or "" if all could.
 func askEach[T any](hub *rest.Config, clusters []string, read func(schemas.Cluster) (T, error), take func(cluster string, answer T, err error)) string {
 	var group errgroup.Group
 	var mu sync.Mutex
@@ -138,7 +139,7 @@ func askEach[T any](hub *rest.Config, clusters []string, read func(schemas.Clust
 	return fmt.Sprintf("%s: %v", input.SomeNames(names), failures[names[0]])
 }
 
-// ExportCRDs returns the wanted CRDs of an inventory's clusters, for its file.
+// ExportCRDs returns the wanted CRDs of an inventory's clusters, to be written to an inventory file.
 func ExportCRDs(ctx context.Context, inventory fleet.Inventory, wanted func(schemas.Definition) bool) ([]schemas.Bundle, error) {
 	only := func(all []schemas.Definition) []schemas.Definition {
 		return slices.DeleteFunc(slices.Clone(all), func(d schemas.Definition) bool { return !wanted(d) })

@@ -21,21 +21,20 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// Definitions are component and trait definitions by name. Of two with one
-// name, the one added later counts.
+// Definitions holds component and trait definitions by name. A definition replaces an earlier one with the same name.
 type Definitions struct {
 	components map[string]*v1beta1.ComponentDefinition
 	traits     map[string]*v1beta1.TraitDefinition
-	// revisions count only for an Application that pins them.
+	// revisions are used only if an Application pins their version.
 	revisions map[string]*v1beta1.DefinitionRevision
 }
 
-// NewDefinitions returns none.
+// NewDefinitions returns an empty set of definitions.
 func NewDefinitions() Definitions {
 	return Definitions{map[string]*v1beta1.ComponentDefinition{}, map[string]*v1beta1.TraitDefinition{}, map[string]*v1beta1.DefinitionRevision{}}
 }
 
-// Revision returns the first revision that KubeVela would make of an Application.
+// Revision returns the first ApplicationRevision that KubeVela would create for an Application.
 func (d Definitions) Revision(app *v1beta1.Application) *v1beta1.ApplicationRevision {
 	revision := &v1beta1.ApplicationRevision{}
 	revision.Name, revision.Namespace = app.Name+"-v1", app.Namespace
@@ -50,7 +49,7 @@ func (d Definitions) AddBuiltIn() error {
 		return err
 	}
 	if d.components["webservice"] == nil {
-		return errors.New("this binary lacks KubeVela's built-in definitions; build it with make build")
+		return errors.New("this binary is missing KubeVela's built-in definitions; build it with make build")
 	}
 	return nil
 }
@@ -119,7 +118,7 @@ func (d Definitions) addCUE(text string) error {
 	return d.add(object.Kind, data)
 }
 
-// add passes over other kinds, such as policies and steps, which render nothing.
+// add decodes one definition. It skips other kinds, such as policy and step definitions, which render nothing.
 func (d Definitions) add(kind string, data []byte) error {
 	switch kind {
 	case v1beta1.ComponentDefinitionKind:

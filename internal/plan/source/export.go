@@ -12,8 +12,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
-// An Export is an inventory file to be written. Every list is sorted, so that
-// one kept in Git changes only when the hub does.
+// An Export is the content of an inventory file. Every list is sorted, so that a file
+// in Git changes only when the hub does.
 type Export struct {
 	Clusters    []fleet.InventoryCluster `json:"clusters"`
 	VClusters   fleet.VClusterRules      `json:"vclusters,omitzero"`
@@ -22,7 +22,7 @@ type Export struct {
 	CRDs        []schemas.Bundle         `json:"crds,omitempty"`
 }
 
-// A Manifest is an object without its status and the server's bookkeeping.
+// A Manifest is an object without its status and the metadata that the API server adds.
 type Manifest struct {
 	metav1.TypeMeta
 	Metadata manifestMetadata `json:"metadata"`
@@ -35,10 +35,10 @@ type manifestMetadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-// annotationCategory is how KubeVela tells a Terraform module from other components.
+// annotationCategory is the annotation by which KubeVela recognizes a Terraform module.
 const annotationCategory = "type"
 
-// NewExport keeps of a hub what selection and rendering depend on.
+// NewExport returns the parts of a hub's state that cluster selection and rendering depend on.
 func NewExport(inventory fleet.Inventory, catalogue Catalogue) Export {
 	e := Export{Clusters: inventory.Entries(), VClusters: inventory.VClusters}
 	for _, set := range inventory.Sets {
@@ -59,7 +59,7 @@ func NewExport(inventory fleet.Inventory, catalogue Catalogue) Export {
 	return e
 }
 
-// DefinitionManifest keeps of a definition what rendering depends on.
+// DefinitionManifest returns the parts of a definition that rendering depends on.
 func DefinitionManifest(kind string, meta metav1.ObjectMeta, spec any) Manifest {
 	m := Manifest{metav1.TypeMeta{APIVersion: v1beta1.SchemeGroupVersion.String(), Kind: kind}, manifestMetadata{Name: meta.Name, Namespace: meta.Namespace}, spec}
 	if category, ok := meta.Annotations[annotationCategory]; ok {
@@ -75,7 +75,7 @@ func (e Export) Documents() []any {
 		documents = append(documents, m)
 	}
 	if len(e.CRDs) > 0 {
-		// They are long, and so go last.
+		// CRDs are long, so they come last.
 		documents = append(documents, map[string][]schemas.Bundle{"crds": e.CRDs})
 	}
 	return documents

@@ -20,8 +20,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// Pin puts the versions that an Application pins, as in webservice@v2, in place of the current definitions.
-// It takes DefinitionRevisions from those added, the Application's file and the hub, which is nil offline.
+// Pin replaces current definitions with the versions that an Application pins, as in webservice@v2. It looks for
+// DefinitionRevisions among the added definitions, in the Application's file and on the hub. hub is nil offline.
 func (d Definitions) Pin(ctx context.Context, app Application, hub client.Reader) input.Problems {
 	var problems input.Problems
 	pinned := map[string]bool{}
@@ -33,7 +33,7 @@ func (d Definitions) Pin(ctx context.Context, app Application, hub client.Reader
 		pinned[id] = true
 		switch revision, err := d.findRevision(ctx, app, hub, use); {
 		case err != nil:
-			problems = append(problems, input.ProblemAt(use.Path, "cannot follow type %s: %v", use.Type(), err))
+			problems = append(problems, input.ProblemAt(use.Path, "cannot resolve type %s: %v", use.Type(), err))
 		case use.Trait:
 			d.traits[use.Name] = &revision.Spec.TraitDefinition
 		default:
@@ -50,7 +50,7 @@ func (d Definitions) findRevision(ctx context.Context, app Application, hub clie
 	}
 	wanted, newest := use.Name+"-"+use.Version, app.Annotations[oam.AnnotationAutoUpdate] == "true"
 	var unreadable error
-	// The Application's namespace hides KubeVela's.
+	// The Application's namespace takes precedence over KubeVela's.
 	for _, namespace := range []string{app.Namespace, oam.SystemDefinitionNamespace} {
 		revisions, err := d.localRevisions(app, namespace)
 		if err != nil {
@@ -77,7 +77,8 @@ func (d Definitions) findRevision(ctx context.Context, app Application, hub clie
 	return nil, fmt.Errorf("DefinitionRevision %s is not known offline; add it to the Application's file or give it with -d, or leave out --inventory to read it from the hub", wanted)
 }
 
-// localRevisions returns those that are added, which count for every namespace, and then those of a namespace in the Application's file.
+// localRevisions returns the added DefinitionRevisions, which apply to every namespace, followed by those in the
+// Application's file that are in the given namespace.
 func (d Definitions) localRevisions(app Application, namespace string) ([]v1beta1.DefinitionRevision, error) {
 	var revisions []v1beta1.DefinitionRevision
 	for _, name := range slices.Sorted(maps.Keys(d.revisions)) {
@@ -98,8 +99,8 @@ func (d Definitions) localRevisions(app Application, namespace string) ([]v1beta
 	return revisions, nil
 }
 
-// chooseRevision returns the first with the wanted name. Failing that, and if newest is
-// set, it returns the highest version that begins so, as v1.4.0 does with v1.
+// chooseRevision returns the first revision with the wanted name. If there is none and newest is set, it returns the
+// highest version with that prefix, such as v1.4.0 for v1.
 func chooseRevision(revisions []v1beta1.DefinitionRevision, definition, wanted string, newest bool) *v1beta1.DefinitionRevision {
 	var chosen *v1beta1.DefinitionRevision
 	var highest *version.Version

@@ -20,8 +20,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// WithReferences returns the Application as though the Workflow and the Policy objects that it names were
-// written in it. They come from its file, or else from the hub, which is nil offline.
+// WithReferences returns a copy of the Application with the Workflow and Policy objects that it refers to inlined.
+// They are read from its file, or else from the hub. hub is nil offline.
 func (a Application) WithReferences(ctx context.Context, hub client.Reader) (Application, input.Problems) {
 	a.Application = a.DeepCopy()
 	if problems := a.includeWorkflow(ctx, hub); len(problems) > 0 {
@@ -47,7 +47,7 @@ func (a *Application) includeWorkflow(ctx context.Context, hub client.Reader) in
 	var referred oamv1alpha1.Workflow
 	doc, err := a.readReferred(ctx, hub, "Workflow", flow.Ref, &referred)
 	if err != nil {
-		return input.Problems{input.ProblemAt(at, "cannot follow workflow.ref: %v", err)}
+		return input.Problems{input.ProblemAt(at, "cannot resolve workflow.ref: %v", err)}
 	}
 	if flow.Steps = referred.Steps; len(flow.Steps) == 0 {
 		flow.Ref = "" // KubeVela generates steps then.
@@ -65,7 +65,8 @@ func (a *Application) includeWorkflow(ctx context.Context, hub client.Reader) in
 	return problems
 }
 
-// includePolicies looks where KubeVela does: in deploy steps that are in no group.
+// includePolicies inlines the Policy objects that steps refer to. Like KubeVela, it
+// looks only at deploy steps outside step groups.
 func (a *Application) includePolicies(ctx context.Context, hub client.Reader) input.Problems {
 	if a.Spec.Workflow == nil {
 		return nil
@@ -78,7 +79,8 @@ func (a *Application) includePolicies(ctx context.Context, hub client.Reader) in
 	planned := policiesOfSteps(a.Application, kubevela.StepClusterSetDeploy)
 	for i, step := range a.Spec.Workflow.Steps {
 		for j, name := range listedPolicies(step.WorkflowStepBase, velastep.DeployWorkflowStep) {
-			// The controller reads no Policy object, so a clusterset-deploy step must not find one here.
+			// The controller does not read Policy objects, so a preview must not find
+			// one for a clusterset-deploy step.
 			if slices.Contains(known, name) || slices.Contains(planned, name) {
 				continue
 			}
@@ -118,7 +120,8 @@ func listedPolicies(step oamv1alpha1.WorkflowStepBase, stepType string) []string
 	return properties.Policies
 }
 
-// readReferred reads an object of the Application's namespace. It returns its document if that is in the Application's file.
+// readReferred reads an object from the Application's namespace. It returns the object's
+// document if it was found in the Application's file.
 func (a *Application) readReferred(ctx context.Context, hub client.Reader, kind, name string, into any) (*input.Document, error) {
 	gvk, key := velav1alpha1.SchemeGroupVersion.WithKind(kind), client.ObjectKey{Namespace: a.Namespace, Name: name}
 	if doc, found := a.findBeside(gvk, key); found {

@@ -19,12 +19,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// AddReferredObjects gives a revision the objects that its ref-objects components
-// copy, as KubeVela does, but fetches no URL. The client must follow the cluster
-// that a context names.
+// AddReferredObjects adds the objects that a revision's ref-objects components copy, as KubeVela does, except that it
+// fetches no URL. The client must send each request to the cluster that its context names.
 //
-// The revision gets all of them or none. The problems are those that KubeVela
-// would have too. The error says which object the caller may not read.
+// The revision gets all of the objects or none. problems lists those that KubeVela would have too. forbidden says
+// which object the caller is not allowed to read.
 func AddReferredObjects(ctx context.Context, hub client.Client, revision *v1beta1.ApplicationRevision) (problems input.Problems, forbidden error) {
 	app := &revision.Spec.Application
 	var all []*unstructured.Unstructured

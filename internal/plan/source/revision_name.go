@@ -9,8 +9,8 @@ import (
 	"github.com/oam-dev/kubevela/pkg/oam"
 )
 
-// RevisionName returns the name that KubeVela would give an Application's revision,
-// if that were applied over the one on the hub. Templates can read it.
+// RevisionName returns the name that KubeVela would give the revision if app were
+// applied over onHub. Templates can read this name.
 func RevisionName(app, onHub *v1beta1.Application) string {
 	latest := onHub.Status.LatestRevision
 	switch {
@@ -22,7 +22,7 @@ func RevisionName(app, onHub *v1beta1.Application) string {
 	return fmt.Sprintf("%s-v%d", app.Name, latest.Revision+1)
 }
 
-// decoded makes properties comparable, whatever the order of their keys.
+// decoded returns a spec as plain values, so that specs can be compared whatever the order of their keys.
 func decoded(spec v1beta1.ApplicationSpec) (value any) {
 	data, _ := json.Marshal(spec) // It was read from JSON.
 	_ = json.Unmarshal(data, &value)

@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// ReadTrait finds a definition as vela-core would for an Application. It returns nil if there is none.
+// ReadTrait finds a trait's definition as vela-core would for an Application. written is the type, with its version
+// if it is pinned. ReadTrait returns nil if there is no such definition.
 func ReadTrait(ctx context.Context, hub client.Reader, app *v1beta1.Application, written string) (*v1beta1.TraitDefinition, error) {
 	name, _, pinned := strings.Cut(written, "@")
 	definition := &v1beta1.TraitDefinition{}

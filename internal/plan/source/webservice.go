@@ -13,8 +13,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// KnativeWebservice returns knative-service under the name webservice. Put in
-// a namespace, it hides KubeVela's webservice from the Applications there.
+// KnativeWebservice returns the knative-service definition, renamed to webservice. In a namespace where it is
+// installed, Applications use it instead of KubeVela's webservice.
 func KnativeWebservice() (v1beta1.ComponentDefinition, error) {
 	var alias v1beta1.ComponentDefinition
 	data, err := definitions.Files.ReadFile(render.KnativeService + ".cue")
@@ -28,7 +28,8 @@ func KnativeWebservice() (v1beta1.ComponentDefinition, error) {
 	return alias, err
 }
 
-// addKnativeWebservices does what the addon does with its parameter of the same name.
+// addKnativeWebservices adds KnativeWebservice to each namespace, as the addon's
+// knativeWebserviceNamespaces parameter does.
 func (c *Catalogue) addKnativeWebservices(namespaces []string, at *field.Path) input.Problems {
 	if len(namespaces) == 0 {
 		return nil

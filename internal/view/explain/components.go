@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// A Component is the properties of a component and its traits that one step's componentOverrides wrote.
+// A Component lists the properties of a component and its traits that one step's componentOverrides changed.
 type Component struct {
 	Name   string  `json:"name"`
 	Step   string  `json:"step"`
@@ -26,7 +26,7 @@ func explainComponents(step *plan.Step, target plan.Target, outcome plan.Outcome
 	var components []Component
 	for _, name := range target.Components {
 		history := step.Variation(target, name).History()
-		// Without its objects there is no telling which values must be masked.
+		// Without the component's objects, it is not known which values must be masked.
 		if len(history) == 0 || !slices.ContainsFunc(outcome.Parts, func(part plan.Part) bool { return part.Spec.Name == name }) {
 			continue
 		}
@@ -43,10 +43,10 @@ func explainComponents(step *plan.Step, target plan.Target, outcome plan.Outcome
 
 func explainProperty(property override.Property, secrets []string, doc input.Document) Field {
 	last := len(property.Writes) - 1
-	// What a removed value would have become is not known.
+	// If the last rule removed the value, it is not known whether it would have ended up in a Secret.
 	winner := property.Writes[last].Value
 	secret := property.Secret || slices.ContainsFunc(secrets, func(text string) bool { return winner == nil || isIn(winner, text) })
-	// What has lost here may be in another cluster's Secret.
+	// A value that is overridden on this cluster may be in a Secret on another.
 	inSecret := func(value any) bool {
 		text, _ := value.(string)
 		return text != "" && slices.ContainsFunc(secrets, func(other string) bool { return strings.Contains(other, text) })
@@ -64,7 +64,7 @@ func explainProperty(property override.Property, secrets []string, doc input.Doc
 	return f
 }
 
-// isIn reports whether a plain value, or any of a list of them, is a part of a text.
+// isIn reports whether a text contains a plain value, or any value of a list.
 func isIn(value any, text string) bool {
 	if list, isList := value.([]any); isList {
 		return slices.ContainsFunc(list, func(item any) bool { return isIn(item, text) })
@@ -72,7 +72,7 @@ func isIn(value any, text string) bool {
 	return strings.Contains(text, fmt.Sprint(value))
 }
 
-// secretValues returns the values in a component's Secrets on any cluster, as they are written and decoded.
+// secretValues returns the values in a component's Secrets on all clusters, both as written and decoded from base64.
 func secretValues(outcomes []plan.Outcome, component string) []string {
 	values := sets.New[string]()
 	for _, outcome := range outcomes {
@@ -92,7 +92,8 @@ func secretValues(outcomes []plan.Outcome, component string) []string {
 	return values.UnsortedList()
 }
 
-// secretProperties returns those that may end up in a Secret on any cluster where a component is delegated.
+// secretProperties returns the names of the properties that may end up in a Secret on
+// any cluster where a component is delegated.
 func secretProperties(outcomes []plan.Outcome, component string) sets.Set[string] {
 	names := sets.New[string]()
 	for _, outcome := range outcomes {

@@ -18,17 +18,18 @@ import (
 type Rule struct {
 	input.Position
 	Policy string `json:"policy"`
-	// Set is empty if the entry goes by labels alone.
+	// Set is empty if the entry selects clusters only by labels.
 	Set string `json:"set,omitempty"`
 }
 
-// An Exclusion is a rule that keeps a component from the cluster.
+// An Exclusion is a rule that excludes a component from the cluster.
 type Exclusion struct {
 	Component string `json:"component"`
 	Rule
 }
 
-// exclusions finds the excludeComponents of a sound policy, written at path, that apply to a cluster.
+// exclusions returns the excludeComponents that apply to a cluster. The policy must be
+// valid, and path is where it is written.
 func exclusions(policy v1beta1.AppPolicy, path *field.Path, doc input.Document, cluster fleet.Cluster) []Exclusion {
 	var spec override.Spec
 	_ = json.Unmarshal(kubevela.RawProperties(policy.Properties), &spec) // The plan has read it.

@@ -1,5 +1,3 @@
-// Package explain tells why one cluster is or is not selected, and which rules
-// made its objects what they are.
 package explain
 
 import (
@@ -17,49 +15,50 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
 )
 
-// An Explanation is all that decides what one cluster gets. It holds no value of a Secret.
+// An Explanation holds everything that decides what one cluster gets. It contains no value of a Secret.
 type Explanation struct {
 	Cluster  string            `json:"cluster"`
 	Labels   map[string]string `json:"labels,omitempty"`
 	Sets     []string          `json:"sets"`
 	Selected bool              `json:"selected"`
 	Steps    []Step            `json:"steps"`
-	// Components are those that componentOverrides wrote to.
+	// Components lists the components that componentOverrides changed.
 	Components []Component `json:"components,omitempty"`
-	// Objects are those that a rule wrote to.
+	// Objects lists the objects that manifestOverrides changed.
 	Objects []Object `json:"objects"`
 }
 
-// A Step is what one clusterset-deploy step makes of the cluster.
+// A Step explains what one step does with the cluster.
 type Step struct {
 	Name       string     `json:"name"`
 	Selected   bool       `json:"selected"`
 	Topologies []Topology `json:"topologies"`
-	// The rest is empty unless the step selects the cluster.
+	// The remaining fields are empty unless the step selects the cluster.
 	Components []string `json:"components,omitempty"`
-	// Namespaces are the target namespaces. They are left out if the Application's own is the only one.
+	// Namespaces lists the target namespaces. It is empty if the Application's namespace is the only one.
 	Namespaces []string    `json:"namespaces,omitempty"`
 	Excluded   []Exclusion `json:"excluded,omitempty"`
-	// Superseded are the Components that a later step also deploys to one of the Namespaces, and so decides there.
+	// Superseded lists the Components that a later step deploys to one of the same
+	// Namespaces. The later step wins there.
 	Superseded []string `json:"superseded,omitempty"`
-	// BeforeRendering are KubeVela's own override policies, which are part of the base values.
+	// BeforeRendering lists KubeVela's own override policies. Their changes are included in the base values.
 	BeforeRendering []Policy `json:"beforeRendering,omitempty"`
 }
 
-// A Topology is what one policy makes of the cluster.
+// A Topology says whether one topology policy selects the cluster, and why.
 type Topology struct {
 	Policy   string   `json:"policy"`
 	Selected bool     `json:"selected"`
 	Reasons  []Reason `json:"reasons"`
 }
 
-// A Reason is a fact about the cluster, with the line that makes it matter.
+// A Reason is a fact about the cluster, with the position of the policy line that depends on it.
 type Reason struct {
 	input.Position
 	Text string `json:"text"`
 }
 
-// A Policy is where a policy is written.
+// A Policy is a policy's name and position.
 type Policy struct {
 	input.Position
 	Name string `json:"name"`
@@ -109,7 +108,7 @@ func Cluster(name string, app source.Application, fleet fleet.Fleet, outcomes []
 	return e, nil
 }
 
-// sharesNamespace reports whether two steps have a target namespace in common, given the Application's own.
+// sharesNamespace reports whether two steps have a target namespace in common. own is the Application's namespace.
 func (s Step) sharesNamespace(other Step, own string) bool {
 	targets := func(s Step) []string {
 		if s.Namespaces == nil {
@@ -120,7 +119,7 @@ func (s Step) sharesNamespace(other Step, own string) bool {
 	return slices.ContainsFunc(targets(s), func(namespace string) bool { return slices.Contains(targets(other), namespace) })
 }
 
-// explainStep also returns the cluster as a target, which is empty unless the step selects it.
+// explainStep explains one step. It also returns the cluster as a target, which is empty unless the step selects it.
 func explainStep(planned *plan.Step, app source.Application, fleet fleet.Fleet, cluster fleet.Cluster) (Step, plan.Target) {
 	step := Step{Name: planned.Name}
 	for _, verdict := range planned.Verdicts(fleet, cluster) {
@@ -152,6 +151,6 @@ func explainStep(planned *plan.Step, app source.Application, fleet fleet.Fleet, 
 			step.Excluded = append(step.Excluded, exclusions(policy, at, app.Document, cluster)...)
 		}
 	}
-	step.Excluded = slices.DeleteFunc(step.Excluded, func(e Exclusion) bool { return !slices.Contains(planned.ComponentNames(), e.Component) })
+	step.Excluded = slices.DeleteFunc(step.Excluded, func(e Exclusion) bool { return !slices.Contains(planned.Components(), e.Component) })
 	return step, targets[i]
 }

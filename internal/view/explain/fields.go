@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// An Object is the overridden fields of one object, which is named as it was rendered.
+// An Object lists the overridden fields of one object. Its kind, namespace and name are those before overrides.
 type Object struct {
 	Component string  `json:"component"`
 	Kind      string  `json:"kind"`
@@ -24,19 +24,20 @@ type Object struct {
 // A Field is the history of one overridden field.
 type Field struct {
 	Path string `json:"path"`
-	// Base is nil if the rendered object lacks the field.
+	// Base is the rendered value, or nil if the rendered object does not have the field.
 	Base   any     `json:"base"`
 	Writes []Write `json:"writes"`
 }
 
-// A Write is one rule's value for a field, or nil for its removal. The last is the Winner.
+// A Write is the value that one rule gave a field. Value is nil if the rule removed
+// it. Winner is set on the last write.
 type Write struct {
 	Rule
 	Value  any  `json:"value"`
 	Winner bool `json:"winner"`
 }
 
-// leaves are an object's fields, by path.
+// leaves holds an object's fields, by path.
 type leaves map[string]diff.Leaf
 
 func leavesOf(object map[string]any, secret bool) leaves {
@@ -56,8 +57,8 @@ func (l leaves) hasBelow(path string) bool {
 	return false
 }
 
-// differ does not count an empty map or list that gains its first field, or
-// one that loses its last: that field tells the story.
+// differ reports whether a field has changed. An empty map or list that gains its first field or loses its last does
+// not count, because that field already shows the change.
 func differ(before, after leaves, path string) bool {
 	was, had := before[path]
 	is, has := after[path]
@@ -73,7 +74,7 @@ func explainObject(object *override.Object, rules ruleBook) Object {
 	secret := diff.IsSecret(rendered.Object) || diff.IsSecret(object.Final.Object)
 	base := leavesOf(rendered.Object, secret)
 
-	// known has every field that the object has had, where it was last seen.
+	// known holds every field that the object has ever had, at its most recent position.
 	before, known, writes := base, maps.Clone(base), map[string][]Write{}
 	for _, w := range object.Writes {
 		after := leavesOf(w.Result, secret)
@@ -103,8 +104,8 @@ func explainObject(object *override.Object, rules ruleBook) Object {
 	return explained
 }
 
-// onlyIdentifies reports whether a field is the name of a list's item, and so
-// is already in the path of another field that was written.
+// onlyIdentifies reports whether a field is the name of a list item, and already
+// appears in the path of another written field.
 func onlyIdentifies(path diff.Path, writes map[string][]Write) bool {
 	n := len(path)
 	if n < 2 || path[n-1].Key != "name" || path[n-2].Name == "" {

@@ -14,12 +14,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// A ruleBook reads which fields a rule names. Differences alone would miss a
-// rule that writes the value already there, which can still win.
+// A ruleReader finds out which fields a rule mentions. Comparing objects is not enough: a rule that writes the value
+// that is already there changes nothing, but can still be the winner.
 type ruleBook struct {
 	doc input.Document
 	app any
-	// cluster has the values of placeholders, which an item's name may hold.
+	// cluster provides the values of placeholders, which may appear in an item's name.
 	cluster fleet.Cluster
 }
 
@@ -29,7 +29,7 @@ func newRuleBook(doc input.Document, cluster fleet.Cluster) (ruleBook, error) {
 	return b, err
 }
 
-// text returns what is written at a path whose keys hold no dots.
+// valueAt returns the value at a path in the Application. The path's keys must not contain dots.
 func (b ruleBook) text(path *field.Path) any {
 	value := b.app
 	for _, key := range strings.FieldsFunc(path.String(), func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
@@ -44,8 +44,8 @@ func (b ruleBook) text(path *field.Path) any {
 	return value
 }
 
-// names returns where a write names a field, or nil if it does not. Present
-// says whether the object has the field afterwards.
+// findField returns where a write mentions a field, or nil if it does not. present says
+// whether the object has the field after the write.
 func (b ruleBook) names(w override.Write, path diff.Path, present bool) *field.Path {
 	text, at := b.text(w.Path), w.Path.String()
 	switch {
@@ -65,7 +65,8 @@ func (b ruleBook) names(w override.Write, path diff.Path, present bool) *field.P
 	return nil
 }
 
-// inOperation is about what an operation sets. A removal always shows as a difference.
+// inOperation reports whether a JSON Patch operation sets a field. It ignores
+// removals, which always show as a difference.
 func (b ruleBook) inOperation(operation map[string]any, path diff.Path, present bool) bool {
 	if !present || operation["op"] == "test" || operation["op"] == "remove" {
 		return false
@@ -83,7 +84,8 @@ func (b ruleBook) inOperation(operation map[string]any, path diff.Path, present 
 
 var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
 
-// inPatch follows a field's path through a partial object, which is written at at.
+// inPatch follows a field's path through a patch, and returns where the patch mentions the
+// field, or nil. at is where the patch is written.
 func (b ruleBook) inPatch(patch any, at *field.Path, path diff.Path, present bool) *field.Path {
 	fields, isMap := patch.(map[string]any)
 	if removes := patch == nil || fields["$patch"] == "delete"; removes || len(path) == 0 {
@@ -109,9 +111,8 @@ func (b ruleBook) inPatch(patch any, at *field.Path, path diff.Path, present boo
 	return nil
 }
 
-// meansItem reports whether an item of a patch's list is the one that a step
-// leads to. Whatever the list's merge key, an item that was merged has all of
-// the patch's plain values.
+// meansItem reports whether an item of a patch's list refers to the list entry that a path step leads to. It does not
+// need the list's merge key, because a merged entry has all plain values of the patch's item.
 func (b ruleBook) meansItem(item any, index int, step diff.Step) bool {
 	patch, _ := item.(map[string]any)
 	if name, named := patch["name"].(string); named && step.Name != "" {

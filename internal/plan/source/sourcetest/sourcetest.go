@@ -1,4 +1,5 @@
-// Package sourcetest makes revisions and fleets from text, for tests.
+// Package sourcetest builds revisions and fleets from text, for tests. It writes
+// only to the test's temporary directory.
 package sourcetest
 
 import (
