@@ -54,7 +54,7 @@ func (p *Planner) UseCharts(charts render.Charts) {
 	for _, component := range p.prepared {
 		component.UseCharts(charts, p.propertiesPath(component.Spec.Name))
 	}
-	for _, v := range p.variables {
+	for _, v := range p.varied {
 		v.useCharts(charts)
 	}
 }
@@ -73,7 +73,7 @@ func chartTarget(target Target, earlier []Part) helmchart.Target {
 				objects = append(objects, &override.Object{Component: o.Component, Rendered: o.Rendered, Final: o.Rendered})
 			}
 		}
-		_ = target.overrides.Apply(objects, nil) // Its problems are found once every part is there.
+		_ = target.overrides.Apply(objects, nil) // Problems are reported later, when all parts are rendered.
 		var finals []map[string]any
 		for _, o := range slices.DeleteFunc(objects, func(o *override.Object) bool { return target.overrides.Excludes(o.Component) }) {
 			finals = append(finals, o.Final.Object)

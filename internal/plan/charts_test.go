@@ -78,20 +78,20 @@ func TestCharts(t *testing.T) {
 			steps: []string{"a"}, path: "metadata.labels.team", want: "a: " + service + "=blue, Deployment default/web-0=blue, Deployment default/web-1=blue",
 		},
 		"WhichWorkload": {
-			reason: "Any other patch would be lost.", properties: "values: {workloads: 2}", traits: "{type: scaler}", policies: onA, steps: []string{"a"},
+			reason: "With several workloads, a trait's patch has no single target.", properties: "values: {workloads: 2}", traits: "{type: scaler}", policies: onA, steps: []string{"a"},
 			want: `cluster a: component "store": a trait patches the workload, and the chart has 2 Deployments, StatefulSets and DaemonSets; ` +
 				"set the chart's values, or name one in a clusterset-override policy (at spec.components[0].traits)",
 		},
 		"Fails": {
-			reason: "The error is said once for all clusters.", properties: "values: {fail: true}", steps: []string{"all"},
+			reason: "The error is reported once for all clusters.", properties: "values: {fail: true}", steps: []string{"all"},
 			want: `clusters a, b: component "store": store/templates/all.yaml:1: not today; correct the values (at spec.components[0])`,
 		},
 		"Excluded": {
-			reason: "A chart need not fit a cluster that does not get it.", properties: "values: {fail: true}",
+			reason: "A chart does not have to render on a cluster that excludes it.", properties: "values: {fail: true}",
 			policies: changes("p", "{clusterSetName: prod, excludeComponents: [store]}"), steps: []string{"all, p"}, want: "a: \nb: ",
 		},
 		"HealthStatus": {
-			reason: "A criterion that nothing could meet is a mistake.", properties: "healthStatus: [{resource: {kind: Deployment, name: web-1}, condition: {type: Available}}]",
+			reason: "A health criterion that matches no object is refused.", properties: "healthStatus: [{resource: {kind: Deployment, name: web-1}, condition: {type: Available}}]",
 			policies: onA, steps: []string{"a"},
 			want: `cluster a: component "store": the chart has no Deployment web-1; did you mean "Deployment web-0"? (at spec.components[0].properties.healthStatus[0].resource)`,
 		},
@@ -163,7 +163,7 @@ func valuesAt(outcomes []plan.Outcome, path string) string {
 	return strings.Join(lines, "\n")
 }
 
-func TestAnObjectNamesTheSecretValuesInIt(t *testing.T) {
+func TestAnObjectListsTheSecretValuesInIt(t *testing.T) {
 	revision := sourcetest.Revision(t, `components: [{name: store, type: helmchart, properties: {chart: {source: 'oci://example.com/store'}, valuesFrom: [{kind: Secret, name: private}]}}]
 policies: [`+onA+`]
 workflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: [a]}}]}`, definitions...)

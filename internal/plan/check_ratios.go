@@ -20,25 +20,27 @@ func checkRatios(s *Step, part Part, o Object) input.Problems {
 		return nil
 	}
 	if override.Describe(o.Final) != override.Describe(o.Rendered) {
-		return input.Problems{s.blame(o, "the webhook looks for its ratios under this name and namespace; keep both")}
+		return input.Problems{s.objectProblem(o, "the webhook looks for its ratios under this name and namespace; keep both")}
 	}
 	var problems input.Problems
-	for _, flaw := range ratioFlaws(o.Final.Object) {
+	for _, fieldErr := range ratioErrors(o.Final.Object) {
 		// Report the error at the write that introduced it.
 		n := len(o.Writes)
-		for n > 1 && slices.ContainsFunc(ratioFlaws(o.Writes[n-2].Result), func(f input.FieldError) bool { return f.Message == flaw.Message && slices.Equal(f.Steps, flaw.Steps) }) {
+		for n > 1 && slices.ContainsFunc(ratioErrors(o.Writes[n-2].Result), func(f input.FieldError) bool {
+			return f.Message == fieldErr.Message && slices.Equal(f.Steps, fieldErr.Steps)
+		}) {
 			n--
 		}
-		culprit := *o.Object
-		culprit.Writes = o.Writes[:n]
-		problems = append(problems, s.blame(Object{Object: &culprit}, "%s: %s", flaw.Steps, flaw.Message))
+		atCause := *o.Object
+		atCause.Writes = o.Writes[:n]
+		problems = append(problems, s.objectProblem(Object{Object: &atCause}, "%s: %s", fieldErr.Steps, fieldErr.Message))
 	}
 	return problems
 }
 
 // ratioErrors returns the errors in a ConfigMap's ratios. A value that is not a string is left to checkValidity.
-func ratioFlaws(configMap map[string]any) []input.FieldError {
+func ratioErrors(configMap map[string]any) []input.FieldError {
 	data, _, _ := unstructured.NestedStringMap(configMap, "data")
-	_, flaws := overcommit.ParseRatios(data)
-	return flaws
+	_, fieldErrs := overcommit.ParseRatios(data)
+	return fieldErrs
 }

@@ -14,7 +14,7 @@ import (
 
 // checkValidity refuses an object that is not valid for its kind.
 func checkValidity(s *Step, part Part, o Object) input.Problems {
-	var flaws []input.FieldError
+	var fieldErrs []input.FieldError
 	// KubeVela's built-in steps do not use server-side apply, and so accept some manifests that it refuses.
 	options := validate.Options{Partial: o.partial || s.Stock != nil}
 	// A preview has dummy values for what a chart generates. They may not match a CRD although the real values do.
@@ -22,25 +22,25 @@ func checkValidity(s *Step, part Part, o Object) input.Problems {
 		options.CRD = o.CRDs.CRD(o.Final.GroupVersionKind().GroupKind())
 	}
 	if len(o.Writes) == 0 {
-		flaws = part.Flaws(o.Rendered, options)
+		fieldErrs = part.Flaws(o.Rendered, options)
 	} else {
-		flaws = validate.Check(o.Final, options)
+		fieldErrs = validate.Check(o.Final, options)
 	}
 	var problems input.Problems
-	for _, flaw := range flaws {
+	for _, fieldErr := range fieldErrs {
 		var p input.Problem
-		if write := culprit(o, flaw, options); write != nil {
-			p = input.ProblemAt(write.Path, "%s", flaw)
+		if write := writeThatCaused(o, fieldErr, options); write != nil {
+			p = input.ProblemAt(write.Path, "%s", fieldErr)
 			p.Policy, p.Set = write.Policy, write.Set
-		} else if part.IsStockStray(flaw) {
+		} else if part.IsStockStray(fieldErr) {
 			continue
 		} else {
 			at := s.componentPath(o.Component)
 			if slices.Contains(componentNames(s.app.Spec.Components), o.Component) {
-				value, _ := flaw.Steps.In(o.Final.Object)
-				at = part.Source(flaw.Steps, value).From(at)
+				value, _ := fieldErr.Steps.In(o.Final.Object)
+				at = part.Source(fieldErr.Steps, value).From(at)
 			}
-			p = input.ProblemAt(at, "%s", flaw)
+			p = input.ProblemAt(at, "%s", fieldErr)
 		}
 		p.Object, p.Message = override.Describe(o.Rendered), part.Conceal(masking.Join(o.Secrets, masking.MaskerOf(o.Final.Object)).Mask(p.Message))
 		problems = append(problems, p)
@@ -49,13 +49,13 @@ func checkValidity(s *Step, part Part, o Object) input.Problems {
 }
 
 // writeThatCaused returns the write that introduced a validation error, or nil if the object was rendered with it.
-func culprit(o Object, flaw input.FieldError, options validate.Options) *override.Write {
+func writeThatCaused(o Object, fieldErr input.FieldError, options validate.Options) *override.Write {
 	for i := len(o.Writes) - 1; i >= 0; i-- {
 		before := o.Rendered.Object
 		if i > 0 {
 			before = o.Writes[i-1].Result
 		}
-		if !hadFlaw(before, o.Writes[i].Result, flaw, options) {
+		if !hadError(before, o.Writes[i].Result, fieldErr, options) {
 			return &o.Writes[i]
 		}
 	}
@@ -64,10 +64,10 @@ func culprit(o Object, flaw input.FieldError, options validate.Options) *overrid
 
 // hadError reports whether the object already had a validation error before a write. It compares values instead of
 // indexes, because a write may move the items of a list.
-func hadFlaw(before, after map[string]any, flaw input.FieldError, options validate.Options) bool {
+func hadError(before, after map[string]any, fieldErr input.FieldError, options validate.Options) bool {
 	like := func(object map[string]any) (values []any) {
 		for _, f := range validate.Check(&unstructured.Unstructured{Object: object}, options) {
-			if f.Message == flaw.Message && slices.Equal(f.Steps.Keys(), flaw.Steps.Keys()) {
+			if f.Message == fieldErr.Message && slices.Equal(f.Steps.Keys(), fieldErr.Steps.Keys()) {
 				value, _ := f.Steps.In(object)
 				values = append(values, value)
 			}
@@ -75,7 +75,7 @@ func hadFlaw(before, after map[string]any, flaw input.FieldError, options valida
 		return values
 	}
 	old, now := like(before), like(after)
-	if flaw.Unknown || len(old) < len(now) {
+	if fieldErr.Unknown || len(old) < len(now) {
 		return len(old) >= len(now)
 	}
 	return !slices.ContainsFunc(now, func(value any) bool {

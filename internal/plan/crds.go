@@ -22,17 +22,17 @@ type knownCRDs struct {
 	// source reads the CRDs that are installed on the clusters. It may be nil.
 	source schemas.Source
 	// byCluster has an entry for each cluster where the Application adds CRDs, or may add some.
-	brought map[string]brought
+	byCluster map[string]appCRDs
 	// parsed caches CRDs by their rendered manifest, which clusters share.
 	parsed map[*unstructured.Unstructured]*schemas.CRD
 }
 
 // appCRDs are the CRDs that the Application itself deploys for one cluster. They
 // take precedence over the installed ones.
-type brought struct {
-	there, onHub []*schemas.CRD
+type appCRDs struct {
+	onCluster, onHub []*schemas.CRD
 	// incomplete is set if some component's objects are unknown, because they may include CRDs.
-	unseen bool
+	incomplete bool
 	// waiting is what a chart is waiting for. Its CRDs are unknown until it can be rendered.
 	waiting string
 }
@@ -50,24 +50,24 @@ func (k *knownCRDs) begin(source schemas.Source, targets []Target) {
 }
 
 // before returns the CRDs that earlier steps deploy for a cluster.
-func (k *knownCRDs) before(cluster string) brought {
+func (k *knownCRDs) before(cluster string) appCRDs {
 	for step := k.earlier; step != nil; step = step.earlier {
-		if b, has := step.brought[cluster]; has {
-			return brought{slices.Clip(b.there), slices.Clip(b.onHub), b.unseen, b.waiting}
+		if b, has := step.byCluster[cluster]; has {
+			return appCRDs{slices.Clip(b.onCluster), slices.Clip(b.onHub), b.incomplete, b.waiting}
 		}
 	}
-	return brought{}
+	return appCRDs{}
 }
 
 // record stores a cluster's CRDs for later steps.
-func (k *knownCRDs) record(cluster string, b brought) {
-	if len(b.there)+len(b.onHub) == 0 && !b.unseen && b.waiting == "" {
+func (k *knownCRDs) record(cluster string, b appCRDs) {
+	if len(b.onCluster)+len(b.onHub) == 0 && !b.incomplete && b.waiting == "" {
 		return
 	}
-	if k.brought == nil {
-		k.brought = map[string]brought{}
+	if k.byCluster == nil {
+		k.byCluster = map[string]appCRDs{}
 	}
-	k.brought[cluster] = b
+	k.byCluster[cluster] = b
 }
 
 // parse returns the CRD that an object defines, with the overrides applied so far.
@@ -85,20 +85,20 @@ func (k *knownCRDs) parse(o Object) *schemas.CRD {
 }
 
 // appCRDsOf returns the CRDs that earlier steps deploy for a target, and those among the given parts.
-func (p *Planner) broughtBy(target Target, parts []Part) brought {
+func (p *Planner) appCRDsOf(target Target, parts []Part) appCRDs {
 	b := p.crds.before(target.Cluster.Name)
 	for _, part := range parts {
 		if target.overrides.Excludes(part.Spec.Name) {
 			continue
 		}
-		b.unseen = b.unseen || part.Opaque != ""
+		b.incomplete = b.incomplete || part.Opaque != ""
 		for _, o := range part.Objects {
 			switch {
 			case !schemas.IsCRD(o.Final.Object) || p.existing.isReadOnly(part, o):
 			case o.OnHub:
 				b.onHub = append(b.onHub, p.crds.parse(o))
 			default:
-				b.there = append(b.there, p.crds.parse(o))
+				b.onCluster = append(b.onCluster, p.crds.parse(o))
 			}
 		}
 	}
@@ -106,11 +106,11 @@ func (p *Planner) broughtBy(target Target, parts []Part) brought {
 }
 
 // A crdFinder returns a CRD that is installed on a cluster.
-type finder func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error)
+type crdFinder func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error)
 
 // assignCatalogs gives each object the CRD catalog of the cluster that it is applied to. find may be nil.
-func (b brought) giveCatalogs(cluster string, parts []Part, find finder) (there, onHub *schemas.Catalog) {
-	there, onHub = schemas.NewCatalog(b.there...), schemas.NewCatalog(b.onHub...)
+func (b appCRDs) assignCatalogs(cluster string, parts []Part, find crdFinder) (there, onHub *schemas.Catalog) {
+	there, onHub = schemas.NewCatalog(b.onCluster...), schemas.NewCatalog(b.onHub...)
 	if find != nil {
 		there.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(cluster, kind) }
 		onHub.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(fleet.Hub, kind) }
@@ -129,28 +129,28 @@ func (b brought) giveCatalogs(cluster string, parts []Part, find finder) (there,
 // waiting is not empty, the parts are unfinished and must not be used.
 func (p *Planner) override(ctx context.Context, target Target, parts []Part) (problems input.Problems, waiting string) {
 	cluster, source := target.Cluster.Name, p.crds.source
-	var forOverrides, forChecks finder
+	var forOverrides, forChecks crdFinder
 	if source != nil {
 		forOverrides = func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error) {
 			return source.ForOverrides(ctx, cluster, kind)
 		}
 	}
-	rendered := p.broughtBy(target, parts)
-	there, onHub := rendered.giveCatalogs(cluster, parts, forOverrides)
+	rendered := p.appCRDsOf(target, parts)
+	there, onHub := rendered.assignCatalogs(cluster, parts, forOverrides)
 	problems = target.overrides.Apply(overridable(parts))
-	if missing, waiting := p.explainMisses(slices.Concat(there.Misses, onHub.Misses), rendered, parts); len(missing) > 0 || waiting != "" {
+	if missing, waiting := p.explainMissingCRDs(slices.Concat(there.Misses, onHub.Misses), rendered, parts); len(missing) > 0 || waiting != "" {
 		p.crds.record(cluster, rendered)
 		return missing, waiting
 	}
 
-	final := p.broughtBy(target, parts)
+	final := p.appCRDsOf(target, parts)
 	// A component whose objects are unknown may deploy a newer CRD than the installed one.
-	if source != nil && !final.unseen && final.waiting == "" {
+	if source != nil && !final.incomplete && final.waiting == "" {
 		forChecks = func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error) {
 			return source.ForChecks(ctx, cluster, kind.GroupKind()), nil
 		}
 	}
-	final.giveCatalogs(cluster, parts, forChecks)
+	final.assignCatalogs(cluster, parts, forChecks)
 	p.existing.markPartial(parts)
 	p.crds.record(cluster, final)
 	return problems, ""
@@ -166,23 +166,23 @@ func (p *Planner) waitForChart(target Target, why string) Placement {
 
 // explainMissingCRDs handles the CRDs that overrides needed and did not get. It returns what to wait for if they may
 // still arrive, and otherwise a problem for each.
-func (p *Planner) explainMisses(misses []schemas.Miss, b brought, parts []Part) (problems input.Problems, waiting string) {
+func (p *Planner) explainMissingCRDs(misses []schemas.Miss, b appCRDs, parts []Part) (problems input.Problems, waiting string) {
 	for _, miss := range misses {
-		cure := "try again once it can be read, or add it to the Application"
+		fix := "try again once it can be read, or add it to the Application"
 		switch {
 		case b.waiting != "":
 			return nil, b.waiting
 		case helmchart.IsPending(miss.Err):
 			return nil, miss.Err.Error()
 		case miss.Kind.Version == "":
-			continue // Delivery finds a kind's scope out for itself.
+			continue // Only the kind's scope was needed, and delivery discovers that itself.
 		case errors.Is(miss.Err, schemas.ErrNotServed):
-			cure = "install its CRD there first, add that to the Application, or use specOverride"
+			fix = "install its CRD there first, add that to the Application, or use specOverride"
 		}
-		found := input.ProblemAt(p.path, "merging the lists of a %s needs the CRD of %s, but %v; %s", miss.Kind.Kind, miss.Kind.GroupVersion(), miss.Err, cure)
+		found := input.ProblemAt(p.path, "merging the lists of a %s needs the CRD of %s, but %v; %s", miss.Kind.Kind, miss.Kind.GroupVersion(), miss.Err, fix)
 		for _, part := range parts {
 			if i := slices.IndexFunc(part.Objects, func(o Object) bool { return o.Final.GroupVersionKind() == miss.Kind && len(o.Writes) > 0 }); i >= 0 {
-				found = p.blame(part.Objects[i], "%s", found.Message)
+				found = p.objectProblem(part.Objects[i], "%s", found.Message)
 			}
 		}
 		if !slices.ContainsFunc(problems, func(other input.Problem) bool { return other.Message == found.Message }) {

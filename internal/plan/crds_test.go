@@ -49,9 +49,9 @@ workflow: {steps: [{name: s, type: clusterset-deploy, properties: {policies: [al
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			fleet, source := sourcetest.Fleet(t, inventory), &unreadable{err: tc.err}
-			fleet.CRDs = source
-			placements := plan.Planners(sourcetest.Revision(t, spec))[0].Plan(t.Context(), fleet).Placements
+			f, source := sourcetest.Fleet(t, inventory), &unreadable{err: tc.err}
+			f.CRDs = source
+			placements := plan.Planners(sourcetest.Revision(t, spec))[0].Plan(t.Context(), f).Placements
 			a, b := placements[0], placements[1]
 			if len(a.Parts) == 0 || fmt.Sprint(a.Parts[0].Objects[0].Final.Object["teeth"]) != "[map[name:one] map[name:two]]" {
 				t.Errorf("cluster a did not merge by its CRD: %+v", a)

@@ -13,14 +13,14 @@ type Verdict struct {
 
 // Verdicts returns the verdict of each of the step's topologies on a cluster. It
 // returns nil if the step has Problems.
-func (s *Step) Verdicts(fleet fleet.Fleet, cluster fleet.Cluster) []Verdict {
+func (s *Step) Verdicts(f fleet.Fleet, cluster fleet.Cluster) []Verdict {
 	if len(s.Problems) > 0 {
 		return nil
 	}
 	verdicts := make([]Verdict, len(s.topologies))
 	for i, t := range s.topologies {
 		verdicts[i].Policy = t.policy
-		verdicts[i].Selected, verdicts[i].Reasons = t.Explain(fleet, cluster)
+		verdicts[i].Selected, verdicts[i].Reasons = t.Explain(f, cluster)
 	}
 	return verdicts
 }

@@ -37,10 +37,10 @@ func drawBuiltInComponent(t *rapid.T, name string) string {
 
 // renderedByKubeVela renders a revision with the same calls as vela-core's Application controller.
 func renderedByKubeVela(ctx context.Context, t *rapid.T, revision *v1beta1.ApplicationRevision) []map[string]any {
-	stock := revision.DeepCopy()
-	stock.Spec.Application.Spec.Policies, stock.Spec.Application.Spec.Workflow = nil, nil
-	stock.Spec.WorkflowStepDefinitions = map[string]*v1beta1.WorkflowStepDefinition{"unused": {}}
-	file, err := appfile.NewApplicationParser(fake.NewClientBuilder().Build()).GenerateAppFileFromRevision(stock)
+	plain := revision.DeepCopy()
+	plain.Spec.Application.Spec.Policies, plain.Spec.Application.Spec.Workflow = nil, nil
+	plain.Spec.WorkflowStepDefinitions = map[string]*v1beta1.WorkflowStepDefinition{"unused": {}}
+	file, err := appfile.NewApplicationParser(fake.NewClientBuilder().Build()).GenerateAppFileFromRevision(plain)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +70,7 @@ func withoutOwnershipMarks(object *unstructured.Unstructured) map[string]any {
 }
 
 func TestNoOverridesGivesWhatKubeVelaRenders(t *testing.T) {
-	definitions, fleet := sourcetest.Revision(t, "components: []"), sourcetest.Fleet(t, inventory)
+	definitions, f := sourcetest.Revision(t, "components: []"), sourcetest.Fleet(t, inventory)
 	checkProperty(t, func(rt *rapid.T) {
 		components := drawBuiltInComponent(rt, "one")
 		if rapid.IntRange(0, 3).Draw(rt, "more") == 3 {
@@ -80,7 +80,7 @@ func TestNoOverridesGivesWhatKubeVelaRenders(t *testing.T) {
 		revision.Spec.Application.Labels = rapid.MapOfN(rapid.StringMatching("[a-c]"), rapid.StringMatching("[x-z]"), 0, 2).Draw(rt, "labels")
 		revision.Spec.Application.Annotations = rapid.MapOfN(rapid.StringMatching("[a-c]"), rapid.StringMatching("[x-z]"), 0, 2).Draw(rt, "annotations")
 		want := renderedByKubeVela(t.Context(), rt, revision)
-		outcomes, problems := plan.Whole(t.Context(), revision, fleet)
+		outcomes, problems := plan.Whole(t.Context(), revision, f)
 		if len(problems) > 0 || len(outcomes) != 2 {
 			rt.Fatalf("planned %d of 2 clusters: %v", len(outcomes), problems)
 		}

@@ -117,8 +117,8 @@ func TestPlans(t *testing.T) {
 			"{name: t, type: topology, properties: {clusters: [b], namespace: other}}", []string{"policies: [t]"},
 			"b: other/one, Secret other/shop-in-other",
 		},
-		"StockOverride": {
-			"It acts before rendering wherever it is listed, and may add and select components.", two,
+		"BuiltInOverride": {
+			"KubeVela's override applies before rendering wherever it is listed, and may add and select components.", two,
 			onA + "{name: p, type: clusterset-override, properties: {clusterSetOverrides: [{clusterSetName: prod, manifestOverrides: [{resourceIdentifier: {name: stock}, override: {metadataOverride: {namespace: moved}}}]}]}}," +
 				"{name: o, type: override, properties: {components: [{name: two, properties: {name: stock}}, {name: added, type: named}], selector: [added, two]}}",
 			[]string{"policies: [a, p, o]"}, "a: moved/stock, default/added",
@@ -146,7 +146,7 @@ func TestPlans(t *testing.T) {
 			"Each topology's namespace gets every component.", two, onA + inOther, []string{"policies: [a, other]"}, "a: default/one, other/one, default/two, other/two",
 		},
 		"OwnNamespaceTwice": {
-			"It is the same whether or not it is named.", two, onA + "{name: t, type: topology, properties: {clusters: [a], namespace: default}}", []string{"policies: [a, t]"},
+			"The Application's namespace is the same target whether or not a topology names it.", two, onA + "{name: t, type: topology, properties: {clusters: [a], namespace: default}}", []string{"policies: [a, t]"},
 			"a: default/one, default/two",
 		},
 		"StepsInTwoNamespaces": {
@@ -163,7 +163,7 @@ func TestPlans(t *testing.T) {
 			"a: other/one, other/early (stage -1), other/late (stage 1), default/central (on the hub)",
 		},
 		"OptionalSet": {
-			"An entry may wait for its set.", two, onA + changes("p", "{clusterSetName: later, optional: true, excludeComponents: [one]}"), []string{"policies: [a, p]"},
+			"An optional entry may be for a set that does not exist yet.", two, onA + changes("p", "{clusterSetName: later, optional: true, excludeComponents: [one]}"), []string{"policies: [a, p]"},
 			"a: default/one, default/two",
 		},
 	})
@@ -172,7 +172,7 @@ func TestPlans(t *testing.T) {
 func TestProblems(t *testing.T) {
 	check(t, map[string]planCase{
 		"Collision": {
-			"The override is blamed, once for all clusters.", two, onAll + changes("p", rename("one", "two")), []string{"policies: [all, p]"},
+			"The problem points at the override, once for all clusters.", two, onAll + changes("p", rename("one", "two")), []string{"policies: [all, p]"},
 			`policy "p", set "prod", clusters a, b, ConfigMap default/one: comes from component "one" and ends as ConfigMap default/two, and so does ConfigMap default/two of component "two"; give one another name (at policies[1][0].manifestOverrides[0].override.metadataOverride)`,
 		},
 		"CollisionOfSteps": {
@@ -181,12 +181,12 @@ func TestProblems(t *testing.T) {
 			`cluster a, ConfigMap default/one: is made by component "two", and also by component "one"; give one another name (at components[1])`,
 		},
 		"NoName": {
-			"KubeVela would make one up.", "{name: one, type: named}",
+			"KubeVela would generate a name.", "{name: one, type: named}",
 			onA + changes("p", "{clusterSelector: {}, manifestOverrides: [{override: {mergePatch: {metadata: {name: null}}}}]}"), []string{"policies: [a, p]"},
 			`policy "p", cluster a, ConfigMap default/one: the resulting object is missing its apiVersion, kind or metadata.name; keep all three (at policies[1][0].manifestOverrides[0].override.mergePatch)`,
 		},
 		"NoNamespace": {
-			"It would land where the plan does not say.", "{name: one, type: named}",
+			"The object would end up in a namespace that the plan does not show.", "{name: one, type: named}",
 			onA + changes("p", "{clusterSelector: {}, manifestOverrides: [{override: {mergePatch: {metadata: {namespace: null}}}}]}"), []string{"policies: [a, p]"},
 			`policy "p", cluster a, ConfigMap default/one: the resulting object is missing metadata.namespace; keep it, or set another (at policies[1][0].manifestOverrides[0].override.mergePatch)`,
 		},
@@ -195,7 +195,7 @@ func TestProblems(t *testing.T) {
 			`policy "p", set "prod", cluster a: component "chart" cannot be overridden, because it has inputs, whose values are known only while it is deployed; change its properties with componentOverrides instead (at policies[1][0].manifestOverrides[0].resourceIdentifier)`,
 		},
 		"UnknownSet": {
-			"A misspelt set would silently get nothing.", two, onA + changes("p", "{clusterSetName: prd}"), []string{"policies: [a, p]"},
+			"A misspelled set would silently get nothing.", two, onA + changes("p", "{clusterSetName: prd}"), []string{"policies: [a, p]"},
 			`policy "p": set "prd" has no member and no ClusterSet object, and the entry is not optional; did you mean "prod"? (at policies[1][0].clusterSetName)`,
 		},
 		"CollisionOfNamespaces": {
@@ -205,7 +205,7 @@ func TestProblems(t *testing.T) {
 			`policy "p", set "prod", cluster a, ConfigMap other/one: comes from component "one" and ends as ConfigMap default/one, and so does ConfigMap default/one of component "one"; give one another name (at policies[2][0].manifestOverrides[0].override.mergePatch)`,
 		},
 		"CollisionOfStepsByOverride": {
-			"The later step's override is blamed.", two, onA + changes("p", rename("two", "one")),
+			"The problem points at the later step's override.", two, onA + changes("p", rename("two", "one")),
 			[]string{"policies: [a], components: [one]", "policies: [a, p], components: [two]"},
 			`policy "p", set "prod", cluster a, ConfigMap default/two: comes from component "two" and ends as ConfigMap default/one, and so does ConfigMap default/one of component "one"; give one another name (at policies[1][0].manifestOverrides[0].override.metadataOverride)`,
 		},
@@ -214,7 +214,7 @@ func TestProblems(t *testing.T) {
 			`no clusterset-deploy step uses policy "all", so KubeVela would ignore it; list it in a step's policies, or remove it (at policies[1])`,
 		},
 		"NoTopology": {
-			"The hub is no default.", two, "", []string{""},
+			"A step does not deploy to the hub by default.", two, "", []string{""},
 			"no policy says where to deploy; list one of type clusterset-topology or topology (at steps[0].properties.policies)",
 		},
 		"Lists": {

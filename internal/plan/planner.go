@@ -20,10 +20,10 @@ type Planner struct {
 	*Step
 	prepared []*render.Component
 	// varied holds the components that have componentOverrides, by name.
-	variables     map[string]*variable
+	varied        map[string]*variedComponent
 	missingTraits []string
 	crds          knownCRDs
-	existing      existing
+	existing      existingObjectPolicies
 }
 
 // Planners returns a planner for each clusterset-deploy step of a revision, in order.
@@ -47,7 +47,7 @@ func plannersOf(revision *v1beta1.ApplicationRevision, steps []*Step, options []
 			}
 			p.prepared = append(p.prepared, component)
 		}
-		p.prepareVariables(revision)
+		p.prepareVaried(revision)
 		if planners = append(planners, p); len(options) > 0 {
 			p.UseCharts(charts)
 		}
@@ -58,7 +58,7 @@ func plannersOf(revision *v1beta1.ApplicationRevision, steps []*Step, options []
 // newPlanner returns the planner for a step, given the planners of the steps before it.
 func newPlanner(step *Step, earlier []*Planner) *Planner {
 	step.Problems = append(step.Problems, step.checkNames()...)
-	p := &Planner{Step: step, existing: existingOf(step.app)}
+	p := &Planner{Step: step, existing: existingObjectPoliciesOf(step.app)}
 	if len(earlier) > 0 {
 		p.crds.earlier = &earlier[len(earlier)-1].crds
 	}
@@ -86,9 +86,9 @@ func (p *Planner) Reuse(earlier []*Planner) {
 }
 
 // Plan renders, overrides and checks every selected cluster.
-func (p *Planner) Plan(ctx context.Context, fleet fleet.Fleet) Plan {
-	targets, problems := p.Select(fleet)
-	p.crds.begin(fleet.CRDs, targets)
+func (p *Planner) Plan(ctx context.Context, f fleet.Fleet) Plan {
+	targets, problems := p.Select(f)
+	p.crds.begin(f.CRDs, targets)
 	tooMany, withinMargin := p.checkSize(targets)
 	plan := Plan{Placements: make([]Placement, len(targets)), Problems: slices.Concat(problems, tooMany)}
 	if !withinMargin {
@@ -120,11 +120,11 @@ func (p *Planner) Place(ctx context.Context, target Target) Placement {
 	}
 	if len(problems) == 0 {
 		parts = slices.DeleteFunc(parts, func(part Part) bool { return target.overrides.Excludes(part.Spec.Name) })
-		problems = p.blameVariations(ctx, target, p.check(parts))
+		problems = p.relocateToOverrides(ctx, target, p.checkObjects(parts))
 	}
 	for i := range problems {
 		problems[i].Clusters = []string{target.Cluster.Name}
-		problems[i].Message += target.overrides.TypeCure(problems[i])
+		problems[i].Message += target.overrides.TypeHint(problems[i])
 	}
 	if len(problems) > 0 {
 		return Placement{Target: target, Problems: problems}

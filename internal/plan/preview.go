@@ -18,13 +18,13 @@ import (
 
 // Preview is like plan.Whole, except that it plans KubeVela's built-in steps if the
 // Application has no clusterset-deploy step.
-func Preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
-	return preview(ctx, revision, fleet, PreviewedSteps(&revision.Spec.Application), options)
+func Preview(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
+	return preview(ctx, revision, f, PreviewedSteps(&revision.Spec.Application), options)
 }
 
 // PreviewEveryStep is like Preview, except that it always plans both clusterset-deploy steps and built-in steps.
-func PreviewEveryStep(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
-	return preview(ctx, revision, fleet, everyStep(&revision.Spec.Application), options)
+func PreviewEveryStep(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
+	return preview(ctx, revision, f, everyStep(&revision.Spec.Application), options)
 }
 
 // ChartUsesOfEveryStep returns everything that must be fetched for PreviewEveryStep.
@@ -41,7 +41,7 @@ func PreviewedSteps(app *v1beta1.Application) []*Step {
 	if steps := Steps(app); len(steps) > 0 {
 		return steps
 	}
-	return stockSteps(app)
+	return builtInSteps(app)
 }
 
 func everyStep(app *v1beta1.Application) []*Step {
@@ -50,13 +50,13 @@ func everyStep(app *v1beta1.Application) []*Step {
 		if written.Type == kubevela.StepClusterSetDeploy {
 			steps = append(steps, readStep(app, written))
 		} else {
-			steps = append(steps, readStockStep(app, written)...)
+			steps = append(steps, readBuiltInStep(app, written)...)
 		}
 	}
 	return steps
 }
 
-func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, steps []*Step, options []Option) ([]Outcome, input.Problems) {
+func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, steps []*Step, options []Option) ([]Outcome, input.Problems) {
 	app := &revision.Spec.Application
 	for _, s := range steps {
 		if s.Stock != nil && s.Stock.skipsTerraform {
@@ -67,7 +67,7 @@ func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet f
 	if len(ifNone) == 0 {
 		ifNone = append(ifNone, input.ProblemAt(field.NewPath("spec", "workflow"), "no step deploys a component; add a clusterset-deploy step"))
 	}
-	return combine(ctx, app, fleet, plannersOf(revision, steps, options), ifNone)
+	return combine(ctx, app, f, plannersOf(revision, steps, options), ifNone)
 }
 
 func isTerraform(revision *v1beta1.ApplicationRevision, c common.ApplicationComponent) bool {
@@ -94,7 +94,7 @@ var policiesThatRenderNothing = []string{
 func unknownSteps(app *v1beta1.Application) input.Problems {
 	var problems input.Problems
 	for _, step := range kubevela.Steps(app) {
-		if stockReaders[step.Type] == nil && step.Type != kubevela.StepClusterSetDeploy && !slices.Contains(stepsThatApplyNothing, step.Type) {
+		if builtInReaders[step.Type] == nil && step.Type != kubevela.StepClusterSetDeploy && !slices.Contains(stepsThatApplyNothing, step.Type) {
 			problems = append(problems, input.ProblemAt(step.Path.Child("type"),
 				"step %q is not previewed, because what a step of type %s applies is known only when it runs", step.Name, step.Type))
 		}
@@ -107,14 +107,14 @@ func Gaps(app *v1beta1.Application, everyStep bool) input.Problems {
 	var gaps input.Problems
 	if len(Steps(app)) > 0 && !everyStep {
 		for _, step := range kubevela.Steps(app) {
-			if len(readStockStep(app, step)) > 0 {
+			if len(readBuiltInStep(app, step)) > 0 {
 				gaps = append(gaps, input.ProblemAt(step.Path.Child("type"), "step %q is not previewed, because the Application has clusterset-deploy steps and this is KubeVela's own", step.Name))
 			}
 		}
 		return gaps
 	}
 	for _, step := range kubevela.Steps(app) {
-		if conditional := step.If != "" && step.If != "always"; conditional && (step.Type == "step-group" || len(readStockStep(app, step)) > 0) {
+		if conditional := step.If != "" && step.If != "always"; conditional && (step.Type == "step-group" || len(readBuiltInStep(app, step)) > 0) {
 			gaps = append(gaps, input.ProblemAt(step.Path.Child("if"), "step %q is previewed as though its condition were true", step.Name))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 const hubReader = `"hub-reader": {type: "trait", attributes: controlPlaneOnly: true}
 template: outputs: reader: {apiVersion: "v1", kind: "Pod", metadata: name: "on-hub", spec: containers: [{name: "c", image: "i", envFrom: [{configMapRef: name: "settings"}]}]}`
 
-func TestAChartsReferencesFollowAndThoseOnTheHubDoNot(t *testing.T) {
+func TestReferencesAreUpdatedInChartsButNotOnTheHub(t *testing.T) {
 	const reader = "{apiVersion: v1, kind: Pod, metadata: {name: in-chart}, spec: {containers: [{name: c, image: i, envFrom: [{configMapRef: {name: settings}}]}]}}"
 	revision := sourcetest.Revision(t, `components: [{name: settings, type: named, traits: [{type: hub-reader}]}, {name: store, type: helmchart, properties: {chart: {source: 'oci://example.com/store'}}}]
 policies: [`+onA+changes("p", "{clusterSetName: prod, manifestOverrides: [{resourceIdentifier: {kind: ConfigMap}, override: {metadataOverride: {name: live}}}]}")+`]

@@ -22,13 +22,13 @@ func (s *Step) readReplication(listed []listedPolicy) {
 		return
 	}
 	s.replicate(listed)
-	s.furtherKeys = map[string][]string{}
+	s.extraReplicaKeys = map[string][]string{}
 	s.components = slices.DeleteFunc(slices.Clone(s.components), func(c common.ApplicationComponent) bool {
-		keys, isCopy := s.furtherKeys[c.Name]
+		keys, isCopy := s.extraReplicaKeys[c.Name]
 		if isCopy {
 			keys = append(keys, c.ReplicaKey)
 		}
-		s.furtherKeys[c.Name] = keys
+		s.extraReplicaKeys[c.Name] = keys
 		return isCopy
 	})
 }
@@ -48,7 +48,7 @@ func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (P
 	case part.IsChart():
 		return part, unplanned("it is a chart")
 	}
-	for _, key := range p.furtherKeys[name] {
+	for _, key := range p.extraReplicaKeys[name] {
 		var more Part
 		replica, err := part.Replica(key)
 		if err == nil {
@@ -72,7 +72,7 @@ func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (P
 // replicasOf returns a prepared component and its copies, except for copies that the plan refuses.
 func (p *Planner) replicasOf(c *render.Component) []*render.Component {
 	replicas := []*render.Component{c}
-	for _, key := range p.furtherKeys[c.Spec.Name] {
+	for _, key := range p.extraReplicaKeys[c.Spec.Name] {
 		if replica, err := c.Replica(key); err == nil {
 			replicas = append(replicas, replica)
 		}

@@ -14,10 +14,10 @@ type RestartHashes = map[string]string
 // StockRestartHashes returns, by cluster and component, the hash that KubeVela's built-in steps would use in
 // place of each planned hash. A workload that Flotilla takes over from those steps keeps their hashes until
 // its traits change, so that no pod restarts.
-func StockRestartHashes(ctx context.Context, planners []*Planner, fleet fleet.Fleet) map[string]map[string]RestartHashes {
+func StockRestartHashes(ctx context.Context, planners []*Planner, f fleet.Fleet) map[string]map[string]RestartHashes {
 	byCluster := map[string]map[string]RestartHashes{}
 	for _, p := range planners {
-		targets, _ := p.Select(fleet) // The plan has its problems.
+		targets, _ := p.Select(f) // The plan reports the problems.
 		var components []*render.Component
 		for _, c := range p.prepared {
 			components = append(components, p.replicasOf(c)...)

@@ -106,7 +106,7 @@ func (s *Step) sets() []string {
 
 // scaled returns the amount as a number. A percentage is taken of total and rounded up, and nil is zero.
 func scaled(amount *intstr.IntOrString, total int) int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(amount, total, true) // checkAmount refuses what it cannot read.
+	n, _ := intstr.GetScaledValueFromIntOrPercent(amount, total, true) // checkAmount has refused invalid amounts.
 	return n
 }
 

@@ -44,7 +44,7 @@ func TestSchedule(t *testing.T) {
 		"Default":     {"All clusters go at once, by name.", "", "all[lone p1 p2 p3 s1]/5 limit=0 failures=0"},
 		"Progressive": {"One goes at a time.", "type: Progressive", "all[lone p1 p2 p3 s1]/1 limit=1 failures=0"},
 		"Percentages": {
-			"They are of all selected clusters, rounded up.",
+			"Percentages are of all selected clusters, rounded up.",
 			"type: Progressive, canaries: [s1], maxConcurrency: 41%, maxFailures: 1%", "canaries[s1]/1 all[lone p1 p2 p3]/3 limit=3 failures=1",
 		},
 		"PerGroup": {
@@ -52,7 +52,7 @@ func TestSchedule(t *testing.T) {
 			"type: ProgressivePerGroup, maxConcurrency: 50%", "staging[s1]/1 prod[p1 p2 p3]/2 others[lone]/1 limit=2 failures=0",
 		},
 		"Canaries": {
-			"They go as listed, and a set that they empty has no wave.",
+			"Canaries go in the listed order, and a set with only canaries has no wave.",
 			"type: ProgressivePerGroup, canaries: [s1, p2]", "canaries[s1 p2]/1 prod[p1 p3]/2 others[lone]/1 limit=0 failures=0",
 		},
 		"Approval": {
@@ -68,7 +68,7 @@ func TestSchedule(t *testing.T) {
 	}
 }
 
-func TestStrategyMistakes(t *testing.T) {
+func TestInvalidStrategiesAreRefused(t *testing.T) {
 	for strategy, want := range map[string]string{
 		"type: progressive":                 `did you mean "Progressive"?`,
 		"onFailure: rollback":               `did you mean "Rollback"?`,

@@ -24,7 +24,7 @@ type Target struct {
 
 // Select returns the step's targets, sorted by name, without rendering anything. If there are problems with the
 // fleet, it still returns the targets that it found.
-func (s *Step) Select(fleet fleet.Fleet) ([]Target, input.Problems) {
+func (s *Step) Select(f fleet.Fleet) ([]Target, input.Problems) {
 	if len(s.Problems) > 0 {
 		return nil, s.Problems
 	}
@@ -33,7 +33,7 @@ func (s *Step) Select(fleet fleet.Fleet) ([]Target, input.Problems) {
 	targets := map[string]Target{}
 	for _, t := range s.topologies {
 		mentioned = append(mentioned, t.Sets...)
-		clusters, found := t.Select(fleet)
+		clusters, found := t.Select(f)
 		for _, cluster := range clusters {
 			target, taken := targets[cluster.Name]
 			if !taken {
@@ -52,7 +52,7 @@ func (s *Step) Select(fleet fleet.Fleet) ([]Target, input.Problems) {
 		problems = append(problems, found.InPolicy(t.policy)...)
 	}
 	for _, policy := range s.overrides {
-		problems = append(problems, policy.CheckSets(fleet, mentioned)...)
+		problems = append(problems, policy.CheckSets(f, mentioned)...)
 	}
 	if len(problems) == 0 {
 		problems = s.checkCanaries(slices.Sorted(maps.Keys(targets)))

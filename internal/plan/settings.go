@@ -100,7 +100,7 @@ func SettingsUsed(object map[string]any) []SettingUse {
 		return nil
 	}
 	var pod corev1.PodSpec
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod) // The plan, or a server, has checked it.
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod) // The plan or an API server has validated the object.
 	uses, containers := settingUses{}, slices.Concat(pod.InitContainers, pod.Containers)
 	for _, container := range containers {
 		uses.addVariables(container)
@@ -149,7 +149,7 @@ func (uses settingUses) addVariables(container corev1.Container) {
 func (uses settingUses) addVolume(volume corev1.VolumeSource, files []string) {
 	keys := func(items []corev1.KeyToPath) (keys []string) {
 		if len(items) == 0 {
-			return files // Each is named after its key.
+			return files // Each file is named after its key.
 		}
 		for _, item := range items {
 			keys = append(keys, item.Key)

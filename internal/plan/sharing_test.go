@@ -12,31 +12,31 @@ import (
 )
 
 func TestOnlyClustersThatLookAlikeShareARendering(t *testing.T) {
-	fleet := sourcetest.Fleet(t, "clusters: [{name: a, version: v1.30.0}, {name: b, version: v1.34.0}, {name: c, version: v1.34.0}]")
+	f := sourcetest.Fleet(t, "clusters: [{name: a, version: v1.30.0}, {name: b, version: v1.34.0}, {name: c, version: v1.34.0}]")
 	const names, versions = "a b c", "v1.30.0 v1.34.0 v1.34.0"
 	cases := map[string]struct {
 		reason, template, trait, want string
 		renderings                    int
 	}{
-		"Blind":          {"What reads neither is rendered once.", "_seen: context.appName", "", "shop shop shop", 1},
+		"Blind":          {"A template that reads neither the cluster's name nor its version is rendered once.", "_seen: context.appName", "", "shop shop shop", 1},
 		"OnlyWords":      {"Text and parameters are not the context.", "parameter: cluster: *\"context.cluster\" | string\n_seen: parameter.cluster", "", "context.cluster context.cluster context.cluster", 1},
-		"Selector":       {"Each name is its own.", "_seen: context.cluster", "", names, 3},
+		"Selector":       {"A template that reads the cluster's name is rendered for each cluster.", "_seen: context.cluster", "", names, 3},
 		"Version":        {"Clusters of one version share.", "_seen: context.clusterVersion.gitVersion", "", versions, 2},
 		"Quoted":         {"A selector may be quoted.", `_seen: context."cluster"`, "", names, 3},
 		"Index":          {"An index is a selector.", `_seen: context["clusterVersion"]["gitVersion"]`, "", versions, 2},
 		"RawIndex":       {"A raw string is a string.", `_seen: context[#"cluster"#]`, "", names, 3},
-		"EscapedIndex":   {"However its string is spelt.", `_seen: context["\u0063luster"]`, "", names, 3},
-		"ComputedIndex":  {"It could be any field.", "_key: \"cluster\"\n_seen: context[_key]", "", names, 3},
-		"Parentheses":    {"They hide nothing.", "_seen: (context).cluster", "", names, 3},
+		"EscapedIndex":   {"An index may use escapes.", `_seen: context["\u0063luster"]`, "", names, 3},
+		"ComputedIndex":  {"A computed index could be any field.", "_key: \"cluster\"\n_seen: context[_key]", "", names, 3},
+		"Parentheses":    {"Parentheses do not hide a read.", "_seen: (context).cluster", "", names, 3},
 		"Reference":      {"A copy of the context has all of it.", "_all: context\n_seen: _all.cluster", "", names, 3},
-		"Alias":          {"So has an alias.", "C=context: _\n_seen: C.cluster", "", names, 3},
-		"QuotedAlias":    {"Even one of a quoted label.", "C=\"context\": _\n_seen: C.cluster", "", names, 3},
+		"Alias":          {"An alias of the context has all of it.", "C=context: _\n_seen: C.cluster", "", names, 3},
+		"QuotedAlias":    {"An alias of a quoted label has all of the context.", "C=\"context\": _\n_seen: C.cluster", "", names, 3},
 		"InsideContext":  {"A field of the context sees its siblings.", "\"context\": {cluster: string, mine: cluster}\n_seen: context.mine", "", names, 3},
-		"Let":            {"And a let.", "let all = context\n_seen: all.clusterVersion.gitVersion", "", versions, 3},
+		"Let":            {"A let clause has all of the context.", "let all = context\n_seen: all.clusterVersion.gitVersion", "", versions, 3},
 		"Comprehension":  {"A loop reads every field.", `for key, value in context if key == "cluster" {_seen: value}`, "", names, 3},
 		"Condition":      {"A test is a read.", `_seen: [if context.clusterVersion.minor < 34 {"old"}, "new"][0]`, "", "old new new", 2},
 		"Trait":          {"Traits count.", `_seen: *"" | string`, "data: seen: context.cluster", names, 3},
-		"VersionInTrait": {"For the version too.", `_seen: *"" | string`, "data: seen: context.clusterVersion.gitVersion", versions, 2},
+		"VersionInTrait": {"A trait may read the version.", `_seen: *"" | string`, "data: seen: context.clusterVersion.gitVersion", versions, 2},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -46,7 +46,7 @@ func TestOnlyClustersThatLookAlikeShareARendering(t *testing.T) {
 			// As in a definition written in YAML, whose text no converter has checked or tidied.
 			revision.Spec.ComponentDefinitions["seer"].Spec.Schematic.CUE.Template = "_seen: _\n" + tc.template +
 				"\noutput: {apiVersion: \"v1\", kind: \"ConfigMap\", data: seen: _seen}"
-			outcomes, problems := plan.Whole(t.Context(), revision, fleet)
+			outcomes, problems := plan.Whole(t.Context(), revision, f)
 			if len(problems) > 0 {
 				t.Fatal(problems)
 			}

@@ -52,9 +52,9 @@ type Step struct {
 	policies   []string
 	components []common.ApplicationComponent
 	// extraReplicaKeys holds each component's replication keys after the first.
-	furtherKeys map[string][]string
-	topologies  []topology
-	overrides   []override.Policy
+	extraReplicaKeys map[string][]string
+	topologies       []topology
+	overrides        []override.Policy
 }
 
 type topology struct {
@@ -104,7 +104,7 @@ func (s *Step) read(spec StepSpec) {
 	known := componentNames(s.components)
 	for _, p := range listed {
 		if p.Type == velav1alpha1.OverridePolicyType {
-			s.applyStockOverride(p)
+			s.applyBuiltInOverride(p)
 			known = append(known, componentNames(s.components)...)
 		}
 	}
@@ -145,7 +145,7 @@ func (s *Step) findPolicies(names []string) []listedPolicy {
 		case slices.Index(names, name) < i:
 			s.refuse(at, "policy %q is listed twice; keep one", name)
 		case p.Type == velav1alpha1.EnvBindingPolicyType:
-			s.refuse(at, "clusterset-deploy takes no policy of type %q; %s", p.Type, unfollowedCures[p.Type])
+			s.refuse(at, "clusterset-deploy takes no policy of type %q; %s", p.Type, ignoredPolicyFixes[p.Type])
 		case !slices.Contains(stepPolicyTypes, p.Type):
 			s.refuse(at, "clusterset-deploy takes no policy of type %q%s", p.Type, input.Suggest(p.Type, stepPolicyTypes))
 		default:
@@ -174,7 +174,7 @@ func (s *Step) findPolicy(name string, at *field.Path) (listedPolicy, bool) {
 	return listedPolicy{}, false
 }
 
-func (s *Step) applyStockOverride(p listedPolicy) {
+func (s *Step) applyBuiltInOverride(p listedPolicy) {
 	var spec velav1alpha1.OverridePolicySpec
 	problems := input.Decode(kubevela.RawProperties(p.Properties), &spec, p.path)
 	if len(problems) == 0 {

@@ -10,7 +10,7 @@ import (
 
 // TraitTypes returns, by cluster, the types of the traits that a component has in clusterset-deploy steps after all
 // overrides. It renders nothing.
-func TraitTypes(app *v1beta1.Application, fleet fleet.Fleet, component string) map[string][]string {
+func TraitTypes(app *v1beta1.Application, f fleet.Fleet, component string) map[string][]string {
 	types := map[string][]string{}
 	for _, s := range Steps(app) {
 		i := slices.Index(s.Components(), component)
@@ -18,7 +18,7 @@ func TraitTypes(app *v1beta1.Application, fleet fleet.Fleet, component string) m
 			continue
 		}
 		written := writtenComponent(s.components[i])
-		targets, _ := s.Select(fleet) // A cluster that is missing gets nothing.
+		targets, _ := s.Select(f) // The plan reports the problems. A missing cluster gets nothing.
 		for _, t := range targets {
 			variation, problems := t.overrides.Vary(component, written)
 			if len(problems) > 0 || t.overrides.Excludes(component) {

@@ -15,7 +15,7 @@ import (
 )
 
 // A variedComponent is a component that componentOverrides may change. Each distinct result is called a variant.
-type variable struct {
+type variedComponent struct {
 	spec     common.ApplicationComponent
 	written  override.Component
 	variants *render.Variants
@@ -33,8 +33,8 @@ type preparedVariant struct {
 
 // prepareVaried finds the prepared components that have componentOverrides, and runs
 // the checks on them that need no cluster.
-func (p *Planner) prepareVariables(revision *v1beta1.ApplicationRevision) {
-	p.variables = map[string]*variable{}
+func (p *Planner) prepareVaried(revision *v1beta1.ApplicationRevision) {
+	p.varied = map[string]*variedComponent{}
 	entries, specs := p.componentRules(), map[string]common.ApplicationComponent{}
 	for _, spec := range p.components {
 		specs[spec.Name] = spec
@@ -44,9 +44,9 @@ func (p *Planner) prepareVariables(revision *v1beta1.ApplicationRevision) {
 		if len(entries[name]) == 0 {
 			continue
 		}
-		v := &variable{spec: specs[name], written: writtenComponent(specs[name]), variants: render.NewVariants(revision), prepared: map[string]preparedVariant{}}
+		v := &variedComponent{spec: specs[name], written: writtenComponent(specs[name]), variants: render.NewVariants(revision), prepared: map[string]preparedVariant{}}
 		own := render.Fingerprint(v.written.In(v.spec))
-		v.prepared[own], p.variables[name] = preparedVariant{Variant: &render.Variant{Component: component}}, v
+		v.prepared[own], p.varied[name] = preparedVariant{Variant: &render.Variant{Component: component}}, v
 		if use, isChart := component.ChartUse(p.propertiesPath(name), ""); isChart {
 			var problems input.Problems
 			v.charts, problems = chartChoicesOf(v, use, entries[name])
@@ -82,8 +82,8 @@ func (s *Step) Variation(target Target, component string) override.Variation {
 
 // reuseVariants does for variants what Reuse does for components.
 func (p *Planner) reuseVariants(earlier *Planner) {
-	for name, old := range earlier.variables {
-		if v := p.variables[name]; v != nil && (v.earlier == nil || earlier.Name == p.Name) {
+	for name, old := range earlier.varied {
+		if v := p.varied[name]; v != nil && (v.earlier == nil || earlier.Name == p.Name) {
 			v.earlier = old.prepared
 		}
 	}
@@ -91,7 +91,7 @@ func (p *Planner) reuseVariants(earlier *Planner) {
 
 // variant prepares the component that a variation results in. Clusters with equal
 // properties and traits share one variant.
-func (p *Planner) variant(v *variable, variation override.Variation) (*render.Variant, error) {
+func (p *Planner) variant(v *variedComponent, variation override.Variation) (*render.Variant, error) {
 	spec := variation.Result().In(v.spec)
 	key := render.Fingerprint(spec)
 	known, isKnown := v.prepared[key]
@@ -100,7 +100,7 @@ func (p *Planner) variant(v *variable, variation override.Variation) (*render.Va
 	}
 	known.Variant, known.err = v.variants.Prepare(spec)
 	if known.err == nil && v.charts != nil {
-		known.err = v.charts.adopt(known.Variant)
+		known.err = v.charts.assignTo(known.Variant)
 	}
 	if old := v.earlier[key]; known.err == nil && old.Variant != nil {
 		known.Reuse(old.Component)
@@ -113,10 +113,10 @@ func (p *Planner) variant(v *variable, variation override.Variation) (*render.Va
 // The error is a helmchart.Pending or nil.
 func (p *Planner) renderVariant(ctx context.Context, component *render.Component, target Target, namespace string, earlier []Part) (Part, input.Problems, error) {
 	name := component.Spec.Name
-	v, part := p.variables[name], Part{Component: component, Namespace: namespace}
+	v, part := p.varied[name], Part{Component: component, Namespace: namespace}
 	variation, problems := target.overrides.Vary(name, v.written)
 	if len(problems) > 0 {
-		return part, concealed(problems, variation), nil
+		return part, maskSecrets(problems, variation), nil
 	}
 	variant, err := p.variant(v, variation)
 	if err == nil {
@@ -128,12 +128,12 @@ func (p *Planner) renderVariant(ctx context.Context, component *render.Component
 	case err != nil:
 		return part, p.variantProblems(ctx, component, target, variation, err), nil
 	}
-	return part, p.misfits(variant, part, variation), nil
+	return part, p.checkOverriddenProperties(variant, part, variation), nil
 }
 
 // checkOverriddenProperties refuses properties that an override sets and the definition cannot use. Such properties
 // in the component itself are allowed, because KubeVela allows them.
-func (p *Planner) misfits(variant *render.Variant, part Part, variation override.Variation) input.Problems {
+func (p *Planner) checkOverriddenProperties(variant *render.Variant, part Part, variation override.Variation) input.Problems {
 	objects := make([]render.Object, len(part.Objects))
 	for i, o := range part.Objects {
 		objects[i].Unstructured = o.Rendered
@@ -144,5 +144,5 @@ func (p *Planner) misfits(variant *render.Variant, part Part, variation override
 			problems = append(problems, origin.Blame(input.ProblemAt(origin.Path, "component %q: %s", part.Spec.Name, misfit.Message))...)
 		}
 	}
-	return concealed(problems, variation)
+	return maskSecrets(problems, variation)
 }

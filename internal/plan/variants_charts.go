@@ -24,7 +24,7 @@ type chartChoices struct {
 	given *render.Charts
 }
 
-func chartChoicesOf(v *variable, written helm.Use, entries [][]override.ComponentRule) (*chartChoices, input.Problems) {
+func chartChoicesOf(v *variedComponent, written helm.Use, entries [][]override.ComponentRule) (*chartChoices, input.Problems) {
 	choices := &chartChoices{written: written}
 	var problems input.Problems
 	for _, entry := range entries {
@@ -48,7 +48,7 @@ func chartChoicesOf(v *variable, written helm.Use, entries [][]override.Componen
 		properties, invalid := helm.Decode(kubevela.RawProperties(variation.Result().In(v.spec).Properties), at)
 		if len(unmerged)+len(invalid) == 0 {
 			use.Properties, use.Path = properties, at
-			properties.ValuesFrom = slices.DeleteFunc(properties.ValuesFrom, func(from helm.ValuesReference) bool { return reads(written, use, from) })
+			properties.ValuesFrom = slices.DeleteFunc(properties.ValuesFrom, func(from helm.ValuesReference) bool { return coversValuesFrom(written, use, from) })
 			choices.others = append(choices.others, use)
 		}
 	}
@@ -76,16 +76,16 @@ func fetchedProperties(properties map[string]any) map[string]any {
 }
 
 // coversValuesFrom reports whether fetching for one use also reads an entry of another use's valuesFrom.
-func reads(fetched, use helm.Use, from helm.ValuesReference) bool {
+func coversValuesFrom(fetched, use helm.Use, from helm.ValuesReference) bool {
 	return slices.Contains(fetched.Properties.ValuesFrom, from) &&
 		(from.Namespace != "" || fetched.Properties.Release.Namespace == use.Properties.Release.Namespace)
 }
 
 // assignTo gives a variant the fetched charts. It refuses a variant that needs anything that was not fetched.
-func (c *chartChoices) adopt(variant *render.Variant) error {
+func (c *chartChoices) assignTo(variant *render.Variant) error {
 	use, isChart := variant.ChartUse(nil, "")
 	if !isChart {
-		return nil // A trait has had it delegated.
+		return nil // One of its traits has caused it to be delegated to KubeVela.
 	}
 	var problems input.Problems
 	all, want := append([]helm.Use{c.written}, c.others...), use.Properties.Chart
@@ -97,7 +97,7 @@ func (c *chartChoices) adopt(variant *render.Variant) error {
 			"several entries each set a part of chart, and only the chart of each single entry is fetched; give source, repoURL and version in the last one"))
 	}
 	for i, from := range use.Properties.ValuesFrom {
-		if !slices.ContainsFunc(all, func(u helm.Use) bool { return reads(u, use, from) }) {
+		if !slices.ContainsFunc(all, func(u helm.Use) bool { return coversValuesFrom(u, use, from) }) {
 			problems = append(problems, input.ProblemAt(field.NewPath("properties", "valuesFrom").Index(i),
 				"only the valuesFrom of each single entry is read, and none has %s %s as this cluster does; give it in full in one entry, with its namespace", from.Kind, from.Name))
 		}
@@ -112,7 +112,7 @@ func (c *chartChoices) adopt(variant *render.Variant) error {
 }
 
 // useCharts does for a component's variants, including those prepared later, what UseCharts does for components.
-func (v *variable) useCharts(charts render.Charts) {
+func (v *variedComponent) useCharts(charts render.Charts) {
 	if v.charts == nil {
 		return
 	}
@@ -126,7 +126,7 @@ func (v *variable) useCharts(charts render.Charts) {
 
 // otherChartUses returns what must be fetched for a component only because of its componentOverrides.
 func (p *Planner) otherChartUses(component string) []helm.Use {
-	if v := p.variables[component]; v != nil && v.charts != nil {
+	if v := p.varied[component]; v != nil && v.charts != nil {
 		return v.charts.others
 	}
 	return nil

@@ -30,14 +30,14 @@ func TestComponentOverridesOfAChart(t *testing.T) {
 	}).Build()
 	cases := map[string]struct{ reason, entries, want string }{
 		"Values": {
-			"Each cluster has its own.", inLive(`{component: store, properties: {values: {extra: "${cluster.name}"}}}`), "'one own live-1'\n'one own live-2'\n'one own '",
+			"Each cluster has its own values.", inLive(`{component: store, properties: {values: {extra: "${cluster.name}"}}}`), "'one own live-1'\n'one own live-2'\n'one own '",
 		},
 		"Version": {
-			"Both are fetched, and the values of another entry go with either.", inLive(version) + ", {clusterSelector: {}, componentOverrides: [{component: store, properties: {values: {note: all}}}]}",
+			"Both versions are fetched, and another entry's values apply to either.", inLive(version) + ", {clusterSelector: {}, componentOverrides: [{component: store, properties: {values: {note: all}}}]}",
 			"'two all '\n'two all '\n'one all '",
 		},
 		"ValuesFrom": {
-			"It is read, whichever entry has the version.", inLive("{component: store, properties: {valuesFrom: [{kind: ConfigMap, name: live}]}}") + ", " + inLive(version),
+			"valuesFrom is read, whichever entry sets the version.", inLive("{component: store, properties: {valuesFrom: [{kind: ConfigMap, name: live}]}}") + ", " + inLive(version),
 			"'two own read'\n'two own read'\n'one own '",
 		},
 		"MissingValues": {
@@ -55,7 +55,7 @@ func TestComponentOverridesOfAChart(t *testing.T) {
 			"A cluster that joins later would need a chart that is not pinned.", inLive(`{component: store, properties: {chart: {version: "${cluster.labels.size}"}}}`),
 			"write an entry for each value (at [0][0].properties.chart.version)",
 		},
-		"Misspelt": {
+		"Misspelled": {
 			"The properties are checked.", inLive("{component: store, properties: {value: {a: b}}}"), `did you mean "values"? (at [0][0].properties.value)`,
 		},
 	}

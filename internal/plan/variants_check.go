@@ -67,7 +67,7 @@ func checkComponentOverrides(s *Step) input.Problems {
 			continue
 		}
 		for _, found := range override.ComponentOf(c).Placeholders(nil) {
-			problems = append(problems, s.strayPlaceholder(c.Name, found))
+			problems = append(problems, s.placeholderProblem(c.Name, found))
 		}
 	}
 	return problems
@@ -116,7 +116,7 @@ func checkDisabled(c common.ApplicationComponent, traits []overriddenTrait) inpu
 }
 
 // placeholderProblem adds the full message and path to a problem that Component.Placeholders returned.
-func (s *Step) strayPlaceholder(component string, found input.Problem) input.Problem {
+func (s *Step) placeholderProblem(component string, found input.Problem) input.Problem {
 	written := found.Message
 	found.Message = fmt.Sprintf("component %q: nothing replaces %s in a component's own properties; "+
 		"set this value in the componentOverrides of a %s policy, or write $%[2]s for the text itself", component, written, TypeOverride)

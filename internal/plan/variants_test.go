@@ -35,11 +35,11 @@ template: {output: {apiVersion: "v1", kind: "ConfigMap", data: want: "\(paramete
 )
 
 // overridden returns a revision that deploys components to both sets, with the entries of one policy and with further policies.
-func overridden(t *testing.T, components, entries string, stock ...string) *v1beta1.ApplicationRevision {
+func overridden(t *testing.T, components, entries string, velaOverride ...string) *v1beta1.ApplicationRevision {
 	t.Helper()
 	policies, names := changes("p", entries)+"{name: where, type: clusterset-topology, properties: {clusterSets: [live, test]}}", "p, where"
-	for _, properties := range stock {
-		policies, names = policies+", {name: stock, type: override, properties: "+properties+"}", names+", stock"
+	for _, properties := range velaOverride {
+		policies, names = policies+", {name: vela, type: override, properties: "+properties+"}", names+", vela"
 	}
 	revision := sourcetest.Revision(t, fmt.Sprintf("components: [%s]\npolicies: [%s]\nworkflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: [%s]}}]}",
 		components, policies, names), remote, asks, judged)
@@ -82,7 +82,7 @@ func TestComponentOverrides(t *testing.T) {
 	)
 	cases := map[string]struct {
 		reason, components, entries string
-		stock                       []string
+		velaOverride                []string
 		// want has the values at path on live-1, live-2 and test-1, or else the problems.
 		path, want string
 	}{
@@ -98,7 +98,7 @@ func TestComponentOverrides(t *testing.T) {
 			path:    "spec.replicas", want: "5\n2\n1",
 		},
 		"NumberInManifest": {
-			reason: "So it does in a patch.", components: api,
+			reason: "A label becomes a number in a patch too.", components: api,
 			entries: `{clusterSetName: live, manifestOverrides: [{resourceIdentifier: {kind: Deployment}, override: {mergePatch: {spec: {replicas: '${cluster.labels.size | default "2" | number}'}}}}]}`,
 			path:    "spec.replicas", want: "5\n2\n1",
 		},
@@ -108,7 +108,7 @@ func TestComponentOverrides(t *testing.T) {
 			want:    `found the string "5"; to use a label as a number, write ${cluster.labels.KEY | number} (at [0].manifestOverrides[0].override.mergePatch)`,
 		},
 		"UntypedInProperty": {
-			reason: "So it is in a property.", components: api, entries: inLive(`{component: api, properties: {addRevisionLabel: '${cluster.labels.fast}'}}`),
+			reason: "A label is a string in a property too.", components: api, entries: inLive(`{component: api, properties: {addRevisionLabel: '${cluster.labels.fast}'}}`),
 			want: `found the string "false"; to use a label as a bool, write ${cluster.labels.KEY | bool} (at [0][0].properties.addRevisionLabel)`,
 		},
 		"NoNumber": {
@@ -116,8 +116,8 @@ func TestComponentOverrides(t *testing.T) {
 			entries: `{clusterSetName: test, componentOverrides: [{component: api, traits: [{type: scaler, properties: {replicas: '${cluster.labels.size | number}'}}]}]}`,
 			want:    `set "test", cluster test-1: ${cluster.labels.size | number}: "small" is not a number; correct the cluster's label, or remove | number (at [0][0].traits[0].properties.replicas)`,
 		},
-		"AfterStock": {
-			reason: "KubeVela's override goes first, wherever it is listed.", components: api, stock: []string{"{components: [{name: api, properties: {image: 'api:2'}}]}"},
+		"AfterBuiltInOverride": {
+			reason: "KubeVela's override goes first, wherever it is listed.", components: api, velaOverride: []string{"{components: [{name: api, properties: {image: 'api:2'}}]}"},
 			entries: inLive("{component: api, properties: {image: 'api:3'}}"), path: "container.image", want: "'api:3'\n'api:3'\n'api:2'",
 		},
 		"Extends": {
@@ -137,7 +137,7 @@ func TestComponentOverrides(t *testing.T) {
 			path:    "container.startupProbe.failureThreshold", want: "7\n7\n30",
 		},
 		"LargeInteger": {
-			reason: "It keeps every digit.", components: "{name: api, type: judged, properties: {want: 1}}",
+			reason: "A large integer keeps every digit.", components: "{name: api, type: judged, properties: {want: 1}}",
 			entries: inLive("{component: api, properties: {want: 9007199254740993}}"), path: "data.want", want: "'9007199254740993'\n'9007199254740993'\n'1'",
 		},
 		"Delegated": {
@@ -157,7 +157,7 @@ func TestComponentOverrides(t *testing.T) {
 				`set "live", clusters live-1, live-2: component "api": "glod" is not valid here; did you mean "gold"? (at [0][0].properties.tier)`,
 		},
 		"DelegatedLargeInteger": {
-			reason: "KubeVela would round it.", components: "{name: api, type: remote}", entries: inLive("{component: api, properties: {size: 9007199254740993}}"),
+			reason: "KubeVela would round the integer.", components: "{name: api, type: remote}", entries: inLive("{component: api, properties: {size: 9007199254740993}}"),
 			want: `set "live", clusters live-1, live-2: component "api": KubeVela would round 9007199254740993 to 9007199254740992; put it in quotes (at [0][0].properties.size)`,
 		},
 		"WrongType": {
@@ -183,15 +183,15 @@ func TestComponentOverrides(t *testing.T) {
 			want: `set "live", clusters live-1, live-2: component "api": "image" is required; set it (at [0][0].properties.image)`,
 		},
 		"RefusedByTemplate": {
-			reason: "The rule has broken it.", components: knative, entries: inLive("{component: api, properties: {port: 9090}}"),
+			reason: "The problem points at the rule that caused it.", components: knative, entries: inLive("{component: api, properties: {port: 9090}}"),
 			want: `set "live", clusters live-1, live-2: component "api": port: Knative's sidecar listens on 9090; use another (at [0][0])`,
 		},
 		"BrokenBefore": {
-			reason: "The rule has not.", components: strings.Replace(knative, "language: go", "port: 9090", 1), entries: inLive(`{component: api, properties: {image: "${cluster.name}"}}`),
+			reason: "A problem that the rule did not cause points at the component.", components: strings.Replace(knative, "language: go", "port: 9090", 1), entries: inLive(`{component: api, properties: {image: "${cluster.name}"}}`),
 			want: `clusters live-1, live-2, test-1: component "api": port: Knative's sidecar listens on 9090; use another (at spec.components[0])`,
 		},
 		"OwnTraitAtFault": {
-			reason: "Dropping a trait does not shift the blame to another.", components: strings.Replace(api, "team: blue", "team: [blue]", 1),
+			reason: "Disabling a trait does not move the problem to another trait.", components: strings.Replace(api, "team: blue", "team: [blue]", 1),
 			entries: "{clusterSelector: {}, componentOverrides: [{component: api, traits: [{type: scaler, disable: true}]}]}",
 			want:    "(at spec.components[0].traits[1].properties.team)",
 		},
@@ -199,13 +199,13 @@ func TestComponentOverrides(t *testing.T) {
 			reason: "The check of the object leads back to the rule.", components: api, entries: inLive("{component: api, properties: {cpu: lots}}"),
 			want: "(at [0][0].properties.cpu)",
 		},
-		"Misspelt": {
-			reason: "None of these needs a cluster to see.", components: api, entries: inLive("{component: apo, properties: {a: b}}, {component: api, traits: [{type: scalar, disable: true}]}"),
+		"Misspelled": {
+			reason: "These problems are found without a cluster.", components: api, entries: inLive("{component: apo, properties: {a: b}}, {component: api, traits: [{type: scalar, disable: true}]}"),
 			want: `set "live": the Application has no component "apo"; did you mean "api"? (at [0][0].component)` + "\n" +
 				`set "live": component "api" has no trait "scalar" to disable; did you mean "scaler"? (at [0][1].traits[0].type)`,
 		},
 		"UnknownTrait": {
-			reason: "It is found though the set has no cluster yet.", components: api,
+			reason: "An unknown trait is found although the set has no cluster yet.", components: api,
 			entries: "{clusterSetName: later, optional: true, componentOverrides: [{component: api, traits: [{type: sidecra}]}]}",
 			want:    `set "later": no definition of trait type "sidecra"; did you mean "sidecar"? (at [0][0].traits[0].type)`,
 		},
@@ -225,16 +225,16 @@ func TestComponentOverrides(t *testing.T) {
 			want:    `expected a map, found the string "(masked)" (at [0][0].traits[0].properties.secret[0].stringData)`,
 		},
 		"OwnPlaceholder": {
-			reason: "Nothing would replace it.", components: strings.Replace(api, "value: a", `value: "at ${cluster.name}"`, 1),
+			reason: "Nothing would replace a placeholder in the component itself.", components: strings.Replace(api, "value: a", `value: "at ${cluster.name}"`, 1),
 			want: `component "api": nothing replaces ${cluster.name} in a component's own properties; set this value in the componentOverrides of a clusterset-override policy, ` +
 				"or write $${cluster.name} for the text itself (at spec.components[0].properties.env[1].value)",
 		},
-		"StockPlaceholder": {
-			reason: "Nor in KubeVela's override.", components: api, stock: []string{`{components: [{name: api, properties: {image: "${cluster.name}"}}]}`},
+		"PlaceholderInBuiltInOverride": {
+			reason: "Nothing would replace a placeholder in KubeVela's override.", components: api, velaOverride: []string{`{components: [{name: api, properties: {image: "${cluster.name}"}}]}`},
 			want: "for the text itself (at spec.policies[2].properties)",
 		},
 		"OwnEscape": {
-			reason: "It is read once, with or without a rule.", components: strings.Replace(api, "image:", `cmd: ["echo $${cluster.name} ${HOME}"], image:`, 1),
+			reason: "An escape is removed once, with or without a rule.", components: strings.Replace(api, "image:", `cmd: ["echo $${cluster.name} ${HOME}"], image:`, 1),
 			entries: inLive("{component: api, properties: {image: 'api:2'}}"), path: "container.command[0]", want: strings.TrimSpace(strings.Repeat("'echo ${cluster.name} ${HOME}'\n", 3)),
 		},
 		"NamedList": {
@@ -245,7 +245,7 @@ func TestComponentOverrides(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			outcomes, problems := plan.Whole(t.Context(), overridden(t, tc.components, tc.entries, tc.stock...), sourcetest.Fleet(t, twoSets))
+			outcomes, problems := plan.Whole(t.Context(), overridden(t, tc.components, tc.entries, tc.velaOverride...), sourcetest.Fleet(t, twoSets))
 			got := shortPaths.Replace(problems.Error())
 			if len(problems) == 0 {
 				got = firstValues(t, outcomes, tc.path)
@@ -275,11 +275,11 @@ func TestHealthChecksSeeTheOverriddenProperties(t *testing.T) {
 func TestEqualPropertiesShareARenderingAcrossRevisions(t *testing.T) {
 	const api = "{name: api, type: judged, properties: {want: 1}}"
 	entries := inLive("{component: api, properties: {want: 2}}") + ", {clusterSetName: test, componentOverrides: [{component: api, properties: {want: 3}}, {component: api, properties: {want: 2}}]}"
-	fleet := sourcetest.Fleet(t, twoSets)
+	f := sourcetest.Fleet(t, twoSets)
 	earlier, later := plan.Planners(overridden(t, api, entries)), plan.Planners(overridden(t, api+", {name: more, type: judged, properties: {want: 1}}", entries))
-	first := earlier[0].Plan(t.Context(), fleet)
+	first := earlier[0].Plan(t.Context(), f)
 	later[0].Reuse(earlier)
-	for _, planned := range []plan.Plan{first, later[0].Plan(t.Context(), fleet)} {
+	for _, planned := range []plan.Plan{first, later[0].Plan(t.Context(), f)} {
 		if len(planned.Problems) > 0 {
 			t.Fatal(planned.Problems)
 		}

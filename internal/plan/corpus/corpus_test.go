@@ -42,9 +42,9 @@ func TestApplicationsOfKubeVela(t *testing.T) {
 	klog.SetLogger(logr.Discard())
 	// The render package already blocks the network for KubeVela's renderer. This blocks it for KubeVela's parser.
 	must(t, feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{string(features.DisableReferObjectsFromURL): true}))
-	kubevela, err := gomod.Download(t.Context(), ".", "github.com/oam-dev/kubevela")
+	download, err := gomod.Download(t.Context(), ".", "github.com/oam-dev/kubevela")
 	must(t, err)
-	m := gather(t, os.DirFS(kubevela.Dir))
+	m := gather(t, os.DirFS(download.Dir))
 
 	counts, stale := map[verdict]int{}, maps.Clone(exceptions)
 	for _, s := range m.samples() {
@@ -87,7 +87,7 @@ func judge(t *testing.T, m module, s sample) (verdict, error) {
 	} else if err != nil {
 		return refused, err
 	}
-	run, err := runStock(t.Context(), h, app)
+	run, err := runBuiltIn(t.Context(), h, app)
 	if err != nil {
 		return unrendered, err
 	}
@@ -120,8 +120,8 @@ func stored(schema crdvalidation.SchemaValidator, s sample) (*v1beta1.Applicatio
 	delete(object.Object, "status")
 	validated := object.DeepCopy().Object
 	input.DropNulls(validated)
-	if flaws := crdvalidation.ValidateCustomResource(nil, validated, schema); len(flaws) > 0 {
-		return nil, flaws.ToAggregate()
+	if fieldErrs := crdvalidation.ValidateCustomResource(nil, validated, schema); len(fieldErrs) > 0 {
+		return nil, fieldErrs.ToAggregate()
 	}
 	app := &v1beta1.Application{}
 	if err := json.Unmarshal(raw(object).Raw, app); err != nil {

@@ -59,7 +59,7 @@ func revisionOf(t *testing.T, h *hub, written *v1beta1.Application) (*v1beta1.Ap
 }
 
 // checkPreview compares the preview of an Application, as it is written, with what KubeVela has applied.
-func checkPreview(t *testing.T, run *stockRun) error {
+func checkPreview(t *testing.T, run *builtInRun) error {
 	t.Helper()
 	written := run.app.DeepCopy()
 	written.Status = common.AppStatus{}
@@ -76,7 +76,7 @@ func checkPreview(t *testing.T, run *stockRun) error {
 
 // checkMigrated moves an Application to clusterset-deploy, overrides every component, and compares
 // the plan with what KubeVela has applied. It reports whether any component is delegated.
-func checkMigrated(t *testing.T, run *stockRun) (delegates bool, err error) {
+func checkMigrated(t *testing.T, run *builtInRun) (delegates bool, err error) {
 	t.Helper()
 	if len(run.templateSteps) > 0 {
 		return false, fmt.Errorf("step %q applies components by a template of its own", run.templateSteps[0])
@@ -141,7 +141,7 @@ func (s state) addObject(cluster string, object *unstructured.Unstructured) {
 	for _, field := range []string{"labels", "annotations"} {
 		values, _, _ := unstructured.NestedStringMap(object.Object, "metadata", field)
 		if unstructured.RemoveNestedField(object.Object, "metadata", field); len(render.UserMetadata(values)) > 0 {
-			_ = unstructured.SetNestedStringMap(object.Object, render.UserMetadata(values), "metadata", field) // It has metadata.
+			_ = unstructured.SetNestedStringMap(object.Object, render.UserMetadata(values), "metadata", field) // The object has metadata, so this cannot fail.
 		}
 	}
 	if render.ClusterScoped(object) {
@@ -163,7 +163,7 @@ func (s state) addComponent(key string, c common.ApplicationComponent) {
 
 // compare returns an error unless the outcomes equal what KubeVela has applied. If marked
 // is set, everything must also have the mark.
-func compare(ctx context.Context, run *stockRun, outcomes []plan.Outcome, marked bool) error {
+func compare(ctx context.Context, run *builtInRun, outcomes []plan.Outcome, marked bool) error {
 	key := func(component, namespace, cluster string) string {
 		return fmt.Sprintf("component %s/%s on %s", cmp.Or(namespace, run.app.Namespace), component, cluster)
 	}

@@ -24,16 +24,16 @@ import (
 )
 
 // A fileObject is an object from a file of KubeVela's module.
-type found struct {
+type fileObject struct {
 	file string
 	*unstructured.Unstructured
 }
 
 // A module holds the objects in KubeVela's examples and tests, and those that its chart installs.
 type module struct {
-	applications []found
+	applications []fileObject
 	// others and installed are by kind.
-	others, installed map[string][]found
+	others, installed map[string][]fileObject
 	// schema is that of the CRD for Applications.
 	schema crdvalidation.SchemaValidator
 }
@@ -47,7 +47,7 @@ var (
 
 func gather(t *testing.T, files fs.FS) module {
 	t.Helper()
-	m := module{others: map[string][]found{}, installed: map[string][]found{}, schema: applicationSchema(t, files)}
+	m := module{others: map[string][]fileObject{}, installed: map[string][]fileObject{}, schema: applicationSchema(t, files)}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		inChart := path.Dir(name) == "charts/vela-core/templates/defwithtemplate"
 		if err != nil || entry.IsDir() || !inChart && !exampleOrTest.MatchString(name) {
@@ -56,7 +56,7 @@ func gather(t *testing.T, files fs.FS) module {
 		data, err := fs.ReadFile(files, name)
 		for _, text := range manifestsIn(name, helmAction.ReplaceAllString(string(data), "vela-system")) {
 			for _, object := range decode(text) {
-				switch f, kind := (found{name, object}), object.GetKind(); {
+				switch f, kind := (fileObject{name, object}), object.GetKind(); {
 				case inChart:
 					m.installed[kind] = append(m.installed[kind], f)
 				case object.GroupVersionKind() == v1beta1.ApplicationKindVersionKind:
@@ -107,7 +107,7 @@ func manifestsIn(name, text string) []string {
 	case ".cue":
 		var def definition.Definition
 		if cueDefinition.MatchString(text) && def.FromCUEString(text, nil) == nil {
-			data, _ := def.MarshalJSON() // It is decoded JSON.
+			data, _ := def.MarshalJSON() // Decoded JSON can always be encoded.
 			return []string{string(data)}
 		}
 	}
@@ -132,7 +132,7 @@ func decode(text string) []*unstructured.Unstructured {
 
 // A sample is an Application of the corpus.
 type sample struct {
-	found
+	fileObject
 	id string
 }
 
@@ -141,7 +141,7 @@ func (m module) samples() []sample {
 	var samples []sample
 	seen, named := map[string]bool{}, map[string]int{}
 	for _, app := range m.applications {
-		content, _ := json.Marshal([]any{path.Dir(app.file), app.Object}) // It is decoded JSON.
+		content, _ := json.Marshal([]any{path.Dir(app.file), app.Object}) // Decoded JSON can always be encoded.
 		if seen[string(content)] {
 			continue
 		}
@@ -158,7 +158,7 @@ func (m module) samples() []sample {
 // definition returns the definition that a file most likely refers to. It prefers one in the same file, then one in
 // the same folder, then the one that KubeVela installs, and then the nearest. It returns nil if there is none.
 func (m module) definition(file, kind, name string) *unstructured.Unstructured {
-	var nearest found
+	var nearest fileObject
 	for _, f := range m.others[kind] {
 		if f.GetName() == name && (nearest.file == "" || nearness(file, f.file) > nearness(file, nearest.file)) {
 			nearest = f

@@ -57,7 +57,7 @@ func newHub(t *testing.T, m module, file string, app *v1beta1.Application) *hub 
 			object := f.DeepCopy()
 			object.SetNamespace(app.Namespace)
 			object.SetResourceVersion("")
-			if h.Create(t.Context(), object) == nil && object.GroupVersionKind().Group == velav1alpha1.Group { // The first of a name counts.
+			if h.Create(t.Context(), object) == nil && object.GroupVersionKind().Group == velav1alpha1.Group { // Of several objects with one name, the first wins.
 				documents = append(documents, object)
 			}
 		}

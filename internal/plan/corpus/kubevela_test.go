@@ -69,7 +69,7 @@ type applied struct {
 }
 
 // A builtInRun is one run of an Application's workflow by KubeVela, in which every step runs and succeeds.
-type stockRun struct {
+type builtInRun struct {
 	hub      *hub
 	app      *v1beta1.Application
 	file     *appfile.Appfile
@@ -79,8 +79,8 @@ type stockRun struct {
 	templateSteps []string
 }
 
-func runStock(ctx context.Context, h *hub, app *v1beta1.Application) (*stockRun, error) {
-	r := &stockRun{hub: h, app: app.DeepCopy(), revision: &v1beta1.ApplicationRevision{}}
+func runBuiltIn(ctx context.Context, h *hub, app *v1beta1.Application) (*builtInRun, error) {
+	r := &builtInRun{hub: h, app: app.DeepCopy(), revision: &v1beta1.ApplicationRevision{}}
 	r.app.Status.LatestRevision = &common.Revision{Name: app.Name + "-v1"}
 	metav1.SetMetaDataAnnotation(&r.app.ObjectMeta, oam.AnnotationKubeVelaVersion, "v1.11.0")
 	var err error
@@ -109,7 +109,7 @@ type stepProperties struct {
 	}
 }
 
-func (r *stockRun) runStep(ctx context.Context, step oamv1alpha1.WorkflowStepBase) error {
+func (r *builtInRun) runStep(ctx context.Context, step oamv1alpha1.WorkflowStepBase) error {
 	p, components := read[stepProperties](step.Properties), slices.Clone(r.app.Spec.Components)
 	switch step.Type {
 	case "deploy":
@@ -132,7 +132,7 @@ func (r *stockRun) runStep(ctx context.Context, step oamv1alpha1.WorkflowStepBas
 	return nil
 }
 
-func (r *stockRun) deploy(ctx context.Context, p stepProperties) error {
+func (r *builtInRun) deploy(ctx context.Context, p stepProperties) error {
 	// No component is live here, so none may wait for another.
 	file := *r.file
 	file.Components = slices.Clone(file.Components)
@@ -150,7 +150,7 @@ func (r *stockRun) deploy(ctx context.Context, p stepProperties) error {
 	return err
 }
 
-func (r *stockRun) deployComponents(ctx context.Context, p stepProperties) error {
+func (r *builtInRun) deployComponents(ctx context.Context, p stepProperties) error {
 	for _, entry := range p.Components {
 		policies := slices.DeleteFunc(slices.Clone(r.file.Policies), func(policy v1beta1.AppPolicy) bool { return !slices.Contains(entry.Policies, policy.Name) })
 		placements, err := velapolicy.GetPlacementsFromTopologyPolicies(ctx, r.hub, r.app.Namespace, policies, true)
@@ -164,7 +164,7 @@ func (r *stockRun) deployComponents(ctx context.Context, p stepProperties) error
 	return nil
 }
 
-func (r *stockRun) deployToRuntime(ctx context.Context, p stepProperties) error {
+func (r *builtInRun) deployToRuntime(ctx context.Context, p stepProperties) error {
 	params := &providertypes.OAMParams[any]{}
 	params.KubeClient = r.hub
 	listed, err := legacy.ListClusters(ctx, params)
@@ -181,7 +181,7 @@ func (r *stockRun) deployToRuntime(ctx context.Context, p stepProperties) error 
 }
 
 // env returns the environment that a deploy2env step names.
-func (r *stockRun) env(p stepProperties) (velav1alpha1.EnvConfig, error) {
+func (r *builtInRun) env(p stepProperties) (velav1alpha1.EnvConfig, error) {
 	for _, policy := range r.file.Policies {
 		if policy.Type == velav1alpha1.EnvBindingPolicyType && cmp.Or(p.Policy, policy.Name) == policy.Name {
 			for _, env := range read[velav1alpha1.EnvBindingSpec](policy.Properties).Envs {
@@ -194,7 +194,7 @@ func (r *stockRun) env(p stepProperties) (velav1alpha1.EnvConfig, error) {
 	return velav1alpha1.EnvConfig{}, fmt.Errorf("env %s not found", p.Env)
 }
 
-func (r *stockRun) deployToEnv(ctx context.Context, p stepProperties) error {
+func (r *builtInRun) deployToEnv(ctx context.Context, p stepProperties) error {
 	env, err := r.env(p)
 	if err != nil {
 		return err
@@ -212,11 +212,11 @@ func (r *stockRun) deployToEnv(ctx context.Context, p stepProperties) error {
 	return r.applyAll(ctx, patched.Outputs.Spec.Components, where.Cluster, where.Namespace, false)
 }
 
-func (r *stockRun) parse(ctx context.Context, c common.ApplicationComponent) (*appfile.Component, error) {
+func (r *builtInRun) parse(ctx context.Context, c common.ApplicationComponent) (*appfile.Component, error) {
 	return appfile.NewApplicationParser(r.hub).ParseComponentFromRevisionAndClient(ctx, c, r.revision)
 }
 
-func (r *stockRun) applyNamed(ctx context.Context, name, cluster, namespace string, stepHasInputs bool) error {
+func (r *builtInRun) applyNamed(ctx context.Context, name, cluster, namespace string, stepHasInputs bool) error {
 	i := slices.IndexFunc(r.app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == name })
 	if i < 0 {
 		return fmt.Errorf("component %s not found", name)
@@ -224,7 +224,7 @@ func (r *stockRun) applyNamed(ctx context.Context, name, cluster, namespace stri
 	return r.applyAll(ctx, r.app.Spec.Components[i:i+1], cluster, namespace, stepHasInputs)
 }
 
-func (r *stockRun) applyAll(ctx context.Context, components []common.ApplicationComponent, cluster, namespace string, stepHasInputs bool) error {
+func (r *builtInRun) applyAll(ctx context.Context, components []common.ApplicationComponent, cluster, namespace string, stepHasInputs bool) error {
 	for _, c := range components {
 		parsed, err := r.parse(ctx, c)
 		if err != nil {
@@ -245,7 +245,7 @@ func (r *stockRun) applyAll(ctx context.Context, components []common.Application
 	return nil
 }
 
-func (r *stockRun) render(parsed *appfile.Component, a applied) ([]*unstructured.Unstructured, error) {
+func (r *builtInRun) render(parsed *appfile.Component, a applied) ([]*unstructured.Unstructured, error) {
 	manifest, err := r.file.GenerateComponentManifest(parsed, func(data *process.ContextData) {
 		data.Namespace, data.ReplicaKey = cmp.Or(a.namespace, data.Namespace), a.component.ReplicaKey
 		data.Cluster, data.ClusterVersion = a.cluster, clusterVersion

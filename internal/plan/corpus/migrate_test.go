@@ -21,11 +21,11 @@ import (
 // A migration makes the edits that the manual lists for moving to clusterset-deploy. It
 // changes steps and policies, but no component.
 type migration struct {
-	run *stockRun
+	run *builtInRun
 	app *v1beta1.Application
 }
 
-func migrate(run *stockRun) *v1beta1.Application {
+func migrate(run *builtInRun) *v1beta1.Application {
 	m := migration{run, run.app.DeepCopy()}
 	m.app.Status = common.AppStatus{}
 	// These include what Policy and Workflow objects hold, and the steps that KubeVela generates.
@@ -72,10 +72,10 @@ func (m migration) step(step oamv1alpha1.WorkflowStepBase) oamv1alpha1.WorkflowS
 			spec.Policies = append(spec.Policies, m.topology("", ""))
 		}
 		if p.IgnoreTerraformComponent == nil || *p.IgnoreTerraformComponent {
-			spec.Components = m.allBut(m.terraformComponents())
+			spec.Components = m.allExcept(m.terraformComponents())
 		}
 	case "deploy2env":
-		env, _ := m.run.env(p) // KubeVela has found it.
+		env, _ := m.run.env(p) // KubeVela's run has already found this env.
 		var cluster, namespace string
 		if selector := env.Placement.ClusterSelector; selector != nil {
 			cluster = selector.Name
@@ -97,7 +97,7 @@ func (m migration) step(step oamv1alpha1.WorkflowStepBase) oamv1alpha1.WorkflowS
 	case "apply-component":
 		spec.Policies, spec.Components = []string{m.topology(p.Cluster, p.Namespace)}, []string{p.Component}
 	case "apply-application", "apply-application-in-parallel", "apply-remaining":
-		spec.Policies, spec.Components = []string{m.topology("", "")}, m.allBut(p.Exceptions)
+		spec.Policies, spec.Components = []string{m.topology("", "")}, m.allExcept(p.Exceptions)
 	default:
 		return step
 	}
@@ -121,7 +121,7 @@ func (m migration) terraformComponents() []string {
 }
 
 // allExcept returns the names of all other components. Without exceptions it returns nil, which means all.
-func (m migration) allBut(exceptions []string) []string {
+func (m migration) allExcept(exceptions []string) []string {
 	var names []string
 	for _, c := range m.app.Spec.Components {
 		if len(exceptions) > 0 && !slices.Contains(exceptions, c.Name) {

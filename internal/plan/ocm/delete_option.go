@@ -77,7 +77,7 @@ func (c *converter) orphanedBy(rule orphaningRule, at *field.Path) []objectSelec
 
 func (r orphaningRule) matches(id override.Identifier) bool {
 	kind := schema.FromAPIVersionAndKind(id.APIVersion, id.Kind)
-	plural, _ := meta.UnsafeGuessKindToResource(kind) // It makes "gatewaies" of Gateway.
+	plural, _ := meta.UnsafeGuessKindToResource(kind) // The guess can be wrong: Gateway gives "gatewaies".
 	return r.Name == id.Name && r.Group == kind.Group && (id.Namespace == "" || r.Namespace == id.Namespace) &&
 		(r.Resource == plural.Resource || r.Resource == strings.ToLower(id.Kind)+"s")
 }

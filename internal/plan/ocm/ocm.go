@@ -46,7 +46,7 @@ func Import(file string, documents []input.Document) (app Application, warnings 
 		app = c.convert()
 	}
 	for i, doc := range c.others {
-		if !c.read[i] && !slices.Contains(evidenceKinds, doc.Kind) {
+		if !c.read[i] && !slices.Contains(selectionKinds, doc.Kind) {
 			c.warn(doc, field.NewPath("kind"), "this %s is not carried over", doc.Kind)
 		}
 	}
@@ -55,7 +55,7 @@ func Import(file string, documents []input.Document) (app Application, warnings 
 }
 
 // selectionKinds are read only to find out which clusters a Placement selects.
-var evidenceKinds = []string{kindBinding, kindDecision, kindCluster}
+var selectionKinds = []string{kindBinding, kindDecision, kindCluster}
 
 func isReplicaSet(d input.Document) bool { return d.Kind == kindReplicaSet }
 
@@ -99,21 +99,21 @@ var exactFields = []string{"clusterSetOverrides", "placementRefs", "deleteOption
 
 // decode decodes a document, and reports each unknown field as a warning or an error.
 func (c *converter) decode(doc input.Document, into any) {
-	for _, flaw := range c.fill(doc, into) {
-		keys, at := flaw.Steps.Keys(), flaw.Steps.From(nil)
+	for _, fieldErr := range c.fill(doc, into) {
+		keys, at := fieldErr.Steps.Keys(), fieldErr.Steps.From(nil)
 		name := keys[len(keys)-1]
 		switch exact := slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(exactFields, key) }); {
 		case slices.Contains(serverFields, at.String()):
 		case name == "ttlSecondsAfterFinished":
 			c.warn(doc, at, "%s is not carried over: the Application stays until it is deleted", name)
 		case exact:
-			c.refuse(doc, at, "%s", flaw.Message)
+			c.refuse(doc, at, "%s", fieldErr.Message)
 		case consequences[name] != "":
 			c.warn(doc, at, "%s is not carried over: %s", name, consequences[name])
-		case doc.Kind == kindPlacement && keys[0] != "metadata": // Without it, more clusters may be selected.
-			c.refuse(doc, at, "%s", flaw.Message)
+		case doc.Kind == kindPlacement && keys[0] != "metadata": // Ignoring the field could select more clusters.
+			c.refuse(doc, at, "%s", fieldErr.Message)
 		default:
-			c.warn(doc, at, "%s is not carried over: %s", name, flaw.Message)
+			c.warn(doc, at, "%s is not carried over: %s", name, fieldErr.Message)
 		}
 	}
 }
@@ -131,11 +131,11 @@ func (c *converter) fill(doc input.Document, into any) (unknown []input.FieldErr
 	var value any
 	err := kjson.Unmarshal(doc.JSON, &value)
 	input.DropNulls(value, contentFields...)
-	for _, flaw := range (input.Validator{}).Check(value, reflect.TypeOf(into)) {
-		if flaw.Unknown {
-			unknown = append(unknown, flaw)
+	for _, fieldErr := range (input.Validator{}).Check(value, reflect.TypeOf(into)) {
+		if fieldErr.Unknown {
+			unknown = append(unknown, fieldErr)
 		} else {
-			c.refuse(doc, flaw.Steps.From(nil), "%s", flaw.Message)
+			c.refuse(doc, fieldErr.Steps.From(nil), "%s", fieldErr.Message)
 		}
 	}
 	data, marshalErr := json.Marshal(value)

@@ -20,7 +20,7 @@ var importCases = map[string]struct{ reason, text, want string }{
 		"Small groups must not become a whole set at once.",
 		"placementRefs: [{name: p, rolloutStrategy: {type: ProgressivePerGroup}}]" + inEast + ", decisionStrategy: {}}", `"type":"ProgressivePerGroup","maxConcurrency":1`,
 	},
-	"Slip":      {"A slip could change the pace.", "placementRefs: [{name: p, rolloutStrategy: {typ: Progressive}}]", `did you mean "type"?`},
+	"Typo":      {"A typo could change the pace of the rollout.", "placementRefs: [{name: p, rolloutStrategy: {typ: Progressive}}]", `did you mean "type"?`},
 	"NoTargets": {"Targets are never made up.", "placementRefs: [{name: p}]", "the targets are unknown"},
 	"Text": {
 		"The original has no placeholders.",

@@ -42,7 +42,7 @@ type targets struct {
 // targets returns the targets of the named placement. at is where the reference to it is written.
 func (c *converter) targets(name string, at *field.Path) targets {
 	for i, doc := range c.others {
-		if object := neighbour(doc, kindPlacement, c.source.Metadata.Namespace); object != nil && object.GetName() == name {
+		if object := objectIn(doc, kindPlacement, c.source.Metadata.Namespace); object != nil && object.GetName() == name {
 			c.read[i] = true
 			groups, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "decisionStrategy")
 			return targets{topologies: c.fromPlacement(doc, object), grouped: groups != nil}
@@ -72,7 +72,7 @@ func (c *converter) targets(name string, at *field.Path) targets {
 
 // objectIn returns a document as an object if it has the given kind and is not known to be in another namespace.
 // Otherwise it returns nil.
-func neighbour(doc input.Document, kind, namespace string) *unstructured.Unstructured {
+func objectIn(doc input.Document, kind, namespace string) *unstructured.Unstructured {
 	var object unstructured.Unstructured
 	if doc.Kind != kind || kjson.Unmarshal(doc.JSON, &object.Object) != nil {
 		return nil
@@ -93,7 +93,7 @@ func (c *converter) fromPlacement(doc input.Document, object *unstructured.Unstr
 	if _, off := object.GetAnnotations()[annotationUnscheduled]; off {
 		obstacles = append(obstacles, input.ProblemAt(field.NewPath("metadata", "annotations"), "another scheduler chooses this Placement's clusters"))
 	}
-	if obstacles = append(obstacles, p.narrowings()...); len(obstacles) > 0 {
+	if obstacles = append(obstacles, p.unsupportedLimits()...); len(obstacles) > 0 {
 		return c.fromDecisions(doc, p.Metadata.Name, namespace, obstacles)
 	}
 	var topologies []topologyProperties
@@ -120,7 +120,7 @@ func (c *converter) fromPlacement(doc input.Document, object *unstructured.Unstr
 
 // unsupportedLimits returns a problem for each way in which the Placement limits its
 // clusters that a topology cannot express.
-func (p placement) narrowings() input.Problems {
+func (p placement) unsupportedLimits() input.Problems {
 	var found input.Problems
 	note := func(is bool, at *field.Path, what string) {
 		if is {
@@ -152,7 +152,7 @@ func (c *converter) eligibleSets(listed []string, namespace string) ([]string, i
 	var bound []string
 	for _, doc := range c.others {
 		var binding setBinding
-		if neighbour(doc, kindBinding, namespace) != nil && c.decodePart(doc, &binding) {
+		if objectIn(doc, kindBinding, namespace) != nil && c.decodePart(doc, &binding) {
 			bound = append(bound, binding.Spec.ClusterSet)
 		}
 	}
@@ -184,7 +184,7 @@ func (c *converter) decided(placement, namespace string) []string {
 	var names []string
 	for _, doc := range c.others {
 		var decision placementDecision
-		if object := neighbour(doc, kindDecision, namespace); object != nil && placement != "" && object.GetLabels()[labelPlacement] == placement && c.decodePart(doc, &decision) {
+		if object := objectIn(doc, kindDecision, namespace); object != nil && placement != "" && object.GetLabels()[labelPlacement] == placement && c.decodePart(doc, &decision) {
 			for _, d := range decision.Status.Decisions {
 				names = append(names, d.ClusterName)
 			}

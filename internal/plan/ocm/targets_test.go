@@ -53,7 +53,7 @@ func TestNoMoreClustersAreSelectedThanByTheOriginal(t *testing.T) {
 		"claims":                  {text: selecting("claimSelector: {matchExpressions: [{key: a, operator: Exists}]}"), refusal: "no claimSelector"},
 		"expressions":             {text: selecting("celSelector: {celExpressions: ['false']}"), refusal: "no celSelector"},
 		"a binding spread":        {text: placement("clusterSets: [east], spreadPolicy: {spreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]}"), refusal: "no spread constraint"},
-		"a slip":                  {text: selecting("labelSelector: {matchLabel: {a: b}}"), refusal: `did you mean "matchLabels"?`},
+		"a typo":                  {text: selecting("labelSelector: {matchLabel: {a: b}}"), refusal: `did you mean "matchLabels"?`},
 		"an empty predicate":      {text: placement("clusterSets: [east], predicates: [null]"), refusal: "this predicate has no value"},
 		"decisions":               {text: placement("numberOfClusters: 2") + decision("p", "b") + decision("p", "a") + decision("q", "c"), topology: `{"clusters":["a","b"]}`, warning: "PlacementDecisions, by name"},
 		"decisions alone":         {text: decision("p", "a"), topology: `{"clusters":["a"]}`, warning: "PlacementDecisions, by name"},

@@ -94,7 +94,7 @@ func (s shape) choices() (found []choice) {
 }
 
 // removeAlternatives removes from a merged map the fields that are mutually exclusive with those that the patch sets.
-func (c choice) settle(merged, patch map[string]any) {
+func (c choice) removeAlternatives(merged, patch map[string]any) {
 	isSet := func(name string) bool { return patch[name] != nil && merged[name] != nil }
 	if slices.ContainsFunc(c.fields, isSet) {
 		for _, name := range c.fields {

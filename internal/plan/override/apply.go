@@ -167,7 +167,7 @@ func (object *Object) change(r rule, c Changes) *input.Problem {
 	for _, e := range c.edits(r.path.Child("override"), object.CRDs) {
 		result, err := e.apply(object.Final.Object)
 		if err == nil && !sharesMetadataMaps(object.Final.Object, result) {
-			err = cmp.Or(checkReserved(object.Rendered.Object, result), checkKnativesOwn(object.Rendered.Object, result), checkMetadata(object.Final.Object, result))
+			err = cmp.Or(checkReserved(object.Rendered.Object, result), checkKnativeAnnotations(object.Rendered.Object, result), checkMetadata(object.Final.Object, result))
 		}
 		if err != nil {
 			// The patch has no kind, so add the object's to have a Secret's values masked.

@@ -89,7 +89,7 @@ func TestChanges(t *testing.T) {
 			"{kind: A, metadata: {labels: {first: replace, second: merge, last: meta}}}",
 		},
 		"Placeholders": {
-			"They work in every field.", "{kind: A}",
+			"Placeholders work in every field.", "{kind: A}",
 			`{replaceManifest: {a: ["${cluster.name}"]}, mergePatch: {b: "${cluster.labels.example.com/tier}-${cluster.labels.region}"}, specOverride: [{op: add, path: /c, value: {d: "${cluster.name}"}}], metadataOverride: {name: "x-${cluster.name}", labels: {r: "${cluster.labels.region}"}}}`,
 			"{kind: A, a: [eu-1], b: gold-eu, c: {d: eu-1}, metadata: {name: x-eu-1, labels: {r: eu}}}",
 		},
@@ -113,7 +113,7 @@ func TestRefusedChanges(t *testing.T) {
 	const reserved = " belongs to KubeVela, and overrides cannot change it; leave the app.oam.dev/* keys as they are (at override."
 	cases := map[string]struct{ reason, item, want string }{
 		"Empty":            {"An override must do something.", "{override: {}}", "changes nothing; set replaceManifest, mergePatch, specOverride or metadataOverride (at override)"},
-		"ReservedMetadata": {"It could reroute the object.", "{override: {metadataOverride: {labels: {app.oam.dev/cluster: local}}}}", "app.oam.dev/cluster" + reserved + "metadataOverride.labels.app.oam.dev/cluster)"},
+		"ReservedMetadata": {"The label could send the object to another cluster.", "{override: {metadataOverride: {labels: {app.oam.dev/cluster: local}}}}", "app.oam.dev/cluster" + reserved + "metadataOverride.labels.app.oam.dev/cluster)"},
 		"ReservedMerge":    {"Annotations are reserved too.", "{override: {mergePatch: {metadata: {annotations: {app.oam.dev/x: z}}}}}", "app.oam.dev/x" + reserved + "mergePatch)"},
 		"ReservedRemoved":  {"Removing the map removes the key.", "{override: {specOverride: [{op: remove, path: /metadata/labels}]}}", "app.oam.dev/component" + reserved + "specOverride[0])"},
 		"ReservedReplaced": {"A replacement cannot restate it.", "{override: {replaceManifest: {metadata: {labels: {app.oam.dev/component: db}}}}}", "app.oam.dev/component" + reserved + "replaceManifest)"},
@@ -122,7 +122,7 @@ func TestRefusedChanges(t *testing.T) {
 			"metadata.labels.version: expected a string, found the number 2; put the value in quotes, or YAML does not read it as text (at override.mergePatch)",
 		},
 		"MalformedMerge": {
-			"It must not end the process.", "{override: {replaceManifest: {kind: Pod, spec: {containers: [{name: [a]}]}}, mergePatch: {spec: {containers: [{name: [b]}]}}}}",
+			"A malformed key must not cause a panic.", "{override: {replaceManifest: {kind: Pod, spec: {containers: [{name: [a]}]}}, mergePatch: {spec: {containers: [{name: [b]}]}}}}",
 			"spec.containers[0]: name identifies the entry, so it cannot be a list or a map; write a plain value (at override.mergePatch)",
 		},
 		"LabelValue": {
@@ -130,18 +130,18 @@ func TestRefusedChanges(t *testing.T) {
 			`"two words" cannot be the value of label a; use at most 63 letters, digits, '-', '_' and '.', or make it an annotation (at override.metadataOverride)`,
 		},
 		"MissingLabel": {
-			"It must not become empty text.", `{override: {mergePatch: {a: "${cluster.labels.regoin}"}}}`,
+			"A missing label must not become an empty string.", `{override: {mergePatch: {a: "${cluster.labels.regoin}"}}}`,
 			`${cluster.labels.regoin}: the cluster has no label "regoin"; did you mean "region"? (at override.mergePatch.a)`,
 		},
 		"NoPlaceholder": {
-			"A slip must not be deployed as text.", `{override: {mergePatch: {a: "${cluster.nmae}"}}}`,
+			"A typo must not be deployed as text.", `{override: {mergePatch: {a: "${cluster.nmae}"}}}`,
 			"${cluster.nmae} is not a placeholder; write ${cluster.name} or ${cluster.labels.KEY}, or $${cluster. for the text itself (at override.mergePatch.a)",
 		},
 		"NoMatch": {
 			"Matches are exact.", "{resourceIdentifier: {kind: configmap, name: cm}, override: {mergePatch: {}}}",
 			`no object has kind "configmap", name "cm", and the override is not optional; check the kind; did you mean "ConfigMap"? (at resourceIdentifier)`,
 		},
-		"NoEchoes": {
+		"NoFollowUpProblems": {
 			"Later changes to a broken object are not tried.", "{override: {specOverride: [{op: move, from: /a, path: /b}]}}, {override: {specOverride: [{op: remove, path: /b}]}}",
 			`cannot move /b: from /a: the object has no field "a"; choose from apiVersion, data, kind, metadata (at override.specOverride[0])`,
 		},

@@ -26,7 +26,7 @@ type Component struct {
 func ComponentOf(spec common.ApplicationComponent) Component {
 	decode := func(raw *runtime.RawExtension) (properties map[string]any) {
 		if raw != nil {
-			_ = kjson.Unmarshal(raw.Raw, &properties) // Rendering refuses what is no map.
+			_ = kjson.Unmarshal(raw.Raw, &properties) // Rendering reports properties that are not a map.
 		}
 		return properties
 	}
@@ -43,7 +43,7 @@ func (c Component) In(spec common.ApplicationComponent) common.ApplicationCompon
 		if properties == nil {
 			return nil
 		}
-		raw, _ := json.Marshal(properties) // They were decoded from JSON.
+		raw, _ := json.Marshal(properties) // Decoded JSON can always be encoded.
 		return &runtime.RawExtension{Raw: raw}
 	}
 	spec.Properties, spec.Traits = encode(c.Properties), nil

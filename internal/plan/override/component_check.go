@@ -56,7 +56,7 @@ func (c Component) Placeholders(path *field.Path) input.Problems {
 		text, _ := n.value.(string)
 		if found := firstPlaceholder(text); found != "" {
 			if _, err := parsePlaceholder(found); err != nil {
-				found = beginning(found)
+				found = quotablePrefix(found)
 			}
 			problems = append(problems, input.ProblemAt(n.path, "%s", found))
 		}

@@ -27,7 +27,7 @@ func (m *propertyMerge) component(c Component, r ComponentRule, written Componen
 	if len(r.Properties) > 0 {
 		c.Properties = m.fields(c.Properties, r.Properties, r.Path.Child("properties"))
 		if c.Chart {
-			passNullsOn(c.Properties["values"], r.Properties["values"], written.Properties["values"])
+			restoreChartNulls(c.Properties["values"], r.Properties["values"], written.Properties["values"])
 		}
 	}
 	c.Traits = m.traits(c.Traits, r.Traits, r.Path.Child("traits"))
@@ -139,7 +139,7 @@ func countOf[T any](list []T, counts func(T) bool) (n int) {
 
 // restoreChartNulls puts a patch's nulls back into the merged values wherever the original component has nothing to
 // delete. Those nulls are meant for the chart's default values, which Helm deletes when it gets a null.
-func passNullsOn(merged, patch, written any) {
+func restoreChartNulls(merged, patch, written any) {
 	into, _ := merged.(map[string]any)
 	given, _ := patch.(map[string]any)
 	own, _ := written.(map[string]any)
@@ -147,7 +147,7 @@ func passNullsOn(merged, patch, written any) {
 		if value == nil && own[key] == nil {
 			into[key] = nil
 		}
-		passNullsOn(into[key], value, own[key])
+		restoreChartNulls(into[key], value, own[key])
 	}
 }
 

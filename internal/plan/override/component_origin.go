@@ -175,8 +175,8 @@ func (v Variation) History() []Property {
 		p := Property{ID: id, Base: states[0][id].leafValue(), Secret: leaves[id].secret, Keys: leaves[id].keys}
 		for i, r := range v.rules {
 			before, after, written := states[i][id], states[i+1][id], nearest(patches[i], id)
-			toldByOthers := after.path != nil && !after.leaf
-			if !toldByOthers && written.path != nil && (written.id == id || !reflect.DeepEqual(before.leafValue(), after.value)) {
+			describedByChildren := after.path != nil && !after.leaf
+			if !describedByChildren && written.path != nil && (written.id == id || !reflect.DeepEqual(before.leafValue(), after.value)) {
 				p.Writes = append(p.Writes, PropertyWrite{Origin{r.Policy, r.Set, written.path}, after.value})
 			}
 		}

@@ -50,7 +50,7 @@ func (object *Object) checkNewContainers() *input.Problem {
 			for i, e := range object.edits {
 				w, had := object.Writes[i], containerNames(before, path)
 				if e.merges && !slices.Contains(had, name) && slices.Contains(containerNames(w.Result, path), name) {
-					return object.problemAt(w, "there is no container %q in %s, and a new one needs an image%s", name, list, otherContainers(name, had, before, podSpec))
+					return object.problemAt(w, "there is no container %q in %s, and a new one needs an image%s", name, list, containerHint(name, had, before, podSpec))
 				}
 				before = w.Result
 			}
@@ -60,7 +60,7 @@ func (object *Object) checkNewContainers() *input.Problem {
 }
 
 // containerHint returns the end of a message, which suggests the container that a patch was meant for.
-func otherContainers(name string, siblings []string, object map[string]any, podSpec []string) string {
+func containerHint(name string, siblings []string, object map[string]any, podSpec []string) string {
 	for _, list := range []string{"containers", "initContainers"} {
 		if slices.Contains(containerNames(object, append(slices.Clip(podSpec), list)), name) {
 			return fmt.Sprintf("; patch it in %s, where it is", list)

@@ -26,7 +26,7 @@ func movedDefaultAccounts(objects []*Object) map[place]*Object {
 	})
 	accounts := map[place]*Object{}
 	for from, all := range users {
-		if move, moved := all[0].lastChange(itsNamespace); moved {
+		if move, moved := all[0].lastChange(namespacePart); moved {
 			final := defaultAccountIn(all[0].Final.GetNamespace())
 			move.Result = final.Object
 			accounts[from] = &Object{Rendered: defaultAccountIn(from.name), Final: final, Writes: []Write{move}}

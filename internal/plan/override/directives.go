@@ -90,7 +90,7 @@ func actionOf(patch map[string]any, at *field.Path) (string, error) {
 }
 
 // applyDirective applies one directive to a map whose other fields have already been merged.
-func obey(key string, merged, patch map[string]any, s shape, at *field.Path) error {
+func applyDirective(key string, merged, patch map[string]any, s shape, at *field.Path) error {
 	if key == patchDirective {
 		return nil
 	}
@@ -107,7 +107,7 @@ func obey(key string, merged, patch map[string]any, s shape, at *field.Path) err
 	case findDirective(items, at) != nil:
 		return errorAt(findDirective(items, at), "a directive within another means nothing; remove it")
 	case name == retainDirective:
-		return retain(merged, patch, items, at)
+		return retainKeys(merged, patch, items, at)
 	case !hasList && merged[target] != nil:
 		return errorAt(at, "%s is not a list; remove the directive", target)
 	case !hasList:
@@ -126,7 +126,7 @@ func obey(key string, merged, patch map[string]any, s shape, at *field.Path) err
 	return nil
 }
 
-func retain(merged, patch map[string]any, kept []any, at *field.Path) error {
+func retainKeys(merged, patch map[string]any, kept []any, at *field.Path) error {
 	for _, key := range slices.Sorted(maps.Keys(merged)) {
 		switch {
 		case slices.Contains(kept, any(key)):

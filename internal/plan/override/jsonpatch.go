@@ -62,8 +62,8 @@ func missingMember(operation map[string]any, member, of string, path *field.Path
 	others := slices.DeleteFunc(slices.Collect(maps.Keys(operation)), func(key string) bool {
 		return slices.Contains([]string{"op", "path", "value", "from"}, key)
 	})
-	if slip := input.Nearest(member, others); slip != "" {
-		return input.ProblemAt(path.Child(slip), "unknown field %q; did you mean %q?", slip, member)
+	if typo := input.Nearest(member, others); typo != "" {
+		return input.ProblemAt(path.Child(typo), "unknown field %q; did you mean %q?", typo, member)
 	}
 	return input.ProblemAt(path, "%s needs the field %q", of, member)
 }
@@ -94,7 +94,7 @@ func ApplyOperation(object, operation map[string]any) (map[string]any, error) {
 
 // encode returns a value as JSON. Equal values get equal bytes, however their numbers were written.
 func encode(value any) []byte {
-	data, _ := json.Marshal(value) // It was decoded from JSON.
+	data, _ := json.Marshal(value) // Decoded JSON can always be encoded.
 	return data
 }
 

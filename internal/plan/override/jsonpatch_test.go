@@ -28,9 +28,9 @@ func TestJSONPatchRefusals(t *testing.T) {
 	const noItem = `; count from 0, or add at /- to append`
 	cases := map[string]struct{ reason, operation, want string }{
 		"NoParent":    {"Add creates no parents.", "{op: add, path: /sepc/a, value: 1}", `cannot add /sepc/a: the object has no field "sepc"; did you mean "spec"?`},
-		"NoTarget":    {"Replace needs one.", "{op: replace, path: /spec/other, value: 1}", `cannot replace /spec/other: /spec has no field "other"; choose from l`},
+		"NoTarget":    {"Replace needs an existing target.", "{op: replace, path: /spec/other, value: 1}", `cannot replace /spec/other: /spec has no field "other"; choose from l`},
 		"Negative":    {"The RFC has no negative index.", "{op: remove, path: /spec/l/-1}", `cannot remove /spec/l/-1: /spec/l is a list of 2, which has no item "-1"` + noItem},
-		"LeadingZero": {"Nor leading zeros.", "{op: remove, path: /spec/l/01}", `cannot remove /spec/l/01: /spec/l is a list of 2, which has no item "01"` + noItem},
+		"LeadingZero": {"The RFC allows no leading zeros.", "{op: remove, path: /spec/l/01}", `cannot remove /spec/l/01: /spec/l is a list of 2, which has no item "01"` + noItem},
 		"PastEnd":     {"Add leaves no gap.", "{op: add, path: /spec/l/3, value: 1}", `cannot add /spec/l/3: /spec/l is a list of 2, which has no item "3"` + noItem},
 		"Scalar":      {"A scalar has no members.", "{op: add, path: /spec/l/0/a, value: 1}", "cannot add /spec/l/0/a: /spec/l/0 is neither a map nor a list"},
 		"TestFails":   {"Types matter.", "{op: test, path: /spec/l/0, value: '1'}", "cannot test /spec/l/0: the object has another value there"},
@@ -39,10 +39,10 @@ func TestJSONPatchRefusals(t *testing.T) {
 		"IntoItself":  {"A move cannot nest.", "{op: move, from: /spec, path: /spec/a}", "cannot move /spec/a: /spec cannot move into itself"},
 		"NoObject":    {"The result is an object.", "{op: replace, path: '', value: [1]}", "cannot replace : the result would not be an object"},
 		"NoValue":     {"A missing value is not null.", "{op: add, path: /a}", `add needs the field "value"`},
-		"Misspelt":    {"Ignoring the member would hide the slip.", "{op: add, path: /a, vaule: 1}", `unknown field "vaule"; did you mean "value"?`},
+		"Misspelled":  {"Ignoring the member would hide the typo.", "{op: add, path: /a, vaule: 1}", `unknown field "vaule"; did you mean "value"?`},
 		"NoOp":        {"Nothing says what to do.", "{path: /a, comment: x}", `an operation needs the field "op"`},
 		"Dots":        {"A path is a pointer.", "{op: remove, path: spec.l}", "spec.l is not a JSON pointer; write it like /spec/replicas, with ~1 for a / and ~0 for a ~ inside a key"},
-		"Operation":   {"A slip is named.", "{op: repalce, path: /a}", `unknown operation "repalce"; did you mean "replace"?`},
+		"Operation":   {"A typo gets a suggestion.", "{op: repalce, path: /a}", `unknown operation "repalce"; did you mean "replace"?`},
 		"Growth": {
 			"Doubling is stopped.", "{op: add, path: /spec/l/-, value: " + strings.Repeat("x", 1<<19) + "}" + strings.Repeat(", {op: copy, from: /spec/l, path: /spec/l/-}", 30),
 			"cannot copy /spec/l/-: the object would exceed the limit of 1536 KiB",

@@ -14,7 +14,7 @@ func isKnativeService(object map[string]any) bool {
 
 // checkKnativeAnnotations refuses an override that adds an annotation which Knative manages. Knative overwrites it in
 // a new Service, and then refuses every later apply of the same manifest.
-func checkKnativesOwn(rendered, changed map[string]any) error {
+func checkKnativeAnnotations(rendered, changed map[string]any) error {
 	for _, key := range []string{serving.CreatorAnnotation, serving.UpdaterAnnotation} {
 		if metadataMap(changed, "annotations")[key] != nil && metadataMap(rendered, "annotations")[key] == nil && isKnativeService(changed) {
 			return fmt.Errorf("the annotation %s is for Knative to set; remove it", key)

@@ -29,7 +29,7 @@ type listRule struct {
 type listKey struct {
 	path []string
 	// defaultValue is the field's default, or nil.
-	fallback any
+	defaultValue any
 }
 
 func (s shape) listRule() listRule {
@@ -93,7 +93,7 @@ func schemaKeys(f *goField) (keys []listKey) {
 		k := listKey{path: []string{key}}
 		// The schema gives required fields their zero value as a default.
 		if member.Default != nil && !reflect.ValueOf(member.Default).IsZero() {
-			k.fallback = member.Default
+			k.defaultValue = member.Default
 		}
 		keys = append(keys, k)
 	}
@@ -111,7 +111,7 @@ func (k listKey) effective(entry map[string]any) any {
 	if value := k.given(entry); value != nil {
 		return value
 	}
-	return k.fallback
+	return k.defaultValue
 }
 
 func (r listRule) keyNames() string {
@@ -129,8 +129,8 @@ func (r listRule) holdsPorts() bool {
 
 // hasKey reports whether a patch's item has enough of the key to look for an entry.
 func (r listRule) hasKey(item map[string]any) bool {
-	return !slices.ContainsFunc(r.keys, func(k listKey) bool { return k.fallback == nil }) ||
-		slices.ContainsFunc(r.keys, func(k listKey) bool { return k.fallback == nil && k.given(item) != nil })
+	return !slices.ContainsFunc(r.keys, func(k listKey) bool { return k.defaultValue == nil }) ||
+		slices.ContainsFunc(r.keys, func(k listKey) bool { return k.defaultValue == nil && k.given(item) != nil })
 }
 
 func (r listRule) sameKey(entry, item map[string]any) bool {

@@ -63,7 +63,7 @@ func mergeMap(base, patch map[string]any, s shape, at *field.Path) (map[string]a
 	}
 	merged := make(map[string]any, len(base)+len(patch))
 	maps.Copy(merged, base)
-	keys := slices.Sorted(maps.Keys(patch)) // So that each run reports the same mistake.
+	keys := slices.Sorted(maps.Keys(patch)) // Sorted, so that every run reports the same error.
 	for _, key := range keys {
 		if isDirective(key) {
 			continue
@@ -77,16 +77,16 @@ func mergeMap(base, patch map[string]any, s shape, at *field.Path) (map[string]a
 	}
 	for _, key := range keys {
 		if isDirective(key) {
-			if err := obey(key, merged, patch, s, at.Child(key)); err != nil {
+			if err := applyDirective(key, merged, patch, s, at.Child(key)); err != nil {
 				return nil, err
 			}
 		}
 	}
 	for _, c := range s.choices() {
-		c.settle(merged, patch)
+		c.removeAlternatives(merged, patch)
 	}
 	if base == nil && len(merged) == 0 && action == "" && findDirective(patch, at) != nil {
-		return nil, nil // The patch came only to remove something that is not there.
+		return nil, nil // The patch only removes something that does not exist.
 	}
 	return merged, nil
 }

@@ -22,7 +22,7 @@ func TestMerge(t *testing.T) {
 		"KnativeNamed": containers("A Knative Service merges as a pod does.", knative,
 			"{name: a, image: i, env: [{name: A, value: a}]}", "{name: a, env: [{name: A, value: b}]}", "{name: a, image: i, env: [{name: A, value: b}]}"),
 		"KnativeUnnamedPatch": containers("A sole container needs no name in the patch.", knative, "{name: a, image: i}", "{args: [x]}", "{name: a, image: i, args: [x]}"),
-		"KnativeUnnamedBoth":  containers("It gets none that it did not have.", knative, "{image: i}", "{args: [x]}", "{image: i, args: [x]}"),
+		"KnativeUnnamedBoth":  containers("An unnamed container stays unnamed.", knative, "{image: i}", "{args: [x]}", "{image: i, args: [x]}"),
 		"KnativeUnnamedOwn":   containers("A name in the patch means the sole container.", knative, "{image: i}", "{name: a}", "{name: a, image: i}"),
 		"KnativePort": containers("Knative allows one port, so another number replaces it.", knative,
 			"{name: a, ports: [{containerPort: 8080, name: h2c}]}", "{ports: [{containerPort: 9090}]}", "{name: a, ports: [{containerPort: 9090, name: h2c}]}"),
@@ -30,7 +30,7 @@ func TestMerge(t *testing.T) {
 			"{name: a, ports: [{containerPort: 8080}]}", "{name: a, ports: [{name: h2c}]}", "{name: a, ports: [{containerPort: 8080, name: h2c}]}"),
 		"UnknownKind": containers("With no merge keys, lists are replaced.", custom, "{name: a, image: i}", "{name: a}", "{name: a}"),
 		"KnativeOwnFields": {
-			"Fields that a pod lacks merge plainly.", "{" + knative + " spec: {traffic: [{percent: 100}], template: {spec: {timeoutSeconds: 1}}}}",
+			"Knative's own fields merge without keys.", "{" + knative + " spec: {traffic: [{percent: 100}], template: {spec: {timeoutSeconds: 1}}}}",
 			"{mergePatch: {spec: {traffic: [{tag: a}], template: {spec: {timeoutSeconds: 2}}}}}", "{" + knative + " spec: {traffic: [{tag: a}], template: {spec: {timeoutSeconds: 2}}}}",
 		},
 		"Nulls": {

@@ -86,12 +86,12 @@ func addValues(base []any, p listPatch) ([]any, error) {
 // item can describe the entries to delete.
 func replaceList(base []any, p listPatch, entry shape, at *field.Path) ([]any, error) {
 	const noKeys = "this list has no known keys, so a patch replaces all of it; "
-	const cure = "write the whole list without directives, or use specOverride"
+	const fix = "write the whole list without directives, or use specOverride"
 	switch {
 	case p.action == actionMerge:
-		return nil, errorAt(at, noKeys+cure)
+		return nil, errorAt(at, noKeys+fix)
 	case len(p.deletes) > 0 && len(p.sets) > 0:
-		return nil, errorAt(p.deletes[0].at, noKeys+"delete in a patch of its own, "+cure)
+		return nil, errorAt(p.deletes[0].at, noKeys+"delete in a patch of its own, "+fix)
 	case len(p.deletes) > 0:
 		for _, item := range p.deletes {
 			if at := findDirective(without(item.fields, patchDirective), item.at); at != nil {
@@ -106,7 +106,7 @@ func replaceList(base []any, p listPatch, entry shape, at *field.Path) ([]any, e
 	for i, item := range p.sets {
 		// A directive here shows that the author expects the rest of the entry to be kept.
 		if at := findDirective(item.value, item.at); at != nil && p.action != actionReplace {
-			return nil, errorAt(at, noKeys+cure)
+			return nil, errorAt(at, noKeys+fix)
 		}
 		var err error
 		if merged[i], err = mergeValue(nil, item.value, entry, item.at); err != nil {
@@ -143,7 +143,7 @@ func mergeByKey(base []any, p listPatch, rule listRule, entry shape) ([]any, err
 	merged := slices.Clone(base)
 	for _, item := range p.deletes {
 		if !rule.hasKey(item.fields) && (!rule.holdsPorts() || item.fields["name"] == nil) {
-			return nil, rule.lacksKey(item)
+			return nil, rule.missingKeyError(item)
 		}
 		for _, i := range rule.selectedBy(item.fields, base) {
 			merged[i] = nil
@@ -153,7 +153,7 @@ func mergeByKey(base []any, p listPatch, rule listRule, entry shape) ([]any, err
 		item := p.sets[n]
 		if len(places) == 0 {
 			if !rule.hasKey(item.fields) && len(base) > 0 {
-				return nil, rule.lacksKey(item)
+				return nil, rule.missingKeyError(item)
 			}
 			// The patch may list the same new key twice.
 			places = indexes(merged, func(i int, added map[string]any) bool { return i >= len(base) && rule.sameKey(added, item.fields) })
@@ -251,7 +251,7 @@ func (r listRule) checkItem(item patchItem) error {
 	return nil
 }
 
-func (r listRule) lacksKey(item patchItem) error {
+func (r listRule) missingKeyError(item patchItem) error {
 	return errorAt(item.at, "this list merges by %s; add that to say which entry is meant", r.keyNames())
 }
 

@@ -259,7 +259,7 @@ func TestDirectives(t *testing.T) {
 	})
 }
 
-func TestOverridesThatCannotBeMeant(t *testing.T) {
+func TestOverridesThatAreProbablyWrongAreRefused(t *testing.T) {
 	const pod = "{apiVersion: v1, kind: Pod, spec: {initContainers: [{name: setup, image: i}], containers: [{name: api, image: i}]}}"
 	cases := map[string]struct{ override, want string }{
 		"DirectiveInManifest": {"replaceManifest: {spec: {containers: [{$patch: replace}]}}", "spec.containers[0].$patch: " + onlyInMergePatch + " (at override.replaceManifest)"},
@@ -273,7 +273,7 @@ func TestOverridesThatCannotBeMeant(t *testing.T) {
 			"mergePatch: {spec: {containers: [{name: setup, args: [a]}]}}",
 			`there is no container "setup" in containers, and a new one needs an image; patch it in initContainers, where it is (at override.mergePatch)`,
 		},
-		"ButForALaterImage": {"mergePatch: {spec: {containers: [{name: app}]}}, specOverride: [{op: add, path: /spec/containers/1/image, value: i}]", ""},
+		"ImageSetByALaterOverride": {"mergePatch: {spec: {containers: [{name: app}]}}, specOverride: [{op: add, path: /spec/containers/1/image, value: i}]", ""},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -92,7 +92,7 @@ func (t targets) leftInRenamedNamespace(object *Object) *Object {
 func (t targets) followNamespaces(objects []*Object) {
 	for _, o := range objects {
 		if namespace := t.leftInRenamedNamespace(o); namespace != nil {
-			cause, _ := namespace.lastChange(itsName)
+			cause, _ := namespace.lastChange(namePart)
 			o.followMetadata("namespace", namespace.Final.GetName(), cause)
 		}
 	}

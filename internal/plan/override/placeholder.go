@@ -34,7 +34,7 @@ type placeholder struct {
 	// label is empty in ${cluster.name}.
 	label string
 	// defaultValue is used if the cluster does not have the label.
-	fallback *string
+	defaultValue *string
 	// kind is kindNumber, kindBool, or empty for a string.
 	kind string
 }
@@ -48,7 +48,7 @@ func parsePlaceholder(written string) (placeholder, error) {
 	case parts == nil && strings.Contains(written, "|") && strings.HasSuffix(written, "}"):
 		return placeholder{}, fmt.Errorf(`%s is not a placeholder; after ${cluster.labels.KEY may come | default "TEXT", and then | number or | bool`, written)
 	case parts == nil:
-		return placeholder{}, fmt.Errorf("%s is not a placeholder; write ${cluster.name} or ${cluster.labels.KEY}, or %s for the text itself", beginning(written), escape)
+		return placeholder{}, fmt.Errorf("%s is not a placeholder; write ${cluster.name} or ${cluster.labels.KEY}, or %s for the text itself", quotablePrefix(written), escape)
 	}
 	p := placeholder{written: written, label: parts[1], kind: parts[3]}
 	if parts[2] == "" {
@@ -61,7 +61,7 @@ func parsePlaceholder(written string) (placeholder, error) {
 	if err != nil {
 		return p, fmt.Errorf("%s: %w; correct the default", written, err)
 	}
-	p.fallback = &fallback
+	p.defaultValue = &fallback
 	return p, nil
 }
 
@@ -69,7 +69,7 @@ var leadingWord = regexp.MustCompile(`^` + regexp.QuoteMeta(opening) + `[\w./-]*
 
 // quotablePrefix returns the part of an invalid placeholder that a message may
 // quote. The rest may be a Secret's value.
-func beginning(written string) string { return leadingWord.FindString(written) }
+func quotablePrefix(written string) string { return leadingWord.FindString(written) }
 
 // convert parses a label's value as the given kind. The value is never evaluated.
 func convert(text, kind string) (any, error) {

@@ -94,16 +94,16 @@ func (e *entry) traceLineage(named map[string]*entry, trail []string) input.Prob
 
 // CheckSets refuses entries for unknown sets, whose names are probably misspelled. mentioned lists the sets that the
 // step's topologies name, which count as known.
-func (p Policy) CheckSets(fleet fleet.Fleet, mentioned []string) input.Problems {
+func (p Policy) CheckSets(f fleet.Fleet, mentioned []string) input.Problems {
 	var problems input.Problems
 	for _, e := range p.entries {
 		set, at := e.ClusterSetName, e.path.Child("clusterSetName")
-		if err := fleet.SetError(set); err != nil {
+		if err := f.SetError(set); err != nil {
 			problems = append(problems, input.ProblemAt(at, "ClusterSet %q has a bad selector; correct it: %v", set, err))
 		}
-		if set != "" && !e.Optional && !fleet.HasSet(set) && !slices.Contains(mentioned, set) {
+		if set != "" && !e.Optional && !f.HasSet(set) && !slices.Contains(mentioned, set) {
 			problems = append(problems, input.ProblemAt(at, "set %q has no member and no ClusterSet object, and the entry is not optional%s",
-				set, input.Suggest(set, append(fleet.SetNames(), mentioned...))))
+				set, input.Suggest(set, append(f.SetNames(), mentioned...))))
 		}
 	}
 	return problems.InPolicy(p.name)
@@ -111,7 +111,7 @@ func (p Policy) CheckSets(fleet fleet.Fleet, mentioned []string) input.Problems 
 
 // Overrides holds the overrides that apply to one cluster, in order.
 type Overrides struct {
-	cluster  fleet.Cluster
+	cluster  f.Cluster
 	excluded []string
 	// components is keyed by component name.
 	components map[string][]ComponentRule

@@ -57,7 +57,7 @@ func TestEntries(t *testing.T) {
 			reason: "The shortest cycle is one too.", entries: "{name: a, extends: [a]}",
 			want: "[]", problems: "extends forms a cycle: a -> a; remove one link (at [0].extends[0])",
 		},
-		"Mistakes": {
+		"Problems": {
 			reason:  "Entries that match no cluster are checked too.",
 			entries: "{name: base}, {name: base}, {extends: [bsae]}, {clusterSetName: other, excludeComponents: [webb]}",
 			want:    "[]", problems: `two entries are named "base"; rename one (at [1].name)

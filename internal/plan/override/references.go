@@ -34,7 +34,7 @@ func (r reference) sibling(field string) string {
 
 // referencesIn returns an object's references, in a stable order.
 func referencesIn(object map[string]any) []reference {
-	f, gvk := &finder{}, kindOf(object)
+	f, gvk := &referenceFinder{}, kindOf(object)
 	kind, path := gvk.GroupKind(), make([]string, 0, 16)
 	f.atSites(object, path, kindSites[kind])
 	if podSpec, known := podSpecs[kind]; known {
@@ -55,15 +55,15 @@ func referencesIn(object map[string]any) []reference {
 	return f.found
 }
 
-type finder struct{ found []reference }
+type referenceFinder struct{ found []reference }
 
-func (f *finder) atSites(holder map[string]any, at []string, sites []site) {
+func (f *referenceFinder) atSites(holder map[string]any, at []string, sites []site) {
 	for _, s := range sites {
 		f.descend(holder, nil, at, s.path, s)
 	}
 }
 
-func (f *finder) descend(value any, holder map[string]any, at, rest []string, s site) {
+func (f *referenceFinder) descend(value any, holder map[string]any, at, rest []string, s site) {
 	if len(rest) == 0 {
 		f.add(value, holder, at, s)
 		return
@@ -80,7 +80,7 @@ func (f *finder) descend(value any, holder map[string]any, at, rest []string, s 
 	}
 }
 
-func (f *finder) add(value any, holder map[string]any, at []string, s site) {
+func (f *referenceFinder) add(value any, holder map[string]any, at []string, s site) {
 	r := reference{form: s.form, kind: s.to}
 	r.name, r.author = textOf(value)
 	switch s.form {
@@ -123,7 +123,7 @@ func (r *reference) readSiblings(siblings map[string]any) {
 }
 
 // inRules finds the resourceNames of a role. Each name is one reference for each resource of its rule.
-func (f *finder) inRules(role map[string]any, form form) {
+func (f *referenceFinder) inRules(role map[string]any, form form) {
 	rules, _ := role["rules"].([]any)
 	for i, value := range rules {
 		rule, _ := value.(map[string]any)
@@ -141,7 +141,7 @@ func (f *finder) inRules(role map[string]any, form form) {
 
 // inCustom finds references in a custom kind by Kubernetes' API conventions, because a CRD does not mark its
 // references. key is the key of the value, or of the list that holds it.
-func (f *finder) inCustom(value any, at []string, key string) {
+func (f *referenceFinder) inCustom(value any, at []string, key string) {
 	switch v := value.(type) {
 	case []any:
 		for i, item := range v {

@@ -161,18 +161,18 @@ func (s *substitution) lookUp(p placeholder, path *field.Path) (string, bool) {
 	if value, found := s.cluster.Labels[p.label]; found {
 		return value, true
 	}
-	if p.fallback != nil {
-		return *p.fallback, true
+	if p.defaultValue != nil {
+		return *p.defaultValue, true
 	}
 	if !s.anyLabel {
-		s.problems = append(s.problems, input.ProblemAt(path, "%s: the cluster has no label %q%s", p.written, p.label, s.labelCure(p.label)))
+		s.problems = append(s.problems, input.ProblemAt(path, "%s: the cluster has no label %q%s", p.written, p.label, s.labelHint(p.label)))
 	}
 	return "", false
 }
 
 // TypeHint returns advice to append to a problem in which an override used a label's string where a number or a
 // boolean is needed. For any other problem it returns "".
-func (o Overrides) TypeCure(p input.Problem) string {
+func (o Overrides) TypeHint(p input.Problem) string {
 	for _, value := range o.cluster.Labels {
 		if p.Policy == "" || !strings.HasSuffix(p.Message, "found the string "+strconv.Quote(value)) {
 			continue
@@ -188,7 +188,7 @@ func (o Overrides) TypeCure(p input.Problem) string {
 
 // labelHint returns advice for a missing label. It suggests only a similar key: listing all of a cluster's labels
 // would give the same problem a different message on every cluster.
-func (s *substitution) labelCure(key string) string {
+func (s *substitution) labelHint(key string) string {
 	if near := input.Nearest(key, slices.Collect(maps.Keys(s.cluster.Labels))); near != "" {
 		return input.Suggest(key, []string{near})
 	}

@@ -24,7 +24,7 @@ type Application struct {
 	Legible bool
 
 	// fileDocuments holds all documents of the Application's file.
-	beside []input.Document
+	fileDocuments []input.Document
 }
 
 // FindApplication returns the only Application among a file's documents. namespace
@@ -44,7 +44,7 @@ func FindApplication(file string, documents []input.Document, namespace string) 
 	if len(documents) > 1 {
 		return Application{}, fmt.Errorf("%s: a second Application; give each a file of its own", documents[1].Position("kind"))
 	}
-	app := Application{Application: &v1beta1.Application{}, Document: documents[0], beside: all}
+	app := Application{Application: &v1beta1.Application{}, Document: documents[0], fileDocuments: all}
 	problems := input.Decode(app.Document.JSON, app.Application, nil)
 	if len(problems) == 0 {
 		problems = checkNames(app.Application)

@@ -78,7 +78,7 @@ func intendedCluster(component common.ApplicationComponent) (string, membership)
 		membership
 		Name string `json:"name"`
 	}
-	_ = json.Unmarshal(kubevela.RawProperties(component.Properties), &properties) // It fills in the fields that fit.
+	_ = json.Unmarshal(kubevela.RawProperties(component.Properties), &properties) // Unmarshal fills in the valid fields even if it fails.
 	return cmp.Or(properties.Name, component.Name), properties.membership
 }
 

@@ -32,24 +32,24 @@ type LiveCRDs struct {
 	warn       func(format string, args ...any)
 
 	expected []string
-	answers  map[crdQuestion]crdAnswer
+	results  map[crdKey]crdResult
 	// parsed is keyed by digest, so that clusters with equal CRDs share their validation results.
 	parsed map[string]*schemas.CRD
 }
 
-type crdQuestion struct {
+type crdKey struct {
 	cluster string
 	kind    schema.GroupKind
 }
 
-type crdAnswer struct {
+type crdResult struct {
 	crd *schemas.CRD
 	err error
 }
 
 // NewLiveCRDs returns a reader for the clusters of an inventory. It sends no request until a CRD is needed.
 func NewLiveCRDs(hub *rest.Config, inventory fleet.Inventory, warn func(format string, args ...any)) *LiveCRDs {
-	l := &LiveCRDs{hub: hub, warn: warn, registered: map[string]bool{}, answers: map[crdQuestion]crdAnswer{}, parsed: map[string]*schemas.CRD{}}
+	l := &LiveCRDs{hub: hub, warn: warn, registered: map[string]bool{}, results: map[crdKey]crdResult{}, parsed: map[string]*schemas.CRD{}}
 	for _, cluster := range inventory.Clusters {
 		l.registered[cluster.Name] = true
 	}
@@ -61,7 +61,7 @@ func (l *LiveCRDs) Expect(clusters []string) { l.expected = clusters }
 
 // ForOverrides implements schemas.Source.
 func (l *LiveCRDs) ForOverrides(ctx context.Context, cluster string, kind schema.GroupVersionKind) (*schemas.CRD, error) {
-	answer := l.ask(ctx, cluster, kind.GroupKind())
+	answer := l.get(ctx, cluster, kind.GroupKind())
 	if answer.crd != nil && kind.Version != "" && !slices.Contains(answer.crd.Served(), kind.Version) {
 		return nil, schemas.ErrNotServed
 	}
@@ -70,32 +70,32 @@ func (l *LiveCRDs) ForOverrides(ctx context.Context, cluster string, kind schema
 
 // ForChecks implements schemas.Source.
 func (l *LiveCRDs) ForChecks(ctx context.Context, cluster string, kind schema.GroupKind) *schemas.CRD {
-	return l.ask(ctx, cluster, kind).crd
+	return l.get(ctx, cluster, kind).crd
 }
 
 // get returns a cluster's CRD for a kind. It reads that CRD from all expected clusters in parallel, and caches the
 // results. The result is empty for a cluster that the Application has not created yet.
-func (l *LiveCRDs) ask(ctx context.Context, cluster string, kind schema.GroupKind) crdAnswer {
-	if answer, asked := l.answers[crdQuestion{cluster, kind}]; asked || !l.registered[cluster] {
+func (l *LiveCRDs) get(ctx context.Context, cluster string, kind schema.GroupKind) crdResult {
+	if answer, asked := l.results[crdKey{cluster, kind}]; asked || !l.registered[cluster] {
 		return answer
 	}
 	clusters := []string{cluster}
 	if slices.Contains(l.expected, cluster) {
 		clusters = slices.DeleteFunc(slices.Clone(l.expected), func(name string) bool {
-			_, asked := l.answers[crdQuestion{name, kind}]
+			_, asked := l.results[crdKey{name, kind}]
 			return asked || !l.registered[name]
 		})
 	}
 	read := func(server schemas.Cluster) (*schemas.Definition, error) {
 		return server.Read(ctx, kind.WithVersion(""))
 	}
-	unread := askEach(l.hub, clusters, read, func(name string, d *schemas.Definition, err error) {
-		l.answers[crdQuestion{name, kind}] = crdAnswer{l.parse(d), err}
+	failures := readClusters(l.hub, clusters, read, func(name string, d *schemas.Definition, err error) {
+		l.results[crdKey{name, kind}] = crdResult{l.parse(d), err}
 	})
-	if unread != "" {
-		l.warn("the CRD of %s cannot be read on %s", kind, unread)
+	if failures != "" {
+		l.warn("the CRD of %s cannot be read on %s", kind, failures)
 	}
-	return l.answers[crdQuestion{cluster, kind}]
+	return l.results[crdKey{cluster, kind}]
 }
 
 func (l *LiveCRDs) parse(d *schemas.Definition) *schemas.CRD {
@@ -111,7 +111,7 @@ func (l *LiveCRDs) parse(d *schemas.Definition) *schemas.CRD {
 
 // readClusters calls read for many clusters in parallel, and passes the results to take one at a time. It returns a
 // message that says which clusters could not be read and why, or "" if all could.
-func askEach[T any](hub *rest.Config, clusters []string, read func(schemas.Cluster) (T, error), take func(cluster string, answer T, err error)) string {
+func readClusters[T any](hub *rest.Config, clusters []string, read func(schemas.Cluster) (T, error), take func(cluster string, answer T, err error)) string {
 	var group errgroup.Group
 	var mu sync.Mutex
 	failures := map[string]error{}
@@ -131,7 +131,7 @@ func askEach[T any](hub *rest.Config, clusters []string, read func(schemas.Clust
 			return nil
 		})
 	}
-	_ = group.Wait() // None of them fails.
+	_ = group.Wait() // No goroutine returns an error.
 	if len(failures) == 0 {
 		return ""
 	}
@@ -153,8 +153,8 @@ func ExportCRDs(ctx context.Context, inventory fleet.Inventory, wanted func(sche
 		}
 	case *LiveCRDs:
 		list := func(server schemas.Cluster) ([]schemas.Definition, error) { return server.List(ctx) }
-		if unread := askEach(crds.hub, clusters, list, func(cluster string, all []schemas.Definition, _ error) { bundler.Add(cluster, only(all)) }); unread != "" {
-			crds.warn("CRDs are left out for %s", unread)
+		if failures := readClusters(crds.hub, clusters, list, func(cluster string, all []schemas.Definition, _ error) { bundler.Add(cluster, only(all)) }); failures != "" {
+			crds.warn("CRDs are left out for %s", failures)
 		}
 	}
 	if size := bundler.Size(); size > maxExportedCRDs {

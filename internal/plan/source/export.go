@@ -39,16 +39,16 @@ type manifestMetadata struct {
 const annotationCategory = "type"
 
 // NewExport returns the parts of a hub's state that cluster selection and rendering depend on.
-func NewExport(inventory fleet.Inventory, catalogue Catalogue) Export {
+func NewExport(inventory fleet.Inventory, catalog Catalogue) Export {
 	e := Export{Clusters: inventory.Entries(), VClusters: inventory.VClusters}
 	for _, set := range inventory.Sets {
 		kind := metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindClusterSet}
 		e.ClusterSets = append(e.ClusterSets, Manifest{kind, manifestMetadata{Name: set.Name}, set.Spec})
 	}
-	for _, c := range catalogue.Components {
+	for _, c := range catalog.Components {
 		e.Definitions = append(e.Definitions, DefinitionManifest(v1beta1.ComponentDefinitionKind, c.ObjectMeta, c.Spec))
 	}
-	for _, t := range catalogue.Traits {
+	for _, t := range catalog.Traits {
 		e.Definitions = append(e.Definitions, DefinitionManifest(v1beta1.TraitDefinitionKind, t.ObjectMeta, t.Spec))
 	}
 	for _, manifests := range [][]Manifest{e.ClusterSets, e.Definitions} {

@@ -27,10 +27,10 @@ func must(t *testing.T, err error) {
 func TestExportReadsBackAsTheHub(t *testing.T) {
 	builtIn := NewDefinitions()
 	must(t, builtIn.AddBuiltIn())
-	stock, edited, local := builtIn.components["webservice"].DeepCopy(), builtIn.traits["labels"].DeepCopy(), builtIn.traits["labels"].DeepCopy()
+	unchanged, edited, local := builtIn.components["webservice"].DeepCopy(), builtIn.traits["labels"].DeepCopy(), builtIn.traits["labels"].DeepCopy()
 	edited.Spec.Schematic.CUE.Template += "\npatch: metadata: labels: edited: \"yes\""
-	stock.Namespace, edited.Namespace, local.Namespace = "vela-system", "vela-system", "team"
-	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(stock, edited, local, &corev1.Secret{
+	unchanged.Namespace, edited.Namespace, local.Namespace = "vela-system", "vela-system", "team"
+	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(unchanged, edited, local, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: "west", Namespace: fleet.SecretNamespace, Labels: map[string]string{fleet.LabelCredentialType: "ServiceAccountToken"},
 			Annotations: map[string]string{
@@ -43,9 +43,9 @@ func TestExportReadsBackAsTheHub(t *testing.T) {
 
 	inventory, err := fleet.ReadHub(t.Context(), hub, version.Info{Major: "1", Minor: "33", GitVersion: "v0.0.0-master"})
 	must(t, err)
-	catalogue, err := ReadCatalogue(t.Context(), hub, "")
+	catalog, err := ReadCatalogue(t.Context(), hub, "")
 	must(t, err)
-	text, err := json.Marshal(NewExport(inventory, catalogue.Beyond(builtIn)))
+	text, err := json.Marshal(NewExport(inventory, catalog.Beyond(builtIn)))
 	must(t, err)
 	if bytes.Contains(text, []byte("hunter2")) {
 		t.Errorf("the export holds a credential: %s", text)

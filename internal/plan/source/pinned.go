@@ -84,7 +84,7 @@ func (d Definitions) localRevisions(app Application, namespace string) ([]v1beta
 	for _, name := range slices.Sorted(maps.Keys(d.revisions)) {
 		revisions = append(revisions, *d.revisions[name])
 	}
-	for _, doc := range app.beside {
+	for _, doc := range app.fileDocuments {
 		if doc.GroupVersionKind() != v1beta1.DefinitionRevisionGroupVersionKind {
 			continue
 		}

@@ -50,7 +50,7 @@ func (a *Application) includeWorkflow(ctx context.Context, hub client.Reader) in
 		return input.Problems{input.ProblemAt(at, "cannot resolve workflow.ref: %v", err)}
 	}
 	if flow.Steps = referred.Steps; len(flow.Steps) == 0 {
-		flow.Ref = "" // KubeVela generates steps then.
+		flow.Ref = "" // KubeVela then generates the steps.
 	}
 	if doc != nil {
 		a.Document = a.Document.Including("spec.workflow.steps", *doc, "steps")
@@ -115,7 +115,7 @@ func policiesOfSteps(app *v1beta1.Application, stepType string) []string {
 func listedPolicies(step oamv1alpha1.WorkflowStepBase, stepType string) []string {
 	var properties struct{ Policies []string }
 	if step.Type == stepType {
-		_ = json.Unmarshal(kubevela.RawProperties(step.Properties), &properties) // Planning the step reports its mistakes.
+		_ = json.Unmarshal(kubevela.RawProperties(step.Properties), &properties) // Planning the step reports invalid properties.
 	}
 	return properties.Policies
 }
@@ -124,7 +124,7 @@ func listedPolicies(step oamv1alpha1.WorkflowStepBase, stepType string) []string
 // document if it was found in the Application's file.
 func (a *Application) readReferred(ctx context.Context, hub client.Reader, kind, name string, into any) (*input.Document, error) {
 	gvk, key := velav1alpha1.SchemeGroupVersion.WithKind(kind), client.ObjectKey{Namespace: a.Namespace, Name: name}
-	if doc, found := a.findBeside(gvk, key); found {
+	if doc, found := a.findInFile(gvk, key); found {
 		if err := json.Unmarshal(doc.JSON, into); err != nil {
 			return nil, fmt.Errorf("%s %s at %s is not valid: %w", kind, key, doc.Position(""), err)
 		}

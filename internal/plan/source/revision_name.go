@@ -24,7 +24,7 @@ func RevisionName(app, onHub *v1beta1.Application) string {
 
 // decoded returns a spec as plain values, so that specs can be compared whatever the order of their keys.
 func decoded(spec v1beta1.ApplicationSpec) (value any) {
-	data, _ := json.Marshal(spec) // It was read from JSON.
+	data, _ := json.Marshal(spec) // Decoded JSON can always be encoded.
 	_ = json.Unmarshal(data, &value)
 	return value
 }

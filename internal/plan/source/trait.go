@@ -19,7 +19,7 @@ func ReadTrait(ctx context.Context, hub client.Reader, app *v1beta1.Application,
 	definition := &v1beta1.TraitDefinition{}
 	if pinned {
 		versions := NewDefinitions()
-		_ = versions.Pin(ctx, Application{Application: app}, hub) // A plan says what is missing.
+		_ = versions.Pin(ctx, Application{Application: app}, hub) // The plan reports a missing version.
 		definition = versions.Revision(app).Spec.TraitDefinitions[name]
 	} else if len(validation.IsDNS1123Subdomain(name)) == 0 {
 		if err := oamutil.GetDefinition(oamutil.SetNamespaceInCtx(ctx, app.Namespace), hub, definition, name); client.IgnoreNotFound(err) != nil {

@@ -83,7 +83,7 @@ func secretValues(outcomes []plan.Outcome, component string) []string {
 			for _, key := range []string{"data", "stringData"} {
 				data, _ := o.Rendered.Object[key].(map[string]any)
 				for _, value := range data {
-					decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value)) // Plain text gives little or nothing.
+					decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value)) // A value that is not base64 decodes to little or nothing.
 					values.Insert(fmt.Sprint(value), string(decoded))
 				}
 			}

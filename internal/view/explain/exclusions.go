@@ -32,7 +32,7 @@ type Exclusion struct {
 // valid, and path is where it is written.
 func exclusions(policy v1beta1.AppPolicy, path *field.Path, doc input.Document, cluster fleet.Cluster) []Exclusion {
 	var spec override.Spec
-	_ = json.Unmarshal(kubevela.RawProperties(policy.Properties), &spec) // The plan has read it.
+	_ = json.Unmarshal(kubevela.RawProperties(policy.Properties), &spec) // The plan has already validated the policy.
 	entries, path := spec.ClusterSetOverrides, path.Child("properties", "clusterSetOverrides")
 
 	var found []Exclusion

@@ -65,10 +65,10 @@ type Policy struct {
 }
 
 // Cluster explains the named cluster, given the outcomes of planning the Application.
-func Cluster(name string, app source.Application, fleet fleet.Fleet, outcomes []plan.Outcome) (Explanation, error) {
-	cluster, known := fleet.Get(name)
+func Cluster(name string, app source.Application, f fleet.Fleet, outcomes []plan.Outcome) (Explanation, error) {
+	cluster, known := f.Get(name)
 	if !known {
-		return Explanation{}, fmt.Errorf("there is no cluster %q%s", name, input.Suggest(name, fleet.Names()))
+		return Explanation{}, fmt.Errorf("there is no cluster %q%s", name, input.Suggest(name, f.Names()))
 	}
 	e := Explanation{Cluster: name, Labels: cluster.Labels, Sets: append([]string{}, cluster.Sets...), Steps: []Step{}, Objects: []Object{}}
 	i := slices.IndexFunc(outcomes, func(o plan.Outcome) bool { return o.Cluster.Name == name })
@@ -76,7 +76,7 @@ func Cluster(name string, app source.Application, fleet fleet.Fleet, outcomes []
 		if len(planned.Problems) > 0 {
 			continue
 		}
-		step, target := explainStep(planned, app, fleet, cluster)
+		step, target := explainStep(planned, app, f, cluster)
 		if i >= 0 {
 			e.Components = append(e.Components, explainComponents(planned, target, outcomes[i], outcomes, app.Document)...)
 		}
@@ -96,7 +96,7 @@ func Cluster(name string, app source.Application, fleet fleet.Fleet, outcomes []
 	if i < 0 {
 		return e, nil
 	}
-	rules, err := newRuleBook(app.Document, cluster)
+	rules, err := newRuleReader(app.Document, cluster)
 	if err != nil {
 		return e, err
 	}
@@ -120,16 +120,16 @@ func (s Step) sharesNamespace(other Step, own string) bool {
 }
 
 // explainStep explains one step. It also returns the cluster as a target, which is empty unless the step selects it.
-func explainStep(planned *plan.Step, app source.Application, fleet fleet.Fleet, cluster fleet.Cluster) (Step, plan.Target) {
+func explainStep(planned *plan.Step, app source.Application, f fleet.Fleet, cluster fleet.Cluster) (Step, plan.Target) {
 	step := Step{Name: planned.Name}
-	for _, verdict := range planned.Verdicts(fleet, cluster) {
+	for _, verdict := range planned.Verdicts(f, cluster) {
 		t := Topology{Policy: verdict.Policy, Selected: verdict.Selected}
 		for _, reason := range verdict.Reasons {
 			t.Reasons = append(t.Reasons, Reason{app.Document.Position(reason.Path.String()), reason.Text})
 		}
 		step.Topologies, step.Selected = append(step.Topologies, t), step.Selected || t.Selected
 	}
-	targets, _ := planned.Select(fleet) // The caller has the plan's problems.
+	targets, _ := planned.Select(f) // The plan has already reported the problems.
 	i := slices.IndexFunc(targets, func(t plan.Target) bool { return t.Cluster.Name == cluster.Name })
 	if i < 0 {
 		return step, plan.Target{}

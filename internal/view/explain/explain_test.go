@@ -57,13 +57,13 @@ func explainWith(t *testing.T, overrides ...string) Explanation {
 	if err != nil {
 		t.Fatal(err)
 	}
-	revision, fleet := sourcetest.Revision(t, "components: []"), sourcetest.Fleet(t, "clusters: [{name: a}]")
+	revision, f := sourcetest.Revision(t, "components: []"), sourcetest.Fleet(t, "clusters: [{name: a}]")
 	revision.Spec.Application = *app.Application
-	outcomes, problems := plan.Whole(t.Context(), revision, fleet)
+	outcomes, problems := plan.Whole(t.Context(), revision, f)
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
-	e, err := Cluster("a", app, fleet, outcomes)
+	e, err := Cluster("a", app, f, outcomes)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,7 +68,7 @@ func differ(before, after leaves, path string) bool {
 	return !diff.Equal(was.Value, is.Value)
 }
 
-func explainObject(object *override.Object, rules ruleBook) Object {
+func explainObject(object *override.Object, rules ruleReader) Object {
 	rendered := object.Rendered
 	explained := Object{Component: object.Component, Kind: rendered.GetKind(), Namespace: rendered.GetNamespace(), Name: rendered.GetName()}
 	secret := diff.IsSecret(rendered.Object) || diff.IsSecret(object.Final.Object)
@@ -83,7 +83,7 @@ func explainObject(object *override.Object, rules ruleBook) Object {
 			is, present := after[path]
 			var at *field.Path
 			if !w.Follows {
-				at = rules.names(w, leaf.Path, present)
+				at = rules.findField(w, leaf.Path, present)
 			}
 			if differ(before, after, path) || at != nil && (present || !after.hasBelow(path)) {
 				rule := Rule{rules.doc.Position(cmp.Or(at, w.Path).String()), w.Policy, w.Set}

@@ -16,21 +16,21 @@ import (
 
 // A ruleReader finds out which fields a rule mentions. Comparing objects is not enough: a rule that writes the value
 // that is already there changes nothing, but can still be the winner.
-type ruleBook struct {
+type ruleReader struct {
 	doc input.Document
 	app any
 	// cluster provides the values of placeholders, which may appear in an item's name.
 	cluster fleet.Cluster
 }
 
-func newRuleBook(doc input.Document, cluster fleet.Cluster) (ruleBook, error) {
-	b := ruleBook{doc: doc, cluster: cluster}
+func newRuleReader(doc input.Document, cluster fleet.Cluster) (ruleReader, error) {
+	b := ruleReader{doc: doc, cluster: cluster}
 	err := kjson.Unmarshal(doc.JSON, &b.app)
 	return b, err
 }
 
 // valueAt returns the value at a path in the Application. The path's keys must not contain dots.
-func (b ruleBook) text(path *field.Path) any {
+func (b ruleReader) valueAt(path *field.Path) any {
 	value := b.app
 	for _, key := range strings.FieldsFunc(path.String(), func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
 		switch v := value.(type) {
@@ -46,8 +46,8 @@ func (b ruleBook) text(path *field.Path) any {
 
 // findField returns where a write mentions a field, or nil if it does not. present says
 // whether the object has the field after the write.
-func (b ruleBook) names(w override.Write, path diff.Path, present bool) *field.Path {
-	text, at := b.text(w.Path), w.Path.String()
+func (b ruleReader) findField(w override.Write, path diff.Path, present bool) *field.Path {
+	text, at := b.valueAt(w.Path), w.Path.String()
 	switch {
 	case strings.HasSuffix(at, ".replaceManifest") && !present:
 		return w.Path
@@ -67,7 +67,7 @@ func (b ruleBook) names(w override.Write, path diff.Path, present bool) *field.P
 
 // inOperation reports whether a JSON Patch operation sets a field. It ignores
 // removals, which always show as a difference.
-func (b ruleBook) inOperation(operation map[string]any, path diff.Path, present bool) bool {
+func (b ruleReader) inOperation(operation map[string]any, path diff.Path, present bool) bool {
 	if !present || operation["op"] == "test" || operation["op"] == "remove" {
 		return false
 	}
@@ -86,7 +86,7 @@ var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
 
 // inPatch follows a field's path through a patch, and returns where the patch mentions the
 // field, or nil. at is where the patch is written.
-func (b ruleBook) inPatch(patch any, at *field.Path, path diff.Path, present bool) *field.Path {
+func (b ruleReader) inPatch(patch any, at *field.Path, path diff.Path, present bool) *field.Path {
 	fields, isMap := patch.(map[string]any)
 	if removes := patch == nil || fields["$patch"] == "delete"; removes || len(path) == 0 {
 		if removes && present && len(path) > 0 {
@@ -113,7 +113,7 @@ func (b ruleBook) inPatch(patch any, at *field.Path, path diff.Path, present boo
 
 // meansItem reports whether an item of a patch's list refers to the list entry that a path step leads to. It does not
 // need the list's merge key, because a merged entry has all plain values of the patch's item.
-func (b ruleBook) meansItem(item any, index int, step diff.Step) bool {
+func (b ruleReader) meansItem(item any, index int, step diff.Step) bool {
 	patch, _ := item.(map[string]any)
 	if name, named := patch["name"].(string); named && step.Name != "" {
 		return override.Resolve(name, b.cluster) == step.Name

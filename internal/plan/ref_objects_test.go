@@ -24,10 +24,10 @@ func TestReferredObjects(t *testing.T) {
 	}{
 		"Overridden":   {"A copy is an object like any other.", copied, "{component: copy}", true, "a: default/renamed, default/one"},
 		"Unread":       {"A preview cannot tell that an override is wrong.", copied, "{component: copy}", false, "a: opaque copy, default/one"},
-		"UnreadByName": {"It need not name the component.", copied, "{name: shared}", false, "a: opaque copy, default/one"},
-		"URL":          {"A preview fetches none.", `properties: {urls: ["https://example.com/all.yaml"]}`, "{name: shared}", true, "a: opaque copy, default/one"},
-		"NoMatch":      {"With the objects, a slip is found.", copied, "{name: shard}", true, "refused"},
-		"Elsewhere":    {"So is one about another component.", copied, "{component: one, name: shared}", false, "refused"},
+		"UnreadByName": {"The override does not have to name the component.", copied, "{name: shared}", false, "a: opaque copy, default/one"},
+		"URL":          {"A preview fetches no URL.", `properties: {urls: ["https://example.com/all.yaml"]}`, "{name: shared}", true, "a: opaque copy, default/one"},
+		"NoMatch":      {"Once the objects are read, a typo is found.", copied, "{name: shard}", true, "refused"},
+		"Elsewhere":    {"A typo about another component is found without them.", copied, "{component: one, name: shared}", false, "refused"},
 		"Delegated":    {"Inputs still keep it from being overridden.", copied + ", inputs: [{from: x, parameterKey: z}]", "{component: copy}", true, "refused"},
 	}
 	for name, tc := range cases {

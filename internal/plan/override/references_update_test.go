@@ -60,7 +60,7 @@ func overrideAll(t *testing.T, overrides string, manifests ...string) ([]*Object
 	return objects, problems
 }
 
-func TestReferencesFollow(t *testing.T) {
+func TestReferencesAreUpdatedAfterRenamesAndMoves(t *testing.T) {
 	const (
 		here, renamed, moved = "name: x, namespace: a", "name: <x|z>, namespace: a", "name: x, namespace: <a|b>"
 		rbac, admission      = "rbac.authorization.k8s.io/v1", "admissionregistration.k8s.io/v1"
@@ -217,7 +217,7 @@ func TestBrokenReferencesAreRefused(t *testing.T) {
 	}
 }
 
-func TestAFollowedReferenceIsAWriteOfTheRename(t *testing.T) {
+func TestAnUpdatedReferenceIsAttributedToTheRename(t *testing.T) {
 	overrides := renameOf("kind: ConfigMap", "z") + changeOf("kind: ConfigMap", "mergePatch: {data: {a: b}}")
 	objects, _ := overrideAll(t, overrides, settingsInA, podInA, coreObject("Secret", "name: x, namespace: a"))
 	pod, bystander := objects[1], objects[2]

@@ -23,25 +23,25 @@ type Stock struct {
 
 // builtInSteps reads KubeVela's built-in steps that deploy components, in the order that they run. It leaves out
 // vcluster components, which create clusters instead of being deployed to one.
-func stockSteps(app *v1beta1.Application) []*Step {
+func builtInSteps(app *v1beta1.Application) []*Step {
 	var steps []*Step
 	for _, written := range kubevela.RunSteps(app) {
-		steps = append(steps, readStockStep(app, written)...)
+		steps = append(steps, readBuiltInStep(app, written)...)
 	}
 	return steps
 }
 
 // readBuiltInStep reads one built-in step. It returns several Steps if each component has its own clusters, and none
 // if the step deploys nothing.
-func readStockStep(app *v1beta1.Application, written kubevela.Step) []*Step {
-	read, known := stockReaders[written.Type]
+func readBuiltInStep(app *v1beta1.Application, written kubevela.Step) []*Step {
+	read, known := builtInReaders[written.Type]
 	if !known {
 		return nil
 	}
 	s := &Step{Name: written.Name, Stock: &Stock{}, app: app, path: written.Path.Child("properties"), components: app.Spec.Components}
-	for i, input := range written.Inputs {
-		if input.ParameterKey != "" {
-			s.refuse(written.Path.Child("inputs").Index(i), "step %q cannot be previewed, because its input %q is known only while the workflow runs; write the value in its properties", s.Name, input.From)
+	for i, in := range written.Inputs {
+		if in.ParameterKey != "" {
+			s.refuse(written.Path.Child("inputs").Index(i), "step %q cannot be previewed, because its input %q is known only while the workflow runs; write the value in its properties", s.Name, in.From)
 		}
 	}
 	// A property that an input would supply looks missing, so only the inputs are reported.
@@ -62,18 +62,18 @@ func readStockStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 // StockStepNames returns the names of KubeVela's built-in steps that deploy components.
 func StockStepNames(app *v1beta1.Application) []string {
 	var names []string
-	for _, s := range stockSteps(app) {
+	for _, s := range builtInSteps(app) {
 		names = append(names, s.Name)
 	}
 	return slices.Compact(names)
 }
 
 // StockDeploys returns a function that reports whether KubeVela's built-in steps may deploy a component to a cluster.
-func StockDeploys(app *v1beta1.Application, fleet fleet.Fleet) func(cluster, component string) bool {
-	steps := stockSteps(app)
+func StockDeploys(app *v1beta1.Application, f fleet.Fleet) func(cluster, component string) bool {
+	steps := builtInSteps(app)
 	targets := make([][]Target, len(steps))
 	for i, s := range steps {
-		targets[i], _ = s.Select(fleet) // A cluster that is missing has nothing.
+		targets[i], _ = s.Select(f) // Problems can be ignored, because a missing cluster has no objects.
 	}
 	return func(cluster, component string) bool {
 		for i, s := range steps {
@@ -87,10 +87,10 @@ func StockDeploys(app *v1beta1.Application, fleet fleet.Fleet) func(cluster, com
 }
 
 // StockComponents returns, by cluster, the names of the components that KubeVela's built-in steps deploy there.
-func StockComponents(app *v1beta1.Application, fleet fleet.Fleet) map[string][]string {
+func StockComponents(app *v1beta1.Application, f fleet.Fleet) map[string][]string {
 	components := map[string][]string{}
-	for _, s := range stockSteps(app) {
-		targets, _ := s.Select(fleet) // A cluster that is missing has nothing.
+	for _, s := range builtInSteps(app) {
+		targets, _ := s.Select(f) // Problems can be ignored, because a missing cluster has no objects.
 		for _, t := range targets {
 			components[t.Cluster.Name] = append(components[t.Cluster.Name], t.Components...)
 		}
@@ -102,7 +102,7 @@ func StockComponents(app *v1beta1.Application, fleet fleet.Fleet) map[string][]s
 // render one. The check covers every step, and the traits that override policies add.
 func CheckKnativeTraits(app *v1beta1.Application, types ...string) input.Problems {
 	var problems input.Problems
-	for _, s := range slices.Concat(Steps(app), stockSteps(app)) {
+	for _, s := range slices.Concat(Steps(app), builtInSteps(app)) {
 		problems = append(problems, s.checkAddedKnativeTraits(types)...)
 		for _, component := range s.components {
 			if !slices.Contains(types, component.Type) {

@@ -54,7 +54,7 @@ func AddReferredObjects(ctx context.Context, hub client.Client, revision *v1beta
 	slices.SortFunc(all, func(a, b *unstructured.Unstructured) int {
 		return cmp.Compare(client.ObjectKeyFromObject(a).String(), client.ObjectKeyFromObject(b).String())
 	})
-	referred, _ := component.ConvertUnstructuredsToReferredObjects(all) // They were decoded from JSON.
+	referred, _ := component.ConvertUnstructuredsToReferredObjects(all) // Decoded JSON can always be encoded.
 	revision.Spec.ReferredObjects = append([]common.ReferredObject{}, referred...)
 	return nil, nil
 }

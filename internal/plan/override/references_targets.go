@@ -38,9 +38,9 @@ func (object *Object) lastChange(part func(identity) any) (Write, bool) {
 	return object.Writes[i], true
 }
 
-func itsKind(id identity) any      { return id.kind }
-func itsNamespace(id identity) any { return id.namespace }
-func itsName(id identity) any      { return id.name }
+func kindPart(id identity) any      { return id.kind }
+func namespacePart(id identity) any { return id.namespace }
+func namePart(id identity) any      { return id.name }
 
 // targets indexes the objects that references may point at, by their names before and after overrides.
 type targets struct {

@@ -15,10 +15,10 @@ import (
 // where each comes from, and how to fix that.
 func (s *Step) collision(o, other Object) input.Problem {
 	if len(o.Writes)+len(other.Writes) > 0 {
-		return s.blame(o, "comes from %s and ends as %s, and so does %s of %s; give one another name",
-			origin(o), override.Describe(o.Final), override.Describe(other.Rendered), origin(other))
+		return s.objectProblem(o, "comes from %s and ends as %s, and so does %s of %s; give one another name",
+			describeOrigin(o), override.Describe(o.Final), override.Describe(other.Rendered), describeOrigin(other))
 	}
-	p := s.blame(o, "is made by %s, and also by %s; %s", origin(o), origin(other), s.collisionCure(o, other))
+	p := s.objectProblem(o, "is made by %s, and also by %s; %s", describeOrigin(o), describeOrigin(other), s.collisionFix(o, other))
 	// If the component itself lists the trait, that is the line to change.
 	if i := slices.Index(componentNames(s.app.Spec.Components), o.Component); i >= 0 && traitOf(o) != "" {
 		for j, trait := range s.app.Spec.Components[i].Traits {
@@ -38,7 +38,7 @@ func traitOf(o Object) string {
 	return o.Trait
 }
 
-func origin(o Object) string {
+func describeOrigin(o Object) string {
 	if trait := traitOf(o); trait != "" {
 		return fmt.Sprintf("trait %s of component %q", trait, o.Component)
 	}
@@ -46,13 +46,13 @@ func origin(o Object) string {
 }
 
 // collisionFix returns advice for two objects that were rendered with the same identity.
-func (s *Step) collisionCure(o, other Object) string {
+func (s *Step) collisionFix(o, other Object) string {
 	// KubeVela calls a pinned trait NAME-VERSION.
 	madeBy := func(trait string) bool {
 		return slices.ContainsFunc([]string{o.Trait, other.Trait}, func(name string) bool { return name == trait || strings.HasPrefix(name, trait+"-v") })
 	}
 	service := o.Final.GetAPIVersion() == "v1" && o.Final.GetKind() == "Service"
-	replicas := len(s.furtherKeys[o.Component])
+	replicas := len(s.extraReplicaKeys[o.Component])
 	for _, c := range s.components {
 		if c.Name == o.Component && c.Name == other.Component {
 			replicas++

@@ -18,20 +18,20 @@ import (
 // HubAfterApply returns a reader of ConfigMaps and Secrets as they would be on the hub after the Application's file
 // is applied. It looks in that file first, and then on the hub. hub is nil offline.
 func (a Application) HubAfterApply(hub client.Reader) client.Reader {
-	return besideApplication{Reader: hub, app: a}
+	return fileThenHub{Reader: hub, app: a}
 }
 
-type besideApplication struct {
+type fileThenHub struct {
 	client.Reader
 	app Application
 }
 
-func (b besideApplication) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (b fileThenHub) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	kind := "ConfigMap"
 	if _, isSecret := into.(*corev1.Secret); isSecret {
 		kind = "Secret"
 	}
-	if doc, found := b.app.findBeside(corev1.SchemeGroupVersion.WithKind(kind), key); found {
+	if doc, found := b.app.findInFile(corev1.SchemeGroupVersion.WithKind(kind), key); found {
 		return decodeAsStored(doc, into)
 	}
 	if b.Reader == nil {
@@ -42,8 +42,8 @@ func (b besideApplication) Get(ctx context.Context, key client.ObjectKey, into c
 }
 
 // findInFile returns an object from the Application's file. An object without a namespace is in the Application's.
-func (a Application) findBeside(kind schema.GroupVersionKind, key client.ObjectKey) (input.Document, bool) {
-	for _, doc := range a.beside {
+func (a Application) findInFile(kind schema.GroupVersionKind, key client.ObjectKey) (input.Document, bool) {
+	for _, doc := range a.fileDocuments {
 		var head struct {
 			Metadata struct{ Name, Namespace string }
 		}

@@ -7,14 +7,14 @@ import (
 // Conceal masks the values of Secrets that a chart has put into objects of other kinds.
 func (e Explanation) Conceal(mask func(string) string) {
 	for _, component := range e.Components {
-		concealFields(component.Fields, mask)
+		maskFields(component.Fields, mask)
 	}
 	for _, object := range e.Objects {
-		concealFields(object.Fields, mask)
+		maskFields(object.Fields, mask)
 	}
 }
 
-func concealFields(fields []Field, mask func(string) string) {
+func maskFields(fields []Field, mask func(string) string) {
 	for i, f := range fields {
 		fields[i].Base, _ = masking.In(f.Base, mask)
 		for j, w := range f.Writes {

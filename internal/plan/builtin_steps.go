@@ -20,8 +20,8 @@ import (
 
 // builtInReaders has a reader for each of KubeVela's built-in steps that deploys components. A reader gets a Step
 // with every component and no topology, which means the hub. It narrows that according to the step's properties.
-var stockReaders = map[string]func(s *Step, properties []byte) []*Step{
-	velastep.DeployWorkflowStep:     readAs((*Step).readStockDeploy),
+var builtInReaders = map[string]func(s *Step, properties []byte) []*Step{
+	velastep.DeployWorkflowStep:     readAs((*Step).readDeploy),
 	"deploy-components":             readDeployComponents,
 	"deploy2env":                    readAs((*Step).readDeployToEnv),
 	"deploy2runtime":                readAs((*Step).readDeployToRuntime),
@@ -44,7 +44,7 @@ func readAs[Spec any](read func(*Step, Spec)) func(*Step, []byte) []*Step {
 
 func readApplyApplication(s *Step, _ []byte) []*Step { return []*Step{s} }
 
-func (s *Step) readStockDeploy(spec velastep.DeployWorkflowStepSpec) {
+func (s *Step) readDeploy(spec velastep.DeployWorkflowStepSpec) {
 	*s.Stock = Stock{
 		Suspends: !ptr.Deref(spec.Auto, true), Parallelism: ptr.Deref(spec.Parallelism, 0),
 		skipsTerraform: ptr.Deref(spec.IgnoreTerraformComponent, true),
@@ -58,7 +58,7 @@ func (s *Step) readStockDeploy(spec velastep.DeployWorkflowStepSpec) {
 		switch p, found := s.findPolicy(name, s.path.Child("policies").Index(i)); {
 		case !found:
 		case p.Type == velav1alpha1.OverridePolicyType:
-			s.applyStockOverride(p)
+			s.applyBuiltInOverride(p)
 		case p.Type == velav1alpha1.TopologyPolicyType:
 			s.readPolicy(p, nil)
 		case p.Type == velav1alpha1.ReplicationPolicyType:
@@ -80,7 +80,7 @@ func (s *Step) replicate(listed []listedPolicy) {
 		}
 		s.Problems, policies = append(s.Problems, problems.InPolicy(p.Name)...), append(policies, p.AppPolicy)
 	}
-	if replicated, err := velapolicy.ReplicateComponents(policies, s.components); err == nil { // Its errors are those above.
+	if replicated, err := velapolicy.ReplicateComponents(policies, s.components); err == nil { // The loop above has reported any error.
 		s.components = replicated
 	}
 }
@@ -114,7 +114,7 @@ func (s *Step) readDeployToRuntime(spec deployToRuntimeSpec) {
 		s.placeOn(spec.Clusters, "", s.path.Child("clusters"))
 		return
 	}
-	allButHub, _ := fleet.ParseTopology([]byte(`{"clusterSelector": {}, "allowEmpty": true}`), s.path) // That is valid.
+	allButHub, _ := fleet.ParseTopology([]byte(`{"clusterSelector": {}, "allowEmpty": true}`), s.path) // This constant is valid.
 	s.topologies = []topology{{Topology: allButHub}}
 }
 
@@ -157,7 +157,7 @@ func (s *Step) keepComponent(name string, at *field.Path) {
 
 // placeOn adds a topology that selects clusters by name. at is where the names are written.
 func (s *Step) placeOn(clusters []string, namespace string, at *field.Path) {
-	properties, _ := json.Marshal(map[string]any{"clusters": clusters, "namespace": namespace}) // It is only strings.
+	properties, _ := json.Marshal(map[string]any{"clusters": clusters, "namespace": namespace}) // Strings can always be encoded.
 	t, problems := fleet.ParseStockTopology(properties, s.path)
 	s.topologies, s.Problems = append(s.topologies, topology{Topology: t, written: at}), append(s.Problems, problems...)
 }

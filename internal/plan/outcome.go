@@ -36,18 +36,18 @@ func (o Outcome) Objects() []Object {
 
 // Whole plans all clusterset-deploy steps of a revision, and returns each cluster's outcome, sorted by name. If two
 // steps deploy a component to the same cluster and namespace, the later step wins.
-func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, fleet fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
+func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	none := input.ProblemAt(field.NewPath("spec", "workflow"), "the Application has no clusterset-deploy step; add one")
-	return combine(ctx, &revision.Spec.Application, fleet, Planners(revision, options...), input.Problems{none})
+	return combine(ctx, &revision.Spec.Application, f, Planners(revision, options...), input.Problems{none})
 }
 
 // combine plans the steps and merges their results. ifNone is returned as the problems if there is no step.
-func combine(ctx context.Context, app *v1beta1.Application, fleet fleet.Fleet, planners []*Planner, ifNone input.Problems) ([]Outcome, input.Problems) {
-	problems := slices.Concat(unusedPolicies(app, planners), CheckIgnored(app), CheckVersions(app))
+func combine(ctx context.Context, app *v1beta1.Application, f fleet.Fleet, planners []*Planner, ifNone input.Problems) ([]Outcome, input.Problems) {
+	problems := slices.Concat(checkUnusedPolicies(app, planners), CheckIgnored(app), CheckVersions(app))
 	if len(planners)+len(problems) == 0 && !OnlyMakesClusters(app) {
 		problems = ifNone
 	}
-	plans, outcomes := Each(ctx, planners, fleet)
+	plans, outcomes := Each(ctx, planners, f)
 	for _, plan := range plans {
 		problems = append(problems, plan.Problems...)
 	}
@@ -60,15 +60,15 @@ func combine(ctx context.Context, app *v1beta1.Application, fleet fleet.Fleet, p
 
 // Each returns the plan of each step of one revision, and each cluster's outcome after all of them. If objects of two
 // steps collide, the problem is reported for the later step.
-func Each(ctx context.Context, planners []*Planner, fleet fleet.Fleet) ([]Plan, map[string]Outcome) {
+func Each(ctx context.Context, planners []*Planner, f fleet.Fleet) ([]Plan, map[string]Outcome) {
 	plans, outcomes := make([]Plan, len(planners)), map[string]Outcome{}
 	for i, planner := range planners {
-		plan := planner.Plan(ctx, fleet)
+		plan := planner.Plan(ctx, f)
 		for j := range plan.Placements {
 			p := &plan.Placements[j]
 			earlier := planner.remaining(outcomes[p.Cluster.Name].Parts, *p)
 			if len(earlier) > 0 && len(p.Parts) > 0 {
-				for _, found := range slices.Concat(planner.check(slices.Concat(earlier, p.Parts)), planner.checkDelegatedOnce(earlier, p.Parts), checkReferences(earlier, p.Parts)) {
+				for _, found := range slices.Concat(planner.checkObjects(slices.Concat(earlier, p.Parts)), planner.checkDelegatedOnce(earlier, p.Parts), checkReferences(earlier, p.Parts)) {
 					found.Clusters = []string{p.Cluster.Name}
 					p.Parts, p.Problems, plan.Problems = nil, append(p.Problems, found), append(plan.Problems, found)
 				}
@@ -125,7 +125,7 @@ func (s *Step) replaces(t Target, earlier Part) bool {
 // partOrder returns a comparison that sorts parts in the order of the Application's components. Components that an
 // override policy adds come last, sorted by name.
 func partOrder(app *v1beta1.Application) func(a, b Part) int {
-	position := map[string]int{} // Counted from the end, so that any other has the highest.
+	position := map[string]int{} // Positions are negative, so that an unlisted component (zero) sorts last.
 	for i, c := range slices.Backward(app.Spec.Components) {
 		position[c.Name] = i - len(app.Spec.Components)
 	}

@@ -10,7 +10,7 @@ import (
 
 // existingObjectPolicies holds KubeVela's policies for objects that may already exist on the cluster. The manifest of
 // such an object does not have to be complete.
-type existing struct {
+type existingObjectPolicies struct {
 	readOnly *velav1alpha1.ReadOnlyPolicySpec
 	shared   *velav1alpha1.SharedResourcePolicySpec
 	takeOver *velav1alpha1.TakeOverPolicySpec
@@ -18,7 +18,7 @@ type existing struct {
 
 // existingObjectPoliciesOf reads the policies of an Application. It skips one that
 // cannot be read, because delivery refuses that.
-func existingOf(app *v1beta1.Application) (e existing) {
+func existingObjectPoliciesOf(app *v1beta1.Application) (e existingObjectPolicies) {
 	e.readOnly, _ = policy.ParsePolicy[velav1alpha1.ReadOnlyPolicySpec](app)
 	e.shared, _ = policy.ParsePolicy[velav1alpha1.SharedResourcePolicySpec](app)
 	e.takeOver, _ = policy.ParsePolicy[velav1alpha1.TakeOverPolicySpec](app)
@@ -26,22 +26,22 @@ func existingOf(app *v1beta1.Application) (e existing) {
 }
 
 // mayExist reports whether the object may already exist on the cluster, with more fields than its manifest has.
-func (e existing) mayHave(part Part, o Object) bool {
-	if e == (existing{}) {
+func (e existingObjectPolicies) mayExist(part Part, o Object) bool {
+	if e == (existingObjectPolicies{}) {
 		return false
 	}
-	object := selectable(part, o)
+	object := forSelectors(part, o)
 	return e.readOnly != nil && e.readOnly.FindStrategy(object) || e.shared != nil && e.shared.FindStrategy(object) ||
 		e.takeOver != nil && e.takeOver.FindStrategy(object)
 }
 
 // isReadOnly reports whether a read-only policy selects the object, so that its manifest is never applied.
-func (e existing) isReadOnly(part Part, o Object) bool {
-	return e.readOnly != nil && e.readOnly.FindStrategy(selectable(part, o))
+func (e existingObjectPolicies) isReadOnly(part Part, o Object) bool {
+	return e.readOnly != nil && e.readOnly.FindStrategy(forSelectors(part, o))
 }
 
 // forSelectors returns an object with only the fields that the policies' selectors read.
-func selectable(part Part, o Object) *unstructured.Unstructured {
+func forSelectors(part Part, o Object) *unstructured.Unstructured {
 	labels := map[string]string{oam.LabelAppComponent: part.Spec.Name, oam.LabelOAMResourceType: oam.ResourceTypeWorkload, oam.WorkloadTypeLabel: part.Spec.Type}
 	if o.Trait != "" {
 		labels = map[string]string{oam.LabelAppComponent: part.Spec.Name, oam.LabelOAMResourceType: oam.ResourceTypeTrait, oam.TraitTypeLabel: o.Trait}
@@ -54,10 +54,10 @@ func selectable(part Part, o Object) *unstructured.Unstructured {
 }
 
 // markPartial marks the objects whose manifests may be incomplete, so that only the fields they have are validated.
-func (e existing) markPartial(parts []Part) {
+func (e existingObjectPolicies) markPartial(parts []Part) {
 	for _, part := range parts {
 		for i, o := range part.Objects {
-			part.Objects[i].partial = e.mayHave(part, o)
+			part.Objects[i].partial = e.mayExist(part, o)
 		}
 	}
 }

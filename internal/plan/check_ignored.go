@@ -18,7 +18,7 @@ import (
 
 // ignoredPolicyFixes holds the policy types that change what is deployed, each with the
 // advice to give if no step uses such a policy.
-var unfollowedCures = map[string]string{
+var ignoredPolicyFixes = map[string]string{
 	velav1alpha1.EnvBindingPolicyType:  "write each env's placement as a topology policy, and its patch and selector as an override policy",
 	velav1alpha1.ReplicationPolicyType: "list it in a step's policies, or remove it",
 }
@@ -26,7 +26,7 @@ var unfollowedCures = map[string]string{
 // deployProperties are the properties of KubeVela's deploy step that clusterset-deploy does not have.
 var deployProperties = map[string]struct {
 	// harmless is the value, as JSON, that asks for what clusterset-deploy does anyway.
-	harmless, cure string
+	harmless, fix string
 }{
 	"auto":                     {"true", "to wait for approval, list ClusterSets in rolloutStrategy.approveBefore, or put a suspend step before this one"},
 	"parallelism":              {"", "remove it, and set rolloutStrategy.maxConcurrency to limit how many clusters change at a time"},
@@ -38,15 +38,15 @@ var deployProperties = map[string]struct {
 func (s *Step) withoutDeployProperties(properties []byte) []byte {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(properties, &fields) != nil {
-		return properties // Decoding them says why.
+		return properties // The caller's decoding reports the error.
 	}
 	for _, name := range slices.Sorted(maps.Keys(deployProperties)) {
 		if value, given := fields[name]; given && string(value) != deployProperties[name].harmless {
-			s.refuse(s.path.Child(name), "%s is a property of KubeVela's deploy step, and not of clusterset-deploy; %s", name, deployProperties[name].cure)
+			s.refuse(s.path.Child(name), "%s is a property of KubeVela's deploy step, and not of clusterset-deploy; %s", name, deployProperties[name].fix)
 		}
 		delete(fields, name)
 	}
-	rest, _ := json.Marshal(fields) // They were decoded just now.
+	rest, _ := json.Marshal(fields) // Decoded JSON can always be encoded.
 	return rest
 }
 
@@ -64,19 +64,19 @@ func CheckIgnored(app *v1beta1.Application) input.Problems {
 	if !planned {
 		return problems
 	}
-	return slices.Concat(problems, unfollowedPolicies(app), unpassedValues(app))
+	return slices.Concat(problems, checkIgnoredPolicies(app), checkInputsAndOutputs(app))
 }
 
-func unfollowedPolicies(app *v1beta1.Application) input.Problems {
+func checkIgnoredPolicies(app *v1beta1.Application) input.Problems {
 	var problems input.Problems
 	for i, p := range app.Spec.Policies {
-		cure := unfollowedCures[p.Type]
-		if cure == "" || len(unknownSteps(app)) > 0 { // A step of an unknown type may read any policy.
+		fix := ignoredPolicyFixes[p.Type]
+		if fix == "" || len(unknownSteps(app)) > 0 { // A step of an unknown type may read any policy.
 			continue
 		}
 		if !slices.ContainsFunc(everyStep(app), func(s *Step) bool { return slices.Contains(s.policies, p.Name) }) {
 			problems = append(problems, input.ProblemAt(field.NewPath("spec", "policies").Index(i),
-				"policy %q would be ignored, because no step uses it; %s", p.Name, cure))
+				"policy %q would be ignored, because no step uses it; %s", p.Name, fix))
 		}
 	}
 	return problems
@@ -84,7 +84,7 @@ func unfollowedPolicies(app *v1beta1.Application) input.Problems {
 
 // checkInputsAndOutputs refuses a value that is passed between a workflow step and a component of a clusterset-deploy
 // step. Only apply-component passes such values, so the receiver would wait forever.
-func unpassedValues(app *v1beta1.Application) input.Problems {
+func checkInputsAndOutputs(app *v1beta1.Application) input.Problems {
 	stepOutputs, componentOutputs := map[string]string{}, map[string]string{}
 	for _, step := range kubevela.Steps(app) {
 		for _, output := range step.Outputs {
@@ -110,7 +110,7 @@ func unpassedValues(app *v1beta1.Application) input.Problems {
 	}
 	for _, step := range kubevela.Steps(app) {
 		for j, in := range step.Inputs {
-			if c := componentOutputs[in.From]; c != "" && stepOutputs[in.From] == "" && deployedBy(Steps(app), c) && !deployedBy(stockSteps(app), c) {
+			if c := componentOutputs[in.From]; c != "" && stepOutputs[in.From] == "" && deployedBy(Steps(app), c) && !deployedBy(builtInSteps(app), c) {
 				problems = append(problems, input.ProblemAt(step.Path.Child("inputs").Index(j),
 					"clusterset-deploy cannot give step %q the output %q of component %q; read the object with a read-object step, or deploy the component with an apply-component step", step.Name, in.From, c))
 			}
@@ -121,7 +121,7 @@ func unpassedValues(app *v1beta1.Application) input.Problems {
 
 // checkUnusedPolicies refuses a Flotilla policy that no step lists. The addon's admission policy does the same on the
 // hub; this check also works offline.
-func unusedPolicies(app *v1beta1.Application, planners []*Planner) input.Problems {
+func checkUnusedPolicies(app *v1beta1.Application, planners []*Planner) input.Problems {
 	var problems input.Problems
 	for i, policy := range app.Spec.Policies {
 		used := slices.ContainsFunc(planners, func(p *Planner) bool { return p.unreadable || slices.Contains(p.policies, policy.Name) })

@@ -25,21 +25,21 @@ func (p *Planner) variantProblems(ctx context.Context, component *render.Compone
 	if !placed {
 		inside = input.Problems{{Message: err.Error()}}
 	}
-	problems, own := slices.Clone(inside), p.ownProblems(ctx, target, component)
+	problems, own := slices.Clone(inside), p.problemsWithoutOverrides(ctx, target, component)
 	for i, found := range inside {
 		found.Message = fmt.Sprintf("component %q: %s", name, found.Message)
 		problems[i] = p.relocate(found, name, variation, own)
 	}
-	return concealed(problems, variation)
+	return maskSecrets(problems, variation)
 }
 
 // relocateToOverrides makes problems that point at a component point at the
 // componentOverrides that caused them, if any did.
-func (p *Planner) blameVariations(ctx context.Context, target Target, problems input.Problems) input.Problems {
+func (p *Planner) relocateToOverrides(ctx context.Context, target Target, problems input.Problems) input.Problems {
 	if len(problems) == 0 {
 		return nil
 	}
-	own := sync.OnceValue(func() input.Problems { return p.ownProblems(ctx, target, p.prepared...) })
+	own := sync.OnceValue(func() input.Problems { return p.problemsWithoutOverrides(ctx, target, p.prepared...) })
 	for _, component := range p.prepared {
 		name := component.Spec.Name
 		if !target.overrides.Varies(name) || !p.isWritten(name) {
@@ -73,7 +73,7 @@ func (p *Planner) relocate(found input.Problem, component string, variation over
 
 // problemsWithoutOverrides returns the problems that components have on a target when no override is applied. It
 // skips charts, because rendering a chart may store the values that it generates.
-func (p *Planner) ownProblems(ctx context.Context, target Target, components ...*render.Component) input.Problems {
+func (p *Planner) problemsWithoutOverrides(ctx context.Context, target Target, components ...*render.Component) input.Problems {
 	var problems input.Problems
 	var parts []Part
 	for _, component := range components {
@@ -85,7 +85,7 @@ func (p *Planner) ownProblems(ctx context.Context, target Target, components ...
 			problems = append(problems, p.componentProblems(component.Spec.Name, err)...)
 		}
 	}
-	return append(problems, p.check(parts)...)
+	return append(problems, p.checkObjects(parts)...)
 }
 
 // isWritten reports whether a component is in spec.components. It is false for one
@@ -94,7 +94,7 @@ func (s *Step) isWritten(component string) bool {
 	return slices.Contains(componentNames(s.app.Spec.Components), component)
 }
 
-func concealed(problems input.Problems, variation override.Variation) input.Problems {
+func maskSecrets(problems input.Problems, variation override.Variation) input.Problems {
 	for i := range problems {
 		problems[i].Message = variation.Secrets().Mask(problems[i].Message)
 	}

@@ -16,8 +16,8 @@ type repair struct {
 	target  *Object
 	updates []update
 	// impossible, if set, explains why the reference cannot be updated. cause is then the write to report.
-	stranded string
-	cause    Write
+	impossible string
+	cause      Write
 }
 
 // An update sets one field of a reference.
@@ -42,8 +42,8 @@ func followReferences(objects []*Object) (problems input.Problems) {
 			problems = append(problems, *p)
 		}
 		for _, r := range repairs {
-			if r.stranded != "" {
-				problems = append(problems, *object.problemAt(r.cause, "%s refers to %s, %s", r.pointer, Describe(r.target.Rendered), r.stranded))
+			if r.impossible != "" {
+				problems = append(problems, *object.problemAt(r.cause, "%s refers to %s, %s", r.pointer, Describe(r.target.Rendered), r.impossible))
 			} else if err := object.repair(r); err != nil {
 				problems = append(problems, *object.problemAt(r.cause, "%s cannot follow %s: %v", r.pointer, Describe(r.target.Rendered), err))
 			}
@@ -67,7 +67,7 @@ func checkReferrers(objects []*Object, own, others targets) (problems input.Prob
 		"deploy both in one step, or set the reference in an override"
 	for _, object := range objects {
 		if namespace := others.leftInRenamedNamespace(object); namespace != nil {
-			cause, _ := namespace.lastChange(itsName)
+			cause, _ := namespace.lastChange(namePart)
 			problems = append(problems, *object.problemAt(cause, format, "/metadata/namespace", Describe(namespace.Rendered)))
 		}
 		repairs, p := others.repairsFor(object, slices.DeleteFunc(referencesIn(object.Final.Object), func(r reference) bool {
@@ -89,9 +89,9 @@ func checkReferrers(objects []*Object, own, others targets) (problems input.Prob
 func (t targets) repairsFor(object *Object, references []reference) ([]repair, *input.Problem) {
 	var repairs []repair
 	for _, r := range references {
-		if needed := t.repairFor(object, r); needed.stranded != "" || len(needed.updates) > 0 {
-			if needed.stranded == "" {
-				needed.cause, needed.stranded = needed.updates[0].cause, t.sharedName(object, needed, references)
+		if needed := t.repairFor(object, r); needed.impossible != "" || len(needed.updates) > 0 {
+			if needed.impossible == "" {
+				needed.cause, needed.impossible = needed.updates[0].cause, t.sharedName(object, needed, references)
 			}
 			// A role's rule has one reference for each of its resources, and several may need the same repair.
 			if !slices.ContainsFunc(repairs, func(other repair) bool { return other.pointer == r.pointer }) {
@@ -109,7 +109,7 @@ func (t targets) repairsFor(object *Object, references []reference) ([]repair, *
 	return slices.DeleteFunc(repairs, func(r repair) bool {
 		// A name that an override wrote may refer to an object by its final name, or to
 		// one that exists in the new namespace.
-		return authors[r.pointer] == byPointer || authors[r.pointer] == byOverride && (r.stranded != "" || t.isTaken(object, r))
+		return authors[r.pointer] == byPointer || authors[r.pointer] == byOverride && (r.impossible != "" || t.stillResolves(object, r))
 	}), nil
 }
 
@@ -133,7 +133,7 @@ func (t targets) sharedName(role *Object, r repair, references []reference) stri
 }
 
 // stillResolves reports whether a reference, if left unchanged, points at some object after overrides.
-func (t targets) isTaken(object *Object, r repair) bool {
+func (t targets) stillResolves(object *Object, r repair) bool {
 	kind, home := kindOf(r.target.Rendered.Object).GroupKind(), cmp.Or(r.namespace, object.Final.GetNamespace())
 	return t.has(identity{kind, home, r.name}, object.ForHub) || t.has(identity{kind, "", r.name}, object.ForHub)
 }
@@ -144,7 +144,7 @@ func (t targets) repairFor(object *Object, r reference) repair {
 		// The target may be outside the Application, like the default ServiceAccount,
 		// and still be in a renamed Namespace.
 		if fix.target = t.renamedNamespace(r.namespace, object.ForHub); fix.target != nil {
-			cause, _ := fix.target.lastChange(itsName)
+			cause, _ := fix.target.lastChange(namePart)
 			fix.point(fix.target.Final.GetName(), r.name, cause, cause)
 		}
 		return fix
@@ -153,16 +153,16 @@ func (t targets) repairFor(object *Object, r reference) repair {
 		return fix
 	}
 	is := identityOf(fix.target.Final.Object)
-	renaming, _ := fix.target.lastChange(itsName)
-	moving, moved := fix.target.lastChange(itsNamespace)
+	renaming, _ := fix.target.lastChange(namePart)
+	moving, moved := fix.target.lastChange(namespacePart)
 	if !moved {
-		moving, _ = object.lastChange(itsNamespace)
+		moving, _ = object.lastChange(namespacePart)
 	}
-	home, replaced := cmp.Or(r.namespace, object.Final.GetNamespace()), t.isTaken(object, fix)
+	home, replaced := cmp.Or(r.namespace, object.Final.GetNamespace()), t.stillResolves(object, fix)
 
-	if cause, changed := fix.target.lastChange(itsKind); changed && !fix.changeKind(cause) {
+	if cause, changed := fix.target.lastChange(kindPart); changed && !fix.changeKind(cause) {
 		if !replaced {
-			fix.cause, fix.stranded = cause, fmt.Sprintf("which is now a %s; set the reference in an override", is.kind.Kind)
+			fix.cause, fix.impossible = cause, fmt.Sprintf("which is now a %s; set the reference in an override", is.kind.Kind)
 		}
 		return fix
 	}
@@ -174,7 +174,7 @@ func (t targets) repairFor(object *Object, r reference) repair {
 	case replaced:
 		return repair{}
 	case scopeOf(fix.target.Final.Object, fix.target.CRDs) == namespaced && !object.ClusterScoped():
-		fix.cause, fix.stranded = moving, fmt.Sprintf("and works only within one namespace, but the %s ends in %s and the %s in %s; "+
+		fix.cause, fix.impossible = moving, fmt.Sprintf("and works only within one namespace, but the %s ends in %s and the %s in %s; "+
 			"move both, or set the reference in an override", object.Final.GetKind(), home, is.kind.Kind, is.namespace)
 		return fix
 	}
