@@ -55,7 +55,7 @@ func (p *Planner) prepareVaried(revision *v1beta1.ApplicationRevision) {
 	}
 	for _, trait := range p.addedTraits() {
 		if problems := render.CheckTraitType(revision, trait.Type, trait.Path); len(problems) > 0 {
-			p.Problems, p.missingTraits = append(p.Problems, trait.Blame(problems...)...), append(p.missingTraits, trait.Type)
+			p.Problems, p.missingTraits = append(p.Problems, trait.Attribute(problems...)...), append(p.missingTraits, trait.Type)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (p *Planner) checkOverriddenProperties(variant *render.Variant, part Part, 
 	var problems input.Problems
 	for _, misfit := range variant.Misfits(objects) {
 		if origin, exact := variation.Locate(misfit.Path, p.componentPath(part.Spec.Name)); exact && origin.Policy != "" {
-			problems = append(problems, origin.Blame(input.ProblemAt(origin.Path, "component %q: %s", part.Spec.Name, misfit.Message))...)
+			problems = append(problems, origin.Attribute(input.ProblemAt(origin.Path, "component %q: %s", part.Spec.Name, misfit.Message))...)
 		}
 	}
 	return maskSecrets(problems, variation)

@@ -33,7 +33,7 @@ func chartChoicesOf(v *variedComponent, written helm.Use, entries [][]override.C
 			r.Properties, r.Traits = fetchedProperties(r.Properties), nil
 			for _, found := range (override.Component{Properties: r.Properties}).Placeholders(r.Path) {
 				found.Message += " cannot be used here, because charts and their valuesFrom are fetched once for all clusters; write an entry for each value"
-				problems = append(problems, r.Blame(found)...)
+				problems = append(problems, r.Attribute(found)...)
 			}
 			if len(r.Properties) > 0 {
 				rules = append(rules, r)

@@ -108,7 +108,7 @@ func checkDisabled(c common.ApplicationComponent, traits []overriddenTrait) inpu
 	}
 	for _, trait := range traits {
 		if trait.Type != "" && !slices.Contains(known, trait.Definition()) {
-			problems = append(problems, trait.Blame(input.ProblemAt(trait.Path,
+			problems = append(problems, trait.Attribute(input.ProblemAt(trait.Path,
 				"component %q has no trait %q to disable%s", c.Name, trait.Type, input.Suggest(trait.Type, known)))...)
 		}
 	}
@@ -150,7 +150,7 @@ func (s *Step) checkAddedKnativeTraits(types []string) input.Problems {
 				continue
 			}
 			for _, refused := range render.CheckKnativeTraits(override.Component{Traits: []override.Trait{trait.Trait}}.In(c)) {
-				problems = append(problems, trait.Blame(input.ProblemAt(trait.Path, "component %q: %s", c.Name, refused.Message))...)
+				problems = append(problems, trait.Attribute(input.ProblemAt(trait.Path, "component %q: %s", c.Name, refused.Message))...)
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func (p *Planner) relocate(found input.Problem, component string, variation over
 		origin.Path = p.componentPath(component)
 	}
 	found.Path = origin.Path.String()
-	return origin.Blame(found)[0]
+	return origin.Attribute(found)[0]
 }
 
 // problemsWithoutOverrides returns the problems that components have on a target when no override is applied. It

@@ -59,8 +59,8 @@ type Origin struct {
 	Path        *field.Path
 }
 
-// Blame sets the origin's policy and set on each problem, and returns the problems.
-func (o Origin) Blame(problems ...input.Problem) input.Problems {
+// Attribute sets the origin's policy and set on each problem, and returns the problems.
+func (o Origin) Attribute(problems ...input.Problem) input.Problems {
 	for i := range problems {
 		problems[i].Policy, problems[i].Set = o.Policy, o.Set
 	}
@@ -130,7 +130,7 @@ func Vary(written Component, rules []ComponentRule, cluster fleet.Cluster) (Vari
 		v.rules[i].ComponentOverride = s.componentOverride(r.ComponentOverride, r.Path)
 		v.states = append(v.states, m.component(v.Result(), v.rules[i], written))
 		sortByPath(m.problems)
-		problems = append(problems, r.Blame(append(s.problems, m.problems...)...)...)
+		problems = append(problems, r.Attribute(append(s.problems, m.problems...)...)...)
 	}
 	return v, problems
 }

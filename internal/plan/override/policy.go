@@ -111,7 +111,7 @@ func (p Policy) CheckSets(f fleet.Fleet, mentioned []string) input.Problems {
 
 // Overrides holds the overrides that apply to one cluster, in order.
 type Overrides struct {
-	cluster  f.Cluster
+	cluster  fleet.Cluster
 	excluded []string
 	// components is keyed by component name.
 	components map[string][]ComponentRule
