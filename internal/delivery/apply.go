@@ -25,8 +25,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A placed object is one of a component's, with the way to it on its cluster.
-type placed struct {
+// An objectClient reads and writes one object of a component on its cluster.
+type objectClient struct {
 	*Syncer
 	component v1alpha1.InventoryComponent
 	entry     v1alpha1.InventoryObject
@@ -34,16 +34,16 @@ type placed struct {
 	planned *Object
 	client  *Client
 	api     dynamic.ResourceInterface
-	// resource is the plural of its kind.
+	// resource is the plural name of the object's kind.
 	resource string
-	// dryRun is the option of that name for every write.
+	// dryRun is passed as the DryRun option of every write.
 	dryRun []string
-	// settings are the digests for a workload's pod template.
+	// settings are the digests of ConfigMaps and Secrets to put in a workload's pod template.
 	settings plan.SettingsDigests
 }
 
-func (s *Syncer) place(ctx context.Context, c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, planned *Object) (o placed, err error) {
-	o = placed{Syncer: s, component: c, entry: entry, planned: planned, client: s.cluster}
+func (s *Syncer) clientFor(ctx context.Context, c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, planned *Object) (o objectClient, err error) {
+	o = objectClient{Syncer: s, component: c, entry: entry, planned: planned, client: s.cluster}
 	if entry.OnHub {
 		o.client = s.hub
 	}
@@ -52,7 +52,7 @@ func (s *Syncer) place(ctx context.Context, c v1alpha1.InventoryComponent, entry
 }
 
 // get returns nil for an object that does not exist.
-func (o placed) get(ctx context.Context) (*unstructured.Unstructured, error) {
+func (o objectClient) get(ctx context.Context) (*unstructured.Unstructured, error) {
 	live, err := o.api.Get(ctx, o.entry.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -60,8 +60,9 @@ func (o placed) get(ctx context.Context) (*unstructured.Unstructured, error) {
 	return live, err
 }
 
-// apply makes an object what is planned, and returns it, or nil for a Job that has run and gone. IsNew says that it is not expected to exist.
-func (o placed) apply(ctx context.Context, isNew bool) (*unstructured.Unstructured, error) {
+// apply makes the live object match the planned one, and returns it. It returns nil for a Job that has already run and
+// no longer exists. If isNew is set, the object is not expected to exist, so apply first tries to create it.
+func (o objectClient) apply(ctx context.Context, isNew bool) (*unstructured.Unstructured, error) {
 	rules := o.planned.Rules
 	if err := o.admit(); err != nil {
 		return nil, err
@@ -84,12 +85,12 @@ func (o placed) apply(ctx context.Context, isNew bool) (*unstructured.Unstructur
 	case live == nil:
 		return o.create(ctx)
 	}
-	how, err := o.claimOn(live, o.component, o.entry, rules)
+	how, err := o.ownershipOf(live, o.component, o.entry, rules)
 	switch {
 	case err != nil:
 		return nil, err
 	case live.GetDeletionTimestamp() != nil && o.entry.JobDigest != "":
-		return nil, errLastRunGoing
+		return nil, errPreviousRunDeleting
 	case live.GetDeletionTimestamp() != nil:
 		return nil, waitFor("it is being deleted, and can be created again only when it has gone")
 	case how == shares:
@@ -123,30 +124,31 @@ func (o placed) apply(ctx context.Context, isNew bool) (*unstructured.Unstructur
 	if err = o.annotateExisting(ctx, manifest, live); err == nil {
 		updated, err = o.write(ctx, manifest, live)
 	}
-	// A change that removes something looks like a default of the server's until it is refused.
+	// A field that the manifest no longer sets looks like a server default. The change
+	// shows only when the server rejects the update.
 	if apierrors.IsInvalid(err) && (o.changesRecreateField(manifest, live, reflect.DeepEqual) || len(o.entry.Hooks) > 0 && !rollout.IsProtected(o.entry.ObjectReference)) {
 		return o.recreate(ctx, live)
 	}
 	return updated, err
 }
 
-// admit refuses what vela-core would not apply.
-func (o placed) admit() error {
+// admit returns a refusal if the object cannot be decrypted, or if vela-core's limits forbid its kind or namespace.
+func (o objectClient) admit() error {
 	if o.planned.Sealed != nil {
 		return refuse("its values were encrypted with a key that was lost with the record of the rollouts; run flotilla resume %s", o.Application.Name)
 	}
 	for _, err := range []error{o.Limits.AdmitKind(o.entry.ObjectReference), o.Limits.AdmitNamespace(o.entry.ObjectReference, o.Application.Namespace)} {
 		if err != nil {
-			return refusal{err}
+			return refusalError{err}
 		}
 	}
 	return nil
 }
 
-// create fails with a conflict if the object exists. An apply has no such condition,
-// but no existing object has this resourceVersion, and a new one ignores it. That
-// spares a read, and keeps two Applications from both creating one object.
-func (o placed) create(ctx context.Context) (*unstructured.Unstructured, error) {
+// create creates the object, and fails with a conflict if it already exists. Server-side apply has no
+// create-only option, so create sends resourceVersion 1, which matches no existing object and is ignored for a
+// new one. This saves a read, and stops two Applications from both creating the same object.
+func (o objectClient) create(ctx context.Context) (*unstructured.Unstructured, error) {
 	manifest := o.manifestFor(o.component, o.entry, o.planned, nil, owns)
 	o.annotateNew(manifest)
 	manifest.SetResourceVersion("1")
@@ -157,17 +159,18 @@ func (o placed) create(ctx context.Context) (*unstructured.Unstructured, error) 
 	return created, err
 }
 
-// manifestOver returns the manifest for an object that exists, without the fields that are others' to set.
-func (o placed) manifestOver(ctx context.Context, live *unstructured.Unstructured, how claim, appliedOnce []string) (*unstructured.Unstructured, error) {
+// manifestOver returns the manifest to apply over an existing object. It leaves alone
+// the fields that an autoscaler sets or an apply-once rule covers.
+func (o objectClient) manifestOver(ctx context.Context, live *unstructured.Unstructured, how ownership, appliedOnce []string) (*unstructured.Unstructured, error) {
 	planned := *o.planned
 	if slices.Contains(appliedOnce, wholeObject) {
-		planned.Manifest, appliedOnce = withoutBookkeeping(live), nil // Only its labels are to change.
+		planned.Manifest, appliedOnce = withoutServerFields(live), nil // Only its labels are to change.
 		unstructured.RemoveNestedField(planned.Manifest, "metadata", "labels", oam.LabelAppRevision)
 	}
 	manifest := o.manifestFor(o.component, o.entry, &planned, live, how)
 	plan.SettingsDigestsOf(live.Object).Annotate(manifest.Object)
 	if o.entry.JobDigest != "" {
-		o.keepRun(manifest, live)
+		o.keepLiveSpec(manifest, live)
 	}
 	if o.isAutoscaled(ctx, live) {
 		if unstructured.RemoveNestedField(manifest.Object, "spec", "replicas"); o.replaces() {
@@ -177,9 +180,9 @@ func (o placed) manifestOver(ctx context.Context, live *unstructured.Unstructure
 	return manifest, keepLiveValues(manifest, live, appliedOnce)
 }
 
-// isAutoscaled reports whether a controller sets the object's replicas. Its name
-// stays on the field after a HorizontalPodAutoscaler has been deleted.
-func (o placed) isAutoscaled(ctx context.Context, live *unstructured.Unstructured) bool {
+// isAutoscaled reports whether a controller sets the object's replicas. kube-controller-manager stays listed as the
+// field's manager after a HorizontalPodAutoscaler is deleted, so in that case it checks that one still exists.
+func (o objectClient) isAutoscaled(ctx context.Context, live *unstructured.Unstructured) bool {
 	if manager := ScaledBy(live); manager != "kube-controller-manager" {
 		return manager != ""
 	}
@@ -189,19 +192,20 @@ func (o placed) isAutoscaled(ctx context.Context, live *unstructured.Unstructure
 	})
 }
 
-func (o placed) replaces() bool {
+func (o objectClient) replaces() bool {
 	return o.planned.Rules.Update != nil && o.planned.Rules.Update.Op == velav1alpha1.ResourceUpdateStrategyReplace
 }
 
-// write changes the object that was read, and no other of its name.
-func (o placed) write(ctx context.Context, manifest, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// write updates the live object. It sends the UID, so it never changes a newer object with the same name.
+func (o objectClient) write(ctx context.Context, manifest, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	manifest = manifest.DeepCopy()
 	live, err := o.switchStrategy(ctx, manifest, live)
 	if err != nil {
 		return nil, err
 	}
 	manifest.SetUID(live.GetUID())
-	// Only where the write depends on what was read is a change since then a reason to read again.
+	// Send the resourceVersion only if the write depends on what was read. Otherwise a
+	// concurrent change is no reason to retry.
 	if o.replaces() || len(sharersOf(manifest)) > 0 || ownerOf(live) != o.Application {
 		manifest.SetResourceVersion(live.GetResourceVersion())
 	}
@@ -212,9 +216,9 @@ func (o placed) write(ctx context.Context, manifest, live *unstructured.Unstruct
 	return o.api.Apply(ctx, o.entry.Name, manifest, metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: o.dryRun})
 }
 
-// takeFieldsOver makes Flotilla the manager of the fields that KubeVela set for the
-// Application. Those that the Application has dropped would otherwise never be removed.
-func (o placed) takeFieldsOver(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// takeFieldsOver makes Flotilla the manager of the fields that KubeVela set for the Application. Without
+// this, server-side apply would never remove a field that the Application has dropped since.
+func (o objectClient) takeFieldsOver(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	managers := sets.New[string]()
 	for _, entry := range live.GetManagedFields() {
 		if entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.FieldsV1 != nil && ownerOf(live).Name != "" &&
@@ -228,8 +232,8 @@ func (o placed) takeFieldsOver(ctx context.Context, live *unstructured.Unstructu
 	return o.takeFieldsFrom(ctx, live, managers)
 }
 
-// takeFieldsFrom makes Flotilla the manager of the fields that some others have set by an update.
-func (o placed) takeFieldsFrom(ctx context.Context, live *unstructured.Unstructured, managers sets.Set[string]) (*unstructured.Unstructured, error) {
+// takeFieldsFrom makes Flotilla the manager of the fields that the given managers set with an Update operation.
+func (o objectClient) takeFieldsFrom(ctx context.Context, live *unstructured.Unstructured, managers sets.Set[string]) (*unstructured.Unstructured, error) {
 	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live, managers, FieldManager)
 	if err != nil || patch == nil {
 		return live, err
@@ -237,16 +241,16 @@ func (o placed) takeFieldsFrom(ctx context.Context, live *unstructured.Unstructu
 	return o.api.Patch(ctx, o.entry.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 }
 
-func (o placed) changesRecreateField(manifest, live *unstructured.Unstructured, same func(live, wanted any) bool) bool {
+func (o objectClient) changesRecreateField(manifest, live *unstructured.Unstructured, same func(live, wanted any) bool) bool {
 	return o.planned.Rules.Update != nil && slices.ContainsFunc(o.planned.Rules.Update.RecreateFields, func(path string) bool {
-		// A field that is missing is nil, which is a value like any other.
+		// A missing field is compared as nil.
 		has, _ := fieldpath.Pave(live.Object).GetValue(path)
 		wanted, _ := fieldpath.Pave(manifest.Object).GetValue(path)
 		return !same(has, wanted)
 	})
 }
 
-func (o placed) recreate(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (o objectClient) recreate(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if rollout.IsProtected(o.entry.ObjectReference) && o.entry.GarbageCollect != string(velav1alpha1.GarbageCollectStrategyOnAppUpdate) {
 		return nil, refuse("the resource-update policy would delete it and what it holds; if that is meant, select it in a garbage-collect rule with the strategy onAppUpdate")
 	}
@@ -255,7 +259,7 @@ func (o placed) recreate(ctx context.Context, live *unstructured.Unstructured) (
 	}
 	propagation, going := metav1.DeletePropagationBackground, waitFor("it is being deleted, and will then be created again")
 	if o.entry.JobDigest != "" {
-		propagation, going = metav1.DeletePropagationForeground, errLastRunGoing // Two runs must not overlap.
+		propagation, going = metav1.DeletePropagationForeground, errPreviousRunDeleting // Two runs must not overlap.
 	}
 	if err := o.delete(ctx, live, propagation); err != nil || o.dryRun != nil {
 		return live, err
@@ -267,20 +271,20 @@ func (o placed) recreate(ctx context.Context, live *unstructured.Unstructured) (
 	return created, err
 }
 
-// tryReplacement finds out, while the old object is still there, whether the cluster would refuse the
-// new one. It validates and admits an object before it finds that the name is taken.
-func (o placed) tryReplacement(ctx context.Context) error {
+// tryReplacement checks, with a dry run, that the cluster would accept the new object before the old one is deleted.
+// This works because the API server validates and admits an object before it checks whether the name is taken.
+func (o objectClient) tryReplacement(ctx context.Context) error {
 	_, err := o.api.Create(ctx, o.manifestFor(o.component, o.entry, o.planned, nil, owns),
 		metav1.CreateOptions{FieldManager: FieldManager, DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
-	// The old object also holds its share of a quota, and its addresses and ports.
+	// The old object still uses its quota, addresses and ports. Those errors end when it is deleted.
 	if err == nil || apierrors.IsAlreadyExists(err) || strings.Contains(err.Error(), "exceeded quota") || strings.Contains(err.Error(), "already allocated") {
 		return nil
 	}
 	return err
 }
 
-// share adds the Application to those that use another's object.
-func (o placed) share(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// share adds the Application to the sharers of an object that another Application owns.
+func (o objectClient) share(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	sharers := sharersOf(live)
 	if slices.Contains(sharers, o.Application.String()) {
 		return live, nil
@@ -288,7 +292,7 @@ func (o placed) share(ctx context.Context, live *unstructured.Unstructured) (*un
 	return o.patchMetadata(ctx, live, metadataPatch{Annotations: map[string]*string{oam.AnnotationAppSharedBy: new(strings.Join(withSharer(sharers, o.Application), ","))}})
 }
 
-func (o placed) patchMetadata(ctx context.Context, live *unstructured.Unstructured, patch metadataPatch) (*unstructured.Unstructured, error) {
+func (o objectClient) patchMetadata(ctx context.Context, live *unstructured.Unstructured, patch metadataPatch) (*unstructured.Unstructured, error) {
 	patch.ResourceVersion = live.GetResourceVersion()
 	data, err := json.Marshal(map[string]metadataPatch{"metadata": patch})
 	if err != nil {
@@ -297,8 +301,8 @@ func (o placed) patchMetadata(ctx context.Context, live *unstructured.Unstructur
 	return o.api.Patch(ctx, o.entry.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: FieldManager, DryRun: o.dryRun})
 }
 
-// delete removes the object as it was read, so that it cannot have become someone else's meanwhile.
-func (o placed) delete(ctx context.Context, live *unstructured.Unstructured, propagation metav1.DeletionPropagation) error {
+// delete deletes the object only if it has not changed since it was read, because it may have a new owner by now.
+func (o objectClient) delete(ctx context.Context, live *unstructured.Unstructured, propagation metav1.DeletionPropagation) error {
 	return o.api.Delete(ctx, o.entry.Name, metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},
 		PropagationPolicy: &propagation, DryRun: o.dryRun,

@@ -7,9 +7,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// checkCriterion adds an entry of a chart's healthStatus to its component's health.
+// checkCriterion checks one entry of a chart's healthStatus, and adds the result to the component's health.
 func (c *component) checkCriterion(check render.HealthCheck) {
-	objects := c.judgedBy(check)
+	objects := c.objectsReadBy(check)
 	i := slices.IndexFunc(objects, func(o *object) bool { return check.IsAbout(o.entry.Kind, o.entry.Name) })
 	if i < 0 || objects[i].live == nil || c.health.State != rollout.Healthy {
 		return // It is a hook, which is judged as it runs, or there is worse to report.

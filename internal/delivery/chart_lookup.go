@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// APIs returns what the cluster serves, as a chart finds it in .Capabilities.APIVersions.
+// APIs returns the API versions that the cluster serves, in the format of Helm's .Capabilities.APIVersions.
 func (c *Client) APIs() ([]string, error) {
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(c.config, c.http)
 	if err != nil {
@@ -49,14 +49,14 @@ func (c *Client) Lookup(ctx context.Context, ref helmchart.Reference) (map[strin
 	return found.UnstructuredContent(), nil
 }
 
-// LookedUp returns what a lookup asks for, as an inventory would name it.
+// LookedUp converts the reference of a chart's lookup call to the form that inventories use.
 func LookedUp(ref helmchart.Reference) v1alpha1.ObjectReference {
 	return v1alpha1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }
 
-// LookupInInventory returns what an inventory has of an object that a chart asks for. It has a Secret's or
-// a ConfigMap's content, which holds even if someone has deleted or changed the live one. For any
-// other object, or without the key, Object is nil and the cluster must be asked.
+// LookupInInventory answers a chart's lookup call from an inventory. For a Secret or ConfigMap it returns the
+// recorded content, which is still right if someone has deleted or changed the live object. For other kinds, or if
+// the key does not decrypt the content, Object is nil and the caller must read the cluster.
 func LookupInInventory(inventory v1alpha1.ClusterInventorySpec, key []byte, ref helmchart.Reference) helmchart.Found {
 	for _, c := range slices.Concat(inventory.Components, inventory.Dropped) {
 		entry, listed := rollout.IndexObjects([]v1alpha1.InventoryComponent{c}).Get(LookedUp(ref))

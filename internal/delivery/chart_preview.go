@@ -14,17 +14,17 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// A ChartReader answers what charts ask about clusters in a preview, as the caller. What it cannot
-// read it warns of, and the chart then sees what it would offline. It is not safe for concurrent use.
+// A ChartReader reads clusters on behalf of charts during a preview, with the caller's credentials. If a read
+// fails it warns, and the chart renders as it would offline. It is not safe for concurrent use.
 type ChartReader struct {
 	Hub Hub
-	// Registered lacks the clusters that the Application has yet to create.
+	// Registered does not include the clusters that the Application has not created yet.
 	Registered fleet.Fleet
-	// Inventories are the Application's. They say which objects are a chart's own.
+	// Inventories are the Application's inventories. They show which objects belong to a chart.
 	Inventories []v1alpha1.ClusterInventory
 	Warn        func(message string)
 
-	// clients has nil for a cluster that cannot be asked.
+	// clients has a nil entry for each cluster that cannot be read.
 	clients map[string]*Client
 	apis    map[string][]string
 	warned  []string
@@ -35,7 +35,7 @@ func (r *ChartReader) APIs(ctx context.Context, cluster string) ([]string, error
 	if client := r.connect(ctx, cluster); client != nil && r.apis[cluster] == nil {
 		apis, err := client.APIs()
 		r.apis[cluster] = apis
-		r.note(cluster, "its APIs", err)
+		r.warnIfFailed(cluster, "its APIs", err)
 	}
 	return r.apis[cluster], nil
 }
@@ -48,7 +48,7 @@ func (r *ChartReader) Lookup(ctx context.Context, cluster string, ref helmchart.
 	if found.Object == nil && r.connect(ctx, cluster) != nil {
 		var err error
 		found.Object, err = r.clients[cluster].Lookup(ctx, ref)
-		r.note(cluster, ref.String(), err)
+		r.warnIfFailed(cluster, ref.String(), err)
 	}
 	return found, nil
 }
@@ -59,17 +59,17 @@ func (r *ChartReader) connect(ctx context.Context, cluster string) *Client {
 	}
 	_, tried := r.clients[cluster]
 	if _, registered := r.Registered.Get(cluster); registered && !tried {
-		// The gateway's word that a cluster does not exist must not pass for the cluster's that an object does not.
+		// Ping first. Otherwise the gateway's NotFound for a missing cluster would look like NotFound for an object.
 		err := gateway.Ping(ctx, r.Hub.Config, cluster)
 		if r.clients[cluster] = nil; err == nil {
 			r.clients[cluster], err = r.Hub.Connect(cluster, kubevela.Identity{})
 		}
-		r.note(cluster, "its APIs and objects", err)
+		r.warnIfFailed(cluster, "its APIs and objects", err)
 	}
 	return r.clients[cluster]
 }
 
-func (r *ChartReader) note(cluster, subject string, err error) {
+func (r *ChartReader) warnIfFailed(cluster, subject string, err error) {
 	if err == nil {
 		return
 	}

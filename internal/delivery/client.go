@@ -26,42 +26,44 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// requestTimeout outlasts an admission webhook's own. A cluster that hangs is found out sooner, by its probe.
+// requestTimeout is longer than the timeout of an admission webhook. The reachability
+// probe detects a hanging cluster sooner.
 const requestTimeout = 35 * time.Second
 
-// A Hub is the way to every cluster.
+// A Hub connects to the hub, and through its gateway to every other cluster.
 type Hub struct {
 	Config *rest.Config
-	// Mapper is the hub's. Built-in kinds are the same on every cluster, so only others are looked up there.
+	// Mapper is the hub's RESTMapper. It is used for built-in kinds, which are the same on
+	// every cluster. Other kinds are discovered on the cluster itself.
 	Mapper meta.RESTMapper
-	// Trackers is for KubeVela's ResourceTrackers, and must not be a cache. A preflight needs none.
+	// Trackers reads and writes KubeVela's ResourceTrackers. It must not be a cache. A preflight does not use it.
 	Trackers interface {
 		client.Reader
 		client.Writer
 	}
 }
 
-// A Client reaches one cluster as one identity.
+// A Client sends requests to one cluster as one identity.
 type Client struct {
 	hub     Hub
 	config  *rest.Config
 	http    *http.Client
 	objects dynamic.Interface
-	// Typed is built when it is first needed, since a clientset costs more than a request.
+	// Typed returns a clientset. It is built on first use, because building one costs more than a request.
 	Typed func() kubernetes.Interface
 
-	// discovering keeps objects of one kind from all asking at once.
+	// discovering guards kinds, so that objects of the same kind share one discovery request.
 	discovering sync.Mutex
-	kinds       map[schema.GroupVersionKind]kind
+	kinds       map[schema.GroupVersionKind]apiResource
 }
 
-// A kind is how a cluster serves a type of object.
-type kind struct {
+// An apiResource is the resource under which a cluster serves a kind.
+type apiResource struct {
 	resource   schema.GroupVersionResource
 	namespaced bool
 }
 
-// ConfigAs returns the configuration for a cluster, or for the hub, as an identity.
+// ConfigAs returns the REST config for acting as an identity on a cluster or on the hub.
 func (h Hub) ConfigAs(cluster string, as kubevela.Identity) *rest.Config {
 	config := gateway.Config(h.Config, cluster)
 	config.Timeout, config.QPS, config.WarningHandler = 0, -1, rest.NoWarnings{}
@@ -69,15 +71,16 @@ func (h Hub) ConfigAs(cluster string, as kubevela.Identity) *rest.Config {
 		config.Impersonate = rest.ImpersonationConfig{UserName: as.User, Groups: as.GroupList()}
 	}
 	if as.Own && cluster != fleet.Hub {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return passIdentityOn{next} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return impersonatingTransport{next} })
 	}
 	return config
 }
 
-// passIdentityOn has the gateway act as its caller. It would otherwise use the credentials that the cluster was joined with.
-type passIdentityOn struct{ next http.RoundTripper }
+// impersonatingTransport makes the gateway impersonate its caller on the cluster. By
+// default the gateway uses the credentials that the cluster was joined with.
+type impersonatingTransport struct{ next http.RoundTripper }
 
-func (p passIdentityOn) RoundTrip(request *http.Request) (*http.Response, error) {
+func (p impersonatingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	query := request.URL.Query()
 	query.Set("impersonate", "true")
@@ -85,9 +88,9 @@ func (p passIdentityOn) RoundTrip(request *http.Request) (*http.Response, error)
 	return p.next.RoundTrip(request)
 }
 
-// Connect sends no request.
+// Connect returns a Client for a cluster and an identity. It sends no request.
 func (h Hub) Connect(cluster string, as kubevela.Identity) (*Client, error) {
-	c := &Client{hub: h, config: h.ConfigAs(cluster, as), kinds: map[schema.GroupVersionKind]kind{}}
+	c := &Client{hub: h, config: h.ConfigAs(cluster, as), kinds: map[schema.GroupVersionKind]apiResource{}}
 	var err error
 	if c.http, err = rest.HTTPClientFor(c.config); err != nil {
 		return nil, err
@@ -110,8 +113,8 @@ func noSuchKind(ref v1alpha1.ObjectReference) error {
 	return fmt.Errorf("%w, %s of %s; install its CustomResourceDefinition there first", ErrNoSuchKind, ref.Kind, ref.APIVersion)
 }
 
-// Locate returns the client for an object, and the object as the cluster knows it:
-// with no namespace if its kind has none. It also returns the kind's plural.
+// Locate returns the resource client for an object, its reference, and the plural name of its
+// kind. The returned reference has no namespace if the kind is cluster-scoped.
 func (c *Client) Locate(ctx context.Context, ref v1alpha1.ObjectReference) (dynamic.ResourceInterface, v1alpha1.ObjectReference, string, error) {
 	k, err := c.kindOf(ctx, ref)
 	if err != nil {
@@ -123,24 +126,24 @@ func (c *Client) Locate(ctx context.Context, ref v1alpha1.ObjectReference) (dyna
 	return c.objects.Resource(k.resource).Namespace(ref.Namespace), ref, k.resource.Resource, nil
 }
 
-func (c *Client) kindOf(ctx context.Context, ref v1alpha1.ObjectReference) (kind, error) {
+func (c *Client) kindOf(ctx context.Context, ref v1alpha1.ObjectReference) (apiResource, error) {
 	gvk := ref.GroupVersionKind()
 	if scheme.Scheme.Recognizes(gvk) {
 		if mapping, err := c.hub.Mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err == nil {
-			return kind{mapping.Resource, mapping.Scope.Name() == meta.RESTScopeNameNamespace}, nil
+			return apiResource{mapping.Resource, mapping.Scope.Name() == meta.RESTScopeNameNamespace}, nil
 		}
 	}
 	c.discovering.Lock()
 	defer c.discovering.Unlock()
 	if _, known := c.kinds[gvk]; !known {
 		if err := c.discover(ctx, gvk.GroupVersion()); err != nil && !apierrors.IsNotFound(err) {
-			return kind{}, err
+			return apiResource{}, err
 		}
 	}
 	if k, known := c.kinds[gvk]; known {
 		return k, nil
 	}
-	return kind{}, noSuchKind(ref)
+	return apiResource{}, noSuchKind(ref)
 }
 
 func (c *Client) discover(ctx context.Context, version schema.GroupVersion) error {
@@ -158,7 +161,7 @@ func (c *Client) discover(ctx context.Context, version schema.GroupVersion) erro
 	}
 	for _, r := range served.APIResources {
 		if !strings.Contains(r.Name, "/") {
-			c.kinds[version.WithKind(r.Kind)] = kind{version.WithResource(r.Name), r.Namespaced}
+			c.kinds[version.WithKind(r.Kind)] = apiResource{version.WithResource(r.Name), r.Namespaced}
 		}
 	}
 	return nil

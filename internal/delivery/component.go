@@ -15,24 +15,24 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A component is one of an inventory's during a pass.
+// A component is the state of one inventory component during a sync.
 type component struct {
 	v1alpha1.InventoryComponent
 	content Content
-	// unreadable is why there is no content, if there should be.
-	unreadable error
-	objects    []*object
-	// hasTurn says that what is pending of it may be applied.
+	// decodeErr is set if the content could not be decoded.
+	decodeErr error
+	objects   []*object
+	// hasTurn is true if the component's pending objects may be applied now.
 	hasTurn bool
 	health  rollout.ComponentHealth
 }
 
-func (p *pass) load(held v1alpha1.InventoryComponent) *component {
+func (p *syncPass) load(held v1alpha1.InventoryComponent) *component {
 	c := &component{
 		InventoryComponent: held, hasTurn: slices.Contains(p.order.Apply, held.ID()) && !p.order.ReadOnly,
 		health: rollout.ComponentHealth{State: rollout.Unknown, Message: "waiting for the cluster to answer"},
 	}
-	if c.content, c.unreadable = Decode(held, p.key); c.unreadable != nil {
+	if c.content, c.decodeErr = Decode(held, p.key); c.decodeErr != nil {
 		return c
 	}
 	for _, entry := range held.Objects {
@@ -48,24 +48,25 @@ func (c *component) dependsOn(other *component) bool {
 	return other.Name != c.Name && slices.Contains(c.DependsOn, other.Name)
 }
 
-// syncComponent goes through a component's stages. Hold says what its pending objects wait for, if anything.
-func (p *pass) syncComponent(ctx context.Context, c *component, hold string) {
-	if c.unreadable != nil {
-		c.health = rollout.ComponentHealth{State: rollout.Broken, Message: c.unreadable.Error()}
+// syncComponent syncs a component's hooks and objects, stage by stage. If waitingFor
+// is not empty, it describes what the pending objects must wait for.
+func (p *syncPass) syncComponent(ctx context.Context, c *component, hold string) {
+	if c.decodeErr != nil {
+		c.health = rollout.ComponentHealth{State: rollout.Broken, Message: c.decodeErr.Error()}
 		return
 	}
 	c.health = rollout.ComponentHealth{}
 	hold = p.syncHooks(ctx, c, preHooks, hold)
 	for _, stage := range []render.Stage{render.PreDispatch, render.DefaultDispatch, render.PostDispatch} {
 		objects := slices.DeleteFunc(slices.Clone(c.objects), func(o *object) bool { return o.stage() != stage || len(o.entry.Hooks) > 0 })
-		// Settings go before what may read them.
+		// Apply ConfigMaps and Secrets before the objects that may read them.
 		for _, settings := range []bool{true, false} {
-			each(p.slots, slices.DeleteFunc(slices.Clone(objects), func(o *object) bool {
-				return o.isSetting() != settings || goesFirst(o.entry.ObjectReference)
+			forEachConcurrently(p.slots, slices.DeleteFunc(slices.Clone(objects), func(o *object) bool {
+				return o.isSetting() != settings || isNamespaceOrCRD(o.entry.ObjectReference)
 			}), func(o *object) { p.syncObject(ctx, o, hold) })
 		}
 		for _, o := range objects {
-			c.include(o)
+			c.includeHealth(o)
 		}
 		for _, check := range c.content.HealthChecks {
 			if c.stageOf(check) == stage {
@@ -78,39 +79,39 @@ func (p *pass) syncComponent(ctx context.Context, c *component, hold string) {
 	}
 	p.syncHooks(ctx, c, postHooks, hold)
 	for _, o := range c.hooksAt(slices.Concat(preHooks, postHooks)) {
-		c.include(o)
+		c.includeHealth(o)
 	}
 }
 
-// include adds an object's health to the component's.
-func (c *component) include(o *object) {
+// includeHealth adds an object's health to the component's. The worst state wins.
+func (c *component) includeHealth(o *object) {
 	if c.health.JobRunning = c.health.JobRunning || o.running; o.state > c.health.State {
 		c.health.State, c.health.Message = o.state, o.entry.String()+": "+strings.TrimPrefix(o.message, o.entry.String()+": ")
 	}
 }
 
-// judgedBy returns the objects that a definition's health check can read.
-func (c *component) judgedBy(check render.HealthCheck) []*object {
+// objectsReadBy returns the objects that a definition's health check can read.
+func (c *component) objectsReadBy(check render.HealthCheck) []*object {
 	return slices.DeleteFunc(slices.Clone(c.objects), func(o *object) bool {
 		return len(o.entry.Hooks) > 0 || o.entry.Trait != check.Trait && (check.Trait != "" || o.entry.Trait != definition.AuxiliaryWorkload)
 	})
 }
 
 func (c *component) stageOf(check render.HealthCheck) render.Stage {
-	if objects := c.judgedBy(check); len(objects) > 0 {
+	if objects := c.objectsReadBy(check); len(objects) > 0 {
 		return objects[0].stage()
 	}
 	return render.DefaultDispatch
 }
 
-// runCheck adds what a definition says of its live objects to a component's health.
-func (p *pass) runCheck(c *component, check render.HealthCheck) {
+// runCheck runs a definition's health check on the live objects, and adds the result to the component's health.
+func (p *syncPass) runCheck(c *component, check render.HealthCheck) {
 	if check.Criterion != nil {
 		c.checkCriterion(check)
 		return
 	}
 	byReplica := map[string][]*object{}
-	for _, o := range c.judgedBy(check) {
+	for _, o := range c.objectsReadBy(check) {
 		if o.planned == nil {
 			return // Nothing is to be made of it.
 		}
@@ -124,8 +125,9 @@ func (p *pass) runCheck(c *component, check render.HealthCheck) {
 	}
 }
 
-// checkReplica is runCheck for the objects of one key of a replication policy, or for all if there is none.
-func (p *pass) checkReplica(c *component, check render.HealthCheck, replica string, objects []*object) {
+// checkReplica runs a health check on the objects for one key of a replication policy,
+// or on all objects if there is no such policy.
+func (p *syncPass) checkReplica(c *component, check render.HealthCheck, replica string, objects []*object) {
 	in := render.HealthContext{Component: c.Name, Application: p.Application.Name, Revision: c.Revision, Outputs: map[string]map[string]any{}}
 	inputs := []string{c.Digest, c.Revision}
 	for _, o := range objects {
@@ -139,11 +141,11 @@ func (p *pass) checkReplica(c *component, check render.HealthCheck, replica stri
 			in.Outputs[o.planned.Output] = o.live.Object
 		}
 	}
-	// A component that has lost objects to another is no longer what its definition describes.
+	// An empty digest means that objects have moved to another component, so the definition's check no longer applies.
 	if c.Digest == "" || check.Trait == "" && in.Output == nil {
 		return
 	}
-	verdict, err := p.memory.judge(c.ID()+"/"+replica+"/"+check.Trait+"/"+digest(check), strings.Join(inputs, " "), func() (render.Health, error) {
+	verdict, err := p.cache.evaluate(c.ID()+"/"+replica+"/"+check.Trait+"/"+digest(check), strings.Join(inputs, " "), func() (render.Health, error) {
 		return check.Evaluate(p.Application.Namespace, in)
 	})
 	if err != nil {

@@ -1,6 +1,3 @@
-// Package delivery makes one cluster match its inventory: it applies, judges
-// health, repairs drift and removes. It acts as the Application's identity, on
-// that cluster and on the hub, and only as far as its rollout.Order lets it.
 package delivery
 
 import (
@@ -18,69 +15,75 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// Content is all that it takes to deploy, repair and judge one component on one
-// cluster. An inventory keeps it, so that none of that depends on rendering again.
+// Content is everything needed to deploy, repair and check one component on one cluster. It is
+// stored in the inventory, so none of that work renders the component again.
+//
+// Its JSON form is both stored and digested. Changing a key, or the order of fields,
+// makes deployed components look changed.
 type Content struct {
 	Objects      []Object             `json:"objects,omitempty"`
 	HealthChecks []render.HealthCheck `json:"healthChecks,omitempty"`
 	Delegation   *Delegation          `json:"delegation,omitempty"`
-	// SecretProperties are those of the Delegation that may end up in a Secret.
+	// SecretProperties are the properties of the delegated component whose values may end up in a Secret.
 	SecretProperties masking.Keys `json:"secretProperties,omitempty"`
-	// Namespaces are created if they are missing, as the target namespace is.
+	// Namespaces are created if they are missing, like the target namespace.
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
 // An Object is a planned object.
 type Object struct {
-	// Digest is that of its entry in the inventory.
+	// Digest matches the digest of the object's entry in the inventory.
 	Digest string `json:"digest,omitempty"`
-	// Manifest is as flotilla render prints it. While it is Sealed, a Secret's values are digests, and any other's secrets are masked.
+	// Manifest is the object as flotilla render prints it. While Sealed is set, a Secret has
+	// digests in place of its values, and any other kind has its secret values masked.
 	Manifest map[string]any `json:"manifest"`
-	// Sealed is the whole manifest, encrypted, if that holds anything secret. It is empty once that has been opened.
+	// Sealed is the encrypted manifest of an object that has secret values. Decrypting it clears this field.
 	Sealed []byte `json:"sealed,omitempty"`
-	// secrets has what a chart has put in an object of another kind than Secret. It is empty while that is Sealed.
+	// secrets has the secret values that a chart put in an object that is not a Secret. It
+	// is empty while Sealed is set.
 	secrets masking.Masker
-	// Output is its key in the templates' outputs, or empty for the workload.
+	// Output is the object's key in the templates' outputs. It is empty for the workload.
 	Output string `json:"output,omitempty"`
-	// Replica is the plan's.
+	// Replica is the key of the replication policy that the object was rendered for. It is empty for the first key.
 	Replica string       `json:"replica,omitempty"`
 	Stage   render.Stage `json:"stage,omitempty"`
 	Rules   Rules        `json:"rules,omitzero"`
 }
 
-// Rules are what the Application's policies say about an object.
+// Rules are the settings that the Application's policies give one object.
 type Rules struct {
 	ReadOnly bool `json:"readOnly,omitempty"`
 	Shared   bool `json:"shared,omitempty"`
 	TakeOver bool `json:"takeOver,omitempty"`
-	// ApplyOnce has the fields that keep their live values, and when they do.
+	// ApplyOnce lists the fields that keep their live values, and when they do.
 	ApplyOnce *velav1alpha1.ApplyOnceStrategy      `json:"applyOnce,omitempty"`
 	Update    *velav1alpha1.ResourceUpdateStrategy `json:"update,omitempty"`
-	// Generated has the fields in which a preview has stand-ins for what a chart generates. No inventory has any.
+	// Generated lists the fields where a preview has placeholders for values that a chart
+	// generates. It is always empty in an inventory.
 	Generated []string `json:"generated,omitempty"`
 }
 
-// A Delegation is a component whose objects cannot be planned, as KubeVela is to get it.
+// A Delegation is a component that KubeVela deploys, because Flotilla cannot plan its objects.
 type Delegation struct {
 	Component common.ApplicationComponent `json:"component"`
-	// Namespace, if set, is forced on all of its objects.
+	// Namespace, if set, overrides the namespace of all its objects.
 	Namespace string `json:"namespace,omitempty"`
-	// Labels and Policies are the Application's.
+	// Labels and Policies are copied from the Application.
 	Labels   map[string]string   `json:"labels,omitempty"`
 	Policies []v1beta1.AppPolicy `json:"policies,omitempty"`
 }
 
-// maxContent is far more than an inventory can hold of any real manifests.
+// maxContent limits the size of decompressed content. Real manifests that fit in an inventory are far smaller.
 const maxContent = 256 << 20
 
-// Neither fails with these options.
+// These constructors cannot fail with these options.
 var (
 	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
 	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxContent))
 )
 
-// Decode returns a component's content, which is empty if KubeVela applied the
-// component. Secrets stay sealed unless the key is the one that they were sealed with.
+// Decode returns a component's content. The content is empty if KubeVela applied the
+// component. Secrets stay encrypted unless key is the key that encrypted them.
 func Decode(c v1alpha1.InventoryComponent, key []byte) (Content, error) {
 	var content Content
 	if c.Content == nil {
@@ -99,7 +102,7 @@ func Decode(c v1alpha1.InventoryComponent, key []byte) (Content, error) {
 	return content, nil
 }
 
-// Secrets has the values in the content that no message may have.
+// Secrets returns the secret values in the content, which must be masked in every message.
 func (c Content) Secrets() masking.Masker {
 	maskers := []masking.Masker{c.Delegation.secrets(c.SecretProperties)}
 	for _, o := range c.Objects {
@@ -108,7 +111,7 @@ func (c Content) Secrets() masking.Masker {
 	return masking.Join(maskers...)
 }
 
-// Find returns the object that an entry of the inventory stands for, or nil.
+// Find returns the object for an inventory entry, or nil.
 func (c Content) Find(entry v1alpha1.InventoryObject) *Object {
 	for i := range c.Objects {
 		if c.Objects[i].Digest == entry.Digest {

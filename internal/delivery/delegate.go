@@ -25,32 +25,35 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// delegatedInterval is how often KubeVela looks at the workloads of a delegated Application that has finished.
+// delegatedInterval is how often KubeVela checks the workloads of a delegated
+// Application after its workflow has finished.
 const delegatedInterval = "1m"
 
-// A delegation is the delegated Application during a pass.
-type delegation struct {
+// A delegatedApp is the state of the delegated Application during a sync.
+type delegatedApp struct {
 	api dynamic.ResourceInterface
-	// live is nil if there is none, or if err says why it is not known.
+	// live is nil if the Application does not exist, or if reading it failed with err.
 	live *v1beta1.Application
 	err  error
-	// due are the pending components that may go to KubeVela now.
+	// due are the pending components that may be given to KubeVela now.
 	due []*component
 
-	// objects are those that KubeVela has applied to the cluster, unless unread says why they are not known.
-	reading sync.Once
-	objects []*unstructured.Unstructured
-	unread  error
+	// objects are the objects that KubeVela has applied to the cluster. They are read
+	// once, and objectsErr is set if that failed.
+	readObjects sync.Once
+	objects     []*unstructured.Unstructured
+	objectsErr  error
 
 	jobs []*delegatedJob
 }
 
-// readDelegated returns nil if the inventory has no delegated component.
-func (p *pass) readDelegated(ctx context.Context) *delegation {
+// readDelegated reads the delegated Application and its Jobs. It returns nil if the
+// inventory has no delegated component.
+func (p *syncPass) readDelegated(ctx context.Context) *delegatedApp {
 	if !slices.ContainsFunc(slices.Concat(p.inventory.Components, p.inventory.Dropped), func(c v1alpha1.InventoryComponent) bool { return c.Delegated }) {
 		return nil
 	}
-	d := &delegation{api: p.applications.objects.Resource(v1beta1.SchemeGroupVersion.WithResource("applications")).Namespace(p.Application.Namespace)}
+	d := &delegatedApp{api: p.applications.objects.Resource(v1beta1.SchemeGroupVersion.WithResource("applications")).Namespace(p.Application.Namespace)}
 	found, err := d.api.Get(ctx, p.delegate().Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
@@ -68,17 +71,18 @@ func (p *pass) readDelegated(ctx context.Context) *delegation {
 	return d
 }
 
-// syncDelegated judges a delegated component or, if it is pending and may go, gets it ready for writeDelegated.
-func (p *pass) syncDelegated(ctx context.Context, c *component, hold string) {
+// syncDelegated checks the health of a delegated component. If the component is pending
+// and has its turn, syncDelegated queues it for writeDelegated instead.
+func (p *syncPass) syncDelegated(ctx context.Context, c *component, hold string) {
 	d := p.delegated
 	switch {
-	case c.unreadable != nil:
-		c.health = rollout.ComponentHealth{State: rollout.Broken, Message: c.unreadable.Error()}
+	case c.decodeErr != nil:
+		c.health = rollout.ComponentHealth{State: rollout.Broken, Message: c.decodeErr.Error()}
 	case d.err != nil:
 		p.failDelegated(c, d.err)
 	case c.Applied:
 		c.health = delegatedHealth(d.live, *c.content.Delegation, c.hasTurn, p.order.LookAfter)
-		p.judgeDelegatedObjects(ctx, c, hold)
+		p.checkDelegatedObjects(ctx, c, hold)
 	case hold != "":
 		c.health = rollout.ComponentHealth{State: rollout.NotApplied, Message: c.Name + ": waiting for " + hold}
 	case !c.hasTurn:
@@ -89,22 +93,22 @@ func (p *pass) syncDelegated(ctx context.Context, c *component, hold string) {
 			p.failDelegated(c, err)
 			return
 		}
-		p.note(func(*Report) { d.due = append(d.due, c) })
+		p.updateReport(func(*Report) { d.due = append(d.due, c) })
 	}
 }
 
-func (p *pass) failDelegated(c *component, err error) {
-	c.health = rollout.ComponentHealth{State: rollout.Progressing, Message: "Application " + p.delegate().String() + ": " + describe(err)}
+func (p *syncPass) failDelegated(c *component, err error) {
+	c.health = rollout.ComponentHealth{State: rollout.Progressing, Message: "Application " + p.delegate().String() + ": " + statusMessage(err)}
 	if isRefusal(err) {
 		c.health.State = rollout.Refused
 	} else {
-		p.note(func(r *Report) { r.Unsure = r.Unsure || c.Applied })
+		p.updateReport(func(r *Report) { r.Unsure = r.Unsure || c.Applied })
 	}
 }
 
-// prepareDelegated creates a component's namespace, and offers KubeVela the dropped
-// objects that the component once had, which it would otherwise refuse to apply.
-func (p *pass) prepareDelegated(ctx context.Context, c *component) error {
+// prepareDelegated creates a component's namespace, and hands the component's dropped objects over to the delegated
+// Application by relabelling them. KubeVela refuses to apply an object that another Application owns.
+func (p *syncPass) prepareDelegated(ctx context.Context, c *component) error {
 	if err := p.ensureNamespace(ctx, c.Namespace); err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func (p *pass) prepareDelegated(ctx context.Context, c *component) error {
 			if old.Name != c.Name {
 				break
 			}
-			o, err := p.place(ctx, old, entry, nil)
+			o, err := p.clientFor(ctx, old, entry, nil)
 			if err != nil {
 				return err
 			}
@@ -129,8 +133,8 @@ func (p *pass) prepareDelegated(ctx context.Context, c *component) error {
 	return nil
 }
 
-// writeDelegated makes the delegated Application have the components that it should.
-func (p *pass) writeDelegated(ctx context.Context) {
+// writeDelegated creates, updates or deletes the delegated Application, so that it has the wanted components.
+func (p *syncPass) writeDelegated(ctx context.Context) {
 	d := p.delegated
 	if d != nil && !p.order.PausedAt.IsZero() {
 		p.pauseDelegated(ctx)
@@ -160,13 +164,13 @@ func (p *pass) writeDelegated(ctx context.Context) {
 		p.failDelegated(c, err)
 	}
 	if len(removal.Undelegate) > 0 || removal.CollectDelegated {
-		p.Unfinished, p.Observation.Removing = true, "Application "+p.delegate().String()+": "+describe(err)
+		p.Unfinished, p.Observation.Removing = true, "Application "+p.delegate().String()+": "+statusMessage(err)
 	}
 }
 
-// delegations returns the components that KubeVela should have and those that
-// it is to lose, and whether any that were dropped must stay for now.
-func (p *pass) delegations() (wanted, leaving []Delegation, mustStay bool) {
+// delegations returns the components that KubeVela should have, and those to remove from it. If
+// mustStay is true, there are dropped components that may not be removed yet.
+func (p *syncPass) delegations() (wanted, leaving []Delegation, mustStay bool) {
 	d := p.delegated
 	var waiting []Delegation
 	for _, c := range p.inventory.Dropped {
@@ -177,7 +181,7 @@ func (p *pass) delegations() (wanted, leaving []Delegation, mustStay bool) {
 		case c.Applied:
 			waiting = append(waiting, *content.Delegation)
 		default:
-			waiting = append(waiting, d.present(*content.Delegation)...)
+			waiting = append(waiting, d.liveVersionOf(*content.Delegation)...)
 		}
 	}
 	for _, c := range p.components {
@@ -186,18 +190,20 @@ func (p *pass) delegations() (wanted, leaving []Delegation, mustStay bool) {
 		case c.Applied || slices.Contains(d.due, c):
 			wanted = append(wanted, *c.content.Delegation)
 		default:
-			wanted = append(wanted, d.present(*c.content.Delegation)...)
+			wanted = append(wanted, d.liveVersionOf(*c.content.Delegation)...)
 		}
 	}
-	// A dropped component may have objects of one that replaces it. So KubeVela is not to apply it again, only to keep it.
+	// A dropped component may share objects with its replacement. So KubeVela must keep
+	// its objects, but not apply it again.
 	if len(wanted) == 0 {
 		wanted = waiting
 	}
 	return wanted, leaving, len(waiting) > 0
 }
 
-// present returns a component as KubeVela has it now, if it does, for one that may not change yet.
-func (d *delegation) present(next Delegation) []Delegation {
+// liveVersionOf returns the version of a component that the live Application has, if
+// any. It is used while the component waits for its turn.
+func (d *delegatedApp) liveVersionOf(next Delegation) []Delegation {
 	if d.live == nil {
 		return nil
 	}
@@ -210,9 +216,9 @@ func (d *delegation) present(next Delegation) []Delegation {
 	return nil
 }
 
-// putDelegated has KubeVela keep the objects of earlier versions, from when the
-// components change until their removal is due, so that a rollback finds them.
-func (p *pass) putDelegated(ctx context.Context, delegations []Delegation, mustStay bool) error {
+// putDelegated creates or updates the delegated Application. From a change of components until removal is due,
+// it tells KubeVela to keep the objects of earlier versions, so that a rollback finds them.
+func (p *syncPass) putDelegated(ctx context.Context, delegations []Delegation, mustStay bool) error {
 	d := p.delegated
 	wanted := p.DelegatedApplication(delegations, false)
 	wanted.Annotations[oam.AnnotationReconcileInterval] = delegatedInterval
@@ -225,7 +231,7 @@ func (p *pass) putDelegated(ctx context.Context, delegations []Delegation, mustS
 		return waitFor("it is being deleted, and will then be created again")
 	}
 	version, has := wanted.Annotations[oam.AnnotationPublishVersion], d.live.Annotations[oam.AnnotationPublishVersion]
-	// KubeVela gives up for good after some errors. A new turn is a new try.
+	// After some errors KubeVela never retries by itself. A new turn starts a new attempt.
 	retry := p.order.InFlight && d.live.Status.Phase == common.ApplicationWorkflowFailed && failedBefore(d.live, p.order.LookAfter)
 	keep, unchanged := keepsEarlierObjects(d.live), strings.HasPrefix(has, version) && specDigest(d.live) == version
 	skipped := skipUntilJobsComplete(wanted, d.live, unchanged, d.jobs)
@@ -238,27 +244,28 @@ func (p *pass) putDelegated(ctx context.Context, delegations []Delegation, mustS
 			keep = false
 		}
 	} else {
-		// A rollback brings earlier content back, whose old health must not count again.
+		// Make the version unique. A rollback restores earlier content, and the old health of
+		// that content must not be reused.
 		wanted.Annotations[oam.AnnotationPublishVersion], keep = version+"-"+d.live.ResourceVersion, true
 	}
 	next := d.live.DeepCopy()
 	if next.Spec = wanted.Spec; keep {
 		keepEarlierObjects(next)
 	}
-	// KubeVela's own labels, such as the shard, stay.
+	// Keep the labels that KubeVela sets, such as the shard.
 	maps.DeleteFunc(next.Labels, func(key, value string) bool { return len(render.UserMetadata(map[string]string{key: value})) > 0 })
 	maps.Copy(next.Labels, wanted.Labels)
 	for _, key := range []string{oam.AnnotationApplicationUsername, oam.AnnotationApplicationGroup, oam.AnnotationApplicationServiceAccountName} {
 		delete(next.Annotations, key)
 	}
 	maps.Copy(next.Annotations, wanted.Annotations)
-	// A cluster that accepts requests and never answers would tie up KubeVela's workers.
-	// KubeVela would not notice the end of a pause that began while it was rendering.
+	// Pause while the cluster is unreachable, because requests that hang would block KubeVela's workers.
+	// Do not pause during rendering: KubeVela would not notice when that pause ends.
 	reconciler.SetPause(next, p.order.HubOnly && next.Status.Phase != common.ApplicationRendering)
 	return d.update(ctx, next)
 }
 
-func (d *delegation) update(ctx context.Context, next *v1beta1.Application) error {
+func (d *delegatedApp) update(ctx context.Context, next *v1beta1.Application) error {
 	if reflect.DeepEqual(canonical(next), canonical(d.live)) {
 		return nil
 	}
@@ -266,7 +273,7 @@ func (d *delegation) update(ctx context.Context, next *v1beta1.Application) erro
 	return err
 }
 
-func (p *pass) deleteDelegated(ctx context.Context, leaving []Delegation) error {
+func (p *syncPass) deleteDelegated(ctx context.Context, leaving []Delegation) error {
 	d := p.delegated
 	removal, next := p.order.Removal, d.live.DeepCopy()
 	reconciler.SetPause(next, p.order.HubOnly && !removal.Orphan)

@@ -19,19 +19,19 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// applyProperties are those of KubeVela's apply-component step.
+// applyProperties are the properties of KubeVela's apply-component step.
 type applyProperties struct {
 	Component string `json:"component"`
 	Cluster   string `json:"cluster"`
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// DelegatedApplication returns the plain Application that has KubeVela deploy some
-// components to the target. Of two with one name and namespace, the later counts.
-// Final says that nothing need be kept for later, since the parent is going too.
+// DelegatedApplication returns the plain Application through which KubeVela deploys the given
+// components to the target. If two have the same name and namespace, the later one wins. Set
+// final when the parent is being removed too, so that nothing is retained.
 //
-// It has no owner reference. With one, orphaning the parent or restoring it from
-// a backup would have Kubernetes delete the workloads.
+// The Application has no owner reference. With one, Kubernetes would delete the
+// workloads when the parent is orphaned or restored from a backup.
 func (t Target) DelegatedApplication(delegations []Delegation, final bool) *v1beta1.Application {
 	newest := delegations[len(delegations)-1]
 	app := &v1beta1.Application{
@@ -45,7 +45,7 @@ func (t Target) DelegatedApplication(delegations []Delegation, final bool) *v1be
 			Workflow: &v1beta1.Workflow{Mode: &v1alpha1.WorkflowExecuteMode{Steps: workflowv1alpha1.WorkflowModeDAG}},
 		},
 	}
-	// Templates may read the labels, but they are not for the objects.
+	// Templates may read the Application's labels, but KubeVela must not copy them to the objects.
 	maps.Copy(app.Labels, newest.Labels)
 	app.Annotations[oam.AnnotationFilterLabelKeys] = strings.Join(slices.Sorted(maps.Keys(app.Labels)), ",")
 	app.Annotations[oam.AnnotationFilterAnnotationKeys] = strings.Join([]string{
@@ -63,7 +63,7 @@ func (t Target) DelegatedApplication(delegations []Delegation, final bool) *v1be
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		component := byName[name].Component
-		// Delivery has waited for those that KubeVela does not know.
+		// Remove the dependencies that KubeVela does not have. Delivery has already waited for them.
 		component.DependsOn = slices.DeleteFunc(slices.Clone(component.DependsOn), func(other string) bool { return namespaces[other] == nil })
 		app.Spec.Components = append(app.Spec.Components, component)
 		for i, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces[name]))) {
@@ -74,12 +74,14 @@ func (t Target) DelegatedApplication(delegations []Delegation, final bool) *v1be
 			app.Spec.Workflow.Steps = append(app.Spec.Workflow.Steps, v1alpha1.WorkflowStep{WorkflowStepBase: step})
 		}
 	}
-	// The workflow's status echoes this. Without it, the old version's health would stand for a moment at the new generation.
+	// The workflow's status repeats this version. Without it, the status would briefly
+	// show the old health at the new generation.
 	app.Annotations[oam.AnnotationPublishVersion] = specDigest(app)
 	return app
 }
 
-// delegationsOf reads back what DelegatedApplication was given, by step.
+// delegationsOf returns the delegations in a delegated Application, by step name. It
+// is the inverse of DelegatedApplication.
 func delegationsOf(app *v1beta1.Application) map[string]Delegation {
 	delegations := map[string]Delegation{}
 	for _, step := range kubevela.Steps(app) {
@@ -94,8 +96,8 @@ func delegationsOf(app *v1beta1.Application) map[string]Delegation {
 	return delegations
 }
 
-// specDigest is the same before and after the API server has reordered the keys of properties.
-// It leaves out garbage collection and the control of Jobs, so that a change to those alone deploys nothing again.
+// specDigest returns a digest of the spec that does not depend on the order of keys in properties, which the API
+// server changes. It ignores garbage collection and Job control, so that changing only those does not deploy again.
 func specDigest(app *v1beta1.Application) string {
 	spec := withoutJobControl(app.Spec)
 	spec.Policies = slices.DeleteFunc(spec.Policies, func(p v1beta1.AppPolicy) bool { return p.Type == velav1alpha1.GarbageCollectPolicyType })
@@ -107,7 +109,7 @@ func canonical(value any) (fields any) {
 	return fields
 }
 
-// properties encodes plain data, which cannot fail.
+// properties encodes plain data as JSON, which cannot fail.
 func properties(value any) *runtime.RawExtension {
 	raw, _ := json.Marshal(value)
 	return &runtime.RawExtension{Raw: raw}

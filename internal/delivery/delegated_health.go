@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// delegatedHealth returns how KubeVela says a component stands at its Application's
-// present spec. A failure from before the turn began is about to be tried again.
+// delegatedHealth returns the health that KubeVela reports for a component at the Application's current spec. A
+// failure from before the turn began counts as progressing, because it is about to be retried.
 func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnBegan time.Time) rollout.ComponentHealth {
 	say := func(state rollout.HealthState, message string) rollout.ComponentHealth {
 		return rollout.ComponentHealth{State: state, Message: d.Component.Name + ": " + cmp.Or(message, "waiting for KubeVela")}
@@ -25,12 +25,12 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 	if app == nil || app.DeletionTimestamp != nil {
 		return say(rollout.Progressing, "its Application was deleted, and is being created again")
 	}
-	// A change to another component runs all of the workflow again, which says nothing against this one.
+	// A change to another component restarts the whole workflow. That does not make this component unhealthy.
 	starting := rollout.Unknown
 	if hasTurn {
 		starting = rollout.Progressing
 	}
-	if !atPresentSpec(app) {
+	if !statusIsCurrent(app) {
 		if failure := reconcileError(app); failure != "" {
 			return say(rollout.Progressing, failure)
 		}
@@ -44,9 +44,9 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 	}
 	if step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed {
 		if app.Status.Workflow.Finished && !failedBefore(app, turnBegan) {
-			return say(rollout.Refused, gist(step.Message))
+			return say(rollout.Refused, unwrapStepMessage(step.Message))
 		}
-		return say(rollout.Progressing, gist(step.Message))
+		return say(rollout.Progressing, unwrapStepMessage(step.Message))
 	}
 	i := slices.IndexFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool {
 		return s.Name == d.Component.Name && (d.Namespace == "" || s.Namespace == d.Namespace)
@@ -68,19 +68,20 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 	return health
 }
 
-// atPresentSpec reports whether an Application's status is about its present components. Its generation
-// does not tell, for that also moves when only the garbage collection changes.
-func atPresentSpec(app *v1beta1.Application) bool {
+// statusIsCurrent reports whether an Application's status describes its current components. The generation
+// cannot show this, because it also changes when only the garbage-collect policy does.
+func statusIsCurrent(app *v1beta1.Application) bool {
 	return app != nil && kubevela.WorkflowIsCurrent(app)
 }
 
-// failedBefore reports whether the workflow of an Application's present spec ended before some time.
+// failedBefore reports whether the workflow for the Application's current spec finished before t.
 func failedBefore(app *v1beta1.Application, t time.Time) bool {
 	return kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished && app.Status.Workflow.EndTime.Time.Before(t)
 }
 
-// gist takes from a failed step's message what KubeVela's CUE wraps it in, which may end with all of the component.
-func gist(message string) string {
+// unwrapStepMessage removes the text that KubeVela's CUE engine adds around a step's
+// error. That text may include the whole component.
+func unwrapStepMessage(message string) string {
 	inner, wrapped := strings.CutPrefix(message, "function call error for : ")
 	if wrapped {
 		inner, _, _ = strings.Cut(inner, " (value: ")
@@ -88,7 +89,7 @@ func gist(message string) string {
 	return inner
 }
 
-// reconcileError is why KubeVela cannot get as far as the workflow, if it says.
+// reconcileError returns the error that stops KubeVela before it runs the workflow, or an empty string.
 func reconcileError(app *v1beta1.Application) string {
 	for _, c := range app.Status.Conditions {
 		if c.Status == corev1.ConditionFalse && c.Reason == condition.ReasonReconcileError {

@@ -24,11 +24,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A delegatedJob is one that KubeVela has rendered for a delegated component.
+// A delegatedJob is a Job that KubeVela has rendered for a delegated component.
 type delegatedJob struct {
 	ref       v1alpha1.ObjectReference
 	component string
-	// rendered says that KubeVela has rendered the component as it now is. Manifest is nil until then, and if it no longer has the Job.
+	// rendered is true once KubeVela has rendered the current version of the component. The
+	// manifest is nil until then, and also if that version no longer has the Job.
 	rendered bool
 	manifest *unstructured.Unstructured
 	health   rollout.ComponentHealth
@@ -40,8 +41,9 @@ func isJob(apiVersion, kind string) bool {
 	return apiVersion == batchv1.SchemeGroupVersion.String() && kind == "Job"
 }
 
-// readDelegatedJobs finds them in the ResourceTrackers, which are dear to list, if there can be any.
-func (p *pass) readDelegatedJobs(ctx context.Context, app *v1beta1.Application) ([]*delegatedJob, error) {
+// readDelegatedJobs reads the delegated Application's Jobs from its ResourceTrackers.
+// Listing trackers is expensive, so it does that only when there may be Jobs.
+func (p *syncPass) readDelegatedJobs(ctx context.Context, app *v1beta1.Application) ([]*delegatedJob, error) {
 	hasJob := slices.ContainsFunc(app.Status.AppliedResources, func(o common.ClusterObjectReference) bool { return isJob(o.APIVersion, o.Kind) })
 	if p.ApplyOnce || !hasJob && !p.order.InFlight && len(jobsLeftAlone(app)) == 0 {
 		return nil, nil
@@ -64,7 +66,7 @@ func (p *pass) readDelegatedJobs(ctx context.Context, app *v1beta1.Application) 
 		if manifest == nil || isSuspended(manifest) && manifest.GetAnnotations()[v1alpha1.AnnotationJobHeld] == "" {
 			continue
 		}
-		job.rendered = atPresentSpec(app) && slices.ContainsFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool { return s.Name == job.component })
+		job.rendered = statusIsCurrent(app) && slices.ContainsFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool { return s.Name == job.component })
 		switch {
 		case job.rendered && (tracked.Revision == "" || slices.Contains(current, tracked)):
 			job.manifest = manifest
@@ -76,29 +78,30 @@ func (p *pass) readDelegatedJobs(ctx context.Context, app *v1beta1.Application) 
 	return jobs, nil
 }
 
-// syncDelegatedJobs runs each Job that KubeVela has rendered, unless it has completed on the cluster before, and judges it.
-func (p *pass) syncDelegatedJobs(ctx context.Context) {
+// syncDelegatedJobs starts each Job that KubeVela has rendered, unless it has
+// completed on the cluster before, and checks its health.
+func (p *syncPass) syncDelegatedJobs(ctx context.Context) {
 	if p.delegated == nil {
 		return
 	}
-	each(p.slots, p.delegated.jobs, func(job *delegatedJob) {
+	forEachConcurrently(p.slots, p.delegated.jobs, func(job *delegatedJob) {
 		if job.manifest == nil {
 			return
 		}
 		var err error
 		if job.health, err = p.syncDelegatedJob(ctx, job); isRefusal(err) {
-			job.health = rollout.ComponentHealth{State: rollout.Refused, Message: describe(err)}
+			job.health = rollout.ComponentHealth{State: rollout.Refused, Message: statusMessage(err)}
 		} else if err != nil {
-			job.health = rollout.ComponentHealth{State: rollout.Progressing, Message: describe(err)}
-			p.note(func(r *Report) { r.Unsure = r.Unsure || !p.order.InFlight })
+			job.health = rollout.ComponentHealth{State: rollout.Progressing, Message: statusMessage(err)}
+			p.updateReport(func(r *Report) { r.Unsure = r.Unsure || !p.order.InFlight })
 		}
 	})
 }
 
-func (p *pass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (done rollout.ComponentHealth, err error) {
+func (p *syncPass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (done rollout.ComponentHealth, err error) {
 	entry := v1alpha1.InventoryObject{ObjectReference: job.ref, JobDigest: jobDigest(job.manifest, false), Attempt: p.order.LookAfter.UTC().Format(time.RFC3339)}
 	entry.Finished = slices.Contains(p.inventory.CompletedJobs, entry.JobDigest)
-	o, err := p.place(ctx, v1alpha1.InventoryComponent{}, entry, &Object{Manifest: job.manifest.Object, Rules: p.delegatedRules(job)})
+	o, err := p.clientFor(ctx, v1alpha1.InventoryComponent{}, entry, &Object{Manifest: job.manifest.Object, Rules: p.delegatedRules(job)})
 	if err != nil {
 		return done, err
 	}
@@ -106,7 +109,7 @@ func (p *pass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (done ro
 	if err != nil {
 		return done, err
 	}
-	p.noteCompleted(entry, live)
+	p.recordCompleted(entry, live)
 	switch {
 	case live != nil && (o.planned.Rules.ReadOnly || ownerOf(live) != p.delegate()):
 	case entry.Finished:
@@ -122,8 +125,8 @@ func (p *pass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (done ro
 	return rollout.ComponentHealth{State: healthStates[result.State], Message: result.Message, JobRunning: result.Running}, nil
 }
 
-// delegatedRules returns what the user's policies say about a Job.
-func (p *pass) delegatedRules(job *delegatedJob) Rules {
+// delegatedRules returns the rules that the Application's policies give a Job.
+func (p *syncPass) delegatedRules(job *delegatedJob) Rules {
 	for _, c := range p.components {
 		if c.Name == job.component && c.content.Delegation != nil {
 			policies, _ := NewEncoder(&v1beta1.Application{Spec: v1beta1.ApplicationSpec{Policies: c.content.Delegation.Policies}}, nil) // An Encoder has read them.
@@ -133,8 +136,9 @@ func (p *pass) delegatedRules(job *delegatedJob) Rules {
 	return Rules{}
 }
 
-// runDelegatedJob brings a Job that has never completed a step nearer to running, and returns it once it has begun.
-func (p *pass) runDelegatedJob(ctx context.Context, o placed, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// runDelegatedJob takes the next step towards starting a Job that has never completed.
+// It returns the Job once it has started.
+func (p *syncPass) runDelegatedJob(ctx context.Context, o objectClient, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	manifest := &unstructured.Unstructured{Object: o.planned.Manifest}
 	stale, err := p.isStaleRun(ctx, o, live)
 	if err != nil {
@@ -152,9 +156,9 @@ func (p *pass) runDelegatedJob(ctx context.Context, o placed, live *unstructured
 		}
 		return nil, waitFor("it is about to start")
 	case live.GetDeletionTimestamp() != nil:
-		return nil, errLastRunGoing
+		return nil, errPreviousRunDeleting
 	case stale:
-		return nil, cmp.Or(o.delete(ctx, live, metav1.DeletePropagationForeground), errLastRunGoing)
+		return nil, cmp.Or(o.delete(ctx, live, metav1.DeletePropagationForeground), errPreviousRunDeleting)
 	case !begun && (!slices.Contains(jobsLeftAlone(app), o.entry.Name) || app.Status.ObservedGeneration != app.Generation):
 		return nil, waitFor("it is about to start") // KubeVela would suspend it again.
 	}
@@ -166,8 +170,8 @@ func (p *pass) runDelegatedJob(ctx context.Context, o placed, live *unstructured
 		map[string]any{"suspend": false, "parallelism": parallelism, "ttlSecondsAfterFinished": nil})
 }
 
-// isStaleRun reports whether a live Job does other work than the rendered one, or has failed in an earlier turn.
-func (p *pass) isStaleRun(ctx context.Context, o placed, live *unstructured.Unstructured) (bool, error) {
+// isStaleRun reports whether a live Job has a different spec from the rendered one, or failed in an earlier turn.
+func (p *syncPass) isStaleRun(ctx context.Context, o objectClient, live *unstructured.Unstructured) (bool, error) {
 	if live == nil || slices.Contains(o.planned.Rules.appliedOnce(false), wholeObject) && !hasFailed(live) {
 		return false, nil
 	}
@@ -175,12 +179,13 @@ func (p *pass) isStaleRun(ctx context.Context, o placed, live *unstructured.Unst
 	if annotations[v1alpha1.AnnotationJobDigest] != "" {
 		return o.isAnotherRun(live) || hasFailed(live) && p.order.InFlight && annotations[v1alpha1.AnnotationJobAttempt] != o.entry.Attempt, nil
 	}
-	return o.doesOtherWork(ctx, &unstructured.Unstructured{Object: o.planned.Manifest}, live)
+	return o.hasDifferentSpec(ctx, &unstructured.Unstructured{Object: o.planned.Manifest}, live)
 }
 
-// keepFromRunning is for a Job that has completed before. KubeVela may have created it again, or may find a later
-// run that failed, and it waits until as many pods have succeeded as run in parallel. So that number becomes zero.
-func (p *pass) keepFromRunning(ctx context.Context, o placed, live *unstructured.Unstructured) (err error) {
+// keepFromRunning stops a Job that has completed before from running again or blocking KubeVela. KubeVela may have
+// recreated the Job, or may find a later run that failed. It waits until the number of succeeded pods equals the
+// parallelism, so keepFromRunning lowers the parallelism to that number, usually zero.
+func (p *syncPass) keepFromRunning(ctx context.Context, o objectClient, live *unstructured.Unstructured) (err error) {
 	if live == nil || p.order.ReadOnly {
 		return nil
 	}
@@ -195,8 +200,8 @@ func (p *pass) keepFromRunning(ctx context.Context, o placed, live *unstructured
 	return client.IgnoreNotFound(err)
 }
 
-// patchJob changes the Job that was read, and no other of its name.
-func (o placed) patchJob(ctx context.Context, live *unstructured.Unstructured, annotations map[string]string, spec map[string]any) (*unstructured.Unstructured, error) {
+// patchJob patches the live Job. It sends the UID, so it never changes a newer Job with the same name.
+func (o objectClient) patchJob(ctx context.Context, live *unstructured.Unstructured, annotations map[string]string, spec map[string]any) (*unstructured.Unstructured, error) {
 	patch, err := json.Marshal(map[string]any{"metadata": metav1.ObjectMeta{UID: live.GetUID(), Annotations: annotations}, "spec": spec})
 	if err != nil {
 		return nil, err
@@ -204,8 +209,9 @@ func (o placed) patchJob(ctx context.Context, live *unstructured.Unstructured, a
 	return o.api.Patch(ctx, o.entry.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 }
 
-// includeJobs adds the health of a delegated component's Jobs to its own. Theirs says more than KubeVela's.
-func (c *component) includeJobs(jobs []*delegatedJob) {
+// includeJobHealth adds the health of a delegated component's Jobs to the component's. At the
+// same state the Job's message wins, because it has more detail than KubeVela's.
+func (c *component) includeJobHealth(jobs []*delegatedJob) {
 	for _, job := range jobs {
 		if job.component != c.Name || job.manifest == nil || job.health.State == rollout.Healthy {
 			continue

@@ -9,21 +9,21 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 )
 
-// Left to itself, KubeVela creates a Job again whenever it is missing, and cannot change one. So the
-// delegated Application has it create Jobs suspended, and never write them again. See syncDelegatedJobs for the rest.
+// By default KubeVela recreates a Job whenever it is missing, and cannot update one. So the delegated Application
+// makes KubeVela create Jobs suspended and never write them again. syncDelegatedJobs then starts them.
 const (
 	// jobTrait suspends a component's Jobs.
 	jobTrait = "flotilla-jobs"
-	// jobPolicy takes the place of the user's apply-once policies.
+	// jobPolicy replaces the user's apply-once policies.
 	jobPolicy = "flotilla-apply-once"
-	// annotationCompletedJobs changes when a Job completes, which spares KubeVela's workflow its backoff.
+	// annotationCompletedJobs changes when a Job completes. That wakes KubeVela's workflow from its backoff.
 	annotationCompletedJobs = "flotilla.oam.dev/completed-jobs"
-	// never is the condition of a step that is skipped.
-	never = "false"
+	// conditionNever is the `if` condition that skips a workflow step.
+	conditionNever = "false"
 )
 
-// controlJobs has a delegated Application hold the Jobs that are known.
-func (p *pass) controlJobs(app *v1beta1.Application) {
+// controlJobs applies HoldJobs to a delegated Application, for all the Jobs that are known.
+func (p *syncPass) controlJobs(app *v1beta1.Application) {
 	if p.ApplyOnce {
 		return // vela-core then creates no Job again, and does not record what it has rendered.
 	}
@@ -33,7 +33,7 @@ func (p *pass) controlJobs(app *v1beta1.Application) {
 			completed = append(completed, job.ref.Name)
 		}
 	}
-	// A component that was planned until now may bring its Job along.
+	// A component that was planned before, and is delegated now, may already have a Job.
 	for _, c := range p.inventory.Dropped {
 		for _, o := range c.Objects {
 			if o.JobDigest != "" && slices.ContainsFunc(app.Spec.Components, func(other common.ApplicationComponent) bool { return other.Name == c.Name }) {
@@ -45,7 +45,8 @@ func (p *pass) controlJobs(app *v1beta1.Application) {
 	HoldJobs(app, names)
 }
 
-// HoldJobs gives a delegated Application the trait, and a rule for the Jobs of some names.
+// HoldJobs makes KubeVela create a delegated Application's Jobs suspended, and never
+// update the Jobs with the given names.
 func HoldJobs(app *v1beta1.Application, names []string) {
 	var components []string
 	for i, c := range app.Spec.Components {
@@ -62,7 +63,8 @@ func HoldJobs(app *v1beta1.Application, names []string) {
 	}
 }
 
-// applyOnceRules returns a rule for some Jobs, and then the user's. It names the Jobs, since a selector cannot tell the kinds of two groups apart.
+// applyOnceRules returns a rule for the given Jobs, followed by the user's rules. The rule lists the Jobs
+// by name, because a selector cannot tell a batch Job from a Job of another API group.
 func applyOnceRules(written velav1alpha1.ApplyOncePolicySpec, components, jobs []string) (rules []velav1alpha1.ApplyOncePolicyRule) {
 	if len(jobs) > 0 {
 		rules = append(rules, velav1alpha1.ApplyOncePolicyRule{
@@ -76,14 +78,15 @@ func applyOnceRules(written velav1alpha1.ApplyOncePolicySpec, components, jobs [
 	case written.Rules != nil:
 		return append(rules, written.Rules...)
 	}
-	// This says the same as a policy with no rules, under which KubeVela would not record what it has rendered.
+	// This rule has the same effect as a policy with no rules. With no rules, KubeVela
+	// would not record the manifests that it renders.
 	return append(rules, velav1alpha1.ApplyOncePolicyRule{
 		Selector: velav1alpha1.ResourcePolicyRuleSelector{CompNames: components},
 		Strategy: &velav1alpha1.ApplyOnceStrategy{Path: []string{wholeObject}, ApplyOnceAffectStrategy: velav1alpha1.ApplyOnceStrategyOnAppStateKeep},
 	})
 }
 
-// jobsLeftAlone names the Jobs that an Application's rule keeps KubeVela from writing.
+// jobsLeftAlone returns the names of the Jobs that the Application's apply-once rule stops KubeVela from writing.
 func jobsLeftAlone(app *v1beta1.Application) []string {
 	var policy velav1alpha1.ApplyOncePolicySpec
 	if err := ReadPolicy(app, &policy); err != nil || len(policy.Rules) == 0 || !slices.Equal(policy.Rules[0].Selector.ResourceTypes, []string{"Job"}) {
@@ -101,7 +104,7 @@ func withoutJobTrait(c common.ApplicationComponent) common.ApplicationComponent 
 	return c
 }
 
-// withoutJobControl returns a copy of a spec without what this file adds to it.
+// withoutJobControl returns a copy of a spec without the trait, policy and step conditions that control Jobs.
 func withoutJobControl(controlled v1beta1.ApplicationSpec) v1beta1.ApplicationSpec {
 	spec := *controlled.DeepCopy()
 	spec.Policies = withoutApplyOnce(spec.Policies)
@@ -116,9 +119,11 @@ func withoutJobControl(controlled v1beta1.ApplicationSpec) v1beta1.ApplicationSp
 	return spec
 }
 
-// skipUntilJobsComplete skips the steps of the components that come after a Job whose present run has yet to complete,
-// and names those components. KubeVela would take the Job's last run for that one, and go on. Unchanged says that
-// the live Application has the wanted components. A step that has begun with those is not skipped again.
+// skipUntilJobsComplete skips the steps of components that depend on a Job whose current run has not completed, and
+// returns their names. KubeVela would otherwise mistake the Job's previous run for the current one, and continue.
+//
+// If unchanged is true, the live Application already has the wanted components. A step
+// that has started with those is not skipped again.
 func skipUntilJobsComplete(wanted, live *v1beta1.Application, unchanged bool, jobs []*delegatedJob) []string {
 	var awaited, skipped []string
 	for _, job := range jobs {
@@ -128,7 +133,7 @@ func skipUntilJobsComplete(wanted, live *v1beta1.Application, unchanged bool, jo
 	}
 	skippedBefore := skippedComponents(live)
 	for i := 0; i < len(awaited); i++ {
-		for _, name := range dependants(wanted.Spec.Components, awaited[i]) {
+		for _, name := range dependents(wanted.Spec.Components, awaited[i]) {
 			if !slices.Contains(skipped, name) && (!unchanged || slices.Contains(skippedBefore, name)) {
 				awaited, skipped = append(awaited, name), append(skipped, name)
 			}
@@ -137,14 +142,14 @@ func skipUntilJobsComplete(wanted, live *v1beta1.Application, unchanged bool, jo
 	delegations := delegationsOf(wanted)
 	for i, step := range wanted.Spec.Workflow.Steps {
 		if slices.Contains(skipped, delegations[step.Name].Component.Name) {
-			wanted.Spec.Workflow.Steps[i].If = never
+			wanted.Spec.Workflow.Steps[i].If = conditionNever
 		}
 	}
 	slices.Sort(skipped)
 	return skipped
 }
 
-// skippedComponents is sorted.
+// skippedComponents returns the sorted names of the components whose steps are skipped.
 func skippedComponents(app *v1beta1.Application) []string {
 	if app.Spec.Workflow == nil {
 		return nil
@@ -152,15 +157,15 @@ func skippedComponents(app *v1beta1.Application) []string {
 	var skipped []string
 	delegations := delegationsOf(app)
 	for _, step := range app.Spec.Workflow.Steps {
-		if step.If == never {
+		if step.If == conditionNever {
 			skipped = append(skipped, delegations[step.Name].Component.Name)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(skipped)))
 }
 
-// dependants names the components that depend on one, or take its outputs.
-func dependants(components []common.ApplicationComponent, name string) (names []string) {
+// dependents returns the names of the components that depend on the named one, or use its outputs.
+func dependents(components []common.ApplicationComponent, name string) (names []string) {
 	outputs := map[string]bool{}
 	for _, c := range components {
 		for _, output := range c.Outputs {

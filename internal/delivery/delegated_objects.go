@@ -13,19 +13,19 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// judgeDelegatedObjects adds to a component's health that of the objects which KubeVela has
-// applied for it. KubeVela asks only the definition, by which a chart is healthy whatever its pods do.
-func (p *pass) judgeDelegatedObjects(ctx context.Context, c *component, hold string) {
+// checkDelegatedObjects adds the health of the objects that KubeVela applied for a component to the component's
+// health. KubeVela runs only the definition's health check, which calls a chart healthy even when its pods fail.
+func (p *syncPass) checkDelegatedObjects(ctx context.Context, c *component, hold string) {
 	d := p.delegated
-	if !atPresentSpec(d.live) {
+	if !statusIsCurrent(d.live) {
 		return
 	}
-	d.reading.Do(func() { d.objects, d.unread = p.readDelegatedObjects(ctx) })
-	if d.unread != nil {
-		p.failDelegated(c, d.unread)
+	d.readObjects.Do(func() { d.objects, d.objectsErr = p.readDelegatedObjects(ctx) })
+	if d.objectsErr != nil {
+		p.failDelegated(c, d.objectsErr)
 		return
 	}
-	c.includeJobs(d.jobs)
+	c.includeJobHealth(d.jobs)
 	for _, live := range d.objects {
 		if live.GetLabels()[oam.LabelAppComponent] != c.Name || slices.ContainsFunc(d.jobs, func(j *delegatedJob) bool { return j.ref == referenceTo(live, false) }) {
 			continue
@@ -43,8 +43,9 @@ func (p *pass) judgeDelegatedObjects(ctx context.Context, c *component, hold str
 	}
 }
 
-// readDelegatedObjects passes over those that are missing, which KubeVela puts back.
-func (p *pass) readDelegatedObjects(ctx context.Context) ([]*unstructured.Unstructured, error) {
+// readDelegatedObjects reads the objects that KubeVela has applied to the cluster. It
+// skips missing ones, which KubeVela recreates.
+func (p *syncPass) readDelegatedObjects(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	d := p.delegated
 	var objects []*unstructured.Unstructured
 	for _, applied := range d.live.Status.AppliedResources {
@@ -52,7 +53,7 @@ func (p *pass) readDelegatedObjects(ctx context.Context) ([]*unstructured.Unstru
 			continue
 		}
 		ref := v1alpha1.ObjectReference{APIVersion: applied.APIVersion, Kind: applied.Kind, Namespace: applied.Namespace, Name: applied.Name}
-		o, err := p.place(ctx, v1alpha1.InventoryComponent{}, v1alpha1.InventoryObject{ObjectReference: ref}, nil)
+		o, err := p.clientFor(ctx, v1alpha1.InventoryComponent{}, v1alpha1.InventoryObject{ObjectReference: ref}, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -7,13 +7,13 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 )
 
-// pauseDelegated keeps KubeVela from writing to a paused cluster. The next putDelegated ends that.
-func (p *pass) pauseDelegated(ctx context.Context) {
+// pauseDelegated stops KubeVela from writing to a paused cluster. The next putDelegated ends the pause.
+func (p *syncPass) pauseDelegated(ctx context.Context) {
 	d, err := p.delegated, p.delegated.err
 	switch {
 	case err != nil || d.live == nil || reconciler.IsPaused(d.live):
 	case d.live.Status.Phase == common.ApplicationRendering:
-		// KubeVela would not notice the end of a pause that began now.
+		// KubeVela would not notice the end of a pause that began during rendering.
 		err = waitFor("waiting for KubeVela to render it")
 	default:
 		next := d.live.DeepCopy()
@@ -21,6 +21,6 @@ func (p *pass) pauseDelegated(ctx context.Context) {
 		err = d.update(ctx, next)
 	}
 	if err != nil {
-		p.Unfinished, p.Observation.Unpaused = true, "Application "+p.delegate().String()+": "+describe(err)
+		p.Unfinished, p.Observation.Unpaused = true, "Application "+p.delegate().String()+": "+statusMessage(err)
 	}
 }

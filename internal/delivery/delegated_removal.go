@@ -20,7 +20,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// garbageCollectIn takes policies that the Encoder has read, and so cannot fail.
+// garbageCollectIn returns the garbage-collect policy in a list. It cannot fail,
+// because an Encoder has already parsed these policies.
 func garbageCollectIn(policies []v1beta1.AppPolicy) (collect velav1alpha1.GarbageCollectPolicySpec) {
 	_ = ReadPolicy(&v1beta1.Application{Spec: v1beta1.ApplicationSpec{Policies: policies}}, &collect)
 	return collect
@@ -31,7 +32,8 @@ func withGarbageCollect(policies []v1beta1.AppPolicy, collect velav1alpha1.Garba
 	return append(others, v1beta1.AppPolicy{Name: "flotilla-garbage-collect", Type: velav1alpha1.GarbageCollectPolicyType, Properties: properties(collect)})
 }
 
-// delegatedPolicies keeps KubeVela from deleting what Flotilla would retain, unless the parent is going too.
+// delegatedPolicies returns the policies for a delegated Application. Unless final is set,
+// they stop KubeVela from deleting the objects that Flotilla would retain.
 func delegatedPolicies(written []v1beta1.AppPolicy, final bool) []v1beta1.AppPolicy {
 	orphan, cascade := velav1alpha1.GarbageCollectPropagation(velav1alpha1.GarbageCollectPropagationOrphan), velav1alpha1.GarbageCollectPropagation(velav1alpha1.GarbageCollectPropagationCascading)
 	collect := garbageCollectIn(written)
@@ -43,7 +45,7 @@ func delegatedPolicies(written []v1beta1.AppPolicy, final bool) []v1beta1.AppPol
 		}
 	}
 	if !final {
-		// This strategy has them tracked by revision, which tells those that a component has lost.
+		// With this strategy KubeVela tracks the objects by revision, which shows when a component has dropped one.
 		protected := velav1alpha1.GarbageCollectPolicyRule{Strategy: velav1alpha1.GarbageCollectStrategyOnAppUpdate, Propagation: &orphan}
 		for _, kind := range rollout.ProtectedKinds {
 			protected.Selector.ResourceTypes = append(protected.Selector.ResourceTypes, kind.Kind)
@@ -63,10 +65,10 @@ func keepEarlierObjects(app *v1beta1.Application) {
 	app.Spec.Policies = withGarbageCollect(app.Spec.Policies, collect)
 }
 
-// retainDelegated takes over the retained objects of those that KubeVela is about to lose: all
-// of its own, or those that its components no longer have. It returns a delay until the
-// inventory lists them, since KubeVela's own list goes with them.
-func (p *pass) retainDelegated(ctx context.Context, policies []v1beta1.AppPolicy, all bool) error {
+// retainDelegated moves retained objects from the delegated Application to the parent, before KubeVela stops tracking
+// them. It considers every tracked object if all is set, and otherwise those that the components have dropped. It
+// returns a waitError until the inventory lists them, because KubeVela's own list is about to be deleted.
+func (p *syncPass) retainDelegated(ctx context.Context, policies []v1beta1.AppPolicy, all bool) error {
 	if p.order.HubOnly {
 		return waitFor("waiting for the cluster to answer")
 	}
@@ -77,7 +79,8 @@ func (p *pass) retainDelegated(ctx context.Context, policies []v1beta1.AppPolicy
 	}
 	lost := trackers.All()
 	if !all {
-		// What a rule keeps across revisions is known to be lost only with its component.
+		// A rule may make KubeVela track an object across revisions. Such an object is known
+		// to be dropped only when its whole component is.
 		lost = slices.DeleteFunc(trackers.Earlier(), func(o kubevela.Tracked) bool {
 			return o.Keep != "" && slices.ContainsFunc(app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == o.Component })
 		})
@@ -102,11 +105,11 @@ func (p *pass) retainDelegated(ctx context.Context, policies []v1beta1.AppPolicy
 	return trackers.Untrack(ctx, p.hub.hub.Trackers, recorded)
 }
 
-// takeIfRetained makes an object of the delegated Application's the parent's own, if it is to stay.
-// One that is older than KubeVela's tracking of it was adopted, and a rollback lets go of it.
-func (p *pass) takeIfRetained(ctx context.Context, policy velav1alpha1.GarbageCollectPolicySpec, component string, entry v1alpha1.InventoryObject, firstTracked time.Time) error {
+// takeIfRetained makes the parent the owner of a delegated object, if that object must be retained. An object
+// that existed before KubeVela tracked it was adopted, so a rollback releases it instead.
+func (p *syncPass) takeIfRetained(ctx context.Context, policy velav1alpha1.GarbageCollectPolicySpec, component string, entry v1alpha1.InventoryObject, firstTracked time.Time) error {
 	c := v1alpha1.InventoryComponent{Name: component, Namespace: cmp.Or(entry.Namespace, p.Application.Namespace)}
-	o, err := p.place(ctx, c, entry, nil)
+	o, err := p.clientFor(ctx, c, entry, nil)
 	if err != nil {
 		return err
 	}
@@ -131,9 +134,9 @@ func (p *pass) takeIfRetained(ctx context.Context, policy velav1alpha1.GarbageCo
 	return nil
 }
 
-// followOffer reports whether KubeVela has taken a dropped object that prepareDelegated
-// offered it. One that it has finished without is taken back.
-func (p *pass) followOffer(ctx context.Context, o placed, live *unstructured.Unstructured) (taken bool, err error) {
+// checkHandover reports whether KubeVela has taken a dropped object that prepareDelegated handed over.
+// If KubeVela has finished without taking it, the parent becomes its owner again.
+func (p *syncPass) checkHandover(ctx context.Context, o objectClient, live *unstructured.Unstructured) (taken bool, err error) {
 	if d := p.delegated; d != nil && d.err != nil {
 		return false, d.err
 	} else if d != nil && d.live != nil {

@@ -4,9 +4,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// What KubeVela says of a delegated component may quote its Secrets, and goes into the rollout's status and Events.
+// KubeVela's messages about a delegated component go into the rollout's status and Events.
+// They may quote the component's Secrets, so those values must be masked.
 
-// secrets has the values that the component's properties give to Secrets.
+// secrets returns the values in the component's properties that end up in Secrets.
 func (d *Delegation) secrets(properties masking.Keys) masking.Masker {
 	if d == nil {
 		return nil
@@ -15,7 +16,7 @@ func (d *Delegation) secrets(properties masking.Keys) masking.Masker {
 	return masking.Join(properties.Masker(spec), masking.MaskerOf(secretsWithin(spec)...))
 }
 
-// secretsWithin finds the Secrets that are written out in decoded JSON, as in the properties of k8s-objects.
+// secretsWithin returns the Secret manifests inside decoded JSON, such as the properties of a k8s-objects component.
 func secretsWithin(value any) (secrets []map[string]any) {
 	switch v := value.(type) {
 	case map[string]any:
@@ -33,8 +34,9 @@ func secretsWithin(value any) (secrets []map[string]any) {
 	return secrets
 }
 
-// secrets has the values of the Secrets that KubeVela has applied, which may come from a provider or an input.
-func (d *delegation) secrets() masking.Masker {
+// secrets returns the values of the Secrets that KubeVela has applied. These may come
+// from a provider or an input, and not from the properties.
+func (d *delegatedApp) secrets() masking.Masker {
 	if d == nil {
 		return nil
 	}

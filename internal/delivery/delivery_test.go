@@ -57,7 +57,7 @@ func TestClaimOn(t *testing.T) {
 		labels, notes map[string]string
 		applied       bool
 		rules         Rules
-		want          claim
+		want          ownership
 		refusal       string
 	}{
 		"Own":       {reason: "Its own object is its to write.", owner: "shop", want: owns},
@@ -82,7 +82,7 @@ func TestClaimOn(t *testing.T) {
 			}
 			live.SetLabels(labels)
 			live.SetAnnotations(tc.notes)
-			got, err := target.claimOn(live, v1alpha1.InventoryComponent{Revision: "shop-v2", Content: []byte{1}}, v1alpha1.InventoryObject{Applied: tc.applied}, tc.rules)
+			got, err := target.ownershipOf(live, v1alpha1.InventoryComponent{Revision: "shop-v2", Content: []byte{1}}, v1alpha1.InventoryObject{Applied: tc.applied}, tc.rules)
 			if got != tc.want || (err != nil) != (tc.refusal != "") || err != nil && !bytes.Contains([]byte(err.Error()), []byte(tc.refusal)) {
 				t.Errorf("%s\ngot %v and %v, want %v and %q", tc.reason, got, err, tc.want, tc.refusal)
 			}

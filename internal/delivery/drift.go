@@ -15,18 +15,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Drift is a change to an object, made behind the Application's back, that has been undone.
+// A Drift is a change that another client made to an object, and that delivery has reverted.
 type Drift struct {
 	Object v1alpha1.ObjectReference
-	// Step is the one that deployed it.
+	// Step is the step that deployed the object.
 	Step string
-	// Fields are the paths that were put back. There are none if the object had been deleted.
+	// Fields are the paths that were restored. It is empty if the object had been deleted.
 	Fields []string
-	// Managers are the clients that had set them. One that only removes a field leaves no trace.
+	// Managers are the field managers that had set those fields. A client that only removes a field is not recorded.
 	Managers []string
 }
 
-// String names no value, since the object may be a Secret.
+// String describes the drift without any values, because the object may be a Secret.
 func (d Drift) String() string {
 	switch {
 	case len(d.Fields) == 0:
@@ -37,8 +37,8 @@ func (d Drift) String() string {
 	return fmt.Sprintf("%s: put back %s, changed by %s", d.Object, input.SomeNames(d.Fields), strings.Join(d.Managers, " and "))
 }
 
-// repair puts back what others have changed of an applied object, and returns that as it then is.
-func (o placed) repair(ctx context.Context, live *unstructured.Unstructured, how claim) (*unstructured.Unstructured, *Drift, error) {
+// repair reverts the changes that other clients have made to an applied object, and returns the resulting object.
+func (o objectClient) repair(ctx context.Context, live *unstructured.Unstructured, how ownership) (*unstructured.Unstructured, *Drift, error) {
 	rules := o.planned.Rules
 	paths := rules.appliedOnce(true)
 	switch {
@@ -61,12 +61,12 @@ func (o placed) repair(ctx context.Context, live *unstructured.Unstructured, how
 	if err != nil {
 		return nil, nil, err
 	}
-	// The server writes some values in another form, and adds to some lists. Only it can
-	// tell that from drift, and it is asked once for each state of the object.
+	// The server normalizes some values and adds items to some lists. Only a write can tell that
+	// from drift, so write once for each state of the object, and cache the result.
 	state := func(object *unstructured.Unstructured) string {
-		return digest([]any{o.entry.Digest, withoutBookkeeping(object)})
+		return digest([]any{o.entry.Digest, withoutServerFields(object)})
 	}
-	if contains(withoutBookkeeping(live), withoutBookkeeping(manifest)) || o.memory.isSettled(o.entry.ObjectReference, state(live)) {
+	if contains(withoutServerFields(live), withoutServerFields(manifest)) || o.cache.isInSync(o.entry.ObjectReference, state(live)) {
 		return live, nil, nil
 	}
 	if err := o.admit(); err != nil {
@@ -76,15 +76,15 @@ func (o placed) repair(ctx context.Context, live *unstructured.Unstructured, how
 	if err != nil {
 		return nil, nil, err
 	}
-	o.memory.settle(o.entry.ObjectReference, state(repaired))
-	if fields := changedFields("", withoutBookkeeping(live), withoutBookkeeping(repaired)); len(fields) > 0 {
-		return repaired, &Drift{o.entry.ObjectReference, o.component.Step, fields, overruled(live, repaired)}, nil
+	o.cache.markInSync(o.entry.ObjectReference, state(repaired))
+	if fields := changedFields("", withoutServerFields(live), withoutServerFields(repaired)); len(fields) > 0 {
+		return repaired, &Drift{o.entry.ObjectReference, o.component.Step, fields, overwrittenManagers(live, repaired)}, nil
 	}
 	return repaired, nil, nil
 }
 
-// withoutBookkeeping returns a copy of an object without what the server and its controllers keep in it.
-func withoutBookkeeping(object *unstructured.Unstructured) map[string]any {
+// withoutServerFields returns a copy of an object without its status and the metadata that the API server maintains.
+func withoutServerFields(object *unstructured.Unstructured) map[string]any {
 	fields := maps.Clone(object.Object)
 	delete(fields, "status")
 	if metadata, ok := fields["metadata"].(map[string]any); ok {
@@ -97,7 +97,7 @@ func withoutBookkeeping(object *unstructured.Unstructured) map[string]any {
 	return (&unstructured.Unstructured{Object: fields}).DeepCopy().Object
 }
 
-// contains reports whether a live value has all of a wanted one. Maps may have more keys.
+// contains reports whether a live value includes everything in a wanted value. Live maps may have extra keys.
 func contains(live, wanted any) bool {
 	switch w := wanted.(type) {
 	case nil:
@@ -114,7 +114,7 @@ func contains(live, wanted any) bool {
 		has, _ := live.([]any)
 		return slices.EqualFunc(has, w, contains)
 	}
-	// Servers leave out what is empty.
+	// The API server omits empty values.
 	return live == wanted || live == nil && (wanted == "" || wanted == false)
 }
 
@@ -144,8 +144,8 @@ func changedFields(path string, before, after any) []string {
 	return paths
 }
 
-// overruled names the managers that have lost fields to a repair.
-func overruled(before, after *unstructured.Unstructured) []string {
+// overwrittenManagers returns the field managers that lost fields in a repair.
+func overwrittenManagers(before, after *unstructured.Unstructured) []string {
 	var names []string
 	for _, was := range before.GetManagedFields() {
 		kept := slices.ContainsFunc(after.GetManagedFields(), func(is metav1.ManagedFieldsEntry) bool {

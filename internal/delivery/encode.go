@@ -21,14 +21,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// objectPolicies are the types of KubeVela's policies that say how objects are kept.
+// objectPolicies are the types of KubeVela's policies that control how objects are updated, shared and deleted.
 var objectPolicies = []string{
 	velav1alpha1.ApplyOncePolicyType, velav1alpha1.GarbageCollectPolicyType, velav1alpha1.ReadOnlyPolicyType,
 	velav1alpha1.ResourceUpdatePolicyType, velav1alpha1.SharedResourcePolicyType, velav1alpha1.TakeOverPolicyType,
 }
 
-// An Encoder turns the planned components of one revision into what an inventory
-// holds. Clusters that get the same share one result. It is not safe for concurrent use.
+// An Encoder converts the planned components of one revision into inventory components. Clusters
+// with identical components share one result. It is not safe for concurrent use.
 type Encoder struct {
 	app *v1beta1.Application
 	key []byte
@@ -54,7 +54,7 @@ type encodedObject struct {
 	entry v1alpha1.InventoryObject
 }
 
-// NewEncoder takes the Application as its revision has it, and the key for its Secrets.
+// NewEncoder returns an Encoder for the Application of a revision. The key encrypts its Secrets.
 func NewEncoder(app *v1beta1.Application, key []byte) (*Encoder, error) {
 	e := &Encoder{app: app, key: key, objects: map[plannedObject]encodedObject{}, components: map[string]v1alpha1.InventoryComponent{}}
 	return e, errors.Join(
@@ -62,7 +62,8 @@ func NewEncoder(app *v1beta1.Application, key []byte) (*Encoder, error) {
 		ReadPolicy(app, &e.update), ReadPolicy(app, &e.shared), ReadPolicy(app, &e.takeOver))
 }
 
-// ReadPolicy reads an Application's policies of one of KubeVela's types, as KubeVela does.
+// ReadPolicy parses the Application's policies of one KubeVela type, in the same way
+// as KubeVela. It leaves into unchanged if there are none.
 func ReadPolicy[T any, P interface {
 	*T
 	Type() string
@@ -129,7 +130,8 @@ func (e *Encoder) object(c v1alpha1.InventoryComponent, part plan.Part, planned 
 	o.Rules.Generated = planned.Generated
 	identified := []any{o, rollout.OwnershipLabels(c, entry)}
 	withheld := isSecret(planned.Final) && (strings.HasPrefix(c.Type, velav1alpha1.RefObjectsComponentType) || part.InstallsChart())
-	// A CustomResourceDefinition is large, and has a Secret's value only by chance, as a word of its descriptions.
+	// CustomResourceDefinitions are not encrypted. They are large, and contain a secret
+	// value only by chance, as a word in a description.
 	if !isSecret(planned.Final) && entry.Kind != "CustomResourceDefinition" {
 		o.secrets = planned.Secrets
 	}
@@ -164,7 +166,8 @@ func (e *Encoder) delegation(part plan.Part) *Delegation {
 	return d
 }
 
-// digest identifies plain data, whose encoding cannot fail.
+// digest returns a short hash of the JSON form of plain data, whose encoding cannot fail. Digests are
+// stored, so neither this function nor the JSON form of its arguments may change.
 func digest(value any) string {
 	data, _ := json.Marshal(value)
 	sum := sha256.Sum256(data)

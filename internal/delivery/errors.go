@@ -12,22 +12,22 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// A refusal is delivery's own reason not to write an object. Trying again does not help.
-type refusal struct{ error }
+// A refusalError means that delivery itself refuses to write an object. Retrying does not help.
+type refusalError struct{ error }
 
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+func refuse(format string, args ...any) error { return refusalError{fmt.Errorf(format, args...)} }
 
-// A delay is a reason to wait with an object, which is expected to pass.
-type delay struct{ error }
+// A waitError means that an object must wait for something that is expected to happen soon.
+type waitError struct{ error }
 
-func waitFor(format string, args ...any) error { return delay{fmt.Errorf(format, args...)} }
+func waitFor(format string, args ...any) error { return waitError{fmt.Errorf(format, args...)} }
 
-// isRefusal reports whether an error will be there until someone changes something.
-// API servers tell some such errors from the passing ones only by their words.
+// isRefusal reports whether an error will persist until someone changes something. For some
+// errors of the API server, only the message shows whether they are temporary.
 func isRefusal(err error) bool {
 	var status apierrors.APIStatus
 	switch {
-	case errors.As(err, &refusal{}) || errors.Is(err, ErrNoSuchKind):
+	case errors.As(err, &refusalError{}) || errors.Is(err, ErrNoSuchKind):
 		return true
 	case !errors.As(err, &status) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return false
@@ -49,7 +49,7 @@ func isMissingNamespace(err error) bool {
 	return apierrors.IsNotFound(err) && errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Kind == "namespaces"
 }
 
-// isMissingKind reports whether a request got the answer for a path that is not served at all.
+// isMissingKind reports whether a request failed because the server does not serve the resource at all.
 func isMissingKind(err error) bool {
 	var status apierrors.APIStatus
 	return apierrors.IsNotFound(err) && errors.As(err, &status) &&
@@ -57,14 +57,14 @@ func isMissingKind(err error) bool {
 }
 
 var (
-	// requestID is in every refusal by KubeVela's webhook. Left in, it would change the status at each try.
+	// requestID matches the ID in every denial by KubeVela's webhook. It would change the status on each retry.
 	requestID = regexp.MustCompile(` ?\(requestUID=[^)]*\)`)
-	// quotedValue is a whole struct or list, which an API server prints before it says what is wrong with it.
+	// quotedValue matches a whole struct or list that the API server prints before "field is immutable".
 	quotedValue = regexp.MustCompile(`(?s)Invalid value: (?:[\w.\[\]*]*)[{\[].{80,}?[}\]]: (field is immutable)`)
 )
 
-// describe returns an error as a status should have it.
-func describe(err error) string {
+// statusMessage formats an error for a status: short, the same on each retry, and with a fix for an immutable field.
+func statusMessage(err error) string {
 	text := quotedValue.ReplaceAllString(requestID.ReplaceAllString(err.Error(), ""), "$1")
 	if apierrors.IsInvalid(err) && strings.Contains(text, "immutable") {
 		text += "; give the object a new name, or list the field in the recreateFields of a resource-update policy"

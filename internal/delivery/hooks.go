@@ -23,13 +23,13 @@ import (
 
 func isChart(c v1alpha1.InventoryComponent) bool { return helm.IsChart(c.Type) }
 
-// helmValues reads one of Helm's annotations, as Helm does.
+// helmValues splits the value of a Helm annotation in the same way as Helm.
 func helmValues(manifest map[string]any, annotation string) []string {
 	text := (&unstructured.Unstructured{Object: manifest}).GetAnnotations()[annotation]
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// withHelmAnnotations adds to the entry of a chart's object what its annotations say.
+// withHelmAnnotations records the hook events and the resource policy of a chart's object in its inventory entry.
 func withHelmAnnotations(entry v1alpha1.InventoryObject, manifest map[string]any) v1alpha1.InventoryObject {
 	for _, event := range helmValues(manifest, release.HookAnnotation) {
 		entry.Hooks = append(entry.Hooks, v1alpha1.HookEvent(event))
@@ -45,7 +45,7 @@ var (
 	postHooks = []v1alpha1.HookEvent{v1alpha1.HookPostInstall, v1alpha1.HookPostUpgrade}
 )
 
-// hooksAt returns the component's hooks that are due at some events, in the order that they run.
+// hooksAt returns the component's hooks that are due at the given events, in the order that they run.
 func (c *component) hooksAt(events []v1alpha1.HookEvent) []*object {
 	hooks := slices.DeleteFunc(slices.Clone(c.objects), func(o *object) bool { return o.planned == nil || !slices.Contains(events, o.entry.DueAt) })
 	slices.SortFunc(hooks, func(a, b *object) int {
@@ -60,7 +60,8 @@ func hookWeight(o *object) int {
 	return weight
 }
 
-// installRank puts what pods need before pods, and the kinds that Helm does not know last.
+// installRank returns a kind's position in Helm's install order, which puts pods after
+// what they need. Unknown kinds come last.
 func installRank(kind string) int {
 	if i := slices.Index(releaseutil.InstallOrder, kind); i >= 0 {
 		return i
@@ -68,50 +69,51 @@ func installRank(kind string) int {
 	return len(releaseutil.InstallOrder)
 }
 
-// syncHooks runs hooks one after another, and returns what the objects after them must wait for, if anything.
-func (p *pass) syncHooks(ctx context.Context, c *component, events []v1alpha1.HookEvent, hold string) string {
+// syncHooks runs hooks one at a time. It returns what the following objects must wait for, or an empty string.
+func (p *syncPass) syncHooks(ctx context.Context, c *component, events []v1alpha1.HookEvent, hold string) string {
 	hooks := c.hooksAt(events)
-	// A hook may need those before it, so none is deleted until the inventory says that all have finished.
+	// A hook may need earlier hooks, so none is deleted until the inventory records that all have finished.
 	spent := !slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return slices.Contains(events, o.DueAt) && !o.Finished })
 	for _, o := range hooks {
-		if !goesFirst(o.entry.ObjectReference) {
+		if !isNamespaceOrCRD(o.entry.ObjectReference) {
 			p.syncObject(ctx, o, hold)
 		}
 		if spent && p.mayDeleteHook(o) {
 			p.deleteHook(ctx, o)
 		}
-		if o.holdsUp() {
-			c.include(o)
+		if o.blocksNext() {
+			c.includeHealth(o)
 			hold = cmp.Or(hold, "the hook "+o.entry.String())
 		}
 	}
 	return hold
 }
 
-// holdsUp reports whether what follows a hook must wait for it. As in Helm, that is for a Job to complete, and
-// for most other kinds only to be applied: a Certificate may not be ready until a later hook has brought its Issuer.
-func (o *object) holdsUp() bool {
+// blocksNext reports whether the objects after a hook must wait for it. As in Helm, a Job
+// must complete, while most other kinds only have to be applied. For example, a
+// Certificate may not be ready until a later hook creates its Issuer.
+func (o *object) blocksNext() bool {
 	if o.state == rollout.Progressing && o.entry.Applied {
-		return o.entry.JobDigest != "" || goesFirst(o.entry.ObjectReference)
+		return o.entry.JobDigest != "" || isNamespaceOrCRD(o.entry.ObjectReference)
 	}
 	return o.state != rollout.Healthy
 }
 
-func (p *pass) mayDeleteHook(o *object) bool {
+func (p *syncPass) mayDeleteHook(o *object) bool {
 	return o.live != nil && o.live.GetDeletionTimestamp() == nil && ownerOf(o.live) == p.Application && len(sharersOf(o.live)) <= 1 &&
 		!p.order.ReadOnly && !rollout.IsRetained(velav1alpha1.GarbageCollectPolicySpec{}, o.component.InventoryComponent, o.entry) &&
 		slices.Contains(helmValues(o.planned.Manifest, release.HookDeleteAnnotation), string(release.HookSucceeded))
 }
 
-func (p *pass) deleteHook(ctx context.Context, o *object) {
-	target, err := p.place(ctx, o.component.InventoryComponent, o.entry, o.planned)
+func (p *syncPass) deleteHook(ctx context.Context, o *object) {
+	target, err := p.clientFor(ctx, o.component.InventoryComponent, o.entry, o.planned)
 	if err == nil {
 		err = client.IgnoreNotFound(target.delete(ctx, o.live, metav1.DeletePropagationBackground))
 	}
 	switch {
 	case isRefusal(err):
-		o.state, o.message = rollout.Broken, "it has succeeded, but cannot be deleted as its hook-delete-policy asks: "+describe(err)
+		o.state, o.message = rollout.Broken, "it has succeeded, but cannot be deleted as its hook-delete-policy asks: "+statusMessage(err)
 	case err != nil:
-		p.note(func(r *Report) { r.Unfinished = true })
+		p.updateReport(func(r *Report) { r.Unfinished = true })
 	}
 }

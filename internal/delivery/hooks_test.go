@@ -22,7 +22,7 @@ func TestWhichHooksHoldUpWhatFollows(t *testing.T) {
 		"Failed":         {v1alpha1.InventoryObject{ObjectReference: certificate, Applied: true}, rollout.Broken, true},
 		"NotEstablished": {v1alpha1.InventoryObject{ObjectReference: crd, Applied: true}, rollout.Progressing, true},
 	} {
-		if got := (&object{entry: tc.entry, state: tc.state}).holdsUp(); got != tc.want {
+		if got := (&object{entry: tc.entry, state: tc.state}).blocksNext(); got != tc.want {
 			t.Errorf("%s: got %t, want %t", name, got, tc.want)
 		}
 	}

@@ -2,7 +2,7 @@ package delivery
 
 import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-// containerPaths lead to the containers of a Pod, of a kind with a pod template, and of a CronJob.
+// containerPaths are the paths of the containers in a Pod, in a kind with a pod template, and in a CronJob.
 var containerPaths = [][]string{
 	{"spec", "containers"},
 	{"spec", "template", "spec", "containers"},

@@ -16,10 +16,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A Job runs once for each JobDigest. A Pod that is a chart's hook counts as a Job here.
+// A Job runs once for each JobDigest. In this file, a Pod that is a chart's hook also counts as a Job.
 //
-// A Job gets its ttlSecondsAfterFinished only once the inventory says that it has completed. Were
-// Kubernetes to clean it up before then, nobody could tell how it ended. One that fails stays, as evidence.
+// A Job gets its ttlSecondsAfterFinished only after the inventory records that it has completed. If
+// Kubernetes deleted it earlier, its result would be lost. A failed Job is kept for debugging.
 
 var (
 	ttlPath         = []string{"spec", "ttlSecondsAfterFinished"}
@@ -27,22 +27,22 @@ var (
 	parallelismPath = []string{"spec", "parallelism"}
 )
 
-var errLastRunGoing = waitFor("waiting for its last run, and the pods of that, to be deleted")
+var errPreviousRunDeleting = waitFor("waiting for its last run, and the pods of that, to be deleted")
 
-// jobDigest identifies a Job and what it does. It is empty for any other object.
+// jobDigest identifies a Job by its name and its effective spec. It is empty for any other object.
 func jobDigest(manifest *unstructured.Unstructured, isHook bool) string {
 	kind := manifest.GroupVersionKind()
 	if kind != batchv1.SchemeGroupVersion.WithKind("Job") && (!isHook || kind != corev1.SchemeGroupVersion.WithKind("Pod")) {
 		return ""
 	}
-	return digest([]any{kind.Kind, manifest.GetNamespace(), manifest.GetName(), workOf(manifest)})
+	return digest([]any{kind.Kind, manifest.GetNamespace(), manifest.GetName(), effectiveSpec(manifest)})
 }
 
-// JobDigest is what an inventory remembers a completed Job by.
+// JobDigest returns the digest under which an inventory records that a Job has completed.
 func JobDigest(job *unstructured.Unstructured) string { return jobDigest(job, false) }
 
-// workOf returns a Job's spec without the fields that change nothing about what it does.
-func workOf(job *unstructured.Unstructured) map[string]any {
+// effectiveSpec returns a Job's spec without the fields that do not affect what the Job does.
+func effectiveSpec(job *unstructured.Unstructured) map[string]any {
 	spec, _, _ := unstructured.NestedMap(job.Object, "spec")
 	for _, field := range []string{"ttlSecondsAfterFinished", "suspend", "selector"} {
 		delete(spec, field)
@@ -82,7 +82,7 @@ func hasEnded(live *unstructured.Unstructured, condition batchv1.JobConditionTyp
 	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == condition && c.Status == corev1.ConditionTrue })
 }
 
-// markRun has a manifest say which run of a Job it is.
+// markRun annotates a Job's manifest with the digest and the attempt that identify this run.
 func markRun(manifest *unstructured.Unstructured, digest, attempt string) {
 	if digest != "" {
 		annotate(manifest, v1alpha1.AnnotationJobDigest, digest)
@@ -92,22 +92,22 @@ func markRun(manifest *unstructured.Unstructured, digest, attempt string) {
 	}
 }
 
-// hasRun reports whether creating the object would do what has been done, or begun, already.
-func (o placed) hasRun() bool {
+// hasRun reports whether the Job or hook has already started or finished, so that creating it would repeat its work.
+func (o objectClient) hasRun() bool {
 	if o.entry.Finished || o.entry.JobDigest == "" {
 		return o.entry.Finished
 	}
 	return (o.entry.Applied || o.entry.WasApplied) && !isSuspended(&unstructured.Unstructured{Object: o.planned.Manifest})
 }
 
-// isAnotherRun reports whether a live Job says that it is from another version of the planned one.
-func (o placed) isAnotherRun(live *unstructured.Unstructured) bool {
+// isAnotherRun reports whether a live Job is annotated with a different digest from the planned Job's.
+func (o objectClient) isAnotherRun(live *unstructured.Unstructured) bool {
 	has := live.GetAnnotations()[v1alpha1.AnnotationJobDigest]
 	return has != "" && o.entry.JobDigest != "" && has != o.entry.JobDigest
 }
 
-// mustReplace reports whether a live Job has to go, for the planned one to run.
-func (o placed) mustReplace(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
+// mustReplace reports whether a live Job must be deleted so that the planned one can run.
+func (o objectClient) mustReplace(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
 	annotations := live.GetAnnotations()
 	switch {
 	case o.entry.Finished:
@@ -117,20 +117,22 @@ func (o placed) mustReplace(ctx context.Context, live *unstructured.Unstructured
 	case annotations[v1alpha1.AnnotationJobDigest] != "" || o.entry.WasApplied:
 		return false, nil
 	}
-	return o.doesOtherWork(ctx, o.manifestFor(o.component, o.entry, o.planned, nil, owns), live)
+	return o.hasDifferentSpec(ctx, o.manifestFor(o.component, o.entry, o.planned, nil, owns), live)
 }
 
-// doesOtherWork compares a manifest with a Job that Flotilla did not start. Only the server knows what defaults it would give the manifest.
-func (o placed) doesOtherWork(ctx context.Context, manifest, live *unstructured.Unstructured) (bool, error) {
+// hasDifferentSpec compares a manifest with a Job that Flotilla did not start. It uses a dry
+// run, because only the server knows which defaults the manifest would get.
+func (o objectClient) hasDifferentSpec(ctx context.Context, manifest, live *unstructured.Unstructured) (bool, error) {
 	probe := manifest.DeepCopy()
 	probe.SetName("")
 	probe.SetGenerateName(o.entry.Name)
 	defaulted, err := o.api.Create(ctx, probe, metav1.CreateOptions{FieldManager: FieldManager, DryRun: []string{metav1.DryRunAll}})
-	return err == nil && digest(workOf(defaulted)) != digest(workOf(live)), err
+	return err == nil && digest(effectiveSpec(defaulted)) != digest(effectiveSpec(live)), err
 }
 
-// keepRun gives the manifest of a Job that stays the live one's spec, most of which cannot change.
-func (o placed) keepRun(manifest, live *unstructured.Unstructured) {
+// keepLiveSpec copies the live spec into the manifest of a Job that is not replaced,
+// because most of a Job's spec is immutable.
+func (o objectClient) keepLiveSpec(manifest, live *unstructured.Unstructured) {
 	planned := map[string]any{"spec": manifest.Object["spec"]}
 	manifest.Object["spec"] = runtime.DeepCopyJSONValue(live.Object["spec"])
 	if o.entry.Finished || o.entry.Applied {
@@ -149,31 +151,33 @@ func (o placed) keepRun(manifest, live *unstructured.Unstructured) {
 	}
 }
 
-// mayExpire reports whether a Job is due to get its ttlSecondsAfterFinished.
-func (o placed) mayExpire(live *unstructured.Unstructured) bool {
+// mayExpire reports whether it is time to set a Job's ttlSecondsAfterFinished.
+func (o objectClient) mayExpire(live *unstructured.Unstructured) bool {
 	return o.entry.Finished && o.entry.JobDigest != "" && hasTTL(o.planned.Manifest) && !hasTTL(live.Object) && hasCompleted(live)
 }
 
-// letExpire gives a finished Job its ttlSecondsAfterFinished.
-func (o placed) letExpire(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// letExpire sets the ttlSecondsAfterFinished of a finished Job.
+func (o objectClient) letExpire(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	ttl, _, _ := unstructured.NestedInt64(o.planned.Manifest, ttlPath...)
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"ttlSecondsAfterFinished":%d}}`, live.GetUID(), ttl)
 	return o.api.Patch(ctx, o.entry.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 }
 
-// noteCompleted has the inventory remember a live Job that has completed, though it may no longer list that version.
-func (p *pass) noteCompleted(entry v1alpha1.InventoryObject, live *unstructured.Unstructured) {
+// recordCompleted records a completed live Job in the inventory, even if the inventory
+// no longer lists that version of it.
+func (p *syncPass) recordCompleted(entry v1alpha1.InventoryObject, live *unstructured.Unstructured) {
 	if entry.JobDigest == "" || live == nil {
 		return
 	}
 	if digest := live.GetAnnotations()[v1alpha1.AnnotationJobDigest]; digest != "" && !slices.Contains(p.inventory.CompletedJobs, digest) && hasCompleted(live) {
-		p.note(func(r *Report) { r.Receipts.CompletedJobs = append(r.Receipts.CompletedJobs, digest) })
+		p.updateReport(func(r *Report) { r.Receipts.CompletedJobs = append(r.Receipts.CompletedJobs, digest) })
 	}
 }
 
-// judgeGoneJob is for a Job that was applied, has not been seen to complete, and no longer exists.
-func (p *pass) judgeGoneJob(o *object, receipt v1alpha1.InventoryObject) {
-	// One that Flotilla did not start has had its ttlSecondsAfterFinished all along.
+// handleMissingJob handles a Job that was applied and no longer exists, but was never seen to complete.
+func (p *syncPass) handleMissingJob(o *object, receipt v1alpha1.InventoryObject) {
+	// A Job that Flotilla did not start always had its ttlSecondsAfterFinished, so assume
+	// that it completed and expired.
 	if receipt.Finished = receipt.Attempt == ""; !receipt.Finished {
 		o.state, o.message = rollout.Broken, "it was deleted before it had completed, and only a retry or a change runs it again"
 	}

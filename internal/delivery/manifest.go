@@ -19,15 +19,15 @@ import (
 // wholeObject is the path of an apply-once rule that covers every field.
 const wholeObject = "*"
 
-// RestartHashPrefix begins the annotations of a pod template that make pods restart when a trait's objects change.
+// RestartHashPrefix is the prefix of the pod template annotations that restart pods when a trait's objects change.
 const RestartHashPrefix = render.RestartHashPrefix
 
-// manifestFor returns what is sent to a cluster for a planned object: that, and
-// what says whose it is. The live object may be nil.
-func (t Target) manifestFor(c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, o *Object, live *unstructured.Unstructured, how claim) *unstructured.Unstructured {
+// manifestFor returns the manifest to send to the cluster: the planned object, with
+// its ownership labels and annotations. The live object may be nil.
+func (t Target) manifestFor(c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, o *Object, live *unstructured.Unstructured, how ownership) *unstructured.Unstructured {
 	manifest := (&unstructured.Unstructured{Object: o.Manifest}).DeepCopy()
 	manifest.SetNamespace(entry.Namespace)
-	// Manifests that were exported from a cluster have these, and an apply would take them for conditions.
+	// Manifests exported from a cluster have these fields, and server-side apply would treat them as preconditions.
 	for _, field := range []string{"resourceVersion", "uid", "managedFields", "creationTimestamp", "generation"} {
 		unstructured.RemoveNestedField(manifest.Object, "metadata", field)
 	}
@@ -45,7 +45,7 @@ func (t Target) manifestFor(c v1alpha1.InventoryComponent, entry v1alpha1.Invent
 	if o.Output != "" {
 		labels[oam.TraitResource] = o.Output
 	}
-	// KubeVela writes a pinned definition's type with a hyphen, as a label must have it.
+	// A label value cannot contain @, so KubeVela writes the type of a pinned definition with a hyphen.
 	if kind, has := labels[oam.WorkloadTypeLabel]; has {
 		labels[oam.WorkloadTypeLabel] = strings.ReplaceAll(kind, "@", "-")
 	}
@@ -75,7 +75,8 @@ func annotate(object *unstructured.Unstructured, key, value string) {
 	object.SetAnnotations(meta.Annotations)
 }
 
-// KeepRestartHashes gives a pod template the hashes that its pods were started with before Flotilla took them over.
+// KeepRestartHashes replaces the planned restart hashes in a pod template with those that
+// the pods had before Flotilla took them over, so that they do not restart.
 func KeepRestartHashes(manifest *unstructured.Unstructured, running map[string]string) {
 	found, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, "spec", "template", "metadata", "annotations")
 	annotations, _ := found.(map[string]any)
@@ -86,7 +87,8 @@ func KeepRestartHashes(manifest *unstructured.Unstructured, running map[string]s
 	}
 }
 
-// appliedOnce returns the paths whose live values an apply-once rule keeps, in a repair or else in an update.
+// appliedOnce returns the paths whose live values an apply-once rule keeps: during a
+// repair if repair is set, and otherwise during an update.
 func (r Rules) appliedOnce(repair bool) []string {
 	if r.ApplyOnce == nil {
 		return nil
@@ -98,7 +100,8 @@ func (r Rules) appliedOnce(repair bool) []string {
 	return r.ApplyOnce.Path
 }
 
-// LeftAlone returns the paths whose live values outlast a repair and, if the object has changed, its update too.
+// LeftAlone returns the paths whose live values a repair keeps. If the object has
+// changed, they must be kept by the update too.
 func (r Rules) LeftAlone(changed bool) []string {
 	if changed && r.appliedOnce(false) == nil {
 		return nil
@@ -106,7 +109,7 @@ func (r Rules) LeftAlone(changed bool) []string {
 	return slices.Clone(r.appliedOnce(true))
 }
 
-// keepLiveValues gives a manifest the live object's values at some paths.
+// keepLiveValues copies the live object's values at the given paths into a manifest.
 func keepLiveValues(manifest, live *unstructured.Unstructured, paths []string) error {
 	wanted := fieldpath.Pave(manifest.Object)
 	for _, path := range paths {
@@ -123,8 +126,8 @@ func keepLiveValues(manifest, live *unstructured.Unstructured, paths []string) e
 	return nil
 }
 
-// ScaledBy names the controller that has set an object's replicas through its scale
-// subresource, if one has. What a person sets with kubectl scale is drift.
+// ScaledBy returns the controller that set an object's replicas through the scale
+// subresource, or an empty string. A change made with kubectl scale counts as drift.
 func ScaledBy(live *unstructured.Unstructured) string {
 	i := slices.IndexFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Subresource == "scale" && !strings.HasPrefix(entry.Manager, "kubectl")

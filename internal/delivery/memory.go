@@ -8,57 +8,57 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// memory is what a Syncer keeps from one pass to the next. Losing it costs time, and nothing else.
-type memory struct {
+// A syncCache holds what a Syncer remembers between syncs. Losing it only costs time.
+type syncCache struct {
 	mu sync.Mutex
-	// settled has the state in which each object was last found not to have drifted.
-	settled map[v1alpha1.ObjectReference]string
-	// ready has since when each workload has been ready without a change.
-	ready map[v1alpha1.ObjectReference]sighting
-	// judged has the last result of each health check.
-	judged map[string]judgement
+	// inSync has, for each object, the last state that was found to have no drift.
+	inSync map[v1alpha1.ObjectReference]string
+	// ready has, for each workload, the time since which it has been ready and unchanged.
+	ready map[v1alpha1.ObjectReference]readyVersion
+	// checks has the last result of each health check.
+	checks map[string]checkResult
 }
 
-type sighting struct {
+type readyVersion struct {
 	resourceVersion string
 	at              time.Time
 }
 
-type judgement struct {
+type checkResult struct {
 	inputs string
 	health render.Health
 }
 
-func newMemory() *memory {
-	return &memory{settled: map[v1alpha1.ObjectReference]string{}, ready: map[v1alpha1.ObjectReference]sighting{}, judged: map[string]judgement{}}
+func newSyncCache() *syncCache {
+	return &syncCache{inSync: map[v1alpha1.ObjectReference]string{}, ready: map[v1alpha1.ObjectReference]readyVersion{}, checks: map[string]checkResult{}}
 }
 
-func (m *memory) isSettled(object v1alpha1.ObjectReference, state string) bool {
+func (m *syncCache) isInSync(object v1alpha1.ObjectReference, state string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.settled[object] == state
+	return m.inSync[object] == state
 }
 
-func (m *memory) settle(object v1alpha1.ObjectReference, state string) {
+func (m *syncCache) markInSync(object v1alpha1.ObjectReference, state string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.settled[object] = state
+	m.inSync[object] = state
 }
 
-// readyFor notes that a version of a workload is ready, and returns for how long it has been.
-func (m *memory) readyFor(object v1alpha1.ObjectReference, resourceVersion string, now time.Time) time.Duration {
+// readyFor records that this version of a workload is ready, and returns how long it has been ready.
+func (m *syncCache) readyFor(object v1alpha1.ObjectReference, resourceVersion string, now time.Time) time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.ready[object].resourceVersion != resourceVersion {
-		m.ready[object] = sighting{resourceVersion, now}
+		m.ready[object] = readyVersion{resourceVersion, now}
 	}
 	return now.Sub(m.ready[object].at)
 }
 
-// judge runs a health check, unless it has run on the same inputs.
-func (m *memory) judge(check, inputs string, evaluate func() (render.Health, error)) (render.Health, error) {
+// evaluate runs a health check, or returns its last result if the inputs have not changed.
+func (m *syncCache) evaluate(check, inputs string, evaluate func() (render.Health, error)) (render.Health, error) {
 	m.mu.Lock()
-	last := m.judged[check]
+	last := m.checks[check]
 	m.mu.Unlock()
 	if last.inputs == inputs {
 		return last.health, nil
@@ -67,7 +67,7 @@ func (m *memory) judge(check, inputs string, evaluate func() (render.Health, err
 	if err == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.judged[check] = judgement{inputs, health}
+		m.checks[check] = checkResult{inputs, health}
 	}
 	return health, err
 }

@@ -13,17 +13,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// checkNamedRevisions refuses to change a setting under a Knative Service whose revision keeps its name.
-// Its running pods would keep the old values, and those that start later would have the new ones.
-func (p *pass) checkNamedRevisions(ctx context.Context, setting *object, target placed) error {
+// checkNamedRevisions refuses to change a ConfigMap or Secret that a Knative Service
+// reads, if the Service's revision has a fixed name that does not change. Running pods
+// would keep the old values, while new pods would get the new ones.
+func (p *syncPass) checkNamedRevisions(ctx context.Context, setting *object, target objectClient) error {
 	for reader := range p.plannedObjects {
 		name := plan.RevisionName(reader.planned.Manifest)
-		i := slices.IndexFunc(reader.readings, func(r reading) bool { return r.setting == setting })
-		// A rollback must go through, and a later step may bring the new name.
+		i := slices.IndexFunc(reader.settingRefs, func(r settingRef) bool { return r.setting == setting })
+		// A rollback must not be blocked, and a later step may change the revision's name.
 		if name == "" || i < 0 || !plan.FollowsChanges(reader.planned.Manifest) || p.order.RollingBack || slices.Contains(p.order.ChangedLater, reader.component.ID()) {
 			continue
 		}
-		service, err := p.place(ctx, reader.component.InventoryComponent, reader.entry, nil)
+		service, err := p.clientFor(ctx, reader.component.InventoryComponent, reader.entry, nil)
 		if errors.Is(err, ErrNoSuchKind) {
 			continue
 		} else if err != nil {
@@ -34,7 +35,7 @@ func (p *pass) checkNamedRevisions(ctx context.Context, setting *object, target 
 		if err := cmp.Or(errLive, errOld); err != nil {
 			return err
 		}
-		if live != nil && plan.RevisionName(live.Object) == name && reader.readings[i].Differs(cmp.Or(old, &unstructured.Unstructured{}).Object, setting.planned.Manifest) {
+		if live != nil && plan.RevisionName(live.Object) == name && reader.settingRefs[i].Differs(cmp.Or(old, &unstructured.Unstructured{}).Object, setting.planned.Manifest) {
 			return refuse("%s reads it, and cannot restart while its revision is named %s; give the revision a new name, or annotate the Service with %s: \"false\"",
 				reader.entry, name, v1alpha1.AnnotationRestartOnChange)
 		}
@@ -42,26 +43,26 @@ func (p *pass) checkNamedRevisions(ctx context.Context, setting *object, target 
 	return nil
 }
 
-// trySettings makes that check of each setting that some components would change.
-func (s *Syncer) trySettings(ctx context.Context, components []v1alpha1.InventoryComponent) (attempts []*attempt) {
+// preflightSettings runs checkNamedRevisions for each ConfigMap and Secret that the components would change.
+func (s *Syncer) preflightSettings(ctx context.Context, components []v1alpha1.InventoryComponent) (attempts []*dryRunAttempt) {
 	isKnativeService := func(o v1alpha1.InventoryObject) bool {
 		return o.Kind == "Service" && rollout.IsRestartable(o.ObjectReference)
 	}
 	if !slices.ContainsFunc(components, func(c v1alpha1.InventoryComponent) bool { return slices.ContainsFunc(c.Objects, isKnativeService) }) {
 		return nil
 	}
-	p := &pass{Syncer: s}
+	p := &syncPass{Syncer: s}
 	for _, c := range components {
 		p.components = append(p.components, p.load(c))
 	}
-	p.findReadings()
+	p.findSettingRefs()
 	for o := range p.plannedObjects {
 		if !o.entry.Applied && o.isSetting() && o.restartsOnChange() {
-			target, err := p.place(ctx, o.component.InventoryComponent, o.entry, o.planned)
+			target, err := p.clientFor(ctx, o.component.InventoryComponent, o.entry, o.planned)
 			if err == nil {
 				err = p.checkNamedRevisions(ctx, o, target)
 			}
-			attempts = append(attempts, &attempt{entry: o.entry, err: err})
+			attempts = append(attempts, &dryRunAttempt{entry: o.entry, err: err})
 		}
 	}
 	return attempts

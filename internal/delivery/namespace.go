@@ -17,13 +17,13 @@ func namespaceReference(name string, onHub bool) v1alpha1.ObjectReference {
 	return v1alpha1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: name, OnHub: onHub}
 }
 
-// createsNamespace reports whether a component's missing namespace is one to create: its
-// target, or one that an override moves an object to. Any other is likely to be a slip.
+// createsNamespace reports whether delivery should create a missing namespace for a component. It creates the
+// target namespace, and any that an override moves an object to. Any other is probably a typo.
 func createsNamespace(c v1alpha1.InventoryComponent, content Content, name string) bool {
 	return name == c.Namespace || slices.Contains(content.Namespaces, name)
 }
 
-// createNamespace makes a namespace that is not the Application's, and so is never deleted.
+// createNamespace creates a namespace that the Application does not own, and therefore never deletes.
 func (s *Syncer) createNamespace(ctx context.Context, client *Client, name string, dryRun []string) error {
 	if err := s.Limits.AdmitKind(namespaceReference(name, false)); err != nil {
 		return refuse("its namespace does not exist, and %v", err)
@@ -40,7 +40,8 @@ func (s *Syncer) createNamespace(ctx context.Context, client *Client, name strin
 	return nil
 }
 
-// ensureNamespace is for a delegated component, whose objects cannot say that it is missing.
+// ensureNamespace creates a delegated component's namespace if it is missing. KubeVela
+// applies those objects, so delivery never sees the error about the namespace.
 func (s *Syncer) ensureNamespace(ctx context.Context, name string) error {
 	_, err := s.cluster.objects.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
 	switch {

@@ -22,11 +22,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// settleTime is how long a workload with no readiness probe must stay ready during its
-// turn. Its pods count as ready from their start, also if they crash a second later.
+// settleTime is how long a workload with no readiness probe must stay ready during its turn.
+// Its pods are ready as soon as they start, even if they crash a second later.
 const settleTime = 3 * time.Second
 
-// An object is one of a component's during a pass.
+// An object is the state of one of a component's objects during a sync.
 type object struct {
 	component *component
 	entry     v1alpha1.InventoryObject
@@ -35,15 +35,15 @@ type object struct {
 	live    *unstructured.Unstructured
 	state   rollout.HealthState
 	message string
-	// running says that it is a Job at work.
+	// running is true for a Job with running pods.
 	running bool
 
-	// applied is the entry's, for other objects to read meanwhile.
-	applied  atomic.Bool
-	readings []reading
-	// outdated are the readings that it has yet to restart for.
-	outdated []reading
-	// turnOf is the component in whose turn it restarts, if its own has none.
+	// applied mirrors entry.Applied, so that other goroutines can read it during the sync.
+	applied     atomic.Bool
+	settingRefs []settingRef
+	// outdated are the changed settings that the workload has not restarted for yet.
+	outdated []settingRef
+	// turnOf is the component in whose turn the workload restarts, if its own component has no turn.
 	turnOf *component
 }
 
@@ -60,8 +60,9 @@ func (o *object) ignored() bool { return health.Ignored(o.live.GetAnnotations())
 
 var healthStates = map[health.State]rollout.HealthState{health.Ready: rollout.Healthy, health.Waiting: rollout.Progressing, health.Failed: rollout.Broken}
 
-// syncObject applies an object if it is pending and may be, and otherwise repairs it. Then it judges its health.
-func (p *pass) syncObject(ctx context.Context, o *object, hold string) {
+// syncObject applies a pending object if it may be applied now, or repairs an applied
+// one. Then it checks the object's health.
+func (p *syncPass) syncObject(ctx context.Context, o *object, hold string) {
 	pending := !o.entry.Applied
 	switch waitsFor := cmp.Or(hold, o.awaitedSetting()); {
 	case o.entry.IsIdleHook():
@@ -70,7 +71,7 @@ func (p *pass) syncObject(ctx context.Context, o *object, hold string) {
 		o.state, o.message = rollout.NotApplied, "waiting for "+cmp.Or(waitsFor, "its turn")
 		return
 	}
-	target, err := p.place(ctx, o.component.InventoryComponent, o.entry, o.planned)
+	target, err := p.clientFor(ctx, o.component.InventoryComponent, o.entry, o.planned)
 	target.settings = o.settingsDigests()
 	if err == nil && pending {
 		err = p.recordBeforeApply(ctx, o, target)
@@ -79,11 +80,11 @@ func (p *pass) syncObject(ctx context.Context, o *object, hold string) {
 	var restartWaitsFor string
 	if err == nil {
 		err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-			return p.inNamespace(ctx, target, o.component.content, func() error {
+			return p.writeInNamespace(ctx, target, o.component.content, func() error {
 				if pending {
 					o.live, err = target.apply(ctx, o.component.PreviousRevision == "")
-					o.outdated = o.outdatedReadings()
-				} else if o.live, ceded, err = p.maintain(ctx, target); err == nil {
+					o.outdated = o.outdatedSettings()
+				} else if o.live, ceded, err = p.readAndRepair(ctx, target); err == nil {
 					restartWaitsFor, err = p.restartIfOutdated(ctx, o, target, hold)
 				}
 				return err
@@ -93,30 +94,30 @@ func (p *pass) syncObject(ctx context.Context, o *object, hold string) {
 	if err == nil {
 		o.live, err = p.restart(ctx, target, o.live, hold)
 	}
-	switch p.noteCompleted(o.entry, o.live); {
+	switch p.recordCompleted(o.entry, o.live); {
 	case err != nil:
-		o.live, o.state, o.message = nil, p.stateAfter(err, o), describe(err)
+		o.live, o.state, o.message = nil, p.stateAfter(err, o), statusMessage(err)
 	case ceded:
-		p.note(func(r *Report) { r.Receipts.Ceded = append(r.Receipts.Ceded, o.entry) })
+		p.updateReport(func(r *Report) { r.Receipts.Ceded = append(r.Receipts.Ceded, o.entry) })
 	case o.entry.Finished:
-		// What has its name now may be a later run, which must not count against it.
+		// The live Job with this name may be a later run, whose state must not affect this one.
 		if o.live != nil && o.entry.JobDigest != "" && !hasCompleted(o.live) {
 			o.live = nil
 		}
 		p.acknowledge(o, target.entry)
 	case o.live == nil && o.entry.JobDigest != "":
-		p.judgeGoneJob(o, target.entry)
+		p.handleMissingJob(o, target.entry)
 	case o.live == nil:
 		o.state, o.message = rollout.Broken, "it no longer exists"
 	default:
-		if p.judge(ctx, o, target); restartWaitsFor != "" {
+		if p.checkHealth(ctx, o, target); restartWaitsFor != "" {
 			o.state, o.message = rollout.NotApplied, "its settings change, and its restart is waiting for "+restartWaitsFor
 		}
 	}
 }
 
-// recordBeforeApply has the inventory remember what could no longer be seen once an object has been applied.
-func (p *pass) recordBeforeApply(ctx context.Context, o *object, target placed) error {
+// recordBeforeApply records in the inventory the facts that applying the object would destroy.
+func (p *syncPass) recordBeforeApply(ctx context.Context, o *object, target objectClient) error {
 	if o.isSetting() && o.restartsOnChange() {
 		if err := p.checkNamedRevisions(ctx, o, target); err != nil {
 			return err
@@ -127,20 +128,20 @@ func (p *pass) recordBeforeApply(ctx context.Context, o *object, target placed) 
 		return nil
 	}
 	live, err := target.get(ctx)
-	p.noteCompleted(o.entry, live)
+	p.recordCompleted(o.entry, live)
 	return err
 }
 
-// judge finds the health of a live object.
-func (p *pass) judge(ctx context.Context, o *object, target placed) {
+// checkHealth sets the health of a live object, and records the object as applied.
+func (p *syncPass) checkHealth(ctx context.Context, o *object, target objectClient) {
 	check := health.Check
 	if o.entry.JobDigest != "" {
 		check = health.CheckToCompletion
 	}
 	result := check(ctx, target.client.Typed, o.live)
 	o.state, o.message, o.running = healthStates[result.State], result.Message, result.Running
-	if o.state == rollout.Healthy && lacksReadinessProbe(o.live) && !o.ignored() &&
-		p.memory.readyFor(target.entry.ObjectReference, o.live.GetResourceVersion(), time.Now()) < settleTime &&
+	if o.state == rollout.Healthy && missingReadinessProbe(o.live) && !o.ignored() &&
+		p.cache.readyFor(target.entry.ObjectReference, o.live.GetResourceVersion(), time.Now()) < settleTime &&
 		(o.component.hasTurn || o.turnOf != nil || p.restarts(o.component.InventoryComponent)) && p.order.InFlight {
 		o.state, o.message = rollout.Progressing, "it has no readiness probe, so its pods must keep running for "+settleTime.String()
 	}
@@ -153,13 +154,13 @@ func (p *pass) judge(ctx context.Context, o *object, target placed) {
 	p.acknowledge(o, receipt)
 }
 
-// acknowledge has the inventory say that an object is applied, and whatever else has been learnt of it.
-func (p *pass) acknowledge(o *object, receipt v1alpha1.InventoryObject) {
+// acknowledge records in the inventory that an object is applied, with anything else that the sync learned about it.
+func (p *syncPass) acknowledge(o *object, receipt v1alpha1.InventoryObject) {
 	if o.live != nil {
 		receipt.Images = imagesOf(o.live)
 	}
 	if receipt.Applied, receipt.WasApplied = true, false; !reflect.DeepEqual(receipt, o.entry) {
-		p.note(func(r *Report) {
+		p.updateReport(func(r *Report) {
 			r.Receipts.Objects = append(r.Receipts.Objects, receipt)
 			r.Unfinished = r.Unfinished || receipt.Finished && !o.entry.Finished // The next pass lets the Job expire, or deletes the hook.
 		})
@@ -168,8 +169,9 @@ func (p *pass) acknowledge(o *object, receipt v1alpha1.InventoryObject) {
 	o.applied.Store(true)
 }
 
-// maintain reads an applied object, and repairs it unless that is for someone else to do.
-func (p *pass) maintain(ctx context.Context, o placed) (live *unstructured.Unstructured, ceded bool, err error) {
+// readAndRepair reads an applied object, and repairs it unless it is read-only or managed elsewhere. If ceded is true,
+// the object now belongs to one of KubeVela's own steps or is otherwise no longer Flotilla's to manage.
+func (p *syncPass) readAndRepair(ctx context.Context, o objectClient) (live *unstructured.Unstructured, ceded bool, err error) {
 	if live, err = o.get(ctx); err != nil {
 		return nil, false, err
 	}
@@ -183,7 +185,7 @@ func (p *pass) maintain(ctx context.Context, o placed) (live *unstructured.Unstr
 	}
 	how := owns
 	if live != nil {
-		if how, err = p.claimOn(live, o.component, o.entry, o.planned.Rules); err != nil || how == cedes {
+		if how, err = p.ownershipOf(live, o.component, o.entry, o.planned.Rules); err != nil || how == cedes {
 			return nil, how == cedes, err
 		}
 	}
@@ -202,7 +204,7 @@ func (p *pass) maintain(ctx context.Context, o placed) (live *unstructured.Unstr
 		return nil, false, repairError{err}
 	}
 	if drift != nil {
-		p.note(func(r *Report) { r.Drift = append(r.Drift, *drift) })
+		p.updateReport(func(r *Report) { r.Drift = append(r.Drift, *drift) })
 	}
 	return live, false, nil
 }
@@ -214,8 +216,9 @@ func (e repairError) Error() string {
 }
 func (e repairError) Unwrap() error { return e.error }
 
-// inNamespace writes an object, and does so again if it has had to create its namespace.
-func (p *pass) inNamespace(ctx context.Context, o placed, content Content, write func() error) error {
+// writeInNamespace calls write. If the object's namespace is missing and may be
+// created, it creates it and calls write again.
+func (p *syncPass) writeInNamespace(ctx context.Context, o objectClient, content Content, write func() error) error {
 	err := write()
 	switch name := o.entry.Namespace; {
 	case !isMissingNamespace(err):
@@ -231,13 +234,14 @@ func (p *pass) inNamespace(ctx context.Context, o placed, content Content, write
 	return write()
 }
 
-// stateAfter says whether an error is worth waiting out.
-func (p *pass) stateAfter(err error, o *object) rollout.HealthState {
+// stateAfter returns an object's health after an error: Progressing if the error may
+// be temporary, and otherwise Broken or Refused.
+func (p *syncPass) stateAfter(err error, o *object) rollout.HealthState {
 	switch {
-	case errors.As(err, &delay{}) || !o.entry.Applied && awaitsOthers(err, o.entry.ObjectReference, p.pending()):
+	case errors.As(err, &waitError{}) || !o.entry.Applied && needsPendingObject(err, o.entry.ObjectReference, p.pending()):
 		return rollout.Progressing
 	case !isRefusal(err):
-		p.note(func(r *Report) { r.Unsure = r.Unsure || o.entry.Applied })
+		p.updateReport(func(r *Report) { r.Unsure = r.Unsure || o.entry.Applied })
 		return rollout.Progressing
 	case o.entry.Applied:
 		return rollout.Broken
@@ -245,16 +249,18 @@ func (p *pass) stateAfter(err error, o *object) rollout.HealthState {
 	return rollout.Refused
 }
 
-// pending returns the components that were still to come when the pass began, or that KubeVela may still be at.
-func (p *pass) pending() []v1alpha1.InventoryComponent {
+// pending returns the components that may still create something that another object needs: those that
+// were pending when the sync began, the delegated ones, and those with a Namespace or CRD.
+func (p *syncPass) pending() []v1alpha1.InventoryComponent {
 	return slices.DeleteFunc(slices.Clone(p.inventory.Components), func(c v1alpha1.InventoryComponent) bool {
-		brings := slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return goesFirst(o.ObjectReference) })
+		brings := slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return isNamespaceOrCRD(o.ObjectReference) })
 		return !c.Pending() && !c.Delegated && !brings
 	})
 }
 
-// awaitsOthers reports whether an object was refused for want of something that other components are about to bring.
-func awaitsOthers(err error, ref v1alpha1.ObjectReference, coming []v1alpha1.InventoryComponent) bool {
+// needsPendingObject reports whether an object was refused because of a missing kind,
+// namespace or object that a pending component is about to create.
+func needsPendingObject(err error, ref v1alpha1.ObjectReference, coming []v1alpha1.InventoryComponent) bool {
 	missingKind, missingNamespace := errors.Is(err, ErrNoSuchKind), isMissingNamespace(err)
 	missingObject := strings.Contains(err.Error(), " not found") && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err))
 	for _, c := range coming {
@@ -271,13 +277,14 @@ func awaitsOthers(err error, ref v1alpha1.ObjectReference, coming []v1alpha1.Inv
 	return false
 }
 
-// defines reports whether an object is a CustomResourceDefinition in the group of another. Its name has the plural, not the kind.
+// defines reports whether crd is a CustomResourceDefinition in the API group of ref. The
+// kinds cannot be compared, because a CRD's name has only the plural.
 func defines(crd, ref v1alpha1.ObjectReference) bool {
 	_, group, _ := strings.Cut(crd.Name, ".")
 	return crd.Kind == "CustomResourceDefinition" && group == ref.GroupVersionKind().Group
 }
 
-func lacksReadinessProbe(live *unstructured.Unstructured) bool {
+func missingReadinessProbe(live *unstructured.Unstructured) bool {
 	if live.GetAPIVersion() != "apps/v1" {
 		return false
 	}

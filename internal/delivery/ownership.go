@@ -14,17 +14,17 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// Objects are owned and shared by KubeVela's own labels and annotation, so that
-// its steps and Flotilla's respect each other's.
+// Flotilla marks owners and sharers with KubeVela's own labels and annotation, so that
+// KubeVela's steps and Flotilla's respect each other's objects.
 
-// FieldManager is the name that Flotilla writes objects under.
+// FieldManager is the field manager of Flotilla's writes.
 const FieldManager = "flotilla"
 
-// annotationCreatedFor is on a namespace that was created because it was missing.
-// The Application that it names may go on to declare it.
+// annotationCreatedFor marks a namespace that was created because it was missing. The
+// Application that it names may later declare that namespace and adopt it.
 const annotationCreatedFor = "flotilla.oam.dev/created-for"
 
-// ownerOf returns the Application that an object belongs to. It has no name if there is none.
+// ownerOf returns the Application that owns an object. The name is empty if there is none.
 func ownerOf(live *unstructured.Unstructured) types.NamespacedName {
 	if labels := live.GetLabels(); labels[oam.LabelAppNamespace] != "" && labels[oam.LabelAppName] != "" {
 		return types.NamespacedName{Namespace: labels[oam.LabelAppNamespace], Name: labels[oam.LabelAppName]}
@@ -43,21 +43,23 @@ func withSharer(sharers []string, app types.NamespacedName) []string {
 	return append(slices.Clip(sharers), app.String())
 }
 
-// A claim is how an Application stands with a live object.
-type claim int
+// An ownership is the relation between an Application and a live object.
+type ownership int
 
 const (
-	owns claim = iota
-	// adopts is an object that nobody owns, and that a policy lets it take.
+	owns ownership = iota
+	// adopts means that the object has no owner, and the Application may take it.
 	adopts
-	// shares is one that another Application owns, and lets it use.
+	// shares means that another Application owns the object and shares it.
 	shares
-	// cedes is one of its own that a step of KubeVela's has applied since.
+	// cedes means that the Application owns the object, but one of KubeVela's own steps
+	// has applied it since Flotilla did.
 	cedes
 )
 
-// claimOn returns an error, with the owner's name, for an object that the Application may not write.
-func (t Target) claimOn(live *unstructured.Unstructured, c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, rules Rules) (claim, error) {
+// ownershipOf returns the Application's relation to a live object. If the Application
+// may not write the object, the error names its owner.
+func (t Target) ownershipOf(live *unstructured.Unstructured, c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, rules Rules) (ownership, error) {
 	switch owner := ownerOf(live); {
 	case owner == t.Application && entry.Applied && appliedByKubeVela(live, c):
 		return cedes, nil
@@ -78,8 +80,9 @@ func (t Target) claimOn(live *unstructured.Unstructured, c v1alpha1.InventoryCom
 	}
 }
 
-// appliedByKubeVela goes by the revision that KubeVela labels what it applies with. Flotilla
-// removes that label when it takes an object over, and until then records its value.
+// appliedByKubeVela reports whether KubeVela has applied the object since Flotilla recorded
+// it. KubeVela puts a revision label on what it applies. Flotilla removes that label when
+// it takes the object over, and until then records its value.
 func appliedByKubeVela(live *unstructured.Unstructured, c v1alpha1.InventoryComponent) bool {
 	revision := live.GetLabels()[oam.LabelAppRevision]
 	if c.Content == nil && c.Revision == "" {
@@ -92,7 +95,7 @@ func isOurApply(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
 }
 
-// describeManager says who looks after an object that is no Application's.
+// describeManager describes who manages an object that no Application owns.
 func describeManager(live *unstructured.Unstructured) string {
 	if name := live.GetAnnotations()["meta.helm.sh/release-name"]; name != "" {
 		return "belongs to the Helm release " + name
@@ -120,7 +123,8 @@ func ownedBy(app types.NamespacedName) map[string]*string {
 	return map[string]*string{oam.LabelAppNamespace: &app.Namespace, oam.LabelAppName: &app.Name}
 }
 
-// releasePatch makes an object no longer an Application's. If others share it, the first becomes its owner.
+// releasePatch returns the patch that removes an Application as owner or sharer of an
+// object. If the owner leaves, the first remaining sharer becomes the owner.
 func releasePatch(live *unstructured.Unstructured, app types.NamespacedName) metadataPatch {
 	others := slices.DeleteFunc(sharersOf(live), func(sharer string) bool { return sharer == app.String() })
 	patch := metadataPatch{Annotations: map[string]*string{oam.AnnotationAppSharedBy: nil}}

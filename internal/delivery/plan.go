@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	// maxInventory leaves room, within what etcd stores of one object, for the objects that an edit drops.
+	// maxInventory is below etcd's limit for one object, to leave room for the objects that an edit drops.
 	maxInventory = 1400 << 10
-	// entrySize is what an inventory takes to list an object, besides its names.
+	// entrySize estimates the bytes of one inventory entry, without its names.
 	entrySize = 200
 )
 
-// Plan plans the steps of a revision for a fleet, in the terms that a rollout is decided in.
+// Plan plans the steps of a revision for a fleet, and returns them in the form that rollout.Decide takes.
 func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planner, inventory fleet.Inventory, key []byte) (*rollout.Revision, error) {
 	encoder, err := NewEncoder(app, key)
 	if err != nil {
@@ -90,7 +90,8 @@ func (e *Encoder) placement(step string, planned plan.Placement) (rollout.Placem
 	return p, nil
 }
 
-// checkSize adds components to the sizes of a cluster's, and refuses what one inventory could not hold.
+// checkSize adds components to sizes, which tracks one cluster. It returns a problem
+// if the total would not fit in an inventory.
 func checkSize(cluster string, sizes map[string]int, components []v1alpha1.InventoryComponent) input.Problems {
 	for _, c := range components {
 		size := len(c.Content) * 4 / 3 // It is stored as base64.

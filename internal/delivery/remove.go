@@ -12,44 +12,44 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A dropped object is one that the Application no longer has, during a pass.
-type dropped struct {
+// A droppedObject is the state, during a sync, of an object that the Application no longer deploys.
+type droppedObject struct {
 	component v1alpha1.InventoryComponent
 	entry     v1alpha1.InventoryObject
-	// deletes, releases and retains are what the order says of it.
+	// deletes, releases and retains are what the order asks for this object.
 	deletes, releases, retains bool
-	// shared says that other Applications use it.
+	// gone is true once the object can leave the inventory, and shared is true if other Applications use it.
 	gone, shared bool
-	// waiting says why it has not gone, if it should have.
+	// waiting explains why the object is still there, if it should have been removed.
 	waiting string
 }
 
-// removeDropped carries the order's removal out, and looks whether the other dropped objects are still there.
-func (p *pass) removeDropped(ctx context.Context) {
+// removeDropped deletes and releases dropped objects as the order asks, and checks whether the others still exist.
+func (p *syncPass) removeDropped(ctx context.Context) {
 	removal := p.order.Removal
 	p.Receipts.Gone = append(p.Receipts.Gone, removal.Forget...)
-	var all []*dropped
+	var all []*droppedObject
 	for _, c := range p.inventory.Dropped {
 		for _, entry := range c.Objects {
 			ref := entry.ObjectReference
 			if slices.Contains(p.Receipts.Gone, ref) || p.order.HubOnly && !ref.OnHub || p.order.ReadOnly {
 				continue
 			}
-			// A namespace or a CRD would take with it what is meant to stay.
+			// Deleting a Namespace or a CRD would also delete the objects in it that must stay.
 			shelters := slices.ContainsFunc(removal.Release, func(kept v1alpha1.ObjectReference) bool {
 				return ref.Kind == "Namespace" && kept.Namespace == ref.Name || defines(ref, kept)
 			})
 			deletes := slices.Contains(removal.Delete, ref)
-			all = append(all, &dropped{
+			all = append(all, &droppedObject{
 				component: c, entry: entry, deletes: deletes && !shelters,
 				releases: deletes && shelters || slices.Contains(removal.Release, ref), retains: slices.Contains(removal.Retain, ref),
 			})
 		}
 	}
 	for waiting := all; len(waiting) > 0; {
-		var now, later []*dropped
+		var now, later []*droppedObject
 		for _, o := range waiting {
-			if o.deletes && p.outlasts(o, all) || o.releases && awaitsShelter(o, all) {
+			if o.deletes && p.mustWaitToDelete(o, all) || o.releases && mustWaitToRelease(o, all) {
 				later = append(later, o)
 			} else {
 				now = append(now, o)
@@ -58,7 +58,7 @@ func (p *pass) removeDropped(ctx context.Context) {
 		if len(now) == 0 {
 			break
 		}
-		each(p.slots, now, func(o *dropped) { p.remove(ctx, o) })
+		forEachConcurrently(p.slots, now, func(o *droppedObject) { p.remove(ctx, o) })
 		waiting = later
 	}
 	for _, o := range all {
@@ -73,28 +73,29 @@ func (p *pass) removeDropped(ctx context.Context) {
 	}
 }
 
-// outlasts reports whether an object must wait for others to go. Namespaces and CRDs go
-// last, and on request a component goes after those that depend on it.
-func (p *pass) outlasts(o *dropped, all []*dropped) bool {
-	last := goesFirst(o.entry.ObjectReference)
+// mustWaitToDelete reports whether other objects must be deleted first. Namespaces and CRDs are deleted
+// last. With dependency order, a component is deleted after the components that depend on it.
+func (p *syncPass) mustWaitToDelete(o *droppedObject, all []*droppedObject) bool {
+	last := isNamespaceOrCRD(o.entry.ObjectReference)
 	if !last && !p.order.Removal.InDependencyOrder {
 		return false
 	}
-	return last && len(p.order.Removal.Undelegate) > 0 || slices.ContainsFunc(all, func(other *dropped) bool {
-		return other.deletes && !other.gone && !goesFirst(other.entry.ObjectReference) && (last ||
+	return last && len(p.order.Removal.Undelegate) > 0 || slices.ContainsFunc(all, func(other *droppedObject) bool {
+		return other.deletes && !other.gone && !isNamespaceOrCRD(other.entry.ObjectReference) && (last ||
 			slices.Contains(other.component.DependsOn, o.component.Name) && !slices.Contains(o.component.DependsOn, other.component.Name) && other.component.Name != o.component.Name)
 	})
 }
 
-// awaitsShelter reports whether an object that is to stay must remain in the inventory, as the reason why its namespace or its CRD stays too.
-func awaitsShelter(o *dropped, all []*dropped) bool {
-	return !goesFirst(o.entry.ObjectReference) && slices.ContainsFunc(all, func(other *dropped) bool {
-		return other.releases && !other.gone && goesFirst(other.entry.ObjectReference)
+// mustWaitToRelease reports whether an object must stay in the inventory until the Namespaces and
+// CRDs have been released. Its entry is what protects them from being deleted.
+func mustWaitToRelease(o *droppedObject, all []*droppedObject) bool {
+	return !isNamespaceOrCRD(o.entry.ObjectReference) && slices.ContainsFunc(all, func(other *droppedObject) bool {
+		return other.releases && !other.gone && isNamespaceOrCRD(other.entry.ObjectReference)
 	})
 }
 
-func (p *pass) remove(ctx context.Context, d *dropped) {
-	o, err := p.place(ctx, d.component, d.entry, nil)
+func (p *syncPass) remove(ctx context.Context, d *droppedObject) {
+	o, err := p.clientFor(ctx, d.component, d.entry, nil)
 	if err == nil {
 		err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 			d.gone, err = p.removeOnce(ctx, o, d)
@@ -105,18 +106,18 @@ func (p *pass) remove(ctx context.Context, d *dropped) {
 	case errors.Is(err, ErrNoSuchKind) || apierrors.IsNotFound(err):
 		d.gone = true
 	case err != nil && (d.deletes || d.releases):
-		d.gone, d.waiting = false, describe(err)
+		d.gone, d.waiting = false, statusMessage(err)
 	case err != nil:
 		d.gone = false
 	case !d.gone && !d.shared && (d.entry.Resource == "" || d.entry.Namespace != o.entry.Namespace):
 		o.entry.Resource = o.resource
-		p.note(func(r *Report) { r.Receipts.Objects = append(r.Receipts.Objects, o.entry) })
+		p.updateReport(func(r *Report) { r.Receipts.Objects = append(r.Receipts.Objects, o.entry) })
 	}
 }
 
-// removeOnce reports whether the object has stopped being the inventory's concern.
-func (p *pass) removeOnce(ctx context.Context, o placed, d *dropped) (bool, error) {
-	// Now that its scope is known, it may turn out to be an object that is still wanted.
+// removeOnce makes one attempt to remove an object, and reports whether it can leave the inventory.
+func (p *syncPass) removeOnce(ctx context.Context, o objectClient, d *droppedObject) (bool, error) {
+	// The reference now has the kind's real scope, so it may turn out to be an object that is still deployed.
 	if p.active.Has(o.entry.ObjectReference) {
 		return true, nil
 	}
@@ -124,9 +125,9 @@ func (p *pass) removeOnce(ctx context.Context, o placed, d *dropped) (bool, erro
 	if err != nil || live == nil {
 		return err == nil, err
 	}
-	p.noteCompleted(d.entry, live)
+	p.recordCompleted(d.entry, live)
 	if ownerOf(live) == p.delegate() {
-		return p.followOffer(ctx, o, live)
+		return p.checkHandover(ctx, o, live)
 	}
 	sharers, owned := sharersOf(live), ownerOf(live) == p.Application
 	d.shared = !owned || len(sharers) > 1

@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A restart stamps pod templates under a field manager of its own. So the stamp is
-// in no manifest, and no later apply, repair or rollback changes or removes it.
+// A restart writes a timestamp to pod templates under its own field manager. The timestamp is in
+// no manifest, so no later apply, repair or rollback changes or removes it.
 const (
 	restartManager        = "flotilla-restart"
 	annotationRestartedAt = "flotilla.oam.dev/restarted-at"
@@ -24,12 +24,13 @@ const (
 var restartStampPath = []string{"spec", "template", "metadata", "annotations", annotationRestartedAt}
 
 // restarts reports whether it is a component's turn to restart.
-func (p *pass) restarts(c v1alpha1.InventoryComponent) bool {
+func (p *syncPass) restarts(c v1alpha1.InventoryComponent) bool {
 	return slices.Contains(p.order.Restart.Components, c.ID())
 }
 
-// restart stamps a workload if it is its turn, and returns it as it then is. Hold says what it must wait for, if anything.
-func (p *pass) restart(ctx context.Context, o placed, live *unstructured.Unstructured, hold string) (*unstructured.Unstructured, error) {
+// restart writes the restart timestamp to a workload if it has its turn, and returns the resulting
+// object. If waitingFor is not empty, it describes what the restart must wait for.
+func (p *syncPass) restart(ctx context.Context, o objectClient, live *unstructured.Unstructured, hold string) (*unstructured.Unstructured, error) {
 	ref := o.entry.ObjectReference
 	if live == nil || !p.restarts(o.component) || !rollout.IsRestartable(ref) || slices.Contains(p.order.LeaveAlone, ref) {
 		return live, nil
@@ -47,19 +48,19 @@ func (p *pass) restart(ctx context.Context, o placed, live *unstructured.Unstruc
 	return o.api.Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: restartManager})
 }
 
-// restartDelegated does the same for a workload that KubeVela has applied, which leaves the stamp alone too.
-func (p *pass) restartDelegated(ctx context.Context, c *component, live *unstructured.Unstructured, hold string) (*unstructured.Unstructured, error) {
+// restartDelegated restarts a workload that KubeVela has applied. KubeVela does not remove the timestamp either.
+func (p *syncPass) restartDelegated(ctx context.Context, c *component, live *unstructured.Unstructured, hold string) (*unstructured.Unstructured, error) {
 	if !p.restarts(c.InventoryComponent) {
 		return live, nil
 	}
-	o, err := p.place(ctx, c.InventoryComponent, v1alpha1.InventoryObject{ObjectReference: referenceTo(live, false)}, nil)
+	o, err := p.clientFor(ctx, c.InventoryComponent, v1alpha1.InventoryObject{ObjectReference: referenceTo(live, false)}, nil)
 	if err != nil {
 		return nil, err
 	}
 	return p.restart(ctx, o, live, hold)
 }
 
-// keepRestartStamp is for a manifest that replaces the whole of a live object.
+// keepRestartStamp copies the restart timestamp into a manifest that replaces the whole live object.
 func keepRestartStamp(manifest, live *unstructured.Unstructured) {
 	if stamp, has, _ := unstructured.NestedString(live.Object, restartStampPath...); has {
 		_ = unstructured.SetNestedField(manifest.Object, stamp, restartStampPath...) // The server refuses a template of another shape.

@@ -17,10 +17,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// Whoever may see an Application may read its inventories, so the Secrets in them are
-// encrypted. So is any other object that a chart has put the value of a Secret in.
+// Anyone who may read an Application may also read its inventories, so the Secrets in them are
+// encrypted. So is any other object in which a chart has put a secret value.
 
-// NewKey returns a key for an Application's Secrets.
+// NewKey returns a random key for encrypting an Application's Secrets.
 func NewKey() []byte {
 	key := make([]byte, 32)
 	_, _ = rand.Read(key) // It never fails.
@@ -31,13 +31,15 @@ func isSecret(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "Secret" && object.GetAPIVersion() == "v1"
 }
 
-// Withheld stands for each value of a Secret that was copied from the hub, or is a chart's. Whoever
-// reads an inventory may not know those values, and could test guesses against a digest.
+// Withheld replaces each value of a Secret that was copied from the hub or made by a chart. A reader of the
+// inventory may have no right to those values, and could test guesses against a digest.
 const Withheld = "withheld"
 
-// Redact returns a Secret with a digest for each value, which is enough to tell that one has changed.
-// It returns any other object as it is.
-func Redact(manifest map[string]any) map[string]any { return withoutSecretValues(manifest, false) }
+// DigestSecretValues returns a Secret with each value replaced by a digest, which is
+// enough to detect a change. It returns any other object unchanged.
+func DigestSecretValues(manifest map[string]any) map[string]any {
+	return withoutSecretValues(manifest, false)
+}
 
 func withoutSecretValues(manifest map[string]any, withhold bool) map[string]any {
 	secret := &unstructured.Unstructured{Object: manifest}
@@ -57,13 +59,15 @@ func withoutSecretValues(manifest map[string]any, withhold bool) map[string]any 
 	return secret.Object
 }
 
-// sealedObject is what is encrypted of an object that is no Secret. It is compressed first, since it cannot be afterwards.
+// A sealedObject is the plaintext for an object that is not a Secret. It is compressed
+// before encryption, because ciphertext does not compress.
 type sealedObject struct {
 	Manifest map[string]any `json:"manifest"`
 	Secrets  masking.Masker `json:"secrets"`
 }
 
-// masked returns a manifest without some secrets, but for what the inventory lists it by.
+// masked returns a manifest with secret values masked, except in the API version,
+// kind, namespace and name, which identify the object in the inventory.
 func masked(manifest map[string]any, secrets masking.Masker) map[string]any {
 	concealed, _ := masking.In(manifest, secrets.Mask)
 	whole, object := unstructured.Unstructured{Object: manifest}, unstructured.Unstructured{Object: concealed.(map[string]any)}
@@ -73,7 +77,7 @@ func masked(manifest map[string]any, secrets masking.Masker) map[string]any {
 	return object.Object
 }
 
-// seal encrypts an object that is a Secret or has secrets, and leaves its manifest without them.
+// seal encrypts an object that is a Secret or has secret values, and removes those values from its Manifest.
 func (o *Object) seal(key []byte, withhold bool) (err error) {
 	var plain []byte
 	switch {
@@ -93,7 +97,7 @@ func (o *Object) seal(key []byte, withhold bool) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot encrypt a Secret: %w", err)
 	}
-	// A nonce that follows from the text makes the same Secret give the same content.
+	// The nonce is derived from the plaintext, so the same Secret always gives the same content.
 	mac := hmac.New(sha256.New, key)
 	mac.Write(plain)
 	nonce := mac.Sum(nil)[:aead.NonceSize()]
@@ -130,8 +134,8 @@ func newAEAD(key []byte) (cipher.AEAD, error) {
 	return cipher.NewGCM(block)
 }
 
-// FoldStringData moves a Secret's stringData into its data. The API server does
-// that too, but then would never remove a key that a later apply leaves out.
+// FoldStringData moves a Secret's stringData into its data. The API server does the
+// same, but then it never removes a key that a later apply leaves out.
 func FoldStringData(secret *unstructured.Unstructured) {
 	values, _ := secret.Object["stringData"].(map[string]any)
 	delete(secret.Object, "stringData")

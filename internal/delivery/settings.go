@@ -17,25 +17,25 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A workload's pod template has a digest of what it reads of each of the Application's settings,
-// its ConfigMaps and Secrets. The digests come from the inventory, so they are of what the cluster
-// really has, whichever step or revision brought it. They change only in a turn.
+// A setting is one of the Application's ConfigMaps or Secrets. A workload's pod template has a digest of the values
+// that it reads from each setting, so its pods restart when they change. The digests come from the inventory, so they
+// describe what the cluster really has, whichever step or revision applied it. They change only during a turn.
 
-// notYetApplied is the digest in a new workload of a setting that comes after it.
+// notYetApplied is the digest that a new workload gets for a setting that is applied after it.
 const notYetApplied = "none"
 
-// A reading is a workload's or a Job's use of one of the inventory's settings.
-type reading struct {
+// A settingRef is a reference from a workload or a Job to one of the inventory's settings.
+type settingRef struct {
 	plan.SettingUse
 	setting *object
 	// digest is empty if a change to the setting restarts nothing.
 	digest string
-	// awaited says that the setting can be applied before its reader.
+	// awaited is true if the setting can be applied before the workload, so that the workload waits for it.
 	awaited bool
 }
 
-// findReadings says of each object which settings it reads, and in whose turn it restarts for them.
-func (p *pass) findReadings() {
+// findSettingRefs records which settings each object reads, and in which component's turn it restarts for them.
+func (p *syncPass) findSettingRefs() {
 	settings := map[v1alpha1.ObjectReference]*object{}
 	for o := range p.plannedObjects {
 		if o.isSetting() {
@@ -52,18 +52,18 @@ func (p *pass) findReadings() {
 			if setting == nil {
 				continue
 			}
-			r := reading{SettingUse: use, setting: setting, awaited: p.canPrecede(setting, o)}
+			r := settingRef{SettingUse: use, setting: setting, awaited: p.canPrecede(setting, o)}
 			if o.restartsOnChange() && setting.restartsOnChange() && setting.planned.Sealed == nil {
 				r.digest = use.Digest(setting.planned.Manifest, p.key)
 			}
-			if o.readings = append(o.readings, r); r.digest != "" && p.lendsTurn(setting.component, o.component) {
+			if o.settingRefs = append(o.settingRefs, r); r.digest != "" && p.restartsInTurnOf(setting.component, o.component) {
 				o.turnOf = setting.component
 			}
 		}
 	}
 }
 
-func (p *pass) plannedObjects(yield func(*object) bool) {
+func (p *syncPass) plannedObjects(yield func(*object) bool) {
 	for _, c := range p.components {
 		for _, o := range c.objects {
 			if o.planned != nil && !yield(o) {
@@ -73,22 +73,25 @@ func (p *pass) plannedObjects(yield func(*object) bool) {
 	}
 }
 
-// restartsOnChange is false of an object that a revision cannot change.
+// restartsOnChange reports whether changes to this setting, or for this workload, cause
+// restarts. It is false for an object that a revision cannot change.
 func (o *object) restartsOnChange() bool {
 	rules, hooks := o.planned.Rules, o.entry.Hooks
 	upgraded := len(hooks) == 0 || slices.Contains(hooks, v1alpha1.HookPreUpgrade) || slices.Contains(hooks, v1alpha1.HookPostUpgrade)
 	return upgraded && !rules.ReadOnly && !slices.Contains(rules.appliedOnce(false), wholeObject) && plan.RestartsOnChange(o.planned.Manifest)
 }
 
-// lendsTurn reports whether the workloads of a component from another step restart in the turn of one with
-// their settings. They do not if a later step is about to change them, so that they restart only once.
-func (p *pass) lendsTurn(settings, readers *component) bool {
+// restartsInTurnOf reports whether the workloads of readers, a component of another step,
+// restart in the turn of the component that has their settings. They do not if a later
+// step is about to change them, so that they restart only once.
+func (p *syncPass) restartsInTurnOf(settings, readers *component) bool {
 	return settings.hasTurn && !readers.hasTurn && !slices.Contains(p.order.ChangedLater, readers.ID()) &&
 		rollout.ChangedAt(settings.InventoryComponent).After(rollout.ChangedAt(readers.InventoryComponent))
 }
 
-// canPrecede is false of a setting that itself waits for its reader to be healthy.
-func (p *pass) canPrecede(setting, reader *object) bool {
+// canPrecede reports whether a setting can be applied before its reader. It cannot if
+// it waits for that reader to be healthy.
+func (p *syncPass) canPrecede(setting, reader *object) bool {
 	if setting.component == reader.component {
 		// Hooks have an order of their own.
 		return len(setting.entry.Hooks)+len(reader.entry.Hooks) == 0 && setting.stage() <= reader.stage()
@@ -104,9 +107,9 @@ func (p *pass) canPrecede(setting, reader *object) bool {
 	return !slices.Contains(needed, reader.component)
 }
 
-// awaitedSetting names a setting that must be applied before the object's pods start, if there is one.
+// awaitedSetting returns a setting that must be applied before the object's pods start, or an empty string.
 func (o *object) awaitedSetting() string {
-	for _, r := range o.readings {
+	for _, r := range o.settingRefs {
 		if r.awaited && r.setting.component.hasTurn && !r.setting.applied.Load() {
 			return r.Kind + " " + o.entry.Namespace + "/" + r.Name
 		}
@@ -114,10 +117,11 @@ func (o *object) awaitedSetting() string {
 	return ""
 }
 
-// settingsDigests returns those that the object's pods would start with now. One is empty if its setting has yet to be applied.
+// settingsDigests returns the digests of the settings that the object's pods would start
+// with now. A digest is empty if its setting has not been applied yet.
 func (o *object) settingsDigests() plan.SettingsDigests {
 	digests := plan.SettingsDigests{}
-	for _, r := range o.readings {
+	for _, r := range o.settingRefs {
 		if r.digest != "" && r.setting.applied.Load() {
 			digests[r.String()] = r.digest
 		} else if r.digest != "" {
@@ -127,32 +131,33 @@ func (o *object) settingsDigests() plan.SettingsDigests {
 	return digests
 }
 
-// isOutdated reports whether running pods have other values of a setting than a digest stands for. With
-// no digest of their own, as when Flotilla has taken them over, they have the same until it has changed them.
+// isOutdated reports whether running pods have different values of a setting from those with the given digest. Pods
+// have no digest just after Flotilla takes them over. They count as up to date until Flotilla changes the setting.
 func isOutdated(entry v1alpha1.InventoryObject, running plan.SettingsDigests, setting, digest string) bool {
 	return digest != "" && running[setting] != digest && (running[setting] != "" || slices.Contains(entry.ChangedSettings, setting))
 }
 
-// outdatedReadings returns those for which an applied workload is to restart in the present turn.
-func (o *object) outdatedReadings() []reading {
-	if o.live == nil || len(o.readings) == 0 || !o.component.hasTurn && o.turnOf == nil {
+// outdatedSettings returns the settings for which an applied workload must restart in the current turn.
+func (o *object) outdatedSettings() []settingRef {
+	if o.live == nil || len(o.settingRefs) == 0 || !o.component.hasTurn && o.turnOf == nil {
 		return nil
 	}
 	running := plan.SettingsDigestsOf(o.live.Object)
-	return slices.DeleteFunc(slices.Clone(o.readings), func(r reading) bool {
+	return slices.DeleteFunc(slices.Clone(o.settingRefs), func(r settingRef) bool {
 		return !isOutdated(o.entry, running, r.String(), r.digest) || !r.setting.component.hasTurn && !r.setting.applied.Load()
 	})
 }
 
-// restartIfOutdated restarts an applied workload whose settings have changed, or returns what that must wait for.
-func (p *pass) restartIfOutdated(ctx context.Context, o *object, target placed, hold string) (waitsFor string, err error) {
-	if o.outdated = o.outdatedReadings(); len(o.outdated) == 0 {
+// restartIfOutdated restarts an applied workload whose settings have changed, or
+// returns what the restart must wait for.
+func (p *syncPass) restartIfOutdated(ctx context.Context, o *object, target objectClient, hold string) (waitsFor string, err error) {
+	if o.outdated = o.outdatedSettings(); len(o.outdated) == 0 {
 		return "", nil
 	}
 	if waitsFor = cmp.Or(hold, o.awaitedSetting()); waitsFor != "" {
 		return waitsFor, nil
 	}
-	left := slices.DeleteFunc(slices.Clone(o.outdated), func(r reading) bool { return target.settings[r.String()] != "" })
+	left := slices.DeleteFunc(slices.Clone(o.outdated), func(r settingRef) bool { return target.settings[r.String()] != "" })
 	if len(left) < len(o.outdated) {
 		o.live, err = target.apply(ctx, false)
 		o.outdated = left
@@ -160,8 +165,8 @@ func (p *pass) restartIfOutdated(ctx context.Context, o *object, target placed, 
 	return "", err
 }
 
-// annotateNew gives a workload that is being created its digests.
-func (o placed) annotateNew(manifest *unstructured.Unstructured) {
+// annotateNew adds the digests of its settings to a workload that is being created.
+func (o objectClient) annotateNew(manifest *unstructured.Unstructured) {
 	digests := plan.SettingsDigests{}
 	for setting, digest := range o.settings {
 		digests[setting] = cmp.Or(digest, notYetApplied)
@@ -169,9 +174,9 @@ func (o placed) annotateNew(manifest *unstructured.Unstructured) {
 	digests.Annotate(manifest.Object)
 }
 
-// annotateExisting brings the digests of a manifest, which are the live workload's,
-// up to date. Unless a setting has changed, it does so only if the pods restart anyway.
-func (o placed) annotateExisting(ctx context.Context, manifest, live *unstructured.Unstructured) error {
+// annotateExisting updates the settings digests in a manifest, which starts with those of the live
+// workload. If no setting has changed, it updates them only when the pods restart anyway.
+func (o objectClient) annotateExisting(ctx context.Context, manifest, live *unstructured.Unstructured) error {
 	running, wanted, restarts := plan.SettingsDigestsOf(live.Object), plan.SettingsDigests{}, false
 	for setting, digest := range o.settings {
 		if restarts = restarts || isOutdated(o.entry, running, setting, digest); digest+running[setting] != "" {
@@ -192,9 +197,9 @@ func (o placed) annotateExisting(ctx context.Context, manifest, live *unstructur
 	return nil
 }
 
-// recordReaders keeps a setting from changing until the inventory lists that change for each workload
-// that reads it and has no digest of it. Afterwards nothing could tell that those must restart.
-func (p *pass) recordReaders(ctx context.Context, setting *object, target placed) error {
+// recordReaders delays a change to a setting until the inventory records it for every workload that reads the setting
+// and has no digest of it. After the change, nothing else would show that those workloads must restart.
+func (p *syncPass) recordReaders(ctx context.Context, setting *object, target objectClient) error {
 	var changes []rollout.SettingChange
 	before := sync.OnceValues(func() (*unstructured.Unstructured, error) { return target.get(ctx) })
 	ref := setting.entry.ObjectReference
@@ -219,26 +224,27 @@ func (p *pass) recordReaders(ctx context.Context, setting *object, target placed
 	if len(changes) == 0 {
 		return nil
 	}
-	p.note(func(r *Report) {
+	p.updateReport(func(r *Report) {
 		r.Receipts.SettingChanges, r.Unfinished = append(r.Receipts.SettingChanges, changes...), true
 	})
 	return waitFor("recording which workloads must restart")
 }
 
-// mayHaveReader reports whether one of the component's objects may be a running workload that reads a setting.
+// mayHaveReader reports whether the component's object at index i may be a running workload that reads a setting.
 func (c *component) mayHaveReader(i int, setting *object) bool {
 	entry := c.Objects[i]
-	if c.unreadable != nil || !rollout.IsRestartable(entry.ObjectReference) {
+	if c.decodeErr != nil || !rollout.IsRestartable(entry.ObjectReference) {
 		return false
 	}
 	o := c.objects[i]
 	return o.planned == nil || (entry.Applied || entry.WasApplied || c.PreviousRevision != "" || o.planned.Rules.TakeOver) &&
-		slices.ContainsFunc(o.readings, func(r reading) bool { return r.setting == setting && r.digest != "" })
+		slices.ContainsFunc(o.settingRefs, func(r settingRef) bool { return r.setting == setting && r.digest != "" })
 }
 
-// readsChange reports whether a live workload has no digest of a setting, and reads values of it that are about to change. Old may be nil.
-func (p *pass) readsChange(ctx context.Context, c *component, entry v1alpha1.InventoryObject, name string, old *unstructured.Unstructured, next map[string]any) (bool, error) {
-	workload, err := p.place(ctx, c.InventoryComponent, entry, nil)
+// readsChange reports whether a live workload has no digest of a setting, and reads
+// values of it that are about to change. The old setting may be nil.
+func (p *syncPass) readsChange(ctx context.Context, c *component, entry v1alpha1.InventoryObject, name string, old *unstructured.Unstructured, next map[string]any) (bool, error) {
+	workload, err := p.clientFor(ctx, c.InventoryComponent, entry, nil)
 	if errors.Is(err, ErrNoSuchKind) {
 		return false, nil
 	} else if err != nil {
@@ -252,9 +258,9 @@ func (p *pass) readsChange(ctx context.Context, c *component, entry v1alpha1.Inv
 	return slices.ContainsFunc(plan.SettingsUsed(live.Object), func(use plan.SettingUse) bool { return use.String() == name && use.Differs(old.Object, next) }), nil
 }
 
-// awaitRestarts keeps the turn that changes a setting from ending before its readers have restarted, and
-// are healthy. It also says which components have readers that are left waiting for a turn.
-func (p *pass) awaitRestarts() {
+// awaitRestarts keeps the turn that changes a setting open until the workloads that read it have restarted and
+// are healthy. It also marks the components whose workloads still need a turn to restart.
+func (p *syncPass) awaitRestarts() {
 	for o := range p.plannedObjects {
 		if p.awaitsTurnToRestart(o) {
 			o.component.health.AwaitsRestart = true
@@ -267,21 +273,23 @@ func (p *pass) awaitRestarts() {
 		if o.turnOf == nil || !o.entry.Applied || o.state == rollout.Healthy {
 			continue
 		}
-		o.turnOf.include(o)
-		// Its own step has no turn, and would take a restart that is under way for a failure.
-		if c := o.component; p.order.InFlight && c.health.State < rollout.Broken && !slices.ContainsFunc(c.objects, (*object).failsOnItsOwn) {
+		o.turnOf.includeHealth(o)
+		// The workload's own step has no turn now, and would mistake the restart for a failure.
+		if c := o.component; p.order.InFlight && c.health.State < rollout.Broken && !slices.ContainsFunc(c.objects, (*object).isUnhealthyWithoutRestart) {
 			c.health.State, c.health.Message = rollout.Healthy, ""
 		}
 	}
 }
 
-func (p *pass) awaitsTurnToRestart(o *object) bool {
+func (p *syncPass) awaitsTurnToRestart(o *object) bool {
 	if o.live == nil || o.component.hasTurn || o.turnOf != nil || ownerOf(o.live) != p.Application || slices.Contains(p.order.LeaveAlone, o.entry.ObjectReference) {
 		return false
 	}
-	return slices.ContainsFunc(o.readings, func(r reading) bool {
+	return slices.ContainsFunc(o.settingRefs, func(r settingRef) bool {
 		return r.setting.applied.Load() && isOutdated(o.entry, plan.SettingsDigestsOf(o.live.Object), r.String(), r.digest)
 	})
 }
 
-func (o *object) failsOnItsOwn() bool { return o.state != rollout.Healthy && o.turnOf == nil }
+func (o *object) isUnhealthyWithoutRestart() bool {
+	return o.state != rollout.Healthy && o.turnOf == nil
+}

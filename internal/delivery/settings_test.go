@@ -31,8 +31,8 @@ func TestAReaderWithOldSettingsAsksForATurn(t *testing.T) {
 			setting.applied.Store(tc.applied)
 			plan.SettingsDigests{use.String(): tc.running}.Annotate(reader.live.Object)
 			c.objects = []*object{setting, reader}
-			p := &pass{Syncer: &Syncer{}, components: []*component{c}}
-			p.findReadings()
+			p := &syncPass{Syncer: &Syncer{}, components: []*component{c}}
+			p.findSettingRefs()
 			if p.awaitRestarts(); c.health.AwaitsRestart != tc.want {
 				t.Errorf("it awaits a restart: %t, want %t", c.health.AwaitsRestart, tc.want)
 			}

@@ -11,15 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// strategyManager is the field manager of switchStrategy's patch, until FieldManager has taken that over.
+// strategyManager is the field manager of the patch in switchStrategy, until FieldManager takes its fields over.
 const strategyManager = "flotilla-strategy"
 
-// strategyFields has, by kind, the field whose rollingUpdate the API server fills in, and refuses beside any other type.
+// strategyFields has the name of each kind's update strategy field. The API server fills in
+// its rollingUpdate, and rejects rollingUpdate together with any other type.
 var strategyFields = map[string]string{"Deployment": "strategy", "StatefulSet": "updateStrategy"}
 
-// switchStrategy gives a workload a strategy other than RollingUpdate, if its manifest has one, and returns it as it then is.
-// An apply cannot, for nobody owns the parameters that the server filled in, and so they would stay.
-func (o placed) switchStrategy(ctx context.Context, manifest, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// switchStrategy changes a workload's strategy from RollingUpdate to the type in its
+// manifest, and returns the resulting object. Server-side apply cannot do this: no manager
+// owns the parameters that the server filled in, so they would stay.
+func (o objectClient) switchStrategy(ctx context.Context, manifest, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	field := strategyFields[live.GetKind()]
 	if field == "" || live.GetAPIVersion() != appsv1.SchemeGroupVersion.String() || o.replaces() {
 		return live, nil
@@ -40,6 +42,7 @@ func (o placed) switchStrategy(ctx context.Context, manifest, live *unstructured
 	if o.dryRun != nil {
 		return live, nil
 	}
-	// This is done at every write, since the workload's controller often gets in between, and the type could then never be dropped.
+	// Take the fields over on every write. The first attempt often conflicts with the
+	// workload's controller, and a later revision could then never remove the type.
 	return o.takeFieldsFrom(ctx, switched, sets.New(strategyManager))
 }

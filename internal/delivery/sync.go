@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// concurrentObjects bounds the requests that one cluster has from one Application at a time.
+// concurrentObjects limits the concurrent requests from one Application to one cluster.
 const concurrentObjects = 8
 
 // A Target is one cluster of one Application.
@@ -24,14 +24,14 @@ type Target struct {
 	Application types.NamespacedName
 	Cluster     string
 	Identity    kubevela.Identity
-	// ServiceAccount is the one that the Application names, if any.
+	// ServiceAccount is the service account that the Application names, if any.
 	ServiceAccount string
 	Limits         kubevela.Limits
-	// ApplyOnce says that vela-core is set to repair no drift.
+	// ApplyOnce is true if vela-core is configured not to repair drift.
 	ApplyOnce bool
 }
 
-// delegate names the Application that has the delegated components.
+// delegate returns the name of the Application that has the delegated components.
 func (t Target) delegate() types.NamespacedName {
 	return types.NamespacedName{Namespace: t.Application.Namespace, Name: v1alpha1.NameForCluster(t.Application.Name, t.Cluster)}
 }
@@ -43,54 +43,56 @@ type Syncer struct {
 	cluster, hub *Client
 	// applications writes the delegated Application.
 	applications *Client
-	memory       *memory
+	cache        *syncCache
 }
 
-// NewSyncer sends no request. The key is that of the Application's Secrets.
+// NewSyncer returns a Syncer for a target. It sends no request. The key decrypts the Application's Secrets.
 func NewSyncer(hub Hub, target Target, key []byte) (*Syncer, error) {
-	s := &Syncer{Target: target, key: key, memory: newMemory()}
+	s := &Syncer{Target: target, key: key, cache: newSyncCache()}
 	var errCluster, errHub, errApplications error
 	s.cluster, errCluster = hub.Connect(target.Cluster, target.Identity)
 	s.hub, errHub = hub.Connect(fleet.Hub, target.Identity)
-	// A service account need have no rights on the hub. A user must be the writer, to become the Application's user.
+	// A service account may have no rights on the hub, so the controller writes the delegated Application.
+	// A user must write it, because KubeVela makes the writer the Application's user.
 	if s.applications = s.hub; !target.Identity.Person {
 		s.applications, errApplications = hub.Connect(fleet.Hub, kubevela.Identity{})
 	}
 	return s, errors.Join(errCluster, errHub, errApplications)
 }
 
-// A Report is what came of one pass.
+// A Report is the result of one sync.
 type Report struct {
 	Observation rollout.Observation
 	Receipts    rollout.Receipts
 	Drift       []Drift
-	// Unsure says that some request failed for a passing reason, so that the observation may be too dark.
+	// Unsure is true if a request failed for a temporary reason, so the observed health
+	// may be worse than the real one.
 	Unsure bool
-	// Unfinished says that something is expected to change soon, such as a deleted object's being gone.
+	// Unfinished is true if something is expected to change soon, for example when an object is still being deleted.
 	Unfinished bool
 }
 
-// A pass is one call of Sync at work.
-type pass struct {
+// A syncPass is the state of one call of Sync.
+type syncPass struct {
 	*Syncer
 	inventory v1alpha1.ClusterInventorySpec
 	order     rollout.Order
-	// components are the inventory's, in its order.
+	// components are the inventory's components, in the same order.
 	components []*component
-	// active has their objects, and secrets the values in those that no message may have.
+	// active indexes the objects of those components, and secrets has the values to mask in every message.
 	active  rollout.ObjectIndex[v1alpha1.InventoryObject]
 	secrets masking.Masker
 	slots   chan struct{}
 	// delegated is nil if the inventory has no delegated component.
-	delegated *delegation
+	delegated *delegatedApp
 
 	mu sync.Mutex
 	Report
 }
 
-// Sync makes the cluster match an inventory as far as an order allows, and says how it stands.
+// Sync makes the cluster match an inventory, as far as the order allows, and reports the cluster's state.
 func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) Report {
-	p := &pass{Syncer: s, inventory: inventory, order: order, active: rollout.IndexObjects(inventory.Components), slots: make(chan struct{}, concurrentObjects)}
+	p := &syncPass{Syncer: s, inventory: inventory, order: order, active: rollout.IndexObjects(inventory.Components), slots: make(chan struct{}, concurrentObjects)}
 	p.Observation = rollout.Observation{At: time.Now(), Components: map[string]rollout.ComponentHealth{}}
 	for _, held := range inventory.Components {
 		p.components = append(p.components, p.load(held))
@@ -110,20 +112,20 @@ func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySp
 	return p.Report
 }
 
-// syncComponents has Namespaces and CRDs go first, and then each component after those that it depends on.
-func (p *pass) syncComponents(ctx context.Context) {
+// syncComponents syncs Namespaces and CRDs first, and then each component after its dependencies.
+func (p *syncPass) syncComponents(ctx context.Context) {
 	p.syncDelegatedJobs(ctx)
-	p.findReadings()
+	p.findSettingRefs()
 	defer p.awaitRestarts()
 	var first []*object
 	for _, c := range p.components {
 		for _, o := range c.objects {
-			if goesFirst(o.entry.ObjectReference) {
+			if isNamespaceOrCRD(o.entry.ObjectReference) {
 				first = append(first, o)
 			}
 		}
 	}
-	each(p.slots, first, func(o *object) { p.syncObject(ctx, o, "") })
+	forEachConcurrently(p.slots, first, func(o *object) { p.syncObject(ctx, o, "") })
 	for waiting := p.components; len(waiting) > 0; {
 		var now, later []*component
 		for _, c := range waiting {
@@ -140,7 +142,7 @@ func (p *pass) syncComponents(ctx context.Context) {
 		for _, c := range now {
 			holds[c] = p.dependencyOf(c)
 		}
-		each(make(chan struct{}, concurrentObjects), now, func(c *component) {
+		forEachConcurrently(make(chan struct{}, concurrentObjects), now, func(c *component) {
 			if c.Delegated {
 				p.syncDelegated(ctx, c, holds[c])
 			} else {
@@ -151,10 +153,10 @@ func (p *pass) syncComponents(ctx context.Context) {
 	}
 }
 
-func goesFirst(ref v1alpha1.ObjectReference) bool { return rollout.HoldsOthers(ref) }
+func isNamespaceOrCRD(ref v1alpha1.ObjectReference) bool { return rollout.HoldsOthers(ref) }
 
-// dependencyOf says which of a component's dependencies it waits for, if any.
-func (p *pass) dependencyOf(c *component) string {
+// dependencyOf describes the first unhealthy dependency of a component, or returns an empty string.
+func (p *syncPass) dependencyOf(c *component) string {
 	for _, other := range p.components {
 		if c.dependsOn(other) && other.health.State != rollout.Healthy {
 			return "component " + other.Name + " to be healthy"
@@ -163,8 +165,9 @@ func (p *pass) dependencyOf(c *component) string {
 	return ""
 }
 
-// each does something for all of a list side by side, in as many slots as are free.
-func each[T any](slots chan struct{}, list []T, do func(T)) {
+// forEachConcurrently calls do for every item and waits for all the calls. The
+// capacity of slots limits how many run at once.
+func forEachConcurrently[T any](slots chan struct{}, list []T, do func(T)) {
 	var group sync.WaitGroup
 	for _, item := range list {
 		slots <- struct{}{}
@@ -176,8 +179,8 @@ func each[T any](slots chan struct{}, list []T, do func(T)) {
 	group.Wait()
 }
 
-// note changes the report.
-func (p *pass) note(change func(*Report)) {
+// updateReport changes the report while holding its lock.
+func (p *syncPass) updateReport(change func(*Report)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	change(&p.Report)

@@ -13,8 +13,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// chartObjects returns a chart's objects as KubeVela last applied them, or nil if it has not kept them all.
-// Rendering the chart again could change them: its tag may have moved, and its passwords may be random.
+// chartObjects returns a chart's objects as KubeVela last applied them, or nil if KubeVela has not stored them all.
+// Rendering the chart again could change them, because its tag may have moved and its passwords may be random.
 func (r *recorder) chartObjects(p part) []plan.Object {
 	own := slices.DeleteFunc(slices.Clone(r.tracked), func(t kubevela.Tracked) bool { return t.Component != p.spec.Name })
 	var objects []plan.Object
@@ -40,7 +40,8 @@ func (r *recorder) chartObjects(p part) []plan.Object {
 	return objects
 }
 
-// describesRelease reports whether an object is not the chart's, but one that KubeVela adds about its release.
+// describesRelease reports whether KubeVela added the object to describe a release, so
+// that it is not part of the chart.
 func describesRelease(t kubevela.Tracked, object *unstructured.Unstructured) bool {
 	return t.Kind == "Secret" && object.Object["type"] == "helm.sh/release.v1" ||
 		t.Kind == "ConfigMap" && t.Trait == "" && strings.HasSuffix(t.Name, "-helm-release")

@@ -20,17 +20,17 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// What 0.3.0 put in a child, and nothing puts in a delegated Application.
+// Flotilla 0.3.0 put these in a child Application. A delegated Application never has them.
 const (
 	annotationWrittenAt = "flotilla.oam.dev/written-at"
-	// objectsTrait carries a component's planned objects, and lateObjectsTrait those of its PostDispatch traits again.
+	// objectsTrait has a component's planned objects. lateObjectsTrait repeats those of its PostDispatch traits.
 	objectsTrait     = "flotilla-objects"
 	lateObjectsTrait = "flotilla-late-objects"
 	// markerTrait gives a component an empty ConfigMap on the hub.
 	markerTrait = "flotilla-marker"
 )
 
-// isChild reports whether an Application that has a parent is still as 0.3.0 wrote it.
+// isChild reports whether an Application with a parent label is still in the form that 0.3.0 wrote.
 func isChild(app *v1beta1.Application) bool {
 	_, written := app.Annotations[annotationWrittenAt]
 	return written && app.Name == v1alpha1.NameForCluster(app.Labels[v1alpha1.LabelParent], clusterOf(app))
@@ -38,7 +38,7 @@ func isChild(app *v1beta1.Application) bool {
 
 func clusterOf(child *v1beta1.Application) string { return child.Labels[v1alpha1.LabelCluster] }
 
-// writtenAt returns when a child got its present spec.
+// writtenAt returns when a child got its current spec.
 func writtenAt(child *v1beta1.Application) time.Time {
 	at, err := time.Parse(time.RFC3339, child.Annotations[annotationWrittenAt])
 	if err != nil {
@@ -47,16 +47,16 @@ func writtenAt(child *v1beta1.Application) time.Time {
 	return at
 }
 
-// A part is one component as a child carries it.
+// A part is one component of a child Application.
 type part struct {
-	// spec is the component as the child has it, but for its marker.
+	// spec is the component as the child has it, without its marker trait.
 	spec common.ApplicationComponent
-	// namespace is the target namespace, and forced the one that its step gives all of its objects, if any.
+	// namespace is the target namespace. forced is the namespace that its step sets on all its objects, if any.
 	namespace, forced string
-	// objects are by their keys in the templates' outputs, with the workload under
-	// the empty key. It is nil for a component that KubeVela renders itself.
+	// objects are indexed by their keys in the templates' outputs, with the workload under the
+	// empty key. The map is nil for a component that KubeVela renders itself.
 	objects map[string]*unstructured.Unstructured
-	// succeeded says that KubeVela has applied all of it.
+	// succeeded is true if KubeVela has applied the whole component.
 	succeeded bool
 }
 
@@ -108,14 +108,14 @@ func (p *part) readObjects(properties []byte, appNamespace string) error {
 		if err := kjson.Unmarshal([]byte(text), &fields); err != nil {
 			return err
 		}
-		// A null stands for a field of an output that an override removed.
+		// A null marks a field of an output that an override removed.
 		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil && key != "" })
 		p.objects[key] = &unstructured.Unstructured{Object: fields}
 	}
 	return nil
 }
 
-// written returns the component as the parent has it.
+// written returns the component as it is written in the parent.
 func (p part) written() common.ApplicationComponent {
 	return withoutTraits(p.spec, objectsTrait, lateObjectsTrait)
 }

@@ -61,19 +61,19 @@ var captured = sync.OnceValues(func() (map[string][]unstructured.Unstructured, e
 	return objects, nil
 })
 
-// A fixture is the captured hub and its members, with one of its Applications being migrated.
+// A fixture is the captured hub and its members, with one Application being migrated.
 type fixture struct {
 	*testing.T
-	// servers are by cluster, for the test to use. The migration's own requests go through request.
+	// servers are the test's own clients, by cluster. The migration's requests go through request.
 	servers map[string]client.WithWatch
 	Input
 
 	mu          sync.Mutex
 	inventories map[string]v1alpha1.ClusterInventorySpec
-	// writesLeft is how many more writes succeed before the controller dies, or negative if it does not.
+	// writesLeft is how many more writes succeed before the controller crashes. It is negative if it never does.
 	writesLeft int
 	died       bool
-	// asked has the identities that each cluster was reached as.
+	// identities has the identities that were used on each cluster.
 	asked map[string][]kubevela.Identity
 }
 
@@ -166,7 +166,7 @@ func (f *fixture) child(cluster string) *v1beta1.Application {
 	return f.application(v1alpha1.NameForCluster(f.Parent.Name, cluster))
 }
 
-// live returns, by "KIND NAME", those of a cluster's captured objects that are still there.
+// live returns the cluster's captured objects that still exist, by "KIND NAME".
 func (f *fixture) live(cluster string) map[string]*unstructured.Unstructured {
 	f.Helper()
 	objects, _ := captured()
@@ -218,7 +218,7 @@ func (f *fixture) hasDied() bool {
 	return f.died
 }
 
-// request returns a cluster as the migration reaches it.
+// request returns the client that the migration uses for a cluster.
 func (f *fixture) request(cluster string) client.Client {
 	return interceptor.NewClient(f.servers[cluster], interceptor.Funcs{
 		Update: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.UpdateOption) error {
@@ -236,7 +236,8 @@ func (f *fixture) request(cluster string) client.Client {
 	})
 }
 
-// migrate starts a controller, and reconciles until nothing more happens or it has died. It returns the clusters as they then stand.
+// migrate starts a controller, and reconciles until nothing changes or the controller
+// crashes. It returns the final state of the clusters.
 func (f *fixture) migrate() map[string]rollout.Cluster {
 	f.Helper()
 	hub := f.request(fleet.Hub)
@@ -281,8 +282,8 @@ func (f *fixture) migrate() map[string]rollout.Cluster {
 	return in.Clusters
 }
 
-// actAsKubeVela finalizes the children that are being deleted, and observes the rewritten ones.
-// In both cases it deletes whatever their trackers still list, other than for a component that they have.
+// actAsKubeVela finalizes the children that are being deleted, and observes the rewritten ones. In both cases it
+// deletes the objects that their trackers still list, except those of components that a rewritten child still has.
 func (f *fixture) actAsKubeVela() {
 	f.Helper()
 	for _, member := range members {
@@ -320,7 +321,7 @@ func componentNames(app *v1beta1.Application) (names []string) {
 	return names
 }
 
-// component returns one that a cluster's inventory must have.
+// component returns a component of a cluster's inventory, and fails the test if it is missing.
 func (f *fixture) component(cluster, name string) v1alpha1.InventoryComponent {
 	f.Helper()
 	components := f.Get(cluster).Components

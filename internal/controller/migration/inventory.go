@@ -21,8 +21,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A recorder works out the inventory of what one child has deployed. It reads only
-// the hub, so that a cluster which does not answer is listed like any other.
+// A recorder builds the inventory of what one child has deployed. It reads only the
+// hub, so it also works for an unreachable cluster.
 type recorder struct {
 	Input
 	hub      client.Reader
@@ -47,7 +47,7 @@ func record(ctx context.Context, hub client.Reader, in Input, child *v1beta1.App
 	}
 	dropped := r.dropped(components)
 	return func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
-		// Put takes from the dropped objects those that the components have.
+		// Put then removes from Dropped the objects that the components have.
 		inventory.Dropped = append(slices.Clip(inventory.Dropped), dropped...)
 		inventory = rollout.Put(inventory, components, writtenAt(child))
 		inventory.Sets, inventory.Migrating = in.Clusters[r.cluster].Sets, true
@@ -76,25 +76,26 @@ func (r *recorder) components(ctx context.Context) ([]v1alpha1.InventoryComponen
 			components = append(components, *c)
 		}
 	}
-	// An inventory has the last changed last.
+	// An inventory lists the most recently changed components last.
 	isLatest := func(c v1alpha1.InventoryComponent) bool { return r.Latest != nil && c.Revision == r.Latest.Name }
 	earlier := slices.DeleteFunc(slices.Clone(components), isLatest)
 	return append(earlier, slices.DeleteFunc(components, func(c v1alpha1.InventoryComponent) bool { return !isLatest(c) })...), nil
 }
 
-// planned returns the component of the latest or the last good revision that a part is, or
-// nil. It has that revision's digest, so the cluster needs no turn and no write to stay as it is.
+// planned returns the component of the latest or the last good revision that matches a part, or nil.
+// The result has that revision's digest, so the cluster needs no turn and no write.
 func (r *recorder) planned(p part) (*v1alpha1.InventoryComponent, error) {
 	for _, c := range r.candidates(p) {
 		content, err := delivery.Decode(c, r.Record.Key)
 		if err != nil {
 			return nil, err
 		}
-		if !p.is(c, content) {
+		if !p.matches(c, content) {
 			continue
 		}
 		if c.Delegated {
-			// KubeVela goes on rendering it exactly as before, with any carried objects, until it next changes.
+			// Keep the child's own spec, including any planned objects in it, so that KubeVela
+			// renders it exactly as before until it next changes.
 			kept, err := r.delegated(p)
 			c.Applied, c.Content = true, kept.Content
 			return &c, err
@@ -106,8 +107,8 @@ func (r *recorder) planned(p part) (*v1alpha1.InventoryComponent, error) {
 	return nil, nil
 }
 
-// candidates returns the planned components of a part's name. Where two revisions agree, the
-// latest comes first only if it has reached the cluster. Of two steps, the later comes first.
+// candidates returns the planned components with a part's name and namespace, best match first. The latest revision
+// comes before the last good one only if it has reached the cluster. A later step comes before an earlier one.
 func (r *recorder) candidates(p part) []v1alpha1.InventoryComponent {
 	var reached, others []v1alpha1.InventoryComponent
 	for _, revision := range []*rollout.Revision{r.LastGood, r.Latest} {
@@ -129,9 +130,9 @@ func (r *recorder) candidates(p part) []v1alpha1.InventoryComponent {
 	return append(reached, others...)
 }
 
-// unplanned encodes a part that no plan has, as on a departed cluster or one that a superseded
-// revision reached. It takes the part from the child's own last revision, which has the
-// definitions too. KubeVela has applied nothing newer, so it returns nil for a part that is not there.
+// unplanned encodes a part that is in no plan, for example on a departed cluster or from a superseded
+// revision. It takes the part from the child's latest ApplicationRevision, which also has the definitions.
+// It returns nil if the part is not there, because KubeVela has applied nothing newer.
 func (r *recorder) unplanned(ctx context.Context, p part) (*v1alpha1.InventoryComponent, error) {
 	revision, parts, err := readRevision(ctx, r.hub, r.child.Namespace, kubevela.LatestRevision(r.child))
 	i := slices.IndexFunc(parts, func(made part) bool { return made.spec.Name == p.spec.Name })
@@ -166,7 +167,8 @@ func (r *recorder) delegated(p part) (v1alpha1.InventoryComponent, error) {
 	return c, err
 }
 
-// trackedObjects returns those of a part's objects that KubeVela has applied, or begun to. Its trackers say where they went.
+// trackedObjects returns the objects of a part that KubeVela has applied or started to
+// apply. The trackers show their cluster and namespace.
 func (r *recorder) trackedObjects(p part, revision *v1beta1.ApplicationRevision) []plan.Object {
 	var objects []plan.Object
 	for _, key := range slices.Sorted(maps.Keys(p.objects)) {
@@ -189,7 +191,7 @@ func (r *recorder) trackedObjects(p part, revision *v1beta1.ApplicationRevision)
 	return objects
 }
 
-// lastReported returns the step and the revision that the rollouts' status has for a part.
+// lastReported returns the step and the revision that the rollouts' status reports for a part.
 func (r *recorder) lastReported(p part) (step, revision string) {
 	for _, object := range r.Rollouts {
 		for _, c := range object.Status.AllClusters() {
@@ -201,7 +203,8 @@ func (r *recorder) lastReported(p part) (step, revision string) {
 	return step, revision
 }
 
-// markApplied says whether the cluster is known to have a component. Of one in flight, only the live objects can tell.
+// markApplied records whether the cluster is known to have a component. For a
+// component that was being deployed, only the live objects can show that.
 func (r *recorder) markApplied(c *v1alpha1.InventoryComponent, applied bool) {
 	c.Objects = slices.Clone(c.Objects)
 	for i := range c.Objects {
@@ -212,10 +215,10 @@ func (r *recorder) markApplied(c *v1alpha1.InventoryComponent, applied bool) {
 	}
 }
 
-// dropped returns all that the trackers list and that is to be taken from KubeVela.
+// dropped returns all the tracked objects that must be taken from KubeVela, as dropped components.
 func (r *recorder) dropped(components []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
 	var dropped []v1alpha1.InventoryComponent
-	// What the newest tracker says of an object counts.
+	// If several trackers list an object, the newest wins.
 	for _, t := range slices.Backward(undelegated(r.tracked, r.cluster, components)) {
 		if t.Trait == markerTrait {
 			continue
@@ -233,8 +236,8 @@ func (r *recorder) dropped(components []v1alpha1.InventoryComponent) []v1alpha1.
 	return dropped
 }
 
-// undelegated returns the tracked objects that do not stay with KubeVela: the markers,
-// and all others on the cluster or the hub that no delegated component has.
+// undelegated returns the tracked objects that do not stay with KubeVela: the markers, and
+// every other object on the cluster or the hub that no delegated component has.
 func undelegated(tracked []kubevela.Tracked, cluster string, components []v1alpha1.InventoryComponent) []kubevela.Tracked {
 	staying := rollout.ObjectIndex[bool]{}
 	for _, t := range tracked {
@@ -242,7 +245,8 @@ func undelegated(tracked []kubevela.Tracked, cluster string, components []v1alph
 			staying.Add(referenceFor(t, cluster), true)
 		}
 	}
-	// An object that has moved from a delegated component to a planned one is in an older tracker under the former.
+	// If an object moved from a delegated component to a planned one, an older tracker
+	// still lists it under the delegated one.
 	planned := rollout.IndexObjects(components)
 	return slices.DeleteFunc(slices.Clone(tracked), func(t kubevela.Tracked) bool {
 		ref := referenceFor(t, cluster)
@@ -255,7 +259,7 @@ func referenceFor(t kubevela.Tracked, cluster string) v1alpha1.ObjectReference {
 	return t.ObjectReference
 }
 
-// readRevision returns one of a child's own revisions with its parts, which are none if there is no such revision.
+// readRevision returns one of a child's ApplicationRevisions and its parts. Both are nil if it does not exist.
 func readRevision(ctx context.Context, hub client.Reader, namespace, name string) (*v1beta1.ApplicationRevision, []part, error) {
 	if name == "" {
 		return nil, nil, nil

@@ -20,8 +20,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// takeDelegatedJobs names the Jobs of a child's delegated components, and sees that none is forgotten. KubeVela runs
-// the child's workflow once more, and would start any that Kubernetes has cleaned up.
+// takeDelegatedJobs returns the names of the Jobs of a child's delegated components, and
+// makes sure that their completion is not lost. KubeVela runs the child's workflow once
+// more, and would start again any Job that Kubernetes has cleaned up.
 func (t *takeover) takeDelegatedJobs(ctx context.Context, child *v1beta1.Application, inventory v1alpha1.ClusterInventorySpec) (names []string, err error) {
 	trackers, err := kubevela.ReadTrackers(ctx, t.Live, child)
 	if err != nil {
@@ -53,7 +54,7 @@ func (t *takeover) takeDelegatedJobs(ctx context.Context, child *v1beta1.Applica
 	})
 }
 
-// keepFromExpiring takes a Job's ttlSecondsAfterFinished off. Delivery gives it back once it has seen the Job complete.
+// keepFromExpiring removes a Job's ttlSecondsAfterFinished. Delivery restores it after it has seen the Job complete.
 func (t *takeover) keepFromExpiring(ctx context.Context, tracked kubevela.Tracked) error {
 	api, err := t.client(tracked.Cluster, t.target.Identity)
 	if err != nil {
@@ -70,7 +71,8 @@ func (t *takeover) keepFromExpiring(ctx context.Context, tracked kubevela.Tracke
 	return api.Patch(ctx, job, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"ttlSecondsAfterFinished":null}}`)))
 }
 
-// wasApplied tells an object that has gone from one that never came: KubeVela tracks it before it tries.
+// wasApplied reports whether KubeVela ever applied a tracked object. The tracker cannot
+// show this, because KubeVela tracks an object before it applies it.
 func wasApplied(child *v1beta1.Application, tracked kubevela.Tracked) bool {
 	return slices.ContainsFunc(child.Status.AppliedResources, func(o common.ClusterObjectReference) bool {
 		return o.Kind == tracked.Kind && o.Namespace == tracked.Namespace && o.Name == tracked.Name

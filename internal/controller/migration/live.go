@@ -19,7 +19,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A liveObject is one of an inventory's that exists.
+// A liveObject is an inventory's object that exists on its cluster.
 type liveObject struct {
 	*unstructured.Unstructured
 	api       client.Client
@@ -27,8 +27,8 @@ type liveObject struct {
 	entry     v1alpha1.InventoryObject
 }
 
-// takeObjects makes the inventory's live objects the parent's. What only they can
-// tell is recorded first, since relabelling removes the revision that applied them.
+// takeObjects makes the parent the owner of the inventory's live objects. It first records what
+// their labels show, because relabelling removes the revision that applied them.
 func (t *takeover) takeObjects(ctx context.Context) error {
 	inventory := t.inventories.Get(t.cluster)
 	held, err := t.readObjects(ctx, inventory.Components)
@@ -81,7 +81,7 @@ func (t *takeover) readObjects(ctx context.Context, components []v1alpha1.Invent
 	return objects, nil
 }
 
-// receiptsFor says which objects the cluster has as the inventory does, and with what restart hashes.
+// receiptsFor returns receipts for the live objects that match the inventory, with their restart hashes.
 func (t *takeover) receiptsFor(ctx context.Context, objects []liveObject) (rollout.Receipts, error) {
 	var receipts rollout.Receipts
 	contents, revisions := map[string]delivery.Content{}, map[string][]part{}
@@ -102,7 +102,7 @@ func (t *takeover) receiptsFor(ctx context.Context, objects []liveObject) (rollo
 					return receipts, err
 				}
 			}
-			o.entry.Applied = slices.ContainsFunc(revisions[revision], func(p part) bool { return p.spec.Name == o.component.Name && p.carries(o.entry, planned) })
+			o.entry.Applied = slices.ContainsFunc(revisions[revision], func(p part) bool { return p.spec.Name == o.component.Name && p.hasObject(o.entry, planned) })
 		}
 		if o.entry.Applied {
 			if o.entry.RestartHashes == nil {
@@ -114,8 +114,8 @@ func (t *takeover) receiptsFor(ctx context.Context, objects []liveObject) (rollo
 	return receipts, nil
 }
 
-// restartHashes maps a workload's planned restart hashes to its live ones. They differ for the
-// same content, because a hash covers the name of the Application that KubeVela rendered for.
+// restartHashes maps a workload's planned restart hashes to its live ones. They differ even for the same
+// content, because a hash includes the name of the Application that KubeVela rendered for.
 func restartHashes(planned, live map[string]any) map[string]string {
 	annotations := func(workload map[string]any) map[string]string {
 		found, _, _ := unstructured.NestedStringMap(workload, "spec", "template", "metadata", "annotations")
@@ -137,7 +137,8 @@ func restartHashes(planned, live map[string]any) map[string]string {
 func (t *takeover) relabel(ctx context.Context, o liveObject) error {
 	var wanted map[string]string
 	if o.component.Content != nil {
-		// A pinned definition's type is not yet a label's value, and KubeVela has always set that one.
+		// Leave the type label alone. KubeVela has always set it, and the type of a pinned
+		// definition is not a valid label value here.
 		wanted = rollout.OwnershipLabels(o.component, o.entry)
 		delete(wanted, oam.WorkloadTypeLabel)
 	}

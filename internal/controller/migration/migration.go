@@ -1,10 +1,3 @@
-// Package migration takes over from Flotilla 0.3.0, which deployed to each cluster
-// through a child Application. No object is replaced and no pod restarts.
-//
-// For each child it records an inventory, pauses the child, makes the live objects
-// the parent's, takes them out of the child's ResourceTrackers, and deletes the
-// child. One with components that only KubeVela can render is rewritten instead.
-// Until all that is done, the cluster is only read.
 package migration
 
 import (
@@ -28,58 +21,61 @@ import (
 )
 
 const (
-	// concurrentClusters bounds the work for one Application. Only clusters that answer get any.
+	// concurrentClusters limits how many clusters of one Application are migrated at once.
+	// Unreachable clusters get no requests.
 	concurrentClusters = 16
 	retryDelay         = 5 * time.Second
 )
 
-// ErrNotPlanned says that nothing may be decided yet, because inventories are missing and their plans wait for a chart.
+// ErrNotPlanned means that no rollout decision may be made yet. Some inventories are
+// missing, and the plans needed to build them are waiting for a chart.
 var ErrNotPlanned = errors.New("the plans that tell what the children have deployed are not ready")
 
-// Clients are the ways to the hub and its clusters.
+// Clients connect to the hub and its clusters.
 type Clients struct {
 	// Hub writes as the controller. Live must not be a cache.
 	Hub         client.Client
 	Cache, Live client.Reader
-	// Connect returns a client for a cluster, or for the hub, as an identity.
+	// Connect returns a client that acts as an identity on a cluster or on the hub.
 	Connect func(cluster string, as kubevela.Identity) (client.Client, error)
 }
 
-// Inventories are those of one Application, by cluster.
+// Inventories stores the inventories of one Application, by cluster.
 type Inventories interface {
 	Get(cluster string) v1alpha1.ClusterInventorySpec
-	// Change stores an inventory as a function makes it.
+	// Change applies a function to a cluster's inventory, and stores the result.
 	Change(ctx context.Context, cluster string, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error
 }
 
-// Input is how an Application stands.
+// Input is the current state of an Application.
 type Input struct {
-	// Input has the plans, and a record that must have been stored, for its key encrypts what is recorded.
+	// Input has the plans and the record. The record must already be stored, because its key encrypts the inventories.
 	rollout.Input
 	Parent   *v1beta1.Application
 	Rollouts []*v1alpha1.ClusterSetRollout
-	// Target says whom to act as. Denied says why nothing may be done in the Application's name, if it may not.
+	// Target has the identity to act as. If Denied is set, nothing may be done in the
+	// Application's name, and it explains why.
 	Target delivery.Target
 	Denied error
-	// Secrets has the values that charts get from Secrets, which no inventory may show.
+	// Secrets has the values that charts read from Secrets. They must not be readable in an inventory.
 	Secrets masking.Masker
 }
 
-// A Migration is one Application's. It keeps nothing in memory but the work that is under way.
+// A Migration migrates one Application. Only the work in progress is held in memory.
 type Migration struct {
 	Clients
 	inventories Inventories
-	// notify has the Application reconciled.
+	// notify requests a reconcile of the Application.
 	notify func()
 	slots  chan struct{}
 
 	mu sync.Mutex
-	// running ends the work on a cluster, and failures has why that last failed.
+	// running has the function that cancels the work on each cluster, and failures has its last error.
 	running  map[string]context.CancelFunc
 	failures map[string]error
 }
 
-// New returns a Migration that calls notify whenever it has got further.
+// New returns a Migration that calls notify whenever it makes progress.
 func New(clients Clients, inventories Inventories, notify func()) *Migration {
 	return &Migration{
 		Clients: clients, inventories: inventories, notify: notify, slots: make(chan struct{}, concurrentClusters),
@@ -87,10 +83,11 @@ func New(clients Clients, inventories Inventories, notify func()) *Migration {
 	}
 }
 
-// Children returns, by cluster, the children that an Application still has, and the delegated
-// Applications that have only just stopped being children. They are the cache's own.
+// Children returns, by cluster, the children that an Application still has, and the delegated Applications that
+// were children until just now. They are shared with the cache, so the caller must not change them.
 func (m *Migration) Children(ctx context.Context, parent *v1beta1.Application) (map[string]*v1beta1.Application, error) {
-	// KubeVela does not wait for the rollouts of an Application that it orphans, so there would be no time to finish.
+	// KubeVela does not wait for the rollouts of an Application that it orphans, so the
+	// migration would have no time to finish.
 	if parent.DeletionTimestamp != nil && slices.Contains(parent.Finalizers, oam.FinalizerOrphanResource) && !slices.Contains(parent.Finalizers, v1alpha1.FinalizerWorkloads) {
 		return nil, nil
 	}
@@ -108,8 +105,8 @@ func (m *Migration) Children(ctx context.Context, parent *v1beta1.Application) (
 	return children, nil
 }
 
-// Advance records the inventories that are missing, and starts what is next in the background, so that it
-// waits for no cluster. It updates in.Record, and in.Clusters, which must have those of the children.
+// Advance records the missing inventories, and starts the next action for each cluster in the background, so it never
+// waits for a cluster. It updates in.Record and in.Clusters, which must include the children's clusters.
 func (m *Migration) Advance(ctx context.Context, in Input, children map[string]*v1beta1.Application) error {
 	if err := m.recordAll(ctx, in, children); err != nil {
 		return err
@@ -123,18 +120,19 @@ func (m *Migration) Advance(ctx context.Context, in Input, children map[string]*
 		if isRetired(child) && (!c.Inventory.Migrating || isAbandoned(c)) {
 			continue // An abandoned cluster's objects are relabelled if it ever comes back.
 		}
-		if next(child, c) != wait && in.Denied == nil {
+		if nextAction(child, c) != wait && in.Denied == nil {
 			m.start(ctx, in, cluster, c)
 		}
-		c.Blocked = m.describe(in, cluster, c)
+		c.Blocked = m.blockedMessage(in, cluster, c)
 		in.Clusters[cluster] = c
 	}
 	return m.takeRollouts(ctx, in.Parent, in.Rollouts)
 }
 
-// recordAll fails as a whole, because a decision that lacked a cluster's inventory would discard its turn.
+// recordAll records the missing inventories. It fails if any of them fails, because a
+// decision made without a cluster's inventory would discard that cluster's turn.
 func (m *Migration) recordAll(ctx context.Context, in Input, children map[string]*v1beta1.Application) error {
-	// A child's components are told by the plans that they match.
+	// A child's components are identified by matching them against the plans, so the plans must be ready.
 	waiting := slices.ContainsFunc([]*rollout.Revision{in.Latest, in.LastGood}, func(r *rollout.Revision) bool { return r != nil && r.Waiting(in.Clusters) != "" })
 	var group errgroup.Group
 	group.SetLimit(concurrentClusters)
@@ -178,25 +176,25 @@ func (m *Migration) start(ctx context.Context, in Input, cluster string, c rollo
 		m.slots <- struct{}{}
 		err := t.run(ctx, c)
 		<-m.slots
-		if m.settle(func() { m.failures[cluster] = err }); err != nil {
+		if m.updateAndNotify(func() { m.failures[cluster] = err }); err != nil {
 			select {
 			case <-time.After(retryDelay):
 			case <-ctx.Done():
 			}
 		}
-		m.settle(func() { delete(m.running, cluster) })
+		m.updateAndNotify(func() { delete(m.running, cluster) })
 	}()
 }
 
-// settle changes what is known of the work, and has the Application reconciled.
-func (m *Migration) settle(change func()) {
+// updateAndNotify changes the state of the work under the lock, and requests a reconcile of the Application.
+func (m *Migration) updateAndNotify(change func()) {
 	m.mu.Lock()
 	change()
 	m.mu.Unlock()
 	m.notify()
 }
 
-// Stop ends the work that is under way.
+// Stop cancels the work in progress.
 func (m *Migration) Stop() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -205,7 +203,7 @@ func (m *Migration) Stop() {
 	}
 }
 
-func (m *Migration) describe(in Input, cluster string, c rollout.Cluster) string {
+func (m *Migration) blockedMessage(in Input, cluster string, c rollout.Cluster) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	message := "taking over from the child Application " + v1alpha1.NameForCluster(in.Parent.Name, cluster)

@@ -187,7 +187,7 @@ func TestPodsKeepTheirRestartHashes(t *testing.T) {
 
 func TestOnlyWhatAClusterGotIsApplied(t *testing.T) {
 	f := newFixture(t, "shop")
-	// The Deployment is as member3 has it, as if KubeVela had not got to it yet.
+	// The Deployment has the same revision as on member3, as if KubeVela had not updated it yet.
 	deployment := f.live("member2")["Deployment web"]
 	labels := deployment.GetLabels()
 	labels[oam.LabelAppRevision] = f.child("member2").Name + "-v2"
@@ -318,14 +318,15 @@ func TestRolloutsHoldAnApplicationUntilItHasItsOwnFinalizer(t *testing.T) {
 		object.Finalizers = nil
 		must(t, f.hub().Get(t.Context(), client.ObjectKeyFromObject(object), object))
 		tracked := slices.ContainsFunc(f.tracked(f.Parent), func(o kubevela.Tracked) bool { return o.Name == object.Name })
-		expect(t, fmt.Sprint("held and tracked with ", finalizers), []bool{finalizers == nil, finalizers == nil}, []bool{isHeld(object), tracked})
+		expect(t, fmt.Sprint("held and tracked with ", finalizers), []bool{finalizers == nil, finalizers == nil}, []bool{hasOldFinalizer(object), tracked})
 	}
 }
 
 func TestTheControllerMayDieAtAnyWrite(t *testing.T) {
 	for _, name := range []string{"shop", "tools"} {
 		undisturbed := newFixture(t, name)
-		// The clusters' writes would interleave. This one is in flight for shop.
+		// Migrate only one cluster, because the writes of several would interleave. For shop,
+		// it is the one being deployed.
 		cluster := map[string]string{"shop": "member2", "tools": "member1"}[name]
 		for _, other := range members {
 			if other != cluster {

@@ -12,14 +12,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 )
 
-// transfer gives a parent whatever its child has of a live object: the object
-// itself, or a share in it. KubeVela neither changes nor deletes it for the child after that.
-// The labels are those that delivery gives the object, and would report as drift if one were missing.
+// transfer moves a child's ownership or share of a live object to the parent. After that,
+// KubeVela neither changes nor deletes the object for the child. The wanted labels are
+// those that delivery sets, and would report as drift if missing.
 func transfer(object metav1.Object, child, parent types.NamespacedName, wanted map[string]string) {
 	if labels := object.GetLabels(); belongsTo(object, child) {
 		maps.Copy(labels, wanted)
 		labels[oam.LabelAppName] = parent.Name
-		// With a revision, delivery would think that one of the parent's own deploy steps had taken the object.
+		// With this label, delivery would assume that one of the parent's own deploy steps had taken the object.
 		delete(labels, oam.LabelAppRevision)
 		object.SetLabels(labels)
 	}
@@ -41,8 +41,8 @@ func belongsTo(object metav1.Object, app types.NamespacedName) bool {
 	return object.GetLabels()[oam.LabelAppName] == app.Name && object.GetLabels()[oam.LabelAppNamespace] == app.Namespace
 }
 
-// kubeVelaManager returns the field manager that KubeVela wrote an object under. Labels that
-// are written under the same name are among the fields that delivery later takes over from it.
+// kubeVelaManager returns the field manager that KubeVela used for an object. Labels written under
+// that manager are included when delivery later takes KubeVela's fields over.
 func kubeVelaManager(object metav1.Object) string {
 	for _, entry := range object.GetManagedFields() {
 		if entry.FieldsV1 != nil && strings.Contains(string(entry.FieldsV1.Raw), `"f:`+oam.LabelAppComponent+`"`) && entry.Operation == metav1.ManagedFieldsOperationUpdate {

@@ -15,11 +15,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// ledgerKey is the key of the ledger's Secret that 0.3.0 wrote its record under.
+// ledgerKey is the key under which 0.3.0 stored its record in the ledger Secret.
 const ledgerKey = "v1.json.gz"
 
-// ReadLedger converts the data of a ledger's Secret that 0.3.0 wrote. It also returns
-// the revisions that a rollback can go to, by ID, which that release kept in the record.
+// ReadLedger converts the data of a ledger Secret that 0.3.0 wrote. It also returns, by ID, the
+// revisions that a rollback can go to, which 0.3.0 stored inside the record.
 func ReadLedger(data map[string][]byte) (rollout.Record, map[string]*v1beta1.ApplicationRevision, error) {
 	var record rollout.Record
 	if data[ledgerKey] == nil {
@@ -48,8 +48,8 @@ func ReadLedger(data map[string][]byte) (rollout.Record, map[string]*v1beta1.App
 	return record, revisions, nil
 }
 
-// forgetContent makes turns count for whatever is planned now. They have digests of
-// a child's components, which no plan has any more, and would all be discarded.
+// forgetContent clears the content digest of each turn, so that the turn counts for whatever is planned now. The
+// old digests describe a child's components and match no plan, so every turn would be discarded.
 func forgetContent(turns map[string]rollout.Turn) {
 	for cluster, turn := range turns {
 		turn.Content = ""
@@ -57,9 +57,9 @@ func forgetContent(turns map[string]rollout.Turn) {
 	}
 }
 
-// keepDeliveredTurns keeps a cluster as it is where this release plans it otherwise than 0.3.0 did, or
-// may once the plan can be made. The rollout leaves a turn alone if only its content has
-// changed, and not its inputs, so the plan takes effect with the next revision.
+// keepDeliveredTurns leaves a cluster unchanged if this release plans it differently from 0.3.0, or
+// may do so once its plan is ready. The rollout does not repeat a turn whose content has changed while
+// its inputs have not, so the new plan takes effect with the next revision.
 func keepDeliveredTurns(in rollout.Input, cluster string, inventory v1alpha1.ClusterInventorySpec) {
 	if in.Latest == nil {
 		return
@@ -74,13 +74,13 @@ func keepDeliveredTurns(in rollout.Input, cluster string, inventory v1alpha1.Clu
 			return held.ID() == planned.ID() && held.Revision == in.Latest.Name
 		})
 	}
-	// A chart's plan rests on what its cluster answers.
+	// A chart's plan depends on what it reads from the cluster.
 	hasChart := slices.ContainsFunc(inventory.Components, func(held v1alpha1.InventoryComponent) bool { return held.Type == helm.ComponentType })
 	for _, step := range in.Latest.Steps {
 		turns, p := in.Record.Run.Steps[step.Name].Turns, step.Placements[cluster]
 		unknown := p.Waiting != "" || len(p.Problems) > 0 || hasChart
 		turn, otherwise := turns[cluster], slices.ContainsFunc(p.Components, differs)
-		// A turn that is under way, or has failed, may have brought the revision already.
+		// A running or failed turn may already have deployed the revision.
 		arrived := turn.Phase != "" && !slices.ContainsFunc(p.Components, lacks)
 		if turn.Content == "" && (turn.Phase == rollout.TurnPassed && (unknown || otherwise) || arrived && otherwise) {
 			turn.Content, turn.Inputs = "as 0.3.0 planned it", p.Inputs

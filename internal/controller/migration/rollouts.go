@@ -12,15 +12,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// In 0.3.0 a step applied its ClusterSetRollout, and a finalizer on that held the Application
-// until its children had gone. An Application that was already being deleted at the upgrade
-// cannot get a finalizer of its own, and is held that way to the end.
+// In 0.3.0 a step applied its own ClusterSetRollout, and a finalizer on that object blocked the
+// Application's deletion until its children were gone. An Application that was already being deleted
+// during the upgrade cannot get a new finalizer, so it keeps relying on the old one.
 
-func isHeld(rollout *v1alpha1.ClusterSetRollout) bool {
+func hasOldFinalizer(rollout *v1alpha1.ClusterSetRollout) bool {
 	return controllerutil.ContainsFinalizer(rollout, v1alpha1.FinalizerWorkloads)
 }
 
-// ReleaseRollouts takes 0.3.0's finalizer off an Application's rollouts.
+// ReleaseRollouts removes 0.3.0's finalizer from an Application's rollouts.
 func (c Clients) ReleaseRollouts(ctx context.Context, rollouts []*v1alpha1.ClusterSetRollout) error {
 	for _, rollout := range rollouts {
 		if controllerutil.RemoveFinalizer(rollout, v1alpha1.FinalizerWorkloads) {
@@ -32,10 +32,10 @@ func (c Clients) ReleaseRollouts(ctx context.Context, rollouts []*v1alpha1.Clust
 	return nil
 }
 
-// takeRollouts makes the rollouts the controller's own, once the Application has its
-// finalizer. KubeVela would delete them early, as soon as the Application is deleted.
+// takeRollouts removes the rollouts from KubeVela's trackers once the Application has its own finalizer.
+// KubeVela would otherwise delete them too early, as soon as the Application is deleted.
 func (c Clients) takeRollouts(ctx context.Context, app *v1beta1.Application, rollouts []*v1alpha1.ClusterSetRollout) error {
-	if !controllerutil.ContainsFinalizer(app, v1alpha1.FinalizerWorkloads) || !slices.ContainsFunc(rollouts, isHeld) {
+	if !controllerutil.ContainsFinalizer(app, v1alpha1.FinalizerWorkloads) || !slices.ContainsFunc(rollouts, hasOldFinalizer) {
 		return nil
 	}
 	trackers, err := kubevela.ReadTrackers(ctx, c.Live, app)

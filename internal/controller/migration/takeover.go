@@ -22,23 +22,23 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// An action is the next thing to do about one cluster. Each is safe to repeat.
+// An action is the next thing to do for one cluster. Each action is safe to repeat.
 type action int
 
 const (
 	wait action = iota
-	// pause and resume keep KubeVela from working on the child, and let it again.
+	// pause stops KubeVela from reconciling the child, and resume lets it continue.
 	pause
 	resume
-	// retire takes the child's objects and then deletes it, or leaves it only its delegated components.
+	// retire takes the child's objects, and then deletes the child or reduces it to its delegated components.
 	retire
-	// finish takes what KubeVela wrote while the child was being retired, and ends the migration.
+	// finish takes the objects that KubeVela wrote while the child was being retired, and ends the migration.
 	finish
 )
 
-// next decides from what the hub has alone, so that the controller may die at any moment.
+// nextAction depends only on state stored on the hub, so the controller may crash at any moment.
 // The child is the Application with the inventory's name, or nil if there is none.
-func next(child *v1beta1.Application, c rollout.Cluster) action {
+func nextAction(child *v1beta1.Application, c rollout.Cluster) action {
 	workable := c.Reach.Answers() || isAbandoned(c)
 	switch {
 	case isRetired(child):
@@ -52,7 +52,7 @@ func next(child *v1beta1.Application, c rollout.Cluster) action {
 		if !reconciler.IsPaused(child) {
 			return pause
 		}
-	// A cluster that hangs would tie up KubeVela's workers. A retired child has nothing there to look for.
+	// Requests to an unreachable cluster would block KubeVela's workers. Deleting a retired child sends none.
 	case workable || child.DeletionTimestamp != nil && c.Inventory.Migrating:
 		if reconciler.IsPaused(child) {
 			return resume
@@ -63,24 +63,25 @@ func next(child *v1beta1.Application, c rollout.Cluster) action {
 	return wait
 }
 
-// isRetired reports whether a child is gone, or KubeVela has seen it rewritten. KubeVela
-// never works on one Application twice at once, so whatever it did for the child has ended.
+// isRetired reports whether a child is gone, or KubeVela has observed its rewritten spec. KubeVela never runs
+// two reconciles of one Application at once, so its work for the old child has ended by then.
 func isRetired(child *v1beta1.Application) bool {
 	return child == nil || child.DeletionTimestamp == nil && !isChild(child) && child.Status.ObservedGeneration == child.Generation
 }
 
-// isAbandoned reports whether a cluster must not be waited for, because it has left the fleet or is leaving and does not answer.
+// isAbandoned reports whether the migration must not wait for a cluster, because it
+// has left the fleet, or is leaving and is unreachable.
 func isAbandoned(c rollout.Cluster) bool {
 	return c.Membership == rollout.Detached || c.Membership != rollout.Registered && c.Reach.Down != ""
 }
 
-// A takeover is the work on one cluster.
+// A takeover is the migration of one cluster.
 type takeover struct {
 	*Migration
 	target  delivery.Target
 	cluster string
 	child   types.NamespacedName
-	// key is that of the Application's Secrets.
+	// key decrypts the Application's Secrets.
 	key     []byte
 	clients map[connection]client.Client
 }
@@ -98,13 +99,13 @@ func (t *takeover) client(cluster string, as kubevela.Identity) (client.Client, 
 	return t.clients[connection{cluster, as}], err
 }
 
-// run does what is next. The cache that it was started from may be behind, so it decides again.
+// run performs the next action. It decides again from a live read, because the cache that started it may be stale.
 func (t *takeover) run(ctx context.Context, c rollout.Cluster) error {
 	child, err := readChild(ctx, t.Live, t.child, t.target.Application.Name)
 	if err != nil {
 		return err
 	}
-	switch c.Inventory = t.inventories.Get(t.cluster); next(child, c) {
+	switch c.Inventory = t.inventories.Get(t.cluster); nextAction(child, c) {
 	case pause:
 		return t.pause(ctx)
 	case resume:
@@ -124,7 +125,7 @@ func (t *takeover) run(ctx context.Context, c rollout.Cluster) error {
 	return nil
 }
 
-// readChild returns nil unless the Application of that name is a parent's.
+// readChild returns the Application with the given key, or nil if it does not exist or has another parent.
 func readChild(ctx context.Context, hub client.Reader, key types.NamespacedName, parent string) (*v1beta1.Application, error) {
 	child := &v1beta1.Application{}
 	if err := hub.Get(ctx, key, child); err != nil || child.Labels[v1alpha1.LabelParent] != parent {
@@ -173,8 +174,8 @@ func (t *takeover) retire(ctx context.Context, child *v1beta1.Application, c rol
 	return t.resume(ctx)
 }
 
-// untrack makes KubeVela forget all that is not delegated, so that it can neither
-// delete nor recreate any of it. The markers go first, for nothing else lists them.
+// untrack removes everything that is not delegated from the child's trackers, so that KubeVela can neither
+// delete nor recreate it. The markers are deleted first, because only the trackers list them.
 func (t *takeover) untrack(ctx context.Context, child *v1beta1.Application, inventory v1alpha1.ClusterInventorySpec) error {
 	trackers, err := kubevela.ReadTrackers(ctx, t.Live, child)
 	if err != nil {
@@ -196,7 +197,8 @@ func (t *takeover) untrack(ctx context.Context, child *v1beta1.Application, inve
 	return trackers.Untrack(ctx, t.Hub, objects)
 }
 
-// rewrite makes the child the delegated Application. It stays the same object, so a Helm release or a Terraform module lives on.
+// rewrite turns the child into the delegated Application. It stays the same object, so
+// its Helm releases and Terraform modules are kept.
 func (t *takeover) rewrite(ctx context.Context, delegated *v1beta1.Application) error {
 	return t.update(ctx, func(child *v1beta1.Application) {
 		child.Spec = delegated.Spec
@@ -214,14 +216,15 @@ func (t *takeover) pause(ctx context.Context) error {
 
 func (t *takeover) resume(ctx context.Context) error {
 	return t.update(ctx, func(child *v1beta1.Application) {
-		// KubeVela overlooks the end of a pause that began while it was rendering, but never a change of spec.
+		// KubeVela misses the end of a pause that began during rendering, but it always notices a change of spec.
 		if reconciler.SetPause(child, false); child.DeletionTimestamp != nil {
 			child.Spec.Workflow = nil
 		}
 	})
 }
 
-// update changes the child, as the Application's user if it has one: with authentication on, whoever writes it becomes its user.
+// update changes the child. It writes as the Application's user, if there is one,
+// because with authentication on the writer becomes the child's user.
 func (t *takeover) update(ctx context.Context, change func(*v1beta1.Application)) error {
 	writer := t.Hub
 	if t.target.Identity.Person {

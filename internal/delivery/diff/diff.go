@@ -1,5 +1,3 @@
-// Package diff works out what would change on each cluster between two states
-// of a fleet, field by field, and groups the clusters that change alike.
 package diff
 
 import (
@@ -11,27 +9,27 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// A Report is every difference between two states. It holds no value of a Secret.
+// A Report lists every difference between two states. It contains no value of a Secret.
 type Report struct {
 	// Groups has the added clusters, then the removed, then the changed.
 	Groups    []Group  `json:"groups"`
 	Unchanged []string `json:"unchanged"`
-	// Unread names the clusters that a live comparison could not read.
+	// Unread lists the clusters that a live comparison could not read.
 	Unread []string `json:"unread,omitempty"`
 }
 
-// A Group is clusters with the same change.
+// A Group is a list of clusters with the same change.
 type Group struct {
 	Action   Action   `json:"action"`
 	Clusters []string `json:"clusters"`
 	Objects  []Object `json:"objects"`
-	// ByName is set if ClusterName stands in Objects for each cluster's own name.
+	// ByName is set if Objects has the placeholder ClusterName in place of each cluster's name.
 	ByName bool `json:"byName,omitempty"`
-	// Kept is set if Removed clusters keep their workloads until they are pruned.
+	// Kept is set if Removed clusters keep workloads until they are pruned.
 	Kept bool `json:"kept,omitempty"`
 }
 
-// An Object is a change to one item. A Changed one has Fields or RestartsFor, and any other its Manifest.
+// An Object is a change to one item. A Changed object has Fields or RestartsFor. Any other has a Manifest.
 type Object struct {
 	Action Action `json:"action"`
 	Identity
@@ -42,11 +40,11 @@ type Object struct {
 	// Kept is set if a Removed object stays on the cluster.
 	Kept bool `json:"kept,omitempty"`
 
-	// secretProperties are those of the item, on either side.
+	// secretProperties are the item's secret properties from both states.
 	secretProperties masking.Keys
 }
 
-// Compare returns what going from one state to another would change.
+// Compare returns the changes from one state to another.
 func Compare(before, after State) Report {
 	report := Report{Unchanged: []string{}}
 	var groups []Group
@@ -65,8 +63,8 @@ func Compare(before, after State) Report {
 		}
 		groups = append(groups, g)
 	}
-	// Masking comes last, so that clusters with different secrets stay apart.
-	report.Groups = merge(merge(groups, func(g Group) Group { return g }), withNameAbstracted)
+	// Mask last, so that clusters with different secret values stay in different groups.
+	report.Groups = merge(merge(groups, func(g Group) Group { return g }), withNamePlaceholder)
 	for _, g := range report.Groups {
 		maskObjects(g.Objects)
 	}
@@ -102,7 +100,7 @@ func compareItems(before, after []Item) []Object {
 	return objects
 }
 
-// merge joins the groups that have the same form. A group that joins no other stays as it is.
+// merge joins the groups for which form returns the same changes. A group that joins no other is returned unchanged.
 func merge(groups []Group, form func(Group) Group) []Group {
 	merged := []Group{}
 	index := map[[sha256.Size]byte]int{}

@@ -16,7 +16,7 @@ const (
 	Reordered Action = "reordered"
 )
 
-// A Field is a change to one field. Old and New of a Reordered list are its items' names.
+// A Field is a change to one field. For a Reordered list, Old and New are the names of its items.
 type Field struct {
 	Action Action `json:"action"`
 	Path   string `json:"path"`

@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// The functions of this file are for the controller, which has the key of an Application's
-// Secrets. Its reports go in a status, so they hide those values wherever they turn up.
+// The controller calls the functions in this file, with the key of an Application's Secrets. Its
+// reports go into a status, so they mask the values of those Secrets wherever they appear.
 
 // Forecast compares what the clusters' inventories have with what they would get.
 func Forecast(changes map[string]rollout.Change, key []byte) (Report, error) {
@@ -37,7 +37,7 @@ func Forecast(changes map[string]rollout.Change, key []byte) (Report, error) {
 			after[cluster] = append(after[cluster], r.Item)
 		}
 	}
-	return compareConcealed(before, after, secretsOf(components, key)), nil
+	return compareMasked(before, after, secretsOf(components, key)), nil
 }
 
 // Forecast compares what one cluster really has with what it would get.
@@ -46,10 +46,10 @@ func (l Live) Forecast(ctx context.Context, cluster string, change rollout.Chang
 	if err != nil {
 		return Report{}, err
 	}
-	return compareConcealed(State{cluster: before}, State{cluster: after}, secretsOf(slices.Concat(change.Before, change.After), key)), nil
+	return compareMasked(State{cluster: before}, State{cluster: after}, secretsOf(slices.Concat(change.Before, change.After), key)), nil
 }
 
-// secretsOf has what charts have put in objects of any kind.
+// secretsOf returns the secret values of the components, including those that charts have put in other kinds.
 func secretsOf(components []v1alpha1.InventoryComponent, key []byte) masking.Masker {
 	byDigest := map[string]masking.Masker{}
 	for _, c := range components {
@@ -61,7 +61,7 @@ func secretsOf(components []v1alpha1.InventoryComponent, key []byte) masking.Mas
 	return masking.Join(slices.Collect(maps.Values(byDigest))...)
 }
 
-func compareConcealed(before, after State, recorded masking.Masker) Report {
+func compareMasked(before, after State, recorded masking.Masker) Report {
 	distinct := map[string]map[string]any{}
 	for _, state := range []State{before, after} {
 		for _, item := range slices.Concat(slices.Collect(maps.Values(state))...) {
@@ -87,8 +87,8 @@ func (r *Report) changeValues(change func(any) any) {
 	}
 }
 
-// Shorten cuts a report down to some bytes of JSON: first its long values, then the changes to
-// its last objects, and then its last groups. It says what it has left out, if anything.
+// Shorten reduces a report to at most limit bytes of JSON. It removes long values first, then the last objects of
+// each group, and then the last groups. It returns a note on what it removed, or an empty string.
 func (r *Report) Shorten(limit int) (leftOut string) {
 	const longestValue = 200
 	fits := func() bool { return len(Text(r)) <= limit }

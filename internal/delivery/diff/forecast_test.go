@@ -15,7 +15,7 @@ func TestAForecastHidesTheValuesOfSecretsEverywhere(t *testing.T) {
 			objectItem(map[string]any{"kind": "ConfigMap", "metadata": map[string]any{"name": "db"}, "data": map[string]any{"url": "db://app:" + password + "@db"}}, false),
 		}}
 	}
-	got := Text(compareConcealed(state("first-password"), state("second-password"), nil))
+	got := Text(compareMasked(state("first-password"), state("second-password"), nil))
 	if strings.Contains(got, "-password") || strings.Contains(got, "an older") || !strings.Contains(got, "stringData.password") || !strings.Contains(got, "data.url") {
 		t.Errorf("want both changes, and no value of the Secret, got %s", got)
 	}

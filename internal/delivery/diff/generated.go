@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// keepGenerated gives the planned side of an object the values that a chart has
-// generated for the cluster. They do not change, and a preview has only stand-ins for them.
+// keepGenerated copies the values that a chart generated for the cluster to the planned side of an
+// object. Those values never change, and a preview has only placeholders for them.
 func (p *pair) keepGenerated(has, wants map[string]any) (_, _ map[string]any) {
 	if has == nil || wants == nil || len(p.planned.rules.Generated) == 0 {
 		return has, wants

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// WithGeneratedOf returns a planned state with the values that a Deployed state
-// has where a chart generates them. They do not change, and a preview has only stand-ins.
+// WithGeneratedOf returns a planned state in which the values that charts generate are copied from a
+// Deployed state. Those values never change, and a preview has only placeholders for them.
 func (s State) WithGeneratedOf(deployed State) State {
 	kept := maps.Clone(s)
 	for cluster, items := range s {
@@ -29,7 +29,7 @@ func (i Item) withGeneratedOf(recorded map[string]any) map[string]any {
 	from, to := fieldpath.Pave(recorded), fieldpath.Pave(runtime.DeepCopyJSON(i.Content))
 	paths := slices.Clone(i.generated)
 	for _, path := range i.generated {
-		// The paths are as a cluster serves the object, with a Secret's stringData in its data.
+		// The paths refer to the object as a cluster serves it, where a Secret's stringData has moved into data.
 		if key, inData := strings.CutPrefix(path, "data"); inData && IsSecret(i.Content) {
 			paths = append(paths, "stringData"+key)
 		}

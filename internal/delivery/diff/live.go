@@ -23,23 +23,25 @@ import (
 )
 
 const (
-	clustersAtOnce = 16
-	objectsAtOnce  = 8
+	concurrentClusters = 16
+	concurrentObjects  = 8
 )
 
 // Live compares a plan with what the clusters really have. It only reads.
 type Live struct {
 	Hub         delivery.Hub
 	Application *v1beta1.Application
-	// Identity is as whom it reads. The zero value is the caller.
+	// Identity is the identity to read as. The zero value means the caller.
 	Identity kubevela.Identity
-	// Inventories say which objects the plan drops. They also stand in for the objects of delegated components.
+	// Inventories show which objects the plan drops. Delegated components are compared
+	// with them, and not with live objects.
 	Inventories []v1alpha1.ClusterInventory
-	// Registered lacks the clusters that the Application has yet to create, which have nothing.
+	// Registered does not include the clusters that the Application has not created yet. Those count as empty.
 	Registered fleet.Fleet
 }
 
-// Compare also returns an error if some clusters cannot be read. The report then lists them as Unread.
+// Compare returns the differences between the live objects and a plan. If some clusters cannot be
+// read, it returns an error together with a report that lists them as Unread.
 func (l Live) Compare(ctx context.Context, outcomes []plan.Outcome) (Report, error) {
 	key := delivery.NewKey()
 	planned, err := l.encode(outcomes, key)
@@ -55,7 +57,7 @@ func (l Live) Compare(ctx context.Context, outcomes []plan.Outcome) (Report, err
 	before, after, unread := State{}, State{}, map[string]error{}
 	var mu sync.Mutex
 	var group errgroup.Group
-	group.SetLimit(clustersAtOnce)
+	group.SetLimit(concurrentClusters)
 	for _, cluster := range keysOfBoth(recorded, planned) {
 		group.Go(func() error {
 			was, is, err := l.readCluster(ctx, cluster, recorded[cluster], planned[cluster], key)
@@ -84,7 +86,7 @@ func (l Live) Compare(ctx context.Context, outcomes []plan.Outcome) (Report, err
 	return report, errors.Join(errs...)
 }
 
-// encode returns the plan as the controller would record it, with what the Application's policies say of each object.
+// encode returns the plan as the controller would record it, including the rules that policies give each object.
 func (l Live) encode(outcomes []plan.Outcome, key []byte) (map[string][]v1alpha1.InventoryComponent, error) {
 	encoder, err := delivery.NewEncoder(l.Application, key)
 	if err != nil {
@@ -129,7 +131,7 @@ func (l Live) readCluster(ctx context.Context, cluster string, recorded, planned
 
 // fetch fills in the live objects.
 func (l Live) fetch(ctx context.Context, cluster string, pairs []*pair) error {
-	// The gateway's word that a cluster does not exist must not pass for the cluster's that an object does not.
+	// Ping first. Otherwise the gateway's NotFound for a missing cluster would look like NotFound for an object.
 	if err := gateway.Ping(ctx, l.Hub.Config, cluster); err != nil {
 		return err
 	}
@@ -139,7 +141,7 @@ func (l Live) fetch(ctx context.Context, cluster string, pairs []*pair) error {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(objectsAtOnce)
+	group.SetLimit(concurrentObjects)
 	for _, p := range pairs {
 		r, client := p.either(), member
 		if r.OnHub {
@@ -155,7 +157,7 @@ func (l Live) fetch(ctx context.Context, cluster string, pairs []*pair) error {
 	return group.Wait()
 }
 
-// get returns nil for an object that does not exist, or whose kind does not.
+// get returns nil if the object or its kind does not exist.
 func get(ctx context.Context, client *delivery.Client, ref v1alpha1.ObjectReference) (live *unstructured.Unstructured, err error) {
 	api, _, _, err := client.Locate(ctx, ref)
 	if err == nil {

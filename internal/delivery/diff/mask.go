@@ -6,7 +6,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// Masked stands for a value of a Secret.
+// Masked replaces a value of a Secret.
 const Masked = masking.Masked
 
 // IsSecret reports whether an object is a Kubernetes Secret.
@@ -14,7 +14,7 @@ func IsSecret(object map[string]any) bool { return object["kind"] == "Secret" }
 
 func holdsSecrets(key string) bool { return key == "data" || key == "stringData" }
 
-// secretsKey is where the properties of a delegated component list the Secrets to make, as those of the storage trait do.
+// secretsKey is the property in which a delegated component lists the Secrets to create, as the storage trait does.
 const secretsKey = "secret"
 
 // inSecretList reports whether a path leads to a list under secretsKey, or to one of its items.
@@ -25,13 +25,13 @@ func (p Path) inSecretList() bool {
 	return len(p) > 0 && p[len(p)-1].Key == secretsKey
 }
 
-// Mask returns a copy of the value found at the path, without the values of
-// any Secret that it is part of or holds.
+// Mask returns a copy of the value at the path, with the values of any Secret masked.
+// The value may be inside a Secret, or contain one.
 func (p Path) Mask(value any) any {
 	return mask(value, slices.ContainsFunc(p, func(s Step) bool { return s.secret }), p.inSecretList())
 }
 
-// mask keeps the keys of a Secret, which say what changed without telling how.
+// mask masks the values of Secrets. It keeps their keys, which show what changed without revealing the values.
 func mask(value any, secret, inSecretList bool) any {
 	switch v := value.(type) {
 	case nil:
@@ -55,7 +55,7 @@ func mask(value any, secret, inSecretList bool) any {
 	return value
 }
 
-// maskProperties returns the value at a path of a delegated component, without what may end up in a Secret.
+// maskProperties masks the properties that may end up in a Secret, in the value at a path of a delegated component.
 func (o Object) maskProperties(at Path, value any) any {
 	switch {
 	case len(o.secretProperties) == 0:

@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// ClusterName stands for each cluster's own name in a Group that is ByName.
+// ClusterName is the placeholder for each cluster's name in a Group that has ByName set.
 const ClusterName = "${cluster.name}"
 
-// withNameAbstracted returns a lone cluster's change with ClusterName in the
-// place of its name, so that it can equal another cluster's.
-func withNameAbstracted(g Group) Group {
-	// Where the placeholder is already there as text, it would be ambiguous.
+// withNamePlaceholder replaces the cluster's name with ClusterName in a group of one
+// cluster, so that its change can equal another cluster's.
+func withNamePlaceholder(g Group) Group {
+	// If the change already contains the placeholder as text, the result would be ambiguous.
 	if len(g.Clusters) > 1 || strings.Contains(Text(g.Objects), ClusterName) {
 		return g
 	}
@@ -19,37 +19,37 @@ func withNameAbstracted(g Group) Group {
 	g.ByName, g.Objects = true, slices.Clone(g.Objects)
 	for i := range g.Objects {
 		o := &g.Objects[i]
-		o.Name, o.Namespace, o.Manifest = abstractText(o.Name, name), abstractText(o.Namespace, name), abstract(o.Manifest, name)
+		o.Name, o.Namespace, o.Manifest = replaceNameInText(o.Name, name), replaceNameInText(o.Namespace, name), replaceName(o.Manifest, name)
 		o.Fields = slices.Clone(o.Fields)
 		for j, f := range o.Fields {
-			o.Fields[j].Old, o.Fields[j].New = abstract(f.Old, name), abstract(f.New, name)
+			o.Fields[j].Old, o.Fields[j].New = replaceName(f.Old, name), replaceName(f.New, name)
 		}
 	}
 	return g
 }
 
-func abstract(value any, name string) any {
+func replaceName(value any, name string) any {
 	switch v := value.(type) {
 	case string:
-		return abstractText(v, name)
+		return replaceNameInText(v, name)
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for key, field := range v {
-			fields[key] = abstract(field, name)
+			fields[key] = replaceName(field, name)
 		}
 		return fields
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = abstract(item, name)
+			items[i] = replaceName(item, name)
 		}
 		return items
 	}
 	return value
 }
 
-// abstractText replaces the name where it is a whole word, so that prod is not found in production.
-func abstractText(text, name string) string {
+// replaceNameInText replaces the name only where it is a whole word, so that prod does not match production.
+func replaceNameInText(text, name string) string {
 	if !strings.Contains(text, name) {
 		return text
 	}

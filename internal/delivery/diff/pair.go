@@ -13,7 +13,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
-// A pair is one item as the inventory and the plan have it, with its live object. Any but one of the first two may be nil.
+// A pair is one item as recorded in the inventory and as planned, with its live object.
+// At least one of recorded and planned is set, and live may be nil.
 type pair struct {
 	recorded, planned *record
 	live              *unstructured.Unstructured
@@ -48,8 +49,8 @@ func (p *pair) unchanged() bool {
 	return p.planned != nil && p.recorded != nil && p.planned.entry.Digest == p.recorded.entry.Digest
 }
 
-// sides returns what a cluster has of an item and what the plan wants, in forms that
-// differ only where delivery would change something. Either is nil if there is no such item.
+// sides returns the item as the cluster has it and as the plan wants it. The two differ only where
+// delivery would change something. A side is nil if the item does not exist there.
 func (p *pair) sides(app *v1beta1.Application) (has, wants map[string]any) {
 	switch {
 	case p.either().Kind == KindComponent:
@@ -63,14 +64,14 @@ func (p *pair) sides(app *v1beta1.Application) (has, wants map[string]any) {
 		return nil, p.planned.content()
 	case p.planned == nil:
 		return project(p.live, p.recorded.nameOnly(), asApplied(p.recorded.Content)), nil
-	case p.isOthers(app):
+	case p.isOnlyUsed(app):
 		return p.planned.Content, p.planned.Content
 	}
 	wants = asApplied(p.planned.Content)
 	has = project(p.live, wants, asApplied(p.recorded.content()))
 	plan.SettingsDigestsOf(has).Annotate(wants) // A restart is reported by its cause.
 	if p.live.GetNamespace() == "" {
-		// A plan gives a namespace even to a custom kind that has none.
+		// A plan sets a namespace even on a cluster-scoped custom kind.
 		unstructured.RemoveNestedField(wants, "metadata", "namespace")
 	}
 	if p.recorded != nil {
@@ -80,14 +81,14 @@ func (p *pair) sides(app *v1beta1.Application) (has, wants map[string]any) {
 		if path == "*" {
 			return wants, wants
 		}
-		// Delivery reports a path that does not fit.
+		// Ignore errors here. Delivery reports a path that does not match the object.
 		_, _ = fieldpath.Pave(has).DeleteField(path), fieldpath.Pave(wants).DeleteField(path)
 	}
 	return has, wants
 }
 
-// isOthers reports whether the Application only uses the object, and never writes it.
-func (p *pair) isOthers(app *v1beta1.Application) bool {
+// isOnlyUsed reports whether the Application only uses the object, and never writes it.
+func (p *pair) isOnlyUsed(app *v1beta1.Application) bool {
 	labels := p.live.GetLabels()
 	foreign := labels[oam.LabelAppName] != app.Name || labels[oam.LabelAppNamespace] != app.Namespace
 	return p.planned.rules.ReadOnly || p.planned.rules.Shared && foreign && p.live.GetAnnotations()[oam.AnnotationAppSharedBy] != ""
@@ -102,16 +103,16 @@ func (p *pair) leftAlone() []string {
 	return paths
 }
 
-// marks are the labels and annotations that say whose an object is.
-var marks = map[string][]string{
+// ownershipKeys are the labels and annotations that delivery adds to record an object's owner and run.
+var ownershipKeys = map[string][]string{
 	"labels": {
 		oam.LabelAppName, oam.LabelAppNamespace, oam.LabelAppComponent, oam.LabelOAMResourceType, oam.WorkloadTypeLabel, oam.TraitTypeLabel, oam.TraitResource,
 	},
 	"annotations": {oam.AnnotationAppSharedBy, v1alpha1.AnnotationAdopted, v1alpha1.AnnotationJobDigest, v1alpha1.AnnotationJobAttempt},
 }
 
-// asApplied returns a copy of an object without its marks and what the server keeps
-// in it, and with a Secret's values in the form that the server stores.
+// asApplied returns a copy of an object without its ownershipKeys, status and
+// server-maintained metadata. A Secret's values are in the form that the server stores.
 func asApplied(object map[string]any) map[string]any {
 	if object == nil {
 		return nil
@@ -123,7 +124,7 @@ func asApplied(object map[string]any) map[string]any {
 	for _, name := range []string{"resourceVersion", "generation", "managedFields", "uid", "creationTimestamp"} {
 		delete(metadata, name)
 	}
-	for name, keys := range marks {
+	for name, keys := range ownershipKeys {
 		values, _ := metadata[name].(map[string]any)
 		for _, key := range keys {
 			delete(values, key)

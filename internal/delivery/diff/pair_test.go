@@ -113,7 +113,7 @@ func TestLiveObjects(t *testing.T) {
 			recordOf := func(text string) *record {
 				return &record{objectItem(parse(t, text+", metadata: {name: it}"), false), v1alpha1.InventoryObject{Digest: text}, tc.rules}
 			}
-			// The labels that say whose it is are never a difference.
+			// The ownership labels are never a difference.
 			const marked = `{manager: flotilla, operation: Apply, fieldsV1: {"f:metadata": {"f:labels": {"f:app.oam.dev/name": {}}}}},`
 			live := parse(t, tc.live+", metadata: {name: it, labels: {app.oam.dev/name: shop}, managedFields: ["+marked+tc.managers+"]}")
 			p := pair{recordOf(tc.planned), recordOf(tc.planned), &unstructured.Unstructured{Object: live}}

@@ -18,7 +18,7 @@ type Step struct {
 	// List is the list that the step leads into, or nil for a map.
 	List  []any
 	Index int
-	// Name is the item's, in a list whose items are told apart by name.
+	// Name is the item's name, in a list whose items have unique names.
 	Name string
 	// secret is set on a step into the values of a Secret.
 	secret bool
@@ -61,8 +61,8 @@ type Leaf struct {
 	Value any
 }
 
-// Leaves lists an object's leaves, with the keys of maps sorted. If secret is
-// set, it counts as a Secret whatever its kind.
+// Leaves returns an object's leaves, with map keys in sorted order. If secret is set,
+// the object is treated as a Secret whatever its kind.
 func Leaves(object map[string]any, secret bool) []Leaf {
 	var leaves []Leaf
 	var walk func(Path, any)
@@ -91,7 +91,7 @@ func allMaps(list []any) bool {
 	})
 }
 
-// itemNames returns the names of a list's items if each has its own, and else empty ones.
+// itemNames returns the names of a list's items if each has a unique name. Otherwise it returns empty names and false.
 func itemNames(list []any) (names []string, named bool) {
 	seen := make(map[string]bool, len(list))
 	for _, item := range list {

@@ -14,64 +14,64 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 )
 
-// project returns the part of a live object that is Flotilla's concern: the fields that a
-// plan sets, and those that Flotilla owns. Where the server has only written a planned
-// value in another form, it has the plan's. Recorded is what was last deployed, or nil.
+// project returns the part of a live object that Flotilla is responsible for: the fields that the plan
+// sets, and those that Flotilla manages. Where the server has only normalized a planned value, the result
+// has the planned form. The recorded manifest is the one last deployed, or nil.
 func project(live *unstructured.Unstructured, planned, recorded map[string]any) map[string]any {
-	root := place{planned: planned, recorded: recorded, ours: fieldpath.NewSet(), anyones: fieldpath.NewSet()}
+	root := fieldInfo{planned: planned, recorded: recorded, managedByUs: fieldpath.NewSet(), managedByAny: fieldpath.NewSet()}
 	for _, entry := range live.GetManagedFields() {
 		fields := fieldpath.NewSet()
 		if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.Raw)) != nil {
 			continue
 		}
-		root.anyones = root.anyones.Union(fields)
-		// An update would also own every default.
+		root.managedByAny = root.managedByAny.Union(fields)
+		// Only Apply counts, because an Update operation also owns every defaulted field.
 		if entry.Manager == delivery.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
-			root.ours = root.ours.Union(fields)
+			root.managedByUs = root.managedByUs.Union(fields)
 		}
 	}
-	root.whole, root.applied = root.ours.Empty(), !root.ours.Empty()
+	root.atomic, root.applied = root.managedByUs.Empty(), !root.managedByUs.Empty()
 	return root.projectMap(asApplied(live.Object))
 }
 
-// A place is one field, with all that is known of it but its live value.
-type place struct {
-	// name is its key, and parent that of the map that has it.
+// A fieldInfo is everything known about one field, except its live value.
+type fieldInfo struct {
+	// name is the field's key, and parent is the key of the map that contains it.
 	name, parent      string
 	planned, recorded any
-	// ours and anyones are the fields below it that Flotilla manages, and that any client does.
-	ours, anyones *fieldpath.Set
-	// owned says that Flotilla manages it. Whole says that the server does not track the
-	// fields below it one by one, so that only the record can tell them from defaults.
-	owned, whole bool
-	// applied says that Flotilla has applied the object, so that the server says which fields it manages.
+	// managedByUs and managedByAny are the nested fields that Flotilla manages, and that any client manages.
+	managedByUs, managedByAny *fieldpath.Set
+	// owned is true if Flotilla manages the field. atomic is true if the server does not track the nested
+	// fields one by one, so that only the recorded manifest can tell them from defaults.
+	owned, atomic bool
+	// applied is true if Flotilla has applied the object, so that managedFields lists Flotilla's fields.
 	applied bool
 }
 
-func (p place) below(step fieldpath.PathElement, planned, recorded any) place {
-	child := place{planned: planned, recorded: recorded, ours: p.ours.WithPrefix(step), anyones: p.anyones.WithPrefix(step), applied: p.applied}
-	member := p.ours.Members.Has(step)
-	child.owned = member || !child.ours.Empty() || p.whole && recorded != nil
-	child.whole = p.whole || member && child.ours.Empty()
+func (p fieldInfo) child(step fieldpath.PathElement, planned, recorded any) fieldInfo {
+	child := fieldInfo{planned: planned, recorded: recorded, managedByUs: p.managedByUs.WithPrefix(step), managedByAny: p.managedByAny.WithPrefix(step), applied: p.applied}
+	member := p.managedByUs.Members.Has(step)
+	child.owned = member || !child.managedByUs.Empty() || p.atomic && recorded != nil
+	child.atomic = p.atomic || member && child.managedByUs.Empty()
 	if step.FieldName != nil {
 		child.name, child.parent = *step.FieldName, p.name
 	}
 	return child
 }
 
-// project returns nil if the field is absent, or is none of Flotilla's concern.
-func (p place) project(live any) any {
+// project returns the part of a live value that Flotilla is responsible for, or nil if there is none.
+func (p fieldInfo) project(live any) any {
 	switch {
 	case p.planned == nil && !p.owned:
 		return nil
 	case p.isSame(live):
 		return p.planned
-	case p.planned == nil && p.recorded == nil && p.ours.Empty():
+	case p.planned == nil && p.recorded == nil && p.managedByUs.Empty():
 		return live
 	}
 	switch v := live.(type) {
 	case map[string]any:
-		if fields := p.projectMap(v); len(fields) > 0 || p.planned != nil || p.whole {
+		if fields := p.projectMap(v); len(fields) > 0 || p.planned != nil || p.atomic {
 			return fields
 		}
 		return nil
@@ -81,8 +81,8 @@ func (p place) project(live any) any {
 	return live
 }
 
-// isSame reports whether a live value is what a server makes of the planned one.
-func (p place) isSame(live any) bool {
+// isSame reports whether a live value is the planned value as the server normalizes it.
+func (p fieldInfo) isSame(live any) bool {
 	switch planned := p.planned.(type) {
 	case nil:
 		return false
@@ -91,42 +91,43 @@ func (p place) isSame(live any) bool {
 	case map[string]any:
 		return live == nil && p.owned && isZero(planned)
 	}
-	// A zero is left out, or replaced by a default. A client that had changed it would own it now.
+	// The server omits a zero value or replaces it with a default. If another client had
+	// changed the field, that client would own it.
 	if isZero(p.planned) && p.owned && p.planned == p.recorded && (live == nil || p.applied) {
 		return true
 	}
 	return p.isQuantity() && sameQuantity(live, p.planned)
 }
 
-func (p place) projectMap(live map[string]any) map[string]any {
+func (p fieldInfo) projectMap(live map[string]any) map[string]any {
 	planned, _ := p.planned.(map[string]any)
 	recorded, _ := p.recorded.(map[string]any)
 	fields := map[string]any{}
 	for _, key := range keysOfBoth(live, planned) {
-		if v := p.below(fieldpath.PathElement{FieldName: &key}, planned[key], recorded[key]).project(live[key]); v != nil {
+		if v := p.child(fieldpath.PathElement{FieldName: &key}, planned[key], recorded[key]).project(live[key]); v != nil {
 			fields[key] = v
 		}
 	}
 	return fields
 }
 
-// projectList leaves out the items that others have added to a list that several may
-// share, such as a sidecar. In any other list, every item is Flotilla's concern.
-func (p place) projectList(live []any) []any {
+// projectList leaves out the items that other clients added to a list with shared ownership, such as
+// a sidecar container. In any other list, Flotilla is responsible for every item.
+func (p fieldInfo) projectList(live []any) []any {
 	planned, _ := p.planned.([]any)
 	recorded, _ := p.recorded.([]any)
 	var steps []fieldpath.PathElement
-	p.anyones.Members.Iterate(func(step fieldpath.PathElement) { steps = append(steps, step) })
-	p.anyones.Children.Iterate(func(step fieldpath.PathElement) { steps = append(steps, step) })
+	p.managedByAny.Members.Iterate(func(step fieldpath.PathElement) { steps = append(steps, step) })
+	p.managedByAny.Children.Iterate(func(step fieldpath.PathElement) { steps = append(steps, step) })
 	items := []any{}
 	for i, item := range live {
-		var child place
+		var child fieldInfo
 		if j := slices.IndexFunc(steps, func(step fieldpath.PathElement) bool { return leadsTo(step, item, false) }); j >= 0 {
-			child = p.below(steps[j], itemAt(steps[j], planned), itemAt(steps[j], recorded))
+			child = p.child(steps[j], itemAt(steps[j], planned), itemAt(steps[j], recorded))
 		} else {
-			child = p.below(fieldpath.PathElement{Index: &i}, counterpart(live, i, planned), counterpart(live, i, recorded))
+			child = p.child(fieldpath.PathElement{Index: &i}, counterpart(live, i, planned), counterpart(live, i, recorded))
 			if child.planned == nil && len(steps) == 0 {
-				child.owned, child.whole = true, true
+				child.owned, child.atomic = true, true
 			}
 		}
 		if v := child.project(item); v != nil {
@@ -136,8 +137,8 @@ func (p place) projectList(live []any) []any {
 	return items
 }
 
-// leadsTo reports whether a step of managed fields is the one for an item of a list.
-// A manifest may leave a key to its default, as with the protocol of a port.
+// leadsTo reports whether a path element of managedFields identifies a list item. With
+// allowDefaults the item may omit a key, as a manifest may omit the protocol of a port.
 func leadsTo(step fieldpath.PathElement, item any, allowDefaults bool) bool {
 	if step.Value != nil {
 		return Equal((*step.Value).Unstructured(), item)
@@ -158,7 +159,8 @@ func itemAt(step fieldpath.PathElement, list []any) any {
 	return nil
 }
 
-// counterpart returns the item of another list that has the name of a live one, or else its position.
+// counterpart returns the item of another list that corresponds to live[i]: by name if
+// the items have names, and otherwise by position.
 func counterpart(live []any, i int, other []any) any {
 	liveNames, liveNamed := itemNames(live)
 	if names, named := itemNames(other); liveNamed && named {
@@ -185,13 +187,13 @@ func isZero(v any) bool {
 	return v == "" || v == false || v == int64(0)
 }
 
-// The maps and the fields that hold quantities. Anywhere else, "1.0" is not "1".
+// These maps and fields hold resource quantities. Anywhere else, "1.0" and "1" are different values.
 var (
 	quantityMaps   = []string{"limits", "requests", "hard", "capacity", "overhead", "podFixed", "default", "defaultRequest", "max", "min", "maxLimitRequestRatio", "target"}
 	quantityFields = []string{"sizeLimit", "divisor"}
 )
 
-func (p place) isQuantity() bool {
+func (p fieldInfo) isQuantity() bool {
 	return slices.Contains(quantityMaps, p.parent) || slices.Contains(quantityFields, p.name)
 }
 

@@ -7,14 +7,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 )
 
-// A record is an item as an inventory has it. A delegated component's has no entry.
+// A record is an item as an inventory has it. The record of a delegated component has no entry.
 type record struct {
 	Item
 	entry v1alpha1.InventoryObject
 	rules delivery.Rules
 }
 
-// recordsOf reads the components of one cluster. Without their key, the values of Secrets are digests.
+// recordsOf decodes the components of one cluster. Without their key, Secrets have digests in place of values.
 func recordsOf(components []v1alpha1.InventoryComponent, key []byte) ([]record, error) {
 	var records []record
 	for _, component := range components {
@@ -50,7 +50,7 @@ func (r *record) nameOnly() map[string]any {
 	return object.Object
 }
 
-// content is nil for no record.
+// content returns nil for a nil record.
 func (r *record) content() map[string]any {
 	if r == nil {
 		return nil

@@ -6,7 +6,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
-// changedSettings names the settings for whose change a workload restarts, given a cluster's items before and after.
+// changedSettings returns the ConfigMaps and Secrets whose change restarts a workload,
+// given a cluster's items before and after.
 func changedSettings(workload Item, before, after map[Identity]Item) []string {
 	if !plan.RestartsOnChange(workload.Content) {
 		return nil
@@ -18,7 +19,7 @@ func changedSettings(workload Item, before, after map[Identity]Item) []string {
 		if setting.repaired || !plan.RestartsOnChange(setting.Content) || !use.Differs(before[id].Content, setting.Content) {
 			continue
 		}
-		// A setting that it only begins to read shows as a change to its template.
+		// If the workload did not read the setting before, the diff already shows a change to its pod template.
 		if slices.ContainsFunc(plan.SettingsUsed(before[workload.Identity].Content), func(old plan.SettingUse) bool { return old.String() == use.String() }) {
 			names = append(names, use.Kind+" "+use.Name)
 		}

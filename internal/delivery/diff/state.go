@@ -20,32 +20,33 @@ import (
 // A State is what each cluster has, by the cluster's name.
 type State map[string][]Item
 
-// An Item is an object, or the spec of a component whose objects cannot be known beforehand.
+// An Item is an object, or the spec of a delegated component, whose objects cannot be planned.
 type Item struct {
 	Identity
 	Content map[string]any
-	// repaired says that the item is as it was deployed, so that a difference is drift, whose repair restarts nothing.
+	// repaired is true if the plan for the item has not changed. Any difference is then
+	// drift, and repairing drift restarts nothing.
 	repaired bool
-	// generated has the fields in which a plan has stand-ins for what a chart generates.
+	// generated lists the fields where a plan has placeholders for values that a chart generates.
 	generated []string
-	// secretProperties are those of a component that may end up in a Secret.
+	// secretProperties are the properties of a delegated component that may end up in a Secret.
 	secretProperties masking.Keys
 }
 
-// An Identity is what makes two items the same one on a cluster.
+// An Identity identifies an item on a cluster.
 type Identity struct {
 	Group     string `json:"group,omitempty"`
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
-	// OnHub says that the object is on the hub, though it is deployed for another cluster.
+	// OnHub is true if the object is on the hub, although it is deployed for another cluster.
 	OnHub bool `json:"onHub,omitempty"`
 }
 
 func (i Item) identity() Identity { return i.Identity }
 
-// KindComponent is the kind of an item that is a component's spec. Being in
-// lower case, it is no object's.
+// KindComponent is the kind of an item that is a component's spec. It is in lower
+// case, so it matches no Kubernetes kind.
 const KindComponent = "component"
 
 // Planned returns the state that a plan leads to.
@@ -72,8 +73,8 @@ func Planned(outcomes []plan.Outcome) (State, error) {
 	return state, nil
 }
 
-// Deployed returns the state that an Application's inventories record, in which
-// the values of Secrets are redacted. It leaves out what an earlier edit has dropped.
+// Deployed returns the state that an Application's inventories record, in which Secrets have
+// no real values. It leaves out the objects that an earlier edit dropped.
 func Deployed(inventories []v1alpha1.ClusterInventory) (State, error) {
 	state := State{}
 	for _, inventory := range inventories {
@@ -92,8 +93,9 @@ func Deployed(inventories []v1alpha1.ClusterInventory) (State, error) {
 	return state, nil
 }
 
-// RedactedLike returns the state with each value of a Secret as a Deployed state has it: as a digest, withheld,
-// or masked in an object of another kind. It also names, sorted, the objects with values that then cannot be compared.
+// RedactedLike returns the state with each secret value hidden in the same way as in a
+// Deployed state: as a digest, omitted, or masked inside another kind of object. It also
+// returns the sorted names of the objects with values that cannot be compared.
 func (s State) RedactedLike(deployed State) (redacted State, withheld []string) {
 	redacted = State{}
 	for cluster, items := range s {
@@ -102,8 +104,8 @@ func (s State) RedactedLike(deployed State) (redacted State, withheld []string) 
 		for i, item := range items {
 			var some bool
 			if item.Kind == "Secret" && item.Group == "" {
-				item.Content = delivery.Redact(item.Content)
-				some = withholdLike(item.Content, recorded[item.Identity].Content)
+				item.Content = delivery.DigestSecretValues(item.Content)
+				some = omitLike(item.Content, recorded[item.Identity].Content)
 			} else {
 				item.Content, some = maskedLike(item.Content, recorded[item.Identity].Content)
 			}
@@ -116,14 +118,14 @@ func (s State) RedactedLike(deployed State) (redacted State, withheld []string) 
 	return redacted, slices.Compact(withheld)
 }
 
-// maskedLike masks the parts of an object that its record does, and reports whether there are any.
+// maskedLike masks the parts of an object that are masked in its record, and reports whether there are any.
 func maskedLike(object, recorded map[string]any) (map[string]any, bool) {
 	like, some := masking.Like(object, recorded)
 	return like.(map[string]any), some
 }
 
-// withholdLike withholds the values of a Secret that its record does, and reports whether there are any.
-func withholdLike(secret, recorded map[string]any) (some bool) {
+// omitLike omits the values of a Secret that its record omits, and reports whether there are any.
+func omitLike(secret, recorded map[string]any) (some bool) {
 	for _, field := range []string{"data", "stringData"} {
 		values, _ := secret[field].(map[string]any)
 		old, _ := recorded[field].(map[string]any)
@@ -136,7 +138,7 @@ func withholdLike(secret, recorded map[string]any) (some bool) {
 	return some
 }
 
-// distinct keeps one of an object that a component has in each of its target namespaces.
+// distinct removes duplicates. They occur when a component has the same object in several target namespaces.
 func distinct[T interface{ identity() Identity }](items []T) []T {
 	seen := map[Identity]bool{}
 	return slices.DeleteFunc(items, func(item T) bool {
@@ -156,7 +158,7 @@ func Items(objects []*unstructured.Unstructured) []Item {
 }
 
 func objectItem(object map[string]any, onHub bool) Item {
-	// A top-level null, as an override leaves, is a field that is absent.
+	// An override leaves a null where it removes a top-level field. Treat that as absent.
 	object = maps.Clone(object)
 	maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
 	u := unstructured.Unstructured{Object: object}
@@ -164,7 +166,7 @@ func objectItem(object map[string]any, onHub bool) Item {
 }
 
 func componentItem(spec common.ApplicationComponent, namespace string, secretProperties masking.Keys) (Item, error) {
-	// It changes no object.
+	// dependsOn does not change any object.
 	spec.DependsOn = nil
 	item := Item{Identity: Identity{Kind: KindComponent, Namespace: namespace, Name: spec.Name}, secretProperties: secretProperties}
 	data, err := json.Marshal(spec)

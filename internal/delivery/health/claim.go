@@ -13,8 +13,8 @@ import (
 // annotationSelectedNode is set by the scheduler once a claim has its first consumer.
 const annotationSelectedNode = "volume.kubernetes.io/selected-node"
 
-// claim gives a pending claim the benefit of the doubt. Its consumer may be deployed
-// only after it, and a pod that mounts an unbound claim is not ready anyway.
+// claim treats a pending claim as ready unless it is clearly stuck. Its consumer may be
+// deployed after it, and a pod that mounts an unbound claim is not ready anyway.
 func (c checker) claim(ctx context.Context, claim *corev1.PersistentVolumeClaim, _ Result) Result {
 	name := ptr.Deref(claim.Spec.StorageClassName, "")
 	switch {

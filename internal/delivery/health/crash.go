@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// crashLoopRestarts spares a container that restarts once or twice while it waits for another.
+	// crashLoopRestarts is the number of restarts that makes a crash loop. A container may
+	// restart once or twice while it waits for another.
 	crashLoopRestarts = 3
-	// stableRun is how long a container must run for the kubelet to forget its earlier crashes.
+	// stableRun is how long a container must run before the kubelet resets its restart backoff.
 	stableRun = 10 * time.Minute
 )
 
@@ -20,7 +21,7 @@ type containerExit struct {
 	*corev1.ContainerStateTerminated
 	pod       *corev1.Pod
 	container string
-	// previous says that the pod's status has moved on from this run.
+	// previous is true if the exit is the container's last state, and not its current one.
 	previous bool
 }
 
@@ -41,7 +42,7 @@ func (e *containerExit) cause() string {
 }
 
 func (e *containerExit) ranStably() bool {
-	// A container that could not be started has the epoch as its start.
+	// A container that could not start has the Unix epoch as its start time.
 	return e.StartedAt.Unix() > 0 && e.FinishedAt.Sub(e.StartedAt.Time) >= stableRun
 }
 
@@ -66,8 +67,8 @@ func crashLoop(pods []corev1.Pod) *containerExit {
 	return nil
 }
 
-// restartVerdict tells of a container that has exited and is not ready again yet.
-func restartVerdict(pods []corev1.Pod) Result {
+// restartResult reports a container that has exited and is not ready again yet.
+func restartResult(pods []corev1.Pod) Result {
 	for _, pod := range active(pods) {
 		for _, status := range containerStatuses(&pod) {
 			if exit := lastExit(&pod, status); exit != nil && !status.Ready && (exit.previous || exit.ExitCode != 0) {

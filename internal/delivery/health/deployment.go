@@ -15,7 +15,7 @@ import (
 const reasonDeadlineExceeded = "ProgressDeadlineExceeded"
 
 func (c checker) deployment(ctx context.Context, d *appsv1.Deployment, _ Result) Result {
-	progress := rolloutVerdict(d)
+	progress := replicasResult(d)
 	switch {
 	case ptr.Deref(d.Spec.Replicas, 1) == 0 && d.Status.Replicas == 0:
 		return Result{}
@@ -29,19 +29,19 @@ func (c checker) deployment(ctx context.Context, d *appsv1.Deployment, _ Result)
 	pods, _ := c.listPods(ctx, d.Namespace, metav1.FormatLabelSelector(d.Spec.Selector))
 	sets, err := c.cluster().AppsV1().ReplicaSets(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)})
 	if err != nil {
-		return worst(c.refusalVerdict(ctx, d.Namespace, deploymentRefusal(d), pods), deadlineVerdict(d, nil), progress)
+		return worst(c.refusalResult(ctx, d.Namespace, deploymentRefusal(d), pods), deadlineResult(d, nil), progress)
 	}
-	present := presentReplicaSet(d, sets.Items)
+	present := currentReplicaSet(d, sets.Items)
 	if present == nil {
 		return progress
 	}
-	// The Deployment's own ReplicaFailure may be copied from an older ReplicaSet.
+	// Use the ReplicaSet's condition, because the Deployment's ReplicaFailure may be copied from an older ReplicaSet.
 	cause := worst(
-		c.podsVerdict(ctx, controlledBy(present, pods)),
-		c.refusalVerdict(ctx, d.Namespace, replicaSetRefusal(present), pods),
+		c.podsResult(ctx, controlledBy(present, pods)),
+		c.refusalResult(ctx, d.Namespace, replicaSetRefusal(present), pods),
 		progress,
 	)
-	if deadline := deadlineVerdict(d, present); deadline.State > cause.State {
+	if deadline := deadlineResult(d, present); deadline.State > cause.State {
 		return failed("%s: %s", deadline.Message, cause.Message)
 	}
 	return cause
@@ -55,12 +55,12 @@ func (c checker) replicaSet(ctx context.Context, set *appsv1.ReplicaSet, standar
 		return notObserved
 	}
 	pods, _ := c.listPods(ctx, set.Namespace, metav1.FormatLabelSelector(set.Spec.Selector))
-	return worst(c.podsVerdict(ctx, controlledBy(set, pods)), c.refusalVerdict(ctx, set.Namespace, replicaSetRefusal(set), pods), standard)
+	return worst(c.podsResult(ctx, controlledBy(set, pods)), c.refusalResult(ctx, set.Namespace, replicaSetRefusal(set), pods), standard)
 }
 
-// rolloutVerdict goes by the counts of pods, as kubectl rollout status does.
-// kstatus also wants conditions, which only repeat them.
-func rolloutVerdict(d *appsv1.Deployment) Result {
+// replicasResult compares the replica counts, as kubectl rollout status does. kstatus
+// also requires conditions, which only repeat those counts.
+func replicasResult(d *appsv1.Deployment) Result {
 	wanted := ptr.Deref(d.Spec.Replicas, 1)
 	switch {
 	case d.Status.UpdatedReplicas < wanted:
@@ -74,9 +74,9 @@ func rolloutVerdict(d *appsv1.Deployment) Result {
 	}
 }
 
-// presentReplicaSet compares templates, since with the strategy Recreate the
-// newest ReplicaSet is the previous release's until all its pods have gone.
-func presentReplicaSet(d *appsv1.Deployment, sets []appsv1.ReplicaSet) *appsv1.ReplicaSet {
+// currentReplicaSet returns the ReplicaSet with the Deployment's current template, or nil. It cannot take the newest
+// one: with the Recreate strategy, that belongs to the previous release until all its pods are deleted.
+func currentReplicaSet(d *appsv1.Deployment, sets []appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	for i := range sets {
 		template := sets[i].Spec.Template.DeepCopy()
 		delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
@@ -87,9 +87,9 @@ func presentReplicaSet(d *appsv1.Deployment, sets []appsv1.ReplicaSet) *appsv1.R
 	return nil
 }
 
-// deadlineVerdict fails a Deployment that is past its own deadline. For a moment after
-// a rollback, the condition is still about the ReplicaSet that was rolled back from.
-func deadlineVerdict(d *appsv1.Deployment, present *appsv1.ReplicaSet) Result {
+// deadlineResult fails a Deployment that has exceeded its progress deadline. Just after a rollback,
+// the condition still refers to the ReplicaSet that was rolled back, and is ignored.
+func deadlineResult(d *appsv1.Deployment, present *appsv1.ReplicaSet) Result {
 	for _, condition := range d.Status.Conditions {
 		if condition.Type != appsv1.DeploymentProgressing || condition.Reason != reasonDeadlineExceeded {
 			continue

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 )
 
-// listEvents returns an object's Events with some reason, oldest first, or none if they cannot be read.
+// listEvents returns an object's Events with the given reason, oldest first. It returns none if they cannot be read.
 func (c checker) listEvents(ctx context.Context, object metav1.Object, reason string) []corev1.Event {
 	selector := fields.Set{"involvedObject.uid": string(object.GetUID()), "reason": reason}
 	list, err := c.cluster().CoreV1().Events(object.GetNamespace()).List(ctx, metav1.ListOptions{FieldSelector: selector.String()})

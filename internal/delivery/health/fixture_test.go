@@ -90,7 +90,8 @@ func parse(t *testing.T, manifest string) *unstructured.Unstructured {
 	return &live
 }
 
-// object returns shop/web at its second generation, which was applied earlier. kind starts with the API version.
+// object returns the manifest of shop/web at generation 2, applied at the time
+// earlier. The kind starts with the API version.
 func object(kind, fields string) string {
 	apiVersion, kind, _ := strings.Cut(kind, " ")
 	return fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: web, namespace: shop, uid: web, generation: 2,
@@ -107,7 +108,7 @@ func terminating(manifest string) string {
 	return withMetadata(manifest, "deletionTimestamp: "+justNow)
 }
 
-// podOf returns a pod of the owner with some UID. revision is the value of every label that tells templates apart.
+// podOf returns a pod whose owner has the given UID. Every label that identifies a template has the value revision.
 func podOf(owner, revision, status string) string {
 	return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: web-%[2]s, namespace: shop, creationTimestamp: %[4]q,
 		ownerReferences: [{uid: %[1]s, controller: true}],

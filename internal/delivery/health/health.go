@@ -1,5 +1,3 @@
-// Package health says whether a live object is ready, may still become ready, or
-// has failed for good. It starts from kstatus, and looks at pods for the cause.
 package health
 
 import (
@@ -14,19 +12,20 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// annotationDisableHealthCheck is KubeVela's, whose definitions honour it whatever its value.
+// annotationDisableHealthCheck is KubeVela's annotation. Its definitions skip their
+// health check if it is present, with any value.
 const annotationDisableHealthCheck = "app.oam.dev/disable-health-check"
 
-// Check returns the health of an object as it was read from a cluster.
+// Check returns the health of an object that was read from a cluster.
 //
-// It calls cluster only if the object's own status is not ready. Where that client
-// may not read pods, logs or Events, the result is what the object itself says.
+// It calls cluster only if the object's own status is not ready. If that client may not read
+// pods, logs or Events, the result is based on the object's status alone.
 func Check(ctx context.Context, cluster func() kubernetes.Interface, live *unstructured.Unstructured) Result {
 	c := checker{cluster: sync.OnceValue(cluster), now: time.Now()}
 	return c.check(ctx, live).about(live)
 }
 
-// A checker reads what the verdict on one object needs.
+// A checker reads the related objects that the health of one object depends on.
 type checker struct {
 	cluster func() kubernetes.Interface
 	now     time.Time
@@ -57,20 +56,21 @@ func (c checker) check(ctx context.Context, live *unstructured.Unstructured) Res
 	case "Service.serving.knative.dev":
 		return checkAs(ctx, live, c.knativeService)
 	case "HorizontalPodAutoscaler.autoscaling", "PodDisruptionBudget.policy":
-		// Their status describes another object, which has a verdict of its own.
+		// Their status describes another object, which is checked separately.
 		return Result{}
 	default:
 		return standardStatus(live)
 	}
 }
 
-// Ignored reports whether an object's annotations exempt it from being judged.
+// Ignored reports whether an object's annotations turn off its health check.
 func Ignored(annotations map[string]string) bool {
 	_, disabled := annotations[annotationDisableHealthCheck]
 	return disabled || annotations[v1alpha1.AnnotationHealth] == v1alpha1.HealthIgnore
 }
 
-// checkAs gives the check for one kind the object in its own type, and the standard verdict to correct.
+// checkAs converts an object to its Go type, and calls the check for that kind with kstatus's result to refine.
+// The conversion ignores unknown fields, so it accepts objects from newer versions of an API.
 func checkAs[T any](ctx context.Context, live *unstructured.Unstructured, check func(context.Context, *T, Result) Result) Result {
 	var typed T
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &typed); err != nil {

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// pullErrorCauses are tried in order. Those that pass come first, so that doubt means waiting.
+// pullErrorCauses are tried in order. Temporary causes come first, so that an ambiguous error means waiting.
 var pullErrorCauses = []struct {
 	pattern *regexp.Regexp
 	state   State
@@ -24,11 +24,11 @@ var pullErrorCauses = []struct {
 	{regexp.MustCompile(`(?i)invalid reference format|(could not|failed to) parse`), Failed, "its name is invalid"},
 }
 
-// quotedOrURL matches the parts of an error that have the image's name, which may contain any word.
+// quotedOrURL matches the parts of an error that contain the image's name, which could match any of the patterns.
 var quotedOrURL = regexp.MustCompile(`"[^" ]*"|https?://\S+`)
 
-// classifyPullError reads the error of a container runtime or of Knative, which is only text.
-// It returns words of its own, because that text changes from one attempt to the next.
+// classifyPullError classifies an error of a container runtime or of Knative, which is only available as
+// text. It returns a fixed description, because the original text changes between attempts.
 func classifyPullError(image, text string) (State, string) {
 	text = strings.ReplaceAll(quotedOrURL.ReplaceAllString(text, ""), " "+image, " ")
 	for _, known := range pullErrorCauses {
@@ -39,8 +39,9 @@ func classifyPullError(image, text string) (State, string) {
 	return Waiting, "the pull failed and will be tried again"
 }
 
-// imageVerdict says why a container has no image. lastError is from the pod's Events, if it was needed.
-func imageVerdict(status corev1.ContainerStatus, lastError string) Result {
+// imageResult explains why a container cannot pull its image. The lastError comes from
+// the pod's Events, and may be empty.
+func imageResult(status corev1.ContainerStatus, lastError string) Result {
 	var state State
 	var cause string
 	switch waitingReason(status) {
@@ -58,8 +59,8 @@ func imageVerdict(status corev1.ContainerStatus, lastError string) Result {
 	return Result{State: state, Message: "container " + status.Name + " cannot pull image " + status.Image + ": " + cause}
 }
 
-// pullErrors returns the last error for each image whose pull is backing off.
-// Before Kubernetes 1.32, only an Event has it then.
+// pullErrors returns the last error for each image whose pull is backing off. Before
+// Kubernetes 1.32, that error is only in an Event.
 func (c checker) pullErrors(ctx context.Context, pods []corev1.Pod) map[string]string {
 	errors := map[string]string{}
 	for _, pod := range active(pods) {

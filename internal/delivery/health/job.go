@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// job does not use kstatus's verdict, which calls a Job ready as soon as it has started.
+// job does not use kstatus, which calls a Job ready as soon as it has started.
 func (c checker) job(ctx context.Context, job *batchv1.Job, _ Result) Result {
 	failure := jobCondition(job, batchv1.JobFailed)
 	if failure == nil && (jobCondition(job, batchv1.JobComplete) != nil || ptr.Deref(job.Spec.Suspend, false)) {
@@ -33,16 +33,16 @@ func (c checker) job(ctx context.Context, job *batchv1.Job, _ Result) Result {
 	if job.Status.Active == 0 {
 		refused = c.refusalInEvents(ctx, job, pods)
 	}
-	// How often its containers may crash is for the Job's backoffLimit to say.
-	starting := startVerdict(pods, c.pullErrors(ctx, pods))
-	verdict := worst(starting, c.refusalVerdict(ctx, job.Namespace, refused, pods), notCompleted)
-	verdict.Running = verdict.State == Waiting && job.Status.Active > 0 && (!listed || slices.ContainsFunc(pods, isAtWork))
+	// Crash loops are not checked, because the Job's backoffLimit decides how often its containers may crash.
+	starting := startResult(pods, c.pullErrors(ctx, pods))
+	verdict := worst(starting, c.refusalResult(ctx, job.Namespace, refused, pods), notCompleted)
+	verdict.Running = verdict.State == Waiting && job.Status.Active > 0 && (!listed || slices.ContainsFunc(pods, hasRunningContainer))
 	return verdict
 }
 
 var notCompleted = waiting("it has not completed yet")
 
-// CheckToCompletion is Check, except that a Pod too is ready only when it has completed.
+// CheckToCompletion is like Check, except that a Pod is ready only when it has completed, like a Job.
 func CheckToCompletion(ctx context.Context, cluster func() kubernetes.Interface, live *unstructured.Unstructured) Result {
 	verdict := Check(ctx, cluster, live)
 	var pod corev1.Pod
@@ -51,11 +51,11 @@ func CheckToCompletion(ctx context.Context, cluster func() kubernetes.Interface,
 		return verdict
 	}
 	verdict = worst(verdict, notCompleted.about(live))
-	verdict.Running = isAtWork(pod)
+	verdict.Running = hasRunningContainer(pod)
 	return verdict
 }
 
-func isAtWork(pod corev1.Pod) bool {
+func hasRunningContainer(pod corev1.Pod) bool {
 	return slices.ContainsFunc(containerStatuses(&pod), func(status corev1.ContainerStatus) bool { return status.State.Running != nil })
 }
 

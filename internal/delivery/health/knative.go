@@ -31,8 +31,8 @@ type knativeService struct {
 	} `json:"status"`
 }
 
-// knativeService looks at the pods itself, because Knative does not watch them. It may
-// miss a crash loop for ten minutes, or call a revision failed at its first restart.
+// knativeService checks the pods itself, because Knative does not watch them. Knative may miss a
+// crash loop for ten minutes, or report a revision as failed after its first restart.
 func (c checker) knativeService(ctx context.Context, service *knativeService, _ Result) Result {
 	status := service.Status
 	revisionReady := status.LatestCreated != "" && status.LatestCreated == status.LatestReady
@@ -43,21 +43,21 @@ func (c checker) knativeService(ctx context.Context, service *knativeService, _ 
 	case revisionReady && meta.IsStatusConditionTrue(status.Conditions, "Ready"):
 		return Result{}
 	case configuration == nil || configuration.Status == metav1.ConditionTrue:
-		return routeVerdict(status.Conditions)
+		return routeResult(status.Conditions)
 	case configuration.Reason == "OutOfDate":
 		return notObserved // The latest revision that it names is still the previous release's.
 	}
 	pods, listed := c.listPods(ctx, service.Namespace, labelKnativeRevision+"="+status.LatestCreated)
-	fromPods := c.podsVerdict(ctx, pods)
+	fromPods := c.podsResult(ctx, pods)
 	starting := waiting("its latest revision is not ready yet")
 	if configuration.Status != metav1.ConditionFalse {
 		return worst(fromPods, starting)
 	}
-	return worst(fromPods, c.failedRevisionVerdict(ctx, service, *configuration, pods, listed))
+	return worst(fromPods, c.failedRevisionResult(ctx, service, *configuration, pods, listed))
 }
 
-// failedRevisionVerdict says whether a revision that Knative calls failed may recover.
-func (c checker) failedRevisionVerdict(ctx context.Context, service *knativeService, condition metav1.Condition, pods []corev1.Pod, listed bool) Result {
+// failedRevisionResult decides whether a revision that Knative reports as failed may still recover.
+func (c checker) failedRevisionResult(ctx context.Context, service *knativeService, condition metav1.Condition, pods []corev1.Pod, listed bool) Result {
 	since := condition.LastTransitionTime.Time
 	switch failure := parseRevisionFailure(condition.Message); failure.kind {
 	case revisionCrashed:
@@ -74,13 +74,13 @@ func (c checker) failedRevisionVerdict(ctx context.Context, service *knativeServ
 	case revisionRefused:
 		// The pods of earlier revisions count against a quota too.
 		all, _ := c.listPods(ctx, service.Namespace, "serving.knative.dev/service="+service.Name)
-		return c.refusalVerdict(ctx, service.Namespace, &refusal{message: failure.detail, since: since}, all)
+		return c.refusalResult(ctx, service.Namespace, &refusal{message: failure.detail, since: since}, all)
 	default:
 		return waiting("%s", condition.Message)
 	}
 }
 
-func routeVerdict(conditions []metav1.Condition) Result {
+func routeResult(conditions []metav1.Condition) Result {
 	for _, name := range []string{"RoutesReady", "Ready"} {
 		if condition := meta.FindStatusCondition(conditions, name); condition != nil && condition.Status != metav1.ConditionTrue {
 			return waiting("%s", describeCondition(*condition))
@@ -111,7 +111,7 @@ var (
 	knativeRefusal = regexp.MustCompile(`(?s)with message: (.*(?:is forbidden|denied the request).*?)\.?$`)
 )
 
-// parseRevisionFailure reads Knative's words, since it has one reason for every failure of a revision.
+// parseRevisionFailure parses Knative's message, because Knative uses the same reason for every failure of a revision.
 func parseRevisionFailure(message string) revisionFailure {
 	if match := knativeCrash.FindStringSubmatch(message); match != nil {
 		return revisionFailure{kind: revisionCrashed, detail: match[1]}

@@ -20,11 +20,11 @@ const (
 	maxLinesBytes = 240
 	maxLogBytes   = 64 << 10
 
-	// logsGone is what the kubelet sends, with status 200, for a container that it has removed.
+	// logsGone starts the response that the kubelet sends, with status 200, for a container that it has removed.
 	logsGone = "unable to retrieve container logs for "
 )
 
-// withLastLines adds to a verdict what a container wrote before it exited, if that can be read.
+// withLastLines appends the last lines of a container's output to a result, if they can be read.
 func (c checker) withLastLines(ctx context.Context, verdict Result, exit *containerExit) Result {
 	output := exit.Message
 	if output == "" {
@@ -39,9 +39,9 @@ func (c checker) withLastLines(ctx context.Context, verdict Result, exit *contai
 	return verdict
 }
 
-// quote returns the end of a container's output, to follow a message.
+// quote returns the end of a container's output, masked and formatted to be appended to a message.
 func (c checker) quote(ctx context.Context, namespace string, pod *corev1.PodSpec, output string) string {
-	concealed, err := c.concealSecrets(ctx, namespace, pod, output)
+	concealed, err := c.maskSecrets(ctx, namespace, pod, output)
 	if err != nil {
 		return "; see its log, which is not quoted because its Secrets cannot be read to mask them"
 	}
@@ -51,9 +51,9 @@ func (c checker) quote(ctx context.Context, namespace string, pod *corev1.PodSpe
 	return ""
 }
 
-// concealSecrets masks the values of a pod's Secrets, and fails if it cannot read one.
-// A program that cannot connect often prints its password, and more people read a status than a log.
-func (c checker) concealSecrets(ctx context.Context, namespace string, pod *corev1.PodSpec, output string) (string, error) {
+// maskSecrets masks the values of a pod's Secrets in its output, and fails if it cannot read one of them. A program
+// that cannot connect often prints its password, and more people can read a status than a log.
+func (c checker) maskSecrets(ctx context.Context, namespace string, pod *corev1.PodSpec, output string) (string, error) {
 	values := map[string]any{}
 	for _, name := range secretsOf(pod) {
 		secret, err := c.cluster().CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
@@ -63,7 +63,7 @@ func (c checker) concealSecrets(ctx context.Context, namespace string, pod *core
 			return "", err
 		}
 		for key, value := range secret.Data {
-			// Line by line, since the output may have only the end of a value.
+			// Mask each line separately, because the output may have only the end of a value.
 			var lines []any
 			for line := range strings.Lines(string(value)) {
 				lines = append(lines, strings.TrimSpace(line))
@@ -74,7 +74,7 @@ func (c checker) concealSecrets(ctx context.Context, namespace string, pod *core
 	return masking.Secrets(output, map[string]any{"kind": "Secret", "stringData": values}), nil
 }
 
-// secretsOf names the Secrets that a pod's containers are given.
+// secretsOf returns the names of the Secrets that a pod uses in environment variables and volumes.
 func secretsOf(pod *corev1.PodSpec) []string {
 	names := sets.New[string]()
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {

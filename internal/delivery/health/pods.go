@@ -21,13 +21,13 @@ func (c checker) pod(ctx context.Context, pod *corev1.Pod, standard Result) Resu
 	case standard.State == Ready:
 		return Result{}
 	default:
-		// kstatus would fail it at its first restart, or while a node is being added for it.
-		return worst(c.podsVerdict(ctx, pods), waiting("it is not ready yet"))
+		// kstatus would fail the pod at its first restart, or while a node is being added for it.
+		return worst(c.podsResult(ctx, pods), waiting("it is not ready yet"))
 	}
 }
 
-// listPods returns pods in the order of their names, so that the same one is reported each
-// time. A user need not have the right to list them, so failing to is not an error.
+// listPods returns pods sorted by name, so that the same pod is reported each time. The user
+// may have no right to list pods, so a failure only sets listed to false.
 func (c checker) listPods(ctx context.Context, namespace, selector string) (pods []corev1.Pod, listed bool) {
 	list, err := c.cluster().CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
@@ -37,16 +37,16 @@ func (c checker) listPods(ctx context.Context, namespace, selector string) (pods
 	return list.Items, true
 }
 
-// podsVerdict says what is wrong with pods that should keep running. It is Ready if they show no cause.
-func (c checker) podsVerdict(ctx context.Context, pods []corev1.Pod) Result {
+// podsResult reports the problem with pods that should keep running. It is Ready if they show no problem.
+func (c checker) podsResult(ctx context.Context, pods []corev1.Pod) Result {
 	if exit := crashLoop(pods); exit != nil {
 		return c.withLastLines(ctx, failed("container %s is in a crash loop (%s)", exit.container, exit.cause()), exit)
 	}
-	return worst(startVerdict(pods, c.pullErrors(ctx, pods)), restartVerdict(pods))
+	return worst(startResult(pods, c.pullErrors(ctx, pods)), restartResult(pods))
 }
 
-// startVerdict says why pods cannot start. pullErrors has the last error for each image, where it is known.
-func startVerdict(pods []corev1.Pod, pullErrors map[string]string) Result {
+// startResult explains why pods cannot start. The pullErrors are the last error for each image, where known.
+func startResult(pods []corev1.Pod, pullErrors map[string]string) Result {
 	var verdict Result
 	for _, pod := range active(pods) {
 		for _, condition := range pod.Status.Conditions {
@@ -60,14 +60,14 @@ func startVerdict(pods []corev1.Pod, pullErrors map[string]string) Result {
 			case "CreateContainerConfigError", "CreateContainerError":
 				verdict = worst(verdict, waiting("container %s cannot be created: %s", status.Name, status.State.Waiting.Message))
 			default:
-				verdict = worst(verdict, imageVerdict(status, pullErrors[status.Image]))
+				verdict = worst(verdict, imageResult(status, pullErrors[status.Image]))
 			}
 		}
 	}
 	return verdict
 }
 
-// active leaves out the pods that have finished or are being deleted.
+// active returns the pods that have not finished and are not being deleted.
 func active(pods []corev1.Pod) []corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool {
 		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded

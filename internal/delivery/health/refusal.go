@@ -16,22 +16,22 @@ import (
 const (
 	reasonFailedCreate = "FailedCreate"
 
-	// quotaSettleTime is for a rolling update to start deleting old pods, and for a quota to count that.
+	// quotaSettleTime gives a rolling update time to start deleting old pods, and the quota time to count that.
 	quotaSettleTime = 10 * time.Second
 )
 
-// A refusal is the API server's answer when a controller could not create a pod.
+// A refusal is the API server's error when a controller could not create a pod.
 type refusal struct {
 	message string
 	since   time.Time
 }
 
-// A refusalCause is what a refusal's text says.
+// A refusalCause is the parsed message of a refusal.
 type refusalCause struct {
-	// text is the message without the pod's name, which differs at each attempt.
+	// text is the message without the pod's name, which differs on each attempt.
 	text  string
 	final bool
-	// quota names the ResourceQuota that had no room for what was requested, if that is the cause.
+	// quota names the ResourceQuota that the request exceeded, if that is the cause.
 	quota     string
 	requested corev1.ResourceList
 }
@@ -39,16 +39,16 @@ type refusalCause struct {
 var (
 	refusalPreamble = regexp.MustCompile(`^(?s:.*?)(?:pods|Pod) "[^"]*" is (?:forbidden|invalid): |^(?:\(combined from similar events\): )?Error creating: `)
 	refusalFinal    = regexp.MustCompile(`is forbidden|is invalid|denied the request`)
-	// These are about something that may be applied or started a moment later.
-	refusalPassing = regexp.MustCompile(`(?i)(serviceaccount|RuntimeClass) "[^"]*" not found|no PriorityClass with name|status unknown for quota|failed calling webhook|not yet ready to handle request`)
-	quotaExceeded  = regexp.MustCompile(`exceeded quota: ([^,]+), requested: (\S+), used: `)
+	// These errors are about something that may be applied or started a moment later.
+	refusalTemporary = regexp.MustCompile(`(?i)(serviceaccount|RuntimeClass) "[^"]*" not found|no PriorityClass with name|status unknown for quota|failed calling webhook|not yet ready to handle request`)
+	quotaExceeded    = regexp.MustCompile(`exceeded quota: ([^,]+), requested: (\S+), used: `)
 )
 
-// parseRefusal reads a refusal, which conditions and Events have only as text.
+// parseRefusal parses the message of a refusal. Conditions and Events have it only as text.
 func parseRefusal(message string) refusalCause {
 	cause := refusalCause{
 		text:  refusalPreamble.ReplaceAllString(message, ""),
-		final: refusalFinal.MatchString(message) && !refusalPassing.MatchString(message),
+		final: refusalFinal.MatchString(message) && !refusalTemporary.MatchString(message),
 	}
 	if match := quotaExceeded.FindStringSubmatch(message); match != nil {
 		cause.quota, cause.requested = match[1], corev1.ResourceList{}
@@ -62,8 +62,8 @@ func parseRefusal(message string) refusalCause {
 	return cause
 }
 
-// refusalVerdict says whether a refusal can pass. pods are the workload's, of every template.
-func (c checker) refusalVerdict(ctx context.Context, namespace string, refused *refusal, pods []corev1.Pod) Result {
+// refusalResult decides whether a refusal is temporary. The pods are all of the workload's pods, of every template.
+func (c checker) refusalResult(ctx context.Context, namespace string, refused *refusal, pods []corev1.Pod) Result {
 	if refused == nil {
 		return Result{}
 	}
@@ -78,7 +78,7 @@ func (c checker) refusalVerdict(ctx context.Context, namespace string, refused *
 	return waiting("its pods cannot be created yet: %s", cause.text)
 }
 
-// quotaHasRoom looks at the quota as it is now, since a controller that backs off leaves an old refusal standing.
+// quotaHasRoom checks the current quota, because a controller that is backing off still reports its old refusal.
 func (c checker) quotaHasRoom(ctx context.Context, namespace string, cause refusalCause) bool {
 	quota, err := c.cluster().CoreV1().ResourceQuotas(namespace).Get(ctx, cause.quota, metav1.GetOptions{})
 	if err != nil {
@@ -93,8 +93,8 @@ func (c checker) quotaHasRoom(ctx context.Context, namespace string, cause refus
 	return true
 }
 
-// refusalInEvents is for the kinds that have no condition for a refusal. An Event outlives
-// its cause, so it counts only if the spec has not changed and no pod was made since.
+// refusalInEvents finds a refusal for the kinds that have no condition for one. An Event remains after its cause
+// is fixed, so it counts only if the spec has not changed and no pod has been created since.
 func (c checker) refusalInEvents(ctx context.Context, owner metav1.Object, pods []corev1.Pod) *refusal {
 	events := c.listEvents(ctx, owner, reasonFailedCreate)
 	if len(events) == 0 {
@@ -108,7 +108,7 @@ func (c checker) refusalInEvents(ctx context.Context, owner metav1.Object, pods 
 	return &refusal{message: last.Message, since: changed}
 }
 
-// specChangedAt returns the zero time if the object does not tell.
+// specChangedAt returns when the object's spec last changed, or the zero time if that is unknown.
 func specChangedAt(object metav1.Object) time.Time {
 	if object.GetGeneration() <= 1 {
 		return object.GetCreationTimestamp().Time

@@ -8,15 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// A State is how an object stands. A greater one is worse.
+// A State is the health of an object. A greater value is worse.
 type State int
 
 const (
-	// Ready means that the object needs no more waiting for.
+	// Ready means that there is nothing more to wait for.
 	Ready State = iota
-	// Waiting means that the object is not ready, and may become so by itself.
+	// Waiting means that the object is not ready, but may become ready by itself.
 	Waiting
-	// Failed means that the object cannot heal by itself.
+	// Failed means that the object cannot recover by itself.
 	Failed
 )
 
@@ -25,13 +25,13 @@ func (s State) String() string {
 	return [...]string{"Ready", "Waiting", "Failed"}[s]
 }
 
-// A Result is the verdict on one object.
+// A Result is the health of one object, with its cause.
 type Result struct {
 	State State
-	// Message is empty when the object is ready. Otherwise it starts with the object and
-	// the cause. It has no ages or restart counts, which would keep changing a status.
+	// Message is empty when the object is ready. Otherwise it starts with the object and the cause.
+	// It has no ages or restart counts, which would cause constant status updates.
 	Message string
-	// Running says that the object is a Job whose pods are at work, so that waiting is all there is to do.
+	// Running is true for a Job with running pods, which only needs more time.
 	Running bool
 }
 
@@ -59,7 +59,7 @@ func worst(results ...Result) Result {
 	return found
 }
 
-// about puts the object's name before the cause, and makes one short line of them.
+// about prefixes the message with the object's name, and shortens it to one line.
 func (r Result) about(live *unstructured.Unstructured) Result {
 	if r.State == Ready {
 		return Result{}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// labelTemplateGeneration is, on a DaemonSet's pod, the generation of the template that it was made from.
+// labelTemplateGeneration is the label on a DaemonSet's pod that has the generation of its template.
 const labelTemplateGeneration = "pod-template-generation"
 
 // A podSet is what StatefulSets and DaemonSets have in common.
@@ -18,9 +18,9 @@ type podSet struct {
 	selector           *metav1.LabelSelector
 	observedGeneration int64
 	onDelete           bool
-	// ordered says that no pod is replaced while another is not ready.
+	// ordered is true if no pod is replaced while another is not ready.
 	ordered bool
-	// The pods of the present template have this label and value.
+	// The pods of the current template have this label and value.
 	revisionLabel, revision          string
 	wanted, existing, updated, ready int32
 }
@@ -48,7 +48,7 @@ func (c checker) daemonSet(ctx context.Context, d *appsv1.DaemonSet, standard Re
 }
 
 func (c checker) podSet(ctx context.Context, standard Result, set podSet) Result {
-	own := set.verdict(standard)
+	own := set.statusResult(standard)
 	if own.State == Ready || own == notObserved {
 		return own
 	}
@@ -62,18 +62,18 @@ func (c checker) podSet(ctx context.Context, standard Result, set podSet) Result
 		}
 	}
 	if set.ordered {
-		own = worst(blockedVerdict(previous), own)
+		own = worst(blockedResult(previous), own)
 	}
 	var refused *refusal
 	if set.existing < set.wanted {
 		refused = c.refusalInEvents(ctx, set, pods)
 	}
-	return worst(c.podsVerdict(ctx, present), c.refusalVerdict(ctx, set.GetNamespace(), refused, pods), own)
+	return worst(c.podsResult(ctx, present), c.refusalResult(ctx, set.GetNamespace(), refused, pods), own)
 }
 
-// verdict is what the set's own status says. With OnDelete nothing replaces the old
-// pods, so they need not be updated, and are not this release's fault.
-func (s podSet) verdict(standard Result) Result {
+// statusResult returns the result from the set's own status. With OnDelete nothing replaces the old pods, so
+// they do not have to be updated, and their problems do not count against this release.
+func (s podSet) statusResult(standard Result) Result {
 	onlyOldPods := s.updated == 0 && s.existing >= s.wanted
 	switch {
 	case s.wanted == 0 && s.existing == 0 && s.observedGeneration == 0:
@@ -89,11 +89,12 @@ func (s podSet) verdict(standard Result) Result {
 	}
 }
 
-// blockedVerdict tells of a broken pod of a previous template. A StatefulSet waits for it, and never replaces it.
-func blockedVerdict(previous []corev1.Pod) Result {
+// blockedResult reports a broken pod of a previous template. A StatefulSet waits for
+// such a pod, and never replaces it.
+func blockedResult(previous []corev1.Pod) Result {
 	for _, pod := range previous {
 		one := []corev1.Pod{pod}
-		if worst(startVerdict(one, nil), restartVerdict(one)).State != Ready {
+		if worst(startResult(one, nil), restartResult(one)).State != Ready {
 			return waiting("pod %s has the previous template and is not ready, which holds up the update; delete that pod", pod.Name)
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// notObserved is the verdict while an object's status still describes its previous spec.
+// notObserved is the result while an object's status still describes its previous spec.
 var notObserved = waiting("its controller has not seen the latest change yet")
 
-// standardStatus is kstatus's verdict, which needs nothing but the object.
+// standardStatus returns the result of kstatus, which needs only the object itself.
 func standardStatus(live *unstructured.Unstructured) Result {
 	observed, _, _ := unstructured.NestedFieldNoCopy(live.Object, "status", "observedGeneration")
 	if _, isText := observed.(string); isText {
-		// Argo Rollouts writes it so, and kstatus would give no verdict at all.
+		// Argo Rollouts writes this field as a string, which makes kstatus fail.
 		live = live.DeepCopy()
 		unstructured.RemoveNestedField(live.Object, "status", "observedGeneration")
 	}
@@ -40,7 +40,7 @@ func standardStatus(live *unstructured.Unstructured) Result {
 	}
 }
 
-// readyCondition returns nil if the object has none in the usual form.
+// readyCondition returns the object's Ready condition, or nil if it has none in the standard format.
 func readyCondition(live *unstructured.Unstructured) *metav1.Condition {
 	var object struct {
 		Status struct {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestClassifyPullError(t *testing.T) {
-	// The image's own words must not count.
+	// Words in the image's name must not affect the result.
 	const image = "example.com/timeout/not-found-denied:2"
 	const pulling = `failed to pull and unpack image "` + image + `": `
 	for text, want := range map[string]State{

@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// chooseTarget comes as near to the controller's identity and limits as the caller's rights allow.
+// chooseTarget picks the identity and limits closest to the controller's that the caller's rights allow.
 func (r *run) chooseTarget(ctx context.Context) error {
 	core, err := kubevela.ReadCore(ctx, r.Client)
 	if apierrors.IsForbidden(err) {
@@ -25,13 +25,13 @@ func (r *run) chooseTarget(ctx context.Context) error {
 	}
 	r.target = delivery.Target{Application: client.ObjectKeyFromObject(r.app), Limits: core.Limits}
 	if core.Authentication {
-		// The Application becomes that of whoever applies it, and members know them by their own name.
+		// Whoever applies the Application becomes its user, and member clusters see that user's own name.
 		r.target.Identity = kubevela.Identity{Own: true}
 		return nil
 	}
 	named, err := core.Identity(r.app)
 	if err != nil || !named.Own {
-		// The caller reaches members as vela-core does, with the credentials that they were joined with.
+		// The caller reaches member clusters as vela-core does, with the credentials that they were joined with.
 		return err
 	}
 	allowed, err := r.mayImpersonate(ctx, named)
@@ -51,10 +51,11 @@ func (r *run) mayImpersonate(ctx context.Context, identity kubevela.Identity) (b
 	for _, group := range identity.GroupList() {
 		rights = append(rights, authorizationv1.ResourceAttributes{Verb: "impersonate", Resource: "groups", Name: group})
 	}
-	return r.may(ctx, rights...)
+	return r.hasRights(ctx, rights...)
 }
 
-// checkGatewayRights keeps a right that only the caller lacks from passing for a refusal that the controller would get.
+// checkGatewayRights checks that the caller may use the gateway. Otherwise the caller's
+// missing right would look like a refusal that the controller would get too.
 func (r *run) checkGatewayRights(ctx context.Context, cluster string) error {
 	if r.target.Identity.Own || cluster == fleet.Hub {
 		return nil
@@ -63,15 +64,15 @@ func (r *run) checkGatewayRights(ctx context.Context, cluster string) error {
 	for _, verb := range []string{"get", "create", "patch"} {
 		rights = append(rights, authorizationv1.ResourceAttributes{Verb: verb, Group: "cluster.core.oam.dev", Resource: "clustergateways", Subresource: "proxy", Name: cluster})
 	}
-	allowed, err := r.may(ctx, rights...)
+	allowed, err := r.hasRights(ctx, rights...)
 	if err == nil && !allowed {
 		return fmt.Errorf("you may not make dry runs on cluster %q; ask for the verbs get, create and patch on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", cluster)
 	}
 	return err
 }
 
-// may reports whether the caller has all of some rights on the hub.
-func (r *run) may(ctx context.Context, rights ...authorizationv1.ResourceAttributes) (bool, error) {
+// hasRights reports whether the caller has all the given rights on the hub.
+func (r *run) hasRights(ctx context.Context, rights ...authorizationv1.ResourceAttributes) (bool, error) {
 	for _, right := range rights {
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
 		if err := r.Client.Create(ctx, review); err != nil {

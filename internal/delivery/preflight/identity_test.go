@@ -19,7 +19,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A hub has a vela-core with some arguments, which the caller may read unless there are none.
+// A hub is a fake hub whose vela-core has the given arguments. If they are nil, the caller may not read vela-core.
 type hub struct {
 	client.Client
 	args []string

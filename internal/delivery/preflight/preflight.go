@@ -1,5 +1,3 @@
-// Package preflight runs the controller's preflight for a revision that has not
-// been applied: every cluster tries its objects as a server-side dry run.
 package preflight
 
 import (
@@ -27,7 +25,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-const clustersAtOnce = 32
+const concurrentClusters = 32
 
 // A Check is the preflight of one revision.
 type Check struct {
@@ -41,42 +39,43 @@ type Check struct {
 	Fleet      fleet.Fleet
 }
 
-// A Result is what the clusters said.
+// A Result has the answers of all clusters.
 type Result struct {
 	Problems input.Problems
-	// Checked counts the clusters that gave a verdict, and Unchecked has the others, by name.
+	// Checked counts the clusters that were fully checked. Unchecked lists the others, sorted by name.
 	Checked   int
 	Unchecked []Unchecked
-	// Warnings say where the caller's rights may make the answer differ from the controller's.
+	// Warnings describe where the caller's rights may make the result differ from the controller's.
 	Warnings []string
 }
 
-// An Unchecked cluster gave no verdict. The controller would not wait for one either.
+// Unchecked is a cluster that could not be checked. The controller would not wait for its preflight either.
 type Unchecked struct {
 	Cluster string `json:"cluster"`
 	Reason  string `json:"reason"`
 }
 
-// A run is a Check at work.
+// A run is the state of one call of Check.Run.
 type run struct {
 	Check
 	app        *v1beta1.Application
 	key        []byte
 	steps      []*rollout.Step
 	registered fleet.Fleet
-	// target is complete but for the cluster.
+	// target has every field set except the cluster.
 	target      delivery.Target
 	inventories map[string]v1alpha1.ClusterInventorySpec
 	warnings    []string
 }
 
-// A verdict is one cluster's. It is whole only if unchecked is empty.
-type verdict struct {
+// A clusterResult is the result for one cluster. It is complete only if unchecked is empty.
+type clusterResult struct {
 	problems  input.Problems
 	unchecked string
 }
 
-// Run changes nothing. It returns an error if the caller cannot get an answer.
+// Run runs the preflight, and changes nothing. It returns an error if the caller
+// cannot run it, for example because of missing rights.
 func (c Check) Run(ctx context.Context) (Result, error) {
 	r := &run{Check: c, app: &c.Revision.Spec.Application, key: delivery.NewKey(), registered: c.Registered.Fleet()}
 	clusters, problems, err := r.plan(ctx)
@@ -86,12 +85,12 @@ func (c Check) Run(ctx context.Context) (Result, error) {
 	if err := errors.Join(r.chooseTarget(ctx), r.readInventories(ctx)); err != nil {
 		return Result{}, err
 	}
-	verdicts := make([]verdict, len(clusters))
+	verdicts := make([]clusterResult, len(clusters))
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(clustersAtOnce)
+	group.SetLimit(concurrentClusters)
 	for i, cluster := range clusters {
 		group.Go(func() (err error) {
-			verdicts[i], err = r.ask(groupCtx, cluster)
+			verdicts[i], err = r.checkCluster(groupCtx, cluster)
 			return err
 		})
 	}
@@ -110,7 +109,7 @@ func (c Check) Run(ctx context.Context) (Result, error) {
 	return result, ctx.Err()
 }
 
-// plan fills in the steps, and names the clusters that they select.
+// plan fills in the steps, and returns the clusters that they select.
 func (r *run) plan(ctx context.Context) (clusters []string, problems input.Problems, err error) {
 	planners := plan.Planners(r.Revision, r.Options...)
 	if len(planners) == 0 {
@@ -152,25 +151,26 @@ func (r *run) warn(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
 }
 
-// ask tries one cluster's steps in order, each as if those before it were about to be deployed.
-func (r *run) ask(ctx context.Context, cluster string) (verdict, error) {
+// checkCluster dry-runs one cluster's steps in order. Each step assumes that the
+// earlier ones are about to be deployed.
+func (r *run) checkCluster(ctx context.Context, cluster string) (clusterResult, error) {
 	if _, registered := r.registered.Get(cluster); !registered {
-		return verdict{unchecked: "the Application has yet to create or join it"}, nil
+		return clusterResult{unchecked: "the Application has yet to create or join it"}, nil
 	}
 	if err := r.checkGatewayRights(ctx, cluster); err != nil {
-		return verdict{}, err
+		return clusterResult{}, err
 	}
-	// A cluster that forbids the ping has answered, and will say what it refuses.
+	// A cluster that forbids the ping is reachable, and the dry runs will show what it refuses.
 	if err := gateway.Ping(ctx, r.Hub.ConfigAs(fleet.Hub, r.target.Identity), cluster); err != nil && !apierrors.IsForbidden(err) {
-		return verdict{unchecked: "it does not answer: " + err.Error()}, nil
+		return clusterResult{unchecked: "it does not answer: " + err.Error()}, nil
 	}
 	target := r.target
 	target.Cluster = cluster
 	syncer, err := delivery.NewSyncer(r.Hub, target, r.key)
 	if err != nil {
-		return verdict{}, err
+		return clusterResult{}, err
 	}
-	var v verdict
+	var v clusterResult
 	inventory := r.inventories[cluster]
 	for _, step := range r.steps {
 		components := step.Placements[cluster].Components
@@ -179,7 +179,7 @@ func (r *run) ask(ctx context.Context, cluster string) (verdict, error) {
 			v.unchecked = "it gave no verdict on " + err.Error()
 		}
 		for _, refusal := range refusals {
-			p := r.locate(refusal, components)
+			p := r.problemFor(refusal, components)
 			p.Clusters = []string{cluster}
 			v.problems = append(v.problems, p)
 		}
@@ -188,15 +188,15 @@ func (r *run) ask(ctx context.Context, cluster string) (verdict, error) {
 	return v, nil
 }
 
-// locate lays a refusal, which starts with its object, at that object's component.
-func (r *run) locate(refusal string, components []v1alpha1.InventoryComponent) input.Problem {
+// problemFor converts a refusal to a problem that points at its component in the Application.
+func (r *run) problemFor(refusal string, components []v1alpha1.InventoryComponent) input.Problem {
 	object, cause, _ := strings.Cut(refusal, ": ")
 	at := field.NewPath("spec", "components")
 	for _, c := range components {
 		has := slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool {
 			return object == o.String() || object == o.Kind+" "+o.Name // The inventory may know that the kind has no namespace.
 		})
-		// One that only an override policy adds has no line of its own.
+		// A component that only an override policy adds is not in this list.
 		if i := slices.IndexFunc(r.app.Spec.Components, func(written common.ApplicationComponent) bool { return written.Name == c.Name }); has && i >= 0 {
 			at = at.Index(i)
 			break

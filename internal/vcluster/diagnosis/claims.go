@@ -8,10 +8,11 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// CureNoDefaultClass is for a hub on which DefaultClass finds none.
+// CureNoDefaultClass is the fix for a hub that has no default StorageClass.
 const CureNoDefaultClass = "run kubectl annotate --overwrite storageclass NAME storageclass.kubernetes.io/is-default-class=true"
 
-// DefaultClass returns the class that a claim gets if it names none. Of several defaults, Kubernetes takes the newest.
+// DefaultClass returns the StorageClass that a claim gets if it names none. If there
+// are several defaults, Kubernetes uses the newest.
 func DefaultClass(classes []storagev1.StorageClass) (newest storagev1.StorageClass, found bool) {
 	for _, c := range classes {
 		isDefault := c.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" || c.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == "true"
@@ -31,13 +32,13 @@ func (f Facts) unboundClaim(pod *corev1.Pod) Cause {
 			continue
 		}
 		if why := f.whyUnbound(&claim); why != "" {
-			return because(ClaimUnbound, "the claim %s/%s is not bound, because %s", claim.Namespace, claim.Name, why)
+			return newCause(ClaimUnbound, "the claim %s/%s is not bound, because %s", claim.Namespace, claim.Name, why)
 		}
 	}
 	return Cause{}
 }
 
-// whyUnbound is empty while all goes as it should.
+// whyUnbound explains why a claim is not bound. It returns an empty string while binding is progressing normally.
 func (f Facts) whyUnbound(claim *corev1.PersistentVolumeClaim) string {
 	if claim.Status.Phase == corev1.ClaimLost {
 		return "its volume " + claim.Spec.VolumeName + " is lost"
@@ -61,7 +62,7 @@ func (f Facts) whyUnbound(claim *corev1.PersistentVolumeClaim) string {
 	if awaitsNode || f.Now.Sub(claim.CreationTimestamp.Time) < slowStartTime {
 		return ""
 	}
-	if event, found := latest(f.Warnings, "ProvisioningFailed", about(claim)); found {
+	if event, found := latestEvent(f.Warnings, "ProvisioningFailed", involves(claim)); found {
 		return "the provisioner " + class.Provisioner + " fails: " + event.Message
 	}
 	return "the provisioner " + class.Provisioner + " of the StorageClass " + name + " has made no volume; see that it is installed and runs"

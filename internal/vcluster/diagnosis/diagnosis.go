@@ -1,5 +1,3 @@
-// Package diagnosis says what stops a vCluster's control plane, or its add-ons' pods, from
-// running. Read gathers the facts, and Diagnose, which is pure, names the first cause.
 package diagnosis
 
 import (
@@ -18,9 +16,9 @@ import (
 )
 
 const (
-	// startTime is how long a new pod may go unscheduled, or its claim unbound, as a matter of course.
+	// startTime is how long a new pod may normally stay unscheduled, or its claim unbound.
 	startTime = 15 * time.Second
-	// slowStartTime is for what takes longer: making and attaching a volume, or becoming ready.
+	// slowStartTime is the same limit for slower steps: provisioning and attaching a volume, and becoming ready.
 	slowStartTime = 45 * time.Second
 
 	maxMessageBytes = 500
@@ -29,7 +27,7 @@ const (
 // A Reason is a kind of cause.
 type Reason string
 
-// The reasons, each after those that can lead to it.
+// The reasons. Each is listed after the reasons that can cause it.
 const (
 	Refused       Reason = "Refused"
 	ClaimUnbound  Reason = "ClaimUnbound"
@@ -40,39 +38,40 @@ const (
 	CrashLoop     Reason = "CrashLoop"
 )
 
-// A Cause is empty if none was found. Its message has no age or count of attempts,
-// so a status that holds it is written only when the cause changes.
+// A Cause explains why a pod is not running. It is empty if no cause was found. The message has no age or
+// number of attempts, so a status that contains it is written only when the cause changes.
 type Cause struct {
 	Reason  Reason
 	Message string
 }
 
-// Facts are what was seen of one vCluster.
+// Facts are the objects that were read for one vCluster.
 type Facts struct {
 	Now time.Time
-	// ControlPlane are its own pods, and Synced the hub's copies of those of its DNS and its add-ons.
+	// ControlPlane are the vCluster's own pods. Synced are the hub's copies of its DNS and add-on pods.
 	ControlPlane, Synced []corev1.Pod
-	// Claims and Warnings are those of its namespace on the hub.
+	// Claims and Warnings are from the vCluster's namespace on the hub.
 	Claims   []corev1.PersistentVolumeClaim
 	Warnings []corev1.Event
 	Classes  []storagev1.StorageClass
 	Network  netprobe.Report
 
-	// The rest is from inside the vCluster, in the namespaces of Synced.
+	// The remaining fields are read from inside the vCluster, in the namespaces of the Synced pods.
 	InnerPods        []corev1.Pod
 	InnerDeployments []appsv1.Deployment
 	InnerWarnings    []corev1.Event
 }
 
-// Diagnose names one cause, since the others often follow from it. Nothing else runs without the control plane, so that comes first.
+// Diagnose returns only the first cause, because the others often follow from it. It
+// checks the control plane first, since nothing else runs without it.
 func Diagnose(f Facts) Cause {
 	if len(f.ControlPlane) == 0 {
 		return f.controlPlaneRefusal()
 	}
-	return cmp.Or(f.firstOf(f.ControlPlane), f.innerRefusal(), f.firstOf(f.Synced))
+	return cmp.Or(f.firstCause(f.ControlPlane), f.innerRefusal(), f.firstCause(f.Synced))
 }
 
-func (f Facts) firstOf(pods []corev1.Pod) Cause {
+func (f Facts) firstCause(pods []corev1.Pod) Cause {
 	for _, check := range []func(*corev1.Pod) Cause{f.unboundClaim, unschedulable, f.missingImage, f.cannotStart, f.blockedDNS, crashLoop} {
 		for _, pod := range pods {
 			if !f.isLate(pod) {
@@ -98,12 +97,12 @@ func isReady(pod corev1.Pod) bool {
 	})
 }
 
-// changing matches what differs between two attempts that fail alike: the IDs of sandboxes and
-// requests, a quota's use, and the mark of Events that were merged.
-var changing = regexp.MustCompile(` ?"?\b[0-9a-f]{64}\b"?|(?i:,? ?request ?id: [-0-9a-f]+)|, used: \S+\w|\(combined from similar events\): `)
+// volatileText matches the text that differs between two attempts with the same failure:
+// sandbox and request IDs, quota usage, and the prefix of combined Events.
+var volatileText = regexp.MustCompile(` ?"?\b[0-9a-f]{64}\b"?|(?i:,? ?request ?id: [-0-9a-f]+)|, used: \S+\w|\(combined from similar events\): `)
 
-func because(reason Reason, format string, args ...any) Cause {
-	message := strings.Join(strings.Fields(changing.ReplaceAllString(fmt.Sprintf(format, args...), "")), " ")
+func newCause(reason Reason, format string, args ...any) Cause {
+	message := strings.Join(strings.Fields(volatileText.ReplaceAllString(fmt.Sprintf(format, args...), "")), " ")
 	if len(message) > maxMessageBytes {
 		message = strings.ToValidUTF8(message[:maxMessageBytes], "") + "..."
 	}

@@ -44,7 +44,7 @@ func restarted(times int32, state corev1.ContainerState) corev1.PodStatus {
 	return corev1.PodStatus{PodIP: "10.0.0.1", ContainerStatuses: []corev1.ContainerStatus{{Name: "main", RestartCount: times, State: state, LastTerminationState: last}}}
 }
 
-// healthy is a vCluster of a minute's age. Its DNS is on the node a, and an add-on's pod on b.
+// healthy returns a vCluster that is one minute old. Its DNS runs on node a, and an add-on's pod on node b.
 func healthy() Facts {
 	synced := func(namespace, name, app, node string) corev1.Pod {
 		pod := corev1.Pod{ObjectMeta: named(name + "-x-shop"), Spec: corev1.PodSpec{NodeName: node}, Status: ready}

@@ -17,7 +17,7 @@ const (
 	labelDNS, dnsApp    = "k8s-app", "vcluster-kube-dns"
 )
 
-// describe gives a synced pod the name that it has inside.
+// describe names a pod for a message. A synced pod gets the name that it has inside the vCluster.
 func describe(pod *corev1.Pod) string {
 	if namespace, synced := pod.Labels[labelInnerNamespace]; synced {
 		return "the pod " + namespace + "/" + pod.Annotations[annotationInnerName]
@@ -27,11 +27,12 @@ func describe(pod *corev1.Pod) string {
 
 func unschedulable(pod *corev1.Pod) Cause {
 	for _, c := range pod.Status.Conditions {
-		// A claim that is merely being provisioned gives this too. unboundClaim tells when that has taken too long.
+		// A claim that is still being provisioned also makes a pod unschedulable. unboundClaim
+		// reports it when that takes too long.
 		if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && !strings.Contains(c.Message, "unbound immediate PersistentVolumeClaims") {
 			why, _, _ := strings.Cut(c.Message, " preemption:")
 			why = strings.TrimSuffix(why, " no new claims to deallocate,") // Of resource claims, which these pods do not have.
-			return because(Unschedulable, "%s cannot be scheduled: %s", describe(pod), strings.TrimSuffix(why, "."))
+			return newCause(Unschedulable, "%s cannot be scheduled: %s", describe(pod), strings.TrimSuffix(why, "."))
 		}
 	}
 	return Cause{}
@@ -39,7 +40,7 @@ func unschedulable(pod *corev1.Pod) Cause {
 
 func (f Facts) missingImage(pod *corev1.Pod) Cause {
 	if problem := health.PullProblem(pod, f.Warnings); problem != "" {
-		return because(ImageMissing, "in %s, %s", describe(pod), problem)
+		return newCause(ImageMissing, "in %s, %s", describe(pod), problem)
 	}
 	return Cause{}
 }
@@ -47,10 +48,10 @@ func (f Facts) missingImage(pod *corev1.Pod) Cause {
 func (f Facts) cannotStart(pod *corev1.Pod) Cause {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if w := status.State.Waiting; w != nil && (w.Reason == "CreateContainerConfigError" || w.Reason == "CreateContainerError") {
-			return because(CannotStart, "in %s, container %s cannot be created: %s", describe(pod), status.Name, w.Message)
+			return newCause(CannotStart, "in %s, container %s cannot be created: %s", describe(pod), status.Name, w.Message)
 		}
 	}
-	// Events outlive their causes, which are over once the pod has a sandbox.
+	// Events remain after their causes are fixed. All the causes below are fixed once the pod has a sandbox.
 	hasSandbox := pod.Status.PodIP != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
 	})
@@ -58,14 +59,14 @@ func (f Facts) cannotStart(pod *corev1.Pod) Cause {
 		return Cause{}
 	}
 	for _, reason := range []string{"FailedCreatePodSandBox", "FailedAttachVolume", "FailedMount"} {
-		if event, found := latest(f.Warnings, reason, about(pod)); found {
-			return because(CannotStart, "%s cannot start: %s", describe(pod), event.Message)
+		if event, found := latestEvent(f.Warnings, reason, involves(pod)); found {
+			return newCause(CannotStart, "%s cannot start: %s", describe(pod), event.Message)
 		}
 	}
 	return Cause{}
 }
 
-// blockedDNS blames the network only for a running pod whose queries have to pass the block.
+// blockedDNS reports the network as the cause only for a running pod whose DNS queries take the blocked path.
 func (f Facts) blockedDNS(pod *corev1.Pod) Cause {
 	result, blocked := f.Network.BlockedDNS()
 	_, synced := pod.Labels[labelInnerNamespace]
@@ -77,12 +78,12 @@ func (f Facts) blockedDNS(pod *corev1.Pod) Cause {
 	}) {
 		return Cause{}
 	}
-	return because(DNSBlocked, "%s cannot resolve names: %s; %s", describe(pod), result.DescribeDNS(), netprobe.CureDNS)
+	return newCause(DNSBlocked, "%s cannot resolve names: %s; %s", describe(pod), result.DescribeDNS(), netprobe.CureDNS)
 }
 
 func crashLoop(pod *corev1.Pod) Cause {
 	if problem := health.CrashProblem(pod); problem != "" {
-		return because(CrashLoop, "in %s, %s; see kubectl logs --previous -n %s %s on the hub", describe(pod), problem, pod.Namespace, pod.Name)
+		return newCause(CrashLoop, "in %s, %s; see kubectl logs --previous -n %s %s on the hub", describe(pod), problem, pod.Namespace, pod.Name)
 	}
 	return Cause{}
 }

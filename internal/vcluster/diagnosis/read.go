@@ -17,17 +17,19 @@ import (
 
 var warnings = metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning}
 
-// A VCluster says where to look.
+// A VCluster identifies the vCluster to diagnose.
 type VCluster struct {
-	// Namespace is the hub's, in which it runs.
+	// Namespace is the hub namespace in which it runs.
 	Namespace string
-	// Awaited are the namespaces inside whose add-ons do not serve yet. Tenants' pods hold up no step, and are not read.
+	// Awaited are the namespaces inside the vCluster whose add-ons are not ready yet.
+	// Tenants' pods block no step, so they are not read.
 	Awaited []string
-	// Inside is nil until the vCluster has been joined.
+	// Inside is a client for the vCluster. It is nil until the vCluster has been joined.
 	Inside kubernetes.Interface
 }
 
-// Read gathers the facts. It reads only pods unless one is late or missing. The system namespace is the controller's.
+// Read collects the facts. It reads Events, claims and StorageClasses only if a pod is late
+// or missing. The system namespace is the one that the controller runs in.
 func Read(ctx context.Context, hub kubernetes.Interface, system string, v VCluster, now time.Time) (Facts, error) {
 	f, pods := Facts{Now: now}, hub.CoreV1().Pods(v.Namespace)
 	namespaces := slices.Compact(slices.Sorted(slices.Values(append([]string{metav1.NamespaceSystem}, v.Awaited...))))
@@ -58,17 +60,18 @@ func Read(ctx context.Context, hub kubernetes.Interface, system string, v VClust
 		return f, err
 	}
 	f.Warnings, f.Claims, f.Classes = events.Items, claims.Items, classes.Items
-	// The other causes can be told without the report. flotilla doctor says when there is none.
+	// The other causes do not need the network report, so ignore an error. flotilla doctor reports when it is missing.
 	if report, err := hub.CoreV1().ConfigMaps(system).Get(ctx, netprobe.ConfigMap, metav1.GetOptions{}); err == nil {
 		f.Network = netprobe.ReportIn(report)
 	}
 	return f, nil
 }
 
-// insideTimeout leaves time for the hub's facts if the vCluster hangs.
+// insideTimeout leaves time to read the hub if the vCluster hangs.
 const insideTimeout = 3 * time.Second
 
-// readInside takes what it can get. That the vCluster does not answer is reported by the registration itself.
+// readInside reads what it can from inside the vCluster, and ignores errors. The
+// registration already reports an unreachable vCluster.
 func (f *Facts) readInside(ctx context.Context, inside kubernetes.Interface, namespaces []string) {
 	ctx, cancel := context.WithTimeout(ctx, insideTimeout)
 	defer cancel()

@@ -32,15 +32,15 @@ func TestOnlyAProbesAnswerCounts(t *testing.T) {
 	go func() { _ = answerPackets(packets) }()
 	go func() { _ = answerConnections(listener) }()
 	for _, address := range []net.Addr{packets.LocalAddr(), listener.Addr()} {
-		if !answers(t.Context(), address.Network(), address.String()) {
+		if !isReachable(t.Context(), address.Network(), address.String()) {
 			t.Errorf("no answer over %s", address.Network())
 		}
 	}
 
-	// Like a mesh's proxy, it accepts the connection and says nothing.
+	// Like a service mesh's proxy, this server accepts the connection and sends nothing.
 	stranger := httptest.NewServer(http.NotFoundHandler())
 	defer stranger.Close()
-	if answers(t.Context(), "tcp", stranger.Listener.Addr().String()) {
+	if isReachable(t.Context(), "tcp", stranger.Listener.Addr().String()) {
 		t.Error("a connection that was only accepted counts as an answer")
 	}
 }
@@ -62,7 +62,7 @@ func TestARoundWritesOnlyAChange(t *testing.T) {
 		pod("remote", Name, "b", "::1", time.Hour), pod("young", Name, "b", "127.0.0.4", 0),
 	).Build()
 	closed := map[string]bool{"tcp 127.0.0.2:1055": true, "tcp [::1]:1055": true}
-	p := prober{reader: hub, writer: hub, namespace: namespace, pod: "leader", answers: func(_ context.Context, network, address string) bool {
+	p := prober{reader: hub, writer: hub, namespace: namespace, pod: "leader", reachable: func(_ context.Context, network, address string) bool {
 		return !closed[network+" "+address]
 	}}
 	round := func() (Report, string) {

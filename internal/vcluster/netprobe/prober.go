@@ -21,22 +21,22 @@ import (
 )
 
 const (
-	// interval is the pause between two rounds of calls.
+	// interval is the time between two rounds of probes.
 	interval = 20 * time.Second
-	// settleTime is for a network plugin to apply the policy to a new pod.
+	// settleTime gives a network plugin time to apply the policy to a new pod.
 	settleTime = 5 * time.Second
 
 	attempts       = 3
 	attemptTimeout = 2 * time.Second
 )
 
-// Setup has the leader keep the report up to date.
+// Setup adds a runnable to the manager that keeps the report up to date while this controller is the leader.
 func Setup(mgr ctrl.Manager, namespace string) error {
 	pod, err := os.Hostname()
 	if err != nil {
 		return err
 	}
-	p := prober{reader: mgr.GetAPIReader(), writer: mgr.GetClient(), namespace: namespace, pod: pod, answers: answers}
+	p := prober{reader: mgr.GetAPIReader(), writer: mgr.GetClient(), namespace: namespace, pod: pod, reachable: isReachable}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			if err := p.round(ctx, time.Now()); err != nil && ctx.Err() == nil {
@@ -48,15 +48,15 @@ func Setup(mgr ctrl.Manager, namespace string) error {
 }
 
 type prober struct {
-	// reader is uncached, so that the controller holds no pods.
+	// reader is uncached, so that the controller does not keep pods in memory.
 	reader client.Reader
 	writer client.Writer
-	// namespace and pod are the controller's own.
+	// namespace and pod identify the controller's own pod.
 	namespace, pod string
-	answers        func(ctx context.Context, network, address string) bool
+	reachable      func(ctx context.Context, network, address string) bool
 }
 
-// round calls every probe pod, and writes the report if it has changed.
+// round probes every probe pod, and writes the report if it has changed.
 func (p prober) round(ctx context.Context, now time.Time) error {
 	var pods corev1.PodList
 	if err := p.reader.List(ctx, &pods, client.InNamespace(p.namespace)); err != nil {
@@ -66,7 +66,7 @@ func (p prober) round(ctx context.Context, now time.Time) error {
 	report := Report{}
 	for _, pod := range pods.Items {
 		if own >= 0 && IsTarget(pod, now) {
-			report = append(report, p.call(ctx, pods.Items[own].Spec.NodeName, pod))
+			report = append(report, p.probe(ctx, pods.Items[own].Spec.NodeName, pod))
 		}
 	}
 	if ctx.Err() != nil { // Calls that were cut short say nothing.
@@ -93,7 +93,7 @@ func (p prober) round(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// IsTarget reports whether a pod is one of the probe's, and can be called.
+// IsTarget reports whether a pod is a probe pod that is ready to be probed.
 func IsTarget(pod corev1.Pod, now time.Time) bool {
 	return pod.Labels[LabelName] == Name && pod.DeletionTimestamp == nil && pod.Status.PodIP != "" &&
 		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
@@ -101,13 +101,13 @@ func IsTarget(pod corev1.Pod, now time.Time) bool {
 		})
 }
 
-func (p prober) call(ctx context.Context, from string, pod corev1.Pod) Result {
+func (p prober) probe(ctx context.Context, from string, pod corev1.Pod) Result {
 	r := Result{Pod: pod.Name, From: from, To: pod.Spec.NodeName}
 	var calls sync.WaitGroup
 	try := func(answered *bool, network string, port int) {
 		calls.Go(func() {
 			for i := 0; i < attempts && !*answered; i++ {
-				*answered = p.answers(ctx, network, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(port)))
+				*answered = p.reachable(ctx, network, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(port)))
 			}
 		})
 	}
@@ -119,7 +119,7 @@ func (p prober) call(ctx context.Context, from string, pod corev1.Pod) Result {
 	return r
 }
 
-func answers(ctx context.Context, network, address string) bool {
+func isReachable(ctx context.Context, network, address string) bool {
 	deadline := time.Now().Add(attemptTimeout)
 	conn, err := (&net.Dialer{Deadline: deadline}).DialContext(ctx, network, address)
 	if err != nil {

@@ -1,6 +1,3 @@
-// Package netprobe finds out, by trying, whether the hub's network carries a vCluster's
-// DNS and enforces NetworkPolicies. The controller calls two idle pods, and records what
-// answered. They are pods of their own so that no policy has to select the controller.
 package netprobe
 
 import (
@@ -14,29 +11,30 @@ import (
 
 // addon/resources/doctor.cue has the same names and ports.
 const (
-	// Name is that of the probe's Deployment and NetworkPolicy.
+	// Name is the name of the probe's Deployment and NetworkPolicy.
 	Name = "flotilla-probe"
-	// Command is the argument that makes the controller's program call Serve.
+	// Command is the argument that makes the controller's binary call Serve.
 	Command = "network-probe"
-	// LabelName has Name as its value on the probe's pods.
+	// LabelName is the label that has the value Name on the probe's pods.
 	LabelName = "app.kubernetes.io/name"
-	// ConfigMap holds the Report, in the controller's namespace.
+	// ConfigMap is the name of the ConfigMap with the Report, in the controller's namespace.
 	ConfigMap = "flotilla-doctor"
 
 	// DNSPort is where a vCluster's CoreDNS listens.
 	DNSPort = 1053
-	// AllowedPort and DeniedPort differ only in what the NetworkPolicy says of them.
-	// A firewall that was opened for DNS alone stops both, and does not pass for a policy.
+	// The NetworkPolicy allows AllowedPort and denies DeniedPort. A firewall that is open
+	// only for DNS blocks both, so it is not mistaken for an enforced policy.
 	AllowedPort = 1054
 	DeniedPort  = 1055
 
 	reportKey = "network"
 )
 
-// A Report has a result for each probe pod that was ready. It has no time, so it changes only with the network.
+// A Report has a result for each probe pod that was ready. It has no timestamp, so it
+// changes only when the network does.
 type Report []Result
 
-// A Result says which ports of one pod answered the controller.
+// A Result records which ports of one pod the controller could reach.
 type Result struct {
 	Pod string `json:"pod"`
 	// From and To are the nodes of the controller and of the pod.
@@ -49,7 +47,8 @@ type Result struct {
 	Denied     bool `json:"denied"`
 }
 
-// ReportIn returns the report that a ConfigMap holds. One that cannot be read is empty, and is soon replaced.
+// ReportIn returns the report in a ConfigMap. An unreadable report is returned as
+// empty, and the next round replaces it.
 func ReportIn(c *corev1.ConfigMap) (r Report) {
 	if json.Unmarshal([]byte(c.Data[reportKey]), &r) != nil {
 		return nil
@@ -60,15 +59,17 @@ func ReportIn(c *corev1.ConfigMap) (r Report) {
 // CrossesNodes reports whether the pod is on another node than the controller.
 func (r Result) CrossesNodes() bool { return r.From != r.To }
 
-// Silenced reports whether a pod on the controller's own node answered on no port. No firewall
-// between nodes does that: a policy keeps the controller in, and the report says nothing of vClusters.
+// Silenced reports whether a pod on the controller's own node was unreachable on every
+// port. A firewall between nodes cannot cause that. It means that a policy blocks the
+// controller's egress, so the report shows nothing about vClusters.
 func (r Report) Silenced() bool {
 	return slices.ContainsFunc(r, func(r Result) bool {
 		return !r.CrossesNodes() && !r.DNSOverUDP && !r.DNSOverTCP && !r.Allowed && !r.Denied
 	})
 }
 
-// BlockedDNS returns a result in which the DNS port did not answer. It prefers one within a node, which says more.
+// BlockedDNS returns a result in which the DNS port was unreachable. It prefers one
+// within a single node, which shows a wider problem.
 func (r Report) BlockedDNS() (worst Result, blocked bool) {
 	if r.Silenced() {
 		return Result{}, false
@@ -81,7 +82,7 @@ func (r Report) BlockedDNS() (worst Result, blocked bool) {
 	return worst, blocked
 }
 
-// DescribeDNS words a result of BlockedDNS.
+// DescribeDNS describes a result that BlockedDNS returned.
 func (r Result) DescribeDNS() string {
 	var protocols []string
 	if !r.DNSOverUDP {
@@ -97,5 +98,5 @@ func (r Result) DescribeDNS() string {
 	return fmt.Sprintf("port %d (%s), which a vCluster's DNS uses, is blocked %s", DNSPort, strings.Join(protocols, " and "), where)
 }
 
-// CureDNS goes with DescribeDNS.
+// CureDNS is the fix for the problem that DescribeDNS describes.
 const CureDNS = "allow UDP and TCP on port 1053 between all nodes, in their firewall or security group"

@@ -7,10 +7,10 @@ import (
 	"net"
 )
 
-// A caller wants an answer, because a service mesh accepts a connection to any port.
+// The caller checks the reply, because a service mesh accepts a connection to any port.
 const question, answer = "ping", "pong"
 
-// Serve is all that a probe pod does: it answers on each port until the context ends.
+// Serve runs a probe pod: it replies on each port until the context ends.
 func Serve(ctx context.Context) error {
 	failed := make(chan error, 4)
 	packets, err := net.ListenPacket("udp", fmt.Sprint(":", DNSPort))
