@@ -164,7 +164,7 @@ func (o objectClient) create(ctx context.Context) (*unstructured.Unstructured, e
 func (o objectClient) manifestOver(ctx context.Context, live *unstructured.Unstructured, how ownership, appliedOnce []string) (*unstructured.Unstructured, error) {
 	planned := *o.planned
 	if slices.Contains(appliedOnce, wholeObject) {
-		planned.Manifest, appliedOnce = withoutServerFields(live), nil // Only its labels are to change.
+		planned.Manifest, appliedOnce = withoutServerFields(live), nil // Only its labels change.
 		unstructured.RemoveNestedField(planned.Manifest, "metadata", "labels", oam.LabelAppRevision)
 	}
 	manifest := o.manifestFor(o.component, o.entry, &planned, live, how)

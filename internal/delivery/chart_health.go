@@ -12,7 +12,7 @@ func (c *component) checkCriterion(check render.HealthCheck) {
 	objects := c.objectsReadBy(check)
 	i := slices.IndexFunc(objects, func(o *object) bool { return check.IsAbout(o.entry.Kind, o.entry.Name) })
 	if i < 0 || objects[i].live == nil || c.health.State != rollout.Healthy {
-		return // It is a hook, which is judged as it runs, or there is worse to report.
+		return // The object is a hook, which is checked as it runs, or the component is already unhealthy.
 	}
 	if unmet := check.Unmet(objects[i].live); unmet != "" {
 		c.health.State, c.health.Message = rollout.Progressing, objects[i].entry.String()+": "+unmet

@@ -100,7 +100,7 @@ func (h Hub) Connect(cluster string, as kubevela.Identity) (*Client, error) {
 		return nil, err
 	}
 	c.Typed = sync.OnceValue(func() kubernetes.Interface {
-		typed, _ := kubernetes.NewForConfigAndClient(c.config, c.http) // The same arguments have just made a client.
+		typed, _ := kubernetes.NewForConfigAndClient(c.config, c.http) // It cannot fail, since the same arguments just built a client.
 		return typed
 	})
 	return c, nil

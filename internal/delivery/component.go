@@ -27,15 +27,15 @@ type component struct {
 	health  rollout.ComponentHealth
 }
 
-func (p *syncPass) load(held v1alpha1.InventoryComponent) *component {
+func (p *syncPass) load(recorded v1alpha1.InventoryComponent) *component {
 	c := &component{
-		InventoryComponent: held, hasTurn: slices.Contains(p.order.Apply, held.ID()) && !p.order.ReadOnly,
+		InventoryComponent: recorded, hasTurn: slices.Contains(p.order.Apply, recorded.ID()) && !p.order.ReadOnly,
 		health: rollout.ComponentHealth{State: rollout.Unknown, Message: "waiting for the cluster to answer"},
 	}
-	if c.content, c.decodeErr = Decode(held, p.key); c.decodeErr != nil {
+	if c.content, c.decodeErr = Decode(recorded, p.key); c.decodeErr != nil {
 		return c
 	}
-	for _, entry := range held.Objects {
+	for _, entry := range recorded.Objects {
 		o := &object{component: c, entry: entry, planned: c.content.Find(entry)}
 		o.applied.Store(entry.Applied)
 		c.objects = append(c.objects, o)
@@ -50,20 +50,20 @@ func (c *component) dependsOn(other *component) bool {
 
 // syncComponent syncs a component's hooks and objects, stage by stage. If waitingFor
 // is not empty, it describes what the pending objects must wait for.
-func (p *syncPass) syncComponent(ctx context.Context, c *component, hold string) {
+func (p *syncPass) syncComponent(ctx context.Context, c *component, waitingFor string) {
 	if c.decodeErr != nil {
 		c.health = rollout.ComponentHealth{State: rollout.Broken, Message: c.decodeErr.Error()}
 		return
 	}
 	c.health = rollout.ComponentHealth{}
-	hold = p.syncHooks(ctx, c, preHooks, hold)
+	waitingFor = p.syncHooks(ctx, c, preHooks, waitingFor)
 	for _, stage := range []render.Stage{render.PreDispatch, render.DefaultDispatch, render.PostDispatch} {
 		objects := slices.DeleteFunc(slices.Clone(c.objects), func(o *object) bool { return o.stage() != stage || len(o.entry.Hooks) > 0 })
 		// Apply ConfigMaps and Secrets before the objects that may read them.
 		for _, settings := range []bool{true, false} {
 			forEachConcurrently(p.slots, slices.DeleteFunc(slices.Clone(objects), func(o *object) bool {
 				return o.isSetting() != settings || isNamespaceOrCRD(o.entry.ObjectReference)
-			}), func(o *object) { p.syncObject(ctx, o, hold) })
+			}), func(o *object) { p.syncObject(ctx, o, waitingFor) })
 		}
 		for _, o := range objects {
 			c.includeHealth(o)
@@ -74,10 +74,10 @@ func (p *syncPass) syncComponent(ctx context.Context, c *component, hold string)
 			}
 		}
 		if c.health.State != rollout.Healthy {
-			hold = cmp.Or(hold, "the component's earlier objects to be healthy")
+			waitingFor = cmp.Or(waitingFor, "the component's earlier objects to be healthy")
 		}
 	}
-	p.syncHooks(ctx, c, postHooks, hold)
+	p.syncHooks(ctx, c, postHooks, waitingFor)
 	for _, o := range c.hooksAt(slices.Concat(preHooks, postHooks)) {
 		c.includeHealth(o)
 	}
@@ -113,12 +113,12 @@ func (p *syncPass) runCheck(c *component, check render.HealthCheck) {
 	byReplica := map[string][]*object{}
 	for _, o := range c.objectsReadBy(check) {
 		if o.planned == nil {
-			return // Nothing is to be made of it.
+			return // The object has no recorded manifest, so the check cannot run.
 		}
 		byReplica[o.planned.Replica] = append(byReplica[o.planned.Replica], o)
 	}
 	if len(byReplica) == 0 {
-		byReplica[""] = nil // A trait with no objects may still have a verdict.
+		byReplica[""] = nil // A trait with no objects may still have a health check.
 	}
 	for _, replica := range slices.Sorted(maps.Keys(byReplica)) {
 		p.checkReplica(c, check, replica, byReplica[replica])
@@ -132,7 +132,7 @@ func (p *syncPass) checkReplica(c *component, check render.HealthCheck, replica 
 	inputs := []string{c.Digest, c.Revision}
 	for _, o := range objects {
 		if o.live == nil || o.ignored() {
-			return // The object has its own message, or nothing is to be made of it.
+			return // A missing object has its own message, and an ignored one is not checked.
 		}
 		inputs = append(inputs, string(o.live.GetUID()), o.live.GetResourceVersion())
 		if o.live.SetManagedFields(nil); o.entry.Trait == "" {

@@ -60,7 +60,7 @@ func (p *syncPass) readDelegated(ctx context.Context) *delegatedApp {
 	case err != nil:
 		d.err = err
 	case found.GetLabels()[v1alpha1.LabelParent] != p.Application.Name:
-		d.err = refuse("it is someone else's; delete it, or rename one of the two")
+		d.err = refuse("it already exists and was not created for this Application; delete it, or rename one of the two Applications")
 	default:
 		d.live = &v1beta1.Application{}
 		d.err = runtime.DefaultUnstructuredConverter.FromUnstructured(found.Object, d.live)
@@ -73,7 +73,7 @@ func (p *syncPass) readDelegated(ctx context.Context) *delegatedApp {
 
 // syncDelegated checks the health of a delegated component. If the component is pending
 // and has its turn, syncDelegated queues it for writeDelegated instead.
-func (p *syncPass) syncDelegated(ctx context.Context, c *component, hold string) {
+func (p *syncPass) syncDelegated(ctx context.Context, c *component, waitingFor string) {
 	d := p.delegated
 	switch {
 	case c.decodeErr != nil:
@@ -82,9 +82,9 @@ func (p *syncPass) syncDelegated(ctx context.Context, c *component, hold string)
 		p.failDelegated(c, d.err)
 	case c.Applied:
 		c.health = delegatedHealth(d.live, *c.content.Delegation, c.hasTurn, p.order.LookAfter)
-		p.checkDelegatedObjects(ctx, c, hold)
-	case hold != "":
-		c.health = rollout.ComponentHealth{State: rollout.NotApplied, Message: c.Name + ": waiting for " + hold}
+		p.checkDelegatedObjects(ctx, c, waitingFor)
+	case waitingFor != "":
+		c.health = rollout.ComponentHealth{State: rollout.NotApplied, Message: c.Name + ": waiting for " + waitingFor}
 	case !c.hasTurn:
 		c.health = rollout.ComponentHealth{State: rollout.NotApplied, Message: c.Name + ": waiting for its turn"}
 	default:

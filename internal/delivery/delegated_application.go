@@ -86,7 +86,7 @@ func delegationsOf(app *v1beta1.Application) map[string]Delegation {
 	delegations := map[string]Delegation{}
 	for _, step := range kubevela.Steps(app) {
 		var applied applyProperties
-		_ = json.Unmarshal(kubevela.RawProperties(step.Properties), &applied) // A step that is not ours names no component.
+		_ = json.Unmarshal(kubevela.RawProperties(step.Properties), &applied) // A step that Flotilla did not write matches no component.
 		for _, component := range app.Spec.Components {
 			if component.Name == applied.Component {
 				delegations[step.Name] = Delegation{Component: withoutJobTrait(component), Namespace: applied.Namespace}

@@ -19,11 +19,11 @@ import (
 // delegatedHealth returns the health that KubeVela reports for a component at the Application's current spec. A
 // failure from before the turn began counts as progressing, because it is about to be retried.
 func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnBegan time.Time) rollout.ComponentHealth {
-	say := func(state rollout.HealthState, message string) rollout.ComponentHealth {
+	healthOf := func(state rollout.HealthState, message string) rollout.ComponentHealth {
 		return rollout.ComponentHealth{State: state, Message: d.Component.Name + ": " + cmp.Or(message, "waiting for KubeVela")}
 	}
 	if app == nil || app.DeletionTimestamp != nil {
-		return say(rollout.Progressing, "its Application was deleted, and is being created again")
+		return healthOf(rollout.Progressing, "its Application was deleted, and is being created again")
 	}
 	// A change to another component restarts the whole workflow. That does not make this component unhealthy.
 	starting := rollout.Unknown
@@ -32,9 +32,9 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 	}
 	if !statusIsCurrent(app) {
 		if failure := reconcileError(app); failure != "" {
-			return say(rollout.Progressing, failure)
+			return healthOf(rollout.Progressing, failure)
 		}
-		return say(starting, "")
+		return healthOf(starting, "")
 	}
 	var step workflowv1alpha1.StepStatus
 	for name, has := range delegationsOf(app) {
@@ -44,28 +44,28 @@ func delegatedHealth(app *v1beta1.Application, d Delegation, hasTurn bool, turnB
 	}
 	if step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed {
 		if app.Status.Workflow.Finished && !failedBefore(app, turnBegan) {
-			return say(rollout.Refused, unwrapStepMessage(step.Message))
+			return healthOf(rollout.Refused, unwrapStepMessage(step.Message))
 		}
-		return say(rollout.Progressing, unwrapStepMessage(step.Message))
+		return healthOf(rollout.Progressing, unwrapStepMessage(step.Message))
 	}
 	i := slices.IndexFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool {
 		return s.Name == d.Component.Name && (d.Namespace == "" || s.Namespace == d.Namespace)
 	})
 	if i < 0 {
-		return say(starting, step.Message)
+		return healthOf(starting, step.Message)
 	}
 	service := app.Status.Services[i]
-	health := rollout.ComponentHealth{}
+	result := rollout.ComponentHealth{}
 	switch j := slices.IndexFunc(service.Traits, func(t common.ApplicationTraitStatus) bool { return !t.Healthy }); {
 	case j >= 0 && service.WorkloadHealthy:
-		health = say(rollout.Progressing, "trait "+service.Traits[j].Type+": "+cmp.Or(service.Traits[j].Message, "not healthy"))
+		result = healthOf(rollout.Progressing, "trait "+service.Traits[j].Type+": "+cmp.Or(service.Traits[j].Message, "not healthy"))
 	case !service.Healthy:
-		health = say(rollout.Progressing, cmp.Or(service.Message, "not healthy"))
+		result = healthOf(rollout.Progressing, cmp.Or(service.Message, "not healthy"))
 	case step.Phase != workflowv1alpha1.WorkflowStepPhaseSucceeded:
-		health = say(starting, step.Message)
+		result = healthOf(starting, step.Message)
 	}
-	health.URL = service.Details["url"]
-	return health
+	result.URL = service.Details["url"]
+	return result
 }
 
 // statusIsCurrent reports whether an Application's status describes its current components. The generation

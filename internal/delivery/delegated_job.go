@@ -129,7 +129,7 @@ func (p *syncPass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (don
 func (p *syncPass) delegatedRules(job *delegatedJob) Rules {
 	for _, c := range p.components {
 		if c.Name == job.component && c.content.Delegation != nil {
-			policies, _ := NewEncoder(&v1beta1.Application{Spec: v1beta1.ApplicationSpec{Policies: c.content.Delegation.Policies}}, nil) // An Encoder has read them.
+			policies, _ := NewEncoder(&v1beta1.Application{Spec: v1beta1.ApplicationSpec{Policies: c.content.Delegation.Policies}}, nil) // It cannot fail: planning has already parsed these policies.
 			return policies.rules(job.manifest)
 		}
 	}

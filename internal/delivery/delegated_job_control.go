@@ -54,7 +54,7 @@ func HoldJobs(app *v1beta1.Application, names []string) {
 		app.Spec.Components[i].Traits = append(slices.Clip(c.Traits), common.ApplicationTrait{Type: jobTrait})
 	}
 	var written velav1alpha1.ApplyOncePolicySpec
-	_ = ReadPolicy(app, &written) // The Encoder has read it.
+	_ = ReadPolicy(app, &written) // It cannot fail: planning has already parsed the policy.
 	app.Spec.Policies = withoutApplyOnce(app.Spec.Policies)
 	if rules := applyOnceRules(written, components, names); len(rules) > 0 {
 		app.Spec.Policies = append(app.Spec.Policies, v1beta1.AppPolicy{
@@ -174,9 +174,9 @@ func dependents(components []common.ApplicationComponent, name string) (names []
 	}
 	for _, c := range components {
 		depends := slices.Contains(c.DependsOn, name)
-		for _, input := range c.Inputs {
-			output, _, _ := strings.Cut(input.From, ".")
-			depends = depends || outputs[output] || outputs[input.From]
+		for _, in := range c.Inputs {
+			output, _, _ := strings.Cut(in.From, ".")
+			depends = depends || outputs[output] || outputs[in.From]
 		}
 		if depends && c.Name != name {
 			names = append(names, c.Name)

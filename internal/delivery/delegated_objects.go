@@ -15,7 +15,7 @@ import (
 
 // checkDelegatedObjects adds the health of the objects that KubeVela applied for a component to the component's
 // health. KubeVela runs only the definition's health check, which calls a chart healthy even when its pods fail.
-func (p *syncPass) checkDelegatedObjects(ctx context.Context, c *component, hold string) {
+func (p *syncPass) checkDelegatedObjects(ctx context.Context, c *component, waitingFor string) {
 	d := p.delegated
 	if !statusIsCurrent(d.live) {
 		return
@@ -30,7 +30,7 @@ func (p *syncPass) checkDelegatedObjects(ctx context.Context, c *component, hold
 		if live.GetLabels()[oam.LabelAppComponent] != c.Name || slices.ContainsFunc(d.jobs, func(j *delegatedJob) bool { return j.ref == referenceTo(live, false) }) {
 			continue
 		}
-		live, err := p.restartDelegated(ctx, c, live, hold)
+		live, err := p.restartDelegated(ctx, c, live, waitingFor)
 		if err != nil {
 			p.failDelegated(c, err)
 			return

@@ -50,7 +50,7 @@ func delegatedPolicies(written []v1beta1.AppPolicy, final bool) []v1beta1.AppPol
 		for _, kind := range rollout.ProtectedKinds {
 			protected.Selector.ResourceTypes = append(protected.Selector.ResourceTypes, kind.Kind)
 		}
-		collect.Rules = append(collect.Rules, protected) // The first rule that selects an object counts.
+		collect.Rules = append(collect.Rules, protected) // The first matching rule wins, so the user's rules come first.
 	}
 	return withGarbageCollect(written, collect)
 }
@@ -154,7 +154,7 @@ func (p *syncPass) checkHandover(ctx context.Context, o objectClient, live *unst
 		}
 	}
 	if p.delegated != nil && !p.order.Removal.Final && (len(p.delegated.due) > 0 || p.delegated.live != nil && !kubevela.WorkflowSucceeded(p.delegated.live)) {
-		return false, waitFor("it may be one of a delegated component's")
+		return false, waitFor("waiting for KubeVela to finish, because a delegated component may still use it")
 	}
 	_, err = o.patchMetadata(ctx, live, metadataPatch{Labels: ownedBy(p.Application)})
 	return false, err

@@ -50,7 +50,7 @@ metadata: {name: s, annotations: {kubectl.kubernetes.io/last-applied-configurati
 	}
 }
 
-func TestClaimOn(t *testing.T) {
+func TestOwnershipOf(t *testing.T) {
 	target := Target{Application: types.NamespacedName{Namespace: "ns", Name: "shop"}, Cluster: "a"}
 	cases := map[string]struct {
 		reason, owner string
@@ -60,13 +60,13 @@ func TestClaimOn(t *testing.T) {
 		want          ownership
 		refusal       string
 	}{
-		"Own":       {reason: "Its own object is its to write.", owner: "shop", want: owns},
-		"Nobodys":   {reason: "A forced apply would take it.", refusal: "belongs to no Application"},
-		"Helms":     {reason: "The refusal names the owner.", notes: map[string]string{"meta.helm.sh/release-name": "db"}, refusal: "Helm release db"},
-		"TakenOver": {reason: "A policy allows that.", rules: Rules{TakeOver: true}, want: adopts},
-		"Anothers":  {reason: "No policy takes from another Application.", owner: "other", rules: Rules{TakeOver: true, Shared: true}, refusal: "Application ns/other"},
-		"Shared":    {reason: "Both must agree to share.", owner: "other", notes: map[string]string{oam.AnnotationAppSharedBy: "ns/other"}, rules: Rules{Shared: true}, want: shares},
-		"Delegates": {reason: "A component may stop being delegated.", owner: target.delegate().Name, want: owns},
+		"Own":              {reason: "Its own object is its to write.", owner: "shop", want: owns},
+		"NoOwner":          {reason: "A forced apply would take it.", refusal: "belongs to no Application"},
+		"OwnedByHelm":      {reason: "The refusal names the owner.", notes: map[string]string{"meta.helm.sh/release-name": "db"}, refusal: "Helm release db"},
+		"TakenOver":        {reason: "A policy allows that.", rules: Rules{TakeOver: true}, want: adopts},
+		"OtherApplication": {reason: "No policy takes from another Application.", owner: "other", rules: Rules{TakeOver: true, Shared: true}, refusal: "Application ns/other"},
+		"Shared":           {reason: "Both must agree to share.", owner: "other", notes: map[string]string{oam.AnnotationAppSharedBy: "ns/other"}, rules: Rules{Shared: true}, want: shares},
+		"FromDelegated":    {reason: "A component may stop being delegated.", owner: target.delegate().Name, want: owns},
 		"FromDeploy": {
 			reason: "What a deploy step applied is taken over in its turn.", owner: "shop", labels: map[string]string{oam.LabelAppRevision: "shop-v1"}, want: owns,
 		},
@@ -90,7 +90,7 @@ func TestClaimOn(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatCannotPassIsARefusal(t *testing.T) {
+func TestOnlyPermanentErrorsAreRefusals(t *testing.T) {
 	pods := schema.GroupResource{Resource: "pods"}
 	terminating := apierrors.NewForbidden(pods, "p", errors.New("no"))
 	terminating.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}

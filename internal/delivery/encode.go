@@ -118,31 +118,37 @@ func (e *Encoder) object(c v1alpha1.InventoryComponent, part plan.Part, planned 
 		return known, nil
 	}
 	entry := v1alpha1.InventoryObject{ObjectReference: referenceTo(planned.Final, planned.OnHub), Trait: planned.Trait}
-	entry.GarbageCollect = string(rollout.GarbageCollectStrategy(e.garbageCollect, c, entry))
+	entry.GarbageCollect = e.GarbageCollectStrategy(c, entry, planned.Final.Object)
 	if isChart(c) {
-		entry = withHelmAnnotations(entry, planned.Final.Object)
+		entry.Hooks = hookEvents(planned.Final.Object)
 	}
 	entry.JobDigest = jobDigest(planned.Final, len(entry.Hooks) > 0)
 	o := Object{Manifest: part.WithoutStrays(planned.Final).Object, Output: planned.Output, Replica: planned.Replica, Stage: planned.Stage, Rules: e.rules(rollout.Selectable(c, entry))}
-	if o.Rules.ReadOnly {
-		entry.GarbageCollect = string(velav1alpha1.GarbageCollectStrategyNever)
-	}
 	o.Rules.Generated = planned.Generated
 	identified := []any{o, rollout.OwnershipLabels(c, entry)}
-	withheld := isSecret(planned.Final) && (strings.HasPrefix(c.Type, velav1alpha1.RefObjectsComponentType) || part.InstallsChart())
+	omitValues := isSecret(planned.Final) && (strings.HasPrefix(c.Type, velav1alpha1.RefObjectsComponentType) || part.InstallsChart())
 	// CustomResourceDefinitions are not encrypted. They are large, and contain a secret
 	// value only by chance, as a word in a description.
 	if !isSecret(planned.Final) && entry.Kind != "CustomResourceDefinition" {
 		o.secrets = planned.Secrets
 	}
-	if withheld || len(o.secrets) > 0 {
+	if omitValues || len(o.secrets) > 0 {
 		identified = append(identified, e.key)
 	}
 	o.Digest = digest(identified)
 	entry.Digest = o.Digest
-	err := o.seal(e.key, withheld)
+	err := o.seal(e.key, omitValues)
 	e.objects[key] = encodedObject{o, entry}
 	return e.objects[key], err
+}
+
+// GarbageCollectStrategy returns the strategy that an inventory records for a planned object, or an empty string if
+// the object has none. A read-only object, and one that a chart asks Helm to keep, are never deleted.
+func (e *Encoder) GarbageCollectStrategy(c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, manifest map[string]any) string {
+	if e.readOnly.FindStrategy(rollout.Selectable(c, entry)) || isChart(c) && helmKeeps(manifest) {
+		return string(velav1alpha1.GarbageCollectStrategyNever)
+	}
+	return string(rollout.GarbageCollectStrategy(e.garbageCollect, c, entry))
 }
 
 func (e *Encoder) rules(object *unstructured.Unstructured) Rules {

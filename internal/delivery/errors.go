@@ -35,12 +35,12 @@ func isRefusal(err error) bool {
 	code, text := int(status.Status().Code), status.Status().Message
 	switch {
 	case strings.Contains(text, "failed to create typed patch object"):
-		return true // A field that the schema lacks, reported as the server's own error.
+		return true // The server reports a field that is not in the schema as an internal error.
 	case strings.Contains(text, "status unknown for quota") || strings.Contains(text, "error looking up service account"):
-		return false // A new namespace's controllers have yet to act.
+		return false // The controllers have not set up a new namespace yet.
 	}
-	passing := []int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
-	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && !slices.Contains(passing, code)
+	temporary := []int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
+	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && !slices.Contains(temporary, code)
 }
 
 // isMissingNamespace reports whether a write failed because the object's namespace does not exist.

@@ -29,15 +29,18 @@ func helmValues(manifest map[string]any, annotation string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// withHelmAnnotations records the hook events and the resource policy of a chart's object in its inventory entry.
-func withHelmAnnotations(entry v1alpha1.InventoryObject, manifest map[string]any) v1alpha1.InventoryObject {
+// hookEvents returns the events at which a chart's object runs as a hook, or nil if it is not a hook.
+func hookEvents(manifest map[string]any) []v1alpha1.HookEvent {
+	var events []v1alpha1.HookEvent
 	for _, event := range helmValues(manifest, release.HookAnnotation) {
-		entry.Hooks = append(entry.Hooks, v1alpha1.HookEvent(event))
+		events = append(events, v1alpha1.HookEvent(event))
 	}
-	if slices.Contains(helmValues(manifest, kube.ResourcePolicyAnno), kube.KeepPolicy) {
-		entry.GarbageCollect = string(velav1alpha1.GarbageCollectStrategyNever)
-	}
-	return entry
+	return events
+}
+
+// helmKeeps reports whether a chart's object has the resource policy that stops Helm from deleting it.
+func helmKeeps(manifest map[string]any) bool {
+	return slices.Contains(helmValues(manifest, kube.ResourcePolicyAnno), kube.KeepPolicy)
 }
 
 var (
@@ -56,7 +59,7 @@ func (c *component) hooksAt(events []v1alpha1.HookEvent) []*object {
 }
 
 func hookWeight(o *object) int {
-	weight, _ := strconv.Atoi(strings.Join(helmValues(o.planned.Manifest, release.HookWeightAnnotation), ",")) // To Helm, what is no number is zero.
+	weight, _ := strconv.Atoi(strings.Join(helmValues(o.planned.Manifest, release.HookWeightAnnotation), ",")) // Helm treats an invalid weight as zero.
 	return weight
 }
 
@@ -70,23 +73,23 @@ func installRank(kind string) int {
 }
 
 // syncHooks runs hooks one at a time. It returns what the following objects must wait for, or an empty string.
-func (p *syncPass) syncHooks(ctx context.Context, c *component, events []v1alpha1.HookEvent, hold string) string {
+func (p *syncPass) syncHooks(ctx context.Context, c *component, events []v1alpha1.HookEvent, waitingFor string) string {
 	hooks := c.hooksAt(events)
 	// A hook may need earlier hooks, so none is deleted until the inventory records that all have finished.
-	spent := !slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return slices.Contains(events, o.DueAt) && !o.Finished })
+	allFinished := !slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return slices.Contains(events, o.DueAt) && !o.Finished })
 	for _, o := range hooks {
 		if !isNamespaceOrCRD(o.entry.ObjectReference) {
-			p.syncObject(ctx, o, hold)
+			p.syncObject(ctx, o, waitingFor)
 		}
-		if spent && p.mayDeleteHook(o) {
+		if allFinished && p.mayDeleteHook(o) {
 			p.deleteHook(ctx, o)
 		}
 		if o.blocksNext() {
 			c.includeHealth(o)
-			hold = cmp.Or(hold, "the hook "+o.entry.String())
+			waitingFor = cmp.Or(waitingFor, "the hook "+o.entry.String())
 		}
 	}
-	return hold
+	return waitingFor
 }
 
 // blocksNext reports whether the objects after a hook must wait for it. As in Helm, a Job

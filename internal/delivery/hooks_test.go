@@ -7,7 +7,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-func TestWhichHooksHoldUpWhatFollows(t *testing.T) {
+func TestWhichHooksBlockLaterObjects(t *testing.T) {
 	certificate := v1alpha1.ObjectReference{APIVersion: "example.com/v1", Kind: "Certificate"}
 	crd := v1alpha1.ObjectReference{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}
 	for name, tc := range map[string]struct {

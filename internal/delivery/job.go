@@ -27,7 +27,7 @@ var (
 	parallelismPath = []string{"spec", "parallelism"}
 )
 
-var errPreviousRunDeleting = waitFor("waiting for its last run, and the pods of that, to be deleted")
+var errPreviousRunDeleting = waitFor("waiting for its last run and that run's pods to be deleted")
 
 // jobDigest identifies a Job by its name and its effective spec. It is empty for any other object.
 func jobDigest(manifest *unstructured.Unstructured, isHook bool) string {
@@ -49,7 +49,7 @@ func effectiveSpec(job *unstructured.Unstructured) map[string]any {
 	}
 	annotations, _, _ := unstructured.NestedMap(spec, "template", "metadata", "annotations")
 	if unstructured.RemoveNestedField(spec, "template", "metadata"); len(annotations) > 0 {
-		_ = unstructured.SetNestedMap(spec, annotations, "template", "metadata", "annotations") // The template has just had them.
+		_ = unstructured.SetNestedMap(spec, annotations, "template", "metadata", "annotations") // It cannot fail: they were just read from this path.
 	}
 	return spec
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-func TestWhatMakesAJobAnother(t *testing.T) {
+func TestJobDigestChangesOnlyWithTheEffectiveSpec(t *testing.T) {
 	const job = `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {template: {spec: {containers: [{image: one}]}}}}`
 	digestOf := func(text string) string { return jobDigest(&unstructured.Unstructured{Object: parse(t, text)}, false) }
 	for _, tc := range []struct {
@@ -36,7 +36,7 @@ func TestHooksRunByWeightThenKindThenName(t *testing.T) {
 	for _, text := range []string{"Job b 0", "Job last 10", "Widget a 0", "Job a none", "ServiceAccount z 0", "Job later 9", "Pod first -5"} {
 		words := strings.Fields(text)
 		manifest := parse(t, `{metadata: {annotations: {helm.sh/hook: "post-install, Pre-Upgrade", helm.sh/hook-weight: "`+words[2]+`"}}}`)
-		entry := withHelmAnnotations(v1alpha1.InventoryObject{ObjectReference: v1alpha1.ObjectReference{Kind: words[0], Name: words[1]}}, manifest)
+		entry := v1alpha1.InventoryObject{ObjectReference: v1alpha1.ObjectReference{Kind: words[0], Name: words[1]}, Hooks: hookEvents(manifest)}
 		entry.DueAt = entry.Hooks[1]
 		c.objects = append(c.objects, &object{entry: entry, planned: &Object{Manifest: manifest}})
 	}

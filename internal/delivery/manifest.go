@@ -120,7 +120,7 @@ func keepLiveValues(manifest, live *unstructured.Unstructured, paths []string) e
 			err = wanted.SetValue(path, value)
 		}
 		if err != nil {
-			return refuse("the path %q of the apply-once policy does not fit it: %v", path, err)
+			return refuse("the path %q of the apply-once policy does not match the object: %v; correct the path in the policy", path, err)
 		}
 	}
 	return nil

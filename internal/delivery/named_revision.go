@@ -62,7 +62,7 @@ func (s *Syncer) preflightSettings(ctx context.Context, components []v1alpha1.In
 			if err == nil {
 				err = p.checkNamedRevisions(ctx, o, target)
 			}
-			attempts = append(attempts, &dryRunAttempt{entry: o.entry, err: err})
+			attempts = append(attempts, &dryRunAttempt{component: o.component.InventoryComponent, entry: o.entry, err: err})
 		}
 	}
 	return attempts

@@ -48,7 +48,7 @@ func (s *Syncer) ensureNamespace(ctx context.Context, name string) error {
 	case apierrors.IsNotFound(err):
 		return s.createNamespace(ctx, s.cluster, name, nil)
 	case apierrors.IsForbidden(err):
-		return nil // A tenant need not see its namespace to deploy into it.
+		return nil // A tenant may deploy to a namespace without the right to read it.
 	}
 	return err
 }

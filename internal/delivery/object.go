@@ -62,9 +62,9 @@ var healthStates = map[health.State]rollout.HealthState{health.Ready: rollout.He
 
 // syncObject applies a pending object if it may be applied now, or repairs an applied
 // one. Then it checks the object's health.
-func (p *syncPass) syncObject(ctx context.Context, o *object, hold string) {
+func (p *syncPass) syncObject(ctx context.Context, o *object, waitingFor string) {
 	pending := !o.entry.Applied
-	switch waitsFor := cmp.Or(hold, o.awaitedSetting()); {
+	switch waitsFor := cmp.Or(waitingFor, o.awaitedSetting()); {
 	case o.entry.IsIdleHook():
 		return
 	case pending && (!o.component.hasTurn || waitsFor != "" || o.planned == nil):
@@ -85,14 +85,14 @@ func (p *syncPass) syncObject(ctx context.Context, o *object, hold string) {
 					o.live, err = target.apply(ctx, o.component.PreviousRevision == "")
 					o.outdated = o.outdatedSettings()
 				} else if o.live, ceded, err = p.readAndRepair(ctx, target); err == nil {
-					restartWaitsFor, err = p.restartIfOutdated(ctx, o, target, hold)
+					restartWaitsFor, err = p.restartIfOutdated(ctx, o, target, waitingFor)
 				}
 				return err
 			})
 		})
 	}
 	if err == nil {
-		o.live, err = p.restart(ctx, target, o.live, hold)
+		o.live, err = p.restart(ctx, target, o.live, waitingFor)
 	}
 	switch p.recordCompleted(o.entry, o.live); {
 	case err != nil:
@@ -265,7 +265,7 @@ func needsPendingObject(err error, ref v1alpha1.ObjectReference, coming []v1alph
 	missingObject := strings.Contains(err.Error(), " not found") && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err))
 	for _, c := range coming {
 		if c.Delegated && (missingKind || missingNamespace) {
-			return true // Nobody can know what it brings.
+			return true // A delegated component's objects are unknown, so it may create anything.
 		}
 		for _, other := range c.Objects {
 			if missingKind && defines(other.ObjectReference, ref) ||

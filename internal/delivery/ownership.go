@@ -86,7 +86,7 @@ func (t Target) ownershipOf(live *unstructured.Unstructured, c v1alpha1.Inventor
 func appliedByKubeVela(live *unstructured.Unstructured, c v1alpha1.InventoryComponent) bool {
 	revision := live.GetLabels()[oam.LabelAppRevision]
 	if c.Content == nil && c.Revision == "" {
-		return false // It was tracked across revisions, so any might be the one.
+		return false // KubeVela tracked it across revisions, so its label may name any of them.
 	}
 	return revision != "" && (c.Content != nil || revision != c.Revision)
 }
@@ -128,13 +128,13 @@ func ownedBy(app types.NamespacedName) map[string]*string {
 func releasePatch(live *unstructured.Unstructured, app types.NamespacedName) metadataPatch {
 	others := slices.DeleteFunc(sharersOf(live), func(sharer string) bool { return sharer == app.String() })
 	patch := metadataPatch{Annotations: map[string]*string{oam.AnnotationAppSharedBy: nil}}
-	var heir types.NamespacedName
+	var nextOwner types.NamespacedName
 	if len(others) > 0 {
 		patch.Annotations[oam.AnnotationAppSharedBy] = new(strings.Join(others, ","))
-		heir.Namespace, heir.Name, _ = strings.Cut(others[0], "/")
+		nextOwner.Namespace, nextOwner.Name, _ = strings.Cut(others[0], "/")
 	}
 	if ownerOf(live) == app {
-		patch.Labels, patch.Annotations[v1alpha1.AnnotationAdopted] = ownedBy(heir), nil
+		patch.Labels, patch.Annotations[v1alpha1.AnnotationAdopted] = ownedBy(nextOwner), nil
 	}
 	return patch
 }

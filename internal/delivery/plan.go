@@ -29,12 +29,12 @@ func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planne
 	if err != nil {
 		return nil, err
 	}
-	fleet := inventory.Fleet()
-	revision := &rollout.Revision{Sets: map[string]v1alpha1.ClusterSetSpec{}, Stock: plan.StockComponents(app, fleet)}
+	clusters := inventory.Fleet()
+	revision := &rollout.Revision{Sets: map[string]v1alpha1.ClusterSetSpec{}, Stock: plan.StockComponents(app, clusters)}
 	for _, c := range app.Spec.Components {
 		revision.Components = append(revision.Components, c.Name)
 	}
-	plans, _ := plan.Each(ctx, planners, fleet)
+	plans, _ := plan.Each(ctx, planners, clusters)
 	sizes := map[string]map[string]int{}
 	for i, planner := range planners {
 		step := &rollout.Step{
@@ -108,7 +108,7 @@ func checkSize(cluster string, sizes map[string]int, components []v1alpha1.Inven
 		return nil
 	}
 	p := input.ProblemAt(field.NewPath("spec", "components"),
-		"the cluster's objects take %d KiB compressed, over the limit of %d; share the components among several Applications", total>>10, maxInventory>>10)
+		"the cluster's objects take %d KiB compressed, over the limit of %d; split the components among several Applications", total>>10, maxInventory>>10)
 	p.Clusters = []string{cluster}
 	return input.Problems{p}
 }

@@ -14,7 +14,26 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-func (s *Syncer) Preflight(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent) (refusals []string, err error) {
+// A Refusal is a cluster's rejection of one object in a dry run. Secret values are masked in its text.
+type Refusal struct {
+	// Component is the name of the component that has the object.
+	Component      string
+	Object, Reason string
+}
+
+// Preflight is DryRun with each refusal as one line of text, which starts with the object.
+func (s *Syncer) Preflight(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent) ([]string, error) {
+	refusals, err := s.DryRun(ctx, inventory, components)
+	var lines []string
+	for _, refusal := range refusals {
+		lines = append(lines, refusal.Object+": "+refusal.Reason)
+	}
+	return lines, err
+}
+
+// DryRun applies, as a server-side dry run, the components' objects that differ from those in an inventory. It
+// returns the objects that the cluster refuses, and an error if some object could not be checked.
+func (s *Syncer) DryRun(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent) (refusals []Refusal, err error) {
 	var attempts []*dryRunAttempt
 	var secrets masking.Masker
 	// Work on the inventory as it would be after the change, which shows the objects that must be applied.
@@ -54,7 +73,7 @@ func (s *Syncer) Preflight(ctx context.Context, inventory v1alpha1.ClusterInvent
 	})
 	for _, a := range append(attempts, s.preflightSettings(ctx, next[len(next)-len(components):])...) {
 		if a.err != nil && isRefusal(a.err) {
-			refusals = append(refusals, secrets.Mask(a.entry.String()+": "+statusMessage(a.err)))
+			refusals = append(refusals, Refusal{Component: a.component.Name, Object: secrets.Mask(a.entry.String()), Reason: secrets.Mask(statusMessage(a.err))})
 		} else if a.err != nil {
 			err = errors.New(secrets.Mask(a.entry.String() + ": " + statusMessage(a.err)))
 		}

@@ -36,13 +36,13 @@ func (p *syncPass) removeDropped(ctx context.Context) {
 				continue
 			}
 			// Deleting a Namespace or a CRD would also delete the objects in it that must stay.
-			shelters := slices.ContainsFunc(removal.Release, func(kept v1alpha1.ObjectReference) bool {
+			containsReleased := slices.ContainsFunc(removal.Release, func(kept v1alpha1.ObjectReference) bool {
 				return ref.Kind == "Namespace" && kept.Namespace == ref.Name || defines(ref, kept)
 			})
 			deletes := slices.Contains(removal.Delete, ref)
 			all = append(all, &droppedObject{
-				component: c, entry: entry, deletes: deletes && !shelters,
-				releases: deletes && shelters || slices.Contains(removal.Release, ref), retains: slices.Contains(removal.Retain, ref),
+				component: c, entry: entry, deletes: deletes && !containsReleased,
+				releases: deletes && containsReleased || slices.Contains(removal.Release, ref), retains: slices.Contains(removal.Retain, ref),
 			})
 		}
 	}

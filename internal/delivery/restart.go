@@ -30,7 +30,7 @@ func (p *syncPass) restarts(c v1alpha1.InventoryComponent) bool {
 
 // restart writes the restart timestamp to a workload if it has its turn, and returns the resulting
 // object. If waitingFor is not empty, it describes what the restart must wait for.
-func (p *syncPass) restart(ctx context.Context, o objectClient, live *unstructured.Unstructured, hold string) (*unstructured.Unstructured, error) {
+func (p *syncPass) restart(ctx context.Context, o objectClient, live *unstructured.Unstructured, waitingFor string) (*unstructured.Unstructured, error) {
 	ref := o.entry.ObjectReference
 	if live == nil || !p.restarts(o.component) || !rollout.IsRestartable(ref) || slices.Contains(p.order.LeaveAlone, ref) {
 		return live, nil
@@ -41,15 +41,15 @@ func (p *syncPass) restart(ctx context.Context, o objectClient, live *unstructur
 		return live, nil
 	case plan.RevisionName(live.Object) != "":
 		return nil, refuse("it names its revision, which Knative cannot restart; give the revision a new name instead")
-	case hold != "":
-		return nil, waitFor("its restart is waiting for %s", hold)
+	case waitingFor != "":
+		return nil, waitFor("its restart is waiting for %s", waitingFor)
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, live.GetUID(), annotationRestartedAt, p.order.Restart.Stamp)
 	return o.api.Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: restartManager})
 }
 
 // restartDelegated restarts a workload that KubeVela has applied. KubeVela does not remove the timestamp either.
-func (p *syncPass) restartDelegated(ctx context.Context, c *component, live *unstructured.Unstructured, hold string) (*unstructured.Unstructured, error) {
+func (p *syncPass) restartDelegated(ctx context.Context, c *component, live *unstructured.Unstructured, waitingFor string) (*unstructured.Unstructured, error) {
 	if !p.restarts(c.InventoryComponent) {
 		return live, nil
 	}
@@ -57,7 +57,7 @@ func (p *syncPass) restartDelegated(ctx context.Context, c *component, live *uns
 	if err != nil {
 		return nil, err
 	}
-	return p.restart(ctx, o, live, hold)
+	return p.restart(ctx, o, live, waitingFor)
 }
 
 // keepRestartStamp copies the restart timestamp into a manifest that replaces the whole live object.

@@ -150,11 +150,11 @@ func (o *object) outdatedSettings() []settingRef {
 
 // restartIfOutdated restarts an applied workload whose settings have changed, or
 // returns what the restart must wait for.
-func (p *syncPass) restartIfOutdated(ctx context.Context, o *object, target objectClient, hold string) (waitsFor string, err error) {
+func (p *syncPass) restartIfOutdated(ctx context.Context, o *object, target objectClient, waitingFor string) (waitsFor string, err error) {
 	if o.outdated = o.outdatedSettings(); len(o.outdated) == 0 {
 		return "", nil
 	}
-	if waitsFor = cmp.Or(hold, o.awaitedSetting()); waitsFor != "" {
+	if waitsFor = cmp.Or(waitingFor, o.awaitedSetting()); waitsFor != "" {
 		return waitsFor, nil
 	}
 	left := slices.DeleteFunc(slices.Clone(o.outdated), func(r settingRef) bool { return target.settings[r.String()] != "" })
@@ -267,7 +267,7 @@ func (p *syncPass) awaitRestarts() {
 		}
 		for _, r := range o.outdated {
 			if c := r.setting.component; c.hasTurn && c.health.State == rollout.Healthy {
-				c.health.State, c.health.Message = rollout.Progressing, o.entry.String()+": it has yet to restart"
+				c.health.State, c.health.Message = rollout.Progressing, o.entry.String()+": it has not restarted yet"
 			}
 		}
 		if o.turnOf == nil || !o.entry.Applied || o.state == rollout.Healthy {

@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
-func TestAReaderWithOldSettingsAsksForATurn(t *testing.T) {
+func TestAWorkloadWithOutdatedSettingsNeedsATurn(t *testing.T) {
 	const web = `{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [{envFrom: [{configMapRef: {name: settings}}]}]}}}}`
 	settings := parse(t, `{apiVersion: v1, kind: ConfigMap, data: {level: warn}}`)
 	use := plan.SettingUse{Kind: "ConfigMap", Name: "settings"}

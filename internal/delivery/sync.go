@@ -94,8 +94,8 @@ type syncPass struct {
 func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) Report {
 	p := &syncPass{Syncer: s, inventory: inventory, order: order, active: rollout.IndexObjects(inventory.Components), slots: make(chan struct{}, concurrentObjects)}
 	p.Observation = rollout.Observation{At: time.Now(), Components: map[string]rollout.ComponentHealth{}}
-	for _, held := range inventory.Components {
-		p.components = append(p.components, p.load(held))
+	for _, recorded := range inventory.Components {
+		p.components = append(p.components, p.load(recorded))
 	}
 	p.delegated = p.readDelegated(ctx)
 	if !order.HubOnly {
@@ -136,17 +136,17 @@ func (p *syncPass) syncComponents(ctx context.Context) {
 			}
 		}
 		if len(now) == 0 {
-			now, later = later, nil // They depend on each other, and so wait for ever, saying so.
+			now, later = later, nil // A dependency cycle: each component reports what it is waiting for.
 		}
-		holds := map[*component]string{}
+		waitingFor := map[*component]string{}
 		for _, c := range now {
-			holds[c] = p.dependencyOf(c)
+			waitingFor[c] = p.dependencyOf(c)
 		}
 		forEachConcurrently(make(chan struct{}, concurrentObjects), now, func(c *component) {
 			if c.Delegated {
-				p.syncDelegated(ctx, c, holds[c])
+				p.syncDelegated(ctx, c, waitingFor[c])
 			} else {
-				p.syncComponent(ctx, c, holds[c])
+				p.syncComponent(ctx, c, waitingFor[c])
 			}
 		})
 		waiting = later

@@ -89,20 +89,20 @@ func partsOf(child *v1beta1.Application) ([]part, error) {
 }
 
 func (p *part) readObjects(properties []byte, appNamespace string) error {
-	var carried struct {
+	var stored struct {
 		Output, Namespace string
 		Outputs           map[string]string
 	}
 	if len(properties) > 0 {
-		if err := json.Unmarshal(properties, &carried); err != nil {
+		if err := json.Unmarshal(properties, &stored); err != nil {
 			return err
 		}
 	}
 	texts := map[string]string{}
-	if maps.Copy(texts, carried.Outputs); carried.Output != "" {
-		texts[""] = carried.Output
+	if maps.Copy(texts, stored.Outputs); stored.Output != "" {
+		texts[""] = stored.Output
 	}
-	p.namespace, p.objects = cmp.Or(carried.Namespace, appNamespace), map[string]*unstructured.Unstructured{}
+	p.namespace, p.objects = cmp.Or(stored.Namespace, appNamespace), map[string]*unstructured.Unstructured{}
 	for key, text := range texts {
 		var fields map[string]any
 		if err := kjson.Unmarshal([]byte(text), &fields); err != nil {

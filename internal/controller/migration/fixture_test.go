@@ -74,7 +74,7 @@ type fixture struct {
 	writesLeft int
 	died       bool
 	// identities has the identities that were used on each cluster.
-	asked map[string][]kubevela.Identity
+	identities map[string][]kubevela.Identity
 }
 
 func newFixture(t *testing.T, name string) *fixture {
@@ -86,7 +86,7 @@ func newFixture(t *testing.T, name string) *fixture {
 
 func newServers(t *testing.T) *fixture {
 	t.Helper()
-	f := &fixture{T: t, servers: map[string]client.WithWatch{}, inventories: map[string]v1alpha1.ClusterInventorySpec{}, writesLeft: -1, asked: map[string][]kubevela.Identity{}}
+	f := &fixture{T: t, servers: map[string]client.WithWatch{}, inventories: map[string]v1alpha1.ClusterInventorySpec{}, writesLeft: -1, identities: map[string][]kubevela.Identity{}}
 	objects, err := captured()
 	must(t, err)
 	for cluster, list := range objects {
@@ -137,9 +137,9 @@ func (f *fixture) plan(id string, revision *v1beta1.ApplicationRevision, key []b
 	f.Helper()
 	documents, err := input.ReadYAML("fleet.yaml", strings.NewReader(fleetFile))
 	must(f.T, err)
-	fleet, err := fleet.ParseInventory(documents)
+	clusters, err := fleet.ParseInventory(documents)
 	must(f.T, err)
-	planned, err := delivery.Plan(f.Context(), &revision.Spec.Application, plan.Planners(revision), fleet, key)
+	planned, err := delivery.Plan(f.Context(), &revision.Spec.Application, plan.Planners(revision), clusters, key)
 	must(f.T, err)
 	for _, step := range planned.Steps {
 		if len(step.Problems) > 0 {
@@ -244,7 +244,7 @@ func (f *fixture) migrate() map[string]rollout.Cluster {
 	m := New(Clients{Hub: hub, Cache: hub, Live: hub, Connect: func(cluster string, as kubevela.Identity) (client.Client, error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.asked[cluster] = append(f.asked[cluster], as)
+		f.identities[cluster] = append(f.identities[cluster], as)
 		return f.request(cluster), nil
 	}}, f, func() {})
 	const enoughRounds = 4

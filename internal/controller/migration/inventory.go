@@ -143,7 +143,7 @@ func (r *recorder) unplanned(ctx context.Context, p part) (*v1alpha1.InventoryCo
 	p = parts[i]
 	prepared, err := render.Prepare(revision, p.written())
 	if err != nil {
-		prepared = &render.Component{Spec: p.written()} // One that today's checks refuse is running all the same, and its objects tell its health.
+		prepared = &render.Component{Spec: p.written()} // A component that today's checks refuse is still running. Its objects show its health.
 	}
 	var c v1alpha1.InventoryComponent
 	objects := r.trackedObjects(p, revision)

@@ -26,13 +26,13 @@ func (p part) hasObject(entry v1alpha1.InventoryObject, planned *delivery.Object
 	if planned == nil || p.objects[planned.Output] == nil {
 		return false
 	}
-	carried := (&render.Component{Spec: p.spec}).WithoutStrays(p.objects[planned.Output]).DeepCopy()
+	stored := (&render.Component{Spec: p.spec}).WithoutStrays(p.objects[planned.Output]).DeepCopy()
 	if entry.OnHub {
 		// KubeVela moved hub objects to the Application's namespace when it applied them. The
 		// plan now does that itself.
-		carried.SetNamespace((&unstructured.Unstructured{Object: planned.Manifest}).GetNamespace())
+		stored.SetNamespace((&unstructured.Unstructured{Object: planned.Manifest}).GetNamespace())
 	}
-	return sameJSON(carried.Object, planned.Manifest)
+	return sameJSON(stored.Object, planned.Manifest)
 }
 
 // sameSpec compares two components without dependsOn, because a child lists only the

@@ -29,7 +29,7 @@ const (
 
 // ErrNotPlanned means that no rollout decision may be made yet. Some inventories are
 // missing, and the plans needed to build them are waiting for a chart.
-var ErrNotPlanned = errors.New("the plans that tell what the children have deployed are not ready")
+var ErrNotPlanned = errors.New("cannot record what the child Applications have deployed until their revisions are planned; waiting for a chart")
 
 // Clients connect to the hub and its clusters.
 type Clients struct {
@@ -138,7 +138,7 @@ func (m *Migration) recordAll(ctx context.Context, in Input, children map[string
 	group.SetLimit(concurrentClusters)
 	for cluster, cached := range children {
 		if m.inventories.Get(cluster).Migrating || cached.DeletionTimestamp != nil {
-			continue // 0.3.0 deleted a child to prune its cluster, which goes on.
+			continue // 0.3.0 deleted a child to prune its cluster. That prune continues.
 		}
 		group.Go(func() error {
 			child, err := readChild(ctx, m.Live, client.ObjectKeyFromObject(cached), in.Parent.Name)

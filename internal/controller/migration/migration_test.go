@@ -98,7 +98,7 @@ func TestADepartedClusterKeepsItsContent(t *testing.T) {
 	expect(t, "its owner", "peer", owner(f.live("member3")["ConfigMap common"]))
 }
 
-func TestTheRolloutGoesOnFromWhereItWas(t *testing.T) {
+func TestTheRolloutContinuesWhereItWas(t *testing.T) {
 	f := newFixture(t, "shop")
 	in := f.Input.Input
 	in.Clusters = f.migrate()
@@ -116,7 +116,7 @@ func TestTheRolloutGoesOnFromWhereItWas(t *testing.T) {
 	expect(t, "the rest of the record", []any{"admin", []string{"prod"}, "shop-v1"}, []any{result.Record.PausedBy, result.Record.Run.Approved, f.LastGood.Name})
 }
 
-func TestWhatIsNowPlannedOtherwiseStaysUntilTheNextRevision(t *testing.T) {
+func TestADifferentPlanWaitsForTheNextRevision(t *testing.T) {
 	f := newFixture(t, "shop")
 	for _, step := range slices.Concat(f.Latest.Steps, f.LastGood.Steps) {
 		for _, p := range step.Placements {
@@ -185,7 +185,7 @@ func TestPodsKeepTheirRestartHashes(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatAClusterGotIsApplied(t *testing.T) {
+func TestOnlyDeployedObjectsAreMarkedApplied(t *testing.T) {
 	f := newFixture(t, "shop")
 	// The Deployment has the same revision as on member3, as if KubeVela had not updated it yet.
 	deployment := f.live("member2")["Deployment web"]
@@ -261,30 +261,30 @@ func TestASharedObjectKeepsItsOwnerAndSharers(t *testing.T) {
 	expect(t, "after the owner", []string{"peer", "default/peer,default/tools"}, state())
 }
 
-func TestAClusterThatDoesNotAnswerIsTakenOverLater(t *testing.T) {
+func TestAnUnreachableClusterIsTakenOverLater(t *testing.T) {
 	f := newFixture(t, "shop")
 	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reach{Down: "timed out"}}
 	want := map[string]string{"member3": "taking over from the child Application " + f.child("member3").Name + ": waiting for the cluster to answer"}
 	expect(t, "blocked", want, blocked(f.migrate()))
-	expect(t, "meanwhile", []any{true, "shop-v1", 0}, []any{reconciler.IsPaused(f.child("member3")), f.component("member3", "web").Revision, len(f.asked["member3"])})
+	expect(t, "meanwhile", []any{true, "shop-v1", 0}, []any{reconciler.IsPaused(f.child("member3")), f.component("member3", "web").Revision, len(f.identities["member3"])})
 
 	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reach{Up: true}}
 	expect(t, "blocked", nil, blocked(f.migrate()))
 	expect(t, "later", []any{true, "shop"}, []any{f.child("member3") == nil, owner(f.live("member3")["Deployment web"])})
 }
 
-func TestADetachedClusterHoldsNothingUp(t *testing.T) {
+func TestADetachedClusterDoesNotBlockTheMigration(t *testing.T) {
 	f := newFixture(t, "shop")
 	f.Clusters["member3"] = rollout.Cluster{Membership: rollout.Detached}
 	expect(t, "blocked", nil, blocked(f.migrate()))
-	expect(t, "meanwhile", []any{true, 0}, []any{f.child("member3") == nil, len(f.asked["member3"])})
+	expect(t, "meanwhile", []any{true, 0}, []any{f.child("member3") == nil, len(f.identities["member3"])})
 
 	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reach{Up: true}}
 	f.migrate()
 	expect(t, "once it has joined again", []any{"shop", 1}, []any{owner(f.live("member3")["Deployment web"]), len(f.component("member3", "web").Objects[0].RestartHashes)})
 }
 
-func TestAClusterThatWasBeingPrunedStillIs(t *testing.T) {
+func TestAPruneInProgressContinues(t *testing.T) {
 	f := newFixture(t, "peer")
 	child := f.child("member3")
 	reconciler.SetPause(child, true)
@@ -300,12 +300,12 @@ func TestEverythingIsWrittenAsTheUser(t *testing.T) {
 	for cluster, why := range blocked(f.migrate()) {
 		expect(t, cluster, []any{true, false}, []any{strings.HasSuffix(why, ": it has no user"), reconciler.IsPaused(f.child(cluster))})
 	}
-	expect(t, "clusters reached with no user", nil, f.asked)
+	expect(t, "clusters reached with no user", nil, f.identities)
 
 	f.Denied, f.Target.Identity = nil, kubevela.Identity{User: "tenant", Own: true, Person: true}
 	f.migrate()
 	for _, cluster := range append(slices.Clip(members), fleet.Hub) {
-		expect(t, cluster, []kubevela.Identity{f.Target.Identity}, slices.Compact(f.asked[cluster]))
+		expect(t, cluster, []kubevela.Identity{f.Target.Identity}, slices.Compact(f.identities[cluster]))
 	}
 }
 
@@ -322,7 +322,7 @@ func TestRolloutsHoldAnApplicationUntilItHasItsOwnFinalizer(t *testing.T) {
 	}
 }
 
-func TestTheControllerMayDieAtAnyWrite(t *testing.T) {
+func TestTheControllerMayCrashAtAnyWrite(t *testing.T) {
 	for _, name := range []string{"shop", "tools"} {
 		undisturbed := newFixture(t, name)
 		// Migrate only one cluster, because the writes of several would interleave. For shop,

@@ -38,7 +38,7 @@ func ReadLedger(data map[string][]byte) (rollout.Record, map[string]*v1beta1.App
 	for _, kept := range inline.Kept {
 		revisions[kept.ID] = &v1beta1.ApplicationRevision{}
 		if err := unpack(kept.Packed, revisions[kept.ID]); err != nil {
-			return record, nil, fmt.Errorf("the kept revision %s: %w", kept.ID, err)
+			return record, nil, fmt.Errorf("cannot read the stored revision %s: %w", kept.ID, err)
 		}
 	}
 	for _, step := range record.Run.Steps {
@@ -65,24 +65,24 @@ func keepDeliveredTurns(in rollout.Input, cluster string, inventory v1alpha1.Clu
 		return
 	}
 	differs := func(planned v1alpha1.InventoryComponent) bool {
-		return slices.ContainsFunc(inventory.Components, func(held v1alpha1.InventoryComponent) bool {
-			return held.ID() == planned.ID() && held.Digest != planned.Digest
+		return slices.ContainsFunc(inventory.Components, func(recorded v1alpha1.InventoryComponent) bool {
+			return recorded.ID() == planned.ID() && recorded.Digest != planned.Digest
 		})
 	}
-	lacks := func(planned v1alpha1.InventoryComponent) bool {
-		return !slices.ContainsFunc(inventory.Components, func(held v1alpha1.InventoryComponent) bool {
-			return held.ID() == planned.ID() && held.Revision == in.Latest.Name
+	isMissing := func(planned v1alpha1.InventoryComponent) bool {
+		return !slices.ContainsFunc(inventory.Components, func(recorded v1alpha1.InventoryComponent) bool {
+			return recorded.ID() == planned.ID() && recorded.Revision == in.Latest.Name
 		})
 	}
 	// A chart's plan depends on what it reads from the cluster.
-	hasChart := slices.ContainsFunc(inventory.Components, func(held v1alpha1.InventoryComponent) bool { return held.Type == helm.ComponentType })
+	hasChart := slices.ContainsFunc(inventory.Components, func(recorded v1alpha1.InventoryComponent) bool { return recorded.Type == helm.ComponentType })
 	for _, step := range in.Latest.Steps {
 		turns, p := in.Record.Run.Steps[step.Name].Turns, step.Placements[cluster]
 		unknown := p.Waiting != "" || len(p.Problems) > 0 || hasChart
-		turn, otherwise := turns[cluster], slices.ContainsFunc(p.Components, differs)
+		turn, changed := turns[cluster], slices.ContainsFunc(p.Components, differs)
 		// A running or failed turn may already have deployed the revision.
-		arrived := turn.Phase != "" && !slices.ContainsFunc(p.Components, lacks)
-		if turn.Content == "" && (turn.Phase == rollout.TurnPassed && (unknown || otherwise) || arrived && otherwise) {
+		arrived := turn.Phase != "" && !slices.ContainsFunc(p.Components, isMissing)
+		if turn.Content == "" && (turn.Phase == rollout.TurnPassed && (unknown || changed) || arrived && changed) {
 			turn.Content, turn.Inputs = "as 0.3.0 planned it", p.Inputs
 			turns[cluster] = turn
 		}

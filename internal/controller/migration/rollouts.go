@@ -16,15 +16,15 @@ import (
 // Application's deletion until its children were gone. An Application that was already being deleted
 // during the upgrade cannot get a new finalizer, so it keeps relying on the old one.
 
-func hasOldFinalizer(rollout *v1alpha1.ClusterSetRollout) bool {
-	return controllerutil.ContainsFinalizer(rollout, v1alpha1.FinalizerWorkloads)
+func hasOldFinalizer(object *v1alpha1.ClusterSetRollout) bool {
+	return controllerutil.ContainsFinalizer(object, v1alpha1.FinalizerWorkloads)
 }
 
 // ReleaseRollouts removes 0.3.0's finalizer from an Application's rollouts.
 func (c Clients) ReleaseRollouts(ctx context.Context, rollouts []*v1alpha1.ClusterSetRollout) error {
-	for _, rollout := range rollouts {
-		if controllerutil.RemoveFinalizer(rollout, v1alpha1.FinalizerWorkloads) {
-			if err := c.Hub.Update(ctx, rollout); client.IgnoreNotFound(err) != nil {
+	for _, object := range rollouts {
+		if controllerutil.RemoveFinalizer(object, v1alpha1.FinalizerWorkloads) {
+			if err := c.Hub.Update(ctx, object); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-func TestASecretsValueInAnotherKindIsOnlyForWhoeverHasTheKey(t *testing.T) {
+func TestSecretValuesInOtherKindsNeedTheKey(t *testing.T) {
 	app, key := &sourcetest.Revision(t, shop).Spec.Application, delivery.NewKey()
 	settings := func(password, host string) map[string]any {
 		return parse(t, "apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: web}, data: {url: 'db://"+password+"@one', replica: 'db://"+password+"@"+host+"'}")

@@ -16,6 +16,9 @@ type Report struct {
 	Unchanged []string `json:"unchanged"`
 	// Unread lists the clusters that a live comparison could not read.
 	Unread []string `json:"unread,omitempty"`
+
+	// before and after are the compared states, for MarkKept.
+	before, after State
 }
 
 // A Group is a list of clusters with the same change.
@@ -46,7 +49,7 @@ type Object struct {
 
 // Compare returns the changes from one state to another.
 func Compare(before, after State) Report {
-	report := Report{Unchanged: []string{}}
+	report := Report{Unchanged: []string{}, before: before, after: after}
 	var groups []Group
 	for _, cluster := range keysOfBoth(before, after) {
 		was, had := before[cluster]

@@ -54,7 +54,7 @@ func secretsOf(components []v1alpha1.InventoryComponent, key []byte) masking.Mas
 	byDigest := map[string]masking.Masker{}
 	for _, c := range components {
 		if _, known := byDigest[c.Digest]; !known || c.Digest == "" {
-			content, _ := delivery.Decode(c, key) // It has just been read.
+			content, _ := delivery.Decode(c, key) // It cannot fail: the caller has just decoded the same content.
 			byDigest[c.Digest] = append(byDigest[c.Digest], content.Secrets()...)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestAForecastHidesTheValuesOfSecretsEverywhere(t *testing.T) {
+func TestAForecastMasksTheValuesOfSecretsEverywhere(t *testing.T) {
 	state := func(password string) State {
 		return State{"prod": {
 			objectItem(map[string]any{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"password": password}, "metadata": map[string]any{

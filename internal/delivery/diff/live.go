@@ -77,7 +77,7 @@ func (l Live) Compare(ctx context.Context, outcomes []plan.Outcome) (Report, err
 			return nil
 		})
 	}
-	_ = group.Wait() // Each keeps its own error.
+	_ = group.Wait() // The goroutines put their errors in unread.
 	report := Compare(before, after)
 	var errs []error
 	for _, cluster := range slices.Sorted(maps.Keys(unread)) {
@@ -120,10 +120,12 @@ func (l Live) readCluster(ctx context.Context, cluster string, recorded, planned
 	for _, p := range pairs {
 		has, wants := p.keepGenerated(p.sides(l.Application))
 		if has != nil {
-			before = append(before, Item{Identity: p.either().Identity, Content: has, secretProperties: cmp.Or(p.recorded, p.planned).secretProperties})
+			old := cmp.Or(p.recorded, p.planned)
+			before = append(before, Item{Identity: p.either().Identity, Content: has, secretProperties: old.secretProperties, origin: old.origin})
 		}
 		if wants != nil {
-			after = append(after, Item{Identity: p.either().Identity, Content: wants, repaired: p.unchanged(), secretProperties: p.either().secretProperties})
+			next := p.either()
+			after = append(after, Item{Identity: next.Identity, Content: wants, repaired: p.unchanged(), secretProperties: next.secretProperties, origin: next.origin})
 		}
 	}
 	return before, after, nil

@@ -57,7 +57,7 @@ func (p *pair) sides(app *v1beta1.Application) (has, wants map[string]any) {
 		return p.recorded.content(), p.planned.content()
 	case p.planned != nil && p.recorded != nil && (p.recorded.entry.Finished || p.recorded.entry.IsIdleHook()) && p.planned.Kind != "Secret":
 		wants, _ = maskedLike(p.planned.Content, p.recorded.Content)
-		return p.recorded.Content, wants // What has become of a Job that has run, or of a hook, is no drift.
+		return p.recorded.Content, wants // Changes to a finished Job or an idle hook are not drift.
 	case p.unchanged() && len(p.recorded.entry.Hooks) > 0:
 		return p.planned.Content, p.planned.Content
 	case p.live == nil:

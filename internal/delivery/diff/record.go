@@ -27,6 +27,7 @@ func recordsOf(components []v1alpha1.InventoryComponent, key []byte) ([]record, 
 			if err != nil {
 				return nil, err
 			}
+			item.origin = recordedOrigin(component, v1alpha1.InventoryObject{})
 			records = append(records, record{Item: item})
 		}
 		for _, entry := range component.Objects {
@@ -34,8 +35,9 @@ func recordsOf(components []v1alpha1.InventoryComponent, key []byte) ([]record, 
 			if object := content.Find(entry); object != nil {
 				r.Item, r.rules = objectItem(object.Manifest, entry.OnHub), object.Rules
 			} else {
-				r.Item = objectItem(r.nameOnly(), entry.OnHub) // No more is recorded of an object that KubeVela applied.
+				r.Item = objectItem(r.nameOnly(), entry.OnHub) // Only the name is recorded for an object that KubeVela applied.
 			}
+			r.origin = recordedOrigin(component, entry)
 			records = append(records, r)
 		}
 	}

@@ -31,6 +31,7 @@ type Item struct {
 	generated []string
 	// secretProperties are the properties of a delegated component that may end up in a Secret.
 	secretProperties masking.Keys
+	origin           origin
 }
 
 // An Identity identifies an item on a cluster.
@@ -60,11 +61,12 @@ func Planned(outcomes []plan.Outcome) (State, error) {
 				if err != nil {
 					return nil, err
 				}
+				item.origin = plannedOrigin(part, "")
 				items = append(items, item)
 			}
 			for _, object := range part.Objects {
 				item := objectItem(part.WithoutStrays(object.Final).Object, object.OnHub)
-				item.generated = object.Generated
+				item.generated, item.origin = object.Generated, plannedOrigin(part, object.Trait)
 				items = append(items, item)
 			}
 		}

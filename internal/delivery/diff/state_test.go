@@ -89,7 +89,7 @@ func TestDeployed(t *testing.T) {
 	}
 }
 
-func TestWithheldValuesAreNotAChange(t *testing.T) {
+func TestOmittedValuesAreNotAChange(t *testing.T) {
 	secret := func(data string) State {
 		return State{"a": {objectItem(parse(t, "apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: login}, data: "+data), false)}}
 	}

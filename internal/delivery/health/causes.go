@@ -15,8 +15,8 @@ func PullProblem(pod *corev1.Pod, events []corev1.Event) string {
 		if i := slices.IndexFunc(events, func(e corev1.Event) bool { return e.InvolvedObject.UID == pod.UID && isPullError(e, status.Name) }); i >= 0 {
 			lastError = events[i].Message
 		}
-		if verdict := imageResult(status, lastError); verdict.State != Ready {
-			return verdict.Message
+		if result := imageResult(status, lastError); result.State != Ready {
+			return result.Message
 		}
 	}
 	return ""

@@ -31,17 +31,17 @@ func (c checker) deployment(ctx context.Context, d *appsv1.Deployment, _ Result)
 	if err != nil {
 		return worst(c.refusalResult(ctx, d.Namespace, deploymentRefusal(d), pods), deadlineResult(d, nil), progress)
 	}
-	present := currentReplicaSet(d, sets.Items)
-	if present == nil {
+	current := currentReplicaSet(d, sets.Items)
+	if current == nil {
 		return progress
 	}
 	// Use the ReplicaSet's condition, because the Deployment's ReplicaFailure may be copied from an older ReplicaSet.
 	cause := worst(
-		c.podsResult(ctx, controlledBy(present, pods)),
-		c.refusalResult(ctx, d.Namespace, replicaSetRefusal(present), pods),
+		c.podsResult(ctx, controlledBy(current, pods)),
+		c.refusalResult(ctx, d.Namespace, replicaSetRefusal(current), pods),
 		progress,
 	)
-	if deadline := deadlineResult(d, present); deadline.State > cause.State {
+	if deadline := deadlineResult(d, current); deadline.State > cause.State {
 		return failed("%s: %s", deadline.Message, cause.Message)
 	}
 	return cause
@@ -89,12 +89,12 @@ func currentReplicaSet(d *appsv1.Deployment, sets []appsv1.ReplicaSet) *appsv1.R
 
 // deadlineResult fails a Deployment that has exceeded its progress deadline. Just after a rollback,
 // the condition still refers to the ReplicaSet that was rolled back, and is ignored.
-func deadlineResult(d *appsv1.Deployment, present *appsv1.ReplicaSet) Result {
+func deadlineResult(d *appsv1.Deployment, current *appsv1.ReplicaSet) Result {
 	for _, condition := range d.Status.Conditions {
 		if condition.Type != appsv1.DeploymentProgressing || condition.Reason != reasonDeadlineExceeded {
 			continue
 		}
-		if present == nil || !isAboutAnotherReplicaSet(condition.Message, present.Name) {
+		if current == nil || !isAboutAnotherReplicaSet(condition.Message, current.Name) {
 			return failed("it made no progress within its progressDeadlineSeconds")
 		}
 	}

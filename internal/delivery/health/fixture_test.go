@@ -142,8 +142,8 @@ const (
 )
 
 var (
-	inCrashLoop    = failed("container app is in a crash loop (exit code 1): fake logs")
-	beingRestarted = waiting("container app exited (exit code 1), and is being restarted")
-	imageMissing   = failed("container app cannot pull image shop/web:2: it does not exist; check its name and tag")
-	refusedForGood = failed(`its pods are refused: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)`)
+	inCrashLoop        = failed("container app is in a crash loop (exit code 1): fake logs")
+	beingRestarted     = waiting("container app exited (exit code 1), and is being restarted")
+	imageMissing       = failed("container app cannot pull image shop/web:2: it does not exist; check its name and tag")
+	permanentlyRefused = failed(`its pods are refused: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)`)
 )

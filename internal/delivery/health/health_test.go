@@ -53,7 +53,7 @@ func TestAnyKind(t *testing.T) {
 		"NoConditions":      {"Many kinds have no status.", custom(""), Result{}},
 		"Ready":             {"Ready is the usual condition.", custom(`conditions: [{type: Ready, status: "True"}]`), Result{}},
 		"NotReady":          {"Its message is the cause.", custom(`conditions: [{type: Ready, status: "False", message: no disk}]`), waiting("no disk")},
-		"Unknown":           {"A reason will do.", custom(`conditions: [{type: Ready, status: Unknown, reason: Creating}]`), waiting("Ready is Unknown: Creating")},
+		"Unknown":           {"Without a message, the reason is used.", custom(`conditions: [{type: Ready, status: Unknown, reason: Creating}]`), waiting("Ready is Unknown: Creating")},
 		"ReadyBefore":       {"That was the previous spec.", custom(`conditions: [{type: Ready, status: "True", observedGeneration: 1}]`), notObserved},
 		"Stalled":           {"Its controller has given up.", custom(`conditions: [{type: Stalled, status: "True", message: no such chart}]`), failed("no such chart")},
 		"TextGeneration":    {"An odd status must not block for ever.", custom(`observedGeneration: "2"`), Result{}},

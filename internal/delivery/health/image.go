@@ -62,19 +62,19 @@ func imageResult(status corev1.ContainerStatus, lastError string) Result {
 // pullErrors returns the last error for each image whose pull is backing off. Before
 // Kubernetes 1.32, that error is only in an Event.
 func (c checker) pullErrors(ctx context.Context, pods []corev1.Pod) map[string]string {
-	errors := map[string]string{}
+	lastErrors := map[string]string{}
 	for _, pod := range active(pods) {
 		for _, status := range containerStatuses(&pod) {
-			if _, asked := errors[status.Image]; asked || waitingReason(status) != "ImagePullBackOff" {
+			if _, asked := lastErrors[status.Image]; asked || waitingReason(status) != "ImagePullBackOff" {
 				continue
 			}
-			errors[status.Image] = ""
+			lastErrors[status.Image] = ""
 			for _, event := range c.listEvents(ctx, &pod, "Failed") {
 				if isPullError(event, status.Name) {
-					errors[status.Image] = event.Message
+					lastErrors[status.Image] = event.Message
 				}
 			}
 		}
 	}
-	return errors
+	return lastErrors
 }

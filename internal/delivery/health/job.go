@@ -23,11 +23,11 @@ func (c checker) job(ctx context.Context, job *batchv1.Job, _ Result) Result {
 	pods, listed := c.listPods(ctx, job.Namespace, metav1.FormatLabelSelector(job.Spec.Selector))
 	pods = controlledBy(job, pods)
 	if failure != nil {
-		verdict := failed("it failed (%s)", cmp.Or(failure.Message, failure.Reason))
+		result := failed("it failed (%s)", cmp.Or(failure.Message, failure.Reason))
 		if exit := lastFailure(pods); exit != nil {
-			return c.withLastLines(ctx, failed("%s: %s", verdict.Message, exit), exit)
+			return c.withLastLines(ctx, failed("%s: %s", result.Message, exit), exit)
 		}
-		return verdict
+		return result
 	}
 	var refused *refusal
 	if job.Status.Active == 0 {
@@ -35,24 +35,24 @@ func (c checker) job(ctx context.Context, job *batchv1.Job, _ Result) Result {
 	}
 	// Crash loops are not checked, because the Job's backoffLimit decides how often its containers may crash.
 	starting := startResult(pods, c.pullErrors(ctx, pods))
-	verdict := worst(starting, c.refusalResult(ctx, job.Namespace, refused, pods), notCompleted)
-	verdict.Running = verdict.State == Waiting && job.Status.Active > 0 && (!listed || slices.ContainsFunc(pods, hasRunningContainer))
-	return verdict
+	result := worst(starting, c.refusalResult(ctx, job.Namespace, refused, pods), notCompleted)
+	result.Running = result.State == Waiting && job.Status.Active > 0 && (!listed || slices.ContainsFunc(pods, hasRunningContainer))
+	return result
 }
 
 var notCompleted = waiting("it has not completed yet")
 
 // CheckToCompletion is like Check, except that a Pod is ready only when it has completed, like a Job.
 func CheckToCompletion(ctx context.Context, cluster func() kubernetes.Interface, live *unstructured.Unstructured) Result {
-	verdict := Check(ctx, cluster, live)
+	result := Check(ctx, cluster, live)
 	var pod corev1.Pod
-	if live.GetKind() != "Pod" || verdict.State == Failed || Ignored(live.GetAnnotations()) ||
+	if live.GetKind() != "Pod" || result.State == Failed || Ignored(live.GetAnnotations()) ||
 		runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &pod) != nil || pod.Status.Phase == corev1.PodSucceeded {
-		return verdict
+		return result
 	}
-	verdict = worst(verdict, notCompleted.about(live))
-	verdict.Running = hasRunningContainer(pod)
-	return verdict
+	result = worst(result, notCompleted.about(live))
+	result.Running = hasRunningContainer(pod)
+	return result
 }
 
 func hasRunningContainer(pod corev1.Pod) bool {

@@ -25,27 +25,27 @@ const (
 )
 
 // withLastLines appends the last lines of a container's output to a result, if they can be read.
-func (c checker) withLastLines(ctx context.Context, verdict Result, exit *containerExit) Result {
+func (c checker) withLastLines(ctx context.Context, result Result, exit *containerExit) Result {
 	output := exit.Message
 	if output == "" {
 		options := &corev1.PodLogOptions{Container: exit.container, Previous: exit.previous, TailLines: ptr.To[int64](maxLines), LimitBytes: ptr.To[int64](maxLogBytes)}
 		log, err := c.cluster().CoreV1().Pods(exit.pod.Namespace).GetLogs(exit.pod.Name, options).DoRaw(ctx)
 		if err != nil || strings.HasPrefix(string(log), logsGone) {
-			return verdict
+			return result
 		}
 		output = string(log)
 	}
-	verdict.Message += c.quote(ctx, exit.pod.Namespace, &exit.pod.Spec, output)
-	return verdict
+	result.Message += c.quote(ctx, exit.pod.Namespace, &exit.pod.Spec, output)
+	return result
 }
 
 // quote returns the end of a container's output, masked and formatted to be appended to a message.
 func (c checker) quote(ctx context.Context, namespace string, pod *corev1.PodSpec, output string) string {
-	concealed, err := c.maskSecrets(ctx, namespace, pod, output)
+	masked, err := c.maskSecrets(ctx, namespace, pod, output)
 	if err != nil {
 		return "; see its log, which is not quoted because its Secrets cannot be read to mask them"
 	}
-	if lines := lastLines(concealed); lines != "" {
+	if lines := lastLines(masked); lines != "" {
 		return ": " + lines
 	}
 	return ""

@@ -47,24 +47,24 @@ func (c checker) podsResult(ctx context.Context, pods []corev1.Pod) Result {
 
 // startResult explains why pods cannot start. The pullErrors are the last error for each image, where known.
 func startResult(pods []corev1.Pod, pullErrors map[string]string) Result {
-	var verdict Result
+	var result Result
 	for _, pod := range active(pods) {
 		for _, condition := range pod.Status.Conditions {
 			if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
 				cause, _, _ := strings.Cut(condition.Message, " preemption:")
-				verdict = worst(verdict, waiting("a pod cannot be scheduled: %s", cause))
+				result = worst(result, waiting("a pod cannot be scheduled: %s", cause))
 			}
 		}
 		for _, status := range containerStatuses(&pod) {
 			switch reason := waitingReason(status); reason {
 			case "CreateContainerConfigError", "CreateContainerError":
-				verdict = worst(verdict, waiting("container %s cannot be created: %s", status.Name, status.State.Waiting.Message))
+				result = worst(result, waiting("container %s cannot be created: %s", status.Name, status.State.Waiting.Message))
 			default:
-				verdict = worst(verdict, imageResult(status, pullErrors[status.Image]))
+				result = worst(result, imageResult(status, pullErrors[status.Image]))
 			}
 		}
 	}
-	return verdict
+	return result
 }
 
 // active returns the pods that have not finished and are not being deleted.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
@@ -85,12 +84,12 @@ func (c Check) Run(ctx context.Context) (Result, error) {
 	if err := errors.Join(r.chooseTarget(ctx), r.readInventories(ctx)); err != nil {
 		return Result{}, err
 	}
-	verdicts := make([]clusterResult, len(clusters))
+	results := make([]clusterResult, len(clusters))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentClusters)
 	for i, cluster := range clusters {
 		group.Go(func() (err error) {
-			verdicts[i], err = r.checkCluster(groupCtx, cluster)
+			results[i], err = r.checkCluster(groupCtx, cluster)
 			return err
 		})
 	}
@@ -98,7 +97,7 @@ func (c Check) Run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Warnings: r.warnings}
-	for i, v := range verdicts {
+	for i, v := range results {
 		if result.Problems = append(result.Problems, v.problems...); v.unchecked != "" {
 			result.Unchecked = append(result.Unchecked, Unchecked{clusters[i], v.unchecked})
 		} else {
@@ -155,7 +154,7 @@ func (r *run) warn(format string, args ...any) {
 // earlier ones are about to be deployed.
 func (r *run) checkCluster(ctx context.Context, cluster string) (clusterResult, error) {
 	if _, registered := r.registered.Get(cluster); !registered {
-		return clusterResult{unchecked: "the Application has yet to create or join it"}, nil
+		return clusterResult{unchecked: "the Application has not created or joined it yet"}, nil
 	}
 	if err := r.checkGatewayRights(ctx, cluster); err != nil {
 		return clusterResult{}, err
@@ -174,12 +173,12 @@ func (r *run) checkCluster(ctx context.Context, cluster string) (clusterResult, 
 	inventory := r.inventories[cluster]
 	for _, step := range r.steps {
 		components := step.Placements[cluster].Components
-		refusals, err := syncer.Preflight(ctx, inventory, components)
+		refusals, err := syncer.DryRun(ctx, inventory, components)
 		if err != nil {
-			v.unchecked = "it gave no verdict on " + err.Error()
+			v.unchecked = "it could not check " + err.Error()
 		}
 		for _, refusal := range refusals {
-			p := r.problemFor(refusal, components)
+			p := r.problemFor(refusal)
 			p.Clusters = []string{cluster}
 			v.problems = append(v.problems, p)
 		}
@@ -189,18 +188,11 @@ func (r *run) checkCluster(ctx context.Context, cluster string) (clusterResult, 
 }
 
 // problemFor converts a refusal to a problem that points at its component in the Application.
-func (r *run) problemFor(refusal string, components []v1alpha1.InventoryComponent) input.Problem {
-	object, cause, _ := strings.Cut(refusal, ": ")
+func (r *run) problemFor(refusal delivery.Refusal) input.Problem {
 	at := field.NewPath("spec", "components")
-	for _, c := range components {
-		has := slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool {
-			return object == o.String() || object == o.Kind+" "+o.Name // The inventory may know that the kind has no namespace.
-		})
-		// A component that only an override policy adds is not in this list.
-		if i := slices.IndexFunc(r.app.Spec.Components, func(written common.ApplicationComponent) bool { return written.Name == c.Name }); has && i >= 0 {
-			at = at.Index(i)
-			break
-		}
+	// A component that only an override policy adds is not in this list.
+	if i := slices.IndexFunc(r.app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == refusal.Component }); i >= 0 {
+		at = at.Index(i)
 	}
-	return input.Problem{Path: at.String(), Object: object, Message: cause}
+	return input.Problem{Path: at.String(), Object: refusal.Object, Message: refusal.Reason}
 }

@@ -45,13 +45,13 @@ func (f Facts) whyUnbound(claim *corev1.PersistentVolumeClaim) string {
 	}
 	if claim.Spec.StorageClassName == nil {
 		if _, found := DefaultClass(f.Classes); found {
-			return "" // Kubernetes is about to give it to the claim.
+			return "" // Kubernetes is about to set the default class on the claim.
 		}
 		return "the hub has no default StorageClass; " + CureNoDefaultClass
 	}
 	name := *claim.Spec.StorageClassName
 	if name == "" {
-		return "it asks for a volume of no StorageClass, and none fits"
+		return "it asks for a volume with no StorageClass, and no such PersistentVolume matches it; create one, or set a StorageClass"
 	}
 	i := slices.IndexFunc(f.Classes, func(c storagev1.StorageClass) bool { return c.Name == name })
 	if i < 0 {
@@ -65,5 +65,5 @@ func (f Facts) whyUnbound(claim *corev1.PersistentVolumeClaim) string {
 	if event, found := latestEvent(f.Warnings, "ProvisioningFailed", involves(claim)); found {
 		return "the provisioner " + class.Provisioner + " fails: " + event.Message
 	}
-	return "the provisioner " + class.Provisioner + " of the StorageClass " + name + " has made no volume; see that it is installed and runs"
+	return "the provisioner " + class.Provisioner + " of the StorageClass " + name + " has not created a volume; check that it is installed and running"
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
 )
 
@@ -48,14 +49,14 @@ func restarted(times int32, state corev1.ContainerState) corev1.PodStatus {
 func healthy() Facts {
 	synced := func(namespace, name, app, node string) corev1.Pod {
 		pod := corev1.Pod{ObjectMeta: named(name + "-x-shop"), Spec: corev1.PodSpec{NodeName: node}, Status: ready}
-		pod.Labels, pod.Annotations = map[string]string{labelInnerNamespace: namespace, labelDNS: app}, map[string]string{annotationInnerName: name}
+		pod.Labels, pod.Annotations = map[string]string{v1alpha1.LabelInnerNamespace: namespace, v1alpha1.LabelDNS: app}, map[string]string{v1alpha1.AnnotationInnerName: name}
 		return pod
 	}
 	data := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}
 	return Facts{
 		Now:          noon.Add(time.Minute),
 		ControlPlane: []corev1.Pod{{ObjectMeta: named("shop-0"), Spec: corev1.PodSpec{Volumes: []corev1.Volume{data}}, Status: ready}},
-		Synced:       []corev1.Pod{synced("kube-system", "coredns", dnsApp, "a"), synced("knative-serving", "activator", "", "b")},
+		Synced:       []corev1.Pod{synced("kube-system", "coredns", v1alpha1.VClusterDNSApp, "a"), synced("knative-serving", "activator", "", "b")},
 		Classes:      []storagev1.StorageClass{{ObjectMeta: named("fast"), Provisioner: "disks.example.com"}},
 	}
 }
@@ -111,34 +112,34 @@ func TestDiagnose(t *testing.T) {
 		changes []change
 		want    Cause
 	}{
-		"Healthy":             {},
-		"NoDefaultClass":      {[]change{claim(nil)}, Cause{ClaimUnbound, unbound + "the hub has no default StorageClass; " + CureNoDefaultClass}},
-		"DefaultJustSet":      {[]change{claim(nil), withDefault}, Cause{}},
-		"NoSuchClass":         {[]change{claim(new("slow"))}, Cause{ClaimUnbound, unbound + "the hub has no StorageClass slow"}},
-		"BeingProvisioned":    {[]change{claim(new("fast")), age(30 * time.Second)}, Cause{}},
-		"NoProvisioner":       {[]change{claim(new("fast"))}, Cause{ClaimUnbound, unbound + "the provisioner disks.example.com of the StorageClass fast has made no volume; see that it is installed and runs"}},
-		"ProvisionerFails":    {[]change{claim(new("fast")), warned("data", "ProvisioningFailed", "StatusCode: 403, RequestID: 12ab-34, denied")}, Cause{ClaimUnbound, unbound + "the provisioner disks.example.com fails: StatusCode: 403, denied"}},
-		"ClaimAwaitsTheNode":  {[]change{claim(new("fast")), awaitsConsumer, plane(unscheduled(noRoom))}, Cause{Unschedulable, controlPlane + " cannot be scheduled: 0/3 nodes are available: 3 Insufficient memory"}},
-		"FirstSeconds":        {[]change{claim(nil), addOn(unscheduled(noRoom)), age(10 * time.Second)}, Cause{}},
-		"PullFails":           {[]change{addOn(waiting("ErrImagePull", notFound))}, missing},
-		"PullBacksOff":        {[]change{addOn(waiting("ImagePullBackOff", "Back-off pulling image")), warned("activator-x-shop", "Failed", notFound)}, missing},
-		"SlowPull":            {[]change{addOn(waiting("ContainerCreating", ""))}, Cause{}},
-		"NoSandbox":           {[]change{plane(waiting("ContainerCreating", "")), warned("shop-0", "FailedCreatePodSandBox", `network for sandbox "`+strings.Repeat("a1", 32)+`": no addresses`)}, Cause{CannotStart, controlPlane + " cannot start: network for sandbox: no addresses"}},
-		"MountedSince":        {[]change{plane(restarted(0, running)), warned("shop-0", "FailedMount", "timed out")}, Cause{}},
-		"TwoRestarts":         {[]change{addOn(restarted(2, backingOff))}, Cause{}},
-		"CrashLoop":           {[]change{addOn(restarted(3, backingOff))}, crashing},
-		"BetweenTwoCrashes":   {[]change{addOn(restarted(4, running))}, crashing},
-		"ControlPlaneFirst":   {[]change{addOn(unscheduled(noRoom)), plane(waiting("CreateContainerConfigError", `secret "x" not found`))}, Cause{CannotStart, "in " + controlPlane + `, container main cannot be created: secret "x" not found`}},
-		"DNSBeforeItsCrashes": {[]change{addOn(restarted(3, running)), firewall}, Cause{DNSBlocked, activator + " cannot resolve names: port 1053 (UDP), which a vCluster's DNS uses, is blocked between the nodes a and c; " + netprobe.CureDNS}},
-		"DNSOnTheSameNode":    {[]change{addOn(restarted(3, running)), firewall, besideDNS}, crashing},
-		"DNSHarmsNobody":      {[]change{firewall}, Cause{}},
-		"PodNotMadeYet":       {[]change{noPod}, Cause{}},
-		"HubsQuota":           {[]change{noPod, warned("shop", "FailedCreate", "create Pod shop-0 in StatefulSet shop failed error: "+quota)}, Cause{Refused, "the hub refuses the control plane's pod in vcluster-shop: " + overQuota}},
-		"RefusalIsOver":       {[]change{warned("shop", "FailedCreate", quota)}, Cause{}},
-		"RefusalIsOld":        {[]change{noPod, warned("shop", "FailedCreate", quota), age(time.Hour)}, Cause{}},
-		"PodSecurity":         {[]change{notSynced("agent")}, Cause{Refused, `the hub refuses the pod knative-serving/agent: violates PodSecurity "baseline:latest": host namespaces`}},
-		"SyncedSince":         {[]change{notSynced("activator")}, Cause{}},
-		"InnerQuota":          {[]change{refusedInside}, Cause{Refused, "the vCluster refuses the pods of the Deployment traefik/traefik: " + overQuota}},
+		"Healthy":                {},
+		"NoDefaultClass":         {[]change{claim(nil)}, Cause{ClaimUnbound, unbound + "the hub has no default StorageClass; " + CureNoDefaultClass}},
+		"DefaultJustSet":         {[]change{claim(nil), withDefault}, Cause{}},
+		"NoSuchClass":            {[]change{claim(new("slow"))}, Cause{ClaimUnbound, unbound + "the hub has no StorageClass slow"}},
+		"BeingProvisioned":       {[]change{claim(new("fast")), age(30 * time.Second)}, Cause{}},
+		"NoProvisioner":          {[]change{claim(new("fast"))}, Cause{ClaimUnbound, unbound + "the provisioner disks.example.com of the StorageClass fast has not created a volume; check that it is installed and running"}},
+		"ProvisionerFails":       {[]change{claim(new("fast")), warned("data", "ProvisioningFailed", "StatusCode: 403, RequestID: 12ab-34, denied")}, Cause{ClaimUnbound, unbound + "the provisioner disks.example.com fails: StatusCode: 403, denied"}},
+		"ClaimAwaitsTheNode":     {[]change{claim(new("fast")), awaitsConsumer, plane(unscheduled(noRoom))}, Cause{Unschedulable, controlPlane + " cannot be scheduled: 0/3 nodes are available: 3 Insufficient memory"}},
+		"FirstSeconds":           {[]change{claim(nil), addOn(unscheduled(noRoom)), age(10 * time.Second)}, Cause{}},
+		"PullFails":              {[]change{addOn(waiting("ErrImagePull", notFound))}, missing},
+		"PullBacksOff":           {[]change{addOn(waiting("ImagePullBackOff", "Back-off pulling image")), warned("activator-x-shop", "Failed", notFound)}, missing},
+		"SlowPull":               {[]change{addOn(waiting("ContainerCreating", ""))}, Cause{}},
+		"NoSandbox":              {[]change{plane(waiting("ContainerCreating", "")), warned("shop-0", "FailedCreatePodSandBox", `network for sandbox "`+strings.Repeat("a1", 32)+`": no addresses`)}, Cause{CannotStart, controlPlane + " cannot start: network for sandbox: no addresses"}},
+		"MountedSince":           {[]change{plane(restarted(0, running)), warned("shop-0", "FailedMount", "timed out")}, Cause{}},
+		"TwoRestarts":            {[]change{addOn(restarted(2, backingOff))}, Cause{}},
+		"CrashLoop":              {[]change{addOn(restarted(3, backingOff))}, crashing},
+		"BetweenTwoCrashes":      {[]change{addOn(restarted(4, running))}, crashing},
+		"ControlPlaneFirst":      {[]change{addOn(unscheduled(noRoom)), plane(waiting("CreateContainerConfigError", `secret "x" not found`))}, Cause{CannotStart, "in " + controlPlane + `, container main cannot be created: secret "x" not found`}},
+		"DNSBeforeItsCrashes":    {[]change{addOn(restarted(3, running)), firewall}, Cause{DNSBlocked, activator + " cannot resolve names: port 1053 (UDP), which a vCluster's DNS uses, is blocked between the nodes a and c; " + netprobe.CureDNS}},
+		"DNSOnTheSameNode":       {[]change{addOn(restarted(3, running)), firewall, besideDNS}, crashing},
+		"DNSBlockedButPodsReady": {[]change{firewall}, Cause{}},
+		"PodNotCreatedYet":       {[]change{noPod}, Cause{}},
+		"HubQuota":               {[]change{noPod, warned("shop", "FailedCreate", "create Pod shop-0 in StatefulSet shop failed error: "+quota)}, Cause{Refused, "the hub refuses the control plane's pod in vcluster-shop: " + overQuota}},
+		"RefusalIsOver":          {[]change{warned("shop", "FailedCreate", quota)}, Cause{}},
+		"RefusalIsOld":           {[]change{noPod, warned("shop", "FailedCreate", quota), age(time.Hour)}, Cause{}},
+		"PodSecurity":            {[]change{notSynced("agent")}, Cause{Refused, `the hub refuses the pod knative-serving/agent: violates PodSecurity "baseline:latest": host namespaces`}},
+		"SyncedSince":            {[]change{notSynced("activator")}, Cause{}},
+		"InnerQuota":             {[]change{refusedInside}, Cause{Refused, "the vCluster refuses the pods of the Deployment traefik/traefik: " + overQuota}},
 	} {
 		f := healthy()
 		for _, change := range c.changes {

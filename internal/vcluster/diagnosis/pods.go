@@ -6,21 +6,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery/health"
 	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
 )
 
-// vCluster puts these on the hub's copy of a pod.
-const (
-	labelInnerNamespace = "vcluster.loft.sh/namespace"
-	annotationInnerName = "vcluster.loft.sh/object-name"
-	labelDNS, dnsApp    = "k8s-app", "vcluster-kube-dns"
-)
-
 // describe names a pod for a message. A synced pod gets the name that it has inside the vCluster.
 func describe(pod *corev1.Pod) string {
-	if namespace, synced := pod.Labels[labelInnerNamespace]; synced {
-		return "the pod " + namespace + "/" + pod.Annotations[annotationInnerName]
+	if namespace, synced := pod.Labels[v1alpha1.LabelInnerNamespace]; synced {
+		return "the pod " + namespace + "/" + pod.Annotations[v1alpha1.AnnotationInnerName]
 	}
 	return "the control plane's pod " + pod.Namespace + "/" + pod.Name
 }
@@ -31,7 +25,7 @@ func unschedulable(pod *corev1.Pod) Cause {
 		// reports it when that takes too long.
 		if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && !strings.Contains(c.Message, "unbound immediate PersistentVolumeClaims") {
 			why, _, _ := strings.Cut(c.Message, " preemption:")
-			why = strings.TrimSuffix(why, " no new claims to deallocate,") // Of resource claims, which these pods do not have.
+			why = strings.TrimSuffix(why, " no new claims to deallocate,") // This refers to resource claims, which these pods do not have.
 			return newCause(Unschedulable, "%s cannot be scheduled: %s", describe(pod), strings.TrimSuffix(why, "."))
 		}
 	}
@@ -69,12 +63,12 @@ func (f Facts) cannotStart(pod *corev1.Pod) Cause {
 // blockedDNS reports the network as the cause only for a running pod whose DNS queries take the blocked path.
 func (f Facts) blockedDNS(pod *corev1.Pod) Cause {
 	result, blocked := f.Network.BlockedDNS()
-	_, synced := pod.Labels[labelInnerNamespace]
-	if !blocked || !synced || pod.Labels[labelDNS] == dnsApp || pod.Status.PodIP == "" || f.Now.Sub(pod.CreationTimestamp.Time) < slowStartTime {
+	_, synced := pod.Labels[v1alpha1.LabelInnerNamespace]
+	if !blocked || !synced || pod.Labels[v1alpha1.LabelDNS] == v1alpha1.VClusterDNSApp || pod.Status.PodIP == "" || f.Now.Sub(pod.CreationTimestamp.Time) < slowStartTime {
 		return Cause{}
 	}
 	if !slices.ContainsFunc(f.Synced, func(dns corev1.Pod) bool {
-		return dns.Labels[labelDNS] == dnsApp && isReady(dns) && (dns.Spec.NodeName != pod.Spec.NodeName || !result.CrossesNodes())
+		return dns.Labels[v1alpha1.LabelDNS] == v1alpha1.VClusterDNSApp && isReady(dns) && (dns.Spec.NodeName != pod.Spec.NodeName || !result.CrossesNodes())
 	}) {
 		return Cause{}
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
 )
 
@@ -33,17 +34,17 @@ type VCluster struct {
 func Read(ctx context.Context, hub kubernetes.Interface, system string, v VCluster, now time.Time) (Facts, error) {
 	f, pods := Facts{Now: now}, hub.CoreV1().Pods(v.Namespace)
 	namespaces := slices.Compact(slices.Sorted(slices.Values(append([]string{metav1.NamespaceSystem}, v.Awaited...))))
-	controlPlane, err := pods.List(ctx, metav1.ListOptions{LabelSelector: "app=vcluster,!" + labelInnerNamespace})
+	controlPlane, err := pods.List(ctx, metav1.ListOptions{LabelSelector: "app=vcluster,!" + v1alpha1.LabelInnerNamespace})
 	if err != nil {
 		return f, err
 	}
 	if f.ControlPlane = controlPlane.Items; len(v.Awaited) > 0 && slices.ContainsFunc(f.ControlPlane, isReady) {
-		synced, err := pods.List(ctx, metav1.ListOptions{LabelSelector: fmt.Sprintf("%s in (%s)", labelInnerNamespace, strings.Join(namespaces, ","))})
+		synced, err := pods.List(ctx, metav1.ListOptions{LabelSelector: fmt.Sprintf("%s in (%s)", v1alpha1.LabelInnerNamespace, strings.Join(namespaces, ","))})
 		if err != nil {
 			return f, err
 		}
 		f.Synced = slices.DeleteFunc(synced.Items, func(pod corev1.Pod) bool {
-			return !slices.Contains(v.Awaited, pod.Labels[labelInnerNamespace]) && pod.Labels[labelDNS] != dnsApp
+			return !slices.Contains(v.Awaited, pod.Labels[v1alpha1.LabelInnerNamespace]) && pod.Labels[v1alpha1.LabelDNS] != v1alpha1.VClusterDNSApp
 		})
 		if v.Inside != nil {
 			f.readInside(ctx, v.Inside, slices.Compact(slices.Sorted(slices.Values(v.Awaited))))

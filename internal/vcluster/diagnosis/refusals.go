@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery/health"
 )
 
@@ -50,7 +51,7 @@ func (f Facts) innerRefusal() Cause {
 // isUnsynced reports whether a pod inside the vCluster should have a copy on the hub by now, and has none.
 func (f Facts) isUnsynced(inner corev1.Pod) bool {
 	return f.isLate(inner) && !slices.ContainsFunc(f.Synced, func(pod corev1.Pod) bool {
-		return pod.Labels[labelInnerNamespace] == inner.Namespace && pod.Annotations[annotationInnerName] == inner.Name
+		return pod.Labels[v1alpha1.LabelInnerNamespace] == inner.Namespace && pod.Annotations[v1alpha1.AnnotationInnerName] == inner.Name
 	})
 }
 

@@ -24,7 +24,7 @@ func closeAtEnd(t *testing.T, c io.Closer, err error) {
 	t.Cleanup(func() { _ = c.Close() })
 }
 
-func TestOnlyAProbesAnswerCounts(t *testing.T) {
+func TestOnlyAProbesReplyCountsAsReachable(t *testing.T) {
 	packets, err := net.ListenPacket("udp", "127.0.0.1:0")
 	closeAtEnd(t, packets, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -45,7 +45,7 @@ func TestOnlyAProbesAnswerCounts(t *testing.T) {
 	}
 }
 
-func TestARoundWritesOnlyAChange(t *testing.T) {
+func TestARoundWritesOnlyAChangedReport(t *testing.T) {
 	const namespace = "flotilla-system"
 	now := time.Now()
 	pod := func(name, app, node, address string, readyFor time.Duration) *corev1.Pod {

@@ -69,7 +69,7 @@ func (p prober) round(ctx context.Context, now time.Time) error {
 			report = append(report, p.probe(ctx, pods.Items[own].Spec.NodeName, pod))
 		}
 	}
-	if ctx.Err() != nil { // Calls that were cut short say nothing.
+	if ctx.Err() != nil { // Cancelled probes would look like blocked ports.
 		return ctx.Err()
 	}
 

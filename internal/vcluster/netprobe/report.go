@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
 // addon/resources/doctor.cue has the same names and ports.
@@ -21,7 +23,7 @@ const (
 	ConfigMap = "flotilla-doctor"
 
 	// DNSPort is where a vCluster's CoreDNS listens.
-	DNSPort = 1053
+	DNSPort = v1alpha1.VClusterDNSPort
 	// The NetworkPolicy allows AllowedPort and denies DeniedPort. A firewall that is open
 	// only for DNS blocks both, so it is not mistaken for an enforced policy.
 	AllowedPort = 1054
@@ -99,4 +101,4 @@ func (r Result) DescribeDNS() string {
 }
 
 // CureDNS is the fix for the problem that DescribeDNS describes.
-const CureDNS = "allow UDP and TCP on port 1053 between all nodes, in their firewall or security group"
+var CureDNS = fmt.Sprintf("allow UDP and TCP on port %d between all nodes, in their firewall or security group", DNSPort)

@@ -43,7 +43,7 @@ func answerPackets(conn net.PacketConn) error {
 			return err
 		}
 		if string(packet[:n]) == question {
-			_, _ = conn.WriteTo([]byte(answer), caller) // The caller asks again.
+			_, _ = conn.WriteTo([]byte(answer), caller) // If this fails, the caller retries.
 		}
 	}
 }
@@ -54,7 +54,7 @@ func answerConnections(listener net.Listener) error {
 		if err != nil {
 			return err
 		}
-		_, _ = io.WriteString(conn, answer) // The caller asks again.
+		_, _ = io.WriteString(conn, answer) // If this fails, the caller retries.
 		_ = conn.Close()
 	}
 }

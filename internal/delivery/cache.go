@@ -63,11 +63,11 @@ func (m *syncCache) evaluate(check, inputs string, evaluate func() (render.Healt
 	if last.inputs == inputs {
 		return last.health, nil
 	}
-	health, err := evaluate()
+	result, err := evaluate()
 	if err == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.checks[check] = checkResult{inputs, health}
+		m.checks[check] = checkResult{inputs, result}
 	}
-	return health, err
+	return result, err
 }

@@ -41,7 +41,7 @@ func DigestSecretValues(manifest map[string]any) map[string]any {
 	return withoutSecretValues(manifest, false)
 }
 
-func withoutSecretValues(manifest map[string]any, withhold bool) map[string]any {
+func withoutSecretValues(manifest map[string]any, omitValues bool) map[string]any {
 	secret := &unstructured.Unstructured{Object: manifest}
 	if !isSecret(secret) {
 		return manifest
@@ -51,7 +51,7 @@ func withoutSecretValues(manifest map[string]any, withhold bool) map[string]any 
 	for _, field := range []string{"data", "stringData"} {
 		values, _ := secret.Object[field].(map[string]any)
 		for name, value := range values {
-			if values[name] = Withheld; !withhold {
+			if values[name] = Withheld; !omitValues {
 				values[name] = digest([]any{secret.GetNamespace(), secret.GetName(), name, value})
 			}
 		}
@@ -69,8 +69,8 @@ type sealedObject struct {
 // masked returns a manifest with secret values masked, except in the API version,
 // kind, namespace and name, which identify the object in the inventory.
 func masked(manifest map[string]any, secrets masking.Masker) map[string]any {
-	concealed, _ := masking.In(manifest, secrets.Mask)
-	whole, object := unstructured.Unstructured{Object: manifest}, unstructured.Unstructured{Object: concealed.(map[string]any)}
+	fields, _ := masking.In(manifest, secrets.Mask)
+	whole, object := unstructured.Unstructured{Object: manifest}, unstructured.Unstructured{Object: fields.(map[string]any)}
 	object.SetGroupVersionKind(whole.GroupVersionKind())
 	object.SetNamespace(whole.GetNamespace())
 	object.SetName(whole.GetName())
@@ -78,12 +78,12 @@ func masked(manifest map[string]any, secrets masking.Masker) map[string]any {
 }
 
 // seal encrypts an object that is a Secret or has secret values, and removes those values from its Manifest.
-func (o *Object) seal(key []byte, withhold bool) (err error) {
+func (o *Object) seal(key []byte, omitValues bool) (err error) {
 	var plain []byte
 	switch {
 	case isSecret(&unstructured.Unstructured{Object: o.Manifest}):
 		plain, err = json.Marshal(o.Manifest)
-		o.Manifest = withoutSecretValues(o.Manifest, withhold)
+		o.Manifest = withoutSecretValues(o.Manifest, omitValues)
 	case len(o.secrets) > 0:
 		plain, err = json.Marshal(sealedObject{o.Manifest, o.secrets})
 		plain, o.Manifest, o.secrets = compressor.EncodeAll(plain, nil), masked(o.Manifest, o.secrets), nil

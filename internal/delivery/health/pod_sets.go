@@ -53,10 +53,10 @@ func (c checker) podSet(ctx context.Context, standard Result, set podSet) Result
 		return own
 	}
 	pods, _ := c.listPods(ctx, set.GetNamespace(), metav1.FormatLabelSelector(set.selector))
-	var present, previous []corev1.Pod
+	var current, previous []corev1.Pod
 	for _, pod := range controlledBy(set, pods) {
 		if pod.Labels[set.revisionLabel] == set.revision {
-			present = append(present, pod)
+			current = append(current, pod)
 		} else {
 			previous = append(previous, pod)
 		}
@@ -68,7 +68,7 @@ func (c checker) podSet(ctx context.Context, standard Result, set podSet) Result
 	if set.existing < set.wanted {
 		refused = c.refusalInEvents(ctx, set, pods)
 	}
-	return worst(c.podsResult(ctx, present), c.refusalResult(ctx, set.GetNamespace(), refused, pods), own)
+	return worst(c.podsResult(ctx, current), c.refusalResult(ctx, set.GetNamespace(), refused, pods), own)
 }
 
 // statusResult returns the result from the set's own status. With OnDelete nothing replaces the old pods, so

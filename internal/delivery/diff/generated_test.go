@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestStandInsAreNoChangeFromTheRecord(t *testing.T) {
+func TestPlaceholdersForGeneratedValuesAreNotAChange(t *testing.T) {
 	secret := func(fields map[string]any, generated ...string) State {
 		item := objectItem(map[string]any{"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": "login"}, "stringData": fields}, false)
 		item.generated = generated
