@@ -147,6 +147,14 @@ func TestMarkKept(t *testing.T) {
 			after:  edits{dropB, addPolicy("topology", "{clusters: [a, b], namespace: far}"), replacing("[where]", "[where, extra]")},
 			want:   []string{"[b] changed: deletes [], keeps [settings spare data]"},
 		},
+		"MovedNamespace": {
+			reason: "Objects that move to another namespace are dropped from the old one.",
+			after:  edits{replacing("[a, b]", "[a, b], namespace: far")}, want: []string{"[a b] changed: deletes [settings spare], keeps [data]"},
+		},
+		"MovedNamespaceFromKubeVelaStep": {
+			reason: "That also holds for objects that the controller takes over.", before: edits{useDeploy},
+			after: edits{replacing("[a, b]", "[a, b], namespace: far")}, want: []string{"[a b] changed: deletes [settings spare], keeps [data]"},
+		},
 		"DisabledStep": {
 			reason: "A diff shows what a disabled step will do once it runs.",
 			after:  edits{dropObjects, replacing("policies: [where]", "policies: [where], enable: false")}, want: claimKept,
