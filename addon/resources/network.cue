@@ -1,7 +1,7 @@
 package main
 
-// What isolates vClusters, beside the controller in internal/controller/isolation. It
-// goes by the labels of namespaces, and so needs no Crossplane.
+// These objects isolate vClusters, together with the controller in internal/controller/isolation. They select
+// namespaces by label, and so do not need Crossplane.
 
 isolatedNamespaces: matchLabels: "flotilla.oam.dev/isolated": "true"
 syncedObjects: matchExpressions: [{key: "vcluster.loft.sh/managed-by", operator: "Exists"}]
@@ -11,14 +11,16 @@ isolationAccess: (grant & {
 	allow: [
 		{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "list", "watch", "patch"]},
 		{apiGroups: ["networking.k8s.io"], resources: ["networkpolicies"], verbs: ["list", "watch", "create", "update", "delete"]},
-		// For the port of the hub's API server.
+		// To keep the public addresses of the hub's nodes and pods out of the rules for the internet.
+		{apiGroups: [""], resources: ["nodes", "pods"], verbs: ["list", "watch"]},
+		// To read the port of the hub's API server.
 		{apiGroups: [""], resources: ["services"], resourceNames: ["kubernetes"], verbs: ["get"]},
 		{apiGroups: ["admissionregistration.k8s.io"], resources: ["mutatingwebhookconfigurations"], resourceNames: [isolationWebhook.metadata.name], verbs: ["get", "patch"]},
 	]
 }).objects
 
-// It refuses while the controller does not answer, and outlives the addon as vClusters
-// do. Otherwise a NetworkPolicy that is made inside a vCluster could open its isolation.
+// This webhook fails closed, and is kept when the addon is disabled, as vClusters are. Otherwise a NetworkPolicy
+// that is created inside a vCluster could open its isolation.
 isolationWebhook: {
 	apiVersion: "admissionregistration.k8s.io/v1"
 	kind:       "MutatingWebhookConfiguration"
@@ -35,22 +37,22 @@ isolationWebhook: {
 		sideEffects:        "None"
 		admissionReviewVersions: ["v1"]
 		matchConditions: [
-			// So that removing a finalizer or an owner never waits for the controller.
+			// Only changes to the spec are sent, so that removing a finalizer or an owner never waits for the controller.
 			{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"},
 			{name: "not-the-controller", expression: "request.userInfo.username != 'system:serviceaccount:\(systemNamespace):flotilla'"},
 		]
 	}, for hook in syncedWebhooks {hook}]
 }
 
-// vCluster copies each Service to the hub, where these fields reach beyond its namespace.
-// What a Service already has passes, so that isolating a vCluster strands none.
+// vCluster copies each Service to the hub, where these fields have effects outside its namespace. A Service may
+// keep the values that it already has, so that it can still be updated after isolation is turned on.
 guardPolicies: "flotilla-isolated-services": {
 	matchConstraints: {
 		resourceRules: [{apiGroups: [""], apiVersions: ["v1"], resources: ["services"], operations: ["CREATE", "UPDATE"]}]
 		namespaceSelector: isolatedNamespaces
 		objectSelector:    syncedObjects
 	}
-	let relays = {for o in ["object", "oldObject"] {
+	let hasNoSelector = {for o in ["object", "oldObject"] {
 		(o): "\(o).spec.?type.orValue('') in ['NodePort', 'LoadBalancer'] && size(\(o).spec.?selector.orValue({})) == 0"
 	}}
 	variables: [{name: "dnsAnnotations", expression: """
@@ -69,7 +71,7 @@ guardPolicies: "flotilla-isolated-services": {
 			', with which it could take the DNS names of others; remove it, and use domain and publish on the vCluster'
 			"""
 	}, {
-		expression: "!(\(relays.object)) || oldObject != null && \(relays.oldObject)"
+		expression: "!(\(hasNoSelector.object)) || oldObject != null && \(hasNoSelector.oldObject)"
 		reason:     "Forbidden"
 		message:    "a NodePort or LoadBalancer Service in an isolated vCluster needs a selector, as its endpoints could otherwise be the pods of others; add one, or use the type ClusterIP"
 	}]

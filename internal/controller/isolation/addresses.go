@@ -5,23 +5,13 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// metadataRanges are where clouds hand out a node's credentials and configuration.
-var metadataRanges = ranges(
-	"169.254.0.0/16",         // Link-local, which most clouds use.
-	"168.63.129.16/32",       // Azure.
-	"100.100.100.200/32",     // Alibaba Cloud.
-	"192.0.0.192/32",         // Oracle Cloud.
-	"fe80::/10",              // Link-local.
-	"fd00:ec2::/32",          // AWS.
-	"fd20:ce::254/128",       // Google Cloud.
-	"fd00:c1::a9fe:a9fe/128", // Oracle Cloud.
-)
-
-// privateRanges are not routed on the internet. Hubs that are short of
-// addresses take their pods' from the shared, benchmarking and reserved ranges too.
-var privateRanges = ranges(
+// privateRanges are not routed on the internet. They include the shared, benchmarking and reserved ranges, because
+// hubs that are short of addresses use those for their pods.
+var privateRanges = mustParseRanges(
 	"0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12",
 	"192.0.0.0/24", "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/4", "240.0.0.0/4",
 )
@@ -29,21 +19,25 @@ var privateRanges = ranges(
 var (
 	allIPv4, allIPv6 = netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")
 
-	internet = []block{
-		{allIPv4, slices.Concat(privateRanges, metadataRanges)},
-		{cidr: netip.MustParsePrefix("2000::/3")},
-	}
-	allButMetadata = []block{{allIPv4, metadataRanges}, {allIPv6, metadataRanges}}
+	globalIPv6 = netip.MustParsePrefix("2000::/3")
+
+	nonPublicIPv4     = slices.Concat(privateRanges, fleet.MetadataRanges)
+	allExceptMetadata = []block{{allIPv4, fleet.MetadataRanges}, {allIPv6, fleet.MetadataRanges}}
 )
 
-func ranges(cidrs ...string) (prefixes []netip.Prefix) {
+// internet returns all public addresses except those of the hub's own nodes and pods.
+func internet(hubRanges []netip.Prefix) []block {
+	return []block{{allIPv4, slices.Concat(nonPublicIPv4, hubRanges)}, {globalIPv6, hubRanges}}
+}
+
+func mustParseRanges(cidrs ...string) (prefixes []netip.Prefix) {
 	for _, cidr := range cidrs {
 		prefixes = append(prefixes, netip.MustParsePrefix(cidr))
 	}
 	return prefixes
 }
 
-// A block is a range without some others, which need not lie inside it.
+// A block is a range of addresses with exceptions. Unlike in an ipBlock, an exception may lie outside the range.
 type block struct {
 	cidr   netip.Prefix
 	except []netip.Prefix
@@ -53,12 +47,17 @@ func covers(outer, inner netip.Prefix) bool {
 	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
 }
 
-// allowedBlock leaves the metadata addresses out of a range, unless it has no others.
+func coveredBy(ranges []netip.Prefix, inner netip.Prefix) bool {
+	return slices.ContainsFunc(ranges, func(outer netip.Prefix) bool { return covers(outer, inner) })
+}
+
+// allowedBlock returns the block for a cidr of network.allow. It excludes the metadata addresses, unless the cidr
+// lies wholly inside a metadata range, which shows that the user means to open it.
 func allowedBlock(cidr netip.Prefix) block {
-	if slices.ContainsFunc(metadataRanges, func(metadata netip.Prefix) bool { return covers(metadata, cidr) }) {
+	if coveredBy(fleet.MetadataRanges, cidr) {
 		return block{cidr: cidr}
 	}
-	return block{cidr, metadataRanges}
+	return block{cidr, fleet.MetadataRanges}
 }
 
 func parseBlock(ip *networkingv1.IPBlock) (block, bool) {
@@ -71,7 +70,7 @@ func parseBlock(ip *networkingv1.IPBlock) (block, bool) {
 	return b, valid
 }
 
-// within returns the parts of the block that lie in some others.
+// within returns the intersection of the block with each of the other blocks.
 func (b block) within(others []block) (parts []block) {
 	for _, other := range others {
 		except := slices.Concat(b.except, other.except)
@@ -84,11 +83,11 @@ func (b block) within(others []block) (parts []block) {
 	return parts
 }
 
-// blockPeers returns a peer for each block that has any address. The API
-// server accepts only exceptions that lie strictly inside their range.
+// blockPeers returns a peer for each block that is not empty. It keeps only the exceptions that lie strictly
+// inside their range, because the API server rejects any other.
 func blockPeers(blocks []block) (peers []peer) {
 	for _, b := range blocks {
-		if slices.ContainsFunc(b.except, func(except netip.Prefix) bool { return covers(except, b.cidr) }) {
+		if coveredBy(b.except, b.cidr) {
 			continue
 		}
 		ip := &networkingv1.IPBlock{CIDR: b.cidr.String()}

@@ -2,24 +2,24 @@ package isolation
 
 import (
 	"net/netip"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A boundary is the most that a vCluster's pods may talk to in one direction.
+// A boundary is the set of peers that a vCluster's pods may talk to in one direction. The vCluster's own
+// NetworkPolicies can only narrow it.
 type boundary struct {
 	pods   []peer
 	blocks []block
 }
 
-// boundaryOf takes peers that parse has checked.
-func boundaryOf(allow []v1alpha1.NetworkPeer, d direction) boundary {
+// boundaryOf returns the boundary for one direction. The peers in allow must have passed parseAnnotation.
+func boundaryOf(allow []v1alpha1.NetworkPeer, h hubInfo, d direction) boundary {
 	b := boundary{pods: []peer{podPeer(selector{})}}
 	if d == egress {
-		b.blocks = slices.Clone(internet)
+		b.blocks = internet(h.publicRanges)
 	}
 	for _, allowed := range allow {
 		switch {
@@ -34,18 +34,19 @@ func boundaryOf(allow []v1alpha1.NetworkPeer, d direction) boundary {
 	return b
 }
 
-// whole returns the rules that allow all of the boundary.
-func (b boundary) whole() []rule { return b.cut([]rule{{}}) }
+// allowAllRules returns the rules that allow the whole boundary.
+func (b boundary) allowAllRules() []rule { return b.restrict([]rule{{}}) }
 
-// cut returns what lies inside the boundary of a tenant's rules.
-func (b boundary) cut(tenants []rule) (inside []rule) {
-	for _, r := range tenants {
-		pods, blocks := b.cutPeers(r.peers)
-		// A rule with no peers would allow all.
+// restrict returns a tenant's rules without the peers that lie outside the boundary.
+func (b boundary) restrict(tenantRules []rule) (inside []rule) {
+	for _, r := range tenantRules {
+		pods, blocks := b.restrictPeers(r.peers)
+		// A rule with no peers would allow all traffic, so it is left out.
 		if len(pods) > 0 {
 			inside = append(inside, rule{pods, r.ports})
 		}
-		// kube-router, which k3s uses, applies the exceptions of one block to all those of its rule.
+		// Each block gets its own rule, because kube-router, which k3s uses, applies the exceptions of one block to all
+		// the blocks of its rule.
 		for _, p := range blockPeers(blocks) {
 			inside = append(inside, rule{[]peer{p}, r.ports})
 		}
@@ -53,7 +54,7 @@ func (b boundary) cut(tenants []rule) (inside []rule) {
 	return inside
 }
 
-func (b boundary) cutPeers(peers []peer) (pods []peer, blocks []block) {
+func (b boundary) restrictPeers(peers []peer) (pods []peer, blocks []block) {
 	if len(peers) == 0 {
 		return b.pods, b.blocks
 	}
@@ -63,7 +64,7 @@ func (b boundary) cutPeers(peers []peer) (pods []peer, blocks []block) {
 				blocks = append(blocks, addresses.within(b.blocks)...)
 			}
 		} else if p.NamespaceSelector == nil {
-			// vCluster turns every selector of namespaces into one of its own pods.
+			// vCluster translates every namespace selector into a selector of its own pods, so one that remains is dropped.
 			pods = append(pods, p)
 		}
 	}

@@ -8,13 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A complement can grow exponentially, so both its size and the search for it are bounded.
+// The complement of a list of selectors can grow exponentially, so both its size and the search for it are
+// limited.
 const (
 	maxSelectors = 250
 	maxSplits    = 5000
 )
 
-// A term is what a selector requires of each label.
+// A term is a selector's requirements, by label key.
 type term map[string][]requirement
 
 func termOf(s selector) term {
@@ -28,7 +29,7 @@ func termOf(s selector) term {
 	return t
 }
 
-// accepts reports whether a label may have a value, or be absent if that is nil.
+// accepts reports whether the term allows a label to have a value. A nil value means that the label is absent.
 func (t term) accepts(key string, value *string) bool {
 	return !slices.ContainsFunc(t[key], func(r requirement) bool {
 		listed := value != nil && slices.Contains(r.Values, *value)
@@ -45,8 +46,8 @@ func (t term) accepts(key string, value *string) bool {
 	})
 }
 
-// complement returns selectors that together select the pods that none of the given ones does.
-// They are the leaves of a decision tree that asks about one label at each level.
+// complement returns selectors that together select exactly the pods that none of the given selectors selects.
+// They are the leaves of a decision tree that tests one label at each level.
 func complement(selectors []selector) (_ []selector, withinLimits bool) {
 	var terms []term
 	for _, s := range selectors {
@@ -64,7 +65,8 @@ type decisionTree struct {
 	splits int
 }
 
-// grow adds the leaves below a path, given what is left of the terms that can still match there.
+// grow adds the leaves below a path. The terms are those that can still match there, without the labels that the
+// path has already tested.
 func (d *decisionTree) grow(path []requirement, terms []term) (withinLimits bool) {
 	if len(terms) == 0 {
 		d.leaves = append(d.leaves, selector{MatchExpressions: path})
@@ -94,7 +96,8 @@ func (d *decisionTree) grow(path []requirement, terms []term) (withinLimits bool
 	return true
 }
 
-// nextKey keeps the tree small: of the labels that most terms ask about, it picks the one with the fewest values.
+// nextKey returns the label to test next. To keep the tree small, it picks the label that the most terms use, and
+// among those the one with the fewest values.
 func nextKey(terms []term) string {
 	uses := map[string]int{}
 	for _, t := range terms {
@@ -120,11 +123,11 @@ func namedValues(key string, terms []term) (values []string) {
 	return slices.Compact(values)
 }
 
-// A branch has the states of a label that the same terms accept.
+// A branch groups the states of a label (absent, or one of its values) that the same terms accept.
 type branch struct {
 	terms  []int
 	values []string
-	// unnamed stands for every value that no term names.
+	// unnamed stands for every value that no term lists.
 	unnamed, absent bool
 }
 
@@ -153,7 +156,8 @@ func split(key string, named []string, terms []term) (branches []*branch) {
 	return branches
 }
 
-// conditions returns the alternatives that select a branch. It takes two to say "absent, or one of these".
+// conditions returns the alternative lists of requirements that select a branch. There can be two, because one
+// selector cannot say "absent, or one of these values".
 func (b branch) conditions(key string, named []string) (alternatives [][]requirement) {
 	if b.unnamed {
 		var condition []requirement

@@ -1,6 +1,8 @@
 package isolation
 
 import (
+	"net/netip"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -8,29 +10,33 @@ import (
 
 const (
 	portAPIServer = 8443
-	portCoreDNS   = 1053
 	portDNS       = 53
 )
 
-// A hub has what the policies need to know of the cluster that runs the vClusters.
-type hub struct {
-	// namespace is the controller's own.
+// hubInfo is what the policies need to know about the hub.
+type hubInfo struct {
+	// namespace is the one that the controller runs in.
 	namespace string
 	// apiPort is the port that the API server listens on, behind the Service default/kubernetes.
 	apiPort int32
+	// publicRanges are the public addresses of the hub's nodes and pods, which are not part of the internet.
+	publicRanges []netip.Prefix
 }
 
+// These pods may reach more than the boundary allows. Users choose a pod's labels, but only vCluster sets the
+// labels for synced objects and for the inner namespace. So a pod can match only if its author may write pods in
+// kube-system or knative-serving, which no ClusterAccess allows.
 var (
-	controlPlanePods = withoutLabel(labelSynced)
-	coreDNSPods      = selector{MatchLabels: map[string]string{labelInnerNamespace: "kube-system", "k8s-app": "vcluster-kube-dns"}}
-	tagResolverPods  = selector{MatchLabels: map[string]string{labelInnerNamespace: "knative-serving", "app": "controller"}}
+	controlPlanePods      = withoutLabel(v1alpha1.LabelSyncedBy)
+	coreDNSPods           = selector{MatchLabels: map[string]string{v1alpha1.LabelInnerNamespace: "kube-system", v1alpha1.LabelDNS: v1alpha1.VClusterDNSApp}}
+	knativeControllerPods = selector{MatchLabels: map[string]string{v1alpha1.LabelInnerNamespace: "knative-serving", "app": "controller"}}
 )
 
-// essentials deny all traffic of a namespace's pods except what the vCluster needs
-// in order to work, which no policy made inside can take away.
-func essentials(isolation v1alpha1.Isolation, h hub) []policy {
+// essentials returns policies that deny all traffic of a namespace's pods, except what the vCluster needs in order
+// to work. No policy that is created inside the vCluster can deny that traffic.
+func essentials(isolation v1alpha1.Isolation, h hubInfo) []policy {
 	ownPods, controlPlane := []peer{podPeer(selector{})}, []peer{podPeer(controlPlanePods)}
-	// The hub's DNS may be in a pod, on the node or the cloud's.
+	// This rule names no peer, because the hub's DNS server may be a pod, run on the node, or belong to the cloud.
 	hubDNS := rule{ports: tcpAndUDP(portDNS)}
 	apiClients := rule{ports: tcp(portAPIServer)}
 	if !isolation.Exposed {
@@ -39,27 +45,27 @@ func essentials(isolation v1alpha1.Isolation, h hub) []policy {
 
 	base := ownPolicy(roleBase, rules{
 		ingress: {{peers: controlPlane}},
-		// Some network plugins match a Service's port, and others its pods'.
-		egress: {{peers: controlPlane}, {[]peer{podPeer(coreDNSPods)}, tcpAndUDP(portDNS, portCoreDNS)}},
-	}.on(selector{}))
+		// Both DNS ports are allowed, because some network plugins match the Service's port and others the pod's.
+		egress: {{peers: controlPlane}, {[]peer{podPeer(coreDNSPods)}, tcpAndUDP(portDNS, v1alpha1.VClusterDNSPort)}},
+	}.forPods(selector{}))
 	base.Name = baseName
 
 	policies := []policy{
 		base,
 		ownPolicy("control-plane", rules{
 			ingress: {{peers: ownPods}, apiClients},
-			// The hub's API server is named by its ports alone, as Cilium does not match it by an ipBlock.
+			// The rule for the hub's API server has only ports, because Cilium does not match the API server by an ipBlock.
 			egress: {{peers: ownPods}, hubDNS, {ports: tcp(443, 6443, 8443, h.apiPort)}},
-		}.on(controlPlanePods)),
+		}.forPods(controlPlanePods)),
 		ownPolicy("dns", rules{
-			ingress: {{[]peer{podPeer(selector{}), namespacePeer(corev1.LabelMetadataName, h.namespace)}, tcpAndUDP(portCoreDNS)}},
+			ingress: {{[]peer{podPeer(selector{}), namespacePeer(corev1.LabelMetadataName, h.namespace)}, tcpAndUDP(v1alpha1.VClusterDNSPort)}},
 			egress:  {hubDNS},
-		}.on(coreDNSPods)),
-		// Knative resolves tags at registries, which often have private addresses.
-		ownPolicy("registries", rules{egress: {{blockPeers(allButMetadata), tcp(443, 5000)}}}.on(tagResolverPods)),
+		}.forPods(coreDNSPods)),
+		// Knative's controller resolves image tags at registries, which often have private addresses.
+		ownPolicy("registries", rules{egress: {{blockPeers(allExceptMetadata), tcp(443, 5000)}}}.forPods(knativeControllerPods)),
 	}
 	if p := isolation.Published; p != nil {
-		policies = append(policies, ownPolicy("published", rules{ingress: {{ports: tcp(p.Ports...)}}}.on(selector{MatchLabels: p.Labels})))
+		policies = append(policies, ownPolicy("published", rules{ingress: {{ports: tcp(p.Ports...)}}}.forPods(selector{MatchLabels: p.Labels})))
 	}
 	return policies
 }

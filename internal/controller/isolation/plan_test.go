@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
@@ -16,7 +17,7 @@ func call(from, to endpoint) flow { return flow{from, egress, to, corev1.Protoco
 
 var website = endpoint{address: "203.0.113.9"}
 
-func TestParseNamesTheMistake(t *testing.T) {
+func TestParseAnnotationReportsTheProblem(t *testing.T) {
 	for annotation, want := range map[string]string{
 		``: "",
 		`{"allow":[{"cidr":"10.0.0.1/8"},{"vcluster":"prod"},{"namespace":"db"}]}`: "",
@@ -28,20 +29,20 @@ func TestParseNamesTheMistake(t *testing.T) {
 		`{"allow":[{"namespace":"*"}]}`:                "is not a name",
 		`{"published":{"labels":{"app":"traefik"}}}`:   "set both labels and ports",
 	} {
-		if _, err := parse(annotation); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := parseAnnotation(annotation); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("parse(%q) returns %v, want %q", annotation, err, want)
 		}
 	}
 }
 
-func TestPeersThatCannotBeCutAreDropped(t *testing.T) {
-	b := boundaryOf([]v1alpha1.NetworkPeer{{CIDR: "::/0"}}, egress)
+func TestPeersThatCannotBeRestrictedAreDropped(t *testing.T) {
+	b := boundaryOf([]v1alpha1.NetworkPeer{{CIDR: "::/0"}}, testHub, egress)
 	for name, p := range map[string]peer{
 		"EveryNamespace":   {NamespaceSelector: &selector{}},
 		"MappedIPv4":       {IPBlock: &networkingv1.IPBlock{CIDR: "::ffff:10.0.0.0/104"}},
 		"UnreadableExcept": {IPBlock: &networkingv1.IPBlock{CIDR: "0.0.0.0/0", Except: []string{"008.0.0.0/8"}}},
 	} {
-		if got := b.cut([]rule{{peers: []peer{p}}}); len(got) > 0 {
+		if got := b.restrict([]rule{{peers: []peer{p}}}); len(got) > 0 {
 			t.Errorf("%s: the rule becomes %v, want none", name, got)
 		}
 	}
@@ -51,23 +52,23 @@ func TestAPolicyForEachAppNeedsFewDefaults(t *testing.T) {
 	var synced []policy
 	for i := range 200 {
 		pods := selector{MatchLabels: map[string]string{"app": fmt.Sprint("app-", i)}}
-		synced = append(synced, syncedPolicy(fmt.Sprint("p", i), fmt.Sprint("team-", i%5), rules{ingress: nil}.on(pods)))
+		synced = append(synced, syncedPolicy(fmt.Sprint("p", i), fmt.Sprint("team-", i%5), rules{ingress: nil}.forPods(pods)))
 	}
-	if pods, exact := unselected(synced, ingress); !exact || len(pods) > 7 {
+	if pods, exact := unselectedPods(synced, ingress); !exact || len(pods) > 7 {
 		t.Errorf("the complement has %d selectors (exact: %t), want one for each namespace and two more", len(pods), exact)
 	}
 }
 
-func TestPastTheLimitsLessIsAllowedAndThatIsSaid(t *testing.T) {
+func TestExceedingALimitAllowsLessAndIsReported(t *testing.T) {
 	// Each of these doubles the complement.
-	var tangled []policy
+	var overlapping []policy
 	for i := range 12 {
 		pods := selector{MatchLabels: map[string]string{fmt.Sprint("a", i): "x", fmt.Sprint("b", i): "x"}}
-		tangled = append(tangled, syncedPolicy(fmt.Sprint("p", i), "shop", rules{egress: nil}.on(pods)))
+		overlapping = append(overlapping, syncedPolicy(fmt.Sprint("p", i), "shop", rules{egress: nil}.forPods(pods)))
 	}
-	huge := syncedPolicy("huge", "shop", rules{egress: slices.Repeat([]rule{{ports: tcp(80)}}, 2000)}.on(selector{}))
+	huge := syncedPolicy("huge", "shop", rules{egress: slices.Repeat([]rule{{ports: tcp(80)}}, 2000)}.forPods(selector{}))
 
-	for want, synced := range map[string][]policy{"too many different ways": tangled, "huge-x-shop-x-staging has too many rules": {huge}} {
+	for want, synced := range map[string][]policy{"too many different ways": overlapping, "huge-x-shop-x-staging has too many rules": {huge}} {
 		n := newNetwork(synced...)
 		writes, problems := planIsolation(v1alpha1.Isolation{}, testHub, synced, false)
 		n.write(t, writes...)
@@ -80,13 +81,13 @@ func TestPastTheLimitsLessIsAllowedAndThatIsSaid(t *testing.T) {
 	}
 }
 
-func TestOwnPoliciesArePutBackWithoutOpeningAnything(t *testing.T) {
-	allowAll := rules{egress: {{}}}.on(selector{})
+func TestOwnPoliciesAreRestoredWithoutOpeningAnything(t *testing.T) {
+	allowAll := rules{egress: {{}}}.forPods(selector{})
 	for name, edit := range map[string]func(*policy){
-		"Spec":          func(p *policy) { p.Spec = allowAll },
-		"NoLabels":      func(p *policy) { p.Spec, p.Labels = allowAll, nil },
-		"AsIfItsSynced": func(p *policy) { p.Labels[labelSynced] = "staging" },
-		"Deleted":       nil,
+		"Spec":             func(p *policy) { p.Spec = allowAll },
+		"NoLabels":         func(p *policy) { p.Spec, p.Labels = allowAll, nil },
+		"LabelledAsSynced": func(p *policy) { p.Labels[v1alpha1.LabelSyncedBy] = "staging" },
+		"Deleted":          nil,
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := isolated(t, v1alpha1.Isolation{})
@@ -113,14 +114,26 @@ func TestOwnPoliciesArePutBackWithoutOpeningAnything(t *testing.T) {
 	}
 }
 
+func TestLabelsGiveNoExtraAccessOutsideTheSystemNamespaces(t *testing.T) {
+	n := isolated(t, v1alpha1.Isolation{})
+	private := endpoint{address: "10.20.0.9"}
+	for port, system := range map[int32]endpoint{portDNS: coreDNS, 443: knativeController} {
+		tenant := innerPod("shop")
+		tenant.labels = labels.Merge(system.labels, tenant.labels) // vCluster sets the namespace's label.
+		if !n.admits(flow{system, egress, private, corev1.ProtocolTCP, port}) || n.admits(flow{tenant, egress, private, corev1.ProtocolTCP, port}) {
+			t.Errorf("port %d: want it open for %v, and closed for %v", port, system.labels, tenant.labels)
+		}
+	}
+}
+
 func TestOnlySyncedPoliciesAreChanged(t *testing.T) {
-	disguised := syncedPolicy(baseName, "shop", rules{egress: {{}}}.on(selector{}))
-	disguised.Labels[labelRole] = roleBase
-	administrators := policy{Spec: rules{ingress: {{ports: tcp(9090)}}}.on(selector{})}
+	withOurLabel := syncedPolicy(baseName, "shop", rules{egress: {{}}}.forPods(selector{}))
+	withOurLabel.Labels[labelRole] = roleBase
+	administrators := policy{Spec: rules{ingress: {{ports: tcp(9090)}}}.forPods(selector{})}
 	administrators.Name = "scrape"
 
-	n := isolated(t, v1alpha1.Isolation{}, disguised, administrators)
-	if got := find(n.list(), disguised.Name); got == nil || !isInactive(*got) {
+	n := isolated(t, v1alpha1.Isolation{}, withOurLabel, administrators)
+	if got := find(n.list(), withOurLabel.Name); got == nil || !isInactive(*got) {
 		t.Errorf("a synced policy with the controller's label has become %v, want it inactive", got)
 	}
 	if !n.admits(flow{innerPod("shop"), ingress, hubPods[3], corev1.ProtocolTCP, 9090}) {

@@ -18,13 +18,13 @@ import (
 )
 
 var (
-	controlPlane = endpoint{ownNamespace, "staging", labels.Set{"app": "vcluster"}, "10.244.0.2"}
-	coreDNS      = innerPod("kube-system", "k8s-app", "vcluster-kube-dns")
-	tagResolver  = innerPod("knative-serving", "app", "controller")
-	traefik      = innerPod("traefik", "app", "traefik")
+	controlPlane      = endpoint{ownNamespace, "staging", labels.Set{"app": "vcluster"}, "10.244.0.2"}
+	coreDNS           = innerPod("kube-system", "k8s-app", "vcluster-kube-dns")
+	knativeController = innerPod("knative-serving", "app", "controller")
+	traefik           = innerPod("traefik", "app", "traefik")
 
 	hubPods = []endpoint{
-		{"vcluster-prod", "prod", labels.Set{labelSynced: "prod", labelInnerNamespace: "shop", "app": "a"}, "10.244.1.7"},
+		{"vcluster-prod", "prod", labels.Set{v1alpha1.LabelSyncedBy: "prod", v1alpha1.LabelInnerNamespace: "shop", "app": "a"}, "10.244.1.7"},
 		{"vcluster-prod", "prod", labels.Set{"app": "vcluster"}, "240.0.0.2"},
 		{"vcluster-test", "test", labels.Set{"app": "a"}, "100.64.0.2"},
 		{"monitoring", "", labels.Set{"app": "a"}, "198.18.0.2"},
@@ -84,7 +84,7 @@ func drawRule(t *rapid.T) rule {
 	return rule{ports: pick(t, nil, tcp(80), tcpAndUDP(53, 443)), peers: some(t, 2, func(t *rapid.T) peer {
 		if pick(t, false, true) {
 			pods := drawSelector(t)
-			pods.MatchLabels = merged(pods.MatchLabels, map[string]string{labelSynced: "staging"})
+			pods.MatchLabels = labels.Merge(pods.MatchLabels, map[string]string{v1alpha1.LabelSyncedBy: "staging"})
 			return podPeer(pods)
 		}
 		ip := &networkingv1.IPBlock{CIDR: pick(t, slices.Concat(wideRanges, metadataOnlyCIDRs)...)}
@@ -106,13 +106,13 @@ func drawSynced(t *rapid.T) (policies []policy) {
 		for _, d := range pick(t, directions, directions[:1], directions[1:]) {
 			r[d] = some(t, 2, drawRule)
 		}
-		policies = append(policies, syncedPolicy(fmt.Sprint("p", i), pick(t, "shop", "shop", "blog", "kube-system", "traefik"), r.on(drawSelector(t))))
+		policies = append(policies, syncedPolicy(fmt.Sprint("p", i), pick(t, "shop", "shop", "blog", "kube-system", "traefik"), r.forPods(drawSelector(t))))
 	}
 	return policies
 }
 
 func drawFlows(t *rapid.T, count int) (flows []flow) {
-	own := []endpoint{controlPlane, coreDNS, tagResolver, traefik}
+	own := []endpoint{controlPlane, coreDNS, knativeController, traefik}
 	for _, app := range []string{"", "a", "b", "c"} {
 		for _, tier := range []string{"", "a", "b", "c"} {
 			own = append(own, innerPod("shop", "app", app, "tier", tier))
@@ -139,7 +139,7 @@ func (e endpoint) is(other endpoint) bool {
 	return e.namespace == other.namespace && labels.Equals(e.labels, other.labels)
 }
 
-// isEssential and isInBoundary say what docs/network.md does, with none of the code that is tested.
+// isEssential and isInBoundary restate the manual's rules for isolation, without using any of the code under test.
 func isEssential(i v1alpha1.Isolation, f flow, blocksMatchPods bool) bool {
 	own, dns := f.other.namespace == ownNamespace, f.port == 53
 	onTCP := func(ports ...int32) bool { return f.protocol == corev1.ProtocolTCP && slices.Contains(ports, f.port) }
@@ -154,7 +154,7 @@ func isEssential(i v1alpha1.Isolation, f flow, blocksMatchPods bool) bool {
 	return f.other.is(coreDNS) && (dns || f.port == 1053) ||
 		f.pod.is(coreDNS) && dns ||
 		f.pod.is(controlPlane) && (dns || onTCP(443, 6443, 7443, 8443)) ||
-		f.pod.is(tagResolver) && onTCP(443, 5000) && (f.other.namespace == "" || blocksMatchPods) && !slices.Contains(metadataAddresses, f.other.address)
+		f.pod.is(knativeController) && onTCP(443, 5000) && (f.other.namespace == "" || blocksMatchPods) && !slices.Contains(metadataAddresses, f.other.address)
 }
 
 func isInBoundary(i v1alpha1.Isolation, f flow, blocksMatchPods bool) bool {
@@ -194,26 +194,27 @@ func TestWhatIsAdmittedIsEssentialOrAllowedByBothBoundaryAndTenant(t *testing.T)
 			}
 		}
 		if writes, _ := planIsolation(i, testHub, n.list(), true); len(writes) > 0 {
-			t.Fatalf("the plan is never done: it would %s %s", writes[0].verb, writes[0].policy.Name)
+			t.Fatalf("a second plan is not empty: it would %s %s", writes[0].verb, writes[0].policy.Name)
 		}
 	})
 }
 
-// expectSmooth makes the writes, and expects no flow's fate to change more than once.
-func expectSmooth(t *rapid.T, n *network, writes []write, flows []flow) {
+// expectNoInterruption makes the writes one by one. A flow that is admitted both before and after them, or denied
+// both before and after, must be so after each write.
+func expectNoInterruption(t *rapid.T, n *network, writes []write, flows []flow) {
 	end := newNetwork(n.list()...)
 	end.write(t, writes...)
-	fates := map[*flow]bool{}
+	unchanged := map[*flow]bool{}
 	for i, f := range flows {
-		if fate := n.admits(f); fate == end.admits(f) {
-			fates[&flows[i]] = fate
+		if admitted := n.admits(f); admitted == end.admits(f) {
+			unchanged[&flows[i]] = admitted
 		}
 	}
 	for _, w := range writes {
 		n.write(t, w)
-		for f, fate := range fates {
-			if n.admits(*f) != fate {
-				t.Fatalf("%+v is admitted before and after the plan: %t, but not so after the %s of %s", *f, fate, w.verb, w.policy.Name)
+		for f, admitted := range unchanged {
+			if n.admits(*f) != admitted {
+				t.Fatalf("%+v is admitted before and after the plan: %t, but not so after the %s of %s", *f, admitted, w.verb, w.policy.Name)
 			}
 		}
 	}
@@ -223,7 +224,7 @@ func TestTurningOnChangingAndTurningOffInterruptNothing(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		n, flows := newNetwork(drawSynced(t)...), drawFlows(t, 150)
 		writes, _ := planIsolation(drawIsolation(t), testHub, n.list(), false)
-		expectSmooth(t, n, writes, flows)
+		expectNoInterruption(t, n, writes, flows)
 
 		policies, _ := partition(n.list(), isOwn)
 		synced := drawSynced(t)
@@ -232,9 +233,9 @@ func TestTurningOnChangingAndTurningOffInterruptNothing(t *testing.T) {
 		}
 		n = newNetwork(policies...)
 		writes, _ = planIsolation(drawIsolation(t), testHub, policies, true)
-		expectSmooth(t, n, writes, flows)
+		expectNoInterruption(t, n, writes, flows)
 
-		expectSmooth(t, n, planRemoval(n.list()), flows)
+		expectNoInterruption(t, n, planRemoval(n.list()), flows)
 		if got, want := fmt.Sprint(specs(n.list())), fmt.Sprint(specs(synced)); got != want {
 			t.Fatalf("the namespace is left with\n%s\nwant\n%s", got, want)
 		}

@@ -20,17 +20,18 @@ import (
 const (
 	reasonInvalid, reasonRestricted, reasonFailed = "InvalidIsolation", "NetworkPoliciesRestricted", "IsolationFailed"
 
-	// warnInterval repeats an Event before the API server forgets it.
+	// warnInterval is how often a warning is repeated, so that its Event does not expire.
 	warnInterval = 30 * time.Minute
 )
 
-// A reconciler keeps the NetworkPolicies of one namespace. It reads from the API
-// server, since a plan that was made from stale policies could interrupt traffic.
+// A reconciler manages the NetworkPolicies of one namespace. It reads them from the API server and not from a
+// cache, because a plan that is made from stale policies could interrupt traffic.
 type reconciler struct {
-	writer client.Writer
-	live   client.Reader
-	events record.EventRecorder
-	// namespace is the controller's own.
+	writer    client.Writer
+	live      client.Reader
+	events    record.EventRecorder
+	hubRanges *rangeTracker
+	// namespace is the one that the controller runs in.
 	namespace string
 }
 
@@ -50,16 +51,16 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 }
 
 func (r *reconciler) isolate(ctx context.Context, namespace *corev1.Namespace, existing []policy) (ctrl.Result, error) {
-	h, err := r.observeHub(ctx)
+	h, err := r.readHubInfo(ctx)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	asked := namespace.Annotations[v1alpha1.AnnotationNetwork]
+	requested := namespace.Annotations[v1alpha1.AnnotationNetwork]
 	applied, wasIsolated := namespace.Annotations[v1alpha1.AnnotationNetworkApplied]
-	isolation, invalid := parse(asked)
-	if invalid != nil {
-		r.warn(namespace, reasonInvalid, fmt.Sprintf("the annotation %s is invalid, so the isolation keeps the openings that it had: %v", v1alpha1.AnnotationNetwork, invalid))
-		isolation, _ = parse(applied) // If that is invalid too, nothing is open.
+	isolation, parseErr := parseAnnotation(requested)
+	if parseErr != nil {
+		r.warn(namespace, reasonInvalid, fmt.Sprintf("the annotation %s is invalid, so the isolation keeps the openings that it had: %v", v1alpha1.AnnotationNetwork, parseErr))
+		isolation, _ = parseAnnotation(applied) // If that is invalid too, nothing extra is allowed.
 	}
 	writes, problems := planIsolation(isolation, h, existing, wasIsolated)
 	for _, problem := range problems {
@@ -68,14 +69,14 @@ func (r *reconciler) isolate(ctx context.Context, namespace *corev1.Namespace, e
 	if err := r.apply(ctx, namespace, writes); err != nil {
 		return ctrl.Result{}, err
 	}
-	if invalid == nil && (!wasIsolated || applied != asked) {
+	if parseErr == nil && (!wasIsolated || applied != requested) {
 		before := namespace.DeepCopy()
-		metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, v1alpha1.AnnotationNetworkApplied, asked)
+		metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, v1alpha1.AnnotationNetworkApplied, requested)
 		if err := r.writer.Patch(ctx, namespace, client.MergeFrom(before)); err != nil {
 			return ctrl.Result{}, err
 		}
 	}
-	if invalid != nil || len(problems) > 0 {
+	if parseErr != nil || len(problems) > 0 {
 		return ctrl.Result{RequeueAfter: warnInterval}, nil
 	}
 	return ctrl.Result{}, nil
@@ -94,12 +95,16 @@ func (r *reconciler) remove(ctx context.Context, namespace *corev1.Namespace, ex
 	return r.writer.Patch(ctx, namespace, client.MergeFrom(before))
 }
 
-func (r *reconciler) observeHub(ctx context.Context) (hub, error) {
+func (r *reconciler) readHubInfo(ctx context.Context) (hubInfo, error) {
 	var api corev1.Service
 	if err := r.live.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "kubernetes"}, &api); err != nil {
-		return hub{}, fmt.Errorf("cannot read the port of the hub's API server: %w", err)
+		return hubInfo{}, fmt.Errorf("cannot read the port of the hub's API server: %w", err)
 	}
-	h := hub{namespace: r.namespace, apiPort: 443}
+	publicRanges, err := r.hubRanges.current(ctx)
+	if err != nil {
+		return hubInfo{}, err
+	}
+	h := hubInfo{namespace: r.namespace, apiPort: 443, publicRanges: publicRanges}
 	for _, p := range api.Spec.Ports {
 		if p.Name == "https" && p.TargetPort.IntVal != 0 {
 			h.apiPort = p.TargetPort.IntVal
@@ -111,7 +116,8 @@ func (r *reconciler) observeHub(ctx context.Context) (hub, error) {
 // apply stops at the first failure, because each write relies on those before it.
 func (r *reconciler) apply(ctx context.Context, namespace *corev1.Namespace, writes []write) error {
 	for _, w := range writes {
-		// The client decodes the answer into the object, which shares selectors with others.
+		// The policy is copied because the client decodes the response into it, and it shares selectors with other
+		// policies.
 		p := w.policy.DeepCopy()
 		p.Namespace = namespace.Name
 		var err error
@@ -134,13 +140,13 @@ func (r *reconciler) apply(ctx context.Context, namespace *corev1.Namespace, wri
 	return nil
 }
 
-// isRace reports whether a write failed only because someone else's came first.
+// isRace reports whether a write failed only because another client changed or deleted something first.
 func isRace(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 
-// warn records an Event about a namespace in that namespace, and not in default.
+// warn records an Event about a namespace. The reference has the namespace set, or the Event would go to default.
 func (r *reconciler) warn(namespace *corev1.Namespace, reason, message string) {
-	about := &corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Namespace: namespace.Name, Name: namespace.Name, UID: namespace.UID}
-	r.events.Event(about, corev1.EventTypeWarning, reason, message)
+	reference := &corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Namespace: namespace.Name, Name: namespace.Name, UID: namespace.UID}
+	r.events.Event(reference, corev1.EventTypeWarning, reason, message)
 }

@@ -23,13 +23,13 @@ const ingress, egress = networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeE
 
 var directions = []direction{ingress, egress}
 
-// A rule is one of either direction. No peers means all, and so does no ports.
+// A rule is an ingress or an egress rule. With no peers it matches all peers, and with no ports all ports.
 type rule struct {
 	peers []peer
 	ports []port
 }
 
-// rules are those of one policy. A direction that is present with no rule denies.
+// rules are the rules of one policy, by direction. A direction that is present but has no rule denies all traffic.
 type rules map[direction][]rule
 
 func rulesOf(spec policySpec) rules {
@@ -50,8 +50,8 @@ func rulesOf(spec policySpec) rules {
 	return r
 }
 
-// on returns the policy that applies the rules to some pods.
-func (r rules) on(pods selector) policySpec {
+// forPods returns the spec of a policy that applies the rules to the selected pods.
+func (r rules) forPods(pods selector) policySpec {
 	spec := policySpec{PodSelector: pods}
 	for _, d := range directions {
 		if _, ok := r[d]; ok {

@@ -4,17 +4,14 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// vCluster puts these labels on all that it syncs to the hub. Nobody inside can set or remove them.
-const (
-	labelSynced         = "vcluster.loft.sh/managed-by"
-	labelInnerNamespace = "vcluster.loft.sh/namespace"
-)
-
-// noPod are requirements that contradict each other. Added to a policy's selector, they take
-// away its effect and lose nothing of it. A label or an annotation would be synced back inside.
-var noPod = []requirement{
+// matchNoPod are two requirements that contradict each other. Adding them to a policy's selector deactivates the
+// policy, and removing them restores it exactly. Keeping the original selector in a label or an annotation would
+// not work, because vCluster would sync that back inside.
+var matchNoPod = []requirement{
 	{Key: keyInactive, Operator: metav1.LabelSelectorOpExists},
 	{Key: keyInactive, Operator: metav1.LabelSelectorOpDoesNotExist},
 }
@@ -22,20 +19,20 @@ var noPod = []requirement{
 const keyInactive = "flotilla.oam.dev/inactive"
 
 func isSynced(p policy) bool {
-	_, ok := p.Labels[labelSynced]
+	_, ok := p.Labels[v1alpha1.LabelSyncedBy]
 	return ok
 }
 
 func isInactive(p policy) bool {
 	requirements := p.Spec.PodSelector.MatchExpressions
-	return slices.EqualFunc(requirements[max(len(requirements)-len(noPod), 0):], noPod, func(a, b requirement) bool {
+	return slices.EqualFunc(requirements[max(len(requirements)-len(matchNoPod), 0):], matchNoPod, func(a, b requirement) bool {
 		return a.Key == b.Key && a.Operator == b.Operator
 	})
 }
 
 func deactivated(p policy) policy {
 	if !isInactive(p) {
-		p.Spec.PodSelector.MatchExpressions = slices.Concat(p.Spec.PodSelector.MatchExpressions, noPod)
+		p.Spec.PodSelector.MatchExpressions = slices.Concat(p.Spec.PodSelector.MatchExpressions, matchNoPod)
 	}
 	return p
 }
@@ -43,7 +40,7 @@ func deactivated(p policy) policy {
 // activated returns a policy as vCluster wrote it.
 func activated(p policy) policy {
 	if requirements := p.Spec.PodSelector.MatchExpressions; isInactive(p) {
-		p.Spec.PodSelector.MatchExpressions = slices.Clone(requirements[:len(requirements)-len(noPod)])
+		p.Spec.PodSelector.MatchExpressions = slices.Clone(requirements[:len(requirements)-len(matchNoPod)])
 	}
 	return p
 }

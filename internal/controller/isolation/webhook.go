@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// Deactivate is the webhook that makes a synced NetworkPolicy select no pod. The addon has
-// it called only for those of isolated namespaces. vCluster does not fight it: when it
-// writes its own version again, the result is what is stored, so no event follows.
+// Deactivate is the webhook that makes a synced NetworkPolicy select no pod. The addon registers it only for
+// isolated namespaces. It causes no write loop with vCluster: when vCluster writes its own version again, the
+// patched result equals the stored object, so no event follows.
 func Deactivate(_ context.Context, request admission.Request) admission.Response {
 	var synced policy
 	if err := json.Unmarshal(request.Object.Raw, &synced); err != nil {

@@ -15,7 +15,7 @@ import (
 
 const ownNamespace = "vcluster-staging"
 
-var testHub = hub{namespace: "flotilla-system", apiPort: 7443}
+var testHub = hubInfo{namespace: "flotilla-system", apiPort: 7443}
 
 // An endpoint is a pod, or an address outside the hub if it has no namespace.
 type endpoint struct {
@@ -36,7 +36,7 @@ type flow struct {
 // A network evaluates the policies of the vCluster's namespace as Kubernetes specifies. It sends nothing.
 type network struct {
 	policies []*policy
-	// blocksMatchPods is where network plugins differ.
+	// blocksMatchPods says whether an ipBlock also matches the addresses of pods. Network plugins differ in this.
 	blocksMatchPods bool
 	parsed          map[*selector]labels.Selector
 }
@@ -131,7 +131,7 @@ func (e endpoint) in(cidrs ...string) bool {
 
 // innerPod is a pod that the vCluster has synced, with labels as pairs of key and value.
 func innerPod(namespace string, pairs ...string) endpoint {
-	set := labels.Set{labelSynced: "staging", labelInnerNamespace: namespace}
+	set := labels.Set{v1alpha1.LabelSyncedBy: "staging", v1alpha1.LabelInnerNamespace: namespace}
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[1] != "" {
 			set[pair[0]] = pair[1]
@@ -140,8 +140,8 @@ func innerPod(namespace string, pairs ...string) endpoint {
 	return endpoint{ownNamespace, "staging", set, "10.244.0.7"}
 }
 
-// syncedPolicy is what vCluster makes of a policy in one of its namespaces.
+// syncedPolicy returns the hub's copy of a policy in one of the vCluster's namespaces.
 func syncedPolicy(name, namespace string, spec policySpec) policy {
-	spec.PodSelector.MatchLabels = merged(spec.PodSelector.MatchLabels, innerPod(namespace).labels)
+	spec.PodSelector.MatchLabels = labels.Merge(spec.PodSelector.MatchLabels, innerPod(namespace).labels)
 	return policy{ObjectMeta: metav1.ObjectMeta{Name: name + "-x-" + namespace + "-x-staging", Labels: innerPod(namespace).labels}, Spec: spec}
 }

@@ -1,10 +1,3 @@
-// Package isolation keeps the NetworkPolicies that isolate a vCluster on the hub.
-//
-// NetworkPolicies only add up: one that vCluster syncs from inside could open the
-// boundary, and one that allowed everything inside would cancel a tenant's deny. So a
-// webhook makes every synced policy select no pod, and the controller writes all those
-// that count: a deny for every pod, the essentials, a copy of each synced policy that is
-// cut down to the boundary, and the whole boundary for the pods that none selects.
 package isolation
 
 import (
@@ -19,8 +12,9 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// parse reads the value of AnnotationNetwork. An empty one opens nothing.
-func parse(annotation string) (v1alpha1.Isolation, error) {
+// parseAnnotation parses the value of AnnotationNetwork. An empty value allows nothing beyond the default
+// boundary.
+func parseAnnotation(annotation string) (v1alpha1.Isolation, error) {
 	var isolation v1alpha1.Isolation
 	if err := json.Unmarshal([]byte(cmp.Or(annotation, "{}")), &isolation); err != nil {
 		return v1alpha1.Isolation{}, err
@@ -51,7 +45,8 @@ func checkPeer(p v1alpha1.NetworkPeer) error {
 	return nil
 }
 
-// parseRange refuses IPv4 in IPv6's notation, which network plugins may read as either.
+// parseRange parses a CIDR. It rejects an IPv4-mapped IPv6 range, because network plugins may read that as either
+// family.
 func parseRange(cidr string) (netip.Prefix, bool) {
 	prefix, err := netip.ParsePrefix(cidr)
 	return prefix.Masked(), err == nil && !prefix.Addr().Is4In6()
