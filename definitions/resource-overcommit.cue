@@ -4,24 +4,25 @@
 	attributes: {
 		workload: type: "autodetects.core.oam.dev"
 		status: {
-			// The servers report in annotations of the registration.
+			// The servers report their state in annotations of the MutatingWebhookConfiguration, the output named
+			// registration.
 			healthPolicy: #"""
 				_status: *context.output.status | {}
 				_report: *context.outputs.registration.metadata.annotations | {}
 				_wanted: *_status.desiredNumberScheduled | *context.output.spec.replicas | 0
 				_ready: *_status.numberReady | *_status.readyReplicas | 0
 				_updated: *_status.updatedNumberScheduled | *_status.updatedReplicas | 0
-				_rolled: (*_status.observedGeneration | 0) == context.output.metadata.generation && _wanted > 0 && _ready == _wanted && _updated == _wanted
-				_heard: (*_report["flotilla.oam.dev/observed"] | "") == context.outputs.ratios.metadata.resourceVersion
-				isHealth: _rolled && _heard && (*_report["flotilla.oam.dev/trouble"] | "") == ""
+				_rolledOut: (*_status.observedGeneration | 0) == context.output.metadata.generation && _wanted > 0 && _ready == _wanted && _updated == _wanted
+				_ratiosObserved: (*_report["flotilla.oam.dev/observed"] | "") == context.outputs.ratios.metadata.resourceVersion
+				isHealth: _rolledOut && _ratiosObserved && (*_report["flotilla.oam.dev/trouble"] | "") == ""
 				"""#
 			customStatus: #"""
 				_status: *context.output.status | {}
 				_report: *context.outputs.registration.metadata.annotations | {}
-				_trouble: *_report["flotilla.oam.dev/trouble"] | ""
+				_problem: *_report["flotilla.oam.dev/trouble"] | ""
 				_ready: *_status.numberReady | *_status.readyReplicas | 0
 				message: [
-					if _trouble != "" {_trouble},
+					if _problem != "" {_problem},
 					if (*_status.desiredNumberScheduled | 1) == 0 {"no node has a control-plane role label; use mode Service"},
 					if _ready == 0 {"no server is ready; see \(context.output.kind) \(context.output.metadata.name)"},
 					"\(_ready) serving, with the ratios \(*_report["flotilla.oam.dev/ratios"] | "unknown")",
@@ -32,29 +33,29 @@
 }
 
 template: {
-	// Names are fixed, so a cluster has one webhook, and renaming the component replaces only its pods.
+	// The names are fixed, so that a cluster has only one webhook, and renaming the component replaces only its pods.
 	_name:         "flotilla-overcommit"
 	_group:        "admission.autoscaling.openshift.io"
 	_registration: "clusterresourceoverrides.\(_group)"
 	_localhost:    parameter.mode == "Localhost"
 	_instance:     "\(context.namespace)/\(context.name)/\(parameter.mode)/\(_port)"
 	_labels: {"app.kubernetes.io/name": _name, "flotilla.oam.dev/mode": parameter.mode}
-	_highest: {memoryRequestToLimitPercent: 100, cpuRequestToLimitPercent: 100, limitCPUToMemoryPercent: 10000}
+	_maxPercent: {memoryRequestToLimitPercent: 100, cpuRequestToLimitPercent: 100, limitCPUToMemoryPercent: 10000}
 
-	// A managed control plane's firewall is often open for 9443. On a control-plane node there is
-	// no firewall to pass, and that port may be taken, as it is by k0s.
+	// The firewall of a managed control plane is often open for 9443. Localhost mode passes no firewall, and uses
+	// another port because 9443 may be taken on a control-plane node, as it is by k0s.
 	_port: [if parameter.port != _|_ {parameter.port}, if _localhost {9400}, 9443][0]
 
 	errs: [
-		for ratio, highest in _highest if parameter[ratio] != _|_ if parameter[ratio] < 1 || parameter[ratio] > highest {
-			"\(ratio) is \(parameter[ratio]); give a whole number from 1 to \(highest), or leave it out"
+		for ratio, maxPercent in _maxPercent if parameter[ratio] != _|_ if parameter[ratio] < 1 || parameter[ratio] > maxPercent {
+			"\(ratio) is \(parameter[ratio]); give a whole number from 1 to \(maxPercent), or leave it out"
 		},
 		if _port < 1024 || _port > 65535 {
 			"port is \(_port); give one from 1024 to 65535"
 		},
 	]
 
-	// The kubelet shares the host's network, and so reaches 127.0.0.1 too.
+	// The kubelet runs on the host's network, so its probes can reach 127.0.0.1.
 	_probe: {scheme: "HTTPS", port: _port, if _localhost {host: "127.0.0.1"}}
 	_pod: {
 		serviceAccountName: _name
@@ -106,7 +107,7 @@ template: {
 			kind: "Deployment"
 			spec: replicas: 2
 			spec: template: spec: {
-				// OpenShift's hostnetwork SCC allows no profile, so only this mode has one.
+				// OpenShift's hostnetwork SCC allows no seccomp profile, so only Service mode sets one.
 				securityContext: seccompProfile: type: "RuntimeDefault"
 				topologySpreadConstraints: [{maxSkew: 1, topologyKey: "kubernetes.io/hostname", whenUnsatisfiable: "ScheduleAnyway", labelSelector: matchLabels: _labels}]
 			}
@@ -121,7 +122,7 @@ template: {
 			{apiGroups: ["admissionregistration.k8s.io"], resources: ["mutatingwebhookconfigurations"], resourceNames: [_registration], verbs: ["list", "watch", "update"]},
 		]}
 
-		// The patch is a dry run, which shows whether the API server reaches the webhook.
+		// The servers patch the ConfigMap only as a dry run, to find out whether the API server can reach the webhook.
 		settings: {scope: "", to: _self, rules: [{apiGroups: [""], resources: ["configmaps"], resourceNames: [context.name], verbs: ["list", "watch", "patch"]}]}
 		if _localhost {
 			hostnetwork: {scope: "", to: _self, rules: [
@@ -141,15 +142,16 @@ template: {
 	}
 
 	outputs: {
-		// KubeVela never takes a key out of a ConfigMap, so a ratio that is off is empty.
+		// KubeVela never removes a key from a ConfigMap, so a ratio that is off has an empty value.
 		ratios: {
 			apiVersion: "v1"
 			kind:       "ConfigMap"
 			metadata: name: context.name
-			data: {for ratio, _ in _highest {(ratio): [if parameter[ratio] != _|_ {"\(parameter[ratio])"}, ""][0]}}
+			data: {for ratio, _ in _maxPercent {(ratio): [if parameter[ratio] != _|_ {"\(parameter[ratio])"}, ""][0]}}
 		}
 
-		// The servers add the webhook once they serve. KubeVela repairs only the fields that are here.
+		// The servers add the webhook once they are ready. KubeVela's drift repair restores only the fields that are set
+		// here.
 		registration: {
 			apiVersion: "admissionregistration.k8s.io/v1"
 			kind:       "MutatingWebhookConfiguration"

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The definition resource-overcommit, with this installation's image as its default.
+// The definition resource-overcommit, with its default image changed to the one in this installation's registry.
 overcommitDefinition: {
 	let plain = json.Unmarshal(embedded.overcommit)
 	let image = json.Marshal("\(parameter.registry)/flotilla-overcommit:v\(context.metadata.version)")

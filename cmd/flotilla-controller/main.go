@@ -1,6 +1,6 @@
-// Command flotilla-controller runs Flotilla's controllers and workflow provider on the hub.
-// With the argument copy-pull-secret, it keeps the copies of the addon's pull Secret instead.
-// With network-probe, it only answers the controller's calls.
+// Command flotilla-controller runs Flotilla's controllers and workflow provider on the hub. With the argument
+// copy-pull-secret, it only keeps the copies of the addon's pull Secret up to date. With network-probe, it only
+// listens for the controller's test connections.
 package main
 
 import (
@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	_ "golang.org/x/crypto/x509roots/fallback" // The image has no certificates, and charts come over HTTPS.
+	_ "golang.org/x/crypto/x509roots/fallback" // The image has no CA certificates, and charts are fetched over HTTPS.
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -38,7 +38,7 @@ func runControllers(args []string) error {
 	flags.StringVar(&o.Namespace, "namespace", "flotilla-system", "namespace of the controller's Service, Lease and certificate")
 	flags.BoolVar(&o.VClusters, "vclusters", true, "work with VClusterEnvironments, which needs Crossplane and provider-helm")
 	flags.BoolVar(&o.Impersonate, "impersonate-users", false, "deploy as the users of Applications")
-	flags.DurationVar(&o.HealthInterval, "health-interval", time.Minute, "how often the workloads of a finished rollout are checked and repaired, from 10s")
+	flags.DurationVar(&o.HealthInterval, "health-interval", time.Minute, "how often the workloads of a finished rollout are checked and repaired, at least 10s")
 	flags.Func("knative-webservice-namespace", "a namespace in which webservice means knative-service; may be repeated", func(namespace string) error {
 		o.KnativeWebserviceNamespaces = append(o.KnativeWebserviceNamespaces, namespace)
 		return nil
@@ -65,7 +65,7 @@ func serveNetworkProbe([]string) error {
 
 func startLogging(level slog.Level) {
 	handler := telemetry.NewLogHandler(os.Stderr, level)
-	slog.SetDefault(slog.New(handler)) // For net/http, which uses the package log.
+	slog.SetDefault(slog.New(handler)) // This also redirects package log, which net/http uses.
 	log := logr.FromSlogHandler(handler)
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)

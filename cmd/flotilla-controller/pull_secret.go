@@ -45,7 +45,7 @@ func copyPullSecret(args []string) error {
 func parseSecretName(text string) (types.NamespacedName, error) {
 	namespace, name, _ := strings.Cut(text, "/")
 	if namespace == "" || name == "" {
-		return types.NamespacedName{}, errors.New("a Secret is named as NAMESPACE/NAME")
+		return types.NamespacedName{}, errors.New("write the Secret as NAMESPACE/NAME")
 	}
 	return types.NamespacedName{Namespace: namespace, Name: name}, nil
 }

@@ -22,11 +22,11 @@ func main() {
 	flags := flag.NewFlagSet("flotilla-overcommit", flag.ExitOnError)
 	flags.StringVar(&o.Namespace, "namespace", "", "namespace of the component's objects, which is exempt")
 	flags.StringVar(&o.ConfigMap, "config-map", "", "ConfigMap with the ratios")
-	flags.StringVar(&o.Instance, "instance", "", "what the component has written in the registration's annotation flotilla.oam.dev/instance")
+	flags.StringVar(&o.Instance, "instance", "", "value of the annotation flotilla.oam.dev/instance on the MutatingWebhookConfiguration")
 	flags.StringVar(&o.Service, "service", "", "Service that the API server calls")
 	flags.StringVar(&o.DaemonSet, "daemon-set", "", "DaemonSet that the API server calls on localhost")
 	flags.IntVar(&o.Port, "port", 9443, "port to listen on")
-	flags.DurationVar(&o.CertificateLifetime, "certificate-lifetime", 90*24*time.Hour, "lifetime of each certificate, from 20s")
+	flags.DurationVar(&o.CertificateLifetime, "certificate-lifetime", 90*24*time.Hour, "lifetime of each certificate, at least 20s")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))

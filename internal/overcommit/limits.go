@@ -15,7 +15,8 @@ type Limit struct {
 	MaxLimitRequestRatio Amounts          `json:"maxLimitRequestRatio"`
 }
 
-// LimitsOf returns a LimitRange's items, without the defaults that the API server has already applied.
+// LimitsOf returns a LimitRange's items. It leaves out their defaults, which the API server applies before any
+// webhook.
 func LimitsOf(r *corev1.LimitRange) []Limit {
 	amounts := func(list corev1.ResourceList) Amounts {
 		a := Amounts{}
@@ -31,69 +32,70 @@ func LimitsOf(r *corev1.LimitRange) []Limit {
 	return limits
 }
 
-// Defaulted returns a pod as an API server hands it to a webhook: a missing request
-// is the container's own limit, and what is missing then comes from the LimitRanges.
+// Defaulted returns a pod as the API server would send it to a webhook. A missing request becomes the container's
+// own limit, and values that are still missing come from the LimitRanges.
 func Defaulted(pod Pod, limits []Limit) Pod {
 	return pod.withResources(func(_ int, r Resources) Resources {
-		r.Requests = r.Requests.over(r.Limits)
+		r.Requests = r.Requests.withDefaults(r.Limits)
 		for _, l := range limits {
 			if l.Type == corev1.LimitTypeContainer {
-				limit := l.Default.over(l.Max)
-				r.Limits, r.Requests = r.Limits.over(limit), r.Requests.over(l.DefaultRequest.over(limit).over(l.Min))
+				limit := l.Default.withDefaults(l.Max)
+				r.Limits, r.Requests = r.Limits.withDefaults(limit), r.Requests.withDefaults(l.DefaultRequest.withDefaults(limit).withDefaults(l.Min))
 			}
 		}
 		return r
 	})
 }
 
-// A span is the least and the most that an amount may be. Where they conflict, the most wins.
-type span struct{ least, most Quantity }
+// An interval is the minimum and the maximum of an amount. If they conflict, the maximum wins.
+type interval struct{ lower, upper Quantity }
 
-func (s span) hold(q Quantity) Quantity { return q.atLeast(s.least).atMost(s.most) }
+func (s interval) clamp(q Quantity) Quantity { return q.atLeast(s.lower).atMost(s.upper) }
 
-func (s span) narrowed(name corev1.ResourceName, least, most Amounts) span {
-	s.least = s.least.atLeast(least[name])
-	if ceiling, given := most.given(name); given {
-		s.most = s.most.atMost(ceiling)
+// narrowed returns the interval with one more minimum and maximum applied.
+func (s interval) narrowed(name corev1.ResourceName, lower, upper Amounts) interval {
+	s.lower = s.lower.atLeast(lower[name])
+	if ceiling, isSet := upper.nonZero(name); isSet {
+		s.upper = s.upper.atMost(ceiling)
 	}
 	return s
 }
 
-// bounds are what all of a namespace's LimitRanges allow of one resource.
+// bounds are the combined constraints of a namespace's LimitRanges on one resource.
 type bounds struct {
-	each, total span
-	// ratio is the most that a limit may be, as a multiple of its request.
-	ratio span
+	container, total interval
+	// ratio limits a container's limit, as a multiple of its request.
+	ratio interval
 }
 
 func boundsOf(limits []Limit, name corev1.ResourceName) bounds {
-	open := span{most: unbounded}
-	b := bounds{open, open, open}
+	unlimited := interval{upper: unbounded}
+	b := bounds{unlimited, unlimited, unlimited}
 	for _, l := range limits {
 		switch l.Type {
 		case corev1.LimitTypeContainer:
-			b.each = b.each.narrowed(name, l.Min, l.Max)
+			b.container = b.container.narrowed(name, l.Min, l.Max)
 		case corev1.LimitTypePod:
 			b.total = b.total.narrowed(name, l.Min, l.Max)
 		default:
 			continue
 		}
-		// A pod keeps to its ratio if each of its containers does.
+		// A pod's ratio is applied to each container, because the pod meets it if all its containers do.
 		b.ratio = b.ratio.narrowed(name, nil, l.MaxLimitRequestRatio)
 	}
 	return b
 }
 
-// requestSpan returns what a container may request beside a limit.
-func (b bounds) requestSpan(limit, unit Quantity) span {
-	s := span{b.each.least, b.each.most.atMost(limit)}
-	if ratio := b.ratio.most; ratio.below(unbounded) {
-		least := limit.scaled(whole(1), ratio, unit, inf.RoundCeil)
-		// The API server judges in floating point, where a ratio that is met exactly can be missed.
-		if float64(limit.MilliValue())/float64(least.MilliValue())*1000 > float64(ratio.MilliValue()) {
-			least = least.Plus(unit)
+// requestInterval returns the requests that are allowed for a container with a given limit.
+func (b bounds) requestInterval(limit, unit Quantity) interval {
+	s := interval{b.container.lower, b.container.upper.atMost(limit)}
+	if ratio := b.ratio.upper; ratio.lessThan(unbounded) {
+		lower := limit.scaled(fromInt(1), ratio, unit, inf.RoundCeil)
+		// The API server compares in floating point, so it can reject a ratio that is met exactly.
+		if float64(limit.MilliValue())/float64(lower.MilliValue())*1000 > float64(ratio.MilliValue()) {
+			lower = lower.Plus(unit)
 		}
-		s.least = s.least.atLeast(least)
+		s.lower = s.lower.atLeast(lower)
 	}
 	return s
 }

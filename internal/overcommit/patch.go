@@ -6,37 +6,37 @@ import (
 	"strings"
 )
 
-// AnnotationAsked holds, as JSON by container, the resources that the rules have replaced.
+// AnnotationAsked has the original resources of each container that the rules have changed, as JSON.
 const AnnotationAsked = "flotilla.oam.dev/asked-resources"
 
-// An Operation of a JSON patch adds a field, or replaces it if it is there.
+// An Operation is one step of a JSON patch. Its op is always add, which also replaces an existing field.
 type Operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value"`
 }
 
-// Patch returns what turns a pod into one that Apply has returned for it, and records
-// what it asked for. It is empty if the two are equal.
+// Patch returns the JSON patch from a pod to the result of Apply, including AnnotationAsked. It returns nil if the
+// two pods are equal.
 func Patch(before, after Pod) ([]Operation, error) {
-	// When the API server calls again, the record already has the containers of the first call.
-	var asked map[string]Resources
-	if json.Unmarshal([]byte(before.Metadata.Annotations[AnnotationAsked]), &asked) != nil || asked == nil {
-		asked = map[string]Resources{}
+	// If the API server calls the webhook a second time, the annotation already has the containers of the first call.
+	var original map[string]Resources
+	if json.Unmarshal([]byte(before.Metadata.Annotations[AnnotationAsked]), &original) != nil || original == nil {
+		original = map[string]Resources{}
 	}
 	var patch []Operation
-	compare := func(field string, was, now []Container) {
-		for i, c := range was {
+	compare := func(field string, oldContainers, newContainers []Container) {
+		for i, c := range oldContainers {
 			set := func(name string, old, amounts Amounts) {
 				if !old.equal(amounts) {
 					patch = append(patch, Operation{"add", fmt.Sprintf("/spec/%s/%d/resources/%s", field, i, name), amounts})
-					if _, recorded := asked[c.Name]; !recorded {
-						asked[c.Name] = c.Resources
+					if _, recorded := original[c.Name]; !recorded {
+						original[c.Name] = c.Resources
 					}
 				}
 			}
-			set("requests", c.Resources.Requests, now[i].Resources.Requests)
-			set("limits", c.Resources.Limits, now[i].Resources.Limits)
+			set("requests", c.Resources.Requests, newContainers[i].Resources.Requests)
+			set("limits", c.Resources.Limits, newContainers[i].Resources.Limits)
 		}
 	}
 	compare("initContainers", before.Spec.InitContainers, after.Spec.InitContainers)
@@ -44,9 +44,9 @@ func Patch(before, after Pod) ([]Operation, error) {
 	if len(patch) == 0 {
 		return nil, nil
 	}
-	record, err := json.Marshal(asked)
+	annotation, err := json.Marshal(original)
 	if before.Metadata.Annotations == nil {
-		return append(patch, Operation{"add", "/metadata/annotations", map[string]string{AnnotationAsked: string(record)}}), err
+		return append(patch, Operation{"add", "/metadata/annotations", map[string]string{AnnotationAsked: string(annotation)}}), err
 	}
-	return append(patch, Operation{"add", "/metadata/annotations/" + strings.ReplaceAll(AnnotationAsked, "/", "~1"), string(record)}), err
+	return append(patch, Operation{"add", "/metadata/annotations/" + strings.ReplaceAll(AnnotationAsked, "/", "~1"), string(annotation)}), err
 }

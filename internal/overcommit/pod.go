@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Pod has only the fields that the rules read. Changes go back as a patch, so
-// all others stay as they are, whether or not our libraries know them.
+// A Pod has only the fields that the rules read. Changes are returned as a patch, so all other fields stay as they
+// are, including those that are newer than our Kubernetes libraries.
 type Pod struct {
 	Metadata struct {
 		Annotations map[string]string `json:"annotations"`
@@ -21,7 +21,7 @@ type Pod struct {
 	} `json:"spec"`
 }
 
-// A Container is an ordinary one, an init container or a sidecar.
+// A Container is a regular container, an init container or a sidecar.
 type Container struct {
 	Name          string                        `json:"name"`
 	RestartPolicy corev1.ContainerRestartPolicy `json:"restartPolicy"`
@@ -37,16 +37,16 @@ type Resources struct {
 // Amounts are quantities by resource.
 type Amounts map[corev1.ResourceName]Quantity
 
-// over returns a copy of the amounts, with defaults for those that they lack.
-func (a Amounts) over(defaults Amounts) Amounts {
+// withDefaults returns a copy of the amounts, in which missing ones are taken from the defaults.
+func (a Amounts) withDefaults(defaults Amounts) Amounts {
 	merged := Amounts{}
 	maps.Copy(merged, defaults)
 	maps.Copy(merged, a)
 	return merged
 }
 
-// given returns an amount, and whether there is one. To the kubelet a limit of zero is none.
-func (a Amounts) given(name corev1.ResourceName) (Quantity, bool) {
+// nonZero returns an amount, and whether it is set and not zero. The kubelet treats a limit of zero as no limit.
+func (a Amounts) nonZero(name corev1.ResourceName) (Quantity, bool) {
 	amount := a[name]
 	return amount, amount.Sign() > 0
 }
@@ -58,8 +58,8 @@ func (a Amounts) equal(other Amounts) bool {
 // All returns the init containers, and then the others.
 func (p Pod) All() []Container { return slices.Concat(p.Spec.InitContainers, p.Spec.Containers) }
 
-// withResources returns a copy in which each container has what change makes of its own.
-func (p Pod) withResources(change func(index int, now Resources) Resources) Pod {
+// withResources returns a copy of the pod in which change has replaced the resources of each container.
+func (p Pod) withResources(change func(index int, current Resources) Resources) Pod {
 	all := p.All()
 	for i := range all {
 		all[i].Resources = change(i, all[i].Resources)
@@ -69,8 +69,8 @@ func (p Pod) withResources(change func(index int, now Resources) Resources) Pod 
 	return p
 }
 
-// phases returns the containers that run at the same time, as indexes into All.
-// Each init container runs beside the sidecars before it. The last phase is the pod at work.
+// phases returns the groups of containers that run at the same time, as indexes into All. Each init container runs
+// together with the sidecars before it. The last phase has all the sidecars and regular containers.
 func (p Pod) phases() [][]int {
 	var phases [][]int
 	var running []int
@@ -84,12 +84,12 @@ func (p Pod) phases() [][]int {
 	return append(phases, running)
 }
 
-// Peak returns the most of an amount that the containers have at any one time.
-func (p Pod) Peak(of func(Resources) Quantity) Quantity {
+// Peak returns the highest total of an amount over the containers that run at the same time.
+func (p Pod) Peak(amount func(Resources) Quantity) Quantity {
 	all := p.All()
 	var peak Quantity
 	for _, phase := range p.phases() {
-		peak = peak.atLeast(sum(phase, func(i int) Quantity { return of(all[i].Resources) }))
+		peak = peak.atLeast(sum(phase, func(i int) Quantity { return amount(all[i].Resources) }))
 	}
 	return peak
 }

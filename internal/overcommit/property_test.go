@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func check(t *testing.T, property func(*rapid.T)) {
+func checkProperty(t *testing.T, property func(*rapid.T)) {
 	for name, value := range map[string]string{"rapid.seed": "7", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			must(t, f.Value.Set(value))
@@ -38,7 +38,7 @@ func drawRatios(t *rapid.T) Ratios {
 	return ratios(rapid.Int64Range(0, 10000).Draw(t, "CPU limit"), rapid.Int64Range(0, 100).Draw(t, "CPU request"), rapid.Int64Range(0, 100).Draw(t, "memory request"))
 }
 
-// drawPod returns one that an API server would accept. If it is complete, each container has both limits.
+// drawPod returns a pod that the API server would accept. If complete is true, each container has both limits.
 func drawPod(t *rapid.T, complete bool) Pod {
 	container := rapid.Custom(func(t *rapid.T) Container {
 		c := Container{Resources: Resources{Amounts{}, Amounts{}}, RestartPolicy: rapid.SampledFrom([]corev1.ContainerRestartPolicy{"", "Always"}).Draw(t, "restart")}
@@ -76,11 +76,11 @@ func drawLimits(t *rapid.T) []Limit {
 }
 
 func TestNoRequestIsLeftAboveItsLimit(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	checkProperty(t, func(t *rapid.T) {
 		after := drawRatios(t).Apply(drawPod(t, false), drawLimits(t))
 		for _, c := range after.All() {
 			for name, limit := range c.Resources.Limits {
-				if limit.below(c.Resources.Requests[name]) || limit.Sign() <= 0 {
+				if limit.lessThan(c.Resources.Requests[name]) || limit.Sign() <= 0 {
 					t.Fatal(describe(after))
 				}
 			}
@@ -90,7 +90,7 @@ func TestNoRequestIsLeftAboveItsLimit(t *testing.T) {
 
 // TestASecondCallChangesNothing goes through the patch and JSON, as the API server does.
 func TestASecondCallChangesNothing(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	checkProperty(t, func(t *rapid.T) {
 		r, limits := drawRatios(t), drawLimits(t)
 		document, err := json.Marshal(drawPod(t, false))
 		must(t, err)
@@ -117,10 +117,10 @@ func TestASecondCallChangesNothing(t *testing.T) {
 	})
 }
 
-func TestAPodsOwnRequestCutsNoContainerForAnother(t *testing.T) {
-	check(t, func(t *rapid.T) {
+func TestAPodLevelRequestNeverReducesOneContainerToRaiseAnother(t *testing.T) {
+	checkProperty(t, func(t *rapid.T) {
 		r, pod := drawRatios(t), Defaulted(drawPod(t, false), nil)
-		unbound := r.Apply(pod, nil).All()
+		unconstrained := r.Apply(pod, nil).All()
 		pod.Spec.Resources.Requests = Amounts{}
 		for _, name := range []corev1.ResourceName{cpu, memory} {
 			room := drawQuantity(t, name).Times(rapid.Int64Range(0, 1).Draw(t, "roomy"))
@@ -128,13 +128,13 @@ func TestAPodsOwnRequestCutsNoContainerForAnother(t *testing.T) {
 		}
 		after := r.Apply(pod, nil)
 		for name, own := range pod.Spec.Resources.Requests {
-			if own.below(after.Peak(func(r Resources) Quantity { return r.Requests[name] })) {
+			if own.lessThan(after.Peak(func(r Resources) Quantity { return r.Requests[name] })) {
 				t.Fatalf("%s requests more %s than the pod's %s", describe(after), name, &own)
 			}
 			for i, c := range after.All() {
-				asked, ruled, got := pod.All()[i].Resources.Requests[name], unbound[i].Resources.Requests[name], c.Resources.Requests[name]
-				if got.below(asked.atMost(ruled)) || ruled.below(got) {
-					t.Fatalf("container %d asked for %s of %s, the rules give it %s, and it gets %s", i, &asked, name, &ruled, &got)
+				original, byRules, got := pod.All()[i].Resources.Requests[name], unconstrained[i].Resources.Requests[name], c.Resources.Requests[name]
+				if got.lessThan(original.atMost(byRules)) || byRules.lessThan(got) {
+					t.Fatalf("container %d asked for %s of %s, the rules give it %s, and it gets %s", i, &original, name, &byRules, &got)
 				}
 			}
 		}
@@ -144,23 +144,23 @@ func TestAPodsOwnRequestCutsNoContainerForAnother(t *testing.T) {
 	})
 }
 
-// breaks returns the first of some limits that a pod breaks, by the API server's reckoning.
-func breaks(pod Pod, limits []Limit) *Limit {
+// firstViolated returns the first limit that a pod violates, computed as the API server does.
+func firstViolated(pod Pod, limits []Limit) *Limit {
 	for _, l := range limits {
 		for _, name := range []corev1.ResourceName{cpu, memory} {
 			request, limit := func(r Resources) Quantity { return r.Requests[name] }, func(r Resources) Quantity { return r.Limits[name] }
-			pairs := []span{{pod.Peak(request), pod.Peak(limit)}}
+			pairs := []interval{{pod.Peak(request), pod.Peak(limit)}}
 			if l.Type == corev1.LimitTypeContainer {
 				pairs = nil
 				for _, c := range pod.All() {
-					pairs = append(pairs, span{request(c.Resources), limit(c.Resources)})
+					pairs = append(pairs, interval{request(c.Resources), limit(c.Resources)})
 				}
 			}
 			for _, p := range pairs {
-				most, capped := l.Max[name]
-				ratio, tied := l.MaxLimitRequestRatio[name]
-				if p.least.below(l.Min[name]) || capped && most.below(p.most) ||
-					tied && float64(p.most.MilliValue())/float64(p.least.MilliValue())*1000 > float64(ratio.MilliValue()) {
+				upper, hasMax := l.Max[name]
+				ratio, hasRatio := l.MaxLimitRequestRatio[name]
+				if p.lower.lessThan(l.Min[name]) || hasMax && upper.lessThan(p.upper) ||
+					hasRatio && float64(p.upper.MilliValue())/float64(p.lower.MilliValue())*1000 > float64(ratio.MilliValue()) {
 					return &l
 				}
 			}
@@ -170,38 +170,38 @@ func breaks(pod Pod, limits []Limit) *Limit {
 }
 
 func TestAPodThatFitsItsLimitRangesStillDoes(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	checkProperty(t, func(t *rapid.T) {
 		pod := Defaulted(drawPod(t, true), nil)
 		var limits []Limit
 		for _, l := range drawLimits(t) {
-			if breaks(pod, []Limit{l}) == nil {
+			if firstViolated(pod, []Limit{l}) == nil {
 				limits = append(limits, l)
 			}
 		}
 		after := drawRatios(t).Apply(pod, limits)
-		if l := breaks(after, limits); l != nil {
+		if l := firstViolated(after, limits); l != nil {
 			text, _ := json.Marshal(l)
-			t.Fatalf("%s becomes %s, which breaks %s", describe(pod), describe(after), text)
+			t.Fatalf("%s becomes %s, which violates %s", describe(pod), describe(after), text)
 		}
 	})
 }
 
 func TestTheArithmeticIsExact(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	checkProperty(t, func(t *rapid.T) {
 		bytes := rapid.Int64Range(1<<20, 1<<62).Draw(t, "bytes")
 		r := ratios(rapid.Int64Range(1, 10000).Draw(t, "CPU limit"), rapid.Int64Range(1, 100).Draw(t, "CPU request"), rapid.Int64Range(1, 100).Draw(t, "memory request"))
 		var pod Pod
-		pod.Spec.Containers = []Container{{Resources: Resources{Limits: Amounts{memory: whole(bytes)}}}}
+		pod.Spec.Containers = []Container{{Resources: Resources{Limits: Amounts{memory: fromInt(bytes)}}}}
 		got := r.Apply(pod, nil).Spec.Containers[0].Resources
 
-		part := func(n, by, over int64) int64 {
-			product := new(big.Int).Mul(big.NewInt(n), big.NewInt(by))
-			return product.Quo(product, big.NewInt(over)).Int64()
+		part := func(n, numerator, denominator int64) int64 {
+			product := new(big.Int).Mul(big.NewInt(n), big.NewInt(numerator))
+			return product.Quo(product, big.NewInt(denominator)).Int64()
 		}
 		limit := max(1, part(bytes, r[LimitCPUToMemory]*10, 1<<30))
 		want := Resources{
-			Requests: Amounts{memory: whole(max(1<<20, part(bytes, r[MemoryRequestToLimit], 100e6)*1e6)), cpu: milli.Times(max(1, part(limit, r[CPURequestToLimit], 100)))},
-			Limits:   Amounts{memory: whole(bytes), cpu: milli.Times(limit)},
+			Requests: Amounts{memory: fromInt(max(1<<20, part(bytes, r[MemoryRequestToLimit], 100e6)*1e6)), cpu: milli.Times(max(1, part(limit, r[CPURequestToLimit], 100)))},
+			Limits:   Amounts{memory: fromInt(bytes), cpu: milli.Times(limit)},
 		}
 		if !got.Requests.equal(want.Requests) || !got.Limits.equal(want.Limits) {
 			t.Fatalf("got %v, want %v", got, want)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// A Quantity is Kubernetes' own, with exact arithmetic that never changes its operands.
+// A Quantity is a resource.Quantity with exact arithmetic that never changes its operands.
 type Quantity struct{ resource.Quantity }
 
 var (
@@ -17,17 +17,17 @@ var (
 	megabyte  = Quantity{resource.MustParse("1M")}
 	mebibyte  = Quantity{resource.MustParse("1Mi")}
 	gibibyte  = Quantity{resource.MustParse("1Gi")}
-	unbounded = whole(math.MaxInt64)
+	unbounded = fromInt(math.MaxInt64)
 
-	// Kubernetes' parser takes minutes over a long exponent or a long number.
-	endless = regexp.MustCompile(`[eE][-+]?\d{3}|.{64}`)
+	// tooLong matches a long exponent or a long number, which Kubernetes' parser would take minutes to parse.
+	tooLong = regexp.MustCompile(`[eE][-+]?\d{3}|.{64}`)
 )
 
-func whole(n int64) Quantity { return Quantity{*resource.NewQuantity(n, resource.DecimalSI)} }
+func fromInt(n int64) Quantity { return Quantity{*resource.NewQuantity(n, resource.DecimalSI)} }
 
-// UnmarshalJSON gives the value and the units that an API server would pass on.
+// UnmarshalJSON parses a quantity, and rounds and formats it as the API server would.
 func (q *Quantity) UnmarshalJSON(text []byte) (err error) {
-	if endless.Match(text) || q.Quantity.UnmarshalJSON(text) != nil || q.Sign() < 0 || unbounded.below(*q) {
+	if tooLong.Match(text) || q.Quantity.UnmarshalJSON(text) != nil || q.Sign() < 0 || unbounded.lessThan(*q) {
 		return errors.New("write a quantity from 0 to 8Ei, such as 500m or 128Mi")
 	}
 	q.RoundUp(resource.Milli)
@@ -35,30 +35,30 @@ func (q *Quantity) UnmarshalJSON(text []byte) (err error) {
 	return err
 }
 
-func (q Quantity) below(other Quantity) bool { return q.Cmp(other.Quantity) < 0 }
+func (q Quantity) lessThan(other Quantity) bool { return q.Cmp(other.Quantity) < 0 }
 
 func (q Quantity) atLeast(floor Quantity) Quantity {
-	if q.below(floor) {
+	if q.lessThan(floor) {
 		return floor
 	}
 	return q
 }
 
 func (q Quantity) atMost(ceiling Quantity) Quantity {
-	if ceiling.below(q) {
+	if ceiling.lessThan(q) {
 		return ceiling
 	}
 	return q
 }
 
-// Plus returns the sum, in the units of the first that is not zero.
+// Plus returns the sum, in the format of the first operand that is not zero.
 func (q Quantity) Plus(other Quantity) Quantity {
 	sum := q.DeepCopy()
 	sum.Add(other.Quantity)
 	return Quantity{sum}
 }
 
-// Times returns a multiple.
+// Times returns the quantity multiplied by n.
 func (q Quantity) Times(n int64) Quantity {
 	product := q.DeepCopy()
 	product.Mul(n)
@@ -67,9 +67,9 @@ func (q Quantity) Times(n int64) Quantity {
 
 func (q Quantity) minus(other Quantity) Quantity { return q.Plus(other.Times(-1)) }
 
-// scaled returns q × by ÷ over, rounded to whole units and written in them.
-func (q Quantity) scaled(by, over, unit Quantity, round inf.Rounder) Quantity {
+// scaled returns q × numerator ÷ denominator, rounded to a multiple of unit and in the format of unit.
+func (q Quantity) scaled(numerator, denominator, unit Quantity, round inf.Rounder) Quantity {
 	times := func(a, b *inf.Dec) *inf.Dec { return new(inf.Dec).Mul(a, b) }
-	units := new(inf.Dec).QuoRound(times(q.AsDec(), by.AsDec()), times(over.AsDec(), unit.AsDec()), 0, round)
+	units := new(inf.Dec).QuoRound(times(q.AsDec(), numerator.AsDec()), times(denominator.AsDec(), unit.AsDec()), 0, round)
 	return Quantity{*resource.NewDecimalQuantity(*times(units, unit.AsDec()), unit.Format)}
 }

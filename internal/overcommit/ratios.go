@@ -1,5 +1,3 @@
-// Package overcommit decides the requests and limits that a new pod gets, by the
-// rules of OpenShift's ClusterResourceOverride.
 package overcommit
 
 import (
@@ -12,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Ratio is named as the component's parameter, and as its ConfigMap's key.
+// A Ratio is the name of a percentage. The component's parameter and the ConfigMap's key have the same name.
 type Ratio string
 
 // There is one ratio for each rule.
@@ -22,35 +20,35 @@ const (
 	CPURequestToLimit    Ratio = "cpuRequestToLimitPercent"
 )
 
-var highest = map[Ratio]int64{MemoryRequestToLimit: 100, LimitCPUToMemory: 10000, CPURequestToLimit: 100}
+var maxPercent = map[Ratio]int64{MemoryRequestToLimit: 100, LimitCPUToMemory: 10000, CPURequestToLimit: 100}
 
-// Parse reads a percentage that is in the ratio's range.
+// Parse parses a percentage, and checks that it is in the ratio's range.
 func (r Ratio) Parse(text string) (int64, error) {
 	percent, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
-	if err != nil || percent < 1 || percent > highest[r] {
-		return 0, fmt.Errorf("%.20q is not a whole number from 1 to %d; give one, or leave the ratio out", text, highest[r])
+	if err != nil || percent < 1 || percent > maxPercent[r] {
+		return 0, fmt.Errorf("%.20q is not a whole number from 1 to %d; give one, or leave the ratio out", text, maxPercent[r])
 	}
 	return percent, nil
 }
 
-// Ratios are percentages. A rule whose ratio is missing is off.
+// Ratios are percentages by name. A rule is off if its ratio is missing.
 type Ratios map[Ratio]int64
 
-// ParseRatios reads a ConfigMap's data. An empty value counts as none, because
-// KubeVela never takes a key out of a ConfigMap.
+// ParseRatios parses a ConfigMap's data. An empty value counts as missing, because KubeVela never removes a key
+// from a ConfigMap.
 func ParseRatios(data map[string]string) (Ratios, []input.FieldError) {
 	ratios := Ratios{}
-	var flaws []input.FieldError
+	var problems []input.FieldError
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		at, ratio := input.FieldPath{"data", key}, Ratio(key)
-		if highest[ratio] == 0 {
+		path, ratio := input.FieldPath{"data", key}, Ratio(key)
+		if maxPercent[ratio] == 0 {
 			known := []string{string(MemoryRequestToLimit), string(LimitCPUToMemory), string(CPURequestToLimit)}
-			flaws = append(flaws, input.NewFieldError(at, "no ratio has this name%s", input.Suggest(key, known))...)
+			problems = append(problems, input.NewFieldError(path, "no ratio has this name%s", input.Suggest(key, known))...)
 		} else if percent, err := ratio.Parse(data[key]); err == nil {
 			ratios[ratio] = percent
 		} else if data[key] != "" {
-			flaws = append(flaws, input.NewFieldError(at, "%v", err)...)
+			problems = append(problems, input.NewFieldError(path, "%v", err)...)
 		}
 	}
-	return ratios, flaws
+	return ratios, problems
 }

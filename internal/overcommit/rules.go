@@ -11,21 +11,24 @@ const (
 	memory = corev1.ResourceMemory
 )
 
-var hundred = whole(100)
+var hundred = fromInt(100)
 
-// Apply returns a pod with what the rules give its containers, in a namespace with some limits.
+// Apply returns a copy of a pod with the requests and limits that the rules give its containers. The limits are
+// the items of the namespace's LimitRanges.
 func (r Ratios) Apply(pod Pod, limits []Limit) Pod {
-	// Apply changes these maps, and so they are copies.
-	pod = pod.withResources(func(_ int, now Resources) Resources { return Resources{now.Requests.over(nil), now.Limits.over(nil)} })
-	own := pod.Spec.Resources
+	// Copy the maps, because the steps below change them.
+	pod = pod.withResources(func(_ int, current Resources) Resources {
+		return Resources{current.Requests.withDefaults(nil), current.Limits.withDefaults(nil)}
+	})
+	podLevel := pod.Spec.Resources
 	forMemory, forCPU := boundsOf(limits, memory), boundsOf(limits, cpu)
-	forCPU.each = forCPU.each.narrowed(cpu, nil, own.Limits)
-	requestable := func(b bounds, name corev1.ResourceName) span {
-		return b.total.narrowed(name, nil, own.Requests.over(own.Limits))
+	forCPU.container = forCPU.container.narrowed(cpu, nil, podLevel.Limits)
+	requestable := func(b bounds, name corev1.ResourceName) interval {
+		return b.total.narrowed(name, nil, podLevel.Requests.withDefaults(podLevel.Limits))
 	}
 
 	pod.set(Resources.requests, memory, raiseWithin(requestable(forMemory, memory)), func(c Resources) (share, bool) { return r.memoryRequest(c, forMemory) })
-	pod.set(Resources.limits, cpu, cutToFit(forCPU.total), func(c Resources) (share, bool) { return r.cpuLimit(c, forCPU) })
+	pod.set(Resources.limits, cpu, reduceToFit(forCPU.total), func(c Resources) (share, bool) { return r.cpuLimit(c, forCPU) })
 	pod.set(Resources.requests, cpu, raiseWithin(requestable(forCPU, cpu)), func(c Resources) (share, bool) { return r.cpuRequest(c, forCPU) })
 	return pod
 }
@@ -33,63 +36,64 @@ func (r Ratios) Apply(pod Pod, limits []Limit) Pod {
 func (r Resources) requests() Amounts { return r.Requests }
 func (r Resources) limits() Amounts   { return r.Limits }
 
-// set gives one amount to each container that a rule applies to.
-func (p Pod) set(in func(Resources) Amounts, name corev1.ResourceName, fit fitting, rule func(Resources) (share, bool)) {
+// set sets one request or limit on each container that a rule applies to, and makes the total fit the pod.
+func (p Pod) set(field func(Resources) Amounts, name corev1.ResourceName, fit fitFunc, rule func(Resources) (share, bool)) {
 	all := p.All()
-	shares, asked, applies := make([]share, len(all)), make([]Quantity, len(all)), make([]bool, len(all))
+	shares, original, applies := make([]share, len(all)), make([]Quantity, len(all)), make([]bool, len(all))
 	for i, c := range all {
 		if shares[i], applies[i] = rule(c.Resources); applies[i] {
-			shares[i].amount = shares[i].hold(shares[i].amount)
+			shares[i].amount = shares[i].clamp(shares[i].amount)
 		} else {
-			fixed := in(c.Resources)[name]
-			shares[i] = share{fixed, span{fixed, fixed}, milli}
+			fixed := field(c.Resources)[name]
+			shares[i] = share{fixed, interval{fixed, fixed}, milli}
 		}
-		asked[i] = in(c.Resources)[name]
+		original[i] = field(c.Resources)[name]
 	}
-	fit(shares, asked, p.phases())
+	fit(shares, original, p.phases())
 	for i, c := range all {
 		if applies[i] {
-			in(c.Resources)[name] = shares[i].amount
+			field(c.Resources)[name] = shares[i].amount
 		}
 	}
 }
 
 func (r Ratios) memoryRequest(c Resources, b bounds) (share, bool) {
-	limit, given := c.Limits.given(memory)
-	if !given || r[MemoryRequestToLimit] == 0 {
+	limit, isSet := c.Limits.nonZero(memory)
+	if !isSet || r[MemoryRequestToLimit] == 0 {
 		return share{}, false
 	}
 	unit := megabyte
 	if limit.Format == resource.BinarySI {
 		unit = mebibyte
 	}
-	allowed := b.requestSpan(limit, unit)
-	// The floor is no reason to take from another container.
-	allowed.least = allowed.least.atLeast(mebibyte.atMost(c.Requests[memory]))
-	return share{limit.scaled(whole(r[MemoryRequestToLimit]), hundred, unit, inf.RoundFloor).atLeast(mebibyte), allowed, unit}, true
+	allowed := b.requestInterval(limit, unit)
+	// The floor of 1Mi is a hard minimum only up to what the container requested, so that it takes nothing from
+	// another.
+	allowed.lower = allowed.lower.atLeast(mebibyte.atMost(c.Requests[memory]))
+	return share{limit.scaled(fromInt(r[MemoryRequestToLimit]), hundred, unit, inf.RoundFloor).atLeast(mebibyte), allowed, unit}, true
 }
 
 func (r Ratios) cpuLimit(c Resources, b bounds) (share, bool) {
-	limit, given := c.Limits.given(memory)
-	if !given || r[LimitCPUToMemory] == 0 {
+	limit, isSet := c.Limits.nonZero(memory)
+	if !isSet || r[LimitCPUToMemory] == 0 {
 		return share{}, false
 	}
-	allowed := span{b.each.least.atLeast(milli), b.each.most}
-	return share{limit.scaled(whole(r[LimitCPUToMemory]), gibibyte.Times(100), milli, inf.RoundFloor), allowed, milli}, true
+	allowed := interval{b.container.lower.atLeast(milli), b.container.upper}
+	return share{limit.scaled(fromInt(r[LimitCPUToMemory]), gibibyte.Times(100), milli, inf.RoundFloor), allowed, milli}, true
 }
 
 func (r Ratios) cpuRequest(c Resources, b bounds) (share, bool) {
-	limit, given := c.Limits.given(cpu)
-	if !given {
+	limit, isSet := c.Limits.nonZero(cpu)
+	if !isSet {
 		return share{}, false
 	}
-	allowed := b.requestSpan(limit, milli)
+	allowed := b.requestInterval(limit, milli)
 	if r[CPURequestToLimit] != 0 {
-		allowed.least = allowed.least.atLeast(milli.atMost(c.Requests[cpu]))
-		return share{limit.scaled(whole(r[CPURequestToLimit]), hundred, milli, inf.RoundFloor).atLeast(milli), allowed, milli}, true
+		allowed.lower = allowed.lower.atLeast(milli.atMost(c.Requests[cpu]))
+		return share{limit.scaled(fromInt(r[CPURequestToLimit]), hundred, milli, inf.RoundFloor).atLeast(milli), allowed, milli}, true
 	}
-	// With this rule off, a request must still fit the limit that the last rule has set.
-	// One that is missing becomes that limit, as the API server would have it.
+	// With this rule off, the request must still fit the limit that the previous rule has set. A missing request
+	// becomes that limit, as the API server would default it.
 	_, limitIsOurs := r.cpuLimit(c, b)
-	return share{c.Requests.over(c.Limits)[cpu], allowed, milli}, limitIsOurs
+	return share{c.Requests.withDefaults(c.Limits)[cpu], allowed, milli}, limitIsOurs
 }

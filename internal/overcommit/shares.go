@@ -6,26 +6,27 @@ import (
 	"gopkg.in/inf.v0"
 )
 
-// A share is one container's amount, and how far it may be moved to make the pod's total fit.
+// A share is one container's amount, and the interval in which it may be adjusted to make the pod's total fit.
 type share struct {
 	amount Quantity
-	span
+	interval
 	unit Quantity
 }
 
-// holdTotal moves shares, each within its own span, until the pod's total is within another.
-func holdTotal(shares []share, phases [][]int, total span) {
+// clampTotal adjusts the shares, each within its own interval, until the pod's total is within the given one. An
+// excess is taken from the containers in proportion to how far each is above its minimum.
+func clampTotal(shares []share, phases [][]int, total interval) {
 	amount := func(i int) Quantity { return shares[i].amount }
-	spare := func(i int) Quantity { return shares[i].amount.minus(shares[i].least).atLeast(Quantity{}) }
+	spare := func(i int) Quantity { return shares[i].amount.minus(shares[i].lower).atLeast(Quantity{}) }
 
-	working := phases[len(phases)-1]
-	for _, i := range working {
-		if lack := total.least.minus(sum(working, amount)); lack.Sign() > 0 {
-			shares[i].amount = shares[i].amount.Plus(lack).atMost(shares[i].most)
+	lastPhase := phases[len(phases)-1]
+	for _, i := range lastPhase {
+		if shortfall := total.lower.minus(sum(lastPhase, amount)); shortfall.Sign() > 0 {
+			shares[i].amount = shares[i].amount.Plus(shortfall).atMost(shares[i].upper)
 		}
 	}
 	for _, phase := range phases {
-		excess, allSpare := sum(phase, amount).minus(total.most), sum(phase, spare)
+		excess, allSpare := sum(phase, amount).minus(total.upper), sum(phase, spare)
 		if excess.Sign() <= 0 || allSpare.Sign() == 0 {
 			continue
 		}
@@ -36,33 +37,35 @@ func holdTotal(shares []share, phases [][]int, total span) {
 	}
 }
 
-// A fitting makes the shares of a pod's containers, which have asked for some amounts, fit the pod.
-type fitting func(shares []share, asked []Quantity, phases [][]int)
+// A fitFunc adjusts the shares of a pod's containers so that they fit the pod. original has the amounts from
+// before the rules.
+type fitFunc func(shares []share, original []Quantity, phases [][]int)
 
-// cutToFit has all containers bear what is too much.
-func cutToFit(total span) fitting {
-	return func(shares []share, _ []Quantity, phases [][]int) { holdTotal(shares, phases, total) }
+// reduceToFit returns a fitFunc that spreads any excess over all the containers.
+func reduceToFit(total interval) fitFunc {
+	return func(shares []share, _ []Quantity, phases [][]int) { clampTotal(shares, phases, total) }
 }
 
-// raiseWithin gives containers more than they have asked for only as far as the pod has room left.
-func raiseWithin(total span) fitting {
-	return func(shares []share, asked []Quantity, phases [][]int) {
-		holdTotal(shares, phases, span{total.least, unbounded})
+// raiseWithin returns a fitFunc that gives containers more than their original amounts only as far as the pod has
+// room left.
+func raiseWithin(total interval) fitFunc {
+	return func(shares []share, original []Quantity, phases [][]int) {
+		clampTotal(shares, phases, interval{total.lower, unbounded})
 		wanted := slices.Clone(shares)
 		for i, s := range shares {
-			shares[i].amount = s.amount.atMost(s.hold(asked[i]))
+			shares[i].amount = s.amount.atMost(s.clamp(original[i]))
 		}
-		holdTotal(shares, phases, span{most: total.most})
+		clampTotal(shares, phases, interval{upper: total.upper})
 
-		lack := func(i int) Quantity { return wanted[i].amount.minus(shares[i].amount) }
+		shortfall := func(i int) Quantity { return wanted[i].amount.minus(shares[i].amount) }
 		room := func(phase []int) Quantity {
-			return total.most.minus(sum(phase, func(i int) Quantity { return shares[i].amount })).atLeast(Quantity{})
+			return total.upper.minus(sum(phase, func(i int) Quantity { return shares[i].amount })).atLeast(Quantity{})
 		}
-		// most returns the least that any of a container's phases allows it.
-		most := func(i int, allowed func(phase []int) Quantity) Quantity {
-			raise := lack(i)
+		// maxRaise returns the smallest raise that any of a container's phases allows it.
+		maxRaise := func(i int, allowed func(phase []int) Quantity) Quantity {
+			raise := shortfall(i)
 			for _, phase := range phases {
-				if slices.Contains(phase, i) && room(phase).below(sum(phase, lack)) {
+				if slices.Contains(phase, i) && room(phase).lessThan(sum(phase, shortfall)) {
 					raise = raise.atMost(allowed(phase))
 				}
 			}
@@ -71,22 +74,23 @@ func raiseWithin(total span) fitting {
 		give := func(i int, raise Quantity) {
 			shares[i].amount = wanted[i].amount.atMost(shares[i].amount.Plus(raise))
 		}
-		if !slices.ContainsFunc(phases, func(phase []int) bool { return room(phase).below(sum(phase, lack)) }) {
+		if !slices.ContainsFunc(phases, func(phase []int) bool { return room(phase).lessThan(sum(phase, shortfall)) }) {
 			copy(shares, wanted)
 			return
 		}
 		raises := make([]Quantity, len(shares))
 		for i := range shares {
-			raises[i] = most(i, func(phase []int) Quantity {
-				return room(phase).scaled(lack(i), sum(phase, lack), shares[i].unit, inf.RoundFloor)
+			raises[i] = maxRaise(i, func(phase []int) Quantity {
+				return room(phase).scaled(shortfall(i), sum(phase, shortfall), shares[i].unit, inf.RoundFloor)
 			})
 		}
 		for i, raise := range raises {
 			give(i, raise)
 		}
-		// What rounding has left is given out too, or a second call would do so.
+		// Also distribute what rounding has left over. Otherwise a second call of the webhook would, and change the pod
+		// again.
 		for i := range shares {
-			give(i, most(i, room))
+			give(i, maxRaise(i, room))
 		}
 	}
 }

@@ -51,27 +51,27 @@ spec:
 
 const optedIn = "dense-tenant"
 
-// A denseFleet has the webhook on member1 as staging and member2 as prod. They share
-// the lab's loopback, so each server gets a port of its own.
-type denseFleet struct {
+// An overcommitFixture runs the webhook on member1 as staging, and on member2 as prod. The members share the lab's
+// loopback interface, so each server gets its own port.
+type overcommitFixture struct {
 	fixture
 	staging, prod *user.Webhook
 	port          int
 }
 
 func TestOvercommit(t *testing.T) {
-	f := &denseFleet{fixture: parallel(t, "dense"), port: ownPort()}
+	f := &overcommitFixture{fixture: parallel(t, "dense"), port: ownPort()}
 	f.defineSet("staging", "member1")
 	f.defineSet("prod", "member2")
 	for _, part := range []func(){
-		f.refuseBadRatios, f.registerOnceServing, f.overridePods, f.admitAsPreviewed, f.refuseCalls,
+		f.refuseBadRatios, f.registerOnceServing, f.overridePods, f.admitAsPreviewed, f.rejectBadRequests,
 		f.exemptAsAKSDoes, f.renewUnderLoad, f.keepLastGoodRatios, f.failClosed, f.changeRatios, f.expectStillExempt, f.removeComponent,
 	} {
 		part()
 	}
 }
 
-func (f *denseFleet) start(member string, port int, flags ...string) (w *user.Webhook) {
+func (f *overcommitFixture) start(member string, port int, flags ...string) (w *user.Webhook) {
 	f.Helper()
 	f.Eventually(func() (err error) {
 		w, err = f.User.StartWebhook(f.Context(), member, f.name, append(flags, fmt.Sprint("--port=", port))...)
@@ -80,14 +80,14 @@ func (f *denseFleet) start(member string, port int, flags ...string) (w *user.We
 	return w
 }
 
-func (f *denseFleet) refuseBadRatios() {
+func (f *overcommitFixture) refuseBadRatios() {
 	f.Refused(f.Edit(overcommitApplication, "Percent: 25", "Percent: 101"), "cpuRequestToLimitPercent is 101", "from 1 to 100")
 	f.Up(f.Edit(overcommitApplication, `"75"`, `"0"`))
 	f.Fails(f.name, `set "dense-prod"`, `data.memoryRequestToLimitPercent: "0" is not a whole number from 1 to 100`)
 	f.Must(f.Absent(f.Cluster("member1"), f.name, "ratios", &corev1.ConfigMap{}))
 }
 
-func (f *denseFleet) registerOnceServing() {
+func (f *overcommitFixture) registerOnceServing() {
 	f.Up(overcommitApplication)
 	member := f.Cluster("member1")
 	f.Namespace(member, optedIn, suite.OptedIn())
@@ -105,7 +105,7 @@ func (f *denseFleet) registerOnceServing() {
 	f.Must(suite.Says(image, "registry.example.com/flotilla/flotilla-overcommit:v"))
 }
 
-func (f *denseFleet) overridePods() {
+func (f *overcommitFixture) overridePods() {
 	member := f.staging.Member
 	f.Eventually(func() error { return f.Admits(member, optedIn, suite.Overridden) })
 	f.Eventually(func() error { return f.Admits(f.prod.Member, optedIn, "cpu 250m/1, memory 384Mi/512Mi") })
@@ -121,7 +121,7 @@ func (f *denseFleet) overridePods() {
 		f.Must(f.Admits(member, namespace, suite.Untouched))
 	}
 
-	// A pod from before its namespace opted in can still be updated.
+	// A pod that was created before its namespace opted in can still be updated.
 	old := user.LimitedPod("dense-plain", "500m", "512Mi")
 	f.Must(member.Create(f.Context(), old))
 	f.Namespace(member, old.Namespace, suite.OptedIn())
@@ -131,8 +131,9 @@ func (f *denseFleet) overridePods() {
 	f.Must(user.Gets(old.Spec.Containers[0], suite.Untouched))
 }
 
-// Each pod here would be refused if the rules went by the ratios alone, or has what a server defaults.
-const awkwardLimits, awkwardPods = `
+// Each of these pods either relies on the API server's defaults, or would violate a LimitRange if the rules used
+// only the ratios.
+const edgeCaseLimits, edgeCasePods = `
 {apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, max: {cpu: "3"}, default: {memory: 300M}, maxLimitRequestRatio: {memory: 1100m}}]}}
 ---
 {apiVersion: v1, kind: LimitRange, metadata: {name: b}, spec: {limits: [{type: Pod, max: {cpu: "4"}}]}}
@@ -148,15 +149,15 @@ const awkwardLimits, awkwardPods = `
   containers: [{name: a, image: a, resources: {limits: {memory: 8Gi}}}]}}
 `
 
-func (f *denseFleet) admitAsPreviewed() {
+func (f *overcommitFixture) admitAsPreviewed() {
 	const namespace = "dense-limited"
 	f.Namespace(f.staging.Member, namespace, suite.OptedIn())
 	run := func(text, name string, args ...string) (string, error) {
 		return f.User.RunOn(f.Context(), text, name, append(args, "--namespace="+namespace, "--output=json")...)
 	}
-	_, err := run(awkwardLimits, "kubectl", "--context=member1", "apply")
+	_, err := run(edgeCaseLimits, "kubectl", "--context=member1", "apply")
 	f.Must(err)
-	out, err := run(awkwardLimits+"---"+awkwardPods, "flotilla", "overcommit",
+	out, err := run(edgeCaseLimits+"---"+edgeCasePods, "flotilla", "overcommit",
 		"--limit-cpu-to-memory-percent=200", "--cpu-request-to-limit-percent=25", "--memory-request-to-limit-percent=50")
 	f.Must(err)
 	var previewed []corev1.Pod
@@ -172,7 +173,7 @@ func (f *denseFleet) admitAsPreviewed() {
 	}
 	f.Eventually(func() error {
 		var admitted corev1.PodList
-		if out, err = run(awkwardPods, "kubectl", "--context=member1", "apply", "--dry-run=server"); err != nil {
+		if out, err = run(edgeCasePods, "kubectl", "--context=member1", "apply", "--dry-run=server"); err != nil {
 			return err
 		}
 		// A warning about the fractional byte comes first.
@@ -180,13 +181,14 @@ func (f *denseFleet) admitAsPreviewed() {
 		if diff := cmp.Diff(summary(admitted.Items), summary(previewed)); diff != "" {
 			return fmt.Errorf("(-admitted +previewed):\n%s", diff)
 		}
-		// Our libraries are older than this field.
+		// This field is newer than our Kubernetes libraries, and must survive the webhook.
 		return suite.Says(out, `"seLinuxChangePolicy": "Recursive"`)
 	})
 }
 
-// call posts to staging's server on a new connection, and returns the answer and the server's certificate.
-func (f *denseFleet) call(token, body string) (answer string, served *x509.Certificate) {
+// call sends a request to staging's server on a new connection, and returns the response and the server's
+// certificate.
+func (f *overcommitFixture) call(token, body string) (answer string, served *x509.Certificate) {
 	f.Helper()
 	request, err := http.NewRequestWithContext(f.Context(), http.MethodPost, fmt.Sprintf("https://127.0.0.1:%d%s", f.port, webhook.Path), strings.NewReader(body))
 	f.Must(err)
@@ -202,7 +204,7 @@ func (f *denseFleet) call(token, body string) (answer string, served *x509.Certi
 	return response.Status + ": " + string(text), response.TLS.PeerCertificates[0]
 }
 
-func (f *denseFleet) refuseCalls() {
+func (f *overcommitFixture) rejectBadRequests() {
 	for _, c := range []struct{ token, body, want string }{
 		{f.staging.Token, "{}", "403 Forbidden: system:serviceaccount:dense:flotilla-overcommit may not create"},
 		{"made-up", "{}", "401 Unauthorized"},
@@ -215,18 +217,19 @@ func (f *denseFleet) refuseCalls() {
 	f.Must(f.Admits(f.staging.Member, optedIn, suite.Overridden))
 }
 
-// restartStaging waits until the API server trusts the new server.
-func (f *denseFleet) restartStaging(flags ...string) {
+// restartStagingServer restarts the server, and waits until the API server trusts the new one.
+func (f *overcommitFixture) restartStagingServer(flags ...string) {
 	f.Helper()
 	f.Must(f.staging.Stop())
 	f.staging = f.start("member1", f.port, flags...)
 	f.Eventually(func() error { return f.Admits(f.staging.Member, optedIn, suite.Overridden) })
 }
 
-// renewUnderLoad also waits for drift to be repaired, which a deleted Role shows. The certificate
-// is replaced after five eighths of its lifetime, so it has most of a minute to spare.
-func (f *denseFleet) renewUnderLoad() {
-	f.restartStaging("--certificate-lifetime=2m")
+// renewUnderLoad admits pods while the certificate is renewed and KubeVela repairs drift. It deletes a Role to see
+// when the repair has run. The certificate is replaced after five eighths of its lifetime, which is 45 s before it
+// expires.
+func (f *overcommitFixture) renewUnderLoad() {
+	f.restartStagingServer("--certificate-lifetime=2m")
 	_, first := f.call("", "")
 	finish := f.KeepAdmitting(f.staging.Member, optedIn, suite.Overridden)
 	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: f.name, Name: user.OvercommitName + "-hostnetwork"}}
@@ -234,7 +237,7 @@ func (f *denseFleet) renewUnderLoad() {
 	f.Eventually(func() error { return f.staging.Member.Get(f.Context(), client.ObjectKeyFromObject(role), role) })
 	f.Eventually(func() error {
 		_, served := f.call("", "")
-		// The API server keeps its connection, so admissions alone would not show this.
+		// The API server reuses its connection, so admissions alone would not show an untrusted certificate.
 		f.expectTrusted(served)
 		if served.Equal(first) {
 			return errors.New("the server still has its first certificate")
@@ -242,10 +245,10 @@ func (f *denseFleet) renewUnderLoad() {
 		return nil
 	})
 	finish()
-	f.restartStaging()
+	f.restartStagingServer()
 }
 
-func (f *denseFleet) expectTrusted(served *x509.Certificate) {
+func (f *overcommitFixture) expectTrusted(served *x509.Certificate) {
 	f.Helper()
 	var registration registrationv1.MutatingWebhookConfiguration
 	f.Must(f.staging.Member.Get(f.Context(), client.ObjectKey{Name: webhook.Registration}, &registration))
@@ -256,24 +259,24 @@ func (f *denseFleet) expectTrusted(served *x509.Certificate) {
 	}
 }
 
-func (f *denseFleet) keepLastGoodRatios() {
-	const complaint = `keeping the last good ratios; ConfigMap dense/ratios: data.cpuRequestToLimitPercent: "lots" is not a whole number`
+func (f *overcommitFixture) keepLastGoodRatios() {
+	const warning = `keeping the last good ratios; ConfigMap dense/ratios: data.cpuRequestToLimitPercent: "lots" is not a whole number`
 	pod, err := json.Marshal(user.LimitedPod(optedIn, "500m", "512Mi"))
 	f.Must(err)
-	// KubeVela may repair the ConfigMap at any moment, so each attempt spoils it again.
-	complains := func() error {
+	// KubeVela may repair the ConfigMap at any moment, so each attempt makes it invalid again.
+	warns := func() error {
 		f.Do("kubectl", "--context=member1", "patch", "configmap", "ratios", "--namespace=dense", `--patch={"data": {"cpuRequestToLimitPercent": "lots"}}`)
 		out, _ := f.User.RunOn(f.Context(), f.Edit(string(pod), `{"metadata"`, `{"apiVersion":"v1","kind":"Pod","metadata"`),
 			"kubectl", "--context=member1", "create", "--dry-run=server", "--output=jsonpath={..requests}")
-		return suite.Says(out, "Warning: resource-overcommit is "+complaint, `{"cpu":"250m","memory":"256Mi"}`)
+		return suite.Says(out, "Warning: resource-overcommit is "+warning, `{"cpu":"250m","memory":"256Mi"}`)
 	}
-	f.Eventually(complains)
+	f.Eventually(warns)
 	f.Must(f.staging.Stop())
 	f.staging = f.start("member1", f.port)
-	f.Eventually(complains)
+	f.Eventually(warns)
 }
 
-func (f *denseFleet) failClosed() {
+func (f *overcommitFixture) failClosed() {
 	f.Must(f.staging.Stop())
 	f.Must(suite.Says(fmt.Sprint(f.Admits(f.staging.Member, optedIn, suite.Overridden)), "failed calling webhook"))
 	f.Must(f.Admits(f.staging.Member, "kube-system", suite.Untouched))
@@ -281,8 +284,8 @@ func (f *denseFleet) failClosed() {
 	f.Eventually(func() error { return f.Admits(f.staging.Member, optedIn, suite.Overridden) })
 }
 
-// changeRatios expects a rollout to have ended only once its ratios are in force.
-func (f *denseFleet) changeRatios() {
+// changeRatios expects the new ratios to be in effect as soon as the rollout has finished.
+func (f *overcommitFixture) changeRatios() {
 	f.Up(f.Edit(overcommitApplication, "limitCPUToMemoryPercent: 200, cpuRequestToLimitPercent: 25", "cpuRequestToLimitPercent: 10"))
 	f.Running(f.name)
 	f.Must(f.Admits(f.staging.Member, optedIn, "cpu 50m/500m, memory 256Mi/512Mi"))
@@ -293,17 +296,18 @@ func (f *denseFleet) changeRatios() {
 	f.Must(f.Admits(f.prod.Member, optedIn, "cpu 250m/1, memory 512Mi/512Mi"))
 }
 
-func (f *denseFleet) exemptAsAKSDoes() {
+func (f *overcommitFixture) exemptAsAKSDoes() {
 	f.Do("kubectl", "--context=member1", "patch", "mutatingwebhookconfiguration", webhook.Registration, "--type=json",
 		`--patch=[{"op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-", "value": {"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]}}]`)
 }
 
-// expectStillExempt comes after restarts, a renewal, a repair of drift and new revisions.
-func (f *denseFleet) expectStillExempt() {
+// expectStillExempt checks that AKS's selector expression has survived restarts, a renewal, drift repair and new
+// revisions.
+func (f *overcommitFixture) expectStillExempt() {
 	f.Must(suite.Says(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", webhook.Registration, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
 }
 
-func (f *denseFleet) removeComponent() {
+func (f *overcommitFixture) removeComponent() {
 	f.Do("vela", "delete", f.name, "--yes")
 	for _, w := range []*user.Webhook{f.staging, f.prod} {
 		f.Eventually(func() error { return f.Admits(w.Member, optedIn, suite.Untouched) })

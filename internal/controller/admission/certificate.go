@@ -1,10 +1,11 @@
 package admission
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -12,10 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/cert"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/internal/servingcert"
 )
 
 const (
@@ -23,33 +24,52 @@ const (
 	serviceName, configurationName = "flotilla", "flotilla"
 	guardConfigurationName         = "flotilla-vclusters"
 	mutatingConfigurationName      = "flotilla-isolation"
-	secretName                     = "flotilla-webhook"
 
-	renewBefore   = 30 * 24 * time.Hour
-	checkInterval = time.Minute
-	retryInterval = time.Second
+	secretName = "flotilla-webhook"
+
+	certificateLifetime = 365 * 24 * time.Hour
+	renewBefore         = 30 * 24 * time.Hour
+	// switchAfter also leaves time for package access to copy the CA bundle to its APIService.
+	switchAfter = 10 * time.Minute
+
+	refreshInterval, retryInterval = time.Minute, time.Second
 )
 
-// A keeper keeps one self-signed certificate for all replicas, in a Secret, and
-// has the API server trust it. It reads the Secret through the API, because a
-// mounted one reaches a pod up to a minute after the addon reports success.
-type keeper struct {
+// A certificatePublisher stores one certificate for all replicas in a Secret, and adds it to the CA
+// bundles of the webhook configurations. It reads the Secret through the API, because a mounted
+// Secret reaches a pod up to a minute after the addon has reported success.
+type certificatePublisher struct {
+	// hub is uncached.
 	hub       client.Client
-	live      client.Reader
 	namespace string
-	// configurations name the ValidatingWebhookConfigurations that call the webhook.
-	configurations []string
-	current        atomic.Pointer[tls.Certificate]
+	// configurations have only the type and the name of each webhook configuration that calls the server.
+	configurations []client.Object
+
+	keeper    servingcert.Keeper
+	published atomic.Bool
 }
 
-func (*keeper) NeedLeaderElection() bool { return false }
+func newCertificatePublisher(hub client.Client, namespace string, vclusters bool) *certificatePublisher {
+	p := &certificatePublisher{hub: hub, namespace: namespace, keeper: servingcert.Keeper{SwitchAfter: switchAfter}, configurations: []client.Object{
+		&registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: configurationName}},
+		&registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: mutatingConfigurationName}},
+	}}
+	if vclusters {
+		p.configurations = append(p.configurations, &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: guardConfigurationName}})
+	}
+	return p
+}
 
-func (k *keeper) Start(ctx context.Context) error {
+// NeedLeaderElection returns false, because every replica serves the webhooks.
+func (*certificatePublisher) NeedLeaderElection() bool { return false }
+
+// Start refreshes the certificate until the context ends.
+func (p *certificatePublisher) Start(ctx context.Context) error {
 	for {
-		next := checkInterval
-		if err := k.refresh(ctx, time.Now()); err != nil {
+		next := refreshInterval
+		if err := p.refresh(ctx, time.Now()); err != nil {
 			next = retryInterval
-			ctrl.Log.Info("The webhook's certificate is not in place", "error", err.Error())
+			ctrl.Log.Info("Cannot publish the webhook's certificate yet, and will try again", "error", err.Error())
 		}
 		select {
 		case <-ctx.Done():
@@ -59,88 +79,87 @@ func (k *keeper) Start(ctx context.Context) error {
 	}
 }
 
-func (k *keeper) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	if current := k.current.Load(); current != nil {
-		return current, nil
+// checkReady is the readiness check.
+func (p *certificatePublisher) checkReady(*http.Request) error {
+	if !p.published.Load() {
+		return errors.New("the webhook's certificate is not published yet; if that lasts, see the controller's log")
 	}
-	return nil, errors.New("the webhook has no certificate yet")
-}
-
-func (k *keeper) refresh(ctx context.Context, now time.Time) error {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.namespace, Name: secretName}, Type: corev1.SecretTypeTLS}
-	if err := k.live.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	pair := usable(secret, now)
-	if pair == nil {
-		if err := k.renew(ctx, secret); err != nil {
-			return err
-		}
-		pair = usable(secret, now)
-	}
-	for _, name := range k.configurations {
-		if err := k.publish(ctx, name, secret.Data[corev1.TLSCertKey]); err != nil {
-			return err
-		}
-	}
-	if err := k.publishMutating(ctx, secret.Data[corev1.TLSCertKey]); err != nil {
-		return err
-	}
-	k.current.Store(pair)
 	return nil
 }
 
-// usable returns a Secret's certificate, unless it is broken or soon to expire.
-func usable(secret *corev1.Secret, now time.Time) *tls.Certificate {
-	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
-	if err != nil || pair.Leaf.NotAfter.Sub(now) < renewBefore {
-		return nil
-	}
-	return &pair
-}
-
-// renew fails if another replica has got there first.
-func (k *keeper) renew(ctx context.Context, secret *corev1.Secret) error {
-	chain, key, err := cert.GenerateSelfSignedCertKey(serviceName+"."+k.namespace+".svc", nil, nil)
+func (p *certificatePublisher) refresh(ctx context.Context, now time.Time) error {
+	certificate, err := p.readOrRenew(ctx, now)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read or renew the Secret %s/%s: %w", p.namespace, secretName, err)
 	}
-	secret.Data = map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}
+	p.keeper.Offer(certificate)
+	var bundle []byte
+	for _, configuration := range p.configurations {
+		if bundle, err = p.publish(ctx, configuration.DeepCopyObject().(client.Object), now); err != nil {
+			return fmt.Errorf("cannot update the CA bundle of the webhook configuration %s: %w", configuration.GetName(), err)
+		}
+	}
+	// Every bundle has the keeper's certificates by now, so the last one stands for all.
+	p.keeper.Rotate(bundle, now)
+	p.published.Store(true)
+	return nil
+}
+
+// readOrRenew returns the Secret's certificate. It replaces one that is missing, invalid or
+// about to expire, and fails if another replica has done so first.
+func (p *certificatePublisher) readOrRenew(ctx context.Context, now time.Time) (*tls.Certificate, error) {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: secretName}, Type: corev1.SecretTypeTLS}
+	if err := p.hub.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	stored, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+	if err == nil && stored.Leaf.NotAfter.Sub(now) >= renewBefore {
+		return &stored, nil
+	}
+	issued, err := servingcert.Issue(serviceName+"."+p.namespace+".svc", now, certificateLifetime)
+	if err != nil {
+		return nil, err
+	}
+	certPEM, keyPEM, err := servingcert.EncodePEM(issued)
+	if err != nil {
+		return nil, err
+	}
+	secret.Data = map[string][]byte{corev1.TLSCertKey: certPEM, corev1.TLSPrivateKeyKey: keyPEM}
 	if secret.ResourceVersion == "" {
-		return k.hub.Create(ctx, secret)
+		return issued, p.hub.Create(ctx, secret)
 	}
-	return k.hub.Update(ctx, secret)
+	return issued, p.hub.Update(ctx, secret)
 }
 
-// publish makes the API server trust a chain, which ends with its authority.
-func (k *keeper) publish(ctx context.Context, name string, chain []byte) error {
-	var configuration registrationv1.ValidatingWebhookConfiguration
-	if err := k.live.Get(ctx, types.NamespacedName{Name: name}, &configuration); err != nil {
-		return err
+// publish adds the keeper's certificates to every webhook of a configuration, and returns the last one's bundle.
+func (p *certificatePublisher) publish(ctx context.Context, configuration client.Object, now time.Time) (bundle []byte, err error) {
+	if err := p.hub.Get(ctx, client.ObjectKeyFromObject(configuration), configuration); err != nil {
+		return nil, err
 	}
-	before, stale := configuration.DeepCopy(), false
-	for i := range configuration.Webhooks {
-		bundle := &configuration.Webhooks[i].ClientConfig.CABundle
-		stale, *bundle = stale || !bytes.Equal(*bundle, chain), chain
+	before := configuration.DeepCopyObject().(client.Object)
+	for _, config := range clientConfigs(configuration) {
+		if bundle, err = p.keeper.AddTo(config.CABundle, now); err != nil {
+			return nil, err
+		}
+		config.CABundle = bundle
 	}
-	if !stale {
-		return nil
+	if equality.Semantic.DeepEqual(before, configuration) {
+		return bundle, nil
 	}
-	return k.hub.Patch(ctx, &configuration, client.StrategicMergeFrom(before))
+	// Without the lock, the patch could remove a certificate that another replica has just added.
+	return bundle, p.hub.Patch(ctx, configuration, client.StrategicMergeFrom(before, client.MergeFromWithOptimisticLock{}))
 }
 
-// publishMutating is publish for the MutatingWebhookConfiguration.
-func (k *keeper) publishMutating(ctx context.Context, chain []byte) error {
-	var configuration registrationv1.MutatingWebhookConfiguration
-	if err := k.live.Get(ctx, types.NamespacedName{Name: mutatingConfigurationName}, &configuration); err != nil {
-		return err
+func clientConfigs(configuration client.Object) (configs []*registrationv1.WebhookClientConfig) {
+	switch c := configuration.(type) {
+	case *registrationv1.ValidatingWebhookConfiguration:
+		for i := range c.Webhooks {
+			configs = append(configs, &c.Webhooks[i].ClientConfig)
+		}
+	case *registrationv1.MutatingWebhookConfiguration:
+		for i := range c.Webhooks {
+			configs = append(configs, &c.Webhooks[i].ClientConfig)
+		}
 	}
-	before := configuration.DeepCopy()
-	for i := range configuration.Webhooks {
-		configuration.Webhooks[i].ClientConfig.CABundle = chain
-	}
-	if equality.Semantic.DeepEqual(before, &configuration) {
-		return nil
-	}
-	return k.hub.Patch(ctx, &configuration, client.StrategicMergeFrom(before))
+	return configs
 }

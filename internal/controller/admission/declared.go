@@ -15,41 +15,41 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A declared vCluster is one that an Application's spec shows.
-type declared struct {
+// A declaredVCluster is a vCluster as an Application's spec declares it.
+type declaredVCluster struct {
 	component string
 	spec      v1alpha1.VClusterEnvironmentSpec
-	// conditions has the if of each step that applies it, or "" for one that always runs.
+	// conditions has the if condition of each step that applies the vCluster, or "" for a step that always runs.
 	conditions []string
-	// undecidable is true if a step that cannot be read beforehand may apply it.
+	// undecidable is true if a step whose properties are only known when it runs may apply the vCluster.
 	undecidable bool
 }
 
-func (d declared) alwaysApplied() bool { return slices.Contains(d.conditions, "") }
+func (d declaredVCluster) alwaysApplied() bool { return slices.Contains(d.conditions, "") }
 
 // declaredVClusters returns an Application's vClusters by their names.
-func declaredVClusters(app *v1beta1.Application) map[string]declared {
-	vclusters := map[string]declared{}
+func declaredVClusters(app *v1beta1.Application) map[string]declaredVCluster {
+	vclusters := map[string]declaredVCluster{}
 	add := func(name, component string, spec v1alpha1.VClusterEnvironmentSpec) {
-		d := declared{component: component, spec: spec}
+		d := declaredVCluster{component: component, spec: spec}
 		d.conditions, d.undecidable = applyingSteps(app, component)
 		vclusters[name] = d
 	}
 	for _, c := range app.Spec.Components {
 		if kubevela.IsVCluster(c) {
-			properties := read[struct {
+			properties := decodeLenient[struct {
 				Name string `json:"name"`
 				v1alpha1.VClusterEnvironmentSpec
 			}](c.Properties)
 			add(cmp.Or(properties.Name, c.Name), c.Name, properties.VClusterEnvironmentSpec)
 			continue
 		}
-		// As k8s-objects and flotilla-cluster have them.
-		for _, object := range read[struct {
+		// The component types k8s-objects and flotilla-cluster list their objects in this property.
+		for _, object := range decodeLenient[struct {
 			Objects []runtime.RawExtension `json:"objects"`
 		}](c.Properties).Objects {
-			if read[metav1.TypeMeta](&object).Kind == v1alpha1.KindVClusterEnvironment {
-				env := read[v1alpha1.VClusterEnvironment](&object)
+			if decodeLenient[metav1.TypeMeta](&object).Kind == v1alpha1.KindVClusterEnvironment {
+				env := decodeLenient[v1alpha1.VClusterEnvironment](&object)
 				add(env.Name, c.Name, env.Spec)
 			}
 		}
@@ -57,14 +57,14 @@ func declaredVClusters(app *v1beta1.Application) map[string]declared {
 	return vclusters
 }
 
-// applyingSteps returns the conditions of the steps that have KubeVela apply a component.
+// applyingSteps returns the conditions of the steps that make KubeVela apply a component.
 func applyingSteps(app *v1beta1.Application, component string) (conditions []string, undecidable bool) {
 	flow := app.Spec.Workflow
 	if flow != nil && flow.Ref != "" {
 		return nil, true
 	}
 	if flow == nil || len(flow.Steps) == 0 {
-		// KubeVela then deploys with all the policies.
+		// With no steps, KubeVela deploys with all the policies.
 		if passesOverrides(app, component, func(string) bool { return true }) {
 			conditions = []string{""}
 		}
@@ -83,9 +83,9 @@ func applyingSteps(app *v1beta1.Application, component string) (conditions []str
 	return conditions, undecidable
 }
 
-// stepApplies reports whether a step applies a component as it is written, and whether one of its type can.
+// stepApplies reports whether a step, as it is written, applies a component, and whether a step of its type could.
 func stepApplies(app *v1beta1.Application, step oamv1alpha1.WorkflowStepBase, component string) (applies, canApply bool) {
-	properties := read[struct {
+	properties := decodeLenient[struct {
 		Component  string   `json:"component"`
 		Components []string `json:"components"`
 		Policies   []string `json:"policies"`
@@ -101,18 +101,18 @@ func stepApplies(app *v1beta1.Application, step oamv1alpha1.WorkflowStepBase, co
 	return false, false
 }
 
-// passesOverrides reports whether the selectors of the override policies in use all have a component.
+// passesOverrides reports whether a component is selected by every override policy that is used.
 func passesOverrides(app *v1beta1.Application, component string, used func(policy string) bool) bool {
 	return !slices.ContainsFunc(app.Spec.Policies, func(p v1beta1.AppPolicy) bool {
 		if p.Type != velav1alpha1.OverridePolicyType || !used(p.Name) {
 			return false
 		}
-		selector := read[velav1alpha1.OverridePolicySpec](p.Properties).Selector
+		selector := decodeLenient[velav1alpha1.OverridePolicySpec](p.Properties).Selector
 		return selector != nil && !slices.Contains(selector, component)
 	})
 }
 
-// condition joins the ifs of a step and its group into one that is empty if the step always runs.
+// condition joins the if conditions of a step and its group. The result is empty if the step always runs.
 func condition(ifs ...string) string {
 	var joined string
 	for _, c := range slices.Compact(ifs) {
@@ -123,8 +123,8 @@ func condition(ifs ...string) string {
 	return joined
 }
 
-// read decodes what it can of some properties. Their mistakes are for others to report.
-func read[T any](properties *runtime.RawExtension) T {
+// decodeLenient decodes as much of the properties as it can. Other checks report the problems in them.
+func decodeLenient[T any](properties *runtime.RawExtension) T {
 	var value T
 	_ = json.Unmarshal(kubevela.RawProperties(properties), &value)
 	return value

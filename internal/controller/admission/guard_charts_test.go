@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 )
 
-// definedTraits is a hub that has the specs of some TraitDefinitions, by name.
+// definedTraits is a fake hub with the specs of some TraitDefinitions, by name.
 type definedTraits struct {
 	client.Reader
 	specs map[string]string
@@ -24,12 +24,12 @@ func (d definedTraits) Get(_ context.Context, key client.ObjectKey, into client.
 	return yaml.Unmarshal([]byte("{metadata: {name: "+key.Name+"}, spec: "+d.specs[key.Name]+"}"), into)
 }
 
-func TestHandingAChartBack(t *testing.T) {
+func TestMovingAChartToKubeVela(t *testing.T) {
 	const (
-		flotilla = "{name: ship, type: clusterset-deploy, properties: {policies: [a]}}"
-		stock    = "{name: ship, type: deploy, properties: {policies: [a]}}"
-		varied   = "{name: ship, type: clusterset-deploy, properties: {policies: [a, probed]}}"
-		refused  = "generated, in Secret team/login on cluster a"
+		flotilla     = "{name: ship, type: clusterset-deploy, properties: {policies: [a]}}"
+		builtIn      = "{name: ship, type: deploy, properties: {policies: [a]}}"
+		withOverride = "{name: ship, type: clusterset-deploy, properties: {policies: [a, probed]}}"
+		refused      = "generated, in Secret team/login on cluster a"
 	)
 	shop := func(annotations, component, steps string) *v1beta1.Application {
 		return parse[v1beta1.Application](`{metadata: {namespace: team, name: shop, annotations: {` + annotations + `}}, spec: {
@@ -37,36 +37,36 @@ func TestHandingAChartBack(t *testing.T) {
   policies: [{name: a, type: topology, properties: {clusters: [a]}}, {name: b, type: topology, properties: {clusters: [b]}},
     {name: probed, type: clusterset-override, properties: {clusterSetOverrides: [{clusterSetName: prod, componentOverrides: [{component: db, traits: [{type: probe}]}]}]}}]}}`)
 	}
-	fleet := fleet.Inventory{Clusters: []fleet.Cluster{{Name: fleet.Hub}, {Name: "a", Labels: map[string]string{v1alpha1.LabelClusterSet: "prod"}}, {Name: "b"}}}.Fleet()
+	clusters := fleet.Inventory{Clusters: []fleet.Cluster{{Name: fleet.Hub}, {Name: "a", Labels: map[string]string{v1alpha1.LabelClusterSet: "prod"}}, {Name: "b"}}}.Fleet()
 	releases := []ledger.GeneratingRelease{{Component: "db", Release: "db", Cluster: "a", Objects: []string{"Secret team/login"}}}
-	guard := chartGuard{ledger.Store{Reader: definedTraits{specs: map[string]string{
+	g := chartGuard{ledger.Store{Reader: definedTraits{specs: map[string]string{
 		"probe":  `{stage: PostDispatch, schematic: {cue: {template: 'outputs: x: data: ready: context.output.status.ready'}}}`,
 		"caller": `{schematic: {cue: {template: "import \"vela/kube\"\nfound: kube.#Get"}}}`,
 		"labels": `{schematic: {cue: {template: 'patch: metadata: labels: of: context.output.kind'}}}`,
 	}}}}
 	for name, c := range map[string]struct{ annotations, component, steps, want string }{
-		"Switched":     {"", "name: db", stock, refused},
+		"Switched":     {"", "name: db", builtIn, refused},
 		"NoSteps":      {"", "name: db", "", refused},
-		"Renamed":      {"", "name: store, properties: {release: {name: db}}", stock, refused},
+		"Renamed":      {"", "name: store, properties: {release: {name: db}}", builtIn, refused},
 		"Delegated":    {"", "name: db, inputs: [{from: host, parameterKey: values.host}]", flotilla, refused},
 		"LateTrait":    {"", "name: db, traits: [{type: probe}]", flotilla, refused},
 		"CallingTrait": {"", "name: db, traits: [{type: caller}]", flotilla, refused},
-		"TraitOfASet":  {"", "name: db", varied, refused},
+		"TraitOfASet":  {"", "name: db", withOverride, refused},
 		"PlainTrait":   {"", "name: db, traits: [{type: labels}]", flotilla, ""},
-		"Accepted":     {helm.AnnotationRegenerate + ": 'web, db'", "name: db", stock, ""},
+		"Accepted":     {helm.AnnotationRegenerate + ": 'web, db'", "name: db", builtIn, ""},
 		"OtherCluster": {"", "name: db", flotilla + ", {name: more, type: deploy, properties: {policies: [b]}}", ""},
-		"OtherChart":   {"", "name: web", stock, ""},
+		"OtherChart":   {"", "name: web", builtIn, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			old, now := shop("", "name: db", flotilla), shop(c.annotations, c.component, c.steps)
-			if !MayLoseChartValues(old, now) {
-				t.Error("the edit would not be looked at")
+			old, updated := shop("", "name: db", flotilla), shop(c.annotations, c.component, c.steps)
+			if !MayLoseChartValues(old, updated) {
+				t.Error("MayLoseChartValues returns false, so the edit would not be checked")
 			}
-			delegating, err := guard.delegatingTraits(t.Context(), now, fleet)
+			delegating, err := g.delegatingTraits(t.Context(), updated, clusters)
 			if err != nil {
 				t.Fatal(err)
 			}
-			expectVerdict(t, checkHandedBack(old, now, fleet, releases, delegating), c.want)
+			expectRefusal(t, checkMovedCharts(old, updated, clusters, releases, delegating), c.want)
 		})
 	}
 }

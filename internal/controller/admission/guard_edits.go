@@ -17,29 +17,31 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/environment"
 )
 
-// annotationMayDrop holds the generation whose cluster flotilla cluster has been allowed to drop.
+// annotationMayDrop is set by flotilla cluster. Its value is the Application's generation from which the user has
+// confirmed that a vCluster may be dropped.
 const annotationMayDrop = "flotilla.oam.dev/may-drop"
 
-// applicationUpdate refuses the edits that can be seen to lose a vCluster, or to ask the impossible of its volume.
-func (g guard) applicationUpdate(ctx context.Context, old, now *v1beta1.Application) error {
+// applicationUpdate refuses an edit if the specs show that it would delete a vCluster, or change its volume in a
+// way that is not possible.
+func (g guard) applicationUpdate(ctx context.Context, old, updated *v1beta1.Application) error {
 	envs, err := g.environments(ctx, appliedBy(old))
 	if err != nil {
 		return err
 	}
-	confirmed := now.Annotations[annotationMayDrop] == strconv.FormatInt(old.Generation, 10)
-	before, after := declaredVClusters(old), declaredVClusters(now)
+	confirmed := updated.Annotations[annotationMayDrop] == strconv.FormatInt(old.Generation, 10)
+	before, after := declaredVClusters(old), declaredVClusters(updated)
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		var live *v1alpha1.VClusterEnvironment
 		if i := slices.IndexFunc(envs, func(env v1alpha1.VClusterEnvironment) bool { return env.Name == name }); i >= 0 {
 			live = &envs[i]
 		}
-		how := howDropped(before[name], after[name])
-		if how != "" && !confirmed {
-			errs = append(errs, checkConsent(before[name], live, how))
+		reason := dropReason(before[name], after[name])
+		if reason != "" && !confirmed {
+			errs = append(errs, checkDeletionPolicy(before[name], live, reason))
 		}
-		if live != nil && how != "" {
-			errs = append(errs, g.checkUnused(ctx, name, is(client.ObjectKeyFromObject(old))))
+		if live != nil && reason != "" {
+			errs = append(errs, g.checkUnused(ctx, name, isApplication(client.ObjectKeyFromObject(old))))
 		} else if live != nil {
 			errs = append(errs, g.checkVolume(ctx, name, before[name].spec, after[name].spec))
 		}
@@ -47,9 +49,9 @@ func (g guard) applicationUpdate(ctx context.Context, old, now *v1beta1.Applicat
 	return errors.Join(errs...)
 }
 
-// howDropped says how an edit may keep KubeVela from applying a vCluster, which KubeVela
-// then deletes. It returns "" for an edit that cannot be seen to.
-func howDropped(before, after declared) string {
+// dropReason returns why an edit could stop KubeVela from applying a vCluster, which KubeVela would then delete.
+// It returns "" if the specs show no such risk.
+func dropReason(before, after declaredVCluster) string {
 	switch {
 	case after.component == "":
 		return "it is no longer in the Application"
@@ -63,25 +65,25 @@ func howDropped(before, after declared) string {
 	return ""
 }
 
-// checkConsent refuses to drop a vCluster until its deletionPolicy is where the deletion will look for it.
-// Live is nil if the vCluster has not been created.
-func checkConsent(d declared, live *v1alpha1.VClusterEnvironment, how string) error {
+// checkDeletionPolicy refuses to drop a vCluster until its deletionPolicy is set on the live environment, where
+// environmentDeletion reads it. live is nil if the vCluster has not been created.
+func checkDeletionPolicy(d declaredVCluster, live *v1alpha1.VClusterEnvironment, reason string) error {
 	switch policy := d.spec.DeletionPolicy; {
 	case policy == "" && (live == nil || live.Spec.DeletionPolicy == ""):
 		return refuse("this update would delete the vCluster of component %s and its data: %s. "+
-			"To delete it, first apply the Application with deletionPolicy: Delete on the component, or with Orphan to leave it running", d.component, how)
+			"To delete it, first apply the Application with deletionPolicy: Delete on the component, or with Orphan to leave it running", d.component, reason)
 	case policy != "" && live != nil && live.Spec.DeletionPolicy != policy:
 		return refuse("deletionPolicy: %s has not reached the vCluster of component %s yet; let the step that applies it run, and then try again", policy, d.component)
 	}
 	return nil
 }
 
-func (g guard) environmentUpdate(ctx context.Context, old, now *v1alpha1.VClusterEnvironment) error {
-	return g.checkVolume(ctx, now.Name, old.Spec, now.Spec)
+func (g guard) environmentUpdate(ctx context.Context, old, updated *v1alpha1.VClusterEnvironment) error {
+	return g.checkVolume(ctx, updated.Name, old.Spec, updated.Spec)
 }
 
-func (g guard) checkVolume(ctx context.Context, cluster string, old, now v1alpha1.VClusterEnvironmentSpec) error {
-	from, to := environment.VolumeOf(old.Values), environment.VolumeOf(now.Values)
+func (g guard) checkVolume(ctx context.Context, cluster string, old, updated v1alpha1.VClusterEnvironmentSpec) error {
+	from, to := environment.VolumeOf(old.Values), environment.VolumeOf(updated.Values)
 	if from == to {
 		return nil
 	}

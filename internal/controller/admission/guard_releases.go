@@ -11,30 +11,31 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 )
 
-// MayLoseChartValues reports whether the guard of charts may refuse an edit.
-func MayLoseChartValues(old, now *v1beta1.Application) bool {
-	return checkReleasesKept(old, now) != nil || mayHandChartBack(old, now)
+// MayLoseChartValues reports whether the webhook may refuse an edit because a chart would lose its generated
+// values.
+func MayLoseChartValues(old, updated *v1beta1.Application) bool {
+	return checkReleasesKept(old, updated) != nil || mayMoveChartToKubeVela(old, updated)
 }
 
 // checkReleasesKept refuses to rename a chart's component if its release would be renamed with it.
 // Most charts name their objects after the release, so they would start again with empty volumes and new passwords.
-func checkReleasesKept(old, now *v1beta1.Application) error {
+func checkReleasesKept(old, updated *v1beta1.Application) error {
 	if len(plan.Steps(old)) == 0 {
 		return nil
 	}
-	for _, gone := range chartsOnlyIn(old, now) {
-		was := read[helm.Properties](gone.Properties)
-		if slices.ContainsFunc(now.Spec.Components, func(c common.ApplicationComponent) bool {
-			return helm.IsChart(c.Type) && releaseOf(c) == releaseOf(gone)
+	for _, removed := range chartsOnlyIn(old, updated) {
+		removedProperties := decodeLenient[helm.Properties](removed.Properties)
+		if slices.ContainsFunc(updated.Spec.Components, func(c common.ApplicationComponent) bool {
+			return helm.IsChart(c.Type) && releaseOf(c) == releaseOf(removed)
 		}) {
 			continue
 		}
-		for _, added := range chartsOnlyIn(now, old) {
-			is := read[helm.Properties](added.Properties)
-			sameChart := is.Chart.Source == was.Chart.Source && is.Chart.RepoURL == was.Chart.RepoURL
-			if sameChart && is.Release.Name == "" && !helm.MayRegenerate(now.Annotations, added.Name) {
+		for _, added := range chartsOnlyIn(updated, old) {
+			addedProperties := decodeLenient[helm.Properties](added.Properties)
+			sameChart := addedProperties.Chart.Source == removedProperties.Chart.Source && addedProperties.Chart.RepoURL == removedProperties.Chart.RepoURL
+			if sameChart && addedProperties.Release.Name == "" && !helm.MayRegenerate(updated.Annotations, added.Name) {
 				return refuse("renaming component %s to %s would rename its release, and so replace the chart's objects, with empty volumes and new passwords. "+
-					"To keep them, set release.name: %s. To start anew, add the annotation %s: %[2]s", gone.Name, added.Name, releaseOf(gone), helm.AnnotationRegenerate)
+					"To keep them, set release.name: %s. To start again with new ones, add the annotation %s: %[2]s", removed.Name, added.Name, releaseOf(removed), helm.AnnotationRegenerate)
 			}
 		}
 	}
@@ -42,10 +43,10 @@ func checkReleasesKept(old, now *v1beta1.Application) error {
 }
 
 func releaseOf(c common.ApplicationComponent) string {
-	return cmp.Or(read[helm.Properties](c.Properties).Release.Name, c.Name)
+	return cmp.Or(decodeLenient[helm.Properties](c.Properties).Release.Name, c.Name)
 }
 
-// chartsOnlyIn returns the charts of an Application whose names another has no component of.
+// chartsOnlyIn returns the chart components of app for which other has no component of the same name.
 func chartsOnlyIn(app, other *v1beta1.Application) []common.ApplicationComponent {
 	return slices.DeleteFunc(slices.Clone(app.Spec.Components), func(c common.ApplicationComponent) bool {
 		return !helm.IsChart(c.Type) || slices.ContainsFunc(other.Spec.Components, func(o common.ApplicationComponent) bool { return o.Name == c.Name })

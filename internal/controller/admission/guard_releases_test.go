@@ -25,7 +25,7 @@ func TestRenamingAChartKeepsItsRelease(t *testing.T) {
 		"Accepted":     {helm.AnnotationRegenerate + ": store", "store", postgres, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectVerdict(t, checkReleasesKept(shop("", "db", postgres), shop(c.annotations, c.name, c.properties)), c.want)
+			expectRefusal(t, checkReleasesKept(shop("", "db", postgres), shop(c.annotations, c.name, c.properties)), c.want)
 		})
 	}
 }

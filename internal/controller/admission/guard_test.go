@@ -60,12 +60,12 @@ func deleting[T client.Object](object T) T {
 	return object
 }
 
-func guardOver(objects ...client.Object) guard {
+func guardWith(objects ...client.Object) guard {
 	return guard{hub: fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(objects...).Build(), vclusters: true}
 }
 
-// expectVerdict expects a refusal that says something or, for "", none.
-func expectVerdict(t *testing.T, err error, want string) {
+// expectRefusal expects a refusal whose message contains want, or no error if want is empty.
+func expectRefusal(t *testing.T, err error, want string) {
 	t.Helper()
 	if want == "" && err != nil || want != "" && (!errors.As(err, new(refusal)) || !strings.Contains(err.Error(), want)) {
 		t.Errorf("got %v, want %q", err, want)
@@ -95,13 +95,13 @@ func TestEditsOfSteps(t *testing.T) {
 		"AppliedByAnotherType": {"{name: make, type: own}", "{name: renamed, type: own}", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectVerdict(t, guardOver(prod("")).applicationUpdate(t.Context(), platform("", c.before), platform("", c.after)), c.want)
+			expectRefusal(t, guardWith(prod("")).applicationUpdate(t.Context(), platform("", c.before), platform("", c.after)), c.want)
 		})
 	}
 	t.Run("FirstWorkflow", func(t *testing.T) {
 		before := platform("", "")
 		before.Spec.Policies = nil
-		expectVerdict(t, guardOver(prod("")).applicationUpdate(t.Context(), before, platform("", otherStep)), unapplied)
+		expectRefusal(t, guardWith(prod("")).applicationUpdate(t.Context(), before, platform("", otherStep)), unapplied)
 	})
 }
 
@@ -112,16 +112,16 @@ func TestDroppingWithAPolicy(t *testing.T) {
 		hub        []client.Object
 		want       string
 	}{
-		"PassedOn":      {policy, []client.Object{prod(policy)}, ""},
-		"NeverCreated":  {policy, nil, ""},
-		"SetByHand":     {"", []client.Object{prod(policy)}, ""},
-		"NotPassedOn":   {policy, []client.Object{prod("")}, "has not reached"},
-		"StillToDelete": {"deletionPolicy: Orphan", []client.Object{prod(policy)}, "Orphan has not reached"},
-		"UsedByItself":  {policy, []client.Object{prod(policy), userOfProd("team", "platform")}, ""},
-		"UsedByOthers":  {policy, []client.Object{prod(policy), userOfProd("shop", "web")}, "in use by Application shop/web"},
+		"SetOnTheEnvironment":    {policy, []client.Object{prod(policy)}, ""},
+		"NeverCreated":           {policy, nil, ""},
+		"SetByHand":              {"", []client.Object{prod(policy)}, ""},
+		"NotYetOnTheEnvironment": {policy, []client.Object{prod("")}, "has not reached"},
+		"StillToDelete":          {"deletionPolicy: Orphan", []client.Object{prod(policy)}, "Orphan has not reached"},
+		"UsedByItself":           {policy, []client.Object{prod(policy), userOfProd("team", "platform")}, ""},
+		"UsedByOthers":           {policy, []client.Object{prod(policy), userOfProd("shop", "web")}, "in use by Application shop/web"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectVerdict(t, guardOver(c.hub...).applicationUpdate(t.Context(), platform(c.properties, joinStep), platform(c.properties, otherStep)), c.want)
+			expectRefusal(t, guardWith(c.hub...).applicationUpdate(t.Context(), platform(c.properties, joinStep), platform(c.properties, otherStep)), c.want)
 		})
 	}
 }
@@ -135,22 +135,22 @@ func TestEditsOfTheVolume(t *testing.T) {
 		expands  bool
 		want     string
 	}{
-		"Larger":         {"size: 3Gi", true, ""},
-		"LargerButFixed": {"size: 3Gi", false, `"standard" does not set allowVolumeExpansion; keep the size 2Gi`},
-		"Respelled":      {"size: 2048Mi", false, ""},
-		"Removed":        {"", false, ""},
-		"Smaller":        {"size: 1Gi", true, "vcluster-prod/data-prod-0 has 2Gi, and cannot shrink"},
-		"NoSize":         {"size: big", true, "is not a size"},
-		"ItsClassNamed":  {"size: 2Gi, storageClass: standard", false, ""},
-		"AnotherClass":   {"size: 2Gi, storageClass: fast", true, "which cannot change"},
+		"Larger":               {"size: 3Gi", true, ""},
+		"LargerButFixed":       {"size: 3Gi", false, `"standard" does not set allowVolumeExpansion; keep the size 2Gi`},
+		"SameSizeInOtherUnits": {"size: 2048Mi", false, ""},
+		"Removed":              {"", false, ""},
+		"Smaller":              {"size: 1Gi", true, "vcluster-prod/data-prod-0 has 2Gi, and cannot shrink"},
+		"NoSize":               {"size: big", true, "is not a size"},
+		"ItsClassNamed":        {"size: 2Gi, storageClass: standard", false, ""},
+		"AnotherClass":         {"size: 2Gi, storageClass: fast", true, "which cannot change"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before, after := values("size: 2Gi"), values(c.settings)
-			g := guardOver(prod(before), &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "standard"}, AllowVolumeExpansion: &c.expands},
+			g := guardWith(prod(before), &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "standard"}, AllowVolumeExpansion: &c.expands},
 				parse[corev1.PersistentVolumeClaim](`{metadata: {namespace: vcluster-prod, name: data-prod-0, labels: {app: vcluster, release: prod}},
   spec: {storageClassName: standard, resources: {requests: {storage: 2Gi}}}}`))
-			expectVerdict(t, g.applicationUpdate(t.Context(), platform(before, joinStep), platform(after, joinStep)), c.want)
-			expectVerdict(t, g.environmentUpdate(t.Context(), prod(before), prod(after)), c.want)
+			expectRefusal(t, g.applicationUpdate(t.Context(), platform(before, joinStep), platform(after, joinStep)), c.want)
+			expectRefusal(t, g.environmentUpdate(t.Context(), prod(before), prod(after)), c.want)
 		})
 	}
 }
@@ -170,13 +170,13 @@ func TestDeletingAnEnvironment(t *testing.T) {
 		"DroppedWithAPolicy":    {policy, []client.Object{platform(policy, otherStep)}, ""},
 		"StillApplied":          {policy, []client.Object{platform(policy, joinStep)}, "still has vCluster prod"},
 		"ApplicationIsDeleting": {"", []client.Object{deleting(platform("", joinStep)), userOfProd("shop", "web")}, ""},
-		"ApplicationHasGone":    {"", nil, ""},
+		"ApplicationIsDeleted":  {"", nil, ""},
 		"InUse":                 {"", []client.Object{userOfProd("shop", "web")}, "in use by Application shop/web"},
 		"TemplateDroppedIt":     {"", []client.Object{templated("other")}, ""},
 		"TemplateHasIt":         {"", []client.Object{templated("prod")}, "still has vCluster prod"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectVerdict(t, guardOver(c.hub...).environmentDeletion(t.Context(), prod(c.spec)), c.want)
+			expectRefusal(t, guardWith(c.hub...).environmentDeletion(t.Context(), prod(c.spec)), c.want)
 		})
 	}
 }
@@ -185,18 +185,18 @@ func TestDeletingAnApplicationWhoseVClusterIsUsed(t *testing.T) {
 	app, team := platform("", joinStep), namespaceNamed("team")
 	rolledOut := parse[v1beta1.Application](`{metadata: {namespace: shop, name: web}}`)
 	inventory := parse[v1alpha1.ClusterInventory](`{metadata: {namespace: shop, name: web-prod}, spec: {application: web, cluster: prod}}`)
-	g := guardOver(team, app, prod(""), userOfProd("team", "api"), rolledOut, inventory)
-	expectVerdict(t, g.applicationDeletion(t.Context(), app), "in use by Application shop/web, team/api;")
-	expectVerdict(t, g.namespaceDeletion(t.Context(), team), "in use by Application shop/web;")
+	g := guardWith(team, app, prod(""), userOfProd("team", "api"), rolledOut, inventory)
+	expectRefusal(t, g.applicationDeletion(t.Context(), app), "in use by Application shop/web, team/api;")
+	expectRefusal(t, g.namespaceDeletion(t.Context(), team), "in use by Application shop/web;")
 
 	orphaning, keeping := app.DeepCopy(), app.DeepCopy()
 	orphaning.Finalizers = []string{"app.oam.dev/orphan-resource"}
 	keeping.Spec.Policies[0] = *parse[v1beta1.AppPolicy](`{type: garbage-collect, properties: {rules: [{selector: {resourceTypes: [VClusterEnvironment]}, strategy: never}]}}`)
-	expectVerdict(t, g.applicationDeletion(t.Context(), orphaning), "")
-	expectVerdict(t, g.applicationDeletion(t.Context(), keeping), "")
+	expectRefusal(t, g.applicationDeletion(t.Context(), orphaning), "")
+	expectRefusal(t, g.applicationDeletion(t.Context(), keeping), "")
 
-	g = guardOver(deleting(team), prod(""), userOfProd("team", "api"))
-	expectVerdict(t, g.applicationDeletion(t.Context(), app), "")
+	g = guardWith(deleting(team), prod(""), userOfProd("team", "api"))
+	expectRefusal(t, g.applicationDeletion(t.Context(), app), "")
 }
 
 func TestDeletingAPart(t *testing.T) {
@@ -205,18 +205,18 @@ func TestDeletingAPart(t *testing.T) {
 		hub             []client.Object
 		want            string
 	}{
-		"TheNamespace":           {"namespace", "", []client.Object{prod("")}, "delete the Application team/platform"},
-		"TheRelease":             {"vcluster", "", []client.Object{prod("")}, "would lose vCluster prod"},
-		"AnAddOn":                {"addon-istio", "", []client.Object{prod("")}, ""},
-		"OutOfTurn":              {"addon-istio", "", []client.Object{deleting(prod(""))}, "taking down in order"},
-		"BeforeItsNamespace":     {"load-balancer", "host", []client.Object{deleting(prod("")), namespaceNamed("host")}, "taking down in order"},
-		"WithItsNamespace":       {"load-balancer", "host", []client.Object{deleting(prod("")), deleting(namespaceNamed("host"))}, ""},
-		"AfterItsEnvironmentHas": {"namespace", "", nil, ""},
+		"TheNamespace":         {"namespace", "", []client.Object{prod("")}, "delete the Application team/platform"},
+		"TheRelease":           {"vcluster", "", []client.Object{prod("")}, "would lose vCluster prod"},
+		"AnAddOn":              {"addon-istio", "", []client.Object{prod("")}, ""},
+		"OutOfOrder":           {"addon-istio", "", []client.Object{deleting(prod(""))}, "deleting in order"},
+		"BeforeItsNamespace":   {"load-balancer", "host", []client.Object{deleting(prod("")), namespaceNamed("host")}, "deleting in order"},
+		"WithItsNamespace":     {"load-balancer", "host", []client.Object{deleting(prod("")), deleting(namespaceNamed("host"))}, ""},
+		"EnvironmentIsDeleted": {"namespace", "", nil, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			part := parse[metav1.PartialObjectMetadata](`{metadata: {namespace: "` + c.namespace + `", annotations: {crossplane.io/composition-resource-name: ` + c.part + `},
   ownerReferences: [{name: prod, uid: mine, controller: true}]}}`)
-			expectVerdict(t, guardOver(c.hub...).partDeletion(t.Context(), part), c.want)
+			expectRefusal(t, guardWith(c.hub...).partDeletion(t.Context(), part), c.want)
 		})
 	}
 }

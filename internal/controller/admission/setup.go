@@ -3,7 +3,6 @@ package admission
 import (
 	"crypto/tls"
 	"errors"
-	"net/http"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,25 +13,22 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 )
 
-// Setup adds the webhook to a manager that runs in a namespace. Every replica
-// serves it, and is ready only once the API server trusts it. It returns the server,
-// for whatever else the API server calls.
+// Setup adds the webhook server to a manager that runs in the given namespace. Every replica serves it, and is
+// ready only once its certificate is in the CA bundles. Setup returns the server, so that other packages can
+// register their handlers.
 func Setup(mgr ctrl.Manager, namespace string, port int, vclusters bool, knativeWebserviceNamespaces []string) (webhook.Server, error) {
 	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
 		return nil, err
 	}
-	k := &keeper{hub: mgr.GetClient(), live: mgr.GetAPIReader(), namespace: namespace, configurations: []string{configurationName}}
-	if vclusters {
-		k.configurations = append(k.configurations, guardConfigurationName)
-	}
+	certificates := newCertificatePublisher(live, namespace, vclusters)
 	server := webhook.NewServer(webhook.Options{Port: port, TLSOpts: []func(*tls.Config){
-		func(config *tls.Config) { config.GetCertificate = k.certificate },
-		// The API server shows a certificate when it passes on a request for an aggregated API.
+		func(config *tls.Config) { config.GetCertificate = certificates.keeper.GetCertificate },
+		// The API server presents a client certificate when it proxies a request for an aggregated API.
 		func(config *tls.Config) { config.ClientAuth = tls.RequestClientCert },
 	}})
-	server.Register("/applications", &admission.Webhook{Handler: handler{knativeWebserviceNamespaces}})
-	server.Register("/own-steps", &admission.Webhook{Handler: ownSteps{hub: live, namespace: namespace}})
+	server.Register("/applications", &admission.Webhook{Handler: applicationCheck{knativeWebserviceNamespaces}})
+	server.Register("/own-steps", &admission.Webhook{Handler: providerPackageCheck{hub: live, namespace: namespace}})
 	g := guard{hub: mgr.GetAPIReader(), vclusters: vclusters}
 	server.Register("/guard/application-update", onUpdate(g.applicationUpdate))
 	server.Register("/guard/chart-handover", onUpdate(chartGuard{ledger.Store{Reader: mgr.GetAPIReader(), Namespace: namespace}}.applicationUpdate))
@@ -43,8 +39,5 @@ func Setup(mgr ctrl.Manager, namespace string, port int, vclusters bool, knative
 	server.Register("/guard/part-deletion", onDelete(g.partDeletion))
 	server.Register("/guard/service-deletion", onDelete(g.serviceDeletion))
 	server.Register("/isolation/synced-policy", &admission.Webhook{Handler: admission.HandlerFunc(isolation.Deactivate)})
-	return server, errors.Join(mgr.Add(k), mgr.Add(server), mgr.AddReadyzCheck("webhook", func(*http.Request) error {
-		_, err := k.certificate(nil)
-		return err
-	}))
+	return server, errors.Join(mgr.Add(certificates), mgr.Add(server), mgr.AddReadyzCheck("webhook", certificates.checkReady))
 }

@@ -14,18 +14,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 )
 
-// The values of labelProbe, before and after the webhook.
+// These are the values of labelProbe before and after the webhook has patched it.
 const probeSent, probeAnswered = "sent", "answered"
 
-var probeAnswer = []overcommit.Operation{{Op: "add", Path: "/metadata/labels/" + strings.ReplaceAll(labelProbe, "/", "~1"), Value: probeAnswered}}
+var probePatch = []overcommit.Operation{{Op: "add", Path: "/metadata/labels/" + strings.ReplaceAll(labelProbe, "/", "~1"), Value: probeAnswered}}
 
-// probe has the API server call the webhook, on a dry run. Only that shows that its own
-// way there is open: a firewall or a network policy may treat it unlike any pod.
-func (k *keeper) probe(ctx context.Context) error {
-	if k.DaemonSet != "" {
-		// Each API server calls its own node's replica, and the dry run meets only one of them.
+// probe makes the API server call the webhook, with a dry run. Nothing else proves that the API server can reach
+// it, because a firewall or a NetworkPolicy may treat the API server differently from any pod.
+func (rc *reconciler) probe(ctx context.Context) error {
+	if rc.DaemonSet != "" {
+		// Each API server calls the replica on its own node, and the dry run tests only one of them. So all must be ready.
 		var set appsv1.DaemonSet
-		if err := k.api.apps.Get().Namespace(k.Namespace).Resource("daemonsets").Name(k.DaemonSet).Do(ctx).Into(&set); err != nil {
+		if err := rc.clients.apps.Get().Namespace(rc.Namespace).Resource("daemonsets").Name(rc.DaemonSet).Do(ctx).Into(&set); err != nil {
 			return err
 		}
 		if s := set.Status; s.NumberReady < max(1, s.DesiredNumberScheduled) {
@@ -33,7 +33,7 @@ func (k *keeper) probe(ctx context.Context) error {
 		}
 	}
 	var result corev1.ConfigMap
-	err := k.api.core.Patch(types.MergePatchType).Namespace(k.Namespace).Resource("configmaps").Name(k.ConfigMap).Param("dryRun", metav1.DryRunAll).
+	err := rc.clients.core.Patch(types.MergePatchType).Namespace(rc.Namespace).Resource("configmaps").Name(rc.ConfigMap).Param("dryRun", metav1.DryRunAll).
 		Body(fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, labelProbe, probeSent)).Do(ctx).Into(&result)
 	if err == nil && result.Labels[labelProbe] != probeAnswered {
 		return errors.New("the API server has not called the webhook")

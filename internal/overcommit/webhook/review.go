@@ -17,7 +17,7 @@ import (
 const (
 	// maxRequest leaves room for the 3 MiB that an API server accepts.
 	maxRequest = 4 << 20
-	// Requests over largeRequest take turns, which bounds the memory that they need together.
+	// Requests over largeRequest are handled one at a time, to limit the memory that they need.
 	largeRequest = 256 << 10
 )
 
@@ -25,60 +25,61 @@ const (
 type reviewer struct {
 	settings func() settings
 	limits   func(namespace string) []overcommit.Limit
-	// largeTurn has room for one.
-	largeTurn chan struct{}
+	// largeSlot is a semaphore for large requests. Its capacity must be one.
+	largeSlot chan struct{}
 }
 
 func (rv reviewer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.ContentLength < 0 || r.ContentLength > largeRequest {
 		select {
-		case rv.largeTurn <- struct{}{}:
-			defer func() { <-rv.largeTurn }()
+		case rv.largeSlot <- struct{}{}:
+			defer func() { <-rv.largeSlot }()
 		case <-r.Context().Done():
 			return
 		}
 	}
-	review, refused := readReview(w, r)
-	if refused.status != 0 {
-		http.Error(w, refused.reason, refused.status)
+	review, rejected := readReview(w, r)
+	if rejected.status != 0 {
+		http.Error(w, rejected.reason, rejected.status)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
 	// This fails only if the caller has gone.
-	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: rv.answer(review.Request)})
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: rv.respond(review.Request)})
 }
 
-func readReview(w http.ResponseWriter, r *http.Request) (review admissionv1.AdmissionReview, _ refusal) {
+func readReview(w http.ResponseWriter, r *http.Request) (review admissionv1.AdmissionReview, _ rejection) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
 	if err == nil {
 		err = kjson.Unmarshal(body, &review)
 	}
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
-		return review, refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", maxRequest>>20)}
+		return review, rejection{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", maxRequest>>20)}
 	case err != nil:
-		return review, refusal{http.StatusBadRequest, fmt.Sprintf("the request is not an AdmissionReview in JSON: %.200v", err)}
+		return review, rejection{http.StatusBadRequest, fmt.Sprintf("the request is not an AdmissionReview in JSON: %.200v", err)}
 	case review.GroupVersionKind() != admissionv1.SchemeGroupVersion.WithKind("AdmissionReview") || review.Request == nil:
-		return review, refusal{http.StatusBadRequest, "send an AdmissionReview of admission.k8s.io/v1, with its request"}
+		return review, rejection{http.StatusBadRequest, "send an AdmissionReview of admission.k8s.io/v1, with its request"}
 	}
-	return review, refusal{}
+	return review, rejection{}
 }
 
-func (rv reviewer) answer(req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+func (rv reviewer) respond(req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 	response := &admissionv1.AdmissionResponse{UID: req.UID, Allowed: true}
 	var patch []overcommit.Operation
 	var err error
 	switch s := rv.settings(); {
+	// A dry run on a ConfigMap is a server's own probe.
 	case req.Resource.Resource == "configmaps" && req.DryRun != nil && *req.DryRun:
-		patch = probeAnswer
+		patch = probePatch
 	case req.Resource.Resource != "pods" || req.SubResource != "" || req.Operation != admissionv1.Create:
 	default:
 		var pod overcommit.Pod
 		if err = kjson.Unmarshal(req.Object.Raw, &pod); err == nil {
 			patch, err = overcommit.Patch(pod, s.ratios.Apply(pod, rv.limits(req.Namespace)))
 		}
-		if s.complaint != "" {
-			response.Warnings = []string{"resource-overcommit is " + s.complaint}
+		if s.configProblem != "" {
+			response.Warnings = []string{"resource-overcommit is " + s.configProblem}
 		}
 	}
 	if len(patch) > 0 && err == nil {

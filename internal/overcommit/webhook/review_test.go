@@ -19,19 +19,19 @@ func TestReviews(t *testing.T) {
 	rv := reviewer{
 		settings:  func() settings { return settings{ratios: overcommit.Ratios{overcommit.MemoryRequestToLimit: 50}} },
 		limits:    func(string) []overcommit.Limit { return nil },
-		largeTurn: make(chan struct{}, 1),
+		largeSlot: make(chan struct{}, 1),
 	}
 	for reason, c := range map[string]struct{ body, want string }{
-		"a new pod is patched":         {review("CREATE", "", pod), `"patchType":"JSONPatch"`},
-		"an update passes":             {review("UPDATE", "", pod), unchanged},
-		"so does a subresource":        {review("CREATE", "binding", pod), unchanged},
-		"so does a pod with no limits": {review("CREATE", "", `{"spec": {"containers": [{}]}}`), unchanged},
-		"a bad quantity is denied":     {review("CREATE", "", strings.Replace(pod, "1Gi", "1e-999999999", 1)), `"allowed":false,"status":{"metadata":{},"message":"cannot read the pod's resources: write a quantity`},
-		"so is a missing pod":          {review("CREATE", "", "null"), `"allowed":false`},
-		"no request":                   {`{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}`, "400 send an AdmissionReview"},
-		"no JSON":                      {"", "400 the request is not an AdmissionReview in JSON"},
-		"endless nesting":              {strings.Repeat("[", 1<<20), "400 the request is not an AdmissionReview in JSON"},
-		"too much":                     {strings.Repeat(" ", maxRequest+1), "413 the request is over the limit of 4 MiB"},
+		"a new pod is patched":        {review("CREATE", "", pod), `"patchType":"JSONPatch"`},
+		"an update passes":            {review("UPDATE", "", pod), unchanged},
+		"a subresource passes":        {review("CREATE", "binding", pod), unchanged},
+		"a pod with no limits passes": {review("CREATE", "", `{"spec": {"containers": [{}]}}`), unchanged},
+		"a bad quantity is denied":    {review("CREATE", "", strings.Replace(pod, "1Gi", "1e-999999999", 1)), `"allowed":false,"status":{"metadata":{},"message":"cannot read the pod's resources: write a quantity`},
+		"a missing pod is denied":     {review("CREATE", "", "null"), `"allowed":false`},
+		"no request":                  {`{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}`, "400 send an AdmissionReview"},
+		"no JSON":                     {"", "400 the request is not an AdmissionReview in JSON"},
+		"endless nesting":             {strings.Repeat("[", 1<<20), "400 the request is not an AdmissionReview in JSON"},
+		"a body that is too large":    {strings.Repeat(" ", maxRequest+1), "413 the request is over the limit of 4 MiB"},
 	} {
 		w := httptest.NewRecorder()
 		rv.ServeHTTP(w, httptest.NewRequest(http.MethodPost, Path, strings.NewReader(c.body)))

@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 )
 
-func TestOthersExpressionsAreKept(t *testing.T) {
+func TestForeignSelectorExpressionsAreKept(t *testing.T) {
 	type expressions = []metav1.LabelSelectorRequirement
 	except := func(key string, values ...string) expressions {
 		return expressions{{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: values}}
@@ -19,24 +19,24 @@ func TestOthersExpressionsAreKept(t *testing.T) {
 	aks := slices.Concat(except("control-plane", "true"), except("kubernetes.azure.com/managedby", "aks"))
 	ours := overcommit.Namespaces("system").MatchExpressions
 	for reason, c := range map[string]struct{ live, want expressions }{
-		"added after ours":               {live: slices.Concat(ours, aks)},
-		"added before ours":              {live: slices.Concat(aks, ours)},
-		"added with a key of ours":       {live: slices.Concat(ours, except(name, "billing"))},
-		"a value added to one of ours":   {live: slices.Concat(except(name, "gke-system", "kube-system", "system"), ours[1:])},
-		"ours are put back beside them":  {aks, slices.Concat(aks, ours)},
-		"our earlier namespace does not": {slices.Concat(overcommit.Namespaces("earlier").MatchExpressions, aks), slices.Concat(ours[1:], aks, ours[:1])},
+		"added after ours":                   {live: slices.Concat(ours, aks)},
+		"added before ours":                  {live: slices.Concat(aks, ours)},
+		"added with a key of ours":           {live: slices.Concat(ours, except(name, "billing"))},
+		"a value added to one of ours":       {live: slices.Concat(except(name, "gke-system", "kube-system", "system"), ours[1:])},
+		"ours are missing, and are restored": {aks, slices.Concat(aks, ours)},
+		"our old namespace is replaced":      {slices.Concat(overcommit.Namespaces("earlier").MatchExpressions, aks), slices.Concat(ours[1:], aks, ours[:1])},
 	} {
-		me := replica{"me", "system", Options{Service: "webhook"}.endpoint(), newIdentity(t, start).certificates()}
+		rep := replica{"me", "system", Options{Service: "webhook"}.endpoint(), newKeeper(t)}
 		r := &registration{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotationInstance: "me"}}}
 		var err error
-		r.Webhooks, err = me.webhooks(r, true, start)
+		r.Webhooks, err = rep.webhooks(r, true, start)
 		must(t, err)
 		r.Webhooks[0].NamespaceSelector.MatchExpressions, r.Webhooks[0].ObjectSelector.MatchExpressions = c.live, aks
 		want := r.DeepCopy()
 		if c.want != nil {
 			want.Webhooks[0].NamespaceSelector.MatchExpressions = c.want
 		}
-		got, err := me.webhooks(r, false, start)
+		got, err := rep.webhooks(r, false, start)
 		must(t, err)
 		if diff := cmp.Diff(want.Webhooks, got); diff != "" {
 			t.Errorf("%s: -want, +got:\n%s", reason, diff)

@@ -1,5 +1,3 @@
-// Package server is the admission webhook that applies package overcommit's rules. It
-// runs on any cluster of the fleet, and needs nothing there but the component's objects.
 package webhook
 
 import (
@@ -19,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
+	"github.com/flotilla-oam/flotilla/internal/servingcert"
 )
 
 const (
@@ -27,18 +26,20 @@ const (
 	Path = "/apis/" + group + "/v1/" + resource
 
 	callTimeout = 10 * time.Second
-	// drainTime is how long a Service may go on sending requests to a replica that is ending.
+	// drainTime is how long a Service may continue to send requests to a replica that is terminating.
 	drainTime = 5 * time.Second
 )
 
-// Options say where a server runs. It has either a Service or a DaemonSet.
+// Options configure a server. Exactly one of Service and DaemonSet must be set.
 type Options struct {
 	Namespace, ConfigMap string
-	// Instance must be what the component has put on the registration.
+	// Instance identifies this set of servers. They register only while the registration's annotation has the same
+	// value.
 	Instance string
-	// With a Service, the server listens on all addresses.
+	// Service is the name of the Service that the API server calls. The server then listens on all addresses.
 	Service string
-	// With a DaemonSet, it listens on 127.0.0.1 and checks its callers.
+	// DaemonSet is the name of the server's DaemonSet. The server then listens on 127.0.0.1, and authorizes its
+	// callers.
 	DaemonSet           string
 	Port                int
 	CertificateLifetime time.Duration
@@ -64,21 +65,22 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	if o.Service != "" {
 		address = ""
 	}
-	// A server that cannot have its port must not touch the registration.
+	// Listen first, so that a server whose port is taken never changes the registration.
 	listener, err := net.Listen("tcp", net.JoinHostPort(address, strconv.Itoa(o.Port)))
 	if err != nil {
 		return fmt.Errorf("%w; set another port", err)
 	}
 	defer func() { _ = listener.Close() }()
-	k, err := startKeeper(ctx, config, o)
+	rc, err := startReconciler(ctx, config, o)
 	if err != nil {
 		return err
 	}
 	server := &http.Server{
-		Handler:     routes(k),
-		TLSConfig:   &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return k.certificate.Load(), nil }},
+		Handler:     routes(rc),
+		TLSConfig:   &tls.Config{GetCertificate: rc.certificates.GetCertificate},
 		ReadTimeout: callTimeout, WriteTimeout: 2 * callTimeout, MaxHeaderBytes: 64 << 10,
-		// Longer than the API server's 90 s, so that it never writes to a connection as we close it.
+		// This is longer than the API server's idle timeout of 90 s, so that it never writes to a connection that is being
+		// closed.
 		IdleTimeout: 2 * time.Minute,
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
@@ -98,9 +100,9 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	return server.Shutdown(ctx)
 }
 
-func startKeeper(ctx context.Context, config *rest.Config, o Options) (k *keeper, err error) {
-	k = &keeper{Options: o}
-	if k.api, err = connect(config); err != nil {
+func startReconciler(ctx context.Context, config *rest.Config, o Options) (rc *reconciler, err error) {
+	rc = &reconciler{Options: o, certificates: &servingcert.Keeper{SwitchAfter: o.CertificateLifetime / 8}}
+	if rc.clients, err = newClients(config); err != nil {
 		return nil, err
 	}
 	changed := make(chan struct{}, 1)
@@ -111,23 +113,22 @@ func startKeeper(ctx context.Context, config *rest.Config, o Options) (k *keeper
 		}
 	}
 	var errs [4]error
-	k.config, errs[0] = watch(ctx, k.api.core, "configmaps", o.Namespace, o.ConfigMap, &corev1.ConfigMap{}, wake)
-	k.registration, errs[1] = watch(ctx, k.api.admission, registrations, "", Registration, &registration{}, wake)
-	k.limitRanges, errs[2] = watch(ctx, k.api.core, "limitranges", "", "", &corev1.LimitRange{}, func() {})
-	k.identity.serving, errs[3] = issue(o.host(), time.Now(), o.CertificateLifetime)
+	rc.config, errs[0] = watch(ctx, rc.clients.core, "configmaps", o.Namespace, o.ConfigMap, &corev1.ConfigMap{}, wake)
+	rc.registration, errs[1] = watch(ctx, rc.clients.admission, registrations, "", Registration, &registration{}, wake)
+	rc.limitRanges, errs[2] = watch(ctx, rc.clients.core, "limitranges", "", "", &corev1.LimitRange{}, func() {})
+	errs[3] = rc.issueCertificate(time.Now())
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	k.certificate.Store(k.identity.serving)
-	k.settings.Store(&settings{})
-	go k.run(ctx, changed)
-	return k, nil
+	rc.settings.Store(&settings{})
+	go rc.run(ctx, changed)
+	return rc, nil
 }
 
-func routes(k *keeper) http.Handler {
+func routes(rc *reconciler) http.Handler {
 	whenReady := func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if k.ready.Load() {
+			if rc.ready.Load() {
 				next.ServeHTTP(w, r)
 			} else {
 				http.Error(w, "the server is starting; if that lasts, see its log", http.StatusServiceUnavailable)
@@ -136,18 +137,18 @@ func routes(k *keeper) http.Handler {
 	}
 	ok := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	var review http.Handler = reviewer{
-		settings: func() settings { return *k.settings.Load() },
+		settings: func() settings { return *rc.settings.Load() },
 		limits: func(namespace string) (limits []overcommit.Limit) {
-			ranges, _ := k.limitRanges.GetIndexer().ByIndex(cache.NamespaceIndex, namespace) // It fails only for an unknown index.
+			ranges, _ := rc.limitRanges.GetIndexer().ByIndex(cache.NamespaceIndex, namespace) // It fails only for an unknown index.
 			for _, r := range ranges {
 				limits = append(limits, overcommit.LimitsOf(r.(*corev1.LimitRange))...)
 			}
 			return limits
 		},
-		largeTurn: make(chan struct{}, 1),
+		largeSlot: make(chan struct{}, 1),
 	}
-	if k.Service == "" {
-		review = authorised(k.api, review)
+	if rc.Service == "" {
+		review = requireAuthorization(rc.clients, review)
 	}
 	mux := http.NewServeMux()
 	mux.Handle("POST "+Path, whenReady(review))

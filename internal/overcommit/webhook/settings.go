@@ -10,53 +10,55 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 )
 
-// The servers report in these annotations of the registration, which the component's health policy reads.
+// The servers report their state in these annotations of the registration. The component's health policy reads
+// them.
 const (
-	// annotationRatios has those in force. A server that starts beside bad ones takes them from there.
+	// annotationRatios has the ratios in effect. A server that starts while the ConfigMap is invalid uses these.
 	annotationRatios = "flotilla.oam.dev/ratios"
 	// annotationObserved is the resource version of the ConfigMap that the report is about.
 	annotationObserved = "flotilla.oam.dev/observed"
-	annotationTrouble  = "flotilla.oam.dev/trouble"
+	annotationProblem  = "flotilla.oam.dev/trouble"
 )
 
-// settings are the ratios in force, and what the server makes of its ConfigMap.
+// settings are the ratios in effect, and the result of reading the ConfigMap.
 type settings struct {
-	// ratios is nil until there have been good ones.
+	// ratios is nil until the server has seen valid ones.
 	ratios   overcommit.Ratios
 	observed string
-	// complaint says why the ConfigMap's ratios are not in force, if they are not.
-	complaint string
+	// configProblem says why the ConfigMap's ratios are not in effect. It is empty if they are.
+	configProblem string
 }
 
-// updated takes a ConfigMap's ratios, unless it is missing or they are bad.
+// updated returns the settings with a ConfigMap's ratios. If the ConfigMap is missing or invalid, it keeps the
+// last good ratios: its own, or else those in the reported annotations.
 func (s settings) updated(config *corev1.ConfigMap, name string, reported map[string]string) settings {
-	next, mistakes := settings{ratios: s.ratios}, []string{"it does not exist"}
+	next, problems := settings{ratios: s.ratios}, []string{"it does not exist"}
 	if config != nil {
-		ratios, flaws := overcommit.ParseRatios(config.Data)
-		if next.observed = config.ResourceVersion; len(flaws) == 0 {
+		ratios, fieldErrors := overcommit.ParseRatios(config.Data)
+		if next.observed = config.ResourceVersion; len(fieldErrors) == 0 {
 			next.ratios = ratios
 			return next
 		}
-		mistakes = nil
-		for _, flaw := range flaws[:min(len(flaws), 3)] {
-			mistakes = append(mistakes, fmt.Sprintf("%s: %s", flaw.Steps, flaw.Message))
+		problems = nil
+		for _, fieldError := range fieldErrors[:min(len(fieldErrors), 3)] {
+			problems = append(problems, fmt.Sprintf("%s: %s", fieldError.Steps, fieldError.Message))
 		}
 	}
-	next.complaint = fmt.Sprintf("ConfigMap %s: %s", name, strings.Join(mistakes, "; "))
+	next.configProblem = fmt.Sprintf("ConfigMap %s: %s", name, strings.Join(problems, "; "))
 	if next.ratios == nil && json.Unmarshal([]byte(reported[annotationRatios]), &next.ratios) != nil {
 		next.ratios = nil
 	}
 	if next.ratios != nil {
-		next.complaint = "keeping the last good ratios; " + next.complaint
+		next.configProblem = "keeping the last good ratios; " + next.configProblem
 	}
 	return next
 }
 
-// report returns the annotations that tell of the settings, and of any other trouble.
-func (s settings) report(trouble string) (map[string]string, error) {
+// report returns the annotations that describe the settings. A problem with the ConfigMap replaces the given one.
+func (s settings) report(problem string) (map[string]string, error) {
 	ratios, err := json.Marshal(s.ratios)
-	if s.complaint != "" {
-		trouble = s.complaint
+	if s.configProblem != "" {
+		problem = s.configProblem
 	}
-	return map[string]string{annotationRatios: string(ratios), annotationObserved: s.observed, annotationTrouble: trouble}, err
+	return map[string]string{annotationRatios: string(ratios), annotationObserved: s.observed, annotationProblem: problem}, err
 }

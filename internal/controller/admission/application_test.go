@@ -4,11 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/yaml"
 )
 
@@ -18,7 +15,7 @@ func TestCheck(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, c := range map[string]struct{ old, new, want string }{
-		"Sound":            {},
+		"Valid":            {},
 		"NeedsACluster":    {"metadataOverride:", "specOverride: [{op: remove, path: /nowhere}]\n                  metadataOverride:", ""},
 		"UnknownField":     {"clusterSets: [", "clusterSet: [", `unknown field "clusterSet"; did you mean "clusterSets"?`},
 		"UnknownOperation": {"metadataOverride:", "specOverride: [{op: ad, path: /a, value: 1}]\n                  metadataOverride:", `set "prod": unknown operation "ad"`},
@@ -60,23 +57,5 @@ func TestTraitsThatAnOverrideAddsToAKnativeService(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
-	}
-}
-
-func TestACertificateIsRenewedBeforeItExpires(t *testing.T) {
-	chain, key, err := cert.GenerateSelfSignedCertKey("flotilla", nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	secret := &corev1.Secret{Data: map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key}}
-	pair := usable(secret, time.Now())
-	if pair == nil {
-		t.Fatal("a new certificate is not usable")
-	}
-	if usable(secret, pair.Leaf.NotAfter.AddDate(0, 0, -29)) != nil {
-		t.Error("a certificate with 29 days left is not renewed")
-	}
-	if usable(&corev1.Secret{}, time.Now()) != nil {
-		t.Error("an empty Secret is not renewed")
 	}
 }

@@ -18,35 +18,35 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// api has a client for each group that the server uses. A clientset would link
-// every group there is, and double the server's memory.
-type api struct{ core, apps, admission, authentication, authorization rest.Interface }
+// clients has a REST client for each API group that the server uses. A clientset would link every API group, and
+// double the server's memory.
+type clients struct{ core, apps, admission, authentication, authorization rest.Interface }
 
-func connect(config *rest.Config) (api, error) {
+func newClients(config *rest.Config) (clients, error) {
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
-		return api{}, err
+		return clients{}, err
 	}
 	scheme := runtime.NewScheme()
 	var errs []error
 	group := func(path string, version schema.GroupVersion, addTo func(*runtime.Scheme) error) rest.Interface {
-		c := *config
-		c.APIPath, c.GroupVersion, c.NegotiatedSerializer = path, &version, serializer.NewCodecFactory(scheme).WithoutConversion()
-		client, err := rest.RESTClientForConfigAndClient(&c, httpClient)
+		groupConfig := *config
+		groupConfig.APIPath, groupConfig.GroupVersion, groupConfig.NegotiatedSerializer = path, &version, serializer.NewCodecFactory(scheme).WithoutConversion()
+		client, err := rest.RESTClientForConfigAndClient(&groupConfig, httpClient)
 		errs = append(errs, addTo(scheme), err)
 		return client
 	}
-	a := api{
+	c := clients{
 		core:           group("/api", corev1.SchemeGroupVersion, corev1.AddToScheme),
 		apps:           group("/apis", appsv1.SchemeGroupVersion, appsv1.AddToScheme),
 		admission:      group("/apis", registrationv1.SchemeGroupVersion, registrationv1.AddToScheme),
 		authentication: group("/apis", authenticationv1.SchemeGroupVersion, authenticationv1.AddToScheme),
 		authorization:  group("/apis", authorizationv1.SchemeGroupVersion, authorizationv1.AddToScheme),
 	}
-	return a, errors.Join(errs...)
+	return c, errors.Join(errs...)
 }
 
-// watch keeps a copy of the objects of a resource: all of them, or the one with a name.
+// watch starts an informer for a resource. With a name, it watches only that object.
 func watch(ctx context.Context, client rest.Interface, resource, namespace, name string, example runtime.Object, changed func()) (cache.SharedIndexInformer, error) {
 	selector := fields.Everything()
 	if name != "" {
@@ -58,7 +58,7 @@ func watch(ctx context.Context, client rest.Interface, resource, namespace, name
 		AddFunc: func(any) { changed() }, UpdateFunc: func(_, _ any) { changed() }, DeleteFunc: func(any) { changed() },
 	})
 	err = errors.Join(err, informer.SetTransform(func(object any) (any, error) {
-		if meta, is := object.(metav1.Object); is {
+		if meta, ok := object.(metav1.Object); ok {
 			meta.SetManagedFields(nil)
 		}
 		return object, nil
@@ -67,8 +67,8 @@ func watch(ctx context.Context, client rest.Interface, resource, namespace, name
 	return informer, err
 }
 
-// sole returns the object of a watch by name, or nil if it does not exist.
-func sole[T any](informer cache.SharedIndexInformer) *T {
+// watchedObject returns the object of an informer that watches one name, or nil if it does not exist.
+func watchedObject[T any](informer cache.SharedIndexInformer) *T {
 	for _, object := range informer.GetStore().List() {
 		return object.(*T)
 	}

@@ -1,10 +1,3 @@
-// Package admission is the controller's webhook.
-//
-// It refuses Applications whose mistakes need no cluster to see, so that vela up
-// itself fails. That is a courtesy: the steps refuse the same mistakes, so the API
-// server may admit an Application when the webhook does not answer.
-//
-// It also guards vClusters. The API server deletes none, and no part of one, without an answer.
 package admission
 
 import (
@@ -22,8 +15,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// Check returns the mistakes in an Application's Flotilla steps, their policies
-// and the traits of its Knative Services. In the namespaces given, a webservice is one.
+// Check returns the problems in an Application's Flotilla steps, their policies, and the traits of its Knative
+// Services. In the given namespaces, a webservice component is a Knative Service too.
 func Check(app *v1beta1.Application, knativeWebserviceNamespaces ...string) input.Problems {
 	knativeTypes := []string{render.KnativeService}
 	if slices.Contains(knativeWebserviceNamespaces, app.Namespace) {
@@ -46,9 +39,9 @@ func Check(app *v1beta1.Application, knativeWebserviceNamespaces ...string) inpu
 	return problems.Grouped()
 }
 
-type handler struct{ knativeWebserviceNamespaces []string }
+type applicationCheck struct{ knativeWebserviceNamespaces []string }
 
-func (h handler) Handle(_ context.Context, req admission.Request) admission.Response {
+func (h applicationCheck) Handle(_ context.Context, req admission.Request) admission.Response {
 	var app v1beta1.Application
 	if err := json.Unmarshal(req.Object.Raw, &app); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)

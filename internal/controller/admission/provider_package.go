@@ -20,30 +20,30 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// ownSteps refuses an Application with a step that imports the provider's package
-// while vela-core has not loaded it. KubeVela would skip that step and call it a success.
-type ownSteps struct {
-	// hub is uncached: a step's definition often comes in the same file as its Application.
+// A providerPackageCheck rejects an Application with a step that imports the provider's CUE package, if vela-core
+// has not loaded that package. KubeVela would skip the step and report success.
+type providerPackageCheck struct {
+	// hub is uncached, because a step's definition is often applied in the same file as its Application.
 	hub client.Client
-	// namespace is where the controller may try a definition.
+	// namespace is where the controller may create a definition as a dry run.
 	namespace string
 }
 
-func (o ownSteps) Handle(ctx context.Context, req admission.Request) admission.Response {
+func (c providerPackageCheck) Handle(ctx context.Context, req admission.Request) admission.Response {
 	var app v1beta1.Application
 	if err := json.Unmarshal(req.Object.Raw, &app); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	app.Namespace = req.Namespace
-	return respond(o.check(ctx, &app))
+	return respond(c.check(ctx, &app))
 }
 
-func (o ownSteps) check(ctx context.Context, app *v1beta1.Application) error {
-	stepType, err := o.firstImporter(ctx, app)
+func (c providerPackageCheck) check(ctx context.Context, app *v1beta1.Application) error {
+	stepType, err := c.firstImporter(ctx, app)
 	if stepType == "" {
 		return err
 	}
-	err = o.hub.Create(ctx, kubevela.PackageProbe(o.namespace, kubevela.ProviderPackage), client.DryRunAll)
+	err = c.hub.Create(ctx, kubevela.PackageProbe(c.namespace, kubevela.ProviderPackage), client.DryRunAll)
 	if kubevela.IsPackageNotLoaded(err) {
 		return refuse("the step type %s imports %s, which vela-core has not loaded, so the step would succeed without running; %s",
 			stepType, kubevela.ProviderPackage, kubevela.HowToLoadPackages)
@@ -53,9 +53,9 @@ func (o ownSteps) check(ctx context.Context, app *v1beta1.Application) error {
 	return nil
 }
 
-// firstImporter returns a type of step in the Application that imports the package, if there is one.
-func (o ownSteps) firstImporter(ctx context.Context, app *v1beta1.Application) (string, error) {
-	if err := o.inlineWorkflow(ctx, app); err != nil {
+// firstImporter returns the first step type in the Application that imports the package, or "" if none does.
+func (c providerPackageCheck) firstImporter(ctx context.Context, app *v1beta1.Application) (string, error) {
+	if err := c.inlineWorkflow(ctx, app); err != nil {
 		return "", err
 	}
 	stepTypes := map[string]bool{}
@@ -64,8 +64,8 @@ func (o ownSteps) firstImporter(ctx context.Context, app *v1beta1.Application) (
 	}
 	for _, stepType := range slices.Sorted(maps.Keys(stepTypes)) {
 		var definition v1beta1.WorkflowStepDefinition
-		switch err := oamutil.GetCapabilityDefinition(oamutil.SetNamespaceInCtx(ctx, app.Namespace), o.hub, &definition, stepType, app.Annotations); {
-		case apierrors.IsNotFound(err): // KubeVela has it built in, or refuses it.
+		switch err := oamutil.GetCapabilityDefinition(oamutil.SetNamespaceInCtx(ctx, app.Namespace), c.hub, &definition, stepType, app.Annotations); {
+		case apierrors.IsNotFound(err): // The type is built in, or KubeVela rejects it.
 		case err != nil:
 			return "", fmt.Errorf("cannot read the definition of the step type %s: %w", stepType, err)
 		case kubevela.ImportsProviderPackage(&definition):
@@ -75,14 +75,14 @@ func (o ownSteps) firstImporter(ctx context.Context, app *v1beta1.Application) (
 	return "", nil
 }
 
-// inlineWorkflow gives an Application the steps of the Workflow that it refers to.
-func (o ownSteps) inlineWorkflow(ctx context.Context, app *v1beta1.Application) error {
+// inlineWorkflow adds the steps of the Workflow object that an Application refers to.
+func (c providerPackageCheck) inlineWorkflow(ctx context.Context, app *v1beta1.Application) error {
 	if app.Spec.Workflow == nil || app.Spec.Workflow.Ref == "" {
 		return nil
 	}
 	found := &unstructured.Unstructured{}
 	found.SetGroupVersionKind(oamv1alpha1.SchemeGroupVersion.WithKind("Workflow"))
-	if err := o.hub.Get(ctx, client.ObjectKey{Namespace: app.Namespace, Name: app.Spec.Workflow.Ref}, found); err != nil {
+	if err := c.hub.Get(ctx, client.ObjectKey{Namespace: app.Namespace, Name: app.Spec.Workflow.Ref}, found); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	var referred oamv1alpha1.Workflow
