@@ -48,7 +48,7 @@ func allowing(verb, group, resource string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{{Verbs: []string{"list", verb}, APIGroups: []string{group}, Resources: []string{resource}}}
 }
 
-func TestEditIsRefusedWhereAnAccountsRoleLeadsOut(t *testing.T) {
+func TestEditIsRefusedIfAServiceAccountHasWiderRights(t *testing.T) {
 	for name, c := range map[string]struct {
 		rules   []rbacv1.PolicyRule
 		refused bool
@@ -92,7 +92,7 @@ func TestAPendingAccessIsTriedLessAndLessOften(t *testing.T) {
 	}
 }
 
-func TestWayOut(t *testing.T) {
+func TestFindEscape(t *testing.T) {
 	account := func(namespace string) rbacv1.Subject {
 		return rbacv1.Subject{Kind: "ServiceAccount", Namespace: namespace, Name: "robot"}
 	}
@@ -103,20 +103,20 @@ func TestWayOut(t *testing.T) {
 		subject                        rbacv1.Subject
 		inVCluster                     bool
 	}{
-		"OthersAccount":        {subject: account("other"), level: "baseline"},
-		"ClusterWide":          {subject: account("shop"), level: "baseline", want: "service account robot, which the ClusterRoleBinding"},
-		"AsAUser":              {subject: rbacv1.Subject{Kind: "User", Name: "system:serviceaccount:shop:robot"}, inVCluster: true, want: "service account robot"},
-		"AsItsGroup":           {subject: group("system:serviceaccounts:shop"), in: "other", level: "baseline", want: "in the namespace other"},
-		"EveryAccount":         {subject: group("system:serviceaccounts"), level: "baseline", want: "the group system:serviceaccounts"},
-		"KubernetesOwn":        {binding: "system:service-account-issuer-discovery", subject: group("system:serviceaccounts"), level: "baseline"},
-		"WithinTheNamespace":   {subject: account("shop"), in: "shop", role: "view", level: "restricted"},
-		"MayRelabel":           {subject: account(""), in: "shop", role: "cluster-admin", level: "restricted", want: "more than edit has: * on *.*"},
-		"AsAnybody":            {subject: group("system:authenticated"), in: "shop", role: "cluster-admin", level: "restricted", want: "more than edit has"},
-		"MissingRole":          {subject: account("shop"), in: "shop", role: "gone", level: "restricted"},
-		"ImplicitlyElsewhere":  {subject: account(""), in: "other", level: "baseline"},
-		"Privileged":           {level: "privileged", want: "enforce=baseline"},
-		"NoPodSecurity":        {want: "enforce=baseline"},
-		"TheHubHoldsAVCluster": {inVCluster: true},
+		"OthersAccount":       {subject: account("other"), level: "baseline"},
+		"ClusterWide":         {subject: account("shop"), level: "baseline", want: "service account robot, which the ClusterRoleBinding"},
+		"AsAUser":             {subject: rbacv1.Subject{Kind: "User", Name: "system:serviceaccount:shop:robot"}, inVCluster: true, want: "service account robot"},
+		"AsItsGroup":          {subject: group("system:serviceaccounts:shop"), in: "other", level: "baseline", want: "in the namespace other"},
+		"EveryAccount":        {subject: group("system:serviceaccounts"), level: "baseline", want: "the group system:serviceaccounts"},
+		"BuiltInBinding":      {binding: "system:service-account-issuer-discovery", subject: group("system:serviceaccounts"), level: "baseline"},
+		"WithinTheNamespace":  {subject: account("shop"), in: "shop", role: "view", level: "restricted"},
+		"MayRelabel":          {subject: account(""), in: "shop", role: "cluster-admin", level: "restricted", want: "more than edit has: * on *.*"},
+		"AsAnybody":           {subject: group("system:authenticated"), in: "shop", role: "cluster-admin", level: "restricted", want: "more than edit has"},
+		"MissingRole":         {subject: account("shop"), in: "shop", role: "gone", level: "restricted"},
+		"ImplicitlyElsewhere": {subject: account(""), in: "other", level: "baseline"},
+		"Privileged":          {level: "privileged", want: "enforce=baseline"},
+		"NoPodSecurity":       {want: "enforce=baseline"},
+		"InAVCluster":         {inVCluster: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := confinement{inVCluster: c.inVCluster, namespace: &corev1.Namespace{
@@ -131,10 +131,23 @@ func TestWayOut(t *testing.T) {
 			} else {
 				given.bindings = []rbacv1.RoleBinding{{ObjectMeta: meta, Subjects: subjects, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: c.role}}}
 			}
-			if got := given.wayOut(); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+			if got := given.findEscape(); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 				t.Errorf("want %q, got %q", c.want, got)
 			}
 		})
+	}
+}
+
+// Knative's namespace may exist without Knative, and so without a service account that would rule it out.
+func TestEditIsRefusedWhereLabelsGiveExtraNetworkAccess(t *testing.T) {
+	for _, name := range []string{"kube-system", "knative-serving"} {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{labelPodSecurity: "baseline"}}}
+		if got := (confinement{namespace: namespace, inVCluster: true}).findEscape(); !strings.Contains(got, "more network access") {
+			t.Errorf("%s in a vCluster: got %q, want it refused", name, got)
+		}
+		if got := (confinement{namespace: namespace}).findEscape(); got != "" {
+			t.Errorf("%s in another cluster: got %q, want it allowed", name, got)
+		}
 	}
 }
 
@@ -144,10 +157,10 @@ func TestStatusAfter(t *testing.T) {
 		was, want v1alpha1.AccessPhase
 		err       error
 	}{
-		"Works":               {want: v1alpha1.AccessGranted},
-		"OutageAtFirst":       {err: outage, want: v1alpha1.AccessPending},
-		"OutageLater":         {was: v1alpha1.AccessGranted, err: outage, want: v1alpha1.AccessGranted},
-		"AWayOutHasBeenAdded": {was: v1alpha1.AccessGranted, err: refuse("no"), want: v1alpha1.AccessRefused},
+		"Works":         {want: v1alpha1.AccessGranted},
+		"OutageAtFirst": {err: outage, want: v1alpha1.AccessPending},
+		"OutageLater":   {was: v1alpha1.AccessGranted, err: outage, want: v1alpha1.AccessGranted},
+		"RefusedLater":  {was: v1alpha1.AccessGranted, err: refuse("no"), want: v1alpha1.AccessRefused},
 	} {
 		a := grantedTo("dev", "live", "edit", 0)
 		a.Status.Phase = c.was

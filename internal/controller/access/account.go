@@ -9,10 +9,10 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// accountObjects returns what an access has on the hub: a service account, and the right of
-// it and of the user to its tokens and to the one connection. So Flotilla never sees a token.
+// accountObjects returns an access's objects on the hub: a service account, and a Role that lets that account and
+// the user request its tokens and use the one connection. The user requests the token, so Flotilla never sees it.
 func accountObjects(a *v1alpha1.ClusterAccess, namespace string) []client.Object {
-	name := partName(a)
+	name := objectName(a)
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: name, OwnerReferences: []metav1.OwnerReference{{
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindClusterAccess, Name: a.Name, UID: a.UID,
 	}}}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
@@ -17,15 +17,19 @@ import (
 )
 
 const (
-	// webhookConfiguration is the addon's, and says how the hub reaches the controller.
+	// webhookConfiguration is the addon's ValidatingWebhookConfiguration, which has the controller's address and CA
+	// bundle.
 	webhookConfiguration = "flotilla"
 	controllerDeployment = "flotilla"
 )
 
 func apiServiceName() string { return groupVersion.Version + "." + groupVersion.Group }
 
-// A registrar has the hub serve the aggregated API, but only while some access can be used.
-// Kubernetes finishes deleting no namespace while an aggregated API is down.
+// A registrar keeps the APIService of the aggregated API, but only while some access can be used.
+//
+// That limits the harm of a controller that is down. The aggregator marks the group version of an unreachable
+// APIService as stale, whatever its resources are, and the namespace controller finishes deleting no namespace
+// while any group version is stale. An APIService cannot opt out of discovery.
 type registrar struct {
 	hub  client.Client
 	live client.Reader
@@ -33,7 +37,8 @@ type registrar struct {
 	namespace string
 }
 
-// Start waits until the leader stops. If no replica is to follow, it takes the API with it.
+// Start waits until the leader stops. It then deletes the APIService, if the Deployment is deleted or scaled to
+// zero.
 func (r registrar) Start(ctx context.Context) error {
 	<-ctx.Done()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
@@ -64,22 +69,23 @@ func (r registrar) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, 
 	if !slices.ContainsFunc(accesses.Items, func(a v1alpha1.ClusterAccess) bool { return a.Usable(time.Now()) }) {
 		return ctrl.Result{}, r.unregister(ctx)
 	}
-	var webhook admissionv1.ValidatingWebhookConfiguration
+	var webhook registrationv1.ValidatingWebhookConfiguration
 	if err := r.live.Get(ctx, client.ObjectKey{Name: webhookConfiguration}, &webhook); err != nil {
 		return ctrl.Result{}, err
 	}
-	service, err := apiServiceLike(&webhook)
+	service, err := apiServiceFor(&webhook)
 	if err == nil {
 		err = r.hub.Patch(ctx, service, client.Apply, client.FieldOwner(fieldManager), client.ForceOwnership)
 	}
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: recheck}, nil // The certificate is renewed from time to time.
+	return ctrl.Result{RequeueAfter: recheckInterval}, nil // To copy the CA bundle after a renewal.
 }
 
-// apiServiceLike returns an APIService with the webhook's address and CA, which goes when the addon does.
-func apiServiceLike(webhook *admissionv1.ValidatingWebhookConfiguration) (*apiregistrationv1.APIService, error) {
+// apiServiceFor returns an APIService with the webhook's address and CA bundle. The webhook configuration owns it,
+// so it is deleted with the addon.
+func apiServiceFor(webhook *registrationv1.ValidatingWebhookConfiguration) (*apiregistrationv1.APIService, error) {
 	if len(webhook.Webhooks) == 0 || webhook.Webhooks[0].ClientConfig.Service == nil {
 		return nil, errors.New("the ValidatingWebhookConfiguration " + webhook.Name + " names no Service; enable the addon again")
 	}
@@ -87,7 +93,7 @@ func apiServiceLike(webhook *admissionv1.ValidatingWebhookConfiguration) (*apire
 	return &apiregistrationv1.APIService{
 		TypeMeta: metav1.TypeMeta{APIVersion: apiregistrationv1.SchemeGroupVersion.String(), Kind: "APIService"},
 		ObjectMeta: metav1.ObjectMeta{Name: apiServiceName(), OwnerReferences: []metav1.OwnerReference{{
-			APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration", Name: webhook.Name, UID: webhook.UID,
+			APIVersion: registrationv1.SchemeGroupVersion.String(), Kind: "ValidatingWebhookConfiguration", Name: webhook.Name, UID: webhook.UID,
 		}}},
 		Spec: apiregistrationv1.APIServiceSpec{
 			Group: groupVersion.Group, Version: groupVersion.Version, GroupPriorityMinimum: 100, VersionPriority: 100, CABundle: to.CABundle,

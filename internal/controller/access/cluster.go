@@ -26,7 +26,7 @@ import (
 
 const requestTimeout = 10 * time.Second
 
-// A refusal is why an access cannot be had. Any other error may pass.
+// A refusal is a permanent reason why an access cannot be granted. Any other error may be temporary.
 type refusal struct{ reason string }
 
 func (r refusal) Error() string { return r.reason }
@@ -35,15 +35,15 @@ func refuse(format string, args ...any) error { return refusal{fmt.Sprintf(forma
 
 func isRefusal(err error) bool { return errors.As(err, &refusal{}) }
 
-// clusters finds the way to a joined cluster.
-type clusters struct {
+// A connector creates clients for joined clusters.
+type connector struct {
 	hub     client.Reader
 	proxies *gateway.Proxies
 }
 
 // config returns a cluster's own endpoint and credentials. They are used directly, because
 // KubeVela's gateway, with its authentication on, would act as the controller in the cluster.
-func (c clusters) config(ctx context.Context, name string) (*rest.Config, error) {
+func (c connector) config(ctx context.Context, name string) (*rest.Config, error) {
 	var secret corev1.Secret
 	err := c.hub.Get(ctx, client.ObjectKey{Namespace: fleet.SecretNamespace, Name: name}, &secret)
 	if client.IgnoreNotFound(err) != nil {
@@ -60,11 +60,12 @@ func (c clusters) config(ctx context.Context, name string) (*rest.Config, error)
 		return nil, err
 	}
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	return config, c.useGatewaysProxy(ctx, config)
+	return config, c.useGatewayProxy(ctx, config)
 }
 
-// useGatewaysProxy has a client take the way that is known to lead to its cluster.
-func (c clusters) useGatewaysProxy(ctx context.Context, config *rest.Config) error {
+// useGatewayProxy makes a client use the same HTTP proxy as KubeVela's gateway, which is known to reach the
+// cluster.
+func (c connector) useGatewayProxy(ctx context.Context, config *rest.Config) error {
 	variables, err := c.proxies.Read(ctx)
 	if err != nil {
 		return err
@@ -73,9 +74,9 @@ func (c clusters) useGatewaysProxy(ctx context.Context, config *rest.Config) err
 		proxyFor := variables.ProxyFunc()
 		config.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
 	}
-	if config.Proxy != nil { // client-go shares no such transport, so each request would leave a connection open.
+	if config.Proxy != nil { // client-go does not cache a transport with a proxy, so each request would leave a connection open.
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			if transport, is := next.(*http.Transport); is {
+			if transport, ok := next.(*http.Transport); ok {
 				transport.DisableKeepAlives = true
 			}
 			return next
@@ -84,20 +85,20 @@ func (c clusters) useGatewaysProxy(ctx context.Context, config *rest.Config) err
 	return nil
 }
 
-// asDeveloper returns a cluster's configuration with no more than the rights of an access.
+// asDeveloper returns a copy of a cluster's configuration that impersonates the user of an access.
 func asDeveloper(own *rest.Config, a *v1alpha1.ClusterAccess) *rest.Config {
 	config := rest.CopyConfig(own)
 	config.Impersonate = rest.ImpersonationConfig{UserName: clusterUser(a)}
 	return config
 }
 
-// A cluster is where one access leads.
+// A cluster has the clients for the cluster of one access.
 type cluster struct {
 	access           *v1alpha1.ClusterAccess
 	admin, developer kubernetes.Interface
 }
 
-func (c clusters) connect(ctx context.Context, a *v1alpha1.ClusterAccess) (cluster, error) {
+func (c connector) connect(ctx context.Context, a *v1alpha1.ClusterAccess) (cluster, error) {
 	config, err := c.config(ctx, a.Spec.Cluster)
 	if err != nil {
 		return cluster{}, err
@@ -108,7 +109,8 @@ func (c clusters) connect(ctx context.Context, a *v1alpha1.ClusterAccess) (clust
 	return cluster{a, admin, developer}, errors.Join(errAdmin, errDeveloper)
 }
 
-// grant gives the access its Role, and returns nil once that, and no more, is in effect.
+// grant creates the Role of the access. It returns nil once that Role is in effect, and the access has no more
+// rights.
 func (c cluster) grant(ctx context.Context, inVCluster bool) error {
 	err := c.checkNamespace(ctx, inVCluster)
 	if err == nil {
@@ -149,15 +151,15 @@ func (c cluster) checkNamespace(ctx context.Context, inVCluster bool) error {
 	if err != nil {
 		return err
 	}
-	if way := (confinement{namespace, clusterBindings.Items, bindings.Items, roles.Items, clusterRoles.Items, inVCluster}).wayOut(); way != "" {
-		return refuse("edit would lead beyond the namespace %s: %s", spec.Namespace, way)
+	if escape := (confinement{namespace, clusterBindings.Items, bindings.Items, roles.Items, clusterRoles.Items, inVCluster}).findEscape(); escape != "" {
+		return refuse("edit would lead beyond the namespace %s: %s", spec.Namespace, escape)
 	}
 	return nil
 }
 
 func (c cluster) bind(ctx context.Context) error {
 	a, options := c.access, metav1.ApplyOptions{FieldManager: fieldManager, Force: true}
-	name, namespace, labels := partName(a), a.Spec.Namespace, map[string]string{v1alpha1.LabelAccessTo: a.Spec.Cluster}
+	name, namespace, labels := objectName(a), a.Spec.Namespace, map[string]string{v1alpha1.LabelAccessTo: a.Spec.Cluster}
 	role := rbacapply.Role(name, namespace).WithLabels(labels)
 	for _, rule := range rulesOf(a.Spec.Role) {
 		role.WithRules(rbacapply.PolicyRule().WithAPIGroups(rule.APIGroups...).WithResources(rule.Resources...).WithVerbs(rule.Verbs...))
@@ -171,14 +173,14 @@ func (c cluster) bind(ctx context.Context) error {
 	return err
 }
 
-// verify asks the cluster what the developer may do. A proxy before it that dropped
-// the impersonation would leave the developer with the cluster's own rights.
+// verify asks the cluster what the developer may do. If a proxy in front of the cluster dropped the impersonation
+// headers, the developer would have all the rights of the cluster's own credentials.
 func (c cluster) verify(ctx context.Context) error {
 	spec := c.access.Spec
 	if tooMuch, err := c.mayList(ctx, "secrets", metav1.NamespaceAll); err != nil {
 		return err
 	} else if tooMuch {
-		return refuse("on cluster %q the access could read the Secrets of other namespaces; have its endpoint pass impersonation on, and bind no such right to system:authenticated", spec.Cluster)
+		return refuse("on cluster %q the access could read the Secrets of other namespaces; make sure that its endpoint forwards impersonation headers, and that system:authenticated has no such right", spec.Cluster)
 	}
 	if enough, err := c.mayList(ctx, "pods", spec.Namespace); err != nil || enough {
 		return err
@@ -193,9 +195,9 @@ func (c cluster) mayList(ctx context.Context, resource, namespace string) (bool,
 	return err == nil && review.Status.Allowed, err
 }
 
-// revoke removes what grant made. Credentials that may not do so have made nothing.
+// revoke deletes what grant created. It ignores Forbidden, because such credentials cannot have created anything.
 func (c cluster) revoke(ctx context.Context) error {
-	rbac, name, namespace := c.admin.RbacV1(), partName(c.access), c.access.Spec.Namespace
+	rbac, name, namespace := c.admin.RbacV1(), objectName(c.access), c.access.Spec.Namespace
 	for _, remove := range []func(context.Context, string, metav1.DeleteOptions) error{rbac.RoleBindings(namespace).Delete, rbac.Roles(namespace).Delete} {
 		if err := remove(ctx, name, metav1.DeleteOptions{}); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
 			return err

@@ -1,10 +1,3 @@
-// Package access lets a developer into one namespace of one cluster for a limited time.
-//
-// Neither way that the hub has into a cluster will do for that. Its API server drops the
-// Authorization header of whatever it passes on, and KubeVela's gateway acts with the
-// cluster's own credentials unless the caller asks it not to. So the controller serves an
-// aggregated API: the hub says who calls, and the controller passes the request on to
-// the cluster as a user that has only the Role of one ClusterAccess.
 package access
 
 import (
@@ -15,12 +8,12 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// The aggregated API has one connection for each ClusterAccess, of the same name.
+// groupVersion is that of the aggregated API. It has one connection for each ClusterAccess, with the same name.
 var groupVersion = schema.GroupVersion{Group: "access.flotilla.oam.dev", Version: "v1alpha1"}
 
 const (
 	connections = "connections"
-	// The hub puts no time limit on a subresource of this name.
+	// The hub's API server applies no timeout to a subresource with this name.
 	proxySubresource = "proxy"
 
 	fieldManager = "flotilla-access"
@@ -28,14 +21,14 @@ const (
 
 func apiRoot() string { return "/apis/" + groupVersion.String() }
 
-// Path returns where the hub serves the cluster's API for an access that has been granted.
+// Path returns the path on the hub that serves the cluster's API for a granted access.
 func Path(a *v1alpha1.ClusterAccess) string {
 	return path.Join(apiRoot(), "namespaces", a.Status.ServiceAccount.Namespace, connections, a.Name, proxySubresource)
 }
 
-// partName is the name of all that is made for an access, on the hub and in the cluster.
-// It has the UID, so that nothing of an earlier access serves a later one of the same name.
-func partName(a *v1alpha1.ClusterAccess) string { return "flotilla-access-" + string(a.UID) }
+// objectName is the name of every object that is created for an access, on the hub and in the cluster. It contains
+// the UID, so that a later access with the same name cannot use the objects of an earlier one.
+func objectName(a *v1alpha1.ClusterAccess) string { return "flotilla-access-" + string(a.UID) }
 
-// clusterUser is who the cluster sees, and writes in its audit log.
-func clusterUser(a *v1alpha1.ClusterAccess) string { return partName(a) + ":" + a.Spec.User }
+// clusterUser is the user name that the cluster sees, and writes to its audit log.
+func clusterUser(a *v1alpha1.ClusterAccess) string { return objectName(a) + ":" + a.Spec.User }

@@ -23,13 +23,13 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// streamCheck bounds how long a watch, a log or a shell outlasts its access.
-const streamCheck = time.Second
+// streamCheckInterval limits how long a watch, a log stream or a shell continues after its access has ended.
+const streamCheckInterval = time.Second
 
 // A proxy serves the aggregated API.
 type proxy struct {
 	hub      client.Reader
-	clusters clusters
+	clusters connector
 	callers  authenticator.Request
 }
 
@@ -40,7 +40,7 @@ func (p proxy) handler() http.Handler {
 	return mux
 }
 
-// discovery offers no verb on connections themselves, so that nothing tries to list them.
+// discovery lists connections with no verbs, so that no client tries to list them.
 func discovery(w http.ResponseWriter, _ *http.Request) {
 	responsewriters.WriteRawJSON(http.StatusOK, metav1.APIResourceList{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: groupVersion.String(),
@@ -51,34 +51,34 @@ func discovery(w http.ResponseWriter, _ *http.Request) {
 func (p proxy) connect(w http.ResponseWriter, r *http.Request) {
 	caller, known, err := p.callers.AuthenticateRequest(r)
 	if err != nil || !known {
-		fail(w, apierrors.NewUnauthorized("only the hub's API server may call this"))
+		writeError(w, apierrors.NewUnauthorized("only the hub's API server may call this"))
 		return
 	}
 	name, user := r.PathValue("name"), caller.User.GetName()
 	a, err := p.authorize(r.Context(), name, user)
 	if err != nil {
-		fail(w, err)
+		writeError(w, err)
 		return
 	}
 	next, err := p.forwarder(r.Context(), a, r.PathValue("rest"))
 	if err != nil {
-		fail(w, err)
+		writeError(w, err)
 		return
 	}
-	ctx, hangUp := context.WithCancel(r.Context())
-	defer hangUp()
+	ctx, disconnect := context.WithCancel(r.Context())
+	defer disconnect()
 	go func() {
-		defer hangUp()
-		_ = wait.PollUntilContextCancel(ctx, streamCheck, false, func(ctx context.Context) (bool, error) {
-			now, err := p.authorize(ctx, name, user)
-			return err != nil || now.UID != a.UID, nil
+		defer disconnect()
+		_ = wait.PollUntilContextCancel(ctx, streamCheckInterval, false, func(ctx context.Context) (bool, error) {
+			current, err := p.authorize(ctx, name, user)
+			return err != nil || current.UID != a.UID, nil
 		})
 	}()
 	next.ServeHTTP(w, r.WithContext(ctx))
 }
 
-// authorize returns an access if a user may use it now. The hub has checked the user's
-// rights already, but a wildcard there must not let anyone act under another's name.
+// authorize returns an access if the user may use it now. The hub has already checked the user's rights, but a
+// wildcard rule there must not let anyone act under another user's name.
 func (p proxy) authorize(ctx context.Context, name, user string) (*v1alpha1.ClusterAccess, error) {
 	a := &v1alpha1.ClusterAccess{}
 	if err := p.hub.Get(ctx, client.ObjectKey{Name: name}, a); client.IgnoreNotFound(err) != nil {
@@ -94,7 +94,8 @@ func (p proxy) authorize(ctx context.Context, name, user string) (*v1alpha1.Clus
 	return a, nil
 }
 
-// forwarder passes a request on to a path of the cluster's API, with the rights of an access.
+// forwarder returns a handler that forwards a request to a path of the cluster's API, with the rights of an
+// access.
 func (p proxy) forwarder(ctx context.Context, a *v1alpha1.ClusterAccess, apiPath string) (http.Handler, error) {
 	own, err := p.clusters.config(ctx, a.Spec.Cluster)
 	if err != nil {
@@ -107,18 +108,18 @@ func (p proxy) forwarder(ctx context.Context, a *v1alpha1.ClusterAccess, apiPath
 	return &httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1,
 		Rewrite: func(r *httputil.ProxyRequest) {
-			// Cleaned first, it cannot climb out of an endpoint that has a path.
+			// The path is cleaned first, so that .. cannot leave an endpoint that has a path prefix.
 			r.Out.URL.Path, r.Out.URL.RawPath = path.Clean("/"+apiPath), ""
 			r.SetURL(endpoint)
 			dropIdentity(r.Out.Header)
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			fail(w, fmt.Errorf("cannot reach cluster %q: %w", a.Spec.Cluster, err))
+			writeError(w, fmt.Errorf("cannot reach cluster %q: %w", a.Spec.Cluster, err))
 		},
 	}, errors.Join(errTransport, errEndpoint)
 }
 
-// dropIdentity leaves it to the transport to say who calls. That would keep any such header that it found.
+// dropIdentity deletes the caller's identity headers. The transport sets its own only if they are absent.
 func dropIdentity(header http.Header) {
 	for name := range header {
 		if name == "Authorization" || strings.HasPrefix(name, "Impersonate-") || strings.HasPrefix(name, "X-Remote-") {
@@ -127,8 +128,8 @@ func dropIdentity(header http.Header) {
 	}
 }
 
-// fail answers as an API server does, so that kubectl shows the message.
-func fail(w http.ResponseWriter, err error) {
+// writeError writes an error as a Status, as an API server does, so that kubectl shows the message.
+func writeError(w http.ResponseWriter, err error) {
 	var known *apierrors.StatusError
 	if !errors.As(err, &known) {
 		known = apierrors.NewServiceUnavailable(err.Error())

@@ -41,8 +41,9 @@ func grantedTo(user, name string, role v1alpha1.AccessRole, age time.Duration) *
 	}
 }
 
-// serve returns a proxy that believes any caller, before a cluster whose endpoint has a path.
-func serve(t *testing.T, cluster http.HandlerFunc, accesses ...client.Object) (proxy, client.Client) {
+// newTestProxy returns a proxy that trusts any caller's headers, in front of a cluster whose endpoint has a path
+// prefix.
+func newTestProxy(t *testing.T, cluster http.HandlerFunc, accesses ...client.Object) (proxy, client.Client) {
 	server := httptest.NewUnstartedServer(cluster)
 	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
 	server.EnableHTTP2 = true
@@ -56,13 +57,13 @@ func serve(t *testing.T, cluster http.HandlerFunc, accesses ...client.Object) (p
 	}).Build()
 	anyone, err := headerrequest.New([]string{"X-Remote-User"}, nil, nil)
 	must(t, err)
-	return proxy{hub: hub, clusters: clusters{hub, &gateway.Proxies{Hub: hub}}, callers: anyone}, hub
+	return proxy{hub: hub, clusters: connector{hub, &gateway.Proxies{Hub: hub}}, callers: anyone}, hub
 }
 
 func TestTheProxyActsOnlyAsTheAccess(t *testing.T) {
 	live, expired, pending := grantedTo("dev", "live", "view", 0), grantedTo("dev", "expired", "view", time.Hour), grantedTo("dev", "pending", "view", 0)
 	pending.Status.Phase = v1alpha1.AccessPending
-	p, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	p, _ := newTestProxy(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, r.URL, " ", r.Header["Authorization"], r.Header["Impersonate-User"], r.Header["Impersonate-Group"], r.Header["X-Remote-Group"])
 	}, live, expired, pending)
 	const passed = " [Bearer own] [flotilla-access-1:dev] [] []"
@@ -92,11 +93,11 @@ func TestTheProxyActsOnlyAsTheAccess(t *testing.T) {
 	}
 }
 
-func TestANameFromAnyoneButTheHubIsNotBelieved(t *testing.T) {
+func TestOnlyTheHubMayAssertAUserName(t *testing.T) {
 	a := grantedTo("dev", "live", "view", 0)
-	p, _ := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the request was passed on") }, a)
+	p, _ := newTestProxy(t, func(http.ResponseWriter, *http.Request) { t.Error("the request was passed on") }, a)
 	var err error
-	p.callers, err = newCallers(fake.NewSimpleClientset())
+	p.callers, err = newFrontProxyAuthenticator(fake.NewSimpleClientset())
 	must(t, err)
 	request, response := httptest.NewRequest(http.MethodGet, "https://hub"+Path(a)+"/api", nil), httptest.NewRecorder()
 	request.Header.Set("X-Remote-User", "dev")
@@ -107,7 +108,7 @@ func TestANameFromAnyoneButTheHubIsNotBelieved(t *testing.T) {
 
 func TestAShellWorksUntilItsAccessIsRevoked(t *testing.T) {
 	a := grantedTo("dev", "live", "edit", 0)
-	p, hub := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+	p, hub := newTestProxy(t, func(w http.ResponseWriter, _ *http.Request) {
 		conn, _, err := http.NewResponseController(w).Hijack()
 		if err != nil {
 			t.Error(err)

@@ -12,22 +12,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/finalizer"
 )
 
 const (
-	finalizer = "flotilla.oam.dev/access"
+	finalizerName = "flotilla.oam.dev/access"
 
-	// recheck is how often a granted access is checked against its cluster.
-	recheck = time.Minute
-	// retry is the shortest pause before one that is pending is tried again.
-	retry = 2 * time.Second
+	// recheckInterval is how often a granted access is checked against its cluster.
+	recheckInterval = time.Minute
+	// minRetryInterval is the shortest wait before a pending access is tried again.
+	minRetryInterval = 2 * time.Second
 )
 
-// A reconciler makes what an access needs, and removes it at the end. The proxy does
-// not depend on that: it refuses an access from the moment that it is over.
+// A reconciler creates the objects that an access needs, and deletes them when it ends. The proxy does not depend
+// on that deletion: it refuses an access as soon as it has expired or been revoked.
 type reconciler struct {
 	hub       client.Client
-	clusters  clusters
+	clusters  connector
 	namespace string
 }
 
@@ -41,41 +42,44 @@ func (r reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resul
 		return ctrl.Result{}, r.release(ctx, a)
 	case a.Over(time.Now()):
 		return ctrl.Result{}, client.IgnoreNotFound(r.hub.Delete(ctx, a, client.Preconditions{UID: &a.UID}))
-	case a.Status.Phase == v1alpha1.AccessRefused: // It stays until its end, to say why.
+	case a.Status.Phase == v1alpha1.AccessRefused: // It is kept until it expires, so that its status can say why.
 		if err := r.release(ctx, a); err != nil {
 			return ctrl.Result{}, err
 		}
-		return untilEnd(a, v1alpha1.MaxAccessTTL), nil
+		return requeueBeforeEnd(a, v1alpha1.MaxAccessTTL), nil
 	}
-	if err := r.changeFinalizers(ctx, a, controllerutil.AddFinalizer); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err) // Nothing would take back what is granted to one that has gone.
+	if err := finalizer.Add(ctx, r.hub, a, finalizerName); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err) // Nothing would revoke a Role for an access that is already deleted.
 	}
 	err := r.grant(ctx, a)
 	if err := r.setStatus(ctx, a, statusAfter(a, err, r.namespace)); err != nil {
 		return ctrl.Result{}, err
 	}
 	if a.Status.Phase == v1alpha1.AccessPending {
-		return untilEnd(a, backoff(time.Since(a.CreationTimestamp.Time))), nil
+		return requeueBeforeEnd(a, backoff(time.Since(a.CreationTimestamp.Time))), nil
 	}
-	return untilEnd(a, recheck), nil
+	return requeueBeforeEnd(a, recheckInterval), nil
 }
 
-// backoff returns the pause for an access that has been pending for some time. Whoever asked for it has soon given up.
-func backoff(pending time.Duration) time.Duration { return min(max(pending/4, retry), recheck) }
+// backoff returns the wait before the next attempt. It grows with the time that the access has been pending,
+// because the user who requested it soon stops waiting.
+func backoff(pending time.Duration) time.Duration {
+	return min(max(pending/4, minRetryInterval), recheckInterval)
+}
 
-// untilEnd asks for the next reconcile after a pause, or at the end of the access if that is sooner.
-func untilEnd(a *v1alpha1.ClusterAccess, pause time.Duration) ctrl.Result {
+// requeueBeforeEnd requeues after a pause, or when the access expires if that is sooner.
+func requeueBeforeEnd(a *v1alpha1.ClusterAccess, pause time.Duration) ctrl.Result {
 	return ctrl.Result{RequeueAfter: max(time.Millisecond, min(pause, time.Until(a.End())))}
 }
 
-// statusAfter returns the status that follows an attempt to grant. An outage takes nothing away.
+// statusAfter returns the status after an attempt to grant. A temporary error does not revoke a granted access.
 func statusAfter(a *v1alpha1.ClusterAccess, err error, namespace string) v1alpha1.ClusterAccessStatus {
 	status := v1alpha1.ClusterAccessStatus{ExpiresAt: new(metav1.NewTime(a.End()).Rfc3339Copy())}
 	switch {
 	case isRefusal(err):
 		status.Phase, status.Message = v1alpha1.AccessRefused, err.Error()
 	case err == nil || a.Status.Phase == v1alpha1.AccessGranted:
-		status.Phase, status.ServiceAccount = v1alpha1.AccessGranted, &v1alpha1.ServiceAccountRef{Namespace: namespace, Name: partName(a)}
+		status.Phase, status.ServiceAccount = v1alpha1.AccessGranted, &v1alpha1.ServiceAccountRef{Namespace: namespace, Name: objectName(a)}
 	default:
 		status.Phase, status.Message = v1alpha1.AccessPending, fmt.Sprintf("waiting for cluster %q: %v", a.Spec.Cluster, err)
 	}
@@ -96,15 +100,16 @@ func (r reconciler) grant(ctx context.Context, a *v1alpha1.ClusterAccess) error 
 	}
 	for _, object := range accountObjects(a, r.namespace) {
 		if err := r.hub.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("cannot make its service account on the hub: %w", err)
+			return fmt.Errorf("cannot create its service account on the hub: %w", err)
 		}
 	}
 	return nil
 }
 
-// release removes all that was made for an access. A cluster that has left the hub is not waited for.
+// release deletes everything that was created for an access. It does not wait for a cluster that is no longer
+// joined.
 func (r reconciler) release(ctx context.Context, a *v1alpha1.ClusterAccess) error {
-	if !controllerutil.ContainsFinalizer(a, finalizer) {
+	if !controllerutil.ContainsFinalizer(a, finalizerName) {
 		return nil
 	}
 	for _, object := range accountObjects(a, r.namespace) {
@@ -119,7 +124,7 @@ func (r reconciler) release(ctx context.Context, a *v1alpha1.ClusterAccess) erro
 	if err != nil && !isRefusal(err) {
 		return fmt.Errorf("cannot remove the Role of an access from cluster %q: %w", a.Spec.Cluster, err)
 	}
-	return client.IgnoreNotFound(r.changeFinalizers(ctx, a, controllerutil.RemoveFinalizer))
+	return finalizer.Remove(ctx, r.hub, a, finalizerName)
 }
 
 func (r reconciler) setStatus(ctx context.Context, a *v1alpha1.ClusterAccess, status v1alpha1.ClusterAccessStatus) error {
@@ -129,13 +134,4 @@ func (r reconciler) setStatus(ctx context.Context, a *v1alpha1.ClusterAccess, st
 	before := a.DeepCopy()
 	a.Status = status
 	return client.IgnoreNotFound(r.hub.Status().Patch(ctx, a, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
-}
-
-// changeFinalizers patches, since an update would rewrite a ttl of 8h as 8h0m0s, and the spec cannot change.
-func (r reconciler) changeFinalizers(ctx context.Context, a *v1alpha1.ClusterAccess, change func(client.Object, string) bool) error {
-	before := a.DeepCopy()
-	if !change(a, finalizer) {
-		return nil
-	}
-	return r.hub.Patch(ctx, a, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }

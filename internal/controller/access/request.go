@@ -23,21 +23,22 @@ import (
 
 const (
 	pollInterval = 250 * time.Millisecond
-	// shortestToken is Kubernetes' limit. A shorter access still ends on time.
-	shortestToken = 10 * time.Minute
+	// minTokenLifetime is the shortest that Kubernetes allows. A shorter access still ends on time, because the proxy
+	// checks it.
+	minTokenLifetime = 10 * time.Minute
 )
 
-// A Grant is an access that has been seen to work.
+// A Grant is an access that has been granted and tested.
 type Grant struct {
 	kubeconfig.Access
 	// Name is that of the ClusterAccess.
 	Name string
-	// End is that of the access, or of the token if the hub issues none for so long.
+	// End is when the access expires, or when the token does if the hub limits tokens to a shorter time.
 	End time.Time
 }
 
-// Request asks for an access in the caller's name, and waits until it works.
-// The server is the hub, as the caller reaches it.
+// Request creates a ClusterAccess in the caller's name, and waits until it works. server is the hub's endpoint and
+// CA, as the caller reaches it.
 func Request(ctx context.Context, hub client.Client, server api.Cluster, spec v1alpha1.ClusterAccessSpec) (Grant, error) {
 	var err error
 	if spec.User, err = whoAmI(ctx, hub); err != nil {
@@ -47,14 +48,14 @@ func Request(ctx context.Context, hub client.Client, server api.Cluster, spec v1
 	if err := hub.Create(ctx, a); err != nil {
 		return Grant{}, fmt.Errorf("cannot ask for the access: %w", err)
 	}
-	if err := await(ctx, func() error { return granted(ctx, hub, a) }); err != nil {
+	if err := retryUntilDone(ctx, func() error { return checkGranted(ctx, hub, a) }); err != nil {
 		return Grant{}, err
 	}
 
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: a.Status.ServiceAccount.Namespace, Name: a.Status.ServiceAccount.Name}}
-	seconds := int64(math.Ceil(max(spec.TTL.Duration, shortestToken).Seconds()))
+	seconds := int64(math.Ceil(max(spec.TTL.Duration, minTokenLifetime).Seconds()))
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: &seconds}}
-	if err := await(ctx, func() error { return hub.SubResource("token").Create(ctx, account, token) }); err != nil {
+	if err := retryUntilDone(ctx, func() error { return hub.SubResource("token").Create(ctx, account, token) }); err != nil {
 		return Grant{}, fmt.Errorf("cannot get a token for the ClusterAccess %s: %w", a.Name, err)
 	}
 	server.Server = strings.TrimSuffix(server.Server, "/") + Path(a)
@@ -62,7 +63,7 @@ func Request(ctx context.Context, hub client.Client, server api.Cluster, spec v1
 	if end := token.Status.ExpirationTimestamp.Time; end.Before(grant.End) {
 		grant.End = end
 	}
-	if err := await(ctx, func() error { return grant.try(ctx, spec.Namespace) }); err != nil {
+	if err := retryUntilDone(ctx, func() error { return grant.check(ctx, spec.Namespace) }); err != nil {
 		return Grant{}, fmt.Errorf("the ClusterAccess %s is granted, but does not work: %w; see kubectl describe apiservice %s", a.Name, err, apiServiceName())
 	}
 	return grant, nil
@@ -76,12 +77,12 @@ func whoAmI(ctx context.Context, hub client.Client) (string, error) {
 	return caller.Status.UserInfo.Username, nil
 }
 
-func granted(ctx context.Context, hub client.Reader, a *v1alpha1.ClusterAccess) error {
+func checkGranted(ctx context.Context, hub client.Reader, a *v1alpha1.ClusterAccess) error {
 	switch err := hub.Get(ctx, client.ObjectKeyFromObject(a), a); {
 	case apierrors.IsNotFound(err):
 		return refuse("the ClusterAccess %s expired or was revoked before it could be used", a.Name)
 	case apierrors.IsForbidden(err):
-		return refuse("cannot follow the ClusterAccess %s; ask for the verb get on clusteraccesses", a.Name)
+		return refuse("cannot read the ClusterAccess %s; ask for the verb get on clusteraccesses", a.Name)
 	case err != nil:
 		return err
 	case a.Status.Phase == v1alpha1.AccessGranted:
@@ -89,12 +90,12 @@ func granted(ctx context.Context, hub client.Reader, a *v1alpha1.ClusterAccess) 
 	case a.Status.Phase == v1alpha1.AccessRefused:
 		return refuse("refused: %s", a.Status.Message)
 	case a.Status.Phase == "":
-		return fmt.Errorf("the ClusterAccess %s has no answer; check the controller with flotilla doctor", a.Name)
+		return fmt.Errorf("the ClusterAccess %s has no status yet; check the controller with flotilla doctor", a.Name)
 	}
 	return errors.New(a.Status.Message)
 }
 
-func (g Grant) try(ctx context.Context, namespace string) error {
+func (g Grant) check(ctx context.Context, namespace string) error {
 	config, err := g.RESTConfig()
 	if err != nil {
 		return err
@@ -107,8 +108,9 @@ func (g Grant) try(ctx context.Context, namespace string) error {
 	return err
 }
 
-// await repeats an attempt until it succeeds or is refused. If the context ends first, it says what stood in the way.
-func await(ctx context.Context, attempt func() error) error {
+// retryUntilDone repeats an attempt until it succeeds or is refused. If the context ends first, it returns the
+// last error from before that.
+func retryUntilDone(ctx context.Context, attempt func() error) error {
 	var last error
 	_ = wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
 		if err := attempt(); err == nil || last == nil || ctx.Err() == nil {

@@ -16,12 +16,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// Route returns the hub's configuration with the caller's own accesses standing in for
-// KubeVela's gateway, in the clusters where the caller may not use that.
+// Route returns a copy of the hub's configuration that sends requests for KubeVela's gateway through the caller's
+// own accesses, for the clusters on which the caller may not use the gateway.
 func Route(ctx context.Context, hub client.Client, config *rest.Config) (*rest.Config, error) {
 	var all v1alpha1.ClusterAccessList
 	if hub.List(ctx, &all) != nil || len(all.Items) == 0 {
-		return config, nil // Most callers may list none, and the gateway says what they lack.
+		return config, nil // Most callers may not list accesses. The gateway reports which right they are missing.
 	}
 	user, err := whoAmI(ctx, hub)
 	if err != nil {
@@ -52,7 +52,8 @@ func Route(ctx context.Context, hub client.Client, config *rest.Config) (*rest.C
 
 type routes []v1alpha1.ClusterAccess
 
-// rewrite returns a path under the gateway as one under the access to its namespace that allows most, and lasts longest.
+// rewrite changes a gateway path to the path of an access for the same cluster and namespace. It prefers edit to
+// view, and then the access that lasts longest. It returns other paths unchanged.
 func (r routes) rewrite(path string) string {
 	var best *v1alpha1.ClusterAccess
 	for i := range r {

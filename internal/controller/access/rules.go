@@ -11,14 +11,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// The roles are our own, because anything that is installed in a cluster can add to Kubernetes'
-// view and edit, and the kinds of a controller often lead out of their namespace.
+// Flotilla defines its own roles. Anything that is installed in a cluster can add rules to Kubernetes' view and
+// edit, and the kinds of a controller often have effects outside their namespace.
 
-// resources are by API group.
+// resources are resource names by API group.
 type resources map[string][]string
 
 var (
-	// workloads are read with view, and written with edit.
+	// workloads can be read with view, and written with edit.
 	workloads = resources{
 		"":                    {"pods", "configmaps", "persistentvolumeclaims"},
 		"apps":                {"deployments", "deployments/scale", "statefulsets", "statefulsets/scale", "replicasets", "replicasets/scale", "daemonsets"},
@@ -27,9 +27,10 @@ var (
 		"policy":              {"poddisruptionbudgets"},
 		"serving.knative.dev": {"services", "configurations", "revisions", "routes"},
 	}
-	// surroundings are only read. Most could take others' traffic or identity, or lift the namespace's limits.
-	// A Service can claim any address, by externalIPs or through a load balancer, and RBAC knows no fields.
-	surroundings = resources{
+	// readOnly resources cannot be written with either role. Most could be used to take others' traffic or identity,
+	// or to lift the namespace's limits. A Service can claim any address, through externalIPs or a load balancer, and
+	// RBAC cannot restrict single fields.
+	readOnly = resources{
 		"":                                {"pods/log", "events", "services", "endpoints", "serviceaccounts", "replicationcontrollers", "resourcequotas", "limitranges", "namespaces"},
 		"apps":                            {"controllerrevisions"},
 		"discovery.k8s.io":                {"endpointslices"},
@@ -40,9 +41,10 @@ var (
 		"networking.k8s.io":               {"ingresses", "networkpolicies"},
 		"serving.knative.dev":             {"domainmappings"},
 	}
-	// secrets, and the ways into a pod, which show them, are for edit alone.
+	// secrets are only for edit. They include the subresources that enter a pod, where its Secrets can be read.
 	secrets = resources{"": {"secrets", "pods/exec", "pods/attach", "pods/portforward", "pods/ephemeralcontainers"}}
-	// bookkeeping is what programs commonly write about themselves, and has no effect outside the namespace.
+	// bookkeeping resources are those that programs commonly write about themselves. They have no effect outside the
+	// namespace.
 	bookkeeping = resources{"": {"events"}, "events.k8s.io": {"events"}, "coordination.k8s.io": {"leases"}}
 
 	read  = []string{"get", "list", "watch"}
@@ -58,15 +60,16 @@ func (r resources) allow(verbs []string) (rules []rbacv1.PolicyRule) {
 
 func rulesOf(role v1alpha1.AccessRole) []rbacv1.PolicyRule {
 	if role == v1alpha1.AccessEdit {
-		return slices.Concat(workloads.allow(write), secrets.allow(write), surroundings.allow(read))
+		return slices.Concat(workloads.allow(write), secrets.allow(write), readOnly.allow(read))
 	}
-	return slices.Concat(workloads.allow(read), surroundings.allow(read))
+	return slices.Concat(workloads.allow(read), readOnly.allow(read))
 }
 
 func (r resources) has(group, resource string) bool { return slices.Contains(r[group], resource) }
 
-// beyondEdit describes the first right that some rules give in a namespace and that may lead out of it, or
-// nothing. No list of such rights could be complete, so it is any but to read, or to write what is known to be safe.
+// beyondEdit describes the first right in the rules that may have effects outside the namespace, or returns "". No
+// list of dangerous rights could be complete, so every right counts except reading, and writing what is known to
+// be safe.
 func beyondEdit(rules []rbacv1.PolicyRule) string {
 	for _, rule := range rules {
 		verb := slices.IndexFunc(rule.Verbs, func(verb string) bool { return !slices.Contains(read, verb) })

@@ -21,22 +21,22 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// workers is more than one because a cluster that hangs holds one until it times out.
+// workers is more than one, because a cluster that hangs blocks a worker until the request times out.
 const workers = 8
 
-// Setup has a manager that runs in a namespace grant ClusterAccesses, and serve them beside
-// its webhook. That server must ask its clients for their certificates.
+// Setup adds the controllers that grant ClusterAccesses to a manager that runs in the given namespace, and
+// registers the aggregated API on its webhook server. That server must request client certificates.
 func Setup(mgr ctrl.Manager, server webhook.Server, namespace string) error {
 	hub, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}
-	callers, err := newCallers(hub)
+	callers, err := newFrontProxyAuthenticator(hub)
 	if err != nil {
 		return err
 	}
-	joined := clusters{hub: mgr.GetClient(), proxies: &gateway.Proxies{Hub: mgr.GetAPIReader()}}
-	api := proxy{hub: mgr.GetClient(), clusters: joined, callers: callers}.handler()
+	clusters := connector{hub: mgr.GetClient(), proxies: &gateway.Proxies{Hub: mgr.GetAPIReader()}}
+	api := proxy{hub: mgr.GetClient(), clusters: clusters, callers: callers}.handler()
 	server.Register(apiRoot(), api)
 	server.Register(apiRoot()+"/", api)
 
@@ -47,7 +47,8 @@ func Setup(mgr ctrl.Manager, server webhook.Server, namespace string) error {
 		queue.Add(request)
 		return nil
 	})
-	// A pending one's message may differ at every attempt, and must not bring on the next.
+	// A status change triggers a reconcile only for a refused access. The message of a pending one may differ at every
+	// attempt, which would defeat the backoff.
 	refused := predicate.NewPredicateFuncs(func(o client.Object) bool { return o.(*v1alpha1.ClusterAccess).Status.Phase == v1alpha1.AccessRefused })
 	return errors.Join(
 		apiregistrationv1.AddToScheme(mgr.GetScheme()),
@@ -57,9 +58,9 @@ func Setup(mgr ctrl.Manager, server webhook.Server, namespace string) error {
 			For(&v1alpha1.ClusterAccess{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, refused))).
 			WithOptions(controller.Options{
 				MaxConcurrentReconciles: workers,
-				RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, recheck),
+				RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, recheckInterval),
 			}).
-			Complete(reconciler{hub: mgr.GetClient(), clusters: joined, namespace: namespace}),
+			Complete(reconciler{hub: mgr.GetClient(), clusters: clusters, namespace: namespace}),
 		ctrl.NewControllerManagedBy(mgr).Named("access-api").
 			Watches(&v1alpha1.ClusterAccess{}, always).
 			WatchesRawSource(atStart).

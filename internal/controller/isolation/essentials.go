@@ -13,6 +13,15 @@ const (
 	portDNS       = 53
 )
 
+// These are namespaces inside a vCluster.
+const namespaceCoreDNS, namespaceKnative = "kube-system", "knative-serving"
+
+// HasExtraAccess reports whether a pod in a namespace of a vCluster can get more network access
+// than the boundary allows, by setting the labels of CoreDNS or of Knative's controller.
+func HasExtraAccess(innerNamespace string) bool {
+	return innerNamespace == namespaceCoreDNS || innerNamespace == namespaceKnative
+}
+
 // hubInfo is what the policies need to know about the hub.
 type hubInfo struct {
 	// namespace is the one that the controller runs in.
@@ -28,8 +37,8 @@ type hubInfo struct {
 // kube-system or knative-serving, which no ClusterAccess allows.
 var (
 	controlPlanePods      = withoutLabel(v1alpha1.LabelSyncedBy)
-	coreDNSPods           = selector{MatchLabels: map[string]string{v1alpha1.LabelInnerNamespace: "kube-system", v1alpha1.LabelDNS: v1alpha1.VClusterDNSApp}}
-	knativeControllerPods = selector{MatchLabels: map[string]string{v1alpha1.LabelInnerNamespace: "knative-serving", "app": "controller"}}
+	coreDNSPods           = selector{MatchLabels: map[string]string{v1alpha1.LabelInnerNamespace: namespaceCoreDNS, v1alpha1.LabelDNS: v1alpha1.VClusterDNSApp}}
+	knativeControllerPods = selector{MatchLabels: map[string]string{v1alpha1.LabelInnerNamespace: namespaceKnative, "app": "controller"}}
 )
 
 // essentials returns policies that deny all traffic of a namespace's pods, except what the vCluster needs in order
