@@ -1,4 +1,3 @@
-// Package manager runs Flotilla's controllers and its workflow provider in one process.
 package controller
 
 import (
@@ -8,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,8 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-
-	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -44,9 +42,9 @@ import (
 type Options struct {
 	// Namespace is where the controller keeps its Lease, its ledgers and its webhook's certificate.
 	Namespace string
-	// KnativeWebserviceNamespaces are those in which webservice means knative-service.
+	// KnativeWebserviceNamespaces are the namespaces in which the component type webservice means knative-service.
 	KnativeWebserviceNamespaces []string
-	// VClusters says whether Crossplane is there to compose VClusterEnvironments.
+	// VClusters is true if Crossplane is installed to compose VClusterEnvironments.
 	VClusters bool
 	// Impersonate says whether the controller may act as the users of Applications.
 	Impersonate bool
@@ -57,10 +55,10 @@ type Options struct {
 	WebhookPort                                    int
 }
 
-// Run runs until the context ends.
+// Run runs the controllers until the context ends.
 func Run(ctx context.Context, config *rest.Config, o Options) error {
 	config = rest.CopyConfig(config)
-	config.QPS = -1 // The API server's own fairness does better than a fixed rate.
+	config.QPS = -1 // Leave rate limiting to the API server's priority and fairness.
 	isCluster, err := labels.Parse(fleet.LabelCredentialType)
 	if err != nil {
 		return err
@@ -72,7 +70,7 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 			ByObject: map[client.Object]cache.ByObject{
 				&corev1.Secret{}:             {Namespaces: map[string]cache.Config{fleet.SecretNamespace: {}}, Label: isCluster},
 				&appsv1.Deployment{}:         {Namespaces: map[string]cache.Config{fleet.SecretNamespace: {}}, Label: labels.SelectorFromSet(labels.Set(kubevela.CoreLabels))},
-				&v1alpha1.ClusterInventory{}: {Transform: withoutObjects},
+				&v1alpha1.ClusterInventory{}: {Transform: trimInventory},
 			},
 		},
 		LeaderElection: true, LeaderElectionID: "flotilla", LeaderElectionNamespace: o.Namespace, LeaderElectionReleaseOnCancel: true,
@@ -80,9 +78,9 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 		Metrics:                metricsserver.Options{BindAddress: o.MetricsAddress},
 	})
 	if err != nil {
-		return fmt.Errorf("cannot reach the hub: %w", err)
+		return fmt.Errorf("cannot reach the hub: %w; check the controller's kubeconfig or service account", err)
 	}
-	if err := awaitKinds(ctx, mgr, o.VClusters); err != nil {
+	if err := waitForKinds(ctx, mgr, o.VClusters); err != nil {
 		return err
 	}
 	if err := setup(ctx, mgr, o); err != nil {
@@ -91,8 +89,9 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	return mgr.Start(ctx)
 }
 
-// withoutObjects leaves of an inventory whose it is. The rollout controller has the rest, and no other needs it.
-func withoutObjects(object any) (any, error) {
+// trimInventory is a cache transform that keeps only the Application and the cluster of an inventory's spec. The
+// rollout controller keeps the rest itself, and no other controller needs it.
+func trimInventory(object any) (any, error) {
 	if inventory, ok := object.(*v1alpha1.ClusterInventory); ok {
 		inventory.ManagedFields, inventory.Spec = nil, v1alpha1.ClusterInventorySpec{Application: inventory.Spec.Application, Cluster: inventory.Spec.Cluster}
 	}
@@ -131,9 +130,9 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 	return errors.Join(errs...)
 }
 
-// awaitKinds holds the controller back, and with it the addon's installation,
-// until the hub serves every kind that it works with.
-func awaitKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
+// waitForKinds waits until the hub serves every kind that the controllers use. The pod is not ready until then, so
+// the addon's installation waits too.
+func waitForKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
 	needed := []schema.GroupVersionKind{
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSet),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSetRollout),
@@ -157,7 +156,7 @@ func awaitKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
 			return err == nil, nil
 		})
 		if err != nil {
-			return fmt.Errorf("the hub does not serve %s: %w", kind.GroupKind(), err)
+			return fmt.Errorf("the hub does not serve %s: %w; check that its CRD is installed", kind.GroupKind(), err)
 		}
 	}
 	return nil

@@ -26,16 +26,16 @@ const (
 	labelRelease          = "release"
 )
 
-// controlPlane looks after a vCluster's StatefulSet and claims, which Helm cannot
-// change and Crossplane does not watch.
+// controlPlane reconciles a vCluster's claims, which Helm cannot change, and watches its StatefulSet, which
+// Crossplane does not.
 type controlPlane struct {
 	hub client.Client
-	// charted has only the objects of vCluster's chart.
-	charted client.Reader
+	// chartObjects is a cache of only the objects of vCluster's chart.
+	chartObjects client.Reader
 }
 
 func setupControlPlane(mgr ctrl.Manager) error {
-	charted, err := cache.New(mgr.GetConfig(), cache.Options{
+	chartObjects, err := cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{labelApp: appVCluster}), DefaultTransform: cache.TransformStripManagedFields(),
 	})
@@ -45,12 +45,12 @@ func setupControlPlane(mgr ctrl.Manager) error {
 	itsEnvironment := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: object.GetLabels()[labelRelease]}}}
 	})
-	return errors.Join(mgr.Add(charted), ctrl.NewControllerManagedBy(mgr).
+	return errors.Join(mgr.Add(chartObjects), ctrl.NewControllerManagedBy(mgr).
 		Named("control-plane").
 		For(&v1alpha1.VClusterEnvironment{}).
-		WatchesRawSource(source.Kind[client.Object](charted, &appsv1.StatefulSet{}, itsEnvironment)).
-		WatchesRawSource(source.Kind[client.Object](charted, &corev1.PersistentVolumeClaim{}, itsEnvironment)).
-		Complete(&controlPlane{hub: mgr.GetClient(), charted: charted}))
+		WatchesRawSource(source.Kind[client.Object](chartObjects, &appsv1.StatefulSet{}, itsEnvironment)).
+		WatchesRawSource(source.Kind[client.Object](chartObjects, &corev1.PersistentVolumeClaim{}, itsEnvironment)).
+		Complete(&controlPlane{hub: mgr.GetClient(), chartObjects: chartObjects}))
 }
 
 func (c *controlPlane) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -58,21 +58,21 @@ func (c *controlPlane) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Re
 	if err := c.hub.Get(ctx, req.NamespacedName, env); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	// Until the environment has installed a vCluster, the namespace may be someone else's.
+	// Until the environment has installed a vCluster, the namespace may belong to someone else.
 	if _, refused := env.Refusal(); refused || env.DeletionTimestamp != nil || env.Status.Version == "" {
 		return ctrl.Result{}, nil
 	}
 	var set appsv1.StatefulSet
-	if err := c.charted.Get(ctx, client.ObjectKey{Namespace: v1alpha1.HostNamespace(env.Name), Name: env.Name}, &set); client.IgnoreNotFound(err) != nil {
+	if err := c.chartObjects.Get(ctx, client.ObjectKey{Namespace: v1alpha1.HostNamespace(env.Name), Name: env.Name}, &set); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
-	claims, err := Claims(ctx, c.charted, env.Name)
+	claims, err := Claims(ctx, c.chartObjects, env.Name)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	for i := range claims {
 		claim := claims[i].DeepCopy()
-		disownFromDeleted(claim, &set)
+		removeDeletedOwner(claim, &set)
 		VolumeOf(env.Spec.Values).grow(claim)
 		if equality.Semantic.DeepEqual(claim, &claims[i]) {
 			continue
@@ -81,17 +81,18 @@ func (c *controlPlane) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Re
 			return ctrl.Result{}, fmt.Errorf("cannot update the claim %s: %w", client.ObjectKeyFromObject(claim), err)
 		}
 	}
-	// Crossplane would not look at a ready environment again for ten minutes.
+	// Without a trigger, Crossplane would not reconcile a ready environment for ten minutes, and so not see that it is
+	// down.
 	if down := len(claims) > 0 && set.Status.ReadyReplicas == 0; down && env.Status.Stage == v1alpha1.StageReady {
-		return ctrl.Result{RequeueAfter: nudgeInterval}, client.IgnoreNotFound(nudge(ctx, c.hub, env))
+		return ctrl.Result{RequeueAfter: triggerInterval}, client.IgnoreNotFound(triggerReconcile(ctx, c.hub, env))
 	}
 	return ctrl.Result{}, nil
 }
 
-// disownFromDeleted ends the garbage collector's attempts on a claim that a deleted
-// StatefulSet owned. An admission policy refuses them meanwhile.
-func disownFromDeleted(claim *corev1.PersistentVolumeClaim, present *appsv1.StatefulSet) {
+// removeDeletedOwner removes a claim's owner reference to a deleted StatefulSet, so that the garbage collector
+// stops trying to delete the claim. Until then, an admission policy refuses those attempts.
+func removeDeletedOwner(claim *corev1.PersistentVolumeClaim, current *appsv1.StatefulSet) {
 	claim.OwnerReferences = slices.DeleteFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool {
-		return owner.Kind == "StatefulSet" && (owner.UID != present.UID || present.DeletionTimestamp != nil)
+		return owner.Kind == "StatefulSet" && (owner.UID != current.UID || current.DeletionTimestamp != nil)
 	})
 }

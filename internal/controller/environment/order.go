@@ -10,11 +10,12 @@ import (
 // Crossplane annotates each composed resource with the function's name for it.
 const annotationResourceName = "crossplane.io/composition-resource-name"
 
-// A layer of an environment stands on those with higher numbers.
+// A layer is a group of an environment's resources. It depends on the layers with higher numbers, and is deleted
+// before them.
 type layer int
 
 const (
-	// The registration waits for the workloads, which need the add-ons.
+	// The registration is first, because its deletion waits for the workloads, which need the add-ons.
 	layerRegistration layer = iota
 	layerAddOn
 	layerVCluster
@@ -33,14 +34,14 @@ func layerOf(resource *unstructured.Unstructured) layer {
 	return layerVCluster
 }
 
-// HoldsVCluster reports whether a composed resource is one that the vCluster would be lost with.
-// Crossplane makes any other again.
+// HoldsVCluster reports whether deleting a composed resource would lose the vCluster. Crossplane can recreate any
+// other.
 func HoldsVCluster(resource metav1.Object) bool {
 	name := resource.GetAnnotations()[annotationResourceName]
 	return name == "vcluster" || name == "namespace"
 }
 
-// topLayer returns the remaining resources that nothing else stands on.
+// topLayer returns the remaining resources that no other remaining resource depends on.
 func topLayer(remaining []*unstructured.Unstructured) []*unstructured.Unstructured {
 	var top []*unstructured.Unstructured
 	for _, resource := range remaining {
@@ -54,9 +55,9 @@ func topLayer(remaining []*unstructured.Unstructured) []*unstructured.Unstructur
 	return top
 }
 
-// waitingFor says why a resource is still there, as far as it tells.
+// waitingFor returns the status message for a resource that still exists, with its own reason if it reports one.
 func waitingFor(resource *unstructured.Unstructured) string {
-	message := "waiting for " + resource.GetKind() + " " + resource.GetName() + " to go"
+	message := "waiting for " + resource.GetKind() + " " + resource.GetName() + " to be deleted"
 	if layerOf(resource) == layerRegistration && resource.GetDeletionTimestamp() != nil {
 		if why, _, _ := unstructured.NestedString(resource.Object, "status", "atProvider", "message"); why != "" {
 			message += ": " + why

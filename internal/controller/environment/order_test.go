@@ -13,21 +13,21 @@ func TestTopLayer(t *testing.T) {
 		remaining, want []string
 	}{
 		"Registration": {
-			reason:    "Nothing else goes while workloads may still be on the cluster.",
+			reason:    "Nothing else is deleted while workloads may still be on the cluster.",
 			remaining: []string{"namespace", "addon-knative", "registration", "vcluster"},
 			want:      []string{"registration"},
 		},
 		"AddOns": {
-			reason:    "Add-ons go together, before their vCluster.",
+			reason:    "Add-ons are deleted together, before their vCluster.",
 			remaining: []string{"addon-knative", "vcluster", "namespace", "addon-traefik"},
 			want:      []string{"addon-knative", "addon-traefik"},
 		},
 		"VCluster": {
-			reason:    "Whatever is not known goes with the vCluster, before the namespace.",
+			reason:    "An unknown resource is deleted with the vCluster, before the namespace.",
 			remaining: []string{"namespace", "vcluster", ""},
 			want:      []string{"vcluster", ""},
 		},
-		"Namespace": {reason: "The namespace and its volumes go last.", remaining: []string{"namespace"}, want: []string{"namespace"}},
+		"Namespace": {reason: "The namespace and its volumes are deleted last.", remaining: []string{"namespace"}, want: []string{"namespace"}},
 		"Nothing":   {reason: "Nothing is left."},
 	}
 	for name, tc := range cases {

@@ -11,7 +11,7 @@ import (
 // Setup adds the controllers of environments to a manager.
 func Setup(mgr ctrl.Manager) error {
 	return errors.Join(
-		ctrl.NewControllerManagedBy(mgr).Named("teardown").For(&v1alpha1.VClusterEnvironment{}).Complete(&Teardown{mgr.GetClient()}),
+		ctrl.NewControllerManagedBy(mgr).Named("teardown").For(&v1alpha1.VClusterEnvironment{}).Complete(&teardown{mgr.GetClient()}),
 		ctrl.NewControllerManagedBy(mgr).Named("environment-waker").For(&v1alpha1.VClusterEnvironment{}).Complete(&waker{mgr.GetClient()}),
 		setupControlPlane(mgr),
 	)

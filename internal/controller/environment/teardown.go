@@ -15,33 +15,34 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/finalizer"
 )
 
 const (
-	finalizer    = "flotilla.oam.dev/teardown"
-	pollInterval = time.Second
+	finalizerName = "flotilla.oam.dev/teardown"
+	pollInterval  = time.Second
 
 	// longestGrace is the termination grace period of Knative's activator.
 	longestGrace = 10 * time.Minute
 )
 
-// Teardown deletes an environment's resources layer by layer. Crossplane would
-// let the environment go at once and delete them all together; held until the
-// last has gone, its name cannot be used again while the old volume is there.
-type Teardown struct{ hub client.Client }
+// A teardown deletes an environment's resources layer by layer. Crossplane would remove the environment at once,
+// and delete them all together. The finalizer keeps the environment until the last one is deleted, so that its
+// name cannot be used again while the old volume exists.
+type teardown struct{ hub client.Client }
 
-// Reconcile holds a live environment, and takes a deleted one down.
-func (t *Teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+// Reconcile adds the finalizer to a live environment, and deletes the next layer of one that is being deleted.
+func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	env := &v1alpha1.VClusterEnvironment{}
 	if err := t.hub.Get(ctx, req.NamespacedName, env); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if env.DeletionTimestamp == nil {
-		return ctrl.Result{}, t.changeFinalizers(ctx, env, controllerutil.AddFinalizer)
+		return ctrl.Result{}, ignoreStale(finalizer.Add(ctx, t.hub, env, finalizerName))
 	}
-	// Deleting with --cascade=orphan asks for the resources to stay.
+	// A deletion with --cascade=orphan keeps the resources.
 	if controllerutil.ContainsFinalizer(env, metav1.FinalizerOrphanDependents) {
-		return ctrl.Result{}, t.changeFinalizers(ctx, env, controllerutil.RemoveFinalizer)
+		return ctrl.Result{}, ignoreStale(finalizer.Remove(ctx, t.hub, env, finalizerName))
 	}
 
 	remaining, err := t.remaining(ctx, env)
@@ -52,9 +53,10 @@ func (t *Teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	top := topLayer(remaining)
 	switch {
 	case len(top) == 0:
-		return ctrl.Result{}, t.changeFinalizers(ctx, env, controllerutil.RemoveFinalizer)
+		return ctrl.Result{}, ignoreStale(finalizer.Remove(ctx, t.hub, env, finalizerName))
 	case orphan && layerOf(top[0]) == layerNamespace:
-		// A finalizer cannot be added by now, but deleting again can change the propagation.
+		// A finalizer cannot be added to an object that is being deleted, but a second deletion can change its propagation
+		// policy.
 		return ctrl.Result{}, client.IgnoreNotFound(t.hub.Delete(ctx, env,
 			client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &env.UID}))
 	}
@@ -73,25 +75,21 @@ func (t *Teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	return ctrl.Result{RequeueAfter: pollInterval}, nil
 }
 
-func (t *Teardown) changeFinalizers(ctx context.Context, env *v1alpha1.VClusterEnvironment, change func(client.Object, string) bool) error {
-	before := env.DeepCopy()
-	if !change(env, finalizer) {
-		return nil
-	}
-	err := t.hub.Patch(ctx, env, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+// ignoreStale ignores a write that failed because the object has changed or is deleted. That change triggers its own reconcile.
+func ignoreStale(err error) error {
 	if apierrors.IsConflict(err) {
-		return nil // The newer object brings its own event.
+		return nil
 	}
 	return client.IgnoreNotFound(err)
 }
 
-// remaining returns the resources that exist and that the environment owns.
-// The references alone prove nothing, since whoever writes the spec writes them.
-func (t *Teardown) remaining(ctx context.Context, env *v1alpha1.VClusterEnvironment) ([]*unstructured.Unstructured, error) {
+// remaining returns the composed resources that still exist and that the environment owns. It checks the owner,
+// because anyone who can write the spec can write the references.
+func (t *teardown) remaining(ctx context.Context, env *v1alpha1.VClusterEnvironment) ([]*unstructured.Unstructured, error) {
 	var remaining []*unstructured.Unstructured
 	for _, ref := range env.Spec.Crossplane.ResourceRefs {
 		if ref.Namespace != "" {
-			continue // It goes, or stays, with the namespace.
+			continue // A namespaced resource is deleted, or kept, with its namespace.
 		}
 		resource := &unstructured.Unstructured{}
 		resource.SetGroupVersionKind(ref.GroupVersionKind())
@@ -106,15 +104,17 @@ func (t *Teardown) remaining(ctx context.Context, env *v1alpha1.VClusterEnvironm
 	return remaining, nil
 }
 
-func (t *Teardown) delete(ctx context.Context, resource *unstructured.Unstructured, orphan bool) error {
+func (t *teardown) delete(ctx context.Context, resource *unstructured.Unstructured, orphan bool) error {
 	if deleted := resource.GetDeletionTimestamp(); deleted != nil {
-		// By itself, Kubernetes waits half of the pods' longest grace period, though they end within seconds.
+		// Without a trigger, the namespace controller waits for half of the pods' longest grace period, though they stop
+		// within seconds.
 		if layerOf(resource) == layerNamespace && time.Since(deleted.Time) < longestGrace {
-			return nudge(ctx, t.hub, resource)
+			return triggerReconcile(ctx, t.hub, resource)
 		}
 		return nil
 	}
-	// An add-on ends with its vCluster. Uninstalling it first would hang on a broken one.
+	// An add-on is deleted with its vCluster, so it is orphaned here. Uninstalling it would hang if the vCluster is
+	// broken.
 	if layerOf(resource) == layerAddOn || orphan && resource.GetKind() == "Release" {
 		keep := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"deletionPolicy":"Orphan"}}`))
 		if err := t.hub.Patch(ctx, resource, keep); err != nil {

@@ -10,16 +10,17 @@ import (
 )
 
 const (
-	annotationNudged = "flotilla.oam.dev/nudged-at"
-	nudgeInterval    = 5 * time.Second
+	annotationTriggeredAt = "flotilla.oam.dev/nudged-at"
+	triggerInterval       = 5 * time.Second
 )
 
-// nudge makes an object's own controller look at it again, at most once in each interval.
-func nudge(ctx context.Context, hub client.Client, object client.Object) error {
-	now := time.Now().UTC().Truncate(nudgeInterval).Format(time.RFC3339)
-	if object.GetAnnotations()[annotationNudged] == now {
+// triggerReconcile changes an annotation, so that the object's own controller reconciles it. It writes at most
+// once in each triggerInterval.
+func triggerReconcile(ctx context.Context, hub client.Client, object client.Object) error {
+	now := time.Now().UTC().Truncate(triggerInterval).Format(time.RFC3339)
+	if object.GetAnnotations()[annotationTriggeredAt] == now {
 		return nil
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationNudged, now)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationTriggeredAt, now)
 	return hub.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
 }

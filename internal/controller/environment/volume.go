@@ -17,15 +17,15 @@ import (
 
 const volumePath = "values.controlPlane.statefulSet.persistence.volumeClaim"
 
-// A Volume is what a vCluster's values ask of its volume. An empty field asks for no change.
+// A Volume has the volume settings in a vCluster's values. An empty field means no change.
 type Volume struct {
 	Size         string `json:"size"`
 	StorageClass string `json:"storageClass"`
 }
 
-// VolumeOf reads the values of vCluster's chart.
+// VolumeOf returns the volume settings in the values of vCluster's chart.
 func VolumeOf(values *runtime.RawExtension) Volume {
-	var read struct {
+	var parsed struct {
 		ControlPlane struct {
 			StatefulSet struct {
 				Persistence struct {
@@ -35,9 +35,9 @@ func VolumeOf(values *runtime.RawExtension) Volume {
 		} `json:"controlPlane"`
 	}
 	if values != nil {
-		_ = json.Unmarshal(values.Raw, &read) // The composition function reports a value of the wrong type.
+		_ = json.Unmarshal(values.Raw, &parsed) // The composition function reports a value of the wrong type.
 	}
-	return read.ControlPlane.StatefulSet.Persistence.VolumeClaim
+	return parsed.ControlPlane.StatefulSet.Persistence.VolumeClaim
 }
 
 // Claims returns the claims of a vCluster's control plane, one for each replica.
@@ -47,8 +47,8 @@ func Claims(ctx context.Context, hub client.Reader, cluster string) ([]corev1.Pe
 	return claims.Items, err
 }
 
-// CheckChange refuses a change from another Volume that a claim cannot follow.
-// The class is the claim's, and is empty if it has none.
+// CheckChange returns an error if a claim cannot be changed from one Volume to this one. class is the claim's
+// StorageClass, and is empty if it has none.
 func (v Volume) CheckChange(from Volume, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) error {
 	name, className := client.ObjectKeyFromObject(claim), ptr.Deref(claim.Spec.StorageClassName, "")
 	if v.StorageClass != from.StorageClass && v.StorageClass != "" && v.StorageClass != className {
@@ -59,13 +59,13 @@ func (v Volume) CheckChange(from Volume, claim *corev1.PersistentVolumeClaim, cl
 	}
 	size, err := resource.ParseQuantity(v.Size)
 	if err != nil {
-		return fmt.Errorf("%s.size: %q is not a size such as 10Gi", volumePath, v.Size)
+		return fmt.Errorf("%s.size: %q is not a size; write one such as 10Gi", volumePath, v.Size)
 	}
-	switch has := claim.Spec.Resources.Requests.Storage(); {
-	case size.Cmp(*has) < 0:
-		return fmt.Errorf("%s.size: the claim %s has %s, and cannot shrink; set at least that, or remove size", volumePath, name, has)
-	case size.Cmp(*has) > 0 && !ptr.Deref(class.AllowVolumeExpansion, false):
-		return fmt.Errorf("%s.size: the claim %s cannot grow, because its StorageClass %q does not set allowVolumeExpansion; keep the size %s", volumePath, name, className, has)
+	switch current := claim.Spec.Resources.Requests.Storage(); {
+	case size.Cmp(*current) < 0:
+		return fmt.Errorf("%s.size: the claim %s has %s, and cannot shrink; set at least that, or remove size", volumePath, name, current)
+	case size.Cmp(*current) > 0 && !ptr.Deref(class.AllowVolumeExpansion, false):
+		return fmt.Errorf("%s.size: the claim %s cannot grow, because its StorageClass %q does not set allowVolumeExpansion; keep the size %s", volumePath, name, className, current)
 	}
 	return nil
 }

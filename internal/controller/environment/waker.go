@@ -15,8 +15,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A waker wakes an Application that has fallen behind its vCluster. Once the
-// workflow has ended, KubeVela by itself looks only every five minutes.
+// A waker triggers a reconcile of an Application whose status no longer matches its vCluster's health. After the
+// workflow has finished, KubeVela itself reconciles only every five minutes.
 type waker struct{ hub client.Client }
 
 func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -32,18 +32,18 @@ func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if app.DeletionTimestamp != nil {
-		// KubeVela's deletion of the environment was refused if it came while the webhook was down.
-		return ctrl.Result{RequeueAfter: nudgeInterval}, kubevela.Wake(ctx, w.hub, app, "vCluster "+env.Name+" is still to be deleted")
+		// KubeVela must try again to delete the environment, in case its request was refused while the webhook was down.
+		return ctrl.Result{RequeueAfter: triggerInterval}, kubevela.Wake(ctx, w.hub, app, "vCluster "+env.Name+" is still to be deleted")
 	}
-	why := fmt.Sprintf("vCluster %s is at the stage %s, in its version %s", env.Name, env.Status.Stage, env.ResourceVersion)
-	if !misreports(app, env) || kubevela.LastWake(app).Message == why {
+	reason := fmt.Sprintf("vCluster %s is at the stage %s, in its version %s", env.Name, env.Status.Stage, env.ResourceVersion)
+	if !reportsWrongHealth(app, env) || kubevela.LastWake(app).Message == reason {
 		return ctrl.Result{}, nil
 	}
-	// The wake is dropped if it meets another write, so see that it was made.
-	return ctrl.Result{RequeueAfter: nudgeInterval}, kubevela.Wake(ctx, w.hub, app, why)
+	// Wake does nothing if it conflicts with another write, so requeue to check that it was recorded.
+	return ctrl.Result{RequeueAfter: triggerInterval}, kubevela.Wake(ctx, w.hub, app, reason)
 }
 
-func misreports(app *v1beta1.Application, env *v1alpha1.VClusterEnvironment) bool {
+func reportsWrongHealth(app *v1beta1.Application, env *v1alpha1.VClusterEnvironment) bool {
 	_, refused := env.Refusal()
 	healthy := env.Status.Stage == v1alpha1.StageReady && !refused
 	return kubevela.WorkflowSucceeded(app) && slices.ContainsFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool {

@@ -14,34 +14,35 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
-)
 
-const hostNamespacePrefix = "vcluster-"
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
 
 // A budgetReader returns a PodDisruptionBudget from inside a vCluster.
 type budgetReader func(ctx context.Context, cluster string, name types.NamespacedName) (*policyv1.PodDisruptionBudget, error)
 
-// Handle rewrites the hub's copy of a budget. As vCluster writes it, it could keep a node from ever being drained:
-// it selects the pods of every namespace inside, and a pod with two budgets cannot be evicted. And for maxUnavailable
-// or a percentage, the hub asks the pods' owner for its scale, which the Service that owns all copies does not have.
+// Handle rewrites the hub's copy of a PodDisruptionBudget. As vCluster writes it, the copy could block the
+// draining of a node forever, for two reasons. It selects the pods of every namespace inside the vCluster, and a
+// pod with two budgets cannot be evicted. And for maxUnavailable or a percentage, the hub reads the scale of the
+// pods' owner, but all synced pods are owned by a Service, which has no scale.
 //
-// The result differs from vCluster's own version, so that is written again, and comes here,
+// The result differs from vCluster's own version. So vCluster writes that again, and the webhook runs again,
 // whenever the original or its status changes.
 func (read budgetReader) Handle(ctx context.Context, request admission.Request) admission.Response {
 	var copied policyv1.PodDisruptionBudget
 	if err := json.Unmarshal(request.Object.Raw, &copied); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	name, spec := types.NamespacedName{Namespace: copied.Annotations[annotationInnerNamespace], Name: copied.Annotations[annotationInnerName]}, copied.Spec
-	if spec.Selector != nil { // With none, it selects no pod.
-		metav1.AddLabelToSelector(spec.Selector, labelInnerNamespace, name.Namespace)
+	name, spec := types.NamespacedName{Namespace: copied.Annotations[v1alpha1.AnnotationInnerNamespace], Name: copied.Annotations[v1alpha1.AnnotationInnerName]}, copied.Spec
+	if spec.Selector != nil { // A budget with no selector selects no pod.
+		metav1.AddLabelToSelector(spec.Selector, v1alpha1.LabelInnerNamespace, name.Namespace)
 	}
 	if needsScale(spec) {
-		cluster := strings.TrimPrefix(request.Namespace, hostNamespacePrefix)
+		cluster := strings.TrimPrefix(request.Namespace, v1alpha1.HostNamespace(""))
 		original, err := read(ctx, cluster, name)
 		if err != nil {
 			return admission.Errored(http.StatusServiceUnavailable, fmt.Errorf(
-				"cannot read how many pods the PodDisruptionBudget %s needs in vCluster %s, which must be joined; this is tried again: %w", name, cluster, err))
+				"cannot read how many pods the PodDisruptionBudget %s needs in vCluster %s, which must be joined; vCluster will try again: %w", name, cluster, err))
 		}
 		spec.MinAvailable, spec.MaxUnavailable = new(intstr.FromInt32(podsNeeded(original))), nil
 	}
@@ -52,7 +53,8 @@ func needsScale(spec policyv1.PodDisruptionBudgetSpec) bool {
 	return spec.MaxUnavailable != nil || spec.MinAvailable != nil && spec.MinAvailable.Type == intstr.String
 }
 
-// podsNeeded allows no eviction until the vCluster has counted them, as Kubernetes does.
+// podsNeeded returns how many pods must stay available. Like Kubernetes, it allows no eviction while the
+// original's status is out of date.
 func podsNeeded(original *policyv1.PodDisruptionBudget) int32 {
 	if original.Status.ObservedGeneration < original.Generation {
 		return math.MaxInt32

@@ -1,5 +1,3 @@
-// Package synced has the webhooks that correct what vCluster copies to the hub,
-// where a plain copy would not mean what the original does.
 package synced
 
 import (
@@ -16,14 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// vCluster puts these on each copy. Nobody inside can set them.
-const (
-	labelInnerNamespace      = "vcluster.loft.sh/namespace"
-	annotationInnerNamespace = "vcluster.loft.sh/object-namespace"
-	annotationInnerName      = "vcluster.loft.sh/object-name"
-)
-
-// Register adds the webhooks to a server.
+// Register adds the webhooks to a server. They reach vClusters through the gateway of the given hub.
 func Register(server webhook.Server, hub *rest.Config) {
 	server.Register("/synced/pod", &admission.Webhook{Handler: admission.HandlerFunc(addPullSecret)})
 	server.Register("/synced/budget", &admission.Webhook{Handler: budgetReader(func(ctx context.Context, cluster string, name types.NamespacedName) (*policyv1.PodDisruptionBudget, error) {

@@ -10,18 +10,20 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// written returns the value that a webhook's answer writes, as JSON.
-func written(t *testing.T, answer admission.Response) string {
+// patchedValue returns the value of a response's one patch as JSON, or "" if it has none.
+func patchedValue(t *testing.T, response admission.Response) string {
 	t.Helper()
-	if !answer.Allowed || len(answer.Patches) > 1 {
-		t.Fatalf("the answer is %+v", answer)
+	if !response.Allowed || len(response.Patches) > 1 {
+		t.Fatalf("the response is %+v", response)
 	}
-	if len(answer.Patches) == 0 {
+	if len(response.Patches) == 0 {
 		return ""
 	}
-	text, err := json.Marshal(answer.Patches[0].Value)
+	text, err := json.Marshal(response.Patches[0].Value)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,11 +32,11 @@ func written(t *testing.T, answer admission.Response) string {
 
 func copyWith(spec string) (request admission.Request) {
 	request.Namespace = "vcluster-shop"
-	request.Object.Raw = []byte(`{"metadata": {"annotations": {"` + annotationInnerNamespace + `": "web", "` + annotationInnerName + `": "front"}}, "spec": ` + spec + `}`)
+	request.Object.Raw = []byte(`{"metadata": {"annotations": {"` + v1alpha1.AnnotationInnerNamespace + `": "web", "` + v1alpha1.AnnotationInnerName + `": "front"}}, "spec": ` + spec + `}`)
 	return request
 }
 
-func TestABudgetMeansOnTheHubWhatItDoesInside(t *testing.T) {
+func TestASyncedBudgetBehavesLikeItsOriginal(t *testing.T) {
 	const inWeb = `"selector":{"matchLabels":{"vcluster.loft.sh/namespace":"web"}}`
 	for name, c := range map[string]struct {
 		spec     string
@@ -55,7 +57,7 @@ func TestABudgetMeansOnTheHubWhatItDoesInside(t *testing.T) {
 			original.Generation = 2
 			return original, nil
 		})
-		if got := written(t, read.Handle(t.Context(), copyWith(c.spec))); got != c.want {
+		if got := patchedValue(t, read.Handle(t.Context(), copyWith(c.spec))); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -65,11 +67,11 @@ func TestOnlyABudgetThatNeedsItsOriginalWaitsForIt(t *testing.T) {
 	read := budgetReader(func(context.Context, string, types.NamespacedName) (*policyv1.PodDisruptionBudget, error) {
 		return nil, errors.New("no such cluster")
 	})
-	if answer := read.Handle(t.Context(), copyWith(`{"maxUnavailable": 1}`)); answer.Allowed || !strings.Contains(answer.Result.Message, "web/front needs in vCluster shop") {
-		t.Errorf("the answer is %+v", answer)
+	if response := read.Handle(t.Context(), copyWith(`{"maxUnavailable": 1}`)); response.Allowed || !strings.Contains(response.Result.Message, "web/front needs in vCluster shop") {
+		t.Errorf("the response is %+v", response)
 	}
-	if answer := read.Handle(t.Context(), copyWith(`{"minAvailable": 1}`)); !answer.Allowed {
-		t.Errorf("the answer is %+v", answer)
+	if response := read.Handle(t.Context(), copyWith(`{"minAvailable": 1}`)); !response.Allowed {
+		t.Errorf("the response is %+v", response)
 	}
 }
 
@@ -78,7 +80,7 @@ func TestAPodHasTheAddonsPullSecretAfterItsOwn(t *testing.T) {
 		`[{"name": "own"}]`:                            `[{"name":"own"},{"name":"flotilla-pull"}]`,
 		`[{"name": "own"}, {"name": "flotilla-pull"}]`: "",
 	} {
-		if got := written(t, addPullSecret(t.Context(), copyWith(`{"imagePullSecrets": `+secrets+`}`))); got != want {
+		if got := patchedValue(t, addPullSecret(t.Context(), copyWith(`{"imagePullSecrets": `+secrets+`}`))); got != want {
 			t.Errorf("with %s, it writes %q, want %q", secrets, got, want)
 		}
 	}
