@@ -3,7 +3,7 @@
 //
 // The rotator of open-policy-agent/cert-controller (v0.12.0) was tried in its place, against a mock API server:
 //
-//   - It replaces a Secret that has no CA key, as those of Flotilla 0.3.0 have none, and then writes
+//   - It replaces a Secret that has no CA key, such as that of Flotilla 0.3.0, and then writes
 //     a bundle with only the new CA. The API server would refuse the replicas that are still running.
 //   - It lists and watches all webhook configurations, so its rights cannot be limited by name,
 //     and it stops the manager if its Secret does not exist.
