@@ -15,22 +15,23 @@ catalogue: [string]: {
 hostOf: {
 	location: string
 	host:     strings.Split(strings.TrimPrefix(strings.TrimPrefix(location, "oci://"), "https://"), "/")[0]
-	// Docker Hub has several names, and Helm is documented to use this one.
+	// Docker Hub has several host names. Helm's documentation uses this one.
 	forCharts: [if host =~ "^(index\\.)?docker\\.io$" {"registry-1.docker.io"}, host][0]
 }
 
-// It is empty while the registry is missing, for which the addon has an error of its own.
+// This is empty if the registry parameter is missing. The addon reports that with its own error.
 registryLocation: [if "\(parameter.registry)" != _|_ {parameter.registry}, ""][0]
 registryChartHost: (hostOf & {location: registryLocation}).forCharts
 
-// Docker Hub takes no repository deeper than ACCOUNT/NAME.
+// Docker Hub does not allow a repository path deeper than ACCOUNT/NAME.
 onDockerHub: registryChartHost == "registry-1.docker.io"
 ownChartRepository: [
 	if onDockerHub {"oci://\(registryChartHost)/\(strings.Join(list.Drop(strings.Split(registryLocation, "/"), 1), "/"))"},
 	"oci://\(registryLocation)/charts",
 ][0]
 
-// chartLogins has, for each host, the Secret in Crossplane's namespace that is made from pullSecret.
+// chartLogins has, for each host, the name of the login Secret in Crossplane's namespace that is created
+// from pullSecret.
 chartLogins: {
 	if parameter.pullSecret != _|_ && parameter.vclusters {
 		let named = [if parameter.chartLoginHosts != _|_ {parameter.chartLoginHosts}, [if parameter.chartPullSecret == _|_ {registryChartHost}]][0]
@@ -41,7 +42,7 @@ chartLogins: {
 	}
 }
 
-// loginAt has the login for a repository. A password goes to no host but its own.
+// loginAt has the login for a repository. A password is sent only to the host that it is for.
 loginAt: {
 	repository: string
 	let host = (hostOf & {location: repository}).forCharts
@@ -62,7 +63,7 @@ mirrorLogin: {
 	}
 }
 
-// ownChart is one of compositions/charts.
+// ownChart is the base of the entries whose chart is in compositions/charts.
 ownChart: (loginAt & {repository: ownChartRepository}).login & {
 	repository: ownChartRepository
 	version:    context.metadata.version
@@ -73,26 +74,26 @@ ownChart: (loginAt & {repository: ownChartRepository}).login & {
 	}
 }
 
-// upstreamChart is at the mirror if there is one.
+// upstreamChart is the base of the entries with a third party's chart. It uses the chart mirror, if there is one.
 upstreamChart: mirrorLogin & {
 	if parameter.chartMirror != _|_ {
 		repository: parameter.chartMirror
 	}
 }
 
-// mirrored has the registry to use in place of each of upstream's.
+// mirrored maps each upstream image registry to the registry to use.
 mirrored: {
 	for host in ["docker.io", "ecr-public.aws.com", "quay.io", "xpkg.crossplane.io"] {
 		(host): *parameter.imageMirror | host
 	}
 }
 
-// onOpenShift leaves user IDs for the platform to assign. Where a chart has no switch for
-// that, false replaces its security context: a null would not survive KubeVela's patches.
+// With onOpenShift, the platform assigns user IDs. If a chart has no setting for that, we set its security
+// context to false, because KubeVela's patches would drop a null.
 onOpenShift: *parameter.openshift | false
 
-// cloudRegistries are the hosts of the addon's registries that nodes reach by their cloud
-// identity: ECR, Artifact Registry and ACR. A vCluster's pods cannot use that identity.
+// cloudRegistries are the hosts of the addon's registries to which nodes log in with their cloud identity:
+// ECR, Artifact Registry and ACR. A vCluster's pods cannot use that identity.
 cloudRegistries: [
 	if parameter.pullSecret == _|_
 	for location in [parameter.registry, *parameter.imageMirror | ""]
@@ -130,7 +131,7 @@ catalogue: traefik: {
 	}
 	onWith: ["knative-serving"]
 	unless: ["istio"]
-	// It watches Knative's Ingress kind from the moment that it starts.
+	// Traefik watches Knative's Ingress kind as soon as it starts.
 	requires: ["knative-serving"]
 	deployments: ["traefik"]
 	services: [{name: "traefik-health", port: 80, path: "/ping"}]
@@ -148,7 +149,7 @@ catalogue: "istio-base": {
 	namespace: "istio-system"
 	chart: istioChart & {name: "base"}
 	versionOf: "istio"
-	// It runs nothing: it brings Istio's kinds.
+	// This chart runs no pods. It only installs Istio's CRDs.
 	conditions: [for kind in ["gateways", "virtualservices"] {apiVersion: "networking.istio.io/v1", resource: kind}]
 }
 
@@ -159,13 +160,13 @@ catalogue: istio: {
 		values: {
 			// A vCluster has no metrics API.
 			autoscaleEnabled: false
-			// The budget of a single replica would keep its node from being drained.
+			// With a single replica, a PodDisruptionBudget would block the draining of its node.
 			global: defaultPodDisruptionBudget: enabled: false
 			// The chart's default is a registry that Istio is retiring.
 			global: hub: "\(mirrored["docker.io"])/istio"
 			// A sidecar needs NET_ADMIN, which Pod Security baseline forbids.
 			global: proxy: autoInject: "disabled"
-			// Each election writes every few seconds.
+			// Each leader election writes to the API server every few seconds.
 			env: ENABLE_LEADER_ELECTION: "false"
 			resources: requests: {cpu: "50m", memory: "256Mi"}
 		}
@@ -189,7 +190,7 @@ catalogue: "istio-gateway": {
 	}
 	versionOf: "istio"
 	onWith: ["istio"]
-	// istiod gives its pods their image as they are created.
+	// istiod sets the image of the gateway's pods when they are created.
 	requires: ["istio"]
 	deployments: ["istio-ingressgateway"]
 	services: [{name: "istio-ingressgateway", port: 15021, path: "/healthz/ready"}]
@@ -213,10 +214,10 @@ catalogue: "argo-cd": {
 			fullnameOverride: "argocd"
 			global: image: repository: "\(mirrored["quay.io"])/argoproj/argocd"
 			redis: image: repository:  "\(mirrored["ecr-public.aws.com"])/docker/library/redis"
-			// Neither does anything until it is configured.
+			// Dex and notifications do nothing until they are configured.
 			dex: enabled:           false
 			notifications: enabled: false
-			// The controller is a StatefulSet. This gives it a Service to be checked at.
+			// The controller is a StatefulSet. Its metrics Service gives the readiness check something to call.
 			controller: metrics: enabled: true
 			if onOpenShift {
 				openshift: enabled:     true
@@ -236,7 +237,7 @@ catalogue: crossplane: {
 		version:    "2.3.4"
 		values: {
 			image: repository: "\(mirrored["xpkg.crossplane.io"])/crossplane/crossplane"
-			// Each runs once, and an election writes every 2 seconds.
+			// Each program has one replica, and leader election would write every 2 seconds.
 			deploymentStrategy: "Recreate"
 			leaderElection:     false
 			rbacManager: leaderElection: false
@@ -250,7 +251,7 @@ catalogue: crossplane: {
 	}
 	valuesWith: prometheus: metrics: enabled: true
 	deployments: ["crossplane", "crossplane-rbac-manager"]
-	// Those of provider.packages exist before Crossplane itself starts.
+	// The Providers in provider.packages exist before Crossplane itself starts.
 	conditions: [{apiVersion: "pkg.crossplane.io/v1", resource: "providers", type: "Healthy"}]
 }
 

@@ -19,7 +19,7 @@ composition: {
 				kind:           "Input"
 				providerConfig: parameter.providerConfig
 				vcluster:       vclusterChart
-				// With nobody to compete against, it would still renew a Lease every 2 s.
+				// A single replica needs no leader election, which would renew a Lease every 2 s.
 				oneReplicaValues: controlPlane: distro: k8s: controllerManager: extraArgs: ["--leader-elect=false"]
 				addOns: [for key, entry in catalogue {entry & {name: key}}]
 				defaultAddOns:           parameter.defaultAddons
@@ -54,16 +54,16 @@ vclusterChart: {
 				advanced: defaultImageRegistry: parameter.imageMirror
 			}
 			if parameter.pullSecret != _|_ {
-				// The chart gives these to the service account of synced pods too.
+				// The chart also adds these to the service account of synced pods.
 				advanced: serviceAccount: imagePullSecrets: [{name: "flotilla-pull"}]
 			}
 			// The chart's default is the image of the commercial edition.
 			statefulSet: image: repository: "loft-sh/vcluster-oss"
-			// The default of 6 s would leave a started API server unused for as long.
+			// With the default period of 6 s, an API server that has started could stay unused for that long.
 			statefulSet: probes: startupProbe: {periodSeconds: 1, failureThreshold: 1800}
 			distro: k8s: {
 				image: tag: "v1.34.3"
-				// The default of 100m throttles the copying of the binaries.
+				// The default limit of 100m slows down the init container that copies the binaries.
 				resources: limits: cpu: "1"
 			}
 		}
@@ -74,14 +74,14 @@ vclusterChart: {
 		}
 		if len(vclusterTolerations) > 0 {
 			controlPlane: statefulSet: scheduling: tolerations: vclusterTolerations
-			// Without its colon, a bare key would tolerate only a taint with no value.
+			// Without the colon, a key alone would tolerate only a taint that has no value.
 			sync: toHost: pods: enforceTolerations: [for t in vclusterTolerations {
 				strings.Join([t.key, if t.value != _|_ {"=\(t.value)"}, ":", if t.effect != _|_ {t.effect}], "")
 			}]
 		}
-		// With EndpointSlices synced, the syncer and the host fight over the one
-		// that Knative mirrors. Without, the chart drops the right to watch them,
-		// yet the syncer still does, and never writes its kubeconfig.
+		// If EndpointSlices are synced, the syncer and the hub keep overwriting the one that Knative
+		// mirrors. If they are not, the chart drops the right to watch them, but the syncer still watches
+		// them and never writes its kubeconfig. So the sync is off, and the right is added back.
 		sync: toHost: endpointSlices: enabled: false
 		rbac: role: extraRules: [{
 			apiGroups: ["discovery.k8s.io"]

@@ -1,4 +1,5 @@
-// Package compositions embeds what the CLI must know to check a vCluster without a hub.
+// Package compositions holds the XRD, the Composition and the charts from which Crossplane creates
+// vClusters. It embeds the parts that the CLI needs to check a vCluster without a hub, and has no logic.
 package compositions
 
 import "embed"

@@ -12,8 +12,8 @@ spec:
   scope: Cluster
   defaultCompositionRef:
     name: vclusterenvironments.flotilla.oam.dev
-  # An environment keeps the chart versions that it was created with, so that
-  # upgrading the addon upgrades no vCluster.
+  # An environment keeps the chart versions that it was created with, so that upgrading the addon does not
+  # upgrade any vCluster.
   defaultCompositionUpdatePolicy: Manual
   versions:
     - name: v1alpha1
@@ -58,7 +58,7 @@ spec:
                   type: string
                   enum: [ClusterIP, LoadBalancer, Ingress]
                 host:
-                  description: Name of the Ingress, or one that leads to the load balancer.
+                  description: Host name of the Ingress, or a name that resolves to the load balancer.
                   type: string
                   maxLength: 253
                   pattern: &dnsName ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -81,7 +81,7 @@ spec:
                       message: a Gateway's listeners have their own certificates; remove tlsSecret
                   properties:
                     via:
-                      description: What carries the requests on the hub.
+                      description: What routes the requests on the hub.
                       type: string
                       enum: [Ingress, Gateway, LoadBalancer]
                     tlsSecret:
@@ -99,7 +99,7 @@ spec:
                       description: Whether NetworkPolicies keep it apart from the rest of the hub. The default is true, but false for a vCluster that was created before Flotilla 0.4.
                       type: boolean
                     allow:
-                      description: Openings in its isolation, each in both directions.
+                      description: Exceptions to its isolation. Each allows traffic in both directions.
                       type: array
                       maxItems: 64
                       items:
@@ -191,7 +191,7 @@ spec:
                   description: Namespace, Network, Expose, VCluster, Credentials, DNS, TLS, API, Joined, AddOns, Publish, Ready or Deleting.
                   type: string
                 message:
-                  description: What is awaited, or what went wrong.
+                  description: What the environment is waiting for, or what went wrong.
                   type: string
                 failed:
                   description: True when the environment cannot become ready without help.
@@ -203,14 +203,14 @@ spec:
                   description: Where the hub reaches the API server.
                   type: string
                 credentialsExpireAt:
-                  description: When the hub's credentials for the cluster end.
+                  description: When the hub's credentials for the cluster expire.
                   type: string
                   format: date-time
                 isolated:
                   description: True once its namespace has the NetworkPolicies that isolate it.
                   type: boolean
                 published:
-                  description: Set while the hub carries requests to its Knative Services.
+                  description: Set while the hub routes requests to its Knative Services.
                   type: object
                   properties:
                     domain: {type: string}

@@ -14,9 +14,9 @@ func TestValuesOfOurOwnCharts(t *testing.T) {
 	)
 	for name, c := range map[string]struct {
 		chart, version, values string
-		// The release that exists, if any.
+		// These describe the existing release, if there is one.
 		installedVersion, installedValues string
-		administrators                    bool
+		customChart                       bool
 		want                              string
 	}{
 		"None":    {chart: "traefik", version: "0.4.0", values: `null`},
@@ -30,7 +30,7 @@ func TestValuesOfOurOwnCharts(t *testing.T) {
 			want: "addons.traefik.values.resources.limits.cpu: the chart traefik does not take this type; give it the type number or string"},
 		"TooNewForItsChart": {chart: "traefik", version: "0.3.0", values: `{"tlsSecret": "a"}`,
 			want: "addons.traefik.values.tlsSecret: the chart traefik has this value from 0.4.0 on, and this vCluster has 0.3.0; move it to a newer CompositionRevision, or remove the value"},
-		"AnotherChartOfThatName": {chart: "traefik", version: "0.4.0", values: loadBalancer, administrators: true},
+		"AnotherChartOfThatName": {chart: "traefik", version: "0.4.0", values: loadBalancer, customChart: true},
 
 		"StoredBeforeTheUpgrade": {chart: "traefik", version: "0.3.0", values: loadBalancer, installedVersion: "0.3.0", installedValues: loadBalancer},
 		"AddedToAnOldVCluster":   {chart: "traefik", version: "0.3.0", values: loadBalancer, installedVersion: "0.3.0", installedValues: `{}`, want: noService},
@@ -42,18 +42,18 @@ func TestValuesOfOurOwnCharts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			w, entry := newWorld(), addOn{Name: c.chart, Chart: chart{Repository: "oci://example.com/charts", Name: c.chart, Version: c.version}}
-			w.input.AddOns = append(w.input.AddOns, entry)
-			w.env.Spec.AddOns = map[string]addOnChoice{c.chart: {Values: decode[tree](t, c.values)}}
-			if c.administrators {
+			o, entry := newObservation(), addOn{Name: c.chart, Chart: chart{Repository: "oci://example.com/charts", Name: c.chart, Version: c.version}}
+			o.input.AddOns = append(o.input.AddOns, entry)
+			o.env.Spec.AddOns = map[string]addOnChoice{c.chart: {Values: decode[tree](t, c.values)}}
+			if c.customChart {
 				entry.Chart.Repository = "https://charts.example.org"
-				w.ownAddOns = []addOn{entry}
+				o.customAddOns = []addOn{entry}
 			}
 			if c.installedVersion != "" {
-				w.releases[prefixAddOn+c.chart] = release{Spec: newReleaseSpec("", "", chart{Version: c.installedVersion, Values: decode[tree](t, c.installedValues)})}
+				o.releases[prefixAddOn+c.chart] = release{Spec: newReleaseSpec("", "", chart{Version: c.installedVersion, Values: decode[tree](t, c.installedValues)})}
 			}
 			var got string
-			if _, _, err := compose(w, schemas{prefixChartSchema + c.chart: schema}); err != nil {
+			if _, _, err := compose(o, schemas{prefixChartSchema + c.chart: schema}); err != nil {
 				got = err.Error()
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {

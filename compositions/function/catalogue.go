@@ -24,10 +24,10 @@ type addOn struct {
 	OnWith     []string        `json:"onWith"`
 	Unless     []string        `json:"unless"`
 	ValuesWith map[string]tree `json:"valuesWith"`
-	serving
+	readinessChecks
 }
 
-// An addOnChoice is what an environment says of an add-on. Naming one turns it on.
+// An addOnChoice is an environment's settings for one add-on. Naming an add-on turns it on.
 type addOnChoice struct {
 	Enabled *bool  `json:"enabled"`
 	Version string `json:"version"`
@@ -48,11 +48,11 @@ func newCatalogue(entries ...addOn) catalogue {
 
 func (c catalogue) names() []string { return slices.Sorted(maps.Keys(c)) }
 
-// choose returns an environment's add-ons by name. Each has its final chart, and
-// in After all that it waits for.
+// choose returns an environment's add-ons, sorted by name. Each has its final chart, and its After lists
+// all the add-ons that it waits for.
 func (c catalogue) choose(e environment, defaults []string) ([]addOn, error) {
 	s := selection{all: c, choices: e.Spec.AddOns, on: catalogue{}}
-	if err := s.fill(defaults); err != nil {
+	if err := s.addAll(defaults); err != nil {
 		return nil, err
 	}
 	for name, a := range s.on {
@@ -65,13 +65,13 @@ func (c catalogue) choose(e environment, defaults []string) ([]addOn, error) {
 	for _, name := range s.on.names() {
 		chosen = append(chosen, s.on[name])
 	}
-	if stuck := neverDue(chosen); len(stuck) > 0 {
-		return nil, fmt.Errorf("the add-ons %s wait for each other; correct requires or after in their VClusterAddOns", strings.Join(stuck, ", "))
+	if blocked := blockedByCycle(chosen); len(blocked) > 0 {
+		return nil, fmt.Errorf("the add-ons %s wait for each other; correct requires or after in their VClusterAddOns", strings.Join(blocked, ", "))
 	}
 	return chosen, nil
 }
 
-// A selection is the add-ons that are on so far.
+// A selection holds the add-ons that have been turned on so far.
 type selection struct {
 	all, on catalogue
 	choices map[string]addOnChoice
@@ -82,7 +82,7 @@ func (s selection) has(name string) bool {
 	return on
 }
 
-func (s selection) fill(defaults []string) error {
+func (s selection) addAll(defaults []string) error {
 	for _, name := range slices.Sorted(maps.Keys(s.choices)) {
 		if _, known := s.all[name]; !known || !s.choices[name].off() {
 			if err := s.add(name, "addons"); err != nil {
@@ -98,7 +98,7 @@ func (s selection) fill(defaults []string) error {
 		}
 	}
 	for names := s.all.names(); ; {
-		i := slices.IndexFunc(names, s.follows)
+		i := slices.IndexFunc(names, s.comesWithOthers)
 		if i < 0 {
 			return nil
 		}
@@ -108,8 +108,8 @@ func (s selection) fill(defaults []string) error {
 	}
 }
 
-// follows reports whether an add-on should come on because others are.
-func (s selection) follows(name string) bool {
+// comesWithOthers reports whether an add-on should be turned on because all those in its onWith are on.
+func (s selection) comesWithOthers(name string) bool {
 	a := s.all[name]
 	missing := slices.ContainsFunc(a.OnWith, func(other string) bool { return !s.has(other) })
 	return !s.has(name) && !s.choices[name].off() && len(a.OnWith) > 0 && !missing && !slices.ContainsFunc(a.Unless, s.has)
@@ -135,7 +135,7 @@ func (s selection) add(name, askedBy string) error {
 	return nil
 }
 
-// values returns those that the catalogue gives an add-on in an environment.
+// values returns the values that the catalogue sets for an add-on in an environment.
 func (s selection) values(a addOn, e environment) tree {
 	values := merged(a.Chart.Values)
 	for _, other := range s.on.names() {
@@ -144,23 +144,23 @@ func (s selection) values(a addOn, e environment) tree {
 	return replaced(values, strings.NewReplacer(placeholderName, e.name(), placeholderDomain, e.domain())).(tree)
 }
 
-// due reports whether all that an add-on waits for is among those that serve.
-func (a addOn) due(serving []string) bool {
-	return !slices.ContainsFunc(a.After, func(name string) bool { return !slices.Contains(serving, name) })
+// canInstall reports whether every add-on that this one waits for is ready.
+func (a addOn) canInstall(ready []string) bool {
+	return !slices.ContainsFunc(a.After, func(name string) bool { return !slices.Contains(ready, name) })
 }
 
-// neverDue names the add-ons that are in a cycle, or wait for one.
-func neverDue(addOns []addOn) []string {
-	var installed, stuck []string
+// blockedByCycle returns the names of the add-ons that are in a dependency cycle, or that wait for one.
+func blockedByCycle(addOns []addOn) []string {
+	var installed, blocked []string
 	for range addOns {
-		stuck = nil
+		blocked = nil
 		for _, a := range addOns {
-			if !a.due(installed) {
-				stuck = append(stuck, a.Name)
+			if !a.canInstall(installed) {
+				blocked = append(blocked, a.Name)
 			} else if !slices.Contains(installed, a.Name) {
 				installed = append(installed, a.Name)
 			}
 		}
 	}
-	return stuck
+	return blocked
 }

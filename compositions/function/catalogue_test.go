@@ -20,12 +20,12 @@ const testCatalogue = `[
 
 func choose(t *testing.T, choices string) ([]addOn, error) {
 	t.Helper()
-	e := newWorld().env
+	e := newObservation().env
 	e.Spec.AddOns = decode[map[string]addOnChoice](t, choices)
 	return newCatalogue(decode[[]addOn](t, testCatalogue)...).choose(e, []string{"knative"})
 }
 
-func TestChoose(t *testing.T) {
+func TestWhichAddOnsAreChosen(t *testing.T) {
 	for name, c := range map[string]struct{ choices, want string }{
 		"Defaults":    {`{}`, "knative traefik<knative"},
 		"None":        {`{"knative": {"enabled": false}}`, ""},
@@ -69,11 +69,11 @@ func TestVersionsAndValuesOfAddOns(t *testing.T) {
 	}
 }
 
-func TestAnAdministratorsEntryReplacesOurs(t *testing.T) {
-	w := newWorld()
-	w.ownAddOns = []addOn{{Name: "knative", Chart: chart{Name: "theirs"}}}
-	w.becomeReady(t)
-	if name := w.releases["addon-knative"].Spec.ForProvider.Chart.Name; name != "theirs" {
+func TestACustomAddOnReplacesTheBuiltInOne(t *testing.T) {
+	o := newObservation()
+	o.customAddOns = []addOn{{Name: "knative", Chart: chart{Name: "theirs"}}}
+	o.becomeReady(t)
+	if name := o.releases["addon-knative"].Spec.ForProvider.Chart.Name; name != "theirs" {
 		t.Errorf("the chart is %q", name)
 	}
 }

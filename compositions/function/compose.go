@@ -7,8 +7,7 @@ import (
 	"time"
 )
 
-// The names of composed resources. The controller takes an environment down in
-// an order that it reads from them.
+// The names of composed resources. The controller uses them to delete an environment's resources in the right order.
 const (
 	nameNamespace        = "namespace"
 	nameLoadBalancer     = "load-balancer"
@@ -24,22 +23,22 @@ const (
 	prefixAddOn          = "addon-"
 )
 
-// A world is what one composition is decided from.
-type world struct {
+// An observation is everything that one call of the function decides from.
+type observation struct {
 	input input
 	env   environment
 	now   time.Time
-	// ownAddOns are the administrator's entries of the catalogue.
-	ownAddOns []addOn
-	// rivals are objects that have a name which the environment needs, by their kind.
-	rivals map[string]metadata
-	// namespacesWithHosts are those of all vClusters that can be reached by name.
+	// customAddOns are the administrator's VClusterAddOns.
+	customAddOns []addOn
+	// sameName has, by kind, the existing objects that have a name which the environment needs.
+	sameName map[string]metadata
+	// namespacesWithHosts are the namespaces of all vClusters that have a host name or a published domain.
 	namespacesWithHosts []metadata
 	gateway             gateway
-	// sourceSecrets are by the name of the resource that copies each.
+	// sourceSecrets are the Secrets to copy, by the name of the composed resource that is the copy.
 	sourceSecrets map[string]secret
 
-	// composed names the resources that the environment has.
+	// composed has the names of the composed resources that exist.
 	composed      []string
 	releases      map[string]release
 	registration  registration
@@ -53,14 +52,14 @@ type world struct {
 	publishedRoute                     route
 }
 
-func (w world) has(name string) bool { return slices.Contains(w.composed, name) }
+func (o observation) has(name string) bool { return slices.Contains(o.composed, name) }
 
 type desired struct {
 	manifest
 	ready bool
 }
 
-// A plan is an environment's spec, checked and with its choices made.
+// A plan is an environment's validated spec, with its version and add-ons resolved.
 type plan struct {
 	version     string
 	addOns      []addOn
@@ -68,68 +67,69 @@ type plan struct {
 	secrets     []copiedSecret
 }
 
-// compose returns the resources that an environment should have by now, and its
-// status. An error is a mistake in the spec.
-func compose(w world, known schemas) (map[string]desired, status, error) {
-	p, err := w.plan(known)
+// compose returns the resources that an environment should have now, and its status. An error means that
+// the spec is invalid.
+func compose(o observation, known schemas) (map[string]desired, status, error) {
+	p, err := o.plan(known)
 	if err != nil {
 		return nil, status{}, err
 	}
-	if taken, isTaken := w.nameTaken(); isTaken {
-		return nil, w.status(taken, p), nil
+	publishing := o.publishState(p.publication)
+	if taken, isTaken := o.nameTaken(); isTaken {
+		return nil, o.status(taken, publishing), nil
 	}
-	resources := w.resources(p)
-	return resources, w.status(w.progress(resources, p), p), nil
+	resources := o.resources(p)
+	return resources, o.status(o.progress(resources, p, publishing), publishing), nil
 }
 
-func (w world) plan(known schemas) (plan, error) {
-	version, versionErr := w.version()
-	addOns, addOnsErr := newCatalogue(slices.Concat(w.input.AddOns, w.ownAddOns)...).choose(w.env, w.input.DefaultAddOns)
-	if err := errors.Join(versionErr, known.check(version, w.env.Spec.Values), addOnsErr, w.checkAddOnValues(addOns, known), w.checkHosts()); err != nil {
+func (o observation) plan(known schemas) (plan, error) {
+	version, versionErr := o.version()
+	addOns, addOnsErr := newCatalogue(slices.Concat(o.input.AddOns, o.customAddOns)...).choose(o.env, o.input.DefaultAddOns)
+	if err := errors.Join(versionErr, known.check(version, o.env.Spec.Values), addOnsErr, o.checkAddOnValues(addOns, known), o.checkHosts()); err != nil {
 		return plan{}, err
 	}
-	publication, publishErr := w.publication(addOns)
-	secrets, secretsErr := w.secretsInside(addOns, publication)
+	publication, publishErr := o.publication(addOns)
+	secrets, secretsErr := o.secretsInside(addOns, publication)
 	return plan{version, publication.configured(addOns), publication, secrets}, errors.Join(publishErr, secretsErr)
 }
 
-// resources adds each when its turn has come. Crossplane deletes a resource that
-// is left out, so one that exists is kept whatever becomes of what it waited for.
-func (w world) resources(p plan) map[string]desired {
+// resources returns each resource once its prerequisites are met. Crossplane deletes a resource that is
+// left out, so one that exists is always returned, even if its prerequisites are no longer met.
+func (o observation) resources(p plan) map[string]desired {
 	resources := map[string]desired{}
 	add := func(name string, due bool, d desired) {
-		if due || w.has(name) {
+		if due || o.has(name) {
 			resources[name] = d
 		}
 	}
-	e, joining, hasNamespace := w.env, w.registration.Status, w.has(nameNamespace)
-	namespace := w.namespaceFor(p.publication)
-	add(nameNamespace, true, desired{namespace, w.networkApplied(namespace)})
-	add(nameRegistration, true, desired{w.registrationFor(p.addOns, p.secrets), joining.Conditions.ready()})
-	add(nameProviderConfig, true, desired{providerConfig(e), w.has(nameProviderConfig)})
+	e, joining, hasNamespace := o.env, o.registration.Status, o.has(nameNamespace)
+	namespace := o.namespaceFor(p.publication)
+	add(nameNamespace, true, desired{namespace, o.networkApplied(namespace)})
+	add(nameRegistration, true, desired{o.registrationFor(p.addOns, p.secrets), joining.Conditions.ready()})
+	add(nameProviderConfig, true, desired{providerConfig(e), o.has(nameProviderConfig)})
 	switch e.Spec.Expose {
 	case exposeLoadBalancer:
-		add(nameLoadBalancer, hasNamespace, desired{w.loadBalancerService(), w.endpoint() != ""})
+		add(nameLoadBalancer, hasNamespace, desired{o.loadBalancerService(), o.endpoint() != ""})
 	case exposeIngress:
-		add(nameIngress, hasNamespace, desired{w.ingress(), w.has(nameIngress)})
+		add(nameIngress, hasNamespace, desired{o.ingress(), o.has(nameIngress)})
 	}
-	if copied, exists := w.pullSecretCopy(); exists {
-		add(namePullSecret, hasNamespace, desired{copied, w.has(namePullSecret)})
+	if copied, exists := o.pullSecretCopy(); exists {
+		add(namePullSecret, hasNamespace, desired{copied, o.has(namePullSecret)})
 	}
-	for name, m := range w.publishing(p.publication) {
-		// With no Gateway, the hub may not have the kind HTTPRoute either.
-		add(name, hasNamespace && (name != namePublishedRoute || w.gateway.exists()), desired{m, w.has(name)})
+	for name, m := range o.publishResources(p.publication) {
+		// If the Gateway does not exist, the hub may not serve the kind HTTPRoute either.
+		add(name, hasNamespace && (name != namePublishedRoute || o.gateway.exists()), desired{m, o.has(name)})
 	}
 
-	// No pod of the vCluster starts before it is isolated.
-	vcluster := w.vclusterSpec(p.version, cmp.Or(w.endpoint(), w.installedEndpoint()))
-	add(nameVCluster, w.networkApplied(namespace) && w.endpoint() != "", w.releases[nameVCluster].toward(vcluster, e.providerConfigName(), e.name(), w.now))
-	// An administrator's check may pass before its chart is there.
-	serving := slices.DeleteFunc(slices.Clone(joining.AtProvider.PassedChecks), func(name string) bool { return !w.releases[prefixAddOn+name].deployed() })
+	// The chart waits for the NetworkPolicies, so that no pod of the vCluster starts before it is isolated.
+	vcluster := o.vclusterSpec(p.version, cmp.Or(o.endpoint(), o.installedEndpoint()))
+	add(nameVCluster, o.networkApplied(namespace) && o.endpoint() != "", o.releases[nameVCluster].withSpec(vcluster, e.providerConfigName(), e.name(), o.now))
+	// The check of a custom add-on may pass before its chart is installed, so it counts only after that.
+	readyAddOns := slices.DeleteFunc(slices.Clone(joining.AtProvider.PassedChecks), func(name string) bool { return !o.releases[prefixAddOn+name].deployed() })
 	for _, a := range p.addOns {
 		name, spec := prefixAddOn+a.Name, newReleaseSpec(e.providerConfigName(), a.Namespace, a.Chart)
-		due := joining.AtProvider.Stage == stageJoined && a.due(serving)
-		add(name, due, w.releases[name].toward(spec, e.providerConfigName()+"."+a.Name, a.Name, w.now))
+		due := joining.AtProvider.Stage == stageJoined && a.canInstall(readyAddOns)
+		add(name, due, o.releases[name].withSpec(spec, e.providerConfigName()+"."+a.Name, a.Name, o.now))
 	}
 	return resources
 }

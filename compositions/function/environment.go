@@ -32,8 +32,8 @@ func (e environment) name() string          { return e.Metadata.Name }
 func (e environment) hostNamespace() string { return "vcluster-" + e.name() }
 func (e environment) domain() string        { return cmp.Or(e.Spec.Domain, defaultDomain) }
 
-// providerConfigName also names the vCluster's Release. The dot, which no
-// environment's name has, keeps the names of two environments apart.
+// providerConfigName is also the name of the vCluster's Release. An environment's name cannot have a dot,
+// so the names of two environments' Releases cannot collide.
 func (e environment) providerConfigName() string { return "vcluster." + e.name() }
 
 type secretKey struct {
@@ -42,7 +42,7 @@ type secretKey struct {
 	Key       string `json:"key"`
 }
 
-// kubeconfig is where vCluster exports its kubeconfig.
+// kubeconfig returns the Secret key to which vCluster exports its kubeconfig.
 func (e environment) kubeconfig() secretKey {
 	return secretKey{Namespace: e.hostNamespace(), Name: "vc-" + e.name(), Key: "config"}
 }

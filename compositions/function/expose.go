@@ -12,56 +12,58 @@ const (
 	httpsPort          = 443
 )
 
-// serviceHost is the name of the chart's own Service, inside the hub.
+// serviceHost returns the DNS name of the chart's own Service inside the hub.
 func (e environment) serviceHost() string { return e.name() + "." + e.hostNamespace() + ".svc" }
 
 func (e environment) proxied() bool {
 	return e.Spec.Expose == exposeLoadBalancer || e.Spec.Expose == exposeIngress
 }
 
-func (w world) port() int32 {
-	if w.env.Spec.Expose != exposeLoadBalancer {
+func (o observation) port() int32 {
+	if o.env.Spec.Expose != exposeLoadBalancer {
 		return httpsPort
 	}
-	return cmp.Or(w.env.Spec.Port, w.input.LoadBalancerPort, httpsPort)
+	return cmp.Or(o.env.Spec.Port, o.input.LoadBalancerPort, httpsPort)
 }
 
-// endpoint returns where the API server is to be reached. It is empty while the
-// load balancer has no address.
-func (w world) endpoint() string {
-	host := w.env.serviceHost()
-	if w.env.proxied() {
-		host = cmp.Or(w.env.Spec.Host, w.loadBalancer.address())
+// endpoint returns the URL at which the API server should be reached. It is empty while the load balancer
+// has no address.
+func (o observation) endpoint() string {
+	host := o.env.serviceHost()
+	if o.env.proxied() {
+		host = cmp.Or(o.env.Spec.Host, o.loadBalancer.address())
 	}
 	if host == "" {
 		return ""
 	}
-	return "https://" + net.JoinHostPort(host, fmt.Sprint(w.port()))
+	return "https://" + net.JoinHostPort(host, fmt.Sprint(o.port()))
 }
 
-// installedEndpoint returns the one that the vCluster's certificate has been made for.
-func (w world) installedEndpoint() string {
-	server, _ := lookup(w.releases[nameVCluster].Spec.ForProvider.Values, "exportKubeConfig", "server").(string)
+// installedEndpoint returns the endpoint that the vCluster's current certificate covers.
+func (o observation) installedEndpoint() string {
+	server, _ := lookup(o.releases[nameVCluster].Spec.ForProvider.Values, "exportKubeConfig", "server").(string)
 	return server
 }
 
-// loadBalancerService is ours and not the chart's, so that its address is known
-// before vCluster makes its certificate and kubeconfig, and nothing restarts.
-func (w world) loadBalancerService() manifest {
-	e, annotations := w.env, map[string]string{}
-	if e.Spec.Host != "" && net.ParseIP(e.Spec.Host) == nil && w.ownsDNSName() {
+// loadBalancerService returns the Service that exposes the API server. We compose it instead of using the
+// chart's, so that its address is known before vCluster creates its certificate and kubeconfig, and
+// vCluster need not restart.
+func (o observation) loadBalancerService() manifest {
+	e, annotations := o.env, map[string]string{}
+	if e.Spec.Host != "" && net.ParseIP(e.Spec.Host) == nil && o.ownsDNSName() {
 		annotations[annotationExternalDNS] = e.Spec.Host
 	}
-	spec := serviceSpec{exposeLoadBalancer, map[string]string{"app": "vcluster", "release": e.name()}, []servicePort{{"https", w.port(), 8443}}}
-	return spec.manifest(metadata{Namespace: e.hostNamespace(), Name: e.name() + "-external", Annotations: overlaid(annotations, w.input.LoadBalancerAnnotations)})
+	spec := serviceSpec{exposeLoadBalancer, map[string]string{"app": "vcluster", "release": e.name()}, []servicePort{{"https", o.port(), 8443}}}
+	return spec.manifest(metadata{Namespace: e.hostNamespace(), Name: e.name() + "-external", Annotations: mergedStrings(annotations, o.input.LoadBalancerAnnotations)})
 }
 
-// ingress passes TLS through, since client certificates must reach the API server.
-func (w world) ingress() manifest {
-	e, annotations := w.env, map[string]string{
+// ingress returns the Ingress of the API server. It passes TLS through, because client certificates must
+// reach the API server.
+func (o observation) ingress() manifest {
+	e, annotations := o.env, map[string]string{
 		"nginx.ingress.kubernetes.io/ssl-passthrough":  "true",
 		"nginx.ingress.kubernetes.io/backend-protocol": "HTTPS",
 	}
-	spec := ingressTo(e.name(), "https", e.Spec.Host, w.input.IngressClass)
-	return spec.manifest(metadata{Namespace: e.hostNamespace(), Name: e.name(), Annotations: overlaid(annotations, w.input.IngressAnnotations)})
+	spec := ingressTo(e.name(), "https", e.Spec.Host, o.input.IngressClass)
+	return spec.manifest(metadata{Namespace: e.hostNamespace(), Name: e.name(), Annotations: mergedStrings(annotations, o.input.IngressAnnotations)})
 }

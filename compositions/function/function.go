@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
-// conditionAccepted is false while the spec has a mistake, which its message names.
+// conditionAccepted is false while the spec is invalid. Its message lists the problems.
 const conditionAccepted = "Accepted"
 
 // Function composes VClusterEnvironments.
@@ -25,30 +25,33 @@ type Function struct {
 func (f *Function) RunFunction(_ context.Context, req *fnv1.RunFunctionRequest) (*fnv1.RunFunctionResponse, error) {
 	rsp := response.To(req, response.DefaultTTL)
 	if err := f.run(req, rsp); err != nil {
-		response.Fatal(rsp, err) // Crossplane then changes nothing.
+		response.Fatal(rsp, err) // After a fatal result, Crossplane changes nothing.
 	}
 	return rsp, nil
 }
 
 func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionResponse) error {
-	w, err := observe(req)
+	o, err := observe(req)
 	if err != nil {
 		return fmt.Errorf("cannot read the request: %w", err)
 	}
-	w.now, rsp.Requirements = time.Now(), requirements(w, req.GetRequiredResources())
+	if err := o.input.validate(); err != nil {
+		return err
+	}
+	o.now, rsp.Requirements = time.Now(), requirements(o, req.GetRequiredResources())
 	if _, supplied := req.GetRequiredResources()[kindAddOn]; !supplied {
-		// Crossplane calls again with them. Until then, ask for no change.
+		// Crossplane will call again with the required objects. Until then, ask for no change.
 		rsp.Desired = req.GetObserved()
 		return nil
 	}
 
-	resources, s, err := compose(w, f.schemas)
+	resources, s, err := compose(o, f.schemas)
 	if err != nil {
 		response.ConditionFalse(rsp, conditionAccepted, "InvalidSpec").WithMessage(strings.ReplaceAll(err.Error(), "\n", "; "))
 		return err
 	}
 	response.ConditionTrue(rsp, conditionAccepted, "ValidSpec")
-	rsp.Meta.Ttl = durationpb.New(w.recallAfter(s.progress))
+	rsp.Meta.Ttl = durationpb.New(o.responseTTL(s.progress))
 	rsp.Desired = &fnv1.State{Resources: map[string]*fnv1.Resource{}}
 	if rsp.Desired.Composite, err = resourceOf(map[string]status{"status": s}, s.Stage == stageReady); err != nil {
 		return err

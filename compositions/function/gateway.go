@@ -77,22 +77,22 @@ type route struct {
 	} `json:"status"`
 }
 
-// routeWait says why the Gateway does not carry the route, if it does not.
-func (w world) routeWait(name string) string {
-	if !w.gateway.exists() {
-		return fmt.Sprintf("waiting for the Gateway %s, which the addon parameter gateway names; create it", w.input.Gateway)
+// routeProblem returns why the Gateway does not serve the HTTPRoute, or "" if it does.
+func (o observation) routeProblem(name string) string {
+	if !o.gateway.exists() {
+		return fmt.Sprintf("waiting for the Gateway %s, which the addon parameter gateway names; create it", o.input.Gateway)
 	}
-	r := w.publishedRoute
-	wait := fmt.Sprintf("waiting for the Gateway %s to accept the HTTPRoute %s", w.input.Gateway, name)
-	// It has an entry for each listener, of which one is enough.
+	r := o.publishedRoute
+	wait := fmt.Sprintf("waiting for the Gateway %s to accept the HTTPRoute %s", o.input.Gateway, name)
+	// The status has an entry for each listener. It is enough that one of them accepts the route.
 	for _, parent := range r.Status.Parents {
 		switch accepted := parent.Conditions.get("Accepted"); {
-		case accepted.ObservedGeneration != r.Metadata.Generation || !slices.Contains(r.Spec.Hostnames, w.env.wildcard()):
+		case accepted.ObservedGeneration != r.Metadata.Generation || !slices.Contains(r.Spec.Hostnames, o.env.wildcard()):
 		case accepted.Status == "True":
 			return ""
 		default:
-			wait = sentences(fmt.Sprintf("the Gateway %s refuses the HTTPRoute %s: %s", w.input.Gateway, name, accepted.Reason),
-				accepted.Message, "give it a listener for "+w.env.wildcard()+" that allows routes from that namespace")
+			wait = joinMessages(fmt.Sprintf("the Gateway %s refuses the HTTPRoute %s: %s", o.input.Gateway, name, accepted.Reason),
+				accepted.Message, "give it a listener for "+o.env.wildcard()+" that allows routes from that namespace")
 		}
 	}
 	return wait

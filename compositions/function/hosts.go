@@ -15,14 +15,14 @@ const (
 	labelHasHosts = "flotilla.oam.dev/has-hosts"
 )
 
-// hosts returns those that an environment asks for: HOST:PORT for its API server, and *.DOMAIN for its Services.
-func (w world) hosts() []string {
+// hosts returns the hosts that an environment claims: HOST:PORT for its API server, and *.DOMAIN for its Services.
+func (o observation) hosts() []string {
 	var hosts []string
-	if w.env.Spec.Host != "" {
-		hosts = append(hosts, net.JoinHostPort(w.env.Spec.Host, fmt.Sprint(w.port())))
+	if o.env.Spec.Host != "" {
+		hosts = append(hosts, net.JoinHostPort(o.env.Spec.Host, fmt.Sprint(o.port())))
 	}
-	if w.env.Spec.Publish != nil {
-		hosts = append(hosts, w.env.wildcard())
+	if o.env.Spec.Publish != nil {
+		hosts = append(hosts, o.env.wildcard())
 	}
 	return hosts
 }
@@ -31,19 +31,19 @@ func hostsOf(namespace metadata) []string {
 	return strings.Fields(namespace.Annotations[annotationHosts])
 }
 
-// checkHosts refuses a host that another vCluster has. Where two have claimed it
-// at the same moment, the older namespace keeps it.
-func (w world) checkHosts() error {
-	for _, host := range w.hosts() {
-		claimed := slices.Contains(hostsOf(w.namespace), host)
-		for _, other := range w.namespacesWithHosts {
-			if other.Name == w.env.hostNamespace() || claimed && older(w.namespace, other) {
+// checkHosts rejects a host that another vCluster has. If two vClusters claimed it at the same time, the
+// one with the older namespace keeps it.
+func (o observation) checkHosts() error {
+	for _, host := range o.hosts() {
+		claimed := slices.Contains(hostsOf(o.namespace), host)
+		for _, other := range o.namespacesWithHosts {
+			if other.Name == o.env.hostNamespace() || claimed && older(o.namespace, other) {
 				continue
 			}
 			for _, theirs := range hostsOf(other) {
 				if host == theirs || shadows(host, theirs) || shadows(theirs, host) {
 					property := "host"
-					if host == w.env.wildcard() {
+					if host == o.env.wildcard() {
 						property = "domain"
 					}
 					return fmt.Errorf("%s: %s overlaps %s, which leads to vCluster %s in the namespace %s; choose another %[1]s",
@@ -55,20 +55,20 @@ func (w world) checkHosts() error {
 	return nil
 }
 
-// ownsDNSName is false while the name in host belongs to another vCluster, at another port.
-// external-dns would make it lead to both load balancers, of which each serves only one port.
-// Of two that are created at once, the older namespace has the name.
-func (w world) ownsDNSName() bool {
-	name := w.env.Spec.Host
-	if w.loadBalancer.Metadata.Annotations[annotationExternalDNS] == name {
+// ownsDNSName is false while another vCluster uses the name in spec.host with a different port.
+// external-dns would point the name at both load balancers, although each serves only one of the ports. If
+// two vClusters are created at the same time, the one with the older namespace gets the name.
+func (o observation) ownsDNSName() bool {
+	name := o.env.Spec.Host
+	if o.loadBalancer.Metadata.Annotations[annotationExternalDNS] == name {
 		return true
 	}
 	claims := func(namespace metadata) bool {
 		return slices.ContainsFunc(hostsOf(namespace), func(host string) bool { return strings.HasPrefix(host, name+":") })
 	}
-	isNew := claims(w.namespace) && !w.has(nameLoadBalancer)
-	return !slices.ContainsFunc(w.namespacesWithHosts, func(other metadata) bool {
-		return other.Name != w.env.hostNamespace() && claims(other) && (!isNew || older(other, w.namespace))
+	isNew := claims(o.namespace) && !o.has(nameLoadBalancer)
+	return !slices.ContainsFunc(o.namespacesWithHosts, func(other metadata) bool {
+		return other.Name != o.env.hostNamespace() && claims(other) && (!isNew || older(other, o.namespace))
 	})
 }
 
@@ -76,7 +76,7 @@ func older(a, b metadata) bool {
 	return cmp.Or(strings.Compare(a.CreationTimestamp, b.CreationTimestamp), strings.Compare(a.Name, b.Name)) < 0
 }
 
-// shadows reports whether a host would take a name away from a wildcard.
+// shadows reports whether a host would stop a wildcard from matching a name that a Service could have.
 func shadows(host, wildcard string) bool {
 	domain, isWildcard := strings.CutPrefix(wildcard, "*")
 	name, _, _ := strings.Cut(host, ":")
@@ -84,8 +84,8 @@ func shadows(host, wildcard string) bool {
 	if !isWildcard || !isBelow {
 		return false
 	}
-	// In DNS, a deeper name hides its ancestors from a wildcard. That matters
-	// only for an ancestor that could be a Service's NAME-NAMESPACE.
+	// In DNS, a record for a deeper name hides its parent names from a wildcard. That matters only if the
+	// parent could be a Service's NAME-NAMESPACE.
 	labels := strings.Split(below, ".")
 	return len(labels) == 1 || strings.Contains(labels[len(labels)-1], "-")
 }

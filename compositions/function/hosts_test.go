@@ -29,13 +29,13 @@ func TestNoVClusterTakesAnothersHosts(t *testing.T) {
 		"a host that is their domain":           {"", "shop.example", "*.shop.example", false},
 		"a host in its own domain":              {"shop.example", "api.shop.example", "*.other.example", false},
 	} {
-		w := newWorld()
-		w.env.Spec.Domain, w.env.Spec.Host = c.domain, c.host
+		o := newObservation()
+		o.env.Spec.Domain, o.env.Spec.Host = c.domain, c.host
 		if c.domain != "" {
-			w.env.Spec.Publish = &publishSpec{Via: viaIngress}
+			o.env.Spec.Publish = &publishSpec{Via: viaIngress}
 		}
-		w.namespacesWithHosts = []metadata{withHosts("other", "2030", c.theirs)}
-		if err := w.checkHosts(); (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), "leads to vCluster other") {
+		o.namespacesWithHosts = []metadata{withHosts("other", "2030", c.theirs)}
+		if err := o.checkHosts(); (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), "leads to vCluster other") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -51,16 +51,16 @@ func TestAHostStaysWithWhoeverHadItFirst(t *testing.T) {
 		"the newer of two that asked at once": {withHosts("shop", "2031", "api.example:443"), true},
 		"the second by name in one second":    {withHosts("shop", "2030", "api.example:443"), true},
 	} {
-		w := newWorld()
-		w.env.Spec.Host, w.namespace = "api.example", c.own
-		w.namespacesWithHosts = []metadata{withHosts("other", "2030", "api.example:443"), c.own}
-		if err := w.checkHosts(); (err != nil) != c.refused {
+		o := newObservation()
+		o.env.Spec.Host, o.namespace = "api.example", c.own
+		o.namespacesWithHosts = []metadata{withHosts("other", "2030", "api.example:443"), c.own}
+		if err := o.checkHosts(); (err != nil) != c.refused {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
 
-func TestAnotherPortTakesNoDNSName(t *testing.T) {
+func TestAVClusterOnAnotherPortDoesNotTakeADNSName(t *testing.T) {
 	const own, theirs = "api.example:8443", "api.example:443"
 	for name, c := range map[string]struct {
 		namespace metadata
@@ -76,13 +76,13 @@ func TestAnotherPortTakesNoDNSName(t *testing.T) {
 		"the older of two that asked at once": {withHosts("shop", "2029", own), nil, theirs, true},
 		"the newer of two that asked at once": {withHosts("shop", "2031", own), nil, theirs, false},
 	} {
-		w := newWorld()
-		w.env.Spec.Expose, w.env.Spec.Host, w.env.Spec.Port = exposeLoadBalancer, "api.example", 8443
-		w.namespace, w.namespacesWithHosts = c.namespace, []metadata{withHosts("other", "2030", c.theirs), c.namespace}
+		o := newObservation()
+		o.env.Spec.Expose, o.env.Spec.Host, o.env.Spec.Port = exposeLoadBalancer, "api.example", 8443
+		o.namespace, o.namespacesWithHosts = c.namespace, []metadata{withHosts("other", "2030", c.theirs), c.namespace}
 		if c.service != nil {
-			w.composed, w.loadBalancer.Metadata.Annotations = []string{nameLoadBalancer}, c.service
+			o.composed, o.loadBalancer.Metadata.Annotations = []string{nameLoadBalancer}, c.service
 		}
-		if got := w.loadBalancerService().Metadata.Annotations[annotationExternalDNS]; (got == "api.example") != c.owns {
+		if got := o.loadBalancerService().Metadata.Annotations[annotationExternalDNS]; (got == "api.example") != c.owns {
 			t.Errorf("%s: external-dns is asked for %q", name, got)
 		}
 	}

@@ -1,14 +1,15 @@
 package main
 
-import "maps"
+import "errors"
 
-// input is the function's input in the Composition. An environment stays with
-// the revision that it was created with, so every released form must be read.
+// input is the function's input in the Composition. An environment stays on the CompositionRevision that
+// it was created with, so a new field must be optional, and a changed format needs a migration in
+// internal/controller/compositionmigration.
 type input struct {
-	// ProviderConfig is provider-helm's configuration for the hub.
+	// ProviderConfig names the ProviderConfig with which provider-helm installs charts on the hub.
 	ProviderConfig string `json:"providerConfig"`
 	VCluster       chart  `json:"vcluster"`
-	// OneReplicaValues are added to the chart's unless an environment asks for more replicas.
+	// OneReplicaValues are added to vCluster's values unless an environment asks for more than one replica.
 	OneReplicaValues tree `json:"oneReplicaValues"`
 	// AddOns are the built-in entries of the catalogue.
 	AddOns []addOn `json:"addOns"`
@@ -16,9 +17,9 @@ type input struct {
 	DefaultAddOns []string `json:"defaultAddOns"`
 	// Isolated is the default of an environment's network.isolated.
 	Isolated bool `json:"isolated"`
-	// AssignedUserIDs is true where the platform gives each pod its user, as OpenShift does.
+	// AssignedUserIDs is true if the platform assigns each pod's user ID, as OpenShift does.
 	AssignedUserIDs bool `json:"assignedUserIDs"`
-	// PullSecret is for the images of the vCluster and of the pods in it.
+	// PullSecret is used to pull the images of the control plane and of the pods in the vCluster.
 	PullSecret *reference `json:"pullSecret"`
 
 	LoadBalancerPort        int32             `json:"loadBalancerPort"`
@@ -29,24 +30,15 @@ type input struct {
 	Gateway                 *reference        `json:"gateway"`
 }
 
-// migrated reads the input that has no defaultAddOns. It installed Knative and
-// Traefik in every vCluster, under a fixed domain.
-func (in input) migrated() input {
-	if in.DefaultAddOns != nil {
-		return in
+// validate rejects an input from which the function would compose the wrong resources.
+func (in input) validate() error {
+	switch {
+	case in.VCluster.Name == "":
+		return errors.New("the Composition's input names no vcluster chart; restore the Composition with vela addon upgrade")
+	case in.DefaultAddOns == nil:
+		// Read as a current input, it would turn every add-on off, and so uninstall them.
+		return errors.New("this vCluster's CompositionRevision is from Flotilla 0.1.0, so nothing is changed until Flotilla's controller has migrated it; " +
+			"if that takes more than a minute, see kubectl logs -n flotilla-system -l app.oam.dev/component=flotilla")
 	}
-	in.DefaultAddOns = []string{addOnKnative}
-	var entries []addOn
-	for _, a := range in.AddOns {
-		if config, has := a.Chart.Values["config"].(tree); has && a.Name == addOnKnative {
-			a.Chart.Values, config = maps.Clone(a.Chart.Values), maps.Clone(config)
-			a.Chart.Values["config"], config["domain"] = config, tree{placeholderDomain: ""}
-		}
-		if a.Name != addOnKnative {
-			a.OnWith = []string{addOnKnative}
-		}
-		entries = append(entries, a)
-	}
-	in.AddOns = entries
-	return in
+	return nil
 }

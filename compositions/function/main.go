@@ -1,4 +1,8 @@
-// Command function is the Crossplane composition function of VClusterEnvironment.
+// Command function is the Crossplane composition function of VClusterEnvironment. It turns an environment
+// into a namespace, Helm Releases for vCluster and its add-ons, and a ClusterRegistration.
+//
+// It calls no API. Crossplane sends it the observed objects, and applies the objects that it returns. A
+// change to what it returns for an existing vCluster upgrades that vCluster's Helm release.
 package main
 
 import (

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// The function has its own types for the fields that it reads and writes. The
-// controller's API types are tied to an older Kubernetes than the SDK's.
+// The function declares its own types for the fields that it reads and writes. It cannot import the
+// controller's API types, which need an older Kubernetes than the function SDK does.
 
 const flotillaAPI = "flotilla.oam.dev/v1alpha1"
 
@@ -38,7 +38,7 @@ type manifest struct {
 	Kind       string   `json:"kind"`
 	Metadata   metadata `json:"metadata"`
 	Spec       any      `json:"spec,omitempty"`
-	// A Secret has these in place of a spec.
+	// A Secret has these fields instead of a spec.
 	Type string            `json:"type,omitempty"`
 	Data map[string][]byte `json:"data,omitempty"`
 }
@@ -63,7 +63,7 @@ func (cs conditions) get(conditionType string) condition {
 
 func (cs conditions) ready() bool { return cs.get("Ready").Status == "True" }
 
-// convert copies between our types and the protocol's, which both speak JSON.
+// convert copies between our types and the protocol's types, by way of JSON.
 func convert(from, into any) error {
 	data, err := json.Marshal(from)
 	if err != nil {
@@ -72,8 +72,8 @@ func convert(from, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-// digest identifies a part of a spec.
+// digest returns a short hash of a part of a spec. Digests are stored in annotations, so the JSON must stay the same.
 func digest(value any) string {
-	data, _ := json.Marshal(value) // All of it came from JSON.
+	data, _ := json.Marshal(value) // The value was decoded from JSON, so this cannot fail.
 	return fmt.Sprintf("%.8x", sha256.Sum256(data))
 }

@@ -5,45 +5,45 @@ import (
 	"testing"
 )
 
-func syncsPolicies(w world) bool {
-	return lookup(w.releases[nameVCluster].Spec.ForProvider.Values, "sync", "toHost", "networkPolicies", "enabled") == true
+func syncsPolicies(o observation) bool {
+	return lookup(o.releases[nameVCluster].Spec.ForProvider.Values, "sync", "toHost", "networkPolicies", "enabled") == true
 }
 
 func TestNoPodStartsBeforeItsNamespaceIsIsolated(t *testing.T) {
-	w := newWorld()
-	w.input.Isolated = true
-	w.apply(t)
-	delete(w.namespace.Annotations, annotationNetworkApplied)
-	resources, s := w.mustCompose(t)
+	o := newObservation()
+	o.input.Isolated = true
+	o.apply(t)
+	delete(o.namespace.Annotations, annotationNetworkApplied)
+	resources, s := o.mustCompose(t)
 	if _, installs := resources[nameVCluster]; installs || s.Stage != stageNetwork || s.Isolated {
 		t.Errorf("the chart is due: %t; the status is %+v", installs, s)
 	}
 }
 
 func TestAnEarlierVClusterIsIsolatedOnlyWhenAsked(t *testing.T) {
-	w := newWorld()
-	w.becomeReady(t)
-	if w.env.Status.Isolated || w.namespace.Labels[labelIsolated] != "" || syncsPolicies(w) {
-		t.Fatalf("it changed unasked: %+v", w.namespace)
+	o := newObservation()
+	o.becomeReady(t)
+	if o.env.Status.Isolated || o.namespace.Labels[labelIsolated] != "" || syncsPolicies(o) {
+		t.Fatalf("it changed unasked: %+v", o.namespace)
 	}
 
-	w.env.Spec.Network = network{new(true), []json.RawMessage{[]byte(`{"namespace": "ops"}`)}}
-	w.apply(t)
-	if w.env.Status.Stage != stageNetwork || w.namespace.Annotations[annotationNetwork] != `{"allow":[{"namespace":"ops"}]}` || !syncsPolicies(w) {
-		t.Errorf("the status is %+v, and the namespace %+v", w.env.Status, w.namespace)
+	o.env.Spec.Network = network{new(true), []json.RawMessage{[]byte(`{"namespace": "ops"}`)}}
+	o.apply(t)
+	if o.env.Status.Stage != stageNetwork || o.namespace.Annotations[annotationNetwork] != `{"allow":[{"namespace":"ops"}]}` || !syncsPolicies(o) {
+		t.Errorf("the status is %+v, and the namespace %+v", o.env.Status, o.namespace)
 	}
-	w.deploy(nameVCluster)
-	if w.apply(t); w.env.Status.Stage != stageReady || !w.env.Status.Isolated {
-		t.Errorf("the status is %+v", w.env.Status)
+	o.deploy(nameVCluster)
+	if o.apply(t); o.env.Status.Stage != stageReady || !o.env.Status.Isolated {
+		t.Errorf("the status is %+v", o.env.Status)
 	}
 
-	w.env.Spec.Network.Allow = nil
-	if _, s := w.mustCompose(t); s.Stage != stageNetwork {
+	o.env.Spec.Network.Allow = nil
+	if _, s := o.mustCompose(t); s.Stage != stageNetwork {
 		t.Errorf("it is at stage %s before the opening is closed", s.Stage)
 	}
 
-	w.env.Spec.Network.Isolated = new(false)
-	if w.apply(t); w.env.Status.Isolated || w.namespace.Labels[labelIsolated] != "" || !syncsPolicies(w) {
-		t.Errorf("want no isolation, and policies still synced: %+v", w.namespace)
+	o.env.Spec.Network.Isolated = new(false)
+	if o.apply(t); o.env.Status.Isolated || o.namespace.Labels[labelIsolated] != "" || !syncsPolicies(o) {
+		t.Errorf("want no isolation, and policies still synced: %+v", o.namespace)
 	}
 }

@@ -21,7 +21,8 @@ const (
 	traefikTLSSince = "v0.4.0"
 	traefikTLSPort  = 8443
 
-	// hostTemplate gives a Service's host one label, which is all that the wildcard of an Ingress or a certificate covers.
+	// hostTemplate puts a Service's name and namespace in one DNS label, because the wildcard of an
+	// Ingress or a certificate covers only one.
 	hostTemplate = "{{.Name}}-{{.Namespace}}.{{.Domain}}"
 )
 
@@ -37,7 +38,7 @@ type innerIngress struct {
 	port      int32
 }
 
-// A publication leads requests for a vCluster's domain from the hub to its inner ingress.
+// A publication routes the requests for a vCluster's domain from the hub to the vCluster's inner ingress.
 type publication struct {
 	publishSpec
 	ingress innerIngress
@@ -46,52 +47,54 @@ type publication struct {
 
 func (e environment) wildcard() string { return "*." + e.domain() }
 
-func (p publication) endsTLSInside() bool { return p.Via == viaLoadBalancer && p.TLSSecret != nil }
+func (p publication) terminatesTLSInside() bool {
+	return p.Via == viaLoadBalancer && p.TLSSecret != nil
+}
 
 func (p publication) pods() *publishedPods {
-	pods := &publishedPods{Ports: []int32{p.ingress.port}, Labels: overlaid(p.ingress.podLabels, map[string]string{"vcluster.loft.sh/namespace": p.ingress.namespace})}
-	if p.endsTLSInside() {
+	pods := &publishedPods{Ports: []int32{p.ingress.port}, Labels: mergedStrings(p.ingress.podLabels, map[string]string{"vcluster.loft.sh/namespace": p.ingress.namespace})}
+	if p.terminatesTLSInside() {
 		pods.Ports = append(pods.Ports, traefikTLSPort)
 	}
 	return pods
 }
 
 // publication returns nil for an environment that is not published.
-func (w world) publication(addOns []addOn) (*publication, error) {
-	if w.env.Spec.Publish == nil {
+func (o observation) publication(addOns []addOn) (*publication, error) {
+	if o.env.Spec.Publish == nil {
 		return nil, nil
 	}
-	p, on := &publication{publishSpec: *w.env.Spec.Publish, scheme: "http"}, newCatalogue(addOns...)
+	p, on := &publication{publishSpec: *o.env.Spec.Publish, scheme: "http"}, newCatalogue(addOns...)
 	_, hasKnative := on[addOnKnative]
 	traefik, hasTraefik := on[addOnTraefik]
 	istio, hasIstio := on[addOnIstioGateway]
 	switch {
 	case !hasKnative || !hasTraefik && !hasIstio:
 		return nil, errors.New("publish: it needs the add-on knative-serving, and traefik or istio; turn them on, or remove publish")
-	case p.Via == viaGateway && w.input.Gateway == nil:
+	case p.Via == viaGateway && o.input.Gateway == nil:
 		return nil, errors.New("publish.via: this vCluster's CompositionRevision names no Gateway; set the addon parameter gateway, " +
 			"and move a vCluster that exists to the new revision, or publish via Ingress")
-	case p.endsTLSInside() && (hasIstio || semver.Compare("v"+traefik.Chart.Version, traefikTLSSince) < 0):
+	case p.terminatesTLSInside() && (hasIstio || semver.Compare("v"+traefik.Chart.Version, traefikTLSSince) < 0):
 		return nil, fmt.Errorf("publish.tlsSecret: behind a load balancer, only the add-on traefik from %s on can serve it; "+
 			"use that, or publish via Ingress", traefikTLSSince[1:])
-	case hasIstio: // Knative then routes through Istio alone.
+	case hasIstio: // With Istio on, Knative routes only through Istio.
 		p.ingress = innerIngress{istio.Namespace, map[string]string{"app": "istio-ingressgateway"}, 80}
 	default:
 		p.ingress = innerIngress{traefik.Namespace, map[string]string{"app.kubernetes.io/name": "traefik"}, 8000}
 	}
-	if p.TLSSecret != nil || p.Via == viaGateway && w.gateway.servesHTTPS(w.env.wildcard()) {
+	if p.TLSSecret != nil || p.Via == viaGateway && o.gateway.servesHTTPS(o.env.wildcard()) {
 		p.scheme = "https"
 	}
 	return p, nil
 }
 
-// configured returns the add-ons with the values that make Knative's URLs true.
+// configured returns the add-ons with the values that make the URLs in Knative's status match the publication.
 func (p *publication) configured(addOns []addOn) []addOn {
 	if p == nil {
 		return addOns
 	}
 	values := map[string]tree{addOnKnative: nested(tree{"domain-template": hostTemplate, "default-external-scheme": p.scheme}, "config", "network")}
-	if p.endsTLSInside() {
+	if p.terminatesTLSInside() {
 		values[addOnTraefik] = tree{"tlsSecret": p.TLSSecret.Name}
 	}
 	addOns = slices.Clone(addOns)
@@ -101,33 +104,33 @@ func (p *publication) configured(addOns []addOn) []addOn {
 	return addOns
 }
 
-// publishing returns the resources of the hub that carry a publication, by name.
-func (w world) publishing(p *publication) map[string]manifest {
+// publishResources returns, by name, the resources on the hub that serve a publication.
+func (o observation) publishResources(p *publication) map[string]manifest {
 	if p == nil {
 		return nil
 	}
-	e := w.env
+	e := o.env
 	meta := metadata{Namespace: e.hostNamespace(), Name: e.name() + "-published"}
 	annotated := meta
-	annotated.Annotations = w.input.PublishAnnotations
+	annotated.Annotations = o.input.PublishAnnotations
 	service := serviceSpec{Type: "ClusterIP", Selector: p.pods().Labels, Ports: []servicePort{{"http", 80, p.ingress.port}}}
 	resources := map[string]manifest{}
 	switch p.Via {
 	case viaIngress:
-		spec := ingressTo(meta.Name, "http", e.wildcard(), w.input.IngressClass)
+		spec := ingressTo(meta.Name, "http", e.wildcard(), o.input.IngressClass)
 		if p.TLSSecret != nil {
 			spec.TLS = []ingressTLS{{Hosts: []string{e.wildcard()}, SecretName: meta.Name}}
-			if copied, exists := w.secretCopy(nameTLSSecret, meta.Name, secretTypeTLS); exists {
+			if copied, exists := o.secretCopy(nameTLSSecret, meta.Name, secretTypeTLS); exists {
 				resources[nameTLSSecret] = copied
 			}
 		}
 		resources[namePublishedIngress] = spec.manifest(annotated)
 	case viaGateway:
-		resources[namePublishedRoute] = httpRoute(annotated, *w.input.Gateway, e.wildcard(), meta.Name)
+		resources[namePublishedRoute] = httpRoute(annotated, *o.input.Gateway, e.wildcard(), meta.Name)
 	case viaLoadBalancer:
 		service.Type = viaLoadBalancer
-		meta.Annotations = overlaid(map[string]string{annotationExternalDNS: e.wildcard()}, w.input.PublishAnnotations)
-		if p.endsTLSInside() {
+		meta.Annotations = mergedStrings(map[string]string{annotationExternalDNS: e.wildcard()}, o.input.PublishAnnotations)
+		if p.terminatesTLSInside() {
 			service.Ports = append(service.Ports, servicePort{"https", 443, traefikTLSPort})
 		}
 	}

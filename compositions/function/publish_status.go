@@ -9,7 +9,7 @@ import (
 
 const secretTypeTLS = "kubernetes.io/tls"
 
-// published is the status of a publication that the hub has taken.
+// published is the status of a publication that the hub serves.
 type published struct {
 	Domain string `json:"domain"`
 	Scheme string `json:"scheme"`
@@ -17,53 +17,61 @@ type published struct {
 	Address string `json:"address,omitempty"`
 }
 
-// published returns the status of a publication, or else what it waits for.
-func (w world) published(p *publication) (*published, string) {
+// A publishState has either the status of a publication, or the message about what it
+// is waiting for. Both are empty for an environment that is not published.
+type publishState struct {
+	published  *published
+	waitingFor string
+}
+
+// publishState checks the hub's Ingress, Gateway or load balancer for a publication, and its certificate.
+func (o observation) publishState(p *publication) publishState {
 	if p == nil {
-		return nil, ""
+		return publishState{}
 	}
-	name := w.env.hostNamespace() + "/" + w.env.name() + "-published"
+	name := o.env.hostNamespace() + "/" + o.env.name() + "-published"
 	var address, wait string
 	switch p.Via {
 	case viaIngress:
-		if address = w.publishedIngress.address(); address == "" {
-			wait = fmt.Sprintf("waiting for %s to give the Ingress %s an address; the hub needs an ingress controller for it", w.ingressClassName(), name)
+		if address = o.publishedIngress.address(); address == "" {
+			wait = fmt.Sprintf("waiting for %s to give the Ingress %s an address; the hub needs an ingress controller for it", o.ingressClassName(), name)
 		}
 	case viaGateway:
-		address, wait = w.gateway.address(), w.routeWait(name)
+		address, wait = o.gateway.address(), o.routeProblem(name)
 	case viaLoadBalancer:
-		if address = w.publishedService.address(); address == "" {
+		if address = o.publishedService.address(); address == "" {
 			wait = "waiting for the hub to give the load balancer " + name + " an address"
 		}
 	}
-	if wait = cmp.Or(w.certificateWait(p), wait); wait != "" {
-		return nil, wait
+	if wait = cmp.Or(o.certificateProblem(p), wait); wait != "" {
+		return publishState{waitingFor: wait}
 	}
-	return &published{w.env.domain(), p.scheme, address}, ""
+	return publishState{published: &published{o.env.domain(), p.scheme, address}}
 }
 
-func (w world) ingressClassName() string {
-	if w.input.IngressClass == "" {
+func (o observation) ingressClassName() string {
+	if o.input.IngressClass == "" {
 		return "the default IngressClass"
 	}
-	return "the IngressClass " + w.input.IngressClass
+	return "the IngressClass " + o.input.IngressClass
 }
 
-// certificateWait says why browsers would refuse the publication's certificate, if it has one.
-func (w world) certificateWait(p *publication) string {
+// certificateProblem returns why browsers would reject the publication's certificate. It returns "" if
+// they would accept it, or if the publication has none.
+func (o observation) certificateProblem(p *publication) string {
 	if p.TLSSecret == nil {
 		return ""
 	}
-	source := w.sourceSecrets[nameTLSSecret]
+	source := o.sourceSecrets[nameTLSSecret]
 	pair, err := tls.X509KeyPair(source.Data["tls.crt"], source.Data["tls.key"])
 	switch {
 	case !source.exists():
 		return fmt.Sprintf("waiting for the Secret %s; create it, or remove publish.tlsSecret", p.TLSSecret)
 	case source.Type != secretTypeTLS || err != nil:
 		return fmt.Sprintf("the Secret %s is not a %s Secret with a certificate and its key; make it with kubectl create secret tls", p.TLSSecret, secretTypeTLS)
-	case pair.Leaf.VerifyHostname("name-namespace."+w.env.domain()) != nil:
-		return fmt.Sprintf("the certificate in the Secret %s does not cover %s; issue one that does", p.TLSSecret, w.env.wildcard())
-	case w.now.After(pair.Leaf.NotAfter):
+	case pair.Leaf.VerifyHostname("name-namespace."+o.env.domain()) != nil:
+		return fmt.Sprintf("the certificate in the Secret %s does not cover %s; issue one that does", p.TLSSecret, o.env.wildcard())
+	case o.now.After(pair.Leaf.NotAfter):
 		return fmt.Sprintf("the certificate in the Secret %s expired at %s; renew it", p.TLSSecret, pair.Leaf.NotAfter.Format(time.RFC3339))
 	}
 	return ""

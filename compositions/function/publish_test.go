@@ -18,19 +18,20 @@ const hasAddress = `{"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}
 
 var today = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// publishedWorld is ready but for its publication, which the hub has not taken yet.
-func publishedWorld(t *testing.T, publish string) world {
+// publishedObservation returns an environment that is ready except for its publication, which the hub does
+// not serve yet.
+func publishedObservation(t *testing.T, publish string) observation {
 	t.Helper()
-	w := newWorld()
-	w.now, w.input.Gateway, w.input.DefaultAddOns = today, &reference{"edge", "public"}, []string{addOnKnative}
-	w.input.AddOns = []addOn{
+	o := newObservation()
+	o.now, o.input.Gateway, o.input.DefaultAddOns = today, &reference{"edge", "public"}, []string{addOnKnative}
+	o.input.AddOns = []addOn{
 		{Name: addOnKnative, Namespace: addOnKnative},
 		{Name: addOnTraefik, Namespace: addOnTraefik, OnWith: []string{addOnKnative}, Unless: []string{addOnIstioGateway}, Chart: chart{Version: "0.4.0"}},
 		{Name: addOnIstioGateway, Namespace: "istio-system"},
 	}
-	w.env.Spec.Domain, w.env.Spec.Publish = "shop.example", new(decode[publishSpec](t, publish))
-	w.becomeReadyWith(t, addOnKnative, addOnTraefik)
-	return w
+	o.env.Spec.Domain, o.env.Spec.Publish = "shop.example", new(decode[publishSpec](t, publish))
+	o.becomeReadyWith(t, addOnKnative, addOnTraefik)
+	return o
 }
 
 func certificateFor(t *testing.T, host string, notAfter time.Time) map[string]secret {
@@ -51,7 +52,7 @@ func certificateFor(t *testing.T, host string, notAfter time.Time) map[string]se
 	}}}
 }
 
-func TestAPublicationIsReadyOnlyWhenItsURLsCanAnswer(t *testing.T) {
+func TestAPublicationIsReadyOnlyWhenItsURLsAreReachable(t *testing.T) {
 	const (
 		withTLS = `{"via": "Ingress", "tlsSecret": {"namespace": "team", "name": "wild"}}`
 		edge    = `{"metadata": {"name": "public"}, "spec": {"listeners": [{"protocol": "HTTP"}]}, "status": {"addresses": [{"value": "192.0.2.9"}]}}`
@@ -62,58 +63,58 @@ func TestAPublicationIsReadyOnlyWhenItsURLsCanAnswer(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		publish string
-		given   func(*world)
+		given   func(*observation)
 		message string
 		want    *published
 	}{
-		"NoIngressController": {`{"via": "Ingress"}`, func(*world) {}, "the default IngressClass to give the Ingress vcluster-shop/shop-published an address", nil},
+		"NoIngressController": {`{"via": "Ingress"}`, func(*observation) {}, "the default IngressClass to give the Ingress vcluster-shop/shop-published an address", nil},
 		"Ingress": {
-			`{"via": "Ingress"}`, func(w *world) { w.publishedIngress = decode[loadBalancer](t, hasAddress) },
+			`{"via": "Ingress"}`, func(o *observation) { o.publishedIngress = decode[loadBalancer](t, hasAddress) },
 			"*.shop.example is served at 192.0.2.1", &published{"shop.example", "http", "192.0.2.1"},
 		},
-		"NoLoadBalancer": {`{"via": "LoadBalancer"}`, func(*world) {}, "give the load balancer vcluster-shop/shop-published an address", nil},
+		"NoLoadBalancer": {`{"via": "LoadBalancer"}`, func(*observation) {}, "give the load balancer vcluster-shop/shop-published an address", nil},
 		"LoadBalancer": {
-			`{"via": "LoadBalancer"}`, func(w *world) { w.publishedService = decode[loadBalancer](t, hasAddress) },
+			`{"via": "LoadBalancer"}`, func(o *observation) { o.publishedService = decode[loadBalancer](t, hasAddress) },
 			"is served at", &published{"shop.example", "http", "192.0.2.1"},
 		},
-		"NoSecret": {withTLS, func(*world) {}, "waiting for the Secret team/wild", nil},
-		"NotTLS":   {withTLS, func(w *world) { w.sourceSecrets = map[string]secret{nameTLSSecret: {Type: "Opaque"}} }, "is not a kubernetes.io/tls Secret", nil},
+		"NoSecret": {withTLS, func(*observation) {}, "waiting for the Secret team/wild", nil},
+		"NotTLS":   {withTLS, func(o *observation) { o.sourceSecrets = map[string]secret{nameTLSSecret: {Type: "Opaque"}} }, "is not a kubernetes.io/tls Secret", nil},
 		"OtherName": {
-			withTLS, func(w *world) { w.sourceSecrets = certificateFor(t, "shop.example", today.AddDate(1, 0, 0)) }, "does not cover *.shop.example", nil,
+			withTLS, func(o *observation) { o.sourceSecrets = certificateFor(t, "shop.example", today.AddDate(1, 0, 0)) }, "does not cover *.shop.example", nil,
 		},
 		"Expired": {
-			withTLS, func(w *world) { w.sourceSecrets = certificateFor(t, "*.shop.example", today.AddDate(0, 0, -1)) }, "expired at 2029-12-31", nil,
+			withTLS, func(o *observation) { o.sourceSecrets = certificateFor(t, "*.shop.example", today.AddDate(0, 0, -1)) }, "expired at 2029-12-31", nil,
 		},
 		"TLS": {
-			withTLS, func(w *world) {
-				w.sourceSecrets, w.publishedIngress = certificateFor(t, "*.shop.example", today.AddDate(1, 0, 0)), decode[loadBalancer](t, hasAddress)
+			withTLS, func(o *observation) {
+				o.sourceSecrets, o.publishedIngress = certificateFor(t, "*.shop.example", today.AddDate(1, 0, 0)), decode[loadBalancer](t, hasAddress)
 			},
 			"is served at", &published{"shop.example", "https", "192.0.2.1"},
 		},
-		"NoGateway": {`{"via": "Gateway"}`, func(*world) {}, "waiting for the Gateway edge/public, which the addon parameter gateway names", nil},
+		"NoGateway": {`{"via": "Gateway"}`, func(*observation) {}, "waiting for the Gateway edge/public, which the addon parameter gateway names", nil},
 		"RouteRefused": {
-			`{"via": "Gateway"}`, func(w *world) {
-				w.gateway, w.publishedRoute = decode[gateway](t, edge), routeWith("*.shop.example", `"observedGeneration": 2, "status": "False", "reason": "NotAllowedByListeners"`)
+			`{"via": "Gateway"}`, func(o *observation) {
+				o.gateway, o.publishedRoute = decode[gateway](t, edge), routeWith("*.shop.example", `"observedGeneration": 2, "status": "False", "reason": "NotAllowedByListeners"`)
 			},
 			"refuses the HTTPRoute vcluster-shop/shop-published: NotAllowedByListeners", nil,
 		},
 		"RouteOfTheOldDomain": {
-			`{"via": "Gateway"}`, func(w *world) {
-				w.gateway, w.publishedRoute = decode[gateway](t, edge), routeWith("*.old.example", `"observedGeneration": 2, "status": "True"`)
+			`{"via": "Gateway"}`, func(o *observation) {
+				o.gateway, o.publishedRoute = decode[gateway](t, edge), routeWith("*.old.example", `"observedGeneration": 2, "status": "True"`)
 			},
 			"to accept the HTTPRoute", nil,
 		},
 		"Gateway": {
-			`{"via": "Gateway"}`, func(w *world) {
-				w.gateway, w.publishedRoute = decode[gateway](t, edge), routeWith("*.shop.example", `"observedGeneration": 2, "status": "True"`)
+			`{"via": "Gateway"}`, func(o *observation) {
+				o.gateway, o.publishedRoute = decode[gateway](t, edge), routeWith("*.shop.example", `"observedGeneration": 2, "status": "True"`)
 			},
 			"is served at", &published{"shop.example", "http", "192.0.2.9"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := publishedWorld(t, c.publish)
-			c.given(&w)
-			_, s := w.mustCompose(t)
+			o := publishedObservation(t, c.publish)
+			c.given(&o)
+			_, s := o.mustCompose(t)
 			if (s.Stage == stageReady) != (c.want != nil) || !strings.Contains(s.Message, c.message) || !cmp.Equal(s.Published, c.want) {
 				t.Errorf("the status is %+v with %+v, want %+v and a message with %q", s, s.Published, c.want, c.message)
 			}
@@ -134,7 +135,7 @@ func TestAGatewayServesHTTPSOnlyForItsListenersHosts(t *testing.T) {
 	}
 }
 
-func TestTLSEndsAtTheIngressOrElseInside(t *testing.T) {
+func TestTLSTerminatesAtTheIngressOrInsideTheVCluster(t *testing.T) {
 	for via, want := range map[string]struct {
 		resources []string
 		inside    []copiedSecret
@@ -144,9 +145,9 @@ func TestTLSEndsAtTheIngressOrElseInside(t *testing.T) {
 		viaIngress:      {[]string{namePublishedIngress, namePublishedService, nameTLSSecret}, nil, nil, []int32{8000}},
 		viaLoadBalancer: {[]string{namePublishedService}, []copiedSecret{{reference{"team", "wild"}, []string{"traefik"}}}, "wild", []int32{8000, 8443}},
 	} {
-		w := publishedWorld(t, `{"via": "`+via+`", "tlsSecret": {"namespace": "team", "name": "wild"}}`)
-		w.input.Isolated, w.sourceSecrets = true, certificateFor(t, "*.shop.example", today.AddDate(1, 0, 0))
-		resources, _ := w.mustCompose(t)
+		o := publishedObservation(t, `{"via": "`+via+`", "tlsSecret": {"namespace": "team", "name": "wild"}}`)
+		o.input.Isolated, o.sourceSecrets = true, certificateFor(t, "*.shop.example", today.AddDate(1, 0, 0))
+		resources, _ := o.mustCompose(t)
 		valuesOf := func(name string) tree { return resources[prefixAddOn+name].Spec.(releaseSpec).ForProvider.Values }
 		for what, diff := range map[string]string{
 			"resources": cmp.Diff(want.resources, slices.DeleteFunc(slices.Sorted(maps.Keys(resources)), func(name string) bool { return !strings.HasPrefix(name, "published") })),
@@ -163,9 +164,9 @@ func TestTLSEndsAtTheIngressOrElseInside(t *testing.T) {
 }
 
 func TestWithIstioItsGatewayIsPublished(t *testing.T) {
-	w := publishedWorld(t, `{"via": "Ingress"}`)
-	w.env.Spec.AddOns = map[string]addOnChoice{addOnIstioGateway: {}}
-	resources, _ := w.mustCompose(t)
+	o := publishedObservation(t, `{"via": "Ingress"}`)
+	o.env.Spec.AddOns = map[string]addOnChoice{addOnIstioGateway: {}}
+	resources, _ := o.mustCompose(t)
 	got, _ := json.Marshal(resources[namePublishedService].Spec)
 	const want = `{"type":"ClusterIP","selector":{"app":"istio-ingressgateway","vcluster.loft.sh/namespace":"istio-system"},"ports":[{"name":"http","port":80,"targetPort":80}]}`
 	if string(got) != want {
@@ -173,17 +174,17 @@ func TestWithIstioItsGatewayIsPublished(t *testing.T) {
 	}
 }
 
-func TestMistakesInPublish(t *testing.T) {
-	for want, given := range map[string]func(*world){
-		"it needs the add-on knative-serving": func(w *world) { w.env.Spec.AddOns = map[string]addOnChoice{addOnTraefik: {Enabled: new(false)}} },
-		"set the addon parameter gateway":     func(w *world) { w.env.Spec.Publish.Via, w.input.Gateway = viaGateway, nil },
-		"traefik from 0.4.0 on": func(w *world) {
-			w.env.Spec.Publish, w.input.AddOns[1].Chart.Version = &publishSpec{viaLoadBalancer, &reference{"team", "wild"}}, "0.3.0"
+func TestInvalidPublishSettings(t *testing.T) {
+	for want, given := range map[string]func(*observation){
+		"it needs the add-on knative-serving": func(o *observation) { o.env.Spec.AddOns = map[string]addOnChoice{addOnTraefik: {Enabled: new(false)}} },
+		"set the addon parameter gateway":     func(o *observation) { o.env.Spec.Publish.Via, o.input.Gateway = viaGateway, nil },
+		"traefik from 0.4.0 on": func(o *observation) {
+			o.env.Spec.Publish, o.input.AddOns[1].Chart.Version = &publishSpec{viaLoadBalancer, &reference{"team", "wild"}}, "0.3.0"
 		},
 	} {
-		w := publishedWorld(t, `{"via": "Ingress"}`)
-		given(&w)
-		if _, _, err := compose(w, nil); err == nil || !strings.Contains(err.Error(), want) {
+		o := publishedObservation(t, `{"via": "Ingress"}`)
+		given(&o)
+		if _, _, err := compose(o, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

@@ -18,8 +18,8 @@ type copiedSecret struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
-// serving passes from the catalogue to the registration as it is.
-type serving struct {
+// readinessChecks are passed from the catalogue to the registration unchanged.
+type readinessChecks struct {
 	Deployments []string          `json:"deployments,omitempty"`
 	Services    []json.RawMessage `json:"services,omitempty"`
 	Conditions  []json.RawMessage `json:"conditions,omitempty"`
@@ -29,7 +29,7 @@ type check struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
 	Revision  int64  `json:"revision,omitempty"`
-	serving
+	readinessChecks
 }
 
 type registrationSpec struct {
@@ -61,23 +61,23 @@ type registration struct {
 	} `json:"status"`
 }
 
-// describes reports whether the registration's status is about a manifest. A step
-// must not go on while the cluster still has its old set, labels or Secrets.
-func (r registration) describes(m manifest) bool {
+// isUpToDate reports whether the registration's status is about the spec in a manifest. A workflow step
+// must not continue while the cluster still has its old set, labels or Secrets.
+func (r registration) isUpToDate(m manifest) bool {
 	return r.Status.ObservedGeneration == r.Metadata.Generation && r.Metadata.Annotations[annotationSpec] == m.Metadata.Annotations[annotationSpec]
 }
 
-func (w world) registrationFor(addOns []addOn, secrets []copiedSecret) manifest {
+func (o observation) registrationFor(addOns []addOn, secrets []copiedSecret) manifest {
 	var spec registrationSpec
-	e, p := w.env, &spec.ForProvider
+	e, p := o.env, &spec.ForProvider
 	p.joinLimits, p.KubeconfigSecretRef, p.Proxied = e.Spec.Join, e.kubeconfig(), e.proxied()
 	p.ClusterSet, p.Labels, p.Secrets = e.Spec.ClusterSet, e.Spec.Labels, secrets
 	for _, a := range addOns {
-		// That an add-on served before an upgrade says nothing of it afterwards.
-		upgrades := max(0, w.releases[prefixAddOn+a.Name].Status.AtProvider.Revision-1)
-		p.Checks = append(p.Checks, check{a.Name, a.Namespace, upgrades, a.serving})
+		// The revision makes the controller check the add-on again after each upgrade.
+		upgrades := max(0, o.releases[prefixAddOn+a.Name].Status.AtProvider.Revision-1)
+		p.Checks = append(p.Checks, check{a.Name, a.Namespace, upgrades, a.readinessChecks})
 	}
-	// By these the rollout controller knows a cluster that an Application itself created.
+	// These labels tell the rollout controller which Application created the cluster.
 	labels := maps.Clone(e.Metadata.Labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool { return key != "app.oam.dev/name" && key != "app.oam.dev/namespace" })
 	return manifest{APIVersion: flotillaAPI, Kind: "ClusterRegistration", Spec: spec, Metadata: metadata{

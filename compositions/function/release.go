@@ -10,12 +10,11 @@ import (
 const (
 	helmAPI = "helm.crossplane.io/v1beta1"
 
-	// A Release's status does not say which spec it is about. From a change until
-	// Helm has made it, this annotation holds the Helm revision and the digest of
-	// what was deployed before.
+	// A Release's status does not show which spec it is about. So from a change of the spec until Helm has
+	// deployed it, this annotation holds the Helm revision and the digest of what was deployed before.
 	annotationUpgradingFrom = "flotilla.oam.dev/upgrading-from"
-	// After an upgrade, provider-helm 1.x does not look at its result for ten
-	// minutes, unless an annotation changes. This one follows the Helm revision.
+	// After an upgrade, provider-helm 1.x does not check the result for ten minutes, unless an annotation
+	// changes. This annotation changes with the Helm revision.
 	annotationSeenRevision = "flotilla.oam.dev/seen-revision"
 )
 
@@ -49,7 +48,7 @@ func newReleaseSpec(providerConfig, namespace string, c chart) releaseSpec {
 	return spec
 }
 
-// digest covers only what makes provider-helm upgrade a release.
+// digest covers only the fields whose change makes provider-helm upgrade a release.
 func (s releaseSpec) digest() string {
 	p := s.ForProvider
 	return digest([]any{p.Chart.Name, p.Chart.Version, withoutNulls(p.Values)})
@@ -71,16 +70,16 @@ type release struct {
 	} `json:"status"`
 }
 
-// deployed reports whether Helm has deployed the Release's present spec.
+// deployed reports whether Helm has deployed the Release's current spec.
 func (r release) deployed() bool {
 	var revision int64
 	var before string
-	_, _ = fmt.Sscan(r.Metadata.Annotations[annotationUpgradingFrom], &revision, &before) // With none, any revision will do.
+	_, _ = fmt.Sscan(r.Metadata.Annotations[annotationUpgradingFrom], &revision, &before) // Without the annotation, any revision counts.
 	return r.Status.Conditions.ready() && (r.Status.AtProvider.Revision > revision || r.Spec.digest() == before)
 }
 
-// toward returns the Release with a spec, which is ready once Helm has deployed that.
-func (r release) toward(spec releaseSpec, objectName, releaseName string, now time.Time) desired {
+// withSpec returns the desired Release for a spec. It is ready once Helm has deployed that spec.
+func (r release) withSpec(spec releaseSpec, objectName, releaseName string, now time.Time) desired {
 	annotations := map[string]string{"crossplane.io/external-name": releaseName}
 	changes := r.Spec.digest() != spec.digest()
 	if from, upgrading := r.Metadata.Annotations[annotationUpgradingFrom]; upgrading && !r.deployed() {
@@ -90,7 +89,7 @@ func (r release) toward(spec releaseSpec, objectName, releaseName string, now ti
 		annotations[annotationUpgradingFrom] = fmt.Sprintf("%d %s", r.Status.AtProvider.Revision, r.Spec.digest())
 	}
 	if r.firstInstallFailed() {
-		// An uninstall makes Helm count from 1 again, so any revision that becomes ready will do.
+		// After an uninstall, Helm counts revisions from 1 again, so any revision that becomes ready counts.
 		delete(annotations, annotationUpgradingFrom)
 		annotations[annotationSeenRevision] = fmt.Sprint(r.Status.AtProvider.Revision)
 		retrying, limit := r.retry(now)
@@ -102,7 +101,7 @@ func (r release) toward(spec releaseSpec, objectName, releaseName string, now ti
 	return desired{m, !changes && r.deployed()}
 }
 
-// helmError returns why Helm cannot install or upgrade the release, if it cannot.
+// helmError returns why Helm cannot install or upgrade the release, or "" if there is no error.
 func (r release) helmError() string {
 	if synced := r.Status.Conditions.get("Synced"); synced.Status == "False" {
 		return synced.Message
@@ -113,9 +112,10 @@ func (r release) helmError() string {
 	return ""
 }
 
-// conflictsWithKnative reports whether Helm 4 has failed over the rules that Knative's webhook writes,
-// as it does with our chart before 0.4.0, which older vClusters keep. Forcing that chart's rules is
-// what Helm 3 did: the webhook then writes its own again. The error is only given as text.
+// conflictsWithKnative reports whether Helm 4 has failed on a conflict over the rules that Knative's
+// webhook writes. That happens with our chart before 0.4.0, which older vClusters keep. Forcing the
+// chart's rules is what Helm 3 did, and the webhook then writes its own again. provider-helm reports the
+// error only as text.
 func (r release) conflictsWithKnative() bool {
 	return r.Spec.ForProvider.Chart.Name == addOnKnative && strings.Contains(r.helmError(), `conflict with "webhook"`)
 }

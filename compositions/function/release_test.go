@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestConflictsAreForcedOnlyOnceHelm4HasMetKnativesWebhook(t *testing.T) {
+func TestConflictsAreForcedOnlyAfterAConflictWithKnativesWebhook(t *testing.T) {
 	const conflict = `Apply failed with 1 conflict: conflict with "webhook" using admissionregistration.k8s.io/v1: .webhooks[name="webhook.serving.knative.dev"].rules`
 	for name, c := range map[string]struct {
 		chart, helmError string
@@ -23,7 +23,7 @@ func TestConflictsAreForcedOnlyOnceHelm4HasMetKnativesWebhook(t *testing.T) {
 		if c.helmError != "" {
 			r.Status.Conditions = conditions{{Type: "Synced", Status: "False", Message: c.helmError}}
 		}
-		if got := r.toward(spec, "a", "b", time.Time{}).Spec.(releaseSpec).ForProvider.ForceConflicts; got != c.want {
+		if got := r.withSpec(spec, "a", "b", time.Time{}).Spec.(releaseSpec).ForProvider.ForceConflicts; got != c.want {
 			t.Errorf("%s: ssaForceConflicts is %t, want %t", name, got, c.want)
 		}
 	}

@@ -5,17 +5,17 @@ import (
 	"time"
 )
 
-// After a failed first install, provider-helm uninstalls the release and counts a
-// failure, until the count reaches rollbackLimit. Then it gives up for good. From 1.x
-// on, it also sleeps for ten minutes after each uninstall, unless the Release changes.
+// After a failed first install, provider-helm uninstalls the release, counts a failure and tries again,
+// until the count reaches rollbackLimit. Then it never tries again. From 1.x on, it also waits ten minutes
+// after each uninstall, unless the Release changes.
 const (
 	// annotationRetriedAt is on a Release from its first failure until it is first ready.
 	annotationRetriedAt = "flotilla.oam.dev/retried-at"
-	// annotationSeenFailures follows the count, and so wakes provider-helm after an uninstall.
+	// annotationSeenFailures changes with the failure count, which wakes provider-helm after an uninstall.
 	annotationSeenFailures = "flotilla.oam.dev/seen-failures"
 
-	// retryInterval paces the attempts after the first few. With no limit at all, their
-	// writes would come fast enough to open Crossplane's circuit breaker.
+	// retryInterval is the time between attempts, after the first few. Without it, their writes would be
+	// frequent enough to open Crossplane's circuit breaker.
 	retryInterval = 30 * time.Second
 )
 
@@ -29,7 +29,7 @@ func (r release) firstInstallFailed() bool {
 
 // retry returns the annotations and the rollbackLimit that allow one more attempt in each interval.
 func (r release) retry(now time.Time) (map[string]string, int32) {
-	retriedAt, _ := time.Parse(time.RFC3339, r.Metadata.Annotations[annotationRetriedAt]) // With none, one is due.
+	retriedAt, _ := time.Parse(time.RFC3339, r.Metadata.Annotations[annotationRetriedAt]) // Without the annotation, an attempt is due now.
 	limit := r.Spec.RollbackLimit
 	if now.Sub(retriedAt) >= retryInterval {
 		retriedAt, limit = now, max(limit, r.Status.Failed+1)

@@ -7,20 +7,20 @@ import (
 	"time"
 )
 
-// A providerHelm follows the decisions of provider-helm's reconciler for the vCluster's Release.
+// A providerHelm simulates provider-helm's reconciler for the vCluster's Release.
 type providerHelm struct {
 	// sleeps is true from 1.x on, when a change of the status alone does not wake it.
 	sleeps bool
 	works  bool
 
-	stored   string // The state of Helm's record, or none.
+	stored   string // The state of Helm's record, or "" if there is none.
 	seen     release
 	requeued bool
 	attempts []time.Time
 }
 
-func (p *providerHelm) reconcile(w *world) {
-	r := w.releases[nameVCluster]
+func (p *providerHelm) reconcile(o *observation) {
+	r := o.releases[nameVCluster]
 	changed := r.Spec.RollbackLimit != p.seen.Spec.RollbackLimit || !maps.Equal(r.Metadata.Annotations, p.seen.Metadata.Annotations)
 	if p.sleeps && !changed && !p.requeued {
 		return
@@ -31,7 +31,7 @@ func (p *providerHelm) reconcile(w *world) {
 	}
 	switch {
 	case p.stored == "":
-		p.attempts, p.stored, p.requeued = append(p.attempts, w.now), "failed", true
+		p.attempts, p.stored, p.requeued = append(p.attempts, o.now), "failed", true
 		if p.works {
 			p.stored = "deployed"
 		}
@@ -41,38 +41,39 @@ func (p *providerHelm) reconcile(w *world) {
 		p.stored = ""
 		r.Status.Failed++
 	}
-	p.seen, w.releases[nameVCluster] = r, r
+	p.seen, o.releases[nameVCluster] = r, r
 }
 
-// run lets time pass. Crossplane calls the function when the Release's status changes, or its last answer expires.
-func (p *providerHelm) run(t *testing.T, w *world, duration time.Duration) {
+// run simulates a period of time. Crossplane calls the function when the Release's status changes, or when
+// the last response expires.
+func (p *providerHelm) run(t *testing.T, o *observation, duration time.Duration) {
 	t.Helper()
 	var expiry time.Time
-	for end := w.now.Add(duration); w.now.Before(end); w.now = w.now.Add(time.Second) {
-		before := w.releases[nameVCluster].Status
-		p.reconcile(w)
-		if after := w.releases[nameVCluster].Status; after.Failed != before.Failed || after.AtProvider != before.AtProvider || !w.now.Before(expiry) {
-			w.apply(t)
-			expiry = w.now.Add(w.recallAfter(w.env.Status.progress) * 11 / 10) // Crossplane adds up to a tenth.
+	for end := o.now.Add(duration); o.now.Before(end); o.now = o.now.Add(time.Second) {
+		before := o.releases[nameVCluster].Status
+		p.reconcile(o)
+		if after := o.releases[nameVCluster].Status; after.Failed != before.Failed || after.AtProvider != before.AtProvider || !o.now.Before(expiry) {
+			o.apply(t)
+			expiry = o.now.Add(o.responseTTL(o.env.Status.progress) * 11 / 10) // Crossplane adds up to a tenth.
 		}
 	}
 }
 
-func failingWorld(t *testing.T) world {
+func failingObservation(t *testing.T) observation {
 	t.Helper()
-	w := newWorld()
-	w.now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	w.apply(t)
-	w.apply(t)
-	return w
+	o := newObservation()
+	o.now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	o.apply(t)
+	o.apply(t)
+	return o
 }
 
 func TestAFailedFirstInstallIsTriedAgainWithinAMinute(t *testing.T) {
 	for version, sleeps := range map[string]bool{"v0.17": false, "v1.4": true} {
 		t.Run(version, func(t *testing.T) {
-			w, p := failingWorld(t), &providerHelm{sleeps: sleeps}
-			p.run(t, &w, 30*time.Minute)
-			for i, next := range slices.Concat(p.attempts[1:], []time.Time{w.now}) {
+			o, p := failingObservation(t), &providerHelm{sleeps: sleeps}
+			p.run(t, &o, 30*time.Minute)
+			for i, next := range slices.Concat(p.attempts[1:], []time.Time{o.now}) {
 				if gap := next.Sub(p.attempts[i]); gap > time.Minute {
 					t.Fatalf("after attempt %d, there was none for %s", i+1, gap)
 				}
@@ -81,10 +82,10 @@ func TestAFailedFirstInstallIsTriedAgainWithinAMinute(t *testing.T) {
 				t.Errorf("%d attempts in half an hour would open Crossplane's circuit breaker", len(p.attempts))
 			}
 
-			// The cure is often an edit. It is installed as revision 1 again.
-			w.env.Spec.Values, p.works = nested("json", "logging", "encoding"), true
-			p.run(t, &w, 2*time.Minute)
-			resources, _ := w.mustCompose(t)
+			// The fix is often an edit, which Helm installs as revision 1 again.
+			o.env.Spec.Values, p.works = nested("json", "logging", "encoding"), true
+			p.run(t, &o, 2*time.Minute)
+			resources, _ := o.mustCompose(t)
 			if got := resources[nameVCluster]; !got.ready || len(got.Metadata.Annotations) != 1 || got.Spec.(releaseSpec).RollbackLimit != 5 {
 				t.Errorf("want it ready, and no trace of the retries: %+v", got)
 			}
@@ -92,7 +93,7 @@ func TestAFailedFirstInstallIsTriedAgainWithinAMinute(t *testing.T) {
 	}
 }
 
-func TestOnlyAFirstInstallIsTriedWithoutEnd(t *testing.T) {
+func TestOnlyAFirstInstallIsRetriedIndefinitely(t *testing.T) {
 	const unreachable = `"conditions": [{"type": "Synced", "status": "False", "message": "unreachable"}]`
 	for name, c := range map[string]struct {
 		release string

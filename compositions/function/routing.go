@@ -5,11 +5,11 @@ import (
 	"maps"
 )
 
-// The Services and Ingresses that lead to a vCluster's API server and to its Knative Services.
+// This file has the Services and Ingresses that route to a vCluster's API server and to its Knative Services.
 
 const annotationExternalDNS = "external-dns.alpha.kubernetes.io/hostname"
 
-// A loadBalancer is an observed Service of that type, or an observed Ingress.
+// A loadBalancer is an observed Service of type LoadBalancer, or an observed Ingress.
 type loadBalancer struct {
 	Metadata metadata `json:"metadata"`
 	Status   struct {
@@ -22,7 +22,7 @@ type loadBalancer struct {
 	} `json:"status"`
 }
 
-// address is empty until the hub has given it one.
+// address is empty until the hub has assigned one.
 func (l loadBalancer) address() string {
 	addresses := l.Status.LoadBalancer.Ingress
 	if len(addresses) == 0 {
@@ -89,8 +89,8 @@ func (s ingressSpec) manifest(meta metadata) manifest {
 	return manifest{APIVersion: "networking.k8s.io/v1", Kind: "Ingress", Metadata: meta, Spec: s}
 }
 
-// overlaid returns labels or annotations with others laid over them.
-func overlaid(below, above map[string]string) map[string]string {
+// mergedStrings merges two maps of labels or annotations. The second takes precedence.
+func mergedStrings(below, above map[string]string) map[string]string {
 	result := map[string]string{}
 	maps.Copy(result, below)
 	maps.Copy(result, above)

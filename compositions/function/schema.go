@@ -12,8 +12,13 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// schemas are those of vCluster's values, by minor version, such as v0.36, and those
-// of our own charts, by the names of their files, such as chart-traefik.
+// schemas has the JSON schemas of vCluster's values by minor version, such as v0.36, and those of
+// Flotilla's own charts by file name, such as chart-traefik. The build copies vCluster's schema from the
+// pinned module into the image.
+//
+// We use the schema and not the Go types of github.com/loft-sh/vcluster/config. At v0.36.1 that package
+// compiles in 122 other modules, including etcd's client and k8s.io/apiserver, and needs Kubernetes
+// 0.36, while the function SDK has 0.35 and KubeVela 0.31. The schema is generated from those types.
 type schemas map[string]*jsonschema.Schema
 
 // loadSchemas reads the files vcluster-MAJOR.MINOR.json and chart-NAME.json of a folder.
@@ -22,7 +27,7 @@ func loadSchemas(folder string) (schemas, error) {
 	if err != nil || len(files) == 0 {
 		return nil, errors.Join(err, fmt.Errorf("%s has no schema of vCluster's values; name the folder that does with -schemas", folder))
 	}
-	charts, _ := filepath.Glob(filepath.Join(folder, prefixChartSchema+"*.json")) // The folder made a valid pattern above.
+	charts, _ := filepath.Glob(filepath.Join(folder, prefixChartSchema+"*.json")) // The first Glob has shown that the pattern is valid.
 	all := schemas{}
 	for _, file := range slices.Concat(files, charts) {
 		name := strings.Replace(strings.TrimSuffix(filepath.Base(file), ".json"), "vcluster-", "v", 1)
@@ -33,19 +38,20 @@ func loadSchemas(folder string) (schemas, error) {
 	return all, nil
 }
 
-// check finds the mistakes in a user's values before anything is created. With
-// no schema for the version, Helm finds them when it has the chart.
+// check validates a user's values for vCluster before anything is created. If there is no schema for the
+// version, Helm validates them when it installs the chart. Tests check the values that Flotilla itself
+// sets against the same schema.
 func (s schemas) check(version string, values tree) error {
-	mistakes := lineBreaks("values", values)
+	problems := lineBreaks("values", values)
 	var invalid *jsonschema.ValidationError
 	if schema := s[semver.MajorMinor("v"+version)]; schema != nil && errors.As(schema.Validate(withoutNulls(values)), &invalid) {
-		mistakes = append(mistakes, violations(invalid, version)...)
+		problems = append(problems, violations(invalid, version)...)
 	}
-	if len(mistakes) == 0 {
+	if len(problems) == 0 {
 		return nil
 	}
-	slices.Sort(mistakes)
-	return errors.New(strings.Join(slices.Compact(mistakes), "; "))
+	slices.Sort(problems)
+	return errors.New(strings.Join(slices.Compact(problems), "; "))
 }
 
 func violations(err *jsonschema.ValidationError, version string) []string {
@@ -69,14 +75,14 @@ func violations(err *jsonschema.ValidationError, version string) []string {
 	return found
 }
 
-// documents are the values that the chart takes as whole files.
-var documents = []string{"values.experimental.deploy", "values.controlPlane.coredns.overwriteConfig", "values.controlPlane.coredns.overwriteManifests"}
+// fileValues are the values that the chart uses as whole files, so they may have several lines.
+var fileValues = []string{"values.experimental.deploy", "values.controlPlane.coredns.overwriteConfig", "values.controlPlane.coredns.overwriteManifests"}
 
-// lineBreaks finds text that would not stay text. The chart writes many values
-// into its YAML unquoted, where a second line could add any object to the hub.
+// lineBreaks reports the keys and strings that contain a line break. The chart writes many values into its
+// YAML without quotes, where a second line could add any object to the hub.
 func lineBreaks(path string, value any) []string {
 	var found []string
-	if slices.Contains(documents, path) {
+	if slices.Contains(fileValues, path) {
 		return nil
 	}
 	switch v := value.(type) {

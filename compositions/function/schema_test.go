@@ -15,7 +15,7 @@ func testSchemas(t *testing.T) schemas {
 	return known
 }
 
-func TestCheck(t *testing.T) {
+func TestValuesAreCheckedAgainstTheSchema(t *testing.T) {
 	for name, c := range map[string]struct{ version, values, want string }{
 		"None":          {"0.36.1", `null`, ""},
 		"Partial":       {"0.36.1", `{"logging": {"encoding": "json"}}`, ""},

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// maxCopiedSecrets is the limit of a ClusterRegistration's secrets.
+// maxCopiedSecrets is the most Secrets that a ClusterRegistration can list.
 const maxCopiedSecrets = 16
 
 // A secret is an observed Secret. The zero value is one that does not exist.
@@ -18,35 +18,36 @@ func (s secret) exists() bool { return s.Type != "" }
 
 func (r reference) String() string { return r.Namespace + "/" + r.Name }
 
-// secretCopy returns the copy of a Secret for the vCluster's namespace on the hub, where
-// no pod of the vCluster can mount it. A copy outlives a source that has gone or has another type.
-func (w world) secretCopy(resource, name, secretType string) (manifest, bool) {
-	source := w.sourceSecrets[resource]
+// secretCopy returns the copy of a Secret for the vCluster's namespace on the hub, where no pod of the
+// vCluster can mount it. If the source is missing or has the wrong type, the existing copy is kept.
+func (o observation) secretCopy(resource, name, secretType string) (manifest, bool) {
+	source := o.sourceSecrets[resource]
 	if source.Type != secretType {
-		source = w.copiedSecrets[resource]
+		source = o.copiedSecrets[resource]
 	}
 	return manifest{
 		APIVersion: "v1", Kind: "Secret", Type: source.Type, Data: source.Data,
-		Metadata: metadata{Namespace: w.env.hostNamespace(), Name: name},
+		Metadata: metadata{Namespace: o.env.hostNamespace(), Name: name},
 	}, source.exists()
 }
 
-// pullSecretCopy returns what the kubelet pulls the vCluster's images with, if the addon has a pull Secret.
-func (w world) pullSecretCopy() (manifest, bool) {
-	if w.input.PullSecret == nil {
+// pullSecretCopy returns the Secret with which the kubelet pulls the vCluster's images, if the addon has a
+// pull Secret.
+func (o observation) pullSecretCopy() (manifest, bool) {
+	if o.input.PullSecret == nil {
 		return manifest{}, false
 	}
-	return w.secretCopy(namePullSecret, w.input.PullSecret.Name, "kubernetes.io/dockerconfigjson")
+	return o.secretCopy(namePullSecret, o.input.PullSecret.Name, "kubernetes.io/dockerconfigjson")
 }
 
-// secretsInside returns the Secrets that the registration keeps copied in the vCluster:
-// the user's, and those that its add-ons need.
-func (w world) secretsInside(addOns []addOn, p *publication) ([]copiedSecret, error) {
-	secrets := slices.Clone(w.env.Spec.Secrets)
-	if knative, on := newCatalogue(addOns...)[addOnKnative]; on && w.input.PullSecret != nil {
-		secrets = withCopy(secrets, *w.input.PullSecret, knative.Namespace) // It resolves tags with this.
+// secretsInside returns the Secrets that the registration copies into the vCluster: those that the user
+// lists, and those that the add-ons need.
+func (o observation) secretsInside(addOns []addOn, p *publication) ([]copiedSecret, error) {
+	secrets := slices.Clone(o.env.Spec.Secrets)
+	if knative, on := newCatalogue(addOns...)[addOnKnative]; on && o.input.PullSecret != nil {
+		secrets = withCopy(secrets, *o.input.PullSecret, knative.Namespace) // Knative needs it to resolve image tags.
 	}
-	if p != nil && p.endsTLSInside() {
+	if p != nil && p.terminatesTLSInside() {
 		secrets = withCopy(secrets, *p.TLSSecret, p.ingress.namespace)
 	}
 	if extra := len(secrets) - maxCopiedSecrets; extra > 0 {

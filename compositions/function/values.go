@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// A tree is Helm values, whose shape only the chart knows.
+// A tree holds Helm values, whose structure only the chart knows.
 type tree = map[string]any
 
-// merged lays trees over each other as Helm does: maps merge, and anything else
-// replaces. A null stays, for Helm to delete the chart's own default by.
+// merged merges trees as Helm does: maps are merged, and any other value replaces the earlier one. A null
+// is kept, because it tells Helm to delete the chart's default.
 func merged(trees ...tree) tree {
 	result := tree{}
 	for _, t := range trees {
@@ -32,7 +32,7 @@ func nested(value any, path ...string) tree {
 	return tree{path[0]: value}
 }
 
-// with returns a copy of a tree that has a value at a path or, for nil, has none there.
+// with returns a copy of a tree with a value set at a path. A nil value removes the path.
 func with(t tree, value any, path ...string) tree {
 	if value == nil && lookup(t, path...) == nil {
 		return t

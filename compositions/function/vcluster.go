@@ -10,10 +10,10 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// annotationRestoredAfter names the Helm revision whose control plane was last found deleted.
+// annotationRestoredAfter holds the Helm revision at which the control plane was last found to be deleted.
 const annotationRestoredAfter = "flotilla.oam.dev/restored-after"
 
-// A controlPlane is the StatefulSet, or the Deployment, that the chart has made.
+// A controlPlane is the StatefulSet or Deployment that the chart has created.
 type controlPlane struct {
 	Metadata metadata `json:"metadata"`
 	Spec     struct {
@@ -34,7 +34,7 @@ func (c controlPlane) version() string {
 	return strings.TrimPrefix(c.Metadata.Labels["chart"], "vcluster-")
 }
 
-// rolledOut reports whether all its pods are of the present spec, and ready.
+// rolledOut reports whether all of the control plane's pods are up to date and ready.
 func (c controlPlane) rolledOut() bool {
 	s, want := c.Status, max(c.Spec.Replicas, 1)
 	return s.ObservedGeneration == c.Metadata.Generation && s.CurrentRevision == s.UpdateRevision &&
@@ -42,43 +42,44 @@ func (c controlPlane) rolledOut() bool {
 }
 
 // controlPlaneDeleted reports whether the vCluster has had a control plane, and has none now.
-func (w world) controlPlaneDeleted() bool {
-	return w.has(nameVCluster) && w.env.Status.Version != "" && w.controlPlane.version() == ""
+func (o observation) controlPlaneDeleted() bool {
+	return o.has(nameVCluster) && o.env.Status.Version != "" && o.controlPlane.version() == ""
 }
 
-// withRestoration has Helm make a deleted control plane again. provider-helm looks
-// only at Helm's records, so it takes a changed value to make it upgrade.
-func (w world) withRestoration(values tree) tree {
+// withRestoration makes Helm create a deleted control plane again. provider-helm compares only Helm's
+// records, so only a changed value makes it upgrade.
+func (o observation) withRestoration(values tree) tree {
 	path := []string{"controlPlane", "statefulSet", "annotations", annotationRestoredAfter}
-	r := w.releases[nameVCluster]
-	if w.controlPlaneDeleted() && r.deployed() {
+	r := o.releases[nameVCluster]
+	if o.controlPlaneDeleted() && r.deployed() {
 		return with(values, fmt.Sprint("revision ", r.Status.AtProvider.Revision), path...)
 	}
 	return with(values, lookup(r.Spec.ForProvider.Values, path...), path...)
 }
 
-// installedVersion is empty until Helm has installed one.
-func (w world) installedVersion() string {
-	return cmp.Or(w.controlPlane.version(), w.env.Status.Version)
+// installedVersion is empty until Helm has installed vCluster.
+func (o observation) installedVersion() string {
+	return cmp.Or(o.controlPlane.version(), o.env.Status.Version)
 }
 
-// version returns the version to run. Only the spec moves it from the one that is installed.
-func (w world) version() (string, error) {
-	installed := w.installedVersion()
-	version := cmp.Or(w.env.Spec.Version, installed, w.input.VCluster.Version)
+// version returns the version of vCluster to run. That is the installed one, unless the spec sets another.
+func (o observation) version() (string, error) {
+	installed := o.installedVersion()
+	version := cmp.Or(o.env.Spec.Version, installed, o.input.VCluster.Version)
 	if semver.Compare(semver.MajorMinor("v"+version), semver.MajorMinor("v"+installed)) < 0 {
 		return "", fmt.Errorf("version: %s is installed, and vCluster cannot take its data back to %s; set a version from %s on, or remove it", installed, version, installed)
 	}
 	return version, nil
 }
 
-func (w world) vclusterSpec(version, endpoint string) releaseSpec {
-	c, e := w.input.VCluster, w.env
+func (o observation) vclusterSpec(version, endpoint string) releaseSpec {
+	c, e := o.input.VCluster, o.env
 	if replicas, _ := lookup(e.Spec.Values, "controlPlane", "statefulSet", "highAvailability", "replicas").(float64); replicas <= 1 {
-		c.Values = merged(c.Values, w.input.OneReplicaValues)
+		c.Values = merged(c.Values, o.input.OneReplicaValues)
 	}
-	if w.input.AssignedUserIDs {
-		// Only a null removes the chart's default of root, and KubeVela would drop one from the Composition.
+	if o.input.AssignedUserIDs {
+		// Only a null removes the chart's default user, root. KubeVela would drop a null from the
+		// Composition, so it is set here.
 		c.Values = merged(c.Values, nested(tree{"runAsUser": nil, "runAsGroup": nil}, "controlPlane", "statefulSet", "security", "containerSecurityContext"))
 	}
 	c.Version, c.Values = version, merged(c.Values, e.Spec.Values)
@@ -91,9 +92,9 @@ func (w world) vclusterSpec(version, endpoint string) releaseSpec {
 		names = append(names, server.Hostname())
 	}
 	c.Values = merged(c.Values, nested(names, extraSANs...), nested(endpoint, "exportKubeConfig", "server"))
-	c.Values = w.withRestoration(w.withInstalledVolume(w.withPolicySync(c.Values)))
+	c.Values = o.withRestoration(o.withInstalledVolume(o.withPolicySync(c.Values)))
 
-	spec := newReleaseSpec(w.input.ProviderConfig, e.hostNamespace(), c)
+	spec := newReleaseSpec(o.input.ProviderConfig, e.hostNamespace(), c)
 	spec.ForProvider.SkipCreateNamespace = true
-	return w.releases[nameVCluster].retaining(spec)
+	return o.releases[nameVCluster].withRetainedClaim(spec)
 }

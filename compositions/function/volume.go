@@ -39,15 +39,15 @@ type storage struct {
 	Size resource.Quantity `json:"storage"`
 }
 
-// withInstalledVolume gives values the size and class that the StatefulSet has,
-// since Helm cannot change those. The controller grows the claim itself.
-func (w world) withInstalledVolume(values tree) tree {
-	templates := w.controlPlane.Spec.VolumeClaimTemplates
+// withInstalledVolume sets the volume's size and class to those that the StatefulSet has, because Helm
+// cannot change them. Flotilla's controller expands the claim instead.
+func (o observation) withInstalledVolume(values tree) tree {
+	templates := o.controlPlane.Spec.VolumeClaimTemplates
 	if len(templates) == 0 || lookup(values, "controlPlane", "statefulSet", "persistence", "volumeClaimTemplates") != nil {
 		return values
 	}
-	// The Release's own spelling stays where it is right: any other restarts the vCluster.
-	installed, template := w.releases[nameVCluster].Spec.ForProvider.Values, templates[0].Spec
+	// If the Release's value is equivalent, keep it exactly as written: any change restarts the vCluster.
+	installed, template := o.releases[nameVCluster].Spec.ForProvider.Values, templates[0].Spec
 	size, class := lookup(installed, volumeValue("size")...), lookup(installed, volumeValue("storageClass")...)
 	if released, err := resource.ParseQuantity(cmp.Or(volumeSetting(installed, "size"), chartVolumeSize)); err != nil || !released.Equal(template.Resources.Requests.Size) {
 		size = template.Resources.Requests.Size.String()
@@ -58,10 +58,10 @@ func (w world) withInstalledVolume(values tree) tree {
 	return with(with(values, size, volumeValue("size")...), class, volumeValue("storageClass")...)
 }
 
-// retaining overrules the retention policy Delete of earlier Compositions, under which the
-// StatefulSet owns its claim. That restarts the vCluster, so it waits for another change
-// that does. Until then an admission policy keeps the claim.
-func (r release) retaining(spec releaseSpec) releaseSpec {
+// withRetainedClaim replaces the retention policy Delete, which earlier CompositionRevisions set and under
+// which the StatefulSet owns its claim. The replacement restarts the vCluster, so it waits for another
+// change that restarts it anyway. Until then, an admission policy protects the claim.
+func (r release) withRetainedClaim(spec releaseSpec) releaseSpec {
 	path, values := volumeValue("retentionPolicy"), spec.ForProvider.Values
 	if lookup(values, path...) != "Delete" {
 		return spec
@@ -73,11 +73,11 @@ func (r release) retaining(spec releaseSpec) releaseSpec {
 	return spec
 }
 
-// volumeProgress says how the claims differ from the spec, if they do.
-func (w world) volumeProgress() (progress, bool) {
-	class := volumeSetting(w.env.Spec.Values, "storageClass")
-	size, _ := resource.ParseQuantity(volumeSetting(w.env.Spec.Values, "size")) // With none, any size will do.
-	for _, c := range w.claims {
+// volumeProgress reports whether the claims differ from the spec, and how.
+func (o observation) volumeProgress() (progress, bool) {
+	class := volumeSetting(o.env.Spec.Values, "storageClass")
+	size, _ := resource.ParseQuantity(volumeSetting(o.env.Spec.Values, "size")) // If no size is set, any size is enough.
+	for _, c := range o.claims {
 		name := c.Metadata.Namespace + "/" + c.Metadata.Name
 		switch capacity := c.Status.Capacity.Size; {
 		case class != "" && class != c.Spec.StorageClassName:
@@ -89,7 +89,7 @@ func (w world) volumeProgress() (progress, bool) {
 				message += ", which its StorageClass must allow"
 			}
 			for _, condition := range c.Status.Conditions {
-				message = sentences(message, strings.TrimSuffix(condition.Message, "."))
+				message = joinMessages(message, strings.TrimSuffix(condition.Message, "."))
 			}
 			return progress{Stage: stageVCluster, Message: message, unwatched: true}, true
 		}

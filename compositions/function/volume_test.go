@@ -18,21 +18,21 @@ func volumeValues(t *testing.T, settings string) tree {
 }
 
 // runningWithVolume returns a ready vCluster that was installed with some values.
-func runningWithVolume(t *testing.T, values tree, size string) world {
-	w := newWorld()
-	w.env.Spec.Values = values
-	w.becomeReady(t)
-	w.controlPlane.Spec.VolumeClaimTemplates, w.claims = []claim{claimOf(size, "")}, []claim{claimOf(size, "standard")}
-	return w
+func runningWithVolume(t *testing.T, values tree, size string) observation {
+	o := newObservation()
+	o.env.Spec.Values = values
+	o.becomeReady(t)
+	o.controlPlane.Spec.VolumeClaimTemplates, o.claims = []claim{claimOf(size, "")}, []claim{claimOf(size, "standard")}
+	return o
 }
 
-func (w *world) vclusterValues() tree { return w.releases[nameVCluster].Spec.ForProvider.Values }
+func (o *observation) vclusterValues() tree { return o.releases[nameVCluster].Spec.ForProvider.Values }
 
 func TestAnEditOfTheVolumeNeverReachesHelm(t *testing.T) {
 	for name, c := range map[string]struct {
-		installed   tree
-		has, edited string
-		stage, says string
+		installed      tree
+		has, edited    string
+		stage, message string
 	}{
 		"Unchanged":     {volumeValues(t, `{"size": "2048Mi"}`), "2Gi", `{"size": "2048Mi"}`, stageReady, "joined"},
 		"Larger":        {volumeValues(t, `{"size": "2Gi"}`), "2Gi", `{"size": "3Gi"}`, stageVCluster, "data-shop-0 to grow from 2Gi to 3Gi"},
@@ -42,62 +42,62 @@ func TestAnEditOfTheVolumeNeverReachesHelm(t *testing.T) {
 		"AnotherClass":  {nil, "5Gi", `{"storageClass": "fast"}`, stageVCluster, `has the StorageClass "standard", which cannot change`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := runningWithVolume(t, c.installed, c.has)
-			w.env.Spec.Values = volumeValues(t, c.edited)
-			resources, s := w.mustCompose(t)
+			o := runningWithVolume(t, c.installed, c.has)
+			o.env.Spec.Values = volumeValues(t, c.edited)
+			resources, s := o.mustCompose(t)
 			if !resources[nameVCluster].ready {
-				t.Errorf("the Release changed from %v to %v", w.vclusterValues(), resources[nameVCluster].Spec)
+				t.Errorf("the Release changed from %v to %v", o.vclusterValues(), resources[nameVCluster].Spec)
 			}
-			if s.Stage != c.stage || !strings.Contains(s.Message, c.says) {
-				t.Errorf("got %+v, want %s: %s", s.progress, c.stage, c.says)
+			if s.Stage != c.stage || !strings.Contains(s.Message, c.message) {
+				t.Errorf("got %+v, want %s: %s", s.progress, c.stage, c.message)
 			}
 		})
 	}
 }
 
-func TestAReleaseThatAnEditOfTheVolumeBrokeIsMended(t *testing.T) {
-	w := runningWithVolume(t, volumeValues(t, `{"size": "3Gi", "storageClass": "fast"}`), "2Gi")
-	w.apply(t)
-	if size, class := volumeSetting(w.vclusterValues(), "size"), volumeSetting(w.vclusterValues(), "storageClass"); size != "2Gi" || class != "" {
+func TestAReleaseThatAVolumeEditBrokeIsFixed(t *testing.T) {
+	o := runningWithVolume(t, volumeValues(t, `{"size": "3Gi", "storageClass": "fast"}`), "2Gi")
+	o.apply(t)
+	if size, class := volumeSetting(o.vclusterValues(), "size"), volumeSetting(o.vclusterValues(), "storageClass"); size != "2Gi" || class != "" {
 		t.Errorf("the Release has the size %q and the class %q, which the StatefulSet does not", size, class)
 	}
 }
 
 func TestAClaimIsRetainedFromTheNextRestart(t *testing.T) {
-	w := runningWithVolume(t, nil, "5Gi")
+	o := runningWithVolume(t, nil, "5Gi")
 	expect := func(want string) {
 		t.Helper()
-		if w.apply(t); volumeSetting(w.vclusterValues(), "retentionPolicy") != want {
-			t.Fatalf("got %v, want the retentionPolicy %s", w.vclusterValues(), want)
+		if o.apply(t); volumeSetting(o.vclusterValues(), "retentionPolicy") != want {
+			t.Fatalf("got %v, want the retentionPolicy %s", o.vclusterValues(), want)
 		}
 	}
-	w.input.VCluster.Values = volumeValues(t, `{"retentionPolicy": "Delete"}`)
-	earlier := w.releases[nameVCluster]
-	earlier.Spec.ForProvider.Values = merged(w.vclusterValues(), w.input.VCluster.Values)
-	w.releases[nameVCluster] = earlier
+	o.input.VCluster.Values = volumeValues(t, `{"retentionPolicy": "Delete"}`)
+	earlier := o.releases[nameVCluster]
+	earlier.Spec.ForProvider.Values = merged(o.vclusterValues(), o.input.VCluster.Values)
+	o.releases[nameVCluster] = earlier
 	expect("Delete")
 
-	w.env.Spec.Values = nested("json", "logging", "encoding")
+	o.env.Spec.Values = nested("json", "logging", "encoding")
 	expect("Retain")
-	w.deploy(nameVCluster)
+	o.deploy(nameVCluster)
 	expect("Retain")
 }
 
-func TestADeletedControlPlaneIsMadeAgain(t *testing.T) {
-	w := runningWithVolume(t, nil, "5Gi")
+func TestADeletedControlPlaneIsRecreated(t *testing.T) {
+	o := runningWithVolume(t, nil, "5Gi")
 	for range 2 {
-		before := digest(w.vclusterValues())
-		w.controlPlane = controlPlane{}
-		w.apply(t)
-		restoring := digest(w.vclusterValues())
-		if s := w.env.Status; restoring == before || s.Stage != stageVCluster || !strings.Contains(s.Message, "was deleted") {
-			t.Fatalf("got %+v, and the values %v", s.progress, w.vclusterValues())
+		before := digest(o.vclusterValues())
+		o.controlPlane = controlPlane{}
+		o.apply(t)
+		restoring := digest(o.vclusterValues())
+		if s := o.env.Status; restoring == before || s.Stage != stageVCluster || !strings.Contains(s.Message, "was deleted") {
+			t.Fatalf("got %+v, and the values %v", s.progress, o.vclusterValues())
 		}
-		w.apply(t)
-		w.deploy(nameVCluster)
-		w.apply(t)
-		if digest(w.vclusterValues()) != restoring || w.env.Status.Stage != stageReady {
-			t.Fatalf("want one upgrade and then Ready, got %+v and the values %v", w.env.Status.progress, w.vclusterValues())
+		o.apply(t)
+		o.deploy(nameVCluster)
+		o.apply(t)
+		if digest(o.vclusterValues()) != restoring || o.env.Status.Stage != stageReady {
+			t.Fatalf("want one upgrade and then Ready, got %+v and the values %v", o.env.Status.progress, o.vclusterValues())
 		}
 	}
 }

@@ -2,11 +2,11 @@ image:
   registry: gcr.io
   repository: knative-releases/knative.dev/serving/cmd
 
-# Upstream asks for 600m in all, which every vCluster would reserve on the hub.
+# Upstream requests 600m in total, which every vCluster would reserve on the hub.
 cpuRequest: 30m
 
-# Each program runs once, and has no rival to elect against. Turn this on before
-# you add replicas: it renews some 20 Leases every 10 seconds.
+# Each program has one replica, so it needs no leader election. Turn this on before you add replicas. It
+# renews about 20 Leases every 10 seconds.
 leaderElection: false
 
 # Registries, as HOST: true, whose tags Knative leaves for the nodes to resolve.

@@ -9,7 +9,7 @@ scrapeInterval: 30s
 # Further entries of Prometheus's scrape_configs.
 scrapeConfigs: []
 
-# Samples are kept until either limit is reached, and go with the pod.
+# Samples are kept until either limit is reached. They are lost when the pod is deleted.
 retention: {time: 2d, size: 1GB}
 
 # Leaves the user ID for the platform to assign.

@@ -19,7 +19,7 @@
 {{- end }}
 
 {{- if eq $name "controller" }}
-{{- /* To resolve a tag, it tries the Revision's own pull Secrets, and then reads Docker's config.json anew. */}}
+{{- /* To resolve a tag, the controller tries the Revision's own pull Secrets, and then reads Docker's config.json again. */}}
 {{- $folder := "/var/run/pull-secret" }}
 {{- $secret := dict "secretName" "flotilla-pull" "optional" true "items" (list (dict "key" ".dockerconfigjson" "path" "config.json")) }}
 {{- $_ := set $pod.spec "volumes" (append ($pod.spec.volumes | default list) (dict "name" "pull-secret" "secret" $secret)) }}

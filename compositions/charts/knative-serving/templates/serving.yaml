@@ -10,7 +10,7 @@
 {{- $editing := dict "object" $object "Values" $.Values }}
 
 {{- if eq $object.kind "CustomResourceDefinition" }}
-{{- /* Uninstalling must not take users' Services with it. */}}
+{{- /* Uninstalling must not delete users' Services. */}}
 {{- $_ := merge $object.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
 {{- else if $object.aggregationRule }}
 {{- /* Kubernetes may make such a role again as it is deleted, without Helm's labels, and that would block the next install. */}}
@@ -22,7 +22,7 @@
 {{- else if hasSuffix "WebhookConfiguration" $object.kind }}
 {{- include "knative.editWebhookConfiguration" $editing }}
 {{- else if and (eq $object.kind "Service") (eq $object.metadata.name "controller") }}
-{{- /* The catalogue's check asks here. */}}
+{{- /* The catalogue's readiness check calls this port. */}}
 {{- $_ := set $object.spec "ports" (append $object.spec.ports (dict "name" "http-probes" "port" 8080 "targetPort" "probes")) }}
 {{- end }}
 ---
