@@ -17,19 +17,19 @@ import (
 	flotilla "github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// The components of a cluster's Application. Each stands on the one before, and is
-// deleted first: Cluster API needs a Cluster's other objects to take it down.
+// The components of a cluster's Application. Each depends on the one before it, and so is deleted before
+// it. That order matters because Cluster API needs a Cluster's other objects to delete the cluster.
 const (
 	componentObjects      = "objects"
 	componentCluster      = "cluster"
 	componentRegistration = "registration"
 
 	typeCluster = "flotilla-cluster"
-	// annotationMayDrop holds the generation whose cluster an update may drop or rename.
+	// annotationMayDrop holds the Application's generation from which an update may drop or rename the cluster.
 	annotationMayDrop = "flotilla.oam.dev/may-drop"
 )
 
-// sharedKinds keep their names under kustomize's prefix, so a template's clusters all have the same.
+// sharedKinds are the kinds to which kustomize adds no name prefix, so all clusters of a template share their objects.
 var sharedKinds = []string{"Namespace", "CustomResourceDefinition", "APIService"}
 
 func isShared(object *unstructured.Unstructured) bool {
@@ -40,8 +40,8 @@ type objectList struct {
 	Objects []*unstructured.Unstructured `json:"objects"`
 }
 
-// fill makes an Application apply a cluster's manifest.
-func fill(app *v1beta1.Application, c Cluster, m *Manifest) error {
+// setManifest makes an Application apply a cluster's manifest.
+func setManifest(app *v1beta1.Application, c Cluster, m *Manifest) error {
 	errs := []error{checkNoNewSecret(app, m)}
 	raw := func(properties any) *runtime.RawExtension {
 		text, err := json.Marshal(properties)
@@ -59,7 +59,7 @@ func fill(app *v1beta1.Application, c Cluster, m *Manifest) error {
 		}
 		components = append(components, component)
 	}
-	cluster := m.Cluster()
+	cluster := m.cluster()
 	add(componentObjects, "k8s-objects", slices.DeleteFunc(slices.Clone(m.Objects), func(o *unstructured.Unstructured) bool { return o == cluster })...)
 	add(componentCluster, typeCluster, cluster)
 	add(componentRegistration, typeCluster, registration(c.Name, m, app.Namespace))
@@ -72,13 +72,13 @@ func fill(app *v1beta1.Application, c Cluster, m *Manifest) error {
 		{Name: "shared", Type: v1alpha1.SharedResourcePolicyType, Properties: raw(v1alpha1.SharedResourcePolicySpec{Rules: []v1alpha1.SharedResourcePolicyRule{{Selector: shared}}})},
 		{Name: "existing", Type: v1alpha1.TakeOverPolicyType, Properties: raw(v1alpha1.TakeOverPolicySpec{Rules: []v1alpha1.TakeOverPolicyRule{{Selector: shared}}})},
 	}}
-	// KubeVela would copy these to every object.
+	// Without these filters, KubeVela would copy our annotations and label to every object.
 	app.Annotations = with(app.Annotations, oam.AnnotationFilterAnnotationKeys, annotationRecord+","+annotationMayDrop+","+oam.AnnotationFilterLabelKeys)
 	app.Annotations[oam.AnnotationFilterLabelKeys] = labelCluster
-	return errors.Join(append(errs, c.mark(app))...)
+	return errors.Join(append(errs, c.writeRecord(app))...)
 }
 
-// manifestOf returns the objects of the manifest that an Application was filled with.
+// manifestOf returns the objects that setManifest has put in an Application.
 func manifestOf(app *v1beta1.Application) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for _, component := range app.Spec.Components {
@@ -94,19 +94,20 @@ func manifestOf(app *v1beta1.Application) ([]*unstructured.Unstructured, error) 
 	return objects, nil
 }
 
-// registration joins a Cluster API cluster from the Secret that Cluster API will write. Any other needs none.
+// registration returns the ClusterRegistration that joins a Cluster API cluster, using the kubeconfig
+// Secret that Cluster API will write. It returns nil for any other cluster.
 func registration(name string, m *Manifest, namespace string) *unstructured.Unstructured {
-	if m == nil || !m.UsesClusterAPI() {
+	if m == nil || !m.usesClusterAPI() {
 		return nil
 	}
-	cluster := m.Cluster()
+	cluster := m.cluster()
 	parameters := map[string]any{"kubeconfigSecretRef": map[string]any{
 		"namespace": cmp.Or(cluster.GetNamespace(), namespace), "name": cluster.GetName() + "-kubeconfig", "key": "value",
 	}}
-	if set := m.ClusterSet(); set != "" {
+	if set := m.clusterSet(); set != "" {
 		parameters["clusterSet"] = set
 	}
-	// The Secret is written long before the control plane answers from behind its load balancer.
+	// Cluster API writes the Secret long before the control plane is reachable through its load balancer.
 	parameters["proxied"], parameters["dnsTimeout"] = true, "1h"
 	r := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"forProvider": parameters}}}
 	r.SetGroupVersionKind(flotilla.GroupVersion.WithKind(flotilla.KindClusterRegistration))

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// ArgoKind is that of Argo CD's Applications.
+// ArgoKind is the kind of Argo CD's Applications.
 var ArgoKind = schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "Application"}
 
 type argoSpec struct {
@@ -23,14 +23,14 @@ type argoSpec struct {
 		Namespace string `json:"namespace"`
 	} `json:"destination"`
 	SyncPolicy struct {
-		// It does not prune: a mistaken commit must not delete a cluster.
+		// Pruning stays off, because a wrong commit must not delete a cluster.
 		Automated struct {
 			SelfHeal bool `json:"selfHeal"`
 		} `json:"automated"`
 	} `json:"syncPolicy"`
 }
 
-// argoApplication has Argo CD apply a cluster's folder to the hub that it runs on.
+// argoApplication returns the Argo CD Application that applies a cluster's folder to the hub on which Argo CD runs.
 func argoApplication(c Cluster, argoNamespace, namespace string) (*unstructured.Unstructured, error) {
 	spec := argoSpec{Project: "default"}
 	spec.Source.RepoURL, spec.Source.Path, spec.Source.TargetRevision = c.Patches.Repository.String(), c.Patches.Folder(c.Name), c.Patches.Branch
@@ -41,14 +41,14 @@ func argoApplication(c Cluster, argoNamespace, namespace string) (*unstructured.
 	app := &unstructured.Unstructured{Object: map[string]any{"spec": fields}}
 	app.SetGroupVersionKind(ArgoKind)
 	app.SetNamespace(argoNamespace)
-	app.SetName(holderName(c.Name))
-	// With this, deleting the Application deletes what it has applied.
+	app.SetName(applicationName(c.Name))
+	// With this finalizer, deleting the Application also deletes the objects that it has applied.
 	app.SetFinalizers([]string{"resources-finalizer.argocd.argoproj.io"})
-	return app, errors.Join(err, c.mark(app))
+	return app, errors.Join(err, c.writeRecord(app))
 }
 
 // argo returns the cluster's Argo CD Application, or nil if it has none.
 func (c Cluster) argo() *unstructured.Unstructured {
-	app, _ := c.holder.(*unstructured.Unstructured)
+	app, _ := c.app.(*unstructured.Unstructured)
 	return app
 }

@@ -13,19 +13,19 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Change is a cluster as it is to be, and what git needs for that.
+// A Change is the desired state of a cluster, and the edit in git that it needs.
 type Change struct {
 	Cluster
-	// From is the commit that the cluster is at, if it exists.
+	// From is the template's commit that the cluster is at now. It is empty for a new cluster.
 	From string
-	// Manifest is nil if the template could not be read, and then Unbuilt says why.
+	// Manifest is nil if the template could not be read. The next field then has the reason.
 	Manifest *Manifest
 	Unbuilt  error
-	// Uncompared says why what the cluster had before is not known, if it is not.
+	// Uncompared is the reason why the cluster's current objects are unknown, or nil if they are known.
 	Uncompared error
-	// Warnings say what is wrong with it that the change cannot put right.
+	// Warnings describe problems of the cluster that this change cannot fix.
 	Warnings []string
-	// Rebranched says that its promotions will come from another branch.
+	// Rebranched is true if future promotions will follow a different branch.
 	Rebranched bool
 
 	before        []*unstructured.Unstructured
@@ -35,7 +35,7 @@ type Change struct {
 	edit   git.Edit
 }
 
-// Printed returns what a creation would have applied.
+// Printed returns, as YAML, the objects that creating the cluster would apply.
 func (c *Change) Printed(namespace string) ([]byte, error) {
 	if c.argoNamespace == "" {
 		return c.Manifest.YAML, nil
@@ -47,7 +47,7 @@ func (c *Change) Printed(namespace string) ([]byte, error) {
 	return input.MarshalYAML(app)
 }
 
-// Compare returns the differences that changes make.
+// Compare returns how the changes would alter the objects of their clusters.
 func Compare(changes ...*Change) diff.Report {
 	before, after := diff.State{}, diff.State{}
 	for _, c := range changes {
@@ -61,17 +61,17 @@ func Compare(changes ...*Change) diff.Report {
 	return diff.Compare(before, after)
 }
 
-// dropped returns the objects that the change drops or renames. Shared ones are never deleted.
+// dropped returns the objects that the change removes or renames, except shared objects, which are never deleted.
 func (c *Change) dropped() []*unstructured.Unstructured {
 	if c.Manifest == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(c.before), func(old *unstructured.Unstructured) bool {
-		return isShared(old) || c.Manifest.Has(old)
+		return isShared(old) || c.Manifest.has(old)
 	})
 }
 
-// Risk says why the change needs confirmation, or nothing if it needs none.
+// Risk returns why the change needs confirmation, or "" if it does not.
 func (c *Change) Risk() string {
 	if (c.Unbuilt != nil || c.Uncompared != nil) && c.From != c.Pin.Commit {
 		return c.Name + " cannot be compared with what it is now, and may lose objects"
@@ -86,8 +86,8 @@ func (c *Change) Risk() string {
 	return fmt.Sprintf("%s would lose %s", c.Name, strings.Join(names, ", "))
 }
 
-// Publish pushes what changes need of git, as one commit on each branch, and says so.
-func Publish(ctx context.Context, changes []*Change, subject func([]*Change) string, say func(string)) error {
+// Publish pushes the edits that the changes need, as one commit on each branch, and reports each push.
+func Publish(ctx context.Context, changes []*Change, subject func([]*Change) string, report func(string)) error {
 	var branches []*git.Branch
 	on := map[*git.Branch][]*Change{}
 	for _, c := range changes {
@@ -104,12 +104,12 @@ func Publish(ctx context.Context, changes []*Change, subject func([]*Change) str
 		if err := branch.Publish(ctx, subject(on[branch]), edits); err != nil {
 			return err
 		}
-		say(fmt.Sprintf("Pushed %s to branch %s of %s.", git.Short(branch.Tip), branch.Name, branch.Remote))
+		report(fmt.Sprintf("Pushed %s to branch %s of %s.", git.Short(branch.Tip), branch.Name, branch.Remote))
 	}
 	return nil
 }
 
-// PlanRemoval returns the change that takes a cluster's folder out of git, if it has one there.
+// PlanRemoval returns the change that removes a cluster's folder from git, if it has one.
 func (r *Repositories) PlanRemoval(ctx context.Context, c Cluster) (*Change, error) {
 	change := &Change{Cluster: c}
 	if c.Patches == nil {
@@ -119,12 +119,12 @@ func (r *Repositories) PlanRemoval(ctx context.Context, c Cluster) (*Change, err
 	if err != nil || f.version == "" {
 		return change, err
 	}
-	if text, _ := f.file(KustomizationFile); !IsFolder(text) {
+	if text, _ := f.file(kustomizationFile); !isClusterFolder(text) {
 		return nil, fmt.Errorf("%s was not made by flotilla cluster create; if it should go, remove it with git", f)
 	}
-	change.branch, change.edit = f.branch, git.Edit{Folder: f.place.Path, Of: f.version}
+	change.branch, change.edit = f.branch, git.Edit{Folder: f.place.Path, BaseVersion: f.version}
 	return change, nil
 }
 
-// Pushes reports whether git needs an edit.
+// Pushes reports whether the change needs an edit in git.
 func (c *Change) Pushes() bool { return c.branch != nil }

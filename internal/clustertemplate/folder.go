@@ -5,6 +5,7 @@ import (
 	_ "embed" // For configurations.yaml.
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	goyaml "go.yaml.in/yaml/v3"
@@ -15,7 +16,7 @@ import (
 
 // The files that every folder has.
 const (
-	KustomizationFile  = "kustomization.yaml"
+	kustomizationFile  = "kustomization.yaml"
 	configurationsFile = "configurations.yaml"
 )
 
@@ -28,20 +29,21 @@ const (
 		"# flotilla cluster sync. To move the template's commit, run flotilla cluster promote.\n"
 )
 
-// configurations is in every folder. Add to it only at its end, since that is how an unedited copy is recognised.
+// configurations is copied into every folder. Only ever append to it: an unedited copy is recognised by
+// being a prefix of the current text.
 //
 //go:embed configurations.yaml
 var configurations []byte
 
-// A Folder is what makes one cluster from a template.
+// A Folder is the desired content of a cluster's folder: all that is needed to build the cluster from a template.
 type Folder struct {
 	Name, ClusterSet string
 	Pin              Pin
 	Patches          []Patch
 }
 
-// written has a kustomization's fields in the order in which they act.
-type written struct {
+// kustomizationYAML is the kustomization that we write. Its fields are in the order in which kustomize applies them.
+type kustomizationYAML struct {
 	types.TypeMeta `yaml:",inline"`
 	Metadata       types.ObjectMeta `yaml:"metadata"`
 	Resources      []string         `yaml:"resources"`
@@ -51,10 +53,10 @@ type written struct {
 	Configurations []string         `yaml:"configurations"`
 }
 
-// Files returns the folder's files by name. They do not depend on what the
-// template holds, so one who cannot read it can write them.
-func (f Folder) Files() (map[string][]byte, error) {
-	k := written{
+// files returns the folder's files by name. They do not depend on the template's content, so a user who
+// cannot read the template can still write them.
+func (f Folder) files() (map[string][]byte, error) {
+	k := kustomizationYAML{
 		TypeMeta:  types.TypeMeta{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind},
 		Metadata:  types.ObjectMeta{Name: f.Name, Annotations: map[string]string{annotationFormat: format}},
 		Resources: []string{f.Pin.resource()}, NamePrefix: f.Name + "-", Transformers: f.transformers(), Configurations: []string{configurationsFile},
@@ -71,11 +73,12 @@ func (f Folder) Files() (map[string][]byte, error) {
 	encoder := goyaml.NewEncoder(text)
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(k), encoder.Close())
-	files[KustomizationFile] = text.Bytes()
+	files[kustomizationFile] = text.Bytes()
 	return files, err
 }
 
-// transformers act after the prefix, and do nothing to a template that lacks their kind.
+// transformers returns the transformers that set the cluster's name and set. They run after the name
+// prefix is added, and do nothing if the template has no object of their kind.
 func (f Folder) transformers() []string {
 	const transformer = `apiVersion: builtin
 kind: PatchTransformer
@@ -97,57 +100,15 @@ patch: |
 	return all
 }
 
-// IsFolder reports whether a kustomization is that of a cluster's folder, however it has been edited.
-func IsFolder(kustomization []byte) bool {
-	return bytes.Contains(kustomization, []byte(annotationFormat))
-}
-
-// A Kustomization is a folder's, as people may have edited it since.
-type Kustomization struct {
-	Pin    Pin
-	text   []byte
-	fields types.Kustomization
-	// resource is the template's place among the resources.
-	resource int
-	// edits stand in for the folder's files of the same names.
-	edits map[string][]byte
-}
-
-// ReadKustomization finds the pin in a folder's kustomization.
-func ReadKustomization(text []byte) (Kustomization, error) {
-	k := Kustomization{text: text}
-	if !IsFolder(text) {
-		return k, errors.New("it was not made by flotilla cluster create")
+// matches reports whether files are those that this or an earlier version writes for the folder.
+func (f Folder) matches(files map[string][]byte) bool {
+	ours, err := f.files()
+	want, wantErr := readKustomization(ours[kustomizationFile])
+	got, gotErr := readKustomization(files[kustomizationFile])
+	count := len(ours)
+	if got.hasScopedAddOns() {
+		got.fields.Transformers, count = slices.DeleteFunc(got.fields.Transformers, func(t string) bool { return t == selectorsFile }), count+1
 	}
-	if err := k.fields.Unmarshal(text); err != nil {
-		return k, err
-	}
-	if k.fields.MetaData == nil || k.fields.MetaData.Annotations[annotationFormat] != format {
-		return k, fmt.Errorf("its annotation %s is not %q; restore that, or use a newer flotilla", annotationFormat, format)
-	}
-	if k.resource = slices.IndexFunc(k.fields.Resources, isRemote); k.resource < 0 {
-		return k, errors.New("none of its resources is a template's URL; restore that")
-	}
-	var err error
-	k.Pin, err = parsePin(k.fields.Resources[k.resource], k.fields.MetaData.Annotations[annotationBranch])
-	return k, err
-}
-
-// Cluster returns the name of the cluster that it was written for.
-func (k Kustomization) Cluster() string { return k.fields.MetaData.Name }
-
-// ClusterSet returns the set that it puts the cluster in, if it does not leave that to the template.
-func (k Kustomization) ClusterSet() string {
-	for _, text := range k.fields.Transformers {
-		var transformer struct{ Patch string }
-		var patch struct {
-			Spec struct {
-				ClusterSet string `yaml:"clusterSet"`
-			}
-		}
-		if goyaml.Unmarshal([]byte(text), &transformer) == nil && goyaml.Unmarshal([]byte(transformer.Patch), &patch) == nil && patch.Spec.ClusterSet != "" {
-			return patch.Spec.ClusterSet
-		}
-	}
-	return ""
+	same := err == nil && wantErr == nil && gotErr == nil && len(files) == count && reflect.DeepEqual(got.fields, want.fields) && isUneditedConfigurations(files[configurationsFile])
+	return same && !slices.ContainsFunc(f.Patches, func(p Patch) bool { return !bytes.Equal(unambiguous(unixLines(files[p.File])), p.Text) })
 }

@@ -15,29 +15,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Role is the ClusterRole that has the rights for all that this package does.
+// Role is the ClusterRole that grants all the rights that this package needs.
 const Role = "flotilla-cluster-creator"
 
-// A Hub is reached with the caller's own rights.
+// A Hub reads and writes the hub with the caller's own rights.
 type Hub struct {
 	client.Client
-	// Namespace is that of new Applications, and of objects that name none.
+	// Namespace is the namespace of new Applications, and of objects that do not set one.
 	Namespace string
 }
 
-// Clusters lists those that are made from templates, by name.
+// Clusters lists the clusters that are built from templates, sorted by name.
 func (h Hub) Clusters(ctx context.Context) ([]Cluster, error) {
 	return h.list(ctx, client.HasLabels{labelCluster})
 }
 
-// Find returns nil if no cluster of a name is made from a template.
+// Find returns the cluster with a name, or nil if there is no such cluster from a template.
 func (h Hub) Find(ctx context.Context, name string) (*Cluster, error) {
 	clusters, err := h.list(ctx, client.MatchingLabels{labelCluster: name})
 	switch {
 	case err != nil || len(clusters) == 0:
 		return nil, err
 	case len(clusters) > 1:
-		return nil, fmt.Errorf("the Applications %s and %s both claim the cluster %s; delete one", client.ObjectKeyFromObject(clusters[0].holder), client.ObjectKeyFromObject(clusters[1].holder), name)
+		return nil, fmt.Errorf("the Applications %s and %s both claim the cluster %s; delete one", client.ObjectKeyFromObject(clusters[0].app), client.ObjectKeyFromObject(clusters[1].app), name)
 	}
 	return &clusters[0], nil
 }
@@ -45,18 +45,18 @@ func (h Hub) Find(ctx context.Context, name string) (*Cluster, error) {
 func (h Hub) list(ctx context.Context, selector client.ListOption) ([]Cluster, error) {
 	var apps v1beta1.ApplicationList
 	if err := h.List(ctx, &apps, selector); err != nil {
-		return nil, explain("list Applications on the hub", err)
+		return nil, wrapHubError("list Applications on the hub", err)
 	}
 	argoApps := &unstructured.UnstructuredList{}
 	argoApps.SetGroupVersionKind(ArgoKind.GroupVersion().WithKind(ArgoKind.Kind + "List"))
-	// Most hubs have no Argo CD, and who may not see its Applications has made none.
+	// Most hubs have no Argo CD, and a caller who may not list its Applications cannot have created one.
 	if err := h.List(ctx, argoApps, selector); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
-		return nil, explain("list Argo CD's Applications", err)
+		return nil, wrapHubError("list Argo CD's Applications", err)
 	}
 	var clusters []Cluster
 	var errs []error
-	add := func(holder client.Object) {
-		if c, err := clusterOf(holder); err != nil {
+	add := func(app client.Object) {
+		if c, err := clusterOf(app); err != nil {
 			errs = append(errs, err)
 		} else {
 			clusters = append(clusters, c)
@@ -72,23 +72,23 @@ func (h Hub) list(ctx context.Context, selector client.ListOption) ([]Cluster, e
 	return clusters, errors.Join(errs...)
 }
 
-func explain(act string, err error) error {
+func wrapHubError(action string, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case apierrors.IsForbidden(err) && apierrors.HasStatusCause(err, ""):
-		return fmt.Errorf("cannot %s: %w", act, err) // A policy's refusal has its own cure.
+		return fmt.Errorf("cannot %s: %w", action, err) // An admission policy's message already has the fix.
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("cannot %s: %w; ask for that right, or for a ClusterRoleBinding to %s", act, err, Role)
+		return fmt.Errorf("cannot %s: %w; ask for that right, or for a ClusterRoleBinding to %s", action, err, Role)
 	case meta.IsNoMatchError(err):
-		return fmt.Errorf("cannot %s: the hub does not serve that kind; install what does", act)
+		return fmt.Errorf("cannot %s: the hub does not serve that kind; install its CRD", action)
 	}
-	return fmt.Errorf("cannot %s: %w", act, err)
+	return fmt.Errorf("cannot %s: %w", action, err)
 }
 
-// Apply writes a cluster's Application. That a change drops objects must have been confirmed.
+// Apply writes a cluster's Application. If the change drops objects, the caller must have had that confirmed.
 func (h Hub) Apply(ctx context.Context, c *Change) error {
-	return explain("apply the Application of "+c.Name, h.write(ctx, h.Client, c))
+	return wrapHubError("apply the Application of "+c.Name, h.write(ctx, h.Client, c))
 }
 
 func (h Hub) write(ctx context.Context, hub client.Client, c *Change) error {
@@ -100,28 +100,30 @@ func (h Hub) write(ctx context.Context, hub client.Client, c *Change) error {
 		return h.writeArgo(ctx, hub, cluster, c)
 	}
 	app := &v1beta1.Application{}
-	app.Namespace, app.Name = h.namespaceOf(cluster), holderName(c.Name)
-	if c.holder == nil {
-		if err := fill(app, cluster, c.Manifest); err != nil {
+	app.Namespace, app.Name = h.namespaceOf(cluster), applicationName(c.Name)
+	if c.app == nil {
+		if err := setManifest(app, cluster, c.Manifest); err != nil {
 			return err
 		}
 		return hub.Create(ctx, app)
 	}
-	return rewrite(ctx, hub, c.holder, app, func() error {
+	return updateIfUnchanged(ctx, hub, c.app, app, func() error {
 		if len(c.dropped()) > 0 {
 			app.Annotations = with(app.Annotations, annotationMayDrop, fmt.Sprint(app.Generation))
 		}
-		return fill(app, cluster, c.Manifest)
+		return setManifest(app, cluster, c.Manifest)
 	})
 }
 
-// rewrite changes an object unless its spec has changed since it was seen. Its status may have.
-func rewrite(ctx context.Context, hub client.Client, seen, object client.Object, change func() error) error {
+// updateIfUnchanged updates an object, unless its spec has changed since it was seen. A change of its
+// status does not matter.
+func updateIfUnchanged(ctx context.Context, hub client.Client, seen, object client.Object, change func() error) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := hub.Get(ctx, client.ObjectKeyFromObject(seen), object); err != nil {
 			return err
 		}
-		// Argo CD's status moves the generation, and its spec is not ours to change.
+		// An Argo CD Application's generation also changes with its status, and we never change its spec,
+		// so it is not compared.
 		_, isArgo := object.(*unstructured.Unstructured)
 		if object.GetUID() != seen.GetUID() || !isArgo && object.GetGeneration() != seen.GetGeneration() {
 			return errors.New("someone else has just changed it")
@@ -135,25 +137,25 @@ func rewrite(ctx context.Context, hub client.Client, seen, object client.Object,
 
 func (h Hub) writeArgo(ctx context.Context, hub client.Client, cluster Cluster, c *Change) error {
 	app, err := argoApplication(cluster, c.argoNamespace, h.Namespace)
-	if err == nil && c.holder == nil {
+	if err == nil && c.app == nil {
 		err = hub.Create(ctx, app)
 	} else if err == nil {
-		err = rewrite(ctx, hub, c.holder, app, func() error { return cluster.mark(app) })
+		err = updateIfUnchanged(ctx, hub, c.app, app, func() error { return cluster.writeRecord(app) })
 	}
-	// Argo CD applies the folder and nothing else, so the join is ours to ask for.
+	// Argo CD applies only the folder, so we create the registration ourselves.
 	if r := registration(c.Name, c.Manifest, h.namespaceOf(cluster)); err == nil && r != nil {
 		return hub.Patch(ctx, r, client.Apply, client.FieldOwner("flotilla"))
 	}
 	return err
 }
 
-// namespaceOf returns that of a cluster's objects that name none.
+// namespaceOf returns the namespace for a cluster's objects that do not set one.
 func (h Hub) namespaceOf(c Cluster) string {
 	if app := c.argo(); app != nil {
 		namespace, _, _ := unstructured.NestedString(app.Object, "spec", "destination", "namespace")
 		return namespace
-	} else if c.holder != nil {
-		return c.holder.GetNamespace()
+	} else if c.app != nil {
+		return c.app.GetNamespace()
 	}
 	return h.Namespace
 }

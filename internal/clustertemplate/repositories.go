@@ -3,10 +3,7 @@ package clustertemplate
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,7 +25,7 @@ type cloned struct {
 	err error
 }
 
-// NewRepositories makes the folder, which Close removes.
+// NewRepositories creates the temporary folder, which Close removes.
 func NewRepositories() (*Repositories, error) {
 	dir, err := os.MkdirTemp("", "flotilla-")
 	if err == nil {
@@ -40,7 +37,7 @@ func NewRepositories() (*Repositories, error) {
 // Close removes every clone.
 func (r *Repositories) Close() error { return os.RemoveAll(r.dir) }
 
-// clone uses the credentials that a remote came with the first time.
+// clone returns the clone of a remote. It keeps the credentials with which the remote was first given.
 func (r *Repositories) clone(ctx context.Context, remote git.Remote) (*git.Clone, error) {
 	c, tried := r.clones[remote.String()]
 	if !tried {
@@ -50,7 +47,7 @@ func (r *Repositories) clone(ctx context.Context, remote git.Remote) (*git.Clone
 	return c.Clone, c.err
 }
 
-// Open reads a patch repository, and fills the name of its branch in.
+// Open returns the branch of a patch repository. If no branch is given, it sets the name of the default branch.
 func (r *Repositories) Open(ctx context.Context, at *Patches) (*git.Branch, error) {
 	clone, err := r.clone(ctx, at.Repository)
 	if err != nil {
@@ -68,98 +65,8 @@ func (r *Repositories) Open(ctx context.Context, at *Patches) (*git.Branch, erro
 	return r.branches[key], nil
 }
 
-// A folder is a cluster's, as it is at the tip of its branch.
-type folder struct {
-	branch *git.Branch
-	place  Place
-	// version is empty if there is no such folder.
-	version string
-}
-
-func (r *Repositories) folder(ctx context.Context, at *Patches, cluster string) (f folder, err error) {
-	if f.branch, err = r.Open(ctx, at); err != nil {
-		return f, err
-	}
-	f.place.Path = at.Folder(cluster)
-	if f.version = f.branch.Version(ctx, f.place.Path); f.version != "" {
-		f.place.Root, err = f.branch.Checkout(ctx, f.branch.Tip)
-	}
-	return f, errors.Join(err, context.Cause(ctx))
-}
-
-func (f folder) String() string {
-	return fmt.Sprintf("%s on branch %s of %s", f.place.Path, f.branch.Name, f.branch.Remote)
-}
-
-// within reads the checkout, and follows no link out of it.
-func within[T any](f folder, read func(fs.FS) (T, error)) (result T, err error) {
-	root, err := os.OpenRoot(f.place.Root)
-	if err != nil {
-		return result, err
-	}
-	defer func() { _ = root.Close() }()
-	return read(root.FS())
-}
-
-func (f folder) file(name string) ([]byte, error) {
-	return within(f, func(files fs.FS) ([]byte, error) { return fs.ReadFile(files, path.Join(f.place.Path, name)) })
-}
-
-func (f folder) entries() ([]fs.DirEntry, error) {
-	return within(f, func(files fs.FS) ([]fs.DirEntry, error) { return fs.ReadDir(files, f.place.Path) })
-}
-
-func (f folder) files() (map[string][]byte, error) {
-	entries, err := f.entries()
-	files := map[string][]byte{}
-	for _, entry := range entries {
-		text, readErr := f.file(entry.Name())
-		files[entry.Name()], err = text, errors.Join(err, readErr)
-	}
-	return files, err
-}
-
-func (f folder) kustomization() (Kustomization, error) {
-	if f.version == "" {
-		return Kustomization{}, fmt.Errorf("there is no folder %s; check the name, or restore it", f)
-	}
-	text, _ := f.file(KustomizationFile) // Without one it is foreign.
-	k, err := ReadKustomization(text)
-	if err == nil && k.Cluster() != path.Base(f.place.Path) {
-		err = fmt.Errorf("its %s is that of the cluster %s; change that name throughout it", KustomizationFile, k.Cluster())
-	}
-	if err != nil {
-		return k, fmt.Errorf("cannot use %s: %w", f, err)
-	}
-	return k, nil
-}
-
-// Folders returns the clusters that have a folder at a place.
-func (r *Repositories) Folders(ctx context.Context, at Patches) ([]Cluster, error) {
-	branch, err := r.Open(ctx, &at)
-	if err != nil || branch.Tip == "" {
-		return nil, err
-	}
-	parent := folder{branch: branch, place: Place{Path: at.Path}}
-	if parent.place.Root, err = branch.Checkout(ctx, branch.Tip); err != nil {
-		return nil, err
-	}
-	entries, err := parent.entries()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var clusters []Cluster
-	for _, entry := range entries {
-		text, _ := parent.file(path.Join(entry.Name(), KustomizationFile))
-		if IsFolder(text) && CheckName(entry.Name()) == nil {
-			clusters = append(clusters, InGit(entry.Name(), at))
-		}
-	}
-	return clusters, nil
-}
-
-// build builds a kustomization as if it were the folder's.
-func (r *Repositories) build(ctx context.Context, k Kustomization, at Place) (*Manifest, error) {
+// build builds a kustomization as if it were in the folder at a location.
+func (r *Repositories) build(ctx context.Context, k kustomization, at location) (*Manifest, error) {
 	clone, err := r.clone(ctx, k.Pin.Repository)
 	if err != nil {
 		return nil, err
@@ -172,12 +79,13 @@ func (r *Repositories) build(ctx context.Context, k Kustomization, at Place) (*M
 	if err != nil {
 		return nil, err
 	}
-	return k.Build(at, checkout)
+	return k.build(at, checkout)
 }
 
-// writeOut puts a folder that is not in git where it can be built. It is confined if the applied objects are.
-func (r *Repositories) writeOut(f Folder, applied []*unstructured.Unstructured) (k Kustomization, _ Place, _ error) {
-	files, err := f.Files()
+// writeTemporary writes a folder that is not in git to a temporary location, where it can be built. Its
+// add-ons are scoped if those of the applied objects are.
+func (r *Repositories) writeTemporary(f Folder, applied []*unstructured.Unstructured) (k kustomization, _ location, _ error) {
+	files, err := f.files()
 	dir, dirErr := os.MkdirTemp(r.dir, "folder")
 	err = errors.Join(err, dirErr)
 	for name, text := range files {
@@ -186,28 +94,29 @@ func (r *Repositories) writeOut(f Folder, applied []*unstructured.Unstructured) 
 		}
 	}
 	if err == nil {
-		k, err = ReadKustomization(files[KustomizationFile])
+		k, err = readKustomization(files[kustomizationFile])
 	}
-	if err == nil && WereConfined(applied) {
-		k, err = k.Confined()
+	if err == nil && builtWithScopedAddOns(applied) {
+		k, err = k.withScopedAddOns()
 	}
-	return k, Place{Root: dir, Path: "."}, err
+	return k, location{Root: dir, Path: "."}, err
 }
 
-// buildConfined builds a kustomization, and confines its add-ons if they need that and it is allowed.
-func (r *Repositories) buildConfined(ctx context.Context, k Kustomization, at Place, allowed func(*Manifest) bool) (Kustomization, *Manifest, error) {
+// buildScoped builds a kustomization. If it has unscoped add-ons and allowed returns true, it scopes them
+// and builds again.
+func (r *Repositories) buildScoped(ctx context.Context, k kustomization, at location, allowed func(*Manifest) bool) (kustomization, *Manifest, error) {
 	m, err := r.build(ctx, k, at)
-	if err != nil || len(m.StrayAddOns(k.Cluster())) == 0 || !allowed(m) {
+	if err != nil || len(m.unscopedAddOns(k.clusterName())) == 0 || !allowed(m) {
 		return k, m, err
 	}
-	if k, err = k.Confined(); err != nil {
+	if k, err = k.withScopedAddOns(); err != nil {
 		return k, nil, err
 	}
 	m, err = r.build(ctx, k, at)
 	return k, m, err
 }
 
-// Behind counts the commits that a promotion would bring, of those that change the cluster's sources.
+// Behind counts the commits that a promotion would bring and that change the cluster's sources.
 func (r *Repositories) Behind(ctx context.Context, record Record) (int, error) {
 	clone, err := r.clone(ctx, record.Pin.Repository)
 	if err != nil {

@@ -13,12 +13,13 @@ import (
 
 const (
 	pushAttempts = 40
-	// A push can lose the lock on a branch to one that has yet to move it.
+	// A push can fail because another push holds the branch's lock and has not moved the branch yet. So an
+	// unchanged tip is tried several times.
 	attemptsOnOneTip = 3
 	pushPause        = 100 * time.Millisecond
 )
 
-// A Branch is one that commits are pushed to.
+// A Branch is a branch of a clone, to which commits can be pushed.
 type Branch struct {
 	*Clone
 	Name string
@@ -44,7 +45,7 @@ func (c *Clone) Branch(ctx context.Context, name string) (*Branch, error) {
 	return &Branch{Clone: c, Name: name}, nil
 }
 
-// Version identifies what is at a path. It is empty if nothing is.
+// Version returns the ID of the git object at a path, or "" if there is nothing at that path.
 func (b *Branch) Version(ctx context.Context, path string) string {
 	if b.Tip == "" {
 		return ""
@@ -52,7 +53,7 @@ func (b *Branch) Version(ctx context.Context, path string) string {
 	return b.lookup(ctx, b.Tip+":"+path)
 }
 
-// Removed reports whether a path that has nothing now once had something.
+// Removed reports whether a path does not exist now, but did in an earlier commit.
 func (b *Branch) Removed(ctx context.Context, path string) bool {
 	if b.Tip == "" || b.Version(ctx, path) != "" {
 		return false
@@ -61,24 +62,24 @@ func (b *Branch) Removed(ctx context.Context, path string) bool {
 	return last != ""
 }
 
-// An Edit writes files into a folder or, if it has none, removes the folder.
+// An Edit writes files into a folder. An Edit without files removes the folder.
 type Edit struct {
 	Folder string
-	// Of is the Version of the folder that the edit was decided from.
-	Of    string
-	Files map[string][]byte
+	// BaseVersion is the Version of the folder on which the edit is based.
+	BaseVersion string
+	Files       map[string][]byte
 }
 
-// Publish pushes edits as one commit, and never forces. When someone else has
-// pushed first, it makes the commit again on top of theirs.
+// Publish pushes edits as one commit, and never forces the push. If someone else has pushed first, it
+// creates the commit again on top of theirs.
 func (b *Branch) Publish(ctx context.Context, message string, edits []Edit) error {
 	for attempt, onThisTip := 1, 1; ; attempt, onThisTip = attempt+1, onThisTip+1 {
 		commit, err := b.commit(ctx, message, edits)
 		if err != nil {
 			return err
 		}
-		_, refusal := b.git(ctx, "push", "--quiet", "--", b.Remote.forGit(), commit+":refs/heads/"+b.Name)
-		if refusal == nil {
+		_, pushErr := b.git(ctx, "push", "--quiet", "--", b.Remote.forGit(), commit+":refs/heads/"+b.Name)
+		if pushErr == nil {
 			b.Tip = commit
 			return nil
 		}
@@ -88,18 +89,18 @@ func (b *Branch) Publish(ctx context.Context, message string, edits []Edit) erro
 		case <-time.After(wait.Jitter(pushPause, float64(attempt))):
 		}
 		switch tip := b.fetch(ctx); {
-		case tip == commit: // Only the answer was lost.
+		case tip == commit: // The push succeeded, and only its response was lost.
 			b.Tip = commit
 			return nil
 		case tip != b.Tip && attempt < pushAttempts:
 			b.Tip, onThisTip = tip, 0
 		case onThisTip == attemptsOnOneTip || attempt >= pushAttempts:
-			return fmt.Errorf("cannot push to branch %s of %s: %w", b.Name, b.Remote, refusal)
+			return fmt.Errorf("cannot push to branch %s of %s: %w", b.Name, b.Remote, pushErr)
 		}
 	}
 }
 
-// fetch returns the remote's tip, or the one that was known if it does not tell.
+// fetch returns the remote's tip, or the last known tip if the fetch fails.
 func (b *Branch) fetch(ctx context.Context) string {
 	if _, err := b.git(ctx, "fetch", "--quiet", "--", b.Remote.forGit(), "refs/heads/"+b.Name); err != nil {
 		return b.Tip
@@ -107,13 +108,13 @@ func (b *Branch) fetch(ctx context.Context) string {
 	return cmp.Or(b.lookup(ctx, "FETCH_HEAD"), b.Tip)
 }
 
-// commit works on the index alone, so no link in the repository can lead a write astray.
+// commit uses only the index and no work tree, so a symbolic link in the repository cannot redirect a write.
 func (b *Branch) commit(ctx context.Context, message string, edits []Edit) (string, error) {
 	if _, err := b.git(ctx, "read-tree", cmp.Or(b.Tip, "--empty")); err != nil {
 		return "", err
 	}
 	for _, edit := range edits {
-		if b.Version(ctx, edit.Folder) != edit.Of {
+		if b.Version(ctx, edit.Folder) != edit.BaseVersion {
 			return "", cmp.Or(context.Cause(ctx), fmt.Errorf("someone else has just changed %s in %s", edit.Folder, b.Remote))
 		}
 		if err := b.stage(ctx, edit); err != nil {
@@ -131,10 +132,10 @@ func (b *Branch) commit(ctx context.Context, message string, edits []Edit) (stri
 	if signs, _ := b.git(ctx, "config", "--type=bool", "commit.gpgSign"); signs == "true" {
 		args = append(args, "-S")
 	}
-	if _, err := b.git(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil { // A pipeline's user often has no name.
+	if _, err := b.git(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil { // The user of a CI pipeline often has no git identity.
 		args = slices.Concat([]string{"-c", "user.name=Flotilla", "-c", "user.email=flotilla@localhost"}, args)
 	}
-	return b.gitReading(ctx, []byte(message+"\n"), args...)
+	return b.gitWithInput(ctx, []byte(message+"\n"), args...)
 }
 
 func (b *Branch) stage(ctx context.Context, edit Edit) error {
@@ -143,7 +144,7 @@ func (b *Branch) stage(ctx context.Context, edit Edit) error {
 		return err
 	}
 	for name, content := range edit.Files {
-		blob, err := b.gitReading(ctx, content, "hash-object", "-w", "--stdin")
+		blob, err := b.gitWithInput(ctx, content, "hash-object", "-w", "--stdin")
 		if err == nil {
 			_, err = b.git(ctx, "update-index", "--add", "--cacheinfo", "100644,"+blob+","+path.Join(edit.Folder, name))
 		}

@@ -40,7 +40,7 @@ func TestTheLoserOfARaceForAFolderOverwritesNothing(t *testing.T) {
 	}
 }
 
-func TestTheOnlyBranchStandsForADefaultThatWasNeverPushed(t *testing.T) {
+func TestTheOnlyBranchIsUsedIfTheDefaultWasNeverPushed(t *testing.T) {
 	repository := gittest.New(t, "trunk")
 	repository.Copy("gittest")
 	repository.Git("symbolic-ref", "HEAD", "refs/heads/master")

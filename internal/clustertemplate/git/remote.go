@@ -1,5 +1,3 @@
-// Package git reads and writes repositories with the user's own git, so that
-// their SSH agent, credential helpers and proxies work.
 package git
 
 import (
@@ -13,16 +11,16 @@ import (
 	"unicode"
 )
 
-// A Remote is where a repository is. It is printed and stored without its credentials.
+// A Remote is the URL of a repository. It is printed and stored without its credentials.
 type Remote struct {
 	public string
-	// private is what git is given, if that differs.
+	// private is the URL with its credentials, if it has any. Only git is given it.
 	private string
 }
 
 var (
 	hasScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
-	// To git, a colon before any slash means a host, or a helper to run.
+	// For git, a colon before the first slash means a host, or a remote helper to run.
 	hasHost = regexp.MustCompile(`^[^/]*:`)
 	scpLike = regexp.MustCompile(`^\w[\w.-]*@\w[\w.-]*:[^-:@][^@]*$`)
 
@@ -31,8 +29,8 @@ var (
 	errRemote = errors.New("write https://HOST/PATH, http://HOST/PATH, ssh://HOST/PATH, USER@HOST:PATH or the path of a folder, with no query or fragment")
 )
 
-// ParseRemote accepts the forms that both git and kustomize read. Its errors do
-// not repeat the text, which may hold a password.
+// ParseRemote accepts the URL forms that both git and kustomize understand. Its errors do not include the
+// text, which may contain a password.
 func ParseRemote(text string) (Remote, error) {
 	if text == "" || strings.HasPrefix(text, "-") || strings.ContainsFunc(text, unicode.IsControl) {
 		return Remote{}, errRemote
@@ -42,7 +40,7 @@ func ParseRemote(text string) (Remote, error) {
 		return Remote{public: "file:///" + pathEscapes.Replace(strings.TrimPrefix(filepath.ToSlash(path), "/"))}, err
 	}
 	text = strings.TrimRight(text, "/")
-	// To kustomize, two slashes end the repository and begin a folder in it.
+	// For kustomize, two slashes separate the repository from a folder in it.
 	if strings.ContainsAny(text, "?#") || strings.Contains(hasScheme.ReplaceAllString(text, ""), "//") {
 		return Remote{}, errRemote
 	}
@@ -61,7 +59,7 @@ func ParseRemote(text string) (Remote, error) {
 		u.User = url.User(u.User.Username())
 		return Remote{public: u.String()}, nil
 	}
-	u.User = nil // A token may stand for the user's name.
+	u.User = nil // The user name is removed too, because it may be a token.
 	return Remote{public: u.String(), private: text}, nil
 }
 
@@ -70,7 +68,7 @@ func (r Remote) String() string { return r.public }
 // MarshalJSON leaves the credentials out.
 func (r Remote) MarshalJSON() ([]byte, error) { return json.Marshal(r.public) }
 
-// UnmarshalJSON trusts what was stored no more than what is typed.
+// UnmarshalJSON validates a stored URL in the same way as one that a user types.
 func (r *Remote) UnmarshalJSON(data []byte) error {
 	var text string
 	err := json.Unmarshal(data, &text)
@@ -89,8 +87,8 @@ func (r Remote) forGit() string {
 
 var userInfo = regexp.MustCompile(`(https?://)[^/\s]*@`)
 
-// scrubbed takes credentials out of what git has printed.
-func (r Remote) scrubbed(text string) string {
+// masked removes credentials from git's output.
+func (r Remote) masked(text string) string {
 	if u, err := url.Parse(r.private); err == nil {
 		if password, _ := u.User.Password(); password != "" {
 			text = strings.ReplaceAll(text, password, "***")

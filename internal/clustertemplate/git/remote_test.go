@@ -22,7 +22,7 @@ func TestRemotesArePrintedWithoutCredentials(t *testing.T) {
 	}
 }
 
-func TestRemotesThatGitCouldTakeForMoreAreRefused(t *testing.T) {
+func TestUnsafeRemotesAreRejected(t *testing.T) {
 	for _, text := range []string{
 		"", "--upload-pack=secret", "ext::sh -c secret", "fd::3", "ssh://-oProxyCommand=secret/a", "ssh://-l@example.com/a", "git@example.com:-secret",
 		"https://example.com/a?token=secret", "https://example.com/a//b", "https://example.com", "https://example.com/a\nsecret",

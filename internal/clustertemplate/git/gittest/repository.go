@@ -1,4 +1,5 @@
-// Package gittest makes real git repositories for tests.
+// Package gittest creates real git repositories for tests. It writes only to the test's temporary folder,
+// and listens only on loopback.
 package gittest
 
 import (
@@ -13,13 +14,13 @@ import (
 	"testing"
 )
 
-// A Repository is a bare one, as a server has.
+// A Repository is a bare repository, like one on a server.
 type Repository struct {
 	t           *testing.T
 	Dir, branch string
 }
 
-// New returns an empty repository that refuses to lose a commit.
+// New returns an empty repository that rejects pushes which are not fast-forwards.
 func New(t *testing.T, defaultBranch string) Repository {
 	r := Repository{t, filepath.Join(t.TempDir(), "repository.git"), defaultBranch}
 	r.run("", "init", "--bare", "--initial-branch="+defaultBranch, r.Dir)
@@ -37,12 +38,12 @@ func (r Repository) must(err error) {
 
 func (r Repository) run(dir string, args ...string) string {
 	r.t.Helper()
-	var complaint strings.Builder
+	var stderr strings.Builder
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@localhost"}, args...)...)
-	cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaint, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 	out, err := cmd.Output()
 	if err != nil {
-		r.t.Fatalf("%s: %v\n%s", cmd, err, &complaint)
+		r.t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	return strings.TrimSpace(string(out))
 }
@@ -53,10 +54,10 @@ func (r Repository) Git(args ...string) string {
 	return r.run(r.Dir, args...)
 }
 
-// Subjects returns those of all commits, newest first.
+// Subjects returns the subjects of all commits, newest first.
 func (r Repository) Subjects() string { return r.Git("log", "--all", "--topo-order", "--format=%s") }
 
-// Commit pushes what a change does to a checkout, and returns the commit.
+// Commit calls change on a new checkout, pushes the result, and returns the commit.
 func (r Repository) Commit(change func(dir string) error) string {
 	r.t.Helper()
 	dir := r.t.TempDir()
@@ -86,15 +87,15 @@ func (r Repository) Edit(file, old, replacement string) string {
 	})
 }
 
-// Hook makes a shell script one of the repository's hooks.
+// Hook installs a shell script as one of the repository's hooks.
 func (r Repository) Hook(name, script string) {
 	r.t.Helper()
 	r.must(os.MkdirAll(filepath.Join(r.Dir, "hooks"), 0o700))
 	r.must(os.WriteFile(filepath.Join(r.Dir, "hooks", name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 }
 
-// Serve returns the repository's URL on loopback. With no password, anyone may read
-// and nobody may push. With one, whoever gives it may do both.
+// Serve serves the repository on loopback, and returns its URL. Without a password, anyone may read and
+// nobody may push. With a password, reading and pushing both need it.
 func (r Repository) Serve(password string) string {
 	r.t.Helper()
 	backend := &cgi.Handler{

@@ -9,40 +9,40 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
 )
 
-// A Request asks for a new cluster.
+// A Request describes a cluster to create.
 type Request struct {
-	// Folder's pin has no commit yet: that comes from Revision.
+	// The Folder's pin has no commit yet. That is resolved from Revision.
 	Folder
 	Revision string
-	// At is where the folder goes, if it has patches.
+	// At is where the cluster's folder is stored, if it has patches.
 	At *Patches
-	// ArgoNamespace is set if Argo CD, and not KubeVela, is to apply the folder.
+	// ArgoNamespace is set if Argo CD should apply the folder instead of KubeVela.
 	ArgoNamespace string
-	// Namespace is that of its objects, if the caller has named one.
+	// Namespace is the namespace of the cluster's objects, if the caller has given one.
 	Namespace string
 }
 
-// PlanCreation builds a new cluster, and changes nothing. If an earlier run has left the
-// same cluster in git or on the hub, it keeps that run's commit, though the branch has moved.
+// PlanCreation builds a new cluster, and changes nothing. If an earlier run has left the same cluster in
+// git or on the hub, it keeps that run's commit, even if the branch has moved since.
 func (r *Repositories) PlanCreation(ctx context.Context, req Request, existing *Cluster) (*Change, error) {
 	change := &Change{Cluster: Cluster{Name: req.Name}, argoNamespace: req.ArgoNamespace}
-	floats, err := r.resolve(ctx, &req, change)
+	atTip, err := r.resolve(ctx, &req, change)
 	if err != nil {
 		return nil, err
 	}
 	keep := func(earlier Pin) {
-		if floats && earlier.Template() == req.Pin.Template() && earlier.Branch == req.Pin.Branch {
+		if atTip && earlier.Template() == req.Pin.Template() && earlier.Branch == req.Pin.Branch {
 			req.Pin.Commit = earlier.Commit
 		}
 	}
 	if existing != nil {
-		change.holder = existing.holder
-		if err := cmp.Or(existing.staying(), req.samePlace(*existing), change.recallApplied()); err != nil {
+		change.app = existing.app
+		if err := cmp.Or(existing.checkNotDeleting(), req.checkSameNamespace(*existing), change.loadApplied()); err != nil {
 			return nil, err
 		}
 		keep(existing.Pin)
 	}
-	var f folder
+	var f storedFolder
 	if len(req.Patches) > 0 && req.At != nil {
 		if f, err = r.folder(ctx, req.At, req.Name); err != nil {
 			return nil, err
@@ -61,7 +61,7 @@ func (r *Repositories) PlanCreation(ctx context.Context, req Request, existing *
 	switch {
 	case err != nil:
 		return nil, err
-	case req.ClusterSet != "" && change.Manifest != nil && change.Manifest.Cluster() == nil:
+	case req.ClusterSet != "" && change.Manifest != nil && change.Manifest.cluster() == nil:
 		return nil, fmt.Errorf("the template %s has no VClusterEnvironment and no Cluster API Cluster to put in a set; leave --cluster-set out", req.Pin.Template())
 	case existing != nil && !change.repeats(*existing):
 		return nil, fmt.Errorf("the cluster %s already exists, from %s at %s; choose another name, or change it with flotilla cluster promote or sync",
@@ -72,8 +72,9 @@ func (r *Repositories) PlanCreation(ctx context.Context, req Request, existing *
 	return change, nil
 }
 
-// samePlace refuses to repeat a creation in another namespace, since nothing would move there.
-func (req Request) samePlace(existing Cluster) error {
+// checkSameNamespace rejects a repeated creation in another namespace, because the existing objects would
+// not move there.
+func (req Request) checkSameNamespace(existing Cluster) error {
 	flag, asked, actual := "-n", req.Namespace, Hub{}.namespaceOf(existing)
 	if app := existing.argo(); app != nil && req.ArgoNamespace != "" && req.ArgoNamespace != app.GetNamespace() {
 		flag, asked, actual = "--argocd-namespace", req.ArgoNamespace, app.GetNamespace()
@@ -84,30 +85,30 @@ func (req Request) samePlace(existing Cluster) error {
 	return fmt.Errorf("the cluster %s already exists in namespace %s, and cannot move to %s; give %s %[2]s, choose another name, or delete it first", req.Name, actual, asked, flag)
 }
 
-// planNew builds a cluster that has no folder in git, and adds one at f if it has patches.
-func (r *Repositories) planNew(ctx context.Context, req Request, f folder, change *Change) error {
-	k, place, err := r.writeOut(req.Folder, change.before)
+// planNew builds a cluster that has no folder in git yet. If the cluster has patches, it plans to add the folder at f.
+func (r *Repositories) planNew(ctx context.Context, req Request, f storedFolder, change *Change) error {
+	k, place, err := r.writeTemporary(req.Folder, change.before)
 	switch {
 	case err != nil:
-	case change.Unbuilt != nil: // It may have add-ons.
-		k, err = k.Confined()
+	case change.Unbuilt != nil: // The template cannot be read, so assume that it has add-ons.
+		k, err = k.withScopedAddOns()
 	default:
-		k, change.Manifest, err = r.buildConfined(ctx, k, place, func(*Manifest) bool { return change.holder == nil })
+		k, change.Manifest, err = r.buildScoped(ctx, k, place, func(*Manifest) bool { return change.app == nil })
 	}
 	if err == nil && f.branch != nil {
 		change.branch, change.edit.Folder = f.branch, f.place.Path
-		change.edit.Files, err = req.Files()
-		maps.Copy(change.edit.Files, k.Edits())
+		change.edit.Files, err = req.files()
+		maps.Copy(change.edit.Files, k.edits)
 	}
 	if err != nil || change.Manifest == nil {
 		return err
 	}
-	return change.admit(change.before)
+	return change.checkManifest(change.before)
 }
 
-// planRepetition builds the folder that an earlier run has pushed, as it is.
-func (r *Repositories) planRepetition(ctx context.Context, req Request, f folder, change *Change) error {
-	if files, err := f.files(); err != nil || !req.Wrote(files) {
+// planRepetition builds the folder that an earlier run has pushed, without changing it.
+func (r *Repositories) planRepetition(ctx context.Context, req Request, f storedFolder, change *Change) error {
+	if files, err := f.files(); err != nil || !req.matches(files) {
 		return fmt.Errorf("%s exists with other contents; choose another name, or apply what is there with flotilla cluster sync", f)
 	}
 	k, err := f.kustomization()
@@ -117,11 +118,11 @@ func (r *Repositories) planRepetition(ctx context.Context, req Request, f folder
 	if change.Manifest, err = r.build(ctx, k, f.place); err != nil {
 		return err
 	}
-	return change.admit(change.Manifest.Objects)
+	return change.checkManifest(change.Manifest.Objects)
 }
 
-// resolve pins the request, and reports whether to a branch's tip.
-func (r *Repositories) resolve(ctx context.Context, req *Request, change *Change) (floats bool, err error) {
+// resolve sets the commit of the request's pin, and reports whether that is the tip of a branch.
+func (r *Repositories) resolve(ctx context.Context, req *Request, change *Change) (atTip bool, err error) {
 	clone, err := r.cloneTemplate(ctx, req.Pin.Repository, req.ArgoNamespace != "" && git.IsCommit(req.Revision), change)
 	if clone == nil {
 		req.Pin.Commit = req.Revision
@@ -134,7 +135,8 @@ func (r *Repositories) resolve(ctx context.Context, req *Request, change *Change
 	return req.Revision == req.Pin.Branch, err
 }
 
-// cloneTemplate returns neither a clone nor an error if the change can do without one that cannot be had.
+// cloneTemplate clones a template's repository. If the clone is optional and fails, it records the error
+// in the change, and returns neither a clone nor an error.
 func (r *Repositories) cloneTemplate(ctx context.Context, remote git.Remote, optional bool, change *Change) (*git.Clone, error) {
 	defer func(was bool) { r.Quiet = was }(r.Quiet)
 	r.Quiet = r.Quiet || optional
@@ -146,7 +148,7 @@ func (r *Repositories) cloneTemplate(ctx context.Context, remote git.Remote, opt
 	return clone, err
 }
 
-// repeats reports whether a creation is the one that made an existing cluster.
+// repeats reports whether a creation is the same as the one that created an existing cluster.
 func (c *Change) repeats(existing Cluster) bool {
 	return c.Patches.Same(existing.Patches) && !c.Pushes() && c.Pin.Template() == existing.Pin.Template() && c.Pin.Commit == existing.Pin.Commit &&
 		c.ClusterSet == existing.ClusterSet && (c.argoNamespace != "") == (existing.argo() != nil)

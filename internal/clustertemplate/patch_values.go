@@ -20,22 +20,23 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// An Application is read by kubectl's rules. Kustomize reads a JSON patch by those too, but then
-// rounds its integers. It reads a strategic patch by others, in which a date is a time and no is text.
+// A value in a patch should mean the same as in an Application, which is read by kubectl's rules.
+// Kustomize reads a JSON patch by the same rules, but then rounds its large integers. It reads a strategic
+// merge patch by other rules, in which a date is a timestamp and "no" is a string.
 
-// A Misreading is a value that does not come out as it was written.
-type Misreading struct {
-	// Message has the place and the cure.
+// A misreadValue is a value that is not applied as it was written.
+type misreadValue struct {
+	// Message says where the value is, and how to fix it.
 	Message string
-	// read is what comes out.
+	// read is the value that would be applied.
 	read any
 }
 
-func (m Misreading) Error() string { return m.Message }
+func (m misreadValue) Error() string { return m.Message }
 
-// In reports whether some objects have what comes out.
-func (m Misreading) In(objects []*unstructured.Unstructured) bool {
-	want, _ := json.Marshal(m.read) // It was JSON.
+// appearsIn reports whether any of the objects already has the value as it is misread.
+func (m misreadValue) appearsIn(objects []*unstructured.Unstructured) bool {
+	want, _ := json.Marshal(m.read) // The value was decoded from JSON, so this cannot fail.
 	return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
 		return slices.ContainsFunc(leaves(o.Object), func(leaf any) bool {
 			got, _ := json.Marshal(leaf)
@@ -61,12 +62,13 @@ func leaves(value any) (all []any) {
 	return all
 }
 
-// Roundings returns what becomes of an object's large integers in a program that has only floating point.
-func Roundings(object *unstructured.Unstructured, program string) []Misreading {
-	var found []Misreading
+// roundedIntegers returns the integers of an object that a program would round because it reads all
+// numbers as floating point.
+func roundedIntegers(object *unstructured.Unstructured, program string) []misreadValue {
+	var found []misreadValue
 	for _, leaf := range leaves(object.Object) {
 		if n, ok := leaf.(int64); ok && rounded(n) != strconv.FormatInt(n, 10) {
-			found = append(found, Misreading{fmt.Sprintf("%s %s: %s rounds %d to %s; put it in quotes", object.GetKind(), object.GetName(), program, n, rounded(n)), n})
+			found = append(found, misreadValue{fmt.Sprintf("%s %s: %s rounds %d to %s; put it in quotes", object.GetKind(), object.GetName(), program, n, rounded(n)), n})
 		}
 	}
 	return found
@@ -74,13 +76,14 @@ func Roundings(object *unstructured.Unstructured, program string) []Misreading {
 
 func rounded(n int64) string { return strconv.FormatFloat(float64(n), 'f', -1, 64) }
 
-// An unquoted scalar is one whose type the reader decides.
+// An unquoted scalar has no explicit type, so each YAML parser decides its type.
 type unquoted struct {
 	*goyaml.Node
 	isKey bool
 }
 
-// unquotedIn returns those of a document, in order, and whether it is a list. A syntax error is for others to report.
+// unquotedIn returns the unquoted scalars of a document that may not be strings, in order, and whether the
+// document is a list. It leaves a syntax error for the caller to report.
 func unquotedIn(text []byte) (scalars []unquoted, isList bool) {
 	var document goyaml.Node
 	if goyaml.Unmarshal(text, &document) != nil || len(document.Content) == 0 {
@@ -105,8 +108,8 @@ var (
 	integer      = regexp.MustCompile(`^[-+]?[1-9][0-9]{15,}$`)
 )
 
-// meant returns the scalar as JSON: a value as an Application has it, and a key as it is written.
-func (u unquoted) meant() string {
+// intended returns the scalar as JSON: a value as it would be read in an Application, and a key as it is written.
+func (u unquoted) intended() string {
 	if u.isKey {
 		return strconv.Quote(u.Value)
 	}
@@ -118,7 +121,7 @@ func (u unquoted) asKubectlReads() string {
 	return string(read)
 }
 
-// asKustomizeReads returns the scalar as JSON.
+// asKustomizeReads returns, as JSON, the value that kustomize reads from the scalar.
 func (u unquoted) asKustomizeReads(inJSONPatch bool) string {
 	read := u.asKubectlReads()
 	switch {
@@ -133,53 +136,54 @@ func (u unquoted) asKustomizeReads(inJSONPatch bool) string {
 	return read
 }
 
-// unambiguous rewrites the scalars of a patch that kustomize would read otherwise than an Application's.
+// unambiguous rewrites the scalars of a patch that kustomize would read differently from kubectl.
 func unambiguous(text []byte) []byte {
 	text = input.Normalised(text)
 	scalars, _ := unquotedIn(text)
 	for _, u := range slices.Backward(scalars) {
-		if meant := u.meant(); meant != "" && (meant != u.asKustomizeReads(false) || meant != u.asKustomizeReads(true)) {
-			text = replaceScalar(text, u.Node, meant)
+		if intended := u.intended(); intended != "" && (intended != u.asKustomizeReads(false) || intended != u.asKustomizeReads(true)) {
+			text = replaceScalar(text, u.Node, intended)
 		}
 	}
 	return text
 }
 
-// misreadings returns those of a patch, as kustomize reads it.
-func misreadings(text []byte) []Misreading {
-	var found []Misreading
+// misreadValues returns the values of a patch that kustomize does not read as they were written.
+func misreadValues(text []byte) []misreadValue {
+	var found []misreadValue
 	scalars, isJSONPatch := unquotedIn(text)
 	for _, u := range scalars {
-		read, cure := u.asKustomizeReads(isJSONPatch), "put it in quotes"
+		read, fix := u.asKustomizeReads(isJSONPatch), "put it in quotes"
 		whole, err := strconv.ParseInt(u.Value, 10, 64)
 		switch number := !u.isKey; {
 		case number && decimal.MatchString(u.Value):
-			// Without the field's schema, nothing tells a number from a version.
+			// Without the field's schema, we cannot know whether this is a number or a version.
 			f, _ := strconv.ParseFloat(u.Value, 64)
 			if read = strconv.FormatFloat(f, 'f', -1, 64); strings.TrimLeft(read, "-0") == strings.TrimLeft(u.Value, "+-0") {
 				continue
 			}
-			cure += ", or write " + read + " if it is a number"
+			fix += ", or write " + read + " if it is a number"
 		case number && integer.MatchString(u.Value) && (err != nil || isJSONPatch && rounded(whole) != strconv.FormatInt(whole, 10)):
 			f, _ := strconv.ParseFloat(u.Value, 64)
 			if read = strconv.FormatFloat(f, 'f', -1, 64); err == nil {
-				cure += ", or set it with a strategic patch"
+				fix += ", or set it with a strategic patch"
 			}
-		case read == u.meant():
+		case read == u.intended():
 			continue
 		default:
-			cure = "write " + u.meant()
+			fix = "write " + u.intended()
 		}
-		m := Misreading{Message: fmt.Sprintf("line %d: %s is read as %s; %s", u.Line, u.Value, read, cure)}
+		m := misreadValue{Message: fmt.Sprintf("line %d: %s is read as %s; %s", u.Line, u.Value, read, fix)}
 		_ = kjson.Unmarshal([]byte(read), &m.read)
 		found = append(found, m)
 	}
 	return found
 }
 
-// quotedByMerge finds the numbers and booleans that strategic patches have made text, because kustomize
-// keeps the quotes of the value that they replace. Such a value still has the tag that it was read with.
-func quotedByMerge(objects resmap.ResMap) (found []Misreading) {
+// quotedByMerge finds the numbers and booleans that a strategic merge patch has turned into strings,
+// because kustomize keeps the quotes of the value that is replaced. Such a value still has its original
+// YAML tag.
+func quotedByMerge(objects resmap.ResMap) (found []misreadValue) {
 	textStyles := kyaml.SingleQuotedStyle | kyaml.DoubleQuotedStyle | kyaml.LiteralStyle | kyaml.FoldedStyle
 	var visit func(node *kyaml.Node, path string)
 	visit = func(node *kyaml.Node, path string) {
@@ -193,7 +197,7 @@ func quotedByMerge(objects resmap.ResMap) (found []Misreading) {
 				visit(item, path+"/"+strconv.Itoa(i))
 			}
 		case node.Style&textStyles != 0 && slices.Contains([]string{kyaml.NodeTagInt, kyaml.NodeTagFloat, kyaml.NodeTagBool}, node.Tag):
-			found = append(found, Misreading{fmt.Sprintf("%s has quotes in the template, so %s would become text; write the text in quotes, or use a JSON patch", path, node.Value), node.Value})
+			found = append(found, misreadValue{fmt.Sprintf("%s has quotes in the template, so %s would become text; write the text in quotes, or use a JSON patch", path, node.Value), node.Value})
 		}
 	}
 	for _, object := range objects.Resources() {
@@ -204,13 +208,14 @@ func quotedByMerge(objects resmap.ResMap) (found []Misreading) {
 
 var listIndex = regexp.MustCompile(`/[0-9]+\b`)
 
-// newlyQuoted returns what quotedByMerge finds after a patch, and not before it. A patch may move a list's items.
-func newlyQuoted(before, after resmap.ResMap) []Misreading {
+// newlyQuoted returns what quotedByMerge finds after a patch, but not before it. It ignores list indexes,
+// because a patch may reorder a list.
+func newlyQuoted(before, after resmap.ResMap) []misreadValue {
 	old := map[string]int{}
 	for _, m := range quotedByMerge(before) {
 		old[listIndex.ReplaceAllString(m.Message, "")]++
 	}
-	return slices.DeleteFunc(quotedByMerge(after), func(m Misreading) bool {
+	return slices.DeleteFunc(quotedByMerge(after), func(m misreadValue) bool {
 		key := listIndex.ReplaceAllString(m.Message, "")
 		old[key]--
 		return old[key] >= 0

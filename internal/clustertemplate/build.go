@@ -18,23 +18,23 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Place is a folder in a checkout, whose Root has no link in it.
-type Place struct{ Root, Path string }
+// A location is a folder in a checkout. Root must not contain a symbolic link.
+type location struct{ Root, Path string }
 
-func (p Place) dir() string { return filepath.Join(p.Root, filepath.FromSlash(p.Path)) }
+func (p location) dir() string { return filepath.Join(p.Root, filepath.FromSlash(p.Path)) }
 
-func (p Place) holds(path string) bool {
+func (p location) holds(path string) bool {
 	inside, err := filepath.Rel(p.Root, path)
 	return err == nil && filepath.IsLocal(inside)
 }
 
-// Build returns what kustomize build prints of a folder, given a checkout of its
-// pin. Unlike kustomize, it fails when a patch matches nothing, and reads files anywhere in their repository.
-func (k Kustomization) Build(folder Place, checkout string) (*Manifest, error) {
-	s := &sandbox{FileSystem: filesys.MakeFsOnDisk(), folder: folder, template: Place{checkout, k.Pin.Path}, edits: k.edits}
-	m, err := k.build(s)
+// build returns the objects that kustomize build prints for a folder, given a checkout of its pin. Unlike
+// kustomize, it fails if a patch matches nothing, and it allows files from anywhere in their repository.
+func (k kustomization) build(folder location, checkout string) (*Manifest, error) {
+	s := &sandbox{FileSystem: filesys.MakeFsOnDisk(), folder: folder, template: location{checkout, k.Pin.Path}, edits: k.edits}
+	m, err := k.buildIn(s)
 	if err != nil {
-		// The checkouts' own names mean nothing to the user.
+		// Remove the temporary paths of the checkouts, which mean nothing to the user.
 		separator := string(filepath.Separator)
 		relative, _ := filepath.Rel(folder.dir(), checkout)
 		return nil, errors.New(strings.NewReplacer(checkout+separator, "", relative+separator, "", folder.Root+separator, "", checkout, ".", folder.Root, ".").Replace(err.Error()))
@@ -42,10 +42,10 @@ func (k Kustomization) Build(folder Place, checkout string) (*Manifest, error) {
 	return m, nil
 }
 
-func (k Kustomization) build(s *sandbox) (*Manifest, error) {
+func (k kustomization) buildIn(s *sandbox) (*Manifest, error) {
 	template := fmt.Sprintf("the template %s at %s", k.Pin.Template(), git.Short(k.Pin.Commit))
 	if !slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool { return s.Exists(filepath.Join(s.template.dir(), name)) }) {
-		return nil, fmt.Errorf("%s has no %s; name a folder that has one", template, KustomizationFile)
+		return nil, fmt.Errorf("%s has no %s; name a folder that has one", template, kustomizationFile)
 	}
 	whole := k.fields
 	local, err := filepath.Rel(s.folder.dir(), s.template.dir())
@@ -55,16 +55,17 @@ func (k Kustomization) build(s *sandbox) (*Manifest, error) {
 	whole.Resources = slices.Clone(whole.Resources)
 	whole.Resources[k.resource] = local
 
-	// Adding the patches one by one shows which does not fit, and what it had to choose from.
+	// Apply the patches one at a time, so that an error can name the failing patch and the objects that it
+	// could have matched.
 	partial := types.Kustomization{Resources: whole.Resources, Components: whole.Components, ConfigMapGenerator: whole.ConfigMapGenerator, SecretGenerator: whole.SecretGenerator}
 	objects, err := s.run(partial)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be built: %w", template, err)
 	}
-	var misread []Misreading
+	var misread []misreadValue
 	for i, patch := range whole.Patches {
 		name := cmp.Or(patch.Path, fmt.Sprint("number ", i+1))
-		if err := s.fits(patch, objects); err != nil {
+		if err := s.checkPatch(patch, objects); err != nil {
 			return nil, fmt.Errorf("the patch %s does not fit %s: %w", name, template, err)
 		}
 		before := objects
@@ -72,8 +73,8 @@ func (k Kustomization) build(s *sandbox) (*Manifest, error) {
 		if objects, err = s.run(partial); err != nil {
 			return nil, fmt.Errorf("the patch %s does not fit %s: %w; correct or remove it", name, template, err)
 		}
-		for _, m := range append(s.misreadings(patch, before), newlyQuoted(before, objects)...) {
-			misread = append(misread, Misreading{"the patch " + name + ": " + m.Message, m.read})
+		for _, m := range append(s.misreadValues(patch, before), newlyQuoted(before, objects)...) {
+			misread = append(misread, misreadValue{"the patch " + name + ": " + m.Message, m.read})
 		}
 	}
 	if err := checkOneCluster(objects); err != nil {
@@ -87,18 +88,18 @@ func (k Kustomization) build(s *sandbox) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Misreadings, m.OutOfReach = misread, s.outOfReach(whole)
+	m.misreadValues, m.restrictedFile = misread, s.restrictedFile(whole)
 	return m, m.checkReferences(whole.NamePrefix)
 }
 
-// outOfReach names the first file that kustomize's own restriction refuses. For a
-// template from git no flag lifts that, so Argo CD is bound by it too.
-func (s *sandbox) outOfReach(k types.Kustomization) string {
+// restrictedFile returns the first file that kustomize's own load restriction rejects. No flag lifts that
+// restriction for a template from git, so it also applies to Argo CD.
+func (s *sandbox) restrictedFile(k types.Kustomization) string {
 	_, err := s.runRestricted(k, types.LoadRestrictionsRootOnly)
 	if err == nil {
 		return ""
 	}
-	if _, rest, found := strings.Cut(err.Error(), "security; file '"); found { // It has no type of its own.
+	if _, rest, found := strings.Cut(err.Error(), "security; file '"); found { // Kustomize reports this error only as text.
 		file, _, _ := strings.Cut(rest, "'")
 		for _, root := range []string{s.template.Root, s.folder.Root} {
 			if inside, _ := filepath.Rel(root, file); filepath.IsLocal(inside) {
@@ -109,7 +110,7 @@ func (s *sandbox) outOfReach(k types.Kustomization) string {
 	return "one of its files"
 }
 
-// run leaves it to the sandbox to say which files may be read.
+// run runs kustomize without its load restriction, because the sandbox decides which files may be read.
 func (s *sandbox) run(k types.Kustomization) (resmap.ResMap, error) {
 	return s.runRestricted(k, types.LoadRestrictionsNone)
 }
@@ -118,13 +119,13 @@ func (s *sandbox) runRestricted(k types.Kustomization, restrictions types.LoadRe
 	// Kustomize panics on some malformed patches.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize has failed on it: %v", cause)
+			err = fmt.Errorf("kustomize crashed on it: %v", cause)
 		}
 	}()
 	if s.kustomization, err = input.MarshalYAML(k); err != nil {
 		return nil, err
 	}
-	// By default plugins and Helm are off. The order is the command's.
+	// Plugins and Helm are off by default. The objects are ordered as the kustomize command orders them.
 	options := krusty.MakeDefaultOptions()
 	options.Reorder, options.LoadRestrictions = krusty.ReorderOptionUnspecified, restrictions
 	objects, err := krusty.MakeKustomizer(options).Run(s, s.folder.dir())

@@ -16,7 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Patch is one file of a folder. It holds one patch, as kustomize needs of a patch with a target.
+// A Patch is one file of a cluster's folder. Each file holds a single patch, because kustomize requires
+// that of a patch with a target.
 type Patch struct {
 	File    string
 	Text    []byte
@@ -24,39 +25,39 @@ type Patch struct {
 	Options map[string]bool
 }
 
-// ownObject selects the object that stands for the cluster, of whichever kind.
-var ownObject = &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{
+// clusterTarget selects the object that represents the cluster, whichever of the two kinds it is.
+var clusterTarget = &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{
 	Group: regexp.QuoteMeta(environmentKind.Group) + "|" + regexp.QuoteMeta(clusterAPIKind.Group),
 	Kind:  environmentKind.Kind + "|" + clusterAPIKind.Kind,
 }}}
 
-// A targeted patch is an entry of a kustomization's patches, or a PatchTransformer.
-type targeted struct {
+// A targetedPatch is an entry of a kustomization's patches, or a PatchTransformer.
+type targetedPatch struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        json.RawMessage `json:"metadata"`
 	Target          *types.Selector `json:"target"`
 	Options         map[string]bool `json:"options"`
-	// Patch is text, or the patch itself.
+	// Patch is either a string that contains the patch, or the patch itself.
 	Patch json.RawMessage `json:"patch"`
 }
 
-// parsePatch reads one document. Without a target, it finds one in the patch.
+// parsePatch parses one document. If no target is given, it derives one from the patch.
 func parsePatch(text []byte, target *types.Selector, options map[string]bool) (Patch, error) {
 	text = unambiguous(text)
 	asJSON, err := yaml.YAMLToJSONStrict(text)
 	if err != nil {
 		return Patch{}, fmt.Errorf("%w%s", err, input.SyntaxHint(text))
 	}
-	if found := misreadings(text); len(found) > 0 {
+	if found := misreadValues(text); len(found) > 0 {
 		return Patch{}, found[0]
 	}
 	p := Patch{Text: text, Target: target, Options: options}
 	if asJSON[0] == '[' {
 		if p.Target == nil {
-			p.Target = ownObject
+			p.Target = clusterTarget
 		}
 		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) && !json.Valid(text) {
-			p.Text, err = input.MarshalYAML(json.RawMessage(asJSON)) // kustomize takes whatever starts with a bracket for JSON.
+			p.Text, err = input.MarshalYAML(json.RawMessage(asJSON)) // Kustomize parses any text that starts with a bracket as JSON.
 		}
 		return p, err
 	}
@@ -70,7 +71,7 @@ func parsePatch(text []byte, target *types.Selector, options map[string]bool) (P
 	case err == nil && head.Patch != nil && (head.Kind == "" || head.Kind == "PatchTransformer"):
 		return parseTargeted(asJSON)
 	case err != nil || head.Kind == "" || head.Metadata.Name == "":
-		return p, errors.New("this is no patch; write an object with kind and metadata.name (check the indentation), a list of JSON patch operations, or target and patch")
+		return p, errors.New("this is not a patch; write an object with kind and metadata.name (check the indentation), a list of JSON patch operations, or target and patch")
 	case p.Target == nil:
 		kind := schema.FromAPIVersionAndKind(head.APIVersion, head.Kind)
 		p.Target = &types.Selector{ResId: resid.ResId{
@@ -81,9 +82,9 @@ func parsePatch(text []byte, target *types.Selector, options map[string]bool) (P
 }
 
 func parseTargeted(asJSON []byte) (Patch, error) {
-	var t targeted
+	var t targetedPatch
 	if err := yaml.UnmarshalStrict(input.Normalised(asJSON), &t); err != nil {
-		return Patch{}, fmt.Errorf("%w; beside patch there may be target and options", err)
+		return Patch{}, fmt.Errorf("%w; the only fields allowed next to patch are target and options", err)
 	}
 	var text string
 	if json.Unmarshal(t.Patch, &text) != nil {

@@ -9,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// checkNoNewSecret keeps a template's Secrets out of an Application, which far more people may read.
-// Those that the Application already has may stay, so that its cluster can still be promoted.
+// checkNoNewSecret keeps a template's Secrets out of an Application, which far more people may read than a
+// Secret. A Secret that the Application already has may stay, so that its cluster can still be promoted.
 func checkNoNewSecret(app *v1beta1.Application, m *Manifest) error {
 	had, err := manifestOf(app)
 	errs, before := []error{err}, Manifest{Objects: had}
 	for _, object := range m.Objects {
-		if hasSecretValues(object) && !before.Has(object) {
+		if hasSecretValues(object) && !before.has(object) {
 			errs = append(errs, fmt.Errorf("the template has the Secret %s, which everyone who reads Application %s could read; "+
 				"take it out of the template and create it on the hub, or leave applying to Argo CD with --argocd", object.GetName(), app.Name))
 		}

@@ -1,5 +1,3 @@
-// Package template makes a cluster's manifest from a shared kustomize folder
-// and the cluster's own patches. It reads files, and knows no hub.
 package clustertemplate
 
 import (
@@ -17,11 +15,11 @@ type Pin struct {
 	Repository git.Remote `json:"repository"`
 	Path       string     `json:"path"`
 	Commit     string     `json:"commit"`
-	// Branch is where promotions come from, if not from the default branch.
+	// Branch is the branch that promotions follow. If it is empty, they follow the default branch.
 	Branch string `json:"branch,omitempty"`
 }
 
-// Template names the folder, at whatever commit, as kustomize does.
+// Template returns the URL of the template's folder without a commit, as kustomize writes it.
 func (p Pin) Template() string {
 	if p.Path == "." {
 		return p.Repository.String()
@@ -29,8 +27,8 @@ func (p Pin) Template() string {
 	return p.Repository.String() + "//" + p.Path
 }
 
-// resource has its two slashes even for the root: without them kustomize
-// guesses where the repository's URL ends.
+// resource returns the pin as an entry of a kustomization's resources. It has the two slashes even for the
+// root folder, because without them kustomize guesses where the repository's URL ends.
 func (p Pin) resource() string {
 	path := p.Path
 	if path == "." {
@@ -39,7 +37,7 @@ func (p Pin) resource() string {
 	return p.Repository.String() + "//" + path + "?ref=" + p.Commit
 }
 
-// Check refuses what did not come from git.
+// Check rejects a pin whose commit, path or branch is not valid. A stored pin may have been edited.
 func (p Pin) Check() error {
 	if !git.IsCommit(p.Commit) {
 		return fmt.Errorf("the template is at %q; pin it to the whole id of a commit", p.Commit)
@@ -67,7 +65,7 @@ func parsePin(resource, branch string) (pin Pin, err error) {
 
 var clusterName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$`)
 
-// CheckName refuses what cannot name a cluster, and so its folder.
+// CheckName rejects a name that is not valid for a cluster and its folder.
 func CheckName(name string) error {
 	if !clusterName.MatchString(name) || name == fleet.Hub {
 		return fmt.Errorf("%q cannot name a cluster; use at most 40 lower-case letters, digits and hyphens, starting with a letter, and not %s", name, fleet.Hub)

@@ -27,19 +27,19 @@ func folderWith(t *testing.T, files map[string][]byte) string {
 
 var testFolder = Folder{Name: "eu", Pin: Pin{Repository: must(git.ParseRemote("https://example.com/t.git")), Path: ".", Commit: strings.Repeat("a", 40)}}
 
-// patched builds a Cluster that has a spec, with the patches of a file.
+// patched builds a Cluster with the given spec, and applies the patches in the given text.
 func patched(t *testing.T, spec, patch string) (_ *Manifest, err error) {
 	f := testFolder
 	if f.Patches, err = ReadPatches(folderWith(t, map[string][]byte{"p.yaml": []byte(patch)})); err != nil {
 		return nil, err
 	}
-	files := must(f.Files())
-	m, err := must(ReadKustomization(files[KustomizationFile])).Build(Place{folderWith(t, files), "."}, folderWith(t, map[string][]byte{
-		KustomizationFile: []byte("resources: [c.yaml]"),
+	files := must(f.files())
+	m, err := must(readKustomization(files[kustomizationFile])).build(location{folderWith(t, files), "."}, folderWith(t, map[string][]byte{
+		kustomizationFile: []byte("resources: [c.yaml]"),
 		"c.yaml":          []byte("apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata: {name: c}\nspec:\n  " + spec),
 	}))
-	if err == nil && len(m.Misreadings) > 0 {
-		err = m.Misreadings[0]
+	if err == nil && len(m.misreadValues) > 0 {
+		err = m.misreadValues[0]
 	}
 	return m, err
 }
@@ -60,7 +60,8 @@ func TestPatchesReadValuesAsApplicationsDo(t *testing.T) {
 	} {
 		for form, patch := range patchForms {
 			for _, spec := range []string{"other: 1", "v: null", `v: "quoted"`, "v: plain", "v: 7"} {
-				// Only a merge heeds the old value, and kustomize merges no list or map into a scalar.
+				// The old value matters only in a strategic merge, and kustomize does not merge a list or
+				// map into a scalar.
 				if spec != "other: 1" && (form != "strategic" || strings.ContainsAny(written, "[{")) {
 					continue
 				}
@@ -79,7 +80,7 @@ func TestPatchesReadValuesAsApplicationsDo(t *testing.T) {
 	}
 }
 
-func TestNoValueInAMergedListBecomesTextInSilence(t *testing.T) {
+func TestAValueInAMergedListThatBecomesAStringIsReported(t *testing.T) {
 	const objects = `other: 1
 ---
 apiVersion: apps/v1
@@ -113,15 +114,15 @@ spec:
 	}
 }
 
-func TestAValueThatBecomesTextIsBlamedOnItsOwnPatch(t *testing.T) {
+func TestAValueThatBecomesAStringIsReportedForItsOwnPatchOnly(t *testing.T) {
 	const patch = "kind: Cluster\nmetadata: {name: c}\nspec: {%s}\n"
 	m, _ := patched(t, `v: "quoted"`, fmt.Sprintf(patch+"---\n"+patch, "v: 1", "other: 2"))
-	if m == nil || len(m.Misreadings) != 1 {
+	if m == nil || len(m.misreadValues) != 1 {
 		t.Errorf("got %+v, want one misreading", m)
 	}
 }
 
-func TestNoDigitOfAPatchIsLostInSilence(t *testing.T) {
+func TestANumberThatLosesDigitsIsReported(t *testing.T) {
 	for form, patch := range patchForms {
 		large := "9007199254740993 is read as 9007199254740992; put it in quotes, or set it with a strategic patch"
 		if !strings.HasPrefix(form, "JSON") {
@@ -162,7 +163,7 @@ func TestASyntaxErrorNamesItsCause(t *testing.T) {
 	}
 }
 
-func TestAnyTextSurvivesAFolder(t *testing.T) {
+func TestAnyStringInAPatchIsKept(t *testing.T) {
 	texts := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 		"\u0085", "\u2028", "\ufeff", "\x7f", "\r", "\n", "\t", " ", "😀", "<<", "#", ": ", "-", "'", `"`, `\`, "a", "no", "1.30", "2026-01-01",
 	}), 0, 3), func(parts []string) string { return strings.Join(parts, "") })
@@ -190,8 +191,8 @@ func TestEditsKeepTheRestOfAKustomization(t *testing.T) {
 		"metadata: {annotations: {flotilla.oam.dev/format: '1', flotilla.oam.dev/branch: 'dev'}}\ntransformers:\n  -   a\n": "metadata: {annotations: {flotilla.oam.dev/format: '1', flotilla.oam.dev/branch: \"next\"}}\ntransformers:\n  -   flotilla-selectors.yaml\n  -   a\n",
 	} {
 		for _, saved := range []func(string) string{strings.Clone, func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") }} {
-			k := must(must(must(ReadKustomization([]byte(saved(before + resources)))).Following("next")).Confined())
-			if diff := cmp.Diff(saved(after+resources), string(k.Edits()[KustomizationFile])); diff != "" {
+			k := must(must(must(readKustomization([]byte(saved(before + resources)))).withBranch("next")).withScopedAddOns())
+			if diff := cmp.Diff(saved(after+resources), string(k.edits[kustomizationFile])); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
 		}

@@ -26,8 +26,8 @@ const (
 	maxFileSize = 1 << 20
 )
 
-// ReadPatches reads the patches of a file, or of a folder's YAML and JSON files in the
-// order of their names. If the folder has a kustomization, that lists them instead.
+// ReadPatches reads the patches in a file, or in a folder's YAML and JSON files in the order of their
+// names. If the folder has a kustomization, it reads the patches that are listed there instead.
 func ReadPatches(path string) ([]Patch, error) {
 	var r patchReader
 	files, err := patchFiles(path)
@@ -110,7 +110,7 @@ func (r *patchReader) addFile(file string, entry types.Patch) error {
 	return r.add(file, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), text, entry)
 }
 
-// add makes a patch of each document.
+// add adds one patch for each YAML document in the text.
 func (r *patchReader) add(file, stem string, text []byte, entry types.Patch) error {
 	documents := k8syaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for number := 1; ; number++ {
@@ -124,7 +124,7 @@ func (r *patchReader) add(file, stem string, text []byte, entry types.Patch) err
 			continue
 		}
 		if len(r.patches) == maxPatches {
-			return fmt.Errorf("%s: past the limit of %d patches; merge some", file, maxPatches)
+			return fmt.Errorf("%s: there are more than the limit of %d patches; merge some", file, maxPatches)
 		}
 		p, err := parsePatch(bytes.TrimPrefix(document, []byte("---\n")), entry.Target, entry.Options)
 		if err != nil {
@@ -141,7 +141,7 @@ func (r *patchReader) freeName(stem string) string {
 	if stem = strings.Trim(unsafeInName.ReplaceAllString(stem, "-"), "-"); stem == "" {
 		stem = "patch"
 	}
-	taken := []string{KustomizationFile, configurationsFile, selectorsFile}
+	taken := []string{kustomizationFile, configurationsFile, selectorsFile}
 	for _, p := range r.patches {
 		taken = append(taken, strings.ToLower(p.File))
 	}
@@ -152,7 +152,7 @@ func (r *patchReader) freeName(stem string) string {
 	return name
 }
 
-// readText returns a file as UTF-8 with plain line ends, so that how it was saved changes no commit.
+// readText returns a file as UTF-8 with Unix line endings, so that the way it was saved does not affect the commit.
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -163,5 +163,5 @@ func readText(path string) ([]byte, error) {
 	if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB; split it", path)
 	}
-	return plainLines(text), err
+	return unixLines(text), err
 }

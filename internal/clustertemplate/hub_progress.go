@@ -17,24 +17,24 @@ import (
 
 const stageDeleting = "Deleting"
 
-// Progress is how far a cluster has come, on its way in or out.
+// Progress is the state of a cluster's creation or deletion.
 type Progress struct {
 	Stage, Message string
 	Done, Failed   bool
 }
 
-// Progress looks at a cluster that has been applied. It is done once it can be used.
+// Progress returns the state of a cluster that has been applied. It is done once the cluster can be used.
 func (h Hub) Progress(ctx context.Context, c *Change) (Progress, error) {
-	if standing, err := h.standing(ctx, c.Name); err != nil {
+	if status, err := h.clusterStatus(ctx, c.Name); err != nil {
 		return Progress{}, err
-	} else if standing != nil {
-		return *standing, nil
+	} else if status != nil {
+		return *status, nil
 	}
 	if c.argoNamespace != "" {
 		return Progress{Stage: "Applying", Message: "waiting for Argo CD"}, nil
 	}
 	var app v1beta1.Application
-	if err := h.Get(ctx, client.ObjectKey{Namespace: h.namespaceOf(c.Cluster), Name: holderName(c.Name)}, &app); err != nil {
+	if err := h.Get(ctx, client.ObjectKey{Namespace: h.namespaceOf(c.Cluster), Name: applicationName(c.Name)}, &app); err != nil {
 		return Progress{}, err
 	}
 	for _, step := range kubevela.CurrentStepStatuses(&app) {
@@ -42,11 +42,12 @@ func (h Hub) Progress(ctx context.Context, c *Change) (Progress, error) {
 			return Progress{Stage: "Applying", Message: step.Message, Failed: app.Status.Workflow.Finished}, nil
 		}
 	}
-	return Progress{Stage: "Applying", Done: c.Manifest.Cluster() == nil && kubevela.WorkflowSucceeded(&app)}, nil
+	return Progress{Stage: "Applying", Done: c.Manifest.cluster() == nil && kubevela.WorkflowSucceeded(&app)}, nil
 }
 
-// standing returns what a cluster's environment says, or else its registration, if it has either.
-func (h Hub) standing(ctx context.Context, name string) (*Progress, error) {
+// clusterStatus returns the status of a cluster's environment or, if it has none, of its registration. It
+// returns nil if neither has a status.
+func (h Hub) clusterStatus(ctx context.Context, name string) (*Progress, error) {
 	var env v1alpha1.VClusterEnvironment
 	var r v1alpha1.ClusterRegistration
 	envErr, err := h.Get(ctx, client.ObjectKey{Name: name}, &env), h.Get(ctx, client.ObjectKey{Name: name}, &r)
@@ -54,11 +55,11 @@ func (h Hub) standing(ctx context.Context, name string) (*Progress, error) {
 		envErr = nil
 	}
 	at := r.Status.AtProvider
-	switch mistake, refused := env.Refusal(); {
+	switch problem, refused := env.Refusal(); {
 	case env.DeletionTimestamp != nil:
 		return &Progress{Stage: stageDeleting, Message: env.Status.Message}, nil
 	case refused:
-		return &Progress{Stage: "Refused", Message: mistake, Failed: true}, nil
+		return &Progress{Stage: "Refused", Message: problem, Failed: true}, nil
 	case env.Status.Stage != "":
 		return &Progress{env.Status.Stage, env.Status.Message, env.Status.Stage == v1alpha1.StageReady, env.Status.Failed}, nil
 	case r.DeletionTimestamp != nil:

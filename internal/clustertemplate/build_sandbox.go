@@ -15,18 +15,19 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-// A sandbox is the disk as kustomize sees it: two checkouts and nothing else.
-// Kustomize has no switch for fetching URLs, so a file that names one cannot be read.
+// A sandbox is the file system that kustomize sees: two checkouts and nothing else. Kustomize has no
+// option to stop it from fetching URLs, so the sandbox refuses to read a file that lists one.
 type sandbox struct {
 	filesys.FileSystem
-	folder, template Place
-	// kustomization stands in for the folder's own, and edits for its other files.
+	folder, template location
+	// kustomization replaces the folder's own kustomization, and edits replace its other files.
 	kustomization []byte
 	edits         map[string][]byte
 
 	// read lists the files of the template's repository that were read.
 	read []string
-	// refusal is kept because kustomize tries each resource two ways, and buries the errors.
+	// refusal is the first error of the sandbox. It is kept because kustomize tries each resource in two
+	// ways, and hides the cause in its own error.
 	refusal error
 }
 
@@ -35,21 +36,21 @@ func (s *sandbox) refuse(err error) error {
 	return err
 }
 
-// standIn returns what is to be read in the place of one of the folder's files, if anything.
-func (s *sandbox) standIn(path string) []byte {
+// replacement returns the content to use instead of one of the folder's files, or nil if there is none.
+func (s *sandbox) replacement(path string) []byte {
 	switch name := filepath.Base(path); {
 	case filepath.Dir(path) != s.folder.dir():
 		return nil
-	case name == KustomizationFile:
+	case name == kustomizationFile:
 		return s.kustomization
 	default:
 		return s.edits[name]
 	}
 }
 
-// CleanedAbs resolves links, before each read.
+// CleanedAbs resolves symbolic links, and rejects a path outside the checkouts. It is called before each read.
 func (s *sandbox) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if s.standIn(path) != nil {
+	if s.replacement(path) != nil {
 		return filesys.ConfirmedDir(s.folder.dir()), filepath.Base(path), nil
 	}
 	dir, file, err := s.FileSystem.CleanedAbs(path)
@@ -64,9 +65,9 @@ func (s *sandbox) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := s.standIn(path)
+	text := s.replacement(path)
 	if text == nil {
-		// The resolved path is read, as it is the one that was checked.
+		// Read the resolved path, because that is the one that was checked.
 		if text, err = s.FileSystem.ReadFile(dir.Join(file)); err != nil {
 			return nil, err
 		}
@@ -74,15 +75,15 @@ func (s *sandbox) ReadFile(path string) ([]byte, error) {
 			s.read = append(s.read, filepath.ToSlash(inside))
 		}
 	}
-	// A kustomization's paths start where it is found, even if it is a link.
-	if err := s.vet(text, filepath.Dir(path), isKustomization(path)); err != nil {
+	// A kustomization's paths are relative to where it was found, even if it is a symbolic link.
+	if err := s.checkFile(text, filepath.Dir(path), isKustomization(path)); err != nil {
 		return nil, s.refuse(fmt.Errorf("%s: %w", path, err))
 	}
 	return text, nil
 }
 
-// vet looks through a kustomization, or through the configuration of a built-in plugin.
-func (s *sandbox) vet(text []byte, dir string, kustomization bool) error {
+// checkFile rejects URLs and Helm charts in a kustomization, or in the configuration of a built-in plugin.
+func (s *sandbox) checkFile(text []byte, dir string, kustomization bool) error {
 	for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document any
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) || err != nil && !kustomization {
@@ -90,7 +91,7 @@ func (s *sandbox) vet(text []byte, dir string, kustomization bool) error {
 		} else if err != nil {
 			return err
 		}
-		if err := s.vetValue("", document, dir, kustomization); err != nil {
+		if err := s.checkValue("", document, dir, kustomization); err != nil {
 			return err
 		}
 	}
@@ -107,30 +108,32 @@ var (
 
 func isRemote(path string) bool { return remoteForm.MatchString(path) }
 
-// vetValue is given keys in lower case, since kustomize reads them in any.
-func (s *sandbox) vetValue(key string, value any, dir string, instructs bool) error {
+// checkValue checks one value of a file. The key is in lower case, because kustomize accepts keys in any
+// case. isConfig is true if kustomize reads the value as its own configuration, and not as part of an
+// object.
+func (s *sandbox) checkValue(key string, value any, dir string, isConfig bool) error {
 	var err error
 	switch v := value.(type) {
 	case map[string]any:
 		for name, inner := range v {
-			err = cmp.Or(err, s.vetValue(strings.ToLower(name), inner, dir, instructs || v["apiVersion"] == "builtin"))
+			err = cmp.Or(err, s.checkValue(strings.ToLower(name), inner, dir, isConfig || v["apiVersion"] == "builtin"))
 		}
-		if instructs && strings.HasPrefix(key, "helmchart") {
+		if isConfig && strings.HasPrefix(key, "helmchart") {
 			return errors.New("it uses Helm, which is turned off; commit what the chart renders")
 		}
 	case []any:
 		for _, item := range v {
-			err = cmp.Or(err, s.vetValue(key, item, dir, instructs))
+			err = cmp.Or(err, s.checkValue(key, item, dir, isConfig))
 		}
 	case string:
-		if instructs && slices.Contains(pathKeys, key) {
-			return s.vetPath(key, v, dir)
+		if isConfig && slices.Contains(pathKeys, key) {
+			return s.checkPath(key, v, dir)
 		}
 	}
 	return err
 }
 
-func (s *sandbox) vetPath(key, path, dir string) error {
+func (s *sandbox) checkPath(key, path, dir string) error {
 	_, source, _ := strings.Cut(path, "=") // A generator's file may be KEY=PATH.
 	switch plugin := slices.Contains(pluginKeys, key); {
 	case isRemote(path) || key == "files" && isRemote(source):
@@ -138,7 +141,7 @@ func (s *sandbox) vetPath(key, path, dir string) error {
 	case plugin && s.IsDir(filepath.Join(dir, path)):
 		return fmt.Errorf("%s lists the folder %s; list its files", key, path)
 	case plugin:
-		return s.vet([]byte(path), dir, false)
+		return s.checkFile([]byte(path), dir, false)
 	}
 	return nil
 }

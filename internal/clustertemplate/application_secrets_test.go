@@ -17,7 +17,7 @@ func TestATemplateAddsNoSecretToAnApplication(t *testing.T) {
 		t.Fatal(err)
 	}
 	manifest := &Manifest{Objects: []*unstructured.Unstructured{object}}
-	if err := fill(&v1beta1.Application{}, Cluster{}, manifest); err == nil || !strings.Contains(err.Error(), "has the Secret eu-login") {
+	if err := setManifest(&v1beta1.Application{}, Cluster{}, manifest); err == nil || !strings.Contains(err.Error(), "has the Secret eu-login") {
 		t.Errorf("want a new Secret refused, got %v", err)
 	}
 	existing := &v1beta1.Application{Spec: v1beta1.ApplicationSpec{Components: []common.ApplicationComponent{

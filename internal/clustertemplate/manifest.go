@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// The kinds of object that stand for a cluster.
+// The kinds of object that represent a cluster.
 var (
 	environmentKind = schema.GroupKind{Group: v1alpha1.GroupVersion.Group, Kind: v1alpha1.KindVClusterEnvironment}
 	clusterAPIKind  = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
@@ -29,10 +29,10 @@ type Manifest struct {
 	YAML []byte
 	// Sources are the files of the template's repository that it was built from.
 	Sources []string
-	// Misreadings are those of its patches.
-	Misreadings []Misreading
-	// OutOfReach names a file that kustomize build would refuse to read, if there is one.
-	OutOfReach string
+	// misreadValues are the values in its patches that kustomize does not read as they were written.
+	misreadValues []misreadValue
+	// restrictedFile is a file that kustomize build would refuse to read, if there is one.
+	restrictedFile string
 }
 
 func newManifest(built resmap.ResMap, sources []string) (m *Manifest, err error) {
@@ -53,8 +53,8 @@ func newManifest(built resmap.ResMap, sources []string) (m *Manifest, err error)
 	return m, nil
 }
 
-// Has reports whether the manifest has an object, whatever its version and contents.
-func (m *Manifest) Has(object *unstructured.Unstructured) bool {
+// has reports whether the manifest has an object with the same kind, namespace and name.
+func (m *Manifest) has(object *unstructured.Unstructured) bool {
 	return slices.ContainsFunc(m.Objects, func(o *unstructured.Unstructured) bool {
 		return o.GroupVersionKind().GroupKind() == object.GroupVersionKind().GroupKind() && o.GetNamespace() == object.GetNamespace() && o.GetName() == object.GetName()
 	})
@@ -78,8 +78,8 @@ func checkOneCluster(built resmap.ResMap) error {
 	return nil
 }
 
-// Cluster returns the VClusterEnvironment, or Cluster API's Cluster, if there is either.
-func (m *Manifest) Cluster() *unstructured.Unstructured {
+// cluster returns the VClusterEnvironment or Cluster API's Cluster, or nil if the manifest has neither.
+func (m *Manifest) cluster() *unstructured.Unstructured {
 	for _, object := range m.Objects {
 		if isCluster(object.GroupVersionKind().GroupKind()) {
 			return object
@@ -88,18 +88,18 @@ func (m *Manifest) Cluster() *unstructured.Unstructured {
 	return nil
 }
 
-// UsesClusterAPI reports whether Cluster API makes the cluster.
-func (m *Manifest) UsesClusterAPI() bool {
-	cluster := m.Cluster()
+// usesClusterAPI reports whether Cluster API creates the cluster.
+func (m *Manifest) usesClusterAPI() bool {
+	cluster := m.cluster()
 	return cluster != nil && cluster.GetKind() == clusterAPIKind.Kind
 }
 
-// ClusterSet returns the set that the cluster joins by name, if any.
-func (m *Manifest) ClusterSet() string {
-	switch cluster := m.Cluster(); {
+// clusterSet returns the set that the cluster joins by name, if any.
+func (m *Manifest) clusterSet() string {
+	switch cluster := m.cluster(); {
 	case cluster == nil:
 		return ""
-	case m.UsesClusterAPI():
+	case m.usesClusterAPI():
 		return cluster.GetLabels()[v1alpha1.LabelClusterSet]
 	default:
 		set, _, _ := unstructured.NestedString(cluster.Object, "spec", "clusterSet")
@@ -107,7 +107,8 @@ func (m *Manifest) ClusterSet() string {
 	}
 }
 
-// checkReferences finds a kind and name that meant an object of the template, and did not follow it.
+// checkReferences finds references to an object of the template that kustomize did not update when it
+// added the name prefix.
 func (m *Manifest) checkReferences(prefix string) error {
 	type reference struct{ kind, name string }
 	exists := map[reference]bool{}

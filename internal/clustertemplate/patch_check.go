@@ -15,8 +15,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 )
 
-// fits finds the misfits that kustomize lets pass. It does insist on a match for a patch with no target.
-func (s *sandbox) fits(patch types.Patch, objects resmap.ResMap) error {
+// checkPatch finds the problems of a patch that kustomize ignores. A patch without a target needs no
+// check, because kustomize itself requires it to match.
+func (s *sandbox) checkPatch(patch types.Patch, objects resmap.ResMap) error {
 	if patch.Target == nil {
 		return nil
 	}
@@ -37,14 +38,15 @@ func (s *sandbox) textOf(patch types.Patch) []byte {
 	if patch.Path == "" {
 		return []byte(patch.Patch)
 	}
-	text, _ := s.ReadFile(filepath.Join(s.folder.dir(), patch.Path)) // Kustomize will say why not.
+	text, _ := s.ReadFile(filepath.Join(s.folder.dir(), patch.Path)) // If it cannot be read, kustomize reports that.
 	return text
 }
 
-// misreadings returns those of a patch that fits. A JSON patch also rounds what is already in its targets.
-func (s *sandbox) misreadings(patch types.Patch, objects resmap.ResMap) []Misreading {
+// misreadValues returns the values that a valid patch would change by accident. A JSON patch also rounds
+// the large integers that its targets already have.
+func (s *sandbox) misreadValues(patch types.Patch, objects resmap.ResMap) []misreadValue {
 	text := s.textOf(patch)
-	found := misreadings(text)
+	found := misreadValues(text)
 	var operations []any
 	if patch.Target == nil || yaml.Unmarshal(text, &operations) != nil {
 		return found
@@ -55,8 +57,8 @@ func (s *sandbox) misreadings(patch types.Patch, objects resmap.ResMap) []Misrea
 		if data, err := target.MarshalJSON(); err != nil || object.UnmarshalJSON(data) != nil {
 			continue
 		}
-		for _, m := range Roundings(&object, "any JSON patch") {
-			found = append(found, Misreading{m.Message + ", or use a strategic patch", float64(m.read.(int64))})
+		for _, m := range roundedIntegers(&object, "any JSON patch") {
+			found = append(found, misreadValue{m.Message + ", or use a strategic patch", float64(m.read.(int64))})
 		}
 	}
 	return found
@@ -76,12 +78,12 @@ func checkJSONPatch(operations []map[string]any, selected []*resource.Resource) 
 	return nil
 }
 
-// checkReplacements fails where a JSON patch replaces a field that is not there, which kustomize would add.
+// checkReplacements fails if a JSON patch replaces a field that does not exist. Kustomize would add the field instead.
 func checkReplacements(operations []map[string]any, target *resource.Resource) error {
 	object, err := target.Map()
 	for _, operation := range operations {
 		if err != nil {
-			break // Kustomize judges the other operations.
+			break // Kustomize reports the errors of the other operations.
 		}
 		if object, err = override.ApplyOperation(object, operation); err != nil && operation["op"] == "replace" {
 			return err

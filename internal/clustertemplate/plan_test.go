@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git/gittest"
 )
 
-// A fixture has a template, and the folder eu as version 0.3.0 made it from that.
+// A fixture has a template, and the folder eu as version 0.3.0 created it from that template.
 type fixture struct {
 	*testing.T
 	templates, patches gittest.Repository
@@ -41,7 +41,7 @@ func newFixture(t *testing.T) fixture {
 	return f
 }
 
-// run is what one command has.
+// run returns new Repositories, as each run of a command has.
 func (f fixture) run() *Repositories {
 	r := must(NewRepositories())
 	f.Cleanup(func() { _ = r.Close() })
@@ -52,7 +52,7 @@ func (f fixture) run() *Repositories {
 func (f fixture) applied(c *Change) Cluster {
 	app := &v1beta1.Application{}
 	app.Namespace = "shop"
-	if err := errors.Join(Publish(f.Context(), []*Change{c}, func([]*Change) string { return "Change" }, func(string) {}), fill(app, c.Cluster, c.Manifest)); err != nil {
+	if err := errors.Join(Publish(f.Context(), []*Change{c}, func([]*Change) string { return "Change" }, func(string) {}), setManifest(app, c.Cluster, c.Manifest)); err != nil {
 		f.Fatal(err)
 	}
 	return must(clusterOf(app))
@@ -110,12 +110,12 @@ func TestAPromotionBringsAFolderOfFormat1UpToDate(t *testing.T) {
 func TestAClusterWithoutPatchesKeepsItsSelectors(t *testing.T) {
 	f := newFixture(t)
 	created := must(f.run().PlanCreation(t.Context(), f.request(), nil))
-	confined := f.applied(created)
+	scoped := f.applied(created)
 	for _, object := range created.Manifest.Objects { // Version 0.3.0 added neither.
 		unstructured.RemoveNestedField(object.Object, "metadata", "labels", "flotilla.oam.dev/cluster-name")
 		unstructured.RemoveNestedField(object.Object, "spec", "clusterSelector", "matchLabels", "flotilla.oam.dev/cluster-name")
 	}
-	for labels, cluster := range map[int]Cluster{2: confined, 0: f.applied(created)} {
+	for labels, cluster := range map[int]Cluster{2: scoped, 0: f.applied(created)} {
 		for _, change := range []*Change{
 			must(f.run().PlanSync(t.Context(), cluster)), must(f.run().PlanPromotion(t.Context(), cluster, "")), must(f.run().PlanCreation(t.Context(), f.request(), &cluster)),
 		} {
@@ -149,11 +149,11 @@ func TestACreationIsNotRepeatedInAnotherNamespace(t *testing.T) {
 		f.expectError(err, want)
 	}
 	argo := must(clusterOf(must(argoApplication(Cluster{Name: "eu", Record: Record{Pin: f.pin, Patches: f.at}}, "argocd", "shop"))))
-	f.expectError(Request{ArgoNamespace: "argocd", Namespace: "other"}.samePlace(argo), "give -n shop")
-	f.expectError(Request{ArgoNamespace: "gitops", Namespace: "shop"}.samePlace(argo), "give --argocd-namespace argocd")
+	f.expectError(Request{ArgoNamespace: "argocd", Namespace: "other"}.checkSameNamespace(argo), "give -n shop")
+	f.expectError(Request{ArgoNamespace: "gitops", Namespace: "shop"}.checkSameNamespace(argo), "give --argocd-namespace argocd")
 }
 
-func TestKubeVelaIsGivenNoIntegerThatItWouldRound(t *testing.T) {
+func TestAnIntegerThatKubeVelaWouldRoundIsRejected(t *testing.T) {
 	f := newFixture(t)
 	f.templates.Edit("objects.yaml", "{cni: calico}}}\n", "{cni: calico}}, spec: {id: 9007199254740993}}\n")
 	f.expectError(Hub{}.Check(t.Context(), must(f.run().PlanCreation(t.Context(), f.request(), nil))), "Cluster eu-main: KubeVela rounds 9007199254740993 to 9007199254740992")

@@ -9,7 +9,7 @@ import (
 	goyaml "go.yaml.in/yaml/v3"
 )
 
-// People edit these files, so we change them in place, and keep their layout and comments.
+// People edit a folder's files, so these functions change the text in place, and keep its layout and comments.
 
 // offset returns where a node begins in the text that it was parsed from.
 func offset(text []byte, node *goyaml.Node) int {
@@ -24,7 +24,7 @@ func offset(text []byte, node *goyaml.Node) int {
 	return at
 }
 
-// replaceScalar rewrites one that is on a single line and has no escapes. It keeps an anchor.
+// replaceScalar replaces a scalar that is on a single line and has no escapes. It keeps the scalar's anchor.
 func replaceScalar(text []byte, node *goyaml.Node, with string) []byte {
 	quote := map[goyaml.Style]string{goyaml.SingleQuotedStyle: "'", goyaml.DoubleQuotedStyle: `"`}[node.Style]
 	at := offset(text, node)
@@ -34,7 +34,7 @@ func replaceScalar(text []byte, node *goyaml.Node, with string) []byte {
 	return slices.Concat(text[:at], bytes.Replace(text[at:], []byte(quote+node.Value+quote), []byte(with), 1))
 }
 
-// prepend makes an entry the first of a map or list that is not empty.
+// prepend inserts an entry at the start of a map or list. It does nothing to an empty one.
 func prepend(text []byte, collection *goyaml.Node, entry string) []byte {
 	if len(collection.Content) == 0 {
 		return text

@@ -8,8 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// All clusters of a template have its labels, so an add-on that selects by those would go to every one.
-// A confined folder gives its Cluster a label of its own, and adds that to each add-on's selector.
+// All clusters of a template have the template's labels, so a Cluster API add-on that selects by those
+// would be installed on every one of them. A folder with scoped add-ons gives its Cluster a unique label,
+// and adds that label to each add-on's selector.
 const (
 	selectorsFile    = "flotilla-selectors.yaml"
 	labelClusterName = "flotilla.oam.dev/cluster-name"
@@ -39,45 +40,46 @@ patch: |
   spec: {clusterSelector: {matchLabels: %[5]s}}
 `
 
-// IsConfined reports whether the folder keeps its add-ons to its own cluster.
-func (k Kustomization) IsConfined() bool {
+// hasScopedAddOns reports whether the folder limits its add-ons to its own cluster.
+func (k kustomization) hasScopedAddOns() bool {
 	return slices.Contains(k.fields.Transformers, selectorsFile)
 }
 
-// Confined returns the kustomization of a folder that does.
-func (k Kustomization) Confined() (Kustomization, error) {
-	if k.IsConfined() {
+// withScopedAddOns returns the kustomization with its add-ons limited to its own cluster.
+func (k kustomization) withScopedAddOns() (kustomization, error) {
+	if k.hasScopedAddOns() {
 		return k, nil
 	}
 	transformers := k.layout().Transformers
 	next, err := k.rewritten(prepend(k.text, &transformers, selectorsFile))
-	if err != nil || !next.IsConfined() {
-		return k, fmt.Errorf("cannot add to the transformers in %s; restore that list", KustomizationFile)
+	if err != nil || !next.hasScopedAddOns() {
+		return k, fmt.Errorf("cannot add to the transformers in %s; restore that list", kustomizationFile)
 	}
-	label := fmt.Sprintf("{%s: %q}", labelClusterName, k.Cluster())
+	label := fmt.Sprintf("{%s: %q}", labelClusterName, k.clusterName())
 	return next.with(selectorsFile, fmt.Appendf(nil, selectors, clusterAPIKind.Group, clusterAPIKind.Kind, addOnGroup, strings.Join(addOnKinds, "|"), label)), nil
 }
 
-// WereConfined reports whether objects are those of a confined folder.
-func WereConfined(objects []*unstructured.Unstructured) bool {
+// builtWithScopedAddOns reports whether objects were built from a folder with scoped add-ons.
+func builtWithScopedAddOns(objects []*unstructured.Unstructured) bool {
 	return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
 		return o.GroupVersionKind().GroupKind() == clusterAPIKind && o.GetLabels()[labelClusterName] != ""
 	})
 }
 
-// StrayAddOns returns those that may select other clusters than the one that has a name.
-func (m *Manifest) StrayAddOns(name string) []*unstructured.Unstructured {
-	if !m.UsesClusterAPI() {
+// unscopedAddOns returns the add-ons that may select other clusters than the named one.
+func (m *Manifest) unscopedAddOns(name string) []*unstructured.Unstructured {
+	if !m.usesClusterAPI() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(m.Objects), func(o *unstructured.Unstructured) bool {
 		labels, _, _ := unstructured.NestedStringMap(o.Object, "spec", "clusterSelector", "matchLabels")
 		return o.GroupVersionKind().Group != addOnGroup || !slices.Contains(addOnKinds, o.GetKind()) ||
-			labels[labelClusterName] == name || labels[clusterAPIKind.Group+"/cluster-name"] == m.Cluster().GetName()
+			labels[labelClusterName] == name || labels[clusterAPIKind.Group+"/cluster-name"] == m.cluster().GetName()
 	})
 }
 
-// KeepsResourceSet reports whether a ClusterResourceSet of before is still there. Cluster API lets nobody change its selector.
-func (m *Manifest) KeepsResourceSet(before []*unstructured.Unstructured) bool {
-	return slices.ContainsFunc(before, func(old *unstructured.Unstructured) bool { return old.GetKind() == kindResourceSet && m.Has(old) })
+// keepsResourceSet reports whether the manifest still has a ClusterResourceSet that existed before.
+// Cluster API does not allow its selector to change.
+func (m *Manifest) keepsResourceSet(before []*unstructured.Unstructured) bool {
+	return slices.ContainsFunc(before, func(old *unstructured.Unstructured) bool { return old.GetKind() == kindResourceSet && m.has(old) })
 }
