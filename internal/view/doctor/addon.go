@@ -19,13 +19,13 @@ import (
 
 const (
 	upgradeCommand = "vela addon upgrade ADDON"
-	cureReinstall  = "run " + upgradeCommand + ", with the name or folder that you enabled; it keeps the parameters and puts back what is missing"
+	fixReinstall   = "run " + upgradeCommand + ", with the name or folder that you enabled; it keeps the parameters and puts back what is missing"
 )
 
 var addonRef = ref{velaAPI, v1beta1.ApplicationKind, velaNamespace, "addon-flotilla"}
 
-// An addon is what KubeVela records of the installation. Its objects are those of
-// the installed version and parameters, which the CLI could not know.
+// An addon is KubeVela's record of the installation. It lists the objects of the installed version and
+// parameters, which the CLI cannot know by itself.
 type addon struct {
 	version string
 	phase   common.ApplicationPhase
@@ -54,79 +54,80 @@ func (h hub) readAddon(ctx context.Context) fact[addon] {
 	return fact[addon]{a, app.err}
 }
 
-func judgeAddon(f fact[addon], release string) []Finding {
+func checkAddon(f fact[addon], release string) []Finding {
 	switch {
-	case f.absent():
-		return []Finding{found(Fault, "Flotilla is not enabled on this hub").curedBy("run vela addon enable, as docs/install.md shows")}
+	case f.notFound():
+		return []Finding{newFinding(Fault, "Flotilla is not enabled on this hub").withFix("run vela addon enable, as docs/install.md shows")}
 	case f.err != nil:
-		return []Finding{unread(f.err, "get the "+addonRef.String())}
+		return []Finding{readFailure(f.err, "get the "+addonRef.String())}
 	}
-	findings := []Finding{judgeRelease(f.value.version, release)}
+	findings := []Finding{checkRelease(f.value.version, release)}
 	if f.value.phase != common.ApplicationRunning {
-		findings = append(findings, found(Warning, "its Application is %s, not running", f.value.phase).
-			curedBy("see what it waits for: vela status %s -n %s", addonRef.name, addonRef.namespace))
+		findings = append(findings, newFinding(Warning, "its Application is %s, not running", f.value.phase).
+			withFix("see what it waits for: vela status %s -n %s", addonRef.name, addonRef.namespace))
 	}
 	return findings
 }
 
-// A part is an object that the addon has installed.
-type part struct {
+// An installedObject is an object that the addon has installed.
+type installedObject struct {
 	ref
 	fact[object]
 }
 
-// partGroups are the API groups whose objects only have to be there. Others have checks of their own.
-var partGroups = []string{"apiextensions.k8s.io", "admissionregistration.k8s.io", "rbac.authorization.k8s.io"}
+// installedGroups are the API groups whose objects are only checked for existence. Other objects have
+// their own checks.
+var installedGroups = []string{"apiextensions.k8s.io", "admissionregistration.k8s.io", "rbac.authorization.k8s.io"}
 
-func (h hub) readParts(ctx context.Context, a addon) []part {
-	refs := slices.DeleteFunc(slices.Clone(a.objects), func(r ref) bool { return !slices.Contains(partGroups, r.gvk().Group) })
-	parts := make([]part, len(refs))
+func (h hub) readInstalled(ctx context.Context, a addon) []installedObject {
+	refs := slices.DeleteFunc(slices.Clone(a.objects), func(r ref) bool { return !slices.Contains(installedGroups, r.gvk().Group) })
+	installed := make([]installedObject, len(refs))
 	var all sync.WaitGroup
 	for i, r := range refs {
-		all.Go(func() { parts[i] = part{r, get[object](ctx, h, r)} })
+		all.Go(func() { installed[i] = installedObject{r, get[object](ctx, h, r)} })
 	}
 	all.Wait()
-	return parts
+	return installed
 }
 
-func (f Facts) judgeParts(what, group string) Finding {
+func (f Facts) checkInstalled(what, group string) Finding {
 	if f.addon.err != nil {
-		return unread(f.addon.err, "get the "+addonRef.String()+", which lists them")
+		return readFailure(f.addon.err, "get the "+addonRef.String()+", which lists them")
 	}
 	var (
 		count   int
 		missing []string
 		other   *Finding
 	)
-	for _, p := range f.parts {
+	for _, p := range f.installed {
 		if p.gvk().Group != group {
 			continue
 		}
 		count++
 		switch {
-		case p.absent():
+		case p.notFound():
 			missing = append(missing, p.String())
 		case p.err != nil:
-			other = new(unread(p.err, "get the "+p.String()))
+			other = new(readFailure(p.err, "get the "+p.String()))
 		case p.value.DeletionTimestamp != nil:
-			return found(Fault, "the %s is being deleted", p).curedBy("once it has gone, %s", cureReinstall)
-		case p.kind == "CustomResourceDefinition" && unmet(p.value.Status.Conditions, "NamesAccepted", "Established") != "":
-			return found(Fault, "the %s is %s", p, unmet(p.value.Status.Conditions, "NamesAccepted", "Established")).
-				curedBy("remove the CRD that has taken its names; see kubectl describe crd %s", p.name)
+			return newFinding(Fault, "the %s is being deleted", p).withFix("once it has gone, %s", fixReinstall)
+		case p.kind == "CustomResourceDefinition" && firstUnmet(p.value.Status.Conditions, "NamesAccepted", "Established") != "":
+			return newFinding(Fault, "the %s is %s", p, firstUnmet(p.value.Status.Conditions, "NamesAccepted", "Established")).
+				withFix("remove the CRD that has taken its names; see kubectl describe crd %s", p.name)
 		}
 	}
 	switch {
 	case len(missing) > 0:
-		return found(Fault, "missing: %s", input.SomeNames(missing)).curedBy(cureReinstall)
+		return newFinding(Fault, "missing: %s", input.SomeNames(missing)).withFix(fixReinstall)
 	case other != nil:
 		return *other
 	case count == 0:
-		return found(Fault, "the addon's Application lists no %s", what).curedBy(cureReinstall)
+		return newFinding(Fault, "the addon's Application lists no %s", what).withFix(fixReinstall)
 	}
-	return found(OK, "%d %s", count, what)
+	return newFinding(OK, "%d %s", count, what)
 }
 
-// readDefinitions returns the names of the definitions that every namespace can use.
+// readDefinitions returns the names of the definitions in KubeVela's namespace, which every namespace can use.
 func (h hub) readDefinitions(ctx context.Context) (names fact[[]string]) {
 	for _, kind := range []string{v1beta1.ComponentDefinitionKind, v1beta1.TraitDefinitionKind, v1beta1.PolicyDefinitionKind, v1beta1.WorkflowStepDefinitionKind} {
 		all := list[metav1.PartialObjectMetadata](ctx, h, ref{velaAPI, kind, velaNamespace, ""}, "")
@@ -140,9 +141,9 @@ func (h hub) readDefinitions(ctx context.Context) (names fact[[]string]) {
 	return names
 }
 
-func judgeDefinitions(installed fact[[]string]) Finding {
+func checkDefinitions(installed fact[[]string]) Finding {
 	if installed.err != nil {
-		return unread(installed.err, "list the definitions in "+velaNamespace)
+		return readFailure(installed.err, "list the definitions in "+velaNamespace)
 	}
 	files, _ := fs.Glob(definitions.Files, "*.cue") // The pattern is well formed.
 	var missing []string
@@ -152,7 +153,7 @@ func judgeDefinitions(installed fact[[]string]) Finding {
 		}
 	}
 	if len(missing) > 0 {
-		return found(Fault, "missing from %s: %s", velaNamespace, input.SomeNames(missing)).curedBy(cureReinstall)
+		return newFinding(Fault, "missing from %s: %s", velaNamespace, input.SomeNames(missing)).withFix(fixReinstall)
 	}
-	return found(OK, "%d definitions", len(files))
+	return newFinding(OK, "%d definitions", len(files))
 }

@@ -14,37 +14,38 @@ import (
 var registrationsRef = ref{v1alpha1.GroupVersion.String(), v1alpha1.KindClusterRegistration, "", ""}
 
 const (
-	cureRejoin  = "renew the kubeconfig that its ClusterRegistration names or, if it has none, run vela cluster join again"
-	cureNetwork = "see that its API server runs, and that the hub can reach the endpoint that flotilla cluster list shows"
+	fixRejoin  = "renew the kubeconfig that its ClusterRegistration names or, if it has none, run vela cluster join again"
+	fixNetwork = "check that its API server runs, and that the hub can reach the endpoint that flotilla cluster list shows"
 )
 
-// reachFindings lack only the clusters.
-var reachFindings = map[reach]Finding{
-	outOfTime:          {State: Unchecked, Message: "not asked in time", Cure: "raise --timeout"},
-	noGateway:          {State: Unchecked, Message: "not asked, for want of the gateway", Cure: "mend the gateway first"},
-	notAllowed:         {State: Unchecked, Message: "you may not get clustergateways/proxy", Cure: cureRights},
-	refusesCredentials: {State: Fault, Message: "credentials refused", Cure: cureRejoin},
-	silent:             {State: Fault, Message: "no answer in " + gateway.Timeout.String(), Cure: cureNetwork},
-	refusesConnections: {State: Fault, Message: "connection refused", Cure: cureNetwork},
-	unresolved:         {State: Fault, Message: "the endpoint's name does not resolve", Cure: "publish the name in DNS, or join the cluster again at another"},
-	untrusted:          {State: Fault, Message: "the server's certificate is not trusted", Cure: "with the cluster's present CA, " + cureRejoin},
-	failing:            {State: Fault, Message: "requests fail", Cure: "see the error with kubectl get --raw " + gatewayPath + "/clustergateways/CLUSTER/proxy/api"},
+// reachabilityFindings are complete except for the names of the clusters.
+var reachabilityFindings = map[reachability]Finding{
+	notProbed:           {State: Unchecked, Message: "not checked before the timeout", Cure: "raise --timeout"},
+	gatewayDown:         {State: Unchecked, Message: "not checked, because KubeVela's cluster gateway is down", Cure: "fix the gateway first"},
+	notAllowed:          {State: Unchecked, Message: "you may not get clustergateways/proxy", Cure: fixRights},
+	credentialsRejected: {State: Fault, Message: "credentials refused", Cure: fixRejoin},
+	noResponse:          {State: Fault, Message: "no answer in " + gateway.Timeout.String(), Cure: fixNetwork},
+	connectionRefused:   {State: Fault, Message: "connection refused", Cure: fixNetwork},
+	unresolved:          {State: Fault, Message: "the endpoint's name does not resolve", Cure: "publish the name in DNS, or join the cluster again at another"},
+	untrusted:           {State: Fault, Message: "the server's certificate is not trusted", Cure: "with the cluster's current CA, " + fixRejoin},
+	failing:             {State: Fault, Message: "requests fail", Cure: "see the error with kubectl get --raw " + gatewayPath + "/clustergateways/CLUSTER/proxy/api"},
 }
 
-// judgeClusters gives one finding to all the clusters that have the same trouble, and one to the healthy.
-func judgeClusters(f fleetFacts, now time.Time) []Finding {
-	if f.unlisted != nil {
-		return []Finding{unread(f.unlisted, "list Secrets in "+velaNamespace+", or clustergateways")}
+// checkClusters returns one finding for the healthy clusters, and one for each problem with all the
+// clusters that have it.
+func checkClusters(f fleetFacts, now time.Time) []Finding {
+	if f.listErr != nil {
+		return []Finding{readFailure(f.listErr, "list Secrets in "+velaNamespace+", or clustergateways")}
 	}
 	var (
 		expired, expiring []string
 		soonest           time.Time
-		byReach           = map[reach][]string{}
+		byReachability    = map[reachability][]string{}
 	)
 	for _, c := range f.clusters {
 		if c.expires != nil && !c.expires.After(now) {
 			expired = append(expired, c.name)
-			if c.reach == refusesCredentials || c.reach == answers {
+			if c.reachability == credentialsRejected || c.reachability == reachable {
 				continue
 			}
 		} else if c.expires != nil && c.expires.Sub(now) <= kubeconfig.ExpiryNotice {
@@ -52,39 +53,40 @@ func judgeClusters(f fleetFacts, now time.Time) []Finding {
 				soonest = c.expires.Time
 			}
 		}
-		byReach[c.reach] = append(byReach[c.reach], c.name)
+		byReachability[c.reachability] = append(byReachability[c.reachability], c.name)
 	}
 
 	var findings []Finding
 	add := func(finding Finding, clusters []string) {
 		if len(clusters) > 0 {
-			findings = append(findings, finding.naming(clusters))
+			findings = append(findings, finding.listingClusters(clusters))
 		}
 	}
 	if len(f.clusters) == 0 {
-		findings = append(findings, found(OK, "none is registered"))
-	} else if n := len(byReach[answers]); n > 0 {
-		findings = append(findings, found(OK, "%d of %d answer, and accept their credentials", n, len(f.clusters)))
+		findings = append(findings, newFinding(OK, "none is registered"))
+	} else if n := len(byReachability[reachable]); n > 0 {
+		findings = append(findings, newFinding(OK, "%d of %d are reachable, and accept their credentials", n, len(f.clusters)))
 	}
-	delete(byReach, answers)
-	for _, r := range slices.Sorted(maps.Keys(byReach)) {
-		add(reachFindings[r], byReach[r])
+	delete(byReachability, reachable)
+	for _, r := range slices.Sorted(maps.Keys(byReachability)) {
+		add(reachabilityFindings[r], byReachability[r])
 	}
-	add(found(Fault, "credentials expired").curedBy(cureRejoin), expired)
-	add(found(Warning, "credentials expire soon, the first on %s", soonest.UTC().Format(time.DateOnly)).curedBy(cureRejoin), expiring)
-	if f.secrets != nil {
-		findings = append(findings, unread(f.secrets, "list Secrets in "+velaNamespace+", which tell when credentials expire"))
+	add(newFinding(Fault, "credentials expired").withFix(fixRejoin), expired)
+	add(newFinding(Warning, "credentials expire soon, the first on %s", soonest.UTC().Format(time.DateOnly)).withFix(fixRejoin), expiring)
+	if f.secretsErr != nil {
+		findings = append(findings, readFailure(f.secretsErr, "list Secrets in "+velaNamespace+", which show when credentials expire"))
 	}
 	return findings
 }
 
-// judgeJoins finds the clusters that never got as far as a Secret, or whose new credentials did not.
-func judgeJoins(f fact[[]v1alpha1.ClusterRegistration]) Finding {
+// checkJoins reports the registrations that failed to write a cluster's Secret, for the first time or with
+// new credentials.
+func checkJoins(f fact[[]v1alpha1.ClusterRegistration]) Finding {
 	switch {
-	case f.absent():
-		return found(Unchecked, "the hub does not serve ClusterRegistrations").curedBy("mend the CRDs first")
+	case f.notFound():
+		return newFinding(Unchecked, "the hub does not serve ClusterRegistrations").withFix("fix the CRDs first")
 	case f.err != nil:
-		return unread(f.err, "list ClusterRegistrations")
+		return readFailure(f.err, "list ClusterRegistrations")
 	}
 	var failed []string
 	for _, r := range f.value {
@@ -93,7 +95,7 @@ func judgeJoins(f fact[[]v1alpha1.ClusterRegistration]) Finding {
 		}
 	}
 	if len(failed) == 0 {
-		return found(OK, "none has failed")
+		return newFinding(OK, "none has failed")
 	}
-	return found(Fault, "failed: %s", input.SomeNames(failed)).curedBy("kubectl get clusterregistrations says why, and how to retry").about(failed)
+	return newFinding(Fault, "failed: %s", input.SomeNames(failed)).withFix("kubectl get clusterregistrations says why, and how to retry").forClusters(failed)
 }

@@ -14,7 +14,7 @@ import (
 const (
 	functionName = "flotilla-function"
 	packagesAPI  = "pkg.crossplane.io/v1"
-	// The XRD and the Composition have one name.
+	// The XRD and the Composition have the same name.
 	environments = "vclusterenvironments.flotilla.oam.dev"
 )
 
@@ -25,7 +25,7 @@ var (
 
 type crossplaneFacts struct {
 	core fact[[]appsv1.Deployment]
-	// runtimes are the Deployments beside Crossplane, which run its packages.
+	// runtimes are the Deployments in Crossplane's namespace, which include those that run its packages.
 	runtimes               fact[[]appsv1.Deployment]
 	function, providerHelm fact[crossplanePackage]
 	xrd, providerConfig    fact[object]
@@ -75,7 +75,7 @@ func (h hub) readCrossplane(ctx context.Context) *crossplaneFacts {
 	return f
 }
 
-// findProviderHelm goes by the package, because one that the addon did not install may have any name.
+// findProviderHelm searches by package, because a Provider that the addon did not install may have any name.
 func (h hub) findProviderHelm(ctx context.Context) fact[crossplanePackage] {
 	providers := list[crossplanePackage](ctx, h, ref{packagesAPI, "Provider", "", ""}, "")
 	for _, p := range providers.value {
@@ -89,72 +89,73 @@ func (h hub) findProviderHelm(ctx context.Context) fact[crossplanePackage] {
 	return fact[crossplanePackage]{err: providers.err}
 }
 
-const cureOwnOrReinstall = "if you brought your own, put it back; otherwise " + cureReinstall
+const fixOwnOrReinstall = "if you installed it yourself, install it again; otherwise " + fixReinstall
 
-func (f crossplaneFacts) judgeCore() Finding {
+func (f crossplaneFacts) checkCore() Finding {
 	switch {
 	case f.core.err != nil:
-		return unread(f.core.err, "list Deployments in all namespaces")
+		return readFailure(f.core.err, "list Deployments in all namespaces")
 	case len(f.core.value) == 0:
-		return found(Fault, "no Deployment has the label app=crossplane").curedBy(cureOwnOrReinstall)
+		return newFinding(Fault, "no Deployment has the label app=crossplane").withFix(fixOwnOrReinstall)
 	}
-	return judgeDeployment(f.core.value[0])
+	return checkDeployment(f.core.value[0])
 }
 
-func (f crossplaneFacts) judgePackage(kind, name string, p fact[crossplanePackage]) Finding {
+func (f crossplaneFacts) checkPackage(kind, name string, p fact[crossplanePackage]) Finding {
 	switch {
-	case p.absent():
-		return found(Fault, "the %s %s is missing", kind, name).curedBy(cureOwnOrReinstall)
+	case p.notFound():
+		return newFinding(Fault, "the %s %s is missing", kind, name).withFix(fixOwnOrReinstall)
 	case p.err != nil:
-		return unread(p.err, "read Crossplane's "+kind+"s")
+		return readFailure(p.err, "read Crossplane's "+kind+"s")
 	}
 	describe := "kubectl describe " + strings.ToLower(kind) + "s.pkg.crossplane.io " + p.value.Metadata.Name
-	if why := unmet(p.value.Status.Conditions, "Installed", "Healthy"); why != "" {
-		return found(Fault, "the %s %s is %s", kind, p.value.Metadata.Name, why).curedBy("see that %s can be pulled, and %s", p.value.Spec.Package, describe)
+	if why := firstUnmet(p.value.Status.Conditions, "Installed", "Healthy"); why != "" {
+		return newFinding(Fault, "the %s %s is %s", kind, p.value.Metadata.Name, why).withFix("check that %s can be pulled, and see %s", p.value.Spec.Package, describe)
 	}
-	// Its conditions stay true while Crossplane is down, and when it has no replicas.
+	// A package's conditions stay true while Crossplane is down or the package has no replicas, so check
+	// its Deployment too.
 	if f.runtimes.err != nil {
-		return unread(f.runtimes.err, "list Deployments, to see whether it runs")
+		return readFailure(f.runtimes.err, "list Deployments, to see whether it runs")
 	}
 	for _, d := range f.runtimes.value {
 		if slices.ContainsFunc(d.OwnerReferences, func(o metav1.OwnerReference) bool { return o.Name == p.value.Status.CurrentRevision }) {
-			return judgeDeployment(d)
+			return checkDeployment(d)
 		}
 	}
-	return found(Fault, "the %s %s has no Deployment", kind, p.value.Metadata.Name).curedBy("Crossplane makes one if it runs; see %s", describe)
+	return newFinding(Fault, "the %s %s has no Deployment", kind, p.value.Metadata.Name).withFix("Crossplane creates one if it is running; see %s", describe)
 }
 
-func (f crossplaneFacts) judgeXRD() Finding {
-	switch why := unmet(f.xrd.value.Status.Conditions, "Established"); {
-	case f.xrd.absent():
-		return found(Fault, "the %s is missing", xrdRef).curedBy(cureReinstall)
+func (f crossplaneFacts) checkXRD() Finding {
+	switch why := firstUnmet(f.xrd.value.Status.Conditions, "Established"); {
+	case f.xrd.notFound():
+		return newFinding(Fault, "the %s is missing", xrdRef).withFix(fixReinstall)
 	case f.xrd.err != nil:
-		return unread(f.xrd.err, "get the "+xrdRef.String())
+		return readFailure(f.xrd.err, "get the "+xrdRef.String())
 	case f.xrd.value.DeletionTimestamp != nil:
-		return found(Fault, "the %s is being deleted, and every vCluster with it", xrdRef).curedBy("once it has gone, %s", cureReinstall)
+		return newFinding(Fault, "the %s is being deleted, and every vCluster with it", xrdRef).withFix("once it has gone, %s", fixReinstall)
 	case why != "":
-		return found(Fault, "the %s is %s", xrdRef, why).curedBy("see that Crossplane runs, and kubectl describe xrd %s", environments)
-	case f.composition.absent():
-		return found(Fault, "the %s is missing", compositionRef).curedBy(cureReinstall)
+		return newFinding(Fault, "the %s is %s", xrdRef, why).withFix("check that Crossplane is running, and see kubectl describe xrd %s", environments)
+	case f.composition.notFound():
+		return newFinding(Fault, "the %s is missing", compositionRef).withFix(fixReinstall)
 	case f.composition.err != nil:
-		return unread(f.composition.err, "get the "+compositionRef.String())
+		return readFailure(f.composition.err, "get the "+compositionRef.String())
 	}
-	return found(OK, "VClusterEnvironments are served, and have their Composition")
+	return newFinding(OK, "VClusterEnvironments are served, and have their Composition")
 }
 
-func (f crossplaneFacts) judgeProviderConfig() Finding {
+func (f crossplaneFacts) checkProviderConfig() Finding {
 	switch r, named := f.composition.value.providerConfig(); {
-	case f.composition.err != nil && !f.composition.absent():
-		return unread(f.composition.err, "get the Composition, which names it")
+	case f.composition.err != nil && !f.composition.notFound():
+		return readFailure(f.composition.err, "get the Composition, which names it")
 	case !named:
-		return found(Unchecked, "no Composition names a ProviderConfig").curedBy(cureReinstall)
-	case f.providerConfig.absent():
-		return found(Fault, "the %s is missing, so no chart can be installed", r).curedBy(cureOwnOrReinstall)
+		return newFinding(Unchecked, "no Composition names a ProviderConfig").withFix(fixReinstall)
+	case f.providerConfig.notFound():
+		return newFinding(Fault, "the %s is missing, so no chart can be installed", r).withFix(fixOwnOrReinstall)
 	case f.providerConfig.err != nil:
-		return unread(f.providerConfig.err, "get the "+r.String())
+		return readFailure(f.providerConfig.err, "get the "+r.String())
 	case f.providerConfig.value.DeletionTimestamp != nil:
-		return found(Fault, "the %s is being deleted", r).curedBy("it goes with the last vCluster that uses it; then, %s", cureOwnOrReinstall)
+		return newFinding(Fault, "the %s is being deleted", r).withFix("it is removed when the last vCluster that uses it is deleted; then, %s", fixOwnOrReinstall)
 	default:
-		return found(OK, "the %s is there", r)
+		return newFinding(OK, "the %s is there", r)
 	}
 }

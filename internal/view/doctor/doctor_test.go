@@ -36,56 +36,56 @@ func lease(holder string, age time.Duration) (f fact[coordinationv1.Lease]) {
 	return f
 }
 
-// The operations suite breaks a real hub. These are the cases that a lab cannot make.
-func TestJudgements(t *testing.T) {
+// The operations suite tests the checks on a real hub. These are the cases that a lab cannot produce.
+func TestChecks(t *testing.T) {
 	authenticating := fact[[]appsv1.Deployment]{value: []appsv1.Deployment{deployment(1, 1, "--feature-gates=A=false, AuthenticateApplication= true")}}
 	controller := func(args ...string) fact[appsv1.Deployment] {
 		return fact[appsv1.Deployment]{value: deployment(2, 2, args...)}
 	}
 	denied := errors.New(`admission webhook "x" denied the request: builtin package "ext/flotilla" undefined`)
 	for name, c := range map[string]struct {
-		got    Finding
-		state  State
-		saying string
+		got      Finding
+		state    State
+		contains string
 	}{
-		"OldKubernetes":    {judgeKubernetes(version.Info{GitVersion: "v1.29.9"}), Fault, "too old"},
-		"VendorsSuffix":    {judgeKubernetes(version.Info{GitVersion: "v1.30.0-eks-036c24b"}), OK, "v1.30.0-eks"},
-		"PinnedImage":      {judgeVersion("KubeVela", tagOf("example.com:5000/vela-core:v1.11.2@sha256:ab"), oldestKubeVela), OK, "v1.11.2"},
-		"DigestAlone":      {judgeVersion("KubeVela", tagOf("example.com:5000/vela-core@sha256:12"), oldestKubeVela), Unchecked, "not a version"},
-		"OtherRelease":     {judgeRelease("v0.2.0", "0.3.0"), Warning, "0.2.0, but this CLI is 0.3.0"},
-		"OneReplicaDown":   {judgeDeployment(deployment(2, 1)), Warning, "1 of 2"},
-		"AllReplicasDown":  {judgeDeployment(deployment(2, 0)), Fault, "0 of 2"},
-		"Leader":           {judgeLeader(lease("pod_1234", 14*time.Second), noon), OK, "pod leads"},
-		"LeaseRanOut":      {judgeLeader(lease("pod_1234", 16*time.Second), noon), Fault, "16s ago"},
-		"LeaseGivenUp":     {judgeLeader(lease("", 0), noon), Fault, "no replica leads"},
-		"Firewall":         {judgeProvider(apierrors.NewTimeoutError("", 0)), Unchecked, "NetworkPolicy"},
-		"NoWebhook":        {judgePackage(cuexFacts{}), Unchecked, "did not judge"},
-		"UnknownUsers":     {judgePackage(cuexFacts{ours: denied, users: fact[[]string]{err: forbidden}}), Unchecked, "has not loaded"},
-		"BareFlag":         {judgeAuthentication(authenticating, controller("--impersonate-users")), OK, "so is"},
-		"LastWordCounts":   {judgeAuthentication(authenticating, controller("--impersonate-users", "--impersonate-users=false")), Fault, "is off"},
-		"HubFails":         {judgeDefinitions(fact[[]string]{err: errors.New("etcd is away")}), Fault, "etcd is away"},
-		"HiddenCrossplane": {crossplaneFacts{core: fact[[]appsv1.Deployment]{err: forbidden}}.judgeCore(), Unchecked, "you may not"},
-		"NoCrossplane":     {crossplaneFacts{}.judgeCore(), Fault, "app=crossplane"},
+		"OldKubernetes":      {checkKubernetes(version.Info{GitVersion: "v1.29.9"}), Fault, "too old"},
+		"VendorsSuffix":      {checkKubernetes(version.Info{GitVersion: "v1.30.0-eks-036c24b"}), OK, "v1.30.0-eks"},
+		"PinnedImage":        {checkVersion("KubeVela", tagOf("example.com:5000/vela-core:v1.11.2@sha256:ab"), oldestKubeVela), OK, "v1.11.2"},
+		"DigestAlone":        {checkVersion("KubeVela", tagOf("example.com:5000/vela-core@sha256:12"), oldestKubeVela), Unchecked, "not a version"},
+		"OtherRelease":       {checkRelease("v0.2.0", "0.3.0"), Warning, "0.2.0, but this CLI is 0.3.0"},
+		"OneReplicaDown":     {checkDeployment(deployment(2, 1)), Warning, "1 of 2"},
+		"AllReplicasDown":    {checkDeployment(deployment(2, 0)), Fault, "0 of 2"},
+		"Leader":             {checkLeader(lease("pod_1234", 14*time.Second), noon), OK, "pod leads"},
+		"LeaseExpired":       {checkLeader(lease("pod_1234", 16*time.Second), noon), Fault, "16s ago"},
+		"LeaseReleased":      {checkLeader(lease("", 0), noon), Fault, "no replica leads"},
+		"Firewall":           {checkProvider(apierrors.NewTimeoutError("", 0)), Unchecked, "NetworkPolicy"},
+		"NoWebhook":          {checkPackage(cuexFacts{}), Unchecked, "did not validate"},
+		"UnknownUsers":       {checkPackage(cuexFacts{ours: denied, users: fact[[]string]{err: forbidden}}), Unchecked, "has not loaded"},
+		"BareFlag":           {checkAuthentication(authenticating, controller("--impersonate-users")), OK, "so is"},
+		"LastOccurrenceWins": {checkAuthentication(authenticating, controller("--impersonate-users", "--impersonate-users=false")), Fault, "is off"},
+		"HubFails":           {checkDefinitions(fact[[]string]{err: errors.New("etcd is away")}), Fault, "etcd is away"},
+		"HiddenCrossplane":   {crossplaneFacts{core: fact[[]appsv1.Deployment]{err: forbidden}}.checkCore(), Unchecked, "you may not"},
+		"NoCrossplane":       {crossplaneFacts{}.checkCore(), Fault, "app=crossplane"},
 	} {
-		if c.got.State != c.state || !strings.Contains(c.got.Message, c.saying) || (c.state == OK) != (c.got.Cure == "") {
-			t.Errorf("%s: want %s, saying %q, with a cure unless it is ok; got %+v", name, c.state, c.saying, c.got)
+		if c.got.State != c.state || !strings.Contains(c.got.Message, c.contains) || (c.state == OK) != (c.got.Cure == "") {
+			t.Errorf("%s: want %s, saying %q, with a fix unless it is ok; got %+v", name, c.state, c.contains, c.got)
 		}
 	}
 }
 
-func TestLikeClustersShareAFinding(t *testing.T) {
+func TestClustersWithTheSameProblemShareAFinding(t *testing.T) {
 	in := func(d time.Duration) *metav1.Time { return new(metav1.NewTime(noon.Add(d))) }
 	const day = 24 * time.Hour
 	var got []string
-	for _, f := range judgeClusters(fleetFacts{clusters: []cluster{
-		{"a", answers, nil}, {"b", answers, in(31 * day)}, {"c", answers, in(9 * day)}, {"d", silent, in(2 * day)},
-		{"e", refusesCredentials, in(-day)}, {"f", silent, in(-day)}, {"g", refusesCredentials, nil}, {"h", outOfTime, nil},
+	for _, f := range checkClusters(fleetFacts{clusters: []cluster{
+		{"a", reachable, nil}, {"b", reachable, in(31 * day)}, {"c", reachable, in(9 * day)}, {"d", noResponse, in(2 * day)},
+		{"e", credentialsRejected, in(-day)}, {"f", noResponse, in(-day)}, {"g", credentialsRejected, nil}, {"h", notProbed, nil},
 	}}, noon) {
 		got = append(got, string(f.State)+" "+f.Message)
 	}
 	want := []string{
-		"ok 3 of 8 answer, and accept their credentials",
-		"unchecked not asked in time: h",
+		"ok 3 of 8 are reachable, and accept their credentials",
+		"unchecked not checked before the timeout: h",
 		"fault credentials refused: g",
 		"fault no answer in 5s: d, f",
 		"fault credentials expired: e, f",
@@ -96,7 +96,7 @@ func TestLikeClustersShareAFinding(t *testing.T) {
 	}
 }
 
-func TestTheOldestVersionsAreTheAddons(t *testing.T) {
+func TestTheOldestVersionsMatchTheAddonsMetadata(t *testing.T) {
 	for _, want := range []string{`vela: ">=` + oldestKubeVela.String() + `"`, `kubernetes: ">=` + oldestKubernetes.String() + `"`} {
 		if !strings.Contains(string(flotilla.Metadata), want) {
 			t.Errorf("metadata.yaml does not say %s", want)
@@ -104,7 +104,7 @@ func TestTheOldestVersionsAreTheAddons(t *testing.T) {
 	}
 }
 
-func TestTheTimeIsTheHubs(t *testing.T) {
+func TestTheTimeComesFromTheHub(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Date", noon.Format(http.TimeFormat))
 		_, _ = w.Write([]byte("{}"))

@@ -23,16 +23,16 @@ const (
 	velaAPI         = "core.oam.dev/v1beta1"
 )
 
-// Facts are what was seen of a hub. They hold nothing of a Secret but when it expires, or which registries it is for.
+// Facts are what was read from a hub. From a Secret they hold only its expiry time, or the registries that it is for.
 type Facts struct {
-	// now is by the hub's clock, from just before the Lease was read.
+	// now is the time on the hub's clock, just before the Lease was read.
 	now        time.Time
 	kubernetes version.Info
 	velaCore   fact[[]appsv1.Deployment]
 	gateway    error
 
 	addon       fact[addon]
-	parts       []part
+	installed   []installedObject
 	definitions fact[[]string]
 
 	controller fact[appsv1.Deployment]
@@ -50,13 +50,14 @@ type Facts struct {
 	fleet         fleetFacts
 }
 
-// Gather looks at a hub and its clusters. It fails only if the hub itself cannot be asked.
+// Gather reads the facts about a hub and its clusters. It fails only if the hub itself is unreachable or
+// rejects the credentials.
 func Gather(ctx context.Context, config *rest.Config) (Facts, error) {
 	h, err := connect(config)
 	if err != nil {
 		return Facts{}, err
 	}
-	kubernetes := ask[version.Info](ctx, h.api.Get().AbsPath("/version"))
+	kubernetes := fetch[version.Info](ctx, h.api.Get().AbsPath("/version"))
 	if apierrors.IsUnauthorized(kubernetes.err) {
 		return Facts{}, fmt.Errorf("the hub at %s refuses your credentials; log in again, or check the kubeconfig", config.Host)
 	} else if kubernetes.err != nil {
@@ -77,7 +78,7 @@ func Gather(ctx context.Context, config *rest.Config) (Facts, error) {
 		f.addon, f.controller = h.readAddon(ctx), get[appsv1.Deployment](ctx, h, controllerRef)
 		configMap := get[corev1.ConfigMap](ctx, h, configMapRef)
 		f.parameters = parametersIn(configMap)
-		all.Go(func() { f.parts = h.readParts(ctx, f.addon.value) })
+		all.Go(func() { f.installed = h.readInstalled(ctx, f.addon.value) })
 		all.Go(func() { f.images = h.readImages(ctx, f.parameters.value) })
 		if f.addon.value.hasVClusters() || isOn(f.controller.value, "--vclusters") {
 			all.Go(func() { f.crossplane = h.readCrossplane(ctx) })
@@ -85,7 +86,7 @@ func Gather(ctx context.Context, config *rest.Config) (Facts, error) {
 		}
 	})
 	all.Wait()
-	// Last, so that a large fleet takes no time from the other checks.
+	// The clusters are probed last, so that a large fleet does not use up the time for the other checks.
 	f.fleet = h.readFleet(ctx, f.gateway == nil)
 	return f, nil
 }

@@ -18,15 +18,15 @@ import (
 
 const requestTimeout = 15 * time.Second
 
-// A fact is what the hub answered, or why it did not.
+// A fact is the result of one read: a value, or the error that prevented it.
 type fact[T any] struct {
 	value T
 	err   error
 }
 
-func (f fact[T]) absent() bool { return apierrors.IsNotFound(f.err) }
+func (f fact[T]) notFound() bool { return apierrors.IsNotFound(f.err) }
 
-// A hub is asked by path, with no discovery, which a broken gateway would fail.
+// A hub sends requests by path. It does not use API discovery, which fails while the cluster gateway is down.
 type hub struct {
 	config *rest.Config
 	api    rest.Interface
@@ -51,7 +51,8 @@ func connect(config *rest.Config) (hub, error) {
 	return h, err
 }
 
-// A clock takes the time from the hub's answers. A Lease lasts 15 s, and the caller's own clock may be further out.
+// A clock follows the Date header of the hub's responses. A Lease lasts 15 s, and the caller's own clock
+// may be wrong by more than that.
 type clock struct {
 	next  http.RoundTripper
 	ahead atomic.Int64
@@ -70,7 +71,7 @@ func (c *clock) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (c *clock) now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
 
-// A ref names an object or, with no name, all of a kind.
+// A ref identifies an object or, if it has no name, all objects of a kind.
 type ref struct{ apiVersion, kind, namespace, name string }
 
 func (r ref) gvk() schema.GroupVersionKind { return schema.FromAPIVersionAndKind(r.apiVersion, r.kind) }
@@ -89,7 +90,7 @@ func (r ref) path() string {
 	return path.Join(prefix, plural.Resource, r.name)
 }
 
-func ask[T any](ctx context.Context, request *rest.Request) (f fact[T]) {
+func fetch[T any](ctx context.Context, request *rest.Request) (f fact[T]) {
 	result := request.MaxRetries(1).Do(ctx)
 	if f.err = result.Error(); f.err == nil {
 		body, _ := result.Raw()
@@ -99,28 +100,28 @@ func ask[T any](ctx context.Context, request *rest.Request) (f fact[T]) {
 }
 
 func get[T any](ctx context.Context, h hub, r ref) fact[T] {
-	return ask[T](ctx, h.api.Get().AbsPath(r.path()))
+	return fetch[T](ctx, h.api.Get().AbsPath(r.path()))
 }
 
 func list[T any](ctx context.Context, h hub, r ref, selector string) fact[[]T] {
-	all := ask[struct{ Items []T }](ctx, h.api.Get().AbsPath(r.path()).Param("labelSelector", selector))
+	all := fetch[struct{ Items []T }](ctx, h.api.Get().AbsPath(r.path()).Param("labelSelector", selector))
 	return fact[[]T]{all.value.Items, all.err}
 }
 
-// listWhere is list with a selector of fields.
+// listWhere is like list, with a field selector.
 func listWhere[T any](ctx context.Context, h hub, r ref, fields string) fact[[]T] {
-	all := ask[struct{ Items []T }](ctx, h.api.Get().AbsPath(r.path()).Param("fieldSelector", fields))
+	all := fetch[struct{ Items []T }](ctx, h.api.Get().AbsPath(r.path()).Param("fieldSelector", fields))
 	return fact[[]T]{all.value.Items, all.err}
 }
 
-// listMetadata is list for objects whose content is large, or secret.
+// listMetadata is like list, for objects whose content is large or secret.
 func listMetadata(ctx context.Context, h hub, r ref, selector string) fact[[]metav1.PartialObjectMetadata] {
-	all := ask[metav1.PartialObjectMetadataList](ctx, h.api.Get().AbsPath(r.path()).Param("labelSelector", selector).
+	all := fetch[metav1.PartialObjectMetadataList](ctx, h.api.Get().AbsPath(r.path()).Param("labelSelector", selector).
 		SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"))
 	return fact[[]metav1.PartialObjectMetadata]{all.value.Items, all.err}
 }
 
-// An object is as much as most checks need, of any kind.
+// An object has the fields that most checks need, for any kind.
 type object struct {
 	metav1.PartialObjectMetadata
 	Status struct {
@@ -128,8 +129,8 @@ type object struct {
 	} `json:"status"`
 }
 
-// unmet says which of some conditions is the first that is not true, and why. It is empty if all are.
-func unmet(conditions []metav1.Condition, types ...string) string {
+// firstUnmet describes the first of the conditions that is not true. It returns "" if all are true.
+func firstUnmet(conditions []metav1.Condition, types ...string) string {
 	for _, name := range types {
 		switch c := meta.FindStatusCondition(conditions, name); {
 		case c != nil && c.Status == metav1.ConditionTrue:

@@ -17,12 +17,12 @@ import (
 const (
 	// pullSecretCopy is the name of the addon's copies of its pull Secret.
 	pullSecretCopy = "flotilla-pull"
-	// pullSecretCopier is the Deployment that keeps them, in KubeVela's namespace.
+	// pullSecretCopier is the Deployment in KubeVela's namespace that keeps those copies up to date.
 	pullSecretCopier = "flotilla-pull-secret"
 )
 
 type imageFacts struct {
-	// pods are those of the addon's namespaces, and failures the Events that say why images are missing.
+	// pods are those in the addon's namespaces. failures are the Events that explain why images cannot be pulled.
 	pods     fact[[]corev1.Pod]
 	failures []corev1.Event
 
@@ -30,7 +30,7 @@ type imageFacts struct {
 	copies     []secretCopy
 }
 
-// A pullSecret is what may be said of one.
+// A pullSecret has the parts of the Secret that are safe to show.
 type pullSecret struct {
 	secretType corev1.SecretType
 	hosts      []string
@@ -38,7 +38,7 @@ type pullSecret struct {
 
 type secretCopy struct {
 	ref
-	// The value is whether it has the original's content.
+	// The value is true if the copy has the same content as the original.
 	fact[bool]
 }
 
@@ -69,7 +69,7 @@ func (f *imageFacts) readPods(ctx context.Context, h hub, namespace, selector st
 	pods := list[corev1.Pod](ctx, h, ref{"v1", "Pod", namespace, ""}, selector)
 	f.pods = fact[[]corev1.Pod]{append(f.pods.value, pods.value...), cmp.Or(f.pods.err, pods.err)}
 	if slices.ContainsFunc(pods.value, func(pod corev1.Pod) bool { return health.PullProblem(&pod, nil) != "" }) {
-		// Without them the image is still named.
+		// An error is ignored, because the finding names the image even without the Events.
 		f.failures = append(f.failures, listWhere[corev1.Event](ctx, h, ref{"v1", "Event", namespace, ""}, "reason=Failed").value...)
 	}
 }
@@ -87,7 +87,7 @@ func loginHosts(config []byte) []string {
 	return hosts
 }
 
-// hostOf takes a registry as a login or an image's name has it.
+// hostOf returns the host of a registry, as written in a login or in an image's name.
 func hostOf(registry string) string {
 	host, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(registry, "https://"), "http://"), "/")
 	if host == "index.docker.io" || host == "registry-1.docker.io" {
@@ -96,9 +96,9 @@ func hostOf(registry string) string {
 	return host
 }
 
-func (f imageFacts) judgePods() Finding {
+func (f imageFacts) checkPods() Finding {
 	if f.pods.err != nil {
-		return unread(f.pods.err, "list Pods in the addon's namespaces")
+		return readFailure(f.pods.err, "list Pods in the addon's namespaces")
 	}
 	var names []string
 	var first string
@@ -110,36 +110,37 @@ func (f imageFacts) judgePods() Finding {
 		}
 	}
 	if len(names) == 0 {
-		return found(OK, "no pod of the addon lacks its image")
+		return newFinding(OK, "no pod of the addon is missing its image")
 	}
-	return found(Fault, "images cannot be pulled for %s; in the first, %s", input.SomeNames(names), first).
-		curedBy("push the images with flotilla push-images, and check the addon's parameters registry, imageMirror and pullSecret")
+	return newFinding(Fault, "images cannot be pulled for %s; in the first, %s", input.SomeNames(names), first).
+		withFix("push the images with flotilla push-images, and check the addon's parameters registry, imageMirror and pullSecret")
 }
 
-func (f imageFacts) judgePullSecret(p fact[parameters]) Finding {
+func (f imageFacts) checkPullSecret(p fact[parameters]) Finding {
 	name, host := p.value.PullSecret, hostOf(p.value.Registry)
 	create := "kubectl create secret docker-registry " + name + " -n " + velaNamespace + " --docker-server=" + host + " --docker-username=USER --docker-password=PASSWORD"
 	switch secret := f.pullSecret.value; {
 	case p.err != nil:
-		return unreadConfigMap(p)
+		return configMapFailure(p)
 	case name == "":
-		return found(OK, "the addon has none")
-	case f.pullSecret.absent():
-		return found(Fault, "the Secret %s/%s is missing", velaNamespace, name).curedBy("%s", create)
+		return newFinding(OK, "the addon has none")
+	case f.pullSecret.notFound():
+		return newFinding(Fault, "the Secret %s/%s is missing", velaNamespace, name).withFix("%s", create)
 	case f.pullSecret.err != nil:
-		return unread(f.pullSecret.err, "get the Secret "+velaNamespace+"/"+name)
+		return readFailure(f.pullSecret.err, "get the Secret "+velaNamespace+"/"+name)
 	case secret.secretType != corev1.SecretTypeDockerConfigJson || len(secret.hosts) == 0:
-		return found(Fault, "the Secret %s/%s is not a %s Secret with a login", velaNamespace, name, corev1.SecretTypeDockerConfigJson).curedBy("delete it, and run %s", create)
+		return newFinding(Fault, "the Secret %s/%s is not a %s Secret with a login", velaNamespace, name, corev1.SecretTypeDockerConfigJson).withFix("delete it, and run %s", create)
 	}
 	for _, c := range f.copies {
 		switch {
-		case c.err != nil && !c.absent():
-			return unread(c.err, "get the "+c.String())
+		case c.err != nil && !c.notFound():
+			return readFailure(c.err, "get the "+c.String())
 		case !c.value:
-			return found(Fault, "the %s is missing, or differs from %s/%s", c, velaNamespace, name).
-				curedBy("it is copied within seconds; if it is not, see kubectl logs -n %s deployment/%s", velaNamespace, pullSecretCopier)
+			return newFinding(Fault, "the %s is missing, or differs from %s/%s", c, velaNamespace, name).
+				withFix("it is copied within seconds; if it is not, see kubectl logs -n %s deployment/%s", velaNamespace, pullSecretCopier)
 		}
 	}
-	// The registry may need no login where a mirror does. A login that is refused shows in the pods.
-	return found(OK, "the Secret %s/%s has logins for %s", velaNamespace, name, input.SomeNames(f.pullSecret.value.hosts))
+	// It is not a fault if the registry has no login, because only a mirror may need one. A rejected login
+	// shows up in the check of the pods.
+	return newFinding(OK, "the Secret %s/%s has logins for %s", velaNamespace, name, input.SomeNames(f.pullSecret.value.hosts))
 }

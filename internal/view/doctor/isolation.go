@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// boundaryPolicy is in every isolated namespace, and selects all its pods.
+// boundaryPolicy is the NetworkPolicy that every isolated namespace has, and that selects all of its pods.
 const boundaryPolicy = "flotilla-isolation"
 
 type isolationFacts struct {
@@ -23,8 +23,10 @@ func (h hub) readIsolation(ctx context.Context) isolationFacts {
 	}
 }
 
-// sort goes by namespaces, since a vCluster may have outlived its environment. It may also lack the label until Crossplane next composes it.
-func (f isolationFacts) sort(environments []v1alpha1.VClusterEnvironment) (isolated, unapplied, open []string) {
+// classify groups the vClusters by their isolation. It starts from the namespaces, because a vCluster may
+// have outlived its environment. The environments identify a namespace that Crossplane has not labelled
+// yet.
+func (f isolationFacts) classify(environments []v1alpha1.VClusterEnvironment) (isolated, unapplied, open []string) {
 	names := map[string]string{}
 	for _, e := range environments {
 		names[v1alpha1.HostNamespace(e.Name)] = e.Name
@@ -49,29 +51,29 @@ func (f isolationFacts) sort(environments []v1alpha1.VClusterEnvironment) (isola
 	return isolated, unapplied, open
 }
 
-func (f isolationFacts) judge(environments fact[[]v1alpha1.VClusterEnvironment]) (findings []Finding) {
+func (f isolationFacts) check(environments fact[[]v1alpha1.VClusterEnvironment]) (findings []Finding) {
 	switch {
 	case f.namespaces.err != nil:
-		return []Finding{unread(f.namespaces.err, "list Namespaces")}
+		return []Finding{readFailure(f.namespaces.err, "list Namespaces")}
 	case f.boundaries.err != nil:
-		return []Finding{unread(f.boundaries.err, "list NetworkPolicies in all namespaces")}
+		return []Finding{readFailure(f.boundaries.err, "list NetworkPolicies in all namespaces")}
 	case environments.err != nil:
-		return []Finding{unreadEnvironments(environments)}
+		return []Finding{environmentsFailure(environments)}
 	}
-	isolated, unapplied, open := f.sort(environments.value)
+	isolated, unapplied, open := f.classify(environments.value)
 	if len(unapplied) > 0 {
-		findings = append(findings, found(Fault, "NetworkPolicies are missing or out of date").naming(unapplied).
-			curedBy("the controller writes them within seconds; if it does not, see why with kubectl events -n %s --types=Warning", v1alpha1.HostNamespace(unapplied[0])))
+		findings = append(findings, newFinding(Fault, "NetworkPolicies are missing or out of date").listingClusters(unapplied).
+			withFix("the controller writes them within seconds; if it does not, see why with kubectl events -n %s --types=Warning", v1alpha1.HostNamespace(unapplied[0])))
 	}
 	if len(open) > 0 {
-		findings = append(findings, found(Warning, "not isolated, so any pod of the hub can reach them, and they can reach the cloud's metadata address").naming(open).
-			curedBy("set network: {isolated: true} in the properties of each vcluster"))
+		findings = append(findings, newFinding(Warning, "not isolated, so any pod of the hub can reach them, and they can reach the cloud's metadata address").listingClusters(open).
+			withFix("set network: {isolated: true} in the properties of each vcluster"))
 	}
 	switch {
 	case len(findings) > 0:
 		return findings
 	case len(isolated) == 0:
-		return []Finding{found(OK, "there is no vCluster")}
+		return []Finding{newFinding(OK, "there is no vCluster")}
 	}
-	return []Finding{found(OK, "every vCluster has its NetworkPolicies")}
+	return []Finding{newFinding(OK, "every vCluster has its NetworkPolicies")}
 }

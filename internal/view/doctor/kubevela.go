@@ -18,14 +18,14 @@ func (h hub) readVelaCore(ctx context.Context) fact[[]appsv1.Deployment] {
 	return list[appsv1.Deployment](ctx, h, ref{"apps/v1", "Deployment", velaNamespace, ""}, "controller.oam.dev/name=vela-core")
 }
 
-func judgeVelaCore(f fact[[]appsv1.Deployment]) Finding {
+func checkVelaCore(f fact[[]appsv1.Deployment]) Finding {
 	if f.err != nil {
-		return unread(f.err, listVelaCore)
+		return readFailure(f.err, listVelaCore)
 	}
-	finding := found(Fault, "there is no vela-core in %s", velaNamespace).curedBy("install KubeVela %s or later with vela install", oldestKubeVela)
+	finding := newFinding(Fault, "there is no vela-core in %s", velaNamespace).withFix("install KubeVela %s or later with vela install", oldestKubeVela)
 	for _, d := range f.value {
-		if finding = judgeDeployment(d); finding.State == OK {
-			finding = judgeVersion("KubeVela", tagOf(d.Spec.Template.Spec.Containers[0].Image), oldestKubeVela)
+		if finding = checkDeployment(d); finding.State == OK {
+			finding = checkVersion("KubeVela", tagOf(d.Spec.Template.Spec.Containers[0].Image), oldestKubeVela)
 		}
 		if finding.State != OK {
 			break
@@ -34,34 +34,34 @@ func judgeVelaCore(f fact[[]appsv1.Deployment]) Finding {
 	return finding
 }
 
-func judgeGateway(err error) Finding {
+func checkGateway(err error) Finding {
 	switch {
 	case err == nil:
-		return found(OK, "the cluster gateway answers")
+		return newFinding(OK, "the cluster gateway answers")
 	case apierrors.IsForbidden(err):
-		return unread(err, "get "+gatewayPath)
+		return readFailure(err, "get "+gatewayPath)
 	case apierrors.IsNotFound(err):
-		return found(Fault, "the cluster gateway is not installed").curedBy("upgrade KubeVela's chart with multicluster.enabled=true")
+		return newFinding(Fault, "the cluster gateway is not installed").withFix("upgrade KubeVela's chart with multicluster.enabled=true")
 	}
-	return found(Fault, "the cluster gateway does not answer, so no cluster can be reached").
-		curedBy("see that its Deployment in %s has a ready replica, and kubectl describe apiservice v1alpha1.cluster.core.oam.dev", velaNamespace)
+	return newFinding(Fault, "the cluster gateway does not answer, so no cluster can be reached").
+		withFix("check that its Deployment in %s has a ready replica, and see kubectl describe apiservice v1alpha1.cluster.core.oam.dev", velaNamespace)
 }
 
-func judgeAuthentication(velaCore fact[[]appsv1.Deployment], controller fact[appsv1.Deployment]) Finding {
+func checkAuthentication(velaCore fact[[]appsv1.Deployment], controller fact[appsv1.Deployment]) Finding {
 	switch {
 	case velaCore.err != nil:
-		return unread(velaCore.err, listVelaCore)
+		return readFailure(velaCore.err, listVelaCore)
 	case len(velaCore.value) == 0:
-		return found(Unchecked, "there is no vela-core to ask").curedBy("install KubeVela first")
+		return newFinding(Unchecked, "not checked, because there is no vela-core").withFix("install KubeVela first")
 	case !slices.ContainsFunc(velaCore.value, func(d appsv1.Deployment) bool { return isOn(d, "AuthenticateApplication") }):
-		return found(OK, "KubeVela's authentication is off")
-	case controller.absent():
-		return found(Unchecked, "there is no controller to ask").curedBy("mend the controller first")
+		return newFinding(OK, "KubeVela's authentication is off")
+	case controller.notFound():
+		return newFinding(Unchecked, "not checked, because there is no controller").withFix("fix the controller first")
 	case controller.err != nil:
-		return unread(controller.err, "get the "+controllerRef.String())
+		return readFailure(controller.err, "get the "+controllerRef.String())
 	case !isOn(controller.value, "--impersonate-users"):
-		return found(Fault, "KubeVela's authentication is on and impersonateUsers is off, so nothing is deployed").
-			curedBy("%s impersonateUsers=true", upgradeCommand)
+		return newFinding(Fault, "KubeVela's authentication is on and impersonateUsers is off, so nothing is deployed").
+			withFix("%s impersonateUsers=true", upgradeCommand)
 	}
-	return found(OK, "KubeVela's authentication is on, and so is impersonateUsers")
+	return newFinding(OK, "KubeVela's authentication is on, and so is impersonateUsers")
 }

@@ -12,7 +12,8 @@ import (
 
 var probePolicyRef = ref{"networking.k8s.io/v1", "NetworkPolicy", systemNamespace, netprobe.Name}
 
-// networkFacts are what the controller has found by calling the probe's pods, and what is needed to trust that.
+// networkFacts are the results of the controller's calls to the probe pods, and the facts that show
+// whether those results are still valid.
 type networkFacts struct {
 	report fact[netprobe.Report]
 	pods   fact[[]corev1.Pod]
@@ -27,7 +28,7 @@ func (h hub) readNetwork(ctx context.Context, configMap fact[corev1.ConfigMap]) 
 	}
 }
 
-// current returns the results that still hold, or else the finding that says why none does.
+// current returns the results that are still valid or, if there are none, a finding that explains why.
 func (f networkFacts) current(leader Finding, now time.Time) (netprobe.Report, *Finding) {
 	ready := slices.DeleteFunc(slices.Clone(f.pods.value), func(pod corev1.Pod) bool { return !netprobe.IsTarget(pod, now) })
 	report := slices.DeleteFunc(slices.Clone(f.report.value), func(r netprobe.Result) bool {
@@ -35,54 +36,55 @@ func (f networkFacts) current(leader Finding, now time.Time) (netprobe.Report, *
 	})
 	switch {
 	case f.report.err != nil:
-		return nil, new(unreadConfigMap(f.report))
+		return nil, new(configMapFailure(f.report))
 	case f.pods.err != nil:
-		return nil, new(unread(f.pods.err, "list Pods in "+systemNamespace))
-	case f.policy.absent():
-		return nil, new(found(Unchecked, "not checked, because the %s is missing", probePolicyRef).curedBy(cureReinstall))
+		return nil, new(readFailure(f.pods.err, "list Pods in "+systemNamespace))
+	case f.policy.notFound():
+		return nil, new(newFinding(Unchecked, "not checked, because the %s is missing", probePolicyRef).withFix(fixReinstall))
 	case f.policy.err != nil:
-		return nil, new(unread(f.policy.err, "get the "+probePolicyRef.String()))
+		return nil, new(readFailure(f.policy.err, "get the "+probePolicyRef.String()))
 	case leader.State != OK:
-		return nil, new(found(Unchecked, "not checked, because no controller is seen to lead, and the leader tries the network").curedBy("see the check leader"))
+		return nil, new(newFinding(Unchecked, "not checked, because no controller is known to be the leader, and only the leader probes the network").withFix("see the check leader"))
 	case len(ready) == 0:
-		return nil, new(found(Unchecked, "not checked, because no pod of %s is ready", netprobe.Name).
-			curedBy("see why with kubectl describe pods -n %s -l %s=%s; if there is none, %s", systemNamespace, netprobe.LabelName, netprobe.Name, cureReinstall))
+		return nil, new(newFinding(Unchecked, "not checked, because no pod of %s is ready", netprobe.Name).
+			withFix("see why with kubectl describe pods -n %s -l %s=%s; if there is none, %s", systemNamespace, netprobe.LabelName, netprobe.Name, fixReinstall))
 	case len(report) == 0:
-		return nil, new(found(Unchecked, "not checked yet, because the pods of %s are new", netprobe.Name).curedBy("run flotilla doctor again in half a minute"))
+		return nil, new(newFinding(Unchecked, "not checked yet, because the pods of %s are new", netprobe.Name).withFix("run flotilla doctor again in half a minute"))
 	case report.Silenced():
-		return nil, new(found(Unchecked, "not checked, because the controller reaches no port of %s, even on its own node", netprobe.Name).
-			curedBy("if a NetworkPolicy limits the controller's egress, allow it UDP and TCP on ports %d to %d within %s", netprobe.DNSPort, netprobe.DeniedPort, systemNamespace))
+		return nil, new(newFinding(Unchecked, "not checked, because the controller reaches no port of %s, even on its own node", netprobe.Name).
+			withFix("if a NetworkPolicy limits the controller's egress, allow it UDP and TCP on ports %d to %d within %s", netprobe.DNSPort, netprobe.DeniedPort, systemNamespace))
 	}
 	return report, nil
 }
 
-func judgeDNS(report netprobe.Report, nodes fact[[]corev1.Node]) Finding {
+func checkDNS(report netprobe.Report, nodes fact[[]corev1.Node]) Finding {
 	if result, blocked := report.BlockedDNS(); blocked {
-		return found(Fault, "%s", result.DescribeDNS()).curedBy(netprobe.CureDNS)
+		return newFinding(Fault, "%s", result.DescribeDNS()).withFix(netprobe.CureDNS)
 	}
 	if i := slices.IndexFunc(report, netprobe.Result.CrossesNodes); i >= 0 {
-		return found(OK, "port %d passes from the node %s to %s, over UDP and TCP", netprobe.DNSPort, report[i].From, report[i].To)
+		return newFinding(OK, "port %d passes from the node %s to %s, over UDP and TCP", netprobe.DNSPort, report[i].From, report[i].To)
 	}
 	if len(nodes.value) == 1 {
-		return found(Unchecked, "port %d was not checked between nodes, because the hub has one node", netprobe.DNSPort).curedBy("run flotilla doctor again when it has more")
+		return newFinding(Unchecked, "port %d was not checked between nodes, because the hub has one node", netprobe.DNSPort).withFix("run flotilla doctor again when it has more")
 	}
-	return found(Unchecked, "port %d was not checked between nodes, because the leader and the pods of %s are all on %s", netprobe.DNSPort, netprobe.Name, report[0].To).
-		curedBy("spread them with kubectl rollout restart -n %s deployment/%s", systemNamespace, netprobe.Name)
+	return newFinding(Unchecked, "port %d was not checked between nodes, because the leader and the pods of %s are all on %s", netprobe.DNSPort, netprobe.Name, report[0].To).
+		withFix("spread them with kubectl rollout restart -n %s deployment/%s", systemNamespace, netprobe.Name)
 }
 
-// judgePolicies finds a fault only if some vCluster relies on them.
-func judgePolicies(report netprobe.Report, isolated []string) Finding {
-	const cure = "turn NetworkPolicy on in the hub's network plugin, or install one that enforces it; docs/platforms.md says how"
+// checkPolicies checks that the hub enforces NetworkPolicies. If it does not, that is a fault only if a
+// vCluster relies on them.
+func checkPolicies(report netprobe.Report, isolated []string) Finding {
+	const fix = "turn NetworkPolicy on in the hub's network plugin, or install one that enforces it; docs/platforms.md says how"
 	if i := slices.IndexFunc(report, func(r netprobe.Result) bool { return r.Denied }); i >= 0 {
 		const seen = "the hub's network enforces no NetworkPolicy: a port that one closes answered on the node %s, so "
 		if len(isolated) == 0 {
-			return found(Warning, seen+"no vCluster would be isolated", report[i].To).curedBy(cure)
+			return newFinding(Warning, seen+"no vCluster would be isolated", report[i].To).withFix(fix)
 		}
-		return found(Fault, seen+"these vClusters are not isolated", report[i].To).curedBy(cure).naming(isolated)
+		return newFinding(Fault, seen+"these vClusters are not isolated", report[i].To).withFix(fix).listingClusters(isolated)
 	}
 	if slices.ContainsFunc(report, func(r netprobe.Result) bool { return r.Allowed }) {
-		return found(OK, "the hub's network enforces NetworkPolicies")
+		return newFinding(OK, "the hub's network enforces NetworkPolicies")
 	}
-	return found(Unchecked, "not checked, because a port that the probe's NetworkPolicy allows does not answer either").
-		curedBy("allow TCP on ports %d and %d between all nodes", netprobe.AllowedPort, netprobe.DeniedPort)
+	return newFinding(Unchecked, "not checked, because a port that the probe's NetworkPolicy allows does not answer either").
+		withFix("allow TCP on ports %d and %d between all nodes", netprobe.AllowedPort, netprobe.DeniedPort)
 }

@@ -15,14 +15,15 @@ import (
 
 const (
 	mebibyte = 1 << 20
-	// controlPlaneMemory is what vCluster's chart requests, and vclusterMemory about what one uses with Knative.
+	// controlPlaneMemory is what vCluster's chart requests. vclusterMemory is about what a vCluster uses with Knative.
 	controlPlaneMemory = 256 * mebibyte
 	vclusterMemory     = 1536 * mebibyte
 )
 
 type nodeFacts struct {
 	nodes fact[[]corev1.Node]
-	// pods are by node. They are read only of nodes that fit, and until one of those has room.
+	// pods are by node name. They are read only for eligible nodes, and only until one of those has enough
+	// free memory.
 	pods fact[map[string][]corev1.Pod]
 }
 
@@ -30,7 +31,7 @@ func (h hub) readNodes(ctx context.Context, p parameters) nodeFacts {
 	f := nodeFacts{nodes: list[corev1.Node](ctx, h, ref{"v1", "Node", "", ""}, "")}
 	f.pods.value = map[string][]corev1.Pod{}
 	for _, node := range f.nodes.value {
-		if unfit(node, p) != "" {
+		if whyIneligible(node, p) != "" {
 			continue
 		}
 		pods := listWhere[corev1.Pod](ctx, h, ref{"v1", "Pod", "", ""}, "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName="+node.Name)
@@ -41,8 +42,9 @@ func (h hub) readNodes(ctx context.Context, p parameters) nodeFacts {
 	return f
 }
 
-// unfit says why the scheduler would put no pod of a new vCluster on a node, whatever room it has.
-func unfit(node corev1.Node, p parameters) string {
+// whyIneligible returns why the scheduler would not put a new vCluster's pods on a node, regardless of its
+// free resources. It returns "" for an eligible node.
+func whyIneligible(node corev1.Node, p parameters) string {
 	system := node.Labels[corev1.LabelOSStable]
 	switch {
 	case !labels.SelectorFromSet(p.NodeSelector).Matches(labels.Set(node.Labels)):
@@ -73,7 +75,7 @@ func freeMemory(node corev1.Node, pods []corev1.Pod) int64 {
 		for _, c := range pod.Spec.InitContainers {
 			request := c.Resources.Requests.Memory().Value()
 			starting = max(starting, running+request)
-			if c.RestartPolicy != nil { // A sidecar goes on running.
+			if c.RestartPolicy != nil { // A sidecar keeps running.
 				running += request
 			}
 		}
@@ -85,43 +87,43 @@ func freeMemory(node corev1.Node, pods []corev1.Pod) int64 {
 	return max(free, 0)
 }
 
-func (f nodeFacts) judge(p fact[parameters]) Finding {
+func (f nodeFacts) check(p fact[parameters]) Finding {
 	switch {
 	case f.nodes.err != nil:
-		return unread(f.nodes.err, "list Nodes")
+		return readFailure(f.nodes.err, "list Nodes")
 	case p.err != nil:
-		return unreadConfigMap(p)
+		return configMapFailure(p)
 	case f.pods.err != nil:
-		return unread(f.pods.err, "list Pods in all namespaces, to see what room the nodes have")
+		return readFailure(f.pods.err, "list Pods in all namespaces, to see how much memory the nodes have free")
 	}
 	var (
 		excluded    = map[string][]string{}
-		fit         int
+		eligible    int
 		most, total int64
 	)
 	for _, node := range f.nodes.value {
-		if why := unfit(node, p.value); why != "" {
+		if why := whyIneligible(node, p.value); why != "" {
 			excluded[why] = append(excluded[why], node.Name)
 			continue
 		}
-		fit++
+		eligible++
 		if pods, read := f.pods.value[node.Name]; read {
 			free := freeMemory(node, pods)
 			most, total = max(most, free), total+free
 		}
 	}
-	const cureRoom = "add a node, unless an autoscaler will"
+	const fixRoom = "add a node, unless an autoscaler will"
 	switch {
-	case fit == 0:
+	case eligible == 0:
 		reasons := []string{"no node can take a vCluster's pods"}
 		for _, why := range slices.Sorted(maps.Keys(excluded)) {
 			reasons = append(reasons, fmt.Sprintf("%s: %s", why, input.SomeNames(excluded[why])))
 		}
-		return found(Fault, "%s", strings.Join(reasons, "; ")).curedBy("mend or add a node, or set the addon's parameters vclusterNodeSelector and vclusterTolerations")
+		return newFinding(Fault, "%s", strings.Join(reasons, "; ")).withFix("fix or add a node, or set the addon's parameters vclusterNodeSelector and vclusterTolerations")
 	case most < controlPlaneMemory:
-		return found(Warning, "no node has the %d MiB that a new vCluster's control plane requests; the most is %d MiB", controlPlaneMemory/mebibyte, most/mebibyte).curedBy(cureRoom)
+		return newFinding(Warning, "no node has the %d MiB that a new vCluster's control plane requests; the most is %d MiB", controlPlaneMemory/mebibyte, most/mebibyte).withFix(fixRoom)
 	case total < vclusterMemory:
-		return found(Warning, "the nodes have %d MiB of memory that is not requested, and a new vCluster uses about %d", total/mebibyte, vclusterMemory/mebibyte).curedBy(cureRoom)
+		return newFinding(Warning, "the nodes have %d MiB of memory that is not requested, and a new vCluster uses about %d", total/mebibyte, vclusterMemory/mebibyte).withFix(fixRoom)
 	}
-	return found(OK, "%d of %d can take a vCluster's pods, and there is memory for one more", fit, len(f.nodes.value))
+	return newFinding(OK, "%d of %d can take a vCluster's pods, and there is memory for one more", eligible, len(f.nodes.value))
 }

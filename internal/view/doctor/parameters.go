@@ -10,7 +10,7 @@ import (
 
 var configMapRef = ref{"v1", "ConfigMap", systemNamespace, netprobe.ConfigMap}
 
-// parameters are those of the addon that checks depend on, as addon/resources/doctor.cue records them.
+// parameters are the addon's parameters that the checks depend on, as addon/resources/doctor.cue records them.
 type parameters struct {
 	Registry, PullSecret string
 	// CrossplaneNamespace is empty unless vClusters are on.
@@ -26,10 +26,11 @@ func parametersIn(configMap fact[corev1.ConfigMap]) (p fact[parameters]) {
 	return p
 }
 
-// unreadConfigMap is the finding of a check that needs the ConfigMap, which an earlier release lacks.
-func unreadConfigMap[T any](f fact[T]) Finding {
-	if f.absent() {
-		return found(Unchecked, "not checked, because the %s is missing", configMapRef).curedBy(cureReinstall)
+// configMapFailure returns the finding for a check that could not read the ConfigMap. Earlier releases do
+// not have one.
+func configMapFailure[T any](f fact[T]) Finding {
+	if f.notFound() {
+		return newFinding(Unchecked, "not checked, because the %s is missing", configMapRef).withFix(fixReinstall)
 	}
-	return unread(f.err, "get the "+configMapRef.String())
+	return readFailure(f.err, "get the "+configMapRef.String())
 }

@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// anyHost stands for a Knative Service. Only a wildcard record has it.
+	// anyHost stands in for the name of a Knative Service. Only a wildcard record matches it.
 	anyHost       = "flotilla-doctor"
 	lookupTimeout = 5 * time.Second
 )
 
-// lookUpDomains returns how the look-up of a name under each published domain ended. It asks the caller's own DNS.
+// lookUpDomains resolves a name under each published domain with the caller's own DNS, and returns the
+// errors by domain.
 func lookUpDomains(ctx context.Context, environments []v1alpha1.VClusterEnvironment) map[string]error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -40,9 +41,9 @@ func lookUpDomains(ctx context.Context, environments []v1alpha1.VClusterEnvironm
 	return results
 }
 
-func judgePublishing(environments fact[[]v1alpha1.VClusterEnvironment], lookups map[string]error) (findings []Finding) {
+func checkPublishing(environments fact[[]v1alpha1.VClusterEnvironment], lookups map[string]error) (findings []Finding) {
 	if environments.err != nil {
-		return []Finding{unreadEnvironments(environments)}
+		return []Finding{environmentsFailure(environments)}
 	}
 	published := 0
 	for _, e := range environments.value {
@@ -50,34 +51,34 @@ func judgePublishing(environments fact[[]v1alpha1.VClusterEnvironment], lookups 
 			continue
 		}
 		published++
-		if f := judgePublication(e, lookups); f.State != OK {
-			findings = append(findings, f.about([]string{e.Name}))
+		if f := checkPublication(e, lookups); f.State != OK {
+			findings = append(findings, f.forClusters([]string{e.Name}))
 		}
 	}
 	switch {
 	case len(findings) > 0:
 		return findings
 	case published == 0:
-		return []Finding{found(OK, "no vCluster is published")}
+		return []Finding{newFinding(OK, "no vCluster is published")}
 	}
-	return []Finding{found(OK, "the hub serves every published vCluster, and their domains resolve")}
+	return []Finding{newFinding(OK, "the hub serves every published vCluster, and their domains resolve")}
 }
 
-func judgePublication(e v1alpha1.VClusterEnvironment, lookups map[string]error) Finding {
+func checkPublication(e v1alpha1.VClusterEnvironment, lookups map[string]error) Finding {
 	p := e.Status.Published
 	if p == nil {
-		return found(Warning, "%s is not published yet: %s", e.Name, cmp.Or(e.Status.Message, "waiting for Crossplane")).
-			curedBy("if this lasts, give the hub what it waits for, or change publish.via from %s; see docs/publishing.md", e.Spec.Publish.Via)
+		return newFinding(Warning, "%s is not published yet: %s", e.Name, cmp.Or(e.Status.Message, "waiting for Crossplane")).
+			withFix("if this lasts, give the hub what it waits for, or change publish.via from %s; see docs/publishing.md", e.Spec.Publish.Via)
 	}
 	var dns *net.DNSError
 	switch err := lookups[p.Domain]; {
 	case err == nil:
 		return Finding{State: OK}
 	case errors.As(err, &dns) && dns.IsNotFound:
-		// A private zone may have it for others.
-		return found(Warning, "*.%s, the domain of %s, does not resolve from this machine", p.Domain, e.Name).
-			curedBy("add a DNS record *.%s that leads to %s", p.Domain, cmp.Or(p.Address, "the hub's "+e.Spec.Publish.Via))
+		// This is only a warning, because the name may resolve for others through a private zone.
+		return newFinding(Warning, "*.%s, the domain of %s, does not resolve from this machine", p.Domain, e.Name).
+			withFix("add a DNS record *.%s that leads to %s", p.Domain, cmp.Or(p.Address, "the hub's "+e.Spec.Publish.Via))
 	default:
-		return found(Unchecked, "cannot look up *.%s, the domain of %s: %v", p.Domain, e.Name, err).curedBy("see that this machine's DNS server answers")
+		return newFinding(Unchecked, "cannot look up *.%s, the domain of %s: %v", p.Domain, e.Name, err).withFix("check that this machine's DNS server is reachable")
 	}
 }

@@ -21,11 +21,11 @@ func TestWhichReleasesAreStray(t *testing.T) {
 		facts releaseFacts
 		want  bool
 	}{
-		"ChildHasGone":           {releaseFacts{}, true},
-		"ChildHasOtherWork":      {releaseFacts{applications: running, inventories: inventory("a", false)}, true},
-		"StillDelegated":         {releaseFacts{applications: running, inventories: inventory("a", true)}, false},
-		"OnlyNamedLikeAChild":    {releaseFacts{applications: running}, false},
-		"DeployedToTheHubItself": {releaseFacts{inventories: inventory("local", false)}, false},
+		"ChildWasDeleted":            {releaseFacts{}, true},
+		"ComponentNoLongerDelegated": {releaseFacts{applications: running, inventories: inventory("a", false)}, true},
+		"StillDelegated":             {releaseFacts{applications: running, inventories: inventory("a", true)}, false},
+		"OnlyNamedLikeAChild":        {releaseFacts{applications: running}, false},
+		"DeployedToTheHubItself":     {releaseFacts{inventories: inventory("local", false)}, false},
 	} {
 		if got := tc.facts.isStray(record); got != tc.want {
 			t.Errorf("%s: got %t, want %t", name, got, tc.want)

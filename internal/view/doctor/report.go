@@ -1,5 +1,3 @@
-// Package doctor examines a hub. Gather reads facts, with the caller's own
-// rights and changing nothing, and Judge turns them into findings.
 package doctor
 
 import (
@@ -17,20 +15,20 @@ type State string
 // The states of a finding.
 const (
 	OK State = "ok"
-	// Warning is for what works today, and may not tomorrow.
+	// Warning means that something works now, but may stop working.
 	Warning State = "warning"
-	// Unchecked says nothing of health.
+	// Unchecked means that the check could not be made. It is neither a pass nor a fault.
 	Unchecked State = "unchecked"
 	Fault     State = "fault"
 )
 
-// A Finding is what a check found. Unless it is OK, it has a cure.
+// A Finding is one result of a check. Unless its state is OK, it includes a fix.
 type Finding struct {
 	Check   string `json:"check"`
 	State   State  `json:"state"`
 	Message string `json:"message"`
 	Cure    string `json:"cure,omitempty"`
-	// Clusters names all that the finding is about. The message names a few.
+	// Clusters lists every cluster that the finding is about. The message lists only a few.
 	Clusters []string `json:"clusters,omitempty"`
 }
 
@@ -52,7 +50,7 @@ func (r Report) Count(state State) int {
 	return n
 }
 
-// Judge says what the facts mean, to a CLI of some release.
+// Judge turns facts into a report. The release is the version of the CLI, which is compared with the addon's.
 func Judge(f Facts, release string) Report {
 	var r Report
 	add := func(check string, findings ...Finding) {
@@ -61,75 +59,76 @@ func Judge(f Facts, release string) Report {
 			r.Findings = append(r.Findings, finding)
 		}
 	}
-	add("kubernetes", judgeKubernetes(f.kubernetes))
-	add("kubevela", judgeVelaCore(f.velaCore))
-	add("gateway", judgeGateway(f.gateway))
-	add("addon", judgeAddon(f.addon, release)...)
-	// Without the addon, all that follows from that would only bury the cause.
-	if !f.addon.absent() {
-		add("crds", f.judgeParts("CRDs", "apiextensions.k8s.io"))
-		add("definitions", judgeDefinitions(f.definitions))
-		add("admission", f.judgeParts("admission policies, bindings and webhooks", "admissionregistration.k8s.io"))
-		add("roles", f.judgeParts("roles and bindings", "rbac.authorization.k8s.io"))
-		add("controller", judgeController(f.controller))
-		add("leader", judgeLeader(f.lease, f.now))
-		add("provider", judgeProvider(f.provider))
-		add("package", judgePackage(f.cuex))
-		add("authentication", judgeAuthentication(f.velaCore, f.controller))
-		add("images", f.images.judgePods())
-		add("pull-secret", f.images.judgePullSecret(f.parameters))
+	add("kubernetes", checkKubernetes(f.kubernetes))
+	add("kubevela", checkVelaCore(f.velaCore))
+	add("gateway", checkGateway(f.gateway))
+	add("addon", checkAddon(f.addon, release)...)
+	// If the addon is not installed, all of these checks would fail and hide that one cause.
+	if !f.addon.notFound() {
+		add("crds", f.checkInstalled("CRDs", "apiextensions.k8s.io"))
+		add("definitions", checkDefinitions(f.definitions))
+		add("admission", f.checkInstalled("admission policies, bindings and webhooks", "admissionregistration.k8s.io"))
+		add("roles", f.checkInstalled("roles and bindings", "rbac.authorization.k8s.io"))
+		add("controller", checkController(f.controller))
+		add("leader", checkLeader(f.lease, f.now))
+		add("provider", checkProvider(f.provider))
+		add("package", checkPackage(f.cuex))
+		add("authentication", checkAuthentication(f.velaCore, f.controller))
+		add("images", f.images.checkPods())
+		add("pull-secret", f.images.checkPullSecret(f.parameters))
 		if c := f.crossplane; c != nil {
-			add("crossplane", c.judgeCore())
-			add("function", c.judgePackage("Function", functionName, c.function))
-			add("provider-helm", c.judgePackage("Provider", "provider-helm", c.providerHelm))
-			add("xrd", c.judgeXRD())
-			add("providerconfig", c.judgeProviderConfig())
+			add("crossplane", c.checkCore())
+			add("function", c.checkPackage("Function", functionName, c.function))
+			add("provider-helm", c.checkPackage("Provider", "provider-helm", c.providerHelm))
+			add("xrd", c.checkXRD())
+			add("providerconfig", c.checkProviderConfig())
 		}
 		if v := f.vclusters; v != nil {
-			dns, policies := f.judgeNetwork()
-			add("storage", v.storage.judge())
-			add("nodes", v.nodes.judge(f.parameters))
+			dns, policies := f.checkNetwork()
+			add("storage", v.storage.check())
+			add("nodes", v.nodes.check(f.parameters))
 			add("dns", dns)
 			add("networkpolicy", policies)
-			add("isolation", v.isolation.judge(v.environments)...)
-			add("publishing", judgePublishing(v.environments, v.lookups)...)
-			add("vclusters", judgeBlocked(f.registrations)...)
+			add("isolation", v.isolation.check(v.environments)...)
+			add("publishing", checkPublishing(v.environments, v.lookups)...)
+			add("vclusters", checkBlocked(f.registrations)...)
 		}
-		add("joins", judgeJoins(f.registrations))
-		add("releases", judgeReleases(f.releases)...)
+		add("joins", checkJoins(f.registrations))
+		add("releases", checkReleases(f.releases)...)
 	}
-	add("clusters", judgeClusters(f.fleet, f.now)...)
+	add("clusters", checkClusters(f.fleet, f.now)...)
 	r.Healthy = r.Count(Fault)+r.Count(Unchecked) == 0
 	return r
 }
 
-func found(state State, format string, args ...any) Finding {
+func newFinding(state State, format string, args ...any) Finding {
 	return Finding{State: state, Message: fmt.Sprintf(format, args...)}
 }
 
-func (f Finding) curedBy(format string, args ...any) Finding {
+func (f Finding) withFix(format string, args ...any) Finding {
 	f.Cure = fmt.Sprintf(format, args...)
 	return f
 }
 
-func (f Finding) about(clusters []string) Finding {
+func (f Finding) forClusters(clusters []string) Finding {
 	f.Clusters = slices.Sorted(slices.Values(clusters))
 	return f
 }
 
-// naming is about, and also ends the message with a few of the clusters.
-func (f Finding) naming(clusters []string) Finding {
-	f = f.about(clusters)
+// listingClusters is like forClusters, and also appends a few of the names to the message.
+func (f Finding) listingClusters(clusters []string) Finding {
+	f = f.forClusters(clusters)
 	f.Message += ": " + input.SomeNames(f.Clusters)
 	return f
 }
 
-const cureRights = "ask for that right, or have an administrator run flotilla doctor"
+const fixRights = "ask for that right, or have an administrator run flotilla doctor"
 
-// unread is the finding about a fact that could not be had. The act is what was tried, such as "get Leases".
-func unread(err error, act string) Finding {
+// readFailure returns the finding for a fact that could not be read. The action is what was tried, such as
+// "get Leases".
+func readFailure(err error, action string) Finding {
 	if apierrors.IsForbidden(err) {
-		return found(Unchecked, "you may not %s", act).curedBy(cureRights)
+		return newFinding(Unchecked, "you may not %s", action).withFix(fixRights)
 	}
-	return found(Fault, "cannot %s: %v", act, err).curedBy("run flotilla doctor again; if this stays, see the log of the hub's API server")
+	return newFinding(Fault, "cannot %s: %v", action, err).withFix("run flotilla doctor again; if the error persists, see the log of the hub's API server")
 }

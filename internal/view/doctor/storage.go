@@ -17,7 +17,7 @@ const (
 	noProvisioner = "kubernetes.io/no-provisioner"
 )
 
-// csiSuccessors are the drivers to which Kubernetes passes the work of provisioners that it once had built in.
+// csiSuccessors maps Kubernetes's former built-in provisioners to the CSI drivers that now do their work.
 var csiSuccessors = map[string]string{
 	"kubernetes.io/aws-ebs":        "ebs.csi.aws.com",
 	"kubernetes.io/azure-disk":     "disk.csi.azure.com",
@@ -29,12 +29,12 @@ var csiSuccessors = map[string]string{
 
 type storageFacts struct {
 	classes fact[[]storagev1.StorageClass]
-	// Each of the rest is read only for a default class that needs it.
+	// csiNodes and volumes are read only if the default class needs them.
 	csiNodes fact[[]storagev1.CSINode]
 	volumes  fact[[]corev1.PersistentVolume]
 }
 
-// csiDriver returns the driver behind a class, if its provisioner's name tells of one.
+// csiDriver returns the CSI driver of a class, if the name of its provisioner shows that it has one.
 func csiDriver(class storagev1.StorageClass) (driver string, isCSI bool) {
 	driver = cmp.Or(csiSuccessors[class.Provisioner], class.Provisioner)
 	return driver, !strings.Contains(driver, "/") && (strings.Contains(driver, "csi") || driver != class.Provisioner)
@@ -51,44 +51,44 @@ func (h hub) readStorage(ctx context.Context) storageFacts {
 	return f
 }
 
-func (f storageFacts) judge() Finding {
+func (f storageFacts) check() Finding {
 	class, hasDefault := diagnosis.DefaultClass(f.classes.value)
 	driver, isCSI := csiDriver(class)
 	switch {
 	case f.classes.err != nil:
-		return unread(f.classes.err, "list StorageClasses")
+		return readFailure(f.classes.err, "list StorageClasses")
 	case !hasDefault:
-		return found(Fault, "the hub has no default StorageClass, so a vCluster that names none gets no volume").curedBy(diagnosis.CureNoDefaultClass)
+		return newFinding(Fault, "the hub has no default StorageClass, so a vCluster that names none gets no volume").withFix(diagnosis.CureNoDefaultClass)
 	case isCSI:
-		return f.judgeDriver(class.Name, driver)
+		return f.checkDriver(class.Name, driver)
 	case class.Provisioner == noProvisioner:
-		return f.judgeVolumes(class.Name)
+		return f.checkVolumes(class.Name)
 	}
-	return found(OK, "the default StorageClass is %s; only a claim can show whether its provisioner %s runs", class.Name, class.Provisioner)
+	return newFinding(OK, "the default StorageClass is %s; only a claim can show whether its provisioner %s runs", class.Name, class.Provisioner)
 }
 
-func (f storageFacts) judgeDriver(class, driver string) Finding {
+func (f storageFacts) checkDriver(class, driver string) Finding {
 	if f.csiNodes.err != nil {
-		return unread(f.csiNodes.err, "list CSINodes")
+		return readFailure(f.csiNodes.err, "list CSINodes")
 	}
 	for _, node := range f.csiNodes.value {
 		if slices.ContainsFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == driver }) {
-			return found(OK, "the default StorageClass is %s, and nodes have its driver %s", class, driver)
+			return newFinding(OK, "the default StorageClass is %s, and nodes have its driver %s", class, driver)
 		}
 	}
-	return found(Fault, "the default StorageClass %s needs the CSI driver %s, which no node has", class, driver).
-		curedBy("install that driver, or make another StorageClass the default")
+	return newFinding(Fault, "the default StorageClass %s needs the CSI driver %s, which no node has", class, driver).
+		withFix("install that driver, or make another StorageClass the default")
 }
 
-func (f storageFacts) judgeVolumes(class string) Finding {
+func (f storageFacts) checkVolumes(class string) Finding {
 	switch {
 	case f.volumes.err != nil:
-		return unread(f.volumes.err, "list PersistentVolumes")
+		return readFailure(f.volumes.err, "list PersistentVolumes")
 	case slices.ContainsFunc(f.volumes.value, func(v corev1.PersistentVolume) bool {
 		return v.Spec.StorageClassName == class && v.Status.Phase == corev1.VolumeAvailable
 	}):
-		return found(OK, "the default StorageClass is %s, which has a free volume", class)
+		return newFinding(OK, "the default StorageClass is %s, which has a free volume", class)
 	}
-	return found(Warning, "the default StorageClass %s has no provisioner and no free volume, so a new vCluster gets none", class).
-		curedBy("create a PersistentVolume of that class for each vCluster, or make another StorageClass the default")
+	return newFinding(Warning, "the default StorageClass %s has no provisioner and no free volume, so a new vCluster gets none", class).
+		withFix("create a PersistentVolume of that class for each vCluster, or make another StorageClass the default")
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/vcluster/netprobe"
 )
 
-// vclusterFacts are about what vClusters need of the hub, and about those that it has.
+// vclusterFacts describe what vClusters need from the hub, and the vClusters that it has.
 type vclusterFacts struct {
 	storage   storageFacts
 	nodes     nodeFacts
@@ -38,25 +38,25 @@ func (h hub) readVClusters(ctx context.Context, configMap fact[corev1.ConfigMap]
 	return f
 }
 
-func unreadEnvironments(f fact[[]v1alpha1.VClusterEnvironment]) Finding {
-	if f.absent() {
-		return found(Unchecked, "the hub does not serve VClusterEnvironments").curedBy("mend the XRD first")
+func environmentsFailure(f fact[[]v1alpha1.VClusterEnvironment]) Finding {
+	if f.notFound() {
+		return newFinding(Unchecked, "the hub does not serve VClusterEnvironments").withFix("fix the XRD first")
 	}
-	return unread(f.err, "list VClusterEnvironments")
+	return readFailure(f.err, "list VClusterEnvironments")
 }
 
-// judgeNetwork returns the findings about DNS and about NetworkPolicies, which one report tells.
-func (f Facts) judgeNetwork() (dns, policies Finding) {
+// checkNetwork returns the findings about DNS and about NetworkPolicies, which both come from the probe's report.
+func (f Facts) checkNetwork() (dns, policies Finding) {
 	v := f.vclusters
-	report, untried := v.network.current(judgeLeader(f.lease, f.now), f.now)
-	if untried != nil {
-		return *untried, *untried
+	report, unchecked := v.network.current(checkLeader(f.lease, f.now), f.now)
+	if unchecked != nil {
+		return *unchecked, *unchecked
 	}
-	isolated, unapplied, _ := v.isolation.sort(v.environments.value)
-	return judgeDNS(report, v.nodes.nodes), judgePolicies(report, append(isolated, unapplied...))
+	isolated, unapplied, _ := v.isolation.classify(v.environments.value)
+	return checkDNS(report, v.nodes.nodes), checkPolicies(report, append(isolated, unapplied...))
 }
 
-var curesOfBlocked = map[diagnosis.Reason]string{
+var blockedFixes = map[diagnosis.Reason]string{
 	diagnosis.Refused:       "raise the quota or change the rule that refuses the pod, or change the pod through the vCluster's values",
 	diagnosis.ClaimUnbound:  "give the hub a StorageClass that provides the volume; see the check storage",
 	diagnosis.Unschedulable: "give the hub a node that fits the pod; see the check nodes",
@@ -64,10 +64,11 @@ var curesOfBlocked = map[diagnosis.Reason]string{
 	diagnosis.DNSBlocked:    netprobe.CureDNS,
 }
 
-// judgeBlocked passes on what the controller has found, with one finding for all the vClusters that have one kind of cause.
-func judgeBlocked(registrations fact[[]v1alpha1.ClusterRegistration]) (findings []Finding) {
+// checkBlocked reports the vClusters whose pods the controller has found unable to run, with one finding
+// for each reason.
+func checkBlocked(registrations fact[[]v1alpha1.ClusterRegistration]) (findings []Finding) {
 	if registrations.err != nil {
-		return []Finding{judgeJoins(registrations)}
+		return []Finding{checkJoins(registrations)}
 	}
 	clusters, first := map[diagnosis.Reason][]string{}, map[diagnosis.Reason]string{}
 	for _, r := range registrations.value {
@@ -80,17 +81,17 @@ func judgeBlocked(registrations fact[[]v1alpha1.ClusterRegistration]) (findings 
 	}
 	for _, reason := range slices.Sorted(maps.Keys(clusters)) {
 		names := clusters[reason]
-		f := found(Fault, "%s: %s", names[0], first[reason]).about(names)
+		f := newFinding(Fault, "%s: %s", names[0], first[reason]).forClusters(names)
 		if len(names) > 1 {
-			f.Message += "; likewise " + input.SomeNames(names[1:])
+			f.Message += "; the same for " + input.SomeNames(names[1:])
 		}
-		if f.Cure = curesOfBlocked[reason]; f.Cure == "" {
-			f = f.curedBy("see kubectl describe pods -n %s", v1alpha1.HostNamespace(names[0]))
+		if f.Cure = blockedFixes[reason]; f.Cure == "" {
+			f = f.withFix("see kubectl describe pods -n %s", v1alpha1.HostNamespace(names[0]))
 		}
 		findings = append(findings, f)
 	}
 	if len(findings) == 0 {
-		return []Finding{found(OK, "none waits for a pod that cannot run")}
+		return []Finding{newFinding(OK, "no vCluster is waiting for a pod that cannot run")}
 	}
 	return findings
 }

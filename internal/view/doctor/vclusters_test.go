@@ -20,8 +20,9 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A cannedHub has the answer to each path, in YAML. It ignores selectors, unless a path ends in ? and one of labels.
-type cannedHub map[string]string
+// A fakeHub has the response for each path, in YAML. It ignores selectors, unless a path ends in "?" and a
+// label selector.
+type fakeHub map[string]string
 
 const (
 	pathSystem   = "/api/v1/namespaces/flotilla-system/"
@@ -46,9 +47,9 @@ func login(password string) string {
 	return `{type: kubernetes.io/dockerconfigjson, data: {.dockerconfigjson: ` + base64.StdEncoding.EncodeToString([]byte(config)) + `}}`
 }
 
-// fitHub has two nodes, a pull Secret and the isolated vCluster shop.
-func fitHub() cannedHub {
-	return cannedHub{
+// healthyHub returns a hub with two nodes, a pull Secret and the isolated vCluster shop.
+func healthyHub() fakeHub {
+	return fakeHub{
 		"/version": "{}",
 		"/apis/core.oam.dev/v1beta1/namespaces/vela-system/applications/addon-flotilla": "{}",
 		"/apis/apps/v1/namespaces/flotilla-system/deployments/flotilla":                 "spec: {template: {spec: {containers: [{args: [--vclusters]}]}}}",
@@ -78,7 +79,7 @@ func fitHub() cannedHub {
 	}
 }
 
-func (h cannedHub) examine(t *testing.T) Report {
+func (h fakeHub) examine(t *testing.T) Report {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		text, known := h[r.URL.Path+"?"+r.URL.Query().Get("labelSelector")]
 		if !known {
@@ -102,15 +103,15 @@ func (h cannedHub) examine(t *testing.T) Report {
 }
 
 func TestWhatVClustersNeed(t *testing.T) {
-	// An edit replaces some of a path's answer. With nothing to replace, it removes the answer.
+	// An edit replaces text in the response for a path. If old is empty, it removes the response.
 	type edit struct{ path, old, replacement string }
 	type want struct {
-		state  State
-		saying string
+		state    State
+		contains string
 	}
 	oneNode, sameNode := edit{pathNodes, ", " + nodeB, ""}, edit{pathSettings, `"from": "b"`, `"from": "a"`}
 	noUDP, unenforced := edit{pathSettings, `UDP": true`, `UDP": false`}, edit{pathSettings, `"denied": false`, `"denied": true`}
-	silent := edit{pathSettings, "true", "false"}
+	noResponse := edit{pathSettings, "true", "false"}
 	open := edit{pathSpaces, `isolated: "true"`, `other: "true"`}
 	both := func(w want) map[string]want { return map[string]want{"dns": w, "networkpolicy": w} }
 	blocked := func(name string) string {
@@ -122,7 +123,7 @@ func TestWhatVClustersNeed(t *testing.T) {
 		// Every other check must be ok.
 		want map[string]want
 	}{
-		"Fit":            {nil, map[string]want{"dns": {OK, "from the node b to a"}, "pull-secret": {OK, "logins for registry.example.com"}, "nodes": {OK, "1 of 2"}}},
+		"Healthy":        {nil, map[string]want{"dns": {OK, "from the node b to a"}, "pull-secret": {OK, "logins for registry.example.com"}, "nodes": {OK, "1 of 2"}}},
 		"NoDefaultClass": {[]edit{{pathClasses, `"true"`, `"false"`}}, map[string]want{"storage": {Fault, "no default StorageClass"}}},
 		"NoDriver":       {[]edit{{pathClasses, "aws-ebs", "gce-pd"}}, map[string]want{"storage": {Fault, "pd.csi.storage.gke.io, which no node has"}}},
 		"NoFreeVolume":   {[]edit{{pathClasses, "aws-ebs", "no-provisioner"}}, map[string]want{"storage": {Warning, "no free volume"}}},
@@ -140,26 +141,26 @@ func TestWhatVClustersNeed(t *testing.T) {
 		"NoImage": {[]edit{{"/api/v1/namespaces/crossplane/pods", "{}",
 			`items: [{metadata: {namespace: crossplane, name: f}, status: {containerStatuses: [{name: c, image: i, state: {waiting: {reason: ErrImagePull, message: 401 Unauthorized}}}]}}]`}},
 			map[string]want{"images": {Fault, "crossplane/f; in the first, container c cannot pull image i: it does not exist or access is denied"}}},
-		"OneNode":         {[]edit{oneNode, sameNode}, map[string]want{"dns": {Unchecked, "the hub has one node"}}},
-		"AllOnOneNode":    {[]edit{sameNode}, map[string]want{"dns": {Unchecked, "are all on a"}}},
-		"UDPBlocked":      {[]edit{noUDP}, map[string]want{"dns": {Fault, "(UDP), which a vCluster's DNS uses, is blocked between the nodes b and a"}}},
-		"BlockedInANode":  {[]edit{oneNode, sameNode, noUDP}, map[string]want{"dns": {Fault, "between pods on the node a"}}},
-		"FirewallForAll":  {[]edit{silent}, map[string]want{"dns": {Fault, "UDP and TCP"}, "networkpolicy": {Unchecked, "does not answer either"}}},
-		"OnlyDNSOpened":   {[]edit{{pathSettings, `"allowed": true`, `"allowed": false`}}, map[string]want{"networkpolicy": {Unchecked, "ports 1054 and 1055"}}},
-		"ControllerShut":  {[]edit{silent, sameNode}, both(want{Unchecked, "egress"})},
-		"ReportOfOldPods": {[]edit{{pathSettings, `"probe"`, `"gone"`}}, both(want{Unchecked, "not checked yet"})},
-		"ProbeIsDown":     {[]edit{{pathSystem + "pods", `"True"`, `"False"`}}, both(want{Unchecked, "no pod of flotilla-probe is ready"})},
-		"NoLeader":        {[]edit{{path: pathLease}}, both(want{Unchecked, "lead"})},
-		"NoProbePolicy":   {[]edit{{path: pathPolicy}, unenforced}, both(want{Unchecked, "flotilla-probe is missing"})},
-		"Unenforced":      {[]edit{unenforced}, map[string]want{"networkpolicy": {Fault, "are not isolated: shop"}}},
-		"NotIsolated":     {[]edit{open, unenforced}, map[string]want{"networkpolicy": {Warning, "enforces no"}, "isolation": {Warning, ": shop\nset network: {isolated: true}"}}},
-		"Orphan":          {[]edit{{pathSpaces, "name: default", "name: vcluster-old, labels: {flotilla.oam.dev/vcluster: old}"}}, map[string]want{"isolation": {Warning, ": old\n"}}},
-		"NotAppliedYet":   {[]edit{{pathSpaces, `applied: "{}"`, `applied: earlier`}}, map[string]want{"isolation": {Fault, "out of date: shop"}}},
-		"PolicyDeleted":   {[]edit{{pathPolicies, "vcluster-shop", "other"}}, map[string]want{"isolation": {Fault, "-n vcluster-shop"}}},
-		"Blocked":         {[]edit{{pathJoins, "[]", "[" + blocked("shop") + ", " + blocked("till") + "]"}}, map[string]want{"vclusters": {Fault, "shop: no room; likewise till"}}},
+		"OneNode":                 {[]edit{oneNode, sameNode}, map[string]want{"dns": {Unchecked, "the hub has one node"}}},
+		"AllOnOneNode":            {[]edit{sameNode}, map[string]want{"dns": {Unchecked, "are all on a"}}},
+		"UDPBlocked":              {[]edit{noUDP}, map[string]want{"dns": {Fault, "(UDP), which a vCluster's DNS uses, is blocked between the nodes b and a"}}},
+		"BlockedInANode":          {[]edit{oneNode, sameNode, noUDP}, map[string]want{"dns": {Fault, "between pods on the node a"}}},
+		"FirewallForAll":          {[]edit{noResponse}, map[string]want{"dns": {Fault, "UDP and TCP"}, "networkpolicy": {Unchecked, "does not answer either"}}},
+		"OnlyDNSOpened":           {[]edit{{pathSettings, `"allowed": true`, `"allowed": false`}}, map[string]want{"networkpolicy": {Unchecked, "ports 1054 and 1055"}}},
+		"ControllerEgressBlocked": {[]edit{noResponse, sameNode}, both(want{Unchecked, "egress"})},
+		"ReportOfOldPods":         {[]edit{{pathSettings, `"probe"`, `"gone"`}}, both(want{Unchecked, "not checked yet"})},
+		"ProbeIsDown":             {[]edit{{pathSystem + "pods", `"True"`, `"False"`}}, both(want{Unchecked, "no pod of flotilla-probe is ready"})},
+		"NoLeader":                {[]edit{{path: pathLease}}, both(want{Unchecked, "lead"})},
+		"NoProbePolicy":           {[]edit{{path: pathPolicy}, unenforced}, both(want{Unchecked, "flotilla-probe is missing"})},
+		"Unenforced":              {[]edit{unenforced}, map[string]want{"networkpolicy": {Fault, "are not isolated: shop"}}},
+		"NotIsolated":             {[]edit{open, unenforced}, map[string]want{"networkpolicy": {Warning, "enforces no"}, "isolation": {Warning, ": shop\nset network: {isolated: true}"}}},
+		"Orphan":                  {[]edit{{pathSpaces, "name: default", "name: vcluster-old, labels: {flotilla.oam.dev/vcluster: old}"}}, map[string]want{"isolation": {Warning, ": old\n"}}},
+		"NotAppliedYet":           {[]edit{{pathSpaces, `applied: "{}"`, `applied: earlier`}}, map[string]want{"isolation": {Fault, "out of date: shop"}}},
+		"PolicyDeleted":           {[]edit{{pathPolicies, "vcluster-shop", "other"}}, map[string]want{"isolation": {Fault, "-n vcluster-shop"}}},
+		"Blocked":                 {[]edit{{pathJoins, "[]", "[" + blocked("shop") + ", " + blocked("till") + "]"}}, map[string]want{"vclusters": {Fault, "shop: no room; the same for till"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hub := fitHub()
+			hub := healthyHub()
 			for _, e := range c.edits {
 				if !strings.Contains(hub[e.path], e.old) {
 					t.Fatalf("%s does not say %q", e.path, e.old)
@@ -176,8 +177,8 @@ func TestWhatVClustersNeed(t *testing.T) {
 			report := hub.examine(t)
 			for check, w := range wanted {
 				got := slices.DeleteFunc(slices.Clone(report.Findings), func(f Finding) bool { return f.Check != check })
-				if len(got) != 1 || got[0].State != w.state || !strings.Contains(got[0].Message+"\n"+got[0].Cure, w.saying) || (w.state == OK) != (got[0].Cure == "") {
-					t.Errorf("%s: want %s, saying %q, with a cure unless it is ok; got %+v", check, w.state, w.saying, got)
+				if len(got) != 1 || got[0].State != w.state || !strings.Contains(got[0].Message+"\n"+got[0].Cure, w.contains) || (w.state == OK) != (got[0].Cure == "") {
+					t.Errorf("%s: want %s, saying %q, with a fix unless it is ok; got %+v", check, w.state, w.contains, got)
 				}
 			}
 			if all, _ := json.Marshal(report); strings.Contains(string(all), password) {
@@ -205,13 +206,13 @@ func TestPublishing(t *testing.T) {
 		"warning *.unknown.example.com, the domain of unknown, does not resolve from this machine; add a DNS record *.unknown.example.com that leads to 192.0.2.1",
 		"unchecked cannot look up *.offline.example.com",
 	}
-	got := judgePublishing(fact[[]v1alpha1.VClusterEnvironment]{value: environments}, lookups)
+	got := checkPublishing(fact[[]v1alpha1.VClusterEnvironment]{value: environments}, lookups)
 	if !slices.EqualFunc(got, want, func(f Finding, w string) bool {
 		return strings.HasPrefix(fmt.Sprintf("%s %s; %s", f.State, f.Message, f.Cure), w)
 	}) {
 		t.Errorf("want findings that start with %q, got %+v", want, got)
 	}
-	if got := judgePublishing(fact[[]v1alpha1.VClusterEnvironment]{value: environments[:2]}, lookups); len(got) != 1 || got[0].State != OK {
+	if got := checkPublishing(fact[[]v1alpha1.VClusterEnvironment]{value: environments[:2]}, lookups); len(got) != 1 || got[0].State != OK {
 		t.Errorf("want all to be well with a domain that resolves, got %+v", got)
 	}
 }

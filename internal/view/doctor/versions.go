@@ -7,24 +7,24 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 )
 
-// The oldest versions that work, as in metadata.yaml.
+// The oldest supported versions, which are the same as in metadata.yaml.
 var (
 	oldestKubernetes = utilversion.MustParseGeneric("1.30.0")
 	oldestKubeVela   = utilversion.MustParseGeneric("1.11.0")
 )
 
-func judgeKubernetes(info version.Info) Finding {
-	return judgeVersion("Kubernetes", info.GitVersion, oldestKubernetes)
+func checkKubernetes(info version.Info) Finding {
+	return checkVersion("Kubernetes", info.GitVersion, oldestKubernetes)
 }
 
-func judgeVersion(product, installed string, oldest *utilversion.Version) Finding {
+func checkVersion(product, installed string, oldest *utilversion.Version) Finding {
 	switch v, err := utilversion.ParseGeneric(installed); {
 	case err != nil:
-		return found(Unchecked, "%s runs, but %q is not a version", product, installed).curedBy("see for yourself that it is %s or later", oldest)
+		return newFinding(Unchecked, "%s runs, but %q is not a version", product, installed).withFix("check by hand that it is %s or later", oldest)
 	case v.LessThan(oldest):
-		return found(Fault, "%s %s is too old", product, installed).curedBy("upgrade it to %s or later", oldest)
+		return newFinding(Fault, "%s %s is too old", product, installed).withFix("upgrade it to %s or later", oldest)
 	}
-	return found(OK, "%s %s", product, installed)
+	return newFinding(OK, "%s %s", product, installed)
 }
 
 // tagOf returns an image's tag, which is empty if it has none.
@@ -34,11 +34,12 @@ func tagOf(image string) string {
 	return tag
 }
 
-// judgeRelease only warns: the hub works, but the CLI may preview what the controller would not do.
-func judgeRelease(addon, cli string) Finding {
+// checkRelease reports different versions only as a warning: the hub works, but the CLI's previews may
+// differ from what the controller does.
+func checkRelease(addon, cli string) Finding {
 	addon, cli = strings.TrimPrefix(addon, "v"), strings.TrimPrefix(cli, "v")
 	if addon != cli {
-		return found(Warning, "Flotilla %s, but this CLI is %s", addon, cli).curedBy("use the CLI of %s, or bring the addon to %s with vela addon upgrade", addon, cli)
+		return newFinding(Warning, "Flotilla %s, but this CLI is %s", addon, cli).withFix("use the CLI of %s, or bring the addon to %s with vela addon upgrade", addon, cli)
 	}
-	return found(OK, "Flotilla %s, as is this CLI", addon)
+	return newFinding(OK, "Flotilla %s, as is this CLI", addon)
 }

@@ -28,7 +28,7 @@ func TestValuesOfOurOwnCharts(t *testing.T) {
 	for name, c := range map[string]struct {
 		addOns   string
 		existing []VCluster
-		own      map[string]fleet.AddOn
+		custom   map[string]fleet.AddOn
 		want     string
 	}{
 		"Known":   {addOns: `{traefik: {values: {tlsSecret: a, image: null, resources: {limits: {cpu: 1}}}}, knative-serving: {values: {config: {gc: {any: 1}}}}}`},
@@ -39,12 +39,12 @@ func TestValuesOfOurOwnCharts(t *testing.T) {
 			want: "addons.prometheus.values.scrapeConfigs.1: the chart prometheus does not take this type; give it the type object"},
 		"UpstreamsChart":         {addOns: `{crossplane: {values: {anything: 1}}}`},
 		"TurnedOff":              {addOns: `{traefik: {enabled: false, values: {service: {}}}}`},
-		"AnAdministratorsEntry":  {addOns: loadBalancer, own: map[string]fleet.AddOn{"traefik": {}}},
+		"AnAdministratorsEntry":  {addOns: loadBalancer, custom: map[string]fleet.AddOn{"traefik": {}}},
 		"StoredBeforeTheUpgrade": {addOns: loadBalancer, existing: vclusterWith("shop", loadBalancer)},
 		"StoredInAnother":        {addOns: loadBalancer, existing: vclusterWith("other", loadBalancer), want: noService},
 	} {
 		var got []string
-		for _, p := range Check(vclusterWith("shop", c.addOns), c.existing, &fleet.VClusterRules{AddOns: c.own}) {
+		for _, p := range Check(vclusterWith("shop", c.addOns), c.existing, &fleet.VClusterRules{AddOns: c.custom}) {
 			got = append(got, strings.TrimPrefix(p.Message, `component "": `))
 		}
 		if diff := cmp.Diff(c.want, strings.Join(got, "\n")); diff != "" {

@@ -25,7 +25,8 @@ var DefaultAllowedValues = []string{
 	"policies.resourceQuota",
 }
 
-// builtInAddOns is the addon's catalogue. Its parameters only say where charts come from.
+// builtInAddOns is the addon's catalogue. Placeholders are enough for the addon's parameters, which only
+// affect where the charts come from and their values.
 var builtInAddOns = sync.OnceValue(func() map[string]fleet.AddOn {
 	addon := cuecontext.New().CompileString(compositions.Catalogue + `
 		parameter: registry: "unused"
@@ -35,7 +36,7 @@ var builtInAddOns = sync.OnceValue(func() map[string]fleet.AddOn {
 	return addOns
 })
 
-// specSchema is what the API server checks a VClusterEnvironment's spec against.
+// specSchema is the schema against which the API server validates a VClusterEnvironment's spec.
 var specSchema = sync.OnceValue(func() openapi.Schema {
 	var xrd struct {
 		Spec struct {

@@ -16,12 +16,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// Check returns what the hub would refuse in an Application's vClusters, given those that it
-// has of the Application already. With nil rules, values and add-ons are not checked.
+// Check returns the problems for which the hub would refuse an Application's vClusters. Existing are the
+// Application's vClusters that the hub already has. If rules is nil, values and add-ons are not checked.
+//
+// It checks which of vCluster's values are set, but not their names or types below an allowed path. The
+// composition function does that, because only its image has vCluster's schema.
 func Check(vclusters, existing []VCluster, rules *fleet.VClusterRules) input.Problems {
 	var problems input.Problems
 	for i, v := range vclusters {
-		name, s, at := v.Environment.GetName(), read(v.Environment, spec{}), v.Path.Child("properties")
+		name, s, at := v.Environment.GetName(), readSpec(v.Environment, spec{}), v.Path.Child("properties")
 		found := checkSchema(v.Environment.Object["spec"], at)
 		if first := slices.IndexFunc(vclusters, func(other VCluster) bool { return other.Environment.GetName() == name }); first < i {
 			found = append(found, input.ProblemAt(v.Path, "component %q makes the vCluster %s too; set name to another", vclusters[first].Component.Spec.Name, name))
@@ -33,8 +36,9 @@ func Check(vclusters, existing []VCluster, rules *fleet.VClusterRules) input.Pro
 			found = append(found, checkAddOns(s.AddOns, rules.AddOns, at.Child("addons"))...)
 			found = append(found, checkAddOnValues(s.AddOns, storedAddOns(existing, name), rules.AddOns, at.Child("addons"))...)
 		}
-		// As on the hub, values that were admitted once pass, so that a shorter list strands no vCluster.
-		admitted := slices.ContainsFunc(existing, func(old VCluster) bool { return reflect.DeepEqual(read(old.Environment, spec{}).Values, s.Values) })
+		// As on the hub, values that were admitted before are accepted, so that shortening allowedValues
+		// does not block edits of an existing vCluster.
+		admitted := slices.ContainsFunc(existing, func(old VCluster) bool { return reflect.DeepEqual(readSpec(old.Environment, spec{}).Values, s.Values) })
 		if rules != nil && !admitted {
 			found = append(found, checkValues(s.Values, rules.AllowedValues, at)...)
 		}
@@ -59,9 +63,9 @@ func checkSchema(rendered any, at *field.Path) input.Problems {
 	return problems
 }
 
-func checkAddOns(choices map[string]addOnChoice, own map[string]fleet.AddOn, at *field.Path) input.Problems {
+func checkAddOns(choices map[string]addOnChoice, custom map[string]fleet.AddOn, at *field.Path) input.Problems {
 	catalogue := maps.Clone(builtInAddOns())
-	maps.Copy(catalogue, own)
+	maps.Copy(catalogue, custom)
 	var problems input.Problems
 	for _, name := range slices.Sorted(maps.Keys(choices)) {
 		if _, known := catalogue[name]; !known {
@@ -77,7 +81,7 @@ func checkAddOns(choices map[string]addOnChoice, own map[string]fleet.AddOn, at 
 	return problems
 }
 
-// requirements returns all that an add-on requires, directly or through others.
+// requirements returns all the add-ons that an add-on requires, directly or indirectly.
 func requirements(catalogue map[string]fleet.AddOn, name string) []string {
 	all := []string{name}
 	for i := 0; i < len(all); i++ {
@@ -107,7 +111,8 @@ func checkValues(values map[string]any, allowed []string, at *field.Path) input.
 	return problems
 }
 
-// forbiddenPaths returns the paths in a value that leave the allowed ones, which are relative to it.
+// forbiddenPaths returns the paths in a value that are outside the allowed paths. The allowed paths are
+// relative to the value.
 func forbiddenPaths(value any, allowed [][]string, at []string) [][]string {
 	if slices.ContainsFunc(allowed, func(path []string) bool { return len(path) == 0 }) {
 		return nil

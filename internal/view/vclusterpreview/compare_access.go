@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// access is the part of a VClusterEnvironment that says who can reach it.
+// access has the fields of a VClusterEnvironment that decide who can reach it.
 type access struct {
 	Spec struct {
 		Domain  string `json:"domain"`
@@ -19,8 +19,8 @@ type access struct {
 			TLSSecret any    `json:"tlsSecret"`
 		} `json:"publish"`
 		Network struct {
-			Isolated *bool     `json:"isolated"`
-			Allow    []opening `json:"allow"`
+			Isolated *bool       `json:"isolated"`
+			Allow    []allowRule `json:"allow"`
 		} `json:"network"`
 	} `json:"spec"`
 	// Status is nil unless the environment was read from the hub.
@@ -29,13 +29,13 @@ type access struct {
 	} `json:"status"`
 }
 
-type opening struct {
+type allowRule struct {
 	VCluster  string `json:"vcluster"`
 	Namespace string `json:"namespace"`
 	CIDR      string `json:"cidr"`
 }
 
-func (o opening) String() string {
+func (o allowRule) String() string {
 	switch {
 	case o.VCluster != "":
 		return "vCluster " + o.VCluster
@@ -47,7 +47,7 @@ func (o opening) String() string {
 
 func accessOf(environment *unstructured.Unstructured) (a access) {
 	data, _ := json.Marshal(environment.Object)
-	_ = json.Unmarshal(data, &a) // The schema reports a field of the wrong type.
+	_ = json.Unmarshal(data, &a) // checkSchema reports a field of the wrong type.
 	a.Spec.Domain = cmp.Or(a.Spec.Domain, "vcluster.internal")
 	return a
 }
@@ -59,25 +59,25 @@ func (a access) hosts() string {
 	return "NAME.NAMESPACE." + a.Spec.Domain
 }
 
-var ways = map[string]string{"Ingress": "the hub's ingress", "Gateway": "the hub's Gateway", "LoadBalancer": "a load balancer of its own"}
+var viaDescriptions = map[string]string{"Ingress": "the hub's ingress", "Gateway": "the hub's Gateway", "LoadBalancer": "a load balancer of its own"}
 
-func publishingEffects(was, is access) []string {
+func publishingEffects(old, updated access) []string {
 	const hostsChange = "the hosts of its Knative Services change from %s to %s, and the old ones stop answering"
 	var all []string
-	from, to := was.Spec.Publish, is.Spec.Publish
+	from, to := old.Spec.Publish, updated.Spec.Publish
 	if (from.Via == "") != (to.Via == "") {
-		all = append(all, fmt.Sprintf(hostsChange, was.hosts(), is.hosts()))
-	} else if was.Spec.Domain != is.Spec.Domain {
-		all = append(all, fmt.Sprintf(hostsChange, "*."+was.Spec.Domain, "*."+is.Spec.Domain))
+		all = append(all, fmt.Sprintf(hostsChange, old.hosts(), updated.hosts()))
+	} else if old.Spec.Domain != updated.Spec.Domain {
+		all = append(all, fmt.Sprintf(hostsChange, "*."+old.Spec.Domain, "*."+updated.Spec.Domain))
 	}
 	switch {
 	case from.Via == to.Via:
 	case from.Via == "":
-		all = append(all, "its Knative Services are published: whoever can reach "+ways[to.Via]+" can call them")
+		all = append(all, "its Knative Services are published: whoever can reach "+viaDescriptions[to.Via]+" can call them")
 	case to.Via == "":
 		all = append(all, "its Knative Services are no longer published, and are reached with flotilla port-forward")
 	default:
-		all = append(all, fmt.Sprintf("its Knative Services move from %s to %s, and the DNS record *.%s must follow", ways[from.Via], ways[to.Via], is.Spec.Domain))
+		all = append(all, fmt.Sprintf("its Knative Services move from %s to %s, and the DNS record *.%s must follow", viaDescriptions[from.Via], viaDescriptions[to.Via], updated.Spec.Domain))
 	}
 	switch {
 	case from.Via == "" || to.Via == "":
@@ -89,15 +89,16 @@ func publishingEffects(was, is access) []string {
 	return all
 }
 
-func isolationEffects(was, is access) []string {
+func isolationEffects(old, updated access) []string {
 	const (
 		turnsOn  = "its control plane restarts, and its pods lose access to other vClusters, the hub's namespaces and private addresses, except those in network.allow"
 		turnsOff = "its pods can reach all of the hub's network, and be reached from it"
 	)
-	// With no word in the spec, only the hub knows: the default depends on when the vCluster was created.
-	before, after := was.Spec.Network.Isolated, is.Spec.Network.Isolated
-	if before == nil && after != nil && was.Status != nil {
-		before = &was.Status.Isolated
+	// If the spec does not set it, only the status shows it, because the default depends on when the
+	// vCluster was created.
+	before, after := old.Spec.Network.Isolated, updated.Spec.Network.Isolated
+	if before == nil && after != nil && old.Status != nil {
+		before = &old.Status.Isolated
 	}
 	var all []string
 	switch {
@@ -116,13 +117,13 @@ func isolationEffects(was, is access) []string {
 	if after != nil && !*after {
 		return all
 	}
-	for _, o := range is.Spec.Network.Allow {
-		if !slices.Contains(was.Spec.Network.Allow, o) {
+	for _, o := range updated.Spec.Network.Allow {
+		if !slices.Contains(old.Spec.Network.Allow, o) {
 			all = append(all, fmt.Sprintf("it allows traffic to and from %s", o))
 		}
 	}
-	for _, o := range was.Spec.Network.Allow {
-		if !slices.Contains(is.Spec.Network.Allow, o) {
+	for _, o := range old.Spec.Network.Allow {
+		if !slices.Contains(updated.Spec.Network.Allow, o) {
 			all = append(all, fmt.Sprintf("it no longer allows traffic to and from %s", o))
 		}
 	}

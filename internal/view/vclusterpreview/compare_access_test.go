@@ -13,8 +13,8 @@ func TestEffectsOnAccess(t *testing.T) {
 	const secured = "spec: {domain: a.test, publish: {via: Ingress, tlsSecret: {name: tls}}}"
 	const on, off = "spec: {network: {isolated: true}}", "spec: {network: {isolated: false}}"
 	for name, c := range map[string]struct {
-		old, now string
-		// want has a part of each effect.
+		old, updated string
+		// want has a substring of each effect.
 		want []string
 	}{
 		"Published":   {plain, secured, []string{"from NAME.NAMESPACE.a.test to NAME-NAMESPACE.a.test", "whoever can reach the hub's ingress"}},
@@ -47,7 +47,7 @@ func TestEffectsOnAccess(t *testing.T) {
 				}
 				return &environment
 			}
-			got := effects(parse(c.old), parse(c.now))
+			got := effects(parse(c.old), parse(c.updated))
 			if len(got) != len(c.want) {
 				t.Fatalf("got %q, want %q", got, c.want)
 			}

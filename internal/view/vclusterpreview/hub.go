@@ -34,44 +34,47 @@ func ReadLive(ctx context.Context, hub client.Reader, app client.ObjectKey) ([]*
 	return live, nil
 }
 
-// Refusals returns why the hub would refuse an edit of an Application that has vClusters or charts. It
-// changes nothing. An error says what kept it from judging by more than the two specs.
+// Refusals returns the reasons why the hub would refuse an edit of an Application that has vClusters or
+// charts. It changes nothing. With an error, the reasons come only from comparing the two specs, and the
+// error explains why the hub could not be consulted.
 //
-// A deployer may not read what the guard does, and a viewer may make no dry run, so both are tried.
-func Refusals(ctx context.Context, hub client.Client, old, now *v1beta1.Application) ([]string, error) {
+// It tries both the admission guard's own check and a dry run, because a deployer may not read what the
+// guard reads, and a viewer may not send a dry run.
+func Refusals(ctx context.Context, hub client.Client, old, updated *v1beta1.Application) ([]string, error) {
 	if !admission.HasVClusters(old) {
-		return chartRefusals(ctx, hub, old, now)
+		return chartRefusals(ctx, hub, old, updated)
 	}
-	refusals, unread := admission.CheckEdit(ctx, hub, old, now)
-	if meta.IsNoMatchError(unread) {
-		refusals, unread = admission.CheckEdit(ctx, nil, old, now) // This hub can have no vClusters.
+	refusals, readErr := admission.CheckEdit(ctx, hub, old, updated)
+	if meta.IsNoMatchError(readErr) {
+		refusals, readErr = admission.CheckEdit(ctx, nil, old, updated) // This hub does not serve VClusterEnvironments, so it has no vClusters.
 	}
 	if len(refusals) > 0 {
 		return refusals, nil
 	}
 	allowed, err := mayEdit(ctx, hub, old)
 	if allowed {
-		refusals, err = dryRun(ctx, hub, old, now)
+		refusals, err = dryRun(ctx, hub, old, updated)
 	}
-	if err == nil && (allowed || unread == nil) {
+	if err == nil && (allowed || readErr == nil) {
 		return refusals, nil
 	}
-	refusals, _ = admission.CheckEdit(ctx, nil, old, now) // With no hub to read, it cannot fail.
+	refusals, _ = admission.CheckEdit(ctx, nil, old, updated) // Without a hub to read, this cannot fail.
 	if err != nil {
 		return refusals, err
 	}
-	return refusals, unread
+	return refusals, readErr
 }
 
-// chartRefusals asks the hub about an edit that may rename a chart or hand it to KubeVela. Only the controller knows what the chart has generated.
-func chartRefusals(ctx context.Context, hub client.Client, old, now *v1beta1.Application) ([]string, error) {
-	if !admission.MayLoseChartValues(old, now) {
+// chartRefusals sends a dry run of an edit that may rename a chart or delegate it to KubeVela. Only the
+// controller knows which values the chart has generated.
+func chartRefusals(ctx context.Context, hub client.Client, old, updated *v1beta1.Application) ([]string, error) {
+	if !admission.MayLoseChartValues(old, updated) {
 		return nil, nil
 	}
 	if allowed, err := mayEdit(ctx, hub, old); !allowed {
 		return nil, err
 	}
-	return dryRun(ctx, hub, old, now)
+	return dryRun(ctx, hub, old, updated)
 }
 
 func mayEdit(ctx context.Context, hub client.Client, app *v1beta1.Application) (bool, error) {
@@ -84,10 +87,10 @@ func mayEdit(ctx context.Context, hub client.Client, app *v1beta1.Application) (
 	return review.Status.Allowed, nil
 }
 
-func dryRun(ctx context.Context, hub client.Client, old, now *v1beta1.Application) (refusals []string, err error) {
+func dryRun(ctx context.Context, hub client.Client, old, updated *v1beta1.Application) (refusals []string, err error) {
 	edited := old.DeepCopy()
-	now.Spec.DeepCopyInto(&edited.Spec)
-	for key, value := range now.Annotations {
+	updated.Spec.DeepCopyInto(&edited.Spec)
+	for key, value := range updated.Annotations {
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, key, value)
 	}
 	switch err := hub.Patch(ctx, edited, client.MergeFrom(old), client.DryRunAll); {

@@ -1,5 +1,3 @@
-// Package vcluster previews the vClusters of an Application: what the hub
-// would be asked for, what it would refuse, and what an edit would change.
 package vclusterpreview
 
 import (
@@ -18,10 +16,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// A VCluster is a vcluster component, rendered.
+// A VCluster is a rendered vcluster component.
 type VCluster struct {
 	Component *render.Component
-	// Path leads to the component in its Application.
+	// Path is the component's path in its Application.
 	Path *field.Path
 	// Environment is its VClusterEnvironment.
 	Environment *unstructured.Unstructured
@@ -29,8 +27,8 @@ type VCluster struct {
 	Applied bool
 }
 
-// Render returns an Application's vClusters. It leaves out a component that does
-// not render, whose problems source.WithOwnClusters reports.
+// Render returns an Application's vClusters. It skips a component that does not render, because
+// source.WithOwnClusters reports its problems.
 func Render(ctx context.Context, revision *v1beta1.ApplicationRevision) []VCluster {
 	app := &revision.Spec.Application
 	var vclusters []VCluster
@@ -63,12 +61,13 @@ type joinLimits struct {
 	Attempts   int64  `json:"attempts"`
 }
 
-// defaultLimits are those of both the step and the kind.
+// defaultLimits are the defaults of both the join-cluster step and VClusterEnvironment.
 var defaultLimits = joinLimits{DNSTimeout: "5m", Attempts: 3}
 
-// setJoinLimits fills in spec.join as the hub will have it. A join-cluster step replaces the component's own.
+// setJoinLimits sets spec.join as it will be on the hub. The limits of a join-cluster step replace those
+// of the component.
 func setJoinLimits(environment *unstructured.Unstructured, app *v1beta1.Application, component string) {
-	limits := read(environment, spec{Join: defaultLimits}).Join
+	limits := readSpec(environment, spec{Join: defaultLimits}).Join
 	for _, step := range kubevela.Steps(app) {
 		properties := struct {
 			Components []string `json:"components"`
@@ -82,7 +81,7 @@ func setJoinLimits(environment *unstructured.Unstructured, app *v1beta1.Applicat
 	_ = unstructured.SetNestedMap(environment.Object, map[string]any{"dnsTimeout": limits.DNSTimeout, "attempts": limits.Attempts}, "spec", "join")
 }
 
-// spec is the part of a VClusterEnvironment's spec that is checked or explained.
+// spec has the fields of a VClusterEnvironment's spec that are checked or explained.
 type spec struct {
 	Version        string                 `json:"version"`
 	ClusterSet     string                 `json:"clusterSet"`
@@ -95,7 +94,7 @@ type spec struct {
 	Join           joinLimits             `json:"join"`
 }
 
-// An addOnChoice turns an add-on on, unless it says otherwise.
+// An addOnChoice is an environment's settings for one add-on. It turns the add-on on, unless enabled is false.
 type addOnChoice struct {
 	Enabled *bool          `json:"enabled"`
 	Values  map[string]any `json:"values"`
@@ -103,8 +102,9 @@ type addOnChoice struct {
 
 func (c addOnChoice) off() bool { return c.Enabled != nil && !*c.Enabled }
 
-// read decodes an environment's spec over some defaults. The schema reports a field of the wrong type.
-func read(environment *unstructured.Unstructured, defaults spec) spec {
+// readSpec decodes an environment's spec on top of defaults. It ignores a field of the wrong type, which
+// checkSchema reports.
+func readSpec(environment *unstructured.Unstructured, defaults spec) spec {
 	data, _ := json.Marshal(environment.Object["spec"])
 	_ = json.Unmarshal(data, &defaults)
 	return defaults

@@ -40,7 +40,7 @@ func parse[T any](t *testing.T, text string) *T {
 	return &value
 }
 
-// platform has one vCluster, with some properties.
+// platform returns an Application that has one vCluster with the given properties.
 func platform(t *testing.T, properties string) *v1beta1.Application {
 	return parse[v1beta1.Application](t, `{metadata: {name: platform, namespace: team},
   spec: {components: [{name: prod, type: vcluster, properties: {`+properties+`}}]}}`)
@@ -53,7 +53,7 @@ func rendered(t *testing.T, app *v1beta1.Application) []VCluster {
 	return Render(t.Context(), definitions.Revision(app))
 }
 
-func TestTheDefaultsAreTheAddons(t *testing.T) {
+func TestDefaultAllowedValuesMatchTheAddon(t *testing.T) {
 	parameters, err := os.ReadFile("../../../addon/parameter.cue")
 	must(t, err)
 	var want []string
@@ -73,7 +73,7 @@ func TestValuesThatWereAdmittedPassUntilTheyChange(t *testing.T) {
 	}
 }
 
-func TestALiveEnvironmentDiffersOnlyInWhatWasAskedFor(t *testing.T) {
+func TestALiveEnvironmentIsComparedOnlyByItsUsersFields(t *testing.T) {
 	live := parse[unstructured.Unstructured](t, `{apiVersion: flotilla.oam.dev/v1alpha1, kind: VClusterEnvironment, metadata: {name: prod, generation: 4},
   spec: {clusterSet: prod, join: {dnsTimeout: 5m, attempts: 3}, crossplane: {compositionUpdatePolicy: Manual}}, status: {version: 0.36.1}}`)
 	compare := func(properties string) []Change {
@@ -105,12 +105,12 @@ func TestRefusals(t *testing.T) {
 		want             string
 		wantErr          bool
 	}{
-		"Administrator":   {reason: "The guard itself finds who uses the vCluster.", policy: "Delete", mayList: true, want: "in use by Application team/shop"},
+		"Administrator":   {reason: "The guard's own check finds the Applications that use the vCluster.", policy: "Delete", mayList: true, want: "in use by Application team/shop"},
 		"Deployer":        {reason: "The hub's webhook reads what a deployer may not.", policy: "Delete", mayEdit: true, dryRun: denied, want: "the webhook says no"},
-		"DeployerAllowed": {reason: "A dry run that passes is the whole answer.", policy: "Delete", mayEdit: true},
-		"Viewer":          {reason: "A missing consent shows in the specs.", want: "this update would delete the vCluster", wantErr: true},
-		"ViewerUnsure":    {reason: "What could not be checked is no pass.", policy: "Delete", wantErr: true},
-		"HubDown":         {reason: "A dry run with no verdict is no refusal, and no pass.", policy: "Delete", mayEdit: true, dryRun: apierrors.NewInternalError(forbidden), wantErr: true},
+		"DeployerAllowed": {reason: "A dry run that passes is enough.", policy: "Delete", mayEdit: true},
+		"Viewer":          {reason: "A missing deletionPolicy can be seen from the specs alone.", want: "this update would delete the vCluster", wantErr: true},
+		"ViewerUnsure":    {reason: "An edit that could not be checked is not reported as accepted.", policy: "Delete", wantErr: true},
+		"HubDown":         {reason: "A dry run that fails with a server error is neither a refusal nor a pass.", policy: "Delete", mayEdit: true, dryRun: apierrors.NewInternalError(forbidden), wantErr: true},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

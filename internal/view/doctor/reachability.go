@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -15,70 +14,70 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 )
 
-// probesAtOnce is generous because a hung cluster holds one until it times out.
-const probesAtOnce = 64
+// maxConcurrentProbes is high because the probe of an unresponsive cluster holds its slot until it times out.
+const maxConcurrentProbes = 64
 
-// A reach is how a request to a cluster ended. Nothing that the cluster said is
-// kept: it could repeat its credentials, and would keep like faults apart.
-type reach int
+// A reachability is the outcome of a request to a cluster. The cluster's own response is not kept: it
+// could contain credentials, and it would keep clusters with the same fault from sharing a finding.
+type reachability int
 
 const (
-	outOfTime reach = iota
-	noGateway
+	notProbed reachability = iota
+	gatewayDown
 	notAllowed
-	answers
-	refusesCredentials
-	silent
-	refusesConnections
+	reachable
+	credentialsRejected
+	noResponse
+	connectionRefused
 	unresolved
 	untrusted
 	failing
 )
 
 type cluster struct {
-	name    string
-	reach   reach
-	expires *metav1.Time
+	name         string
+	reachability reachability
+	expires      *metav1.Time
 }
 
 type fleetFacts struct {
 	clusters []cluster
-	// unlisted is why no cluster is known, and secrets why no expiry is.
-	unlisted, secrets error
+	// listErr is why the clusters could not be listed. secretsErr is why their expiry times are unknown.
+	listErr, secretsErr error
 }
 
 func (h hub) readFleet(ctx context.Context, hasGateway bool) fleetFacts {
 	f := h.listClusters(ctx)
 	var probes errgroup.Group
-	probes.SetLimit(probesAtOnce)
+	probes.SetLimit(maxConcurrentProbes)
 	for i := range f.clusters {
 		c := &f.clusters[i]
 		if !hasGateway {
-			c.reach = noGateway
+			c.reachability = gatewayDown
 			continue
 		}
 		probes.Go(func() error {
 			if err := gateway.Ping(ctx, h.config, c.name); err == nil || ctx.Err() == nil {
-				c.reach = reachOf(err)
+				c.reachability = reachabilityOf(err)
 			}
 			return nil
 		})
 	}
-	_ = probes.Wait() // None fails.
+	_ = probes.Wait() // No probe returns an error.
 	return f
 }
 
 func (h hub) listClusters(ctx context.Context) fleetFacts {
 	secrets := list[corev1.Secret](ctx, h, ref{"v1", "Secret", velaNamespace, ""}, fleet.LabelCredentialType)
-	f := fleetFacts{unlisted: secrets.err, secrets: secrets.err}
+	f := fleetFacts{listErr: secrets.err, secretsErr: secrets.err}
 	for _, s := range secrets.value {
 		f.clusters = append(f.clusters, cluster{name: s.Name, expires: kubeconfig.Expiry(s.Data["tls.crt"], string(s.Data["token"]))})
 	}
 	if !apierrors.IsForbidden(secrets.err) {
 		return f
 	}
-	if gateways := ask[metav1.PartialObjectMetadataList](ctx, h.api.Get().AbsPath(gatewayPath, "clustergateways")); gateways.err == nil {
-		f.unlisted = nil
+	if gateways := fetch[metav1.PartialObjectMetadataList](ctx, h.api.Get().AbsPath(gatewayPath, "clustergateways")); gateways.err == nil {
+		f.listErr = nil
 		for _, g := range gateways.value.Items {
 			f.clusters = append(f.clusters, cluster{name: g.Name})
 		}
@@ -86,24 +85,23 @@ func (h hub) listClusters(ctx context.Context) fleetFacts {
 	return f
 }
 
-// reachOf sorts an error from the gateway, which passes on only the text of its own.
-func reachOf(err error) reach {
+// reachabilityOf classifies the error of a request through the gateway. The gateway reports its own
+// connection errors only as text.
+func reachabilityOf(err error) reachability {
 	if err == nil {
-		return answers
+		return reachable
 	}
-	var status *apierrors.StatusError
-	aboutGateway := errors.As(err, &status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "clustergateways"
 	switch text := err.Error(); {
-	case apierrors.IsForbidden(err) && aboutGateway:
+	case gateway.IsForbiddenByHub(err):
 		return notAllowed
 	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
-		return refusesCredentials
-	case timedOut(err) || strings.Contains(text, "timeout") || strings.Contains(text, "deadline exceeded"):
-		return silent
+		return credentialsRejected
+	case isTimeout(err) || strings.Contains(text, "timeout") || strings.Contains(text, "deadline exceeded"):
+		return noResponse
 	case strings.Contains(text, "no such host"):
 		return unresolved
 	case strings.Contains(text, "connection refused"):
-		return refusesConnections
+		return connectionRefused
 	case strings.Contains(text, "x509:"):
 		return untrusted
 	}
