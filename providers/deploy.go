@@ -25,7 +25,7 @@ func (p *Provider) Deploy(ctx context.Context, params *providertypes.Params[Depl
 	if err := p.get(ctx, params.Params.Rollout, &rollout); err != nil {
 		return nil, err
 	}
-	return returning(rolloutVerdict(&rollout, params.Params.StepID))
+	return returnVerdict(rolloutVerdict(&rollout, params.Params.StepID))
 }
 
 func rolloutVerdict(r *v1alpha1.ClusterSetRollout, stepID string) Verdict {

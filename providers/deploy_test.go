@@ -10,11 +10,11 @@ import (
 )
 
 // rollout returns a step's rollout, with the named condition true and any other false.
-func rollout(step, revision, holds string) *v1alpha1.ClusterSetRollout {
+func rollout(step, revision, trueCondition string) *v1alpha1.ClusterSetRollout {
 	r := &v1alpha1.ClusterSetRollout{Spec: v1alpha1.ClusterSetRolloutSpec{Step: step, Revision: revision}}
 	for _, name := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionStalled} {
 		c := metav1.Condition{Type: name, Status: metav1.ConditionFalse, Message: "summary"}
-		if name == holds {
+		if name == trueCondition {
 			c.Status = metav1.ConditionTrue
 		}
 		r.Status.Conditions = append(r.Status.Conditions, c)

@@ -2,13 +2,13 @@ package providers
 
 import (
 	"slices"
-	"strings"
 
 	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
@@ -25,9 +25,9 @@ func endedJoins(app *v1beta1.Application) []kubevela.Step {
 	return slices.DeleteFunc(kubevela.Steps(app), func(s kubevela.Step) bool { return s.Type != kubevela.StepJoinCluster })
 }
 
-// followUp returns the change of status, if any, that ended joins call for:
+// updateAfterJoins returns the change of status, if any, that ended joins call for:
 // KubeVela itself never looks at a step again.
-func followUp(app *v1beta1.Application, joins []kubevela.Step, applied []client.Object) func(*v1beta1.Application) {
+func updateAfterJoins(app *v1beta1.Application, joins []kubevela.Step, applied []client.Object) func(*v1beta1.Application) {
 	statuses, warnings := kubevela.CurrentStepStatuses(app), map[string]string{}
 	for _, step := range joins {
 		switch status := statuses[step.Name]; {
@@ -48,7 +48,8 @@ func followUp(app *v1beta1.Application, joins []kubevela.Step, applied []client.
 // awaitsRetry reports whether a step failed because a join gave up, which only
 // its message records. One that timed out or was terminated stays failed.
 func awaitsRetry(step workflowv1alpha1.StepStatus) bool {
-	return step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed && strings.Contains(step.Message, v1alpha1.AnnotationRetry)
+	_, retriable := fleet.CutRetryAdvice(step.Message)
+	return retriable && step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed
 }
 
 // expiryWarning returns what a step should say of the existing cluster that it

@@ -9,15 +9,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-func TestFollowUp(t *testing.T) {
+func TestUpdateAfterJoins(t *testing.T) {
 	type objects = []client.Object
 	const (
 		failed, succeeded = workflowv1alpha1.WorkflowStepPhaseFailed, workflowv1alpha1.WorkflowStepPhaseSucceeded
-		gaveUp            = "to retry, set " + v1alpha1.AnnotationRetry
-		nothing, revived  = "no change", "revived"
+		nothing, resumed  = "no change", "resumed"
 	)
+	gaveUp := fleet.WithRetryAdvice("no such name", "edge")
 	expiring := joined(xpv1.Condition{Type: v1alpha1.ConditionCredentialsExpiring, Message: "soon"})
 	cases := map[string]struct {
 		reason, step string
@@ -26,8 +27,8 @@ func TestFollowUp(t *testing.T) {
 		applied      objects
 		want         string
 	}{
-		"Retried":       {"A join that now works resumes its step.", "attach", failed, gaveUp, objects{joined()}, revived},
-		"VClusters":     {"So do vClusters.", "create", failed, gaveUp, objects{ready("a"), ready("b")}, revived},
+		"Retried":       {"A join that now works resumes its step.", "attach", failed, gaveUp, objects{joined()}, resumed},
+		"VClusters":     {"So do vClusters.", "create", failed, gaveUp, objects{ready("a"), ready("b")}, resumed},
 		"NotYetUsable":  {"The step stays failed until it can succeed.", "create", failed, gaveUp, objects{ready("a"), installing("b")}, nothing},
 		"TimedOut":      {"A timeout is final.", "attach", failed, "not usable within the timeout", objects{joined()}, nothing},
 		"Expiring":      {"The step warns of its cluster's credentials.", "attach", succeeded, "", objects{expiring}, "says soon"},
@@ -41,9 +42,9 @@ func TestFollowUp(t *testing.T) {
 			status := app.Status.Workflow
 			status.Finished, status.Steps[0].Phase, status.Steps[0].Message = true, tc.phase, tc.message
 			got := nothing
-			if change := followUp(app, endedJoins(app), tc.applied); change != nil {
+			if change := updateAfterJoins(app, endedJoins(app), tc.applied); change != nil {
 				change(app)
-				if got = revived; status.Finished {
+				if got = resumed; status.Finished {
 					got = "says " + status.Steps[0].Message
 				}
 			}

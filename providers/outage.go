@@ -11,13 +11,13 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// unansweredCall is how Go's HTTP client words a call to the provider that got no answer. KubeVela keeps only the text.
+// failedProviderCall is how Go's HTTP client words a call to the provider that got no answer. KubeVela keeps only the text.
 // A revision that was made with earlier definitions still calls the name without .svc.
-var unansweredCall = regexp.MustCompile(`Post "http://flotilla\.flotilla-system(\.svc)?:8080/`)
+var failedProviderCall = regexp.MustCompile(`Post "http://flotilla\.flotilla-system(\.svc)?:8080/`)
 
-// failedForOutage reports whether a workflow has ended only because the provider did not answer.
+// failedBecauseOfOutage reports whether a workflow has ended only because the provider did not answer.
 // KubeVela allows a step ten errors in all, so even a few short outages can end a long rollout.
-func failedForOutage(app *v1beta1.Application) bool {
+func failedBecauseOfOutage(app *v1beta1.Application) bool {
 	if !hasEnded(app) {
 		return false
 	}
@@ -26,7 +26,7 @@ func failedForOutage(app *v1beta1.Application) bool {
 		switch status := statuses[step.Name]; {
 		case status.Phase != workflowv1alpha1.WorkflowStepPhaseFailed || step.Type == wftypes.WorkflowStepTypeStepGroup:
 		case slices.Contains([]string{kubevela.StepClusterSetDeploy, kubevela.StepJoinCluster}, step.Type) &&
-			status.Reason == wftypes.StatusReasonFailedAfterRetries && unansweredCall.MatchString(status.Message):
+			status.Reason == wftypes.StatusReasonFailedAfterRetries && failedProviderCall.MatchString(status.Message):
 			outage = true
 		default:
 			return false

@@ -32,7 +32,7 @@ status:
   workflow: {appRevision: shop-v1, finished: %t, steps: [{name: ship, %s}, {name: other, %s}]}`, c.finished, c.ship, c.other), &app); err != nil {
 			t.Fatal(err)
 		}
-		if got := failedForOutage(&app); got != c.want {
+		if got := failedBecauseOfOutage(&app); got != c.want {
 			t.Errorf("%s: got %t, want %t", name, got, c.want)
 		}
 	}

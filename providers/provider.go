@@ -37,7 +37,7 @@ type Verdict struct {
 	Message string `json:"message"`
 }
 
-func (v Verdict) settled() bool { return v.Done || v.Failed }
+func (v Verdict) isFinal() bool { return v.Done || v.Failed }
 
 // A Provider answers the calls of workflow steps.
 type Provider struct {
@@ -71,7 +71,7 @@ func serve[T any](fn func(context.Context, *providertypes.Params[T]) (*providert
 	})
 }
 
-func returning(v Verdict) (*providertypes.Returns[Verdict], error) {
+func returnVerdict(v Verdict) (*providertypes.Returns[Verdict], error) {
 	return &providertypes.Returns[Verdict]{Returns: v}, nil
 }
 

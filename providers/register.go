@@ -34,10 +34,10 @@ type RegisterParams struct {
 func (p *Provider) Register(ctx context.Context, params *providertypes.Params[RegisterParams]) (*providertypes.Returns[Verdict], error) {
 	timeout, err := time.ParseDuration(cmp.Or(params.Params.Timeout, "0s"))
 	if err != nil {
-		return returning(Verdict{Failed: true, Message: fmt.Sprintf("timeout %q is not a duration such as 15m", params.Params.Timeout)})
+		return returnVerdict(Verdict{Failed: true, Message: fmt.Sprintf("timeout %q is not a duration such as 15m", params.Params.Timeout)})
 	}
 	if len(params.Params.Clusters) == 0 {
-		return returning(Verdict{Failed: true, Message: "no cluster to join; name at least one"})
+		return returnVerdict(Verdict{Failed: true, Message: "no cluster to join; name at least one"})
 	}
 	var clusters []client.Object
 	for _, ref := range params.Params.Clusters {
@@ -48,7 +48,7 @@ func (p *Provider) Register(ctx context.Context, params *providertypes.Params[Re
 		case v1alpha1.KindClusterRegistration:
 			cluster = &v1alpha1.ClusterRegistration{}
 		default:
-			return returning(Verdict{Failed: true, Message: fmt.Sprintf("%s is a %s; name a vcluster component, a VClusterEnvironment or a ClusterRegistration", ref.Name, ref.Kind)})
+			return returnVerdict(Verdict{Failed: true, Message: fmt.Sprintf("%s is a %s; name a vcluster component, a VClusterEnvironment or a ClusterRegistration", ref.Name, ref.Kind)})
 		}
 		if err := p.get(ctx, ref, cluster); err != nil {
 			return nil, err
@@ -57,21 +57,21 @@ func (p *Provider) Register(ctx context.Context, params *providertypes.Params[Re
 	}
 
 	verdict := joinVerdict(clusters)
-	if verdict.settled() || timeout == 0 {
-		return returning(verdict)
+	if verdict.isFinal() || timeout == 0 {
+		return returnVerdict(verdict)
 	}
-	waited, err := p.waited(ctx, clusters[0], params.Params.Step)
+	waited, err := p.stepAge(ctx, clusters[0], params.Params.Step)
 	if err != nil {
 		return nil, err
 	}
 	if waited >= timeout {
 		verdict.Failed, verdict.Message = true, fmt.Sprintf("not usable within the timeout of %s: %s; to wait again, run vela workflow restart on the Application", timeout, verdict.Message)
 	}
-	return returning(verdict)
+	return returnVerdict(verdict)
 }
 
-// waited returns how long ago a step of the Application that applied an object began.
-func (p *Provider) waited(ctx context.Context, applied client.Object, step string) (time.Duration, error) {
+// stepAge returns how long ago a step of the Application that applied an object began.
+func (p *Provider) stepAge(ctx context.Context, applied client.Object, step string) (time.Duration, error) {
 	for _, owner := range kubevela.AppliedBy(ctx, applied) {
 		var app v1beta1.Application
 		if err := p.hub.Get(ctx, owner.NamespacedName, &app); err != nil {
@@ -105,11 +105,11 @@ func joinVerdict(clusters []client.Object) Verdict {
 func environmentVerdict(env *v1alpha1.VClusterEnvironment) Verdict {
 	status := env.Status
 	synced := meta.FindStatusCondition(status.Conditions, string(xpv1.TypeSynced))
-	switch mistake, refused := env.Refusal(); {
+	switch message, refused := env.Refusal(); {
 	case env.DeletionTimestamp != nil:
 		return Verdict{Message: atStage("Deleting", status.Message)}
 	case refused:
-		return Verdict{Failed: true, Message: atStage("Refused", mistake)}
+		return Verdict{Failed: true, Message: atStage("Refused", message)}
 	case synced != nil && synced.Status == metav1.ConditionFalse:
 		return Verdict{Message: atStage("Composing", synced.Message)}
 	case status.ObservedGeneration != env.Generation:

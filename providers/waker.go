@@ -27,9 +27,9 @@ type waker struct {
 	hub client.Client
 	// kinds are the kinds of object that join-cluster steps apply and wait for.
 	kinds []client.ObjectList
-	// revived has, by UID, the generation at which this process got an Application's workflow past an
+	// resumed has, by UID, the generation at which this process got an Application's workflow past an
 	// outage. It does so once, so a provider that KubeVela cannot reach at all still fails the step.
-	revived sync.Map
+	resumed sync.Map
 }
 
 // SetupWaker adds the controller that spares steps KubeVela's backoff.
@@ -56,8 +56,8 @@ func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 	if err := w.hub.Get(ctx, req.NamespacedName, &app); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if generation, _ := w.revived.Load(app.UID); generation != app.Generation && failedForOutage(&app) {
-		return ctrl.Result{}, w.revive(ctx, &app)
+	if generation, _ := w.resumed.Load(app.UID); generation != app.Generation && failedBecauseOfOutage(&app) {
+		return ctrl.Result{}, w.resume(ctx, &app)
 	}
 	ended := endedJoins(&app)
 	if len(ended) == 0 && (app.Status.Phase != common.ApplicationRunningWorkflow || len(waitingSteps(&app)) == 0) {
@@ -84,7 +84,7 @@ func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 		}
 	}
 	if len(ended) > 0 {
-		if change := followUp(&app, ended, applied); change != nil {
+		if change := updateAfterJoins(&app, ended, applied); change != nil {
 			return ctrl.Result{}, kubevela.PatchStatus(ctx, w.hub, &app, change)
 		}
 	} else if why := reasonToWake(&app, applied); why != "" && why != kubevela.LastWake(&app).Message {
@@ -93,12 +93,12 @@ func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 	return ctrl.Result{}, nil
 }
 
-func (w *waker) revive(ctx context.Context, app *v1beta1.Application) error {
-	revived := app.DeepCopy()
-	kubevela.ResumeFailedSteps(revived)
-	err := w.hub.Status().Patch(ctx, revived, client.MergeFromWithOptions(app, client.MergeFromWithOptimisticLock{}))
+func (w *waker) resume(ctx context.Context, app *v1beta1.Application) error {
+	resumed := app.DeepCopy()
+	kubevela.ResumeFailedSteps(resumed)
+	err := w.hub.Status().Patch(ctx, resumed, client.MergeFromWithOptions(app, client.MergeFromWithOptimisticLock{}))
 	if err == nil {
-		w.revived.Store(app.UID, app.Generation)
+		w.resumed.Store(app.UID, app.Generation)
 	}
 	return client.IgnoreNotFound(err)
 }
@@ -116,7 +116,7 @@ func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
 	var ended []string
 	statuses := kubevela.CurrentStepStatuses(app)
 	for _, step := range waitingSteps(app) {
-		if stepVerdict(app, step, applied).settled() {
+		if stepVerdict(app, step, applied).isFinal() {
 			ended = append(ended, step.Name+" ("+statuses[step.Name].ID+")")
 		}
 	}

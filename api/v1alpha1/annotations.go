@@ -1,6 +1,14 @@
 package v1alpha1
 
 const (
+	// AnnotationAdopted is on an object that existed before an Application took
+	// it over, and names the revision that did.
+	AnnotationAdopted = "flotilla.oam.dev/adopted-by"
+
+	// AnnotationRegisteredLabels marks a cluster's Secret as a ClusterRegistration's,
+	// and lists the labels that the registration set.
+	AnnotationRegisteredLabels = "flotilla.oam.dev/registered-labels"
+
 	// AnnotationHealth makes an object count as ready once it is applied, if its value is HealthIgnore.
 	AnnotationHealth = "flotilla.oam.dev/health"
 

@@ -108,6 +108,10 @@ const (
 // ConditionCredentialsExpiring is true from 30 days before a cluster's credentials end.
 const ConditionCredentialsExpiring = "CredentialsExpiring"
 
+// ConditionPodsBlocked is on a vCluster's ClusterRegistration, and true, only while it is not
+// ready and something on the hub is seen to stop its control plane or its add-ons' pods.
+const ConditionPodsBlocked = "PodsBlocked"
+
 // ClusterRegistrationObservation is how far a join has come.
 type ClusterRegistrationObservation struct {
 	// Stage that the join is at.

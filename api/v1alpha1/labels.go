@@ -16,16 +16,4 @@ const (
 
 	// FinalizerWorkloads holds an Application until its workloads have been removed.
 	FinalizerWorkloads = "flotilla.oam.dev/workloads"
-
-	// AnnotationAdopted is on an object that existed before an Application took
-	// it over, and names the revision that did.
-	AnnotationAdopted = "flotilla.oam.dev/adopted-by"
-
-	// AnnotationRegisteredLabels marks a cluster's Secret as a ClusterRegistration's,
-	// and lists the labels that the registration set.
-	AnnotationRegisteredLabels = "flotilla.oam.dev/registered-labels"
-
-	// AnnotationRetry restarts a failed join when its value on the
-	// ClusterRegistration changes.
-	AnnotationRetry = "flotilla.oam.dev/retry"
 )

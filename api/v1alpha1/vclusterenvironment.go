@@ -40,18 +40,13 @@ type PublishSpec struct {
 	Via string `json:"via"`
 }
 
-// PublishedStatus describes a publication that the hub has taken.
-type PublishedStatus struct {
-	Domain string `json:"domain"`
-	Scheme string `json:"scheme"`
-	// Address is what the domain's names must resolve to.
-	Address string `json:"address,omitempty"`
-}
-
 // CrossplaneSpec lists the resources that Crossplane has composed.
 type CrossplaneSpec struct {
 	ResourceRefs []corev1.ObjectReference `json:"resourceRefs,omitempty"`
 }
+
+// StageReady is the stage of a VClusterEnvironment that is joined, with add-ons that serve.
+const StageReady = "Ready"
 
 // VClusterEnvironmentStatus is written by the composition function, and its conditions by Crossplane.
 type VClusterEnvironmentStatus struct {
@@ -66,10 +61,19 @@ type VClusterEnvironmentStatus struct {
 	Conditions         []metav1.Condition `json:"conditions,omitempty"`
 }
 
+// PublishedStatus describes a publication that the hub has taken.
+type PublishedStatus struct {
+	Domain string `json:"domain"`
+	Scheme string `json:"scheme"`
+	// Address is what the domain's names must resolve to.
+	Address string `json:"address,omitempty"`
+}
+
 // Refusal returns why the composition function refuses the present spec, if it does.
 func (e *VClusterEnvironment) Refusal() (string, bool) {
 	// Crossplane stamps its own conditions with the generation, but not a function's.
-	synced, accepted := meta.FindStatusCondition(e.Status.Conditions, "Synced"), meta.FindStatusCondition(e.Status.Conditions, "Accepted")
+	synced := meta.FindStatusCondition(e.Status.Conditions, "Synced")
+	accepted := meta.FindStatusCondition(e.Status.Conditions, "Accepted")
 	if synced == nil || synced.ObservedGeneration != e.Generation || accepted == nil || accepted.Status != metav1.ConditionFalse {
 		return "", false
 	}
@@ -81,9 +85,6 @@ func (e *VClusterEnvironment) Application() (types.NamespacedName, bool) {
 	app := types.NamespacedName{Namespace: e.Labels[oam.LabelAppNamespace], Name: e.Labels[oam.LabelAppName]}
 	return app, app.Name != "" && app.Namespace != ""
 }
-
-// StageReady is the stage of a VClusterEnvironment that is joined, with add-ons that serve.
-const StageReady = "Ready"
 
 // VClusterEnvironmentList is a list of Environments.
 // +kubebuilder:object:root=true

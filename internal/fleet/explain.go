@@ -21,55 +21,55 @@ type Reason struct {
 
 // Explain says whether the topology selects a cluster of the fleet, and why.
 func (t Topology) Explain(f Fleet, c Cluster) (selected bool, reasons []Reason) {
-	say := func(at *field.Path, format string, args ...any) {
+	add := func(at *field.Path, format string, args ...any) {
 		reasons = append(reasons, Reason{at, fmt.Sprintf(format, args...)})
 	}
 	for i, set := range t.Sets {
 		if c.In(set) {
-			say(t.path.Child("clusterSets").Index(i), "it is in set %q, because %s", set, strings.Join(f.memberships(c, set), ", and "))
+			add(t.path.Child("clusterSets").Index(i), "it is in set %q, because %s", set, strings.Join(f.whyInSet(c, set), ", and "))
 		}
 	}
 	if i := slices.Index(t.clusters, c.Name); i >= 0 {
-		say(t.path.Child("clusters").Index(i), "it is listed by name")
+		add(t.path.Child("clusters").Index(i), "it is listed by name")
 	}
 	if len(reasons) == 0 {
 		for i, set := range t.Sets {
-			say(t.path.Child("clusterSets").Index(i), "it is not in set %q, because %s", set, f.exclusion(c, set))
+			add(t.path.Child("clusterSets").Index(i), "it is not in set %q, because %s", set, f.whyNotInSet(c, set))
 		}
 		if len(t.clusters) > 0 {
-			say(t.path.Child("clusters"), "it is not listed by name")
+			add(t.path.Child("clusters"), "it is not listed by name")
 		}
 	}
 
 	at := t.path.Child(t.selectorField)
 	switch _, selectable := t.selector.Requirements(); {
 	case !selectable:
-		say(t.path.Child("clusters"), "the list of clusters is empty")
+		add(t.path.Child("clusters"), "the list of clusters is empty")
 	case t.selectorField == "":
 	case len(t.Sets)+len(t.clusters) == 0 && c.Name == Hub && !t.selectsHub:
-		say(at, "it is the hub, which a selector alone never selects")
+		add(at, "it is the hub, which a selector alone never selects")
 	case t.selector.Empty():
-		say(at, "the selector is empty, so it matches every cluster")
+		add(at, "the selector is empty, so it matches every cluster")
 	case t.selector.Matches(labels.Set(c.Labels)):
-		say(at, "its labels match the selector %s", t.selector)
+		add(at, "its labels match the selector %s", t.selector)
 	default:
-		say(at, "its labels do not match the selector: %s", mismatch(t.selector, c))
+		add(at, "its labels do not match the selector: %s", unmetRequirements(t.selector, c))
 	}
 	if i := slices.Index(t.exclude, c.Name); i >= 0 {
-		say(t.path.Child("exclude").Index(i), "it is excluded by name")
+		add(t.path.Child("exclude").Index(i), "it is excluded by name")
 	}
 
 	chosen, _ := t.Select(f) // Problems with the fleet are the plan's to report.
 	return slices.ContainsFunc(chosen, func(other Cluster) bool { return other.Name == c.Name }), reasons
 }
 
-// memberships lists each way in which a cluster belongs to a set.
-func (f Fleet) memberships(c Cluster, set string) []string {
+// whyInSet lists each way in which a cluster belongs to a set.
+func (f Fleet) whyInSet(c Cluster, set string) []string {
 	var ways []string
 	if c.Labels[v1alpha1.LabelClusterSet] == set {
 		ways = append(ways, fmt.Sprintf("it has the label %s=%s", v1alpha1.LabelClusterSet, set))
 	}
-	spec, selector := f.object(set)
+	spec, selector := f.setSpec(set)
 	if slices.Contains(spec.Clusters, c.Name) {
 		ways = append(ways, "the ClusterSet object lists it")
 	}
@@ -79,26 +79,26 @@ func (f Fleet) memberships(c Cluster, set string) []string {
 	return ways
 }
 
-// exclusion says why a cluster does not belong to a set.
-func (f Fleet) exclusion(c Cluster, set string) string {
+// whyNotInSet says why a cluster does not belong to a set.
+func (f Fleet) whyNotInSet(c Cluster, set string) string {
 	text := "it has no label " + v1alpha1.LabelClusterSet
 	if value, ok := c.Labels[v1alpha1.LabelClusterSet]; ok {
 		text = fmt.Sprintf("its label %s is %q", v1alpha1.LabelClusterSet, value)
 	}
-	spec, selector := f.object(set)
+	spec, selector := f.setSpec(set)
 	if len(spec.Clusters) > 0 {
 		text += ", and the ClusterSet object does not list it"
 	}
 	if selector != nil && c.Name == Hub {
 		text += ", and a ClusterSet object's selector never selects the hub"
 	} else if selector != nil {
-		text += ", and the ClusterSet object's selector does not match: " + mismatch(selector, c)
+		text += ", and the ClusterSet object's selector does not match: " + unmetRequirements(selector, c)
 	}
 	return text
 }
 
-// object returns the spec of a set's ClusterSet, and its selector if it has a usable one.
-func (f Fleet) object(set string) (v1alpha1.ClusterSetSpec, labels.Selector) {
+// setSpec returns the spec of a set's ClusterSet, and its selector if it has a usable one.
+func (f Fleet) setSpec(set string) (v1alpha1.ClusterSetSpec, labels.Selector) {
 	i := slices.IndexFunc(f.sets, func(s v1alpha1.ClusterSet) bool { return s.Name == set })
 	if i < 0 {
 		return v1alpha1.ClusterSetSpec{}, nil
@@ -111,8 +111,8 @@ func (f Fleet) object(set string) (v1alpha1.ClusterSetSpec, labels.Selector) {
 	return spec, selector
 }
 
-// mismatch names the requirements of a selector that a cluster fails.
-func mismatch(selector labels.Selector, c Cluster) string {
+// unmetRequirements names the requirements of a selector that a cluster fails.
+func unmetRequirements(selector labels.Selector, c Cluster) string {
 	var failed []string
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {

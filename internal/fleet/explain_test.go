@@ -21,7 +21,7 @@ spec: {clusters: [a], clusterSelector: {matchLabels: {region: eu}}}`)
 	}
 	cases := map[string]struct {
 		cluster, properties string
-		stock, selected     bool
+		builtIn, selected   bool
 		want                []string
 	}{
 		"EveryWay": {"a", "{clusterSets: [prod], clusters: [a]}", false, true, []string{
@@ -39,9 +39,9 @@ spec: {clusters: [a], clusterSelector: {matchLabels: {region: eu}}}`)
 		"Excluded": {"a", "{clusterSelector: {matchLabels: {region: eu}}, exclude: [b, a]}", false, false, []string{
 			"p.clusterSelector: its labels match the selector region=eu", "p.exclude[1]: it is excluded by name",
 		}},
-		"Hub":        {Hub, "{clusterSelector: {}}", false, false, []string{"p.clusterSelector: it is the hub, which a selector alone never selects"}},
-		"StockHub":   {Hub, "{clusterLabelSelector: {}}", true, true, []string{"p.clusterLabelSelector: the selector is empty, so it matches every cluster"}},
-		"StockEmpty": {"a", "{clusters: []}", true, false, []string{"p.clusters: the list of clusters is empty"}},
+		"Hub":          {Hub, "{clusterSelector: {}}", false, false, []string{"p.clusterSelector: it is the hub, which a selector alone never selects"}},
+		"BuiltInHub":   {Hub, "{clusterLabelSelector: {}}", true, true, []string{"p.clusterLabelSelector: the selector is empty, so it matches every cluster"}},
+		"BuiltInEmpty": {"a", "{clusters: []}", true, false, []string{"p.clusters: the list of clusters is empty"}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -50,7 +50,7 @@ spec: {clusters: [a], clusterSelector: {matchLabels: {region: eu}}}`)
 				t.Fatal(err)
 			}
 			read := ParseTopology
-			if tc.stock {
+			if tc.builtIn {
 				read = ParseStockTopology
 			}
 			topology, problems := read(properties, field.NewPath("p"))

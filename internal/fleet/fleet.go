@@ -37,14 +37,14 @@ type Fleet struct {
 	clusters map[string]Cluster
 	// members has a key for every set that has a member or an object.
 	members map[string][]string
-	// broken holds why a ClusterSet's selector cannot be used.
-	broken map[string]error
-	sets   []v1alpha1.ClusterSet
+	// selectorErrors holds why a ClusterSet's selector cannot be used.
+	selectorErrors map[string]error
+	sets           []v1alpha1.ClusterSet
 }
 
 // New works out set membership. Of two clusters with one name, the later counts.
 func New(clusters []Cluster, sets []v1alpha1.ClusterSet) Fleet {
-	f := Fleet{clusters: map[string]Cluster{}, members: map[string][]string{}, broken: map[string]error{}, sets: sets}
+	f := Fleet{clusters: map[string]Cluster{}, members: map[string][]string{}, selectorErrors: map[string]error{}, sets: sets}
 	for _, c := range clusters {
 		f.clusters[c.Name] = c
 	}
@@ -53,7 +53,7 @@ func New(clusters []Cluster, sets []v1alpha1.ClusterSet) Fleet {
 		f.members[set.Name] = nil
 		selector, err := metav1.LabelSelectorAsSelector(set.Spec.ClusterSelector)
 		if err != nil {
-			f.broken[set.Name], selector = err, labels.Nothing()
+			f.selectorErrors[set.Name], selector = err, labels.Nothing()
 		}
 		selectors[i] = selector
 	}
@@ -97,4 +97,4 @@ func (f Fleet) HasSet(name string) bool {
 }
 
 // SetError says why the members of a set cannot be known, if they cannot.
-func (f Fleet) SetError(name string) error { return f.broken[name] }
+func (f Fleet) SetError(name string) error { return f.selectorErrors[name] }

@@ -35,9 +35,9 @@ type Inventory struct {
 
 // Fleet works out the inventory's set membership.
 func (inv Inventory) Fleet() Fleet {
-	fleet := New(inv.Clusters, inv.Sets)
-	fleet.CRDs = inv.CRDs
-	return fleet
+	f := New(inv.Clusters, inv.Sets)
+	f.CRDs = inv.CRDs
+	return f
 }
 
 // SecretMetadata returns an empty cluster Secret that leaves its data on the server.

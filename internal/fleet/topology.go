@@ -23,8 +23,8 @@ type topologySpec struct {
 	Namespace       string                `json:"namespace"`
 }
 
-// stockTopologySpec is the properties of KubeVela's topology policy.
-type stockTopologySpec struct {
+// builtInTopologySpec is the properties of KubeVela's topology policy.
+type builtInTopologySpec struct {
 	Clusters             []string          `json:"clusters"`
 	ClusterLabelSelector map[string]string `json:"clusterLabelSelector"`
 	ClusterSelector      map[string]string `json:"clusterSelector"`
@@ -73,7 +73,7 @@ func ParseTopology(properties []byte, path *field.Path) (Topology, input.Problem
 // ParseStockTopology reads the properties of KubeVela's own topology policy.
 // The first of clusters, a selector and the hub that is given counts.
 func ParseStockTopology(properties []byte, path *field.Path) (Topology, input.Problems) {
-	var spec stockTopologySpec
+	var spec builtInTopologySpec
 	if problems := input.Decode(properties, &spec, path); len(problems) > 0 {
 		return Topology{}, problems
 	}
@@ -135,8 +135,8 @@ func (t Topology) candidates(f Fleet) ([]string, input.Problems) {
 	for i, set := range t.Sets {
 		at := t.path.Child("clusterSets").Index(i)
 		switch {
-		case f.broken[set] != nil:
-			problems = append(problems, input.ProblemAt(at, "ClusterSet %q has a bad selector; correct it: %v", set, f.broken[set]))
+		case f.selectorErrors[set] != nil:
+			problems = append(problems, input.ProblemAt(at, "ClusterSet %q has a bad selector; correct it: %v", set, f.selectorErrors[set]))
 		case len(f.members[set]) > 0 || t.allowEmpty:
 		case f.HasSet(set):
 			problems = append(problems, input.ProblemAt(at, "set %q has no member; add one, or set allowEmpty", set))

@@ -36,9 +36,9 @@ func CheckFields(value any, t reflect.Type, path *field.Path) Problems {
 	return problemsOf(Validator{}.Check(value, t), path)
 }
 
-func problemsOf(flaws []FieldError, path *field.Path) Problems {
+func problemsOf(errs []FieldError, path *field.Path) Problems {
 	var problems Problems
-	for _, f := range flaws {
+	for _, f := range errs {
 		problems = append(problems, ProblemAt(f.Steps.From(path), "%s", f.Message))
 	}
 	return problems
@@ -58,7 +58,7 @@ func scalarFits(value any, t reflect.Type) bool {
 	}
 }
 
-func mismatch(value any, t reflect.Type) string {
+func typeMismatch(value any, t reflect.Type) string {
 	want := "a number"
 	switch t.Kind() {
 	case reflect.Struct, reflect.Map:
@@ -80,7 +80,7 @@ func mismatch(value any, t reflect.Type) string {
 	switch value.(type) {
 	case bool, int64, float64:
 		if t.Kind() == reflect.String {
-			text += QuoteIt
+			text += quoteHint
 		}
 	}
 	return text

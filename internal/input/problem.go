@@ -1,4 +1,4 @@
-// Package problem describes mistakes in what users wrote, with their place.
+// Package problem describes problems in what users wrote, with their place.
 package input
 
 import (
@@ -73,11 +73,11 @@ func (l Problems) InPolicy(name string) Problems {
 
 // Grouped folds problems that differ only by cluster into one.
 func (l Problems) Grouped() Problems {
-	type mistake struct{ path, policy, set, object, message string }
+	type identity struct{ path, policy, set, object, message string }
 	var grouped Problems
-	index := map[mistake]int{}
+	index := map[identity]int{}
 	for _, p := range l {
-		key := mistake{p.Path, p.Policy, p.Set, p.Object, p.Message}
+		key := identity{p.Path, p.Policy, p.Set, p.Object, p.Message}
 		if i, seen := index[key]; seen {
 			grouped[i].Clusters = append(grouped[i].Clusters, p.Clusters...)
 			continue

@@ -35,5 +35,5 @@ func Suggest(word string, valid []string) string {
 	return "; choose from " + strings.Join(valid, ", ")
 }
 
-// QuoteIt ends a message about a number or boolean that should have been text.
-const QuoteIt = "; put the value in quotes, or YAML does not read it as text"
+// quoteHint ends a message about a number or boolean that should have been text.
+const quoteHint = "; put the value in quotes, or YAML does not read it as text"

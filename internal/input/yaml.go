@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -28,15 +27,6 @@ type Document struct {
 	included []inclusion
 }
 
-// ReadYAMLLimited reads all of a file, unless it is larger than MaxSize.
-func ReadYAMLLimited(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("larger than the limit of %d MiB; split it", MaxSize>>20)
-	}
-	return data, err
-}
-
 // ReadYAML splits a file into documents. Errors call the file by name.
 func ReadYAML(name string, r io.Reader) ([]Document, error) {
 	data, err := ReadYAMLLimited(r)
@@ -44,19 +34,19 @@ func ReadYAML(name string, r io.Reader) ([]Document, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	var documents []Document
-	var spent budget
+	var size expandedSize
 	for decoder := yaml.NewDecoder(bytes.NewReader(Normalised(data))); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w%s", name, err, SyntaxHint(data))
+			return nil, fmt.Errorf("%s: %w", name, ExplainSyntaxError(err, data))
 		}
 		doc := Document{file: name, root: node.Content[0]}
 		if doc.root.Tag == "!!null" {
 			continue
 		}
-		if err := spent.spend(doc.root, 0, nil); err != nil {
+		if err := size.add(doc.root, 0, nil); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if err := doc.convert(); err != nil {
@@ -70,7 +60,7 @@ func (d *Document) convert() error {
 	if d.root.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: a document must be a map of fields", d.root.Line)
 	}
-	if err := joined(duplicateKeys(d.root)); err != nil {
+	if err := joinProblems(duplicateKeys(d.root)); err != nil {
 		return err
 	}
 	// Kubernetes' tools read YAML 1.1, where no is false. Only their own
@@ -88,20 +78,20 @@ func (d *Document) convert() error {
 	}
 	// Other objects in the file are not ours to judge.
 	if d.APIVersion == "" || strings.Contains(d.APIVersion, ".oam.dev/") || strings.Contains(d.APIVersion, ".open-cluster-management.io/") {
-		return joined(silentChanges(d.root))
+		return joinProblems(ambiguousScalars(d.root))
 	}
 	return nil
 }
 
-func joined(mistakes []string) error {
+func joinProblems(problems []string) error {
 	const shown = 10
-	if len(mistakes) > shown {
-		mistakes = append(mistakes[:shown], fmt.Sprintf("and %d more", len(mistakes)-shown))
+	if len(problems) > shown {
+		problems = append(problems[:shown], fmt.Sprintf("and %d more", len(problems)-shown))
 	}
-	if len(mistakes) == 0 {
+	if len(problems) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(mistakes, "; "))
+	return errors.New(strings.Join(problems, "; "))
 }
 
 // restyle makes a node safe to write out again. The encoder changes some values
@@ -115,24 +105,4 @@ func restyle(node *yaml.Node) {
 	for _, child := range node.Content {
 		restyle(child)
 	}
-}
-
-var invisibleMistakes = []struct {
-	pattern *regexp.Regexp
-	hint    string
-}{
-	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
-	{regexp.MustCompile(`(?m)^[ \t]*//`), "is a comment that neither JSON nor YAML has; remove it"},
-	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
-	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "has a no-break space; use an ordinary one"},
-}
-
-// SyntaxHint names a likely cause of a syntax error that the parser's words hide.
-func SyntaxHint(data []byte) string {
-	for _, mistake := range invisibleMistakes {
-		if at := mistake.pattern.FindIndex(data); at != nil {
-			return fmt.Sprintf("; note that line %d %s", 1+bytes.Count(data[:at[0]], []byte("\n")), mistake.hint)
-		}
-	}
-	return ""
 }

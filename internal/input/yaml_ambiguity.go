@@ -15,26 +15,26 @@ import (
 // duplicateKeys refuses a map that would lose one of its values. The parser's
 // own check takes quadratic time.
 func duplicateKeys(node *yaml.Node) []string {
-	var mistakes []string
+	var problems []string
 	if node.Kind == yaml.MappingNode {
 		lines := make(map[string]int, len(node.Content)/2)
 		for pair := range slices.Chunk(node.Content, 2) {
-			key, name := pair[0], resolved(pair[0])
+			key, name := pair[0], resolveAlias(pair[0])
 			if first, seen := lines[name.Value]; name.Kind != yaml.ScalarNode {
-				mistakes = append(mistakes, fmt.Sprintf("line %d: a key must be text; if this is a template's {{ }}, fill it in or put it in quotes", key.Line))
+				problems = append(problems, fmt.Sprintf("line %d: a key must be text; if this is a template's {{ }}, fill it in or put it in quotes", key.Line))
 			} else if seen {
-				mistakes = append(mistakes, fmt.Sprintf("line %d: mapping key %q already defined at line %d", key.Line, name.Value, first))
+				problems = append(problems, fmt.Sprintf("line %d: mapping key %q already defined at line %d", key.Line, name.Value, first))
 			}
 			lines[name.Value] = key.Line
 		}
 	}
 	for _, child := range node.Content {
-		mistakes = append(mistakes, duplicateKeys(child)...)
+		problems = append(problems, duplicateKeys(child)...)
 	}
-	return mistakes
+	return problems
 }
 
-func resolved(node *yaml.Node) *yaml.Node {
+func resolveAlias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
@@ -47,30 +47,30 @@ var (
 	notText = regexp.MustCompile(`^([-+.0-9][-+._0-9a-zA-Z]*|(?i:y|yes|n|no|on|off|true|false))$`)
 )
 
-// silentChanges refuses what would reach the hub as something else, where no
+// ambiguousScalars refuses what would reach the hub as something else, where no
 // later check could tell: keys that are not read as text, and rounded integers.
-func silentChanges(node *yaml.Node) []string {
-	var mistakes []string
+func ambiguousScalars(node *yaml.Node) []string {
+	var problems []string
 	if node.Kind == yaml.ScalarNode && node.Style == 0 && integer.MatchString(node.Value) {
 		if _, err := strconv.ParseInt(node.Value, 10, 64); errors.Is(err, strconv.ErrRange) {
-			mistakes = append(mistakes, fmt.Sprintf("line %d: %s has more than the 64 bits that Kubernetes keeps; put it in quotes", node.Line, node.Value))
+			problems = append(problems, fmt.Sprintf("line %d: %s has more than the 64 bits that Kubernetes keeps; put it in quotes", node.Line, node.Value))
 		}
 	}
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
-			if read := misreading(child); read != "" {
-				mistakes = append(mistakes, fmt.Sprintf("line %d: YAML reads the key %s as %s; put it in quotes", child.Line, child.Value, read))
+			if read := parsedAs(child); read != "" {
+				problems = append(problems, fmt.Sprintf("line %d: YAML reads the key %s as %s; put it in quotes", child.Line, child.Value, read))
 				continue
 			}
 		}
-		mistakes = append(mistakes, silentChanges(child)...)
+		problems = append(problems, ambiguousScalars(child)...)
 	}
-	return mistakes
+	return problems
 }
 
-// misreading returns the number or boolean that an unquoted scalar is read as,
+// parsedAs returns the number or boolean that an unquoted scalar is read as,
 // if that is not how it is written.
-func misreading(node *yaml.Node) string {
+func parsedAs(node *yaml.Node) string {
 	if node.Kind != yaml.ScalarNode || node.Style != 0 || !notText.MatchString(node.Value) {
 		return ""
 	}

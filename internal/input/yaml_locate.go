@@ -48,8 +48,8 @@ func (d Document) Locate(problems Problems) FileProblems {
 	var located FileProblems
 	for _, p := range problems {
 		// A message can name only the value that was read, such as 1.1 for 1.10.
-		if at := find(d.root, "."+p.Path); strings.HasSuffix(p.Message, QuoteIt) && at.value != nil {
-			if read := misreading(at.value); read != "" {
+		if at := findField(d.root, "."+p.Path); strings.HasSuffix(p.Message, quoteHint) && at.value != nil {
+			if read := parsedAs(at.value); read != "" {
 				p.Message += fmt.Sprintf(": %s becomes %s", at.value.Value, read)
 			}
 		}
@@ -65,34 +65,34 @@ func (d Document) Position(path string) Position {
 	if at, found := d.includedPosition(path); found {
 		return at
 	}
-	return Position{File: d.file, Line: cmp.Or(find(d.root, "."+path).line, d.root.Line)}
+	return Position{File: d.file, Line: cmp.Or(findField(d.root, "."+path).line, d.root.Line)}
 }
 
-// A place is where a field is written, and its value.
-type place struct {
+// A location is where a field is written, and its value.
+type location struct {
 	line  int
 	value *yaml.Node
 }
 
-// find follows a path such as ".spec.policies[1]" as far as it leads. It
+// findField follows a path such as ".spec.policies[1]" as far as it leads. It
 // returns no place if not even the first step exists.
-func find(node *yaml.Node, path string) place {
-	switch node = resolved(node); node.Kind {
+func findField(node *yaml.Node, path string) location {
+	switch node = resolveAlias(node); node.Kind {
 	case yaml.SequenceNode:
 		for i, item := range node.Content {
 			if rest, ok := strings.CutPrefix(path, fmt.Sprintf("[%d]", i)); ok {
-				return cmp.Or(find(item, rest), place{item.Line, resolved(item)})
+				return cmp.Or(findField(item, rest), location{item.Line, resolveAlias(item)})
 			}
 		}
 	case yaml.MappingNode:
 		return findInMap(node, path)
 	}
-	return place{}
+	return location{}
 }
 
-func findInMap(node *yaml.Node, path string) place {
+func findInMap(node *yaml.Node, path string) location {
 	var merged []*yaml.Node
-	found, longest := place{}, -1
+	found, longest := location{}, -1
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
 		if key.Tag == "!!merge" {
@@ -102,11 +102,11 @@ func findInMap(node *yaml.Node, path string) place {
 		// Keys may hold dots, so the longest one that fits is the one meant.
 		rest, ok := strings.CutPrefix(path, "."+key.Value)
 		if ok && len(key.Value) > longest && (rest == "" || rest[0] == '.' || rest[0] == '[') {
-			found, longest = cmp.Or(find(value, rest), place{key.Line, resolved(value)}), len(key.Value)
+			found, longest = cmp.Or(findField(value, rest), location{key.Line, resolveAlias(value)}), len(key.Value)
 		}
 	}
 	for _, source := range merged {
-		found = cmp.Or(found, find(source, path))
+		found = cmp.Or(found, findField(source, path))
 	}
 	return found
 }

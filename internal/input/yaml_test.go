@@ -45,8 +45,8 @@ func TestReadRefuses(t *testing.T) {
 		"Kind":      {"A kind is text.", "kind: [a]", "f: line 1: apiVersion and kind must be strings"},
 		"Tab":       {"A tab cannot be seen.", "a:\n\tb: 1", "f: yaml: line 2: found character that cannot start any token; note that line 2 is indented with a tab; use spaces"},
 		"NoBreak":   {"Nor can a no-break space.", "a:\u00a01\nb: 2", "f: yaml: line 2: mapping values are not allowed in this context; note that line 1 has a no-break space; use an ordinary one"},
-		"Fence":     {"The parser names no line for it.", "```yaml\na: 1\n```", "f: yaml: found character that cannot start any token; note that line 1 is a Markdown fence; remove it"},
-		"Huge":      {"Input is bounded.", strings.Repeat("#", MaxSize+1), "f: larger than the limit of 16 MiB; split it"},
+		"Fence":     {"Markdown is an ordinary syntax error, and the first line gets its number too.", "```yaml\na: 1\n```", "f: yaml: line 1: found character that cannot start any token"},
+		"Huge":      {"Input is bounded.", strings.Repeat("#", maxSize+1), "f: larger than the limit of 16 MiB; split it"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

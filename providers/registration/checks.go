@@ -21,54 +21,54 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// runChecks returns the checks that pass, and what is amiss with the others.
+// runChecks returns the checks that pass, and what is problems with the others.
 // They run side by side, since a Service that is starting may hang.
-func (m member) runChecks(ctx context.Context, checks []v1alpha1.ReadinessCheck) (passed, amiss []string) {
+func (m clusterClient) runChecks(ctx context.Context, checks []v1alpha1.ReadinessCheck) (passed, problems []string) {
 	awaited, errs := make([][]string, len(checks)), make([]error, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {
-		running.Go(func() { awaited[i], errs[i] = m.awaited(ctx, check) })
+		running.Go(func() { awaited[i], errs[i] = m.waitingFor(ctx, check) })
 	}
 	running.Wait()
 	for i, check := range checks {
 		switch {
 		case errs[i] != nil:
-			amiss = append(amiss, fmt.Sprintf("%s cannot be checked: %s", check.Name, steady(errs[i])))
+			problems = append(problems, fmt.Sprintf("%s cannot be checked: %s", check.Name, stableMessage(errs[i])))
 		case len(awaited[i]) > 0:
-			amiss = append(amiss, fmt.Sprintf("%s is waiting for %s", check.Name, input.SomeNames(awaited[i])))
+			problems = append(problems, fmt.Sprintf("%s is waiting for %s", check.Name, input.SomeNames(awaited[i])))
 		default:
 			passed = append(passed, check.Name)
 		}
 	}
-	return passed, amiss
+	return passed, problems
 }
 
-// awaited returns what a check waits for first: Deployments, then Services, then conditions.
-func (m member) awaited(ctx context.Context, check v1alpha1.ReadinessCheck) ([]string, error) {
+// waitingFor returns what a check waits for first: Deployments, then Services, then conditions.
+func (m clusterClient) waitingFor(ctx context.Context, check v1alpha1.ReadinessCheck) ([]string, error) {
 	if len(check.Deployments) > 0 {
 		found, err := m.AppsV1().Deployments(check.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}
-		if missing := unavailable(check.Deployments, found.Items); len(missing) > 0 {
+		if missing := unavailableDeployments(check.Deployments, found.Items); len(missing) > 0 {
 			return missing, nil
 		}
 	}
 	for _, service := range check.Services {
-		if got := m.refusal(ctx, check.Namespace, service); got != "" {
+		if got := m.checkService(ctx, check.Namespace, service); got != "" {
 			return []string{fmt.Sprintf("Service %s to answer GET %s (%s)", service.Name, service.Path, got)}, nil
 		}
 	}
 	for _, condition := range check.Conditions {
-		if unmet, err := m.unmet(ctx, condition); err != nil || len(unmet) > 0 {
+		if unmet, err := m.unmetConditions(ctx, condition); err != nil || len(unmet) > 0 {
 			return unmet, err
 		}
 	}
 	return nil, nil
 }
 
-// refusal returns what a Service gives in place of a status of 2xx, if anything.
-func (m member) refusal(ctx context.Context, namespace string, s v1alpha1.ServiceCheck) string {
+// checkService returns what a Service gives in place of a status of 2xx, if anything.
+func (m clusterClient) checkService(ctx context.Context, namespace string, s v1alpha1.ServiceCheck) string {
 	service := fmt.Sprintf("%s:%s:%d", cmp.Or(s.Scheme, "http"), s.Name, s.Port)
 	address := m.endpoint.JoinPath("api/v1/namespaces", namespace, "services", service, "proxy", s.Path)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
@@ -86,19 +86,19 @@ func (m member) refusal(ctx context.Context, namespace string, s v1alpha1.Servic
 	return ""
 }
 
-// conditioned is what a check reads of an object of any kind.
-type conditioned struct {
+// objectWithConditions is what a check reads of an object of any kind.
+type objectWithConditions struct {
 	Metadata metav1.ObjectMeta      `json:"metadata"`
 	Status   xpv1.ConditionedStatus `json:"status"`
 }
 
-// holds reports whether a condition is true, and not known to be from before an edit.
-func (o conditioned) holds(conditionType string) bool {
+// isTrue reports whether a condition is true, and not known to be from before an edit.
+func (o objectWithConditions) isTrue(conditionType string) bool {
 	c := o.Status.GetCondition(xpv1.ConditionType(conditionType))
 	return c.Status == corev1.ConditionTrue && (c.ObservedGeneration == 0 || c.ObservedGeneration >= o.Metadata.Generation)
 }
 
-func (m member) unmet(ctx context.Context, c v1alpha1.ConditionCheck) ([]string, error) {
+func (m clusterClient) unmetConditions(ctx context.Context, c v1alpha1.ConditionCheck) ([]string, error) {
 	root := "/api"
 	if strings.Contains(c.APIVersion, "/") {
 		root = "/apis"
@@ -110,14 +110,14 @@ func (m member) unmet(ctx context.Context, c v1alpha1.ConditionCheck) ([]string,
 		return nil, err
 	}
 	var list struct {
-		Items []conditioned `json:"items"`
+		Items []objectWithConditions `json:"items"`
 	}
 	if err := json.Unmarshal(body, &list); err != nil {
 		return nil, fmt.Errorf("cannot read the conditions of %s: %w", c.Resource, err)
 	}
 	var unmet []string
 	for _, o := range list.Items {
-		if c.Type != "" && !o.holds(c.Type) {
+		if c.Type != "" && !o.isTrue(c.Type) {
 			unmet = append(unmet, fmt.Sprintf("%s %s to be %s", c.Resource, path.Join(o.Metadata.Namespace, o.Metadata.Name), c.Type))
 		}
 	}
@@ -125,8 +125,8 @@ func (m member) unmet(ctx context.Context, c v1alpha1.ConditionCheck) ([]string,
 	return unmet, nil
 }
 
-// unavailable returns the wanted Deployments that have no current pod that serves.
-func unavailable(wanted []string, found []appsv1.Deployment) []string {
+// unavailableDeployments returns the wanted Deployments that have no current pod that serves.
+func unavailableDeployments(wanted []string, found []appsv1.Deployment) []string {
 	serving := map[string]bool{}
 	for _, d := range found {
 		// During an upgrade, the available pods may all be old ones.

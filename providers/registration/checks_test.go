@@ -31,7 +31,7 @@ func TestUnavailable(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(tc.want, unavailable([]string{"webhook"}, tc.found)); diff != "" {
+			if diff := cmp.Diff(tc.want, unavailableDeployments([]string{"webhook"}, tc.found)); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
 			}
 		})

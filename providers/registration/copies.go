@@ -23,14 +23,10 @@ const (
 	// annotationCopiedTo is where a copy was put. Someone's own copy of the copy
 	// has the label too, but is elsewhere.
 	annotationCopiedTo = "flotilla.oam.dev/copied-to"
-	// annotationLeft is on a copy that a deleted registration left to the cluster. A later
-	// one of the same name takes it back if it lists the Secret, and otherwise leaves it alone.
-	annotationLeft = "flotilla.oam.dev/left"
+	// annotationCopiedByUID has the UID of the registration that created the copy or last listed it.
+	// The label is not enough, because copies outlive their registration and its name can be used again.
+	annotationCopiedByUID = "flotilla.oam.dev/copied-by-uid"
 )
-
-func wasLeft(secret *corev1.Secret) bool {
-	return metav1.HasAnnotation(secret.ObjectMeta, annotationLeft)
-}
 
 // targetsOf returns where a Secret's copies go.
 func targetsOf(s v1alpha1.CopiedSecret) []types.NamespacedName {
@@ -49,39 +45,71 @@ func targetsOf(s v1alpha1.CopiedSecret) []types.NamespacedName {
 type copier struct {
 	hub          client.Reader
 	cluster      kubernetes.Interface
-	registration string
+	registration *v1alpha1.ClusterRegistration
 }
 
-// sync makes the copies match their sources, removes those that are no longer
-// wanted, and returns what is amiss. A copy outlives a source that has gone.
-func (c copier) sync(ctx context.Context, wanted []v1alpha1.CopiedSecret) (amiss []string) {
-	copies, err := c.list(ctx)
-	if apierrors.IsForbidden(err) && len(wanted) == 0 {
-		return nil // A cluster may be joined with no right to its Secrets.
-	} else if err != nil {
-		return []string{"cannot list the copies of Secrets: " + steady(err)}
+// owns reports whether this registration, and not an earlier one of the same name, created or listed a copy.
+func (c copier) owns(secret *corev1.Secret) bool {
+	if uid, recorded := secret.Annotations[annotationCopiedByUID]; recorded {
+		return uid == string(c.registration.UID)
 	}
+	// Flotilla 0.3.0 recorded no UID. A registration cannot have created a copy that is older than itself.
+	return !secret.CreationTimestamp.Before(&c.registration.CreationTimestamp)
+}
+
+// adopt records the registration's UID on a copy, and updates secret to the stored version.
+func (c copier) adopt(ctx context.Context, secret *corev1.Secret) error {
+	if secret.Annotations[annotationCopiedByUID] == string(c.registration.UID) {
+		return nil
+	}
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationCopiedByUID, string(c.registration.UID))
+	stored, err := c.cluster.CoreV1().Secrets(secret.Namespace).Update(ctx, secret, metav1.UpdateOptions{})
+	if err == nil {
+		*secret = *stored
+	}
+	return err
+}
+
+// claims returns how many entries of the registration's secrets are copied to each target.
+func (c copier) claims() map[types.NamespacedName]int {
 	claims := map[types.NamespacedName]int{}
-	for _, s := range wanted {
+	for _, s := range c.registration.Spec.ForProvider.Secrets {
 		for _, target := range targetsOf(s) {
 			claims[target]++
 		}
 	}
+	return claims
+}
+
+// sync makes the listed copies match their sources, removes the registration's own copies that
+// it no longer lists, and returns the problems. If a source is deleted, its copies stay.
+func (c copier) sync(ctx context.Context) (problems []string) {
+	wanted := c.registration.Spec.ForProvider.Secrets
+	copies, err := c.list(ctx)
+	if apierrors.IsForbidden(err) && len(wanted) == 0 {
+		return nil // A cluster may be joined with no right to its Secrets.
+	} else if err != nil {
+		return []string{"cannot list the copies of Secrets: " + stableMessage(err)}
+	}
+	claims := c.claims()
 	existing := map[types.NamespacedName]*corev1.Secret{}
 	for i := range copies {
 		switch key := client.ObjectKeyFromObject(&copies[i]); {
 		case claims[key] > 0:
 			existing[key] = &copies[i]
-		case !wasLeft(&copies[i]):
+			if err := c.adopt(ctx, &copies[i]); err != nil {
+				problems = append(problems, fmt.Sprintf("cannot update the copy %s: %s", key, stableMessage(err)))
+			}
+		case c.owns(&copies[i]):
 			if err := c.remove(ctx, &copies[i]); err != nil {
-				amiss = append(amiss, fmt.Sprintf("cannot remove the copy %s: %s", key, steady(err)))
+				problems = append(problems, fmt.Sprintf("cannot remove the copy %s: %s", key, stableMessage(err)))
 			}
 		}
 	}
 	for _, s := range wanted {
 		source, err := c.source(ctx, s)
 		if err != nil {
-			amiss = append(amiss, steady(err))
+			problems = append(problems, stableMessage(err))
 			continue
 		}
 		for _, target := range targetsOf(s) {
@@ -90,16 +118,16 @@ func (c copier) sync(ctx context.Context, wanted []v1alpha1.CopiedSecret) (amiss
 				err = c.write(ctx, source, target, existing[target])
 			}
 			if err != nil {
-				amiss = append(amiss, fmt.Sprintf("cannot copy Secret %s/%s to %s: %s", s.Namespace, s.Name, target, steady(err)))
+				problems = append(problems, fmt.Sprintf("cannot copy Secret %s/%s to %s: %s", s.Namespace, s.Name, target, stableMessage(err)))
 			}
 		}
 	}
-	return amiss
+	return problems
 }
 
 // list returns the copies that the cluster has.
 func (c copier) list(ctx context.Context) ([]corev1.Secret, error) {
-	list, err := c.cluster.CoreV1().Secrets("").List(ctx, metav1.ListOptions{LabelSelector: labelCopiedBy + "=" + c.registration})
+	list, err := c.cluster.CoreV1().Secrets("").List(ctx, metav1.ListOptions{LabelSelector: labelCopiedBy + "=" + c.registration.Name})
 	if err != nil {
 		return nil, err
 	}
@@ -131,11 +159,10 @@ func (c copier) write(ctx context.Context, source *corev1.Secret, target types.N
 		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
-	case existing.Type == source.Type && equality.Semantic.DeepEqual(existing.Data, source.Data) && !wasLeft(existing):
+	case existing.Type == source.Type && equality.Semantic.DeepEqual(existing.Data, source.Data):
 		return nil
 	case existing.Type == source.Type && (existing.Immutable == nil || !*existing.Immutable):
 		existing.Data = source.Data
-		delete(existing.Annotations, annotationLeft)
 		_, err := secrets.Update(ctx, existing, metav1.UpdateOptions{})
 		return err
 	default: // Kubernetes refuses such an update.
@@ -145,7 +172,8 @@ func (c copier) write(ctx context.Context, source *corev1.Secret, target types.N
 	}
 	return c.create(ctx, &corev1.Secret{Type: source.Type, Data: source.Data, ObjectMeta: metav1.ObjectMeta{
 		Namespace: target.Namespace, Name: target.Name,
-		Labels: map[string]string{labelCopiedBy: c.registration}, Annotations: map[string]string{annotationCopiedTo: target.String()},
+		Labels:      map[string]string{labelCopiedBy: c.registration.Name},
+		Annotations: map[string]string{annotationCopiedTo: target.String(), annotationCopiedByUID: string(c.registration.UID)},
 	}})
 }
 
@@ -161,13 +189,6 @@ func (c copier) create(ctx context.Context, secret *corev1.Secret) error {
 	}
 	_, err = core.Secrets(secret.Namespace).Create(ctx, secret, metav1.CreateOptions{})
 	return err
-}
-
-// leave gives a copy to the cluster.
-func (c copier) leave(ctx context.Context, secret *corev1.Secret) error {
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationLeft, "true")
-	_, err := c.cluster.CoreV1().Secrets(secret.Namespace).Update(ctx, secret, metav1.UpdateOptions{})
-	return client.IgnoreNotFound(err)
 }
 
 // remove deletes a copy, unless it has changed hands since it was read.

@@ -51,18 +51,18 @@ func parseKubeconfig(data []byte) (credentials, error) {
 		return credentials{}, errors.New("it has no current context with a cluster and a user; set current-context")
 	}
 	c := credentials{namespace: context.Namespace}
-	if err := c.takeCluster(config.Clusters[context.Cluster]); err != nil {
+	if err := c.setCluster(config.Clusters[context.Cluster]); err != nil {
 		return credentials{}, err
 	}
-	if err := c.takeUser(config.AuthInfos[context.AuthInfo]); err != nil {
+	if err := c.setUser(config.AuthInfos[context.AuthInfo]); err != nil {
 		return credentials{}, err
 	}
 	return c, nil
 }
 
-const cureFlatten = "embed it with kubectl config view --flatten"
+const fixFlatten = "embed it with kubectl config view --flatten"
 
-func (c *credentials) takeCluster(cluster *clientcmdapi.Cluster) error {
+func (c *credentials) setCluster(cluster *clientcmdapi.Cluster) error {
 	endpoint, err := url.Parse(cluster.Server)
 	switch {
 	case err != nil || endpoint.Scheme != "https" || endpoint.Hostname() == "" || endpoint.User != nil:
@@ -73,7 +73,7 @@ func (c *credentials) takeCluster(cluster *clientcmdapi.Cluster) error {
 	case cluster.InsecureSkipTLSVerify:
 		return errors.New("it turns TLS verification off; set certificate-authority-data instead")
 	case cluster.CertificateAuthority != "":
-		return errors.New("it names a CA file; " + cureFlatten)
+		return errors.New("it names a CA file; " + fixFlatten)
 	case !x509.NewCertPool().AppendCertsFromPEM(cluster.CertificateAuthorityData):
 		return errors.New("it has no CA certificate, and without one KubeVela would not verify the cluster; set certificate-authority-data")
 	case cluster.TLSServerName != "" && cluster.TLSServerName != endpoint.Hostname():
@@ -84,15 +84,15 @@ func (c *credentials) takeCluster(cluster *clientcmdapi.Cluster) error {
 	return err
 }
 
-func (c *credentials) takeUser(user *clientcmdapi.AuthInfo) error {
-	const cure = "use a service account token or a client certificate"
+func (c *credentials) setUser(user *clientcmdapi.AuthInfo) error {
+	const fix = "use a service account token or a client certificate"
 	switch {
 	case user.Exec != nil || user.AuthProvider != nil:
-		return errors.New("it gets credentials from a plugin, which is never run; " + cure + ", or join with flotilla cluster join")
+		return errors.New("it gets credentials from a plugin, which is never run; " + fix + ", or join with flotilla cluster join")
 	case user.TokenFile != "" || user.ClientCertificate != "" || user.ClientKey != "":
-		return errors.New("it names a credentials file; " + cureFlatten)
+		return errors.New("it names a credentials file; " + fixFlatten)
 	case user.Impersonate != "" || user.ImpersonateUID != "" || len(user.ImpersonateGroups)+len(user.ImpersonateUserExtra) > 0:
-		return errors.New("it impersonates another user, which KubeVela cannot store; " + cure + " of that user")
+		return errors.New("it impersonates another user, which KubeVela cannot store; " + fix + " of that user")
 	case len(user.ClientCertificateData) > 0:
 		if _, err := tls.X509KeyPair(user.ClientCertificateData, user.ClientKeyData); err != nil {
 			return errors.New("its client certificate and key are not a pair; issue them again")
@@ -101,7 +101,7 @@ func (c *credentials) takeUser(user *clientcmdapi.AuthInfo) error {
 	case user.Token != "":
 		c.token = user.Token
 	default:
-		return errors.New("it has no credentials; " + cure)
+		return errors.New("it has no credentials; " + fix)
 	}
 	return nil
 }

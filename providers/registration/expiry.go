@@ -15,9 +15,9 @@ import (
 // expiry returns when credentials end, or nil if they do not tell.
 func (c credentials) expiry() *metav1.Time { return kubeconfig.Expiry(c.cert, c.token) }
 
-// expiring returns the condition CredentialsExpiring. Its message, which is empty
+// expiryCondition returns the condition CredentialsExpiring. Its message, which is empty
 // while it is false, has a date and no countdown, so that it is written once.
-func expiring(end *metav1.Time, source v1alpha1.KubeconfigSecretRef, now time.Time) xpv1.Condition {
+func expiryCondition(end *metav1.Time, source v1alpha1.KubeconfigSecretRef, now time.Time) xpv1.Condition {
 	c := xpv1.Condition{Type: v1alpha1.ConditionCredentialsExpiring, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(now)}
 	warn := func(reason xpv1.ConditionReason, verb string) {
 		c.Status, c.Reason = corev1.ConditionTrue, reason

@@ -24,19 +24,19 @@ func TestAChainEndsWithItsFirstCertificateToEnd(t *testing.T) {
 }
 
 func TestExpiring(t *testing.T) {
-	const cure = "; renew the kubeconfig in Secret default/edge"
+	const fix = "; renew the kubeconfig in Secret default/edge"
 	cases := map[string]struct {
 		end  *metav1.Time
 		want []string
 	}{
 		"Unknown":    {nil, []string{"False", "NoKnownExpiry", ""}},
 		"JustBefore": {in(30*24*time.Hour + time.Second), []string{"False", "NotDue", ""}},
-		"ThirtyDays": {in(30 * 24 * time.Hour), []string{"True", "ExpiresSoon", "the credentials expire at 2026-01-31T12:00:00Z" + cure}},
-		"Over":       {in(0), []string{"True", "Expired", "the credentials expired at 2026-01-01T12:00:00Z" + cure}},
+		"ThirtyDays": {in(30 * 24 * time.Hour), []string{"True", "ExpiresSoon", "the credentials expire at 2026-01-31T12:00:00Z" + fix}},
+		"Over":       {in(0), []string{"True", "Expired", "the credentials expired at 2026-01-01T12:00:00Z" + fix}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := expiring(tc.end, v1alpha1.KubeconfigSecretRef{Namespace: "default", Name: "edge"}, now)
+			got := expiryCondition(tc.end, v1alpha1.KubeconfigSecretRef{Namespace: "default", Name: "edge"}, now)
 			if diff := cmp.Diff(tc.want, []string{string(got.Status), string(got.Reason), got.Message}); diff != "" {
 				t.Errorf("-want, +got:\n%s", diff)
 			}

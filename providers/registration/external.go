@@ -35,8 +35,8 @@ type external struct {
 
 	// secret is the cluster Secret as Observe wants it written.
 	secret *corev1.Secret
-	// found is the status that Observe found.
-	found v1alpha1.ClusterRegistrationStatus
+	// statusBefore is the status that Observe found.
+	statusBefore v1alpha1.ClusterRegistrationStatus
 }
 
 // Observe takes the join as far as it goes without writing the cluster Secret.
@@ -52,71 +52,71 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 	}
 	if r.DeletionTimestamp != nil {
 		e.secret = existing
-		return managed.ExternalObservation{ResourceExists: isOurs(existing)}, nil
+		return managed.ExternalObservation{ResourceExists: isManaged(existing)}, nil
 	}
 
 	ref, source := r.Spec.ForProvider.KubeconfigSecretRef, &corev1.Secret{}
 	if err := e.secrets.Get(ctx, types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}, source); client.IgnoreNotFound(err) != nil {
 		return managed.ExternalObservation{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	r.Status.DeepCopyInto(&e.found)
+	r.Status.DeepCopyInto(&e.statusBefore)
 	at := &r.Status.AtProvider
-	taken := existing.ResourceVersion != "" && !isOurs(existing)
-	*at = begin(*at, r.TryWith(source.ResourceVersion, taken), e.now)
-	if isOurs(existing) && r.Status.ClusterUID == "" && !r.OfVCluster() {
-		e.learnUID(ctx, r, existing)
+	taken := existing.ResourceVersion != "" && !isManaged(existing)
+	*at = startTry(*at, r.TryWith(source.ResourceVersion, taken), e.now)
+	if isManaged(existing) && r.Status.ClusterUID == "" && !r.OfVCluster() {
+		e.refreshClusterUID(ctx, r, existing)
 	}
 
 	e.secret = existing
-	if labels, err := clusterLabels(r.Spec.ForProvider); err == nil && isOurs(existing) {
+	if labels, err := clusterLabels(r.Spec.ForProvider); err == nil && isManaged(existing) {
 		e.secret = withLabels(existing, labels) // Labels need not wait for new credentials.
 	}
 	if mayProbe(*at, e.now) {
-		if o := e.join(ctx, r, source); o != nil {
-			*at = record(*at, o, r.Spec.ForProvider, e.now)
-			at.Message = withAdvice(*at, r.Name, isOurs(existing))
+		if problem := e.join(ctx, r, source); problem != nil {
+			*at = recordProblem(*at, problem, r.Spec.ForProvider, e.now)
+			at.Message = withAdvice(*at, r.Name, isManaged(existing))
 		}
-	} else if at.Failed && isOurs(existing) {
+	} else if at.Failed && isManaged(existing) {
 		// Nobody watches a renewal, and the old credentials will end, so it goes on being tried.
 		e.join(ctx, r, source)
 	}
 	upToDate := equality.Semantic.DeepEqual(existing, e.secret)
 	if upToDate {
-		e.report(ctx, r)
+		e.updateStatus(ctx, r)
 	}
 	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: upToDate}, nil
 }
 
 // join puts working credentials in e.secret, or says what stands in the way.
 // Credentials that are already there stay until new ones are seen to work.
-func (e *external) join(ctx context.Context, r *v1alpha1.ClusterRegistration, source *corev1.Secret) *obstacle {
+func (e *external) join(ctx context.Context, r *v1alpha1.ClusterRegistration, source *corev1.Secret) *joinProblem {
 	ref, at := r.Spec.ForProvider.KubeconfigSecretRef, &r.Status.AtProvider
-	if e.secret.ResourceVersion != "" && !isOurs(e.secret) {
-		return stopped(v1alpha1.StageCredentials, lasting,
+	if e.secret.ResourceVersion != "" && !isManaged(e.secret) {
+		return problemAt(v1alpha1.StageCredentials, failAtOnce,
 			"the name is taken by Secret %s/%s, which Flotilla did not create; choose another, or detach that cluster", e.secret.Namespace, r.Name)
 	}
 	labels, err := clusterLabels(r.Spec.ForProvider)
 	if err != nil {
-		return stopped(v1alpha1.StageCredentials, lasting, "%v", err)
+		return problemAt(v1alpha1.StageCredentials, failAtOnce, "%v", err)
 	}
 	if len(source.Data[ref.Key]) == 0 {
-		return stopped(v1alpha1.StageCredentials, notYet, "waiting for the key %s of Secret %s/%s", ref.Key, ref.Namespace, ref.Name)
+		return problemAt(v1alpha1.StageCredentials, waitForever, "waiting for the key %s of Secret %s/%s", ref.Key, ref.Namespace, ref.Name)
 	}
 	c, err := parseKubeconfig(source.Data[ref.Key])
 	if err != nil {
-		return stopped(v1alpha1.StageCredentials, lasting, "cannot use the kubeconfig in Secret %s/%s: %v", ref.Namespace, ref.Name, err)
+		return problemAt(v1alpha1.StageCredentials, failAtOnce, "cannot use the kubeconfig in Secret %s/%s: %v", ref.Namespace, ref.Name, err)
 	}
 	at.Endpoint = c.endpoint.String()
-	if c, err = e.routed(ctx, c); err != nil {
-		return stopped(v1alpha1.StageCredentials, notYet, "%v", err)
+	if c, err = e.withGatewayProxies(ctx, c); err != nil {
+		return problemAt(v1alpha1.StageCredentials, waitForever, "%v", err)
 	}
 	if _, data := secretData(c); !equality.Semantic.DeepEqual(data, e.secret.Data) {
-		info, o := probe(ctx, c, r.Spec.ForProvider.Proxied)
-		if o != nil {
-			return o
+		info, problem := probe(ctx, c, r.Spec.ForProvider.Proxied)
+		if problem != nil {
+			return problem
 		}
-		if o := e.admit(ctx, r, c); o != nil {
-			return o
+		if problem := e.checkCredentials(ctx, r, c); problem != nil {
+			return problem
 		}
 		e.secret = withCredentials(withLabels(e.secret, labels), c, *info)
 	}
@@ -140,30 +140,30 @@ func (e *external) Update(ctx context.Context, mg resource.Managed) (managed.Ext
 		err = e.hub.Update(ctx, e.secret)
 	}
 	if err != nil {
-		r.Status = e.found // What Observe wrote there has not come true.
+		r.Status = e.statusBefore // What Observe wrote there has not come true.
 		return managed.ExternalUpdate{}, fmt.Errorf("cannot write the cluster's Secret: %w", err)
 	}
-	e.report(ctx, r)
+	e.updateStatus(ctx, r)
 	return managed.ExternalUpdate{}, nil
 }
 
 // Delete detaches the cluster once no Application uses it.
 func (e *external) Delete(ctx context.Context, mg resource.Managed) error {
 	r := mg.(*v1alpha1.ClusterRegistration)
-	records, err := fleet.ReadUsage(ctx, e.hub)
+	usage, err := fleet.ReadUsage(ctx, e.hub)
 	if err != nil {
 		return err
 	}
-	names := records.Users(r.Name, true)
+	names := usage.Users(r.Name, true)
 	if len(names) > 0 && gateway.Ping(ctx, e.config, r.Name) != nil {
-		names = records.Users(r.Name, false)
+		names = usage.Users(r.Name, false)
 	}
 	if len(names) > 0 {
 		r.Status.AtProvider.Message = "in use by Application " + input.SomeNames(names)
 		return nil
 	}
-	if err := e.withdraw(ctx, r); err != nil && insists(r) {
-		r.Status.AtProvider.Message = "cannot clean up in the cluster: " + steady(err)
+	if err := e.cleanUp(ctx, r); err != nil && waitsForCleanup(r) {
+		r.Status.AtProvider.Message = "cannot clean up in the cluster: " + stableMessage(err)
 		return nil
 	} else if err != nil {
 		log.FromContext(ctx).Info("Detaching a cluster without having cleaned up in it",

@@ -17,7 +17,7 @@ func TestARegistrationThatHasGoneIsNotJoined(t *testing.T) {
 	if err := v1alpha1.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
 	}
-	finalizers := finalizer(fake.NewClientBuilder().WithScheme(scheme).Build())
+	finalizers := newFinalizer(fake.NewClientBuilder().WithScheme(scheme).Build())
 	gone := &v1alpha1.ClusterRegistration{ObjectMeta: metav1.ObjectMeta{Name: "shop", ResourceVersion: "1"}}
 	if err := finalizers.AddFinalizer(t.Context(), gone); !apierrors.IsNotFound(err) {
 		t.Errorf("adding the finalizer gives %v, which would let the join go on", err)

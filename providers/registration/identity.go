@@ -36,9 +36,9 @@ func (i identity) sharesAuthority(other identity) bool {
 	})
 }
 
-// mayReplace says why a cluster cannot take the place of the one that is joined.
+// checkReplaces says why a cluster cannot take the place of the one that is joined.
 // Where the UIDs cannot be compared, the endpoint and a CA must be the same.
-func (i identity) mayReplace(joined identity, r *v1alpha1.ClusterRegistration) *obstacle {
+func (i identity) checkReplaces(joined identity, r *v1alpha1.ClusterRegistration) *joinProblem {
 	name := i.endpoint
 	if i.hasUID() {
 		name = i.uid
@@ -51,17 +51,17 @@ func (i identity) mayReplace(joined identity, r *v1alpha1.ClusterRegistration) *
 		if i.uid == joined.uid {
 			return nil
 		}
-		return stopped(v1alpha1.StageAPI, lasting, "the new credentials lead to a different cluster: its namespace kube-system has the UID %s, not %s", i.uid, joined.uid).
-			curedBy("put those of the joined cluster in the kubeconfig, or if it is to be replaced, run: " + accept)
+		return problemAt(v1alpha1.StageAPI, failAtOnce, "the new credentials lead to a different cluster: its namespace kube-system has the UID %s, not %s", i.uid, joined.uid).
+			withFix("put those of the joined cluster in the kubeconfig, or if it is to be replaced, run: " + accept)
 	case i.endpoint == joined.endpoint && i.sharesAuthority(joined):
 		return nil
 	}
-	return stopped(v1alpha1.StageAPI, lasting, "the new credentials may lead to a different cluster: the endpoint or the CA is another, and the UID of the namespace kube-system cannot be read with both the old and the new ones").
-		curedBy("if it is the right cluster, run: " + accept)
+	return problemAt(v1alpha1.StageAPI, failAtOnce, "the new credentials may lead to a different cluster: the endpoint or the CA is another, and the UID of the namespace kube-system cannot be read with both the old and the new ones").
+		withFix("if it is the right cluster, run: " + accept)
 }
 
 // uid returns the UID of the namespace kube-system, which lasts as long as the cluster.
-func (m member) uid(ctx context.Context) (string, error) {
+func (m clusterClient) uid(ctx context.Context) (string, error) {
 	namespace, err := m.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if apierrors.IsForbidden(err) {
 		return v1alpha1.ClusterUIDUnknown, nil
@@ -71,8 +71,8 @@ func (m member) uid(ctx context.Context) (string, error) {
 	return string(namespace.UID), nil
 }
 
-// learnUID records which cluster the credentials in use lead to. If they no longer tell, the record stays.
-func (e *external) learnUID(ctx context.Context, r *v1alpha1.ClusterRegistration, secret *corev1.Secret) {
+// refreshClusterUID records which cluster the credentials in use lead to. If they no longer tell, the record stays.
+func (e *external) refreshClusterUID(ctx context.Context, r *v1alpha1.ClusterRegistration, secret *corev1.Secret) {
 	cluster, err := e.connectWith(ctx, secret)
 	if err != nil {
 		return
@@ -80,16 +80,4 @@ func (e *external) learnUID(ctx context.Context, r *v1alpha1.ClusterRegistration
 	if uid, err := cluster.uid(ctx); err == nil && (uid != v1alpha1.ClusterUIDUnknown || r.Status.ClusterUID == "") {
 		r.Status.ClusterUID = uid
 	}
-}
-
-// connectWith uses the credentials in a cluster Secret.
-func (e *external) connectWith(ctx context.Context, secret *corev1.Secret) (member, error) {
-	c, err := credentialsIn(secret)
-	if err == nil {
-		c, err = e.routed(ctx, c)
-	}
-	if err != nil {
-		return member{}, err
-	}
-	return connect(c)
 }

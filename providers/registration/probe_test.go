@@ -32,7 +32,7 @@ func apiServer(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func answering(status int) http.HandlerFunc {
+func respondWith(status int) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
 }
 
@@ -51,8 +51,8 @@ func serve(t *testing.T, pair keyPair, handler http.HandlerFunc) (*httptest.Serv
 	return server, credentials{endpoint: &url.URL{Scheme: "https", Host: server.Listener.Addr().String()}, ca: pair.cert, token: secretWord}
 }
 
-// hangUp points credentials at a port that closes each connection at once.
-func hangUp(t *testing.T) func(*httptest.Server, *credentials) {
+// closeConnections points credentials at a port that closes each connection at once.
+func closeConnections(t *testing.T) func(*httptest.Server, *credentials) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -69,7 +69,7 @@ func hangUp(t *testing.T) func(*httptest.Server, *credentials) {
 
 func TestANameThatOneResolverLacksSpendsNoAttempt(t *testing.T) {
 	err := &url.Error{Op: "Get", Err: &net.OpError{Op: "dial", Err: &net.DNSError{IsNotFound: true}}}
-	if got := connectionObstacle(err, &url.URL{Host: "late.test"}, false); got.stage != v1alpha1.StageDNS || got.cause != notUp {
+	if got := connectionProblem(err, &url.URL{Host: "late.test"}, false); got.stage != v1alpha1.StageDNS || got.retry != waitForEndpoint {
 		t.Errorf("want to wait at DNS, got %+v", got)
 	}
 }
@@ -79,7 +79,7 @@ func TestSteady(t *testing.T) {
 		"read tcp 127.0.0.1:50412->127.0.0.1:443: read: connection reset":          "read tcp 127.0.0.1:443: read: connection reset",
 		"expired: current time 2026-01-02T00:00:07Z is after 2026-01-01T00:00:00Z": "expired: after 2026-01-01T00:00:00Z",
 	} {
-		if got := steady(errors.New(text)); got != want {
+		if got := stableMessage(errors.New(text)); got != want {
 			t.Errorf("want %q, got %q", want, got)
 		}
 	}
@@ -95,7 +95,7 @@ func TestProbe(t *testing.T) {
 		change  func(*httptest.Server, *credentials)
 		proxied bool
 		// The message of want is a part of the message and cure expected.
-		want        *obstacle
+		want        *joinProblem
 		wantVersion *version.Info
 	}{
 		"Token": {reason: "A cluster that answers tells its version.", pair: good, handler: apiServer, wantVersion: found},
@@ -106,63 +106,63 @@ func TestProbe(t *testing.T) {
 		"ClosedPort": {
 			reason: "The server may be yet to start.", pair: good, handler: apiServer,
 			change: func(s *httptest.Server, _ *credentials) { s.Close() },
-			want:   stopped(v1alpha1.StageTLS, notUp, "accepts no connection"),
+			want:   problemAt(v1alpha1.StageTLS, waitForEndpoint, "accepts no connection"),
 		},
 		"WrongCA": {
 			reason: "Waiting will not change the CA.", pair: good, handler: apiServer,
 			change: func(_ *httptest.Server, c *credentials) { c.ca = other.cert },
-			want:   stopped(v1alpha1.StageTLS, lasting, "is not from the kubeconfig's CA"),
+			want:   problemAt(v1alpha1.StageTLS, failAtOnce, "is not from the kubeconfig's CA"),
 		},
 		"NameNotInCertificate": {
 			reason: "The message says which names would do.", pair: selfSigned(t, "127.0.0.2", time.Hour), handler: apiServer,
-			want: stopped(v1alpha1.StageTLS, lasting, "valid for 127.0.0.2, not 127.0.0.1"),
+			want: problemAt(v1alpha1.StageTLS, failAtOnce, "valid for 127.0.0.2, not 127.0.0.1"),
 		},
 		"Expired": {
 			reason: "An expired certificate needs a person.", pair: selfSigned(t, "127.0.0.1", -time.Hour), handler: apiServer,
-			want: stopped(v1alpha1.StageTLS, lasting, "renew it"),
+			want: problemAt(v1alpha1.StageTLS, failAtOnce, "renew it"),
 		},
 		"RejectedToken": {
 			reason: "An open /version does not prove the credentials.", pair: good, handler: apiServer,
 			change: func(_ *httptest.Server, c *credentials) { c.token += "-revoked" },
-			want:   stopped(v1alpha1.StageAPI, lasting, "rejects the credentials"),
+			want:   problemAt(v1alpha1.StageAPI, failAtOnce, "rejects the credentials"),
 		},
 		"Forbidden": {
-			reason: "Credentials that count as anonymous are no better.", pair: good, handler: answering(http.StatusForbidden),
-			want: stopped(v1alpha1.StageAPI, lasting, "rejects the credentials"),
+			reason: "Credentials that count as anonymous are no better.", pair: good, handler: respondWith(http.StatusForbidden),
+			want: problemAt(v1alpha1.StageAPI, failAtOnce, "rejects the credentials"),
 		},
 		"Unavailable": {
-			reason: "A server that is starting is tried again.", pair: good, handler: answering(http.StatusServiceUnavailable),
-			want: stopped(v1alpha1.StageAPI, passing, "failed to answer"),
+			reason: "A server that is starting is tried again.", pair: good, handler: respondWith(http.StatusServiceUnavailable),
+			want: problemAt(v1alpha1.StageAPI, retryWithBackoff, "failed to answer"),
 		},
 		"ExpiredToken": {
 			reason: "Credentials that tell their end explain their rejection.", pair: good, handler: apiServer,
 			change: func(_ *httptest.Server, c *credentials) { c.token = jwt(`{"exp": 1000000000}`) },
-			want:   stopped(v1alpha1.StageAPI, lasting, "which expired at 2001-09-09T01:46:40Z"),
+			want:   problemAt(v1alpha1.StageAPI, failAtOnce, "which expired at 2001-09-09T01:46:40Z"),
 		},
 		"Dropped": {
-			reason: "An API server that hangs up spends an attempt.", pair: good, handler: apiServer, change: hangUp(t),
-			want: stopped(v1alpha1.StageTLS, passing, "the handshake with"),
+			reason: "An API server that hangs up spends an attempt.", pair: good, handler: apiServer, change: closeConnections(t),
+			want: problemAt(v1alpha1.StageTLS, retryWithBackoff, "the handshake with"),
 		},
 		"ProxyDrops": {
-			reason: "A proxy hangs up until it has the route.", pair: good, handler: apiServer, change: hangUp(t), proxied: true,
-			want: stopped(v1alpha1.StageTLS, notUp, "completes no handshake; have the load balancer or ingress pass TLS through"),
+			reason: "A proxy hangs up until it has the route.", pair: good, handler: apiServer, change: closeConnections(t), proxied: true,
+			want: problemAt(v1alpha1.StageTLS, waitForEndpoint, "completes no handshake; have the load balancer or ingress pass TLS through"),
 		},
 		"ProxysOwnName": {
 			reason: "Or it shows its default certificate.", pair: selfSigned(t, "127.0.0.2", time.Hour), handler: apiServer, proxied: true,
-			want: stopped(v1alpha1.StageTLS, notUp, "does not cover 127.0.0.1"),
+			want: problemAt(v1alpha1.StageTLS, waitForEndpoint, "does not cover 127.0.0.1"),
 		},
 		"ProxysOwnCA": {
 			reason: "That may cover the name.", pair: good, handler: apiServer, proxied: true,
 			change: func(_ *httptest.Server, c *credentials) { c.ca = other.cert },
-			want:   stopped(v1alpha1.StageTLS, notUp, "is not from the kubeconfig's CA"),
+			want:   problemAt(v1alpha1.StageTLS, waitForEndpoint, "is not from the kubeconfig's CA"),
 		},
 		"RejectedBehindProxy": {
-			reason: "After a verified handshake, the answer is the API server's own.", pair: good, handler: answering(http.StatusUnauthorized), proxied: true,
-			want: stopped(v1alpha1.StageAPI, lasting, "rejects the credentials"),
+			reason: "After a verified handshake, the answer is the API server's own.", pair: good, handler: respondWith(http.StatusUnauthorized), proxied: true,
+			want: problemAt(v1alpha1.StageAPI, failAtOnce, "rejects the credentials"),
 		},
 		"NotKubernetes": {
-			reason: "Answering 200 to everything is not enough.", pair: good, handler: answering(http.StatusOK),
-			want: stopped(v1alpha1.StageAPI, passing, "failed to answer"),
+			reason: "Answering 200 to everything is not enough.", pair: good, handler: respondWith(http.StatusOK),
+			want: problemAt(v1alpha1.StageAPI, retryWithBackoff, "failed to answer"),
 		},
 	}
 	for name, tc := range cases {
@@ -175,10 +175,10 @@ func TestProbe(t *testing.T) {
 			if got != nil && strings.Contains(got.message, secretWord) {
 				t.Errorf("the message quotes the token: %s", got.message)
 			}
-			if got != nil && tc.want != nil && strings.Contains(got.message+"; "+got.cure, tc.want.message) {
-				got.message, got.cure = tc.want.message, ""
+			if got != nil && tc.want != nil && strings.Contains(got.message+"; "+got.fix, tc.want.message) {
+				got.message, got.fix = tc.want.message, ""
 			}
-			if diff := cmp.Diff(tc.want, got, cmp.AllowUnexported(obstacle{})) + cmp.Diff(tc.wantVersion, gotVersion); diff != "" {
+			if diff := cmp.Diff(tc.want, got, cmp.AllowUnexported(joinProblem{})) + cmp.Diff(tc.wantVersion, gotVersion); diff != "" {
 				t.Errorf("%s\n-want, +got:\n%s", tc.reason, diff)
 			}
 		})

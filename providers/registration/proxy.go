@@ -28,15 +28,15 @@ func parseProxy(text string) (*url.URL, error) {
 	return proxy, nil
 }
 
-// routed returns credentials that reach their cluster through the same proxy as KubeVela's gateway.
-func (e *external) routed(ctx context.Context, c credentials) (_ credentials, err error) {
+// withGatewayProxies returns credentials that reach their cluster through the same proxy as KubeVela's gateway.
+func (e *external) withGatewayProxies(ctx context.Context, c credentials) (_ credentials, err error) {
 	c.gatewayProxies, err = e.proxies.Read(ctx)
 	return c, err
 }
 
-// via returns the proxy that the gateway uses for the cluster, if any: the kubeconfig's,
+// effectiveProxy returns the proxy that the gateway uses for the cluster, if any: the kubeconfig's,
 // or else that of its own variables. Where those are not known, the controller's stand in.
-func (c credentials) via() *url.URL {
+func (c credentials) effectiveProxy() *url.URL {
 	switch {
 	case c.proxy != nil:
 		return c.proxy
@@ -53,7 +53,7 @@ func proxyFor(variables *httpproxy.Config, endpoint *url.URL) *url.URL {
 
 // withProxy has a client take the gateway's way, where the controller's own variables would lead it another.
 func (c credentials) withProxy(config *rest.Config) *rest.Config {
-	via, own := c.via(), proxyFor(httpproxy.FromEnvironment(), c.endpoint)
+	via, own := c.effectiveProxy(), proxyFor(httpproxy.FromEnvironment(), c.endpoint)
 	if via == own || via != nil && own != nil && via.String() == own.String() {
 		return config
 	}
@@ -68,10 +68,10 @@ func (c credentials) withProxy(config *rest.Config) *rest.Config {
 	return config
 }
 
-// A tunnelRefusal is the status with which a proxy has refused a CONNECT.
-type tunnelRefusal int
+// A connectRefusedError is the status with which a proxy has refused a CONNECT.
+type connectRefusedError int
 
-func (r tunnelRefusal) Error() string { return fmt.Sprintf("status %d", int(r)) }
+func (r connectRefusedError) Error() string { return fmt.Sprintf("status %d", int(r)) }
 
 // handshakeThrough makes a request with no token, since net/http opens a tunnel for nothing less.
 func handshakeThrough(ctx context.Context, proxy, endpoint *url.URL, config *tls.Config) error {
@@ -80,7 +80,7 @@ func handshakeThrough(ctx context.Context, proxy, endpoint *url.URL, config *tls
 		Proxy: http.ProxyURL(proxy), TLSClientConfig: config, DisableKeepAlives: true,
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
 			if response.StatusCode != http.StatusOK {
-				return tunnelRefusal(response.StatusCode)
+				return connectRefusedError(response.StatusCode)
 			}
 			return nil
 		},
@@ -96,9 +96,9 @@ func handshakeThrough(ctx context.Context, proxy, endpoint *url.URL, config *tls
 	return response.Body.Close()
 }
 
-// proxyObstacle says why a proxy gave no connection. It returns nil for any other error.
-func proxyObstacle(err error, c credentials) *obstacle {
-	proxy := c.via()
+// proxyProblem says why a proxy gave no connection. It returns nil for any other error.
+func proxyProblem(err error, c credentials) *joinProblem {
+	proxy := c.effectiveProxy()
 	if proxy == nil {
 		return nil
 	}
@@ -107,17 +107,17 @@ func proxyObstacle(err error, c credentials) *obstacle {
 	if c.proxy == nil {
 		setting, bypass = "HTTPS_PROXY of KubeVela's gateway", fmt.Sprintf("add %s to NO_PROXY of KubeVela's gateway, ", c.endpoint.Hostname())
 	}
-	refusal, refused := errors.AsType[tunnelRefusal](err)
+	refusal, refused := errors.AsType[connectRefusedError](err)
 	op, failed := errors.AsType[*net.OpError](err)
 	switch {
 	case refused && refusal == http.StatusProxyAuthRequired:
-		return stopped(stage, lasting, "the proxy %s asks for another user or password", proxy.Host).curedBy("put them in " + setting)
+		return problemAt(stage, failAtOnce, "the proxy %s asks for another user or password", proxy.Host).withFix("put them in " + setting)
 	case refused || failed && op.Op == "socks connect":
 		// Proxies have no one status for a name that is yet to resolve.
-		return stopped(stage, notUp, "the proxy %s does not connect to %s (%s)", proxy.Host, addressOf(c.endpoint), steady(err)).
-			curedBy(bypass + "check the address and the proxy's rules, or raise dnsTimeout")
+		return problemAt(stage, waitForEndpoint, "the proxy %s does not connect to %s (%s)", proxy.Host, addressOf(c.endpoint), stableMessage(err)).
+			withFix(bypass + "check the address and the proxy's rules, or raise dnsTimeout")
 	case failed && op.Op == "proxyconnect":
-		return stopped(stage, notUp, "the proxy %s cannot be reached (%s)", proxy.Host, steady(op.Err)).curedBy("check " + setting)
+		return problemAt(stage, waitForEndpoint, "the proxy %s cannot be reached (%s)", proxy.Host, stableMessage(op.Err)).withFix("check " + setting)
 	}
 	return nil
 }

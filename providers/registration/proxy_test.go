@@ -22,14 +22,14 @@ func TestProbeThroughAProxy(t *testing.T) {
 	for name, c := range map[string]struct {
 		proxy   http.Handler
 		otherCA bool
-		cause   cause
+		retry   retryPolicy
 		want    string
 	}{
 		"Joins":    {proxy: knowing},
-		"Refuses":  {proxy: forwardtest.Proxy{}, cause: notUp, want: "does not connect to 127.0.0.9:6443 (status 403); check the address and the proxy's rules"},
-		"Password": {proxy: answering(http.StatusProxyAuthRequired), cause: lasting, want: "asks for another user or password; put them in the kubeconfig's proxy-url"},
-		"Down":     {cause: notUp, want: "cannot be reached"},
-		"WrongCA":  {proxy: knowing, otherCA: true, cause: lasting, want: "is not from the kubeconfig's CA"},
+		"Refuses":  {proxy: forwardtest.Proxy{}, retry: waitForEndpoint, want: "does not connect to 127.0.0.9:6443 (status 403); check the address and the proxy's rules"},
+		"Password": {proxy: respondWith(http.StatusProxyAuthRequired), retry: failAtOnce, want: "asks for another user or password; put them in the kubeconfig's proxy-url"},
+		"Down":     {retry: waitForEndpoint, want: "cannot be reached"},
+		"WrongCA":  {proxy: knowing, otherCA: true, retry: failAtOnce, want: "is not from the kubeconfig's CA"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			through := direct
@@ -48,7 +48,7 @@ func TestProbeThroughAProxy(t *testing.T) {
 				if o != nil || info.Minor != "34" {
 					t.Fatalf("got %v and %+v, want the version", info, o)
 				}
-			} else if o == nil || o.cause != c.cause || !strings.Contains(o.message+"; "+o.cure, c.want) || strings.Contains(o.message, secretWord) {
+			} else if o == nil || o.retry != c.retry || !strings.Contains(o.message+"; "+o.fix, c.want) || strings.Contains(o.message, secretWord) {
 				t.Errorf("got %+v, want %q and no password", o, c.want)
 			}
 		})

@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// namespacesToAsk returns where credentials are likely to have rights. Kubernetes tells of one namespace at a time.
-func namespacesToAsk(c credentials, p v1alpha1.ClusterRegistrationParameters) []string {
+// namespacesToCheck returns where credentials are likely to have rights. Kubernetes tells of one namespace at a time.
+func namespacesToCheck(c credentials, p v1alpha1.ClusterRegistrationParameters) []string {
 	namespaces := []string{metav1.NamespaceDefault, c.namespace, accountNamespace(c.token)}
 	for _, s := range p.Secrets {
 		for _, target := range targetsOf(s) {
@@ -41,7 +41,7 @@ func accountNamespace(token string) string {
 }
 
 // mayDeploy reports whether the credentials may write anything in one of some namespaces.
-func (m member) mayDeploy(ctx context.Context, namespaces []string) (bool, error) {
+func (m clusterClient) mayDeploy(ctx context.Context, namespaces []string) (bool, error) {
 	for _, namespace := range namespaces {
 		// A cloud's own authorizer answers this question, but lists no rules.
 		access, err := m.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{

@@ -17,12 +17,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// annotationLabels marks a cluster Secret as a registration's, and lists the
-// labels that the registration set. Labels that others add are left alone.
-const annotationLabels = "flotilla.oam.dev/registered-labels"
-
-func isOurs(secret *corev1.Secret) bool {
-	return metav1.HasAnnotation(secret.ObjectMeta, annotationLabels)
+// isManaged reports whether a registration created a cluster Secret.
+func isManaged(secret *corev1.Secret) bool {
+	return metav1.HasAnnotation(secret.ObjectMeta, v1alpha1.AnnotationRegisteredLabels)
 }
 
 // clusterLabels returns the labels that a registration asks for.
@@ -56,13 +53,13 @@ func credentialsIn(secret *corev1.Secret) (credentials, error) {
 // without those that it set earlier.
 func withLabels(secret *corev1.Secret, labels map[string]string) *corev1.Secret {
 	secret = secret.DeepCopy()
-	for key := range strings.SplitSeq(secret.Annotations[annotationLabels], ",") {
+	for key := range strings.SplitSeq(secret.Annotations[v1alpha1.AnnotationRegisteredLabels], ",") {
 		delete(secret.Labels, key)
 	}
 	for key, value := range labels {
 		metav1.SetMetaDataLabel(&secret.ObjectMeta, key, value)
 	}
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationLabels, strings.Join(slices.Sorted(maps.Keys(labels)), ","))
+	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.AnnotationRegisteredLabels, strings.Join(slices.Sorted(maps.Keys(labels)), ","))
 	return secret
 }
 

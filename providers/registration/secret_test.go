@@ -43,7 +43,7 @@ func TestClusterLabels(t *testing.T) {
 
 func TestWithLabels(t *testing.T) {
 	secret := func(ours string, labels labelMap) *corev1.Secret {
-		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: map[string]string{annotationLabels: ours}}}
+		return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: map[string]string{v1alpha1.AnnotationRegisteredLabels: ours}}}
 	}
 	cases := map[string]struct {
 		reason       string

@@ -35,15 +35,15 @@ func Setup(mgr ctrl.Manager, namespace string) error {
 	if err != nil {
 		return err
 	}
-	causes := &diagnoser{hub: hub, namespace: namespace, lastRead: map[string]time.Time{}}
+	diagnoses := &diagnoser{hub: hub, namespace: namespace, lastRead: map[string]time.Time{}}
 	newExternal := func(context.Context, resource.Managed) (managed.ExternalClient, error) {
 		e := &external{hub: mgr.GetClient(), secrets: mgr.GetAPIReader(), config: mgr.GetConfig(), proxies: proxies, now: time.Now()}
-		return diagnosing{e, causes}, nil
+		return diagnosingExternal{e, diagnoses}, nil
 	}
 	reconciler := managed.NewReconciler(quietManager{mgr}, resource.ManagedKind(v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration)),
 		managed.WithExternalConnecter(managed.ExternalConnectorFn(newExternal)),
 		managed.WithInitializers(),
-		managed.WithFinalizer(finalizer(mgr.GetClient())),
+		managed.WithFinalizer(newFinalizer(mgr.GetClient())),
 		managed.WithConnectionPublishers(),
 		managed.WithPollIntervalHook(func(mg resource.Managed, _ time.Duration) time.Duration {
 			return pollInterval(mg.(*v1alpha1.ClusterRegistration), time.Now())

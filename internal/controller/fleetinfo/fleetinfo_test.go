@@ -98,7 +98,7 @@ func TestOnlyThoseWhoHaveARoleAreReaders(t *testing.T) {
 		binding("blog", "approve", "ClusterRole", "flotilla-approver", user("approver")),
 		binding("blog", "own", "Role", "flotilla-viewer", user("stranger")),
 	).Build()
-	_, err := readers{hub}.Reconcile(t.Context(), ctrl.Request{})
+	_, err := readersReconciler{hub}.Reconcile(t.Context(), ctrl.Request{})
 	must(t, err)
 	for binding, want := range map[*rbacv1.RoleBinding][]rbacv1.Subject{
 		ours:     {{Kind: rbacv1.ServiceAccountKind, Namespace: "shop", Name: "flotilla"}, user("dev")},

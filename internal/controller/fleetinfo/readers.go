@@ -20,12 +20,12 @@ const readersBinding = "flotilla-fleet-readers"
 // previewRoles are the ClusterRoles that allow a preview.
 var previewRoles = []string{"flotilla-viewer", "flotilla-deployer", "flotilla-fleet-administrator"}
 
-// readers lets whoever has one of those roles in some namespace read the fleet. RBAC alone
+// readersReconciler lets whoever has one of those roles in some namespace read the fleet. RBAC alone
 // cannot: a RoleBinding grants nothing outside its namespace, and the only group that
 // has all of these users is that of everyone.
-type readers struct{ hub client.Client }
+type readersReconciler struct{ hub client.Client }
 
-func (r readers) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+func (r readersReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	var bindings rbacv1.RoleBindingList
 	if err := r.hub.List(ctx, &bindings); err != nil {
 		return ctrl.Result{}, fmt.Errorf("cannot list RoleBindings: %w", err)

@@ -43,20 +43,20 @@ func Setup(mgr ctrl.Manager, vclusters bool) error {
 		queue.Add(request)
 		return nil
 	})
-	fleet := ctrl.NewControllerManagedBy(mgr).Named("fleet").
+	publishing := ctrl.NewControllerManagedBy(mgr).Named("fleet").
 		Watches(fleet.SecretMetadata(), always).
 		Watches(&v1alpha1.ClusterSet{}, always).
 		Watches(&v1alpha1.VClusterAddOn{}, always).
 		WatchesRawSource(atStart)
 	if vclusters {
-		fleet = fleet.Watches(&v1alpha1.VClusterEnvironment{}, always, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		publishing = publishing.Watches(&v1alpha1.VClusterEnvironment{}, always, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 			return vclusterOf(e.ObjectOld.(*v1alpha1.VClusterEnvironment)) != vclusterOf(e.ObjectNew.(*v1alpha1.VClusterEnvironment))
 		}}))
 	}
 	return errors.Join(
-		fleet.Complete(publisher{hub: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), hubVersion: *hubVersion, vclusters: vclusters}),
+		publishing.Complete(publisher{hub: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(), hubVersion: *hubVersion, vclusters: vclusters}),
 		ctrl.NewControllerManagedBy(mgr).Named("fleet-readers").
 			Watches(&rbacv1.RoleBinding{}, ifRelevant).
-			Complete(readers{mgr.GetClient()}),
+			Complete(readersReconciler{mgr.GetClient()}),
 	)
 }

@@ -1,12 +1,24 @@
 package knative
 
 import (
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 )
+
+func TestDefinitionWritesTheMarker(t *testing.T) {
+	definition, err := os.ReadFile("../../../definitions/knative-service.cue")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(string(definition), `"`+revisionStarting) {
+		t.Errorf("no status message of knative-service starts with %q, so no Service would be nudged", revisionStarting)
+	}
+}
 
 func TestClustersAwaitingKnative(t *testing.T) {
 	const starting = "waiting for revision web-00001 to start"

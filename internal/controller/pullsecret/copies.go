@@ -40,14 +40,14 @@ type Login struct {
 // is missing, it returns the others along with the error.
 func (o Options) secretsFrom(source *corev1.Secret) ([]*corev1apply.SecretApplyConfiguration, error) {
 	if source.Type != corev1.SecretTypeDockerConfigJson {
-		return nil, fmt.Errorf("the Secret %s has the type %s; %s", o.Source, source.Type, o.cure())
+		return nil, fmt.Errorf("the Secret %s has the type %s; %s", o.Source, source.Type, o.howToCreate())
 	}
 	text := source.Data[corev1.DockerConfigJsonKey]
 	var config struct {
 		Auths map[string]authn.AuthConfig `json:"auths"`
 	}
 	if json.Unmarshal(text, &config) != nil { // The decoder's error could quote a password.
-		return nil, fmt.Errorf("the Secret %s does not hold a valid Docker configuration; %s", o.Source, o.cure())
+		return nil, fmt.Errorf("the Secret %s does not hold a valid Docker configuration; %s", o.Source, o.howToCreate())
 	}
 
 	var secrets []*corev1apply.SecretApplyConfiguration
@@ -71,7 +71,7 @@ func (o Options) secretsFrom(source *corev1.Secret) ([]*corev1apply.SecretApplyC
 	return secrets, nil
 }
 
-func (o Options) cure() string {
+func (o Options) howToCreate() string {
 	return fmt.Sprintf("make it with kubectl create secret docker-registry %s --namespace %s", o.Source.Name, o.Source.Namespace)
 }
 

@@ -79,7 +79,7 @@ func (c *copier) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 func (c *copier) applyCopies(ctx context.Context) error {
 	var source corev1.Secret
 	if err := c.source.Get(ctx, c.Source, &source); apierrors.IsNotFound(err) {
-		return fmt.Errorf("the Secret %s does not exist; %s", c.Source, c.cure())
+		return fmt.Errorf("the Secret %s does not exist; %s", c.Source, c.howToCreate())
 	} else if err != nil {
 		return err
 	}

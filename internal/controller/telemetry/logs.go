@@ -22,10 +22,10 @@ func ParseLogLevel(name string) (slog.Level, error) {
 
 // NewLogHandler returns the handler that all of a program's loggers should share.
 func NewLogHandler(w io.Writer, level slog.Level) slog.Handler {
-	return slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: readable})
+	return slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: formatAttribute})
 }
 
-func readable(_ []string, a slog.Attr) slog.Attr {
+func formatAttribute(_ []string, a slog.Attr) slog.Attr {
 	if a.Value.Kind() != slog.KindAny {
 		return a
 	}

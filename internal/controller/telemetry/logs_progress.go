@@ -13,13 +13,13 @@ import (
 
 // SetupProgressLog has the leader log the progress of rollouts and joins. It repeats their status, and so holds no more.
 func SetupProgressLog(mgr manager.Manager) error {
-	p := progress{mgr.GetLogger()}
+	p := progressLogger{mgr.GetLogger()}
 	return errors.Join(followChanges(mgr, &v1alpha1.ClusterSetRollout{}, p.rollout), followChanges(mgr, &v1alpha1.ClusterRegistration{}, p.join))
 }
 
-type progress struct{ log logr.Logger }
+type progressLogger struct{ log logr.Logger }
 
-func (p progress) rollout(before, after *v1alpha1.ClusterSetRollout) {
+func (p progressLogger) rollout(before, after *v1alpha1.ClusterSetRollout) {
 	log := p.log.WithValues("namespace", after.Namespace, "application", after.Spec.Application, "rollout", after.Name)
 	was := map[string]v1alpha1.ClusterStatus{}
 	for _, c := range before.Status.AllClusters() {
@@ -49,7 +49,7 @@ func isNotable(c v1alpha1.ClusterStatus) bool {
 	return c.State == v1alpha1.ClusterFailed || slices.Contains([]string{v1alpha1.ReasonUnreachable, v1alpha1.ReasonDeparted, v1alpha1.ReasonPruning}, c.Reason)
 }
 
-func (p progress) join(before, after *v1alpha1.ClusterRegistration) {
+func (p progressLogger) join(before, after *v1alpha1.ClusterRegistration) {
 	if old, at := before.Status.AtProvider, after.Status.AtProvider; at.Stage != old.Stage || at.Failed != old.Failed || at.Message != old.Message {
 		p.log.Info("A join's state has changed", "cluster", after.Name, "stage", at.Stage, "failed", at.Failed, "message", at.Message)
 	}

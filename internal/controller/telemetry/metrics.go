@@ -34,7 +34,7 @@ var (
 func SetupMetrics(mgr manager.Manager, prober *gateway.Prober) error {
 	rollouts, joins := newRolloutEvents(), newJoinEvents()
 	return errors.Join(
-		metrics.Registry.Register(collector{cache: mgr.GetCache(), elected: mgr.Elected(), reach: prober.Result}),
+		metrics.Registry.Register(collector{cache: mgr.GetCache(), elected: mgr.Elected(), reachability: prober.Result}),
 		metrics.Registry.Register(rollouts.duration), metrics.Registry.Register(rollouts.stalls),
 		metrics.Registry.Register(joins.duration), metrics.Registry.Register(joins.failures),
 		followChanges(mgr, &v1alpha1.ClusterSetRollout{}, rollouts.record),
@@ -43,9 +43,9 @@ func SetupMetrics(mgr manager.Manager, prober *gateway.Prober) error {
 }
 
 type collector struct {
-	cache   client.Reader
-	elected <-chan struct{}
-	reach   func(cluster string) gateway.Reachability
+	cache        client.Reader
+	elected      <-chan struct{}
+	reachability func(cluster string) gateway.Reachability
 }
 
 // Describe implements prometheus.Collector.
@@ -87,7 +87,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		gauges(out).rollout(&rollouts.Items[i])
 	}
 	gauges(out).joins(registrations.Items)
-	gauges(out).fleet(secrets.Items, c.reach)
+	gauges(out).fleet(secrets.Items, c.reachability)
 }
 
 type gauges chan<- prometheus.Metric

@@ -25,15 +25,15 @@ func (g gauges) rollout(r *v1alpha1.ClusterSetRollout) {
 	labels := func(more ...string) []string {
 		return append([]string{r.Namespace, r.Spec.Application, r.Name}, more...)
 	}
-	holds := func(condition string) float64 {
+	isTrue := func(condition string) float64 {
 		if meta.IsStatusConditionTrue(r.Status.Conditions, condition) {
 			return 1
 		}
 		return 0
 	}
 	g.set(rolloutReason, 1, labels(reasonOf(r))...)
-	g.set(rolloutReady, holds(v1alpha1.ConditionReady), labels()...)
-	g.set(rolloutStalled, holds(v1alpha1.ConditionStalled), labels()...)
+	g.set(rolloutReady, isTrue(v1alpha1.ConditionReady), labels()...)
+	g.set(rolloutStalled, isTrue(v1alpha1.ConditionStalled), labels()...)
 	g.setTime(rolloutStart, r.Status.StartedAt, labels()...)
 	g.setTime(rolloutCompletion, r.Status.CompletedAt, labels()...)
 	s := r.Status.Summary

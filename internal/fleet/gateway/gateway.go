@@ -50,8 +50,8 @@ func Ping(ctx context.Context, hub *rest.Config, cluster string) error {
 	return c.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
 }
 
-// ClusterUID returns the UID of a cluster's namespace kube-system, which lasts as long as the cluster.
-func ClusterUID(ctx context.Context, hub *rest.Config, cluster string) (string, error) {
+// clusterUID returns the UID of a cluster's namespace kube-system, which lasts as long as the cluster.
+func clusterUID(ctx context.Context, hub *rest.Config, cluster string) (string, error) {
 	c, err := corev1client.NewForConfig(Config(hub, cluster))
 	if err != nil {
 		return "", err

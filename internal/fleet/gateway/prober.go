@@ -72,19 +72,19 @@ type Prober struct {
 	hub     client.Reader
 	config  *rest.Config
 	results sync.Map
-	// known counts the results.
-	known atomic.Int64
-	// doubted has the Secrets of clusters to probe at once.
-	doubted chan event.GenericEvent
+	// clusterCount counts the results.
+	clusterCount atomic.Int64
+	// probeNow has the Secrets of clusters to probe at once.
+	probeNow chan event.GenericEvent
 }
 
 // SetupProber adds a Prober to a manager.
 func SetupProber(mgr ctrl.Manager) (*Prober, error) {
-	p := &Prober{Changes: make(chan event.GenericEvent), hub: mgr.GetCache(), config: mgr.GetConfig(), doubted: make(chan event.GenericEvent, workers)}
+	p := &Prober{Changes: make(chan event.GenericEvent), hub: mgr.GetCache(), config: mgr.GetConfig(), probeNow: make(chan event.GenericEvent, workers)}
 	return p, ctrl.NewControllerManagedBy(mgr).
 		Named("reachability").
 		For(fleet.SecretMetadata()).
-		WatchesRawSource(source.Channel(p.doubted, &handler.EnqueueRequestForObject{})).
+		WatchesRawSource(source.Channel(p.probeNow, &handler.EnqueueRequestForObject{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(p)
 }
@@ -107,7 +107,7 @@ func (p *Prober) Probe(cluster string) {
 	secret := fleet.SecretMetadata()
 	secret.Namespace, secret.Name = fleet.SecretNamespace, cluster
 	select {
-	case p.doubted <- event.GenericEvent{Object: secret}:
+	case p.probeNow <- event.GenericEvent{Object: secret}:
 	default: // Its routine probe will do.
 	}
 }
@@ -117,7 +117,7 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	secret := fleet.SecretMetadata()
 	if err := p.hub.Get(ctx, req.NamespacedName, secret); errors.IsNotFound(err) {
 		if _, had := p.results.LoadAndDelete(req.Name); had {
-			p.known.Add(-1)
+			p.clusterCount.Add(-1)
 		}
 		return ctrl.Result{}, nil
 	} else if err != nil {
@@ -129,12 +129,12 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	if !now.Suspect() && now.IdentifiedAt != secret.ResourceVersion {
 		var err error
 		// Credentials that are good for only some namespaces will not do better next time.
-		if now.UID, err = ClusterUID(ctx, p.config, req.Name); err == nil || errors.IsForbidden(err) {
+		if now.UID, err = clusterUID(ctx, p.config, req.Name); err == nil || errors.IsForbidden(err) {
 			now.IdentifiedAt = secret.ResourceVersion
 		}
 	}
 	if _, had := p.results.Swap(req.Name, now); !had {
-		p.known.Add(1)
+		p.clusterCount.Add(1)
 	}
 	if now.Up != before.Up || now.Down != before.Down || now.Suspect() != before.Suspect() || now.UID != before.UID {
 		select {
@@ -142,16 +142,16 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 		case <-ctx.Done():
 		}
 	}
-	return ctrl.Result{RequeueAfter: nextProbe(now, int(p.known.Load()), rand.Float64())}, nil
+	return ctrl.Result{RequeueAfter: nextProbe(now, int(p.clusterCount.Load()), rand.Float64())}, nil
 }
 
 // nextProbe returns how long a cluster of a fleet is left alone. In a large fleet
 // chance, from 0 to 1, spreads the probes out, which at first all come together.
-func nextProbe(r Reachability, fleet int, chance float64) time.Duration {
+func nextProbe(r Reachability, clusters int, random float64) time.Duration {
 	if r.Suspect() && r.Down == "" {
 		return retryInterval
 	}
-	mean := max(minInterval, time.Duration(fleet)*minGap)
+	mean := max(minInterval, time.Duration(clusters)*minGap)
 	spread := min(mean-minInterval, mean/2)
-	return mean + time.Duration((2*chance-1)*float64(spread))
+	return mean + time.Duration((2*random-1)*float64(spread))
 }

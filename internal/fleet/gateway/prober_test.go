@@ -43,7 +43,7 @@ func TestNextProbe(t *testing.T) {
 	for name, tc := range map[string]struct {
 		reason          string
 		result          Reachability
-		fleet           int
+		clusters        int
 		soonest, latest time.Duration
 	}{
 		"Small":   {"Up to 100 clusters are probed every 10 s.", up, 100, 10 * time.Second, 10 * time.Second},
@@ -52,7 +52,7 @@ func TestNextProbe(t *testing.T) {
 		"Down":    {"A cluster that stays down is no load.", Reachability{Down: "timeout", Failures: 3}, 10, 10 * time.Second, 10 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if soonest, latest := nextProbe(tc.result, tc.fleet, 0), nextProbe(tc.result, tc.fleet, 1); soonest != tc.soonest || latest != tc.latest {
+			if soonest, latest := nextProbe(tc.result, tc.clusters, 0), nextProbe(tc.result, tc.clusters, 1); soonest != tc.soonest || latest != tc.latest {
 				t.Errorf("%s\ngot %s to %s, want %s to %s", tc.reason, soonest, latest, tc.soonest, tc.latest)
 			}
 		})

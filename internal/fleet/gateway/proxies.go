@@ -55,7 +55,7 @@ func readProxies(ctx context.Context, hub client.Reader) (*httpproxy.Config, err
 	for _, pod := range pods.Items {
 		for _, container := range pod.Spec.Containers {
 			if strings.HasSuffix(container.Name, containerSuffix) && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil {
-				env, err := variables(ctx, hub, container)
+				env, err := containerEnv(ctx, hub, container)
 				return &httpproxy.Config{HTTPSProxy: cmp.Or(env["HTTPS_PROXY"], env["https_proxy"]), NoProxy: cmp.Or(env["NO_PROXY"], env["no_proxy"])}, err
 			}
 		}
@@ -63,8 +63,8 @@ func readProxies(ctx context.Context, hub client.Reader) (*httpproxy.Config, err
 	return nil, nil
 }
 
-// variables returns those that a container is given directly, or from ConfigMaps and Secrets.
-func variables(ctx context.Context, hub client.Reader, container corev1.Container) (map[string]string, error) {
+// containerEnv returns those that a container is given directly, or from ConfigMaps and Secrets.
+func containerEnv(ctx context.Context, hub client.Reader, container corev1.Container) (map[string]string, error) {
 	env := map[string]string{}
 	for _, source := range container.EnvFrom {
 		var data map[string]string

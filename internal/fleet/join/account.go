@@ -61,7 +61,7 @@ func (a account) apply(ctx context.Context) error {
 	} else if namespace.DeletionTimestamp != nil {
 		return fmt.Errorf("its namespace %s is being deleted; repeat the join once that has gone", a.name)
 	}
-	if err := a.retireIfRevoked(ctx); err != nil {
+	if err := a.deleteIfRevoked(ctx); err != nil {
 		return err
 	}
 	hub, err := core.ServiceAccounts(a.name).Apply(ctx, coreapply.ServiceAccount(serviceAccountName, a.name).WithAutomountServiceAccountToken(false), options)
@@ -75,9 +75,9 @@ func (a account) apply(ctx context.Context) error {
 	return err
 }
 
-// retireIfRevoked deletes a service account whose token was deleted. Such a token holds only names and
+// deleteIfRevoked deletes a service account whose token was deleted. Such a token holds only names and
 // the account's UID, so a cluster with an RSA key would otherwise issue the revoked one again.
-func (a account) retireIfRevoked(ctx context.Context) error {
+func (a account) deleteIfRevoked(ctx context.Context) error {
 	core := a.cluster.CoreV1()
 	if _, err := core.Secrets(a.name).Get(ctx, tokenSecretName, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		return err

@@ -36,18 +36,18 @@ type Detach struct {
 func (d Detach) Run(ctx context.Context) error {
 	r := &v1alpha1.ClusterRegistration{}
 	if err := d.Hub.Get(ctx, client.ObjectKey{Name: d.Name}, r); apierrors.IsNotFound(err) {
-		return d.unregistered(ctx)
+		return d.explainMissing(ctx)
 	} else if err != nil {
 		return fmt.Errorf("cannot read the ClusterRegistration: %w", err)
 	}
 	if err := checkOwner(ctx, r); err != nil {
 		return err
 	}
-	records, err := fleet.ReadUsage(ctx, d.Hub)
+	usage, err := fleet.ReadUsage(ctx, d.Hub)
 	if err != nil {
 		return fmt.Errorf("cannot tell which Applications use the cluster: %w", err)
 	}
-	if users := records.Users(d.Name, !d.Force); len(users) > 0 {
+	if users := usage.Users(d.Name, !d.Force); len(users) > 0 {
 		return fmt.Errorf("%s has workloads of Application %s; delete each Application, or have it select the cluster no longer and run flotilla prune APP --cluster %[1]s", d.Name, input.SomeNames(users))
 	}
 
@@ -79,8 +79,8 @@ func (d Detach) annotate(r *v1alpha1.ClusterRegistration) {
 	}
 }
 
-// unregistered explains a name that no registration has.
-func (d Detach) unregistered(ctx context.Context) error {
+// explainMissing explains a name that no registration has.
+func (d Detach) explainMissing(ctx context.Context) error {
 	var secret corev1.Secret
 	if d.Hub.Get(ctx, client.ObjectKey{Namespace: fleet.SecretNamespace, Name: d.Name}, &secret) == nil && secret.Labels[fleet.LabelCredentialType] != "" {
 		return fmt.Errorf("%s was joined by KubeVela; run vela cluster detach %[1]s", d.Name)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	xpv1 "github.com/crossplane/crossplane-runtime/apis/common/v1"
@@ -22,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 )
 
@@ -106,7 +106,7 @@ func (j *Join) run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot store the kubeconfig on the hub: %w", err)
 	}
-	return j.await(ctx, r, stored.ResourceVersion)
+	return j.waitForJoin(ctx, r, stored.ResourceVersion)
 }
 
 // registration returns what the registration is to be, for the cluster with some UID. Before is zero if there is none.
@@ -227,8 +227,8 @@ func (j *Join) store(ctx context.Context, r *v1alpha1.ClusterRegistration, confi
 	return secret, nil
 }
 
-// await follows the controller's attempt with one version of the kubeconfig.
-func (j *Join) await(ctx context.Context, r *v1alpha1.ClusterRegistration, kubeconfigVersion string) error {
+// waitForJoin follows the controller's attempt with one version of the kubeconfig.
+func (j *Join) waitForJoin(ctx context.Context, r *v1alpha1.ClusterRegistration, kubeconfigVersion string) error {
 	at := v1alpha1.ClusterRegistrationObservation{Stage: v1alpha1.StageCredentials, Message: "the controller has not taken the cluster up; check it with flotilla doctor"}
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		var now v1alpha1.ClusterRegistration
@@ -240,7 +240,7 @@ func (j *Join) await(ctx context.Context, r *v1alpha1.ClusterRegistration, kubec
 		}
 		at = now.Status.AtProvider
 		// The rest is about a registration that stays, and this one is about to be undone.
-		at.Message, _, _ = strings.Cut(at.Message, "; to retry, run")
+		at.Message, _ = fleet.CutRetryAdvice(at.Message)
 		if !at.Failed {
 			j.Progress(string(at.Stage), at.Message)
 		}

@@ -20,7 +20,7 @@ const lastSecond = 253402300799
 // Expiry returns when a token ends or, with none, a chain of certificates in PEM. It is nil if they do not tell.
 func Expiry(certificates []byte, token string) *metav1.Time {
 	if token != "" {
-		return ofToken(token)
+		return tokenExpiry(token)
 	}
 	chain, _ := cert.ParseCertsPEM(certificates) // What cannot be read tells nothing.
 	var first *metav1.Time
@@ -32,8 +32,8 @@ func Expiry(certificates []byte, token string) *metav1.Time {
 	return first
 }
 
-// ofToken reads the claim exp of a JWT. The signature is for the cluster to judge.
-func ofToken(token string) *metav1.Time {
+// tokenExpiry reads the claim exp of a JWT. The signature is for the cluster to judge.
+func tokenExpiry(token string) *metav1.Time {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {
 		return nil

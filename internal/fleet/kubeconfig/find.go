@@ -46,19 +46,19 @@ func Find(ctx context.Context, hub client.Reader, name string) (Found, error) {
 
 	from, err := findOrigin(ctx, hub, name)
 	if errors.Is(err, ErrNoCluster) && len(rights) > 0 {
-		return Found{}, refusal(name, rights)
+		return Found{}, forbiddenError(name, rights)
 	} else if err != nil {
 		return Found{}, err
 	}
 	switch err := hub.Get(ctx, from.secret, &secret); {
 	case apierrors.IsForbidden(err) && from.guessed:
-		return Found{}, refusal(name, append(rights, describe(from.secret)+" (if it is a vCluster)"))
+		return Found{}, forbiddenError(name, append(rights, describe(from.secret)+" (if it is a vCluster)"))
 	case apierrors.IsForbidden(err):
-		return Found{}, refusal(name, append(rights, describe(from.secret)))
+		return Found{}, forbiddenError(name, append(rights, describe(from.secret)))
 	case apierrors.IsNotFound(err) && !from.guessed && (from.caveat != "" || len(rights) == 0):
 		return Found{}, fmt.Errorf("cluster %q has no kubeconfig yet, for %s does not exist; follow it with flotilla cluster list", name, describe(from.secret))
 	case apierrors.IsNotFound(err) && len(rights) > 0:
-		return Found{}, refusal(name, rights)
+		return Found{}, forbiddenError(name, rights)
 	case apierrors.IsNotFound(err):
 		return Found{}, fmt.Errorf("%w %q", ErrNoCluster, name)
 	case err != nil:
@@ -102,6 +102,6 @@ func describe(secret client.ObjectKey) string {
 	return fmt.Sprintf("the Secret %q in namespace %q", secret.Name, secret.Namespace)
 }
 
-func refusal(name string, secrets []string) error {
+func forbiddenError(name string, secrets []string) error {
 	return fmt.Errorf("you may not read the kubeconfig of cluster %q; ask for the verb get on %s", name, strings.Join(secrets, ", or on "))
 }

@@ -65,7 +65,7 @@ func fromStored(data []byte) (Access, error) {
 	return Access{
 		api.Cluster{Server: all.Cluster.Server, CertificateAuthorityData: all.Cluster.CertificateAuthorityData, TLSServerName: all.Cluster.TLSServerName},
 		api.AuthInfo{Token: all.User.Token, ClientCertificateData: all.User.ClientCertificateData, ClientKeyData: all.User.ClientKeyData},
-	}.complete()
+	}.validate()
 }
 
 // FromClusterSecret reads KubeVela's own form. A Secret with no CA makes KubeVela
@@ -74,10 +74,10 @@ func FromClusterSecret(data map[string][]byte) (Access, error) {
 	return Access{
 		api.Cluster{Server: string(data["endpoint"]), CertificateAuthorityData: data["ca.crt"], ProxyURL: string(data["proxy-url"])},
 		api.AuthInfo{Token: string(data[corev1.ServiceAccountTokenKey]), ClientCertificateData: data[corev1.TLSCertKey], ClientKeyData: data[corev1.TLSPrivateKeyKey]},
-	}.complete()
+	}.validate()
 }
 
-func (a Access) complete() (Access, error) {
+func (a Access) validate() (Access, error) {
 	if a.host() == "" {
 		return Access{}, errors.New("it has no endpoint")
 	}

@@ -20,18 +20,18 @@ type Bundle struct {
 // A Bundler gathers the CRDs of a fleet, and keeps each once.
 type Bundler struct {
 	definitions map[string]Definition
-	// holders has, by digest, the clusters that have a definition.
-	holders map[string][]string
+	// clusters has, by digest, the clusters that have a definition.
+	clusters map[string][]string
 }
 
 // Add records that a cluster has some CRDs.
 func (b *Bundler) Add(cluster string, definitions []Definition) {
 	if b.definitions == nil {
-		b.definitions, b.holders = map[string]Definition{}, map[string][]string{}
+		b.definitions, b.clusters = map[string]Definition{}, map[string][]string{}
 	}
 	for _, d := range definitions {
 		digest := d.Digest()
-		b.definitions[digest], b.holders[digest] = d, append(b.holders[digest], cluster)
+		b.definitions[digest], b.clusters[digest] = d, append(b.clusters[digest], cluster)
 	}
 }
 
@@ -47,18 +47,18 @@ func (b *Bundler) Size() (size int) {
 
 // Bundles returns what was added of a fleet with so many clusters, sorted.
 func (b *Bundler) Bundles(fleetSize int) []Bundle {
-	byHolders := map[string]Bundle{}
-	for digest, holders := range b.holders {
-		if slices.Sort(holders); len(holders) == fleetSize {
-			holders = nil
+	byClusters := map[string]Bundle{}
+	for digest, clusters := range b.clusters {
+		if slices.Sort(clusters); len(clusters) == fleetSize {
+			clusters = nil
 		}
-		key := strings.Join(holders, " ")
-		byHolders[key] = Bundle{holders, append(byHolders[key].Kinds, b.definitions[digest])}
+		key := strings.Join(clusters, " ")
+		byClusters[key] = Bundle{clusters, append(byClusters[key].Kinds, b.definitions[digest])}
 	}
 	var bundles []Bundle
-	for _, key := range slices.Sorted(maps.Keys(byHolders)) {
-		slices.SortFunc(byHolders[key].Kinds, func(a, b Definition) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
-		bundles = append(bundles, byHolders[key])
+	for _, key := range slices.Sorted(maps.Keys(byClusters)) {
+		slices.SortFunc(byClusters[key].Kinds, func(a, b Definition) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
+		bundles = append(bundles, byClusters[key])
 	}
 	return bundles
 }

@@ -34,7 +34,7 @@ func FromObject(object map[string]any) *CRD {
 	if !IsCRD(object) {
 		return nil
 	}
-	d, served := outline(object)
+	d, served := splitManifest(object)
 	crd := New(d)
 	for name, schema := range served {
 		crd.versions[name] = sync.OnceValue(func() *Version { return parseVersion(compactText(schema)) })

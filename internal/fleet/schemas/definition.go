@@ -25,15 +25,15 @@ func IsCRD(object map[string]any) bool {
 
 // Compact returns what matters of the manifest of a CustomResourceDefinition.
 func Compact(manifest map[string]any) Definition {
-	d, served := outline(manifest)
+	d, served := splitManifest(manifest)
 	for name, schema := range served {
 		d.Versions[name] = compactText(schema)
 	}
 	return d
 }
 
-// outline returns a manifest's Definition without the versions, and their schemas.
-func outline(manifest map[string]any) (Definition, map[string]map[string]any) {
+// splitManifest returns a manifest's Definition without the versions, and their schemas.
+func splitManifest(manifest map[string]any) (Definition, map[string]map[string]any) {
 	spec, _ := manifest["spec"].(map[string]any)
 	d := Definition{ClusterScoped: spec["scope"] == string(apiextensionsv1.ClusterScoped), Versions: map[string]string{}}
 	d.Group, _ = spec["group"].(string)

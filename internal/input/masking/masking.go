@@ -30,7 +30,7 @@ func MaskerOf(objects ...map[string]any) Masker {
 	for _, object := range objects {
 		if object["kind"] == "Secret" {
 			for _, value := range slices.Concat(textsIn(object["data"]), textsIn(object["stringData"])) {
-				forms = append(forms, spellings(value)...)
+				forms = append(forms, encodings(value)...)
 			}
 		}
 	}
@@ -69,23 +69,23 @@ func textsIn(value any) (texts []string) {
 	return texts
 }
 
-func spellings(value string) []string {
+func encodings(value string) []string {
 	if strings.TrimSpace(value) == "" {
 		return nil
 	}
-	forms := append(escapings(value), base64.StdEncoding.EncodeToString([]byte(value)))
+	forms := append(escapedForms(value), base64.StdEncoding.EncodeToString([]byte(value)))
 	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && (len(decoded) >= anywhereLength || utf8.Valid(decoded)) {
-		forms = append(forms, escapings(string(decoded))...)
+		forms = append(forms, escapedForms(string(decoded))...)
 		// A value from a file or from echo ends with a line break, which programs drop.
 		if trimmed := strings.TrimSpace(string(decoded)); trimmed != "" {
-			forms = append(forms, escapings(trimmed)...)
+			forms = append(forms, escapedForms(trimmed)...)
 		}
 	}
 	return forms
 }
 
-// escapings returns a value as it is, and as JSON and Go write it between quotes.
-func escapings(value string) []string {
+// escapedForms returns a value as it is, and as JSON and Go write it between quotes.
+func escapedForms(value string) []string {
 	asJSON, _ := json.Marshal(value) // Strings always encode.
 	asGo := strconv.Quote(value)
 	return []string{value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1]}

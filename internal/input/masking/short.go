@@ -28,7 +28,7 @@ func maskOne(text, value string) string {
 			break
 		}
 		start, end := from+i, from+i+len(value)
-		if from = start + 1; isShown(text[:start], value, text[end:]) {
+		if from = start + 1; shouldMask(text[:start], value, text[end:]) {
 			masked.WriteString(text[copied:start] + Masked)
 			copied, from = end, end
 		}
@@ -39,8 +39,8 @@ func maskOne(text, value string) string {
 	return masked.String() + text[copied:]
 }
 
-// isShown reports whether a short value between two texts is more than a coincidence.
-func isShown(before, value, after string) bool {
+// shouldMask reports whether a short value between two texts is more than a coincidence.
+func shouldMask(before, value, after string) bool {
 	isFlag := len(value) == 1 || value == "true" || value == "false"
 	switch {
 	case before == "" && after == "":

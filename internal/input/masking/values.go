@@ -10,7 +10,7 @@ import (
 
 // In returns a copy of decoded JSON with its strings and numbers passed
 // through a function that masks, and whether that masked anything.
-func In(value any, mask func(string) string) (concealed any, found bool) {
+func In(value any, mask func(string) string) (result any, found bool) {
 	within := func(part any) any {
 		part, masked := In(part, mask)
 		found = found || masked
@@ -66,7 +66,7 @@ func (m Masker) Within(value any) Masker {
 
 // Like returns decoded JSON masked as another version of it is, wherever the two differ
 // in nothing but what that has masked, and whether there is any such place.
-func Like(value, concealed any) (like any, found bool) {
+func Like(value, template any) (like any, found bool) {
 	within := func(part, other any) any {
 		part, masked := Like(part, other)
 		found = found || masked
@@ -74,26 +74,26 @@ func Like(value, concealed any) (like any, found bool) {
 	}
 	switch v := value.(type) {
 	case map[string]any:
-		fields, others := maps.Clone(v), as[map[string]any](concealed)
+		fields, others := maps.Clone(v), as[map[string]any](template)
 		for key, field := range v {
 			fields[key] = within(field, others[key])
 		}
 		return fields, found
 	case []any:
-		items, others := slices.Clone(v), as[[]any](concealed)
+		items, others := slices.Clone(v), as[[]any](template)
 		for i := range min(len(items), len(others)) {
 			items[i] = within(items[i], others[i])
 		}
 		return items, found
 	}
-	if text := as[string](concealed); text == Masked || strings.Contains(text, Masked) && fits(as[string](value), text) {
+	if text := as[string](template); text == Masked || strings.Contains(text, Masked) && matchesMasked(as[string](value), text) {
 		return text, true
 	}
 	return value, false
 }
 
-func fits(text, concealed string) bool {
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(concealed), regexp.QuoteMeta(Masked), ".+")
+func matchesMasked(text, template string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(template), regexp.QuoteMeta(Masked), ".+")
 	matches, _ := regexp.MatchString("(?s)^"+pattern+"$", text) // A text too large to be a pattern counts as changed.
 	return matches
 }

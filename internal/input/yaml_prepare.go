@@ -8,7 +8,6 @@ import (
 )
 
 var (
-	byteOrderMark = []byte("\ufeff")
 	// escapes matches an escaped backslash too, so that what follows it is left alone.
 	escapes = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`)
 	// unprintable has what JSON may hold as it is, and YAML refuses or takes for a line break.
@@ -17,8 +16,8 @@ var (
 
 // Normalised undoes what the YAML parser would stumble over, and keeps every line where it is.
 func Normalised(data []byte) []byte {
-	// Files that were joined keep their marks.
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, byteOrderMark), append([]byte("\n"), byteOrderMark...), []byte("\n"))
+	// YAML allows U+FEFF before each document, and concatenated files have it there. The parser would make it part of a key.
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
 	if !json.Valid(data) {
 		return data
 	}

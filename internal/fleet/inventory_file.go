@@ -139,7 +139,7 @@ func (p *inventoryParser) addBundle(bundle schemas.Bundle, at *field.Path) (prob
 			}
 		}
 	}
-	p.list(bundle)
+	p.storeCRDs(bundle)
 	return problems
 }
 
@@ -150,12 +150,12 @@ func (p *inventoryParser) addCRD(data []byte) input.Problems {
 	if !schemas.IsCRD(manifest) || d.Kind == "" || len(d.Versions) == 0 {
 		return append(problems, input.ProblemAt(field.NewPath("spec"), "not a CRD of apiextensions.k8s.io/v1 with a kind and a served version; copy it whole"))
 	}
-	p.list(schemas.Bundle{Kinds: []schemas.Definition{d}})
+	p.storeCRDs(schemas.Bundle{Kinds: []schemas.Definition{d}})
 	return problems
 }
 
-// list leaves CRDs nil for a file that has none.
-func (p *inventoryParser) list(bundle schemas.Bundle) {
+// storeCRDs leaves CRDs nil for a file that has none.
+func (p *inventoryParser) storeCRDs(bundle schemas.Bundle) {
 	p.crds.Add(bundle)
 	p.CRDs = &p.crds
 }

@@ -16,13 +16,13 @@ import (
 // After that step the credentials no longer work, so a repeat could not see that the rest was done.
 const annotationCleared = "flotilla.oam.dev/cleared"
 
-// insists reports whether a deleted registration stays until it has cleaned up in its cluster.
-func insists(r *v1alpha1.ClusterRegistration) bool {
+// waitsForCleanup reports whether a deleted registration stays until it has cleaned up in its cluster.
+func waitsForCleanup(r *v1alpha1.ClusterRegistration) bool {
 	return r.Annotations[v1alpha1.AnnotationDetach] != ""
 }
 
-// withdraw removes from a cluster what Flotilla put there for the registration's sake.
-func (e *external) withdraw(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
+// cleanUp removes from a cluster what Flotilla put there for the registration's sake.
+func (e *external) cleanUp(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
 	if r.OfVCluster() {
 		return nil // It is about to go, or is being kept as it is.
 	}
@@ -36,11 +36,11 @@ func (e *external) withdraw(ctx context.Context, r *v1alpha1.ClusterRegistration
 		}
 		return nil
 	}
-	err = cluster.settleCopies(ctx, r)
+	err = cluster.removeCopies(ctx, r)
 	if err == nil {
 		err = cluster.removeAccessRoles(ctx, r.Name)
 	}
-	if !insists(r) {
+	if !waitsForCleanup(r) {
 		return errors.Join(err, cluster.removeAccount(ctx, r))
 	} else if err != nil {
 		return err
@@ -52,35 +52,32 @@ func (e *external) withdraw(ctx context.Context, r *v1alpha1.ClusterRegistration
 	return cluster.removeAccount(ctx, r)
 }
 
-// settleCopies removes the copied Secrets if the detach asked for that, and otherwise leaves them to the
-// cluster. Any kind there may name a Secret, so there is no telling which of them are in use.
-func (m member) settleCopies(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
-	c := copier{cluster: m, registration: r.Name}
-	removes := r.Annotations[v1alpha1.AnnotationDetach] == v1alpha1.DetachRemoveSecrets
+// removeCopies removes the registration's copied Secrets, but only if the detach asked for that.
+// An object of any kind can refer to a Secret, so Flotilla cannot tell which copies are still in use.
+func (m clusterClient) removeCopies(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
+	if r.Annotations[v1alpha1.AnnotationDetach] != v1alpha1.DetachRemoveSecrets {
+		return nil
+	}
+	c := copier{cluster: m, registration: r}
 	copies, err := c.list(ctx)
-	if apierrors.IsForbidden(err) && (len(r.Spec.ForProvider.Secrets) == 0 || !removes) {
+	if apierrors.IsForbidden(err) && len(r.Spec.ForProvider.Secrets) == 0 {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("cannot list the copies of Secrets: %w", err)
 	}
-	verb, settle := "mark", c.leave
-	if removes {
-		verb, settle = "remove", c.remove
-	}
+	claims := c.claims()
 	for i := range copies {
-		secret := &copies[i]
-		if wasLeft(secret) {
-			continue
-		}
-		if err := settle(ctx, secret); err != nil {
-			return fmt.Errorf("cannot %s the copy %s/%s: %w", verb, secret.Namespace, secret.Name, err)
+		if key := client.ObjectKeyFromObject(&copies[i]); claims[key] > 0 || c.owns(&copies[i]) {
+			if err := c.remove(ctx, &copies[i]); err != nil {
+				return fmt.Errorf("cannot remove the copy %s: %w", key, err)
+			}
 		}
 	}
 	return nil
 }
 
 // removeAccessRoles does what the cluster's ClusterAccesses can no longer do once it has left.
-func (m member) removeAccessRoles(ctx context.Context, cluster string) error {
+func (m clusterClient) removeAccessRoles(ctx context.Context, cluster string) error {
 	rbac := m.RbacV1()
 	roles, err := rbac.Roles("").List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelAccessTo + "=" + cluster})
 	if apierrors.IsForbidden(err) {
@@ -102,7 +99,7 @@ func (m member) removeAccessRoles(ctx context.Context, cluster string) error {
 
 // removeAccount deletes the binding that flotilla cluster join made. That is the last
 // request that the account can make, so the binding owns the rest, which goes with it.
-func (m member) removeAccount(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
+func (m clusterClient) removeAccount(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
 	name, bindings := r.Annotations[v1alpha1.AnnotationAccount], m.RbacV1().ClusterRoleBindings()
 	if name == "" {
 		return nil

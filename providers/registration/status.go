@@ -11,37 +11,37 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// report completes the status, once the cluster Secret is as it should be. Only
+// updateStatus completes the status, once the cluster Secret is as it should be. Only
 // then does the status describe the present generation.
-func (e *external) report(ctx context.Context, r *v1alpha1.ClusterRegistration) {
+func (e *external) updateStatus(ctx context.Context, r *v1alpha1.ClusterRegistration) {
 	at := &r.Status.AtProvider
 	at.PassedChecks, at.CredentialsExpireAt = nil, nil
-	var amiss []string
-	if isOurs(e.secret) { // Even while new credentials are refused.
-		amiss = e.tend(ctx, r)
+	var problems []string
+	if isManaged(e.secret) { // Even while new credentials are refused.
+		problems = e.syncCluster(ctx, r)
 	}
-	ending := expiring(at.CredentialsExpireAt, r.Spec.ForProvider.KubeconfigSecretRef, e.now)
+	expiry := expiryCondition(at.CredentialsExpireAt, r.Spec.ForProvider.KubeconfigSecretRef, e.now)
 	if at.Stage == v1alpha1.StageJoined {
-		at.Message = strings.Join(amiss, "; ")
-		if ending.Message != "" {
-			at.Message = strings.Join(append(amiss, ending.Message), "; ")
+		at.Message = strings.Join(problems, "; ")
+		if expiry.Message != "" {
+			at.Message = strings.Join(append(problems, expiry.Message), "; ")
 		}
 	}
 	switch {
-	case at.Stage == v1alpha1.StageJoined && len(amiss) == 0:
+	case at.Stage == v1alpha1.StageJoined && len(problems) == 0:
 		r.SetConditions(xpv1.Available())
-	case at.Failed || isOurs(e.secret):
+	case at.Failed || isManaged(e.secret):
 		r.SetConditions(xpv1.Unavailable().WithMessage(at.Message))
 	default:
 		r.SetConditions(xpv1.Creating().WithMessage(at.Message))
 	}
-	r.SetConditions(ending)
+	r.SetConditions(expiry)
 	r.Status.ObservedGeneration = r.Generation
 }
 
-// tend copies Secrets into a joined cluster and runs its checks, with the
-// credentials in use. It returns what is amiss.
-func (e *external) tend(ctx context.Context, r *v1alpha1.ClusterRegistration) (amiss []string) {
+// syncCluster copies Secrets into a joined cluster and runs its checks, with the
+// credentials in use. It returns what is problems.
+func (e *external) syncCluster(ctx context.Context, r *v1alpha1.ClusterRegistration) (problems []string) {
 	at, wanted := &r.Status.AtProvider, r.Spec.ForProvider
 	c, err := credentialsIn(e.secret)
 	if err != nil {
@@ -51,14 +51,14 @@ func (e *external) tend(ctx context.Context, r *v1alpha1.ClusterRegistration) (a
 	if err := gateway.Ping(ctx, e.config, r.Name); apierrors.IsUnauthorized(err) {
 		return []string{"the cluster no longer accepts the credentials; put valid ones in the kubeconfig"}
 	} else if err != nil {
-		unreached := "KubeVela's gateway cannot reach the cluster: " + steady(err)
-		if at.Stage == v1alpha1.StageJoined && e.found.AtProvider.Stage != v1alpha1.StageJoined {
+		unreachable := "KubeVela's gateway cannot reach the cluster: " + stableMessage(err)
+		if at.Stage == v1alpha1.StageJoined && e.statusBefore.AtProvider.Stage != v1alpha1.StageJoined {
 			// The probe ran in the controller's pod. A join is done only once the gateway's has got through too.
-			at.Stage, at.Message = v1alpha1.StageAPI, unreached+"; if this lasts, let the gateway's pods reach "+c.endpoint.Host
+			at.Stage, at.Message = v1alpha1.StageAPI, unreachable+"; if this lasts, let the gateway's pods reach "+c.endpoint.Host
 		}
-		return []string{unreached}
+		return []string{unreachable}
 	}
-	if c, err = e.routed(ctx, c); err != nil {
+	if c, err = e.withGatewayProxies(ctx, c); err != nil {
 		return []string{err.Error()}
 	}
 	cluster, err := connect(c)
@@ -67,9 +67,9 @@ func (e *external) tend(ctx context.Context, r *v1alpha1.ClusterRegistration) (a
 	}
 	// Having been ready with no copies to keep, it has none left to remove.
 	if len(wanted.Secrets) > 0 || !isReady(r) || r.Status.ObservedGeneration != r.Generation {
-		amiss = copier{hub: e.secrets, cluster: cluster, registration: r.Name}.sync(ctx, wanted.Secrets)
+		problems = copier{hub: e.secrets, cluster: cluster, registration: r}.sync(ctx)
 	}
 	passed, failing := cluster.runChecks(ctx, wanted.Checks)
 	at.PassedChecks = passed
-	return append(amiss, failing...)
+	return append(problems, failing...)
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/vcluster/diagnosis"
 )
 
-// diagnoseEvery bounds the reads, and the writes of status, for a vCluster that is polled several times a second.
-const diagnoseEvery = 8 * time.Second
+// diagnosisInterval bounds the reads, and the writes of status, for a vCluster that is polled several times a second.
+const diagnosisInterval = 8 * time.Second
 
 // A diagnoser finds out why vClusters are not ready. It has no cache, which would hold every pod of the hub.
 type diagnoser struct {
@@ -37,7 +37,7 @@ type diagnoser struct {
 func (d *diagnoser) due(cluster string, now time.Time) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	maps.DeleteFunc(d.lastRead, func(_ string, at time.Time) bool { return now.Sub(at) >= diagnoseEvery })
+	maps.DeleteFunc(d.lastRead, func(_ string, at time.Time) bool { return now.Sub(at) >= diagnosisInterval })
 	if _, recent := d.lastRead[cluster]; recent {
 		return false
 	}
@@ -45,26 +45,26 @@ func (d *diagnoser) due(cluster string, now time.Time) bool {
 	return true
 }
 
-// diagnosing is an external that puts the cause before its message while a vCluster is not ready.
-type diagnosing struct {
+// diagnosingExternal is an external that puts the cause before its message while a vCluster is not ready.
+type diagnosingExternal struct {
 	*external
 	diagnoser *diagnoser
 }
 
-func (e diagnosing) Observe(ctx context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
+func (e diagnosingExternal) Observe(ctx context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
 	r := mg.(*v1alpha1.ClusterRegistration)
-	before := takeCause(r)
+	before := removeDiagnosis(r)
 	observation, err := e.external.Observe(ctx, r)
 	isVCluster := r.Spec.ForProvider.KubeconfigSecretRef.Namespace == v1alpha1.HostNamespace(r.Name)
 	// If the cluster's Secret is about to be written, the join has moved on.
 	if isVCluster && r.DeletionTimestamp == nil && !isReady(r) && (err != nil || observation.ResourceUpToDate) {
-		putCause(r, e.diagnose(ctx, r, before))
+		addDiagnosis(r, e.diagnose(ctx, r, before))
 	}
 	return observation, err
 }
 
 // diagnose returns the condition PodsBlocked, which is empty if there is no cause.
-func (e diagnosing) diagnose(ctx context.Context, r *v1alpha1.ClusterRegistration, before xpv1.Condition) xpv1.Condition {
+func (e diagnosingExternal) diagnose(ctx context.Context, r *v1alpha1.ClusterRegistration, before xpv1.Condition) xpv1.Condition {
 	if !e.diagnoser.due(r.Name, e.now) {
 		return before
 	}
@@ -74,7 +74,7 @@ func (e diagnosing) diagnose(ctx context.Context, r *v1alpha1.ClusterRegistratio
 			v.Awaited = append(v.Awaited, check.Namespace)
 		}
 	}
-	v.Inside = e.inside(ctx)
+	v.Inside = e.vclusterClient(ctx)
 	facts, err := diagnosis.Read(ctx, e.diagnoser.hub, e.diagnoser.namespace, v, e.now)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find out why a vCluster is not ready", "cluster", r.Name)
@@ -90,27 +90,20 @@ func (e diagnosing) diagnose(ctx context.Context, r *v1alpha1.ClusterRegistratio
 	}
 }
 
-// inside returns nil unless the cluster has been joined.
-func (e diagnosing) inside(ctx context.Context) kubernetes.Interface {
-	if e.secret == nil || !isOurs(e.secret) {
+// vclusterClient returns nil unless the cluster has been joined.
+func (e diagnosingExternal) vclusterClient(ctx context.Context) kubernetes.Interface {
+	if e.secret == nil || !isManaged(e.secret) {
 		return nil
 	}
-	c, err := credentialsIn(e.secret)
-	if err != nil {
-		return nil
-	}
-	if c, err = e.routed(ctx, c); err != nil {
-		return nil
-	}
-	cluster, err := connect(c)
+	cluster, err := e.connectWith(ctx, e.secret)
 	if err != nil {
 		return nil
 	}
 	return cluster
 }
 
-// takeCause undoes putCause, so that the rest of the controller sees only its own message.
-func takeCause(r *v1alpha1.ClusterRegistration) xpv1.Condition {
+// removeDiagnosis undoes putCause, so that the rest of the controller sees only its own message.
+func removeDiagnosis(r *v1alpha1.ClusterRegistration) xpv1.Condition {
 	i := slices.IndexFunc(r.Status.Conditions, func(c xpv1.Condition) bool { return c.Type == v1alpha1.ConditionPodsBlocked })
 	if i < 0 {
 		return xpv1.Condition{}
@@ -121,7 +114,7 @@ func takeCause(r *v1alpha1.ClusterRegistration) xpv1.Condition {
 	return blocked
 }
 
-func putCause(r *v1alpha1.ClusterRegistration, blocked xpv1.Condition) {
+func addDiagnosis(r *v1alpha1.ClusterRegistration, blocked xpv1.Condition) {
 	if blocked.Message != "" {
 		r.SetConditions(blocked)
 		r.Status.AtProvider.Message = blocked.Message + "; " + r.Status.AtProvider.Message

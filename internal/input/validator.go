@@ -12,56 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
-
-// FieldPath lead into decoded JSON. Each is a key (a string) or an index (an int).
-type FieldPath []any
-
-// From appends the steps to a path, which may be nil.
-func (s FieldPath) From(path *field.Path) *field.Path {
-	for _, step := range s {
-		if key, isKey := step.(string); isKey {
-			path = path.Child(key)
-		} else {
-			path = path.Index(step.(int))
-		}
-	}
-	return path
-}
-
-func (s FieldPath) String() string { return s.From(nil).String() }
-
-// Keys returns the steps without their indexes.
-func (s FieldPath) Keys() []string {
-	var keys []string
-	for _, step := range s {
-		if key, isKey := step.(string); isKey {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
-// In returns what the steps lead to in a value.
-func (s FieldPath) In(value any) (any, bool) {
-	for _, step := range s {
-		found := false
-		switch step := step.(type) {
-		case string:
-			fields, _ := value.(map[string]any)
-			value, found = fields[step]
-		case int:
-			if list, _ := value.([]any); step < len(list) {
-				value, found = list[step], true
-			}
-		}
-		if !found {
-			return nil, false
-		}
-	}
-	return value, true
-}
 
 // A FieldError is a place where a value does not fit its type.
 type FieldError struct {
@@ -100,11 +51,11 @@ func (r Validator) Check(value any, t reflect.Type) []FieldError {
 	if value == nil || t.Kind() == reflect.Interface {
 		return nil
 	}
-	flaws := r.checkType(value, t)
-	if judge := r.Values[t]; judge != nil && len(flaws) == 0 {
-		return judge(value)
+	errs := r.checkType(value, t)
+	if validate := r.Values[t]; validate != nil && len(errs) == 0 {
+		return validate(value)
 	}
-	return flaws
+	return errs
 }
 
 func (r Validator) checkType(value any, t reflect.Type) []FieldError {
@@ -118,29 +69,29 @@ func (r Validator) checkType(value any, t reflect.Type) []FieldError {
 		}
 	case []any:
 		if t.Kind() == reflect.Slice {
-			var flaws []FieldError
+			var errs []FieldError
 			for i, item := range v {
-				flaws = append(flaws, under(i, r.Check(item, t.Elem()))...)
+				errs = append(errs, prependStep(i, r.Check(item, t.Elem()))...)
 			}
-			return flaws
+			return errs
 		}
 	default:
 		if scalarFits(v, t) {
 			return nil
 		}
 	}
-	return NewFieldError(nil, "%s", mismatch(value, t))
+	return NewFieldError(nil, "%s", typeMismatch(value, t))
 }
 
-func under[T string | int](step T, flaws []FieldError) []FieldError {
-	for i := range flaws {
-		flaws[i].Steps = append(FieldPath{step}, flaws[i].Steps...)
+func prependStep[T string | int](step T, errs []FieldError) []FieldError {
+	for i := range errs {
+		errs[i].Steps = append(FieldPath{step}, errs[i].Steps...)
 	}
-	return flaws
+	return errs
 }
 
 func (r Validator) checkMap(value map[string]any, t reflect.Type) []FieldError {
-	var flaws []FieldError
+	var errs []FieldError
 	var own, added map[string]reflect.Type
 	if t.Kind() == reflect.Struct {
 		own, added = FieldsOf(t), r.Fields[t]
@@ -153,14 +104,14 @@ func (r Validator) checkMap(value map[string]any, t reflect.Type) []FieldError {
 			itemType = newer
 		}
 		if itemType != nil {
-			flaws = append(flaws, under(key, r.Check(item, itemType))...)
+			errs = append(errs, prependStep(key, r.Check(item, itemType))...)
 			continue
 		}
 		hint := Suggest(key, slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(added)))
-		flaws = append(flaws, FieldError{Steps: FieldPath{key}, Message: fmt.Sprintf("unknown field %q%s", key, hint), Unknown: true})
+		errs = append(errs, FieldError{Steps: FieldPath{key}, Message: fmt.Sprintf("unknown field %q%s", key, hint), Unknown: true})
 	}
-	slices.SortStableFunc(flaws, func(a, b FieldError) int { return strings.Compare(a.Steps[0].(string), b.Steps[0].(string)) })
-	return flaws
+	slices.SortStableFunc(errs, func(a, b FieldError) int { return strings.Compare(a.Steps[0].(string), b.Steps[0].(string)) })
+	return errs
 }
 
 // checkByDecoding is for types with a syntax of their own, such as durations.

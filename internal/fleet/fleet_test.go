@@ -126,7 +126,7 @@ func TestTopology(t *testing.T) {
 	})
 }
 
-func TestStockTopology(t *testing.T) {
+func TestBuiltInTopology(t *testing.T) {
 	checkTopologies(t, ParseStockTopology, map[string]topologyCase{
 		"Default":       {"With nothing said it is the hub.", "{namespace: x}", "local", ""},
 		"ClustersFirst": {"Clusters beat a selector.", "{clusters: [us], clusterLabelSelector: {region: eu}}", "us", ""},

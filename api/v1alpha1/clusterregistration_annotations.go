@@ -9,6 +9,10 @@ import (
 
 // Annotations of a ClusterRegistration.
 const (
+	// AnnotationRetry restarts a failed join when its value on the
+	// ClusterRegistration changes.
+	AnnotationRetry = "flotilla.oam.dev/retry"
+
 	// AnnotationAccount names the ClusterRoleBinding that flotilla cluster join made in the
 	// cluster. That owns a namespace of the same name, which holds the service account.
 	AnnotationAccount = "flotilla.oam.dev/account"

@@ -37,8 +37,8 @@ func TestMayReplace(t *testing.T) {
 		"EndpointAccepted":  {joined: at("1", "a", "k"), next: at(unknown, "b", "l"), accepted: "b"},
 	} {
 		r := &v1alpha1.ClusterRegistration{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.AnnotationAcceptCluster: c.accepted}}}
-		if o := c.next.mayReplace(c.joined, r); (o == nil) != (c.want == "") || o != nil && !strings.Contains(o.message, c.want) {
-			t.Errorf("%s: want %q, got %+v", name, c.want, o)
+		if problem := c.next.checkReplaces(c.joined, r); (problem == nil) != (c.want == "") || problem != nil && !strings.Contains(problem.message, c.want) {
+			t.Errorf("%s: want %q, got %+v", name, c.want, problem)
 		}
 	}
 }

@@ -19,15 +19,15 @@ func TestALastingCauseIsReadSeldomAndWrittenOnce(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "vcluster-shop", Name: "shop-0", Labels: map[string]string{"app": "vcluster"}},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "no room"}}},
 	})
-	e := diagnosing{&external{now: time.Now()}, &diagnoser{hub: hub, lastRead: map[string]time.Time{}}}
+	e := diagnosingExternal{&external{now: time.Now()}, &diagnoser{hub: hub, lastRead: map[string]time.Time{}}}
 	r := &v1alpha1.ClusterRegistration{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 	r.SetConditions(xpv1.Creating())
 	r.Status.AtProvider.Message = "waiting for the kubeconfig"
 
 	var written []string
-	for range 2 * diagnoseEvery / pollJoining {
+	for range 2 * diagnosisInterval / pollJoining {
 		before := r.Status.DeepCopy()
-		putCause(r, e.diagnose(t.Context(), r, takeCause(r)))
+		addDiagnosis(r, e.diagnose(t.Context(), r, removeDiagnosis(r)))
 		if !equality.Semantic.DeepEqual(*before, r.Status) {
 			written = append(written, r.Status.AtProvider.Message)
 		}
