@@ -1,4 +1,3 @@
-// Package flotilla holds what only the root of the repository can embed.
 package flotilla
 
 import _ "embed" // For Metadata.

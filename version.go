@@ -1,4 +1,3 @@
-// Package version says which Flotilla a program was built from.
 package flotilla
 
 import (
@@ -8,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Version is the version in metadata.yaml, such as 0.3.0.
+// Version returns the version in metadata.yaml, such as 0.3.0.
 func Version() string {
 	var addon struct{ Version string }
 	if err := yaml.Unmarshal(Metadata, &addon); err != nil {
@@ -17,7 +16,7 @@ func Version() string {
 	return addon.Version
 }
 
-// Commit is the commit that the program was built from, or empty if Go did not record it.
+// Commit returns the commit that the program was built from, or an empty string if Go did not record it.
 // It ends in -dirty if the checkout had changes.
 func Commit() string {
 	build, known := debug.ReadBuildInfo()

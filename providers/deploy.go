@@ -14,7 +14,7 @@ import (
 type DeployParams struct {
 	// Rollout is a ClusterSetRollout.
 	Rollout Reference `json:"rollout"`
-	// StepID is that of the step's present run, if the caller knows it.
+	// StepID is the ID of the step's current run. It is optional.
 	StepID string `json:"stepID,omitempty"`
 }
 
@@ -30,12 +30,14 @@ func (p *Provider) Deploy(ctx context.Context, params *providertypes.Params[Depl
 
 func rolloutVerdict(r *v1alpha1.ClusterSetRollout, stepID string) Verdict {
 	ready := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionReady)
-	// KubeVela runs a revision's workflow again when a chart's valuesFrom changes, and asks before the controller can know of that.
+	// KubeVela runs a revision's workflow again when a chart's valuesFrom changes, and calls the provider
+	// before the controller has noticed.
 	earlierRun := stepID != "" && r.Status.WorkflowStepID != "" && r.Status.WorkflowStepID != stepID
 	if ready == nil || r.Status.ObservedGeneration != r.Generation || earlierRun {
 		return Verdict{Message: "checking every cluster"}
 	}
-	// A step that was skipped says how its clusters stand, which is no verdict on it once it does run.
+	// The rollout of a skipped step reports the health of its clusters. That is not a result for the step
+	// if it runs later.
 	skipped := r.Status.StartedAt == nil && (ready.Reason == v1alpha1.ReasonSkipped || ready.Reason == v1alpha1.ReasonClustersFailed)
 	return Verdict{
 		Done:    !skipped && ready.Status == metav1.ConditionTrue,

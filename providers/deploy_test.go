@@ -39,9 +39,9 @@ func TestRolloutVerdict(t *testing.T) {
 		"Ready":        {"The step goes on.", rollout("deploy", "shop-v1", "Ready"), Verdict{Done: true, Message: "summary"}},
 		"Stalled":      {"The step fails.", rollout("deploy", "shop-v1", "Stalled"), Verdict{Failed: true, Message: "summary"}},
 		"StaleSuccess": {"The last revision's success does not count.", edited(rollout("deploy", "shop-v2", "Ready")), checking},
-		"StaleFailure": {"Nor does its failure.", edited(rollout("deploy", "shop-v2", "Stalled")), checking},
-		"EarlierRun":   {"Nor does an earlier run of one revision, with other values.", inRun("first", rollout("deploy", "shop-v1", "Ready")), checking},
-		"PresentRun":   {"The step's own run does.", inRun("second", rollout("deploy", "shop-v1", "Ready")), Verdict{Done: true, Message: "summary"}},
+		"StaleFailure": {"The last revision's failure does not count.", edited(rollout("deploy", "shop-v2", "Stalled")), checking},
+		"EarlierRun":   {"An earlier run of the revision, with other values, does not count.", inRun("first", rollout("deploy", "shop-v1", "Ready")), checking},
+		"CurrentRun":   {"The step's own run counts.", inRun("second", rollout("deploy", "shop-v1", "Ready")), Verdict{Done: true, Message: "summary"}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,6 @@
 package flotilla
 
-// An object that the step has read. Its uid shows that.
+// Reference to an object. The uid proves that the step has read it.
 #Reference: {
 	kind:       string
 	namespace?: string
@@ -8,7 +8,7 @@ package flotilla
 	uid:        string
 }
 
-// With neither done nor failed, the step should wait.
+// Result of a call. If neither done nor failed is true, the step should wait.
 #Verdict: {
 	done:    bool
 	failed:  bool

@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// hasEnded reports whether the workflow of an Application's present spec has ended.
+// hasEnded reports whether the workflow for an Application's current spec has ended.
 func hasEnded(app *v1beta1.Application) bool {
 	return app.DeletionTimestamp == nil && app.Status.ObservedGeneration == app.Generation && kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished
 }
@@ -25,8 +25,9 @@ func endedJoins(app *v1beta1.Application) []kubevela.Step {
 	return slices.DeleteFunc(kubevela.Steps(app), func(s kubevela.Step) bool { return s.Type != kubevela.StepJoinCluster })
 }
 
-// updateAfterJoins returns the change of status, if any, that ended joins call for:
-// KubeVela itself never looks at a step again.
+// updateAfterJoins returns the status change that the join-cluster steps of an ended workflow need, or
+// nil. It resumes the workflow after a successful retry, and updates expiry warnings. KubeVela never runs
+// an ended step again by itself.
 func updateAfterJoins(app *v1beta1.Application, joins []kubevela.Step, applied []client.Object) func(*v1beta1.Application) {
 	statuses, warnings := kubevela.CurrentStepStatuses(app), map[string]string{}
 	for _, step := range joins {
@@ -45,15 +46,14 @@ func updateAfterJoins(app *v1beta1.Application, joins []kubevela.Step, applied [
 	return func(app *v1beta1.Application) { setMessages(app, warnings) }
 }
 
-// awaitsRetry reports whether a step failed because a join gave up, which only
-// its message records. One that timed out or was terminated stays failed.
+// awaitsRetry reports whether a step failed because a join gave up. A step that timed out or was terminated stays failed.
 func awaitsRetry(step workflowv1alpha1.StepStatus) bool {
 	_, retriable := fleet.CutRetryAdvice(step.Message)
 	return retriable && step.Phase == workflowv1alpha1.WorkflowStepPhaseFailed
 }
 
-// expiryWarning returns what a step should say of the existing cluster that it
-// joined. Unlike a vCluster, that has no component to say it.
+// expiryWarning returns the message for a step that joined an existing cluster. Unlike a vCluster, such a
+// cluster has no component that could show the warning.
 func expiryWarning(app *v1beta1.Application, step kubevela.Step, applied []client.Object) (warning string, known bool) {
 	join, _ := kubevela.ReadJoin(app, step)
 	for _, object := range applied {

@@ -28,12 +28,12 @@ func TestUpdateAfterJoins(t *testing.T) {
 		want         string
 	}{
 		"Retried":       {"A join that now works resumes its step.", "attach", failed, gaveUp, objects{joined()}, resumed},
-		"VClusters":     {"So do vClusters.", "create", failed, gaveUp, objects{ready("a"), ready("b")}, resumed},
+		"VClusters":     {"Ready vClusters resume their step.", "create", failed, gaveUp, objects{ready("a"), ready("b")}, resumed},
 		"NotYetUsable":  {"The step stays failed until it can succeed.", "create", failed, gaveUp, objects{ready("a"), installing("b")}, nothing},
 		"TimedOut":      {"A timeout is final.", "attach", failed, "not usable within the timeout", objects{joined()}, nothing},
 		"Expiring":      {"The step warns of its cluster's credentials.", "attach", succeeded, "", objects{expiring}, "says soon"},
 		"AlreadyWarned": {"It does so once.", "attach", succeeded, "soon", objects{expiring}, nothing},
-		"Renewed":       {"The warning goes with its cause.", "attach", succeeded, "soon", objects{joined()}, "says "},
+		"Renewed":       {"The warning is removed after a renewal.", "attach", succeeded, "soon", objects{joined()}, "says "},
 		"OtherCluster":  {"Another step's cluster is not its concern.", "create", succeeded, "", objects{expiring}, nothing},
 	}
 	for name, tc := range cases {

@@ -11,12 +11,13 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// failedProviderCall is how Go's HTTP client words a call to the provider that got no answer. KubeVela keeps only the text.
-// A revision that was made with earlier definitions still calls the name without .svc.
+// failedProviderCall matches the error of Go's HTTP client for a call to the provider that got no
+// response. KubeVela keeps only the text. A revision that was created with earlier definitions calls the
+// host name without .svc.
 var failedProviderCall = regexp.MustCompile(`Post "http://flotilla\.flotilla-system(\.svc)?:8080/`)
 
-// failedBecauseOfOutage reports whether a workflow has ended only because the provider did not answer.
-// KubeVela allows a step ten errors in all, so even a few short outages can end a long rollout.
+// failedBecauseOfOutage reports whether a workflow failed only because the provider was unreachable.
+// KubeVela allows a step ten errors in total, so even a few short outages can fail a long rollout.
 func failedBecauseOfOutage(app *v1beta1.Application) bool {
 	if !hasEnded(app) {
 		return false

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func TestAWorkflowThatFailedOnlyForAnOutage(t *testing.T) {
+func TestFailedBecauseOfOutage(t *testing.T) {
 	const (
 		refused = `message: 'function call error for call: Post "http://flotilla.flotilla-system.svc:8080/v1/deploy": connection refused'`
 		gaveUp  = "phase: failed, reason: FailedAfterRetries, " + refused
@@ -18,7 +18,7 @@ func TestAWorkflowThatFailedOnlyForAnOutage(t *testing.T) {
 		ship, other string
 		want        bool
 	}{
-		"NoAnswer":          {true, gaveUp, "phase: skipped", true},
+		"Unreachable":       {true, gaveUp, "phase: skipped", true},
 		"StillTrying":       {false, "phase: failed, reason: Execute, " + refused, "phase: pending", false},
 		"Terminated":        {true, "phase: failed, reason: Terminate, " + refused, "phase: skipped", false},
 		"RolloutFailed":     {true, "phase: failed, reason: Action, message: 1 of 2 clusters failed", "phase: skipped", false},

@@ -1,9 +1,3 @@
-// Package providers is Flotilla's KubeVela workflow provider. Its functions
-// tell a step whether the clusters or the rollout that it created are ready.
-//
-// The work itself is done by controllers, so a call changes nothing and any
-// number of calls may be lost. A call names objects by name and UID, and is told
-// only what their status says: whoever knows a UID could read that already.
 package providers
 
 import (
@@ -22,7 +16,7 @@ import (
 
 const maxRequestSize = 1 << 20
 
-// A Reference names an object that the caller has read.
+// A Reference identifies an object that the caller has read.
 type Reference struct {
 	Kind      string    `json:"kind"`
 	Namespace string    `json:"namespace,omitempty"`
@@ -30,7 +24,7 @@ type Reference struct {
 	UID       types.UID `json:"uid"`
 }
 
-// A Verdict tells a step to go on, to fail or, with neither set, to wait.
+// A Verdict tells a step to succeed or to fail. If neither field is true, the step waits.
 type Verdict struct {
 	Done    bool   `json:"done"`
 	Failed  bool   `json:"failed"`
@@ -49,8 +43,7 @@ type Provider struct {
 // could show a step the object as it was before the step changed it.
 func New(hub client.Reader) *Provider { return &Provider{hub: hub, now: time.Now} }
 
-// Handler serves the provider's functions by CueX's protocol, which is a POST
-// of the parameters to /v1/FUNCTION.
+// Handler serves the provider's functions with CueX's protocol, which is a POST of the parameters to /v1/FUNCTION.
 func (p *Provider) Handler() http.Handler {
 	server := externalserver.NewServer("/v1", map[string]externalserver.ServerProviderFn{
 		"register": serve(p.Register),
@@ -59,8 +52,8 @@ func (p *Provider) Handler() http.Handler {
 	return http.MaxBytesHandler(server.Container, maxRequestSize)
 }
 
-// serve turns an error into a reason to wait. CueX ignores HTTP statuses, and a
-// hub that is briefly away must not spend the step's retries.
+// serve converts an error to a verdict that makes the step wait. CueX ignores HTTP status codes, and a
+// short outage of the hub must not use up the step's retries.
 func serve[T any](fn func(context.Context, *providertypes.Params[T]) (*providertypes.Returns[Verdict], error)) externalserver.ServerProviderFn {
 	return externalserver.GenericServerProviderFn[T, Verdict](func(ctx context.Context, params *T) (*Verdict, error) {
 		returns, err := fn(ctx, &providertypes.Params[T]{Params: *params})
@@ -75,7 +68,8 @@ func returnVerdict(v Verdict) (*providertypes.Returns[Verdict], error) {
 	return &providertypes.Returns[Verdict]{Returns: v}, nil
 }
 
-// get answers alike for a wrong name and a wrong UID, so that neither can be guessed.
+// get reads a referenced object. It returns the same error for a wrong name and a wrong UID, so that
+// neither can be guessed.
 func (p *Provider) get(ctx context.Context, ref Reference, into client.Object) error {
 	if ref.Name == "" || ref.UID == "" {
 		return errors.New("a reference needs the object's name and uid")

@@ -23,14 +23,13 @@ import (
 type RegisterParams struct {
 	// Clusters are VClusterEnvironments and ClusterRegistrations.
 	Clusters []Reference `json:"clusters"`
-	// Timeout, a Go duration, counts from the start of the step named Step in the
-	// Application that applied the clusters. There is none if it is empty.
+	// Timeout is a Go duration, counted from the start of the step Step in the Application that applied
+	// the clusters. If it is empty, there is no timeout.
 	Timeout string `json:"timeout,omitempty"`
 	Step    string `json:"step,omitempty"`
 }
 
-// Register is done when all the clusters are joined and usable. Until then its
-// message names the stage that each is at.
+// Register is done when all the clusters are joined and usable. Until then, its message shows the stage of each cluster.
 func (p *Provider) Register(ctx context.Context, params *providertypes.Params[RegisterParams]) (*providertypes.Returns[Verdict], error) {
 	timeout, err := time.ParseDuration(cmp.Or(params.Params.Timeout, "0s"))
 	if err != nil {
@@ -70,7 +69,7 @@ func (p *Provider) Register(ctx context.Context, params *providertypes.Params[Re
 	return returnVerdict(verdict)
 }
 
-// stepAge returns how long ago a step of the Application that applied an object began.
+// stepAge returns the time since a step started, in the Application that applied an object.
 func (p *Provider) stepAge(ctx context.Context, applied client.Object, step string) (time.Duration, error) {
 	for _, owner := range kubevela.AppliedBy(ctx, applied) {
 		var app v1beta1.Application

@@ -65,12 +65,12 @@ func TestJoinVerdict(t *testing.T) {
 		want     Verdict
 	}{
 		"Refused": {
-			reason:   "A mistake in the spec fails the step at once.",
+			reason:   "A problem in the spec fails the step at once.",
 			clusters: objects{refused("a")},
 			want:     Verdict{Failed: true, Message: "a: Refused (no such add-on)"},
 		},
 		"RefusedBefore": {
-			reason:   "A mistake in an earlier spec does not.",
+			reason:   "A problem in an earlier spec does not fail the step.",
 			clusters: objects{edited(refused("a"))},
 			want:     Verdict{Message: "a: Composing (fatal)"},
 		},
@@ -105,12 +105,12 @@ func TestJoinVerdict(t *testing.T) {
 			want:     Verdict{Message: "a: Ready (waiting for Crossplane)"},
 		},
 		"StaleRegistration": {
-			reason:   "Nor does it for a registration.",
+			reason:   "A registration's readiness from before an edit does not count.",
 			clusters: objects{edited(joined())},
 			want:     Verdict{Message: "edge: Credentials (waiting for the controller)"},
 		},
 		"StaleFailure": {
-			reason:   "An edit may have cured the failure.",
+			reason:   "An edit may have fixed the failure.",
 			clusters: objects{edited(registered(gaveUp))},
 			want:     Verdict{Message: "edge: Credentials (waiting for the controller)"},
 		},
@@ -132,12 +132,12 @@ func TestJoinVerdict(t *testing.T) {
 			want:     Verdict{Message: "edge: Joined (knative)"},
 		},
 		"EnvironmentDeleting": {
-			reason:   "Nothing is deployed to a cluster that is going.",
+			reason:   "Nothing is deployed to a cluster that is being deleted.",
 			clusters: objects{deleted(ready("a"))},
 			want:     Verdict{Message: "a: Deleting"},
 		},
 		"RegistrationDeleting": {
-			reason:   "Nor to one that is being detached.",
+			reason:   "Nothing is deployed to a cluster that is being detached.",
 			clusters: objects{deleted(joined())},
 			want:     Verdict{Message: "edge: Deleting"},
 		},

@@ -20,20 +20,21 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A waker wakes an Application when the wait of one of its steps has ended. It
-// does so once, since each wake also repeats the user's other running steps.
-// After the workflow has ended, it follows its joins up.
+// A waker wakes an Application when one of its steps no longer needs to wait. It does so only once,
+// because each wake also repeats the user's other running steps. After the workflow has ended, the waker
+// keeps the status of its join-cluster steps up to date.
 type waker struct {
 	hub client.Client
 	// kinds are the kinds of object that join-cluster steps apply and wait for.
 	kinds []client.ObjectList
-	// resumed has, by UID, the generation at which this process got an Application's workflow past an
-	// outage. It does so once, so a provider that KubeVela cannot reach at all still fails the step.
+	// resumed maps the UID of an Application to the generation at which this process resumed its workflow
+	// after an outage. Each generation is resumed only once, so the step still fails if KubeVela can never
+	// reach the provider.
 	resumed sync.Map
 }
 
-// SetupWaker adds the controller that spares steps KubeVela's backoff.
-// Environments says whether the hub serves VClusterEnvironments.
+// SetupWaker adds the controller that saves steps from waiting for KubeVela's backoff. environments is
+// true if the hub serves VClusterEnvironments.
 func SetupWaker(mgr ctrl.Manager, environments bool) error {
 	w := &waker{hub: mgr.GetClient(), kinds: []client.ObjectList{&v1alpha1.ClusterRegistrationList{}}}
 	owner := handler.EnqueueRequestsFromMapFunc(kubevela.AppliedBy)
@@ -110,8 +111,8 @@ func waitingSteps(app *v1beta1.Application) []kubevela.Step {
 	})
 }
 
-// reasonToWake names the steps that still wait though they need not. It reads
-// the same until one of them moves on.
+// reasonToWake returns a message that lists the steps which no longer need to wait, or an empty string.
+// The message stays the same until one of those steps ends.
 func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
 	var ended []string
 	statuses := kubevela.CurrentStepStatuses(app)
@@ -126,11 +127,11 @@ func reasonToWake(app *v1beta1.Application, applied []client.Object) string {
 	return "the wait has ended for step " + strings.Join(ended, ", ")
 }
 
-// stepVerdict returns what the provider would tell a step.
+// stepVerdict returns the verdict that the provider would return to a step.
 func stepVerdict(app *v1beta1.Application, step kubevela.Step, applied []client.Object) Verdict {
 	var join kubevela.JoinSpec
 	if step.Type == kubevela.StepJoinCluster {
-		join, _ = kubevela.ReadJoin(app, step) // A step with mistakes fails without waiting.
+		join, _ = kubevela.ReadJoin(app, step) // A step with problems fails without waiting.
 	}
 	var clusters []client.Object
 	for _, object := range applied {

@@ -50,14 +50,14 @@ func TestReasonToWake(t *testing.T) {
 		want    string
 	}{
 		"RolloutReady":   {"A finished rollout ends the wait.", []string{"prod"}, objects{rollout("prod", "shop-v2", "Ready")}, ended + "prod (id-prod)"},
-		"RolloutStalled": {"So does a failed one.", []string{"prod"}, objects{rollout("prod", "shop-v2", "Stalled")}, ended + "prod (id-prod)"},
+		"RolloutStalled": {"A failed rollout ends the wait.", []string{"prod"}, objects{rollout("prod", "shop-v2", "Stalled")}, ended + "prod (id-prod)"},
 		"RolloutBusy":    {"Progress wakes nobody.", []string{"prod"}, objects{rollout("prod", "shop-v2", "")}, ""},
 		"OldRevision":    {"The one wake is not spent on the last revision's rollout.", []string{"prod"}, objects{rollout("prod", "shop-v1", "Ready")}, ""},
-		"OtherStep":      {"Nor on that of a step that is not waiting.", []string{"prod"}, objects{rollout("staging", "shop-v2", "Ready")}, ""},
+		"OtherStep":      {"The rollout of a step that is not waiting wakes nobody.", []string{"prod"}, objects{rollout("staging", "shop-v2", "Ready")}, ""},
 		"ForeignStep":    {"Only Flotilla's steps are woken.", []string{"notify"}, objects{rollout("notify", "shop-v2", "Ready")}, ""},
 		"AllJoined":      {"Other steps' clusters are not waited for.", []string{"create"}, objects{ready("a"), ready("b"), installing("c")}, ended + "create (id-create)"},
 		"OneJoining":     {"A join waits for all of its clusters.", []string{"create"}, objects{ready("a"), installing("b")}, ""},
-		"OneUnseen":      {"That includes one that the cache lacks.", []string{"create"}, objects{ready("a")}, ""},
+		"OneUnseen":      {"That includes one that is missing from the cache.", []string{"create"}, objects{ready("a")}, ""},
 		"NoneSeen":       {"No clusters are not all clusters.", []string{"attach"}, nil, ""},
 		"Garbled":        {"A step that cannot be read is left to KubeVela.", []string{"garbled"}, objects{joined()}, ""},
 		"TwoSteps": {

@@ -43,8 +43,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ClusterAccess lets a user into one namespace of one cluster, through the
-          hub, for a limited time. Deleting it revokes it.
+          A ClusterAccess gives a user access to one namespace of one cluster, through the hub, for a limited
+          time. Delete it to revoke the access.
         properties:
           apiVersion:
             description: |-
@@ -64,35 +64,36 @@ spec:
           metadata:
             type: object
           spec:
-            description: ClusterAccessSpec says who may do what, where, and for how
-              long.
+            description: ClusterAccessSpec describes who gets which access, to which
+              namespace, and for how long.
             properties:
               cluster:
-                description: Cluster names a joined cluster.
+                description: Cluster is the name of a joined cluster.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 type: string
               namespace:
-                description: Namespace is the one namespace of that cluster that the
-                  access is to.
+                description: Namespace is the namespace of that cluster to grant access
+                  to.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
               role:
-                description: Role is what may be done there.
+                description: 'Role is the level of access: view or edit.'
                 enum:
                 - view
                 - edit
                 type: string
               ttl:
-                description: TTL is how long after its creation the access ends.
+                description: TTL is how long the access lasts, counted from its creation.
+                  The maximum is 24h.
                 type: string
                 x-kubernetes-validations:
                 - message: must be a positive duration of at most 24h
                   rule: duration(self) > duration('0s') && duration(self) <= duration('24h')
               user:
-                description: User is who asks. The API server refuses any name but
-                  the caller's own.
+                description: User is the user who requests the access. The API server
+                  rejects any name except the caller's own.
                 maxLength: 512
                 minLength: 1
                 type: string
@@ -107,26 +108,29 @@ spec:
             - message: an access cannot change; ask for another
               rule: self == oldSelf
           status:
-            description: ClusterAccessStatus holds no credential.
+            description: ClusterAccessStatus is the observed state of a ClusterAccess.
+              It contains no credentials.
             properties:
               expiresAt:
-                description: ExpiresAt is when the access ends, and this object is
-                  deleted.
+                description: ExpiresAt is when the access expires. This object is
+                  then deleted.
                 format: date-time
                 type: string
               message:
-                description: Message says what is awaited, or why the access is refused.
+                description: Message explains what the access is waiting for, or why
+                  it was refused.
                 type: string
               phase:
-                description: AccessPhase says whether a ClusterAccess can be used.
+                description: AccessPhase shows whether a ClusterAccess can be used.
                 enum:
                 - Pending
                 - Granted
                 - Refused
                 type: string
               serviceAccount:
-                description: ServiceAccount can use this access and nothing else.
-                  The user may ask the hub for its tokens.
+                description: |-
+                  ServiceAccount is a service account that can use this access and has no other rights. The user may
+                  request its tokens from the hub.
                 properties:
                   name:
                     type: string

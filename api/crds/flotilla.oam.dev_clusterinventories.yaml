@@ -30,8 +30,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ClusterInventory records what an Application has on one cluster. The
-          controller writes it before it changes the cluster.
+          A ClusterInventory records what an Application has deployed to one cluster. The controller writes it
+          before it changes the cluster.
         properties:
           apiVersion:
             description: |-
@@ -51,40 +51,42 @@ spec:
           metadata:
             type: object
           spec:
-            description: ClusterInventorySpec lists all that an Application has on
-              one cluster.
+            description: ClusterInventorySpec lists everything that an Application
+              has deployed to one cluster.
             properties:
               application:
-                description: Application names an Application in this namespace.
+                description: Application is the name of an Application in this namespace.
                 type: string
               cluster:
-                description: Cluster names the cluster.
+                description: Cluster is the name of the cluster.
                 type: string
               clusterUID:
-                description: ClusterUID is that of the cluster's namespace kube-system.
-                  It tells the cluster from a later one of its name.
+                description: |-
+                  ClusterUID is the UID of the cluster's kube-system namespace. It distinguishes the cluster from a
+                  later one with the same name.
                 type: string
               completedJobs:
                 description: |-
-                  CompletedJobs has the JobDigest of the last 1,000 Jobs that have completed
-                  on the cluster, so that going back to an earlier revision runs none again.
+                  CompletedJobs lists the digests of the last 1,000 Jobs that completed on the cluster, so that a
+                  return to an earlier revision does not run them again.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
               components:
-                description: Components are kept as they were planned, with the last
-                  changed last.
+                description: Components are the components as they were planned. The
+                  most recently changed component is last.
                 items:
                   description: InventoryComponent is one component in one namespace
                     of a cluster.
                   properties:
                     applied:
-                      description: Applied says of a delegated component that it has
-                        been handed to KubeVela.
+                      description: Applied is true once a delegated component has
+                        been passed to KubeVela.
                       type: boolean
                     changedAt:
-                      description: ChangedAt is when it got its present content.
+                      description: ChangedAt is when the component's content last
+                        changed.
                       format: date-time
                       type: string
                     content:
@@ -95,23 +97,23 @@ spec:
                       type: string
                     delegated:
                       description: |-
-                        Delegated says that KubeVela deploys the component, through an Application
-                        that has the inventory's name. It then has no objects here.
+                        Delegated is true if KubeVela deploys the component, through an Application with the same name as
+                        this inventory. A delegated component lists no objects here.
                       type: boolean
                     departed:
-                      description: Departed says that the cluster is no longer selected
-                        for it, so that it stays until it is pruned.
+                      description: Departed is true if the cluster is no longer selected
+                        for the component. The component stays until it is pruned.
                       type: boolean
                     dependsOn:
-                      description: DependsOn names the components that must be healthy
-                        before it changes.
+                      description: DependsOn lists the components that must be healthy
+                        before this component changes.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     digest:
-                      description: Digest identifies the content. It is empty once
-                        another component has taken some of the objects.
+                      description: Digest identifies the content. It is cleared if
+                        some of the objects move to another component.
                       type: string
                     name:
                       type: string
@@ -120,41 +122,41 @@ spec:
                       type: string
                     objects:
                       items:
-                        description: InventoryObject is one object that a cluster
-                          has, or is about to get.
+                        description: InventoryObject is an object that has been applied
+                          to a cluster, or is about to be.
                         properties:
                           apiVersion:
                             type: string
                           applied:
-                            description: Applied says that the cluster has accepted
-                              that manifest.
+                            description: Applied is true once the cluster has accepted
+                              the manifest with that digest.
                             type: boolean
                           attempt:
                             description: |-
-                              Attempt names the try that the Job gets. One that has failed runs again when
-                              this changes. It is empty for a Job that Flotilla has not started.
+                              Attempt identifies the current attempt to run the Job. A failed Job runs again when this value
+                              changes. It is empty for a Job that Flotilla has not started.
                             type: string
                           changedSettings:
                             description: |-
-                              ChangedSettings names the ConfigMaps and Secrets, such as Secret/database, that
-                              have changed under a workload while its pod template had no digest of them.
+                              ChangedSettings lists the ConfigMaps and Secrets, such as Secret/database, that changed while the
+                              workload's pod template had no digest of them.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           digest:
                             description: |-
-                              Digest identifies the object's manifest in its component's content. It is
-                              empty for an object that KubeVela applied, which is watched but not repaired.
+                              Digest identifies the object's manifest in the component's content. It is empty for an object that
+                              KubeVela applied. Flotilla watches such an object but does not repair it.
                             type: string
                           dueAt:
                             description: |-
-                              DueAt is the event that the hook runs at, for the component's last change.
-                              A hook that has none counts as applied, and is left alone.
+                              DueAt is the event at which the hook runs for the component's latest change. If it is empty, the
+                              hook counts as applied and is not touched.
                             type: string
                           finished:
-                            description: Finished says that the Job or the hook has
-                              completed, so that it is not run again.
+                            description: Finished is true once the Job or hook has
+                              completed. It is then not run again.
                             type: boolean
                           garbageCollect:
                             description: |-
@@ -162,8 +164,8 @@ spec:
                               the object when it was planned: onAppUpdate, onAppDelete or never.
                             type: string
                           hooks:
-                            description: Hooks are the events that a chart's object
-                              is a hook for.
+                            description: Hooks are the Helm hook events of an object
+                              from a chart.
                             items:
                               description: A HookEvent is a value of the annotation
                                 helm.sh/hook.
@@ -172,53 +174,55 @@ spec:
                             x-kubernetes-list-type: atomic
                           images:
                             description: |-
-                              Images are those of a workload's containers, as it was last seen on the cluster.
-                              They stay the old ones while a new manifest waits to be applied.
+                              Images are the container images that the workload had when it was last read from the cluster. They
+                              do not change until a new manifest is applied.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           jobDigest:
-                            description: JobDigest identifies a Job, or a Pod that
-                              is a chart's hook, by its name and what it does.
+                            description: |-
+                              JobDigest identifies a Job, or a Pod that is a chart's hook. It is computed from the object's name
+                              and the work that it does.
                             type: string
                           kind:
                             type: string
                           name:
                             type: string
                           namespace:
-                            description: Namespace is removed once the cluster has
-                              said that the kind has none.
+                            description: Namespace is the object's namespace. It is
+                              cleared once the cluster reports that the kind is cluster-scoped.
                             type: string
                           onHub:
-                            description: OnHub says that the object is on the hub,
+                            description: OnHub is true if the object is on the hub,
                               where several clusters may share it.
                             type: boolean
                           resource:
-                            description: Resource is the plural that the cluster serves
-                              the kind under. It is set for dropped objects.
+                            description: Resource is the plural resource name of the
+                              object's kind on the cluster. It is set for dropped
+                              objects.
                             type: string
                           restartHashes:
                             additionalProperties:
                               type: string
                             description: |-
-                              RestartHashes maps the values that the plan gives the pod template's
-                              annotations app.oam.dev/trait-restart-hash-* to those that running pods
-                              have for the same content, so that taking a workload over restarts nothing.
+                              RestartHashes maps the planned values of the pod template's app.oam.dev/trait-restart-hash-*
+                              annotations to the values that running pods have for the same content. This prevents a restart when
+                              Flotilla takes over a workload.
                             type: object
                           since:
                             description: Since is the ApplicationRevision that first
-                              gave the cluster the object.
+                              deployed the object to the cluster.
                             type: string
                           trait:
                             description: |-
-                              Trait is the type of the trait that made the object, as its label
-                              trait.oam.dev/type has it. It is empty for a component's workload.
+                              Trait is the type of the trait that generated the object, as in its label trait.oam.dev/type. It is
+                              empty for a component's workload.
                             type: string
                           wasApplied:
-                            description: 'WasApplied says, until then, that it has
-                              accepted an earlier one: for a Job, one of the same
-                              attempt.'
+                            description: |-
+                              WasApplied is true if the cluster has accepted an earlier manifest but not yet the current one. For
+                              a Job, only a manifest of the same attempt counts.
                             type: boolean
                         required:
                         - apiVersion
@@ -228,15 +232,16 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     previousRevision:
-                      description: PreviousRevision is the one that the cluster has
-                        until all objects of Revision are applied.
+                      description: PreviousRevision is the revision that the cluster
+                        runs until all objects of the new revision are applied.
                       type: string
                     revision:
-                      description: Revision is the ApplicationRevision that it is
-                        from.
+                      description: Revision is the ApplicationRevision that the component
+                        comes from.
                       type: string
                     step:
-                      description: Step names the step that deploys it, or last did.
+                      description: Step is the workflow step that deploys the component,
+                        or that last deployed it.
                       type: string
                     type:
                       description: Type is the component's type.
@@ -249,18 +254,19 @@ spec:
                 x-kubernetes-list-type: atomic
               dropped:
                 description: |-
-                  Dropped has the objects that their components no longer have. They wait
-                  for their revision to complete, or are retained. Only delegated components have content here.
+                  Dropped lists the objects that were removed from their components. They are either retained, or
+                  deleted once the revision completes. Only delegated components have content here.
                 items:
                   description: InventoryComponent is one component in one namespace
                     of a cluster.
                   properties:
                     applied:
-                      description: Applied says of a delegated component that it has
-                        been handed to KubeVela.
+                      description: Applied is true once a delegated component has
+                        been passed to KubeVela.
                       type: boolean
                     changedAt:
-                      description: ChangedAt is when it got its present content.
+                      description: ChangedAt is when the component's content last
+                        changed.
                       format: date-time
                       type: string
                     content:
@@ -271,23 +277,23 @@ spec:
                       type: string
                     delegated:
                       description: |-
-                        Delegated says that KubeVela deploys the component, through an Application
-                        that has the inventory's name. It then has no objects here.
+                        Delegated is true if KubeVela deploys the component, through an Application with the same name as
+                        this inventory. A delegated component lists no objects here.
                       type: boolean
                     departed:
-                      description: Departed says that the cluster is no longer selected
-                        for it, so that it stays until it is pruned.
+                      description: Departed is true if the cluster is no longer selected
+                        for the component. The component stays until it is pruned.
                       type: boolean
                     dependsOn:
-                      description: DependsOn names the components that must be healthy
-                        before it changes.
+                      description: DependsOn lists the components that must be healthy
+                        before this component changes.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     digest:
-                      description: Digest identifies the content. It is empty once
-                        another component has taken some of the objects.
+                      description: Digest identifies the content. It is cleared if
+                        some of the objects move to another component.
                       type: string
                     name:
                       type: string
@@ -296,41 +302,41 @@ spec:
                       type: string
                     objects:
                       items:
-                        description: InventoryObject is one object that a cluster
-                          has, or is about to get.
+                        description: InventoryObject is an object that has been applied
+                          to a cluster, or is about to be.
                         properties:
                           apiVersion:
                             type: string
                           applied:
-                            description: Applied says that the cluster has accepted
-                              that manifest.
+                            description: Applied is true once the cluster has accepted
+                              the manifest with that digest.
                             type: boolean
                           attempt:
                             description: |-
-                              Attempt names the try that the Job gets. One that has failed runs again when
-                              this changes. It is empty for a Job that Flotilla has not started.
+                              Attempt identifies the current attempt to run the Job. A failed Job runs again when this value
+                              changes. It is empty for a Job that Flotilla has not started.
                             type: string
                           changedSettings:
                             description: |-
-                              ChangedSettings names the ConfigMaps and Secrets, such as Secret/database, that
-                              have changed under a workload while its pod template had no digest of them.
+                              ChangedSettings lists the ConfigMaps and Secrets, such as Secret/database, that changed while the
+                              workload's pod template had no digest of them.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           digest:
                             description: |-
-                              Digest identifies the object's manifest in its component's content. It is
-                              empty for an object that KubeVela applied, which is watched but not repaired.
+                              Digest identifies the object's manifest in the component's content. It is empty for an object that
+                              KubeVela applied. Flotilla watches such an object but does not repair it.
                             type: string
                           dueAt:
                             description: |-
-                              DueAt is the event that the hook runs at, for the component's last change.
-                              A hook that has none counts as applied, and is left alone.
+                              DueAt is the event at which the hook runs for the component's latest change. If it is empty, the
+                              hook counts as applied and is not touched.
                             type: string
                           finished:
-                            description: Finished says that the Job or the hook has
-                              completed, so that it is not run again.
+                            description: Finished is true once the Job or hook has
+                              completed. It is then not run again.
                             type: boolean
                           garbageCollect:
                             description: |-
@@ -338,8 +344,8 @@ spec:
                               the object when it was planned: onAppUpdate, onAppDelete or never.
                             type: string
                           hooks:
-                            description: Hooks are the events that a chart's object
-                              is a hook for.
+                            description: Hooks are the Helm hook events of an object
+                              from a chart.
                             items:
                               description: A HookEvent is a value of the annotation
                                 helm.sh/hook.
@@ -348,53 +354,55 @@ spec:
                             x-kubernetes-list-type: atomic
                           images:
                             description: |-
-                              Images are those of a workload's containers, as it was last seen on the cluster.
-                              They stay the old ones while a new manifest waits to be applied.
+                              Images are the container images that the workload had when it was last read from the cluster. They
+                              do not change until a new manifest is applied.
                             items:
                               type: string
                             type: array
                             x-kubernetes-list-type: atomic
                           jobDigest:
-                            description: JobDigest identifies a Job, or a Pod that
-                              is a chart's hook, by its name and what it does.
+                            description: |-
+                              JobDigest identifies a Job, or a Pod that is a chart's hook. It is computed from the object's name
+                              and the work that it does.
                             type: string
                           kind:
                             type: string
                           name:
                             type: string
                           namespace:
-                            description: Namespace is removed once the cluster has
-                              said that the kind has none.
+                            description: Namespace is the object's namespace. It is
+                              cleared once the cluster reports that the kind is cluster-scoped.
                             type: string
                           onHub:
-                            description: OnHub says that the object is on the hub,
+                            description: OnHub is true if the object is on the hub,
                               where several clusters may share it.
                             type: boolean
                           resource:
-                            description: Resource is the plural that the cluster serves
-                              the kind under. It is set for dropped objects.
+                            description: Resource is the plural resource name of the
+                              object's kind on the cluster. It is set for dropped
+                              objects.
                             type: string
                           restartHashes:
                             additionalProperties:
                               type: string
                             description: |-
-                              RestartHashes maps the values that the plan gives the pod template's
-                              annotations app.oam.dev/trait-restart-hash-* to those that running pods
-                              have for the same content, so that taking a workload over restarts nothing.
+                              RestartHashes maps the planned values of the pod template's app.oam.dev/trait-restart-hash-*
+                              annotations to the values that running pods have for the same content. This prevents a restart when
+                              Flotilla takes over a workload.
                             type: object
                           since:
                             description: Since is the ApplicationRevision that first
-                              gave the cluster the object.
+                              deployed the object to the cluster.
                             type: string
                           trait:
                             description: |-
-                              Trait is the type of the trait that made the object, as its label
-                              trait.oam.dev/type has it. It is empty for a component's workload.
+                              Trait is the type of the trait that generated the object, as in its label trait.oam.dev/type. It is
+                              empty for a component's workload.
                             type: string
                           wasApplied:
-                            description: 'WasApplied says, until then, that it has
-                              accepted an earlier one: for a Job, one of the same
-                              attempt.'
+                            description: |-
+                              WasApplied is true if the cluster has accepted an earlier manifest but not yet the current one. For
+                              a Job, only a manifest of the same attempt counts.
                             type: boolean
                         required:
                         - apiVersion
@@ -404,15 +412,16 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     previousRevision:
-                      description: PreviousRevision is the one that the cluster has
-                        until all objects of Revision are applied.
+                      description: PreviousRevision is the revision that the cluster
+                        runs until all objects of the new revision are applied.
                       type: string
                     revision:
-                      description: Revision is the ApplicationRevision that it is
-                        from.
+                      description: Revision is the ApplicationRevision that the component
+                        comes from.
                       type: string
                     step:
-                      description: Step names the step that deploys it, or last did.
+                      description: Step is the workflow step that deploys the component,
+                        or that last deployed it.
                       type: string
                     type:
                       description: Type is the component's type.
@@ -424,9 +433,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               migrating:
-                description: |-
-                  Migrating says that the objects have yet to be taken over from the child
-                  Application that Flotilla 0.3.0 deployed them through.
+                description: Migrating is true while the objects still belong to the
+                  child Application that Flotilla 0.3.0 deployed them through.
                 type: boolean
               sets:
                 description: Sets are the ClusterSets that the cluster was in when

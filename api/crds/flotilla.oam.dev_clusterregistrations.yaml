@@ -35,8 +35,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A ClusterRegistration joins a cluster to KubeVela, under its own name, for
-          as long as it exists.
+          A ClusterRegistration joins a cluster to KubeVela. The cluster has the registration's name, and stays
+          joined for as long as the registration exists.
         properties:
           apiVersion:
             description: |-
@@ -56,44 +56,46 @@ spec:
           metadata:
             type: object
           spec:
-            description: ClusterRegistrationSpec is the wanted state of a ClusterRegistration.
+            description: ClusterRegistrationSpec is the desired state of a ClusterRegistration.
             properties:
               forProvider:
-                description: ClusterRegistrationParameters say how to join a cluster.
+                description: ClusterRegistrationParameters describe how to join a
+                  cluster.
                 properties:
                   attempts:
                     default: 3
-                    description: Attempts is how often the API server may fail before
-                      the join does.
+                    description: Attempts is the number of failed attempts to reach
+                      the API server after which the join fails.
                     format: int32
                     minimum: 1
                     type: integer
                   checks:
                     description: Checks must all pass before the registration is ready.
                     items:
-                      description: A ReadinessCheck passes while all that it lists
-                        holds inside a joined cluster.
+                      description: A ReadinessCheck passes while everything that it
+                        lists is ready in a joined cluster.
                       properties:
                         conditions:
-                          description: Conditions that must be true of every object
+                          description: Conditions that must be true on every object
                             of a kind.
                           items:
                             description: |-
-                              A ConditionCheck passes while a kind is served, and all its objects, in every
-                              namespace, have a condition that is true.
+                              A ConditionCheck passes while the cluster serves a kind, and a condition is true on all objects of that
+                              kind in all namespaces.
                             properties:
                               apiVersion:
                                 description: APIVersion of the kind, such as pkg.crossplane.io/v1.
                                 pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
                                 type: string
                               resource:
-                                description: Resource is the kind's plural, such as
-                                  providers.
+                                description: Resource is the plural name of the kind,
+                                  such as providers.
                                 pattern: ^[a-z0-9]+$
                                 type: string
                               type:
                                 description: Type of the condition, such as Healthy.
-                                  Without one, the kind need only be served.
+                                  If it is empty, the check only requires that the
+                                  kind is served.
                                 minLength: 1
                                 type: string
                             required:
@@ -109,29 +111,30 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         name:
-                          description: Name of the check, as status shows it.
+                          description: Name of the check, as shown in the status.
                           type: string
                         namespace:
                           description: Namespace of the Deployments and Services.
                           type: string
                         revision:
                           description: |-
-                            Revision counts the upgrades of what is checked. Like any change of the
-                            spec, a new one has the checks run again at once.
+                            Revision counts the upgrades of the software that is checked. Changing it, like any change to the
+                            spec, runs the checks again immediately.
                           format: int64
                           type: integer
                         services:
-                          description: Services that must answer.
+                          description: Services that must respond to an HTTP request.
                           items:
-                            description: A ServiceCheck passes while a GET, sent through
-                              the cluster's API server, has a status of 2xx.
+                            description: |-
+                              A ServiceCheck passes while a GET request to a Service returns a 2xx status. The request is sent through
+                              the cluster's API server.
                             properties:
                               name:
                                 description: Name of the Service.
                                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                                 type: string
                               path:
-                                description: Path to ask for.
+                                description: Path of the request.
                                 pattern: ^/([-_a-zA-Z0-9]+(\.[-_a-zA-Z0-9]+)*/?)*$
                                 type: string
                               port:
@@ -174,12 +177,12 @@ spec:
                       rule: duration(self) > duration('0s')
                   kubeconfigSecretRef:
                     description: |-
-                      KubeconfigSecretRef locates the cluster's endpoint and credentials.
-                      The Secret may appear later.
+                      KubeconfigSecretRef refers to the kubeconfig with the cluster's endpoint and credentials. The Secret
+                      may be created after the registration.
                     properties:
                       key:
                         default: kubeconfig
-                        description: Key that holds the kubeconfig.
+                        description: Key of the Secret that contains the kubeconfig.
                         type: string
                       name:
                         description: Name of the Secret.
@@ -196,21 +199,20 @@ spec:
                   labels:
                     additionalProperties:
                       type: string
-                    description: Labels to give the cluster.
+                    description: Labels to set on the cluster.
                     type: object
                   proxied:
                     description: |-
-                      Proxied says that a load balancer or an ingress stands before the API server.
-                      Until that has the route it may drop connections or show another's
-                      certificate, so a failed handshake is waited out for DNSTimeout.
+                      Proxied is true if a load balancer or an ingress is in front of the API server. Until its route is
+                      ready, such a proxy may drop connections or present a different certificate, so failed TLS
+                      handshakes are retried until dnsTimeout.
                     type: boolean
                   secrets:
-                    description: |-
-                      Secrets to keep copied inside the cluster. The registration is ready only
-                      once they are there.
+                    description: Secrets to copy into the cluster and keep up to date.
+                      The registration is not ready until they have been copied.
                     items:
-                      description: A CopiedSecret is a Secret of the hub that is kept
-                        copied inside a cluster.
+                      description: A CopiedSecret is a Secret on the hub that Flotilla
+                        copies into a cluster and keeps up to date there.
                       properties:
                         name:
                           description: Name of the Secret, and of its copies.
@@ -222,8 +224,8 @@ spec:
                           type: string
                         namespaces:
                           description: |-
-                            Namespaces of the cluster that get a copy. The default is Namespace.
-                            A missing one is created and never deleted.
+                            Namespaces of the cluster that get a copy. The default is the Secret's own namespace. A missing
+                            namespace is created, and is never deleted.
                           items:
                             type: string
                           maxItems: 32
@@ -249,12 +251,11 @@ spec:
             description: ClusterRegistrationStatus is the observed state of a ClusterRegistration.
             properties:
               atProvider:
-                description: ClusterRegistrationObservation is how far a join has
-                  come.
+                description: ClusterRegistrationObservation is the progress of a join.
                 properties:
                   credentialsExpireAt:
                     description: CredentialsExpireAt is when the credentials in use
-                      end, if they tell.
+                      expire. It is not set if they have no known expiry.
                     format: date-time
                     type: string
                   endpoint:
@@ -266,12 +267,13 @@ spec:
                       spec, the kubeconfig or the annotation flotilla.oam.dev/retry changes.
                     type: boolean
                   failedAttempts:
-                    description: FailedAttempts counts the API server's failures in
-                      this try.
+                    description: FailedAttempts is the number of failed attempts to
+                      reach the API server in the current try.
                     format: int32
                     type: integer
                   message:
-                    description: Message says what is awaited or what went wrong.
+                    description: Message explains what the join is waiting for, or
+                      what went wrong.
                     type: string
                   nextAttemptAt:
                     description: NextAttemptAt is when the backoff after a failed
@@ -279,13 +281,13 @@ spec:
                     format: date-time
                     type: string
                   passedChecks:
-                    description: PassedChecks names the checks that pass.
+                    description: PassedChecks lists the checks that currently pass.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: set
                   stage:
-                    description: Stage that the join is at.
+                    description: Stage is the current stage of the join.
                     enum:
                     - Credentials
                     - DNS
@@ -294,19 +296,20 @@ spec:
                     - Joined
                     type: string
                   startedAt:
-                    description: StartedAt is when this try began. DNSTimeout counts
-                      from here.
+                    description: StartedAt is when the current try started. The dnsTimeout
+                      is counted from this time.
                     format: date-time
                     type: string
                   try:
-                    description: Try identifies the spec, kubeconfig and retry annotation
-                      being tried.
+                    description: |-
+                      Try is a digest of the spec, kubeconfig and retry annotation that the join is using. The join starts
+                      again when it changes.
                     type: string
                 type: object
               clusterUID:
                 description: |-
-                  ClusterUID is the UID of the joined cluster's namespace kube-system, or "unknown"
-                  if its credentials may not read that. New credentials must lead to the same cluster.
+                  ClusterUID is the UID of the joined cluster's kube-system namespace, or "unknown" if the credentials
+                  are not allowed to read it. New credentials must be for the same cluster.
                 type: string
               conditions:
                 description: Conditions of the resource.

@@ -45,8 +45,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A ClusterSetRollout is one clusterset-deploy step of an Application
-          at work.
+        description: A ClusterSetRollout tracks one clusterset-deploy step of an Application
+          as it rolls out to clusters.
         properties:
           apiVersion:
             description: |-
@@ -67,22 +67,24 @@ spec:
             type: object
           spec:
             description: |-
-              ClusterSetRolloutSpec points at one clusterset-deploy step. It holds no
-              content: what is deployed, and as whom, comes from the Application.
+              ClusterSetRolloutSpec refers to one clusterset-deploy step. The Application decides what is deployed and
+              with whose identity. Neither can be set here.
             properties:
               application:
-                description: Application names an Application in this namespace.
+                description: Application is the name of an Application in this namespace.
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
                 - message: application cannot change
                   rule: self == oldSelf
               revision:
-                description: Revision names the ApplicationRevision to roll out.
+                description: Revision is the name of the ApplicationRevision to roll
+                  out.
                 minLength: 1
                 type: string
               step:
-                description: Step names the clusterset-deploy step of that revision.
+                description: Step is the name of the clusterset-deploy step in that
+                  revision.
                 minLength: 1
                 type: string
             required:
@@ -91,24 +93,23 @@ spec:
             - step
             type: object
           status:
-            description: ClusterSetRolloutStatus keeps following health after the
-              rollout has ended.
+            description: ClusterSetRolloutStatus is the observed state of a rollout.
+              It continues to report health after the rollout has ended.
             properties:
               applicationGeneration:
                 description: |-
-                  ApplicationGeneration is the generation of the Application that this status
-                  describes. Until KubeVela has made a revision of it, the rollout is Pending.
+                  ApplicationGeneration is the generation of the Application that this status describes. The rollout
+                  is Pending until KubeVela has created a revision from that generation.
                 format: int64
                 type: integer
               canaryClusters:
-                description: CanaryClusters lists the canaries, in the order that
-                  they go.
+                description: CanaryClusters lists the canary clusters in rollout order.
                 items:
                   description: ClusterStatus is the state of a rollout on one cluster.
                   properties:
                     components:
                       additionalProperties:
-                        description: ComponentState says how one component stands
+                        description: ComponentState is the state of one component
                           on one cluster.
                         enum:
                         - notApplied
@@ -116,53 +117,55 @@ spec:
                         - compliant
                         - timeout
                         type: string
-                      description: Components has the state of each component that
-                        the cluster gets.
+                      description: Components maps each component that is deployed
+                        to the cluster to its state.
                       type: object
                     departedNamespaces:
                       description: |-
-                        DepartedNamespaces are those that the step no longer selects the cluster for,
-                        though it does for another. Their workloads stay until they are pruned.
+                        DepartedNamespaces are the namespaces that the step no longer deploys to on this cluster, while it
+                        still deploys to another. Their workloads stay until they are pruned.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     detached:
-                      description: Detached says that a departed cluster is no longer
-                        registered, so that a prune only forgets its objects.
+                      description: |-
+                        Detached is true if a departed cluster is no longer registered. Pruning it only removes Flotilla's
+                        records of its objects.
                       type: boolean
                     message:
-                      description: Message says what is awaited or what went wrong.
+                      description: Message explains what the cluster is waiting for,
+                        or what went wrong.
                       type: string
                     name:
                       description: Name of the cluster.
                       type: string
                     reason:
-                      description: Reason is why it is in that state, in one word.
+                      description: Reason is a one-word explanation of the state.
                       type: string
                     retained:
-                      description: Retained lists the objects that the Application
-                        no longer has, and that Flotilla does not delete.
+                      description: Retained lists the objects that were removed from
+                        the Application, but that Flotilla does not delete.
                       items:
-                        description: RetainedObject is an object that outlasts the
-                          edit which dropped it.
+                        description: RetainedObject is an object that was removed
+                          from the Application but stays on the cluster.
                         properties:
                           apiVersion:
                             type: string
                           command:
-                            description: Command deletes it, when run against the
-                              hub.
+                            description: Command is a command that deletes the object.
+                              Run it against the hub.
                             type: string
                           kind:
                             type: string
                           name:
                             type: string
                           namespace:
-                            description: Namespace is removed once the cluster has
-                              said that the kind has none.
+                            description: Namespace is the object's namespace. It is
+                              cleared once the cluster reports that the kind is cluster-scoped.
                             type: string
                           onHub:
-                            description: OnHub says that the object is on the hub,
+                            description: OnHub is true if the object is on the hub,
                               where several clusters may share it.
                             type: boolean
                         required:
@@ -174,8 +177,8 @@ spec:
                       x-kubernetes-list-type: atomic
                     revision:
                       description: |-
-                        Revision is the ApplicationRevision that the cluster has. It is the one
-                        before until the cluster has accepted every object of the next.
+                        Revision is the ApplicationRevision that the cluster runs. It changes only once the cluster has
+                        accepted every object of the new revision.
                       type: string
                     state:
                       description: State of the cluster.
@@ -188,11 +191,12 @@ spec:
                       additionalProperties:
                         type: string
                       description: |-
-                        URLs has the address that this cluster reports for each component that has one.
-                        That of a vCluster answers only if the vCluster is published.
+                        URLs maps components to the addresses that this cluster reports for them. An address in a vCluster
+                        is reachable only if the vCluster is published.
                       type: object
                     wave:
-                      description: Wave names the wave that the cluster goes with.
+                      description: Wave is the name of the wave that the cluster belongs
+                        to.
                       type: string
                   required:
                   - name
@@ -202,14 +206,14 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               clusters:
-                description: Clusters lists, by name, every other cluster that is
-                  selected or has departed.
+                description: Clusters lists all other clusters that are selected or
+                  have departed, sorted by name.
                 items:
                   description: ClusterStatus is the state of a rollout on one cluster.
                   properties:
                     components:
                       additionalProperties:
-                        description: ComponentState says how one component stands
+                        description: ComponentState is the state of one component
                           on one cluster.
                         enum:
                         - notApplied
@@ -217,53 +221,55 @@ spec:
                         - compliant
                         - timeout
                         type: string
-                      description: Components has the state of each component that
-                        the cluster gets.
+                      description: Components maps each component that is deployed
+                        to the cluster to its state.
                       type: object
                     departedNamespaces:
                       description: |-
-                        DepartedNamespaces are those that the step no longer selects the cluster for,
-                        though it does for another. Their workloads stay until they are pruned.
+                        DepartedNamespaces are the namespaces that the step no longer deploys to on this cluster, while it
+                        still deploys to another. Their workloads stay until they are pruned.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     detached:
-                      description: Detached says that a departed cluster is no longer
-                        registered, so that a prune only forgets its objects.
+                      description: |-
+                        Detached is true if a departed cluster is no longer registered. Pruning it only removes Flotilla's
+                        records of its objects.
                       type: boolean
                     message:
-                      description: Message says what is awaited or what went wrong.
+                      description: Message explains what the cluster is waiting for,
+                        or what went wrong.
                       type: string
                     name:
                       description: Name of the cluster.
                       type: string
                     reason:
-                      description: Reason is why it is in that state, in one word.
+                      description: Reason is a one-word explanation of the state.
                       type: string
                     retained:
-                      description: Retained lists the objects that the Application
-                        no longer has, and that Flotilla does not delete.
+                      description: Retained lists the objects that were removed from
+                        the Application, but that Flotilla does not delete.
                       items:
-                        description: RetainedObject is an object that outlasts the
-                          edit which dropped it.
+                        description: RetainedObject is an object that was removed
+                          from the Application but stays on the cluster.
                         properties:
                           apiVersion:
                             type: string
                           command:
-                            description: Command deletes it, when run against the
-                              hub.
+                            description: Command is a command that deletes the object.
+                              Run it against the hub.
                             type: string
                           kind:
                             type: string
                           name:
                             type: string
                           namespace:
-                            description: Namespace is removed once the cluster has
-                              said that the kind has none.
+                            description: Namespace is the object's namespace. It is
+                              cleared once the cluster reports that the kind is cluster-scoped.
                             type: string
                           onHub:
-                            description: OnHub says that the object is on the hub,
+                            description: OnHub is true if the object is on the hub,
                               where several clusters may share it.
                             type: boolean
                         required:
@@ -275,8 +281,8 @@ spec:
                       x-kubernetes-list-type: atomic
                     revision:
                       description: |-
-                        Revision is the ApplicationRevision that the cluster has. It is the one
-                        before until the cluster has accepted every object of the next.
+                        Revision is the ApplicationRevision that the cluster runs. It changes only once the cluster has
+                        accepted every object of the new revision.
                       type: string
                     state:
                       description: State of the cluster.
@@ -289,11 +295,12 @@ spec:
                       additionalProperties:
                         type: string
                       description: |-
-                        URLs has the address that this cluster reports for each component that has one.
-                        That of a vCluster answers only if the vCluster is published.
+                        URLs maps components to the addresses that this cluster reports for them. An address in a vCluster
+                        is reachable only if the vCluster is published.
                       type: object
                     wave:
-                      description: Wave names the wave that the cluster goes with.
+                      description: Wave is the name of the wave that the cluster belongs
+                        to.
                       type: string
                   required:
                   - name
@@ -368,22 +375,22 @@ spec:
                 x-kubernetes-list-type: map
               history:
                 description: |-
-                  History has the Application's last ten revisions, and the earlier ones that
-                  are kept, oldest first. It is the same in all of its rollouts.
+                  History lists the Application's last ten revisions, and any earlier ones that are kept for rollback,
+                  oldest first. All rollouts of an Application have the same history.
                 items:
                   description: RevisionRecord is the history of one revision, across
                     all of its steps.
                   properties:
                     actions:
                       description: Actions are the last twenty requests that were
-                        accepted meanwhile, oldest first.
+                        accepted during this revision, oldest first.
                       items:
                         description: ActionRecord is a RolloutRequest that was accepted.
                         properties:
                           action:
                             description: |-
-                              An Action is what someone asks of an Application's rollouts. It is also the
-                              verb that they need on rolloutrequests, besides create.
+                              An Action is an operation on an Application's rollouts. To request an action, a user needs the verb
+                              create and the verb of the same name as the action on rolloutrequests.
                             enum:
                             - approve
                             - pause
@@ -401,7 +408,7 @@ spec:
                           component:
                             type: string
                           outcome:
-                            description: Outcome is what became of a restart.
+                            description: Outcome is the result of a restart.
                             enum:
                             - InProgress
                             - Completed
@@ -423,18 +430,19 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     endedAt:
-                      description: EndedAt is when it came to its outcome.
+                      description: EndedAt is when the revision reached its outcome.
                       format: date-time
                       type: string
                     kept:
-                      description: Kept says that it has completed, and that a rollback
-                        can still go to it.
+                      description: Kept is true if the revision completed and is still
+                        available as the target of a rollback.
                       type: boolean
                     message:
-                      description: Message says why it failed or was rolled back.
+                      description: Message explains why the revision failed or was
+                        rolled back.
                       type: string
                     outcome:
-                      description: Outcome is what became of it.
+                      description: Outcome is the result of the revision.
                       enum:
                       - InProgress
                       - Completed
@@ -443,14 +451,15 @@ spec:
                       - Superseded
                       type: string
                     revision:
-                      description: Revision names the ApplicationRevision.
+                      description: Revision is the name of the ApplicationRevision.
                       type: string
                     rolledBackTo:
-                      description: RolledBackTo names the revision that it was given
-                        up for.
+                      description: RolledBackTo is the revision that replaced this
+                        one in a rollback.
                       type: string
                     startedAt:
-                      description: StartedAt is when it became the Application's latest.
+                      description: StartedAt is when the revision became the Application's
+                        latest.
                       format: date-time
                       type: string
                   required:
@@ -466,11 +475,11 @@ spec:
                 format: int64
                 type: integer
               pausedClusters:
-                description: PausedClusters lists, by name, all of the Application's
-                  that are paused.
+                description: PausedClusters lists all paused clusters of the Application,
+                  sorted by name.
                 items:
-                  description: PausedCluster is a cluster that nothing is written
-                    to, so that someone can mend it by hand.
+                  description: PausedCluster is a cluster that Flotilla does not write
+                    to, so that someone can fix it by hand.
                   properties:
                     name:
                       type: string
@@ -478,7 +487,7 @@ spec:
                       format: date-time
                       type: string
                     user:
-                      description: User is who paused it.
+                      description: User is the user who paused the cluster.
                       type: string
                   required:
                   - name
@@ -488,11 +497,11 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               restart:
-                description: Restart is the last that was asked for since the clusters
-                  got their revision.
+                description: Restart is the latest restart that was requested since
+                  the clusters received their current revision.
                 properties:
                   outcome:
-                    description: Outcome says what became of a revision, or of a restart.
+                    description: Outcome is the result of a revision or a restart.
                     enum:
                     - InProgress
                     - Completed
@@ -501,21 +510,21 @@ spec:
                     - Superseded
                     type: string
                   request:
-                    description: Request is the UID of the RolloutRequest that asked
-                      for it.
+                    description: Request is the UID of the RolloutRequest that started
+                      the restart.
                     type: string
                   startedAt:
                     format: date-time
                     type: string
                   unapproved:
-                    description: Unapproved names the sets whose approval it waits
-                      for.
+                    description: Unapproved lists the sets whose approval the restart
+                      is waiting for.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   user:
-                    description: User is who asked.
+                    description: User is the user who requested the restart.
                     type: string
                 required:
                 - outcome
@@ -525,8 +534,8 @@ spec:
                 type: object
               rolledBackTo:
                 description: |-
-                  RolledBackTo names the revision that runs, or is being restored, in place of
-                  the one in the spec. The Application's spec differs from it.
+                  RolledBackTo is the revision that is running, or is being restored, instead of spec.revision. If it
+                  is set, the clusters do not run what the Application's spec describes.
                 type: string
               startedAt:
                 description: StartedAt is when the revision passed its checks on every
@@ -558,20 +567,21 @@ spec:
                 - total
                 type: object
               waves:
-                description: Waves are in the order that they go.
+                description: Waves lists the waves in rollout order.
                 items:
-                  description: WaveStatus is the state of some clusters that go together.
+                  description: WaveStatus is the state of a wave, which is a group
+                    of clusters that are rolled out together.
                   properties:
                     maxConcurrency:
-                      description: MaxConcurrency is how many of its clusters may
-                        change at a time.
+                      description: MaxConcurrency is how many of the wave's clusters
+                        may change at the same time.
                       format: int32
                       type: integer
                     name:
                       description: Name of the wave.
                       type: string
                     summary:
-                      description: Summary counts its clusters by state.
+                      description: Summary counts the wave's clusters by state.
                       properties:
                         complete:
                           format: int32
@@ -595,8 +605,8 @@ spec:
                       - total
                       type: object
                     unapproved:
-                      description: Unapproved names the sets that must still be approved
-                        before it goes.
+                      description: Unapproved lists the sets that must be approved
+                        before the wave starts.
                       items:
                         type: string
                       type: array

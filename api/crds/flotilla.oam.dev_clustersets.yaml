@@ -40,8 +40,8 @@ spec:
             type: object
           spec:
             description: |-
-              ClusterSetSpec selects members. A cluster that either field selects is one,
-              and so is a cluster whose clusterset label names this set.
+              ClusterSetSpec selects the members of a set. A cluster is a member if either field selects it, or if its
+              label cluster.open-cluster-management.io/clusterset has the name of this set.
             properties:
               clusterSelector:
                 description: ClusterSelector selects members by label. It never selects

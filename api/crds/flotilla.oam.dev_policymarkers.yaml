@@ -18,8 +18,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A PolicyMarker holds nothing. KubeVela applies an object for each of an Application's
-          custom policies. Flotilla's have this kind, so that no rule meant for workloads selects them.
+          A PolicyMarker is an empty placeholder. KubeVela applies one object for each custom policy of an
+          Application. Flotilla's policies use this kind, so that rules which are meant for workloads do not
+          select them.
         properties:
           apiVersion:
             description: |-

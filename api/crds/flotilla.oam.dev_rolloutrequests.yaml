@@ -39,8 +39,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A RolloutRequest steers an Application's rollouts without editing
-          it.
+        description: |-
+          A RolloutRequest controls an Application's rollouts, for example by approving or pausing them, without
+          editing the Application.
         properties:
           apiVersion:
             description: |-
@@ -60,10 +61,11 @@ spec:
           metadata:
             type: object
           spec:
-            description: RolloutRequestSpec says who asks for what.
+            description: RolloutRequestSpec describes the requested action, and who
+              requests it.
             properties:
               action:
-                description: Action is what is asked for.
+                description: Action is the operation to perform.
                 enum:
                 - approve
                 - pause
@@ -74,14 +76,14 @@ spec:
                 - restart
                 type: string
               application:
-                description: Application names an Application in this namespace.
+                description: Application is the name of an Application in this namespace.
                 maxLength: 253
                 minLength: 1
                 type: string
               cluster:
                 description: |-
-                  Cluster limits a retry, a prune or a restart to one cluster. A pause that
-                  names one stops all writes to it, until a resume names it too.
+                  Cluster limits a retry, prune or restart to one cluster. With pause, it stops all writes to that
+                  cluster until a resume request names the same cluster.
                 maxLength: 253
                 type: string
               component:
@@ -89,27 +91,27 @@ spec:
                 maxLength: 253
                 type: string
               dryRun:
-                description: DryRun asks only what the request would change. The answer
-                  has a Preview.
+                description: DryRun previews the request without performing it. The
+                  result is in status.preview.
                 type: boolean
               revision:
                 description: |-
-                  Revision is the ApplicationRevision that the user saw. The request is
-                  refused if that is no longer the latest. Pause and resume ignore it.
+                  Revision is the ApplicationRevision that the request is for. The request is refused if this is no
+                  longer the latest revision. Pause and resume ignore it.
                 maxLength: 253
                 type: string
               set:
-                description: Set names the ClusterSet to approve.
+                description: Set is the name of the ClusterSet to approve.
                 maxLength: 253
                 type: string
               to:
-                description: To names the revision that a rollback goes to, one of
-                  the last ten that completed.
+                description: To is the revision to roll back to. It must be one of
+                  the last ten completed revisions.
                 maxLength: 253
                 type: string
               user:
-                description: User is who asks. The API server refuses any name but
-                  the caller's own.
+                description: User is the user who makes the request. The API server
+                  rejects any name except the caller's own.
                 maxLength: 512
                 minLength: 1
                 type: string
@@ -136,27 +138,29 @@ spec:
                 that they are meant for
               rule: has(self.revision) || self.action in ['pause', 'resume']
           status:
-            description: RolloutRequestStatus is empty until the controller has answered,
-              which it does once.
+            description: RolloutRequestStatus is the controller's answer. It is empty
+              at first, and is written only once.
             properties:
               answer:
-                description: Answer says whether a request took effect.
+                description: Answer shows whether a request was accepted.
                 enum:
                 - Accepted
                 - Refused
                 type: string
               message:
-                description: Message says what happens now, or why nothing does.
+                description: Message explains what happens next, or why the request
+                  was refused.
                 type: string
               preview:
                 description: Preview is set when a dry run is accepted.
                 properties:
                   differences:
-                    description: Differences are as flotilla diff -o json prints them.
+                    description: Differences are the changes, in the format of flotilla
+                      diff -o json.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   notes:
-                    description: Notes say what the differences leave out.
+                    description: Notes describe what is not included in the differences.
                     items:
                       type: string
                     type: array

@@ -27,8 +27,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          A VClusterAddOn is an administrator's entry in the catalogue of what vClusters
-          can have installed. It replaces a built-in entry of the same name.
+          A VClusterAddOn is an entry that an administrator adds to the catalogue of add-ons for vClusters. It
+          replaces a built-in entry of the same name.
         properties:
           apiVersion:
             description: |-
@@ -48,12 +48,12 @@ spec:
           metadata:
             type: object
           spec:
-            description: VClusterAddOnSpec says how an add-on is installed, when,
-              and how to tell that it serves.
+            description: VClusterAddOnSpec describes how and when an add-on is installed,
+              and how to check that it is ready.
             properties:
               after:
-                description: After names add-ons that, if they are on, serve before
-                  this one is installed.
+                description: After lists add-ons that must be ready before this one
+                  is installed, if they are enabled.
                 items:
                   type: string
                 type: array
@@ -66,8 +66,8 @@ spec:
                     minLength: 1
                     type: string
                   pullSecretRef:
-                    description: PullSecretRef locates a Secret of the hub with the
-                      keys username and password.
+                    description: PullSecretRef refers to a Secret on the hub with
+                      the keys username and password.
                     properties:
                       name:
                         description: Name of the Secret.
@@ -89,7 +89,8 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   version:
-                    description: 'Version of the chart: an exact one, not a range.'
+                    description: Version of the chart. It must be an exact version,
+                      not a range.
                     pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+([-+][-+.0-9A-Za-z]+)?$
                     type: string
                 required:
@@ -98,23 +99,24 @@ spec:
                 - version
                 type: object
               conditions:
-                description: Conditions that must be true of every object of a kind.
+                description: Conditions that must be true on every object of a kind.
                 items:
                   description: |-
-                    A ConditionCheck passes while a kind is served, and all its objects, in every
-                    namespace, have a condition that is true.
+                    A ConditionCheck passes while the cluster serves a kind, and a condition is true on all objects of that
+                    kind in all namespaces.
                   properties:
                     apiVersion:
                       description: APIVersion of the kind, such as pkg.crossplane.io/v1.
                       pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
                       type: string
                     resource:
-                      description: Resource is the kind's plural, such as providers.
+                      description: Resource is the plural name of the kind, such as
+                        providers.
                       pattern: ^[a-z0-9]+$
                       type: string
                     type:
-                      description: Type of the condition, such as Healthy. Without
-                        one, the kind need only be served.
+                      description: Type of the condition, such as Healthy. If it is
+                        empty, the check only requires that the kind is served.
                       minLength: 1
                       type: string
                   required:
@@ -133,31 +135,32 @@ spec:
                 minLength: 1
                 type: string
               onWith:
-                description: OnWith turns this add-on on when all of those named are,
-                  unless a vCluster says otherwise.
+                description: OnWith enables this add-on when all of the listed add-ons
+                  are enabled. A vCluster can override that.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
               requires:
-                description: Requires names add-ons that are turned on with this one,
-                  and serve before it is installed.
+                description: Requires lists add-ons that are enabled together with
+                  this one. They must be ready before this one is installed.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
               services:
-                description: Services that must answer.
+                description: Services that must respond to an HTTP request.
                 items:
-                  description: A ServiceCheck passes while a GET, sent through the
-                    cluster's API server, has a status of 2xx.
+                  description: |-
+                    A ServiceCheck passes while a GET request to a Service returns a 2xx status. The request is sent through
+                    the cluster's API server.
                   properties:
                     name:
                       description: Name of the Service.
                       pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     path:
-                      description: Path to ask for.
+                      description: Path of the request.
                       pattern: ^/([-_a-zA-Z0-9]+(\.[-_a-zA-Z0-9]+)*/?)*$
                       type: string
                     port:
@@ -179,7 +182,8 @@ spec:
                   type: object
                 type: array
               unless:
-                description: Unless names add-ons that each cancel OnWith.
+                description: Unless lists add-ons that cancel onWith if any of them
+                  is enabled.
                 items:
                   type: string
                 type: array
@@ -188,12 +192,14 @@ spec:
                 additionalProperties:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
-                description: ValuesWith has further values, by the name of the add-on
-                  that must be on for them to apply.
+                description: |-
+                  ValuesWith maps the names of other add-ons to additional chart values, which apply only while that
+                  add-on is enabled.
                 type: object
               versionOf:
-                description: VersionOf names the add-on whose version, where a vCluster
-                  sets one, this one takes too.
+                description: |-
+                  VersionOf is the name of another add-on. If a vCluster sets a version for that add-on, this add-on
+                  uses the same version.
                 type: string
             required:
             - chart

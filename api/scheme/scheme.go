@@ -1,4 +1,4 @@
-// Package kinds lists the kinds of object that Flotilla reads.
+// Package scheme builds the runtime.Scheme that Flotilla's clients use. It makes no requests.
 package scheme
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// New returns a scheme with all of them.
+// New returns a scheme with the kinds of Kubernetes, KubeVela and Flotilla.
 func New() *runtime.Scheme {
 	s := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1beta1.AddToScheme, v1alpha1.AddToScheme)

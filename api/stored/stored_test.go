@@ -1,5 +1,5 @@
-// Package stored holds objects as hubs have stored them, one folder for each
-// release. Every later release must read them all: add folders, and edit none.
+// Package stored tests that the current code can read the objects that earlier releases stored on hubs.
+// There is one folder of test data for each release. Add new folders, but never edit an existing one.
 package stored
 
 import (
@@ -68,7 +68,7 @@ func storedObjects(t *testing.T) map[string]*unstructured.Unstructured {
 	return objects
 }
 
-// schemas returns today's. Where they matter here, an XRD's fields are a CRD's.
+// schemas returns the current schemas. The XRD is read as a CRD, because the fields that matter here are the same.
 func schemas(t *testing.T) map[schema.GroupVersionKind]*apiextensions.JSONSchemaProps {
 	t.Helper()
 	definitions := read[apiextensionsv1.CustomResourceDefinition](t, "../crds/*.yaml")
@@ -95,7 +95,7 @@ func TestEveryKindIsStored(t *testing.T) {
 	}
 }
 
-func TestStoredObjectsFitTodaysSchemas(t *testing.T) {
+func TestStoredObjectsMatchCurrentSchemas(t *testing.T) {
 	const celBudget = 10_000_000
 	all := schemas(t)
 	for file, object := range storedObjects(t) {
@@ -123,7 +123,8 @@ func TestStoredObjectsFitTodaysSchemas(t *testing.T) {
 	}
 }
 
-// expectSameJSON passes over fields that a later release writes and the stored one did not, and over some keys.
+// expectSameJSON compares stored JSON with a re-encoded value. It ignores the given keys, and fields that
+// the stored release did not write.
 func expectSameJSON(t *testing.T, stored []byte, decoded any, except ...string) {
 	t.Helper()
 	again, err := json.Marshal(decoded)
@@ -131,24 +132,24 @@ func expectSameJSON(t *testing.T, stored []byte, decoded any, except ...string) 
 	var want, got any
 	must(t, json.Unmarshal(stored, &want))
 	must(t, json.Unmarshal(again, &got))
-	isPassedOver := func(p cmp.Path) bool {
+	isIgnored := func(p cmp.Path) bool {
 		step, isKey := p.Last().(cmp.MapIndex)
 		before, _ := p.Last().Values()
 		return isKey && (!before.IsValid() || slices.Contains(except, step.Key().String()))
 	}
-	if diff := cmp.Diff(want, got, cmp.FilterPath(isPassedOver, cmp.Ignore()), cmp.Comparer(sameText)); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.FilterPath(isIgnored, cmp.Ignore()), cmp.Comparer(sameText)); diff != "" {
 		t.Errorf("-stored, +written again:\n%s", diff)
 	}
 }
 
-// sameText allows for a duration, which Go spells 5m0s where people write 5m.
+// sameText treats equal durations as the same text, because Go writes 5m as 5m0s.
 func sameText(a, b string) bool {
 	first, errFirst := time.ParseDuration(a)
 	second, errSecond := time.ParseDuration(b)
 	return a == b || errFirst == nil && errSecond == nil && first == second
 }
 
-func TestStoredObjectsSurviveTodaysTypes(t *testing.T) {
+func TestStoredObjectsRoundTripThroughCurrentTypes(t *testing.T) {
 	for file, object := range storedObjects(t) {
 		t.Run(file, func(t *testing.T) {
 			stored, err := object.MarshalJSON()
@@ -190,7 +191,7 @@ func openLedger(t *testing.T, folder string) (*ledger.Ledger, []byte) {
 // convertedFields are those of 0.3.0's record that the migration moves or drops.
 var convertedFields = []string{"packed", "serviceAccount", "selected", "content"}
 
-func TestStoredLedgersOpenWhole(t *testing.T) {
+func TestStoredLedgersOpenWithoutLoss(t *testing.T) {
 	for file, secret := range read[corev1.Secret](t, "testdata/*/ledger.yaml") {
 		t.Run(file, func(t *testing.T) {
 			l, stored := openLedger(t, filepath.Dir(file))

@@ -6,8 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// An AccessRole is how much a ClusterAccess allows in its namespace. It is also
-// the verb that one needs on clusteraccesses, besides create.
+// An AccessRole is the level of access that a ClusterAccess grants in its namespace. To request a role, a
+// user needs the verb create and the verb of the same name as the role on clusteraccesses.
 // +kubebuilder:validation:Enum=view;edit
 type AccessRole string
 
@@ -17,38 +17,39 @@ const (
 	AccessEdit AccessRole = "edit"
 )
 
-// MaxAccessTTL is the longest that a ClusterAccess lasts. EKS issues no token for longer.
+// MaxAccessTTL is the longest lifetime of a ClusterAccess. EKS does not issue tokens that last longer.
 const MaxAccessTTL = 24 * time.Hour
 
-// LabelAccessTo names the cluster on the Role and the RoleBinding that a ClusterAccess has there.
+// LabelAccessTo has the cluster's name. It is set on the Role and RoleBinding that a ClusterAccess creates
+// in that cluster.
 const LabelAccessTo = "flotilla.oam.dev/access-to"
 
-// ClusterAccessSpec says who may do what, where, and for how long.
+// ClusterAccessSpec describes who gets which access, to which namespace, and for how long.
 type ClusterAccessSpec struct {
-	// Cluster names a joined cluster.
+	// Cluster is the name of a joined cluster.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	Cluster string `json:"cluster"`
 
-	// Namespace is the one namespace of that cluster that the access is to.
+	// Namespace is the namespace of that cluster to grant access to.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace"`
 
-	// Role is what may be done there.
+	// Role is the level of access: view or edit.
 	Role AccessRole `json:"role"`
 
-	// TTL is how long after its creation the access ends.
+	// TTL is how long the access lasts, counted from its creation. The maximum is 24h.
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s') && duration(self) <= duration('24h')",message="must be a positive duration of at most 24h"
 	TTL metav1.Duration `json:"ttl"`
 
-	// User is who asks. The API server refuses any name but the caller's own.
+	// User is the user who requests the access. The API server rejects any name except the caller's own.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	User string `json:"user"`
 }
 
-// AccessPhase says whether a ClusterAccess can be used.
+// AccessPhase shows whether a ClusterAccess can be used.
 // +kubebuilder:validation:Enum=Pending;Granted;Refused
 type AccessPhase string
 
@@ -59,32 +60,33 @@ const (
 	AccessRefused AccessPhase = "Refused"
 )
 
-// A ServiceAccountRef names a service account of the hub.
+// A ServiceAccountRef refers to a service account on the hub.
 type ServiceAccountRef struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 }
 
-// ClusterAccessStatus holds no credential.
+// ClusterAccessStatus is the observed state of a ClusterAccess. It contains no credentials.
 type ClusterAccessStatus struct {
 	// +optional
 	Phase AccessPhase `json:"phase,omitempty"`
 
-	// Message says what is awaited, or why the access is refused.
+	// Message explains what the access is waiting for, or why it was refused.
 	// +optional
 	Message string `json:"message,omitempty"`
 
-	// ExpiresAt is when the access ends, and this object is deleted.
+	// ExpiresAt is when the access expires. This object is then deleted.
 	// +optional
 	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
 
-	// ServiceAccount can use this access and nothing else. The user may ask the hub for its tokens.
+	// ServiceAccount is a service account that can use this access and has no other rights. The user may
+	// request its tokens from the hub.
 	// +optional
 	ServiceAccount *ServiceAccountRef `json:"serviceAccount,omitempty"`
 }
 
-// A ClusterAccess lets a user into one namespace of one cluster, through the
-// hub, for a limited time. Deleting it revokes it.
+// A ClusterAccess gives a user access to one namespace of one cluster, through the hub, for a limited
+// time. Delete it to revoke the access.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories=flotilla
@@ -113,7 +115,7 @@ func (a *ClusterAccess) Over(now time.Time) bool {
 	return a.DeletionTimestamp != nil || !now.Before(a.End())
 }
 
-// Usable reports whether the access is granted and not over.
+// Usable reports whether the access is granted, and has neither expired nor been revoked.
 func (a *ClusterAccess) Usable(now time.Time) bool {
 	return a.Status.Phase == AccessGranted && a.Status.ServiceAccount != nil && !a.Over(now)
 }

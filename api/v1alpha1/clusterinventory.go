@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// NameForCluster names what an Application has on the hub for one cluster: its
-// ClusterInventory, and the Application that its delegated components go to.
-// It depends on no step, so renaming one replaces nothing.
+// NameForCluster returns the name of the objects that an Application has on the hub for one cluster: its
+// ClusterInventory, and the Application that runs its delegated components. The name does not depend on a
+// step, so renaming a step replaces neither object.
 func NameForCluster(application, cluster string) string {
 	// KubeVela puts an Application's name, with a revision number, in labels of 63 characters.
 	const readable = 44
@@ -20,21 +20,21 @@ func NameForCluster(application, cluster string) string {
 	return strings.TrimRight(name[:min(len(name), readable)], "-") + "-" + hex.EncodeToString(sum[:4])
 }
 
-// DelegatedBy says whose delegated components an Application holds, and for which cluster, if it holds any.
+// DelegatedBy reports whether an Application runs delegated components, and returns their parent Application and cluster.
 func DelegatedBy(app metav1.Object) (parent, cluster string, delegated bool) {
 	parent, cluster = app.GetLabels()[LabelParent], app.GetLabels()[LabelCluster]
 	return parent, cluster, parent != "" && app.GetName() == NameForCluster(parent, cluster)
 }
 
-// ObjectReference names an object that is deployed for a cluster.
+// ObjectReference identifies an object that is deployed for a cluster.
 type ObjectReference struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
-	// Namespace is removed once the cluster has said that the kind has none.
+	// Namespace is the object's namespace. It is cleared once the cluster reports that the kind is cluster-scoped.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
-	// OnHub says that the object is on the hub, where several clusters may share it.
+	// OnHub is true if the object is on the hub, where several clusters may share it.
 	// +optional
 	OnHub bool `json:"onHub,omitempty"`
 }
@@ -52,51 +52,53 @@ func (r ObjectReference) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
-// InventoryObject is one object that a cluster has, or is about to get.
+// InventoryObject is an object that has been applied to a cluster, or is about to be.
 type InventoryObject struct {
 	ObjectReference `json:",inline"`
-	// Trait is the type of the trait that made the object, as its label
-	// trait.oam.dev/type has it. It is empty for a component's workload.
+	// Trait is the type of the trait that generated the object, as in its label trait.oam.dev/type. It is
+	// empty for a component's workload.
 	// +optional
 	Trait string `json:"trait,omitempty"`
-	// Digest identifies the object's manifest in its component's content. It is
-	// empty for an object that KubeVela applied, which is watched but not repaired.
+	// Digest identifies the object's manifest in the component's content. It is empty for an object that
+	// KubeVela applied. Flotilla watches such an object but does not repair it.
 	// +optional
 	Digest string `json:"digest,omitempty"`
-	// Applied says that the cluster has accepted that manifest.
+	// Applied is true once the cluster has accepted the manifest with that digest.
 	// +optional
 	Applied bool `json:"applied,omitempty"`
-	// WasApplied says, until then, that it has accepted an earlier one: for a Job, one of the same attempt.
+	// WasApplied is true if the cluster has accepted an earlier manifest but not yet the current one. For
+	// a Job, only a manifest of the same attempt counts.
 	// +optional
 	WasApplied bool `json:"wasApplied,omitempty"`
-	// Images are those of a workload's containers, as it was last seen on the cluster.
-	// They stay the old ones while a new manifest waits to be applied.
+	// Images are the container images that the workload had when it was last read from the cluster. They
+	// do not change until a new manifest is applied.
 	// +optional
 	// +listType=atomic
 	Images []string `json:"images,omitempty"`
-	// Since is the ApplicationRevision that first gave the cluster the object.
+	// Since is the ApplicationRevision that first deployed the object to the cluster.
 	// +optional
 	Since string `json:"since,omitempty"`
-	// JobDigest identifies a Job, or a Pod that is a chart's hook, by its name and what it does.
+	// JobDigest identifies a Job, or a Pod that is a chart's hook. It is computed from the object's name
+	// and the work that it does.
 	// +optional
 	JobDigest string `json:"jobDigest,omitempty"`
-	// Finished says that the Job or the hook has completed, so that it is not run again.
+	// Finished is true once the Job or hook has completed. It is then not run again.
 	// +optional
 	Finished bool `json:"finished,omitempty"`
-	// Attempt names the try that the Job gets. One that has failed runs again when
-	// this changes. It is empty for a Job that Flotilla has not started.
+	// Attempt identifies the current attempt to run the Job. A failed Job runs again when this value
+	// changes. It is empty for a Job that Flotilla has not started.
 	// +optional
 	Attempt string `json:"attempt,omitempty"`
-	// Hooks are the events that a chart's object is a hook for.
+	// Hooks are the Helm hook events of an object from a chart.
 	// +optional
 	// +listType=atomic
 	Hooks []HookEvent `json:"hooks,omitempty"`
-	// DueAt is the event that the hook runs at, for the component's last change.
-	// A hook that has none counts as applied, and is left alone.
+	// DueAt is the event at which the hook runs for the component's latest change. If it is empty, the
+	// hook counts as applied and is not touched.
 	// +optional
 	DueAt HookEvent `json:"dueAt,omitempty"`
-	// ChangedSettings names the ConfigMaps and Secrets, such as Secret/database, that
-	// have changed under a workload while its pod template had no digest of them.
+	// ChangedSettings lists the ConfigMaps and Secrets, such as Secret/database, that changed while the
+	// workload's pod template had no digest of them.
 	// +optional
 	// +listType=atomic
 	ChangedSettings []string `json:"changedSettings,omitempty"`
@@ -104,17 +106,17 @@ type InventoryObject struct {
 	// the object when it was planned: onAppUpdate, onAppDelete or never.
 	// +optional
 	GarbageCollect string `json:"garbageCollect,omitempty"`
-	// Resource is the plural that the cluster serves the kind under. It is set for dropped objects.
+	// Resource is the plural resource name of the object's kind on the cluster. It is set for dropped objects.
 	// +optional
 	Resource string `json:"resource,omitempty"`
-	// RestartHashes maps the values that the plan gives the pod template's
-	// annotations app.oam.dev/trait-restart-hash-* to those that running pods
-	// have for the same content, so that taking a workload over restarts nothing.
+	// RestartHashes maps the planned values of the pod template's app.oam.dev/trait-restart-hash-*
+	// annotations to the values that running pods have for the same content. This prevents a restart when
+	// Flotilla takes over a workload.
 	// +optional
 	RestartHashes map[string]string `json:"restartHashes,omitempty"`
 }
 
-// IsIdleHook reports whether the object is a hook that has nothing to do for its component's last change.
+// IsIdleHook reports whether the object is a hook that does not run for its component's latest change.
 func (o InventoryObject) IsIdleHook() bool { return len(o.Hooks) > 0 && o.DueAt == "" }
 
 // A HookEvent is a value of the annotation helm.sh/hook.
@@ -136,33 +138,33 @@ type InventoryComponent struct {
 	// Type is the component's type.
 	// +optional
 	Type string `json:"type,omitempty"`
-	// DependsOn names the components that must be healthy before it changes.
+	// DependsOn lists the components that must be healthy before this component changes.
 	// +optional
 	// +listType=atomic
 	DependsOn []string `json:"dependsOn,omitempty"`
-	// Step names the step that deploys it, or last did.
+	// Step is the workflow step that deploys the component, or that last deployed it.
 	// +optional
 	Step string `json:"step,omitempty"`
-	// Departed says that the cluster is no longer selected for it, so that it stays until it is pruned.
+	// Departed is true if the cluster is no longer selected for the component. The component stays until it is pruned.
 	// +optional
 	Departed bool `json:"departed,omitempty"`
-	// Revision is the ApplicationRevision that it is from.
+	// Revision is the ApplicationRevision that the component comes from.
 	// +optional
 	Revision string `json:"revision,omitempty"`
-	// PreviousRevision is the one that the cluster has until all objects of Revision are applied.
+	// PreviousRevision is the revision that the cluster runs until all objects of the new revision are applied.
 	// +optional
 	PreviousRevision string `json:"previousRevision,omitempty"`
-	// ChangedAt is when it got its present content.
+	// ChangedAt is when the component's content last changed.
 	// +optional
 	ChangedAt *metav1.MicroTime `json:"changedAt,omitempty"`
-	// Digest identifies the content. It is empty once another component has taken some of the objects.
+	// Digest identifies the content. It is cleared if some of the objects move to another component.
 	// +optional
 	Digest string `json:"digest,omitempty"`
-	// Delegated says that KubeVela deploys the component, through an Application
-	// that has the inventory's name. It then has no objects here.
+	// Delegated is true if KubeVela deploys the component, through an Application with the same name as
+	// this inventory. A delegated component lists no objects here.
 	// +optional
 	Delegated bool `json:"delegated,omitempty"`
-	// Applied says of a delegated component that it has been handed to KubeVela.
+	// Applied is true once a delegated component has been passed to KubeVela.
 	// +optional
 	Applied bool `json:"applied,omitempty"`
 	// +optional
@@ -174,21 +176,22 @@ type InventoryComponent struct {
 	Content []byte `json:"content,omitempty"`
 }
 
-// ID tells the component from the others of its cluster.
+// ID returns a key that is unique among the components on a cluster.
 func (c InventoryComponent) ID() string { return c.Namespace + "/" + c.Name }
 
-// Pending reports whether some of the component has yet to be applied.
+// Pending reports whether any part of the component has not been applied yet.
 func (c InventoryComponent) Pending() bool {
 	return c.Delegated && !c.Applied || slices.ContainsFunc(c.Objects, func(o InventoryObject) bool { return !o.Applied })
 }
 
-// ClusterInventorySpec lists all that an Application has on one cluster.
+// ClusterInventorySpec lists everything that an Application has deployed to one cluster.
 type ClusterInventorySpec struct {
-	// Application names an Application in this namespace.
+	// Application is the name of an Application in this namespace.
 	Application string `json:"application"`
-	// Cluster names the cluster.
+	// Cluster is the name of the cluster.
 	Cluster string `json:"cluster"`
-	// ClusterUID is that of the cluster's namespace kube-system. It tells the cluster from a later one of its name.
+	// ClusterUID is the UID of the cluster's kube-system namespace. It distinguishes the cluster from a
+	// later one with the same name.
 	// +optional
 	ClusterUID string `json:"clusterUID,omitempty"`
 
@@ -196,31 +199,30 @@ type ClusterInventorySpec struct {
 	// +optional
 	// +listType=atomic
 	Sets []string `json:"sets,omitempty"`
-	// Components are kept as they were planned, with the last changed last.
+	// Components are the components as they were planned. The most recently changed component is last.
 	// +optional
 	// +listType=atomic
 	Components []InventoryComponent `json:"components,omitempty"`
-	// Dropped has the objects that their components no longer have. They wait
-	// for their revision to complete, or are retained. Only delegated components have content here.
+	// Dropped lists the objects that were removed from their components. They are either retained, or
+	// deleted once the revision completes. Only delegated components have content here.
 	// +optional
 	// +listType=atomic
 	Dropped []InventoryComponent `json:"dropped,omitempty"`
-	// CompletedJobs has the JobDigest of the last 1,000 Jobs that have completed
-	// on the cluster, so that going back to an earlier revision runs none again.
+	// CompletedJobs lists the digests of the last 1,000 Jobs that completed on the cluster, so that a
+	// return to an earlier revision does not run them again.
 	// +optional
 	// +listType=atomic
 	CompletedJobs []string `json:"completedJobs,omitempty"`
-	// Migrating says that the objects have yet to be taken over from the child
-	// Application that Flotilla 0.3.0 deployed them through.
+	// Migrating is true while the objects still belong to the child Application that Flotilla 0.3.0 deployed them through.
 	// +optional
 	Migrating bool `json:"migrating,omitempty"`
 }
 
-// Empty reports whether the cluster holds nothing of the Application.
+// Empty reports whether the Application has nothing on the cluster.
 func (s ClusterInventorySpec) Empty() bool { return len(s.Components)+len(s.Dropped) == 0 }
 
-// A ClusterInventory records what an Application has on one cluster. The
-// controller writes it before it changes the cluster.
+// A ClusterInventory records what an Application has deployed to one cluster. The controller writes it
+// before it changes the cluster.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=flotilla
 // +kubebuilder:printcolumn:name="Application",type=string,JSONPath=`.spec.application`

@@ -5,7 +5,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// KubeconfigSecretRef locates a kubeconfig on the hub.
+// KubeconfigSecretRef refers to a kubeconfig in a Secret on the hub.
 type KubeconfigSecretRef struct {
 	// Namespace of the Secret.
 	// +kubebuilder:validation:MinLength=1
@@ -15,13 +15,13 @@ type KubeconfigSecretRef struct {
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
 
-	// Key that holds the kubeconfig.
+	// Key of the Secret that contains the kubeconfig.
 	// +optional
 	// +kubebuilder:default=kubeconfig
 	Key string `json:"key,omitempty"`
 }
 
-// A CopiedSecret is a Secret of the hub that is kept copied inside a cluster.
+// A CopiedSecret is a Secret on the hub that Flotilla copies into a cluster and keeps up to date there.
 type CopiedSecret struct {
 	// Namespace of the Secret on the hub.
 	// +kubebuilder:validation:MinLength=1
@@ -31,25 +31,25 @@ type CopiedSecret struct {
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
 
-	// Namespaces of the cluster that get a copy. The default is Namespace.
-	// A missing one is created and never deleted.
+	// Namespaces of the cluster that get a copy. The default is the Secret's own namespace. A missing
+	// namespace is created, and is never deleted.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=32
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
-// ClusterRegistrationParameters say how to join a cluster.
+// ClusterRegistrationParameters describe how to join a cluster.
 type ClusterRegistrationParameters struct {
-	// KubeconfigSecretRef locates the cluster's endpoint and credentials.
-	// The Secret may appear later.
+	// KubeconfigSecretRef refers to the kubeconfig with the cluster's endpoint and credentials. The Secret
+	// may be created after the registration.
 	KubeconfigSecretRef KubeconfigSecretRef `json:"kubeconfigSecretRef"`
 
 	// ClusterSet is the set that the cluster joins.
 	// +optional
 	ClusterSet string `json:"clusterSet,omitempty"`
 
-	// Labels to give the cluster.
+	// Labels to set on the cluster.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
@@ -59,20 +59,19 @@ type ClusterRegistrationParameters struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be a positive duration, such as 5m"
 	DNSTimeout *metav1.Duration `json:"dnsTimeout,omitempty"`
 
-	// Attempts is how often the API server may fail before the join does.
+	// Attempts is the number of failed attempts to reach the API server after which the join fails.
 	// +optional
 	// +kubebuilder:default=3
 	// +kubebuilder:validation:Minimum=1
 	Attempts int32 `json:"attempts,omitempty"`
 
-	// Proxied says that a load balancer or an ingress stands before the API server.
-	// Until that has the route it may drop connections or show another's
-	// certificate, so a failed handshake is waited out for DNSTimeout.
+	// Proxied is true if a load balancer or an ingress is in front of the API server. Until its route is
+	// ready, such a proxy may drop connections or present a different certificate, so failed TLS
+	// handshakes are retried until dnsTimeout.
 	// +optional
 	Proxied bool `json:"proxied,omitempty"`
 
-	// Secrets to keep copied inside the cluster. The registration is ready only
-	// once they are there.
+	// Secrets to copy into the cluster and keep up to date. The registration is not ready until they have been copied.
 	// +optional
 	// +listType=map
 	// +listMapKey=namespace
@@ -87,12 +86,12 @@ type ClusterRegistrationParameters struct {
 	Checks []ReadinessCheck `json:"checks,omitempty"`
 }
 
-// ClusterRegistrationSpec is the wanted state of a ClusterRegistration.
+// ClusterRegistrationSpec is the desired state of a ClusterRegistration.
 type ClusterRegistrationSpec struct {
 	ForProvider ClusterRegistrationParameters `json:"forProvider"`
 }
 
-// JoinStage is a step on the way to a joined cluster.
+// JoinStage is a stage of joining a cluster.
 // +kubebuilder:validation:Enum=Credentials;DNS;TLS;API;Joined
 type JoinStage string
 
@@ -105,20 +104,20 @@ const (
 	StageJoined      JoinStage = "Joined"
 )
 
-// ConditionCredentialsExpiring is true from 30 days before a cluster's credentials end.
+// ConditionCredentialsExpiring is true from 30 days before a cluster's credentials expire.
 const ConditionCredentialsExpiring = "CredentialsExpiring"
 
-// ConditionPodsBlocked is on a vCluster's ClusterRegistration, and true, only while it is not
-// ready and something on the hub is seen to stop its control plane or its add-ons' pods.
+// ConditionPodsBlocked is set, and true, only while a vCluster's registration is not ready and a problem
+// on the hub is known to block the pods of its control plane or add-ons.
 const ConditionPodsBlocked = "PodsBlocked"
 
-// ClusterRegistrationObservation is how far a join has come.
+// ClusterRegistrationObservation is the progress of a join.
 type ClusterRegistrationObservation struct {
-	// Stage that the join is at.
+	// Stage is the current stage of the join.
 	// +optional
 	Stage JoinStage `json:"stage,omitempty"`
 
-	// Message says what is awaited or what went wrong.
+	// Message explains what the join is waiting for, or what went wrong.
 	// +optional
 	Message string `json:"message,omitempty"`
 
@@ -131,19 +130,20 @@ type ClusterRegistrationObservation struct {
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
 
-	// CredentialsExpireAt is when the credentials in use end, if they tell.
+	// CredentialsExpireAt is when the credentials in use expire. It is not set if they have no known expiry.
 	// +optional
 	CredentialsExpireAt *metav1.Time `json:"credentialsExpireAt,omitempty"`
 
-	// Try identifies the spec, kubeconfig and retry annotation being tried.
+	// Try is a digest of the spec, kubeconfig and retry annotation that the join is using. The join starts
+	// again when it changes.
 	// +optional
 	Try string `json:"try,omitempty"`
 
-	// StartedAt is when this try began. DNSTimeout counts from here.
+	// StartedAt is when the current try started. The dnsTimeout is counted from this time.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
 
-	// FailedAttempts counts the API server's failures in this try.
+	// FailedAttempts is the number of failed attempts to reach the API server in the current try.
 	// +optional
 	FailedAttempts int32 `json:"failedAttempts,omitempty"`
 
@@ -151,7 +151,7 @@ type ClusterRegistrationObservation struct {
 	// +optional
 	NextAttemptAt *metav1.Time `json:"nextAttemptAt,omitempty"`
 
-	// PassedChecks names the checks that pass.
+	// PassedChecks lists the checks that currently pass.
 	// +optional
 	// +listType=set
 	PassedChecks []string `json:"passedChecks,omitempty"`
@@ -165,8 +165,8 @@ type ClusterRegistrationStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// ClusterUID is the UID of the joined cluster's namespace kube-system, or "unknown"
-	// if its credentials may not read that. New credentials must lead to the same cluster.
+	// ClusterUID is the UID of the joined cluster's kube-system namespace, or "unknown" if the credentials
+	// are not allowed to read it. New credentials must be for the same cluster.
 	// +optional
 	ClusterUID string `json:"clusterUID,omitempty"`
 
@@ -174,8 +174,8 @@ type ClusterRegistrationStatus struct {
 	AtProvider ClusterRegistrationObservation `json:"atProvider,omitempty"`
 }
 
-// A ClusterRegistration joins a cluster to KubeVela, under its own name, for
-// as long as it exists.
+// A ClusterRegistration joins a cluster to KubeVela. The cluster has the registration's name, and stays
+// joined for as long as the registration exists.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories={flotilla,crossplane,managed}

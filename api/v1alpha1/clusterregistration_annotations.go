@@ -13,19 +13,19 @@ const (
 	// ClusterRegistration changes.
 	AnnotationRetry = "flotilla.oam.dev/retry"
 
-	// AnnotationAccount names the ClusterRoleBinding that flotilla cluster join made in the
-	// cluster. That owns a namespace of the same name, which holds the service account.
+	// AnnotationAccount has the name of the ClusterRoleBinding that flotilla cluster join created in the
+	// cluster. The binding owns a namespace of the same name, which contains the service account.
 	AnnotationAccount = "flotilla.oam.dev/account"
 
 	// AnnotationAccountCluster has the UID of the cluster that the account is in.
 	AnnotationAccountCluster = "flotilla.oam.dev/account-cluster"
 
-	// AnnotationAcceptCluster lets new credentials lead to another cluster: the one
-	// with this UID or, if they cannot read that, at this endpoint.
+	// AnnotationAcceptCluster allows new credentials to be for a different cluster. The value is that
+	// cluster's UID, or its endpoint if the credentials cannot read the UID.
 	AnnotationAcceptCluster = "flotilla.oam.dev/accept-cluster"
 
-	// AnnotationDetach has a deleted registration wait until it has cleaned up in its
-	// cluster. Its value says what becomes of the copied Secrets.
+	// AnnotationDetach makes a deleted registration wait until it has cleaned up in its cluster. The value
+	// decides whether the copied Secrets are removed.
 	AnnotationDetach = "flotilla.oam.dev/detach"
 )
 
@@ -35,10 +35,10 @@ const (
 	DetachKeepSecrets   = "KeepSecrets"
 )
 
-// LabelJoinedAs names the registration on what flotilla cluster join makes in a cluster.
+// LabelJoinedAs has the registration's name. It is set on the objects that flotilla cluster join creates in a cluster.
 const LabelJoinedAs = "flotilla.oam.dev/joined-as"
 
-// ClusterUIDUnknown stands for the UID of a cluster whose credentials may not read it.
+// ClusterUIDUnknown replaces the UID of a cluster whose credentials are not allowed to read it.
 const ClusterUIDUnknown = "unknown"
 
 // OfVCluster reports whether the registration is part of a VClusterEnvironment.
@@ -47,8 +47,8 @@ func (r *ClusterRegistration) OfVCluster() bool {
 	return owner != nil && owner.Kind == KindVClusterEnvironment
 }
 
-// TryWith returns what status.atProvider.try is for some resource version of the
-// kubeconfig's Secret. It changes whenever a join that gave up might now go differently.
+// TryWith returns the value of status.atProvider.try for a resource version of the kubeconfig's Secret.
+// The value changes whenever a failed join might now succeed.
 func (r *ClusterRegistration) TryWith(kubeconfigVersion string, nameTaken bool) string {
 	sum := sha256.Sum256(fmt.Append(nil, r.Generation, "/", kubeconfigVersion, "/", r.Annotations[AnnotationRetry], "/", nameTaken))
 	return fmt.Sprintf("%x", sum[:6])

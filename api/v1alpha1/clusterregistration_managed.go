@@ -14,7 +14,7 @@ func (r *ClusterRegistration) GetCondition(t xpv1.ConditionType) xpv1.Condition 
 // SetConditions replaces the conditions of the given types.
 func (r *ClusterRegistration) SetConditions(c ...xpv1.Condition) { r.Status.SetConditions(c...) }
 
-// GetDeletionPolicy says that a cluster leaves with its registration.
+// GetDeletionPolicy returns Delete, because deleting a registration always detaches its cluster.
 func (*ClusterRegistration) GetDeletionPolicy() xpv1.DeletionPolicy { return xpv1.DeletionDelete }
 
 // SetDeletionPolicy does nothing.
@@ -28,19 +28,19 @@ func (*ClusterRegistration) GetManagementPolicies() xpv1.ManagementPolicies {
 // SetManagementPolicies does nothing.
 func (*ClusterRegistration) SetManagementPolicies(xpv1.ManagementPolicies) {}
 
-// GetProviderConfigReference returns none.
+// GetProviderConfigReference returns nil.
 func (*ClusterRegistration) GetProviderConfigReference() *xpv1.Reference { return nil }
 
 // SetProviderConfigReference does nothing.
 func (*ClusterRegistration) SetProviderConfigReference(*xpv1.Reference) {}
 
-// GetWriteConnectionSecretToReference returns none.
+// GetWriteConnectionSecretToReference returns nil.
 func (*ClusterRegistration) GetWriteConnectionSecretToReference() *xpv1.SecretReference { return nil }
 
 // SetWriteConnectionSecretToReference does nothing.
 func (*ClusterRegistration) SetWriteConnectionSecretToReference(*xpv1.SecretReference) {}
 
-// GetPublishConnectionDetailsTo returns none.
+// GetPublishConnectionDetailsTo returns nil.
 func (*ClusterRegistration) GetPublishConnectionDetailsTo() *xpv1.PublishConnectionDetailsTo {
 	return nil
 }

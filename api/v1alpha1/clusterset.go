@@ -2,8 +2,8 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ClusterSetSpec selects members. A cluster that either field selects is one,
-// and so is a cluster whose clusterset label names this set.
+// ClusterSetSpec selects the members of a set. A cluster is a member if either field selects it, or if its
+// label cluster.open-cluster-management.io/clusterset has the name of this set.
 type ClusterSetSpec struct {
 	// Clusters lists members by name.
 	// +optional

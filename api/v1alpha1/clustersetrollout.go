@@ -7,24 +7,24 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// ClusterSetRolloutSpec points at one clusterset-deploy step. It holds no
-// content: what is deployed, and as whom, comes from the Application.
+// ClusterSetRolloutSpec refers to one clusterset-deploy step. The Application decides what is deployed and
+// with whose identity. Neither can be set here.
 type ClusterSetRolloutSpec struct {
-	// Application names an Application in this namespace.
+	// Application is the name of an Application in this namespace.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="application cannot change"
 	Application string `json:"application"`
 
-	// Revision names the ApplicationRevision to roll out.
+	// Revision is the name of the ApplicationRevision to roll out.
 	// +kubebuilder:validation:MinLength=1
 	Revision string `json:"revision"`
 
-	// Step names the clusterset-deploy step of that revision.
+	// Step is the name of the clusterset-deploy step in that revision.
 	// +kubebuilder:validation:MinLength=1
 	Step string `json:"step"`
 }
 
-// ClusterState says how far one cluster has come.
+// ClusterState is the progress of a rollout on one cluster.
 // +kubebuilder:validation:Enum=inProgress;complete;failed
 type ClusterState string
 
@@ -35,7 +35,7 @@ const (
 	ClusterFailed     ClusterState = "failed"
 )
 
-// ComponentState says how one component stands on one cluster.
+// ComponentState is the state of one component on one cluster.
 // +kubebuilder:validation:Enum=notApplied;nonCompliant;compliant;timeout
 type ComponentState string
 
@@ -55,57 +55,58 @@ type ClusterStatus struct {
 	// State of the cluster.
 	State ClusterState `json:"state"`
 
-	// Reason is why it is in that state, in one word.
+	// Reason is a one-word explanation of the state.
 	Reason string `json:"reason"`
 
-	// Message says what is awaited or what went wrong.
+	// Message explains what the cluster is waiting for, or what went wrong.
 	// +optional
 	Message string `json:"message,omitempty"`
 
-	// Revision is the ApplicationRevision that the cluster has. It is the one
-	// before until the cluster has accepted every object of the next.
+	// Revision is the ApplicationRevision that the cluster runs. It changes only once the cluster has
+	// accepted every object of the new revision.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// Wave names the wave that the cluster goes with.
+	// Wave is the name of the wave that the cluster belongs to.
 	// +optional
 	Wave string `json:"wave,omitempty"`
 
-	// Components has the state of each component that the cluster gets.
+	// Components maps each component that is deployed to the cluster to its state.
 	// +optional
 	Components map[string]ComponentState `json:"components,omitempty"`
 
-	// URLs has the address that this cluster reports for each component that has one.
-	// That of a vCluster answers only if the vCluster is published.
+	// URLs maps components to the addresses that this cluster reports for them. An address in a vCluster
+	// is reachable only if the vCluster is published.
 	// +optional
 	URLs map[string]string `json:"urls,omitempty"`
 
-	// Detached says that a departed cluster is no longer registered, so that a prune only forgets its objects.
+	// Detached is true if a departed cluster is no longer registered. Pruning it only removes Flotilla's
+	// records of its objects.
 	// +optional
 	Detached bool `json:"detached,omitempty"`
 
-	// DepartedNamespaces are those that the step no longer selects the cluster for,
-	// though it does for another. Their workloads stay until they are pruned.
+	// DepartedNamespaces are the namespaces that the step no longer deploys to on this cluster, while it
+	// still deploys to another. Their workloads stay until they are pruned.
 	// +optional
 	// +listType=atomic
 	DepartedNamespaces []string `json:"departedNamespaces,omitempty"`
 
-	// Retained lists the objects that the Application no longer has, and that Flotilla does not delete.
+	// Retained lists the objects that were removed from the Application, but that Flotilla does not delete.
 	// +optional
 	// +listType=atomic
 	Retained []RetainedObject `json:"retained,omitempty"`
 }
 
-// RetainedObject is an object that outlasts the edit which dropped it.
+// RetainedObject is an object that was removed from the Application but stays on the cluster.
 type RetainedObject struct {
 	ObjectReference `json:",inline"`
 
-	// Command deletes it, when run against the hub.
+	// Command is a command that deletes the object. Run it against the hub.
 	// +optional
 	Command string `json:"command,omitempty"`
 }
 
-// RolloutSummary counts clusters. Departed ones are in no other count.
+// RolloutSummary counts clusters by state. Departed clusters are not included in the other counts.
 type RolloutSummary struct {
 	Total      int32 `json:"total"`
 	Complete   int32 `json:"complete"`
@@ -115,54 +116,54 @@ type RolloutSummary struct {
 	Departed int32 `json:"departed,omitempty"`
 }
 
-// WaveStatus is the state of some clusters that go together.
+// WaveStatus is the state of a wave, which is a group of clusters that are rolled out together.
 type WaveStatus struct {
 	// Name of the wave.
 	Name string `json:"name"`
 
-	// MaxConcurrency is how many of its clusters may change at a time.
+	// MaxConcurrency is how many of the wave's clusters may change at the same time.
 	MaxConcurrency int32 `json:"maxConcurrency"`
 
-	// Unapproved names the sets that must still be approved before it goes.
+	// Unapproved lists the sets that must be approved before the wave starts.
 	// +optional
 	// +listType=atomic
 	Unapproved []string `json:"unapproved,omitempty"`
 
-	// Summary counts its clusters by state.
+	// Summary counts the wave's clusters by state.
 	Summary RolloutSummary `json:"summary"`
 }
 
-// PausedCluster is a cluster that nothing is written to, so that someone can mend it by hand.
+// PausedCluster is a cluster that Flotilla does not write to, so that someone can fix it by hand.
 type PausedCluster struct {
 	Name string `json:"name"`
-	// User is who paused it.
+	// User is the user who paused the cluster.
 	User  string      `json:"user"`
 	Since metav1.Time `json:"since"`
 }
 
 // RestartStatus is the state of a restart of the Application's workloads.
 type RestartStatus struct {
-	// Request is the UID of the RolloutRequest that asked for it.
+	// Request is the UID of the RolloutRequest that started the restart.
 	Request types.UID `json:"request"`
-	// User is who asked.
+	// User is the user who requested the restart.
 	User      string      `json:"user"`
 	StartedAt metav1.Time `json:"startedAt"`
 	Outcome   Outcome     `json:"outcome"`
 
-	// Unapproved names the sets whose approval it waits for.
+	// Unapproved lists the sets whose approval the restart is waiting for.
 	// +optional
 	// +listType=atomic
 	Unapproved []string `json:"unapproved,omitempty"`
 }
 
-// ClusterSetRolloutStatus keeps following health after the rollout has ended.
+// ClusterSetRolloutStatus is the observed state of a rollout. It continues to report health after the rollout has ended.
 type ClusterSetRolloutStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// ApplicationGeneration is the generation of the Application that this status
-	// describes. Until KubeVela has made a revision of it, the rollout is Pending.
+	// ApplicationGeneration is the generation of the Application that this status describes. The rollout
+	// is Pending until KubeVela has created a revision from that generation.
 	// +optional
 	ApplicationGeneration int64 `json:"applicationGeneration,omitempty"`
 
@@ -185,17 +186,17 @@ type ClusterSetRolloutStatus struct {
 	// +optional
 	CompletedAt *metav1.Time `json:"completedAt,omitempty"`
 
-	// RolledBackTo names the revision that runs, or is being restored, in place of
-	// the one in the spec. The Application's spec differs from it.
+	// RolledBackTo is the revision that is running, or is being restored, instead of spec.revision. If it
+	// is set, the clusters do not run what the Application's spec describes.
 	// +optional
 	RolledBackTo string `json:"rolledBackTo,omitempty"`
 
-	// PausedClusters lists, by name, all of the Application's that are paused.
+	// PausedClusters lists all paused clusters of the Application, sorted by name.
 	// +optional
 	// +listType=atomic
 	PausedClusters []PausedCluster `json:"pausedClusters,omitempty"`
 
-	// Restart is the last that was asked for since the clusters got their revision.
+	// Restart is the latest restart that was requested since the clusters received their current revision.
 	// +optional
 	Restart *RestartStatus `json:"restart,omitempty"`
 
@@ -203,23 +204,23 @@ type ClusterSetRolloutStatus struct {
 	// +optional
 	Summary RolloutSummary `json:"summary"`
 
-	// Waves are in the order that they go.
+	// Waves lists the waves in rollout order.
 	// +optional
 	// +listType=atomic
 	Waves []WaveStatus `json:"waves,omitempty"`
 
-	// CanaryClusters lists the canaries, in the order that they go.
+	// CanaryClusters lists the canary clusters in rollout order.
 	// +optional
 	// +listType=atomic
 	CanaryClusters []ClusterStatus `json:"canaryClusters,omitempty"`
 
-	// Clusters lists, by name, every other cluster that is selected or has departed.
+	// Clusters lists all other clusters that are selected or have departed, sorted by name.
 	// +optional
 	// +listType=atomic
 	Clusters []ClusterStatus `json:"clusters,omitempty"`
 
-	// History has the Application's last ten revisions, and the earlier ones that
-	// are kept, oldest first. It is the same in all of its rollouts.
+	// History lists the Application's last ten revisions, and any earlier ones that are kept for rollback,
+	// oldest first. All rollouts of an Application have the same history.
 	// +optional
 	// +listType=atomic
 	History []RevisionRecord `json:"history,omitempty"`
@@ -230,7 +231,7 @@ func (s *ClusterSetRolloutStatus) AllClusters() []ClusterStatus {
 	return slices.Concat(s.CanaryClusters, s.Clusters)
 }
 
-// A ClusterSetRollout is one clusterset-deploy step of an Application at work.
+// A ClusterSetRollout tracks one clusterset-deploy step of an Application as it rolls out to clusters.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=flotilla

@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Outcome says what became of a revision, or of a restart.
+// Outcome is the result of a revision or a restart.
 // +kubebuilder:validation:Enum=InProgress;Completed;Failed;RolledBack;Superseded
 type Outcome string
 
@@ -12,38 +12,38 @@ const (
 	OutcomeCompleted  Outcome = "Completed"
 	OutcomeFailed     Outcome = "Failed"
 	OutcomeRolledBack Outcome = "RolledBack"
-	// OutcomeSuperseded is that of a revision that was still in progress when the next came.
+	// OutcomeSuperseded means that the revision was still in progress when the next one was created.
 	OutcomeSuperseded Outcome = "Superseded"
 )
 
 // RevisionRecord is the history of one revision, across all of its steps.
 type RevisionRecord struct {
-	// Revision names the ApplicationRevision.
+	// Revision is the name of the ApplicationRevision.
 	Revision string `json:"revision"`
 
-	// Outcome is what became of it.
+	// Outcome is the result of the revision.
 	Outcome Outcome `json:"outcome"`
 
-	// Message says why it failed or was rolled back.
+	// Message explains why the revision failed or was rolled back.
 	// +optional
 	Message string `json:"message,omitempty"`
 
-	// RolledBackTo names the revision that it was given up for.
+	// RolledBackTo is the revision that replaced this one in a rollback.
 	// +optional
 	RolledBackTo string `json:"rolledBackTo,omitempty"`
 
-	// Kept says that it has completed, and that a rollback can still go to it.
+	// Kept is true if the revision completed and is still available as the target of a rollback.
 	// +optional
 	Kept bool `json:"kept,omitempty"`
 
-	// StartedAt is when it became the Application's latest.
+	// StartedAt is when the revision became the Application's latest.
 	StartedAt metav1.Time `json:"startedAt"`
 
-	// EndedAt is when it came to its outcome.
+	// EndedAt is when the revision reached its outcome.
 	// +optional
 	EndedAt *metav1.Time `json:"endedAt,omitempty"`
 
-	// Actions are the last twenty requests that were accepted meanwhile, oldest first.
+	// Actions are the last twenty requests that were accepted during this revision, oldest first.
 	// +optional
 	// +listType=atomic
 	Actions []ActionRecord `json:"actions,omitempty"`
@@ -62,7 +62,7 @@ type ActionRecord struct {
 	To   string      `json:"to,omitempty"`
 	User string      `json:"user"`
 	At   metav1.Time `json:"at"`
-	// Outcome is what became of a restart.
+	// Outcome is the result of a restart.
 	// +optional
 	Outcome Outcome `json:"outcome,omitempty"`
 }

@@ -1,19 +1,20 @@
 package v1alpha1
 
 const (
-	// LabelClusterSet puts a registered cluster in the set that it names.
-	// The key is Open Cluster Management's, so that its fleets need no relabelling.
+	// LabelClusterSet adds a registered cluster to the ClusterSet that the value names. Open Cluster
+	// Management uses the same key, so its fleets need no new labels.
 	LabelClusterSet = "cluster.open-cluster-management.io/clusterset"
 
-	// LabelApplication names the Application of a ClusterSetRollout or a ClusterInventory.
+	// LabelApplication has the name of the Application that a ClusterSetRollout or a ClusterInventory belongs to.
 	LabelApplication = "flotilla.oam.dev/application"
 
-	// LabelParent names, on an Application with delegated components, the Application that they are from.
+	// LabelParent is set on the Application that runs delegated components. The value is the Application
+	// that defines them.
 	LabelParent = "flotilla.oam.dev/parent"
 
-	// LabelCluster names, on an Application with delegated components, the cluster that it deploys to.
+	// LabelCluster is set on the Application that runs delegated components. The value is the cluster that it deploys to.
 	LabelCluster = "flotilla.oam.dev/cluster"
 
-	// FinalizerWorkloads holds an Application until its workloads have been removed.
+	// FinalizerWorkloads delays the deletion of an Application until its workloads have been removed.
 	FinalizerWorkloads = "flotilla.oam.dev/workloads"
 )

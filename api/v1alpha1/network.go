@@ -1,7 +1,7 @@
 package v1alpha1
 
-// The composition function describes a vCluster's network on its namespace of the
-// hub, where the description outlives an orphaned VClusterEnvironment.
+// The composition function records a vCluster's network settings on the vCluster's namespace on the hub.
+// They stay there if the VClusterEnvironment is deleted and the vCluster is orphaned.
 const (
 	// LabelVCluster has the name of the vCluster that runs in a namespace.
 	LabelVCluster = "flotilla.oam.dev/vcluster"
@@ -9,23 +9,23 @@ const (
 	LabelIsolated = "flotilla.oam.dev/isolated"
 	// AnnotationNetwork holds an isolated vCluster's Isolation, as JSON.
 	AnnotationNetwork = "flotilla.oam.dev/network"
-	// AnnotationNetworkApplied is the controller's copy of AnnotationNetwork, made once the
-	// namespace has the NetworkPolicies for it. It is removed once the policies are.
+	// AnnotationNetworkApplied is the controller's copy of AnnotationNetwork. The controller sets it once
+	// the namespace has the matching NetworkPolicies, and removes it once the policies are removed.
 	AnnotationNetworkApplied = "flotilla.oam.dev/network-applied"
 )
 
-// Isolation lists the openings in the isolation of a vCluster.
+// Isolation lists the traffic that is allowed to and from an isolated vCluster.
 // +kubebuilder:object:generate=false
 type Isolation struct {
-	// Allow are the peers that its pods may reach, and be reached from.
+	// Allow lists the peers that the vCluster's pods may connect to and accept connections from.
 	Allow []NetworkPeer `json:"allow,omitempty"`
-	// Exposed is true if its API server is behind a load balancer or an Ingress.
+	// Exposed is true if the vCluster's API server is behind a load balancer or an Ingress.
 	Exposed bool `json:"exposed,omitempty"`
-	// Published are the pods that take traffic from outside, if it is published.
+	// Published selects the pods that accept external traffic. It is nil unless the vCluster is published.
 	Published *PublishedPods `json:"published,omitempty"`
 }
 
-// A NetworkPeer has exactly one of its fields.
+// A NetworkPeer is a source and destination of allowed traffic. Exactly one field is set.
 // +kubebuilder:object:generate=false
 type NetworkPeer struct {
 	// VCluster is the name of another vCluster.
@@ -36,7 +36,7 @@ type NetworkPeer struct {
 	CIDR string `json:"cidr,omitempty"`
 }
 
-// PublishedPods are those of a vCluster's ingress, by the labels that they have on the hub.
+// PublishedPods selects the pods of a vCluster's ingress, by the labels that they have on the hub.
 // +kubebuilder:object:generate=false
 type PublishedPods struct {
 	Labels map[string]string `json:"labels"`

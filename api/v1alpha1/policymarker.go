@@ -2,8 +2,9 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// A PolicyMarker holds nothing. KubeVela applies an object for each of an Application's
-// custom policies. Flotilla's have this kind, so that no rule meant for workloads selects them.
+// A PolicyMarker is an empty placeholder. KubeVela applies one object for each custom policy of an
+// Application. Flotilla's policies use this kind, so that rules which are meant for workloads do not
+// select them.
 // +kubebuilder:object:root=true
 type PolicyMarker struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -2,17 +2,17 @@ package v1alpha1
 
 // The conditions of a ClusterSetRollout. All three have the same reason and message.
 const (
-	// ConditionReady is true while every selected cluster is complete, but for
+	// ConditionReady is true while every selected cluster is complete, except for
 	// the failures that maxFailures allows.
 	ConditionReady = "Ready"
-	// ConditionStalled is true while the rollout cannot finish without help.
+	// ConditionStalled is true while the rollout cannot finish unless someone intervenes.
 	ConditionStalled = "Stalled"
 	// ConditionRolledBack is true once the fleet is back at an earlier revision.
 	// It is absent until a rollback begins.
 	ConditionRolledBack = "RolledBack"
 )
 
-// The reasons of both a ClusterSetRollout's conditions and its clusters.
+// Reasons that are used both for a ClusterSetRollout's conditions and for its clusters.
 const (
 	ReasonPending          = "Pending"
 	ReasonDisabled         = "Disabled"
@@ -31,7 +31,7 @@ const (
 	ReasonRestartFailed    = "RestartFailed"
 )
 
-// The reasons of conditions alone.
+// Reasons that are used only for conditions.
 const (
 	ReasonFailuresTolerated = "FailuresTolerated"
 	ReasonClustersFailed    = "ClustersFailed"
@@ -40,7 +40,7 @@ const (
 	ReasonDeleting          = "Deleting"
 )
 
-// The reasons of clusters alone.
+// Reasons that are used only for clusters.
 const (
 	ReasonSoaking          = "Soaking"
 	ReasonHalted           = "Halted"
@@ -60,5 +60,6 @@ const (
 	ReasonExpired       = "Expired"
 )
 
-// ReasonDriftRepaired is the reason of the Event that reports a change made behind an Application's back.
+// ReasonDriftRepaired is the reason of the Event that reports that Flotilla reverted a change which was
+// made directly on a cluster.
 const ReasonDriftRepaired = "DriftRepaired"

@@ -1,6 +1,3 @@
-// Package v1alpha1 holds Flotilla's Kubernetes API.
-// +kubebuilder:object:generate=true
-// +groupName=flotilla.oam.dev
 package v1alpha1
 
 import (

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// An Action is what someone asks of an Application's rollouts. It is also the
-// verb that they need on rolloutrequests, besides create.
+// An Action is an operation on an Application's rollouts. To request an action, a user needs the verb
+// create and the verb of the same name as the action on rolloutrequests.
 // +kubebuilder:validation:Enum=approve;pause;resume;retry;rollback;prune;restart
 type Action string
 
@@ -21,7 +21,7 @@ const (
 	ActionRestart  Action = "restart"
 )
 
-// RolloutRequestSpec says who asks for what.
+// RolloutRequestSpec describes the requested action, and who requests it.
 // +kubebuilder:validation:XValidation:rule="has(self.set) == (self.action == 'approve')",message="approve needs a set, and no other action takes one"
 // +kubebuilder:validation:XValidation:rule="!has(self.cluster) || !(self.action in ['approve', 'rollback'])",message="approve and rollback take no cluster"
 // +kubebuilder:validation:XValidation:rule="!has(self.to) || self.action == 'rollback'",message="only rollback takes a revision to go to"
@@ -29,27 +29,27 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.dryRun) || !self.dryRun || self.action == 'rollback' || self.action == 'resume' && has(self.cluster)",message="only a rollback and the resume of a cluster have a dry run"
 // +kubebuilder:validation:XValidation:rule="has(self.revision) || self.action in ['pause', 'resume']",message="approve, retry, rollback, prune and restart need the revision that they are meant for"
 type RolloutRequestSpec struct {
-	// Application names an Application in this namespace.
+	// Application is the name of an Application in this namespace.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Application string `json:"application"`
 
-	// Action is what is asked for.
+	// Action is the operation to perform.
 	Action Action `json:"action"`
 
-	// Revision is the ApplicationRevision that the user saw. The request is
-	// refused if that is no longer the latest. Pause and resume ignore it.
+	// Revision is the ApplicationRevision that the request is for. The request is refused if this is no
+	// longer the latest revision. Pause and resume ignore it.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Revision string `json:"revision,omitempty"`
 
-	// Set names the ClusterSet to approve.
+	// Set is the name of the ClusterSet to approve.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Set string `json:"set,omitempty"`
 
-	// Cluster limits a retry, a prune or a restart to one cluster. A pause that
-	// names one stops all writes to it, until a resume names it too.
+	// Cluster limits a retry, prune or restart to one cluster. With pause, it stops all writes to that
+	// cluster until a resume request names the same cluster.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	Cluster string `json:"cluster,omitempty"`
@@ -59,22 +59,22 @@ type RolloutRequestSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	Component string `json:"component,omitempty"`
 
-	// To names the revision that a rollback goes to, one of the last ten that completed.
+	// To is the revision to roll back to. It must be one of the last ten completed revisions.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	To string `json:"to,omitempty"`
 
-	// DryRun asks only what the request would change. The answer has a Preview.
+	// DryRun previews the request without performing it. The result is in status.preview.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
 
-	// User is who asks. The API server refuses any name but the caller's own.
+	// User is the user who makes the request. The API server rejects any name except the caller's own.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	User string `json:"user"`
 }
 
-// Answer says whether a request took effect.
+// Answer shows whether a request was accepted.
 // +kubebuilder:validation:Enum=Accepted;Refused
 type Answer string
 
@@ -84,12 +84,12 @@ const (
 	AnswerRefused  Answer = "Refused"
 )
 
-// RolloutRequestStatus is empty until the controller has answered, which it does once.
+// RolloutRequestStatus is the controller's answer. It is empty at first, and is written only once.
 type RolloutRequestStatus struct {
 	// +optional
 	Answer Answer `json:"answer,omitempty"`
 
-	// Message says what happens now, or why nothing does.
+	// Message explains what happens next, or why the request was refused.
 	// +optional
 	Message string `json:"message,omitempty"`
 
@@ -98,20 +98,21 @@ type RolloutRequestStatus struct {
 	Preview *Preview `json:"preview,omitempty"`
 }
 
-// A Preview is what a request would change. It has no value of a Secret.
+// A Preview describes what a request would change. It never contains the value of a Secret.
 type Preview struct {
-	// Differences are as flotilla diff -o json prints them.
+	// Differences are the changes, in the format of flotilla diff -o json.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Differences *runtime.RawExtension `json:"differences,omitempty"`
 
-	// Notes say what the differences leave out.
+	// Notes describe what is not included in the differences.
 	// +optional
 	// +listType=atomic
 	Notes []string `json:"notes,omitempty"`
 }
 
-// A RolloutRequest steers an Application's rollouts without editing it.
+// A RolloutRequest controls an Application's rollouts, for example by approving or pausing them, without
+// editing the Application.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=flotilla

@@ -1,5 +1,3 @@
-// Package statussize keeps a rollout's status within what etcd stores of one
-// object, which is 1.5 MiB unless its administrator says otherwise.
 package v1alpha1
 
 import (
@@ -7,14 +5,15 @@ import (
 	"slices"
 )
 
+// A rollout must fit in etcd, whose default limit for one object is 1.5 MiB.
 const (
-	// MaxBareStatusSize is the room for the waves and the clusters' entries, less their messages and URLs.
+	// MaxBareStatusSize is the space for the entries of waves and clusters, not counting their messages and URLs.
 	MaxBareStatusSize = 1280 << 10
-	// maxStatusSize is the room for all of a status. The rest is for the metadata and the spec.
+	// maxStatusSize is the space for the whole status. The rest of the limit is for the metadata and the spec.
 	maxStatusSize = 1472 << 10
 )
 
-// ClusterStatusSize returns the most that a cluster takes of the room that is Bare.
+// ClusterStatusSize returns the most bytes of MaxBareStatusSize that a cluster's entry can use.
 func ClusterStatusSize(cluster, application, wave string, components []string) int {
 	entry := ClusterStatus{
 		Name: cluster, State: ClusterInProgress, Reason: ReasonAwaitingApproval,
@@ -26,7 +25,7 @@ func ClusterStatusSize(cluster, application, wave string, components []string) i
 	return encodedSize(entry)
 }
 
-// WaveStatusSize returns the same for a wave.
+// WaveStatusSize returns the most bytes of MaxBareStatusSize that a wave's entry can use.
 func WaveStatusSize(name string, gates []string) int {
 	const many = 9999
 	return encodedSize(WaveStatus{
@@ -35,9 +34,9 @@ func WaveStatusSize(name string, gates []string) int {
 	})
 }
 
-// FitStatus cuts a status down until it can be stored. Messages and URLs get what room is
-// left, those of failed clusters first. Only for a step that is refused as too
-// large are whole entries left out.
+// FitStatus truncates a status until it can be stored. Messages and URLs share the space that the entries
+// leave, and failed clusters get it first. Whole entries are dropped only for a step that is refused as
+// too large.
 func FitStatus(status *ClusterSetRolloutStatus) {
 	if encodedSize(status) <= maxStatusSize {
 		return
@@ -73,7 +72,7 @@ func withoutDetails(c ClusterStatus) ClusterStatus {
 	return c
 }
 
-// encodedSize counts the comma that follows a value too.
+// encodedSize returns the size of a value as JSON, including the comma that follows it.
 func encodedSize(value any) int {
 	data, _ := json.Marshal(value) // A status is plain data.
 	return len(data) + 1

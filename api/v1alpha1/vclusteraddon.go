@@ -15,11 +15,11 @@ type AddOnChart struct {
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
 
-	// Version of the chart: an exact one, not a range.
+	// Version of the chart. It must be an exact version, not a range.
 	// +kubebuilder:validation:Pattern=`^v?[0-9]+\.[0-9]+\.[0-9]+([-+][-+.0-9A-Za-z]+)?$`
 	Version string `json:"version"`
 
-	// PullSecretRef locates a Secret of the hub with the keys username and password.
+	// PullSecretRef refers to a Secret on the hub with the keys username and password.
 	// +optional
 	PullSecretRef *SecretRef `json:"pullSecretRef,omitempty"`
 
@@ -29,7 +29,7 @@ type AddOnChart struct {
 	Values *runtime.RawExtension `json:"values,omitempty"`
 }
 
-// A SecretRef locates a Secret of the hub.
+// A SecretRef refers to a Secret on the hub.
 type SecretRef struct {
 	// Namespace of the Secret.
 	Namespace string `json:"namespace"`
@@ -38,7 +38,7 @@ type SecretRef struct {
 	Name string `json:"name"`
 }
 
-// VClusterAddOnSpec says how an add-on is installed, when, and how to tell that it serves.
+// VClusterAddOnSpec describes how and when an add-on is installed, and how to check that it is ready.
 // +kubebuilder:validation:XValidation:rule="size(self.?deployments.orValue([])) + size(self.?services.orValue([])) + size(self.?conditions.orValue([])) > 0",message="list deployments, services or conditions, by which to tell that it serves"
 type VClusterAddOnSpec struct {
 	// Namespace of the release, inside the vCluster.
@@ -47,39 +47,41 @@ type VClusterAddOnSpec struct {
 
 	Chart AddOnChart `json:"chart"`
 
-	// VersionOf names the add-on whose version, where a vCluster sets one, this one takes too.
+	// VersionOf is the name of another add-on. If a vCluster sets a version for that add-on, this add-on
+	// uses the same version.
 	// +optional
 	VersionOf string `json:"versionOf,omitempty"`
 
-	// Requires names add-ons that are turned on with this one, and serve before it is installed.
+	// Requires lists add-ons that are enabled together with this one. They must be ready before this one is installed.
 	// +optional
 	// +listType=set
 	Requires []string `json:"requires,omitempty"`
 
-	// After names add-ons that, if they are on, serve before this one is installed.
+	// After lists add-ons that must be ready before this one is installed, if they are enabled.
 	// +optional
 	// +listType=set
 	After []string `json:"after,omitempty"`
 
-	// OnWith turns this add-on on when all of those named are, unless a vCluster says otherwise.
+	// OnWith enables this add-on when all of the listed add-ons are enabled. A vCluster can override that.
 	// +optional
 	// +listType=set
 	OnWith []string `json:"onWith,omitempty"`
 
-	// Unless names add-ons that each cancel OnWith.
+	// Unless lists add-ons that cancel onWith if any of them is enabled.
 	// +optional
 	// +listType=set
 	Unless []string `json:"unless,omitempty"`
 
-	// ValuesWith has further values, by the name of the add-on that must be on for them to apply.
+	// ValuesWith maps the names of other add-ons to additional chart values, which apply only while that
+	// add-on is enabled.
 	// +optional
 	ValuesWith map[string]runtime.RawExtension `json:"valuesWith,omitempty"`
 
 	Serving `json:",inline"`
 }
 
-// A VClusterAddOn is an administrator's entry in the catalogue of what vClusters
-// can have installed. It replaces a built-in entry of the same name.
+// A VClusterAddOn is an entry that an administrator adds to the catalogue of add-ons for vClusters. It
+// replaces a built-in entry of the same name.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,categories=flotilla
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$')",message="the name must be at most 40 lower-case letters, digits and hyphens, and start with a letter"

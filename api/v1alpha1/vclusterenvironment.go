@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// A VClusterEnvironment is a vCluster with its registration and add-ons. Crossplane
-// defines the kind, from compositions/xrd.yaml. This type has only the fields that
-// the controller reads, so patch it: an update would drop the rest.
+// A VClusterEnvironment is a vCluster with its registration and add-ons. Crossplane creates its CRD from
+// compositions/xrd.yaml, so none is generated from this type.
+//
+// The type has only the fields that Flotilla's controller and CLI read. Always patch the object, because
+// an update would drop the other fields.
 // +kubebuilder:object:root=true
 // +kubebuilder:skipversion
 type VClusterEnvironment struct {
@@ -22,19 +24,19 @@ type VClusterEnvironment struct {
 	Status VClusterEnvironmentStatus `json:"status,omitempty"`
 }
 
-// VClusterEnvironmentSpec is what a VClusterEnvironment's owner has asked for, and what Crossplane records.
+// VClusterEnvironmentSpec is the desired state of a VClusterEnvironment, together with Crossplane's own fields.
 type VClusterEnvironmentSpec struct {
 	ClusterSet     string       `json:"clusterSet,omitempty"`
 	DeletionPolicy string       `json:"deletionPolicy,omitempty"`
 	Domain         string       `json:"domain,omitempty"`
 	Publish        *PublishSpec `json:"publish,omitempty"`
-	// Values are those of vCluster's chart.
+	// Values are the values for vCluster's Helm chart.
 	Values *runtime.RawExtension `json:"values,omitempty"`
 
 	Crossplane CrossplaneSpec `json:"crossplane,omitempty"`
 }
 
-// PublishSpec asks that a VClusterEnvironment's Knative Services can be reached from outside.
+// PublishSpec makes a vCluster's Knative Services reachable from outside the hub.
 type PublishSpec struct {
 	// Via is Ingress, Gateway or LoadBalancer.
 	Via string `json:"via"`
@@ -45,10 +47,11 @@ type CrossplaneSpec struct {
 	ResourceRefs []corev1.ObjectReference `json:"resourceRefs,omitempty"`
 }
 
-// StageReady is the stage of a VClusterEnvironment that is joined, with add-ons that serve.
+// StageReady is the stage of a VClusterEnvironment that has joined and whose add-ons are ready.
 const StageReady = "Ready"
 
-// VClusterEnvironmentStatus is written by the composition function, and its conditions by Crossplane.
+// VClusterEnvironmentStatus is the observed state of a VClusterEnvironment. Crossplane writes the
+// conditions, and the composition function writes the other fields.
 type VClusterEnvironmentStatus struct {
 	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 	Stage              string             `json:"stage,omitempty"`
@@ -61,17 +64,17 @@ type VClusterEnvironmentStatus struct {
 	Conditions         []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// PublishedStatus describes a publication that the hub has taken.
+// PublishedStatus describes a vCluster's external route, once the hub has accepted it.
 type PublishedStatus struct {
 	Domain string `json:"domain"`
 	Scheme string `json:"scheme"`
-	// Address is what the domain's names must resolve to.
+	// Address is the address that the names under the domain must resolve to.
 	Address string `json:"address,omitempty"`
 }
 
-// Refusal returns why the composition function refuses the present spec, if it does.
+// Refusal reports whether the composition function has refused the current spec, and returns its message.
 func (e *VClusterEnvironment) Refusal() (string, bool) {
-	// Crossplane stamps its own conditions with the generation, but not a function's.
+	// Crossplane sets observedGeneration only on its own conditions, so Synced shows whether Accepted is current.
 	synced := meta.FindStatusCondition(e.Status.Conditions, "Synced")
 	accepted := meta.FindStatusCondition(e.Status.Conditions, "Accepted")
 	if synced == nil || synced.ObservedGeneration != e.Generation || accepted == nil || accepted.Status != metav1.ConditionFalse {
@@ -80,13 +83,13 @@ func (e *VClusterEnvironment) Refusal() (string, bool) {
 	return accepted.Message, true
 }
 
-// Application names the Application that applied the environment, if any did.
+// Application returns the Application that applied the environment, and false if there is none.
 func (e *VClusterEnvironment) Application() (types.NamespacedName, bool) {
 	app := types.NamespacedName{Namespace: e.Labels[oam.LabelAppNamespace], Name: e.Labels[oam.LabelAppName]}
 	return app, app.Name != "" && app.Namespace != ""
 }
 
-// VClusterEnvironmentList is a list of Environments.
+// VClusterEnvironmentList is a list of VClusterEnvironments.
 // +kubebuilder:object:root=true
 type VClusterEnvironmentList struct {
 	metav1.TypeMeta `json:",inline"`

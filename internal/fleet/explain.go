@@ -12,14 +12,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A Reason is one fact that bears on whether a topology selects a cluster.
+// A Reason is one fact that explains why a topology does or does not select a cluster.
 type Reason struct {
 	// Path is the field of the policy that the fact is about.
 	Path *field.Path
 	Text string
 }
 
-// Explain says whether the topology selects a cluster of the fleet, and why.
+// Explain reports whether the topology selects a cluster of the fleet, and why.
 func (t Topology) Explain(f Fleet, c Cluster) (selected bool, reasons []Reason) {
 	add := func(at *field.Path, format string, args ...any) {
 		reasons = append(reasons, Reason{at, fmt.Sprintf(format, args...)})
@@ -59,11 +59,11 @@ func (t Topology) Explain(f Fleet, c Cluster) (selected bool, reasons []Reason) 
 		add(t.path.Child("exclude").Index(i), "it is excluded by name")
 	}
 
-	chosen, _ := t.Select(f) // Problems with the fleet are the plan's to report.
+	chosen, _ := t.Select(f) // Planning reports the problems.
 	return slices.ContainsFunc(chosen, func(other Cluster) bool { return other.Name == c.Name }), reasons
 }
 
-// whyInSet lists each way in which a cluster belongs to a set.
+// whyInSet returns each reason why a cluster belongs to a set.
 func (f Fleet) whyInSet(c Cluster, set string) []string {
 	var ways []string
 	if c.Labels[v1alpha1.LabelClusterSet] == set {
@@ -79,7 +79,7 @@ func (f Fleet) whyInSet(c Cluster, set string) []string {
 	return ways
 }
 
-// whyNotInSet says why a cluster does not belong to a set.
+// whyNotInSet explains why a cluster does not belong to a set.
 func (f Fleet) whyNotInSet(c Cluster, set string) string {
 	text := "it has no label " + v1alpha1.LabelClusterSet
 	if value, ok := c.Labels[v1alpha1.LabelClusterSet]; ok {
@@ -111,7 +111,7 @@ func (f Fleet) setSpec(set string) (v1alpha1.ClusterSetSpec, labels.Selector) {
 	return spec, selector
 }
 
-// unmetRequirements names the requirements of a selector that a cluster fails.
+// unmetRequirements describes the requirements of a selector that a cluster does not meet.
 func unmetRequirements(selector labels.Selector, c Cluster) string {
 	var failed []string
 	requirements, _ := selector.Requirements()

@@ -1,5 +1,3 @@
-// Package clusterset knows which clusters there are, which sets they belong
-// to, and which of them a topology selects.
 package fleet
 
 import (
@@ -17,12 +15,12 @@ import (
 // Hub is KubeVela's name for the cluster that it runs on.
 const Hub = "local"
 
-// A Cluster is what selection and rendering know about a registered cluster.
+// A Cluster is the information about a registered cluster that selection and rendering need.
 type Cluster struct {
 	Name    string
 	Labels  map[string]string
 	Version velatypes.ClusterVersion
-	// Sets is sorted, and filled in by NewFleet.
+	// Sets is sorted. New fills it in.
 	Sets []string
 }
 
@@ -31,18 +29,18 @@ func (c Cluster) In(set string) bool { return slices.Contains(c.Sets, set) }
 
 // A Fleet is the hub, every registered cluster, and their sets.
 type Fleet struct {
-	// CRDs has the clusters' custom kinds. It is nil if none is known.
+	// CRDs provides the clusters' custom kinds. It is nil if none are known.
 	CRDs schemas.Source
 
 	clusters map[string]Cluster
-	// members has a key for every set that has a member or an object.
+	// members maps sets to their clusters. It has a key for every set that has a member or a ClusterSet object.
 	members map[string][]string
-	// selectorErrors holds why a ClusterSet's selector cannot be used.
+	// selectorErrors has the error of each ClusterSet whose selector is invalid.
 	selectorErrors map[string]error
 	sets           []v1alpha1.ClusterSet
 }
 
-// New works out set membership. Of two clusters with one name, the later counts.
+// New computes the members of each set. If two clusters have the same name, the later one is used.
 func New(clusters []Cluster, sets []v1alpha1.ClusterSet) Fleet {
 	f := Fleet{clusters: map[string]Cluster{}, members: map[string][]string{}, selectorErrors: map[string]error{}, sets: sets}
 	for _, c := range clusters {
@@ -87,14 +85,14 @@ func (f Fleet) Get(name string) (Cluster, bool) {
 // Names lists every cluster, sorted.
 func (f Fleet) Names() []string { return slices.Sorted(maps.Keys(f.clusters)) }
 
-// SetNames lists every set that has a member or an object, sorted.
+// SetNames returns every set that has a member or a ClusterSet object, sorted.
 func (f Fleet) SetNames() []string { return slices.Sorted(maps.Keys(f.members)) }
 
-// HasSet reports whether a set has a member or an object.
+// HasSet reports whether a set has a member or a ClusterSet object.
 func (f Fleet) HasSet(name string) bool {
 	_, ok := f.members[name]
 	return ok
 }
 
-// SetError says why the members of a set cannot be known, if they cannot.
+// SetError returns an error if a set's selector is invalid, so that its members are unknown.
 func (f Fleet) SetError(name string) error { return f.selectorErrors[name] }

@@ -110,9 +110,9 @@ func TestTopology(t *testing.T) {
 		"Selector":   {"Alone it selects from all but the hub.", "{clusterSelector: {}}", "bare eu stage us", ""},
 		"AllowEmpty": {"Sets may be empty or unknown.", "{clusterSets: [vacant, later], allowEmpty: true}", "", ""},
 		"Nothing":    {"One of the three is needed.", "{exclude: [us]}", "", "selects nothing; set clusterSets, clusters or clusterSelector (at p)"},
-		"NoneLeft":   {"A step that would do nothing is a mistake.", "{clusters: [us], exclude: [us]}", "", "selects no cluster; check the selector and exclude, or set allowEmpty (at p)"},
+		"NoneLeft":   {"A step that would do nothing is a problem.", "{clusters: [us], exclude: [us]}", "", "selects no cluster; check the selector and exclude, or set allowEmpty (at p)"},
 		"EmptySet":   {"The other sets' members are still returned.", "{clusterSets: [staging, vacant]}", "stage", `set "vacant" has no member; add one, or set allowEmpty (at p.clusterSets[1])`},
-		"Misspelt":   {"A slip is named.", "{clusterSets: [prd]}", "", `set "prd" has no member, and allowEmpty is not set; did you mean "prod"? (at p.clusterSets[0])`},
+		"Misspelt":   {"A typo gets a suggestion.", "{clusterSets: [prd]}", "", `set "prd" has no member, and allowEmpty is not set; did you mean "prod"? (at p.clusterSets[0])`},
 		"NoCluster":  {"A named cluster must exist.", "{clusters: [stgae], allowEmpty: true}", "", `cluster "stgae" is not registered; did you mean "stage"? (at p.clusters[0])`},
 		"BrokenSet": {
 			"Unknown members are not the same as none.", "{clusterSets: [broken], allowEmpty: true}", "",
@@ -128,7 +128,7 @@ func TestTopology(t *testing.T) {
 
 func TestBuiltInTopology(t *testing.T) {
 	checkTopologies(t, ParseStockTopology, map[string]topologyCase{
-		"Default":       {"With nothing said it is the hub.", "{namespace: x}", "local", ""},
+		"Default":       {"The default is the hub.", "{namespace: x}", "local", ""},
 		"ClustersFirst": {"Clusters beat a selector.", "{clusters: [us], clusterLabelSelector: {region: eu}}", "us", ""},
 		"Selector":      {"It is a flat map.", "{clusterLabelSelector: {region: eu}}", "eu stage", ""},
 		"OldSelector":   {"The deprecated name works.", "{clusterSelector: {region: us}}", "us", ""},

@@ -23,24 +23,24 @@ const (
 	LabelCredentialType = "cluster.core.oam.dev/cluster-credential-type"
 )
 
-// An Inventory is what a Fleet is made from. Both lists are sorted by name.
+// An Inventory is the data that a Fleet is built from. Both lists are sorted by name.
 type Inventory struct {
 	Clusters []Cluster
 	Sets     []v1alpha1.ClusterSet
-	// VClusters is for previews alone. ReadHub leaves it empty.
+	// VClusters is used only by previews. ReadHub leaves it empty.
 	VClusters VClusterRules
-	// CRDs is the Fleet's. ReadHub leaves it nil.
+	// CRDs is passed on to the Fleet. ReadHub leaves it nil.
 	CRDs schemas.Source
 }
 
-// Fleet works out the inventory's set membership.
+// Fleet builds the Fleet, with the members of each set.
 func (inv Inventory) Fleet() Fleet {
 	f := New(inv.Clusters, inv.Sets)
 	f.CRDs = inv.CRDs
 	return f
 }
 
-// SecretMetadata returns an empty cluster Secret that leaves its data on the server.
+// SecretMetadata returns an empty object for reading only the metadata of a cluster Secret.
 func SecretMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 }

@@ -20,20 +20,21 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// DefaultVersion is assumed of a cluster whose version nobody can be asked for.
+// DefaultVersion is the version that is assumed for a cluster whose version is unknown.
 var DefaultVersion = velatypes.ClusterVersion{Major: "1", Minor: "34", GitVersion: "v1.34.0"}
 
 // InventoryFile is the document of an inventory file that lists clusters.
 type InventoryFile struct {
 	Clusters []InventoryCluster `json:"clusters"`
-	// ClusterSets and Definitions may be further documents instead, which JSON lacks.
+	// ClusterSets and Definitions can also be written as separate YAML documents. These fields exist
+	// because a JSON file has only one document.
 	ClusterSets []json.RawMessage `json:"clusterSets,omitempty"`
 	Definitions []json.RawMessage `json:"definitions,omitempty"`
 	// KnativeWebserviceNamespaces repeats the addon's parameter of that name.
 	KnativeWebserviceNamespaces []string `json:"knativeWebserviceNamespaces,omitempty"`
-	// VClusters is left out for a hub that has the addon's defaults.
+	// VClusters is omitted for a hub that uses the addon's defaults.
 	VClusters *VClusterRules `json:"vclusters,omitempty"`
-	// CRDs are those that the clusters have. A further document that is a CRD counts for every cluster.
+	// CRDs are the clusters' CRDs. A CRD that is written as a separate document applies to every cluster.
 	CRDs []schemas.Bundle `json:"crds,omitempty"`
 }
 
@@ -42,13 +43,13 @@ type InventoryCluster struct {
 	Name    string            `json:"name"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Version string            `json:"version,omitempty"`
-	// Major and Minor are for a server that reports others than those of its Version.
+	// Major and Minor are set only if the server reports values that differ from those in Version.
 	Major    string `json:"major,omitempty"`
 	Minor    string `json:"minor,omitempty"`
 	Platform string `json:"platform,omitempty"`
 }
 
-// Entries lists the inventory's clusters by name, as its file does.
+// Entries returns the inventory's clusters as entries of an inventory file, sorted by name.
 func (inv Inventory) Entries() []InventoryCluster {
 	fleet := inv.Fleet()
 	var entries []InventoryCluster
@@ -67,13 +68,12 @@ func (inv Inventory) Entries() []InventoryCluster {
 	return entries
 }
 
-// IsDefinition reports whether objects of a kind take part in rendering.
+// IsDefinition reports whether a kind is a component or trait definition, which rendering needs.
 func IsDefinition(kind string) bool {
 	return slices.Contains([]string{v1beta1.ComponentDefinitionKind, v1beta1.TraitDefinitionKind}, kind)
 }
 
-// ParseInventory reads a file's lists of clusters and its ClusterSet objects.
-// It passes over definitions.
+// ParseInventory reads the clusters, ClusterSets and CRDs of an inventory file. It skips definitions.
 func ParseInventory(documents []input.Document) (Inventory, error) {
 	p := inventoryParser{
 		Inventory: Inventory{Clusters: []Cluster{{Name: Hub, Version: DefaultVersion}}},
@@ -148,13 +148,13 @@ func (p *inventoryParser) addCRD(data []byte) input.Problems {
 	problems := input.Decode(data, &manifest, nil)
 	d := schemas.Compact(manifest)
 	if !schemas.IsCRD(manifest) || d.Kind == "" || len(d.Versions) == 0 {
-		return append(problems, input.ProblemAt(field.NewPath("spec"), "not a CRD of apiextensions.k8s.io/v1 with a kind and a served version; copy it whole"))
+		return append(problems, input.ProblemAt(field.NewPath("spec"), "not a CRD of apiextensions.k8s.io/v1 with a kind and a served version; copy the complete CRD"))
 	}
 	p.storeCRDs(schemas.Bundle{Kinds: []schemas.Definition{d}})
 	return problems
 }
 
-// storeCRDs leaves CRDs nil for a file that has none.
+// storeCRDs adds CRDs to the inventory. Inventory.CRDs stays nil for a file that has none.
 func (p *inventoryParser) storeCRDs(bundle schemas.Bundle) {
 	p.crds.Add(bundle)
 	p.CRDs = &p.crds

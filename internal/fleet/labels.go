@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// RegisteredLabels returns the labels of a cluster that is joined with some set and labels.
+// RegisteredLabels returns the labels that a cluster gets when it is joined with the given set and labels.
 func RegisteredLabels(set string, own map[string]string) (map[string]string, error) {
 	labels := map[string]string{}
 	maps.Copy(labels, own)

@@ -46,7 +46,7 @@ type Topology struct {
 	// selectsHub lets a selector match the hub, as KubeVela's own does.
 	selectsHub bool
 	path       *field.Path
-	// selectorField is where under path the selector is written, if there is one.
+	// selectorField is the name of the selector's field under path, or empty if there is no selector.
 	selectorField string
 }
 
@@ -70,8 +70,8 @@ func ParseTopology(properties []byte, path *field.Path) (Topology, input.Problem
 	return t, append(problems, t.checkNamespace()...)
 }
 
-// ParseStockTopology reads the properties of KubeVela's own topology policy.
-// The first of clusters, a selector and the hub that is given counts.
+// ParseStockTopology reads the properties of KubeVela's built-in topology policy. A list of clusters takes
+// precedence over a selector. With neither, the policy selects the hub.
 func ParseStockTopology(properties []byte, path *field.Path) (Topology, input.Problems) {
 	var spec builtInTopologySpec
 	if problems := input.Decode(properties, &spec, path); len(problems) > 0 {
@@ -110,8 +110,8 @@ func (t Topology) checkNamespace() input.Problems {
 	return nil
 }
 
-// Select returns the topology's clusters, by name. It returns those that it
-// can find even when it also reports some as missing.
+// Select returns the topology's clusters, sorted by name. If some are missing, it returns the others along
+// with the problems.
 func (t Topology) Select(f Fleet) ([]Cluster, input.Problems) {
 	candidates, problems := t.candidates(f)
 	var selected []Cluster

@@ -1,4 +1,3 @@
-// Package usage finds the Applications that depend on a cluster.
 package fleet
 
 import (
@@ -12,13 +11,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// Usage say what is deployed where. The content of the inventories is not needed.
+// Usage records which Applications have deployed to which clusters. It does not need the content of the inventories.
 type Usage struct {
 	Applications v1beta1.ApplicationList
 	Inventories  v1alpha1.ClusterInventoryList
 }
 
-// ReadUsage lists the records of every namespace. They may be a cache's own, and must not be changed.
+// ReadUsage lists the Applications and ClusterInventories of every namespace. The objects may belong to a
+// cache, so they must not be changed.
 func ReadUsage(ctx context.Context, hub client.Reader) (*Usage, error) {
 	r := &Usage{}
 	if err := hub.List(ctx, &r.Inventories, client.UnsafeDisableDeepCopy); err != nil {
@@ -27,13 +27,13 @@ func ReadUsage(ctx context.Context, hub client.Reader) (*Usage, error) {
 	return r, hub.List(ctx, &r.Applications, client.UnsafeDisableDeepCopy)
 }
 
-// Users names the Applications that a cluster must stay joined for. One that
-// holds delegated components counts under its parent's name.
+// Users returns the Applications that a cluster must stay joined for. An Application that runs delegated
+// components is listed under its parent's name.
 //
-// One that is being deleted counts only while the cluster answers. What Flotilla
-// deployed then counts until it has gone. What KubeVela's own steps deployed counts
-// until KubeVela has asked for it to go, which the phase shows: the Application may
-// have created the cluster itself, and waiting longer would deadlock it.
+// An Application that is being deleted counts only while the cluster is reachable. Objects that Flotilla
+// deployed then count until they are deleted. Objects that KubeVela's own steps deployed count only until
+// KubeVela has requested their deletion, which the phase shows. The Application may have created the
+// cluster itself, so waiting longer would be a deadlock.
 func (r *Usage) Users(cluster string, reachable bool) []string {
 	return r.ByCluster(reachable)[cluster]
 }

@@ -1,6 +1,6 @@
 package fleet
 
-// VClusterRules say where a hub's rules for vClusters differ from the addon's defaults.
+// VClusterRules are a hub's rules for vClusters, where they differ from the addon's defaults.
 type VClusterRules struct {
 	// AllowedValues is the addon's parameter of that name, or nil for its default.
 	AllowedValues []string `json:"allowedValues,omitzero"`
@@ -8,7 +8,7 @@ type VClusterRules struct {
 	AddOns map[string]AddOn `json:"addons,omitzero"`
 }
 
-// An AddOn is as much of an entry of the catalogue as a vCluster's choices are checked against.
+// An AddOn is the part of a VClusterAddOn that is needed to validate a vCluster's choice of add-ons.
 type AddOn struct {
 	Requires []string `json:"requires,omitempty"`
 }

@@ -1,5 +1,3 @@
-// Package strict decodes JSON into Go types. Where the standard decoder stops
-// at the first mismatch, it reports all of them, each with its exact path.
 package input
 
 import (
@@ -13,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Decode fills into from data, which is the value at path. Empty data is an empty object.
+// Decode decodes JSON strictly into a Go value. Unlike the standard decoder, it reports every mismatch,
+// each with its exact path below path. Empty data counts as an empty object.
 func Decode(data []byte, into any, path *field.Path) Problems {
 	if len(data) == 0 {
 		return nil
@@ -31,7 +30,7 @@ func Decode(data []byte, into any, path *field.Path) Problems {
 	return nil
 }
 
-// CheckFields reports where value, which is decoded JSON, does not fit type t.
+// CheckFields returns a problem for each place where decoded JSON does not match the type t.
 func CheckFields(value any, t reflect.Type, path *field.Path) Problems {
 	return problemsOf(Validator{}.Check(value, t), path)
 }

@@ -41,7 +41,7 @@ func TestDecode(t *testing.T) {
 			problems: `unknown field "Name"; did you mean "name"? (at p.Name)`,
 		},
 		"AllAtOnce": {
-			reason: "Every mistake is reported, in a fixed order.", data: `{"on":"yes","items":[{},{"nane":""},[]],"count":1.5}`,
+			reason: "Every problem is reported, in a fixed order.", data: `{"on":"yes","items":[{},{"nane":""},[]],"count":1.5}`,
 			problems: `expected a whole number of 32 bits, found the number 1.5 (at p.count)
 unknown field "nane"; did you mean "name"? (at p.items[1].nane)
 expected a map, found a list (at p.items[2])
@@ -52,7 +52,7 @@ expected true or false, found the string "yes" (at p.on)`,
 			problems: "expected a whole number of 32 bits, found the number 4294967296 (at p.count)",
 		},
 		"Unquoted": {
-			reason: "YAML reads no as false, so the cure is named.", data: `{"labels":{"country":false}}`,
+			reason: "YAML reads no as false, so the message has the fix.", data: `{"labels":{"country":false}}`,
 			problems: "expected a string, found the boolean false; put the value in quotes, or YAML does not read it as text (at p.labels.country)",
 		},
 		"Duration": {

@@ -2,10 +2,10 @@ package input
 
 import "k8s.io/apimachinery/pkg/util/validation/field"
 
-// FieldPath lead into decoded JSON. Each is a key (a string) or an index (an int).
+// A FieldPath is a path into decoded JSON. Each element is a key (a string) or an index (an int).
 type FieldPath []any
 
-// From appends the steps to a path, which may be nil.
+// From returns the path appended to a parent path, which may be nil.
 func (p FieldPath) From(path *field.Path) *field.Path {
 	for _, step := range p {
 		if key, isKey := step.(string); isKey {
@@ -19,7 +19,7 @@ func (p FieldPath) From(path *field.Path) *field.Path {
 
 func (p FieldPath) String() string { return p.From(nil).String() }
 
-// Keys returns the steps without their indexes.
+// Keys returns the keys of the path, without the indexes.
 func (p FieldPath) Keys() []string {
 	var keys []string
 	for _, step := range p {
@@ -30,7 +30,7 @@ func (p FieldPath) Keys() []string {
 	return keys
 }
 
-// In returns what the steps lead to in a value.
+// In returns the value at the path, and whether it exists.
 func (p FieldPath) In(value any) (any, bool) {
 	for _, step := range p {
 		found := false

@@ -1,4 +1,3 @@
-// Package problem describes problems in what users wrote, with their place.
 package input
 
 import (
@@ -9,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// A Problem is one mistake. Only Path and Message are always known.
+// A Problem is one error in a user's input. Only Path and Message are always set.
 type Problem struct {
-	// Path leads from the root of the user's document to the field at fault.
+	// Path is the path from the root of the user's document to the field that has the problem.
 	Path     string   `json:"path"`
 	Policy   string   `json:"policy,omitempty"`
 	Set      string   `json:"set,omitempty"`
@@ -25,7 +24,7 @@ func ProblemAt(path *field.Path, format string, args ...any) Problem {
 	return Problem{Path: path.String(), Message: fmt.Sprintf(format, args...)}
 }
 
-// String puts the problem on one line.
+// String formats the problem as one line.
 func (p Problem) String() string {
 	var scope []string
 	if p.Policy != "" {
@@ -51,7 +50,7 @@ func (p Problem) String() string {
 	return strings.Join(scope, ", ") + ": " + text
 }
 
-// A Problems is every mistake that was found.
+// Problems is a list of problems that can be returned as an error.
 type Problems []Problem
 
 // Error puts each problem on a line of its own.
@@ -63,7 +62,7 @@ func (l Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// InPolicy says, of every problem, which policy it was found in.
+// InPolicy sets the policy of every problem, and returns the list.
 func (l Problems) InPolicy(name string) Problems {
 	for i := range l {
 		l[i].Policy = name
@@ -71,7 +70,7 @@ func (l Problems) InPolicy(name string) Problems {
 	return l
 }
 
-// Grouped folds problems that differ only by cluster into one.
+// Grouped merges problems that differ only by cluster.
 func (l Problems) Grouped() Problems {
 	type identity struct{ path, policy, set, object, message string }
 	var grouped Problems

@@ -15,9 +15,9 @@ func TestGrouped(t *testing.T) {
 		list   Problems
 		want   string
 	}{
-		"OneMistake":   {"Clusters are merged, sorted and named once.", Problems{on("x", "b"), on("x", "a"), on("x", "b")}, "clusters a, b: x (at spec)"},
+		"OneProblem":   {"Clusters are merged, sorted and named once.", Problems{on("x", "b"), on("x", "a"), on("x", "b")}, "clusters a, b: x (at spec)"},
 		"ManyClusters": {"A large fleet makes no long message.", Problems{on("x", "a", "b", "c"), on("x", "d", "e")}, "clusters a, b, c and 2 more: x (at spec)"},
-		"TwoMistakes":  {"They keep the order they were found in.", Problems{on("y", "a"), on("x"), on("y", "b")}, "clusters a, b: y (at spec)\nx (at spec)"},
+		"TwoProblems":  {"They keep the order they were found in.", Problems{on("y", "a"), on("x"), on("y", "b")}, "clusters a, b: y (at spec)\nx (at spec)"},
 		"OtherObjects": {
 			"The whole scope tells problems apart, and is shown.",
 			Problems{{Path: "p", Message: "x", Policy: "pol", Set: "s", Clusters: []string{"a"}, Object: "Job j"}, {Path: "p", Message: "x", Object: "Job k"}},
@@ -43,7 +43,7 @@ func TestSuggest(t *testing.T) {
 		valid        []string
 		want         string
 	}{
-		"Slip":    {"Swapped letters are a slip.", "prot", []string{"image", "port"}, `; did you mean "port"?`},
+		"Typo":    {"Swapped letters are a typo.", "prot", []string{"image", "port"}, `; did you mean "port"?`},
 		"Case":    {"Case costs nothing.", "SERVICE", []string{"Service"}, `; did you mean "Service"?`},
 		"Far":     {"With no near word, all are listed once.", "elephant", []string{"b", "a", "b"}, "; choose from a, b"},
 		"Many":    {"A long list is cut.", "elephant", []string{"1", "2", "3", "4", "5", "6", "7", "8", "9"}, "; choose from 1, 2, 3 and 6 more"},

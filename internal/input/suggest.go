@@ -8,7 +8,7 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-// Nearest returns the valid word that word is most likely a slip for, if any.
+// Nearest returns the valid word that is closest to a misspelled word, or an empty string if none is close.
 func Nearest(word string, valid []string) string {
 	nearest, distance := "", max(2, len(word)/3)+1
 	for _, candidate := range slices.Sorted(slices.Values(valid)) {
@@ -19,8 +19,8 @@ func Nearest(word string, valid []string) string {
 	return nearest
 }
 
-// Suggest ends a message about an unknown word with its cure: the nearest
-// valid word, or else some of the valid ones.
+// Suggest returns a suffix for a message about an unknown word. It suggests the nearest valid word, or
+// else lists some valid words.
 func Suggest(word string, valid []string) string {
 	if nearest := Nearest(word, valid); nearest != "" {
 		return fmt.Sprintf("; did you mean %q?", nearest)
@@ -35,5 +35,5 @@ func Suggest(word string, valid []string) string {
 	return "; choose from " + strings.Join(valid, ", ")
 }
 
-// quoteHint ends a message about a number or boolean that should have been text.
+// quoteHint ends a message about a number or boolean that should have been a string.
 const quoteHint = "; put the value in quotes, or YAML does not read it as text"

@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// A FieldError is a place where a value does not fit its type.
+// A FieldError is a place where a value does not match its type.
 type FieldError struct {
 	Steps   FieldPath
 	Message string
-	// Unknown is set if the flaw is a field that the type lacks.
+	// Unknown is true if the type has no such field.
 	Unknown bool
 }
 
@@ -29,21 +29,21 @@ func (f FieldError) String() string {
 	return f.Steps.String() + ": " + f.Message
 }
 
-// NewFieldError returns one flaw.
+// NewFieldError returns a list with one error.
 func NewFieldError(at FieldPath, format string, args ...any) []FieldError {
 	return []FieldError{{Steps: at, Message: fmt.Sprintf(format, args...)}}
 }
 
-// Validator say what Go types do not.
+// A Validator checks decoded JSON against Go types, with additional rules that the types cannot express.
 type Validator struct {
-	// Fields are those that a struct lacks, or has with another type.
+	// Fields adds fields to a struct type, or replaces the types of its fields.
 	Fields map[reflect.Type]map[string]reflect.Type
-	// Values judge a value further, once it fits its type.
+	// Values has additional checks for a type. They run only on values that match the type.
 	Values map[reflect.Type]func(value any) []FieldError
 }
 
-// Check returns, in order, where value does not fit type t. Paths are built on
-// the way back, so a value that fits costs next to no allocation.
+// Check returns the places where value does not match the type t, in a fixed order. Paths are built only
+// as errors are returned, so a valid value needs almost no allocation.
 func (r Validator) Check(value any, t reflect.Type) []FieldError {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -114,7 +114,7 @@ func (r Validator) checkMap(value map[string]any, t reflect.Type) []FieldError {
 	return errs
 }
 
-// checkByDecoding is for types with a syntax of their own, such as durations.
+// checkByDecoding checks a value of a type that has its own JSON syntax, such as a duration.
 func checkByDecoding(value any, t reflect.Type) []FieldError {
 	data, err := json.Marshal(value)
 	if err == nil {
@@ -134,7 +134,8 @@ func checkByDecoding(value any, t reflect.Type) []FieldError {
 
 var ownSyntaxCache sync.Map
 
-// HasOwnSyntax reports whether a type is not written as its Go kind would be, as a duration is not.
+// HasOwnSyntax reports whether a type has its own JSON syntax. For example, a duration is a struct but is
+// written as a string.
 func HasOwnSyntax(t reflect.Type) bool {
 	has, known := ownSyntaxCache.Load(t)
 	if !known {

@@ -1,5 +1,3 @@
-// Package yamlfile reads users' YAML and JSON files, and remembers the line of
-// every field so that problems can name it. It also writes YAML.
 package input
 
 import (
@@ -27,7 +25,7 @@ type Document struct {
 	included []inclusion
 }
 
-// ReadYAML splits a file into documents. Errors call the file by name.
+// ReadYAML splits a YAML or JSON file into documents. Errors start with the given name.
 func ReadYAML(name string, r io.Reader) ([]Document, error) {
 	data, err := ReadYAMLLimited(r)
 	if err != nil {
@@ -63,8 +61,8 @@ func (d *Document) convert() error {
 	if err := joinProblems(duplicateKeys(d.root)); err != nil {
 		return err
 	}
-	// Kubernetes' tools read YAML 1.1, where no is false. Only their own
-	// converter is sure to give the values that the hub will get.
+	// Kubernetes' tools read YAML 1.1, where no means false. Their own converter guarantees the values
+	// that the hub will receive.
 	restyle(d.root)
 	text, err := yaml.Marshal(d.root)
 	if err != nil {
@@ -76,7 +74,7 @@ func (d *Document) convert() error {
 	if err := kjson.Unmarshal(d.JSON, &d.TypeMeta); err != nil {
 		return fmt.Errorf("line %d: apiVersion and kind must be strings", d.root.Line)
 	}
-	// Other objects in the file are not ours to judge.
+	// Ambiguous values are reported only in the kinds that Flotilla reads.
 	if d.APIVersion == "" || strings.Contains(d.APIVersion, ".oam.dev/") || strings.Contains(d.APIVersion, ".open-cluster-management.io/") {
 		return joinProblems(ambiguousScalars(d.root))
 	}
@@ -94,8 +92,8 @@ func joinProblems(problems []string) error {
 	return errors.New(strings.Join(problems, "; "))
 }
 
-// restyle makes a node safe to write out again. The encoder changes some values
-// in their own style: it adds lines to folded text, and writes {a: } as {a: ""}.
+// restyle makes a node safe to encode again. If the original style is kept, the encoder changes some
+// values: it adds lines to folded text, and writes {a: } as {a: ""}.
 func restyle(node *yaml.Node) {
 	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
 	node.Style &^= yaml.FlowStyle

@@ -12,8 +12,8 @@ import (
 	kyaml "sigs.k8s.io/yaml"
 )
 
-// duplicateKeys refuses a map that would lose one of its values. The parser's
-// own check takes quadratic time.
+// duplicateKeys returns a problem for each key that is repeated or is not a scalar. The parser's own check
+// takes quadratic time.
 func duplicateKeys(node *yaml.Node) []string {
 	var problems []string
 	if node.Kind == yaml.MappingNode {
@@ -43,12 +43,12 @@ func resolveAlias(node *yaml.Node) *yaml.Node {
 
 var (
 	integer = regexp.MustCompile(`^[-+]?[0-9]{19,}$`)
-	// notText has all that YAML 1.1 could take for a number or a boolean.
+	// notText matches every scalar that YAML 1.1 might parse as a number or a boolean.
 	notText = regexp.MustCompile(`^([-+.0-9][-+._0-9a-zA-Z]*|(?i:y|yes|n|no|on|off|true|false))$`)
 )
 
-// ambiguousScalars refuses what would reach the hub as something else, where no
-// later check could tell: keys that are not read as text, and rounded integers.
+// ambiguousScalars returns a problem for each scalar that would reach the hub with a different value,
+// where no later check could notice: keys that are not parsed as strings, and integers that are rounded.
 func ambiguousScalars(node *yaml.Node) []string {
 	var problems []string
 	if node.Kind == yaml.ScalarNode && node.Style == 0 && integer.MatchString(node.Value) {
@@ -68,8 +68,8 @@ func ambiguousScalars(node *yaml.Node) []string {
 	return problems
 }
 
-// parsedAs returns the number or boolean that an unquoted scalar is read as,
-// if that is not how it is written.
+// parsedAs returns the number or boolean that an unquoted scalar is parsed as. It returns an empty string
+// if that is the same as the written text.
 func parsedAs(node *yaml.Node) string {
 	if node.Kind != yaml.ScalarNode || node.Style != 0 || !notText.MatchString(node.Value) {
 		return ""

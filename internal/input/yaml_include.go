@@ -12,8 +12,8 @@ type inclusion struct {
 	fromPath string
 }
 
-// Including returns the document with the positions under path being those under
-// fromPath in another document. An empty fromPath is all of that.
+// Including returns a copy of the document in which positions under path resolve to those under fromPath
+// in another document. An empty fromPath means the root of that document.
 func (d Document) Including(path string, from Document, fromPath string) Document {
 	d.included = append(slices.Clip(d.included), inclusion{path, from, fromPath})
 	return d

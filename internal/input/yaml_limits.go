@@ -7,21 +7,21 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The limits on a file. The last two count what its aliases expand to.
+// The limits on a file. They apply after its aliases are expanded.
 const (
-	// maxSize is the most bytes that it may have, before and after expansion.
+	// maxSize is the maximum size in bytes, both before and after expansion.
 	maxSize = 16 << 20
-	// maxDepth is how deep maps and lists may nest.
+	// maxDepth is the maximum nesting of maps and lists.
 	maxDepth = 200
-	// maxValues is how many keys and values it may have.
+	// maxValues is the maximum number of keys and values.
 	maxValues = 1_000_000
 )
 
-// A expandedSize counts what a file's documents expand to.
+// expandedSize is the size of a file's documents with their aliases expanded.
 type expandedSize struct{ values, bytes int }
 
-// add follows every alias, and stops at the first limit. An anchor that holds
-// its own alias ends at the limit on depth. Errors name the outermost alias.
+// add counts a node, following every alias, and fails at the first limit that is exceeded. An anchor that
+// contains its own alias exceeds the depth limit. Errors refer to the outermost alias.
 func (b *expandedSize) add(node *yaml.Node, depth int, via *yaml.Node) error {
 	if node.Kind == yaml.AliasNode {
 		return b.add(node.Alias, depth, cmp.Or(via, node))

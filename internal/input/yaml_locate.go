@@ -15,16 +15,16 @@ type Position struct {
 	Line int    `json:"line"`
 }
 
-// String has the form that editors jump to.
+// String returns file:line, which editors can jump to.
 func (p Position) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
-// A FileProblem is a mistake on a known line.
+// A FileProblem is a problem with its position in a file.
 type FileProblem struct {
 	Position
 	Problem
 }
 
-// FileProblems is an error with one problem to a line.
+// FileProblems is an error that prints one problem on each line.
 type FileProblems []FileProblem
 
 func (ps FileProblems) Error() string {
@@ -47,7 +47,7 @@ func (ps FileProblems) OrNil() error {
 func (d Document) Locate(problems Problems) FileProblems {
 	var located FileProblems
 	for _, p := range problems {
-		// A message can name only the value that was read, such as 1.1 for 1.10.
+		// The message has only the parsed value, such as 1.1 for 1.10, so add what was written.
 		if at := findField(d.root, "."+p.Path); strings.HasSuffix(p.Message, quoteHint) && at.value != nil {
 			if read := parsedAs(at.value); read != "" {
 				p.Message += fmt.Sprintf(": %s becomes %s", at.value.Value, read)
@@ -74,8 +74,8 @@ type location struct {
 	value *yaml.Node
 }
 
-// findField follows a path such as ".spec.policies[1]" as far as it leads. It
-// returns no place if not even the first step exists.
+// findField follows a path such as ".spec.policies[1]" as far as it exists. It returns the zero location
+// if the first element does not exist.
 func findField(node *yaml.Node, path string) location {
 	switch node = resolveAlias(node); node.Kind {
 	case yaml.SequenceNode:
@@ -99,7 +99,7 @@ func findInMap(node *yaml.Node, path string) location {
 			merged = append(append(merged, value), value.Content...)
 			continue
 		}
-		// Keys may hold dots, so the longest one that fits is the one meant.
+		// Keys may contain dots, so the longest matching key wins.
 		rest, ok := strings.CutPrefix(path, "."+key.Value)
 		if ok && len(key.Value) > longest && (rest == "" || rest[0] == '.' || rest[0] == '[') {
 			found, longest = cmp.Or(findField(value, rest), location{key.Line, resolveAlias(value)}), len(key.Value)

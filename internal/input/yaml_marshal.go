@@ -10,8 +10,9 @@ import (
 
 const mergeKey = "<<"
 
-// MarshalYAML writes a value's JSON form as YAML in kubectl's layout, which reads back equal.
-// Marshal of sigs.k8s.io/yaml does not: it parses the JSON as YAML, where U+0085 ends a line.
+// MarshalYAML encodes a value's JSON form as YAML in kubectl's layout, so that parsing it returns the same
+// value. Marshal in sigs.k8s.io/yaml does not guarantee that: it parses the JSON as YAML, where U+0085
+// ends a line.
 func MarshalYAML(value any) ([]byte, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -27,8 +28,8 @@ func MarshalYAML(value any) ([]byte, error) {
 	if err != nil || !bytes.Contains(text, []byte(mergeKey+":")) {
 		return text, err
 	}
-	// Unquoted, that key would merge its value into its map. The encoder cannot
-	// be told to quote it, so it gets a stand-in that it must quote.
+	// Without quotes, the key << would merge its value into the map. The encoder has no option to quote
+	// it, so it is temporarily replaced by a key that must be quoted.
 	for n := 0; ; n++ {
 		if written := fmt.Appendf(nil, `"<<\0%d"`, n); !bytes.Contains(text, written) {
 			renameKey(plain, mergeKey, fmt.Sprint("<<\x00", n))

@@ -2,8 +2,8 @@ package input
 
 import "slices"
 
-// DropNulls removes the null fields of a decoded document, which an API server takes to be absent.
-// It leaves those within the fields of some names.
+// DropNulls removes the null fields of a decoded document, because an API server treats them as absent. It
+// does not descend into fields whose names are in except.
 func DropNulls(value any, except ...string) {
 	switch v := value.(type) {
 	case []any:

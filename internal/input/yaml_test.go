@@ -44,7 +44,7 @@ func TestReadRefuses(t *testing.T) {
 		"List":      {"A document is an object.", "a: 1\n---\n- a", "f: line 3: a document must be a map of fields"},
 		"Kind":      {"A kind is text.", "kind: [a]", "f: line 1: apiVersion and kind must be strings"},
 		"Tab":       {"A tab cannot be seen.", "a:\n\tb: 1", "f: yaml: line 2: found character that cannot start any token; note that line 2 is indented with a tab; use spaces"},
-		"NoBreak":   {"Nor can a no-break space.", "a:\u00a01\nb: 2", "f: yaml: line 2: mapping values are not allowed in this context; note that line 1 has a no-break space; use an ordinary one"},
+		"NoBreak":   {"A no-break space cannot be seen.", "a:\u00a01\nb: 2", "f: yaml: line 2: mapping values are not allowed in this context; note that line 1 has a no-break space; use an ordinary one"},
 		"Fence":     {"Markdown is an ordinary syntax error, and the first line gets its number too.", "```yaml\na: 1\n```", "f: yaml: line 1: found character that cannot start any token"},
 		"Huge":      {"Input is bounded.", strings.Repeat("#", maxSize+1), "f: larger than the limit of 16 MiB; split it"},
 	}
@@ -83,9 +83,9 @@ spec:
 		"Dots":    {"A key may hold dots.", "spec.labels.a.b/c", 12},
 		"Prefix":  {"A key that only starts the same is another.", "spec.labels.ab", 10},
 		"Merged":  {"A merged field is where it is written.", "spec.items[1].shared", 4},
-		"Alias":   {"So is an aliased one.", "spec.alias.shared", 4},
+		"Alias":   {"An aliased field is at its anchor.", "spec.alias.shared", 4},
 		"Missing": {"A missing field is at its parent.", "spec.items[0].image", 7},
-		"NoItem":  {"So is a missing item.", "spec.items[10]", 6},
+		"NoItem":  {"A missing item is at its list.", "spec.items[10]", 6},
 		"Nowhere": {"The last parent is the document.", "status", 3},
 	}
 	for name, tc := range cases {

@@ -1,6 +1,3 @@
-// Package kubevela holds what Flotilla must know of KubeVela's insides to act in
-// its stead: vela-core's settings, whom it acts as, and what it tracks. It reads
-// the hub, and changes nothing there but ResourceTrackers.
 package kubevela
 
 import (
@@ -22,14 +19,15 @@ import (
 // CoreLabels are on the Deployment of vela-core.
 var CoreLabels = client.MatchingLabels{oam.LabelControllerName: oam.ApplicationControllerName}
 
-// Core is how vela-core is set up.
+// Core is the configuration of vela-core.
 type Core struct {
-	// User is its service account's.
+	// User is the user name of vela-core's service account.
 	User string
-	// Authentication says that it acts as each Application's user, or else as DefaultUser.
+	// Authentication is true if vela-core acts as each Application's user, or as DefaultUser if the
+	// Application has only groups.
 	Authentication bool
 	DefaultUser    string
-	// ApplyOnce says that it repairs no drift.
+	// ApplyOnce is true if vela-core does not repair drift.
 	ApplyOnce bool
 	Limits
 }
@@ -41,7 +39,7 @@ type Limits struct {
 	ResourceTypes    string
 }
 
-// ReadCore reads vela-core's settings from its Deployment. Shards have the same.
+// ReadCore reads vela-core's settings from its Deployment. If vela-core is sharded, all shards have the same settings.
 func ReadCore(ctx context.Context, hub client.Reader) (Core, error) {
 	var list appsv1.DeploymentList
 	if err := hub.List(ctx, &list, client.InNamespace(oam.SystemDefinitionNamespace), CoreLabels); err != nil {
@@ -70,7 +68,8 @@ func coreOf(deployment appsv1.Deployment) (Core, error) {
 	return core, nil
 }
 
-// AdmitNamespace returns an error if vela-core would not let an Application of some namespace apply an object where it is.
+// AdmitNamespace returns an error if vela-core would not let an Application in the given namespace apply
+// an object in the object's namespace.
 func (l Limits) AdmitNamespace(object v1alpha1.ObjectReference, namespace string) error {
 	if l.OwnNamespaceOnly && object.Namespace != namespace {
 		return fmt.Errorf("it is outside the Application's namespace %s, and vela-core has --allow-cross-namespace-resource=false", namespace)

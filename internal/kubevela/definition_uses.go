@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// A TypeUse is a place where an Application names the definition of a component or a trait.
+// A TypeUse is a place where an Application refers to a component or trait definition.
 type TypeUse struct {
-	// Name is the definition's. Version is what follows it after an @, such as v2, or empty.
+	// Name is the name of the definition. Version is the part after an @, such as v2, and may be empty.
 	Name, Version string
 	Trait         bool
 	Path          *field.Path
@@ -20,7 +20,7 @@ type TypeUse struct {
 // Type returns the type as it is written.
 func (u TypeUse) Type() string { return strings.TrimSuffix(u.Name+"@"+u.Version, "@") }
 
-// TypeUses lists those of an Application's components, and then those of its override policies.
+// TypeUses returns the definitions that an Application's components use, followed by those that its override policies use.
 func TypeUses(app *v1beta1.Application) []TypeUse {
 	var uses []TypeUse
 	add := func(written string, trait bool, at *field.Path) {
@@ -54,7 +54,7 @@ func TypeUses(app *v1beta1.Application) []TypeUse {
 		if p.Type != velav1alpha1.OverridePolicyType && p.Type != velav1alpha1.EnvBindingPolicyType {
 			continue
 		}
-		_ = json.Unmarshal(RawProperties(p.Properties), &spec) // The steps that use the policy report its mistakes.
+		_ = json.Unmarshal(RawProperties(p.Properties), &spec) // The steps that use the policy report its problems.
 		at := field.NewPath("spec", "policies").Index(i).Child("properties")
 		addPatches(spec.Components, at.Child("components"))
 		for j, env := range spec.Envs {
@@ -64,14 +64,15 @@ func TypeUses(app *v1beta1.Application) []TypeUse {
 	return uses
 }
 
-// addPinnedTraits adds the traits that componentOverrides name with a version. Without one they mean whichever the Application has.
+// addPinnedTraits adds the traits that componentOverrides refer to with a version. A trait without a
+// version refers to the one that the Application already has.
 func addPinnedTraits(policy v1beta1.AppPolicy, path *field.Path, add func(written string, trait bool, at *field.Path)) {
 	var spec struct {
 		ClusterSetOverrides []struct {
 			ComponentOverrides []struct{ Traits []struct{ Type string } }
 		}
 	}
-	_ = json.Unmarshal(RawProperties(policy.Properties), &spec) // The steps that use the policy report its mistakes.
+	_ = json.Unmarshal(RawProperties(policy.Properties), &spec) // The steps that use the policy report its problems.
 	for i, entry := range spec.ClusterSetOverrides {
 		for j, component := range entry.ComponentOverrides {
 			for k, trait := range component.Traits {

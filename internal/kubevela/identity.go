@@ -9,26 +9,25 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 )
 
-// An Identity is whom an Application's objects are read and written as. The zero
-// value is the caller itself.
+// An Identity is the user that an Application's objects are read and written as. The zero value means the caller itself.
 type Identity struct {
 	User string
-	// Groups has commas between them.
+	// Groups is a comma-separated list.
 	Groups string
-	// Own says that it is the Application's own, which members know it by too. Any
-	// other reaches them with the credentials that they were joined with.
+	// Own is true if the identity is the Application's own, in which case it is also impersonated on other
+	// clusters. Otherwise, requests to a cluster use the credentials that the cluster was joined with.
 	Own bool
-	// Person says that it is a user, and not a service account that the Application names.
-	// With authentication on, an Application becomes that of whoever writes it.
+	// Person is true for a user, and false for a service account that the Application names. With
+	// authentication on, an Application takes the identity of whoever last wrote it.
 	Person bool
 }
 
-// GroupList returns the groups one by one.
+// GroupList returns the groups as a slice.
 func (i Identity) GroupList() []string {
 	return strings.FieldsFunc(i.Groups, func(r rune) bool { return r == ',' })
 }
 
-// Identity returns whom vela-core would deploy an Application as.
+// Identity returns the identity that vela-core would deploy an Application with.
 func (c Core) Identity(app *v1beta1.Application) (Identity, error) {
 	user, account := app.Annotations[oam.AnnotationApplicationUsername], app.Annotations[oam.AnnotationApplicationServiceAccountName]
 	groups, authenticated := app.Annotations[oam.AnnotationApplicationGroup]

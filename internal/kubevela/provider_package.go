@@ -1,7 +1,3 @@
-// Package providerpackage tells whether vela-core has loaded the provider's CueX package.
-//
-// vela-core loads packages only when it starts, and records that nowhere. But its webhook
-// compiles a TraitDefinition with the packages that it has, so a dry run shows it.
 package kubevela
 
 import (
@@ -14,20 +10,22 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ProviderPackage is what a definition imports.
+// ProviderPackage is the import path of the provider's CueX package.
 const ProviderPackage = "ext/flotilla"
 
-// HowToLoadPackages is the cure for a package that is not loaded.
+// HowToLoadPackages is the fix for a package that vela-core has not loaded.
 const HowToLoadPackages = "restart vela-core, which loads packages only when it starts: " +
 	"kubectl rollout restart deployment -n vela-system -l controller.oam.dev/name=vela-core"
 
-// ImportsProviderPackage reports whether a step imports the package.
+// ImportsProviderPackage reports whether a step definition imports ProviderPackage.
 func ImportsProviderPackage(step *v1beta1.WorkflowStepDefinition) bool {
 	s := step.Spec.Schematic
 	return s != nil && s.CUE != nil && strings.Contains(s.CUE.Template, strconv.Quote(ProviderPackage))
 }
 
-// PackageProbe returns a definition that imports a path, to be created as a dry run.
+// PackageProbe returns a TraitDefinition that imports a package. Creating it as a dry run shows whether
+// vela-core has loaded the package. vela-core loads packages only when it starts and does not record
+// which, but its webhook compiles TraitDefinitions with them.
 func PackageProbe(namespace, path string) *v1beta1.TraitDefinition {
 	template := fmt.Sprintf("import imported %q\n#Probe: imported.#Verdict\npatch: {}\nparameter: {}\n", path)
 	return &v1beta1.TraitDefinition{
@@ -37,8 +35,8 @@ func PackageProbe(namespace, path string) *v1beta1.TraitDefinition {
 	}
 }
 
-// IsPackageNotLoaded reports whether vela-core's webhook refused a probe's import.
-// Only the text tells: the status is that of a caller with no right.
+// IsPackageNotLoaded reports whether vela-core's webhook rejected the import of a PackageProbe. It has to
+// match the text, because the API status is the same as for a caller without permission.
 func IsPackageNotLoaded(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "denied the request") && strings.Contains(err.Error(), ProviderPackage)
 }

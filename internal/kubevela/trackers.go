@@ -16,14 +16,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A Tracked object is one that KubeVela applied for an Application at an earlier
-// revision. It deletes that once the workflow has succeeded, unless it is untracked first.
+// A Tracked object is one that KubeVela applied for an Application. If it is from an earlier revision,
+// KubeVela deletes it once the workflow has succeeded, unless it is untracked first.
 type Tracked struct {
 	v1alpha1.ObjectReference
 	Cluster, Component, Trait string
 	// Revision is empty for an object that a garbage-collect rule keeps across revisions.
 	Revision string
-	// Keep is that rule's strategy.
+	// Keep is the strategy of that garbage-collect rule.
 	Keep string
 }
 
@@ -33,7 +33,7 @@ type Trackers struct {
 	items    []v1beta1.ResourceTracker
 }
 
-// ReadTrackers reads them, oldest first.
+// ReadTrackers reads an Application's ResourceTrackers, oldest first.
 func ReadTrackers(ctx context.Context, hub client.Reader, app *v1beta1.Application) (Trackers, error) {
 	var list v1beta1.ResourceTrackerList
 	if err := hub.List(ctx, &list, client.MatchingLabels{oam.LabelAppNamespace: app.Namespace, oam.LabelAppName: app.Name}); err != nil {
@@ -45,7 +45,7 @@ func ReadTrackers(ctx context.Context, hub client.Reader, app *v1beta1.Applicati
 	return Trackers{LatestRevision(app), list.Items}, nil
 }
 
-// Earlier returns what the latest revision has not applied again.
+// Earlier returns the objects that the latest revision has not applied again.
 func (t Trackers) Earlier() []Tracked {
 	current := map[string]bool{}
 	for _, tracker := range t.items {
@@ -64,7 +64,7 @@ func (t Trackers) Earlier() []Tracked {
 	return earlier
 }
 
-// Current returns what the latest revision has applied.
+// Current returns the objects that the latest revision has applied.
 func (t Trackers) Current() []Tracked {
 	return slices.DeleteFunc(t.All(), func(o Tracked) bool { return o.Revision != t.revision })
 }
@@ -82,7 +82,8 @@ func (t Trackers) All() []Tracked {
 	return all
 }
 
-// FirstTracked returns when the oldest of the trackers that list an object was made. KubeVela did not create one that is older.
+// FirstTracked returns the creation time of the oldest tracker that lists an object. An object that is
+// older than that was not created by KubeVela.
 func (t Trackers) FirstTracked(wanted Tracked) time.Time {
 	for _, tracker := range t.items {
 		for _, object := range tracker.Spec.ManagedResources {
@@ -127,7 +128,7 @@ func trackedOf(tracker v1beta1.ResourceTracker, object v1beta1.ManagedResource) 
 	return tracked
 }
 
-// Untrack makes KubeVela forget some of the objects that Earlier or All returned.
+// Untrack removes objects that Earlier or All returned from the trackers, so that KubeVela no longer manages them.
 func (t Trackers) Untrack(ctx context.Context, hub client.Writer, objects []Tracked) error {
 	unwanted := map[Tracked]bool{}
 	for _, object := range objects {
@@ -140,7 +141,7 @@ func (t Trackers) Untrack(ctx context.Context, hub client.Writer, objects []Trac
 		}
 		tracker.Spec.ManagedResources = left
 		if err := hub.Update(ctx, &tracker); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("cannot take objects out of ResourceTracker %s: %w", tracker.Name, err)
+			return fmt.Errorf("cannot remove objects from ResourceTracker %s: %w", tracker.Name, err)
 		}
 	}
 	return nil

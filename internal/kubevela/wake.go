@@ -17,20 +17,19 @@ import (
 
 const conditionWoken condition.ConditionType = "WokenByFlotilla"
 
-// LastWake returns the condition that Wake left. It is empty if there is none.
+// LastWake returns the condition that Wake last set, or an empty condition.
 func LastWake(app *v1beta1.Application) condition.Condition {
 	return app.Status.GetCondition(conditionWoken)
 }
 
-// Wake makes KubeVela look at an Application now, where it would otherwise back
-// off for up to a minute.
+// Wake makes KubeVela reconcile an Application now, instead of after a backoff of up to a minute.
 func Wake(ctx context.Context, hub client.Client, app *v1beta1.Application, why string) error {
 	return PatchStatus(ctx, hub, app, func(woken *v1beta1.Application) { MarkWoken(woken, why) })
 }
 
-// MarkWoken makes a change of status that wakes an Application. An annotation
-// would do too, but would spread to the workloads and, with authentication on,
-// replace the Application's user.
+// MarkWoken changes an Application's status in a way that triggers a reconcile. An annotation would also
+// do that, but it would be copied to the workloads and, with authentication on, would replace the
+// Application's user.
 func MarkWoken(app *v1beta1.Application, why string) {
 	others := slices.DeleteFunc(app.Status.Conditions, func(c condition.Condition) bool { return c.Type == conditionWoken })
 	app.Status.Conditions = append(others, condition.Condition{
@@ -38,8 +37,8 @@ func MarkWoken(app *v1beta1.Application, why string) {
 	})
 }
 
-// PatchStatus changes an Application's status, unless it has been written since
-// it was read. That is no error: the newer version brings its own event.
+// PatchStatus patches an Application's status. It ignores a conflict, because the newer version of the
+// Application triggers another reconcile.
 func PatchStatus(ctx context.Context, hub client.Client, app *v1beta1.Application, change func(*v1beta1.Application)) error {
 	if err := TryPatchStatus(ctx, hub, app, change); !apierrors.IsConflict(err) {
 		return err

@@ -1,4 +1,3 @@
-// Package workflow reads an Application's workflow, as written and as it runs.
 package kubevela
 
 import (
@@ -21,7 +20,7 @@ const (
 	StepClusterSetDeploy = "clusterset-deploy"
 )
 
-// A Step is a step or sub-step, with where it is written.
+// A Step is a step or sub-step, with its path in the Application.
 type Step struct {
 	oamv1alpha1.WorkflowStepBase
 	Path *field.Path
@@ -51,7 +50,7 @@ func RawProperties(properties *runtime.RawExtension) []byte {
 	return properties.Raw
 }
 
-// LatestRevision names the Application's latest revision, if it has one yet.
+// LatestRevision returns the name of the Application's latest revision, or an empty string if it has none yet.
 func LatestRevision(app *v1beta1.Application) string {
 	if app.Status.LatestRevision == nil {
 		return ""
@@ -59,8 +58,9 @@ func LatestRevision(app *v1beta1.Application) string {
 	return app.Status.LatestRevision.Name
 }
 
-// ParseFailure says why KubeVela cannot make a revision of an Application, if it cannot.
-// The edit then counts as observed, though the latest revision is still the old one.
+// ParseFailure returns why KubeVela cannot create a revision from an Application, or an empty string.
+// After such a failure the generation counts as observed, although the latest revision is still the old
+// one.
 func ParseFailure(app *v1beta1.Application) string {
 	for _, c := range app.Status.Conditions {
 		if c.Status == corev1.ConditionFalse && (c.Type == "Parsed" || c.Type == "Revision" || app.Status.Phase == common.ApplicationStarting) {
@@ -70,8 +70,8 @@ func ParseFailure(app *v1beta1.Application) string {
 	return ""
 }
 
-// WorkflowIsCurrent reports whether the workflow's status is about the latest revision.
-// For a moment after an edit it is still about the one before.
+// WorkflowIsCurrent reports whether the workflow's status describes the latest revision. For a moment
+// after an edit, it still describes the previous one.
 func WorkflowIsCurrent(app *v1beta1.Application) bool {
 	if app.Status.Workflow == nil || LatestRevision(app) == "" {
 		return false
@@ -84,8 +84,8 @@ func WorkflowIsCurrent(app *v1beta1.Application) bool {
 	return strings.HasPrefix(running+"-", LatestRevision(app)+"-")
 }
 
-// ValuesFingerprint returns KubeVela's digest of what the valuesFrom of the latest revision's
-// charts hold. It runs the workflow again when that changes. It is empty if there is none, or none yet.
+// ValuesFingerprint returns KubeVela's digest of the valuesFrom data of the latest revision's charts, or
+// an empty string if there is none yet. KubeVela runs the workflow again when the digest changes.
 func ValuesFingerprint(app *v1beta1.Application) string {
 	if _, pinned := app.Annotations[oam.AnnotationPublishVersion]; pinned || !WorkflowIsCurrent(app) {
 		return ""
@@ -94,7 +94,7 @@ func ValuesFingerprint(app *v1beta1.Application) string {
 	return fingerprint
 }
 
-// WorkflowSucceeded reports whether the workflow of the latest revision has ended well.
+// WorkflowSucceeded reports whether the workflow of the latest revision has finished successfully.
 func WorkflowSucceeded(app *v1beta1.Application) bool {
 	return WorkflowIsCurrent(app) && app.Status.Workflow.Finished && app.Status.Workflow.Phase == workflowv1alpha1.WorkflowStateSucceeded
 }

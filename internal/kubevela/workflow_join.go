@@ -32,8 +32,8 @@ func IsVCluster(c common.ApplicationComponent) bool {
 	return name == "vcluster"
 }
 
-// ReadJoin reads a join-cluster step of an Application. It finds beforehand the
-// mistakes that the step's definition would find when its turn came.
+// ReadJoin parses a join-cluster step of an Application. It returns the problems that the step's
+// definition would only find when the step runs.
 func ReadJoin(app *v1beta1.Application, step Step) (JoinSpec, input.Problems) {
 	var spec JoinSpec
 	at := step.Path.Child("properties")

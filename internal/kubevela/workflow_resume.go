@@ -9,9 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ResumeFailedSteps changes the status of a failed workflow so that it goes on from the
-// steps that failed. A restart would repeat those that succeeded, and ask again
-// for every approval.
+// ResumeFailedSteps changes the status of a failed workflow so that it continues from the failed steps. A
+// restart would repeat the steps that succeeded, and ask for every approval again.
 func ResumeFailedSteps(app *v1beta1.Application) {
 	status := app.Status.Workflow
 	status.Finished, status.Terminated, status.EndTime, status.Message = false, false, metav1.Time{}, ""

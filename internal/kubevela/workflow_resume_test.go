@@ -8,7 +8,7 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 )
 
-func TestRevive(t *testing.T) {
+func TestResumeFailedSteps(t *testing.T) {
 	type steps = []workflowv1alpha1.StepStatus
 	approved := workflowv1alpha1.StepStatus{Name: "approve", Phase: "succeeded"}
 	staged := workflowv1alpha1.StepStatus{Name: "staging", Phase: "succeeded"}

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// RunSteps lists the steps that KubeVela would run, each after those that it depends on:
-// the Application's own or, if it has no workflow, those that KubeVela generates.
+// RunSteps returns the steps that KubeVela would run, in dependency order. If the Application has no
+// workflow, these are the steps that KubeVela generates.
 func RunSteps(app *v1beta1.Application) []Step {
 	if steps := Steps(app); len(steps) > 0 || app.Spec.Workflow != nil && app.Spec.Workflow.Ref != "" {
 		return inDependencyOrder(app, steps)
@@ -18,7 +18,8 @@ func RunSteps(app *v1beta1.Application) []Step {
 		&velastep.DeployWorkflowStepGenerator{}, &velastep.Deploy2EnvWorkflowStepGenerator{}, &velastep.ApplyComponentWorkflowStepGenerator{},
 	).Generate(app, nil)
 	if err != nil {
-		// Only a malformed env-binding policy fails them. Whoever reads this step finds the mistake.
+		// Only a malformed env-binding policy causes this error. The code that reads the returned step
+		// reports the problem.
 		step := Step{Path: field.NewPath("spec")}
 		step.Name, step.Type = "deploy", "deploy2env"
 		return []Step{step}

@@ -22,7 +22,7 @@ func application(latest, publishVersion string, workflow *common.WorkflowStatus)
 	return app
 }
 
-func TestIsCurrent(t *testing.T) {
+func TestWorkflowIsCurrent(t *testing.T) {
 	of := func(revision string) *common.WorkflowStatus { return &common.WorkflowStatus{AppRevision: revision} }
 	cases := map[string]struct {
 		reason string
@@ -35,9 +35,9 @@ func TestIsCurrent(t *testing.T) {
 		"JustEdited":   {"The status is still the old revision's.", application("shop-v2", "", of("shop-v1")), false},
 		"LongerNumber": {"Going back to v1 does not make v10 current.", application("shop-v1", "", of("shop-v10")), false},
 		"Fingerprint":  {"Helm values add a suffix.", application("shop-v1", "", of("shop-v1-vf-0a1b")), true},
-		"Pinned":       {"A publish version stands in for the name.", application("shop-v1", "one", of("one")), true},
+		"Pinned":       {"A publish version replaces the revision's name.", application("shop-v1", "one", of("one")), true},
 		"Repinned":     {"A new publish version has not run yet.", application("shop-v1", "two", of("one")), false},
-		"NewlyPinned":  {"Nor has the first.", application("shop-v1", "one", of("shop-v1")), false},
+		"NewlyPinned":  {"The first publish version has not run yet.", application("shop-v1", "one", of("shop-v1")), false},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -48,13 +48,13 @@ func TestIsCurrent(t *testing.T) {
 	}
 }
 
-func TestSucceeded(t *testing.T) {
+func TestWorkflowSucceeded(t *testing.T) {
 	cases := map[string]struct {
 		reason string
 		status common.WorkflowStatus
 		want   bool
 	}{
-		"Succeeded":   {"The latest workflow ended well.", common.WorkflowStatus{AppRevision: "shop-v2", Finished: true, Phase: "succeeded"}, true},
+		"Succeeded":   {"The latest workflow succeeded.", common.WorkflowStatus{AppRevision: "shop-v2", Finished: true, Phase: "succeeded"}, true},
 		"OldSuccess":  {"An earlier success must prune nothing.", common.WorkflowStatus{AppRevision: "shop-v1", Finished: true, Phase: "succeeded"}, false},
 		"Failed":      {"A failed workflow is finished too.", common.WorkflowStatus{AppRevision: "shop-v2", Finished: true, Phase: "failed"}, false},
 		"NotFinished": {"The phase alone is not enough.", common.WorkflowStatus{AppRevision: "shop-v2", Phase: "succeeded"}, false},
@@ -101,7 +101,7 @@ func TestSteps(t *testing.T) {
 	}
 }
 
-func TestStatuses(t *testing.T) {
+func TestCurrentStepStatuses(t *testing.T) {
 	type status = workflowv1alpha1.StepStatus
 	group, sub := status{Name: "group", Phase: "running"}, status{Name: "east", Phase: "succeeded"}
 	first := &common.WorkflowStatus{AppRevision: "shop-v1", Steps: []workflowv1alpha1.WorkflowStepStatus{{StepStatus: group, SubStepsStatus: []status{sub}}}}

@@ -21,21 +21,21 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// runChecks returns the checks that pass, and what is problems with the others.
-// They run side by side, since a Service that is starting may hang.
+// runChecks returns the names of the checks that pass, and the problems of the others. The checks run
+// concurrently, because a Service that is starting may hang.
 func (m clusterClient) runChecks(ctx context.Context, checks []v1alpha1.ReadinessCheck) (passed, problems []string) {
-	awaited, errs := make([][]string, len(checks)), make([]error, len(checks))
+	pending, errs := make([][]string, len(checks)), make([]error, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {
-		running.Go(func() { awaited[i], errs[i] = m.waitingFor(ctx, check) })
+		running.Go(func() { pending[i], errs[i] = m.waitingFor(ctx, check) })
 	}
 	running.Wait()
 	for i, check := range checks {
 		switch {
 		case errs[i] != nil:
 			problems = append(problems, fmt.Sprintf("%s cannot be checked: %s", check.Name, stableMessage(errs[i])))
-		case len(awaited[i]) > 0:
-			problems = append(problems, fmt.Sprintf("%s is waiting for %s", check.Name, input.SomeNames(awaited[i])))
+		case len(pending[i]) > 0:
+			problems = append(problems, fmt.Sprintf("%s is waiting for %s", check.Name, input.SomeNames(pending[i])))
 		default:
 			passed = append(passed, check.Name)
 		}
@@ -43,7 +43,7 @@ func (m clusterClient) runChecks(ctx context.Context, checks []v1alpha1.Readines
 	return passed, problems
 }
 
-// waitingFor returns what a check waits for first: Deployments, then Services, then conditions.
+// waitingFor returns the first things that a check is waiting for. It checks Deployments, then Services, then conditions.
 func (m clusterClient) waitingFor(ctx context.Context, check v1alpha1.ReadinessCheck) ([]string, error) {
 	if len(check.Deployments) > 0 {
 		found, err := m.AppsV1().Deployments(check.Namespace).List(ctx, metav1.ListOptions{})
@@ -67,7 +67,7 @@ func (m clusterClient) waitingFor(ctx context.Context, check v1alpha1.ReadinessC
 	return nil, nil
 }
 
-// checkService returns what a Service gives in place of a status of 2xx, if anything.
+// checkService returns an empty string if a Service responds with a 2xx status, and otherwise describes the failure.
 func (m clusterClient) checkService(ctx context.Context, namespace string, s v1alpha1.ServiceCheck) string {
 	service := fmt.Sprintf("%s:%s:%d", cmp.Or(s.Scheme, "http"), s.Name, s.Port)
 	address := m.endpoint.JoinPath("api/v1/namespaces", namespace, "services", service, "proxy", s.Path)
@@ -77,7 +77,7 @@ func (m clusterClient) checkService(ctx context.Context, namespace string, s v1a
 	}
 	response, err := m.http.Do(request)
 	if err != nil {
-		return "no answer"
+		return "no response"
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode/100 != 2 {
@@ -86,13 +86,13 @@ func (m clusterClient) checkService(ctx context.Context, namespace string, s v1a
 	return ""
 }
 
-// objectWithConditions is what a check reads of an object of any kind.
+// objectWithConditions is the part of an object of any kind that a check reads.
 type objectWithConditions struct {
 	Metadata metav1.ObjectMeta      `json:"metadata"`
 	Status   xpv1.ConditionedStatus `json:"status"`
 }
 
-// isTrue reports whether a condition is true, and not known to be from before an edit.
+// isTrue reports whether a condition is true and is not known to be from an earlier generation.
 func (o objectWithConditions) isTrue(conditionType string) bool {
 	c := o.Status.GetCondition(xpv1.ConditionType(conditionType))
 	return c.Status == corev1.ConditionTrue && (c.ObservedGeneration == 0 || c.ObservedGeneration >= o.Metadata.Generation)
@@ -125,7 +125,7 @@ func (m clusterClient) unmetConditions(ctx context.Context, c v1alpha1.Condition
 	return unmet, nil
 }
 
-// unavailableDeployments returns the wanted Deployments that have no current pod that serves.
+// unavailableDeployments returns the wanted Deployments that have no available pod at their current version.
 func unavailableDeployments(wanted []string, found []appsv1.Deployment) []string {
 	serving := map[string]bool{}
 	for _, d := range found {

@@ -12,19 +12,19 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// annotationCleared is on the Secret of a cluster in which only the account is left to remove.
-// After that step the credentials no longer work, so a repeat could not see that the rest was done.
+// annotationCleared marks the Secret of a cluster in which only the account is left to remove. Once the
+// account is removed the credentials stop working, so a retry could not check that the rest was done.
 const annotationCleared = "flotilla.oam.dev/cleared"
 
-// waitsForCleanup reports whether a deleted registration stays until it has cleaned up in its cluster.
+// waitsForCleanup reports whether a deleted registration must stay until it has cleaned up in its cluster.
 func waitsForCleanup(r *v1alpha1.ClusterRegistration) bool {
 	return r.Annotations[v1alpha1.AnnotationDetach] != ""
 }
 
-// cleanUp removes from a cluster what Flotilla put there for the registration's sake.
+// cleanUp removes the objects that Flotilla created in a cluster for the registration.
 func (e *external) cleanUp(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
 	if r.OfVCluster() {
-		return nil // It is about to go, or is being kept as it is.
+		return nil // The vCluster is about to be deleted, or is being orphaned unchanged.
 	}
 	cluster, err := e.connectWith(ctx, e.secret)
 	if err != nil {
@@ -76,12 +76,13 @@ func (m clusterClient) removeCopies(ctx context.Context, r *v1alpha1.ClusterRegi
 	return nil
 }
 
-// removeAccessRoles does what the cluster's ClusterAccesses can no longer do once it has left.
+// removeAccessRoles removes the Roles and RoleBindings of ClusterAccesses, whose controller cannot reach
+// the cluster after it is detached.
 func (m clusterClient) removeAccessRoles(ctx context.Context, cluster string) error {
 	rbac := m.RbacV1()
 	roles, err := rbac.Roles("").List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelAccessTo + "=" + cluster})
 	if apierrors.IsForbidden(err) {
-		return nil // These credentials are too weak to have granted any.
+		return nil // Credentials that cannot list Roles cannot have created any.
 	} else if err != nil {
 		return fmt.Errorf("cannot list developers' Roles: %w", err)
 	}
@@ -97,8 +98,9 @@ func (m clusterClient) removeAccessRoles(ctx context.Context, cluster string) er
 	return nil
 }
 
-// removeAccount deletes the binding that flotilla cluster join made. That is the last
-// request that the account can make, so the binding owns the rest, which goes with it.
+// removeAccount deletes the ClusterRoleBinding that flotilla cluster join created. That is the last
+// request that the account can make, so the binding owns the account's other objects and they are garbage
+// collected.
 func (m clusterClient) removeAccount(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
 	name, bindings := r.Annotations[v1alpha1.AnnotationAccount], m.RbacV1().ClusterRoleBindings()
 	if name == "" {

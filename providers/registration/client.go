@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// A clusterClient is a cluster, reached with its own credentials. KubeVela's gateway
-// would not do for checks: it drops the slash that ends a path.
+// A clusterClient connects to a cluster directly, with the cluster's own credentials. Checks cannot use
+// KubeVela's gateway, because it drops the trailing slash of a path.
 type clusterClient struct {
 	kubernetes.Interface
 	http     *http.Client
@@ -25,21 +25,21 @@ func connect(c credentials) (clusterClient, error) {
 	if err != nil {
 		return clusterClient{}, err
 	}
-	// A redirect would take the credentials wherever a Service chose.
+	// Following a redirect would send the credentials to any address that a Service chooses.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	m := clusterClient{endpoint: c.endpoint, http: &http.Client{Transport: transport, Timeout: probeTimeout, CheckRedirect: stay}}
 	m.Interface, err = kubernetes.NewForConfigAndClient(config, m.http)
 	return m, err
 }
 
-// get makes one request, where client-go would by itself retry.
+// get makes exactly one request, without client-go's automatic retries.
 func (m clusterClient) get(ctx context.Context, path string) ([]byte, error) {
 	result := m.Discovery().RESTClient().Get().AbsPath(path).MaxRetries(0).Do(ctx)
 	body, _ := result.Raw() // Error has the same error, with the server's message.
 	return body, result.Error()
 }
 
-// connectWith uses the credentials in a cluster Secret.
+// connectWith connects to a cluster with the credentials in its cluster Secret.
 func (e *external) connectWith(ctx context.Context, secret *corev1.Secret) (clusterClient, error) {
 	c, err := credentialsIn(secret)
 	if err == nil {

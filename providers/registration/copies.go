@@ -18,17 +18,17 @@ import (
 )
 
 const (
-	// labelCopiedBy names the registration that keeps a copy.
+	// labelCopiedBy has the name of the registration that manages a copy.
 	labelCopiedBy = "flotilla.oam.dev/copied-by"
-	// annotationCopiedTo is where a copy was put. Someone's own copy of the copy
-	// has the label too, but is elsewhere.
+	// annotationCopiedTo has the namespace and name that a copy was created with. If a user duplicates the
+	// copy, the duplicate has the label too, but does not match this annotation.
 	annotationCopiedTo = "flotilla.oam.dev/copied-to"
 	// annotationCopiedByUID has the UID of the registration that created the copy or last listed it.
 	// The label is not enough, because copies outlive their registration and its name can be used again.
 	annotationCopiedByUID = "flotilla.oam.dev/copied-by-uid"
 )
 
-// targetsOf returns where a Secret's copies go.
+// targetsOf returns the namespaces and names of a Secret's copies.
 func targetsOf(s v1alpha1.CopiedSecret) []types.NamespacedName {
 	namespaces := s.Namespaces
 	if len(namespaces) == 0 {
@@ -125,7 +125,7 @@ func (c copier) sync(ctx context.Context) (problems []string) {
 	return problems
 }
 
-// list returns the copies that the cluster has.
+// list returns the copies in the cluster that have the registration's name, including those of earlier registrations.
 func (c copier) list(ctx context.Context) ([]corev1.Secret, error) {
 	list, err := c.cluster.CoreV1().Secrets("").List(ctx, metav1.ListOptions{LabelSelector: labelCopiedBy + "=" + c.registration.Name})
 	if err != nil {
@@ -140,7 +140,7 @@ func (c copier) source(ctx context.Context, s v1alpha1.CopiedSecret) (*corev1.Se
 	key, source := types.NamespacedName{Namespace: s.Namespace, Name: s.Name}, &corev1.Secret{}
 	switch err := c.hub.Get(ctx, key, source); {
 	case apierrors.IsNotFound(err):
-		return nil, fmt.Errorf("waiting for Secret %s on the hub; create it, or take it out of secrets", key)
+		return nil, fmt.Errorf("waiting for Secret %s on the hub; create it, or remove it from secrets", key)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read Secret %s on the hub: %w", key, err)
 	case source.Type == corev1.SecretTypeServiceAccountToken:
@@ -149,13 +149,13 @@ func (c copier) source(ctx context.Context, s v1alpha1.CopiedSecret) (*corev1.Se
 	return source, nil
 }
 
-// write brings one copy up to date. Existing is nil if there is none yet.
+// write creates or updates one copy. existing is nil if there is no copy yet.
 func (c copier) write(ctx context.Context, source *corev1.Secret, target types.NamespacedName, existing *corev1.Secret) error {
 	secrets := c.cluster.CoreV1().Secrets(target.Namespace)
 	switch {
 	case existing == nil:
 		if _, err := secrets.Get(ctx, target.Name, metav1.GetOptions{}); err == nil {
-			return errors.New("the cluster has a Secret of that name which this registration did not create; delete it, or take it out of secrets")
+			return errors.New("the cluster has a Secret of that name which this registration did not create; delete it, or remove it from secrets")
 		} else if !apierrors.IsNotFound(err) {
 			return err
 		}
@@ -165,7 +165,7 @@ func (c copier) write(ctx context.Context, source *corev1.Secret, target types.N
 		existing.Data = source.Data
 		_, err := secrets.Update(ctx, existing, metav1.UpdateOptions{})
 		return err
-	default: // Kubernetes refuses such an update.
+	default: // Kubernetes cannot change a Secret's type, or the data of an immutable one.
 		if err := c.remove(ctx, existing); err != nil {
 			return err
 		}
@@ -191,7 +191,7 @@ func (c copier) create(ctx context.Context, secret *corev1.Secret) error {
 	return err
 }
 
-// remove deletes a copy, unless it has changed hands since it was read.
+// remove deletes a copy, unless it has changed since it was read.
 func (c copier) remove(ctx context.Context, secret *corev1.Secret) error {
 	unchanged := metav1.NewRVDeletionPrecondition(secret.ResourceVersion)
 	return client.IgnoreNotFound(c.cluster.CoreV1().Secrets(secret.Namespace).Delete(ctx, secret.Name, *unchanged))

@@ -13,16 +13,16 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// credentials are all that KubeVela can store about reaching a cluster.
+// credentials are the settings that KubeVela can store for connecting to a cluster.
 type credentials struct {
 	endpoint      *url.URL
 	ca, cert, key []byte
 	token         string
-	// namespace is that of the kubeconfig's context, and is not stored.
+	// namespace is the namespace of the kubeconfig's context. It is not stored.
 	namespace string
 	// proxy is the kubeconfig's proxy-url.
 	proxy *url.URL
-	// gatewayProxies is not stored; see routed.
+	// gatewayProxies is set by withGatewayProxies. It is not stored.
 	gatewayProxies *httpproxy.Config
 }
 
@@ -33,9 +33,8 @@ func (c credentials) restConfig() *rest.Config {
 	})
 }
 
-// parseKubeconfig takes the current context of a kubeconfig. It refuses whatever
-// would run a program, read a file or skip verification. No error quotes the
-// kubeconfig, which is a secret.
+// parseKubeconfig reads the current context of a kubeconfig. It rejects anything that would run a program,
+// read a file or skip TLS verification. Its errors never quote the kubeconfig, which is secret.
 func parseKubeconfig(data []byte) (credentials, error) {
 	config, err := clientcmd.Load(data)
 	if err != nil {

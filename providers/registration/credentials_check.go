@@ -6,14 +6,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// checkCredentials says why credentials that the cluster accepts may not be stored in its
-// Secret. If they may, it records which cluster they lead to.
+// checkCredentials checks that credentials which the cluster accepts are for the right cluster and have
+// enough rights to be stored. If so, it records the cluster's UID.
 func (e *external) checkCredentials(ctx context.Context, r *v1alpha1.ClusterRegistration, c credentials) *joinProblem {
 	if r.OfVCluster() {
-		return nil // These are always its administrator's, and a vCluster that is rebuilt must rejoin by itself.
+		return nil // A vCluster always has admin credentials, and must rejoin automatically after it is rebuilt.
 	}
 	failed := func(err error) *joinProblem {
-		return problemAt(v1alpha1.StageAPI, retryWithBackoff, "%s failed to answer: %s", c.endpoint.Host, stableMessage(err)).withFix(fixServer)
+		return problemAt(v1alpha1.StageAPI, retryWithBackoff, "%s failed to respond: %s", c.endpoint.Host, stableMessage(err)).withFix(fixServer)
 	}
 	cluster, err := connect(c)
 	if err != nil {
@@ -34,7 +34,7 @@ func (e *external) checkCredentials(ctx context.Context, r *v1alpha1.ClusterRegi
 	switch allowed, err := cluster.mayDeploy(ctx, namespacesToCheck(c, r.Spec.ForProvider)); {
 	case err != nil:
 		return failed(err)
-	case !allowed: // A binding that was just made may take a moment to count.
+	case !allowed: // A binding that was just created may take a moment to take effect.
 		return problemAt(v1alpha1.StageAPI, retryWithBackoff, "the credentials have no right to deploy anything on %s", c.endpoint.Host).
 			withFix("bind them to a role such as cluster-admin, or if their rights are in one namespace, name it in the kubeconfig's context")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-func TestMayReplace(t *testing.T) {
+func TestCheckReplaces(t *testing.T) {
 	at := func(uid, endpoint string, keys ...string) identity {
 		i := identity{uid: uid, endpoint: endpoint}
 		for _, key := range keys {

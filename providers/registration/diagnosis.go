@@ -20,20 +20,20 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/vcluster/diagnosis"
 )
 
-// diagnosisInterval bounds the reads, and the writes of status, for a vCluster that is polled several times a second.
+// diagnosisInterval limits the reads and status writes for a vCluster that is polled several times a second.
 const diagnosisInterval = 8 * time.Second
 
-// A diagnoser finds out why vClusters are not ready. It has no cache, which would hold every pod of the hub.
+// A diagnoser finds out why vClusters are not ready. It uses no cache, because a cache would contain every pod of the hub.
 type diagnoser struct {
 	hub kubernetes.Interface
-	// namespace is the controller's.
+	// namespace is the namespace that the controller runs in.
 	namespace string
 
 	mu       sync.Mutex
 	lastRead map[string]time.Time
 }
 
-// due reports whether it is time to read about a cluster, and if so counts that as done.
+// due reports whether a cluster should be diagnosed now. If so, it records the time.
 func (d *diagnoser) due(cluster string, now time.Time) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -45,7 +45,7 @@ func (d *diagnoser) due(cluster string, now time.Time) bool {
 	return true
 }
 
-// diagnosingExternal is an external that puts the cause before its message while a vCluster is not ready.
+// diagnosingExternal wraps external. While a vCluster is not ready, it puts the cause at the start of the status message.
 type diagnosingExternal struct {
 	*external
 	diagnoser *diagnoser
@@ -63,7 +63,7 @@ func (e diagnosingExternal) Observe(ctx context.Context, mg resource.Managed) (m
 	return observation, err
 }
 
-// diagnose returns the condition PodsBlocked, which is empty if there is no cause.
+// diagnose returns the PodsBlocked condition. Its message is empty if no cause was found.
 func (e diagnosingExternal) diagnose(ctx context.Context, r *v1alpha1.ClusterRegistration, before xpv1.Condition) xpv1.Condition {
 	if !e.diagnoser.due(r.Name, e.now) {
 		return before
@@ -90,7 +90,7 @@ func (e diagnosingExternal) diagnose(ctx context.Context, r *v1alpha1.ClusterReg
 	}
 }
 
-// vclusterClient returns nil unless the cluster has been joined.
+// vclusterClient returns a client for the vCluster, or nil if it has not joined.
 func (e diagnosingExternal) vclusterClient(ctx context.Context) kubernetes.Interface {
 	if e.secret == nil || !isManaged(e.secret) {
 		return nil
@@ -102,7 +102,7 @@ func (e diagnosingExternal) vclusterClient(ctx context.Context) kubernetes.Inter
 	return cluster
 }
 
-// removeDiagnosis undoes putCause, so that the rest of the controller sees only its own message.
+// removeDiagnosis undoes addDiagnosis, so that the rest of the controller sees only its own message.
 func removeDiagnosis(r *v1alpha1.ClusterRegistration) xpv1.Condition {
 	i := slices.IndexFunc(r.Status.Conditions, func(c xpv1.Condition) bool { return c.Type == v1alpha1.ConditionPodsBlocked })
 	if i < 0 {

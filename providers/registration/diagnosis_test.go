@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-func TestALastingCauseIsReadSeldomAndWrittenOnce(t *testing.T) {
+func TestDiagnosisIsRateLimitedAndWrittenOnce(t *testing.T) {
 	hub := fake.NewSimpleClientset(&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "vcluster-shop", Name: "shop-0", Labels: map[string]string{"app": "vcluster"}},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "no room"}}},

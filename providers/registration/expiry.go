@@ -12,11 +12,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 )
 
-// expiry returns when credentials end, or nil if they do not tell.
+// expiry returns when the credentials expire, or nil if that is unknown.
 func (c credentials) expiry() *metav1.Time { return kubeconfig.Expiry(c.cert, c.token) }
 
-// expiryCondition returns the condition CredentialsExpiring. Its message, which is empty
-// while it is false, has a date and no countdown, so that it is written once.
+// expiryCondition returns the CredentialsExpiring condition. Its message is empty while it is false. The
+// message has a date rather than a countdown, so that the status is written only once.
 func expiryCondition(end *metav1.Time, source v1alpha1.KubeconfigSecretRef, now time.Time) xpv1.Condition {
 	c := xpv1.Condition{Type: v1alpha1.ConditionCredentialsExpiring, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(now)}
 	warn := func(reason xpv1.ConditionReason, verb string) {

@@ -16,14 +16,14 @@ func jwt(claims string) string {
 	return "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".signature"
 }
 
-func TestAChainEndsWithItsFirstCertificateToEnd(t *testing.T) {
+func TestChainExpiresWithItsEarliestCertificate(t *testing.T) {
 	chain := slices.Concat(selfSigned(t, "127.0.0.1", 48*time.Hour).cert, selfSigned(t, "127.0.0.1", 24*time.Hour).cert)
 	if got := (credentials{cert: chain}).expiry(); got == nil || time.Until(got.Time).Round(time.Hour) != 24*time.Hour {
 		t.Errorf("want an end in 24 hours, got %v", got)
 	}
 }
 
-func TestExpiring(t *testing.T) {
+func TestExpiryCondition(t *testing.T) {
 	const fix = "; renew the kubeconfig in Secret default/edge"
 	cases := map[string]struct {
 		end  *metav1.Time

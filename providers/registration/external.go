@@ -1,5 +1,3 @@
-// Package registration joins clusters to KubeVela. A ClusterRegistration is a
-// Crossplane managed resource, and KubeVela's cluster Secret is its external one.
 package registration
 
 import (
@@ -24,26 +22,26 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// external lasts for one reconcile of one registration.
+// external is crossplane-runtime's external client for one reconcile of one registration.
 type external struct {
 	hub client.Client
-	// secrets is uncached, so that the controller holds no credentials but those in use.
+	// secrets is uncached, so that the controller keeps only the credentials that it is using in memory.
 	secrets client.Reader
 	config  *rest.Config
 	proxies *gateway.Proxies
 	now     time.Time
 
-	// secret is the cluster Secret as Observe wants it written.
+	// secret is the desired cluster Secret, as computed by Observe.
 	secret *corev1.Secret
-	// statusBefore is the status that Observe found.
+	// statusBefore is the status from before Observe changed it.
 	statusBefore v1alpha1.ClusterRegistrationStatus
 }
 
-// Observe takes the join as far as it goes without writing the cluster Secret.
+// Observe advances the join as far as it can without writing the cluster Secret.
 //
-// It reports a live registration as existing, so that Update does that
-// writing. If the process died during Create, crossplane-runtime would wait for
-// a person to say whether anything had been created.
+// It reports that the Secret exists unless the registration is being deleted, so that Update does all the
+// writing. If the process died during Create, crossplane-runtime would wait for a person to confirm
+// whether anything had been created.
 func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
 	r := mg.(*v1alpha1.ClusterRegistration)
 	existing := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: fleet.SecretNamespace, Name: r.Name}}
@@ -77,7 +75,7 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 			at.Message = withAdvice(*at, r.Name, isManaged(existing))
 		}
 	} else if at.Failed && isManaged(existing) {
-		// Nobody watches a renewal, and the old credentials will end, so it goes on being tried.
+		// Keep retrying a failed renewal, because nobody may be watching it and the old credentials will expire.
 		e.join(ctx, r, source)
 	}
 	upToDate := equality.Semantic.DeepEqual(existing, e.secret)
@@ -87,8 +85,8 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 	return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: upToDate}, nil
 }
 
-// join puts working credentials in e.secret, or says what stands in the way.
-// Credentials that are already there stay until new ones are seen to work.
+// join puts working credentials in e.secret, or returns the problem that prevents it. Existing credentials
+// stay until the new ones are known to work.
 func (e *external) join(ctx context.Context, r *v1alpha1.ClusterRegistration, source *corev1.Secret) *joinProblem {
 	ref, at := r.Spec.ForProvider.KubeconfigSecretRef, &r.Status.AtProvider
 	if e.secret.ResourceVersion != "" && !isManaged(e.secret) {
@@ -130,7 +128,7 @@ func (e *external) Create(ctx context.Context, mg resource.Managed) (managed.Ext
 	return managed.ExternalCreation{}, err
 }
 
-// Update writes the cluster Secret, unless someone else has since Observe read it.
+// Update writes the cluster Secret. It fails if the Secret has changed since Observe read it.
 func (e *external) Update(ctx context.Context, mg resource.Managed) (managed.ExternalUpdate, error) {
 	r := mg.(*v1alpha1.ClusterRegistration)
 	var err error
@@ -140,7 +138,7 @@ func (e *external) Update(ctx context.Context, mg resource.Managed) (managed.Ext
 		err = e.hub.Update(ctx, e.secret)
 	}
 	if err != nil {
-		r.Status = e.statusBefore // What Observe wrote there has not come true.
+		r.Status = e.statusBefore // The status from Observe assumed that this write would succeed.
 		return managed.ExternalUpdate{}, fmt.Errorf("cannot write the cluster's Secret: %w", err)
 	}
 	e.updateStatus(ctx, r)

@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-func TestARegistrationThatHasGoneIsNotJoined(t *testing.T) {
+func TestDeletedRegistrationIsNotJoined(t *testing.T) {
 	scheme := runtime.NewScheme()
 	if err := v1alpha1.AddToScheme(scheme); err != nil {
 		t.Fatal(err)

@@ -15,14 +15,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// An identity tells one cluster from another. It is zero before the first join.
+// An identity distinguishes one cluster from another. It is empty before the first join.
 type identity struct {
 	uid, endpoint string
 	authorities   []*x509.Certificate
 }
 
 func identityOf(uid string, c credentials) identity {
-	authorities, _ := cert.ParseCertsPEM(c.ca) // With none, only the UID can tell.
+	authorities, _ := cert.ParseCertsPEM(c.ca) // Without a valid CA, only the UID identifies the cluster.
 	return identity{uid: uid, endpoint: c.endpoint.String(), authorities: authorities}
 }
 
@@ -36,8 +36,8 @@ func (i identity) sharesAuthority(other identity) bool {
 	})
 }
 
-// checkReplaces says why a cluster cannot take the place of the one that is joined.
-// Where the UIDs cannot be compared, the endpoint and a CA must be the same.
+// checkReplaces returns a problem unless this is the joined cluster, or the user has accepted it as a
+// replacement. If the UIDs cannot be compared, the endpoint and at least one CA must be the same.
 func (i identity) checkReplaces(joined identity, r *v1alpha1.ClusterRegistration) *joinProblem {
 	name := i.endpoint
 	if i.hasUID() {
@@ -52,11 +52,11 @@ func (i identity) checkReplaces(joined identity, r *v1alpha1.ClusterRegistration
 			return nil
 		}
 		return problemAt(v1alpha1.StageAPI, failAtOnce, "the new credentials lead to a different cluster: its namespace kube-system has the UID %s, not %s", i.uid, joined.uid).
-			withFix("put those of the joined cluster in the kubeconfig, or if it is to be replaced, run: " + accept)
+			withFix("put credentials for the joined cluster in the kubeconfig, or to replace that cluster, run: " + accept)
 	case i.endpoint == joined.endpoint && i.sharesAuthority(joined):
 		return nil
 	}
-	return problemAt(v1alpha1.StageAPI, failAtOnce, "the new credentials may lead to a different cluster: the endpoint or the CA is another, and the UID of the namespace kube-system cannot be read with both the old and the new ones").
+	return problemAt(v1alpha1.StageAPI, failAtOnce, "the new credentials may lead to a different cluster: the endpoint or the CA has changed, and the UID of the namespace kube-system cannot be read with both the old and the new ones").
 		withFix("if it is the right cluster, run: " + accept)
 }
 
@@ -71,7 +71,8 @@ func (m clusterClient) uid(ctx context.Context) (string, error) {
 	return string(namespace.UID), nil
 }
 
-// refreshClusterUID records which cluster the credentials in use lead to. If they no longer tell, the record stays.
+// refreshClusterUID records the UID of the cluster that the stored credentials are for. If they can no
+// longer read it, the recorded UID stays.
 func (e *external) refreshClusterUID(ctx context.Context, r *v1alpha1.ClusterRegistration, secret *corev1.Secret) {
 	cluster, err := e.connectWith(ctx, secret)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 const probeTimeout = 5 * time.Second
 
-// probe goes through DNS, TLS and the API as KubeVela's gateway would, and returns the cluster's version.
+// probe checks DNS, TLS and the API in the way that KubeVela's gateway would use them, and returns the cluster's version.
 func probe(ctx context.Context, c credentials, proxied bool) (*version.Info, *joinProblem) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -40,12 +40,12 @@ func probe(ctx context.Context, c credentials, proxied bool) (*version.Info, *jo
 	case err == nil:
 		return info, nil
 	case isDialError(err) || errors.As(err, &unverified):
-		// This connection met another replica of the resolver, or of the proxy.
+		// This connection reached a different replica of the resolver or the proxy.
 		return nil, connectionProblem(err, c.endpoint, proxied)
 	case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
 		return nil, rejected(c)
 	}
-	return nil, problemAt(v1alpha1.StageAPI, retryWithBackoff, "%s failed to answer: %s", c.endpoint.Host, stableMessage(err)).withFix(fixServer)
+	return nil, problemAt(v1alpha1.StageAPI, retryWithBackoff, "%s failed to respond: %s", c.endpoint.Host, stableMessage(err)).withFix(fixServer)
 }
 
 func addressOf(endpoint *url.URL) string {
@@ -101,7 +101,7 @@ func rejected(c credentials) *joinProblem {
 	return problem
 }
 
-// connectionProblem says why no verified connection could be made.
+// connectionProblem explains why no verified TLS connection could be made.
 func connectionProblem(err error, endpoint *url.URL, proxied bool) *joinProblem {
 	const stage = v1alpha1.StageTLS
 	var (
@@ -116,7 +116,7 @@ func connectionProblem(err error, endpoint *url.URL, proxied bool) *joinProblem 
 	case errors.As(err, &noName):
 		return unresolved(endpoint)
 	case isDialError(err):
-		return problemAt(stage, waitForEndpoint, "%s accepts no connection", address).withFix(fixAddress)
+		return problemAt(stage, waitForEndpoint, "%s does not accept connections", address).withFix(fixAddress)
 	case errors.As(err, &wrongName):
 		problem = problemAt(stage, failAtOnce, "the server's certificate does not cover %s (%v)", endpoint.Hostname(), wrongName).withFix("add the name to the certificate, or use one that it has")
 	case errors.As(err, &wrongCA):
@@ -124,7 +124,7 @@ func connectionProblem(err error, endpoint *url.URL, proxied bool) *joinProblem 
 	case errors.As(err, &unverified):
 		problem = problemAt(stage, failAtOnce, "the certificate of %s is not valid (%s)", address, stableMessage(unverified.Err)).withFix("renew it")
 	case proxied:
-		return problemAt(stage, waitForEndpoint, "%s completes no handshake", address).withFix(fixProxy)
+		return problemAt(stage, waitForEndpoint, "%s does not complete the TLS handshake", address).withFix(fixProxy)
 	default:
 		return problemAt(stage, retryWithBackoff, "the handshake with %s failed: %s", address, stableMessage(err)).withFix(fixServer)
 	}

@@ -67,14 +67,14 @@ func closeConnections(t *testing.T) func(*httptest.Server, *credentials) {
 	return func(_ *httptest.Server, c *credentials) { c.endpoint.Host = listener.Addr().String() }
 }
 
-func TestANameThatOneResolverLacksSpendsNoAttempt(t *testing.T) {
+func TestDNSErrorWhileConnectingUsesNoAttempt(t *testing.T) {
 	err := &url.Error{Op: "Get", Err: &net.OpError{Op: "dial", Err: &net.DNSError{IsNotFound: true}}}
 	if got := connectionProblem(err, &url.URL{Host: "late.test"}, false); got.stage != v1alpha1.StageDNS || got.retry != waitForEndpoint {
 		t.Errorf("want to wait at DNS, got %+v", got)
 	}
 }
 
-func TestSteady(t *testing.T) {
+func TestStableMessage(t *testing.T) {
 	for text, want := range map[string]string{
 		"read tcp 127.0.0.1:50412->127.0.0.1:443: read: connection reset":          "read tcp 127.0.0.1:443: read: connection reset",
 		"expired: current time 2026-01-02T00:00:07Z is after 2026-01-01T00:00:00Z": "expired: after 2026-01-01T00:00:00Z",
@@ -94,11 +94,11 @@ func TestProbe(t *testing.T) {
 		handler http.HandlerFunc
 		change  func(*httptest.Server, *credentials)
 		proxied bool
-		// The message of want is a part of the message and cure expected.
+		// The message of want is a part of the message and fix expected.
 		want        *joinProblem
 		wantVersion *version.Info
 	}{
-		"Token": {reason: "A cluster that answers tells its version.", pair: good, handler: apiServer, wantVersion: found},
+		"Token": {reason: "A reachable cluster reports its version.", pair: good, handler: apiServer, wantVersion: found},
 		"ClientCertificate": {
 			reason: "A certificate is presented in place of a token.", pair: good, handler: apiServer, wantVersion: found,
 			change: func(_ *httptest.Server, c *credentials) { c.token, c.cert, c.key = "", other.cert, other.key },
@@ -106,7 +106,7 @@ func TestProbe(t *testing.T) {
 		"ClosedPort": {
 			reason: "The server may be yet to start.", pair: good, handler: apiServer,
 			change: func(s *httptest.Server, _ *credentials) { s.Close() },
-			want:   problemAt(v1alpha1.StageTLS, waitForEndpoint, "accepts no connection"),
+			want:   problemAt(v1alpha1.StageTLS, waitForEndpoint, "does not accept connections"),
 		},
 		"WrongCA": {
 			reason: "Waiting will not change the CA.", pair: good, handler: apiServer,
@@ -132,10 +132,10 @@ func TestProbe(t *testing.T) {
 		},
 		"Unavailable": {
 			reason: "A server that is starting is tried again.", pair: good, handler: respondWith(http.StatusServiceUnavailable),
-			want: problemAt(v1alpha1.StageAPI, retryWithBackoff, "failed to answer"),
+			want: problemAt(v1alpha1.StageAPI, retryWithBackoff, "failed to respond"),
 		},
 		"ExpiredToken": {
-			reason: "Credentials that tell their end explain their rejection.", pair: good, handler: apiServer,
+			reason: "The message shows when rejected credentials expired.", pair: good, handler: apiServer,
 			change: func(_ *httptest.Server, c *credentials) { c.token = jwt(`{"exp": 1000000000}`) },
 			want:   problemAt(v1alpha1.StageAPI, failAtOnce, "which expired at 2001-09-09T01:46:40Z"),
 		},
@@ -145,14 +145,14 @@ func TestProbe(t *testing.T) {
 		},
 		"ProxyDrops": {
 			reason: "A proxy hangs up until it has the route.", pair: good, handler: apiServer, change: closeConnections(t), proxied: true,
-			want: problemAt(v1alpha1.StageTLS, waitForEndpoint, "completes no handshake; have the load balancer or ingress pass TLS through"),
+			want: problemAt(v1alpha1.StageTLS, waitForEndpoint, "does not complete the TLS handshake; have the load balancer or ingress pass TLS through"),
 		},
 		"ProxysOwnName": {
-			reason: "Or it shows its default certificate.", pair: selfSigned(t, "127.0.0.2", time.Hour), handler: apiServer, proxied: true,
+			reason: "A proxy without the route may present its default certificate.", pair: selfSigned(t, "127.0.0.2", time.Hour), handler: apiServer, proxied: true,
 			want: problemAt(v1alpha1.StageTLS, waitForEndpoint, "does not cover 127.0.0.1"),
 		},
 		"ProxysOwnCA": {
-			reason: "That may cover the name.", pair: good, handler: apiServer, proxied: true,
+			reason: "A proxy's default certificate may cover the name.", pair: good, handler: apiServer, proxied: true,
 			change: func(_ *httptest.Server, c *credentials) { c.ca = other.cert },
 			want:   problemAt(v1alpha1.StageTLS, waitForEndpoint, "is not from the kubeconfig's CA"),
 		},
@@ -162,7 +162,7 @@ func TestProbe(t *testing.T) {
 		},
 		"NotKubernetes": {
 			reason: "Answering 200 to everything is not enough.", pair: good, handler: respondWith(http.StatusOK),
-			want: problemAt(v1alpha1.StageAPI, retryWithBackoff, "failed to answer"),
+			want: problemAt(v1alpha1.StageAPI, retryWithBackoff, "failed to respond"),
 		},
 	}
 	for name, tc := range cases {

@@ -7,27 +7,27 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A retryPolicy says what to do about an problem.
+// A retryPolicy decides whether and for how long a join is retried after a problem.
 type retryPolicy int
 
 const (
-	// waitForever is waited out for as long as it takes.
+	// waitForever retries without a limit.
 	waitForever retryPolicy = iota
-	// waitForEndpoint is waited out for dnsTimeout. A new endpoint gets its name and
-	// starts to accept connections in either order.
+	// waitForEndpoint retries until dnsTimeout. A new endpoint may get its DNS name before or after it
+	// starts to accept connections.
 	waitForEndpoint
-	// retryWithBackoff is retried with backoff, attempts times.
+	// retryWithBackoff retries with a backoff, until the attempts are used up.
 	retryWithBackoff
-	// failAtOnce fails the join at once.
+	// failAtOnce fails the join without a retry.
 	failAtOnce
 )
 
-// An joinProblem is where and why a join stopped.
+// A joinProblem is the stage at which a join stopped, and the reason.
 type joinProblem struct {
 	stage   v1alpha1.JoinStage
 	retry   retryPolicy
 	message string
-	// fix is told once the join has given up.
+	// fix is added to the message once the join has failed.
 	fix string
 }
 
@@ -48,7 +48,7 @@ const (
 
 var volatileText = regexp.MustCompile(`\S+:\d+->|current time \S+ is `)
 
-// stableMessage words an error without the caller's port or the time, which differ at
-// each poll and would have status written as often. Errors that come through
-// the gateway are only text.
+// stableMessage returns an error's text without the local port or the current time. Those differ on each
+// poll, and would cause a status write each time. It edits the text because errors from the gateway have
+// no structure.
 func stableMessage(err error) string { return volatileText.ReplaceAllString(err.Error(), "") }

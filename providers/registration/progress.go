@@ -15,9 +15,10 @@ import (
 type progress = v1alpha1.ClusterRegistrationObservation
 
 const (
-	// pollJoining bounds how late a join notices that it can go on.
+	// pollJoining limits how long a join takes to notice that it can continue.
 	pollJoining = 250 * time.Millisecond
-	// pollChecks gives way to pollAiling once a cluster has had startingUp to become ready.
+	// pollChecks is the interval during the startupPeriod. After that, a cluster that is not ready is
+	// polled at pollUnhealthy.
 	pollChecks    = 500 * time.Millisecond
 	startupPeriod = 15 * time.Minute
 	pollUnhealthy = 2 * time.Second
@@ -27,7 +28,7 @@ const (
 	maxBackoff   = time.Minute
 )
 
-// startTry starts the counts afresh if something else is being tried.
+// startTry resets the progress if the try has changed.
 func startTry(at progress, try string, now time.Time) progress {
 	if at.Try == try {
 		return at
@@ -35,15 +36,15 @@ func startTry(at progress, try string, now time.Time) progress {
 	return progress{Try: try, StartedAt: new(metav1.NewTime(now)), Stage: v1alpha1.StageCredentials}
 }
 
-// mayProbe reports whether the join has neither given up nor a backoff to wait out.
+// mayProbe reports whether the join has not failed and is not in a backoff.
 func mayProbe(at progress, now time.Time) bool {
 	return !at.Failed && (at.NextAttemptAt == nil || !now.Before(at.NextAttemptAt.Time))
 }
 
-// recordProblem returns how far the join has come once it has met an problem.
+// recordProblem returns the progress of a join after it has met a problem.
 func recordProblem(at progress, problem *joinProblem, limits v1alpha1.ClusterRegistrationParameters, now time.Time) progress {
 	if at.Stage == v1alpha1.StageJoined {
-		// The cluster's Secret was lost or edited. What the first join used up does not count.
+		// The cluster's Secret was deleted or edited. The time and attempts of the first join do not count.
 		at.StartedAt, at.FailedAttempts = new(metav1.NewTime(now)), 0
 	}
 	at.Stage, at.Message, at.NextAttemptAt, at.PassedChecks = problem.stage, problem.message, nil, nil
@@ -69,7 +70,7 @@ func recordProblem(at progress, problem *joinProblem, limits v1alpha1.ClusterReg
 	return at
 }
 
-// withAdvice ends an problem's message with what still works, and how to go on.
+// withAdvice returns the join's message, followed by what still works and how to retry.
 func withAdvice(at progress, cluster string, joined bool) string {
 	message := at.Message
 	if joined {
@@ -87,9 +88,9 @@ func isReady(r *v1alpha1.ClusterRegistration) bool {
 
 func pollInterval(r *v1alpha1.ClusterRegistration, now time.Time) time.Duration {
 	switch at := r.Status.AtProvider; {
-	case at.Failed || isReady(r) || at.Stage == v1alpha1.StageCredentials: // A watch brings the kubeconfig.
+	case at.Failed || isReady(r) || at.Stage == v1alpha1.StageCredentials: // A watch reports changes to the kubeconfig.
 		return pollIdle
-	case at.NextAttemptAt != nil: // Sooner, a cache that lags could allow an attempt that is never counted.
+	case at.NextAttemptAt != nil: // With an earlier poll, a stale cache could allow an uncounted attempt.
 		return max(pollJoining, at.NextAttemptAt.Sub(now))
 	case at.Stage != v1alpha1.StageJoined:
 		return pollJoining

@@ -14,7 +14,7 @@ var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func in(d time.Duration) *metav1.Time { return new(metav1.NewTime(now.Add(d))) }
 
-func TestBegin(t *testing.T) {
+func TestStartTry(t *testing.T) {
 	gaveUp := progress{Try: "one", StartedAt: in(-time.Hour), Stage: v1alpha1.StageAPI, Message: "503", Failed: true, FailedAttempts: 3}
 	cases := map[string]struct {
 		reason string
@@ -22,7 +22,7 @@ func TestBegin(t *testing.T) {
 		try    string
 		want   progress
 	}{
-		"First":   {"The clock starts with the first look.", progress{}, "one", progress{Try: "one", StartedAt: in(0), Stage: v1alpha1.StageCredentials}},
+		"First":   {"The clock starts with the first reconcile.", progress{}, "one", progress{Try: "one", StartedAt: in(0), Stage: v1alpha1.StageCredentials}},
 		"SameTry": {"A restarted controller grants no more attempts.", gaveUp, "one", gaveUp},
 		"NewTry":  {"A change forgets the failure.", gaveUp, "two", progress{Try: "two", StartedAt: in(0), Stage: v1alpha1.StageCredentials}},
 	}
@@ -61,12 +61,12 @@ func TestPollInterval(t *testing.T) {
 		at     progress
 		want   time.Duration
 	}{
-		"Nameless":   {"A name is noticed soon after it appears.", progress{Stage: v1alpha1.StageDNS}, pollJoining},
-		"BackingOff": {"Nothing is due before the next attempt.", progress{Stage: v1alpha1.StageAPI, NextAttemptAt: in(4 * time.Second)}, 4 * time.Second},
-		"Overdue":    {"An interval of zero would end the polling.", progress{Stage: v1alpha1.StageAPI, NextAttemptAt: in(0)}, pollJoining},
-		"GaveUp":     {"A watch brings what would start it again.", progress{Stage: v1alpha1.StageAPI, Failed: true}, pollIdle},
-		"StartingUp": {"A step may be waiting for the checks.", progress{Stage: v1alpha1.StageJoined, StartedAt: in(-time.Minute)}, pollChecks},
-		"Ailing":     {"A cluster that is down for long is asked less often.", progress{Stage: v1alpha1.StageJoined, StartedAt: in(-time.Hour)}, pollUnhealthy},
+		"WaitingForDNS": {"A name is noticed soon after it appears.", progress{Stage: v1alpha1.StageDNS}, pollJoining},
+		"BackingOff":    {"Nothing is due before the next attempt.", progress{Stage: v1alpha1.StageAPI, NextAttemptAt: in(4 * time.Second)}, 4 * time.Second},
+		"Overdue":       {"An interval of zero would end the polling.", progress{Stage: v1alpha1.StageAPI, NextAttemptAt: in(0)}, pollJoining},
+		"GaveUp":        {"A watch brings what would start it again.", progress{Stage: v1alpha1.StageAPI, Failed: true}, pollIdle},
+		"StartingUp":    {"A step may be waiting for the checks.", progress{Stage: v1alpha1.StageJoined, StartedAt: in(-time.Minute)}, pollChecks},
+		"Unhealthy":     {"A cluster that is down for long is asked less often.", progress{Stage: v1alpha1.StageJoined, StartedAt: in(-time.Hour)}, pollUnhealthy},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -78,7 +78,7 @@ func TestPollInterval(t *testing.T) {
 	}
 }
 
-func TestRecord(t *testing.T) {
+func TestRecordProblem(t *testing.T) {
 	const dns, api = v1alpha1.StageDNS, v1alpha1.StageAPI
 	limits := v1alpha1.ClusterRegistrationParameters{DNSTimeout: &metav1.Duration{Duration: 5 * time.Minute}, Attempts: 100}
 	unknown, busy := problemAt(dns, waitForEndpoint, "no name").withFix(fixAddress), problemAt(api, retryWithBackoff, "503").withFix(fixServer)
@@ -104,7 +104,7 @@ func TestRecord(t *testing.T) {
 			want: progress{StartedAt: in(-5 * time.Minute), Stage: dns, Failed: true, Message: "no name after 5m0s; check the address, or raise dnsTimeout"},
 		},
 		"FirstAttempt": {
-			reason: "A passing error is tried again after a backoff.", problem: busy,
+			reason: "A temporary error is tried again after a backoff.", problem: busy,
 			want: progress{Stage: api, Message: "attempt 1 of 100: 503", FailedAttempts: 1, NextAttemptAt: in(2 * time.Second)},
 		},
 		"ThirdAttempt": {
@@ -119,8 +119,8 @@ func TestRecord(t *testing.T) {
 			reason: "The join fails with its last attempt.", at: progress{FailedAttempts: 99, NextAttemptAt: in(0)}, problem: busy,
 			want: progress{Stage: api, Message: "attempt 100 of 100: 503; check the API server, or raise attempts", FailedAttempts: 100, Failed: true},
 		},
-		"Lasting": {
-			reason: "What waiting cannot cure fails at once.", problem: problemAt(api, failAtOnce, "rejected"),
+		"Permanent": {
+			reason: "A problem that waiting cannot fix fails at once.", problem: problemAt(api, failAtOnce, "rejected"),
 			want: progress{Stage: api, Message: "rejected", Failed: true},
 		},
 		"JoiningAgain": {

@@ -34,8 +34,9 @@ func (e *external) withGatewayProxies(ctx context.Context, c credentials) (_ cre
 	return c, err
 }
 
-// effectiveProxy returns the proxy that the gateway uses for the cluster, if any: the kubeconfig's,
-// or else that of its own variables. Where those are not known, the controller's stand in.
+// effectiveProxy returns the proxy that the gateway uses for the cluster, or nil. The kubeconfig's proxy
+// takes precedence over the gateway's variables. If those are unknown, the controller's own variables are
+// used.
 func (c credentials) effectiveProxy() *url.URL {
 	switch {
 	case c.proxy != nil:
@@ -51,14 +52,14 @@ func proxyFor(variables *httpproxy.Config, endpoint *url.URL) *url.URL {
 	return proxy
 }
 
-// withProxy has a client take the gateway's way, where the controller's own variables would lead it another.
+// withProxy makes a client use the gateway's proxy, if the controller's own variables would select a different one.
 func (c credentials) withProxy(config *rest.Config) *rest.Config {
 	via, own := c.effectiveProxy(), proxyFor(httpproxy.FromEnvironment(), c.endpoint)
 	if via == own || via != nil && own != nil && via.String() == own.String() {
 		return config
 	}
 	config.Proxy = http.ProxyURL(via)
-	// client-go shares no transport that has a proxy set, so each poll would leave a connection open.
+	// client-go does not reuse a transport that has a proxy set, so each poll would leave a connection open.
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		if transport, is := next.(*http.Transport); is {
 			transport.DisableKeepAlives = true
@@ -73,7 +74,8 @@ type connectRefusedError int
 
 func (r connectRefusedError) Error() string { return fmt.Sprintf("status %d", int(r)) }
 
-// handshakeThrough makes a request with no token, since net/http opens a tunnel for nothing less.
+// handshakeThrough tests the TLS handshake through a proxy. It sends a request without a token, because
+// net/http opens a tunnel only for a request.
 func handshakeThrough(ctx context.Context, proxy, endpoint *url.URL, config *tls.Config) error {
 	config.ServerName = endpoint.Hostname() // The gateway expects this name of an https:// proxy too.
 	transport := &http.Transport{
@@ -96,7 +98,7 @@ func handshakeThrough(ctx context.Context, proxy, endpoint *url.URL, config *tls
 	return response.Body.Close()
 }
 
-// proxyProblem says why a proxy gave no connection. It returns nil for any other error.
+// proxyProblem explains why a proxy did not provide a connection. It returns nil for any other error.
 func proxyProblem(err error, c credentials) *joinProblem {
 	proxy := c.effectiveProxy()
 	if proxy == nil {
@@ -111,9 +113,9 @@ func proxyProblem(err error, c credentials) *joinProblem {
 	op, failed := errors.AsType[*net.OpError](err)
 	switch {
 	case refused && refusal == http.StatusProxyAuthRequired:
-		return problemAt(stage, failAtOnce, "the proxy %s asks for another user or password", proxy.Host).withFix("put them in " + setting)
+		return problemAt(stage, failAtOnce, "the proxy %s requires a valid user and password", proxy.Host).withFix("put them in " + setting)
 	case refused || failed && op.Op == "socks connect":
-		// Proxies have no one status for a name that is yet to resolve.
+		// Proxies do not agree on a status for a name that does not resolve yet.
 		return problemAt(stage, waitForEndpoint, "the proxy %s does not connect to %s (%s)", proxy.Host, addressOf(c.endpoint), stableMessage(err)).
 			withFix(bypass + "check the address and the proxy's rules, or raise dnsTimeout")
 	case failed && op.Op == "proxyconnect":

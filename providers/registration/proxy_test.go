@@ -27,7 +27,7 @@ func TestProbeThroughAProxy(t *testing.T) {
 	}{
 		"Joins":    {proxy: knowing},
 		"Refuses":  {proxy: forwardtest.Proxy{}, retry: waitForEndpoint, want: "does not connect to 127.0.0.9:6443 (status 403); check the address and the proxy's rules"},
-		"Password": {proxy: respondWith(http.StatusProxyAuthRequired), retry: failAtOnce, want: "asks for another user or password; put them in the kubeconfig's proxy-url"},
+		"Password": {proxy: respondWith(http.StatusProxyAuthRequired), retry: failAtOnce, want: "requires a valid user and password; put them in the kubeconfig's proxy-url"},
 		"Down":     {retry: waitForEndpoint, want: "cannot be reached"},
 		"WrongCA":  {proxy: knowing, otherCA: true, retry: failAtOnce, want: "is not from the kubeconfig's CA"},
 	} {

@@ -14,7 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// namespacesToCheck returns where credentials are likely to have rights. Kubernetes tells of one namespace at a time.
+// namespacesToCheck returns the namespaces where the credentials are likely to have rights. Kubernetes
+// reports rights for one namespace at a time.
 func namespacesToCheck(c credentials, p v1alpha1.ClusterRegistrationParameters) []string {
 	namespaces := []string{metav1.NamespaceDefault, c.namespace, accountNamespace(c.token)}
 	for _, s := range p.Secrets {
@@ -26,7 +27,7 @@ func namespacesToCheck(c credentials, p v1alpha1.ClusterRegistrationParameters) 
 	return slices.DeleteFunc(slices.Compact(namespaces), func(name string) bool { return name == "" })
 }
 
-// accountNamespace returns the namespace of the service account that a token is for, if it is for one.
+// accountNamespace returns the namespace of a token's service account, or an empty string for any other token.
 func accountNamespace(token string) string {
 	_, rest, _ := strings.Cut(token, ".")
 	encoded, _, _ := strings.Cut(rest, ".")
@@ -40,10 +41,10 @@ func accountNamespace(token string) string {
 	return namespace
 }
 
-// mayDeploy reports whether the credentials may write anything in one of some namespaces.
+// mayDeploy reports whether the credentials may write anything in at least one of the namespaces.
 func (m clusterClient) mayDeploy(ctx context.Context, namespaces []string) (bool, error) {
 	for _, namespace := range namespaces {
-		// A cloud's own authorizer answers this question, but lists no rules.
+		// A cloud's own authorizer answers access reviews, but does not list its rules.
 		access, err := m.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
 				Namespace: namespace, Verb: "patch", Group: "apps", Resource: "deployments",
@@ -62,8 +63,9 @@ func (m clusterClient) mayDeploy(ctx context.Context, namespaces []string) (bool
 	return false, nil
 }
 
-// allowsDeploying counts acting as others, which is all that KubeVela's authentication
-// needs. It does not count the reviews of one's own rights, which everybody may create.
+// allowsDeploying reports whether a rule allows writing. Impersonation counts, because KubeVela's
+// authentication needs nothing else. Self-subject reviews do not count, because every user may create
+// them.
 func allowsDeploying(rule authorizationv1.ResourceRule) bool {
 	writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool {
 		return slices.Contains([]string{"*", "create", "update", "patch", "impersonate"}, verb)

@@ -63,7 +63,7 @@ func withLabels(secret *corev1.Secret, labels map[string]string) *corev1.Secret 
 	return secret
 }
 
-// withCredentials returns a cluster Secret with credentials that have been seen to work.
+// withCredentials returns a copy of a cluster Secret with credentials that are known to work.
 func withCredentials(secret *corev1.Secret, c credentials, info version.Info) *corev1.Secret {
 	secret = secret.DeepCopy()
 	credentialType, data := secretData(c)

@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// workers is generous because an endpoint that hangs holds one until it times out.
+	// workers is high because an endpoint that hangs blocks a worker until the request times out.
 	workers = 16
-	// maxRequeue bounds how late a deletion notices that the last user has gone.
+	// maxRequeue limits how long a deletion takes to notice that no Application uses the cluster any more.
 	maxRequeue = 2 * time.Second
 )
 
-// Setup adds the ClusterRegistration controller to a manager, which runs in some namespace.
+// Setup adds the ClusterRegistration controller to a manager. namespace is the namespace that the manager runs in.
 func Setup(mgr ctrl.Manager, namespace string) error {
 	secrets, err := watchSecrets(mgr)
 	if err != nil {

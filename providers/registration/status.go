@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// updateStatus completes the status, once the cluster Secret is as it should be. Only
-// then does the status describe the present generation.
+// updateStatus completes the status, once the cluster Secret is up to date. Only then does the status
+// describe the current generation.
 func (e *external) updateStatus(ctx context.Context, r *v1alpha1.ClusterRegistration) {
 	at := &r.Status.AtProvider
 	at.PassedChecks, at.CredentialsExpireAt = nil, nil
@@ -39,8 +39,8 @@ func (e *external) updateStatus(ctx context.Context, r *v1alpha1.ClusterRegistra
 	r.Status.ObservedGeneration = r.Generation
 }
 
-// syncCluster copies Secrets into a joined cluster and runs its checks, with the
-// credentials in use. It returns what is problems.
+// syncCluster copies Secrets into a joined cluster and runs its checks, with the stored credentials. It
+// returns the problems.
 func (e *external) syncCluster(ctx context.Context, r *v1alpha1.ClusterRegistration) (problems []string) {
 	at, wanted := &r.Status.AtProvider, r.Spec.ForProvider
 	c, err := credentialsIn(e.secret)
@@ -53,8 +53,8 @@ func (e *external) syncCluster(ctx context.Context, r *v1alpha1.ClusterRegistrat
 	} else if err != nil {
 		unreachable := "KubeVela's gateway cannot reach the cluster: " + stableMessage(err)
 		if at.Stage == v1alpha1.StageJoined && e.statusBefore.AtProvider.Stage != v1alpha1.StageJoined {
-			// The probe ran in the controller's pod. A join is done only once the gateway's has got through too.
-			at.Stage, at.Message = v1alpha1.StageAPI, unreachable+"; if this lasts, let the gateway's pods reach "+c.endpoint.Host
+			// The probe ran in the controller's pod. The join is complete only once the gateway can reach the cluster too.
+			at.Stage, at.Message = v1alpha1.StageAPI, unreachable+"; if this continues, allow the gateway's pods to reach "+c.endpoint.Host
 		}
 		return []string{unreachable}
 	}
@@ -65,7 +65,7 @@ func (e *external) syncCluster(ctx context.Context, r *v1alpha1.ClusterRegistrat
 	if err != nil {
 		return []string{"cannot use the credentials in the cluster's Secret: " + err.Error()}
 	}
-	// Having been ready with no copies to keep, it has none left to remove.
+	// A registration that is ready and lists no Secrets has no copies left to remove.
 	if len(wanted.Secrets) > 0 || !isReady(r) || r.Status.ObservedGeneration != r.Generation {
 		problems = copier{hub: e.secrets, cluster: cluster, registration: r}.sync(ctx)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A quietManager's client sends no status update that would change nothing.
-// crossplane-runtime makes one at every poll, and takes its client from the manager.
+// A quietManager returns a client that skips status updates which would change nothing. crossplane-runtime
+// updates the status on every poll, and takes its client from the manager.
 type quietManager struct{ ctrl.Manager }
 
 func (m quietManager) GetClient() client.Client { return quietClient{m.Manager.GetClient()} }

@@ -18,8 +18,8 @@ import (
 
 const indexSecrets = "secrets"
 
-// watchSecrets returns a source of the registrations whose Secrets on the hub
-// change. It has a cache of its own, which holds little but the Secrets' names.
+// watchSecrets returns a source that enqueues a registration when one of its Secrets on the hub changes.
+// It has its own cache, which stores only the names and resource versions of Secrets.
 func watchSecrets(mgr ctrl.Manager) (source.Source, error) {
 	names, err := cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultTransform: keepName,
@@ -54,7 +54,7 @@ func keepName(object any) (any, error) {
 	return object, nil
 }
 
-// secretsOf names a registration's kubeconfig, its cluster Secret and the sources of its copies.
+// secretsOf returns the keys of a registration's kubeconfig Secret, its cluster Secret and the sources of its copies.
 func secretsOf(object client.Object) []string {
 	p := object.(*v1alpha1.ClusterRegistration).Spec.ForProvider
 	keys := []string{p.KubeconfigSecretRef.Namespace + "/" + p.KubeconfigSecretRef.Name, fleet.SecretNamespace + "/" + object.GetName()}

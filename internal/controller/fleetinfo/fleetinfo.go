@@ -1,5 +1,3 @@
-// Package fleetinfo publishes what the CLI must know of the fleet, for those who may not list
-// the Secrets in which KubeVela keeps clusters. It holds no credential, and no API server's address.
 package fleetinfo
 
 import (
@@ -24,7 +22,7 @@ const (
 	systemNamespace = "flotilla-system"
 	// keyAllowedValues is written by the addon, and keyFleet by the controller.
 	keyAllowedValues = "allowedValues"
-	// Uncompressed, a ConfigMap would hold only some 3,000 clusters.
+	// The fleet is compressed, because a ConfigMap could otherwise hold only about 3,000 clusters.
 	keyFleet = "fleet.json.gz"
 )
 
@@ -109,7 +107,7 @@ func read(ctx context.Context, hub client.Reader) (s snapshot, allowedValues []s
 		err = json.NewDecoder(text).Decode(&s)
 	}
 	if err = errors.Join(err, json.Unmarshal([]byte(published.Data[keyAllowedValues]), &allowedValues)); err != nil {
-		return snapshot{}, nil, fmt.Errorf("the ConfigMap %s is damaged; delete it, and the addon makes it again: %w", configMap, err)
+		return snapshot{}, nil, fmt.Errorf("the ConfigMap %s is damaged; delete it, and the addon creates it again: %w", configMap, err)
 	}
 	return s, allowedValues, nil
 }

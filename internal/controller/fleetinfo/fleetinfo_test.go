@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestWhatIsPublishedIsWhatTheControllerSees(t *testing.T) {
+func TestPublishedFleetMatchesTheHub(t *testing.T) {
 	published := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.Name}, Data: map[string]string{keyAllowedValues: `["sync"]`}}
 	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(
 		published,
@@ -41,7 +41,7 @@ func TestWhatIsPublishedIsWhatTheControllerSees(t *testing.T) {
 		&v1alpha1.VClusterEnvironment{ObjectMeta: metav1.ObjectMeta{Name: "open"}, Status: v1alpha1.VClusterEnvironmentStatus{Published: &v1alpha1.PublishedStatus{Domain: "a.test", Scheme: "https", Address: "192.0.2.1"}}},
 	).Build()
 	if _, err := Read(t.Context(), hub); err == nil {
-		t.Error("a fleet that has not been published passes for an empty one")
+		t.Error("a fleet that has not been published was read as an empty one")
 	}
 	p := publisher{hub: hub, cache: hub, live: hub, hubVersion: version.Info{Major: "1", Minor: "34"}, vclusters: true}
 	publish := func() (resourceVersion string) {
@@ -91,8 +91,8 @@ func TestOnlyThoseWhoHaveARoleAreReaders(t *testing.T) {
 	}
 	user := func(name string) rbacv1.Subject { return rbacv1.Subject{Kind: rbacv1.UserKind, Name: name} }
 	ours := binding(systemNamespace, readersBinding, "ClusterRole", "flotilla-fleet-reader", user("gone"))
-	namesake := binding("shop", readersBinding, "ClusterRole", "admin", user("owner"))
-	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(ours, namesake,
+	sameName := binding("shop", readersBinding, "ClusterRole", "admin", user("owner"))
+	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(ours, sameName,
 		binding("shop", "view", "ClusterRole", "flotilla-viewer", user("dev"), rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: "flotilla"}),
 		binding("blog", "deploy", "ClusterRole", "flotilla-deployer", user("dev")),
 		binding("blog", "approve", "ClusterRole", "flotilla-approver", user("approver")),
@@ -102,7 +102,7 @@ func TestOnlyThoseWhoHaveARoleAreReaders(t *testing.T) {
 	must(t, err)
 	for binding, want := range map[*rbacv1.RoleBinding][]rbacv1.Subject{
 		ours:     {{Kind: rbacv1.ServiceAccountKind, Namespace: "shop", Name: "flotilla"}, user("dev")},
-		namesake: {user("owner")},
+		sameName: {user("owner")},
 	} {
 		must(t, hub.Get(t.Context(), client.ObjectKeyFromObject(binding), binding))
 		if diff := cmp.Diff(want, binding.Subjects); diff != "" {

@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// repairInterval stands in for a watch of the ConfigMap.
+// repairInterval is how often the ConfigMap is checked, since it is not watched.
 const repairInterval = 5 * time.Minute
 
 // A publisher keeps the ConfigMap up to date.
@@ -23,7 +23,7 @@ type publisher struct {
 	hub         client.Writer
 	cache, live client.Reader
 	hubVersion  version.Info
-	// vclusters says whether the hub serves VClusterEnvironments.
+	// vclusters is true if the hub serves VClusterEnvironments.
 	vclusters bool
 }
 

@@ -13,16 +13,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// readersBinding names two RoleBindings that the addon creates: one for the ConfigMap,
-// and one for the definitions that every namespace shares.
+// readersBinding is the name of two RoleBindings that the addon creates: one for the ConfigMap, and one
+// for the definitions that every namespace shares.
 const readersBinding = "flotilla-fleet-readers"
 
 // previewRoles are the ClusterRoles that allow a preview.
 var previewRoles = []string{"flotilla-viewer", "flotilla-deployer", "flotilla-fleet-administrator"}
 
-// readersReconciler lets whoever has one of those roles in some namespace read the fleet. RBAC alone
-// cannot: a RoleBinding grants nothing outside its namespace, and the only group that
-// has all of these users is that of everyone.
+// readersReconciler lets everyone who has one of the previewRoles in any namespace read the fleet. RBAC
+// alone cannot express that: a RoleBinding grants nothing outside its namespace, and the only group that
+// contains all of these users contains everyone.
 type readersReconciler struct{ hub client.Client }
 
 func (r readersReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -58,7 +58,7 @@ func previewers(bindings []rbacv1.RoleBinding) []rbacv1.Subject {
 			continue
 		}
 		for _, subject := range binding.Subjects {
-			// Left empty, it would come to mean an account in the namespace of our binding.
+			// An empty namespace would refer to the namespace of the readers' binding instead.
 			if subject.Kind == rbacv1.ServiceAccountKind {
 				subject.Namespace = cmp.Or(subject.Namespace, binding.Namespace)
 			}

@@ -20,7 +20,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// Setup has a manager publish the fleet, and keep the list of those who may read it.
+// Setup adds the controllers that publish the fleet and maintain the list of its readers. vclusters is
+// true if the hub serves VClusterEnvironments.
 func Setup(mgr ctrl.Manager, vclusters bool) error {
 	server, err := discovery.NewDiscoveryClientForConfig(mgr.GetConfig())
 	if err != nil {
@@ -30,7 +31,7 @@ func Setup(mgr ctrl.Manager, vclusters bool) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the hub's version: %w", err)
 	}
-	// Each controller has one thing to do, so a burst of changes is one request.
+	// Every event maps to the same request, so a burst of changes causes one reconcile.
 	request := ctrl.Request{NamespacedName: configMap}
 	always := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{request} })
 	ifRelevant := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {

@@ -8,13 +8,13 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A VCluster says how the hub publishes one's Knative Services.
+// A VCluster describes how the hub publishes a vCluster's Knative Services.
 type VCluster struct {
-	// Domain, Scheme and Address are empty unless the hub has taken the route for *.Domain.
+	// Domain, Scheme and Address are empty until the hub has accepted the route for *.Domain.
 	Domain  string `json:"domain,omitempty"`
 	Scheme  string `json:"scheme,omitempty"`
 	Address string `json:"address,omitempty"`
-	// Pending is true while publishing has been asked for, and the hub has not taken the route.
+	// Pending is true if publishing was requested, but the hub has not accepted the route yet.
 	Pending bool `json:"pending,omitempty"`
 }
 

@@ -1,5 +1,5 @@
-// Package knative has Knative look at the pods of Services that KubeVela's own steps wait
-// for. It annotates Deployments, as the Application's identity, and changes no spec.
+// Package knative makes Knative check the pods of Services that KubeVela's own steps are waiting for. It
+// only annotates Deployments, with the Application's identity, and changes no spec.
 package knative
 
 import (
@@ -27,10 +27,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// revisionStarting is how knative-service's status begins while Knative has no verdict on a revision.
+// revisionStarting is the marker that starts the status message of a knative-service component while a
+// revision is neither ready nor failed. The message is all that KubeVela keeps of the definition's status.
+// A test checks that the definition still writes it.
 const revisionStarting = "waiting for revision "
 
-// interval is between two nudges of one Application's Services.
+// interval is the time between two nudges of one Application's Services.
 const interval = 5 * time.Second
 
 type nudger struct {
@@ -63,7 +65,7 @@ func (r *nudger) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	return result, nil
 }
 
-// isPaused reports whether someone has stopped the writes to a cluster of an Application, or of the one that delegated to it.
+// isPaused reports whether a cluster is paused for an Application, or for its parent Application.
 func (r *nudger) isPaused(ctx context.Context, app *v1beta1.Application, cluster string) (bool, error) {
 	var rollouts v1alpha1.ClusterSetRolloutList
 	own := client.MatchingLabels{v1alpha1.LabelApplication: cmp.Or(app.Labels[v1alpha1.LabelParent], app.Name)}
@@ -73,7 +75,7 @@ func (r *nudger) isPaused(ctx context.Context, app *v1beta1.Application, cluster
 	}), err
 }
 
-// clustersAwaitingKnative returns those on which KubeVela's own steps have a revision starting.
+// clustersAwaitingKnative returns the clusters on which KubeVela's own steps are waiting for a revision to start.
 func clustersAwaitingKnative(app *v1beta1.Application) []string {
 	clusters := sets.New[string]()
 	for _, service := range app.Status.Services {
@@ -84,15 +86,14 @@ func clustersAwaitingKnative(app *v1beta1.Application) []string {
 	return sets.List(clusters)
 }
 
-// nudge makes Knative look at the pods of an Application's Services that have
-// none available. Knative does not watch pods, so it may learn of a crash only
-// at its own deadline of ten minutes. It does watch their Deployment, where an
-// annotation restarts nothing.
+// nudge makes Knative check the pods of an Application's Services that have no available pod. Knative does
+// not watch pods, so it may notice a crash only at its own deadline of ten minutes. It does watch their
+// Deployment, and annotating that restarts nothing.
 func (r *nudger) nudge(ctx context.Context, app *v1beta1.Application, cluster string) {
 	if app.DeletionTimestamp != nil {
 		return
 	}
-	// It only hastens a message, and the Application's user may lack the right.
+	// An error is only logged: the nudge just speeds up a message, and the Application's user may not have the right.
 	if err := r.annotateStalled(ctx, app, cluster); err != nil {
 		ctrl.LoggerFrom(ctx).V(1).Info("Cannot nudge Knative", "cluster", cluster, "error", err.Error())
 	}
@@ -125,7 +126,7 @@ func (r *nudger) annotateStalled(ctx context.Context, app *v1beta1.Application, 
 			return err
 		}
 		for _, d := range revisions.Items {
-			if hasNoPodUp(d) {
+			if hasNoAvailablePod(d) {
 				_, err := deployments.Patch(ctx, d.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 				errs = append(errs, err)
 			}
@@ -134,6 +135,6 @@ func (r *nudger) annotateStalled(ctx context.Context, app *v1beta1.Application, 
 	return errors.Join(errs...)
 }
 
-func hasNoPodUp(d appsv1.Deployment) bool {
+func hasNoAvailablePod(d appsv1.Deployment) bool {
 	return d.Status.Replicas > 0 && d.Status.AvailableReplicas == 0
 }

@@ -1,8 +1,3 @@
-// Package pullsecret keeps copies of the addon's pull Secret where the hub's
-// pods, Crossplane and provider-helm look for them.
-//
-// It runs in a pod of its own beside the Secret. The controller's pods need a
-// copy to start, and KubeVela would record the value of one that it applied.
 package pullsecret
 
 import (
@@ -18,13 +13,13 @@ import (
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 )
 
-// Options say what to copy, and where to.
+// Options describe what to copy, and where.
 type Options struct {
 	// Source is a Secret of the type kubernetes.io/dockerconfigjson.
 	Source types.NamespacedName
-	// Copies get all of its logins.
+	// Copies are the Secrets that get all of the source's logins.
 	Copies []types.NamespacedName
-	// Logins get one each, as the keys username and password.
+	// Logins are the Secrets that get one login each, in the keys username and password.
 	Logins []Login
 
 	HealthAddress string

@@ -22,10 +22,10 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// repairInterval is the longest that a copy stays deleted or edited. Only the source is watched.
+// repairInterval is the longest time that a deleted or edited copy stays unrepaired. Only the source is watched.
 const repairInterval = time.Minute
 
-// Run keeps the copies until the context ends. It is ready while all of them are current.
+// Run keeps the copies up to date until the context ends. Its readiness check passes while all of them are current.
 func Run(ctx context.Context, config *rest.Config, o Options) error {
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Cache: cache.Options{DefaultNamespaces: map[string]cache.Config{
@@ -75,7 +75,7 @@ func (c *copier) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, er
 	return ctrl.Result{RequeueAfter: repairInterval}, nil
 }
 
-// applyCopies deletes nothing: while the source is being replaced, the old copies still serve.
+// applyCopies writes the copies. It deletes none, so that the old copies keep working while the source is being replaced.
 func (c *copier) applyCopies(ctx context.Context) error {
 	var source corev1.Secret
 	if err := c.source.Get(ctx, c.Source, &source); apierrors.IsNotFound(err) {

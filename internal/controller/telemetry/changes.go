@@ -1,5 +1,3 @@
-// Package changes follows objects in a manager's cache, for those who report on
-// the controllers' work and take no part in it.
 package telemetry
 
 import (
@@ -10,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// followChanges calls a function for each update to an object of a kind. Only the leader
-// does, so each is told once. The function must not change the objects.
+// followChanges calls a function for each update to an object of a kind. It runs only on the leader, so
+// each update is reported once. The function must not change the objects.
 func followChanges[T client.Object](mgr manager.Manager, kind T, changed func(before, after T)) error {
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		informer, err := mgr.GetCache().GetInformer(ctx, kind)

@@ -1,4 +1,3 @@
-// Package logs writes the controller's log, as one JSON object to a line.
 package telemetry
 
 import (
@@ -10,8 +9,8 @@ import (
 
 var levels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "error": slog.LevelError}
 
-// ParseLogLevel reads debug, info or error. Debug stops far short of the
-// verbosity at which Kubernetes' client logs the bodies of requests.
+// ParseLogLevel parses debug, info or error. Even debug is far below the verbosity at which Kubernetes'
+// client logs request bodies.
 func ParseLogLevel(name string) (slog.Level, error) {
 	level, known := levels[name]
 	if !known {

@@ -11,7 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// SetupProgressLog has the leader log the progress of rollouts and joins. It repeats their status, and so holds no more.
+// SetupProgressLog makes the leader log the progress of rollouts and joins. The log only repeats their
+// status, so it reveals nothing that the status does not.
 func SetupProgressLog(mgr manager.Manager) error {
 	p := progressLogger{mgr.GetLogger()}
 	return errors.Join(followChanges(mgr, &v1alpha1.ClusterSetRollout{}, p.rollout), followChanges(mgr, &v1alpha1.ClusterRegistration{}, p.join))
@@ -30,7 +31,7 @@ func (p progressLogger) rollout(before, after *v1alpha1.ClusterSetRollout) {
 		if c.State == old.State && c.Reason == old.Reason && c.Revision == old.Revision {
 			continue
 		}
-		// In a large fleet, the steps of the clusters that are well would bury the rest.
+		// In a large fleet, routine changes of healthy clusters would hide the important ones.
 		verbosity := 1
 		if isNotable(c) || isNotable(old) {
 			verbosity = 0

@@ -1,8 +1,3 @@
-// Package metrics tells Prometheus of rollouts, joins and the fleet.
-//
-// Gauges are read from the manager's cache at each scrape, so a new leader is right
-// at once and what is deleted vanishes. Only the leader reports them, so that a sum
-// over the replicas counts nothing twice.
 package telemetry
 
 import (
@@ -22,12 +17,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// syncTimeout bounds the wait for a cache that a new leader is still filling.
+// syncTimeout limits the wait for a cache that a new leader is still filling.
 const syncTimeout = 5 * time.Second
 
 var (
 	leader   = prometheus.NewDesc("flotilla_leader", "1 on the replica that leads, and 0 on the others.", nil, nil)
-	clusters = prometheus.NewDesc("flotilla_clusters", "Registered clusters, by whether they answer through the gateway.", []string{"reach"}, nil)
+	clusters = prometheus.NewDesc("flotilla_clusters", "Registered clusters, by whether they are reachable through the gateway.", []string{"reach"}, nil)
 )
 
 // SetupMetrics adds Flotilla's metrics to those that a manager serves.
@@ -42,6 +37,8 @@ func SetupMetrics(mgr manager.Manager, prober *gateway.Prober) error {
 	)
 }
 
+// A collector reads the gauges from the manager's cache on each scrape, so a new leader is correct immediately and
+// deleted objects disappear. Only the leader reports them, so that a sum over the replicas counts nothing twice.
 type collector struct {
 	cache        client.Reader
 	elected      <-chan struct{}
@@ -119,5 +116,5 @@ func (g gauges) fleet(secrets []metav1.PartialObjectMetadata, reach func(string)
 	}
 }
 
-// durationBuckets reach from a second to four and a half hours.
+// durationBuckets range from one second to four and a half hours.
 var durationBuckets = prometheus.ExponentialBuckets(1, 2, 15)

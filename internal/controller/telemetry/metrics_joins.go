@@ -16,14 +16,14 @@ var (
 	joinCount   = prometheus.NewDesc("flotilla_joins", "ClusterRegistrations, by state.", []string{"state"}, nil)
 	joinUnready = prometheus.NewDesc("flotilla_join_unready", "1 for each ClusterRegistration that is not ready.", []string{"registration", "state", "stage"}, nil)
 
-	credentialsExpiry = prometheus.NewDesc("flotilla_credentials_expiry_time_seconds", "When the first credentials of any ClusterRegistration end.", nil, nil)
+	credentialsExpiry = prometheus.NewDesc("flotilla_credentials_expiry_time_seconds", "When the first credentials of any ClusterRegistration expire.", nil, nil)
 )
 
 // The states of a join.
 const (
 	joining = "joining"
 	ready   = "ready"
-	// unready is that of a cluster that has joined, but fails a check or does not answer.
+	// unready is the state of a cluster that has joined, but fails a check or is unreachable.
 	unready = "unready"
 	failed  = "failed"
 )
@@ -67,7 +67,7 @@ type joinEvents struct {
 func newJoinEvents() joinEvents {
 	return joinEvents{
 		duration: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "flotilla_join_duration_seconds", Help: "How long joins took from their present kubeconfig to the stage Joined.", Buckets: durationBuckets,
+			Name: "flotilla_join_duration_seconds", Help: "How long joins took from their current kubeconfig to the stage Joined.", Buckets: durationBuckets,
 		}),
 		failures: prometheus.NewCounter(prometheus.CounterOpts{Name: "flotilla_join_failures_total", Help: "How often a join has given up."}),
 	}

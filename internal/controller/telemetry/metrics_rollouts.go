@@ -16,7 +16,8 @@ var (
 	rolloutCompletion = perRollout("completion_time_seconds", "When the rollout's last cluster finished its turn.")
 )
 
-// perRollout avoids the label namespace, which Prometheus gives to the controller's own.
+// perRollout describes a metric with one series for each rollout. It avoids the label namespace, which
+// Prometheus sets to the controller's namespace.
 func perRollout(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("flotilla_rollout_"+name, help, append([]string{"application_namespace", "application", "rollout"}, labels...), nil)
 }
@@ -51,7 +52,7 @@ func reasonOf(r *v1alpha1.ClusterSetRollout) string {
 	return v1alpha1.ReasonPending
 }
 
-// rolloutEvents have no labels, as their series would outlive the rollouts.
+// rolloutEvents have no labels, because series with labels would remain after their rollouts are deleted.
 type rolloutEvents struct {
 	duration prometheus.Histogram
 	stalls   prometheus.Counter

@@ -1,5 +1,3 @@
-// Package gateway reaches registered clusters the way that KubeVela does,
-// through the hub's cluster gateway.
 package gateway
 
 import (
@@ -16,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// Timeout bounds each request, for a cluster may accept one and never answer.
+// Timeout limits each request, because a cluster may accept a request and never respond.
 const Timeout = 5 * time.Second
 
 // Config returns the hub's configuration, redirected to a cluster.
@@ -40,7 +38,7 @@ func Client(hub *rest.Config, cluster string) (*kubernetes.Clientset, error) {
 	return kubernetes.NewForConfig(Config(hub, cluster))
 }
 
-// Ping returns nil if a cluster answers, and accepts the hub's credentials for it.
+// Ping returns nil if a cluster is reachable and accepts the credentials that the hub has for it.
 func Ping(ctx context.Context, hub *rest.Config, cluster string) error {
 	c, err := discovery.NewDiscoveryClientForConfig(Config(hub, cluster)) // A whole clientset costs more than the request.
 	if err != nil {

@@ -1,5 +1,3 @@
-// Package reachability keeps track of which clusters answer. KubeVela does
-// not: an Application stays healthy when its cluster dies.
 package gateway
 
 import (
@@ -23,58 +21,60 @@ import (
 
 const (
 	minInterval = 10 * time.Second
-	// minGap is between any two routine probes. Each costs the hub and its gateway a TLS handshake.
+	// minGap is the average time between routine probes of the whole fleet. Each probe costs the hub and
+	// its gateway a TLS handshake.
 	minGap        = 100 * time.Millisecond
 	retryInterval = time.Second
 	// toleratedFailures keeps one lost request from failing a cluster.
 	toleratedFailures = 2
-	// workers is generous because a hung cluster holds one until it times out.
+	// workers is high because a cluster that hangs blocks a worker until the request times out.
 	workers = 32
 )
 
-// A Reachability is what is known of one cluster. At first it is neither up nor down.
+// A Reachability is the result of probing one cluster. Before the first result, the cluster is neither up nor down.
 type Reachability struct {
 	Up bool
 	// Down is why the cluster is unreachable, if it is.
 	Down string
-	// Failures counts the requests in a row that got no answer.
+	// Failures is the number of consecutive failed probes.
 	Failures int
-	// UID tells the cluster from another of its name. It is empty if that is not known.
+	// UID distinguishes the cluster from another with the same name. It is empty if it is unknown.
 	UID string
-	// IdentifiedAt is the resourceVersion of the cluster's Secret when the UID was asked for.
+	// IdentifiedAt is the resourceVersion that the cluster's Secret had when the UID was read.
 	IdentifiedAt string
 }
 
 // Suspect reports whether the last request to the cluster failed. It may still be Up.
 func (r Reachability) Suspect() bool { return r.Failures > 0 }
 
-// after returns the result once another probe has ended with err.
+// after returns the state after another probe has returned err.
 func (r Reachability) after(err error) Reachability {
 	switch {
 	case err == nil && r.Suspect():
-		return Reachability{Up: true} // What answers now may be another cluster.
+		return Reachability{Up: true} // The UID is dropped, because the cluster may have been replaced.
 	case err == nil:
 		r.Up = true
 		return r
 	}
-	// The first reason is kept. Later ones differ in little but port numbers.
+	// The first reason is kept, because later errors usually differ only in port numbers.
 	if r.Failures++; r.Failures > toleratedFailures && r.Down == "" {
 		r.Up, r.Down = false, err.Error()
 	}
 	return r
 }
 
-// A Prober probes every registered cluster through the gateway.
+// A Prober probes every registered cluster through the gateway. KubeVela does not track this: an
+// Application stays healthy when its cluster goes down.
 type Prober struct {
-	// Changes has a cluster's Secret whenever the cluster goes up or down, turns suspect, or is another.
+	// Changes receives a cluster's Secret whenever the cluster goes up or down, becomes suspect, or changes its UID.
 	Changes chan event.GenericEvent
 
 	hub     client.Reader
 	config  *rest.Config
 	results sync.Map
-	// clusterCount counts the results.
+	// clusterCount is the number of entries in results.
 	clusterCount atomic.Int64
-	// probeNow has the Secrets of clusters to probe at once.
+	// probeNow receives the Secrets of clusters that should be probed immediately.
 	probeNow chan event.GenericEvent
 }
 
@@ -99,7 +99,7 @@ func (p *Prober) Result(cluster string) Reachability {
 	return result
 }
 
-// Probe has a cluster probed now, as when a request to it has failed or is taking long.
+// Probe requests an immediate probe of a cluster, for example because a request to it has failed or is slow.
 func (p *Prober) Probe(cluster string) {
 	if cluster == fleet.Hub || p.Result(cluster).Suspect() {
 		return
@@ -108,7 +108,7 @@ func (p *Prober) Probe(cluster string) {
 	secret.Namespace, secret.Name = fleet.SecretNamespace, cluster
 	select {
 	case p.probeNow <- event.GenericEvent{Object: secret}:
-	default: // Its routine probe will do.
+	default: // The queue is full, so the cluster waits for its routine probe.
 	}
 }
 
@@ -128,7 +128,7 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	now := before.after(Ping(ctx, p.config, req.Name))
 	if !now.Suspect() && now.IdentifiedAt != secret.ResourceVersion {
 		var err error
-		// Credentials that are good for only some namespaces will not do better next time.
+		// Forbidden is not retried, because credentials that are limited to some namespaces will fail again.
 		if now.UID, err = clusterUID(ctx, p.config, req.Name); err == nil || errors.IsForbidden(err) {
 			now.IdentifiedAt = secret.ResourceVersion
 		}
@@ -145,8 +145,8 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	return ctrl.Result{RequeueAfter: nextProbe(now, int(p.clusterCount.Load()), rand.Float64())}, nil
 }
 
-// nextProbe returns how long a cluster of a fleet is left alone. In a large fleet
-// chance, from 0 to 1, spreads the probes out, which at first all come together.
+// nextProbe returns the time until a cluster's next probe. In a large fleet, a random number from 0 to 1
+// spreads out the probes, which all start at the same time.
 func nextProbe(r Reachability, clusters int, random float64) time.Duration {
 	if r.Suspect() && r.Down == "" {
 		return retryInterval

@@ -9,21 +9,21 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
-func TestResultAfter(t *testing.T) {
+func TestReachabilityAfterProbes(t *testing.T) {
 	lost, reset := errors.New("timeout"), errors.New("reset")
 	cases := map[string]struct {
 		reason string
 		probes []error
 		want   Reachability
 	}{
-		"Answers":      {"One answer is enough.", []error{nil}, Reachability{Up: true}},
-		"NotYetKnown":  {"A new cluster is neither up nor down while the gateway learns of it.", []error{lost, lost}, Reachability{}},
-		"NeverAnswers": {"A cluster can be down without having been up.", []error{lost, lost, lost}, Reachability{Down: "timeout"}},
-		"Blip":         {"Two lost requests are tolerated.", []error{nil, lost, lost}, Reachability{Up: true}},
-		"Blips":        {"An answer starts the count again.", []error{lost, lost, nil, lost, lost}, Reachability{Up: true}},
-		"Dies":         {"The third in a row is not tolerated.", []error{nil, lost, lost, lost}, Reachability{Down: "timeout"}},
-		"StaysDown":    {"A changing reason would rewrite every status.", []error{lost, lost, lost, reset}, Reachability{Down: "timeout"}},
-		"Recovers":     {"One answer ends an outage.", []error{lost, lost, lost, nil}, Reachability{Up: true}},
+		"Reachable":             {"One successful probe is enough.", []error{nil}, Reachability{Up: true}},
+		"NotYetKnown":           {"A new cluster is neither up nor down while the gateway learns of it.", []error{lost, lost}, Reachability{}},
+		"NeverReachable":        {"A cluster can be down without having been up.", []error{lost, lost, lost}, Reachability{Down: "timeout"}},
+		"BriefFailure":          {"Two lost requests are tolerated.", []error{nil, lost, lost}, Reachability{Up: true}},
+		"RepeatedBriefFailures": {"A successful probe starts the count again.", []error{lost, lost, nil, lost, lost}, Reachability{Up: true}},
+		"GoesDown":              {"The third in a row is not tolerated.", []error{nil, lost, lost, lost}, Reachability{Down: "timeout"}},
+		"StaysDown":             {"A changing reason would rewrite every status.", []error{lost, lost, lost, reset}, Reachability{Down: "timeout"}},
+		"Recovers":              {"One successful probe ends an outage.", []error{lost, lost, lost, nil}, Reachability{Up: true}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -18,12 +18,12 @@ import (
 const (
 	// containerSuffix ends the name of the gateway's container in KubeVela's chart.
 	containerSuffix = "-cluster-gateway"
-	// proxiesLifetime is how long a reading is used. A join asks four times a second.
+	// proxiesLifetime is how long the variables are cached. A join needs them four times a second.
 	proxiesLifetime = 10 * time.Second
 )
 
-// Proxies tells which proxies the gateway dials through. It asks the gateway's pod
-// and not its Deployment, since platforms such as AKS add the variables to each pod.
+// Proxies reads the gateway's proxy settings. It reads the gateway's pod rather than its Deployment,
+// because platforms such as AKS add the variables to each pod.
 type Proxies struct {
 	// Hub should be uncached.
 	Hub client.Reader
@@ -63,7 +63,7 @@ func readProxies(ctx context.Context, hub client.Reader) (*httpproxy.Config, err
 	return nil, nil
 }
 
-// containerEnv returns those that a container is given directly, or from ConfigMaps and Secrets.
+// containerEnv returns a container's environment variables, including those from ConfigMaps and Secrets.
 func containerEnv(ctx context.Context, hub client.Reader, container corev1.Container) (map[string]string, error) {
 	env := map[string]string{}
 	for _, source := range container.EnvFrom {
@@ -101,7 +101,7 @@ func containerEnv(ctx context.Context, hub client.Reader, container corev1.Conta
 	return env, nil
 }
 
-// configMapData is empty for a missing ConfigMap, which a running pod can only have as an option.
+// configMapData returns no data for a missing ConfigMap. The pod is running, so the reference must be optional.
 func configMapData(ctx context.Context, hub client.Reader, name string) (map[string]string, error) {
 	var configMap corev1.ConfigMap
 	err := hub.Get(ctx, client.ObjectKey{Namespace: fleet.SecretNamespace, Name: name}, &configMap)

@@ -1,4 +1,3 @@
-// Package join joins an existing cluster with the caller's own access to it, and detaches it again.
 package join
 
 import (
@@ -27,15 +26,16 @@ const (
 	serviceAccountName, tokenSecretName = "hub", "hub-token"
 )
 
-// An account is what the hub acts as in a cluster: a ClusterRoleBinding, which owns a namespace
-// of the same name, with a service account and its token. GKE Autopilot allows none in kube-system.
+// An account is the hub's identity in a cluster. It is a ClusterRoleBinding that owns a namespace of the
+// same name, which contains a service account and its token. GKE Autopilot does not allow creating the
+// service account in kube-system.
 type account struct {
 	cluster        kubernetes.Interface
 	name, joinedAs string
 }
 
-// newAccountName is another each time: another hub may have joined the cluster under the same
-// name, and the namespace of a join that was undone may not have gone yet.
+// newAccountName returns a different name each time. Another hub may have joined the cluster under the
+// same name, and the namespace of a join that was undone may still be terminating.
 func newAccountName(joinedAs string) string { return "flotilla-" + joinedAs + "-" + rand.String(5) }
 
 func (a account) exists(ctx context.Context) (bool, error) {
@@ -59,7 +59,7 @@ func (a account) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if namespace.DeletionTimestamp != nil {
-		return fmt.Errorf("its namespace %s is being deleted; repeat the join once that has gone", a.name)
+		return fmt.Errorf("its namespace %s is being deleted; repeat the join after the deletion has finished", a.name)
 	}
 	if err := a.deleteIfRevoked(ctx); err != nil {
 		return err
@@ -68,15 +68,16 @@ func (a account) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A token that is asked for lasts a day or two on a managed cluster. That of a Secret lasts as long as the Secret.
-	// Without the UID, the cluster could delete it as a token of the service account that was retired.
+	// On a managed cluster, a token from a TokenRequest lasts only a day or two. The token in a Secret
+	// lasts as long as the Secret. Without the UID, the cluster could delete the Secret as belonging to a
+	// deleted service account of the same name.
 	_, err = core.Secrets(a.name).Apply(ctx, coreapply.Secret(tokenSecretName, a.name).WithType(corev1.SecretTypeServiceAccountToken).
 		WithAnnotations(map[string]string{corev1.ServiceAccountNameKey: serviceAccountName, corev1.ServiceAccountUIDKey: string(hub.UID)}), options)
 	return err
 }
 
-// deleteIfRevoked deletes a service account whose token was deleted. Such a token holds only names and
-// the account's UID, so a cluster with an RSA key would otherwise issue the revoked one again.
+// deleteIfRevoked deletes the service account if its token was deleted. A token contains only names and
+// the account's UID, so a cluster with an RSA key would otherwise issue the revoked token again.
 func (a account) deleteIfRevoked(ctx context.Context) error {
 	core := a.cluster.CoreV1()
 	if _, err := core.Secrets(a.name).Get(ctx, tokenSecretName, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
@@ -85,7 +86,7 @@ func (a account) deleteIfRevoked(ctx context.Context) error {
 	return client.IgnoreNotFound(core.ServiceAccounts(a.name).Delete(ctx, serviceAccountName, metav1.DeleteOptions{}))
 }
 
-// token waits until the cluster has filled the Secret, and returns that.
+// token waits until the cluster has put a token in the Secret, and returns the Secret.
 func (a account) token(ctx context.Context) (secret *corev1.Secret, err error) {
 	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		secret, err = a.cluster.CoreV1().Secrets(a.name).Get(ctx, tokenSecretName, metav1.GetOptions{})

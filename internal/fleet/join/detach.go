@@ -19,20 +19,20 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A Detach takes a cluster out of the hub. The controller cleans up in the cluster, so it needs no access there.
+// A Detach removes a cluster from the hub. The controller cleans up in the cluster, so the caller needs no access to it.
 type Detach struct {
 	Hub  client.Client
 	Name string
 	// KeepSecrets leaves the copied Secrets in the cluster.
 	KeepSecrets bool
-	// Force lets go of a cluster that does not answer. It leaves the copied Secrets too.
+	// Force detaches the cluster even if it is unreachable. It also leaves the copied Secrets.
 	Force bool
 
-	// Progress is told what is awaited, and what may be left.
+	// Progress receives messages about what the detach is waiting for, and what may be left in the cluster.
 	Progress func(message string)
 }
 
-// Run returns once the cluster has left.
+// Run detaches the cluster, and waits until that has finished.
 func (d Detach) Run(ctx context.Context) error {
 	r := &v1alpha1.ClusterRegistration{}
 	if err := d.Hub.Get(ctx, client.ObjectKey{Name: d.Name}, r); apierrors.IsNotFound(err) {
@@ -48,7 +48,7 @@ func (d Detach) Run(ctx context.Context) error {
 		return fmt.Errorf("cannot tell which Applications use the cluster: %w", err)
 	}
 	if users := usage.Users(d.Name, !d.Force); len(users) > 0 {
-		return fmt.Errorf("%s has workloads of Application %s; delete each Application, or have it select the cluster no longer and run flotilla prune APP --cluster %[1]s", d.Name, input.SomeNames(users))
+		return fmt.Errorf("%s has workloads of Application %s; delete each Application, or stop selecting the cluster in it and run flotilla prune APP --cluster %[1]s", d.Name, input.SomeNames(users))
 	}
 
 	before := r.DeepCopy()
@@ -57,16 +57,17 @@ func (d Detach) Run(ctx context.Context) error {
 		return fmt.Errorf("cannot detach the cluster: %w", err)
 	}
 	if err := remove(ctx, d.Hub, r, d.Progress); err != nil {
-		return fmt.Errorf("%w; the detach goes on, and --force lets go of a cluster that is gone for good", err)
+		return fmt.Errorf("%w; the detach continues in the background, and --force lets go of a cluster that no longer exists", err)
 	}
-	// With no credentials that work, the controller could remove nothing.
+	// Without working credentials, the controller could not remove the account.
 	if account := r.Annotations[v1alpha1.AnnotationAccount]; account != "" && (d.Force || before.Status.ClusterUID == "") {
 		d.Progress("if the cluster still has the hub's service account, run there: kubectl delete clusterrolebinding " + account)
 	}
 	return nil
 }
 
-// annotate tells the controller what is asked for. With no annotation it waits for no cluster, and removes no Secret.
+// annotate records the kind of detach for the controller. Without the annotation, the controller does not
+// wait for an unreachable cluster and removes no Secrets.
 func (d Detach) annotate(r *v1alpha1.ClusterRegistration) {
 	keeping := r.DeletionTimestamp != nil && r.Annotations[v1alpha1.AnnotationDetach] == v1alpha1.DetachKeepSecrets
 	switch {
@@ -79,7 +80,7 @@ func (d Detach) annotate(r *v1alpha1.ClusterRegistration) {
 	}
 }
 
-// explainMissing explains a name that no registration has.
+// explainMissing returns the error for a name that has no ClusterRegistration.
 func (d Detach) explainMissing(ctx context.Context) error {
 	var secret corev1.Secret
 	if d.Hub.Get(ctx, client.ObjectKey{Namespace: fleet.SecretNamespace, Name: d.Name}, &secret) == nil && secret.Labels[fleet.LabelCredentialType] != "" {
@@ -88,7 +89,7 @@ func (d Detach) explainMissing(ctx context.Context) error {
 	return fmt.Errorf("%w %q", kubeconfig.ErrNoCluster, d.Name)
 }
 
-// checkOwner refuses a registration that its owner would make again.
+// checkOwner returns an error if the registration has an owner that would create it again.
 func checkOwner(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
 	if r.OfVCluster() {
 		return fmt.Errorf("%s is a vCluster, which is joined for as long as it exists; to delete it, delete its Application or VClusterEnvironment, with deletionPolicy: Orphan to keep it running", r.Name)
@@ -99,27 +100,27 @@ func checkOwner(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
 	return nil
 }
 
-// remove deletes a registration, and waits until it has gone.
+// remove deletes a registration, and waits until it no longer exists.
 func remove(ctx context.Context, hub client.Client, r *v1alpha1.ClusterRegistration, progress func(string)) error {
 	if err := hub.Delete(ctx, r, client.Preconditions{UID: &r.UID}); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	var awaited string
+	var waitingFor string
 	err := wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (bool, error) {
 		var now v1alpha1.ClusterRegistration
 		if err := hub.Get(ctx, client.ObjectKeyFromObject(r), &now); err != nil || now.UID != r.UID {
 			return true, client.IgnoreNotFound(err)
 		}
-		if awaited = now.Status.AtProvider.Message; awaited != "" {
-			progress(awaited)
+		if waitingFor = now.Status.AtProvider.Message; waitingFor != "" {
+			progress(waitingFor)
 		}
 		return false, nil
 	})
 	if err != nil && ctx.Err() != nil {
-		err = errors.New(cmp.Or(awaited, "the controller has not answered"))
+		err = errors.New(cmp.Or(waitingFor, "the controller has not responded"))
 	}
 	if err != nil {
-		return fmt.Errorf("the ClusterRegistration %s has not gone yet: %w", r.Name, err)
+		return fmt.Errorf("the ClusterRegistration %s is still being deleted: %w", r.Name, err)
 	}
 	return nil
 }

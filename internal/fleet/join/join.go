@@ -25,33 +25,34 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 )
 
-// undoTimeout bounds the undoing of a join, which goes on after an interrupt.
+// undoTimeout limits the time for undoing a join, which continues after an interrupt.
 const undoTimeout = 30 * time.Second
 
 // A Join registers a cluster with the hub.
 type Join struct {
 	Hub client.Client
-	// Cluster is the caller's own way into the cluster.
+	// Cluster is the caller's own configuration for the cluster.
 	Cluster *rest.Config
 
 	Name string
-	// Endpoint is where the hub reaches the cluster. The default is the one that it has, or else the caller's.
+	// Endpoint is the address at which the hub reaches the cluster. The default is the address that the
+	// cluster is already joined with, or else the caller's.
 	Endpoint string
 	// Namespace is where the hub keeps the kubeconfig of a new cluster.
 	Namespace string
-	// ClusterSet and Labels stay as they are if they are nil.
+	// ClusterSet and Labels are left unchanged if they are nil.
 	ClusterSet *string
 	Labels     map[string]string
-	// Replace lets the name pass to another cluster.
+	// Replace allows this cluster to replace a different one that was joined under the same name.
 	Replace bool
 
-	// Progress is told of each stage.
+	// Progress is called with the current stage.
 	Progress func(stage, message string)
 
 	undo []func(context.Context) error
 }
 
-// Run joins the cluster, or brings an earlier join up to date. If the cluster does not join, it takes back what it did.
+// Run joins the cluster, or updates an earlier join. If the cluster does not join, Run undoes its changes.
 func (j *Join) Run(ctx context.Context) error {
 	err := j.run(ctx)
 	if err == nil || len(j.undo) == 0 {
@@ -86,13 +87,13 @@ func (j *Join) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The hub is first, because it checks the caller's right to the sets.
+	// Register first, because the hub checks the caller's right to join the sets.
 	if err := j.register(ctx, before, r); err != nil {
 		return fmt.Errorf("cannot register the cluster: %w", err)
 	}
 	token, err := j.makeAccount(ctx, account{cluster, r.Annotations[v1alpha1.AnnotationAccount], j.Name})
 	if err != nil {
-		return fmt.Errorf("cannot make the service account: %w", err)
+		return fmt.Errorf("cannot create the service account: %w", err)
 	}
 	endpoint := cmp.Or(j.Endpoint, j.Cluster.Host)
 	if before.Status.ClusterUID == string(system.UID) && before.Status.AtProvider.Stage == v1alpha1.StageJoined {
@@ -109,7 +110,8 @@ func (j *Join) run(ctx context.Context) error {
 	return j.waitForJoin(ctx, r, stored.ResourceVersion)
 }
 
-// registration returns what the registration is to be, for the cluster with some UID. Before is zero if there is none.
+// registration returns the desired registration for the cluster with the given UID. before is the existing
+// registration, and is empty if there is none.
 func (j *Join) registration(before *v1alpha1.ClusterRegistration, uid string) (*v1alpha1.ClusterRegistration, error) {
 	r := before.DeepCopy()
 	switch joined := r.Annotations[v1alpha1.AnnotationAccountCluster]; {
@@ -122,7 +124,7 @@ func (j *Join) registration(before *v1alpha1.ClusterRegistration, uid string) (*
 	case r.Annotations[v1alpha1.AnnotationAccount] == "":
 		return nil, fmt.Errorf("a cluster %q is joined already, and not by this command; choose another name, or detach it first", j.Name)
 	case joined != uid && !j.Replace:
-		return nil, fmt.Errorf("%q is the name of a different cluster: its namespace kube-system has the UID %s, not %s; check --context, or give --replace if this cluster takes its place", j.Name, joined, uid)
+		return nil, fmt.Errorf("%q is the name of a different cluster: its namespace kube-system has the UID %s, not %s; check --context, or pass --replace if this cluster replaces that one", j.Name, joined, uid)
 	case joined != uid:
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.AnnotationAcceptCluster, uid)
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, v1alpha1.AnnotationAccount, newAccountName(j.Name))
@@ -154,14 +156,14 @@ func (j *Join) register(ctx context.Context, before, r *v1alpha1.ClusterRegistra
 	}
 	restored := before.DeepCopy()
 	if earlier := before.Annotations[v1alpha1.AnnotationAccountCluster]; earlier != r.Annotations[v1alpha1.AnnotationAccountCluster] {
-		// The controller may take the replacement before the join fails, and must then take the earlier cluster back.
+		// The controller may accept the replacement before the join fails. It must then accept the earlier cluster again.
 		metav1.SetMetaDataAnnotation(&restored.ObjectMeta, v1alpha1.AnnotationAcceptCluster, earlier)
 	}
 	j.undo = append(j.undo, func(ctx context.Context) error { return j.Hub.Patch(ctx, restored, client.MergeFrom(wanted)) })
 	return nil
 }
 
-// makeAccount returns the Secret with the account's token.
+// makeAccount creates the account, and returns the Secret with its token.
 func (j *Join) makeAccount(ctx context.Context, a account) (*corev1.Secret, error) {
 	j.Progress("Account", fmt.Sprintf("the service account %s/%s", a.name, serviceAccountName))
 	existed, err := a.exists(ctx)
@@ -177,7 +179,8 @@ func (j *Join) makeAccount(ctx context.Context, a account) (*corev1.Secret, erro
 	return a.token(ctx)
 }
 
-// kubeconfig trusts the cluster's own CA and the caller's, which differ where a proxy stands before the cluster.
+// kubeconfig returns a kubeconfig that trusts both the cluster's own CA and the caller's. They differ if a
+// proxy is in front of the cluster.
 func (j *Join) kubeconfig(endpoint string, token *corev1.Secret) ([]byte, error) {
 	own := rest.CopyConfig(j.Cluster)
 	if err := rest.LoadTLSFiles(own); err != nil {
@@ -193,19 +196,19 @@ func (j *Join) kubeconfig(endpoint string, token *corev1.Secret) ([]byte, error)
 	}.Config(j.Name, ""))
 }
 
-// store puts a kubeconfig in the Secret that the registration names, and owns.
+// store writes a kubeconfig to the Secret that the registration refers to, and makes the registration its owner.
 func (j *Join) store(ctx context.Context, r *v1alpha1.ClusterRegistration, config []byte) (*corev1.Secret, error) {
 	ref := r.Spec.ForProvider.KubeconfigSecretRef
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
 	if err := j.Hub.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	// One of an earlier registration of this name may still await the garbage collector.
+	// The Secret of an earlier registration with this name may not have been garbage collected yet.
 	ours := slices.ContainsFunc(secret.OwnerReferences, func(o metav1.OwnerReference) bool {
 		return o.Kind == v1alpha1.KindClusterRegistration && o.Name == r.Name
 	})
 	if secret.UID != "" && !ours {
-		return nil, fmt.Errorf("the Secret %s/%s is there already, and not from this command; choose another namespace with -n", ref.Namespace, ref.Name)
+		return nil, fmt.Errorf("the Secret %s/%s already exists, and this command did not create it; choose another namespace with -n", ref.Namespace, ref.Name)
 	}
 	before := secret.DeepCopy()
 	secret.Data = map[string][]byte{ref.Key: config}
@@ -227,9 +230,9 @@ func (j *Join) store(ctx context.Context, r *v1alpha1.ClusterRegistration, confi
 	return secret, nil
 }
 
-// waitForJoin follows the controller's attempt with one version of the kubeconfig.
+// waitForJoin waits for the result of the controller's attempt with one version of the kubeconfig.
 func (j *Join) waitForJoin(ctx context.Context, r *v1alpha1.ClusterRegistration, kubeconfigVersion string) error {
-	at := v1alpha1.ClusterRegistrationObservation{Stage: v1alpha1.StageCredentials, Message: "the controller has not taken the cluster up; check it with flotilla doctor"}
+	at := v1alpha1.ClusterRegistrationObservation{Stage: v1alpha1.StageCredentials, Message: "the controller has not started to join the cluster; check it with flotilla doctor"}
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		var now v1alpha1.ClusterRegistration
 		if err := j.Hub.Get(ctx, client.ObjectKeyFromObject(r), &now); err != nil {
@@ -239,7 +242,7 @@ func (j *Join) waitForJoin(ctx context.Context, r *v1alpha1.ClusterRegistration,
 			return false, nil
 		}
 		at = now.Status.AtProvider
-		// The rest is about a registration that stays, and this one is about to be undone.
+		// The retry command would not work, because this registration is about to be undone.
 		at.Message, _ = fleet.CutRetryAdvice(at.Message)
 		if !at.Failed {
 			j.Progress(string(at.Stage), at.Message)
@@ -255,7 +258,7 @@ func (j *Join) waitForJoin(ctx context.Context, r *v1alpha1.ClusterRegistration,
 	case err == nil && !at.Failed:
 		return nil
 	case at.Stage == v1alpha1.StageDNS || at.Stage == v1alpha1.StageTLS:
-		at.Message += "; if the hub reaches the cluster at another address than you do, give that with --endpoint"
+		at.Message += "; if the hub reaches the cluster at another address than you do, pass that address with --endpoint"
 	}
 	return fmt.Errorf("%s did not join, at the stage %s: %s", j.Name, at.Stage, at.Message)
 }

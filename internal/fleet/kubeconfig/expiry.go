@@ -1,4 +1,3 @@
-// Package expiry reads from credentials when they end.
 package kubeconfig
 
 import (
@@ -11,18 +10,19 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// ExpiryNotice is how long before their end people are warned.
+// ExpiryNotice is how long before credentials expire Flotilla starts to warn.
 const ExpiryNotice = 30 * 24 * time.Hour
 
-// lastSecond is the end of the year 9999, after which a time cannot be written in status.
+// lastSecond is the end of the year 9999. A later time cannot be stored in a status.
 const lastSecond = 253402300799
 
-// Expiry returns when a token ends or, with none, a chain of certificates in PEM. It is nil if they do not tell.
+// Expiry returns when a token expires or, if the token is empty, when the first certificate of a PEM chain
+// does. It returns nil if the expiry is unknown.
 func Expiry(certificates []byte, token string) *metav1.Time {
 	if token != "" {
 		return tokenExpiry(token)
 	}
-	chain, _ := cert.ParseCertsPEM(certificates) // What cannot be read tells nothing.
+	chain, _ := cert.ParseCertsPEM(certificates) // An invalid chain has no known expiry.
 	var first *metav1.Time
 	for _, link := range chain {
 		if first == nil || link.NotAfter.Before(first.Time) {
@@ -32,7 +32,7 @@ func Expiry(certificates []byte, token string) *metav1.Time {
 	return first
 }
 
-// tokenExpiry reads the claim exp of a JWT. The signature is for the cluster to judge.
+// tokenExpiry reads the exp claim of a JWT. It leaves verifying the signature to the cluster.
 func tokenExpiry(token string) *metav1.Time {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {

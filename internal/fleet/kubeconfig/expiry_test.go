@@ -20,11 +20,11 @@ func TestTokenExpiry(t *testing.T) {
 	}{
 		"JWT":       {"The claim is in seconds.", jwt(`{"exp": 1767268800}`), noon},
 		"Fraction":  {"Status holds whole seconds, and must not differ at each poll.", jwt(`{"exp": 1767268800.5}`), noon},
-		"NoClaim":   {"A service account's Secret has a token that never ends.", jwt(`{"sub": "me"}`), nil},
+		"NoClaim":   {"A service account's Secret has a token that never expires.", jwt(`{"sub": "me"}`), nil},
 		"FarOff":    {"A year of five digits would make status unwritable.", jwt(`{"exp": 1767268800000}`), nil},
-		"Text":      {"A claim that is no number tells nothing.", jwt(`{"exp": "soon"}`), nil},
+		"Text":      {"A claim that is not a number is ignored.", jwt(`{"exp": "soon"}`), nil},
 		"Opaque":    {"A token need not be a JWT.", "abcdef.0123456789abcdef", nil},
-		"NotBase64": {"Even if it has three parts.", "a.!.c", nil},
+		"NotBase64": {"A token with three parts need not be a JWT.", "a.!.c", nil},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -15,18 +15,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// ErrNoCluster says that no cluster has the name.
+// ErrNoCluster is returned if no cluster has the given name.
 var ErrNoCluster = errors.New("there is no cluster")
 
 // Found is a cluster's own credentials.
 type Found struct {
 	Access
-	// Caveat is set if they have not been seen to work.
+	// Caveat is a warning that is set if the credentials are not known to work.
 	Caveat string
 }
 
-// Find reads the credentials that KubeVela uses for a cluster. If there are none
-// yet, or the caller may not read them, it reads those that the cluster is joined from.
+// Find returns the credentials that KubeVela uses for a cluster. If there are none yet, or the caller may
+// not read them, it returns those in the kubeconfig that the cluster's registration refers to.
 func Find(ctx context.Context, hub client.Reader, name string) (Found, error) {
 	var secret corev1.Secret
 	var rights []string
@@ -56,7 +56,7 @@ func Find(ctx context.Context, hub client.Reader, name string) (Found, error) {
 	case apierrors.IsForbidden(err):
 		return Found{}, forbiddenError(name, append(rights, describe(from.secret)))
 	case apierrors.IsNotFound(err) && !from.guessed && (from.caveat != "" || len(rights) == 0):
-		return Found{}, fmt.Errorf("cluster %q has no kubeconfig yet, for %s does not exist; follow it with flotilla cluster list", name, describe(from.secret))
+		return Found{}, fmt.Errorf("cluster %q has no kubeconfig yet, because %s does not exist; follow it with flotilla cluster list", name, describe(from.secret))
 	case apierrors.IsNotFound(err) && len(rights) > 0:
 		return Found{}, forbiddenError(name, rights)
 	case apierrors.IsNotFound(err):
@@ -71,7 +71,7 @@ func Find(ctx context.Context, hub client.Reader, name string) (Found, error) {
 	return Found{access, from.caveat}, nil
 }
 
-// An origin is where the kubeconfig is that a cluster is joined from.
+// An origin is the location of the kubeconfig that a cluster is joined with.
 type origin struct {
 	secret  client.ObjectKey
 	key     string
@@ -83,7 +83,7 @@ func findOrigin(ctx context.Context, hub client.Reader, name string) (origin, er
 	var r v1alpha1.ClusterRegistration
 	switch err := hub.Get(ctx, client.ObjectKey{Name: name}, &r); {
 	case apierrors.IsForbidden(err):
-		// A vCluster's place is known, so that the right to one Secret is enough.
+		// A vCluster's Secret has a fixed name, so the right to read that one Secret is enough.
 		return origin{secret: client.ObjectKey{Namespace: v1alpha1.HostNamespace(name), Name: "vc-" + name}, key: "config", guessed: true}, nil
 	case apierrors.IsNotFound(err):
 		return origin{}, fmt.Errorf("%w %q", ErrNoCluster, name)

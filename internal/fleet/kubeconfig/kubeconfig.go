@@ -1,4 +1,3 @@
-// Package kubeconfig makes kubeconfigs for the hub's clusters, from what the caller may read.
 package kubeconfig
 
 import (
@@ -12,13 +11,14 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Access is a way to one cluster.
+// Access is the address of one cluster, with credentials for it.
 type Access struct {
 	Cluster api.Cluster
 	User    api.AuthInfo
 }
 
-// Config gives its cluster, user and context the one name, so that it merges with others.
+// Config returns a kubeconfig whose cluster, user and context all have the given name, so that it can be
+// merged with others.
 func (a Access) Config(name, namespace string) api.Config {
 	return api.Config{
 		CurrentContext: name,
@@ -28,7 +28,7 @@ func (a Access) Config(name, namespace string) api.Config {
 	}
 }
 
-// RESTConfig returns the access as a client takes it.
+// RESTConfig returns the access as a client configuration.
 func (a Access) RESTConfig() (*rest.Config, error) {
 	return clientcmd.NewDefaultClientConfig(a.Config("cluster", ""), &clientcmd.ConfigOverrides{}).ClientConfig()
 }
@@ -51,8 +51,8 @@ func Current(config *api.Config) (Access, error) {
 	return access, nil
 }
 
-// fromStored keeps only what a stored kubeconfig embeds. Whoever wrote it must
-// not get to run a program or read a file on the caller's machine.
+// fromStored parses a stored kubeconfig, and keeps only its embedded data. The author of the kubeconfig
+// must not be able to run a program or read a file on the caller's machine.
 func fromStored(data []byte) (Access, error) {
 	config, err := clientcmd.Load(data)
 	if err != nil {
@@ -68,8 +68,8 @@ func fromStored(data []byte) (Access, error) {
 	}.validate()
 }
 
-// FromClusterSecret reads KubeVela's own form. A Secret with no CA makes KubeVela
-// skip verification; the kubeconfig trusts the system's authorities instead.
+// FromClusterSecret reads the data of KubeVela's cluster Secret. If there is no CA, KubeVela skips
+// verification, but the returned access trusts the system's CAs instead.
 func FromClusterSecret(data map[string][]byte) (Access, error) {
 	return Access{
 		api.Cluster{Server: string(data["endpoint"]), CertificateAuthorityData: data["ca.crt"], ProxyURL: string(data["proxy-url"])},
@@ -95,8 +95,8 @@ func (a Access) host() string {
 	return server.Hostname()
 }
 
-// At returns the access by another address, such as a forwarded port. The
-// certificate is still checked against the name that it was issued for.
+// At returns the access with a different address, such as a forwarded port. The certificate is still
+// verified against the original host name.
 func (a Access) At(server string) Access {
 	if a.Cluster.TLSServerName == "" {
 		a.Cluster.TLSServerName = a.host()

@@ -10,17 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A Bundle is some CRDs that the same clusters have, as an inventory file lists them.
+// A Bundle is a group of CRDs that the same clusters have, as listed in an inventory file.
 type Bundle struct {
-	// Clusters is empty for all.
+	// Clusters is empty if every cluster has the CRDs.
 	Clusters []string     `json:"clusters,omitempty"`
 	Kinds    []Definition `json:"kinds"`
 }
 
-// A Bundler gathers the CRDs of a fleet, and keeps each once.
+// A Bundler collects the CRDs of a fleet, and stores each distinct CRD once.
 type Bundler struct {
 	definitions map[string]Definition
-	// clusters has, by digest, the clusters that have a definition.
+	// clusters maps the digest of a definition to the clusters that have it.
 	clusters map[string][]string
 }
 
@@ -35,7 +35,7 @@ func (b *Bundler) Add(cluster string, definitions []Definition) {
 	}
 }
 
-// Size returns the bytes in all the schemas.
+// Size returns the total size of the schemas in bytes.
 func (b *Bundler) Size() (size int) {
 	for _, d := range b.definitions {
 		for _, text := range d.Versions {
@@ -45,7 +45,8 @@ func (b *Bundler) Size() (size int) {
 	return size
 }
 
-// Bundles returns what was added of a fleet with so many clusters, sorted.
+// Bundles groups the added CRDs by the clusters that have them, in a fixed order. fleetSize is the total
+// number of clusters.
 func (b *Bundler) Bundles(fleetSize int) []Bundle {
 	byClusters := map[string]Bundle{}
 	for digest, clusters := range b.clusters {
@@ -63,7 +64,7 @@ func (b *Bundler) Bundles(fleetSize int) []Bundle {
 	return bundles
 }
 
-// Listed is the Source that an inventory file is. Its zero value has no CRDs.
+// Listed is a Source for the CRDs in an inventory file. Its zero value has no CRDs.
 type Listed struct {
 	byKind map[schema.GroupKind][]listedCRD
 }
@@ -71,11 +72,11 @@ type Listed struct {
 type listedCRD struct {
 	*CRD
 	definition Definition
-	// clusters is empty for all.
+	// clusters is empty if every cluster has the CRD.
 	clusters map[string]bool
 }
 
-// Add lists a bundle. Where two give a cluster one kind, the later counts.
+// Add adds a bundle. If two bundles define the same kind for a cluster, the later one is used.
 func (l *Listed) Add(bundle Bundle) {
 	if l.byKind == nil {
 		l.byKind = map[schema.GroupKind][]listedCRD{}
@@ -90,7 +91,7 @@ func (l *Listed) Add(bundle Bundle) {
 	}
 }
 
-// Of returns what is listed for a cluster.
+// Of returns the definitions that are listed for a cluster.
 func (l *Listed) Of(cluster string) (definitions []Definition) {
 	for kind := range l.byKind {
 		if listed := l.find(cluster, kind); listed.CRD != nil {

@@ -11,34 +11,35 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// A Source knows the CRDs that clusters have. A kind that it is asked for without a version may have any.
+// A Source provides the CRDs of clusters. A kind without a version matches any version.
 type Source interface {
-	// Expect names the clusters that it is about to be asked about.
+	// Expect announces the clusters whose CRDs are about to be requested.
 	Expect(clusters []string)
-	// ForOverrides returns a CRD that a result depends on. With no error, nil says that there is none to be had.
+	// ForOverrides returns a CRD that the result of an override depends on. It returns nil and no error if
+	// the kind has no CRD.
 	ForOverrides(ctx context.Context, cluster string, kind schema.GroupVersionKind) (*CRD, error)
-	// ForChecks returns nil for a kind that is left to the cluster's dry run.
+	// ForChecks returns a CRD for validation, or nil if validating the kind is left to the cluster's dry run.
 	ForChecks(ctx context.Context, cluster string, kind schema.GroupKind) *CRD
 }
 
-// A Catalog has the CRDs that are known of one cluster. A nil Catalog knows none.
+// A Catalog contains the known CRDs of one cluster. A nil Catalog is empty.
 type Catalog struct {
-	// Others finds the CRD of a kind that the catalog was not made with. It may be nil.
+	// Others looks up the CRD of a kind that was not passed to NewCatalog. It may be nil.
 	Others func(schema.GroupVersionKind) (*CRD, error)
-	// Misses are the questions that Others could not answer.
+	// Misses are the lookups for which Others returned an error.
 	Misses []Miss
 
 	own []*CRD
 }
 
-// A Miss is a CRD that was asked for in vain.
+// A Miss is a failed lookup of a CRD.
 type Miss struct {
-	// Kind has a version if its schema was asked for, and not just its scope.
+	// Kind includes a version if the lookup was for the schema, and not only for the scope.
 	Kind schema.GroupVersionKind
 	Err  error
 }
 
-// NewCatalog returns a catalog of some CRDs. Of two for one kind, the later counts.
+// NewCatalog returns a catalog of the given CRDs. If two are for the same kind, the later one is used.
 func NewCatalog(crds ...*CRD) *Catalog { return &Catalog{own: crds} }
 
 // CRD returns the CRD of a kind, or nil if the kind is built in or unknown.
@@ -68,7 +69,7 @@ func (c *Catalog) find(kind schema.GroupVersionKind) *CRD {
 	return crd
 }
 
-// IsBuiltIn reports whether the kinds of an API group are known without a CRD. Knative Serving's count as that.
+// IsBuiltIn reports whether Flotilla knows the kinds of an API group without a CRD. That includes Knative Serving.
 func IsBuiltIn(group string) bool { return builtInGroups()[group] }
 
 var builtInGroups = sync.OnceValue(func() map[string]bool {

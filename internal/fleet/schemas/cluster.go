@@ -19,17 +19,17 @@ import (
 
 const (
 	crdPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-	// requestTimeout is for a cluster that accepts a request and never answers.
+	// requestTimeout is needed because a cluster may accept a request and never respond.
 	requestTimeout = 10 * time.Second
 )
 
-// ErrNotServed is the error for a kind that its cluster lacks.
+// ErrNotServed is returned for a kind that the cluster does not serve.
 var ErrNotServed = errors.New("the cluster does not serve that kind")
 
 // A Cluster reads CRDs from one API server.
 type Cluster struct{ client rest.Interface }
 
-// Connect sends no request.
+// Connect returns a Cluster for an API server. It sends no request.
 func Connect(config *rest.Config) (Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout, config.QPS = requestTimeout, -1
@@ -93,7 +93,8 @@ func (c Cluster) Read(ctx context.Context, kind schema.GroupVersionKind) (*Defin
 
 // discover returns a kind's resource, and the versions that have it.
 func (c Cluster) discover(ctx context.Context, kind schema.GroupVersionKind) (resource metav1.APIResource, versions []string, err error) {
-	// Asked for one group, the gateway's word that a cluster does not exist would pass for the cluster's that the group does not.
+	// List all groups. For a single group, the gateway's NotFound for a missing cluster would look like
+	// the cluster's NotFound for a missing group.
 	var all metav1.APIGroupList
 	if err := decode(ctx, c.get("/apis"), &all); err != nil {
 		return resource, nil, err
@@ -120,8 +121,8 @@ func (c Cluster) discover(ctx context.Context, kind schema.GroupVersionKind) (re
 	return resource, versions, nil
 }
 
-// readPublished takes a kind's schemas from the cluster's OpenAPI documents. Those are open to every
-// user, while one who deploys to a namespace seldom may read a CRD.
+// readPublished reads a kind's schemas from the cluster's OpenAPI documents. Every user may read those,
+// while a user who deploys to a namespace is rarely allowed to read CRDs.
 func (c Cluster) readPublished(ctx context.Context, d Definition, versions []string, forbidden error) (*Definition, error) {
 	d.Versions = map[string]string{}
 	domain := strings.Split(d.Group, ".")

@@ -1,4 +1,3 @@
-// Package schemas knows the custom kinds of a cluster from their CRDs.
 package schemas
 
 import (
@@ -10,17 +9,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A CRD is a CustomResourceDefinition that is ready for merges and checks. It never changes.
+// A CRD is an immutable CustomResourceDefinition that is prepared for merging and validation.
 type CRD struct {
 	schema.GroupKind
-	// ClusterScoped says that its objects have no namespace.
+	// ClusterScoped is true if objects of the kind have no namespace.
 	ClusterScoped bool
 
-	// versions are those that are served. Most are never asked for, so each is parsed when it first is.
+	// versions are the served versions. Most are never used, so each is parsed on first use.
 	versions map[string]func() *Version
 }
 
-// New makes a definition ready for use.
+// New prepares a stored definition for use.
 func New(d Definition) *CRD {
 	crd := &CRD{GroupKind: schema.GroupKind{Group: d.Group, Kind: d.Kind}, ClusterScoped: d.ClusterScoped, versions: map[string]func() *Version{}}
 	for name, text := range d.Versions {
@@ -29,7 +28,8 @@ func New(d Definition) *CRD {
 	return crd
 }
 
-// FromObject returns the CRD that a manifest is, or nil if it is of another kind. The manifest must not change.
+// FromObject returns the CRD in a manifest, or nil if the manifest is of another kind. The caller must not
+// change the manifest afterwards.
 func FromObject(object map[string]any) *CRD {
 	if !IsCRD(object) {
 		return nil
@@ -42,7 +42,7 @@ func FromObject(object map[string]any) *CRD {
 	return crd
 }
 
-// Served names the versions that objects may have, sorted.
+// Served returns the served versions, sorted.
 func (c *CRD) Served() []string { return slices.Sorted(maps.Keys(c.versions)) }
 
 // Version returns nil for a version that is not served, or that has no structural schema.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// A Definition is a CustomResourceDefinition as it is stored: without all that merges and checks have no use for.
+// A Definition is the stored form of a CustomResourceDefinition. It has only what merging and validation need.
 type Definition struct {
 	Group         string `json:"group"`
 	Kind          string `json:"kind"`
@@ -23,7 +23,7 @@ func IsCRD(object map[string]any) bool {
 	return object["kind"] == "CustomResourceDefinition" && object["apiVersion"] == "apiextensions.k8s.io/v1"
 }
 
-// Compact returns what matters of the manifest of a CustomResourceDefinition.
+// Compact converts the manifest of a CustomResourceDefinition to a Definition.
 func Compact(manifest map[string]any) Definition {
 	d, served := splitManifest(manifest)
 	for name, schema := range served {
@@ -32,7 +32,7 @@ func Compact(manifest map[string]any) Definition {
 	return d
 }
 
-// splitManifest returns a manifest's Definition without the versions, and their schemas.
+// splitManifest returns a manifest's Definition without its versions, and the schema of each served version.
 func splitManifest(manifest map[string]any) (Definition, map[string]map[string]any) {
 	spec, _ := manifest["spec"].(map[string]any)
 	d := Definition{ClusterScoped: spec["scope"] == string(apiextensionsv1.ClusterScoped), Versions: map[string]string{}}
@@ -45,7 +45,7 @@ func splitManifest(manifest map[string]any) (Definition, map[string]map[string]a
 		if name, _ := version["name"].(string); version["served"] == true {
 			schema, _, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema")
 			if spec["preserveUnknownFields"] == true {
-				schema = nil // Such a CRD is from before schemas had to be whole.
+				schema = nil // Such a CRD predates structural schemas, so its schema may be incomplete.
 			}
 			served[name], _ = schema.(map[string]any)
 		}
@@ -53,14 +53,14 @@ func splitManifest(manifest map[string]any) (Definition, map[string]map[string]a
 	return d, served
 }
 
-// Digest is the same for equal definitions.
+// Digest returns a hash that is the same for equal definitions.
 func (d Definition) Digest() string {
 	data, _ := json.Marshal(d) // It has only text.
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:12])
 }
 
-// compactText is empty for no schema.
+// compactText returns a compacted schema as JSON, or an empty string for a nil schema.
 func compactText(schema map[string]any) string {
 	if schema == nil {
 		return ""
@@ -69,7 +69,7 @@ func compactText(schema map[string]any) string {
 	return string(data)
 }
 
-// compact returns a schema, or a list of them, without its prose.
+// compact returns a schema, or a list of schemas, without descriptions and examples.
 func compact(value any) any {
 	switch value := value.(type) {
 	case []any:

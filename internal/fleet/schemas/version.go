@@ -51,7 +51,8 @@ func parseVersion(text string) *Version {
 	}
 }
 
-// withoutUpdateRules drops the rules that would take every object for a new one.
+// withoutUpdateRules removes the rules with optionalOldSelf. There is no old object here, so they would
+// treat every object as new.
 func withoutUpdateRules(schema *structuralschema.Structural) *structuralschema.Structural {
 	schema = schema.DeepCopy()
 	visitor := structuralschema.Visitor{Structural: func(s *structuralschema.Structural) bool {
@@ -64,7 +65,8 @@ func withoutUpdateRules(schema *structuralschema.Structural) *structuralschema.S
 	return schema
 }
 
-// Validate treats a copy of an object as an API server does. It returns the paths of the unknown fields, and what else is wrong.
+// Validate validates a copy of an object as an API server would. It returns the paths of unknown fields,
+// and all other errors.
 func (v *Version) Validate(object map[string]any) (unknown []string, errs field.ErrorList) {
 	object = runtime.DeepCopyJSON(object)
 	unknown = pruning.PruneWithOptions(object, v.Schema, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
@@ -72,9 +74,9 @@ func (v *Version) Validate(object map[string]any) (unknown []string, errs field.
 	defaulting.Default(object, v.Schema)
 	errs = append(validation.ValidateCustomResource(nil, object, v.values()), listtype.ValidateListSetsAndMaps(nil, v.Schema, object)...)
 	if len(errs) > 0 {
-		return unknown, errs // Rules take the schema for granted.
+		return unknown, errs // CEL rules assume that the object matches the schema.
 	}
-	errs, _ = v.rules().Validate(context.Background(), nil, v.Schema, object, nil, celconfig.RuntimeCELCostBudget) // The budget bounds its time.
-	// A newer server has functions that our library lacks.
+	errs, _ = v.rules().Validate(context.Background(), nil, v.Schema, object, nil, celconfig.RuntimeCELCostBudget) // The cost budget limits its duration.
+	// Ignore rules that do not compile, because a newer server has CEL functions that this library is missing.
 	return unknown, slices.DeleteFunc(errs, func(err *field.Error) bool { return strings.HasPrefix(err.Detail, "rule compile") })
 }

@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// Keys name the fields of some properties, at any depth, whose values go into a Secret.
+// Keys are the names of properties, at any depth, whose values are stored in a Secret.
 type Keys []string
 
-// Has reports whether a key is one of them.
+// Has reports whether the list contains a key.
 func (k Keys) Has(key string) bool { return slices.Contains(k, key) }
 
-// Mask returns a copy of decoded JSON without the values under the keys. Maps keep their own keys.
+// Mask returns a copy of decoded JSON in which the values under the keys are masked. Map keys are not masked.
 func (k Keys) Mask(value any) any {
 	return k.replace(value, false, func(any) any { return Masked })
 }

@@ -1,5 +1,3 @@
-// Package conceal takes the values of Secrets out of messages. Libraries and API
-// servers quote what they refuse, and more people read Events than Secrets.
 package masking
 
 import (
@@ -12,19 +10,18 @@ import (
 	"unicode/utf8"
 )
 
-// Masked stands for a value of a Secret.
+// Masked is the text that replaces the value of a Secret.
 const Masked = "(masked)"
 
-// Secrets returns a message without the values of those objects that are Secrets,
-// whether plain, escaped or in base64.
+// Secrets masks, in a message, the values of any Secrets among the objects. It finds them plain, escaped and in base64.
 func Secrets(message string, objects ...map[string]any) string {
 	return MaskerOf(objects...).Mask(message)
 }
 
-// A Masker has texts that must not be shown, the longest first, since one may hold another.
+// A Masker is a list of strings that must not be shown. The longest is first, because one may contain another.
 type Masker []string
 
-// MaskerOf returns a masker of the values of those objects that are Secrets, in all their spellings.
+// MaskerOf returns a masker for the values of any Secrets among the objects, in all their encodings.
 func MaskerOf(objects ...map[string]any) Masker {
 	var forms Masker
 	for _, object := range objects {
@@ -37,14 +34,14 @@ func MaskerOf(objects ...map[string]any) Masker {
 	return Join(forms)
 }
 
-// Join returns a masker of all that some others mask.
+// Join combines several maskers into one.
 func Join(maskers ...Masker) Masker {
 	joined := slices.Concat(maskers...)
 	slices.SortFunc(joined, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
 	return slices.Compact(joined)
 }
 
-// Mask returns a message without the masker's texts.
+// Mask replaces each of the masker's strings in a message.
 func (m Masker) Mask(message string) string {
 	for _, text := range m {
 		message = maskOne(message, text)
@@ -52,7 +49,7 @@ func (m Masker) Mask(message string) string {
 	return message
 }
 
-// textsIn looks into any shape, since a wrong one is just what gets quoted.
+// textsIn returns the strings in a value of any shape, because an invalid shape is exactly what errors quote.
 func textsIn(value any) (texts []string) {
 	switch v := value.(type) {
 	case string:

@@ -27,7 +27,7 @@ func TestSecrets(t *testing.T) {
 	}
 }
 
-func TestShortValuesAreMaskedWhereTheyAreNoCoincidence(t *testing.T) {
+func TestShortValuesAreMaskedOnlyInContext(t *testing.T) {
 	for _, tc := range []struct{ value, message, want string }{
 		{"4711", "the PIN 4711 is too weak.", "the PIN (masked) is too weak."},
 		{"4711", "4711", "(masked)"},

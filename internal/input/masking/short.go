@@ -6,8 +6,9 @@ import (
 	"unicode/utf8"
 )
 
-// A short value turns up by chance, as 1 does in "1 of 2 ready". Masking it there would spoil the message,
-// and tell the value to whoever knows how the message goes. So the shorter it is, the more must stand around it.
+// A short value can appear by chance, as 1 does in "1 of 2 ready". Masking it there would damage the
+// message, and reveal the value to anyone who knows the message. So the shorter a value is, the more
+// context it needs to be masked.
 const (
 	// anywhereLength is the length from which a value is masked even within a word.
 	anywhereLength = 6
@@ -15,7 +16,7 @@ const (
 	wordLength = 4
 )
 
-// maskOne returns a text without one value.
+// maskOne masks one value in a text.
 func maskOne(text, value string) string {
 	if len(value) >= anywhereLength {
 		return strings.ReplaceAll(text, value, Masked)
@@ -39,7 +40,7 @@ func maskOne(text, value string) string {
 	return masked.String() + text[copied:]
 }
 
-// shouldMask reports whether a short value between two texts is more than a coincidence.
+// shouldMask reports whether the text before and after a short value shows that the match is not a coincidence.
 func shouldMask(before, value, after string) bool {
 	isFlag := len(value) == 1 || value == "true" || value == "false"
 	switch {
@@ -51,7 +52,7 @@ func shouldMask(before, value, after string) bool {
 	return isQuoted(before, after) || followsKey(before, after)
 }
 
-// isWord counts web-1, shop/web and 1.2 as one word each.
+// isWord reports whether the value is a whole word. web-1, shop/web and 1.2 each count as one word.
 func isWord(before, after string) bool {
 	const joiners = "-_./"
 	previous, _ := utf8.DecodeLastRuneInString(strings.TrimRight(before, joiners))
@@ -69,7 +70,7 @@ func isQuoted(before, after string) bool {
 	return false
 }
 
-// followsKey knows key=VALUE, key: VALUE, map[key:VALUE] and user:VALUE@host.
+// followsKey recognizes key=VALUE, key: VALUE, map[key:VALUE] and user:VALUE@host.
 func followsKey(before, after string) bool {
 	const closers = "\r\n,;:)]}\"'"
 	endsAt := func(ends string) bool { return after == "" || strings.ContainsAny(after[:1], ends) }

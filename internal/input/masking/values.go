@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// In returns a copy of decoded JSON with its strings and numbers passed
-// through a function that masks, and whether that masked anything.
+// In returns a copy of decoded JSON in which mask has been applied to every string and number, and reports
+// whether anything was masked.
 func In(value any, mask func(string) string) (result any, found bool) {
 	within := func(part any) any {
 		part, masked := In(part, mask)
@@ -31,7 +31,7 @@ func In(value any, mask func(string) string) (result any, found bool) {
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for key, field := range v {
-			// Everyone knows v1, so masking it would only tell that a Secret has that value.
+			// An apiVersion such as v1 is easy to guess, so masking it would reveal that a Secret has that value.
 			if fields[key] = field; key != "apiVersion" {
 				fields[key] = within(field)
 			}
@@ -47,7 +47,7 @@ func In(value any, mask func(string) string) (result any, found bool) {
 	return value, false
 }
 
-// Within returns a masker of only those texts that are in some decoded JSON.
+// Within returns a masker with only the strings that occur in some decoded JSON.
 func (m Masker) Within(value any) Masker {
 	if len(m) == 0 {
 		return nil
@@ -64,8 +64,8 @@ func (m Masker) Within(value any) Masker {
 	return Join(found)
 }
 
-// Like returns decoded JSON masked as another version of it is, wherever the two differ
-// in nothing but what that has masked, and whether there is any such place.
+// Like masks decoded JSON in the same places as an already masked version of it, wherever the two differ
+// only in the masked parts. It reports whether anything was masked.
 func Like(value, template any) (like any, found bool) {
 	within := func(part, other any) any {
 		part, masked := Like(part, other)
