@@ -52,7 +52,7 @@ func (i identity) checkReplaces(joined identity, r *v1alpha1.ClusterRegistration
 			return nil
 		}
 		return problemAt(v1alpha1.StageAPI, failAtOnce, "the new credentials lead to a different cluster: its namespace kube-system has the UID %s, not %s", i.uid, joined.uid).
-			withFix("put credentials for the joined cluster in the kubeconfig, or to replace that cluster, run: " + accept)
+			withFix("put credentials for the joined cluster in the kubeconfig, or if that cluster should be replaced, run: " + accept)
 	case i.endpoint == joined.endpoint && i.sharesAuthority(joined):
 		return nil
 	}
