@@ -18,14 +18,18 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
+// TestMainJob runs every command of docs/tutorial.md, and adds faults and checks of its own between them.
 func TestMainJob(t *testing.T) {
-	step(t, "the demo ends well though the controller is killed during the join", demoWithAKill)
+	step(t, "the tutorial's URLs answer although the controller is killed during the join", demoWithAKill)
 	step(t, "each vCluster has its own overrides", overridesInside)
 	step(t, "the day-to-day commands find the vClusters, URLs and logs", func(f fixture) { f.expectCommands(demo.Application, demo.Prod, "prod") })
 	step(t, "a change to prod leaves staging alone", changeProd)
 	step(t, "a bad patch path changes no cluster", badPatch)
 	step(t, "an image that crashes fails its clusters", crash)
-	step(t, "vela delete leaves nothing", deleteShop)
+	step(t, "the tutorial's clean-up leaves nothing", func(f fixture) {
+		f.followTutorial(f.readTutorial().CleanUp)
+		f.expectShopGone()
+	})
 }
 
 func demoWithAKill(f fixture) {
@@ -50,6 +54,7 @@ func demoWithAKill(f fixture) {
 
 	f.Must(<-ended)
 	f.Log(printed.String())
+	f.expectTranscript(printed.String(), f.readTutorial().Deploy)
 	f.Must(suite.Says(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n", "bin/lab down", "Addon flotilla enabled successfully."))
 	if strings.Contains(printed.String(), "goroutine") {
 		f.Error("the demo printed a stack trace")
@@ -138,7 +143,7 @@ func (f fixture) expectGenerations(cluster string, before map[string]int64) {
 
 func changeProd(f fixture) {
 	staging, revision := f.generations(demo.Staging), f.service(demo.Prod).Status.LatestReadyRevisionName
-	f.Up(f.Edit(f.shop(), "hello from", "welcome to"))
+	f.followTutorial(f.readTutorial().Change)
 	f.Running(demo.Application)
 
 	if now := f.service(demo.Prod).Status.LatestReadyRevisionName; now == revision {
@@ -180,6 +185,11 @@ func crash(f fixture) {
 
 func deleteShop(f fixture) {
 	f.Do("vela", "delete", demo.Application, "--yes")
+	f.expectShopGone()
+}
+
+func (f fixture) expectShopGone() {
+	f.Helper()
 	f.expectGone(demo.Staging, demo.Prod)
 	if left := f.Do("kubectl", "get", "applications,clustersetrollouts,clusterinventories", "--output=name"); left != "" {
 		f.Errorf("left behind:\n%s", left)
