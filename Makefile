@@ -71,7 +71,7 @@ e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, oper
 bench: lab-prerequisites build ## Measure render, rollouts, large fleets, overcommit, the join and the main job (needs root)
 	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
-GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go docs/reference/*.md
+GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go $(addprefix docs/reference/,api.md commands.md definitions.md parameters.md)
 
 generate: ## Regenerate CRDs, deep-copy methods and the reference
 	go tool -modfile=tools/controller-gen/go.mod controller-gen object paths=./api/...

@@ -2,11 +2,21 @@ package main
 
 import "slices"
 
+const pathNotation = "In a path, `[]` is each item of a list and `KEY` is each key of a map.\n" +
+	"A required field of an optional object is required only once that object is given.\n"
+
+func parametersPage(addon definition) []byte {
+	var p page
+	p.add(notice+"# The addon's parameters\n\n%s\n", "the +usage comments in addon/parameter.cue", addon.description)
+	p.table("Parameter", "Type", "Default", "Meaning")
+	p.fields("", addon.shapeOf(addon.parameter), nil)
+	return p.text
+}
+
 func definitionsPage(definitions []definition) []byte {
 	var p page
-	p.add(notice+"# Definitions\n\n", "the +usage comments in definitions/ and addon/parameter.cue")
-	p.add("Types are in CUE's notation. In a path, `[]` is each item of a list and `KEY` is each key of a map.\n" +
-		"A required field of an optional object is required only once that object is given.\n")
+	p.add(notice+"# Definitions\n\n", "the +usage comments in definitions/")
+	p.add("Types are in CUE's notation. " + pathNotation)
 	p.table("Name", "Kind")
 	for _, d := range definitions {
 		p.row("["+code(d.name)+"](#"+d.name+")", d.kind)

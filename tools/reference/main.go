@@ -30,9 +30,16 @@ func write(folder string) error {
 	if err != nil {
 		return err
 	}
+	kinds, err := readKinds(os.DirFS("."))
+	if err != nil {
+		return err
+	}
+	last := len(definitions) - 1
 	return errors.Join(
 		os.MkdirAll(folder, 0o755),
-		os.WriteFile(filepath.Join(folder, "definitions.md"), definitionsPage(definitions), 0o644),
+		os.WriteFile(filepath.Join(folder, "definitions.md"), definitionsPage(definitions[:last]), 0o644),
+		os.WriteFile(filepath.Join(folder, "parameters.md"), parametersPage(definitions[last]), 0o644),
+		os.WriteFile(filepath.Join(folder, "api.md"), apiPage(kinds), 0o644),
 		os.WriteFile(filepath.Join(folder, "commands.md"), commandsPage(cli.NewRoot()), 0o644),
 	)
 }

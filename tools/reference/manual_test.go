@@ -27,10 +27,10 @@ var (
 	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
-// forEachPage runs a subtest for the README and for each page of the manual.
+// forEachPage runs a subtest for each page at the root and each page of the manual.
 func forEachPage(t *testing.T, test func(t *testing.T, file, text string)) {
 	t.Chdir(repositoryRoot)
-	files := []string{"README.md"}
+	files := []string{"README.md", "CONTRIBUTING.md", "CHANGELOG.md"}
 	must(t, filepath.WalkDir("docs", func(file string, _ fs.DirEntry, err error) error {
 		if filepath.Ext(file) == ".md" {
 			files = append(files, file)
