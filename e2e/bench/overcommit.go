@@ -18,7 +18,7 @@ import (
 
 const (
 	podsInRound, podRounds = 200, 15
-	webhookTarget          = 1.15
+	webhookTarget          = 1.1
 	webhookMiB             = 40
 
 	denseApplication = `apiVersion: core.oam.dev/v1beta1
@@ -34,7 +34,9 @@ spec:
 )
 
 // Overcommit creates pods on a member of a hub-only lab: in turn through the overcommit
-// webhook, and through one that does nothing. It fails if a target is missed.
+// webhook, through one that sends the same patch ready-made, and through one that does nothing.
+// The second is the peer, because the API server's work on any patch is not ours to save.
+// It fails if a target is missed.
 func Overcommit(ctx context.Context, u *user.User, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -75,8 +77,8 @@ func Overcommit(ctx context.Context, u *user.User, out io.Writer) error {
 	}
 	heading(out, fmt.Sprintf("Creating %d pods, one after another", podsInRound), fmt.Sprintf("%.2f times", webhookTarget))
 	idle.print(out, "")
-	canned.print(out, fmt.Sprintf("%.2f times", canned.median().Seconds()/idle.median().Seconds()))
-	ratio := ours.median().Seconds() / idle.median().Seconds()
+	canned.print(out, "the peer")
+	ratio := ours.median().Seconds() / canned.median().Seconds()
 	return errors.Join(ours.judge(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= webhookTarget), judgeMemory(out, w.Process.Pid))
 }
 
