@@ -5,22 +5,47 @@ import "list"
 // Parts are installed one after another, each once the one before is healthy.
 // Those that are kept outlive the addon: removing them would delete vClusters,
 // or the records of what was deployed.
-//
-// KubeVela's webhook has 10 s to admit the Application, and walks through all of it
-// for every part and every trait. So add a part only for a new stage, or a new lifetime.
-part: {component: {...}, namespace: *"vela-system" | string, keep: *false | bool}
-
-objectsPart: part & {
+part: {
 	name: string
-	keep: bool
+	component: {...}
+	keep: *false | bool
+	policies: [...]
+	step: {...}
+}
+
+componentPart: part & {
+	name:      string
+	namespace: *"vela-system" | string
+	step: {
+		type: "apply-component"
+		properties: component: name
+		if namespace != "vela-system" {properties: "namespace": namespace}
+	}
+}
+
+// KubeVela's webhook has 10 s, and by default half a core, to admit the Application.
+// It evaluates all of spec.components once for each component and trait, but no policy.
+// So the component has only a marker, and an override policy adds the objects.
+objectsPart: part & {
+	partName=name: string
 	objects: [...]
 
-	// KubeVela never applies a healthy component again if all of its objects are
-	// kept. With one that is not, an upgrade reaches the rest.
-	let marker = {apiVersion: "v1", kind: "ConfigMap", metadata: "name": name}
-	let items = [for object in objects {object}, if keep {marker}]
-	component: {type: "k8s-objects", properties: objects: items}
+	// The marker is never kept, because KubeVela does not apply a healthy
+	// component again if all of its objects are.
+	let marker = {apiVersion: "v1", kind: "ConfigMap", metadata: name: partName}
+	let items = list.Concat([objects, [marker]])
+	component: {type: "k8s-objects", properties: objects: [marker]}
+	policies: [{
+		name: partName
+		type: "override"
+		properties: {selector: [partName], components: [{name: partName, properties: objects: items}]}
+	}]
+	step: {type: "deploy", properties: policies: [partName]}
 }
+
+// The addon's own definitions do not exist yet when KubeVela admits it. Of the built-in
+// steps, only this one fails at once with a text that we can choose: the components' names.
+failingStep: {type: "deploy-components", properties: components: [...{policies: []}]}
 
 withProviderHelm: parameter.vclusters && [if parameter.installProviderHelm != _|_ {parameter.installProviderHelm}, parameter.installCrossplane][0]
 
@@ -47,7 +72,7 @@ parts: [
 		[webhook, overcommitDefinition, doctorConfigMap],
 	])},
 	if parameter.vclusters && parameter.installCrossplane {
-		part & {name: "flotilla-crossplane", component: crossplane, keep: true}
+		componentPart & {name: "flotilla-crossplane", component: crossplane, keep: true}
 	},
 	if parameter.vclusters {
 		objectsPart & {name: "flotilla-composition", objects: list.Concat([
@@ -57,7 +82,7 @@ parts: [
 		]), keep: true}
 	},
 	// The controller is ready only when provider-helm's kinds are served.
-	part & {name: "flotilla", component: controller, namespace: systemNamespace},
+	componentPart & {name: "flotilla", component: controller, namespace: systemNamespace},
 	if withProviderHelm {
 		objectsPart & {name: "flotilla-provider-config", objects: [hubProviderConfig], keep: true}
 	},
@@ -104,14 +129,8 @@ output: {
 				type: "take-over"
 				properties: rules: [{selector: componentNames: kept}]
 			},
+			for p in parts for policy in p.policies {policy},
 		]
-		workflow: steps: [for step in pullSecretChecks {step}, for p in parts {
-			name: p.name
-			type: "apply-component"
-			properties: {
-				component: p.name
-				if p.namespace != "vela-system" {namespace: p.namespace}
-			}
-		}]
+		workflow: steps: list.Concat([parameterChecks, pullSecretChecks, [for p in parts {p.step & {name: p.name}}]])
 	}
 }

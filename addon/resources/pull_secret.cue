@@ -83,14 +83,11 @@ pullSecretChecks: [if withPullSecret for step in [{
 		  true,
 		][0]
 		"""}]
-}, {
-	// The addon's own definitions do not exist yet when KubeVela admits it. Of the
-	// built-in steps, only this one fails at once with a text that we can choose.
+}, failingStep & {
 	name: "check-pull-secret"
-	type: "deploy-components"
 	inputs: [{from: "usable"}]
 	"if": "inputs.usable != true"
-	properties: components: [{policies: [], name: strings.Join([
+	properties: components: [{name: strings.Join([
 		"the pull Secret vela-system/\(parameter.pullSecret), of the type kubernetes.io/dockerconfigjson",
 		if len(loginHosts) > 0 {", with a login for \(strings.Join(loginHosts, " and "))"},
 		"; make it with kubectl create secret docker-registry \(parameter.pullSecret) --namespace vela-system",

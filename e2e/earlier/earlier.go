@@ -40,7 +40,7 @@ func Build(ctx context.Context) error {
 }
 
 // Install enables the addon that Build made, and returns the folder of its checkout.
-func Install(ctx context.Context, u *user.User) (string, error) {
+func Install(ctx context.Context, u *user.User, parameters ...string) (string, error) {
 	checkout, err := checkoutDir()
 	if err != nil {
 		return "", err
@@ -53,7 +53,7 @@ func Install(ctx context.Context, u *user.User) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	args := u.AddonArgs()
+	args := append(u.AddonArgs(), parameters...)
 	args[slices.Index(args, "./dist/flotilla")] = filepath.Join(checkout, "dist", "flotilla")
 	_, err = u.Run(ctx, "vela", args...)
 	return checkout, err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -162,16 +161,11 @@ func TestTheAddonRecordsWhichParametersWereGiven(t *testing.T) {
 	expect(string(all), slices.Sorted(maps.Keys(defaults))...)
 }
 
-// KubeVela's webhook walks through the whole Application for each of these, and has 10 s.
-func TestTheAddonHasFewComponentsAndTraits(t *testing.T) {
-	var components []struct{ Traits []json.RawMessage }
+// KubeVela's webhook evaluates all components once for each component and trait, and has 10 s.
+func TestTheAddonsComponentsAreSmall(t *testing.T) {
 	text, err := jsonAt(assembled(t).with(t, `registry: "example.com/team", pullSecret: "login"`), "output.spec.components")
-	must(t, errors.Join(err, json.Unmarshal([]byte(text), &components)))
-	renders := len(components)
-	for _, component := range components {
-		renders += len(component.Traits)
-	}
-	if renders > 8 {
-		t.Errorf("the addon has %d components and traits; put new objects in a part that exists", renders)
+	must(t, err)
+	if len(text) > 8<<10 {
+		t.Errorf("the addon's components take %d bytes; put objects in an objectsPart", len(text))
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,24 +33,17 @@ func Within(o lab.Options, main func() int) int {
 }
 
 // InstallEarlier enables the earlier release's addon, and returns the path of its CLI.
-func InstallEarlier(t suite.Test) (cli string) {
+func InstallEarlier(t suite.Test, parameters ...string) (cli string) {
 	t.Helper()
-	checkout, err := earlier.Install(t.Context(), t.User)
+	checkout, err := earlier.Install(t.Context(), t.User, parameters...)
 	t.Must(err)
 	return filepath.Join(checkout, "bin", "flotilla")
 }
 
 // InstallCurrent upgrades the addon to the checkout's.
-func InstallCurrent(t suite.Test) {
+func InstallCurrent(t suite.Test, parameters ...string) {
 	t.Helper()
-	t.Eventually(func() error {
-		out, err := t.User.Run(t.Context(), "vela", "addon", "upgrade", "./dist/flotilla")
-		// KubeVela's webhook renders both addons, which on a busy machine can outlast its timeout. Nothing has changed then.
-		if err != nil && !strings.Contains(out, `failed calling webhook "validating.core.oam.dev`) {
-			return user.Hopeless{Cause: err}
-		}
-		return err
-	})
+	t.Do("vela", append([]string{"addon", "upgrade", "./dist/flotilla"}, parameters...)...)
 }
 
 // Children returns the clusters for which an Application has another Application on the hub.

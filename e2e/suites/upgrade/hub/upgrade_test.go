@@ -131,7 +131,7 @@ func TestUpgradeFromChildApplications(t *testing.T) {
 			t.FailNow()
 		}
 	}
-	earlierCLI := upgrade.InstallEarlier(f.Test)
+	earlierCLI := upgrade.InstallEarlier(f.Test, "controllerMemory=2Gi")
 	clusters, err := proxyfleet.Register(t.Context(), f.User, []string{"staging", "prod", "prod", "far"})
 	f.Must(err)
 	farProxy := clusters.In("far")[0]
@@ -143,8 +143,22 @@ func TestUpgradeFromChildApplications(t *testing.T) {
 		farProxy.Hang()
 		f.ClusterStatus(remote+"-ship", far, v1alpha1.ClusterFailed, v1alpha1.ReasonUnreachable)
 	})
+	step("the earlier manual's way to upgrade stops before it resets a parameter", func(f fixture) {
+		controller := func() string {
+			return f.Do("kubectl", "get", "deployment/flotilla", "--namespace=flotilla-system", "--output=jsonpath={.spec}")
+		}
+		before := controller()
+		if out, err := f.User.Run(f.Context(), "vela", f.User.AddonArgs()...); err == nil {
+			f.Fatalf("vela addon enable has succeeded:\n%s", out)
+		}
+		f.Must(suite.Says(f.Do("vela", "status", "addon-flotilla", "--namespace=vela-system"), `controllerMemory="2Gi"`, "run vela addon upgrade"))
+		if after := controller(); after != before {
+			f.Errorf("the controller has changed from %s to %s", before, after)
+		}
+		f.expectRestarts()
+	})
 	step("the upgrade takes over every cluster that answers, and changes no workload", func(f fixture) {
-		upgrade.InstallCurrent(f.Test)
+		upgrade.InstallCurrent(f.Test, "controllerMemory=2Gi")
 		for _, name := range []string{remote, deleted, orphaned} {
 			upgrade.AwaitTakeover(f.Test, name, prod1, prod2)
 		}
