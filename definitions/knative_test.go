@@ -212,9 +212,12 @@ func TestKnativeRefusesTheReservedPortsAndVariablesToo(t *testing.T) {
 		containers = append(containers, "env: [{name: "+name+", value: '8080'}]")
 	}
 	for _, container := range containers {
-		object := service(t, overridden("", "{mergePatch: {spec: {template: {spec: {containers: [{"+container+"}]}}}}}"))
-		if err := (&knative{T: t}).apply("first", object); err == nil || !strings.Contains(err.Error(), "reserved") {
-			t.Errorf("%s: Knative says %v, want that it is reserved", container, err)
+		_, previewed := preview(t, overridden("", "{mergePatch: {spec: {template: {spec: {containers: [{"+container+"}]}}}}}"))
+		applied := (&knative{T: t}).apply("first", serviceWith(t, withContainer(container)))
+		for who, err := range map[string]error{"the preview": previewed, "Knative": applied} {
+			if err == nil || !strings.Contains(err.Error(), "reserved") {
+				t.Errorf("%s: %s reports %v, want that it is reserved", container, who, err)
+			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/validate/apiserver"
@@ -27,7 +28,7 @@ func rulesFor(shape reflect.Type, partial bool) input.Validator {
 	rules, made := madeRules.Load(key)
 	if !made {
 		m := ruleMaker{Validator: input.Validator{Fields: newerFields, Values: map[reflect.Type]apiserver.Rule{}}, partial: partial, seen: map[reflect.Type]bool{}, own: apiserver.Rules()}
-		if shape == reflect.TypeFor[knativeService]() {
+		if shape == reflect.TypeFor[servingv1.Service]() {
 			m.optional = knativeDefaults
 			maps.Copy(m.own, knativeRules())
 		}

@@ -8,6 +8,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 )
 
 type fields = map[string]reflect.Type
@@ -16,7 +17,7 @@ type fields = map[string]reflect.Type
 // 1.31, to which KubeVela pins our libraries, and 1.34.
 var newerFields = map[reflect.Type]fields{
 	reflect.TypeFor[corev1.PodSpec]():                newerInPod,
-	reflect.TypeFor[revisionSpec]():                  newerInPod,
+	reflect.TypeFor[servingv1.RevisionSpec]():        newerInPod,
 	reflect.TypeFor[corev1.Container]():              newerInContainer,
 	reflect.TypeFor[corev1.EphemeralContainer]():     newerInContainer,
 	reflect.TypeFor[corev1.EnvVarSource]():           {"fileKeyRef": reflect.TypeFor[fileKeySelector]()},

@@ -80,11 +80,11 @@ func TestBuiltInKinds(t *testing.T) {
 		"StatefulSet":     {named("apps/v1", "StatefulSet", 52, workloadSpec), ""},
 		"LongStatefulSet": {named("apps/v1", "StatefulSet", 53, workloadSpec), "metadata.name: too long, since its pods get it and a hash as the label controller-revision-hash; use at most 52 characters"},
 		"LongDeployment":  {named("apps/v1", "Deployment", 253, workloadSpec), ""},
-		"LongKnative":     {named(knative, "Service", 64, "template: {spec: {containers: [{image: i}]}}"), "metadata.name: not a valid name for a Service; use at most 63 lower-case letters, digits and '-', with a letter first and no '-' last"},
+		"LongKnative":     {named(knative, "Service", 64, "template: {spec: {containers: [{image: web}]}}"), "metadata.name: not a valid name for a Service; use at most 63 lower-case letters, digits and '-', with a letter first and no '-' last"},
 		"Aggregated":      {"apiVersion: o11y.prism.oam.dev/v1alpha1, kind: GrafanaDashboard, metadata: {name: sales@default}", ""},
 		"NoKindHasSlash":  {"apiVersion: a.io/v1, kind: A, metadata: {name: a/b}", "metadata.name: not a valid name for a A; use no '/' or '%'"},
 
-		"KnativeDefaults": {named(knative, "Service", 1, "template: {spec: {containers: [{image: i, ports: [{name: h2c}], readinessProbe: {httpGet: {path: /}}, livenessProbe: {}}, {image: j}]}}"), ""},
+		"KnativeDefaults": {named(knative, "Service", 1, "template: {spec: {containers: [{image: web, ports: [{name: h2c}], readinessProbe: {}, livenessProbe: {httpGet: {path: /}}}, {image: proxy}]}}"), ""},
 		"KnativeNoImage":  {named(knative, "Service", 1, "template: {spec: {containers: [{}]}}"), "spec.template.spec.containers[0].image: is required; set it"},
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 	"github.com/flotilla-oam/flotilla/internal/input"
@@ -23,7 +24,7 @@ import (
 // shapes has the Go type of every kind that is checked in full.
 var shapes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	all := map[schema.GroupVersionKind]reflect.Type{
-		knativeKind.WithVersion("v1"):                                           reflect.TypeFor[knativeService](),
+		servingv1.SchemeGroupVersion.WithKind("Service"):                        reflect.TypeFor[servingv1.Service](),
 		apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"): reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
 	}
 	for gvk, t := range scheme.Scheme.AllKnownTypes() {

@@ -61,9 +61,6 @@ var (
 	hostNames  = NameRule{validation.IsDNS1035Label, "at most 63 lower-case letters, digits and '-', with a letter first and no '-' last"}
 )
 
-// HostLabel judges a name that a Service will have.
-var HostLabel = format(hostNames.complaints, "not a valid name; use "+hostNames.cure)
-
 // NamesOf returns the rule for a built-in kind.
 func NamesOf(kind schema.GroupKind) NameRule {
 	switch kind.String() {

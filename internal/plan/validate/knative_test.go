@@ -1,0 +1,42 @@
+package validate
+
+import "testing"
+
+func knativeService(spec string) string { return named("serving.knative.dev/v1", "Service", 1, spec) }
+
+func knativePod(fields string) string { return knativeService("template: {spec: {" + fields + "}}") }
+
+func knativeAnnotations(annotations string) string {
+	return knativeService("template: {metadata: {annotations: {" + annotations + "}}, spec: {containers: [{image: web}]}}")
+}
+
+func TestKnativeErrorsHaveTheirPaths(t *testing.T) {
+	const spec, annotations = "spec.template.spec.", "spec.template.metadata.annotations."
+	run(t, Options{}, map[string]checkCase{
+		"Value": {knativePod("containers: [{image: web, env: [{name: PORT}]}]"),
+			spec + `containers[0].env[0].name: Knative refuses it: "PORT" is a reserved environment variable; correct it`},
+		"DisallowedField": {knativePod("nodeName: a, containers: [{image: web}]"), spec + "nodeName: Knative does not allow this field; remove it"},
+		"InitContainer": {knativePod("initContainers: [{image: web, tty: true}], containers: [{image: web, stdin: true}]"),
+			spec + "containers[0].stdin: Knative does not allow this field; remove it\n" + spec + "initContainers[0].tty: Knative does not allow this field; remove it"},
+		"PathWithoutIndex": {knativePod("containers: [{image: web, ports: [{protocol: UDP}]}]"),
+			spec + "containers[0].ports: protocol: Knative refuses it: invalid value: UDP; correct it"},
+		"AnyContainer": {knativePod("containers: [{image: web}, {image: proxy}]"), spec + "containers: ports: is required by Knative; set it"},
+		"Annotation": {knativeAnnotations("autoscaling.knative.dev/window: soon"),
+			annotations + "autoscaling.knative.dev/window: Knative refuses it: invalid value: soon; correct it"},
+		"AnnotationInBrackets": {knativeAnnotations("queue.sidecar.serving.knative.dev/cpu-resource-limit: lots"),
+			annotations + "queue.sidecar.serving.knative.dev/cpu-resource-limit: Knative refuses it: invalid value: lots; correct it"},
+		"Traffic": {knativeService("template: {spec: {containers: [{image: web}]}}, traffic: [{percent: 90}]"),
+			"spec.traffic: Knative refuses it: Traffic targets sum to 90, want 100; correct it"},
+	})
+}
+
+// A cluster's config-defaults and config-autoscaler decide whether these are valid.
+func TestKnativeHasNoConfigurableLimit(t *testing.T) {
+	run(t, Options{}, map[string]checkCase{
+		"Timeout":      {knativePod("timeoutSeconds: 86400, containers: [{image: web}]"), ""},
+		"Concurrency":  {knativePod("containerConcurrency: 100000, containers: [{image: web}]"), ""},
+		"InitialScale": {knativeAnnotations("autoscaling.knative.dev/initial-scale: '0'"), ""},
+		"MaxScale":     {knativeAnnotations("autoscaling.knative.dev/max-scale: '0'"), ""},
+		"Metric":       {knativeAnnotations("autoscaling.knative.dev/metric: cpu"), ""},
+	})
+}
