@@ -19,7 +19,7 @@ template: {
 	// calls are declared here.
 	#Wait: {#provider: "builtin", #do: "wait", $params: {continue: bool, message: string}}
 	#Fail: {#provider: "builtin", #do: "fail", $params: message: string}
-	// KubeVela's own kube.#List names a parameter otherwise than its provider does, which then panics.
+	// KubeVela's own kube.#List and its provider use different names for a parameter, so the provider panics.
 	#List: {#provider: "kube", #do: "list", $params: {value: {...}, filter: {...}}, ...}
 
 	// The controller creates the rollout. It reads the step's properties from the
@@ -35,7 +35,7 @@ template: {
 		}
 	}}
 
-	// A call that finds nobody there would spend one of the step's ten retries.
+	// Wait while the controller is down, because each failed call uses one of the step's ten retries.
 	controller: kube.#Read & {
 		$params: value: {apiVersion: "apps/v1", kind: "Deployment", metadata: {name: "flotilla", namespace: "flotilla-system"}}
 	}
@@ -73,9 +73,9 @@ template: {
 	parameter: {
 		// +usage=Policies of type clusterset-topology, clusterset-override, topology, override or replication, in the order that they apply
 		policies: [...string]
-		// +usage=Components to deploy. The default is all but the vcluster ones
+		// +usage=Components to deploy. The default is all except those of type vcluster
 		components?: [...string]
-		// +usage=False plans the rollout, changes nothing and waits
+		// +usage=If false, the step plans the rollout, changes nothing and waits
 		enable: *true | bool
 		// +usage=Remove the workloads of a cluster that is no longer selected, in a turn of its own
 		prune: *false | bool

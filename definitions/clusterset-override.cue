@@ -33,7 +33,7 @@ template: {
 			}
 			// +usage=Accept a set that has no member, no ClusterSet object and no mention in the topology
 			optional: *false | bool
-			// +usage=Name to extend the entry by. An entry with no set and no selector applies only where it is extended
+			// +usage=Name by which other entries can extend this one. An entry with no set and no selector applies only where it is extended
 			name?: string
 			// +usage=Entries of this policy whose overrides apply first
 			extends?: [...string]
@@ -45,7 +45,7 @@ template: {
 				component: string
 				// +usage=Properties to merge in. A null deletes its key, and lists whose items have a name merge by it
 				properties?: {...}
-				// +usage=Traits to merge in, by type. One that the component lacks is added
+				// +usage=Traits to merge in, by type. A trait that the component does not have is added
 				traits?: [...{
 					// +usage=Type of the trait
 					type: string

@@ -1,4 +1,4 @@
-// Package definitions embeds the definitions that the CLI knows without a hub.
+// Package definitions embeds the definitions that the CLI knows without a hub. It holds only data.
 package definitions
 
 import "embed"

@@ -27,7 +27,7 @@ template: {
 	// +patchStrategy=jsonPatch
 	patch: _patch
 
-	// A child renders with today's definitions, whose outputs may not be the planned ones.
+	// A delegated Application renders with the current definitions, whose outputs may not be the planned ones.
 	_rendered: {if context.outputs != _|_ for name, _ in context.outputs {(name): true}}
 	outputs: {
 		for name, text in parameter.outputs if _rendered[name] == _|_ && !parameter.late {
@@ -35,8 +35,8 @@ template: {
 		}
 	}
 
-	// Outputs take no JSON patch, so their fields are replaced one by one. KubeVela
-	// replaces a plain list only where there was one, so a list goes as a default.
+	// Outputs do not accept a JSON patch, so their fields are replaced one by one. KubeVela
+	// replaces a plain list only where there was one, so a list is written as a default.
 	patchOutputs: {
 		for name, text in parameter.outputs {
 			(name): {

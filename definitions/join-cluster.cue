@@ -96,7 +96,7 @@ template: {
 				}
 			}
 
-			// A call that finds nobody there would spend one of the step's ten retries.
+			// Wait while the controller is down, because each failed call uses one of the step's ten retries.
 			controller: kube.#Read & {
 				$params: value: {apiVersion: "apps/v1", kind: "Deployment", metadata: {name: "flotilla", namespace: "flotilla-system"}}
 			}
@@ -143,7 +143,7 @@ template: {
 		labels?: [string]: string
 		// +usage=How long an endpoint may take to resolve and accept connections
 		dnsTimeout: *"5m" | string
-		// +usage=How often an API server may fail before its join does
+		// +usage=How many times a request to the API server may fail before the join fails
 		attempts: *3 | int
 		// +usage=How long the whole step may take
 		timeout: *"15m" | string

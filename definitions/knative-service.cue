@@ -20,8 +20,8 @@ import (
 					(*_status.observedGeneration | 0) == context.output.metadata.generation &&
 					(*_status.latestReadyRevisionName | "none") == (*_status.latestCreatedRevisionName | "")
 				"""#
-			// Of the conditions, ConfigurationsReady is the one that tells of a crash. It has
-			// one reason for every failure of a revision, so only its words tell them apart.
+			// Of the conditions, ConfigurationsReady reports a crash. It has one reason for every failure of a
+			// revision, so only its message distinguishes them.
 			customStatus: #"""
 				_status: *context.output.status | {}
 				_newest: *_status.latestCreatedRevisionName | ""
@@ -65,10 +65,10 @@ import (
 	}
 }
 
-// Whatever is added to the revision template by default makes a new revision of
-// every service. So each field below appears only when a parameter asks for it.
+// Any new default in the revision template would create a new revision of every service. So each field below is
+// rendered only when a parameter asks for it.
 template: {
-	// What languages and frameworks choose.
+	// Defaults by language and framework.
 
 	_sizes: [{
 		names: ["go", "golang", "rust", "gin"]
@@ -108,7 +108,7 @@ template: {
 		}
 	}
 
-	// A default gives way where it would put a request above its limit.
+	// A default is adjusted if it would put a request above its limit.
 	_resources: {
 		requests: {
 			_asked.requests
@@ -131,7 +131,7 @@ template: {
 	_probeWanted: {
 		readiness: parameter.healthPath != _|_
 		liveness:  parameter.healthPath != _|_
-		// It holds the liveness probe off, which would kill a slow starter.
+		// The startup probe delays the liveness probe, which would kill a container that starts slowly.
 		startup: (liveness || _givenProbes.liveness != _|_ || _size.startSeconds != _|_) && !list.Contains(_traitTypes, "startup-probe")
 	}
 	_handlers: ["httpGet", "tcpSocket", "exec", "grpc"]
@@ -147,7 +147,8 @@ template: {
 					failureThreshold: math.Ceil((*_size.startSeconds | 60) / (*given.periodSeconds | 1))
 				}
 
-				// Knative's own defaults. Without a period it probes many times a second, and takes no limits.
+				// These are Knative's own defaults. Without a period, Knative probes many times a second, and refuses a
+				// timeout or a failure threshold.
 				if purpose == "readiness" {
 					successThreshold: 1
 					if given.periodSeconds != _|_ || given.timeoutSeconds != _|_ || given.failureThreshold != _|_ {
@@ -171,13 +172,13 @@ template: {
 		}
 	}
 
-	// Variables. They are sorted, so that reordering the map makes no new revision. But $(NAME)
-	// finds only an earlier variable, so one that needs a later one moves to just after that.
+	// Environment variables. They are sorted, so that reordering the map creates no new revision. But $(NAME) can refer
+	// only to an earlier variable, so a variable that needs a later one is moved to just after it.
 
 	_variables: list.SortStrings([for key, _ in _environment {key}])
 	_referring: {
 		for key, value in _environment if (value & string) != _|_ if value =~ #"\$\(.*\)"# {
-			// Kubernetes reads from the left, and takes $$ for a plain $.
+			// Kubernetes expands from left to right, and reads $$ as a plain $.
 			let found = *regexp.FindAllSubmatch(#"\$\$|\$\(([^)]*)\)"#, value, -1) | []
 			(key): {
 				(key): true
@@ -202,7 +203,8 @@ template: {
 		}
 	}
 
-	// A variable needs more than any that it refers to, unless the two are in a cycle.
+	// Sorting by count works because a variable needs more variables than any that it refers to, unless the two are in
+	// a cycle.
 	_moved: list.Sort([for key, names in _needs["\(len(_rounds))"] {
 		name:  key
 		count: len(names)
@@ -254,7 +256,8 @@ template: {
 			if parameter.apiVersion != _|_ {"graphql.federation/api-version": parameter.apiVersion}
 		}
 
-		// A quota admits a pod only if Knative's sidecar has these too, and Knative as it comes gives it no limits.
+		// A quota admits a pod only if Knative's sidecar has requests and limits too, and by default Knative gives it
+		// no limits.
 		for what, amount in {"cpu-resource-request": "25m", "cpu-resource-limit": "500m", "memory-resource-request": "32Mi", "memory-resource-limit": "256Mi"}
 		let key = "queue.sidecar.serving.knative.dev/\(what)" if _sized && _givenAnnotations[key] == _|_ {(key): amount}
 	}
@@ -319,8 +322,8 @@ template: {
 	_traffic:     *parameter.traffic | []
 	_environment: *parameter.environment | {}
 
-	// Mistakes. Knative drops what these traits set without a word, or they aim at
-	// a Deployment or Service that is Knative's. Flotilla's Go code reads this table too.
+	// Problems. Knative silently drops what these traits set, or they target a Deployment or Service that Knative
+	// manages. Flotilla's Go code reads this table too.
 
 	#refusedTraits: {
 		scaler:                "set autoscaling.minScale and autoscaling.maxScale instead"
@@ -344,7 +347,7 @@ template: {
 	_traitTypes: [for trait in _writtenTraits {strings.Split(trait.type, "@")[0]}]
 
 	errs: [
-		// A gateway to an existing Service leaves Knative's alone.
+		// A gateway to an existing Service does not touch Knative's Service.
 		for i, type in _traitTypes if #refusedTraits[type] != _|_ if _writtenTraits[i].properties.existingServiceName == _|_ {
 			"trait \(type) does not work on a Knative Service; \(#refusedTraits[type])"
 		},
@@ -358,8 +361,9 @@ template: {
 			"annotations: Knative itself sets \(key); remove it"
 		},
 
-		// As a bound beside the default, this would leave KubeVela unable to make an OpenAPI schema.
-		if parameter.port < 1 || parameter.port > 65535 {"port: \(parameter.port) is no port; use one from 1 to 65535"},
+		// This is not a bound on the parameter, because KubeVela cannot make an OpenAPI schema from a bound with a
+		// default.
+		if parameter.port < 1 || parameter.port > 65535 {"port: \(parameter.port) is not a valid port; use one from 1 to 65535"},
 		if list.Contains([8008, 8012, 8013, 8022, 9090, 9091], parameter.port) {
 			"port: Knative's sidecar listens on \(parameter.port); use another"
 		},
@@ -376,12 +380,12 @@ template: {
 			"resources: \(name) cannot be \"\(text)\"; write a quantity such as 500m, 2 or 128Mi"
 		},
 
-		// Knative accepts this, and then waits for ever for a Deployment that Kubernetes refuses.
+		// Knative accepts this, and then waits forever for a Deployment that Kubernetes refuses.
 		for name, text in _asked.requests if (*(_value[text] > _value[_asked.limits[name]]) | false) {
-			"resources: the request for \(name), \(text), is above its limit, \(_asked.limits[name]); lower the one or raise the other"
+			"resources: the request for \(name), \(text), is above its limit, \(_asked.limits[name]); lower the request or raise the limit"
 		},
 		if (*(_autoscaling.maxScale > 0 && _autoscaling.minScale > _autoscaling.maxScale) | false) {
-			"autoscaling: minScale is above maxScale; lower the one or raise the other"
+			"autoscaling: minScale is above maxScale; lower minScale or raise maxScale"
 		},
 		for purpose, probe in _givenProbes if len([for name in _handlers if probe[name] != _|_ {name}]) > 1 {
 			"probes.\(purpose): keep one of httpGet, tcpSocket, exec and grpc"
@@ -408,7 +412,7 @@ template: {
 
 	#duration: =~"^([0-9]+[hms])+$"
 
-	// KubeVela can make no OpenAPI schema from one of these embedded in another.
+	// These two repeat fields, because KubeVela cannot make an OpenAPI schema if one is embedded in the other.
 	#keyRef: {
 		// +usage=Name of the Secret or ConfigMap
 		name: string
@@ -431,7 +435,7 @@ template: {
 		tcpSocket?: port?: int
 		// +usage=Passes if this command succeeds
 		exec?: command: [...string]
-		// +usage=Passes if the gRPC health service says so
+		// +usage=Passes if the gRPC health service reports SERVING
 		grpc?: {service?: string, port?: int}
 		// +usage=Seconds before the first probe
 		initialDelaySeconds?: int & >=0
@@ -487,9 +491,9 @@ template: {
 		})
 		// +usage=How many pods there are. By default an idle service has none
 		autoscaling?: close({
-			// +usage=Fewest pods. With 0, an idle service scales to zero
+			// +usage=Minimum number of pods. With 0, an idle service scales to zero
 			minScale?: int & >=0
-			// +usage=Most pods, or 0 for no limit
+			// +usage=Maximum number of pods, or 0 for no limit
 			maxScale?: int & >=0
 			// +usage=Pods that a new revision starts with
 			initialScale?: int & >0
@@ -499,7 +503,7 @@ template: {
 			target?: number & >=0.01
 			// +usage=Percentage of the target at which pods are added
 			targetUtilization?: int & >=1 & <=100
-			// +usage=Most requests that one pod is sent at a time, or 0 for no limit
+			// +usage=Maximum number of requests that one pod gets at a time, or 0 for no limit
 			containerConcurrency?: int & >=0
 			// +usage=Time over which the metric is averaged, from 6s to 1h
 			window?: #duration
@@ -512,16 +516,16 @@ template: {
 		traffic?: [...close({
 			// +usage=A revision, such as NAME-00001. Without it, the newest that is ready
 			revisionName?: string
-			// +usage=Says the same as leaving revisionName out
+			// +usage=True is the same as leaving revisionName out
 			latestRevision?: bool
 			// +usage=Its share of the requests. The default is 0
 			percent?: int & >=0 & <=100
 			// +usage=Gives it a URL of its own, TAG-NAME
 			tag?: =~"^[a-z]([-a-z0-9]*[a-z0-9])?$"
 		})]
-		// +usage=Path that the readiness, liveness and startup probes ask for
+		// +usage=Path that the readiness, liveness and startup probes request
 		healthPath?: =~"^/"
-		// +usage=Separate probes. One that names no check of its own asks for healthPath, or else connects to the port
+		// +usage=Separate probes. A probe without a handler requests healthPath, or else connects to the port
 		probes?: close({
 			// +usage=Whether the pod gets requests
 			readiness?: #probe
@@ -562,9 +566,9 @@ template: {
 			})
 			// +usage=An empty folder that lasts as long as the pod
 			emptyDir?: close({
-				// +usage=Memory keeps it off the disk
+				// +usage=Set to Memory to keep the files off the disk
 				medium?: "" | "Memory"
-				// +usage=Most that it may hold, such as 64Mi
+				// +usage=Maximum size, such as 64Mi
 				sizeLimit?: string
 			})
 			// +usage=A PersistentVolumeClaim, if the cluster's Knative allows them

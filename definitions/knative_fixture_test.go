@@ -22,14 +22,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
-// admitProgram runs Knative's own defaulting and validation.
+// admitProgram is the path of a program that runs Knative's own defaulting and validation.
 var admitProgram string
 
 func TestMain(m *testing.M) {
 	folder, err := os.MkdirTemp("", "admit")
 	if err == nil {
 		admitProgram = filepath.Join(folder, "admit")
-		// With the lab's flags, the two share their compilation of Knative.
+		// These are the lab's flags, so that both share one compilation of Knative.
 		build := exec.Command("go", "build", "-C", "../e2e/upstream/knative", "-gcflags=all=-l -dwarf=false", "-ldflags=-s -w", "-o", admitProgram, "./admit")
 		build.Stderr = os.Stderr
 		err = build.Run()
@@ -105,7 +105,7 @@ func marshal(t *testing.T, value any) []byte {
 	return data
 }
 
-// A knative is one Service in a cluster whose Knative has some features on.
+// A knative is one Service in a cluster whose Knative has some features enabled.
 type knative struct {
 	*testing.T
 	features    map[string]string
@@ -127,7 +127,7 @@ func chartFeatures(t *testing.T) map[string]string {
 func (k *knative) apply(user string, desired *unstructured.Unstructured) error {
 	k.Helper()
 	desired = desired.DeepCopy()
-	// KubeVela's record keeps a patch from ever removing the whole map, and Knative's keys with it.
+	// KubeVela's annotation stops a patch from removing the whole map, which has Knative's own keys too.
 	must(k.T, unstructured.SetNestedField(desired.Object, "{}", "metadata", "annotations", oam.AnnotationLastAppliedConfig))
 	// The trait storage always writes this, and the API server drops it before Knative looks.
 	applied := bytes.ReplaceAll(marshal(k.T, desired), []byte(`"volumeDevices":[],`), nil)
@@ -155,7 +155,7 @@ func (k *knative) apply(user string, desired *unstructured.Unstructured) error {
 	return nil
 }
 
-// settle applies a Service, and expects another user's applying it again to change nothing.
+// settle applies a Service, and checks that nothing changes when another user applies it again.
 func (k *knative) settle(desired *unstructured.Unstructured) {
 	k.Helper()
 	must(k.T, k.apply("first", desired))

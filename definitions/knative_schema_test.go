@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
-// vela-core makes VelaUX's form from this, and marks a definition that has none as not synced.
+// vela-core makes VelaUX's form from this schema, and marks a definition without one as not synced.
 func TestKnativeServiceHasAnOpenAPISchema(t *testing.T) {
 	template := sourcetest.Revision(t, "components: []").Spec.ComponentDefinitions["knative-service"].Spec.Schematic.CUE.Template
 	data, err := common.GenOpenAPI(cuecontext.New().CompileString(template + schema.BaseTemplate))

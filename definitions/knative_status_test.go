@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 )
 
-func TestStatusTellsCausesApart(t *testing.T) {
+func TestStatusDistinguishesCauses(t *testing.T) {
 	const (
 		seen      = "observedGeneration: 2, url: 'http://web', latestCreatedRevisionName: web-2, "
 		ready     = seen + "latestReadyRevisionName: web-2, conditions: [{type: Ready, status: 'True'}]"

@@ -60,7 +60,7 @@ var parameterCases = map[string]struct {
 	"FrameworkBeforeLanguage": {"language: java, framework: quarkus", fields{"container resources limits memory": "512Mi"}},
 	"UnknownFramework":        {"language: Node.js, framework: ours", fields{"container resources limits memory": "512Mi"}},
 	"UnknownLanguage":         {"language: 'c++'", fields{"container resources": "null", "container startupProbe": "null", "revision": "null"}},
-	"DefaultsGiveWay": {"framework: Spring Boot, resources: {requests: {memory: 2G}, limits: {cpu: 100m}}", fields{
+	"DefaultsAreAdjusted": {"framework: Spring Boot, resources: {requests: {memory: 2G}, limits: {cpu: 100m}}", fields{
 		"container resources":                     "{requests: {cpu: 100m, memory: 2G}, limits: {cpu: 100m, memory: 2G}}",
 		"container startupProbe failureThreshold": "180",
 	}},
@@ -138,7 +138,7 @@ func TestKnativeAcceptsEveryParameter(t *testing.T) {
 	}
 }
 
-func TestMistakesNameTheirCure(t *testing.T) {
+func TestProblemsNameTheirFix(t *testing.T) {
 	for properties, want := range map[string]string{
 		"port: 0":                                          "use one from 1 to 65535",
 		"port: 65536":                                      "use one from 1 to 65535",

@@ -134,16 +134,16 @@ template: {
 		domain?: string
 		// +usage=Lets its Knative Services be reached from outside, at NAME-NAMESPACE.DOMAIN
 		publish?: close({
-			// +usage=What carries the requests on the hub
+			// +usage=What routes the requests on the hub
 			via: *"Ingress" | "Gateway" | "LoadBalancer"
 			// +usage=TLS Secret of the Application's namespace, with a certificate for *.DOMAIN
 			tlsSecret?: string
 		})
 		// +usage=What its pods can reach, and be reached from
 		network?: close({
-			// +usage=Whether it is kept apart from the rest of the hub. The default is true, but false for a vCluster that was created before Flotilla 0.4
+			// +usage=Whether its network is isolated from the rest of the hub. The default is true, but false for a vCluster that was created before Flotilla 0.4
 			isolated?: bool
-			// +usage=Openings in its isolation, each in both directions
+			// +usage=Exceptions to its isolation. Each allows traffic in both directions
 			allow?: [...close({
 				// +usage=Another vCluster, which must allow this one too
 				vcluster?: string
@@ -187,7 +187,7 @@ template: {
 		join?: close({
 			// +usage=How long the endpoint may take to resolve and accept connections
 			dnsTimeout?: string
-			// +usage=How often the API server may fail before the join does
+			// +usage=How many times a request to the API server may fail before the join fails
 			attempts?: int
 		})
 	})

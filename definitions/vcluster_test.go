@@ -61,7 +61,7 @@ func TestVClusterParameters(t *testing.T) {
 	}
 }
 
-func TestVClusterMistakes(t *testing.T) {
+func TestVClusterProblems(t *testing.T) {
 	for properties, want := range map[string]string{
 		"name: Dev":             "cannot name a vCluster",
 		"version: latest":       "write one such as 0.36.1",

@@ -6,28 +6,24 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// An Application names the server, and the controller makes the request. It must not be had to ask for its node's credentials.
+// An Application chooses the server, but the controller sends the request. So an Application must not be able to make
+// the controller request its node's credentials from a cloud's metadata service.
 
 var errOffLimits = errors.New("the request leads to a link-local address or to a cloud's metadata service, which Flotilla never asks; correct the address")
 
-// metadataRanges has the link-local ranges, and the metadata services outside them.
-var metadataRanges = addressRanges{
-	netip.MustParsePrefix("169.254.0.0/16"),
-	netip.MustParsePrefix("fe80::/10"),
-	netip.MustParsePrefix("fd00:ec2::/32"),      // AWS
-	netip.MustParsePrefix("fd20:ce::254/128"),   // Google Cloud
-	netip.MustParsePrefix("168.63.129.16/32"),   // Azure
-	netip.MustParsePrefix("100.100.100.200/32"), // Alibaba Cloud
-}
+// metadataRanges has the link-local ranges, and the clouds' metadata services outside them.
+var metadataRanges = addressRanges(fleet.MetadataRanges)
 
-// addressRanges are those that no request may go to.
+// addressRanges are ranges of addresses that no request may go to.
 type addressRanges []netip.Prefix
 
-// checkHost judges a URL's host as it is written. That is all there is to judge where a proxy resolves it.
+// checkHost checks a URL's host as it is written. This is the only possible check when a proxy resolves the name.
 func (r addressRanges) checkHost(host string) error {
-	address, _ := netip.ParseAddr(host) // A name is in no range.
+	address, _ := netip.ParseAddr(host) // A host name gives the zero address, which is in no range.
 	contains := func(p netip.Prefix) bool { return p.Contains(address.Unmap().WithZone("")) }
 	if slices.ContainsFunc(r, contains) || strings.EqualFold(strings.TrimSuffix(host, "."), "metadata.google.internal") {
 		return errOffLimits
@@ -35,7 +31,8 @@ func (r addressRanges) checkHost(host string) error {
 	return nil
 }
 
-// checkDial is a net.Dialer's Control. It sees the address that is about to be used, whatever a name resolved to before.
+// checkDial is a net.Dialer's Control function. It checks the address that is about to be dialed, so it is not affected
+// by what the name resolved to earlier.
 func (r addressRanges) checkDial(_, address string, _ syscall.RawConn) error {
 	resolved, err := netip.ParseAddrPort(address)
 	if err != nil {

@@ -18,9 +18,9 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 )
 
-// The limits on a chart. The last two count its subcharts too.
+// The limits on a chart. The last two include its subcharts.
 const (
-	// MaxArchiveSize is the most bytes that a packaged chart may have.
+	// MaxArchiveSize is the largest size of a packaged chart, in bytes.
 	MaxArchiveSize  = 5 << 20
 	maxUnpackedSize = 32 << 20
 	maxNesting      = 10
@@ -84,7 +84,8 @@ func (a *Archive) Load() (*chart.Chart, error) {
 	return loaded, nil
 }
 
-// loaderWords turns "cannot load values.yaml: error converting YAML to JSON: yaml: line 3:" into "values.yaml:3:".
+// loaderWords shortens the errors of Helm's loader. For example, "cannot load values.yaml: error converting YAML to
+// JSON: yaml: line 3:" becomes "values.yaml:3:".
 var loaderWords = strings.NewReplacer(
 	"cannot load ", "",
 	": error converting YAML to JSON: yaml: line ", ":",
@@ -97,7 +98,7 @@ func invalidChart(cause error) error {
 	return fmt.Errorf("the chart is not valid: %s; correct that file, and check it with helm lint", loaderWords.Replace(cause.Error()))
 }
 
-// measure takes the size of an archive's files from left, without keeping them.
+// measure subtracts the size of an archive's files from left, without keeping the files in memory.
 func measure(archive io.Reader, left *int64, depth int) error {
 	if depth > maxNesting {
 		return errNesting
@@ -106,7 +107,7 @@ func measure(archive io.Reader, left *int64, depth int) error {
 	if err != nil {
 		return errNotArchive
 	}
-	// Headers can be long too, and are not in the sizes that they state.
+	// Limit the whole stream, because tar headers can be long too, and are not part of a file's stated size.
 	for files := tar.NewReader(http.MaxBytesReader(nil, unzipped, *left)); ; {
 		header, err := files.Next()
 		switch {
@@ -130,9 +131,9 @@ func measure(archive io.Reader, left *int64, depth int) error {
 	}
 }
 
-// packageFolder is helm package, but leaves out times, so that the same files have the same digest.
+// packageFolder is like helm package, but leaves out timestamps, so that the same files have the same digest.
 func packageFolder(folder string) ([]byte, error) {
-	// Helm would read all of a wrong folder before it noticed.
+	// Check this first, because Helm reads the whole folder before it notices that it is not a chart.
 	if _, err := os.Stat(filepath.Join(folder, chartutil.ChartfileName)); errors.Is(err, os.ErrNotExist) {
 		return nil, errors.New("the folder has no Chart.yaml; give the chart's own folder")
 	}

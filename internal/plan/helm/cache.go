@@ -8,18 +8,18 @@ import (
 
 const maxCacheSize = 64 << 20
 
-// A cacheKey includes the credentials, so that nobody gets what only another's could fetch.
+// A cacheKey includes the credentials, so that nobody gets a chart that only someone else's credentials can fetch.
 type cacheKey struct {
 	credentials, url string
 	// part is a digest, or the name of a chart in an index.
 	part string
 }
 
-// A cacheEntry is an archive, or what an index says about one chart.
+// A cacheEntry is an archive, or the versions of one chart in an index.
 type cacheEntry struct {
 	archive  *Archive
 	releases []indexEntry
-	// etag lets the server say that the entry is still current.
+	// etag is used to ask the server whether the entry is still current.
 	etag string
 }
 
@@ -35,7 +35,7 @@ func (e cacheEntry) size() int {
 	return size
 }
 
-// A cache drops the entries that were used longest ago to stay within maxCacheSize.
+// A cache drops its least recently used entries to stay within maxCacheSize.
 type cache struct {
 	mu      sync.Mutex
 	entries *lru.Cache

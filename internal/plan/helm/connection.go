@@ -12,14 +12,14 @@ import (
 	"time"
 )
 
-// maxTraffic bounds all the answers for one chart together, such as the pages of a list of tags.
+// maxTraffic limits the total size of all responses for one chart, such as the pages of a list of tags.
 const maxTraffic = maxIndexSize + 2*MaxArchiveSize
 
-// dialTimeout is that of http.DefaultTransport.
+// dialTimeout is the same as in http.DefaultTransport.
 const dialTimeout = 30 * time.Second
 
-// A connection carries the requests for one chart. It shows the credentials
-// only to the server that the Application names, wherever a request is sent on to.
+// A connection sends the requests for one chart. It sends the credentials only to the server that the Application
+// names, even if a request is redirected.
 type connection struct {
 	server      *url.URL
 	credentials credentials

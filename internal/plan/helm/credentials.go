@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// credentials are what a Secret says about one server. The zero value is anonymous.
+// credentials are what a Secret provides for one server. The zero value is anonymous.
 type credentials struct {
 	// secret names the Secret, for messages.
 	secret string
@@ -58,7 +58,7 @@ func readCredentials(ctx context.Context, hub client.Reader, u Use, server *url.
 	return found, nil
 }
 
-// credentialsIn takes the types and keys that KubeVela does. Its errors quote no value.
+// credentialsIn reads credentials from the same Secret types and keys as KubeVela does. Its errors quote no value.
 func credentialsIn(secret *corev1.Secret, server *url.URL) (credentials, error) {
 	// A value that came from echo or a file ends in a line break.
 	text := func(key string) string { return strings.TrimRight(string(secret.Data[key]), "\r\n") }
@@ -130,7 +130,7 @@ func dockerCredentials(config []byte, host string) (credentials, error) {
 	return credentials{}, fmt.Errorf("its .dockerconfigjson has no password for %s; add an entry for that host", host)
 }
 
-// registryHost gives one name to all the ways in which a Docker configuration writes a registry.
+// registryHost returns one canonical name for all the ways in which a Docker configuration can write a registry.
 func registryHost(server string) string {
 	host, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(server), "https://"), "http://"), "/")
 	if host == "docker.io" || host == "registry-1.docker.io" {
@@ -139,7 +139,7 @@ func registryHost(server string) string {
 	return strings.TrimSuffix(host, ":443")
 }
 
-// forOtherHosts keeps only the authorities, which tell a server nothing.
+// forOtherHosts keeps only the certificate authorities, which reveal nothing to a server.
 func (c credentials) forOtherHosts() credentials {
 	return credentials{authorities: c.authorities, fingerprint: c.fingerprint}
 }

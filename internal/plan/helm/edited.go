@@ -7,8 +7,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Edited reports whether any valuesFrom of some uses now holds something else than the sources have.
-// One that cannot be read does not count, nor does a required one that is gone: there is nothing to roll out.
+// Edited reports whether any valuesFrom entry of the uses now has different contents than the sources have. An entry
+// that cannot be read does not count, nor does a required one that was deleted, because there is nothing to roll out.
 func (s *Sources) Edited(ctx context.Context, hub client.Reader, uses []Use) bool {
 	required := map[ValuesOrigin]bool{}
 	for _, u := range uses {

@@ -20,7 +20,7 @@ var (
 	errTimeout   = temporaryError{errors.New("the server did not finish in time; check that it is up and can be reached from here")}
 )
 
-// A temporaryError may pass without anyone changing anything.
+// A temporaryError may go away without any change by the user.
 type temporaryError struct{ error }
 
 func (e temporaryError) Unwrap() error { return e.error }
@@ -30,10 +30,10 @@ func isA[E error](err error) bool {
 	return is
 }
 
-// explain words the failure of a request. It quotes neither the body of an
-// answer nor a URL that a redirect led to, since either may hold a secret.
+// explain turns the failure of a request into a message for the user. It quotes neither the body of a response nor the
+// URL of a redirect, because either may contain a secret.
 func (c *connection) explain(err error) error {
-	// The registry client may try HTTPS and HTTP, and join the errors. The first cases say the most.
+	// The registry client may try both HTTPS and HTTP, and join the errors. So check the most specific causes first.
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	if untrusted, is := errors.AsType[*tls.CertificateVerificationError](err); is {
 		return fmt.Errorf("the server's certificate is not trusted: %w; put its authority in ca.crt of the Secret of auth.secretRef", untrusted.Err)

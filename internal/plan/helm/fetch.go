@@ -16,34 +16,32 @@ import (
 
 const defaultFetchTimeout = time.Minute
 
-// A Fetcher gets charts and values from where they are kept. One serves all
-// Applications, concurrently. The zero value is ready to use.
+// A Fetcher fetches charts from their servers, and values from the hub. One Fetcher serves all Applications
+// concurrently. The zero value is ready to use.
 type Fetcher struct {
-	// Local are charts to use in place of their own, by the name of a component.
+	// Local has, by component name, charts to use in place of the ones that the components refer to.
 	Local map[string]*Archive
-	// Timeout bounds a call of Fetch. It defaults to one minute.
+	// Timeout limits one call of Fetch. It defaults to one minute.
 	Timeout time.Duration
 
-	// offLimits defaults to the addresses of metadata services.
+	// blocked has the addresses that no request may go to. It defaults to those of metadata services.
 	offLimits addressRanges
 	cache     cache
 	flights   singleflight.Group
 }
 
-// A FetchError says what could not be fetched or read.
+// A FetchError lists what could not be fetched or read.
 type FetchError struct {
 	Problems input.Problems
-	// Temporary is set if every problem may pass by itself, as an outage does.
-	// Otherwise someone must change the Application, a Secret, a right or the chart.
+	// Temporary is set if every problem may go away by itself, as an outage does. Otherwise someone must change the
+	// Application, a Secret, a permission or the chart.
 	Temporary bool
 }
 
 func (e *FetchError) Error() string { return e.Problems.Error() }
 
-// Fetch returns what the uses need, and nothing else. It takes from pinned,
-// which may be nil, whatever that has, and fetches the rest. It reads Secrets
-// and ConfigMaps through hub, which is nil if there is none. Its error is a
-// *FetchError.
+// Fetch returns exactly the sources that the uses need. It takes what it can from pinned, which may be nil, and fetches
+// the rest. It reads Secrets and ConfigMaps through hub, which is nil offline. Its error is a *FetchError.
 func (f *Fetcher) Fetch(ctx context.Context, hub client.Reader, uses []Use, pinned *Sources) (*Sources, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.timeout())
 	defer cancel()
@@ -66,14 +64,14 @@ func (f *Fetcher) Fetch(ctx context.Context, hub client.Reader, uses []Use, pinn
 
 func (f *Fetcher) timeout() time.Duration { return cmp.Or(f.Timeout, defaultFetchTimeout) }
 
-// A gathering is the state of one call of Fetch. It tries each source once, however many uses have it.
+// A fetchState is the state of one call of Fetch. Each source is tried once, however many uses refer to it.
 type gathering struct {
 	fetcher       *Fetcher
 	hub           client.Reader
 	pinned, found *Sources
 	failed        map[string]bool
 	failure       FetchError
-	// exactTags takes no version of a registry's chart for a range.
+	// exactTags stops the version of a chart in a registry from being read as a range.
 	exactTags bool
 }
 
@@ -103,7 +101,7 @@ func (g *gathering) addText(ctx context.Context, u Use, from ValuesReference) er
 		}
 		g.found.Texts[origin.String()] = text
 	}
-	// A text that is missing or wrong must not be pinned, or mending it would not help.
+	// Return an error for values that are missing or invalid. If they were pinned, fixing them would have no effect.
 	_, err = g.found.valuesFrom(u, from)
 	return err
 }
@@ -140,19 +138,19 @@ func (g *gathering) addArchive(ctx context.Context, u Use) {
 	g.found.Archives[key], g.failed[key] = archive, false
 }
 
-// fetchShared joins a fetch of the same chart with the same Secret, if one is under way.
+// fetchShared fetches a chart, or waits for a running fetch of the same chart with the same Secret.
 func (f *Fetcher) fetchShared(ctx context.Context, key string, at location, c credentials) (*Archive, error) {
 	if ctx.Err() != nil {
 		return nil, errTimeout
 	}
 	flight := f.flights.DoChan(fmt.Sprintf("%q %q %q %t", c.secret, c.fingerprint, key, at.exactTag), func() (_ any, err error) {
-		// Nothing else recovers in this goroutine, and the chart may be anybody's.
+		// Nothing else recovers a panic in this goroutine, and the chart is untrusted input.
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = invalidChart(fmt.Errorf("%v", cause))
 			}
 		}()
-		// Others may be waiting, so it outlives the caller that started it.
+		// Other callers may be waiting, so the fetch continues if the caller that started it gives up.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.timeout())
 		defer cancel()
 		return f.fetch(ctx, at, c)

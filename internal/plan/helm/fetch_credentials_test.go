@@ -38,7 +38,7 @@ func TestEachTypeOfSecretLogsIn(t *testing.T) {
 	})
 }
 
-func TestTheCacheGivesNobodyAnothersChart(t *testing.T) {
+func TestTheCacheIsSeparateForEachCredential(t *testing.T) {
 	eachSource(t, newChartServer, func(t *testing.T, s *chartServer, chart string) {
 		// Only the archive is private, so that a public index or manifest cannot stand in for the check.
 		s.requireLogin()

@@ -91,10 +91,10 @@ func (c *connection) followToRegistry(ctx context.Context, address *url.URL, ver
 	return archive, nil
 }
 
-// parsingIndex lets one index be parsed at a time, since that takes ten times its size in memory.
+// parsingIndex allows only one index to be parsed at a time, because parsing takes ten times its size in memory.
 var parsingIndex sync.Mutex
 
-// parseIndex decodes only one chart's entries, so that a mistake in another's does no harm.
+// parseIndex decodes only one chart's entries, so that a problem in another chart's entries does no harm.
 func parseIndex(data []byte, chart string) (cacheEntry, error) {
 	parsingIndex.Lock()
 	defer parsingIndex.Unlock()
@@ -115,7 +115,7 @@ func parseIndex(data []byte, chart string) (cacheEntry, error) {
 	return entry, nil
 }
 
-// fromURL fetches an archive. The digest is an index's, or empty.
+// fromURL fetches an archive. digest is the one that an index lists for it, or "".
 func (c *connection) fromURL(ctx context.Context, address *url.URL, digest string) (*Archive, error) {
 	if digest != "" {
 		digest = "sha256:" + strings.TrimPrefix(strings.ToLower(digest), "sha256:")
@@ -133,12 +133,12 @@ func (c *connection) fromURL(ctx context.Context, address *url.URL, digest strin
 	return entry.archive, err
 }
 
-// A download is a file to get, and what to make of it.
+// A download describes a file to fetch, and how to parse it.
 type download struct {
 	url *url.URL
-	// part completes its key in the cache.
+	// part is the last part of the file's cache key.
 	part string
-	// immutable is set if the server need not be asked whether a cached copy is current.
+	// immutable is set if a cached copy can be used without asking the server.
 	immutable  bool
 	compressed bool
 	limit      int64
@@ -160,7 +160,7 @@ func (c *connection) download(ctx context.Context, d download) (cacheEntry, erro
 		request.Header.Set("If-None-Match", cached.etag)
 	}
 	if d.compressed {
-		// Some servers call an archive's own gzip an encoding, which Go would then undo.
+		// Some servers report an archive's own gzip as a Content-Encoding, which Go would then decompress.
 		request.Header.Set("Accept-Encoding", "identity")
 	}
 	response, err := (&http.Client{Transport: c}).Do(request)

@@ -24,9 +24,9 @@ var (
 	digestPattern = regexp.MustCompile(`(?:^|@)(sha256:[0-9a-f]{64})$`)
 )
 
-// fromRegistry fetches a chart from an OCI registry. It always asks for the
-// manifest, which shows where a tag is now and that the credentials still work.
-// Helm's own client cannot be cancelled or bounded, and reads the machine's logins.
+// fromRegistry fetches a chart from an OCI registry. It always requests the manifest, which shows what a tag points at
+// now, and that the credentials still work. It does not use Helm's client, which cannot be cancelled or limited, and
+// which reads the machine's own logins.
 func (c *connection) fromRegistry(ctx context.Context, at location) (*Archive, error) {
 	var options []name.Option
 	if c.credentials.plainHTTP {
@@ -107,7 +107,7 @@ func (r ociRepository) manifest(ctx context.Context, version string, exactTag bo
 	return found.Manifest, nil
 }
 
-// blob reads one byte more than an archive may have. The client checks the digest.
+// blob reads at most one byte more than MaxArchiveSize. The client verifies the digest.
 func (r ociRepository) blob(ctx context.Context, digest v1.Hash) ([]byte, error) {
 	layer, err := r.puller.Layer(ctx, r.name.Digest(digest.String()))
 	if err != nil {
@@ -121,10 +121,11 @@ func (r ociRepository) blob(ctx context.Context, digest v1.Hash) ([]byte, error)
 	return io.ReadAll(io.LimitReader(content, MaxArchiveSize+1))
 }
 
-// tagOf follows Helm: a tag cannot have the + of a version, so it has _.
+// tagOf returns the tag of a version. A tag cannot contain +, so Helm replaces it with _.
 func tagOf(version string) string { return strings.ReplaceAll(version, "+", "_") }
 
-// versionsIn leaves out tags such as a date, which would pass for a very high version.
+// versionsIn returns the tags that are versions. It skips tags such as a date, which would look like a very high
+// version.
 func versionsIn(tags []string) (versions []string) {
 	for _, tag := range tags {
 		version := strings.ReplaceAll(tag, "_", "+")

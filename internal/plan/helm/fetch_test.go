@@ -248,7 +248,7 @@ func TestAFetchOutlivesTheCallerThatStartedIt(t *testing.T) {
 	})
 }
 
-func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
+func TestTheCacheDropsTheLeastRecentlyUsedEntry(t *testing.T) {
 	var c cache
 	entry := cacheEntry{archive: &Archive{Data: make([]byte, MaxArchiveSize)}}
 	key := func(i int) cacheKey { return cacheKey{url: strconv.Itoa(i)} }

@@ -32,7 +32,7 @@ func readText(ctx context.Context, hub client.Reader, origin ValuesOrigin) (Valu
 	return ValuesText{ValuesOrigin: origin, Missing: true}, nil
 }
 
-// readObject explains every error but that the object does not exist.
+// readObject reads an object from the hub. It returns a NotFound error unchanged, and explains every other error.
 func readObject(ctx context.Context, hub client.Reader, kind string, key client.ObjectKey, into client.Object) error {
 	if hub == nil {
 		return fmt.Errorf("cannot read %s %s, because there is no hub", kind, key)

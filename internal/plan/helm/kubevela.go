@@ -11,11 +11,13 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// KubeVela's webhook fetches the chart of each component as that is written, and knows fewer ways to name one.
+// KubeVela's webhook fetches the chart of each component as it is written, before any override. It accepts fewer ways
+// to refer to a chart than Flotilla does.
 
 var errNeedsTag = errors.New("KubeVela's webhook needs a tag that the registry has, or a digest; set chart.version to one, and put a range in an override")
 
-// FetchAsKubeVela returns the chart that KubeVela's webhook gets for a use, or why it gets none. It reuses what it can of fetched.
+// FetchAsKubeVela returns the chart that KubeVela's webhook gets for a use, or the reason why it gets none. It reuses
+// archives from fetched where it can.
 func (f *Fetcher) FetchAsKubeVela(ctx context.Context, hub client.Reader, u Use, fetched *Sources) (*Archive, input.Problems) {
 	reference, path := u.Properties.Chart, u.Path.Child("chart")
 	at, problems := reference.locate(path)
@@ -30,7 +32,7 @@ func (f *Fetcher) FetchAsKubeVela(ctx context.Context, hub client.Reader, u Use,
 		pinned.Archives = maps.Clone(fetched.Archives)
 	}
 	if at.url.Scheme == schemeOCI {
-		delete(pinned.Archives, reference.key()) // It may be the highest of a range.
+		delete(pinned.Archives, reference.key()) // Flotilla may have resolved the version as a range.
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.timeout())
 	defer cancel()
@@ -41,7 +43,7 @@ func (f *Fetcher) FetchAsKubeVela(ctx context.Context, hub client.Reader, u Use,
 	return g.found.Archive(u)
 }
 
-// refusedByKubeVela returns the field that KubeVela can make no sense of, whatever the server has, and why.
+// refusedByKubeVela returns the field that KubeVela refuses whatever the server has, and the reason.
 func (c ChartReference) refusedByKubeVela(at location) (field string, _ error) {
 	inSource := strings.ContainsAny(c.Source[strings.LastIndex(c.Source, "/")+1:], ":@")
 	switch {

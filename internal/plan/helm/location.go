@@ -20,17 +20,17 @@ const (
 
 // A location is a ChartReference that has been parsed.
 type location struct {
-	// url is that of an OCI repository with no tag, of an archive, or of an HTTP repository.
+	// url is the address of an OCI repository (without a tag), of an archive, or of an HTTP repository.
 	url *url.URL
 	// chart is set only for an HTTP repository.
 	chart string
 	// version is empty only for an archive.
 	version string
-	// exactTag says that a registry's version is no range.
+	// exactTag is set if the version in a registry must not be read as a range.
 	exactTag bool
 }
 
-// locate parses a reference, which is at path.
+// locate parses a reference that is written at path.
 func (c ChartReference) locate(path *field.Path) (location, input.Problems) {
 	wrong := func(child string, cause any) (location, input.Problems) {
 		return location{}, input.Problems{input.ProblemAt(path.Child(child), "%v", cause)}

@@ -1,7 +1,3 @@
-// Package helm fetches and renders the charts of KubeVela's helmchart components.
-//
-// The two steps are apart. A Fetcher reaches registries and the hub, and puts
-// what it finds in a Sources. Rendering reads a Sources and reaches nothing.
 package helm
 
 import (
@@ -20,7 +16,7 @@ const ComponentType = "helmchart"
 type Properties struct {
 	Chart   ChartReference `json:"chart"`
 	Release Release        `json:"release,omitzero"`
-	// Values override those of ValuesFrom, where a later entry overrides an earlier one.
+	// Values override those from ValuesFrom. Within ValuesFrom, a later entry overrides an earlier one.
 	Values       map[string]any    `json:"values,omitempty"`
 	ValuesFrom   []ValuesReference `json:"valuesFrom,omitempty"`
 	HealthStatus []HealthCriterion `json:"healthStatus,omitempty"`
@@ -78,14 +74,14 @@ type HealthCriterion struct {
 	} `json:"condition"`
 }
 
-// Options adjust how a chart is installed. The pointers are true when nil.
+// Options adjust how a chart is installed. A nil pointer means true.
 type Options struct {
 	IncludeCRDs     *bool `json:"includeCRDs,omitempty"`
 	SkipTests       *bool `json:"skipTests,omitempty"`
 	SkipHooks       bool  `json:"skipHooks,omitempty"`
 	CreateNamespace *bool `json:"createNamespace,omitempty"`
 
-	// The rest steer Helm's own installer or KubeVela's cache, which Flotilla does not use.
+	// The remaining options configure Helm's own installer or KubeVela's cache, which Flotilla does not use.
 	Timeout       string       `json:"timeout,omitempty"`
 	MaxHistory    int          `json:"maxHistory,omitempty"`
 	Atomic        bool         `json:"atomic,omitempty"`

@@ -15,7 +15,7 @@ const (
 	kindSecret    = "Secret"
 )
 
-// check finds the mistakes that the types allow.
+// check finds the problems that strict decoding cannot.
 func (p *Properties) check(path *field.Path) input.Problems {
 	_, problems := p.Chart.locate(path.Child("chart"))
 	add := func(at *field.Path, format string, args ...any) {

@@ -10,7 +10,7 @@ import (
 
 const someChart = `chart: {source: "oci://registry.example.com/charts/web"}`
 
-func TestDecodePlacesEachMistake(t *testing.T) {
+func TestDecodeReportsThePathOfEachProblem(t *testing.T) {
 	for properties, want := range map[string]string{
 		``:                                   "p.chart.source: missing",
 		`chart: {source: web}`:               "p.chart.source: this is not a URL",

@@ -5,10 +5,11 @@ import (
 	"strings"
 )
 
-// AnnotationRegenerate lists the charts of an Application that may lose the values which they have generated.
+// AnnotationRegenerate is the annotation of an Application that lists the charts whose generated values may be
+// replaced.
 const AnnotationRegenerate = "flotilla.oam.dev/regenerate"
 
-// MayRegenerate reports whether an Application's annotations list a component there.
+// MayRegenerate reports whether AnnotationRegenerate lists a component.
 func MayRegenerate(annotations map[string]string, component string) bool {
 	return slices.Contains(strings.Split(strings.ReplaceAll(annotations[AnnotationRegenerate], " ", ""), ","), component)
 }

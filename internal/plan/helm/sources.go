@@ -9,14 +9,13 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// Sources hold all that the charts of one revision need from outside. Storing
-// them as JSON pins the revision. They may hold the values of Secrets.
-//
-// The zero value and nil are empty. Lookups are safe to make concurrently.
+// Sources holds everything that the charts of one revision need from outside the Application. Storing it as JSON pins
+// the revision. It may contain the values of Secrets. The zero value and nil are empty. It is safe to read
+// concurrently.
 type Sources struct {
-	// Archives are by the reference that they were fetched for.
+	// Archives has the charts, by the reference that they were fetched for.
 	Archives map[string]*Archive `json:"archives,omitempty"`
-	// Texts are by the String of their origin.
+	// Texts has the contents of valuesFrom entries, by the String of their origin.
 	Texts map[string]ValuesText `json:"texts,omitempty"`
 }
 
@@ -25,7 +24,7 @@ type Archive struct {
 	// Name and Version are from its Chart.yaml.
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Digest is that of Data, as sha256:HEX.
+	// Digest is the digest of Data, as sha256:HEX.
 	Digest string `json:"digest"`
 	Data   []byte `json:"data,omitempty"`
 }
@@ -42,7 +41,7 @@ func (o ValuesOrigin) String() string {
 	return fmt.Sprintf("key %s of %s %s/%s", o.Key, o.Kind, o.Namespace, o.Name)
 }
 
-// A ValuesText is what an origin held when it was read.
+// A ValuesText is the contents of an origin at the time when it was read.
 type ValuesText struct {
 	ValuesOrigin `json:",inline"`
 	Text         []byte `json:"text,omitempty"`
@@ -66,7 +65,7 @@ func (c ChartReference) key() string {
 	return strings.Join(strings.Fields(c.RepoURL+" "+c.Source+" "+c.Version), " ")
 }
 
-// localKey is the key of a chart that was given for a component, in place of its own.
+// localKey returns the key of a chart that was supplied for a component, in place of the one that it refers to.
 func localKey(component string) string { return "component=" + component }
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }

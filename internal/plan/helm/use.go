@@ -13,7 +13,7 @@ import (
 type Use struct {
 	Component  string
 	Properties *Properties
-	// Path is where the properties are written. Problems are placed below it.
+	// Path is where the properties are written. The paths of problems start with it.
 	Path *field.Path
 	// AppNamespace is the Application's namespace on the hub.
 	AppNamespace string
@@ -21,16 +21,16 @@ type Use struct {
 	TargetNamespace string
 }
 
-// ReleaseName defaults to the component's name.
+// ReleaseName returns the name of the release, which defaults to the component's name.
 func (u Use) ReleaseName() string { return cmp.Or(u.Properties.Release.Name, u.Component) }
 
-// ReleaseNamespace defaults to the namespace where the component is deployed.
+// ReleaseNamespace returns the namespace of the release, which defaults to where the component is deployed.
 func (u Use) ReleaseNamespace() string {
 	return cmp.Or(u.Properties.Release.Namespace, u.TargetNamespace, u.AppNamespace)
 }
 
-// hubNamespace applies KubeVela's rule for the namespace of a Secret or ConfigMap that the properties name.
-// KubeVela watches valuesFrom for edits and knows no topology then, so TargetNamespace has no part in it.
+// hubNamespace applies KubeVela's rule for the namespace of a Secret or ConfigMap that the properties refer to. It
+// ignores TargetNamespace, because KubeVela knows no topology when it watches valuesFrom for edits.
 func (u Use) hubNamespace(written string) (string, error) {
 	release := cmp.Or(u.Properties.Release.Namespace, u.AppNamespace)
 	if written == "" || written == release || written == u.AppNamespace {
@@ -39,7 +39,7 @@ func (u Use) hubNamespace(written string) (string, error) {
 	return "", fmt.Errorf("namespace %s is neither the Application's nor that of release.namespace; move the object to namespace %s", written, u.AppNamespace)
 }
 
-// namespaceHint ends a message about an object that was looked for in the release's namespace.
+// namespaceHint returns the end of a message about an object that was not found in the release's namespace.
 func (u Use) namespaceHint(namespace string) string {
 	if namespace == u.AppNamespace {
 		return ""

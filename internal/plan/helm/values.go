@@ -62,7 +62,7 @@ func (s *Sources) text(origin ValuesOrigin) (ValuesText, bool) {
 	return text, isRead
 }
 
-// syntaxError matches those of the YAML parser's errors that quote nothing of the text. It gives no number for line 1.
+// syntaxError matches the YAML parser's errors that do not quote the text. The parser gives no line number for line 1.
 var syntaxError = regexp.MustCompile(`^error converting YAML to JSON: yaml: (?:line (\d+): )?((?:found|did not find|could not find|mapping|block sequence) .*)`)
 
 // parse reads the text as Helm reads a values file.
@@ -77,7 +77,7 @@ func (t ValuesText) parse() (map[string]any, error) {
 	return nil, fmt.Errorf("%s is not a map of values in YAML; write it as a chart's values.yaml is written", t.ValuesOrigin)
 }
 
-// merge copies values over those in into. Maps are merged, and all else is replaced.
+// merge copies values into into. It merges maps, and replaces everything else.
 func merge(into, values map[string]any) {
 	for key, value := range values {
 		below, hasMap := into[key].(map[string]any)
@@ -89,8 +89,8 @@ func merge(into, values map[string]any) {
 	}
 }
 
-// copied returns a deep copy in which every number is a float64, as in a file
-// that Helm has read. Charts test for that type.
+// copyValue returns a deep copy in which every number is a float64, as in a file that Helm has read. Charts test for
+// that type.
 func copied(value any) any {
 	switch v := value.(type) {
 	case map[string]any:

@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// Masker has the values that any use gets from Secrets.
+// Masker returns a masker for all the values that the sources read from Secrets.
 func (s *Sources) Masker() masking.Masker {
 	var secrets []any
 	if s != nil {
@@ -16,7 +16,7 @@ func (s *Sources) Masker() masking.Masker {
 			if text.Kind != kindSecret {
 				continue
 			}
-			values, _ := text.parse() // What does not parse reaches no chart.
+			values, _ := text.parse() // Values that do not parse never reach a chart.
 			for _, value := range appendTexts(nil, values) {
 				secrets = append(secrets, value)
 				if strings.Contains(value, "\n") { // A template may indent it.
@@ -35,7 +35,7 @@ func appendTexts(texts []string, value any) []string {
 	case string:
 		return append(texts, v)
 	case float64:
-		// A template prints a large number with an exponent, unless it makes an int of it.
+		// A template prints a large number with an exponent, unless it converts it to an int.
 		return append(texts, strconv.FormatFloat(v, 'f', -1, 64), fmt.Sprint(v))
 	case map[string]any:
 		for _, field := range v {

@@ -120,7 +120,7 @@ func TestValuesAreReadAgainUnlessTheyArePinned(t *testing.T) {
 	}
 }
 
-func TestValuesFromASecretAreConcealed(t *testing.T) {
+func TestValuesFromASecretAreMasked(t *testing.T) {
 	hub := hubWith(hubConfigMap("base", "host: db.example.com"), hubSecret("private", "", "values.yaml", "db: {passwords: ["+testPassword+"], pin: 12345678}"))
 	sources, err := fetchValues(t, hub, fetchUse(t, someChart+", valuesFrom: [{kind: ConfigMap, name: base}, {kind: Secret, name: private}]"))
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// chooseVersion returns the one that is written as wanted, or else the highest in
-// that range. As in Helm, a range leaves out pre-releases unless it names one.
+// chooseVersion returns the published version that equals wanted, or else the highest one in the range wanted. As in
+// Helm, a range excludes pre-releases unless it mentions one.
 func chooseVersion(published []string, wanted string) (string, error) {
 	if slices.Contains(published, wanted) {
 		return wanted, nil

@@ -26,27 +26,27 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/worker"
 )
 
-// Charts has all that helmchart components are rendered from, besides their properties.
+// Charts holds everything that helmchart components are rendered from, except their properties.
 type Charts struct {
 	Sources *helm.Sources
-	// Unavailable says why there are no Sources, if there are none: a helmchart.Pending or a *helm.FetchError.
+	// Unavailable is the reason why Sources is nil: a helmchart.Pending or a *helm.FetchError.
 	Unavailable error
-	// Clusters is nil offline, and Memory in any preview.
+	// Clusters is nil offline. Memory is nil in every preview.
 	Clusters helmchart.Clusters
 	Memory   helmchart.Memory
-	// Rendered, if it is set, is told of each rendering for a cluster.
+	// Rendered, if it is set, is called with each rendering for a cluster.
 	Rendered func(component, release, cluster string, rendering *helmchart.Rendering)
 }
 
-// A chart is a helmchart component that need not be delegated.
+// A chart is the state of a helmchart component that Flotilla renders itself, and does not delegate.
 type chart struct {
 	Charts
 	properties *helm.Properties
-	// path is where the properties are written.
+	// path is where the properties are written in the Application.
 	path *field.Path
-	// secrets has what the Sources have from Secrets.
+	// secrets masks the values that the Sources read from Secrets.
 	secrets masking.Masker
-	// releases are by the topology's namespace. The map is nil until there are Charts.
+	// releases has one release for each topology namespace. It is nil until UseCharts is called.
 	releases map[string]*helmchart.Release
 	objects  map[chartView]outcome
 }
@@ -56,7 +56,7 @@ type chartView struct {
 	rendering *helmchart.Rendering
 }
 
-// isChart reports whether a component is of KubeVela's own type for charts, and not of a user's that has its name.
+// isChart reports whether a component uses KubeVela's helmchart definition, and not a user's definition of that name.
 func isChart(spec string, template *appfile.Template) bool {
 	if baseName(spec) != helm.ComponentType || template.ComponentDefinition == nil {
 		return false
@@ -64,14 +64,14 @@ func isChart(spec string, template *appfile.Template) bool {
 	return template.ComponentDefinition.Namespace == oam.SystemDefinitionNamespace || isBuiltIn(spec, template.TemplateStr)
 }
 
-// prepareChart leaves the component opaque until it is given its chart.
+// prepareChart decodes the properties of a helmchart component. The component stays opaque until UseCharts is called.
 func (c *Component) prepareChart() error {
 	properties, problems := helm.Decode(kubevela.RawProperties(c.Spec.Properties), field.NewPath("properties"))
 	if len(problems) > 0 {
 		return problems
 	}
 	c.chart, c.Opaque = &chart{properties: properties}, "its chart has not been fetched"
-	// The definition's own check would put all of the chart's objects and values through CUE.
+	// Drop the definition's own health check, which would pass all of the chart's objects and values through CUE.
 	c.HealthChecks = slices.DeleteFunc(c.HealthChecks, func(check HealthCheck) bool { return check.Trait == "" })
 	for _, criterion := range properties.HealthStatus {
 		c.HealthChecks = append(c.HealthChecks, HealthCheck{Criterion: &criterion})
@@ -79,8 +79,8 @@ func (c *Component) prepareChart() error {
 	return nil
 }
 
-// ChartUse returns what must be fetched to render the component, whose properties are at
-// path, for a topology's namespace. It returns false if Flotilla renders no chart for it.
+// ChartUse returns what must be fetched to render the component in a topology's namespace. path is where its properties
+// are written. It returns false if Flotilla renders no chart for the component.
 func (c *Component) ChartUse(path *field.Path, namespace string) (helm.Use, bool) {
 	if c.chart == nil {
 		return helm.Use{}, false
@@ -91,7 +91,8 @@ func (c *Component) ChartUse(path *field.Path, namespace string) (helm.Use, bool
 	}, true
 }
 
-// UseCharts lets a helmchart component, whose properties are at path, be rendered. It does nothing to any other.
+// UseCharts gives a helmchart component the fetched charts, so that it can be rendered. path is where its properties
+// are written. It does nothing to other components.
 func (c *Component) UseCharts(charts Charts, path *field.Path) {
 	if c.chart != nil {
 		c.Opaque = ""
@@ -105,7 +106,8 @@ func (c *Component) UseCharts(charts Charts, path *field.Path) {
 // IsChart reports whether the component's objects are those of a chart that Flotilla renders.
 func (c *Component) IsChart() bool { return c.chart != nil && c.chart.releases != nil }
 
-// ReleaseNamespace returns the namespace to create for a chart if it is missing, given the topology's. It is empty if there is none.
+// ReleaseNamespace returns the namespace that must be created for a chart if it is missing, or "" if there is none. The
+// argument is the topology's namespace.
 func (c *Component) ReleaseNamespace(namespace string) string {
 	if !c.IsChart() || !ptr.Deref(c.chart.properties.Options.CreateNamespace, true) {
 		return ""
@@ -113,13 +115,13 @@ func (c *Component) ReleaseNamespace(namespace string) string {
 	return c.releaseNamespace(namespace)
 }
 
-// releaseNamespace lets the topology's namespace win, as it does over that of any object.
+// releaseNamespace returns the namespace of the release. The topology's namespace wins, as it does for every object.
 func (c *Component) releaseNamespace(namespace string) string {
 	use, _ := c.ChartUse(nil, namespace)
 	return cmp.Or(namespace, use.ReleaseNamespace())
 }
 
-// Conceal returns a message without the values that a chart got from Secrets.
+// Conceal masks, in a message, the values that the component's chart got from Secrets.
 func (c *Component) Conceal(message string) string {
 	if !c.IsChart() {
 		return message
@@ -138,7 +140,7 @@ func (c *Component) concealed(err error) error {
 	return problems
 }
 
-// RenderChart is Render for a component that IsChart. Its error may be a helmchart.Pending.
+// RenderChart replaces Render for a component for which IsChart is true. Its error may be a helmchart.Pending.
 func (c *Component) RenderChart(ctx context.Context, target helmchart.Target, namespace string) ([]Object, error) {
 	release, err := c.release(namespace)
 	if err != nil {
@@ -173,7 +175,7 @@ func (c *Component) release(namespace string) (*helmchart.Release, error) {
 	if problems := slices.Concat(unfetched, unread); len(problems) > 0 {
 		return nil, &helm.FetchError{Problems: problems}
 	}
-	// The key leaves the cluster out, or a runaway would be tried for each one.
+	// The key leaves out the cluster, so that a chart that exceeds a limit is not tried again for every cluster.
 	given, err := json.Marshal(values)
 	key := fmt.Sprintf("%s %x", archive.Digest, sha256.Sum256(given))
 	options := use.Properties.Options
@@ -204,7 +206,7 @@ func executeWithinLimits(j helmchart.Job, key string) (helmchart.Output, error) 
 	return a.Chart, err
 }
 
-// chartObjects gives a chart's objects what a component's have, and applies the component's traits.
+// chartObjects adds the Application's labels and annotations to a chart's objects, and applies the component's traits.
 func (c *Component) chartObjects(ctx context.Context, rendering *helmchart.Rendering, target helmchart.Target, namespace string) ([]Object, error) {
 	app := &c.revision.Spec.Application
 	file := contractOf(app)
@@ -214,7 +216,8 @@ func (c *Component) chartObjects(ctx context.Context, rendering *helmchart.Rende
 		if err := file.SetOAMContract(manifest); err != nil {
 			return nil, err
 		}
-		// None is the workload, as under KubeVela, whose policies tell objects by that.
+		// No object of a chart is marked as the workload. KubeVela does the same, and its policies select objects by
+		// that mark.
 		object := objectsOf(manifest, nil, "", app.Namespace)[0]
 		object.Trait, object.Cluster, object.Generated = definition.AuxiliaryWorkload, "", o.Generated
 		objects = append(objects, object)
@@ -235,7 +238,7 @@ func (c *Component) chartObjects(ctx context.Context, rendering *helmchart.Rende
 	return objects, nil
 }
 
-// contractOf returns as much of an Appfile as it takes to give objects their Application's labels and annotations.
+// contractOf returns the part of an Appfile that is needed to give objects their Application's labels and annotations.
 func contractOf(app *v1beta1.Application) *appfile.Appfile {
 	return &appfile.Appfile{Name: app.Name, Namespace: app.Namespace, AppLabels: UserMetadata(app.Labels), AppAnnotations: inheritedAnnotations(app.Annotations)}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// WrittenChartUse returns the use of a helmchart component that no policy has changed.
-// It returns false for any other component, and for one with a mistake in its properties.
+// WrittenChartUse returns the use of a helmchart component as it is written, before any policy changes it. It returns
+// false for other components, and for one whose properties are not valid.
 func WrittenChartUse(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent, path *field.Path) (helm.Use, bool) {
 	if baseName(spec.Type) != helm.ComponentType {
 		return helm.Use{}, false
@@ -33,7 +33,7 @@ func WrittenChartUse(revision *v1beta1.ApplicationRevision, spec common.Applicat
 func TryChartAsKubeVela(use helm.Use, archive *helm.Archive, hub velatypes.ClusterVersion) error {
 	properties := *use.Properties
 	properties.ValuesFrom, use.Properties = nil, &properties
-	values, _ := (&helm.Sources{}).Values(use) // Only a valuesFrom can have a problem.
+	values, _ := (&helm.Sources{}).Values(use) // Only valuesFrom can cause a problem.
 	given, err := json.Marshal(values)
 	if err != nil {
 		return err
@@ -48,12 +48,13 @@ func TryChartAsKubeVela(use helm.Use, archive *helm.Archive, hub velatypes.Clust
 	return err
 }
 
-// PassesData reports whether a component has inputs, or outputs that another of some takes. It is then delegated to KubeVela.
+// PassesData reports whether a component has inputs, or has outputs that another component takes as inputs. Such a
+// component is delegated to KubeVela.
 func PassesData(spec common.ApplicationComponent, all []common.ApplicationComponent) bool {
 	return len(spec.Inputs) > 0 || consumerOf(spec, all) != ""
 }
 
-// Delegates reports whether a trait has any component that it is on delegated to KubeVela.
+// Delegates reports whether every component that has this trait must be delegated to KubeVela.
 func Delegates(trait *v1beta1.TraitDefinition) bool {
 	var u usage
 	if schematic := trait.Spec.Schematic; schematic == nil || schematic.CUE == nil || u.note(schematic.CUE.Template) != nil {

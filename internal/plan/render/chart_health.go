@@ -11,13 +11,13 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// IsAbout reports whether a check's Criterion could be about an object. It is about the first of which that is true.
+// IsAbout reports whether the check's Criterion matches an object. The check applies to the first object that matches.
 func (c HealthCheck) IsAbout(kind, name string) bool {
 	resource := c.Criterion.Resource
 	return resource.Kind == kind && (resource.Name == "" || resource.Name == name)
 }
 
-// Unmet says how a live object fails a check's Criterion. It is empty if the object meets it.
+// Unmet returns why a live object does not meet the check's Criterion, or "" if it does.
 func (c HealthCheck) Unmet(live *unstructured.Unstructured) string {
 	wanted := c.Criterion.Condition
 	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
@@ -29,7 +29,7 @@ func (c HealthCheck) Unmet(live *unstructured.Unstructured) string {
 	return fmt.Sprintf("waiting for the condition %s=%s, which healthStatus asks for", wanted.Type, wanted.Status)
 }
 
-// checkCriteria refuses a healthStatus that could never be met.
+// checkCriteria refuses each entry of healthStatus that matches no object, because it could never be met.
 func (c *Component) checkCriteria(objects []Object) input.Problems {
 	var problems input.Problems
 	for i, criterion := range c.chart.properties.HealthStatus {

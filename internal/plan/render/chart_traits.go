@@ -19,13 +19,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// givenObjects stands in for the template of helmchart, so that KubeVela applies traits to objects that are rendered already.
+// givenObjects replaces the template of helmchart, so that KubeVela applies traits to objects that are already
+// rendered.
 const givenObjects = "output: parameter.output\noutputs: parameter.outputs\nparameter: {output: {...}, outputs: {...}}\n"
 
 var workloadKinds = []string{"Deployment", "StatefulSet", "DaemonSet"}
 
-// withTraits applies the component's traits to a chart's objects. If the chart has one workload,
-// they patch that. Otherwise they patch an empty object, whose labels and annotations go to all.
+// withTraits applies the component's traits to a chart's objects. If the chart has exactly one workload, the traits
+// patch it. Otherwise they patch an empty object, whose labels and annotations are then copied to every object.
 func (c *Component) withTraits(ctx context.Context, objects []Object, cluster fleet.Cluster, namespace string) ([]Object, error) {
 	var workloads []int
 	for i, o := range objects {
@@ -33,7 +34,7 @@ func (c *Component) withTraits(ctx context.Context, objects []Object, cluster fl
 			workloads = append(workloads, i)
 		}
 	}
-	// CUE is slow, so it gets the other objects only if a trait asks for them.
+	// CUE is slow, so pass it the other objects only if a trait reads or patches them.
 	wantsAll := slices.ContainsFunc(c.templates[1:], func(template string) bool {
 		return strings.Contains(template, "patchOutputs") || strings.Contains(template, "context.outputs")
 	})
@@ -68,7 +69,7 @@ func (c *Component) withTraits(ctx context.Context, objects []Object, cluster fl
 		}
 	}
 	if i, has := positions[""]; has && !slices.ContainsFunc(results, func(o Object) bool { return o.Trait == "" }) {
-		objects = slices.Delete(objects, i, i+1) // A trait deploys the workload in its stead.
+		objects = slices.Delete(objects, i, i+1) // A trait manages the workload, and deploys it in another form.
 	}
 	if empty != nil && len(empty.Object) > len(output) {
 		return nil, input.Problems{input.ProblemAt(field.NewPath("traits"),
@@ -83,7 +84,7 @@ func (c *Component) withTraits(ctx context.Context, objects []Object, cluster fl
 	return append(objects, added...), nil
 }
 
-// withGivenObjects returns a component with the same traits, whose definition renders some objects.
+// withGivenObjects returns a component with the same traits, whose definition renders exactly the given objects.
 func (c *Component) withGivenObjects(output, outputs map[string]any) (*Component, error) {
 	properties, err := json.Marshal(map[string]any{"output": output, "outputs": outputs})
 	if err != nil {
@@ -91,16 +92,16 @@ func (c *Component) withGivenObjects(output, outputs map[string]any) (*Component
 	}
 	given := &Component{Spec: c.Spec, revision: c.ownRevision(), usage: c.usage, specHash: c.specHash, templates: c.templates, rendered: map[viewpoint]outcome{}}
 	given.Spec.Properties = &runtime.RawExtension{Raw: properties}
-	for name, stock := range given.revision.Spec.ComponentDefinitions {
+	for name, original := range given.revision.Spec.ComponentDefinitions {
 		given.revision.Spec.ComponentDefinitions[name] = &v1beta1.ComponentDefinition{
-			TypeMeta: stock.TypeMeta, ObjectMeta: stock.ObjectMeta,
-			Spec: v1beta1.ComponentDefinitionSpec{Workload: stock.Spec.Workload, Schematic: &common.Schematic{CUE: &common.CUE{Template: givenObjects}}},
+			TypeMeta: original.TypeMeta, ObjectMeta: original.ObjectMeta,
+			Spec: v1beta1.ComponentDefinitionSpec{Workload: original.Spec.Workload, Schematic: &common.Schematic{CUE: &common.CUE{Template: givenObjects}}},
 		}
 	}
 	return given, nil
 }
 
-// joined returns nil if both are empty.
+// joined returns own with the entries of added. It may change own, and returns nil if both are nil.
 func joined(own, added map[string]string) map[string]string {
 	if len(own) == 0 {
 		return added

@@ -8,11 +8,11 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 )
 
-// KubeVela compiles the whole context anew for each template, so what grows with the
-// Application is left out of it unless a template can read it. Otherwise the cost of
-// rendering would grow with the square of the number of components.
+// KubeVela compiles the whole context again for each template. So the parts of the context that grow with the
+// Application are left out, unless a template can read them. Otherwise the cost of rendering would grow with the square
+// of the number of components.
 
-// visibleComponents is as much of context.components as the templates can read.
+// visibleComponents returns the part of context.components that the templates can read.
 func (c *Component) visibleComponents() []common.ApplicationComponent {
 	all := c.revision.Spec.Application.Spec.Components
 	if c.usage.components {
@@ -29,7 +29,8 @@ func (c *Component) visibleComponents() []common.ApplicationComponent {
 	return own
 }
 
-// visibleAnnotations is context.appAnnotations, in which kubectl keeps a copy of the whole Application.
+// visibleAnnotations returns context.appAnnotations if a template can read it. It is large, because kubectl keeps a
+// copy of the whole Application there.
 func (c *Component) visibleAnnotations() map[string]string {
 	if c.usage.annotations {
 		return c.revision.Spec.Application.Annotations

@@ -13,11 +13,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 )
 
-// Problems turns an error of Prepare or Render into problems with the component
-// that is written at path, each at the property at fault if that is known.
+// Problems turns an error from Prepare or Render into problems with the component that is written at path. Each problem
+// points at the property that caused it, if that is known.
 func Problems(err error, component string, path *field.Path) input.Problems {
 	if unfetched, is := errors.AsType[*helm.FetchError](err); is {
-		return slices.Clone(unfetched.Problems) // Each has its component and its place.
+		return slices.Clone(unfetched.Problems) // These already name their component and their path.
 	}
 	var inside input.Problems
 	if !errors.As(err, &inside) {
@@ -31,12 +31,12 @@ func Problems(err error, component string, path *field.Path) input.Problems {
 	return problems
 }
 
-// A complaint is the gist of an error of KubeVela's renderer.
+// A rendererError is the useful part of an error from KubeVela's renderer.
 type complaint struct {
 	text string
-	// byAuthor is set if the text is what the definition's author put in errs.
+	// byAuthor is set if the text comes from the definition's own errs field.
 	byAuthor bool
-	// incomplete is set if some value was left without a concrete one.
+	// incomplete is set if some field was left without a concrete value.
 	incomplete bool
 }
 
@@ -48,9 +48,8 @@ var (
 	incomplete = regexp.MustCompile(`incomplete value|non-concrete value|required but not present`)
 )
 
-// readComplaint is the one place that knows KubeVela's wording. Its errors are
-// text alone: a preamble that says where it was, and then sections of lines, of
-// which the later ones echo the first.
+// parseRendererError is the only function that knows the wording of KubeVela's errors, which are plain text. They have
+// a preamble that says where the error happened, and then sections of lines. Later sections repeat the first.
 func readComplaint(text string) complaint {
 	c, subject := complaint{incomplete: incomplete.MatchString(text)}, ""
 	for match := preamble.FindStringSubmatch(text); match != nil; match = preamble.FindStringSubmatch(text) {

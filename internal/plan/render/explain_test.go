@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestReadComplaint(t *testing.T) {
+func TestParseRendererError(t *testing.T) {
 	const workload = "evaluate base template app=a in namespace=default: validation failed for workload c:\n\n"
 	cases := map[string]struct {
 		reason, text string

@@ -15,8 +15,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
 
-// Flaws returns what is invalid in one of the component's rendered objects.
-// Each is checked once, however many clusters share it.
+// Flaws returns the problems in one of the component's rendered objects. Each object is validated once, however many
+// clusters share it.
 func (c *Component) Flaws(rendered *unstructured.Unstructured, options validate.Options) []input.FieldError {
 	last, has := c.flaws[rendered]
 	if !has || last.options != options {
@@ -26,14 +26,14 @@ func (c *Component) Flaws(rendered *unstructured.Unstructured, options validate.
 	return last.flaws
 }
 
-// checked is the last verdict on a rendered object.
+// A validation is the latest result of validating a rendered object.
 type checked struct {
 	options validate.Options
 	flaws   []input.FieldError
 }
 
-// checkMetadataTypes looks at what the templates gave, for KubeVela silently
-// drops all of an object's labels or annotations if one is not a string.
+// checkMetadataTypes refuses labels and annotations that are not strings. It reads the output of the templates, because
+// KubeVela silently drops all of an object's labels or annotations if one of them is not a string.
 func (c *Component) checkMetadataTypes(parsed *appfile.Component) input.Problems {
 	if parsed.Ctx == nil {
 		return nil
@@ -65,15 +65,15 @@ func (c *Component) checkMetadataTypes(parsed *appfile.Component) input.Problems
 	return problems
 }
 
-// baseName is a definition's name without its version.
+// baseName returns a definition's name without its version.
 func baseName(name string) string {
 	base, _, _ := strings.Cut(name, "@")
 	return base
 }
 
-// Source returns the steps from the component to the property that a rendered
-// field most likely came from: one with its key and value, and as much of its
-// path as any. It returns nil if there is none.
+// Source returns the path, from the component, of the property that a rendered field most likely came from. That
+// property has the same key and value, and shares the longest end of the field's path. Source returns nil if there is
+// no such property.
 func (c *Component) Source(rendered input.FieldPath, value any) input.FieldPath {
 	var best input.FieldPath
 	longest := 0

@@ -13,17 +13,17 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/worker"
 )
 
-// A HealthCheck is what a definition says about the health of its live objects, in CUE.
+// A HealthCheck is the CUE with which a definition decides whether its live objects are healthy.
 type HealthCheck struct {
-	// Trait is the type of the trait that it is for, or empty for the component itself.
+	// Trait is the type of the trait that the check belongs to. It is empty for the component's own check.
 	Trait   string `json:"trait,omitempty"`
 	Policy  string `json:"policy,omitempty"`
 	Message string `json:"message,omitempty"`
 	Details string `json:"details,omitempty"`
-	// Parameter has the properties, if the check reads them. Otherwise a change to
-	// them would count as a change to clusters whose objects stay the same.
+	// Parameter holds the properties, but only if the check reads them. Otherwise a change to the properties would
+	// count as a change to clusters whose objects stay the same.
 	Parameter map[string]any `json:"parameter,omitempty"`
-	// Criterion is set, and nothing else, for an entry of a chart's healthStatus.
+	// Criterion is an entry of a chart's healthStatus. If it is set, no other field is.
 	Criterion *helm.HealthCriterion `json:"criterion,omitempty"`
 }
 
@@ -46,12 +46,12 @@ func healthChecks(parsed *appfile.Component) []HealthCheck {
 	return checks
 }
 
-// HealthContext is what a HealthCheck can read, under KubeVela's names.
+// HealthContext is what a HealthCheck can read. The JSON keys are KubeVela's.
 type HealthContext struct {
 	Component   string `json:"name"`
 	Application string `json:"appName"`
 	Revision    string `json:"appRevision"`
-	// Output is the live workload, and Outputs the other live objects by their keys.
+	// Output is the live workload. Outputs has the other live objects, by their keys.
 	Output  map[string]any            `json:"output,omitempty"`
 	Outputs map[string]map[string]any `json:"outputs,omitempty"`
 }
@@ -67,7 +67,7 @@ type healthJob struct {
 	Context json.RawMessage
 }
 
-// Evaluate runs the check. It is the user's CUE, so it has the limits of rendering.
+// Evaluate runs the check. The CUE is a user's, so it runs with the same limits as rendering.
 func (c HealthCheck) Evaluate(namespace string, context HealthContext) (Health, error) {
 	data, err := json.Marshal(context)
 	if err != nil {
@@ -89,7 +89,7 @@ func (j healthJob) evaluate() (Health, error) {
 	for name, value := range fields {
 		context[name] = value
 	}
-	// A policy that reads a field which is not there yet has an error, and is unhealthy until it is.
+	// A health policy returns an error while a field that it reads is missing. The component is unhealthy until then.
 	result, err := health.GetStatus(context, &health.StatusRequest{Health: j.Check.Policy, Custom: j.Check.Message, Details: j.Check.Details, Parameter: j.Check.Parameter})
 	if err != nil && !result.Healthy && result.Message == "" {
 		result.Message, _, _ = strings.Cut(err.Error(), "\n")

@@ -14,12 +14,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// exactProperties decodes checked properties with every digit of their
-// integers. KubeVela's parser rounds them to float64.
+// exactProperties decodes properties that have been checked, and keeps every digit of their integers. KubeVela's parser
+// rounds them to float64.
 func exactProperties(properties *runtime.RawExtension) map[string]any {
 	var values map[string]any
 	if properties != nil {
-		_ = kjson.Unmarshal(properties.Raw, &values) // What is no map has been refused.
+		_ = kjson.Unmarshal(properties.Raw, &values) // checkSpec has refused properties that are not a map.
 	}
 	return values
 }
@@ -46,11 +46,11 @@ func walk(at input.FieldPath, value any, visit func(input.FieldPath, any)) {
 	}
 }
 
-// rounded is how KubeVela would write a number again.
+// rounded returns a number as KubeVela writes it after converting it to float64.
 func rounded(n int64) string { return strconv.FormatFloat(float64(n), 'f', -1, 64) }
 
-// checkDigits refuses the large integers that KubeVela rounds where we cannot
-// prevent it: in an opaque component, and in merging its own override policy.
+// checkDigits refuses large integers where Flotilla cannot stop KubeVela from rounding them: in an opaque component,
+// and where KubeVela merges its own override policy.
 func (c *Component) checkDigits() input.Problems {
 	written := map[string]int64{}
 	note := func(_ input.FieldPath, value any) {

@@ -27,13 +27,13 @@ type Object struct {
 	Stage Stage
 	// Cluster is set if the object goes to one cluster, wherever its component is deployed.
 	Cluster string
-	// Generated has the paths of the fields in which a preview has stand-ins for what a chart generates.
+	// Generated has the paths of the fields where a preview shows placeholders for values that a chart generates.
 	Generated []string
-	// Secrets has the values that a chart has put in the object, and got from a Secret or generated.
+	// Secrets masks the values in the object that a chart generated or read from a Secret.
 	Secrets masking.Masker
 }
 
-// A Stage is KubeVela's stage of a trait. Each waits until those before it are healthy.
+// A Stage is KubeVela's stage of a trait. Each stage waits until the earlier ones are healthy.
 type Stage int
 
 // The stages, in order.
@@ -48,8 +48,8 @@ var stages = map[v1beta1.StageType]Stage{v1beta1.PreDispatch: PreDispatch, v1bet
 // StageOf returns the stage of a trait's objects.
 func StageOf(trait v1beta1.TraitDefinitionSpec) Stage { return stages[trait.Stage] }
 
-// ownershipLabels say what applies an object. Delivery adds back those that do
-// not name a revision, which would make every edit a change to every cluster.
+// ownershipLabels record who applies an object, and are removed from rendered objects. Delivery adds them back, except
+// those that name a revision: with them, every edit would change every cluster.
 var ownershipLabels = []string{
 	oam.LabelAppName, oam.LabelAppNamespace, oam.LabelAppRevision, oam.LabelAppComponentRevision,
 	oam.LabelOAMResourceType, oam.WorkloadTypeLabel, oam.TraitTypeLabel, oam.TraitResource,
@@ -58,11 +58,11 @@ var ownershipLabels = []string{
 func objectsOf(manifest *velatypes.ComponentManifest, traits []*appfile.Trait, namespace, appNamespace string) []Object {
 	workload := manifest.ComponentOutput
 	if workload.GetKind() == "" && workload.GetAPIVersion() == "" {
-		return nil // KubeVela applies nothing of a component with an empty output.
+		return nil // KubeVela applies nothing for a component whose output is empty.
 	}
 	var objects []Object
 	definitions := map[string]v1beta1.TraitDefinitionSpec{}
-	managed := false // A trait may deploy the workload in its stead.
+	managed := false // A trait may manage the workload, and deploy it in another form.
 	for _, trait := range traits {
 		definitions[trait.Name] = trait.FullTemplate.TraitDefinition.Spec
 		managed = managed || definitions[trait.Name].ManageWorkload
@@ -101,8 +101,7 @@ func ClusterScoped(object *unstructured.Unstructured) bool {
 	return openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()})
 }
 
-// UserMetadata returns an Application's labels or annotations without those
-// that steer KubeVela or Flotilla.
+// UserMetadata returns an Application's labels or annotations, without those that configure KubeVela or Flotilla.
 func UserMetadata(all map[string]string) map[string]string {
 	user := maps.Clone(all)
 	maps.DeleteFunc(user, func(key, _ string) bool {
@@ -112,10 +111,10 @@ func UserMetadata(all map[string]string) map[string]string {
 	return user
 }
 
-// inheritedAnnotations are those that an Application's objects get from it,
-// and the filters that say which they do not.
+// inheritedAnnotations returns the annotations that objects inherit from their Application, together with KubeVela's
+// filters for what they must not inherit.
 func inheritedAnnotations(all map[string]string) map[string]string {
-	// It is never nil, as on a hub it never is, for that would change the restart hashes.
+	// The map is never nil, just as on a hub. A nil map would change the restart hashes.
 	inherited := map[string]string{}
 	maps.Copy(inherited, UserMetadata(all))
 	for _, filter := range []string{oam.AnnotationFilterLabelKeys, oam.AnnotationFilterAnnotationKeys} {

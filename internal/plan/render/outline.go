@@ -18,19 +18,19 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// Variants often differ only in values that their templates copy without a look, such as an
-// image or a variable with the cluster's name. Those are rendered once, with stand-ins for
-// the values, and each variant's objects are that outline filled in.
-//
-// Nothing short of reading a template shows that it only copies a value, so this is for built-in
-// definitions, which are known by their text. The tests hold every entry against a plain rendering.
+// Variants often differ only in values that their templates copy without inspecting them, such as an image, or a
+// variable with the cluster's name. Such variants are rendered once, with placeholders for those values. The result is
+// their outline, and filling it in gives each variant's objects. Only reading a template shows that it merely copies a
+// value. So this is done only for built-in definitions, which are recognized by their text. The tests compare every
+// entry of the tables with a plain rendering.
 
 var podProperties = []string{"image", "cmd.*", "args.*", "env.*.value", "labels.*", "annotations.*"}
 
-// copiedProperties has the built-in components, each with the properties that it only copies. A star is any key or index.
+// copiedProperties lists, for each built-in component, the properties that it only copies. A * matches any key or
+// index.
 var copiedProperties = map[string][]string{
 	"cron-task": podProperties, "daemon": podProperties, "statefulset": podProperties, "task": podProperties, "worker": podProperties,
-	// It may stand for knative-service, which has no cmd and no env.
+	// webservice may be an alias of knative-service, which has neither cmd nor env.
 	Webservice:     slices.Concat(podProperties, []string{"command.*", "environment.*"}),
 	KnativeService: {"image", "command.*", "args.*", "environment.*", "labels.*", "annotations.*"},
 	"k8s-objects": {
@@ -39,20 +39,20 @@ var copiedProperties = map[string][]string{
 	},
 }
 
-// copiedTraitProperties has the same for traits, and only those that decide nothing by any copied value.
+// copiedTraitProperties lists the same for traits. It has only the traits that make no decision from a copied value.
 var copiedTraitProperties = map[string][]string{
 	"annotations": {"*"}, "labels": {"*"}, "env": {"env.*"}, "scaler": {"replicas"}, "sidecar": {"image", "env.*.value"},
 	"affinity": nil, "cpuscaler": nil, "expose": nil, "gateway": nil, "hostalias": nil, "hpa": nil, "init-container": nil,
 	"k8s-update-strategy": nil, "lifecycle": nil, "resource": nil, "service-account": nil, "storage": nil, "topologyspreadconstraints": nil,
 }
 
-// onlyCopies reports whether the tables are true of the component.
+// onlyCopies reports whether the two tables cover the component and all of its traits.
 func (c *Component) onlyCopies() bool {
 	unlisted := func(t common.ApplicationTrait) bool {
 		_, listed := copiedTraitProperties[baseName(t.Type)]
 		return !listed
 	}
-	// Variants share the health checks of the first.
+	// All variants share the health checks of the first, so those must not read a copied value.
 	readsCopies := func(check HealthCheck) bool {
 		copied, listed := copiedTraitProperties[check.Trait]
 		return check.Parameter != nil && (!listed || len(copied) > 0)
@@ -61,13 +61,13 @@ func (c *Component) onlyCopies() bool {
 		!slices.ContainsFunc(c.HealthChecks, readsCopies)
 }
 
-// A stand-in is the number firstStandIn plus the index of its value, or for a string that number after
-// a prefix. The number is random, so that nobody writes it, and small enough for a float64.
+// A placeholder is the number firstPlaceholder plus the index of its value. For a string, that number follows a prefix.
+// The first number is random, so that no user writes it, and small enough to be exact in a float64.
 var firstStandIn = 1<<50 + rand.Int64N(1<<50) //nolint:gosec // It is no secret.
 
 const standInPrefix = "stand-in-"
 
-// withStandIns returns a spec with stand-ins in place of the values that are only copied, and those values.
+// withPlaceholders returns a spec with placeholders for the values that are only copied, and those values.
 func withStandIns(spec common.ApplicationComponent) (common.ApplicationComponent, []any) {
 	var values []any
 	replace := func(raw *runtime.RawExtension, patterns []string) *runtime.RawExtension {
@@ -88,7 +88,7 @@ func withStandIns(spec common.ApplicationComponent) (common.ApplicationComponent
 	return spec, values
 }
 
-// takeOut moves what a pattern leads to from a value to values, and leaves stand-ins.
+// extract replaces the values that match a pattern with placeholders, and appends them to values.
 func takeOut(value any, pattern string, values *[]any) any {
 	step, rest, _ := strings.Cut(pattern, ".")
 	switch v := value.(type) {
@@ -123,7 +123,7 @@ func takeOut(value any, pattern string, values *[]any) any {
 	return value
 }
 
-// fill returns a value with values in place of their stand-ins. It copies only what it changes.
+// fill returns a value with its placeholders replaced by values. It copies only the maps and lists that it changes.
 func fill(value any, values []any) (_ any, changed bool) {
 	var number int64
 	switch v := value.(type) {
@@ -158,7 +158,8 @@ func fill(value any, values []any) (_ any, changed bool) {
 	return value, changed
 }
 
-// fillObjects leaves those that have no stand-in as they are, for all variants to share.
+// fillObjects fills in the placeholders of objects. Objects without a placeholder are not copied, so all variants share
+// them.
 func fillObjects(objects []Object, values []any) []Object {
 	objects = slices.Clone(objects)
 	for i, o := range objects {
@@ -169,17 +170,18 @@ func fillObjects(objects []Object, values []any) []Object {
 	return objects
 }
 
-// An outline is what the variants have in common that differ only in copied values.
+// An outline is the rendering that is shared by variants that differ only in copied values.
 type outline struct {
 	variants *Variants
 	spec     common.ApplicationComponent
-	// component has the stand-ins. It is prepared when a second variant needs it.
+	// component has placeholders for the values. It is prepared when a second variant needs it.
 	component *Component
-	// first is rendered like any component.
+	// first is the first variant, which is rendered in the normal way.
 	first       *Variant
 	firstValues []any
-	// holds says whether filling in gives what the first has. It does not if, say, a template uses the hash of its properties.
-	holds map[viewpoint]bool
+	// matches records whether filling in the outline gives the objects of the first variant. It does not if, for
+	// example, a template uses the hash of its properties.
+	matches map[viewpoint]bool
 }
 
 func (o *outline) render(ctx context.Context, v *Variant, cluster fleet.Cluster, namespace string) (_ []Object, err error) {
@@ -190,13 +192,13 @@ func (o *outline) render(ctx context.Context, v *Variant, cluster fleet.Cluster,
 	}
 	objects, err := o.component.Render(ctx, cluster, namespace)
 	view := v.viewpointOn(cluster, namespace)
-	holds, known := o.holds[view]
+	matches, known := o.matches[view]
 	if !known {
 		want, wantErr := o.first.Render(ctx, cluster, namespace)
-		holds = reflect.DeepEqual(err, wantErr) && reflect.DeepEqual(fillObjects(objects, o.firstValues), want)
-		o.holds[view] = holds
+		matches = reflect.DeepEqual(err, wantErr) && reflect.DeepEqual(fillObjects(objects, o.firstValues), want)
+		o.matches[view] = matches
 	}
-	if holds {
+	if matches {
 		return fillObjects(objects, v.values), err
 	}
 	own, err := o.variants.prepare(v.Spec)

@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// In these, TEXT and COUNT stand wherever the tables say that a value is only copied.
+// In these components, TEXT and COUNT mark every value that the tables list as only copied.
 const (
 	commonCopied = "image: TEXT, args: [TEXT, TEXT], labels: {a: TEXT}, annotations: {a: TEXT}"
 	podCopied    = commonCopied + ", cmd: [TEXT], env: [{name: A, value: TEXT}, {name: B, value: TEXT}]"
@@ -43,7 +43,7 @@ var (
 	}
 )
 
-// builtInRevision has the built-in definitions that a component uses.
+// builtInRevision returns a revision with the built-in definitions that a component uses.
 func builtInRevision(t *testing.T, spec common.ApplicationComponent) *v1beta1.ApplicationRevision {
 	t.Helper()
 	read := func(name string, into any) {
@@ -70,11 +70,11 @@ func builtInRevision(t *testing.T, spec common.ApplicationComponent) *v1beta1.Ap
 	return revision
 }
 
-// checkVariants holds variants of a component against plain renderings, and returns whether they were filled in.
+// checkVariants compares variants of a component with plain renderings, and reports whether they came from an outline.
 func checkVariants(t *testing.T, component string) (filled bool) {
 	t.Helper()
 	var variants *Variants
-	// The first has values that all differ. In the others they are all equal, and hard to quote.
+	// In the first variant all values differ. In the others they are all equal, and hard to quote.
 	for count, text := range []string{"", "true", "a \"b\" \\(c) <d>\n\té"} {
 		written := strings.ReplaceAll(component, "COUNT", fmt.Sprint(2-count))
 		for i := 0; text == "" && strings.Contains(written, "TEXT"); i++ {
@@ -107,12 +107,12 @@ func checkVariants(t *testing.T, component string) (filled bool) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v: -plain +variant:\n%s", err, diff)
 		}
-		filled = variant.outline != nil && variant.outline.holds[viewpoint{}]
+		filled = variant.outline != nil && variant.outline.matches[viewpoint{}]
 	}
 	return filled
 }
 
-func TestFillingInGivesWhatRenderingDoes(t *testing.T) {
+func TestOutlinesMatchPlainRenderings(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(copiedProperties)) {
 		t.Run(name, func(t *testing.T) {
 			if !checkVariants(t, fmt.Sprintf("{name: api, type: %s, properties: {%s}}", name, copyingComponents[name])) {
@@ -129,7 +129,7 @@ func TestFillingInGivesWhatRenderingDoes(t *testing.T) {
 	}
 }
 
-func TestWhatLooksAtValuesIsRendered(t *testing.T) {
+func TestTemplatesThatInspectValuesUseNoOutline(t *testing.T) {
 	for name, component := range map[string]string{
 		"HashOfProperties": "{name: api, type: webservice, properties: {image: TEXT, addRevisionLabel: true}}",
 		"NameFromHash":     "{name: api, type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: Secret}, {apiVersion: v1, kind: ConfigMap, data: {a: TEXT}}]}}",

@@ -18,26 +18,26 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// Rendering does not show all that is wrong with properties: most definitions ignore one that they
-// do not know, and a delegated component is not rendered at all. So their parameters are read as
-// well, without evaluating anything. Where the text leaves a doubt, every value is allowed.
+// Rendering does not reveal every problem with properties: most definitions ignore a property that they do not know,
+// and a delegated component is not rendered at all. So this file also compares the properties with the source text of
+// the definition's parameter, without evaluating it. Where the text is not conclusive, every value is allowed.
 
-// A misfit is a property that its definition's parameter does not provide for.
+// A propertyProblem is a property that the parameter of its definition does not allow.
 type misfit struct {
 	input.Problem
-	// name is set if it is unknown. Nested says that it is inside another property.
+	// name is set if the property is unknown. nested is set if it is inside another property.
 	name   string
 	nested bool
 	value  any
 }
 
-// Misfits returns the properties that the variant's definitions would ignore or, if it is delegated,
-// refuse. Objects are what it has rendered. The paths lead from the component.
+// Misfits returns the properties that the variant's definitions would ignore or, if the variant is delegated, refuse.
+// objects are its rendered objects. The paths start at the component.
 func (v *Variant) Misfits(objects []Object) input.Problems {
 	var problems input.Problems
 	delegated := v.Opaque != ""
 	for _, m := range v.misfits {
-		// A definition may pass a property on whole, with fields that it does not declare.
+		// A definition may copy a whole property into an object, including fields that it does not declare.
 		passedOn := m.name != "" && (delegated && m.nested || slices.ContainsFunc(objects, func(o Object) bool { return hasField(o.Object, m.name, m.value) }))
 		if !passedOn && (m.name != "" || delegated) {
 			problems = append(problems, m.Problem)
@@ -55,7 +55,7 @@ func hasField(object map[string]any, name string, want any) (found bool) {
 
 func (c *Component) misfits(spec common.ApplicationComponent) []misfit {
 	var all []misfit
-	// The properties of these two are decoded in Go.
+	// The properties of helmchart and ref-objects are decoded, and so checked, in Go.
 	if c.chart == nil && baseName(spec.Type) != v1alpha1.RefObjectsComponentType {
 		all = misfitsOf(c.templates[0], exactProperties(spec.Properties), field.NewPath("properties"))
 	}
@@ -68,7 +68,7 @@ func (c *Component) misfits(spec common.ApplicationComponent) []misfit {
 func misfitsOf(template string, properties map[string]any, path *field.Path) []misfit {
 	file, err := parser.ParseFile("template", template)
 	if err != nil {
-		return nil // Preparing the component has said so.
+		return nil // Prepare has already reported the error.
 	}
 	d := declarations{values: map[string][]ast.Expr{}, selected: map[string]bool{}}
 	ast.Walk(file, d.note, nil)
@@ -81,7 +81,7 @@ func misfitsOf(template string, properties map[string]any, path *field.Path) []m
 	return d.check(parameter, properties, path, false)
 }
 
-// declarations has the values of a template's fields by their names, in whatever scope, and the names that it selects.
+// declarations indexes a template: the values of its fields by name, in any scope, and the names that it selects.
 type declarations struct {
 	values   map[string][]ast.Expr
 	selected map[string]bool
@@ -140,7 +140,7 @@ func (d declarations) check(schema []ast.Expr, value any, path *field.Path, nest
 	return all
 }
 
-// kindOf is only asked about maps and lists, whose contents input.CheckFields would look into.
+// kindOf returns the kind of a map or a list. Only these matter, because input.CheckFields would descend into them.
 func kindOf(value any) cue.Kind {
 	switch value.(type) {
 	case map[string]any:
@@ -151,18 +151,18 @@ func kindOf(value any) cue.Kind {
 	return cue.BottomKind
 }
 
-// A shape is all that any of some expressions allows, under whatever condition.
+// A shape is the union of what some CUE expressions allow, ignoring any conditions on them.
 type shape struct {
 	declarations
 	followed map[string]bool
 
 	anything bool
 	kinds    cue.Kind
-	// words are the strings that it allows, unless it allows anyText.
+	// words are the allowed strings, unless anyText is set.
 	words   []string
 	anyText bool
 	fields  map[string][]ast.Expr
-	// anyKey is for the fields of any name, and items for the items of a list.
+	// anyKey has the constraints on fields of any name, and items those on the items of a list.
 	anyKey, items []ast.Expr
 }
 

@@ -20,22 +20,21 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// explain says why rendering failed. KubeVela often names only the field of the
-// output that a wrong property ended up in, or blames the next trait, so the
-// properties are checked again, against each definition's parameter alone.
+// explain returns why rendering failed. KubeVela often names only the output field that a wrong property ended up in,
+// or blames the next trait. So explain checks the properties again, against the parameter of each definition alone.
 func (c *Component) explain(ctx context.Context, parsed *appfile.Component, err error) error {
-	said := readComplaint(err.Error())
-	if said.byAuthor {
-		return errors.New(said.text)
+	cause := readComplaint(err.Error())
+	if cause.byAuthor {
+		return errors.New(cause.text)
 	}
-	// KubeVela lets a required parameter go missing as long as nothing reads it.
-	check := propertyCheck{component: c.Spec.Name, wantAll: said.incomplete}
+	// KubeVela allows a required parameter to be missing, as long as nothing reads it.
+	check := propertyCheck{component: c.Spec.Name, wantAll: cause.incomplete}
 	problems := check.run(ctx, parsed.FullTemplate.TemplateStr, c.Spec.Properties, field.NewPath("properties"))
 	for i, trait := range parsed.Traits {
 		problems = append(problems, check.run(ctx, trait.Template, c.Spec.Traits[i].Properties, field.NewPath("traits").Index(i).Child("properties"))...)
 	}
 	if len(problems) == 0 {
-		return errors.New(said.text)
+		return errors.New(cause.text)
 	}
 	return problems
 }
@@ -59,12 +58,12 @@ func (c propertyCheck) run(ctx context.Context, template string, properties *run
 	root := property{path: path, schema: compiled.LookupPath(parameter), value: given, given: true}
 	filled := compiled
 	if len(given) > 0 {
-		// Filled in from Go, a null would mean any value.
+		// Compile the JSON, because a null that is filled in from Go would mean "any value".
 		filled = compiled.FillPath(parameter, compiled.Context().CompileBytes(properties.Raw))
 	}
 
-	// A value that fits no branch of a disjunction has an error for each. The
-	// last is about the widest branch, since defaults are written first.
+	// A value that fits no branch of a disjunction gets one error for each branch. Keep the last, which is about the
+	// widest branch, because defaults are written first.
 	var problems input.Problems
 	all := cueerrors.Errors(filled.LookupPath(parameter).Validate(cue.Concrete(c.wantAll)))
 	for i, e := range all {
@@ -79,7 +78,7 @@ func (c propertyCheck) run(ctx context.Context, template string, properties *run
 	return problems
 }
 
-// A property is one value of the properties, with what the definition asks of it.
+// A property is one value in the properties, with the schema that the definition has for it.
 type property struct {
 	name           string
 	path           *field.Path
@@ -136,7 +135,7 @@ func (p property) problem(e cueerrors.Error) input.Problem {
 	}
 	kind := p.schema.IncompleteKind()
 	if _, isMap := p.value.(map[string]any); kind == cue.StringKind|cue.StructKind && !isMap {
-		kind = cue.StringKind // A number or a truth value lacks only its quotes.
+		kind = cue.StringKind // A number or a boolean only needs quotes.
 	}
 	if t := goTypes[kind]; t != nil {
 		if mismatch := input.CheckFields(p.value, t, p.path); len(mismatch) > 0 {
@@ -165,7 +164,7 @@ func fieldNames(schema cue.Value) []string {
 	return names
 }
 
-// choices lists the strings that a schema allows, if it allows nothing else.
+// choices returns the strings that a schema allows, or nil if it allows anything else too.
 func choices(schema cue.Value) []string {
 	op, branches := schema.Expr()
 	if op != cue.OrOp {

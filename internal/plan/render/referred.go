@@ -19,9 +19,9 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// whyUnread says why a revision lacks what a ref-objects component copies, if it does.
-// KubeVela reads that as the Application's user when it makes a revision. One that
-// was made from a file has it only if the hub was asked, and has nothing from a URL.
+// whyUnread returns why a revision is missing the objects that a ref-objects component copies, or "" if it has them.
+// KubeVela reads those objects as the Application's user when it creates a revision. A revision that was made from a
+// file has them only if they were read from the hub, and never has objects from a URL.
 func whyUnread(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) string {
 	var properties struct {
 		URLs []string `json:"urls"`
@@ -48,7 +48,7 @@ func withReferredObjects(revision *v1beta1.ApplicationRevision, spec common.Appl
 		if err := object.UnmarshalJSON(referred.Raw); err != nil {
 			return spec, fmt.Errorf("cannot read an object that the revision refers to: %w", err)
 		}
-		// These say who manages the original, and where. They are not true of a copy.
+		// These labels and annotations record who manages the original, and where. They are not true of a copy.
 		for _, key := range []string{oam.LabelAppCluster, oam.LabelAppRevisionHash, apply.LabelRenderHash} {
 			unstructured.RemoveNestedField(object.Object, "metadata", "labels", key)
 		}
@@ -64,7 +64,7 @@ func withReferredObjects(revision *v1beta1.ApplicationRevision, spec common.Appl
 	return *loaded, nil
 }
 
-// referredKinds stands in for the client that KubeVela asks which kind a selector means.
+// referredKinds replaces the client that KubeVela uses to find the kind that a selector refers to.
 type referredKinds struct {
 	client.Client
 	mapper meta.RESTMapper
@@ -72,8 +72,8 @@ type referredKinds struct {
 
 func (k referredKinds) RESTMapper() meta.RESTMapper { return k.mapper }
 
-// A referredMapper knows the kinds of some objects. Any other resource is of a
-// kind that nothing has, since a label selector may match nothing.
+// A referredMapper knows the kinds of the referred objects. It maps any other resource to a kind that no object has,
+// because a label selector is allowed to match nothing.
 type referredMapper struct{ *meta.DefaultRESTMapper }
 
 var noKind = schema.GroupVersionKind{Version: "v1", Kind: "None"}

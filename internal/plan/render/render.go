@@ -1,5 +1,3 @@
-// Package render turns components into objects with KubeVela's own renderer,
-// cut off from the network and from every Kubernetes API.
 package render
 
 import (
@@ -25,36 +23,36 @@ import (
 // cluster. It is not safe for concurrent use.
 type Component struct {
 	Spec common.ApplicationComponent
-	// Opaque says why the component's objects cannot be known beforehand, if
-	// they cannot. Such a component is delegated to KubeVela.
+	// Opaque is the reason why the component's objects cannot be known in advance, or "" if they can. An opaque
+	// component is delegated to KubeVela.
 	Opaque string
-	// Unread says that it is opaque only to a preview, which has not read the objects
-	// that it copies. The controller plans it like any other.
+	// Unread is set if the component is opaque only in a preview, which has not read the objects that it copies. The
+	// controller plans it like any other component.
 	Unread bool
-	// HealthChecks are those of its definition and its traits.
+	// HealthChecks are the checks of its definition and of its traits.
 	HealthChecks []HealthCheck
 
 	revision  *v1beta1.ApplicationRevision
 	usage     usage
 	specHash  string
 	templates []string
-	// cheap is set if rendering needs no limits.
+	// cheap is set if the component can be rendered in this process, without the worker's limits.
 	cheap    bool
 	rendered map[viewpoint]outcome
 	flaws    map[*unstructured.Unstructured]checked
-	// chart is nil unless it is a helmchart component that Flotilla can render.
+	// chart is nil unless this is a helmchart component that Flotilla can render.
 	chart *chart
-	// stockHashes remembers what StockRestartHashes has found.
+	// restartHashCache caches the results of StockRestartHashes.
 	stockHashes map[viewpoint]map[string]string
-	// replicas remembers what Replica has returned.
+	// replicas caches the results of Replica.
 	replicas map[string]*Component
 }
 
-// A viewpoint is as much of a target as the component's templates can see.
+// A viewpoint is the part of a target that the component's templates can read. It is the key of cached renderings.
 type viewpoint struct {
 	namespace, cluster string
 	version            velatypes.ClusterVersion
-	// stock has the objects inherit all of the Application's labels and annotations, as under KubeVela's own steps.
+	// asKubeVela makes objects inherit all of the Application's labels and annotations, as in KubeVela's own steps.
 	stock bool
 }
 
@@ -63,7 +61,7 @@ type outcome struct {
 	err     error
 }
 
-// Prepare finds a component's definitions in a revision.
+// Prepare finds a component's definitions in a revision, checks its spec, and decides whether it is opaque.
 func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) (*Component, error) {
 	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]outcome{}, flaws: map[*unstructured.Unstructured]checked{}}
 	if problems := checkSpec(revision, spec); len(problems) > 0 {
@@ -93,7 +91,7 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 	c.templates, c.cheap = []string{parsed.FullTemplate.TemplateStr}, c.isCheap(parsed)
 	chart, provider := isChart(spec.Type, parsed.FullTemplate) && c.usage.helm, c.usage.provider
 	if chart {
-		c.usage.provider = "" // Only a trait's call keeps it from being rendered.
+		c.usage.provider = "" // Flotilla renders the chart itself, so only a trait's provider call makes it opaque.
 	}
 	for _, trait := range parsed.Traits {
 		c.templates = append(c.templates, trait.Template)
@@ -122,7 +120,7 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 		c.Opaque = "it is a Terraform module"
 	}
 	if c.usage.provider = cmp.Or(c.usage.provider, provider); c.Opaque != "" {
-		c.Spec = spec // KubeVela needs the selectors of ref-objects, and not what they select.
+		c.Spec = spec // KubeVela needs the selectors of ref-objects, not the objects that they select.
 	}
 	if problems := c.checkDigits(); len(problems) > 0 {
 		return nil, problems
@@ -133,13 +131,13 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 	return c, nil
 }
 
-// consumerOf names a component that needs the outputs of another. KubeVela
-// passes them on only within one Application, so both are delegated.
+// consumerOf returns the name of a component that takes the producer's outputs as inputs, or "". KubeVela passes
+// outputs only within one Application, so both components are delegated.
 func consumerOf(producer common.ApplicationComponent, all []common.ApplicationComponent) string {
 	for _, output := range producer.Outputs {
 		for _, other := range all {
-			for _, input := range other.Inputs {
-				if input.From == output.Name {
+			for _, taken := range other.Inputs {
+				if taken.From == output.Name {
 					return other.Name
 				}
 			}
@@ -148,13 +146,14 @@ func consumerOf(producer common.ApplicationComponent, all []common.ApplicationCo
 	return ""
 }
 
-// CallsProvider reports whether KubeVela reaches outside itself to render the component.
+// CallsProvider reports whether rendering the component makes KubeVela call something outside its own process.
 func (c *Component) CallsProvider() bool { return c.usage.provider != "" }
 
 // InstallsChart reports whether KubeVela installs a Helm chart merely by rendering the component.
 func (c *Component) InstallsChart() bool { return c.usage.helm }
 
-// HasPostDispatchTrait reports whether KubeVela applies some of the component's objects wherever it finds it healthy.
+// HasPostDispatchTrait reports whether the component has a trait whose objects KubeVela applies wherever it finds the
+// component healthy.
 func (c *Component) HasPostDispatchTrait() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(c.ownRevision().Spec.TraitDefinitions)), func(t *v1beta1.TraitDefinition) bool {
 		return t.Spec.Stage == v1beta1.PostDispatch

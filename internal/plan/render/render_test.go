@@ -43,15 +43,15 @@ template: {
 func trait(template string) string { return "extra: type: \"trait\"\ntemplate: {\n" + template + "\n}" }
 
 func TestEachClusterSeesItself(t *testing.T) {
-	fleet := sourcetest.Fleet(t, "clusters: [{name: a, version: v1.22.0}, {name: b, version: v1.34.0}]")
+	clusters := sourcetest.Fleet(t, "clusters: [{name: a, version: v1.22.0}, {name: b, version: v1.34.0}]")
 	cases := map[string]struct {
 		reason, value, more, patch, want string
 	}{
 		"Cluster":  {reason: "A selector is noticed.", value: "context.cluster", want: "a b"},
 		"Version":  {reason: "The minor version is a number.", value: "context.clusterVersion.minor", want: "22 34"},
-		"Index":    {reason: "So is an index.", value: `context["cluster"]`, want: "a b"},
+		"Index":    {reason: "An index is noticed.", value: `context["cluster"]`, want: "a b"},
 		"Computed": {reason: "A computed index could be anything.", value: `context["clus"+"ter"]`, want: "a b"},
-		"Aliased":  {reason: "So could a use of the whole context.", value: "_all.clusterVersion.gitVersion", more: "_all: context", want: "v1.22.0 v1.34.0"},
+		"Aliased":  {reason: "A use of the whole context could read anything.", value: "_all.clusterVersion.gitVersion", more: "_all: context", want: "v1.22.0 v1.34.0"},
 		"InText":   {reason: "Interpolation is looked into.", value: `"on-\(context.cluster)"`, want: "on-a on-b"},
 		"InTrait":  {reason: "Traits count.", value: `*"" | string`, patch: "value: context.cluster", want: "a b"},
 	}
@@ -60,7 +60,7 @@ func TestEachClusterSeesItself(t *testing.T) {
 			component := mustPrepare(t, "type: custom, traits: [{type: extra}]", custom(tc.value, tc.more), trait("patch: {"+tc.patch+"}"))
 			var got []string
 			for _, cluster := range []string{"a", "b"} {
-				target, _ := fleet.Get(cluster)
+				target, _ := clusters.Get(cluster)
 				objects, err := component.Render(t.Context(), target, "")
 				if err != nil {
 					t.Fatal(err)
@@ -86,7 +86,7 @@ func TestRenderingReachesNoNetwork(t *testing.T) {
 	// Neither call shows in the template's imports or labels, so both are rendered.
 	cases := map[string]struct{ reason, component, trait, want string }{
 		"InlineProvider": {"A provider needs no import.", `call: {#provider: "http", #do: "do", $params: ` + request + `}`, "patch: {}", "provider http not found"},
-		"Processing":     {"A trait has a road of its own.", "", `("process" + "ing"): http: ` + request, "rendering cannot reach the network"},
+		"Processing":     {"A trait's processing field does not use the compiler.", "", `("process" + "ing"): http: ` + request, "rendering cannot reach the network"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -117,7 +117,7 @@ func TestOpaque(t *testing.T) {
 	}
 }
 
-func TestALateTraitThatReadsTheWorkloadIsOpaque(t *testing.T) {
+func TestAPostDispatchTraitThatReadsTheWorkloadIsOpaque(t *testing.T) {
 	late := strings.Replace(trait("outputs: note: data: ready: context.output.status.readyReplicas"), `type: "trait"`, `{type: "trait", attributes: stage: "PostDispatch"}`, 1)
 	c := mustPrepare(t, "type: webservice, traits: [{type: extra}]", late)
 	if want := "its trait extra is rendered from the live workload"; c.Opaque != want || !c.HasPostDispatchTrait() {
@@ -140,13 +140,13 @@ func TestProblems(t *testing.T) {
 		"Nested":   {"At any depth.", "type: custom, properties: {image: i, mounts: [{path: a, pth: b}]}", `unknown field "pth"; did you mean "path"? (at c.properties.mounts[0].pth)`},
 		"Missing":  {"There may be no properties at all.", "type: custom", `"image" is required; set it (at c.properties.image)`},
 		"Null":     {"A key with nothing after it.", "type: custom, properties: {image: null}", `"image" has no value; give it one, or remove it (at c.properties.image)`},
-		"Type":     {"A disjunction is one mistake.", "type: custom, properties: {image: i, port: '80'}", `expected a whole number, found the string "80" (at c.properties.port)`},
+		"Type":     {"A disjunction is one problem.", "type: custom, properties: {image: i, port: '80'}", `expected a whole number, found the string "80" (at c.properties.port)`},
 		"Bound":    {"The bound is named, not the default.", "type: custom, properties: {image: i, port: 70000}", "invalid value 70000 (out of bound <65536) (at c.properties.port)"},
 		"Choice":   {"The default is a choice too.", "type: custom, properties: {image: i, mode: fast}", `"fast" is not valid here; did you mean "Fast"? (at c.properties.mode)`},
 		"Author":   {"A definition's own errors are passed on.", "type: custom, properties: {image: i, port: 22}", "port 22 is taken (at c)"},
 		"NoMap":    {"Properties are a map.", "type: custom, properties: [a]", "expected a map, found a list (at c.properties)"},
-		"NoType":   {"A slip in the type is named.", "type: webservise", `no definition of component type "webservise"; did you mean "webservice"? (at c.type)`},
-		"NoTrait":  {"And in a trait's.", web + "traits: [{type: scalr}]", `no definition of trait type "scalr"; did you mean "scaler"? (at c.traits[0].type)`},
+		"NoType":   {"A typo in the type gets a suggestion.", "type: webservise", `no definition of component type "webservise"; did you mean "webservice"? (at c.type)`},
+		"NoTrait":  {"A typo in a trait's type gets a suggestion.", web + "traits: [{type: scalr}]", `no definition of trait type "scalr"; did you mean "scaler"? (at c.traits[0].type)`},
 		"InTrait":  {"A trait has its own properties.", web + "traits: [{type: scaler}, {type: sidecar, properties: {name: s}}]", `"image" is required; set it (at c.traits[1].properties.image)`},
 		"NotTrait": {"KubeVela blames the trait for this.", "type: webservice, traits: [{type: scaler}]", `"image" is required; set it (at c.properties.image)`},
 		"Template": {"Other errors lose only their preamble.", "type: k8s-objects, properties: {objects: [{}]}", "Object 'Kind' is missing in '{}' (at c)"},

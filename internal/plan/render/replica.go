@@ -1,6 +1,6 @@
 package render
 
-// Replica returns the component as its templates see it under another key of a replication policy.
+// Replica returns the component as it is rendered for one key of a replication policy.
 func (c *Component) Replica(key string) (*Component, error) {
 	if known := c.replicas[key]; known != nil {
 		return known, nil

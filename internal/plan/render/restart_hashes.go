@@ -10,16 +10,16 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// RestartHashPrefix begins the annotations of a pod template that make pods restart when a trait's objects change.
+// RestartHashPrefix is the prefix of the pod template annotations that restart pods when a trait's objects change.
 const RestartHashPrefix = "app.oam.dev/trait-restart-hash-"
 
-// StockRestartHashes maps the restart hashes of the component's workload to those that KubeVela's own steps
-// give it. They differ, because theirs also cover annotations such as KubeVela's version, which Render leaves out.
+// StockRestartHashes maps the restart hashes of the component's workload to the hashes that KubeVela's own steps would
+// give it. They differ because KubeVela's also cover annotations that Render leaves out, such as KubeVela's version.
 func (c *Component) StockRestartHashes(ctx context.Context, cluster fleet.Cluster, namespace string) map[string]string {
 	if c.Opaque != "" || c.IsChart() {
 		return nil
 	}
-	objects, _ := c.Render(ctx, cluster, namespace) // What does not render is not deployed.
+	objects, _ := c.Render(ctx, cluster, namespace) // A component that fails to render is not deployed.
 	planned := restartHashes(objects)
 	if len(planned) == 0 {
 		return nil
@@ -40,7 +40,7 @@ func (c *Component) StockRestartHashes(ctx context.Context, cluster fleet.Cluste
 	return c.stockHashes[view]
 }
 
-// restartHashes returns those of a component's workload, by annotation.
+// restartHashes returns the restart hashes of a component's workload, by annotation.
 func restartHashes(objects []Object) map[string]string {
 	i := slices.IndexFunc(objects, func(o Object) bool { return o.Trait == "" })
 	if i < 0 {

@@ -6,15 +6,15 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 )
 
-// Reuse takes over what a component of an earlier revision has rendered, if it
-// is sure to render the same. So an edit costs only the components that it changes.
+// Reuse takes over the cached renderings of a component from an earlier revision, if this component is certain to
+// render the same. So after an edit, only the components that it changes are rendered again.
 func (c *Component) Reuse(earlier *Component) {
 	if c.chart == nil && c.specHash == earlier.specHash && !c.usage.revision && reflect.DeepEqual(c.inputs(), earlier.inputs()) {
 		c.rendered, c.flaws = earlier.rendered, earlier.flaws
 	}
 }
 
-// inputs returns all that rendering reads, besides the cluster and the revision's own name.
+// inputs returns everything that rendering reads, except the cluster and the name of the revision.
 func (c *Component) inputs() []any {
 	app := &c.revision.Spec.Application
 	inputs := []any{app.Namespace, app.Name, UserMetadata(app.Labels), withoutCopy(inheritedAnnotations(app.Annotations)), c.Spec, c.templates}

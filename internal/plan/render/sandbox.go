@@ -18,26 +18,26 @@ import (
 	_ "github.com/flotilla-oam/flotilla/internal/plan/render/evaluator"
 )
 
-// KubeVela's renderer compiles with a process-wide compiler that can call HTTP
-// servers, the Kubernetes API and Helm, and that exits the process when it
-// finds no kubeconfig. This one has only the providers that compute.
+// KubeVela's renderer uses a process-wide compiler that can call HTTP servers, the Kubernetes API and Helm, and that
+// exits the process when it finds no kubeconfig. Replace it with a compiler that has only providers without side
+// effects.
 func init() {
 	cuex.EnableExternalPackageForDefaultCompiler = false
 	velacuex.WorkloadCompiler.Set(cuex.NewCompilerWithInternalPackages(base64.Package, cueprovider.Package))
 
-	// A trait's processing field makes its request by another road.
+	// A trait's processing field sends its request through this registry, not through the compiler.
 	registry.RegisterRunner("http", func(cue.Value) (registry.Runner, error) {
 		return nil, errors.New("rendering cannot reach the network")
 	})
 
-	// Here, every program that renders can be its own worker, a test too.
+	// Serving from init lets every program that renders, including a test, act as its own worker.
 	worker.ServeIfWorker(work)
 }
 
 var pureProviders = []string{base64.Package.GetPath(), cueprovider.Package.GetPath()}
 
-// noCluster stands in for the client that KubeVela's parser insists on. Given a
-// revision, the parser asks it only for a mapper.
+// noCluster replaces the client that KubeVela's parser requires. When it has a revision, the parser uses only the
+// RESTMapper.
 type noCluster struct{ client.Client }
 
 func (noCluster) RESTMapper() meta.RESTMapper { return meta.NewDefaultRESTMapper(nil) }

@@ -12,16 +12,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// A delegated component is not rendered, so its Secrets cannot be looked at. Its templates tell what goes into them.
+// A delegated component is not rendered, so its Secrets cannot be inspected. Instead, this file reads its templates to
+// find the properties that go into Secrets.
 
-// allProperties is the key that has all of a component's or a trait's.
+// allProperties is the key that holds all the properties of a component or a trait.
 const allProperties = "properties"
 
-// credentialName is for what no template tells: the values of a chart, and the variables of a Terraform module.
+// credentialName finds credentials by name where there is no template to read: in the values of a chart, and in the
+// variables of a Terraform module.
 var credentialName = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|secret|(secret|access|api|private)[-_]?key)$`)
 
-// SecretProperties names the properties of a delegated component and its traits that may end up
-// in a Secret. It errs on the side of naming too many, and names none of any other component.
+// SecretProperties returns the names of the properties of a delegated component and its traits that may end up in a
+// Secret. When in doubt it includes a name. It returns nil for a component that is not delegated.
 func (c *Component) SecretProperties() masking.Keys {
 	if c.Opaque == "" {
 		return nil
@@ -39,11 +41,11 @@ func (c *Component) SecretProperties() masking.Keys {
 	return sets.List(names)
 }
 
-// secretParameters returns the names of the parameters that a template's Secrets have their data from.
+// secretParameters returns the names of the parameters that supply the data of a template's Secrets.
 func secretParameters(template string) []string {
 	file, err := syntaxOf(template)
 	if err != nil {
-		return nil // It makes no Secret.
+		return nil // A template that does not parse creates no Secret.
 	}
 	t := tracer{definitions: map[string][]ast.Node{}, loops: map[string][]ast.Node{}, followed: sets.New[ast.Node](), names: sets.New[string]()}
 	var data []ast.Node
@@ -68,7 +70,7 @@ func secretParameters(template string) []string {
 	return t.names.UnsortedList()
 }
 
-// secretDataOf returns the values of the field data, under any condition, if a struct is a Secret.
+// secretDataOf returns the values of a struct's data field, including conditional ones, if the struct is a Secret.
 func secretDataOf(object *ast.StructLit) (data []ast.Node) {
 	if textOf(fieldsOf(object.Elts)["kind"]) != "Secret" {
 		return nil
@@ -83,9 +85,9 @@ func secretDataOf(object *ast.StructLit) (data []ast.Node) {
 	return data
 }
 
-// A tracer follows references back to parameters. It goes by names alone, so it follows every field of one name.
+// A tracer follows references back to parameters. It ignores scopes, so it follows every field that has the name.
 type tracer struct {
-	// definitions has the values of fields and lets, and loops what each variable of a for runs through.
+	// definitions has the values of fields and lets. loops has what each variable of a for clause iterates over.
 	definitions, loops map[string][]ast.Node
 	followed           sets.Set[ast.Node]
 	names              sets.Set[string]
@@ -141,7 +143,7 @@ func referenceOf(node ast.Node) (root, last string) {
 	return root, last
 }
 
-// textOf is empty unless an expression is a plain string.
+// textOf returns the value of a string literal, or "" for any other expression.
 func textOf(expr ast.Expr) (text string) {
 	if basic, is := expr.(*ast.BasicLit); is {
 		text, _ = literal.Unquote(basic.Value)

@@ -12,12 +12,12 @@ import (
 	"github.com/flotilla-oam/flotilla/definitions"
 )
 
-// maxInlineProperties is the most input that even a built-in definition is
-// trusted with, since CUE's cost grows faster than its input.
+// maxInlineProperties is the largest input that a built-in definition may render outside the worker. The cost of CUE
+// grows faster than its input.
 const maxInlineProperties = 32 << 10
 
-// isCheap reports whether a component is sure to render quickly, which spares
-// it the worker: it has small properties and only built-in definitions.
+// isCheap reports whether a component is certain to render quickly, and so needs no worker. That is true if its
+// properties are small and all of its definitions are built in.
 func (c *Component) isCheap(parsed *appfile.Component) bool {
 	size, cheap := 0, isBuiltIn(c.Spec.Type, parsed.FullTemplate.TemplateStr)
 	if c.Spec.Properties != nil {
@@ -35,13 +35,14 @@ func (c *Component) isCheap(parsed *appfile.Component) bool {
 
 var builtInTemplates sync.Map
 
-// isBuiltIn goes by the text, for a user's definition may have any name.
+// isBuiltIn reports whether a definition is built in. It compares the text, because a user's definition may have any
+// name.
 func isBuiltIn(name, template string) bool {
 	name, template = baseName(name), strings.TrimSpace(template)
 	return template != "" && (template == builtInTemplate(name) || name == Webservice && template == builtInTemplate(KnativeService))
 }
 
-// builtInTemplate is empty for a name that is not built in.
+// builtInTemplate returns the template of a built-in definition, or "" if there is none of that name.
 func builtInTemplate(name string) string {
 	if known, found := builtInTemplates.Load(name); found {
 		return known.(string)

@@ -12,9 +12,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
 
-// stockStrays are the fields, by the end of their path, that KubeVela's own
-// definitions render though Kubernetes has none such. Delivery drops them, since
-// the user can do nothing about them.
+// invalidBuiltInFields lists the fields that KubeVela's built-in definitions render although Kubernetes has no such
+// field. Each is the end of a path. Delivery drops them, because the user cannot fix them.
 var stockStrays = map[string][]string{
 	"affinity":            {"podAffinityTerm.namespace", "requiredDuringSchedulingIgnoredDuringExecution.namespace"},
 	"k8s-update-strategy": {"spec.updateStrategy", "spec.strategy"},
@@ -22,7 +21,7 @@ var stockStrays = map[string][]string{
 	"storage":             {"dataSource.matchLabels", "dataSource.matchExpressions"},
 }
 
-// IsStockStray reports whether a flaw that was rendered is KubeVela's own doing.
+// IsStockStray reports whether a problem is an unknown field that one of KubeVela's built-in definitions rendered.
 func (c *Component) IsStockStray(flaw input.FieldError) bool {
 	path := "." + strings.Join(flaw.Steps.Keys(), ".")
 	renders := func(definition string) bool {
@@ -31,8 +30,8 @@ func (c *Component) IsStockStray(flaw input.FieldError) bool {
 	return flaw.Unknown && (renders(c.Spec.Type) || slices.ContainsFunc(c.Spec.Traits, func(t common.ApplicationTrait) bool { return renders(t.Type) }))
 }
 
-// WithoutStrays returns one of the component's objects without the fields that are
-// KubeVela's own doing, which a server-side apply would be refused for.
+// WithoutStrays returns one of the component's objects without the unknown fields that KubeVela's built-in definitions
+// rendered. Server-side apply would refuse an object that has them.
 func (c *Component) WithoutStrays(object *unstructured.Unstructured) *unstructured.Unstructured {
 	rendersStrays := func(t common.ApplicationTrait) bool { return stockStrays[baseName(t.Type)] != nil }
 	if stockStrays[baseName(c.Spec.Type)] == nil && !slices.ContainsFunc(c.Spec.Traits, rendersStrays) {

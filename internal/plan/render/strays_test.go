@@ -18,8 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
 
-// sample returns a value for a schema, with every optional field set. Of
-// alternatives, it takes the nth.
+// sample returns a value for a schema, with every optional field set. Where there are alternatives, it takes the nth.
 func sample(schema cue.Value, n int) any {
 	if op, branches := schema.Expr(); op == cue.OrOp {
 		if branches = slices.DeleteFunc(branches, func(b cue.Value) bool { return b.IncompleteKind() == cue.NullKind }); len(branches) > 0 {
@@ -51,10 +50,10 @@ func sample(schema cue.Value, n int) any {
 	return "1"
 }
 
-func TestStockDefinitionsRenderNoRefusedField(t *testing.T) {
+func TestBuiltInDefinitionsRenderNoRefusedField(t *testing.T) {
 	revision := sourcetest.Revision(t, "components: [{name: c, type: webservice}]")
 	cluster := fleet.Cluster{Version: fleet.DefaultVersion}
-	// try sets every parameter or, since some exclude each other, all but one.
+	// try sets every parameter. If that fails, because some exclude each other, it sets all except one.
 	try := func(name, template string, component func(*runtime.RawExtension) common.ApplicationComponent) {
 		schema := cuecontext.New().CompileString(template + "\ncontext: _").LookupPath(cue.ParsePath("parameter"))
 		rendered, tried := 0, map[string]bool{}
@@ -77,7 +76,7 @@ func TestStockDefinitionsRenderNoRefusedField(t *testing.T) {
 			rendered++
 			for _, o := range objects {
 				for _, flaw := range prepared.Flaws(o.Unstructured, validate.Options{Partial: true}) {
-					// Other flaws come of the sample's values, such as "1" for a protocol.
+					// Other problems come from the sample's values, such as "1" for a protocol.
 					if isShape := flaw.Unknown || strings.HasPrefix(flaw.Message, "expected") || strings.Contains(flaw.Message, "no kind"); isShape && !prepared.IsStockStray(flaw) {
 						t.Errorf("%s: %s %s: %s", name, o.GetKind(), flaw.Steps, flaw.Message)
 					}
@@ -103,7 +102,7 @@ func TestStockDefinitionsRenderNoRefusedField(t *testing.T) {
 	}
 	// These render what the user wrote, or nothing that can be known beforehand.
 	others := []string{"k8s-objects", "raw", "ref-objects", "helmchart", "json-patch", "json-merge-patch", "flotilla-objects", "flotilla-cluster", "flotilla-jobs", "vcluster"}
-	// It refuses samples, whose fields exclude one another. Its own tests ask Knative.
+	// knative-service refuses the samples, whose fields exclude one another. Its own tests check it against Knative.
 	others = append(others, render.KnativeService)
 	for name, definition := range revision.Spec.ComponentDefinitions {
 		if !slices.Contains(others, name) {

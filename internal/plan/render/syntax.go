@@ -6,7 +6,7 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// syntaxTrees spares parsing a definition again for each component that has it.
+// syntaxTrees caches parsed templates, because many components use the same definition.
 var syntaxTrees = lru.New(64)
 
 // syntaxOf parses a template. Callers share the result, and must not change it.
@@ -21,5 +21,5 @@ func syntaxOf(template string) (*ast.File, error) {
 	return file, err
 }
 
-// maxRememberedTemplate bounds the memory that users' definitions can hold.
+// maxCachedTemplate limits the memory that users' definitions can take up in the cache.
 const maxRememberedTemplate = 64 << 10

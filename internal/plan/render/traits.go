@@ -11,20 +11,20 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// The type of Flotilla's component for Knative Services, and the one of
-// KubeVela's that the addon can make mean the same.
+// KnativeService is the type of Flotilla's component for Knative Services. Webservice is KubeVela's type, which the
+// addon can turn into an alias of it.
 const (
 	KnativeService = "knative-service"
 	Webservice     = "webservice"
 )
 
-// CheckKnativeTraits refuses the traits that the built-in knative-service does.
+// CheckKnativeTraits refuses the traits that the built-in knative-service definition refuses.
 func CheckKnativeTraits(spec common.ApplicationComponent) input.Problems {
 	return checkTraits(builtInTemplate(KnativeService), spec)
 }
 
-// checkTraits refuses the traits in a template's #refusedTraits. The template
-// refuses them itself, but cannot see those that an override policy adds.
+// checkTraits refuses the traits that a template lists in #refusedTraits. The template also refuses them itself, but it
+// cannot see the traits that an override policy adds.
 func checkTraits(template string, spec common.ApplicationComponent) input.Problems {
 	if len(spec.Traits) == 0 {
 		return nil
@@ -40,7 +40,7 @@ func checkTraits(template string, spec common.ApplicationComponent) input.Proble
 	return problems
 }
 
-// namesExistingService is true of a gateway that leaves Knative's Service alone.
+// namesExistingService reports whether a trait is a gateway to an existing Service, which does not touch Knative's.
 func namesExistingService(trait common.ApplicationTrait) bool {
 	var properties struct{ ExistingServiceName string }
 	return trait.Properties != nil && json.Unmarshal(trait.Properties.Raw, &properties) == nil && properties.ExistingServiceName != ""
@@ -49,7 +49,7 @@ func namesExistingService(trait common.ApplicationTrait) bool {
 func refusedTraits(template string) map[string]string {
 	file, err := syntaxOf(template)
 	if err != nil {
-		return nil // Rendering says so.
+		return nil // Rendering reports the error.
 	}
 	cures := map[string]string{}
 	if table, ok := fieldsOf(file.Decls)["#refusedTraits"].(*ast.StructLit); ok {

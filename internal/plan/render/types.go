@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// checkSpec finds what KubeVela's parser would refuse, and says it in better words.
+// checkSpec finds what KubeVela's parser would refuse, and reports it with clearer messages.
 func checkSpec(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) input.Problems {
 	problems := checkIsMap(spec.Properties, field.NewPath("properties"))
 	if _, legacy := revision.Spec.WorkloadDefinitions[spec.Type]; !legacy {

@@ -9,22 +9,24 @@ import (
 	"cuelang.org/go/cue/literal"
 )
 
-// usage is what a component's templates depend on besides their parameters.
+// usage records what a component's templates depend on, besides their parameters.
 type usage struct {
 	cluster, clusterVersion bool
-	// output is the component's objects, which in a late trait are the live ones.
+	// output is set if they read the component's objects. In a PostDispatch trait, those are the live objects.
 	output bool
-	// provider names the first thing they call that rendering may not.
+	// provider is the name of a provider that they call and that rendering does not allow.
 	provider string
-	// helm is set if one of those things is Helm.
+	// helm is set if they call the Helm provider.
 	helm bool
-	// components is the Application's list of them, and revision all else that a new revision may change.
+	// components is set if they read the Application's list of components, and revision if they read anything else that
+	// a new revision may change.
 	components, revision bool
-	// ownEntry is the component's own item in that list, and annotations the Application's.
+	// ownEntry is set if they read the component's own item in that list, and annotations if they read the
+	// Application's annotations.
 	ownEntry, annotations bool
 }
 
-// note adds what one template uses. It may find too much, never too little.
+// add records what one template uses. It may record too much, but never too little.
 func (u *usage) note(template string) error {
 	file, err := syntaxOf(template)
 	if err != nil {
@@ -97,7 +99,7 @@ func (u *usage) read(name string) {
 	u.revision = u.revision || !slices.Contains(stableContext, name)
 }
 
-// stableContext has the fields of the context that Component.inputs and a viewpoint account for.
+// stableContext lists the fields of the context that Component.inputs and a viewpoint already cover.
 var stableContext = []string{"name", "appName", "namespace", "cluster", "clusterVersion", "output", "outputs", "components", "componentType", "revision"}
 
 func (u *usage) readAll() {

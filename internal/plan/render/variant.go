@@ -14,13 +14,14 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// Variants prepares one component of a revision with other properties and traits. It is not safe for concurrent use.
+// Variants prepares one component of a revision with different properties and traits. It is not safe for concurrent
+// use.
 type Variants struct {
 	revision *v1beta1.ApplicationRevision
 	outlines map[string]*outline
 }
 
-// NewVariants has prepared none yet.
+// NewVariants returns an empty Variants for a revision.
 func NewVariants(revision *v1beta1.ApplicationRevision) *Variants {
 	return &Variants{revision: revision, outlines: map[string]*outline{}}
 }
@@ -29,13 +30,13 @@ func NewVariants(revision *v1beta1.ApplicationRevision) *Variants {
 type Variant struct {
 	*Component
 	misfits []misfit
-	// outline is set if its objects may be had by filling that in with values.
+	// outline is set if the variant's objects may come from filling in that outline with values.
 	outline *outline
 	values  []any
 	filled  map[viewpoint]outcome
 }
 
-// Prepare is the function Prepare, for a spec that the Application does not have in this form.
+// Prepare is like the function Prepare, for a spec that differs from the one in the Application.
 func (vs *Variants) Prepare(spec common.ApplicationComponent) (*Variant, error) {
 	blank, values := withStandIns(spec)
 	key := Fingerprint(blank)
@@ -53,12 +54,12 @@ func (vs *Variants) Prepare(spec common.ApplicationComponent) (*Variant, error) 
 	}
 	v := &Variant{Component: c, misfits: c.misfits(spec)}
 	if len(values) > 0 && c.onlyCopies() {
-		vs.outlines[key] = &outline{variants: vs, spec: blank, first: v, firstValues: values, holds: map[viewpoint]bool{}}
+		vs.outlines[key] = &outline{variants: vs, spec: blank, first: v, firstValues: values, matches: map[viewpoint]bool{}}
 	}
 	return v, nil
 }
 
-// prepare lets templates find the variant in context.components, as they would in a delegated Application.
+// prepare puts the variant in context.components, where templates would also find it in a delegated Application.
 func (vs *Variants) prepare(spec common.ApplicationComponent) (*Component, error) {
 	revision := *vs.revision
 	app := &revision.Spec.Application.Spec
@@ -71,7 +72,8 @@ func (vs *Variants) prepare(spec common.ApplicationComponent) (*Component, error
 	return Prepare(&revision, spec)
 }
 
-// Fingerprint is equal for two specs of a component whose properties and traits are encoded alike.
+// Fingerprint returns a key that is equal for two specs of a component whose properties and traits have the same
+// encoding.
 func Fingerprint(spec common.ApplicationComponent) string {
 	var text []byte
 	if spec.Properties != nil {
@@ -85,7 +87,7 @@ func Fingerprint(spec common.ApplicationComponent) string {
 	return string(text)
 }
 
-// Render is that of a Component.
+// Render is like Component.Render, but fills in the variant's outline if it has one.
 func (v *Variant) Render(ctx context.Context, cluster fleet.Cluster, namespace string) ([]Object, error) {
 	if v.outline == nil {
 		return v.Component.Render(ctx, cluster, namespace)
@@ -99,7 +101,7 @@ func (v *Variant) Render(ctx context.Context, cluster fleet.Cluster, namespace s
 	return result.objects, result.err
 }
 
-// checkSelectors refuses what would make a ref-objects component copy objects that the revision lacks.
+// checkSelectors refuses a ref-objects variant that selects objects which are missing from the revision.
 func (vs *Variants) checkSelectors(spec common.ApplicationComponent) input.Problems {
 	if baseName(spec.Type) != v1alpha1.RefObjectsComponentType {
 		return nil
@@ -123,7 +125,7 @@ func (vs *Variants) checkSelectors(spec common.ApplicationComponent) input.Probl
 	return problems
 }
 
-// CheckTraitType refuses a type of trait, written at path, that a revision has no definition of.
+// CheckTraitType refuses a trait type, written at path, that has no definition in a revision.
 func CheckTraitType(revision *v1beta1.ApplicationRevision, name string, path *field.Path) input.Problems {
 	return checkType("trait", name, revision.Spec.TraitDefinitions, path)
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/worker"
 )
 
-// A job asks the worker to convert a definition, to run a health check or a chart, or else to render a component.
+// A job is a request to the worker. It converts a definition, runs a health check or a chart, or renders a component.
 type job struct {
 	Definition string
 	Health     *healthJob
@@ -29,7 +29,7 @@ type job struct {
 
 	Revision           *v1beta1.ApplicationRevision
 	Spec               common.ApplicationComponent
-	ReplicaKey         string // JSON leaves it out of Spec.
+	ReplicaKey         string // Spec does not encode it as JSON.
 	SpecHash           string
 	Namespace, Cluster string
 	Version            velatypes.ClusterVersion
@@ -51,8 +51,8 @@ type answeredObject struct {
 	Fields                 map[string]any
 }
 
-// ConvertDefinition turns a definition in CUE into its object, as JSON. That
-// evaluates the template, so it has the limits of rendering.
+// ConvertDefinition turns a definition in CUE into its Kubernetes object, as JSON. This evaluates the template, so it
+// runs with the same limits as rendering.
 func ConvertDefinition(text string) ([]byte, error) {
 	if text == "" || isBuiltInFile(text) {
 		return convertDefinition(text)
@@ -70,7 +70,7 @@ func convertDefinition(text string) ([]byte, error) {
 }
 
 func (c *Component) renderWithinLimits(view viewpoint) ([]Object, error) {
-	// The key leaves the cluster out, or a runaway would be tried for each one.
+	// The key leaves out the cluster, so that a definition that exceeds a limit is not tried again for every cluster.
 	key := []any{c.revision.Namespace, c.revision.Spec.Application.Name, c.specHash, c.templates}
 	a, err := submit(job{
 		Revision: c.ownRevision(), Spec: c.Spec, ReplicaKey: c.Spec.ReplicaKey, SpecHash: c.specHash,
@@ -83,7 +83,8 @@ func (c *Component) renderWithinLimits(view viewpoint) ([]Object, error) {
 	return objects, err
 }
 
-// ownRevision is the revision with only the component's definitions, and of the Application's spec only what they can read.
+// ownRevision returns a copy of the revision that has only the component's definitions, and only the parts of the
+// Application's spec that they can read.
 func (c *Component) ownRevision() *v1beta1.ApplicationRevision {
 	own, all := &v1beta1.ApplicationRevision{}, &c.revision.Spec
 	own.Name, own.Namespace, own.Annotations = c.revision.Name, c.revision.Namespace, withoutCopy(c.revision.Annotations)
@@ -100,7 +101,8 @@ func (c *Component) ownRevision() *v1beta1.ApplicationRevision {
 	return own
 }
 
-// withoutCopy drops the annotation in which kubectl keeps the whole Application. No object inherits it.
+// withoutLastApplied drops the annotation in which kubectl keeps a copy of the whole Application. No object inherits
+// it.
 func withoutCopy(annotations map[string]string) map[string]string {
 	annotations = maps.Clone(annotations)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
@@ -135,7 +137,7 @@ func submit(j job, key any) (answer, error) {
 	return a, err
 }
 
-// work is the worker's side of submit.
+// handleJob is the worker's side of submit.
 func work(request []byte) []byte {
 	var a answer
 	if err := a.fill(request); err != nil && !errors.As(err, &a.Problems) {
@@ -167,7 +169,7 @@ func (a *answer) fill(request []byte) (err error) {
 		a.Health, err = j.Health.evaluate()
 		return err
 	}
-	// The job's revision has no more than the templates can read.
+	// The job's revision has already been reduced to what the templates can read.
 	j.Spec.ReplicaKey = j.ReplicaKey
 	c := &Component{Spec: j.Spec, revision: j.Revision, specHash: j.SpecHash, usage: usage{components: true, annotations: true}}
 	objects, err := c.render(context.Background(), viewpoint{j.Namespace, j.Cluster, j.Version, j.Stock})

@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/worker"
 )
 
-func TestRunawaysAreRefused(t *testing.T) {
+func TestDefinitionsThatExceedALimitAreRefused(t *testing.T) {
 	const loop = `len([for a in parameter.n for b in parameter.n for c in parameter.n for d in parameter.n if a < 0 {a}])`
 	numbers := "[" + strings.Repeat("1,", 500) + "]"
 	cases := map[string]struct{ reason, component, definition string }{

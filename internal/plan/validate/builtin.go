@@ -15,14 +15,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/validate/openapi"
 )
 
-// mayBeEmpty are the fields that a schema requires, though the server gives them a default or takes them empty.
+// mayBeEmpty lists the fields that a schema requires, although the API server gives them a default or accepts them
+// empty.
 var mayBeEmpty = []string{
 	"CSINodeSpec.drivers", "EndpointSlice.endpoints", "HTTPHeader.value", "LimitRangeSpec.limits", "PodFailurePolicy.rules",
 	"PodFailurePolicyOnPodConditionsPattern.status", "RoleRef.apiGroup", "Sysctl.value", "TokenRequest.audience", "TokenRequestSpec.audiences",
 	"TypedLocalObjectReference.kind", "TypedLocalObjectReference.name",
 }
 
-// rulesFor returns the rules for a shape, each set made when it is first needed.
+// rulesFor returns the rules for a Go type. It builds them on first use.
 func rulesFor(shape reflect.Type, partial bool) input.Validator {
 	key := rulesKey{shape, partial}
 	rules, made := madeRules.Load(key)
@@ -48,17 +49,17 @@ type rulesKey struct {
 
 var madeRules sync.Map
 
-// A ruleMaker joins what the schemas say of each type to what the server's code does.
+// A ruleBuilder combines the OpenAPI constraints of each type with the rules in the API server's code.
 type ruleMaker struct {
 	input.Validator
 	partial bool
-	// own are the server's rules, and optional is like mayBeEmpty.
+	// own has the API server's rules. optional lists more fields like those in mayBeEmpty.
 	own      map[reflect.Type]apiserver.Rule
 	optional []string
 	seen     map[reflect.Type]bool
 }
 
-// add makes the rules for a type, after those for all that it holds.
+// add builds the rules for a type, after those for every type that it contains.
 func (m ruleMaker) add(t reflect.Type) {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
 		t = t.Elem()
@@ -94,7 +95,8 @@ func (m ruleMaker) add(t reflect.Type) {
 	}
 }
 
-// isRequired goes by how a server decodes. It cannot tell a missing number from 0, nor a missing struct from an empty one.
+// isRequired reports whether the API server refuses an object without a field. After decoding, the server cannot
+// distinguish a missing number from 0, or a missing struct from an empty one.
 func (m ruleMaker) isRequired(owner reflect.Type, name string, t reflect.Type, constraints openapi.Constraints) bool {
 	switch field := owner.Name() + "." + name; {
 	case m.partial || slices.Contains(mayBeEmpty, field) || slices.Contains(m.optional, field):
@@ -105,7 +107,7 @@ func (m ruleMaker) isRequired(owner reflect.Type, name string, t reflect.Type, c
 	return slices.Contains(constraints.Required, name) && slices.Contains([]reflect.Kind{reflect.String, reflect.Slice, reflect.Pointer}, t.Kind())
 }
 
-// inTurn applies the server's rule only to a value that fits its schema, so that one mistake gives one flaw.
+// schemaFirst applies the API server's rule only to a value that fits its schema, so that one problem is reported once.
 func inTurn(ofSchema []apiserver.Rule, own apiserver.Rule) apiserver.Rule {
 	if len(ofSchema) == 0 {
 		return own
@@ -119,7 +121,8 @@ func inTurn(ofSchema []apiserver.Rule, own apiserver.Rule) apiserver.Rule {
 	}
 }
 
-// distinct is the rule for a list with keys. Server-side apply refuses a repeated one, even where kubectl create does not.
+// distinct is the rule for a list with keys. Server-side apply refuses a repeated key, even where kubectl create
+// accepts it.
 func distinct(keys []openapi.Key) apiserver.Rule {
 	return func(value any) (flaws []input.FieldError) {
 		items, _ := value.([]any)
@@ -138,7 +141,7 @@ func distinct(keys []openapi.Key) apiserver.Rule {
 	}
 }
 
-// identify returns an item's keys, of which no list has more than two.
+// identify returns the values of an item's keys. No list has more than two keys.
 func identify(item any, keys []openapi.Key) (id [2]any) {
 	fields, isMap := item.(map[string]any)
 	if !isMap {

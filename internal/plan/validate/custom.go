@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// checkCustom judges a custom resource by its CRD.
+// checkCustom validates a custom resource against its CRD.
 func checkCustom(object *unstructured.Unstructured, options Options) []input.FieldError {
 	gvk, served := object.GroupVersionKind(), options.CRD.Served()
 	if len(served) > 0 && !slices.Contains(served, gvk.Version) {
@@ -43,7 +43,7 @@ func checkCustom(object *unstructured.Unstructured, options Options) []input.Fie
 	return slices.DeleteFunc(flaws, func(f input.FieldError) bool { return len(f.Steps) > 0 && f.Steps[0] == "status" })
 }
 
-// describe leaves out the value and the path, so that one mistake reads the same wherever it is.
+// describe words a CRD's error without the value and the path, so that one problem has the same message everywhere.
 func describe(err *field.Error) string {
 	switch err.Type {
 	case field.ErrorTypeRequired:
@@ -60,7 +60,8 @@ func describe(err *field.Error) string {
 	return "the CRD refuses it: " + detail
 }
 
-// stepsTo reads a path such as spec.ports[0].name or spec.limits[cpu]. A key may have dots, so it goes by the keys that a value has.
+// parsePath parses a path such as spec.ports[0].name or spec.limits[cpu]. A key may contain dots, so it is matched
+// against the keys that value has.
 func stepsTo(path string, value any) (steps input.FieldPath) {
 	if path == "<nil>" {
 		return nil
@@ -84,7 +85,7 @@ func stepsTo(path string, value any) (steps input.FieldPath) {
 	return steps
 }
 
-// keyAtStart returns the longest key of a value that a path begins with, or else all of the path.
+// keyAtStart returns the longest key of value that path starts with, or else the whole path.
 func keyAtStart(path string, value any) string {
 	fields, _ := value.(map[string]any)
 	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
@@ -95,7 +96,7 @@ func keyAtStart(path string, value any) string {
 	return path
 }
 
-// fieldsAt names the fields that a schema has at some place.
+// fieldsAt returns the names of the fields that a schema has at a path.
 func fieldsAt(schema *structuralschema.Structural, steps input.FieldPath) []string {
 	for _, step := range steps {
 		key, isKey := step.(string)

@@ -13,8 +13,8 @@ import (
 
 type fields = map[string]reflect.Type
 
-// newerFields are those that Kubernetes added, outside any status, between
-// 1.31, to which KubeVela pins our libraries, and 1.34.
+// newerFields lists the fields, outside any status, that Kubernetes added after 1.31 and up to 1.34. KubeVela pins our
+// Kubernetes libraries to 1.31.
 var newerFields = map[reflect.Type]fields{
 	reflect.TypeFor[corev1.PodSpec]():                newerInPod,
 	reflect.TypeFor[servingv1.RevisionSpec]():        newerInPod,

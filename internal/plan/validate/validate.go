@@ -1,5 +1,3 @@
-// Package validity finds what an API server would refuse in an object, as far
-// as that can be known without asking one.
 package validate
 
 import (
@@ -21,7 +19,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/validate/apiserver"
 )
 
-// shapes has the Go type of every kind that is checked in full.
+// goTypes has the Go type of every kind that is checked in full.
 var shapes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	all := map[schema.GroupVersionKind]reflect.Type{
 		servingv1.SchemeGroupVersion.WithKind("Service"):                        reflect.TypeFor[servingv1.Service](),
@@ -36,15 +34,15 @@ var shapes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	return all
 })
 
-// Options say what else is known of an object.
+// Options holds what else is known about an object.
 type Options struct {
-	// CRD is that of its kind, or nil.
+	// CRD is the CustomResourceDefinition of the object's kind, or nil.
 	CRD *schemas.CRD
-	// Partial says that it may be only a part of one that the cluster has.
+	// Partial is set if the object may be only part of one that the cluster already has.
 	Partial bool
 }
 
-// Check returns an object's flaws. Of a kind that it does not know, it checks only the metadata.
+// Check returns the problems in an object. For a kind that it does not know, it checks only the metadata.
 func Check(object *unstructured.Unstructured, options Options) []input.FieldError {
 	gvk := object.GroupVersionKind()
 	flaws := namesOf(gvk.GroupKind(), options).Check(gvk.Kind, object.GetName(), object.GetNamespace())
@@ -82,7 +80,7 @@ func withoutStatus(object map[string]any) map[string]any {
 	return object
 }
 
-// settledGroups have gained no kind for years, so an unknown one is a slip.
+// stableGroups have gained no kind for years, so an unknown kind in one of them is a typo.
 var settledGroups = []string{"", "apps", "batch"}
 
 func checkKind(gvk schema.GroupVersionKind) []input.FieldError {

@@ -1,6 +1,6 @@
-// Package evaluator is imported to make CUE use the evaluator that
-// KubeVela's chart chooses for vela-core. It imports no part of CUE or
-// KubeVela, so that it starts before their packages first read the setting.
+// Package evaluator is imported for its side effect: it sets CUE_EXPERIMENT, so that CUE uses the same evaluator as
+// KubeVela's chart chooses for vela-core. It imports nothing from CUE or KubeVela, so that it is initialized before
+// their packages first read the variable.
 package evaluator
 
 import "os"

@@ -6,18 +6,19 @@ import (
 	"slices"
 )
 
-// Objects that Helm or KubeVela made have values that no Memory knows. The first
-// rendering of each object keeps them. A value that can be read back becomes that
-// of its call. Of any other, such as a hash, the text is kept: see replacement.
+// Objects that Helm or KubeVela created have generated values that no Memory knows. The first rendering of each object
+// adopts them. If a value can be read back, it becomes the value of its call. For any other value, such as a hash, the
+// live text is kept: see replacement.
 
-// An adoption has what a cluster holds in the places of a chart's calls.
+// An adoption holds what a cluster has in the places where a chart's generated values go.
 type adoption struct {
-	// places are those in objects that exist and have not been rendered before, and live has their fields, by id.
+	// places are in objects that exist and have not been rendered before. live has the live fields of those places, by
+	// id.
 	places []place
 	live   map[string]field
 }
 
-// renderedKey is that of the mark which says that an object has been rendered for the cluster.
+// renderedKey returns the key of the marker which records that an object has been rendered for the cluster.
 func renderedKey(ref Reference) string {
 	return digest("rendered", ref.groupKind(), ref.Namespace, ref.Name)
 }
@@ -28,7 +29,8 @@ func (in *install) markRendered(objects []map[string]any) {
 	}
 }
 
-// adoptionOf reads the objects of some places. A preview adopts nothing, since it compares no generated field.
+// adoptionOf reads the live objects of some places. A preview adopts nothing, because it does not compare generated
+// fields.
 func (in *install) adoptionOf(ctx context.Context, places []place) (adoption, error) {
 	a := adoption{live: map[string]field{}}
 	var errs []error
@@ -46,7 +48,7 @@ func (in *install) adoptionOf(ctx context.Context, places []place) (adoption, er
 	return a, firstOf(errs)
 }
 
-// offers returns, by call, what the cluster has that may be the call's value.
+// candidates returns, by call, the live texts that may contain the call's value.
 func (a adoption) offers(calls []Call, all []place) map[string]Offer {
 	offers := map[string]Offer{}
 	for _, call := range calls {
@@ -66,10 +68,10 @@ func (a adoption) offers(calls []Call, all []place) map[string]Offer {
 	return offers
 }
 
-// unread returns the calls whose values the cluster has in some form that they could not be read back from.
+// unrecoverable returns the calls whose values the cluster has only in a form that they cannot be read back from.
 func (a adoption) unread(calls []Call, offers map[string]Offer) (ids []string) {
 	for _, call := range calls {
-		// A certificate or a hash that is there to be read, and was not taken, is for other arguments.
+		// If a live certificate or hash is readable and was not adopted, it was made for other arguments.
 		rejected := slices.ContainsFunc(offers[call.ID].Texts, isReadable) || len(offers[call.ID].Texts) > 0 && !offers[call.ID].Hidden
 		if call.Fresh && !rejected && slices.ContainsFunc(a.places, func(p place) bool { return p.call == call.ID }) {
 			ids = append(ids, call.ID)

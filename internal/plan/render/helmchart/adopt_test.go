@@ -19,7 +19,7 @@ func (f *fakeFleet) installedByHelm(cluster string, chart files, values string) 
 	return data
 }
 
-func TestEveryGeneratedValueIsKeptWhenObjectsAreTakenOver(t *testing.T) {
+func TestEveryGeneratedValueIsKeptWhenObjectsAreAdopted(t *testing.T) {
 	chart := maps.Clone(everything)
 	chart["templates/secret.yaml"] += `  cert.key: {{ $cert.Key | quote }}` + configMap("web",
 		`settings: {{ printf "size: %s\nsalt: %s;\nca:\n%s" .Values.size (randAlpha 9 | sha1sum) (indent 2 $ca.Cert) | quote }}`,
@@ -27,7 +27,7 @@ func TestEveryGeneratedValueIsKeptWhenObjectsAreTakenOver(t *testing.T) {
 	f := newFleet(t)
 	want := f.installedByHelm("a", chart, "size: small")
 	want["web.settings"] = strings.Replace(want["web.settings"], "size: small", "size: large", 1)
-	for _, when := range []string{"taken over", "deleted"} {
+	for _, when := range []string{"adopted", "deleted"} {
 		if diff := cmp.Diff(want, f.deploy("a", chart, "size: large")); diff != "" {
 			t.Errorf("once the objects are %s (-want +got):\n%s", when, diff)
 		}
@@ -35,7 +35,7 @@ func TestEveryGeneratedValueIsKeptWhenObjectsAreTakenOver(t *testing.T) {
 	}
 }
 
-func TestAKeptHashGoesToALaterCopyAndAKeptChecksumLapses(t *testing.T) {
+func TestAnAdoptedHashIsCopiedAndAnAdoptedChecksumChanges(t *testing.T) {
 	const password = `{{ $p := randAlpha 16 | sha256sum }}`
 	db := secret("db", "password: {{ quote $p }}", `checksum: {{ print $p .Values.size | sha1sum | quote }}`)
 	f := newFleet(t)
@@ -47,7 +47,7 @@ func TestAKeptHashGoesToALaterCopyAndAKeptChecksumLapses(t *testing.T) {
 	}
 }
 
-func TestWhatIsTakenOverGivesWayToOtherArguments(t *testing.T) {
+func TestAdoptedValuesAreReplacedWhenArgumentsChange(t *testing.T) {
 	chart := files{"templates/a.yaml": `{{ $ca := genCA "ca" 9 }}{{ $cert := genSignedCert "web" (list "10.0.0.1") (list .Values.host) 9 $ca }}` + secret("tls",
 		`ca: {{ quote $ca.Cert }}`, `cert: {{ quote $cert.Cert }}`, `key: {{ quote $cert.Key }}`, `hash: {{ bcrypt .Values.password | quote }}`,
 		`{{ if .Values.export }}caKey: {{ quote $ca.Key }}{{ end }}`)}

@@ -12,10 +12,12 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// maxTraced bounds the calls that cost a run of the chart each. Any more are known by their line in the chart.
+// maxTraced limits how many calls are traced, because each costs one run of the chart. Further calls are identified by
+// their line in the chart.
 const maxTraced = 16
 
-// draw runs a job again with values for the calls that it has made with stand-ins, and leaves those in it.
+// generate runs a job again, with real values for the calls that got placeholders in the probe. It leaves those values
+// in the job.
 func (in *install) draw(ctx context.Context, job *Job, probe *Output, sees func(Found) bool) (*Output, error) {
 	if in.Clusters == nil {
 		return probe, nil
@@ -56,7 +58,7 @@ func (in *install) draw(ctx context.Context, job *Job, probe *Output, sees func(
 	return out, in.keepTexts(*job, out.Objects, live, live.unread(out.Calls, offers))
 }
 
-// recall reads the cluster's generated values, once.
+// recall loads the cluster's generated values from the Memory, once.
 func (in *install) recall(ctx context.Context) error {
 	if in.known != nil {
 		return nil
@@ -72,7 +74,7 @@ func (in *install) recall(ctx context.Context) error {
 	return err
 }
 
-// keepExistingValues makes known the plain texts that are not, and that the cluster has.
+// keepExistingValues adopts the plain values that the cluster has and that are not known yet.
 func (in *install) keepExistingValues(ctx context.Context, calls []Call, places []place, keys map[string][]string) error {
 	var errs []error
 	for _, call := range calls {
@@ -89,8 +91,9 @@ func (in *install) keepExistingValues(ctx context.Context, calls []Call, places 
 
 func lacksKey(value json.RawMessage) bool { return certificateIn(value).Key == lostKey }
 
-// needsLostKey reports whether a run may have tried to sign with a certificate that was taken over without
-// its key, or has put that key in an object. The certificate must then be made again, with all that it signed.
+// needsLostKey reports whether a run needs the key of a certificate that was adopted without its key. Either the run
+// failed, and may have tried to sign with it, or it put the key in an object. The certificate must then be generated
+// again, together with everything that it signed.
 func (in *install) needsLostKey(out *Output) bool {
 	if !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(in.known)), slices.Collect(maps.Values(out.Generated))), lacksKey) {
 		return false
@@ -98,14 +101,14 @@ func (in *install) needsLostKey(out *Output) bool {
 	return out.Error != "" || len(findStandIns(out.Objects, []Call{{StandIns: []string{lostKey, base64.StdEncoding.EncodeToString([]byte(lostKey))}}})) > 0
 }
 
-// isExpiredCertificate finds the one kind of value that it is of no use to keep.
+// isExpiredCertificate reports whether a value is an expired certificate, the only kind of value that is not kept.
 func isExpiredCertificate(value json.RawMessage) bool {
 	parsed, err := cert.ParseCertsPEM([]byte(certificateIn(value).Cert))
 	return err == nil && time.Now().After(parsed[0].NotAfter)
 }
 
-// trace returns where the values of a job's calls go. If a stand-in is nowhere to
-// be seen, the chart runs again with another, and the fields that change are its places.
+// trace returns the places where the values of a job's calls go. If a call's placeholder appears in no object, the
+// chart runs again with another placeholder, and the fields that change are the call's places.
 func (in *install) trace(job Job, probe *Output) ([]place, error) {
 	places, traced := findStandIns(probe.Objects, probe.Calls), 0
 	for _, call := range probe.Calls {
@@ -125,8 +128,8 @@ func (in *install) trace(job Job, probe *Output) ([]place, error) {
 	return places, nil
 }
 
-// existingValue returns what the cluster has in the place of a value that is not
-// remembered, as when Helm or KubeVela installed the chart. It is empty if there is nothing.
+// existingValue returns what the cluster has in the place of a value that the Memory does not know, for example because
+// Helm or KubeVela installed the chart. It returns "" if the cluster has nothing there.
 func (in *install) existingValue(ctx context.Context, call Call, places []place) (string, error) {
 	for _, p := range places {
 		if p.call != call.ID || !p.verbatim {
@@ -143,7 +146,7 @@ func (in *install) existingValue(ctx context.Context, call Call, places []place)
 	return "", nil
 }
 
-// markStandIns notes which fields of a job's objects depend on stand-ins.
+// markPlaceholders records which fields of a job's objects depend on placeholders.
 func (in *install) markStandIns(job Job, out *Output, objects []Object) error {
 	if job.Draws.Real || len(out.Calls) == 0 {
 		return nil

@@ -1,8 +1,3 @@
-// Package helmchart renders Helm charts with Helm's own engine, so that the same
-// inputs always give the same objects.
-//
-// Execute runs a chart's templates once. It is a pure function of its Job, and
-// belongs in the render worker. A Release decides which jobs to run for a cluster.
 package helmchart
 
 import (
@@ -30,31 +25,31 @@ type Chart struct {
 	SkipCRDs, SkipHooks bool
 }
 
-// A Job has all that one run of a chart's templates can see.
+// A Job holds everything that one run of a chart's templates can read.
 type Job struct {
 	Chart
 	Version velatypes.ClusterVersion
-	// APIs are those that the cluster serves. Without any, the chart sees Helm's defaults.
+	// APIs are the APIs that the cluster serves. If it is empty, the chart sees Helm's defaults.
 	APIs []string
-	// Answers are what lookup finds.
+	// LookupResults are the objects that the lookup function finds.
 	Answers []Answer
 	Draws   Draws
 }
 
-// Output is the result of a Job. All but Objects count even if there is an Error.
+// Output is the result of a Job. Every field except Objects is valid even if Error is set.
 type Output struct {
 	// Objects are in the order that Helm would install them in.
 	Objects []map[string]any
 	Reads   Reads
-	// Lookups has what the templates looked up, and Calls the values that they asked to have generated.
+	// Lookups has what the templates looked up. Calls has their calls of functions that generate a value.
 	Lookups []Reference
 	Calls   []Call
-	// Generated has the entries that the job's Draws did not know.
+	// Generated has the values that were not in the job's Generation.Known.
 	Generated Generated
 	Error     string
 }
 
-// Reads says which of a cluster's capabilities a chart may read.
+// Reads records which of a cluster's capabilities a chart may read.
 type Reads struct{ Version, APIs bool }
 
 // Execute runs a job.
@@ -136,15 +131,15 @@ func eachChart(c *chart.Chart, visit func(*chart.Chart)) {
 	}
 }
 
-// valuesFor returns what the templates get as their dot. It is always that of a first
-// install, or a chart would render otherwise after each change to another component.
+// valuesFor returns the top-level value (the dot) of the templates. It always describes a first install. Otherwise a
+// chart would render differently after each change to another component.
 func valuesFor(job Job, loaded *chart.Chart, crds []map[string]any) (chartutil.Values, error) {
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = chartutil.KubeVersion{Version: job.Version.GitVersion, Major: job.Version.Major, Minor: job.Version.Minor}
 	if len(job.APIs) > 0 {
-		capabilities.APIVersions = withAPIsOf(crds, job.APIs) // Helm installs crds/ before it asks the cluster.
+		capabilities.APIVersions = withAPIsOf(crds, job.APIs) // Helm installs crds/ before it discovers the cluster's APIs.
 	}
-	// Helm's own check of a schema would follow its references to other hosts and to files.
+	// Hide the schemas from Helm, whose own check would follow their references to other hosts and to files.
 	schemas := map[*chart.Chart][]byte{}
 	eachChart(loaded, func(c *chart.Chart) { schemas[c], c.Schema = c.Schema, nil })
 	top, err := chartutil.ToRenderValues(loaded, job.Values, chartutil.ReleaseOptions{Name: job.Name, Namespace: job.Namespace, Revision: 1, IsInstall: true}, capabilities)
@@ -157,7 +152,8 @@ func valuesFor(job Job, loaded *chart.Chart, crds []map[string]any) (chartutil.V
 
 var capability = regexp.MustCompile(`Capabilities(\.\w+)?`)
 
-// readsOf goes by the text, so it may find too much, never too little. With tpl, values and files are templates too.
+// readsOf searches a chart's text for uses of Capabilities. It may find too many, but never too few. It also searches
+// values and files, because tpl makes them templates too.
 func readsOf(loaded *chart.Chart, values map[string]any) Reads {
 	reads := Reads{Version: loaded.Metadata.KubeVersion != ""}
 	note := func(text []byte) {

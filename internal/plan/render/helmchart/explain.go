@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// Helm's errors are text alone, and these are its wordings. A failure inside include
-// or tpl is wrapped once for each, and tpl's wrapping quotes the whole value.
+// Helm's errors are plain text, and these patterns match their wording. A failure inside include or tpl is wrapped once
+// for each call, and the wrapping of tpl quotes the whole value.
 var (
-	// rewritten is a syntax error, or a message of the chart's author.
+	// rewritten matches a syntax error, or a message from the chart's author.
 	rewritten = regexp.MustCompile(`(?s)^(parse|execution) error at \((.+?:\d+)(?::\d+)?\): (.*)`)
 	frame     = regexp.MustCompile(`(?s)template: ([^\s:]+:\d+)(?::\d+)?: (?:executing "[^"]*" at <(.*?)>: )?`)
 )
 
-// explain returns an error of Helm's engine with the file, the line and the cause first.
+// explain rewords an error from Helm's engine so that it starts with the file, the line and the cause.
 func explain(err error) error {
 	text := err.Error()
 	if match := rewritten.FindStringSubmatch(text); match != nil {

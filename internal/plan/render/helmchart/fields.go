@@ -14,13 +14,14 @@ import (
 // A field is one value in an object.
 type field struct {
 	object Reference
-	// name is its path, but goes by the names of a list's items, so that it outlasts an insertion.
+	// name is the field's path, with list items identified by their names, so that it stays the same after an
+	// insertion.
 	name string
 	path fieldpath.Segments
 	text string
 }
 
-// fieldsOf returns all that are in an object, always in the same order.
+// fieldsOf returns all the fields of an object, always in the same order.
 func fieldsOf(object map[string]any) []field {
 	var fields []field
 	ref := referenceTo(object)
@@ -47,7 +48,7 @@ func fieldsOf(object map[string]any) []field {
 	return fields
 }
 
-// layers returns the field's text, and then each text that it is the base64 of.
+// layers returns the field's text, followed by each text that results from decoding base64 once more.
 func (f field) layers() []string {
 	layers := []string{f.text}
 	for {
@@ -78,15 +79,15 @@ func AsServed(manifest map[string]any) map[string]any {
 	return served
 }
 
-// A change is a field whose text is another in a second rendering.
+// A change is a field whose text differs in a second rendering.
 type change struct {
 	field
-	// index is that of the object.
+	// index is the position of the field's object in the rendering.
 	index int
 	other field
 }
 
-// changes compares two renderings of the same templates. Objects go by position, since their names may be what differs.
+// changes compares two renderings of the same templates. It pairs objects by position, because their names may differ.
 func changes(objects, others []map[string]any) []change {
 	var found []change
 	for i := range min(len(objects), len(others)) {

@@ -68,7 +68,7 @@ func (f *fakeFleet) APIs(_ context.Context, cluster string) ([]string, error) {
 }
 
 func (f *fakeFleet) Lookup(_ context.Context, cluster string, ref Reference) (Found, error) {
-	if cluster == "silent" {
+	if cluster == "unreachable" {
 		return Found{}, Pending("reading " + ref.String())
 	}
 	for _, found := range f.objects[cluster] {

@@ -11,35 +11,36 @@ import (
 	"github.com/Masterminds/sprig/v3"
 )
 
-// Generated has the values that charts have generated for one cluster, as JSON.
-// A value is there under a key for each place that it has gone to. They are secret.
+// Generated holds the values that charts have generated for one cluster, as JSON. A value is stored under one key for
+// each place where it is used. The values are secret.
 type Generated map[string]json.RawMessage
 
-// Draws says what a job's generating functions return, such as randAlphaNum, genCA and now.
+// Generation decides what a job's generating functions return, such as randAlphaNum, genCA and now.
 type Draws struct {
-	// Keys has, by the ID of a call, the keys that its value may be known under, best first. The default is its ID.
+	// Keys has, by call ID, the keys that the call's value may be stored under, best first. The default is the call's
+	// ID.
 	Keys  map[string][]string
 	Known Generated
-	// Offers has, by the ID of a call, what a value that is not known is looked for in before it is generated.
+	// Candidates has, by call ID, the live texts to search for an unknown value before a new one is generated.
 	Offers map[string]Offer
-	// Real has values that are not known generated. Otherwise they get stand-ins, which are the same every time.
+	// Real makes the job generate unknown values. Otherwise they get placeholders, which are the same in every run.
 	Real bool
-	// Vary has the IDs of the calls that get other stand-ins, to show which fields depend on them.
+	// Vary has the IDs of the calls that get different placeholders, to reveal which fields depend on them.
 	Vary []string
 }
 
 // A Call is one call of a generating function.
 type Call struct {
 	ID, Function string
-	// StandIns are the texts in its result, if that was a stand-in.
+	// Placeholders are the texts in the call's result, if that result was a placeholder.
 	StandIns []string
-	// Fresh says that its result has just been generated.
+	// Fresh is set if the result was generated in this run.
 	Fresh bool
 }
 
-// plainFunctions make texts that are kept whatever their arguments become: a
-// longer default is no reason to change a password. Other values, such as a
-// certificate or the hash of a password, are kept for as long as their arguments are.
+// plainFunctions generate texts that are kept even if their arguments change: a longer default length is no reason to
+// change a password. Other values, such as a certificate or the hash of a password, are kept only while their arguments
+// stay the same.
 var plainFunctions = []string{"randAlpha", "randAlphaNum", "randAscii", "randBytes", "randNumeric", "uuidv4"}
 
 // inKeyOrder replaces the functions that would follow Go's random order of a map.
@@ -66,9 +67,10 @@ var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)
 type generator struct {
 	Draws
 	release string
-	// calls counts those of each site so far.
+	// calls counts the calls so far, by call site.
 	calls map[string]int
-	// recognized has the values that were taken from offers, and hiddenAuthorities the certificates that no object has.
+	// recognized has the values that were taken from candidates. hiddenAuthorities has the certificates that appear in
+	// no object.
 	recognized, hiddenAuthorities []string
 	out                           *Output
 }
@@ -78,7 +80,7 @@ func newGenerator(job Job, out *Output) *generator {
 	return &generator{Draws: job.Draws, release: job.Namespace + "/" + job.Name, calls: map[string]int{}, out: out}
 }
 
-// function returns what a site calls in place of a function.
+// function returns the function that a call site uses in place of the named one.
 func (g *generator) function(name, site string) any {
 	switch {
 	case name == "tpl":
@@ -98,7 +100,7 @@ func (g *generator) function(name, site string) any {
 	}).Interface()
 }
 
-// draw panics with its errors, which a template reports as those of the call.
+// generate returns the result of one call. It panics on an error, which the template reports as an error of the call.
 func (g *generator) draw(call Call, original reflect.Value, args []reflect.Value) []reflect.Value {
 	var arguments []any
 	for _, arg := range args {
@@ -136,7 +138,7 @@ func (g *generator) draw(call Call, original reflect.Value, args []reflect.Value
 
 	result := reflect.New(original.Type().Out(0))
 	if json.Unmarshal(value, result.Interface()) != nil {
-		panic(fmt.Errorf("%s: the value that was kept for it is damaged", call.Function))
+		panic(fmt.Errorf("%s: the value that Flotilla stored for this call cannot be decoded", call.Function))
 	}
 	return []reflect.Value{result.Elem(), reflect.Zero(reflect.TypeFor[error]())}[:original.Type().NumOut()]
 }

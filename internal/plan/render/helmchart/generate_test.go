@@ -24,7 +24,7 @@ var everything = files{
 	"values.yaml":          `{host: a.example.com, template: '{{ randAlphaNum 12 }}', many: {h: s, g: t, f: u, e: v, d: w, c: x, b: "y", a: z}}`,
 }
 
-func TestGeneratedValuesAreEachClustersOwnAndStay(t *testing.T) {
+func TestGeneratedValuesArePerClusterAndStable(t *testing.T) {
 	f := newFleet(t)
 	first, other := f.deploy("a", everything, ""), f.deploy("b", everything, "")
 	for key, value := range first {
@@ -54,7 +54,7 @@ func TestGeneratedValuesAreEachClustersOwnAndStay(t *testing.T) {
 	}
 }
 
-func TestAGeneratedValueOutlastsChangesToTheChart(t *testing.T) {
+func TestAGeneratedValueSurvivesChangesToTheChart(t *testing.T) {
 	password := regexp.MustCompile(`[a-zA-Z0-9]{16,}`)
 	cases := map[string]struct {
 		reason string
@@ -115,7 +115,7 @@ func TestValuesThatAClusterHasAlreadyAreKept(t *testing.T) {
 	chart := files{"templates/a.yaml": `{{ $p := randAlpha 16 }}` +
 		secret("db", "password: {{ $p }}", "twice: {{ randAlpha 16 | b64enc }}", `config: "a: 2\nsession: {{ uuidv4 }};"`, "url: db://app:{{ $p }}@db")}
 	want := map[string]string{"db.password": "one", "db.twice": "dHdv", "db.config": "a: 2\nsession: three;", "db.url": "db://app:one@db"}
-	for _, when := range []string{"taken over", "deleted"} {
+	for _, when := range []string{"adopted", "deleted"} {
 		if diff := cmp.Diff(want, f.deploy("a", chart, "")); diff != "" {
 			t.Errorf("once the Secret is %s (-want +got):\n%s", when, diff)
 		}
@@ -123,7 +123,7 @@ func TestValuesThatAClusterHasAlreadyAreKept(t *testing.T) {
 	}
 }
 
-func TestAPreviewHasStandInsAndSaysWhere(t *testing.T) {
+func TestAPreviewMarksItsPlaceholders(t *testing.T) {
 	preview := func(chart files) *Rendering {
 		f := newFleet(t)
 		r := f.release(chart, "")

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// maxLookupRounds bounds a chain of lookups in which each depends on the answer to the last.
+	// maxLookupRounds limits a chain of lookups in which each depends on the result of the one before.
 	maxLookupRounds = 10
-	// thisComponent is no other component's name.
+	// thisComponent marks the release's own objects. It cannot be the name of another component.
 	thisComponent = "."
 )
 
@@ -27,18 +27,18 @@ type install struct {
 	*Release
 	target Target
 	job    Job
-	// found has the answer to each lookup so far.
+	// found has the result of each lookup so far.
 	found map[Reference]Found
-	// known has the cluster's generated values, and remembered those that the Memory had.
+	// known has the cluster's generated values. remembered has those that were already in the Memory.
 	known, remembered Generated
-	// generating names the objects that have a generated value, or would on a first install.
+	// generating lists the objects that have a generated value, or would have one after a first install.
 	generating []string
 }
 
-// render runs the chart as if for a first install, in which lookup finds none of the
-// chart's own objects. If it looks for any, it runs it again as for an upgrade, so that what it
-// keeps of them is kept. On a first install that second run finds the Secrets and ConfigMaps
-// of the first, and so gives what every later revision will: a checksum stays as it is.
+// render first runs the chart as for a first install, where lookup finds none of the chart's own objects. If the chart
+// looks for any of them, render runs it again as for an upgrade, so that the chart can keep values from them. On a
+// first install, the second run finds the Secrets and ConfigMaps of the first run. So it gives the same result as every
+// later revision, and a checksum does not change.
 func (in *install) render(ctx context.Context) (*Rendering, error) {
 	in.found = map[Reference]Found{}
 	rendering, err := in.renderSeeing(ctx, func(found Found) bool { return !in.owns(found) })
@@ -53,7 +53,7 @@ func (in *install) render(ctx context.Context) (*Rendering, error) {
 		if rendering.Err == nil {
 			rendering.Objects = in.withOmitted(rendering.Objects, first.Objects, !exists)
 		} else if !exists {
-			rendering = first // It cannot use what it has just made, such as a stand-in for a certificate.
+			rendering = first // The chart cannot use what it has just made, such as a placeholder for a certificate.
 		}
 	}
 	if rendering.Err == nil && in.Memory != nil && !reflect.DeepEqual(in.known, in.remembered) {
@@ -65,8 +65,8 @@ func (in *install) render(ctx context.Context) (*Rendering, error) {
 	return rendering, nil
 }
 
-// ownObjects reports whether the chart looked for objects of its own that exist, and for any that
-// it is about to create. It has lookup find those from now on.
+// ownObjects reports whether the chart looked up objects of its own that exist, and whether it looked up any that it is
+// about to create. Later lookups find those new objects.
 func (in *install) ownObjects(rendered []Object) (exists, isNew bool) {
 	for ref, found := range in.found {
 		if found.Object != nil {
@@ -78,8 +78,8 @@ func (in *install) ownObjects(rendered []Object) (exists, isNew bool) {
 	return exists, isNew
 }
 
-// withOmitted puts back the objects that the chart leaves out only because it has found them, which
-// would otherwise be deleted. On a first install it puts back all that the second run left out.
+// withOmitted puts back the objects that the chart omits only because it found them, which would otherwise be pruned.
+// On a first install, it puts back every object that the second run omitted.
 func (in *install) withOmitted(objects, first []Object, all bool) []Object {
 	next := 0
 	for _, o := range first {
@@ -101,8 +101,8 @@ func (in *install) withOmitted(objects, first []Object, all bool) []Object {
 	return objects
 }
 
-// existing returns the object that a manifest is for, if a lookup has found that. Either may give
-// another version of its API, or a namespace though its kind has none.
+// existing returns the live object of a manifest, if a lookup found it. The two may have different API versions, and
+// either may have a namespace although the kind is cluster-scoped.
 func (in *install) existing(manifest Reference) map[string]any {
 	for _, found := range in.found {
 		ref := referenceTo(found.Object)
@@ -113,7 +113,7 @@ func (in *install) existing(manifest Reference) map[string]any {
 	return nil
 }
 
-// renderSeeing renders the chart with lookups that find only some objects.
+// renderSeeing renders the chart with lookups that find only the objects for which sees is true.
 func (in *install) renderSeeing(ctx context.Context, sees func(Found) bool) (*Rendering, error) {
 	job := in.job
 	out, err := in.runAnswering(ctx, &job, sees)
@@ -126,7 +126,8 @@ func (in *install) renderSeeing(ctx context.Context, sees func(Found) bool) (*Re
 	if out.Error != "" {
 		return &Rendering{Err: errors.New(in.secrets(out, func(Found) bool { return true }).Mask(out.Error))}, nil
 	}
-	// What is secret in the chart's own Secrets has come from elsewhere. The rest, such as a user's name, is not.
+	// Do not mask the chart's own Secrets. Their secret values came from elsewhere, and the rest, such as a user name,
+	// is not secret.
 	rendering := &Rendering{Objects: make([]Object, len(out.Objects)), Secrets: in.secrets(out, func(found Found) bool { return !in.owns(found) })}
 	for i, fields := range in.withKeptTexts(out.Objects) {
 		rendering.Objects[i].Fields = fields
@@ -134,7 +135,7 @@ func (in *install) renderSeeing(ctx context.Context, sees func(Found) bool) (*Re
 	return rendering, in.markStandIns(job, out, rendering.Objects)
 }
 
-// runAnswering runs a job until it has the answers to all of its lookups, and leaves those in it.
+// runWithLookups runs a job repeatedly, until all of its lookups have results. It leaves those results in the job.
 func (in *install) runAnswering(ctx context.Context, job *Job, sees func(Found) bool) (*Output, error) {
 	for range maxLookupRounds {
 		job.Answers = nil
@@ -152,7 +153,7 @@ func (in *install) runAnswering(ctx context.Context, job *Job, sees func(Found) 
 		var errs []error
 		for _, ref := range out.Lookups {
 			if _, asked := in.found[ref]; !asked {
-				found, err := in.lookup(ctx, ref) // Those that are pending are all set going.
+				found, err := in.lookup(ctx, ref) // Continue after a Pending error, so that all pending lookups start.
 				in.found[ref], errs, again = found, append(errs, err), again || found.Object != nil && sees(found)
 			}
 		}
@@ -160,10 +161,10 @@ func (in *install) runAnswering(ctx context.Context, job *Job, sees func(Found) 
 			return out, err
 		}
 	}
-	return &Output{Error: fmt.Sprintf("its lookups still ask for more after %d rounds of answers; correct the chart", maxLookupRounds)}, nil
+	return &Output{Error: fmt.Sprintf("the chart has a chain of lookups that does not end after %d rounds; make fewer lookups depend on each other", maxLookupRounds)}, nil
 }
 
-// asHelmHas gives the release's own objects the annotations by which a chart tells them from those of others.
+// withHelmAnnotations adds, to the release's own objects, the annotations by which a chart recognizes them as its own.
 func (in *install) asHelmHas(found Found) map[string]any {
 	if !in.owns(found) {
 		return found.Object
@@ -175,7 +176,8 @@ func (in *install) asHelmHas(found Found) map[string]any {
 	return object
 }
 
-// lookup finds the data of an earlier component as it is about to be.
+// lookup returns an object from the cluster. For a Secret or ConfigMap of an earlier component, it returns the planned
+// one.
 func (in *install) lookup(ctx context.Context, ref Reference) (Found, error) {
 	if ref.HoldsData() {
 		for _, object := range in.target.Earlier() {
@@ -187,12 +189,13 @@ func (in *install) lookup(ctx context.Context, ref Reference) (Found, error) {
 	return in.Clusters.Lookup(ctx, in.target.Name, ref)
 }
 
-// secrets has the values that were generated, and those in some of the Secrets that were looked up.
+// secrets returns a masker for the generated values, and for the values of the looked-up Secrets for which counts is
+// true.
 func (in *install) secrets(out *Output, counts func(Found) bool) masking.Masker {
 	var generated []any
 	for _, value := range slices.Concat(slices.Collect(maps.Values(in.known)), slices.Collect(maps.Values(out.Generated))) {
 		var decoded any
-		_ = json.Unmarshal(value, &decoded) // What is damaged was not used.
+		_ = json.Unmarshal(value, &decoded) // A damaged value was not used.
 		generated = append(generated, decoded)
 	}
 	secrets := []map[string]any{{"kind": "Secret", "data": generated}}
@@ -210,7 +213,7 @@ func (in *install) secrets(out *Output, counts func(Found) bool) masking.Masker 
 	return masking.MaskerOf(secrets...)
 }
 
-// firstOf prefers an error that will not pass by itself.
+// firstOf returns the first error that is not Pending, or else the first error.
 func firstOf(errs []error) (first error) {
 	for _, err := range errs {
 		if err != nil && (first == nil || IsPending(first) && !IsPending(err)) {

@@ -13,9 +13,9 @@ import (
 	"text/template/parse"
 )
 
-// Helm's engine takes no functions from its caller, but lookup returns whatever
-// its client does. So a call of a function whose result is not settled by its
-// arguments is rewritten to look a replacement up, under this apiVersion, and call that.
+// Helm's engine accepts no extra functions, but lookup returns whatever its client returns. So each call of a function
+// whose result does not follow from its arguments is rewritten: it looks up a replacement under this apiVersion, and
+// calls that.
 const (
 	interceptedAPI   = "flotilla"
 	interceptedField = "function"
@@ -23,7 +23,8 @@ const (
 
 var mayNeedIntercepting = regexp.MustCompile(`(^|[^\w.$])(tpl|keys|values|` + strings.Join(slices.Sorted(maps.Keys(standIns)), "|") + `)\b`)
 
-// intercept returns a template whose unrepeatable functions are the generator's. Every line keeps its number.
+// intercept rewrites a template so that it calls the generator's version of each function that is not repeatable. Every
+// line keeps its number.
 func intercept(file, text string) string {
 	if !strings.Contains(text, "{{") || !mayNeedIntercepting.MatchString(text) {
 		return text
@@ -31,7 +32,7 @@ func intercept(file, text string) string {
 	root, trees := parse.New(file), map[string]*parse.Tree{}
 	root.Mode = parse.SkipFuncCheck
 	if _, err := root.Parse(text, "", "", trees); err != nil {
-		return text // Helm will say what is wrong.
+		return text // Helm reports the error.
 	}
 	r := rewriter{file: file, text: text}
 	for _, tree := range trees {
@@ -83,7 +84,7 @@ func (r *rewriter) visit(nodes ...parse.Node) {
 		case *parse.ChainNode:
 			r.visit(n.Node)
 		case *parse.IdentifierNode:
-			r.replace(n, "(%s)") // As an argument, it is a call that has none of its own.
+			r.replace(n, "(%s)") // A function that is used as an argument is a call without arguments.
 		}
 	}
 }
@@ -109,7 +110,8 @@ func (r *rewriter) replace(function *parse.IdentifierNode, format string) {
 	}
 }
 
-// call names the site by the text of its line, which outlasts edits to the rest of the file.
+// call returns the text that calls a function's replacement. It identifies the call site by the text of its line, which
+// stays the same when the rest of the file is edited.
 func (r *rewriter) call(function *parse.IdentifierNode) string {
 	line, _, _ := strings.Cut(r.text[strings.LastIndex(r.text[:function.Pos], "\n")+1:], "\n")
 	return fmt.Sprintf(`call (lookup %q %q "" %q).%s`, interceptedAPI, function.Ident, digest(r.file, strings.TrimSpace(line)), interceptedField)
@@ -141,9 +143,9 @@ func operandAfter(text string, offset int) (from, to int) {
 	return from, to
 }
 
-// digest identifies plain data.
+// digest returns a short hash of values that can be encoded as JSON. Stored keys depend on it.
 func digest(values ...any) string {
-	data, _ := json.Marshal(values) // What cannot be encoded is no argument of a function that is intercepted.
+	data, _ := json.Marshal(values) // Every argument of an intercepted function can be encoded.
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:12])
 }

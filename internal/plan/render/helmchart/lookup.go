@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-// A Reference has the arguments of a lookup. With no name it is for a list.
+// A Reference holds the arguments of a lookup. Without a name, it refers to a list.
 type Reference struct{ APIVersion, Kind, Namespace, Name string }
 
 func (r Reference) String() string {
@@ -32,7 +32,8 @@ func (r Reference) HoldsData() bool {
 	return r.APIVersion == "v1" && (r.Kind == "Secret" || r.Kind == "ConfigMap")
 }
 
-// IsAllInManifest reports whether a cluster adds nothing to an object, so that its manifest tells as much as the cluster could.
+// IsAllInManifest reports whether a cluster adds nothing to an object, so that its manifest can be used in place of the
+// live object.
 func IsAllInManifest(manifest map[string]any) bool {
 	return referenceTo(manifest).HoldsData() && manifest["type"] != string(corev1.SecretTypeServiceAccountToken)
 }
@@ -46,13 +47,13 @@ func referenceTo(fields map[string]any) Reference {
 	return Reference{object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName()}
 }
 
-// An Answer is an object or a list that a lookup finds.
+// A LookupResult is an object or a list that a lookup finds.
 type Answer struct {
 	Reference
 	Object json.RawMessage
 }
 
-// A provider is what Helm's lookup takes for a cluster.
+// A provider takes the place of a cluster for Helm's lookup function.
 type provider struct {
 	answers   []Answer
 	generator *generator
@@ -63,7 +64,7 @@ func (p *provider) GetClientFor(apiVersion, kind string) (client dynamic.Namespa
 	return lookup{provider: p, ref: Reference{APIVersion: apiVersion, Kind: kind}}, true, nil
 }
 
-// A lookup has the only methods of a client that Helm calls.
+// A lookup is a dynamic client with only the methods that Helm calls.
 type lookup struct {
 	dynamic.ResourceInterface
 	*provider

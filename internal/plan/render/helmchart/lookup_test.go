@@ -30,7 +30,7 @@ func TestAnObjectThatAChartMakesOnlyOnceStaysInThePlan(t *testing.T) {
 	f := newFleet(t)
 	first := f.deploy("a", chart, "")
 	if len(first) != 2 {
-		t.Fatalf("a first install lacks what is for a first install: %v", first)
+		t.Fatalf("a first install is missing objects: %v", first)
 	}
 	delete(f.generated, "a")
 	if diff := cmp.Diff(map[string]string{"login.password": first["login.password"]}, f.deploy("a", chart, "")); diff != "" {
@@ -57,8 +57,8 @@ func TestLookupsOfOtherObjects(t *testing.T) {
 	if err := f.render(f.release(chart, "strict: true"), "a").Err; err == nil || !strings.Contains(err.Error(), "bad token (masked)") {
 		t.Errorf("want an error without the Secret's value, got %v", err)
 	}
-	if _, err := f.release(chart, "").Render(t.Context(), target("silent", "31")); !IsPending(err) {
-		t.Errorf("a cluster that has not answered must not pass for one that has nothing; got %v", err)
+	if _, err := f.release(chart, "").Render(t.Context(), target("unreachable", "31")); !IsPending(err) {
+		t.Errorf("an unreachable cluster must not be treated as an empty one; got %v", err)
 	}
 
 	planned := target("b", "31")
@@ -113,7 +113,7 @@ func TestAPreviewOfAFirstInstallNeedsNoRealCertificate(t *testing.T) {
 	}
 }
 
-func TestARenderingNamesTheSecretsThatItMayHold(t *testing.T) {
+func TestARenderingMasksItsSecretValues(t *testing.T) {
 	f := newFleet(t)
 	f.has("a", "", "{apiVersion: v1, kind: Secret, metadata: {name: vault, namespace: infra}, stringData: {token: opensesame}}")
 	rendering := f.render(f.release(files{"templates/a.yaml": findLogin + secret("login", "user: postgres") +

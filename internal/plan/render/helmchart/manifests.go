@@ -56,18 +56,18 @@ func crdsOf(c *chart.Chart) ([]map[string]any, error) {
 	return decodeAll(manifests)
 }
 
-// withoutTwins lists once an object that a chart has twice, as it does through two aliases of one
-// subchart. A chart may also make an early copy of an object for its hooks, which Helm deletes
-// and then creates again. That is one object here, which comes as early as the copy, and stays.
+// withoutDuplicates lists an object once if a chart renders it twice, as happens with two aliases of one subchart. A
+// chart may also render an early copy of an object for its hooks, which Helm deletes and then creates again. Here the
+// two become one object, which is applied as early as the copy and is not deleted.
 func withoutTwins(objects []map[string]any) []map[string]any {
 	var single []map[string]any
 	positions := map[Reference]int{}
 	for _, fields := range objects {
-		i, isTwin := positions[referenceTo(fields)]
+		i, isDuplicate := positions[referenceTo(fields)]
 		object := unstructured.Unstructured{Object: fields}
 		switch {
-		case isTwin && reflect.DeepEqual(single[i], fields):
-		case isTwin && isHook(single[i]) && !isHook(fields) && object.GetKind() != "Job" && object.GetKind() != "Pod":
+		case isDuplicate && reflect.DeepEqual(single[i], fields):
+		case isDuplicate && isHook(single[i]) && !isHook(fields) && object.GetKind() != "Job" && object.GetKind() != "Pod":
 			early := annotationsOf(single[i])
 			annotations := map[string]string{release.HookAnnotation: "pre-install,pre-upgrade", release.HookWeightAnnotation: cmp.Or(early[release.HookWeightAnnotation], "0")}
 			maps.Copy(annotations, object.GetAnnotations())
@@ -116,10 +116,10 @@ func appendObjects(objects []map[string]any, document map[string]any) (_ []map[s
 	return objects, nil
 }
 
-// checkHead finds what is best said while the file is still known.
+// checkHead checks an object's identity and metadata now, while the error can still name the template file.
 func checkHead(object unstructured.Unstructured) error {
 	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
-		return errors.New("an object lacks its apiVersion, kind or metadata.name")
+		return errors.New("an object is missing its apiVersion, kind or metadata.name")
 	}
 	for _, field := range []string{"labels", "annotations"} {
 		if _, _, err := unstructured.NestedStringMap(object.Object, "metadata", field); err != nil {
@@ -138,7 +138,7 @@ func defaultNamespace(fields map[string]any, namespace string) {
 	}
 }
 
-// withAPIsOf adds to a cluster's APIs those that the CustomResourceDefinitions among some objects bring.
+// withAPIsOf returns a cluster's APIs, plus those that the CustomResourceDefinitions among some objects add.
 func withAPIsOf(objects []map[string]any, apis []string) []string {
 	apis = slices.Clone(apis)
 	for _, object := range objects {

@@ -5,23 +5,23 @@ import (
 	"unicode"
 )
 
-// A generated value is known by where it goes, and not by the template that makes
-// it. So it survives a version of the chart that moves the call, adds another
-// before it, or copies the value to a second object.
+// A generated value is identified by where it goes, not by the template that generates it. So it survives a new version
+// of the chart that moves the call, adds another call before it, or copies the value to a second object.
 
 // A place is where the value of a call goes.
 type place struct {
 	field
 	call string
-	// label is what comes before the value in its line, such as "password: " in a file of settings.
+	// label is the text before the value in its line, such as "password: " in a configuration file.
 	label string
-	// verbatim says that the value is there as it is, in that layer of the field, with rest after it in its line.
+	// verbatim is set if the value appears unchanged. layer is then the base64 layer that has it, and rest is the text
+	// after it in its line.
 	verbatim bool
 	layer    int
 	rest     string
 }
 
-// findStandIns returns the places that have the stand-ins of some calls as they are.
+// findPlaceholders returns the places where the placeholders of some calls appear unchanged.
 func findStandIns(objects []map[string]any, calls []Call) []place {
 	var places []place
 	for _, object := range objects {
@@ -50,7 +50,7 @@ func findStandIn(layers []string, call Call) (place, bool) {
 	return place{}, false
 }
 
-// placeOf is for a value that the chart has made something else of, such as a hash.
+// placeOf returns the place of a value that the chart has transformed, for example into a hash.
 func placeOf(call string, c change) place {
 	layers, others := c.layers(), c.other.layers()
 	deepest := min(len(layers), len(others)) - 1
@@ -58,20 +58,20 @@ func placeOf(call string, c change) place {
 	for same < min(len(text), len(other)) && text[same] == other[same] {
 		same++
 	}
-	// The two values may begin alike by chance.
+	// The two values may start with the same characters by chance.
 	label := strings.TrimRightFunc(lastLine(text[:same]), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 	return place{field: c.field, call: call, label: label}
 }
 
 func lastLine(text string) string { return text[strings.LastIndex(text, "\n")+1:] }
 
-// id leaves the version of the object's API out, which a chart may change.
+// id identifies a field. It leaves out the API version of the object, which a chart may change.
 func (f field) id() string {
 	return digest(f.object.groupKind(), f.object.Namespace, f.object.Name, f.name)
 }
 
-// keysOf returns, by call, the keys that its value is kept under. Those that go by its label
-// come first. The others go by its position among the field's values, for a label that has changed.
+// keysOf returns, by call, the keys that the call's value is stored under. The keys that use its label come first. The
+// others use its position among the field's values, in case the label has changed.
 func keysOf(places []place) map[string][]string {
 	keys, labelled, inField := map[string][]string{}, map[[2]string]int{}, map[string]int{}
 	for _, p := range places {
@@ -88,7 +88,7 @@ func keysOf(places []place) map[string][]string {
 	return keys
 }
 
-// valueIn returns what an existing object has in a verbatim place, if anything.
+// valueIn returns what an existing object has in a verbatim place, or "".
 func (p place) valueIn(existing map[string]any) string {
 	for _, f := range fieldsOf(existing) {
 		if f.name != p.name {
@@ -103,9 +103,9 @@ func (p place) valueIn(existing map[string]any) string {
 	return ""
 }
 
-// between returns what lies between a label and a rest, if exactly one of some lines has both.
+// between returns the text between label and rest, if exactly one of the lines has both.
 func between(lines []string, label, rest string) string {
-	// Without a label, only the field's being one line says which text is the value.
+	// Without a label, the value can be identified only if the field has a single line.
 	if label == "" && len(lines) > 1 {
 		return ""
 	}

@@ -17,14 +17,14 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// An Offer is what a cluster has in the fields that depend on a call.
+// Candidates are the live texts of the fields that depend on a call.
 type Offer struct {
 	Texts []string
-	// Hidden says that no field has the call's value as it is.
+	// Hidden is set if no field has the call's value unchanged.
 	Hidden bool
 }
 
-// A recognizer returns the values in some texts that its function could have returned for some arguments.
+// A recognizer finds, in some texts, the values that its function could have returned for the given arguments.
 type recognizer func(g *generator, texts string, args []any) []any
 
 // recognizers has the functions whose results can be checked against their arguments.
@@ -44,7 +44,8 @@ var recognizers = map[string]recognizer{
 	"genSignedCertWithKey":     certificatesOf,
 }
 
-// lostKey stands for the key of a certificate whose objects do not have it, as is usual for an authority.
+// lostKey takes the place of a certificate's key that is in no object, as is usual for a certificate authority. It is
+// stored, so its text must not change.
 const lostKey = "the key of this certificate was not kept"
 
 var (
@@ -53,10 +54,10 @@ var (
 	indent     = regexp.MustCompile(`(?m)^[ \t]+`)
 )
 
-// isReadable reports whether a text has a hash, a key or a certificate as the chart made it.
+// isReadable reports whether a text contains a hash, a key or a certificate in the form that the chart generated.
 func isReadable(text string) bool { return bcryptHash.MatchString(text) || len(pemBlocks(text)) > 0 }
 
-// recognize returns the value that the cluster has for a call, or nil. No two calls get the same.
+// recognize returns the value that the cluster has for a call, or nil. No two calls get the same value.
 func (g *generator) recognize(call Call, args []any) json.RawMessage {
 	offer, has := g.Offers[call.ID]
 	if !has {
@@ -142,7 +143,7 @@ func requestOf(args []any) certificateRequest {
 func certificatesOf(g *generator, texts string, args []any) (certificates []any) {
 	request, blocks := requestOf(args), pemBlocks(texts)
 	if slices.Contains(g.hiddenAuthorities, request.authority) {
-		request.authority = "" // No object has it, so none can disagree with the one that signed.
+		request.authority = "" // No object has the authority, so none can conflict with the one that signed.
 	}
 	keys := []string{request.key}
 	if request.key == "" {
@@ -183,7 +184,8 @@ func (r certificateRequest) isMetBy(c *x509.Certificate) bool {
 	return err == nil && c.CheckSignatureFrom(authorities[0]) == nil
 }
 
-// pemBlocks also finds those that are indented, or in base64 within a line, as in a file of settings.
+// pemBlocks returns the PEM blocks in a text. That includes blocks that are indented, or in base64 within a line, as in
+// a configuration file.
 func pemBlocks(text string) (blocks []*pem.Block) {
 	rest := []byte(indent.ReplaceAllString(text, ""))
 	for _, word := range base64Word.FindAllString(text, -1) {
@@ -200,7 +202,7 @@ func pemBlocks(text string) (blocks []*pem.Block) {
 	}
 }
 
-// certificateIn returns an empty certificate for a generated value that is none.
+// certificateIn decodes a generated value as a certificate. The result is empty for any other value.
 func certificateIn(value json.RawMessage) (c certificate) {
 	_ = json.Unmarshal(value, &c)
 	return c

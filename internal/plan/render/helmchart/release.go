@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// Clusters answers what charts ask about clusters. A method may return a Pending.
+// Clusters gives charts access to live clusters. A method may return a Pending error.
 type Clusters interface {
 	// APIs returns what a cluster serves, as in .Capabilities.APIVersions, or nil if that cannot be known.
 	APIs(ctx context.Context, cluster string) ([]string, error)
@@ -22,41 +22,42 @@ type Clusters interface {
 type Found struct {
 	// Object is nil if there is none. It must not be changed.
 	Object map[string]any
-	// Component names the Application's component that the object belongs to, if it does.
+	// Component is the name of the Application's component that the object belongs to, or "".
 	Component string
 }
 
-// A Memory keeps what has been generated for each of an Application's clusters.
+// A Memory stores the values that have been generated for each of an Application's clusters.
 type Memory interface {
-	// Recall's result must not be changed.
+	// Recall returns a cluster's values. The caller must not change them.
 	Recall(ctx context.Context, cluster string) (Generated, error)
-	// Remember stores all of a cluster's values, for good, before it returns.
+	// Remember stores all of a cluster's values durably before it returns.
 	Remember(ctx context.Context, cluster string, values Generated) error
 }
 
-// Pending is the error of a chart that cannot be rendered yet. It says what that waits for.
+// Pending is the error for a chart that cannot be rendered yet. Its text is what the rendering waits for.
 type Pending string
 
 func (p Pending) Error() string { return string(p) }
 
-// A Release renders one chart with one set of values, for any cluster. It
-// remembers what it has rendered, and is not safe for concurrent use.
+// A Release renders one chart with one set of values, for any cluster. It caches its renderings, and is not safe for
+// concurrent use.
 type Release struct {
 	Chart
-	// Others names the Application's components but the one that installs it.
+	// Others has the names of the Application's components, except the one that installs this release.
 	Others []string
-	// Run has a job executed.
+	// Run executes a job.
 	Run func(Job) (Output, error)
 	// Clusters is nil offline, where the chart sees what it would in helm template.
 	Clusters Clusters
-	// Memory is nil in a preview, where generated values have stand-ins.
+	// Memory is nil in a preview, where generated values get placeholders.
 	Memory Memory
 
 	// reads is nil until a job has run.
 	reads *Reads
-	// outputs are those of the jobs that know nothing of one cluster in particular.
+	// outputs caches the results of jobs that have nothing specific to one cluster.
 	outputs map[string]*Output
-	// shared are by the digest of a cluster's capabilities, and byCluster by all that is known of the cluster.
+	// shared caches renderings by the digest of a cluster's capabilities, and byCluster by everything that is known
+	// about the cluster.
 	shared, byCluster map[string]*Rendering
 }
 
@@ -67,25 +68,28 @@ type Target struct {
 	Earlier func() []map[string]any
 }
 
-// A Rendering is the same pointer for all clusters that the chart cannot tell apart. It must not be changed.
+// A Rendering is the result of a release for a cluster. Clusters that look the same to the chart share one, so it must
+// not be changed.
 type Rendering struct {
 	Objects []Object
-	// Secrets has the values that were generated, or are in the Secrets of others that were looked up.
+	// Secrets masks the generated values, and the values of looked-up Secrets that are not the release's own.
 	Secrets masking.Masker
-	// Generating names the objects to which another install of the chart would give other values. It is empty offline.
+	// Generating lists the objects that would get different values if the chart were installed again. It is empty
+	// offline.
 	Generating []string
-	// Err is a fault of the chart or its values, which it is of no use to try again.
+	// Err is a problem with the chart or its values. Trying again does not help.
 	Err error
 }
 
 // An Object is one of a chart's objects.
 type Object struct {
 	Fields map[string]any
-	// Generated has the paths of the fields that depend on a stand-in.
+	// Generated has the paths of the fields that depend on a placeholder.
 	Generated []string
 }
 
-// Render returns an error if the cluster or the Memory has not answered.
+// Render renders the release for a cluster. It returns an error if the cluster or the Memory could not be read yet. A
+// problem with the chart itself is in the Rendering's Err.
 func (r *Release) Render(ctx context.Context, target Target) (*Rendering, error) {
 	if r.outputs == nil {
 		r.outputs, r.shared, r.byCluster = map[string]*Output{}, map[string]*Rendering{}, map[string]*Rendering{}
@@ -115,13 +119,13 @@ func (r *Release) Render(ctx context.Context, target Target) (*Rendering, error)
 	return rendering, nil
 }
 
-// owns reports whether an object is the release's. So is one of a component that
-// the Application no longer has, which may be this one under an earlier name.
+// owns reports whether an object belongs to the release. That includes objects of a component that the Application no
+// longer has, because it may be this component under an earlier name.
 func (r *Release) owns(found Found) bool {
 	return found.Component != "" && !slices.Contains(r.Others, found.Component)
 }
 
-// jobFor asks the cluster for its APIs only if the chart reads them.
+// jobFor returns the first job for a cluster. It discovers the cluster's APIs only if the chart reads them.
 func (r *Release) jobFor(ctx context.Context, target Target) (Job, error) {
 	job := Job{Chart: r.Chart, Version: target.Version}
 	if r.reads == nil {
@@ -139,7 +143,7 @@ func (r *Release) jobFor(ctx context.Context, target Target) (Job, error) {
 	return job, err
 }
 
-// keyOf identifies a job that has neither answers nor known values.
+// keyOf returns the cache key of a job that has neither lookup results nor known values.
 func (r *Release) keyOf(job Job) string {
 	if !r.reads.Version {
 		return digest(strings.Join(job.APIs, " "), job.Draws.Vary)
@@ -147,7 +151,7 @@ func (r *Release) keyOf(job Job) string {
 	return digest(strings.Join(job.APIs, " "), job.Draws.Vary, job.Version.GitVersion, job.Version.Major, job.Version.Minor)
 }
 
-// run executes a job, unless one that the chart cannot tell from it has been.
+// run executes a job, or returns the cached output of a job that looks the same to the chart.
 func (r *Release) run(job Job) (*Output, error) {
 	general := len(job.Answers)+len(job.Draws.Known) == 0 && !job.Draws.Real
 	if general && r.reads != nil {
@@ -168,7 +172,7 @@ func (r *Release) run(job Job) (*Output, error) {
 	return &out, nil
 }
 
-// IsPending reports whether an error of Render will pass by itself.
+// IsPending reports whether an error from Render is a Pending, which goes away without any change.
 func IsPending(err error) bool { return errors.As(err, new(Pending)) }
 
 func indexOf(objects []Object, ref Reference) int {

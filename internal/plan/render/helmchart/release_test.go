@@ -85,7 +85,7 @@ func TestSubcharts(t *testing.T) {
 	}
 }
 
-func TestClustersShareWhatAChartCannotTellApart(t *testing.T) {
+func TestClustersThatLookTheSameShareARendering(t *testing.T) {
 	const has = `{{ .Capabilities.APIVersions.Has "example.org/v1/Gadget" }} {{ .Capabilities.APIVersions.Has "example.com/v1/Widget" }}`
 	cases := map[string]struct {
 		value, values, want string
@@ -115,7 +115,7 @@ func TestClustersShareWhatAChartCannotTellApart(t *testing.T) {
 	}
 }
 
-func TestErrorsNameTheFileTheLineAndTheCure(t *testing.T) {
+func TestErrorsNameTheFileTheLineAndTheFix(t *testing.T) {
 	const schema = `{"properties": {"replicas": {"type": "integer"}}, "required": ["image"]}`
 	cases := map[string]struct {
 		chart        files
@@ -139,7 +139,7 @@ func TestErrorsNameTheFileTheLineAndTheCure(t *testing.T) {
 			"YAML parse error on shop/templates/a.yaml: error converting YAML to JSON: yaml: line 2: mapping values are not allowed in this context; " +
 				"the line is that of the rendered object, which helm template --debug shows",
 		},
-		"NoName": {files{"templates/a.yaml": "kind: Secret"}, "", "shop/templates/a.yaml: an object lacks its apiVersion, kind or metadata.name; correct the values or the chart"},
+		"NoName": {files{"templates/a.yaml": "kind: Secret"}, "", "shop/templates/a.yaml: an object is missing its apiVersion, kind or metadata.name; correct the values or the chart"},
 		"Label": {
 			files{"templates/a.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: a, labels: {version: 1.5}}"}, "",
 			"shop/templates/a.yaml: the labels of Secret a must all be strings, so numbers and booleans need quotes; correct the values or the chart",

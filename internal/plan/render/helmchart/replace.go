@@ -12,23 +12,26 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// A replacement keeps a text that a cluster had, and that the chart had made of a value which
-// cannot be read back, such as a hash or a date. The call gets a new value, which is kept as
-// any other, and what the chart makes of that is replaced. It lapses when the chart makes something else.
+// A replacement preserves a live text that the chart derived from a value which cannot be read back, such as a hash or
+// a date. The call gets a new value, which is stored like any other, and the text that the chart derives from it is
+// replaced with the live one. The replacement stops applying when the chart derives a different text. It is stored as
+// JSON, so its field names must not change.
 type replacement struct {
 	Rendered, Live string
-	// Field is the id of the only field that it is for. It is empty if Rendered cannot be anywhere by chance.
+	// Field is the id of the only field that it applies to. It is empty if Rendered is too long to appear anywhere by
+	// chance.
 	Field string
 }
 
 const (
-	// replacementPrefix begins the keys of replacements among generated values.
+	// replacementPrefix is the prefix of the keys under which replacements are stored among the generated values.
 	replacementPrefix = "replace-"
-	// unmistakable is the length from which a generated text is replaced wherever it is, also in a copy that a later chart makes.
+	// minUniqueLength is the length from which a generated text is replaced everywhere, even in a copy that a later
+	// version of the chart adds.
 	unmistakable = 16
 )
 
-// keepTexts adds the replacements for some calls of a job, whose real objects are given.
+// keepTexts adds replacements for some calls of a job. objects is the job's output with real values.
 func (in *install) keepTexts(job Job, objects []map[string]any, a adoption, calls []string) error {
 	if len(calls) == 0 {
 		return nil
@@ -37,7 +40,8 @@ func (in *install) keepTexts(job Job, objects []map[string]any, a adoption, call
 	for _, id := range calls {
 		keys[id] = []string{"unknown"}
 	}
-	// Two other values show which part of a field depends on the calls. One might begin or end alike by chance.
+	// Two runs with other values show which part of a field depends on the calls. One is not enough, because it might
+	// start or end with the same characters by chance.
 	others := map[string][]field{}
 	for _, vary := range [][]string{nil, calls} {
 		job.Draws = Draws{Keys: keys, Known: in.known, Vary: vary}
@@ -54,7 +58,7 @@ func (in *install) keepTexts(job Job, objects []map[string]any, a adoption, call
 			if live, exists := a.live[f.id()]; exists && len(others[f.id()]) > 0 {
 				for _, r := range replacementsIn(f, live, others[f.id()]) {
 					if key := replacementPrefix + digest(r.Field, r.Rendered); in.known[key] == nil {
-						in.known[key], _ = json.Marshal(r) // It is only texts.
+						in.known[key], _ = json.Marshal(r) // Strings always encode.
 					}
 				}
 			}
@@ -63,7 +67,8 @@ func (in *install) keepTexts(job Job, objects []map[string]any, a adoption, call
 	return nil
 }
 
-// replacementsIn compares a field line by line. The rest of a line must be as the cluster has it, so no edit is lost.
+// replacementsIn compares a rendered field with the live one, line by line. The rest of a line must equal the live
+// text, so that no edit is lost.
 func replacementsIn(rendered, live field, others []field) (found []replacement) {
 	depth := min(len(rendered.layers()), len(live.layers()))
 	for _, other := range others {
@@ -115,7 +120,7 @@ func differingWords(line, other string) (from, to int) {
 	return from, to
 }
 
-// withKeptTexts returns objects with the cluster's replacements made. It changes none of them.
+// withKeptTexts returns the objects with the cluster's replacements applied. It does not change its argument.
 func (in *install) withKeptTexts(objects []map[string]any) []map[string]any {
 	var replacements []replacement
 	for _, key := range slices.Sorted(maps.Keys(in.known)) {
@@ -143,7 +148,7 @@ func (in *install) withKeptTexts(objects []map[string]any) []map[string]any {
 	return objects
 }
 
-// apply returns the text of a field with the replacement made, in whichever layer has it.
+// apply returns the text of a field with the replacement applied, in whichever base64 layer contains it.
 func (r replacement) apply(f field) string {
 	for depth, text := range f.layers() {
 		if !strings.Contains(text, r.Rendered) || r.Field != "" && r.Field != f.id() {

@@ -50,7 +50,7 @@ func checkSchema(text []byte, values map[string]any, path string) (flaws []strin
 	return flaws, nil
 }
 
-// dropOutsideReferences has a schema accept any value where it refers to another document.
+// dropOutsideReferences removes a schema's references to other documents, so that it accepts any value there.
 func dropOutsideReferences(schema any) {
 	switch node := schema.(type) {
 	case map[string]any:
@@ -67,7 +67,8 @@ func dropOutsideReferences(schema any) {
 	}
 }
 
-// selfContained is a schema that can load no other, whatever its $id makes of a reference.
+// selfContained is a schema loader that cannot load another document, even if $id turns a local reference into a remote
+// one.
 type selfContained struct{ gojsonschema.JSONLoader }
 
 func (s selfContained) LoaderFactory() gojsonschema.JSONLoaderFactory { return s }

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// standInMark begins every stand-in that has room for it, so that nobody takes one for a password.
+// placeholderPrefix starts every placeholder that is long enough, so that nobody mistakes one for a password.
 const standInMark = "standin"
 
-// standIns has every function of Helm's whose result differs from call to call,
-// with a way to make a value of the same shape that does not.
+// placeholders lists every Helm function whose result differs from call to call. Each entry makes a repeatable value of
+// the same shape.
 var standIns = map[string]func(random *rand.Rand, args []any) any{
 	"randAlpha":    lettersStandIn,
 	"randAlphaNum": lettersStandIn,
@@ -48,7 +48,7 @@ var standIns = map[string]func(random *rand.Rand, args []any) any{
 	"genSignedCertWithKey":     certificateStandIn,
 }
 
-// A certificate has the fields of Sprig's.
+// A certificate has the same fields as Sprig's certificate type.
 type certificate struct{ Cert, Key string }
 
 func lettersStandIn(random *rand.Rand, args []any) any { return letters(random, args[0].(int)) }
@@ -77,7 +77,7 @@ func pick(random *rand.Rand, alphabet string, length int) string {
 
 func seed(text string) *rand.Rand { return rand.New(rand.NewChaCha8(sha256.Sum256([]byte(text)))) }
 
-// textsOf returns the parts of a stand-in that are long enough to be told from other text.
+// textsOf returns the parts of a placeholder that are long enough to be recognized among other text.
 func textsOf(standIn any) []string {
 	const distinct = 8
 	switch v := standIn.(type) {

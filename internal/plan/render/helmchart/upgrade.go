@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// A chart is rendered as an install, yet may have hooks that it makes only for an upgrade.
-// So a template that may have one is also rendered as an upgrade, under a second name.
+// A chart is always rendered as an install, but it may have hooks that it renders only for an upgrade. So a template
+// that may have such a hook is also rendered as an upgrade, under its name with this suffix.
 const upgradeSuffix = "@upgrade"
 
 var (
@@ -22,7 +22,7 @@ var (
 	mentionsHook   = regexp.MustCompile(`(?i)hook`)
 )
 
-// withUpgradeTemplates adds the second templates. Their lines keep their numbers.
+// withUpgradeTemplates adds the upgrade copies of templates. Their lines keep their numbers.
 func withUpgradeTemplates(templates []*chart.File) []*chart.File {
 	const (
 		begin = `{{ $_ := set $.Release "IsInstall" false }}{{ $_ := set $.Release "IsUpgrade" true }}`
@@ -36,8 +36,8 @@ func withUpgradeTemplates(templates []*chart.File) []*chart.File {
 	return templates
 }
 
-// objectsWithUpgradeHooks is objectsOf for files that may include second renderings. Of two
-// renderings, the first says what an install's hooks are, and the second an upgrade's.
+// objectsWithUpgradeHooks is like objectsOf, for files that may include upgrade copies. Where a template was rendered
+// twice, the original supplies the install hooks, and the copy supplies the upgrade hooks.
 func objectsWithUpgradeHooks(files map[string]string, skipHooks bool) ([]map[string]any, error) {
 	asInstall, asUpgrade := map[string]string{}, map[string]string{}
 	for name, text := range files {
@@ -50,7 +50,7 @@ func objectsWithUpgradeHooks(files map[string]string, skipHooks bool) ([]map[str
 	if err != nil || len(asUpgrade) == 0 {
 		return objects, err
 	}
-	twice, _ := objectsOf(asInstall, skipHooks) // They are among those that have just been read.
+	twice, _ := objectsOf(asInstall, skipHooks) // These files have just been read without an error.
 	upgrades, err := objectsOf(asUpgrade, skipHooks)
 	for _, object := range objects {
 		if isHook(object) && slices.ContainsFunc(twice, func(other map[string]any) bool { return referenceTo(other) == referenceTo(object) }) {
@@ -81,7 +81,7 @@ func withUpgradeHook(objects []map[string]any, hook map[string]any, events []str
 	case len(installEvents) == 0:
 		objects[i] = hook
 	case (hook["kind"] == "Job" || hook["kind"] == "Pod") && !reflect.DeepEqual(hook["spec"], objects[i]["spec"]):
-		// One name can have only one manifest.
+		// The two hooks differ, so they need different names.
 		named := unstructured.Unstructured{Object: hook}
 		named.SetName(named.GetName() + "-upgrade")
 		return withUpgradeHook(objects, hook, events)
@@ -90,7 +90,7 @@ func withUpgradeHook(objects []map[string]any, hook map[string]any, events []str
 	return objects
 }
 
-// eventsOf returns those of a hook's events that belong to an operation, install or upgrade.
+// eventsOf returns the events of a hook that belong to one operation: install or upgrade.
 func eventsOf(object map[string]any, operation string) []string {
 	return slices.DeleteFunc([]string{"pre-" + operation, "post-" + operation}, func(event string) bool {
 		return !strings.Contains(strings.ToLower(annotationsOf(object)[release.HookAnnotation]), event)

@@ -9,28 +9,28 @@ import (
 	"time"
 )
 
-// marker is the variable that tells the program that it is the worker.
+// workerVariable is the environment variable that makes the program run as the worker.
 const marker = "FLOTILLA_RENDER_WORKER"
 
 const (
-	// exitMemory is also the status of Go's runtime when it is refused memory or stack.
+	// Go's runtime also exits with exitMemory when it runs out of memory or stack.
 	exitMemory = 2
 	exitTime   = 3
 )
 
-// ServeIfWorker returns at once, unless this process is the worker. Then it
-// answers requests until there are no more, and exits. Handle must not panic.
+// ServeIfWorker returns at once, unless this process is the worker. The worker answers requests until its input ends,
+// and then exits. handle must not panic.
 func ServeIfWorker(handle func(request []byte) []byte) {
 	if os.Getenv(marker) == "" {
 		return
 	}
-	// Idle processors would collect garbage, and be counted.
+	// Idle processors would collect garbage, and that would count against MaxTime.
 	runtime.GOMAXPROCS(2)
 	debug.SetMemoryLimit(MaxMemory * 3 / 4)
 	debug.SetMaxStack(MaxMemory / 4)
 	capMemory()
 	requests, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
-	os.Stdout = os.Stderr // What a library prints is no answer.
+	os.Stdout = os.Stderr // Keep what libraries print out of the responses.
 	for {
 		var request []byte
 		if requests.Decode(&request) != nil {
@@ -46,6 +46,7 @@ func ServeIfWorker(handle func(request []byte) []byte) {
 	}
 }
 
+// enforceLimits exits the process if the current request exceeds a limit before done receives a value.
 func watch(done <-chan struct{}) {
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()

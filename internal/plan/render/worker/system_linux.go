@@ -11,8 +11,8 @@ func processorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// capMemory has the kernel refuse one huge allocation, which could be filled
-// before the watch has its turn. The margin is for what is mapped but unused.
+// capMemory makes the kernel refuse a single huge allocation, which could be filled before enforceLimits next runs. The
+// margin is for memory that is mapped but unused.
 func capMemory() {
 	const limit = MaxMemory * 3 / 2
 	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: limit, Max: limit}) // It fails if the limit is lower already.

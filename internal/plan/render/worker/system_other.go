@@ -6,8 +6,8 @@ import "time"
 
 var started = time.Now()
 
-// processorTime is taken to be the time that has passed.
+// processorTime approximates processor time with the time that has passed.
 func processorTime() time.Duration { return time.Since(started) }
 
-// capMemory leaves memory to the watch alone.
+// capMemory does nothing here, so only enforceLimits limits memory.
 func capMemory() {}

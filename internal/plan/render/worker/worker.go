@@ -1,5 +1,6 @@
-// Package worker runs work that cannot be interrupted, such as evaluating CUE,
-// in a second copy of this program, which ends itself at a limit.
+// Package worker runs work that cannot be interrupted, such as evaluating CUE, in a second copy of this program. That
+// process exits when it exceeds a limit on time or memory. The package starts that one process, and touches nothing
+// else.
 package worker
 
 import (
@@ -14,33 +15,31 @@ import (
 	"time"
 )
 
-// The limits on one request. Time is processor time, so that a busy machine
-// does not turn good work into a refusal.
+// The limits on one request. MaxTime is processor time, so that a busy machine does not cause valid work to be refused.
 const (
 	MaxTime   = 5 * time.Second
 	MaxMemory = 512 << 20
 )
 
-// The errors of work that went past a limit.
+// The errors for work that exceeded a limit.
 var (
 	ErrTime   = fmt.Errorf("takes longer than the limit of %s", MaxTime)
 	ErrMemory = fmt.Errorf("needs more than the limit of %d MiB of memory", MaxMemory>>20)
 )
 
-// patience ends a worker that is stuck without using the processor.
+// stuckTimeout is when a worker is killed that is stuck without using the processor.
 const patience = 2 * time.Minute
 
 var shared struct {
 	sync.Mutex
 	process *process
-	// refused keeps a request from being tried twice. An entry costs seconds to
-	// make and a few bytes to keep.
+	// refused has the requests that exceeded a limit, so that none is tried twice. It is never pruned: an entry takes
+	// seconds to make, and only a few bytes to keep.
 	refused map[[sha256.Size]byte]error
 }
 
-// Do returns the worker's answer to a request. One worker serves all callers in
-// turn, so MaxMemory bounds them together. Once a request has gone past a limit,
-// all with the same key are refused at once.
+// Do sends a request to the worker and returns its response. One worker serves all callers in turn, so MaxMemory limits
+// them all together. After a request has exceeded a limit, every request with the same key is refused at once.
 func Do(key, request []byte) ([]byte, error) {
 	shared.Lock()
 	defer shared.Unlock()
@@ -49,7 +48,7 @@ func Do(key, request []byte) ([]byte, error) {
 		return nil, err
 	}
 	answer, err := ask(request)
-	if errors.Is(err, errLost) { // It may have been killed while idle.
+	if errors.Is(err, errLost) { // The worker may have been killed while it was idle.
 		answer, err = ask(request)
 	}
 	if errors.Is(err, ErrTime) || errors.Is(err, ErrMemory) {
@@ -99,7 +98,7 @@ type process struct {
 	answers  *gob.Decoder
 }
 
-// start leaves the worker to end when its input does, which is when we do.
+// start starts the worker. The worker exits when its input is closed, which happens when this process exits.
 func start() (*process, error) {
 	program, err := os.Executable()
 	if err != nil {

@@ -55,7 +55,7 @@ func containerRules() map[reflect.Type]Rule {
 	}
 }
 
-// ProbeWithDefaults judges a probe that is given a handler if it has none.
+// ProbeWithDefaults checks a probe whose handler may be missing, because it is filled in later.
 var ProbeWithDefaults = All(atMostOne(alternativesIn[corev1.ProbeHandler]()...), probeTimes)
 
 var probeTimes = All(
@@ -68,7 +68,7 @@ var (
 	variableName = format(validation.IsRelaxedEnvVarName, "not a valid name for a variable; use printable ASCII characters other than '='")
 	ownResource  = regexp.MustCompile(`^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.*)$`)
 	succeedsOnce = when(func(probe any) bool { return number(probe, "successThreshold") > 1 },
-		refuse("successThreshold", "must be 1 in any but a readiness probe; remove it"))
+		refuse("successThreshold", "must be 1 except in a readiness probe; remove it"))
 	profileFitsType = All(
 		when(is("type", "Localhost"), when(func(profile any) bool { return get(profile, "localhostProfile") == nil }, neededFor("the type Localhost", "localhostProfile"))),
 		when(not(is("type", "Localhost")), forbidden("unless the type is Localhost", "localhostProfile")),
@@ -80,7 +80,8 @@ var (
 	keyedField  = regexp.MustCompile(`^metadata\.(labels|annotations)\['(.*)'\]$`)
 )
 
-// hasImage names the container, since one without an image is most often a patch's that missed the name.
+// hasImage requires an image. Its message names the container, because the usual cause is a patch with a wrong
+// container name.
 func hasImage(container any) []input.FieldError {
 	switch name := text(container, "name"); {
 	case text(container, "image") != "":
@@ -92,7 +93,7 @@ func hasImage(container any) []input.FieldError {
 	}
 }
 
-// podField is the rule for a path into a pod: one of some, or one label or annotation.
+// podField returns the rule for a fieldPath: it must be one of paths, or select one label or annotation.
 func podField(paths ...string) Rule {
 	known := OneOf(paths...)
 	return func(value any) []input.FieldError {

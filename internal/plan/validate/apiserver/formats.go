@@ -39,11 +39,12 @@ var (
 
 	notNegative = atLeast(0)
 	portNumber  = between(1, math.MaxUint16)
-	// port is for a field that takes a number or a name.
+	// port is the rule for a field that takes a port number or a port name.
 	port = All(portNumber, portName)
 )
 
-// format judges text by one of apimachinery's functions, whose own messages quote regular expressions.
+// format checks text with one of apimachinery's validation functions. It replaces their messages, which quote regular
+// expressions.
 func format(complaints func(string) []string, message string) Rule {
 	return textThat(func(s string) bool { return len(complaints(s)) == 0 }, message)
 }
@@ -75,12 +76,12 @@ func between(least, most int64) Rule {
 	}
 }
 
-// orDefault lets a number be 0, or text be empty, which the server takes for not set.
+// orDefault also allows 0 and "", which the API server treats as not set.
 func orDefault(rule Rule) Rule {
 	return when(func(value any) bool { return value != int64(0) && value != "" }, rule)
 }
 
-// quantityOf returns 0 for a value that is not set.
+// quantityOf parses a quantity. It returns 0 for a value that is not set.
 func quantityOf(value any) resource.Quantity {
 	quantity, _ := resource.ParseQuantity(strings.TrimSpace(fmt.Sprint(value))) // Its type has been checked.
 	return quantity
@@ -97,14 +98,14 @@ func amount(value any) []input.FieldError {
 func shareOf(value any) (n int64, isPercent bool) {
 	s, isPercent := value.(string)
 	if n, _ = value.(int64); isPercent {
-		n, _ = strconv.ParseInt(strings.TrimSuffix(s, "%"), 10, 64) // share refuses any other text.
+		n, _ = strconv.ParseInt(strings.TrimSuffix(s, "%"), 10, 64) // intOrPercent refuses any other text.
 	}
 	return n, isPercent
 }
 
 var (
-	// share is for a field that takes a count or a percentage.
+	// intOrPercent is the rule for a field that takes a count or a percentage.
 	share = All(notNegative, format(validation.IsValidPercent, "expected a whole number, or a percentage such as 25%"))
-	// part is a share that cannot be more than all.
+	// upTo100Percent is like intOrPercent, but refuses more than 100%.
 	part = All(share, textThat(func(s string) bool { n, _ := shareOf(s); return n <= 100 }, "must be at most 100%"))
 )

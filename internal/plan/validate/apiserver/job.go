@@ -43,8 +43,8 @@ func jobRules() map[reflect.Type]Rule {
 			when(func(codes any) bool {
 				return is("operator", "In")(codes) && slices.Contains(list(codes, "values"), any(int64(0)))
 			},
-				refuse("values", "0 is no failure; remove it")),
-			when(func(codes any) bool { return !slices.IsSortedFunc(list(codes, "values"), compareNumbers) }, refuse("values", "must be in rising order; sort them"))),
+				refuse("values", "exit code 0 is not a failure; remove it")),
+			when(func(codes any) bool { return !slices.IsSortedFunc(list(codes, "values"), compareNumbers) }, refuse("values", "must be in ascending order; sort them"))),
 
 		reflect.TypeFor[batchv1.CronJob](): nameAtMost(52, "its Jobs get it and a time as their name"),
 		reflect.TypeFor[batchv1.CronJobSpec](): All(
@@ -62,7 +62,7 @@ func compareNumbers(a, b any) int {
 	return int(x - y)
 }
 
-// namesItsPods is for an indexed Job, each of whose pods has a host name.
+// namesItsPods checks that the name of an indexed Job gives each of its pods a valid host name.
 func namesItsPods(job any) []input.FieldError {
 	last := max(number(job, "spec.completions"), 1) - 1
 	if !is("spec.completions", int64(0))(job) && len(validation.IsDNS1123Label(text(job, "metadata.name")+"-"+strconv.FormatInt(last, 10))) > 0 {
@@ -84,7 +84,8 @@ func failureRulesFit(spec any) []input.FieldError {
 }
 
 func isSchedule(schedule string) bool {
-	// A server keeps a zone that an existing schedule has, though it takes no new one. The parser panics on a zone alone.
+	// The API server keeps a time zone in an existing schedule, although it refuses one in a new schedule. The parser
+	// panics on a schedule that has only a zone.
 	if strings.Contains(schedule, "TZ=") {
 		_, schedule, _ = strings.Cut(schedule, " ")
 	}

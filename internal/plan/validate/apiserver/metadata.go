@@ -27,7 +27,7 @@ var valuesFitOperator = All(
 	when(is("operator", "Exists", "DoesNotExist"), forbidden("with this operator", "values")),
 )
 
-// Metadata judges the labels and annotations of an object or a template.
+// Metadata checks the labels and annotations of an object or a template.
 var Metadata = All(At("labels", labelSet), At("annotations", entries(annotationKey, All()), annotationsFit))
 
 func annotationKey(key any) []input.FieldError { return labelKey(strings.ToLower(key.(string))) }
@@ -45,16 +45,16 @@ func annotationsFit(value any) []input.FieldError {
 	return nil
 }
 
-// A NameRule says what the objects of a kind may be called.
+// A NameRule checks the names of the objects of one kind.
 type NameRule struct {
 	complaints func(string) []string
 	cure       string
 }
 
 var (
-	// SubdomainNames are those of most built-in kinds, and of every kind that has a CRD.
+	// SubdomainNames is the rule for most built-in kinds, and for every kind that has a CRD.
 	SubdomainNames = NameRule{validation.IsDNS1123Subdomain, subdomainCure}
-	// AnyNames is all that every kind asks. An aggregated API has rules of its own.
+	// AnyNames is the minimum that every kind requires. An aggregated API has rules of its own.
 	AnyNames = NameRule{path.IsValidPathSegmentName, "no '/' or '%'"}
 
 	labelNames = NameRule{validation.IsDNS1123Label, labelCure}
@@ -78,7 +78,7 @@ func NamesOf(kind schema.GroupKind) NameRule {
 	return SubdomainNames
 }
 
-// Check judges an object's name and namespace.
+// Check checks an object's name and namespace.
 func (r NameRule) Check(kind, name, namespace string) (flaws []input.FieldError) {
 	if len(r.complaints(name)) > 0 {
 		flaws = flawAt("metadata.name", "not a valid name for a %s; use %s", kind, r.cure)

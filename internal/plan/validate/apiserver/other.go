@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// otherRules are for the kinds that go with a workload.
+// otherRules returns the rules for the kinds that usually accompany a workload.
 func otherRules() map[reflect.Type]Rule {
 	keys := entries(dataKey, All())
 	scales := All(Required("maxReplicas"), At("maxReplicas", atLeast(1)),

@@ -1,8 +1,7 @@
-// Package server has the rules that only the API server's code knows, since no schema can state
-// them or none does. Each is attached to the Go type of k8s.io/api that it is about.
-//
-// A rule is here only if every server has it, whatever its feature gates and flags. A test on the
-// hub compares them with a real server's dry run.
+// Package apiserver holds the validation rules that exist only in the API server's code, and in no schema. Each rule is
+// attached to the Go type in k8s.io/api that it checks. The package is pure: it calls no API. A rule belongs here only
+// if every API server has it, whatever its feature gates and flags. A test on the hub compares the rules with a real
+// server's dry run.
 package apiserver
 
 import (
@@ -15,11 +14,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Rule judges a value that fits its type. Messages leave values out where
-// they can, so that one mistake reads the same on every cluster.
+// A Rule checks a value that already has the right type. Messages leave out values where they can, so that one problem
+// has the same message on every cluster.
 type Rule = func(value any) []input.FieldError
 
-// Rules returns the rules by the type that each is about.
+// Rules returns all rules, by the type that each one checks.
 func Rules() map[reflect.Type]Rule {
 	rules := map[reflect.Type]Rule{}
 	for _, some := range []map[reflect.Type]Rule{
@@ -69,7 +68,7 @@ func mapAt(value any, path string) map[string]any {
 	return found
 }
 
-// IsSet reports whether a server can tell a value from none. It can an empty map, but not empty text or an empty list.
+// IsSet reports whether the API server treats a value as set. An empty map is set, but "" and an empty list are not.
 func IsSet(value any) bool {
 	items, isList := value.([]any)
 	return value != nil && value != "" && (!isList || len(items) > 0)
@@ -93,7 +92,7 @@ func under(flaws []input.FieldError, steps ...any) []input.FieldError {
 	return flaws
 }
 
-// At judges the field at a path, if it is set.
+// At checks the field at a path, if it is set.
 func At(path string, rules ...Rule) Rule {
 	rule, steps := All(rules...), stepsOf(path)
 	return func(value any) []input.FieldError {
@@ -104,7 +103,7 @@ func At(path string, rules ...Rule) Rule {
 	}
 }
 
-// Present is At for a field in which the server can tell empty text from none.
+// Present is like At, for a field where the API server distinguishes "" from not set.
 func Present(key string, rule Rule) Rule {
 	return func(value any) []input.FieldError {
 		if field := get(value, key); field != nil {
@@ -114,7 +113,7 @@ func Present(key string, rule Rule) Rule {
 	}
 }
 
-// Each judges every item of the list at a path.
+// Each checks every item of the list at a path.
 func Each(path string, rules ...Rule) Rule {
 	rule := All(rules...)
 	return func(value any) (flaws []input.FieldError) {
@@ -127,7 +126,7 @@ func Each(path string, rules ...Rule) Rule {
 	}
 }
 
-// entries judges the keys and the values of a map.
+// entries checks the keys and the values of a map.
 func entries(keyRule, valueRule Rule) Rule {
 	return func(value any) (flaws []input.FieldError) {
 		fields, _ := value.(map[string]any)
@@ -149,12 +148,12 @@ func sorted(flaws []input.FieldError) []input.FieldError {
 	return flaws
 }
 
-// A condition says whether a rule applies to a value.
+// A condition reports whether a rule applies to a value.
 type condition func(value any) bool
 
 func has(path string) condition { return func(value any) bool { return IsSet(get(value, path)) } }
 
-// is holds if a field has one of some values. Empty text stands for a field that is not set.
+// is returns the condition that a field has one of some values. "" also matches a field that is not set.
 func is(path string, values ...any) condition {
 	return func(value any) bool {
 		field := get(value, path)
@@ -177,7 +176,7 @@ func when(c condition, rules ...Rule) Rule {
 	}
 }
 
-// refuse finds fault with a field, whatever its value.
+// refuse reports a problem with a field, whatever its value.
 func refuse(path, message string) Rule {
 	return func(any) []input.FieldError { return flawAt(path, "%s", message) }
 }
@@ -185,7 +184,7 @@ func refuse(path, message string) Rule {
 // Required is the rule for a field that must be set.
 func Required(path string) Rule { return when(not(has(path)), refuse(path, "is required; set it")) }
 
-// neededFor is Required, where something else makes it so.
+// neededFor is like Required, for a field that another setting makes necessary.
 func neededFor(cause, path string) Rule {
 	return when(not(has(path)), refuse(path, "is required with "+cause+"; set it"))
 }
@@ -226,12 +225,12 @@ func exactlyOne(names ...string) Rule {
 	}
 }
 
-// alternativesIn names the fields of a struct that has nothing but alternatives.
+// alternativesIn returns the field names of a struct whose fields are all alternatives, followed by newer.
 func alternativesIn[T any](newer ...string) []string {
 	return append(slices.Sorted(maps.Keys(input.FieldsOf(reflect.TypeFor[T]()))), newer...)
 }
 
-// unique is the rule for a field whose value no two items of some lists may share.
+// unique is the rule for a key whose value must differ among all the items of some lists.
 func unique(key string, lists ...string) Rule {
 	return func(value any) (flaws []input.FieldError) {
 		seen := map[any]bool{}
@@ -248,7 +247,7 @@ func unique(key string, lists ...string) Rule {
 	}
 }
 
-// Quote writes text or a number for a message.
+// Quote formats a string or a number for a message.
 func Quote(value any) string {
 	if word, isText := value.(string); isText {
 		return fmt.Sprintf("%q", word)
@@ -256,7 +255,7 @@ func Quote(value any) string {
 	return fmt.Sprint(value)
 }
 
-// OneOf is the rule for text that is one of some words.
+// OneOf is the rule for a string that must be one of some values.
 func OneOf(words ...string) Rule {
 	return func(value any) []input.FieldError {
 		if word, _ := value.(string); !slices.Contains(words, word) {

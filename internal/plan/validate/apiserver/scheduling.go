@@ -13,7 +13,7 @@ func schedulingRules() map[reflect.Type]Rule {
 		reflect.TypeFor[corev1.Toleration](): All(
 			At("key", labelKey),
 			when(is("operator", "Exists"), forbidden("with the operator Exists", "value")),
-			when(not(is("operator", "Exists")), neededFor("any operator but Exists", "key"), At("value", labelText)),
+			when(not(is("operator", "Exists")), neededFor("any operator except Exists", "key"), At("value", labelText)),
 			when(not(is("effect", "NoExecute")), forbidden("unless the effect is NoExecute", "tolerationSeconds")),
 		),
 		reflect.TypeFor[corev1.NodeSelector](): Each("nodeSelectorTerms", Each("matchExpressions", Each("values", labelText))),

@@ -46,7 +46,7 @@ func volumeRules() map[reflect.Type]Rule {
 			when(func(spec any) bool {
 				modes := list(spec, "accessModes")
 				return slices.Contains(modes, "ReadWriteOncePod") && slices.ContainsFunc(modes, func(mode any) bool { return mode != "ReadWriteOncePod" })
-			}, refuse("accessModes", "ReadWriteOncePod goes with no other mode; keep it or the others")),
+			}, refuse("accessModes", "ReadWriteOncePod cannot be combined with another mode; keep it or the others")),
 		),
 		reflect.TypeFor[corev1.PersistentVolumeSpec](): exactlyOne(alternativesIn[corev1.PersistentVolumeSource]()...),
 	}
@@ -68,7 +68,8 @@ func projectsEachPathOnce(projected any) (flaws []input.FieldError) {
 	return flaws
 }
 
-// MountsFindVolumes is the rule for what has a pod's spec at a path. A StatefulSet's claim templates are volumes too.
+// mountsFindVolumes checks that every mount refers to a volume of the pod spec at a path. A StatefulSet's claim
+// templates count as volumes.
 func MountsFindVolumes(podSpec string) Rule {
 	return func(owner any) []input.FieldError {
 		var volumes []string

@@ -32,7 +32,7 @@ func workloadRules() map[reflect.Type]Rule {
 		reflect.TypeFor[appsv1.DaemonSetUpdateStrategy](): when(not(is("type", "OnDelete")),
 			At("rollingUpdate", Present("maxUnavailable", part), Present("maxSurge", part), surgesOrStops)),
 
-		// The server takes a longer name, but its controller can then create no pod.
+		// The API server accepts a longer name, but the StatefulSet controller then cannot create any pod.
 		reflect.TypeFor[appsv1.StatefulSet]():     nameAtMost(52, "its pods get it and a hash as the label "+appsv1.StatefulSetRevisionLabel),
 		reflect.TypeFor[appsv1.StatefulSetSpec](): All(keepsPodsRunning, At("serviceName", label), At("ordinals.start", notNegative), Each("volumeClaimTemplates", Required("metadata.name"), At("metadata.name", label))),
 		reflect.TypeFor[appsv1.StatefulSetUpdateStrategy](): All(
@@ -49,7 +49,7 @@ func isNone(path string) condition {
 	}
 }
 
-// surgesOrStops is for a DaemonSet, whose maxUnavailable is 1 and whose maxSurge is 0 unless they are set.
+// surgesOrStops checks a DaemonSet's rolling update, where maxUnavailable defaults to 1 and maxSurge to 0.
 func surgesOrStops(update any) []input.FieldError {
 	if surge, _ := shareOf(get(update, "maxSurge")); (surge != 0) != isNone("maxUnavailable")(update) {
 		return flawAt("maxUnavailable", "exactly one of maxUnavailable and maxSurge must be 0; set both")
@@ -80,7 +80,7 @@ func selectsOwnPods(spec any) (flaws []input.FieldError) {
 	for key, wanted := range mapAt(spec, "selector.matchLabels") {
 		if own[key] != wanted {
 			flaws = append(flaws, input.NewFieldError(input.FieldPath{"selector", "matchLabels", key},
-				"the pod template lacks this label, or gives it another value; make the two agree")...)
+				"the pod template is missing this label, or gives it another value; make the two agree")...)
 		}
 	}
 	for i, expression := range list(spec, "selector.matchExpressions") {

@@ -1,5 +1,6 @@
-// Package published has what an API server's OpenAPI documents say of the built-in
-// kinds, and their Go types do not: required fields, fixed words and the keys of lists.
+// Package openapi holds the constraints on built-in kinds that are in an API server's OpenAPI documents, but not in the
+// Go types: required fields, enums and the keys of lists. It uses an embedded copy. Only Read calls an API server, to
+// regenerate that copy.
 package openapi
 
 import (
@@ -12,17 +13,17 @@ import (
 	"k8s.io/kube-openapi/pkg/util"
 )
 
-// Text is what Read returned for the lab's version of Kubernetes. A test on the hub keeps it so.
+// Text is the output of Read for the lab's version of Kubernetes. A test on the hub checks that it is up to date.
 //
 //go:embed kubernetes.json
 var Text []byte
 
-// Constraints are those of one type. Maps are by field.
+// Constraints are the constraints of one type. The maps are keyed by field name.
 type Constraints struct {
 	Required []string `json:"required,omitempty"`
-	// Words are the values that a field may have, or each of its items.
+	// Enums has the values that a field, or each of its items, may have.
 	Words map[string][]string `json:"words,omitempty"`
-	// Keys tell a list's items apart. There are none for a list whose items are their own keys.
+	// Keys has the fields that identify a list's items. It is empty for a set, whose items are their own keys.
 	Keys map[string][]Key `json:"keys,omitempty"`
 }
 

@@ -69,7 +69,7 @@ func constraintsOf(t *spec.Schema, types map[string]*spec.Schema) Constraints {
 	return c
 }
 
-// resolve follows a reference, which is wrapped in allOf where it has a default beside it.
+// resolve follows a reference. A reference that has a default is wrapped in allOf.
 func resolve(s *spec.Schema, types map[string]*spec.Schema) *spec.Schema {
 	if len(s.AllOf) == 1 {
 		s = &s.AllOf[0]
