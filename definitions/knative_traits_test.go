@@ -54,8 +54,8 @@ func TestEveryBuiltInTraitWorksOrIsRefused(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			if cure, refused := refusedTraits[name]; refused {
-				spec, want := web("", "{type: "+name+"}"), "; set "+cure
+			if fix, refused := refusedTraits[name]; refused {
+				spec, want := web("", "{type: "+name+"}"), "; set "+fix
 				_, err := preview(t, spec)
 				for who, err := range map[string]error{"Flotilla": err, "KubeVela": validateAsKubeVela(t, spec)} {
 					if err == nil || !strings.Contains(err.Error(), "trait "+name) || !strings.Contains(err.Error(), want) {

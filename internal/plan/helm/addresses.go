@@ -13,7 +13,7 @@ import (
 // An Application chooses the server, but the controller sends the request. So an Application must not be able to make
 // the controller request its node's credentials from a cloud's metadata service.
 
-var errOffLimits = errors.New("the request leads to a link-local address or to a cloud's metadata service, which Flotilla never asks; correct the address")
+var errBlockedAddress = errors.New("the request leads to a link-local address or to a cloud's metadata service, which Flotilla never asks; correct the address")
 
 // metadataRanges has the link-local ranges, and the clouds' metadata services outside them.
 var metadataRanges = addressRanges(fleet.MetadataRanges)
@@ -26,7 +26,7 @@ func (r addressRanges) checkHost(host string) error {
 	address, _ := netip.ParseAddr(host) // A host name gives the zero address, which is in no range.
 	contains := func(p netip.Prefix) bool { return p.Contains(address.Unmap().WithZone("")) }
 	if slices.ContainsFunc(r, contains) || strings.EqualFold(strings.TrimSuffix(host, "."), "metadata.google.internal") {
-		return errOffLimits
+		return errBlockedAddress
 	}
 	return nil
 }

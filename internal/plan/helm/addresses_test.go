@@ -31,10 +31,10 @@ func TestNoRequestGoesToABlockedAddress(t *testing.T) {
 	eachSource(t, newChartServer, func(t *testing.T, s *chartServer, chart string) {
 		var asked atomic.Bool
 		s.answer(func(http.ResponseWriter, *http.Request) bool { asked.Store(true); return false })
-		f := &Fetcher{offLimits: addressRanges{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}}
+		f := &Fetcher{blocked: addressRanges{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}}
 		for _, chart := range []string{chart, strings.ReplaceAll(chart, "127.0.0.1", "localhost")} {
 			_, err := fetchChart(t, f, nil, chart)
-			wantFetchError(t, err, false, errOffLimits.Error())
+			wantFetchError(t, err, false, errBlockedAddress.Error())
 		}
 		if asked.Load() {
 			t.Error("the server was asked")

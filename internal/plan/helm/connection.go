@@ -24,21 +24,21 @@ type connection struct {
 	server      *url.URL
 	credentials credentials
 	cache       *cache
-	offLimits   addressRanges
+	blocked     addressRanges
 
 	toServer, toOthers *http.Transport
 	received           atomic.Int64
 }
 
-func connect(server *url.URL, c credentials, shared *cache, offLimits addressRanges) *connection {
+func connect(server *url.URL, c credentials, shared *cache, blocked addressRanges) *connection {
 	return &connection{
-		server: server, credentials: c, cache: shared, offLimits: offLimits, toServer: c.transport(offLimits), toOthers: c.forOtherHosts().transport(offLimits),
+		server: server, credentials: c, cache: shared, blocked: blocked, toServer: c.transport(blocked), toOthers: c.forOtherHosts().transport(blocked),
 	}
 }
 
-func (c credentials) transport(offLimits addressRanges) *http.Transport {
+func (c credentials) transport(blocked addressRanges) *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DialContext = (&net.Dialer{Timeout: dialTimeout, Control: offLimits.checkDial}).DialContext
+	transport.DialContext = (&net.Dialer{Timeout: dialTimeout, Control: blocked.checkDial}).DialContext
 	transport.TLSClientConfig = &tls.Config{RootCAs: c.authorities, Certificates: c.certificates, InsecureSkipVerify: c.skipVerify}
 	return transport
 }
@@ -50,7 +50,7 @@ func (c *connection) close() {
 
 // RoundTrip implements http.RoundTripper.
 func (c *connection) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := c.offLimits.checkHost(request.URL.Hostname()); err != nil {
+	if err := c.blocked.checkHost(request.URL.Hostname()); err != nil {
 		return nil, err
 	}
 	isRegistry := c.server.Scheme == schemeOCI

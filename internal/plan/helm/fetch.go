@@ -25,9 +25,9 @@ type Fetcher struct {
 	Timeout time.Duration
 
 	// blocked has the addresses that no request may go to. It defaults to those of metadata services.
-	offLimits addressRanges
-	cache     cache
-	flights   singleflight.Group
+	blocked addressRanges
+	cache   cache
+	flights singleflight.Group
 }
 
 // A FetchError lists what could not be fetched or read.
@@ -45,14 +45,14 @@ func (e *FetchError) Error() string { return e.Problems.Error() }
 func (f *Fetcher) Fetch(ctx context.Context, hub client.Reader, uses []Use, pinned *Sources) (*Sources, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.timeout())
 	defer cancel()
-	g := gathering{
+	g := fetchState{
 		fetcher: f, hub: hub, pinned: cmp.Or(pinned, &Sources{}),
 		found:  &Sources{Archives: map[string]*Archive{}, Texts: map[string]ValuesText{}},
 		failed: map[string]bool{}, failure: FetchError{Temporary: true},
 	}
 	for _, u := range uses {
 		for i, from := range u.Properties.ValuesFrom {
-			g.note(u, u.Path.Child("valuesFrom").Index(i), g.addText(ctx, u, from))
+			g.addProblem(u, u.Path.Child("valuesFrom").Index(i), g.addText(ctx, u, from))
 		}
 		g.addArchive(ctx, u)
 	}
@@ -65,7 +65,7 @@ func (f *Fetcher) Fetch(ctx context.Context, hub client.Reader, uses []Use, pinn
 func (f *Fetcher) timeout() time.Duration { return cmp.Or(f.Timeout, defaultFetchTimeout) }
 
 // A fetchState is the state of one call of Fetch. Each source is tried once, however many uses refer to it.
-type gathering struct {
+type fetchState struct {
 	fetcher       *Fetcher
 	hub           client.Reader
 	pinned, found *Sources
@@ -75,7 +75,7 @@ type gathering struct {
 	exactTags bool
 }
 
-func (g *gathering) note(u Use, at *field.Path, err error) {
+func (g *fetchState) addProblem(u Use, at *field.Path, err error) {
 	if err == nil {
 		return
 	}
@@ -86,7 +86,7 @@ func (g *gathering) note(u Use, at *field.Path, err error) {
 	g.failure.Temporary = g.failure.Temporary && isA[temporaryError](err)
 }
 
-func (g *gathering) addText(ctx context.Context, u Use, from ValuesReference) error {
+func (g *fetchState) addText(ctx context.Context, u Use, from ValuesReference) error {
 	origin, err := u.origin(from)
 	if err != nil || g.failed[origin.String()] {
 		return err
@@ -106,7 +106,7 @@ func (g *gathering) addText(ctx context.Context, u Use, from ValuesReference) er
 	return err
 }
 
-func (g *gathering) addArchive(ctx context.Context, u Use) {
+func (g *fetchState) addArchive(ctx context.Context, u Use) {
 	if local := cmp.Or(g.fetcher.Local[u.Component], g.pinned.Archives[localKey(u.Component)]); local != nil {
 		g.found.Archives[localKey(u.Component)] = local
 		return
@@ -127,12 +127,12 @@ func (g *gathering) addArchive(ctx context.Context, u Use) {
 	at.exactTag = g.exactTags
 	credentials, err := readCredentials(ctx, g.hub, u, at.url)
 	if err != nil {
-		g.note(u, path.Child("auth", "secretRef"), err)
+		g.addProblem(u, path.Child("auth", "secretRef"), err)
 		return
 	}
 	archive, err := g.fetcher.fetchShared(ctx, key, at, credentials)
 	if err != nil {
-		g.note(u, path, fmt.Errorf("cannot fetch %s: %w", at, err))
+		g.addProblem(u, path, fmt.Errorf("cannot fetch %s: %w", at, err))
 		return
 	}
 	g.found.Archives[key], g.failed[key] = archive, false
@@ -165,11 +165,11 @@ func (f *Fetcher) fetchShared(ctx context.Context, key string, at location, c cr
 }
 
 func (f *Fetcher) fetch(ctx context.Context, at location, c credentials) (*Archive, error) {
-	offLimits := f.offLimits
-	if offLimits == nil {
-		offLimits = metadataRanges
+	blocked := f.blocked
+	if blocked == nil {
+		blocked = metadataRanges
 	}
-	connection := connect(at.url, c, &f.cache, offLimits)
+	connection := connect(at.url, c, &f.cache, blocked)
 	defer connection.close()
 	switch {
 	case at.url.Scheme == schemeOCI:

@@ -82,7 +82,7 @@ func (c *connection) followToRegistry(ctx context.Context, address *url.URL, ver
 	if at.url.Host != c.server.Host {
 		allowed = allowed.forOtherHosts()
 	}
-	registry := connect(at.url, allowed, c.cache, c.offLimits)
+	registry := connect(at.url, allowed, c.cache, c.blocked)
 	defer registry.close()
 	archive, err := registry.fromRegistry(ctx, at)
 	if err != nil {

@@ -36,7 +36,7 @@ func (f *Fetcher) FetchAsKubeVela(ctx context.Context, hub client.Reader, u Use,
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.timeout())
 	defer cancel()
-	g := gathering{fetcher: f, hub: hub, pinned: pinned, found: &Sources{Archives: map[string]*Archive{}}, failed: map[string]bool{}, exactTags: true}
+	g := fetchState{fetcher: f, hub: hub, pinned: pinned, found: &Sources{Archives: map[string]*Archive{}}, failed: map[string]bool{}, exactTags: true}
 	if g.addArchive(ctx, u); len(g.failure.Problems) > 0 {
 		return nil, g.failure.Problems
 	}

@@ -21,9 +21,9 @@ func (p *Properties) check(path *field.Path) input.Problems {
 	add := func(at *field.Path, format string, args ...any) {
 		problems = append(problems, input.ProblemAt(at, format, args...))
 	}
-	optional := func(at *field.Path, value string, flawsOf func(string) []string) {
-		if flaws := flawsOf(value); value != "" && len(flaws) > 0 {
-			add(at, "%q is not valid: %s", value, strings.Join(flaws, "; "))
+	optional := func(at *field.Path, value string, validate func(string) []string) {
+		if reasons := validate(value); value != "" && len(reasons) > 0 {
+			add(at, "%q is not valid: %s", value, strings.Join(reasons, "; "))
 		}
 	}
 	object := func(at *field.Path, name, namespace string) {

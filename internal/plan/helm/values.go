@@ -84,14 +84,14 @@ func merge(into, values map[string]any) {
 		if above, isMap := value.(map[string]any); isMap && hasMap {
 			merge(below, above)
 		} else {
-			into[key] = copied(value)
+			into[key] = copyValue(value)
 		}
 	}
 }
 
 // copyValue returns a deep copy in which every number is a float64, as in a file that Helm has read. Charts test for
 // that type.
-func copied(value any) any {
+func copyValue(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		fields := make(map[string]any, len(v))
@@ -100,7 +100,7 @@ func copied(value any) any {
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = copied(item)
+			items[i] = copyValue(item)
 		}
 		return items
 	case int64:

@@ -48,7 +48,7 @@ type chart struct {
 	secrets masking.Masker
 	// releases has one release for each topology namespace. It is nil until UseCharts is called.
 	releases map[string]*helmchart.Release
-	objects  map[chartView]outcome
+	objects  map[chartView]renderResult
 }
 
 type chartView struct {
@@ -98,7 +98,7 @@ func (c *Component) UseCharts(charts Charts, path *field.Path) {
 		c.Opaque = ""
 		c.chart = &chart{
 			Charts: charts, properties: c.chart.properties, path: path, secrets: charts.Sources.Masker(),
-			releases: map[string]*helmchart.Release{}, objects: map[chartView]outcome{},
+			releases: map[string]*helmchart.Release{}, objects: map[chartView]renderResult{},
 		}
 	}
 }
@@ -129,7 +129,7 @@ func (c *Component) Conceal(message string) string {
 	return c.chart.secrets.Mask(message)
 }
 
-func (c *Component) concealed(err error) error {
+func (c *Component) maskError(err error) error {
 	problems, areProblems := errors.AsType[input.Problems](err)
 	if !areProblems {
 		return errors.New(c.Conceal(err.Error()))
@@ -151,7 +151,7 @@ func (c *Component) RenderChart(ctx context.Context, target helmchart.Target, na
 	case err != nil:
 		return nil, err
 	case rendering.Err != nil:
-		return nil, c.concealed(rendering.Err)
+		return nil, c.maskError(rendering.Err)
 	}
 	if c.chart.Rendered != nil {
 		c.chart.Rendered(c.Spec.Name, release.Name, target.Name, rendering)
@@ -225,7 +225,7 @@ func (c *Component) chartObjects(ctx context.Context, rendering *helmchart.Rende
 	if len(c.Spec.Traits) > 0 {
 		var err error
 		if objects, err = c.withTraits(ctx, objects, target.Cluster, c.releaseNamespace(namespace)); err != nil {
-			return nil, c.concealed(err)
+			return nil, c.maskError(err)
 		}
 	}
 	if problems := c.checkCriteria(objects); len(problems) > 0 {

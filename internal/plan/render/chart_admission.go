@@ -57,7 +57,7 @@ func PassesData(spec common.ApplicationComponent, all []common.ApplicationCompon
 // Delegates reports whether every component that has this trait must be delegated to KubeVela.
 func Delegates(trait *v1beta1.TraitDefinition) bool {
 	var u usage
-	if schematic := trait.Spec.Schematic; schematic == nil || schematic.CUE == nil || u.note(schematic.CUE.Template) != nil {
+	if schematic := trait.Spec.Schematic; schematic == nil || schematic.CUE == nil || u.add(schematic.CUE.Template) != nil {
 		return false
 	}
 	return u.provider != "" || u.output && trait.Spec.Stage == v1beta1.PostDispatch

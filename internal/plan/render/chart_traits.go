@@ -90,7 +90,7 @@ func (c *Component) withGivenObjects(output, outputs map[string]any) (*Component
 	if err != nil {
 		return nil, err
 	}
-	given := &Component{Spec: c.Spec, revision: c.ownRevision(), usage: c.usage, specHash: c.specHash, templates: c.templates, rendered: map[viewpoint]outcome{}}
+	given := &Component{Spec: c.Spec, revision: c.ownRevision(), usage: c.usage, specHash: c.specHash, templates: c.templates, rendered: map[viewpoint]renderResult{}}
 	given.Spec.Properties = &runtime.RawExtension{Raw: properties}
 	for name, original := range given.revision.Spec.ComponentDefinitions {
 		given.revision.Spec.ComponentDefinitions[name] = &v1beta1.ComponentDefinition{

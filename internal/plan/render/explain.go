@@ -32,7 +32,7 @@ func Problems(err error, component string, path *field.Path) input.Problems {
 }
 
 // A rendererError is the useful part of an error from KubeVela's renderer.
-type complaint struct {
+type rendererError struct {
 	text string
 	// byAuthor is set if the text comes from the definition's own errs field.
 	byAuthor bool
@@ -50,8 +50,8 @@ var (
 
 // parseRendererError is the only function that knows the wording of KubeVela's errors, which are plain text. They have
 // a preamble that says where the error happened, and then sections of lines. Later sections repeat the first.
-func readComplaint(text string) complaint {
-	c, subject := complaint{incomplete: incomplete.MatchString(text)}, ""
+func parseRendererError(text string) rendererError {
+	c, subject := rendererError{incomplete: incomplete.MatchString(text)}, ""
 	for match := preamble.FindStringSubmatch(text); match != nil; match = preamble.FindStringSubmatch(text) {
 		if text = text[len(match[0]):]; match[2] != "" {
 			subject = "trait " + match[2] + ": "

@@ -23,9 +23,9 @@ type Object struct {
 	*unstructured.Unstructured
 	// Trait is the type of the trait that made the object, if one did.
 	Trait string
-	// Stage says when it is applied among the component's objects.
+	// Stage decides when the object is applied, relative to the component's other objects.
 	Stage Stage
-	// Cluster is set if the object goes to one cluster, wherever its component is deployed.
+	// Cluster is set if the object always goes to that cluster, wherever its component is deployed.
 	Cluster string
 	// Generated has the paths of the fields where a preview shows placeholders for values that a chart generates.
 	Generated []string

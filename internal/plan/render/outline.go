@@ -63,12 +63,12 @@ func (c *Component) onlyCopies() bool {
 
 // A placeholder is the number firstPlaceholder plus the index of its value. For a string, that number follows a prefix.
 // The first number is random, so that no user writes it, and small enough to be exact in a float64.
-var firstStandIn = 1<<50 + rand.Int64N(1<<50) //nolint:gosec // It is no secret.
+var firstPlaceholder = 1<<50 + rand.Int64N(1<<50) //nolint:gosec // It is no secret.
 
-const standInPrefix = "stand-in-"
+const placeholderPrefix = "stand-in-"
 
 // withPlaceholders returns a spec with placeholders for the values that are only copied, and those values.
-func withStandIns(spec common.ApplicationComponent) (common.ApplicationComponent, []any) {
+func withPlaceholders(spec common.ApplicationComponent) (common.ApplicationComponent, []any) {
 	var values []any
 	replace := func(raw *runtime.RawExtension, patterns []string) *runtime.RawExtension {
 		if raw == nil || len(patterns) == 0 {
@@ -76,7 +76,7 @@ func withStandIns(spec common.ApplicationComponent) (common.ApplicationComponent
 		}
 		properties := exactProperties(raw)
 		for _, pattern := range patterns {
-			takeOut(properties, pattern, &values)
+			extract(properties, pattern, &values)
 		}
 		data, _ := json.Marshal(properties) // They were decoded from JSON.
 		return &runtime.RawExtension{Raw: data}
@@ -89,35 +89,35 @@ func withStandIns(spec common.ApplicationComponent) (common.ApplicationComponent
 }
 
 // extract replaces the values that match a pattern with placeholders, and appends them to values.
-func takeOut(value any, pattern string, values *[]any) any {
+func extract(value any, pattern string, values *[]any) any {
 	step, rest, _ := strings.Cut(pattern, ".")
 	switch v := value.(type) {
 	case map[string]any:
 		if step != "*" {
 			if child, found := v[step]; found && step != "" {
-				v[step] = takeOut(child, rest, values)
+				v[step] = extract(child, rest, values)
 			}
 			break
 		}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			if !strings.Contains(key, "oam.dev/") { // KubeVela reads its own labels and annotations.
-				v[key] = takeOut(v[key], rest, values)
+				v[key] = extract(v[key], rest, values)
 			}
 		}
 	case []any:
 		for i := 0; step == "*" && i < len(v); i++ {
-			v[i] = takeOut(v[i], rest, values)
+			v[i] = extract(v[i], rest, values)
 		}
 	case string:
 		// knative-service orders variables by their $(REFERENCES).
 		if pattern == "" && v != "" && !strings.Contains(v, "$(") {
 			*values = append(*values, v)
-			return standInPrefix + strconv.FormatInt(firstStandIn+int64(len(*values)-1), 10)
+			return placeholderPrefix + strconv.FormatInt(firstPlaceholder+int64(len(*values)-1), 10)
 		}
 	case int64:
 		if pattern == "" && v >= 0 && v <= math.MaxInt32 {
 			*values = append(*values, v)
-			return firstStandIn + int64(len(*values)-1)
+			return firstPlaceholder + int64(len(*values)-1)
 		}
 	}
 	return value
@@ -146,14 +146,14 @@ func fill(value any, values []any) (_ any, changed bool) {
 			}
 		}
 	case string:
-		if digits, found := strings.CutPrefix(v, standInPrefix); found {
+		if digits, found := strings.CutPrefix(v, placeholderPrefix); found {
 			number, _ = strconv.ParseInt(digits, 10, 64)
 		}
 	case int64:
 		number = v
 	}
-	if number >= firstStandIn && number < firstStandIn+int64(len(values)) {
-		return values[number-firstStandIn], true
+	if number >= firstPlaceholder && number < firstPlaceholder+int64(len(values)) {
+		return values[number-firstPlaceholder], true
 	}
 	return value, changed
 }

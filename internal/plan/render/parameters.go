@@ -23,7 +23,7 @@ import (
 // the definition's parameter, without evaluating it. Where the text is not conclusive, every value is allowed.
 
 // A propertyProblem is a property that the parameter of its definition does not allow.
-type misfit struct {
+type propertyProblem struct {
 	input.Problem
 	// name is set if the property is unknown. nested is set if it is inside another property.
 	name   string
@@ -36,7 +36,7 @@ type misfit struct {
 func (v *Variant) Misfits(objects []Object) input.Problems {
 	var problems input.Problems
 	delegated := v.Opaque != ""
-	for _, m := range v.misfits {
+	for _, m := range v.propertyProblems {
 		// A definition may copy a whole property into an object, including fields that it does not declare.
 		passedOn := m.name != "" && (delegated && m.nested || slices.ContainsFunc(objects, func(o Object) bool { return hasField(o.Object, m.name, m.value) }))
 		if !passedOn && (m.name != "" || delegated) {
@@ -53,25 +53,25 @@ func hasField(object map[string]any, name string, want any) (found bool) {
 	return found
 }
 
-func (c *Component) misfits(spec common.ApplicationComponent) []misfit {
-	var all []misfit
+func (c *Component) findPropertyProblems(spec common.ApplicationComponent) []propertyProblem {
+	var all []propertyProblem
 	// The properties of helmchart and ref-objects are decoded, and so checked, in Go.
 	if c.chart == nil && baseName(spec.Type) != v1alpha1.RefObjectsComponentType {
-		all = misfitsOf(c.templates[0], exactProperties(spec.Properties), field.NewPath("properties"))
+		all = propertyProblemsOf(c.templates[0], exactProperties(spec.Properties), field.NewPath("properties"))
 	}
 	for i, trait := range spec.Traits {
-		all = append(all, misfitsOf(c.templates[i+1], exactProperties(trait.Properties), field.NewPath("traits").Index(i).Child("properties"))...)
+		all = append(all, propertyProblemsOf(c.templates[i+1], exactProperties(trait.Properties), field.NewPath("traits").Index(i).Child("properties"))...)
 	}
 	return all
 }
 
-func misfitsOf(template string, properties map[string]any, path *field.Path) []misfit {
+func propertyProblemsOf(template string, properties map[string]any, path *field.Path) []propertyProblem {
 	file, err := parser.ParseFile("template", template)
 	if err != nil {
 		return nil // Prepare has already reported the error.
 	}
 	d := declarations{values: map[string][]ast.Expr{}, selected: map[string]bool{}}
-	ast.Walk(file, d.note, nil)
+	ast.Walk(file, d.add, nil)
 	var parameter []ast.Expr
 	for _, declaration := range file.Decls {
 		if f, ok := declaration.(*ast.Field); ok && labelOf(f.Label) == "parameter" {
@@ -92,7 +92,7 @@ func labelOf(label ast.Label) string {
 	return name
 }
 
-func (d declarations) note(node ast.Node) bool {
+func (d declarations) add(node ast.Node) bool {
 	switch n := node.(type) {
 	case *ast.Field:
 		d.values[labelOf(n.Label)] = append(d.values[labelOf(n.Label)], n.Value)
@@ -106,7 +106,7 @@ func (d declarations) note(node ast.Node) bool {
 	return true
 }
 
-func (d declarations) check(schema []ast.Expr, value any, path *field.Path, nested bool) []misfit {
+func (d declarations) check(schema []ast.Expr, value any, path *field.Path, nested bool) []propertyProblem {
 	s := shape{declarations: d, fields: map[string][]ast.Expr{}, followed: map[string]bool{}}
 	s.add(schema...)
 	if s.anything || s.kinds == cue.BottomKind {
@@ -114,14 +114,14 @@ func (d declarations) check(schema []ast.Expr, value any, path *field.Path, nest
 	}
 	if t := goTypes[s.kinds]; t != nil && s.kinds&kindOf(value) == 0 {
 		if mismatch := input.CheckFields(value, t, path); len(mismatch) > 0 {
-			return []misfit{{Problem: mismatch[0]}}
+			return []propertyProblem{{Problem: mismatch[0]}}
 		}
 	}
-	var all []misfit
+	var all []propertyProblem
 	switch v := value.(type) {
 	case string:
 		if !s.anyText && len(s.words) > 0 && !slices.Contains(s.words, v) {
-			all = append(all, misfit{Problem: input.ProblemAt(path, "%q is not valid here%s", v, input.Suggest(v, s.words))})
+			all = append(all, propertyProblem{Problem: input.ProblemAt(path, "%q is not valid here%s", v, input.Suggest(v, s.words))})
 		}
 	case []any:
 		for i, item := range v {
@@ -134,7 +134,7 @@ func (d declarations) check(schema []ast.Expr, value any, path *field.Path, nest
 				continue
 			}
 			unknown := input.ProblemAt(path.Child(key), "unknown field %q%s", key, input.Suggest(key, slices.Collect(maps.Keys(s.fields))))
-			all = append(all, misfit{unknown, key, nested, v[key]})
+			all = append(all, propertyProblem{unknown, key, nested, v[key]})
 		}
 	}
 	return all

@@ -23,7 +23,7 @@ import (
 // explain returns why rendering failed. KubeVela often names only the output field that a wrong property ended up in,
 // or blames the next trait. So explain checks the properties again, against the parameter of each definition alone.
 func (c *Component) explain(ctx context.Context, parsed *appfile.Component, err error) error {
-	cause := readComplaint(err.Error())
+	cause := parseRendererError(err.Error())
 	if cause.byAuthor {
 		return errors.New(cause.text)
 	}

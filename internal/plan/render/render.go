@@ -37,13 +37,13 @@ type Component struct {
 	specHash  string
 	templates []string
 	// cheap is set if the component can be rendered in this process, without the worker's limits.
-	cheap    bool
-	rendered map[viewpoint]outcome
-	flaws    map[*unstructured.Unstructured]checked
+	cheap       bool
+	rendered    map[viewpoint]renderResult
+	validations map[*unstructured.Unstructured]validation
 	// chart is nil unless this is a helmchart component that Flotilla can render.
 	chart *chart
 	// restartHashCache caches the results of StockRestartHashes.
-	stockHashes map[viewpoint]map[string]string
+	restartHashCache map[viewpoint]map[string]string
 	// replicas caches the results of Replica.
 	replicas map[string]*Component
 }
@@ -53,17 +53,17 @@ type viewpoint struct {
 	namespace, cluster string
 	version            velatypes.ClusterVersion
 	// asKubeVela makes objects inherit all of the Application's labels and annotations, as in KubeVela's own steps.
-	stock bool
+	asKubeVela bool
 }
 
-type outcome struct {
+type renderResult struct {
 	objects []Object
 	err     error
 }
 
 // Prepare finds a component's definitions in a revision, checks its spec, and decides whether it is opaque.
 func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationComponent) (*Component, error) {
-	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]outcome{}, flaws: map[*unstructured.Unstructured]checked{}}
+	c := &Component{Spec: spec, revision: revision, rendered: map[viewpoint]renderResult{}, validations: map[*unstructured.Unstructured]validation{}}
 	if problems := checkSpec(revision, spec); len(problems) > 0 {
 		return nil, problems
 	}
@@ -79,7 +79,7 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 		return nil, err
 	}
 	c.HealthChecks = healthChecks(parsed)
-	if err := c.usage.note(parsed.FullTemplate.TemplateStr); err != nil {
+	if err := c.usage.add(parsed.FullTemplate.TemplateStr); err != nil {
 		return nil, fmt.Errorf("definition %s: %w", spec.Type, err)
 	}
 	if problems := checkTraits(parsed.FullTemplate.TemplateStr, spec); len(problems) > 0 {
@@ -95,14 +95,14 @@ func Prepare(revision *v1beta1.ApplicationRevision, spec common.ApplicationCompo
 	}
 	for _, trait := range parsed.Traits {
 		c.templates = append(c.templates, trait.Template)
-		if err := c.usage.note(trait.Template); err != nil {
+		if err := c.usage.add(trait.Template); err != nil {
 			return nil, fmt.Errorf("definition %s: %w", trait.Name, err)
 		}
 		if trait.FullTemplate.TraitDefinition.Spec.Stage != v1beta1.PostDispatch {
 			continue
 		}
 		var own usage
-		if own.note(trait.Template) == nil && own.output {
+		if own.add(trait.Template) == nil && own.output {
 			c.Opaque = fmt.Sprintf("its trait %s is rendered from the live workload", trait.Name)
 		}
 	}
@@ -179,13 +179,13 @@ func (c *Component) Render(ctx context.Context, cluster fleet.Cluster, namespace
 	view := c.viewpointOn(cluster, namespace)
 	result, ok := c.rendered[view]
 	if !ok {
-		result.objects, result.err = c.renderAnew(ctx, view)
+		result.objects, result.err = c.renderUncached(ctx, view)
 		c.rendered[view] = result
 	}
 	return result.objects, result.err
 }
 
-func (c *Component) renderAnew(ctx context.Context, view viewpoint) ([]Object, error) {
+func (c *Component) renderUncached(ctx context.Context, view viewpoint) ([]Object, error) {
 	if c.cheap {
 		return c.render(ctx, view)
 	}
@@ -227,7 +227,7 @@ func (c *Component) render(ctx context.Context, view viewpoint) ([]Object, error
 	if problems := c.checkMetadataTypes(parsed); len(problems) > 0 {
 		return nil, problems
 	}
-	if !view.stock {
+	if !view.asKubeVela {
 		file.AppLabels, file.AppAnnotations = UserMetadata(app.Labels), inheritedAnnotations(app.Annotations)
 	}
 	if err := file.SetOAMContract(manifest); err != nil {

@@ -25,19 +25,19 @@ func (c *Component) StockRestartHashes(ctx context.Context, cluster fleet.Cluste
 		return nil
 	}
 	view := c.viewpointOn(cluster, namespace)
-	view.stock = true
-	if c.stockHashes[view] == nil {
-		objects, _ = c.renderAnew(ctx, view)
+	view.asKubeVela = true
+	if c.restartHashCache[view] == nil {
+		objects, _ = c.renderUncached(ctx, view)
 		hashes := map[string]string{}
 		for key, hash := range restartHashes(objects) {
 			hashes[planned[key]] = hash
 		}
-		if c.stockHashes == nil {
-			c.stockHashes = map[viewpoint]map[string]string{}
+		if c.restartHashCache == nil {
+			c.restartHashCache = map[viewpoint]map[string]string{}
 		}
-		c.stockHashes[view] = hashes
+		c.restartHashCache[view] = hashes
 	}
-	return c.stockHashes[view]
+	return c.restartHashCache[view]
 }
 
 // restartHashes returns the restart hashes of a component's workload, by annotation.

@@ -10,14 +10,14 @@ import (
 // render the same. So after an edit, only the components that it changes are rendered again.
 func (c *Component) Reuse(earlier *Component) {
 	if c.chart == nil && c.specHash == earlier.specHash && !c.usage.revision && reflect.DeepEqual(c.inputs(), earlier.inputs()) {
-		c.rendered, c.flaws = earlier.rendered, earlier.flaws
+		c.rendered, c.validations = earlier.rendered, earlier.validations
 	}
 }
 
 // inputs returns everything that rendering reads, except the cluster and the name of the revision.
 func (c *Component) inputs() []any {
 	app := &c.revision.Spec.Application
-	inputs := []any{app.Namespace, app.Name, UserMetadata(app.Labels), withoutCopy(inheritedAnnotations(app.Annotations)), c.Spec, c.templates}
+	inputs := []any{app.Namespace, app.Name, UserMetadata(app.Labels), withoutLastApplied(inheritedAnnotations(app.Annotations)), c.Spec, c.templates}
 	traits := map[string]v1beta1.TraitDefinitionSpec{}
 	own := c.ownRevision()
 	for name, trait := range own.Spec.TraitDefinitions {

@@ -49,7 +49,7 @@ func TestReuse(t *testing.T) {
 	}{
 		"OtherComponent":   {"An edit costs only what it changes.", "context.name", properties(1), true},
 		"OwnAnnotation":    {"KubeVela's annotations reach no object.", "1", annotate("app.oam.dev/publishVersion"), true},
-		"LastApplied":     {"kubectl's annotation, which every edit changes, reaches no object.", "1", annotate("kubectl.kubernetes.io/last-applied-configuration"), true},
+		"LastApplied":      {"kubectl's annotation, which every edit changes, reaches no object.", "1", annotate("kubectl.kubernetes.io/last-applied-configuration"), true},
 		"Properties":       {"Its own properties count.", "parameter.v", properties(0), false},
 		"Labels":           {"Objects inherit the Application's labels.", "1", func(r revision) { r.Spec.Application.Labels = map[string]string{"team": "a"} }, false},
 		"Annotations":      {"Objects inherit the Application's annotations.", "1", annotate("note"), false},

@@ -31,7 +31,7 @@ func init() {
 	})
 
 	// Serving from init lets every program that renders, including a test, act as its own worker.
-	worker.ServeIfWorker(work)
+	worker.ServeIfWorker(handleJob)
 }
 
 var pureProviders = []string{base64.Package.GetPath(), cueprovider.Package.GetPath()}

@@ -15,11 +15,11 @@ func syntaxOf(template string) (*ast.File, error) {
 		return known.(*ast.File), nil
 	}
 	file, err := parser.ParseFile("template", template)
-	if err == nil && len(template) <= maxRememberedTemplate {
+	if err == nil && len(template) <= maxCachedTemplate {
 		syntaxTrees.Add(template, file)
 	}
 	return file, err
 }
 
 // maxCachedTemplate limits the memory that users' definitions can take up in the cache.
-const maxRememberedTemplate = 64 << 10
+const maxCachedTemplate = 64 << 10

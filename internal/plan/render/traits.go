@@ -30,11 +30,11 @@ func checkTraits(template string, spec common.ApplicationComponent) input.Proble
 		return nil
 	}
 	var problems input.Problems
-	cures := refusedTraits(template)
+	fixes := refusedTraits(template)
 	for i, trait := range spec.Traits {
-		if cure, refused := cures[baseName(trait.Type)]; refused && !namesExistingService(trait) {
+		if fix, refused := fixes[baseName(trait.Type)]; refused && !namesExistingService(trait) {
 			problems = append(problems, input.ProblemAt(field.NewPath("traits").Index(i).Child("type"),
-				"trait %s does not work on a Knative Service; %s", baseName(trait.Type), cure))
+				"trait %s does not work on a Knative Service; %s", baseName(trait.Type), fix))
 		}
 	}
 	return problems
@@ -51,15 +51,15 @@ func refusedTraits(template string) map[string]string {
 	if err != nil {
 		return nil // Rendering reports the error.
 	}
-	cures := map[string]string{}
+	fixes := map[string]string{}
 	if table, ok := fieldsOf(file.Decls)["#refusedTraits"].(*ast.StructLit); ok {
 		for trait, value := range fieldsOf(table.Elts) {
 			if text, ok := value.(*ast.BasicLit); ok {
-				cures[trait], _ = literal.Unquote(text.Value)
+				fixes[trait], _ = literal.Unquote(text.Value)
 			}
 		}
 	}
-	return cures
+	return fixes
 }
 
 func fieldsOf(declarations []ast.Decl) map[string]ast.Expr {

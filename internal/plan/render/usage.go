@@ -27,7 +27,7 @@ type usage struct {
 }
 
 // add records what one template uses. It may record too much, but never too little.
-func (u *usage) note(template string) error {
+func (u *usage) add(template string) error {
 	file, err := syntaxOf(template)
 	if err != nil {
 		return err

@@ -29,21 +29,21 @@ func NewVariants(revision *v1beta1.ApplicationRevision) *Variants {
 // A Variant is a component with the properties and traits that some clusters give it.
 type Variant struct {
 	*Component
-	misfits []misfit
+	propertyProblems []propertyProblem
 	// outline is set if the variant's objects may come from filling in that outline with values.
 	outline *outline
 	values  []any
-	filled  map[viewpoint]outcome
+	filled  map[viewpoint]renderResult
 }
 
 // Prepare is like the function Prepare, for a spec that differs from the one in the Application.
 func (vs *Variants) Prepare(spec common.ApplicationComponent) (*Variant, error) {
-	blank, values := withStandIns(spec)
+	blank, values := withPlaceholders(spec)
 	key := Fingerprint(blank)
 	if o := vs.outlines[key]; o != nil {
 		c := *o.first.Component
-		c.Spec, c.rendered, c.stockHashes, c.replicas = spec, map[viewpoint]outcome{}, nil, nil
-		return &Variant{Component: &c, misfits: o.first.misfits, outline: o, values: values, filled: map[viewpoint]outcome{}}, nil
+		c.Spec, c.rendered, c.restartHashCache, c.replicas = spec, map[viewpoint]renderResult{}, nil, nil
+		return &Variant{Component: &c, propertyProblems: o.first.propertyProblems, outline: o, values: values, filled: map[viewpoint]renderResult{}}, nil
 	}
 	if problems := vs.checkSelectors(spec); len(problems) > 0 {
 		return nil, problems
@@ -52,7 +52,7 @@ func (vs *Variants) Prepare(spec common.ApplicationComponent) (*Variant, error) 
 	if err != nil {
 		return nil, err
 	}
-	v := &Variant{Component: c, misfits: c.misfits(spec)}
+	v := &Variant{Component: c, propertyProblems: c.findPropertyProblems(spec)}
 	if len(values) > 0 && c.onlyCopies() {
 		vs.outlines[key] = &outline{variants: vs, spec: blank, first: v, firstValues: values, matches: map[viewpoint]bool{}}
 	}

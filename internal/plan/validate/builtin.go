@@ -24,33 +24,33 @@ var mayBeEmpty = []string{
 }
 
 // rulesFor returns the rules for a Go type. It builds them on first use.
-func rulesFor(shape reflect.Type, partial bool) input.Validator {
-	key := rulesKey{shape, partial}
-	rules, made := madeRules.Load(key)
+func rulesFor(goType reflect.Type, partial bool) input.Validator {
+	key := rulesKey{goType, partial}
+	rules, made := ruleCache.Load(key)
 	if !made {
-		m := ruleMaker{Validator: input.Validator{Fields: newerFields, Values: map[reflect.Type]apiserver.Rule{}}, partial: partial, seen: map[reflect.Type]bool{}, own: apiserver.Rules()}
-		if shape == reflect.TypeFor[servingv1.Service]() {
+		m := ruleBuilder{Validator: input.Validator{Fields: newerFields, Values: map[reflect.Type]apiserver.Rule{}}, partial: partial, seen: map[reflect.Type]bool{}, own: apiserver.Rules()}
+		if goType == reflect.TypeFor[servingv1.Service]() {
 			m.optional = knativeDefaults
 			maps.Copy(m.own, knativeRules())
 		}
 		if partial {
 			m.own = map[reflect.Type]apiserver.Rule{reflect.TypeFor[metav1.ObjectMeta](): apiserver.Metadata}
 		}
-		m.add(shape)
-		rules, _ = madeRules.LoadOrStore(key, m.Validator)
+		m.add(goType)
+		rules, _ = ruleCache.LoadOrStore(key, m.Validator)
 	}
 	return rules.(input.Validator)
 }
 
 type rulesKey struct {
-	shape   reflect.Type
+	goType  reflect.Type
 	partial bool
 }
 
-var madeRules sync.Map
+var ruleCache sync.Map
 
 // A ruleBuilder combines the OpenAPI constraints of each type with the rules in the API server's code.
-type ruleMaker struct {
+type ruleBuilder struct {
 	input.Validator
 	partial bool
 	// own has the API server's rules. optional lists more fields like those in mayBeEmpty.
@@ -60,7 +60,7 @@ type ruleMaker struct {
 }
 
 // add builds the rules for a type, after those for every type that it contains.
-func (m ruleMaker) add(t reflect.Type) {
+func (m ruleBuilder) add(t reflect.Type) {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
 		t = t.Elem()
 	}
@@ -77,7 +77,7 @@ func (m ruleMaker) add(t reflect.Type) {
 		if m.isRequired(t, name, fields[name], constraints) {
 			rules = append(rules, apiserver.Required(name))
 		}
-		switch words := constraints.Words[name]; {
+		switch words := constraints.Enums[name]; {
 		case words == nil:
 		case fields[name].Kind() == reflect.Slice:
 			rules = append(rules, apiserver.Each(name, apiserver.OneOf(words...)))
@@ -90,14 +90,14 @@ func (m ruleMaker) add(t reflect.Type) {
 			rules = append(rules, apiserver.At(name, distinct(keys)))
 		}
 	}
-	if rule := inTurn(rules, m.own[t]); rule != nil {
+	if rule := schemaFirst(rules, m.own[t]); rule != nil {
 		m.Values[t] = rule
 	}
 }
 
 // isRequired reports whether the API server refuses an object without a field. After decoding, the server cannot
 // distinguish a missing number from 0, or a missing struct from an empty one.
-func (m ruleMaker) isRequired(owner reflect.Type, name string, t reflect.Type, constraints openapi.Constraints) bool {
+func (m ruleBuilder) isRequired(owner reflect.Type, name string, t reflect.Type, constraints openapi.Constraints) bool {
 	switch field := owner.Name() + "." + name; {
 	case m.partial || slices.Contains(mayBeEmpty, field) || slices.Contains(m.optional, field):
 		return false
@@ -108,14 +108,14 @@ func (m ruleMaker) isRequired(owner reflect.Type, name string, t reflect.Type, c
 }
 
 // schemaFirst applies the API server's rule only to a value that fits its schema, so that one problem is reported once.
-func inTurn(ofSchema []apiserver.Rule, own apiserver.Rule) apiserver.Rule {
+func schemaFirst(ofSchema []apiserver.Rule, own apiserver.Rule) apiserver.Rule {
 	if len(ofSchema) == 0 {
 		return own
 	}
 	first := apiserver.All(ofSchema...)
 	return func(value any) []input.FieldError {
-		if flaws := first(value); len(flaws) > 0 || own == nil {
-			return flaws
+		if problems := first(value); len(problems) > 0 || own == nil {
+			return problems
 		}
 		return own(value)
 	}
@@ -124,20 +124,20 @@ func inTurn(ofSchema []apiserver.Rule, own apiserver.Rule) apiserver.Rule {
 // distinct is the rule for a list with keys. Server-side apply refuses a repeated key, even where kubectl create
 // accepts it.
 func distinct(keys []openapi.Key) apiserver.Rule {
-	return func(value any) (flaws []input.FieldError) {
+	return func(value any) (problems []input.FieldError) {
 		items, _ := value.([]any)
 		seen := make(map[[2]any]bool, len(items))
 		for i, item := range items {
 			id := identify(item, keys)
 			switch {
 			case item == nil:
-				flaws = append(flaws, input.NewFieldError(input.FieldPath{i}, "is null; remove it")...)
+				problems = append(problems, input.NewFieldError(input.FieldPath{i}, "is null; remove it")...)
 			case seen[id] && id[0] != "": // Knative names the containers that have no name.
-				flaws = append(flaws, input.NewFieldError(input.FieldPath{i}, "an earlier item has %s too; keep one, or give each its own", describeKeys(id, keys))...)
+				problems = append(problems, input.NewFieldError(input.FieldPath{i}, "an earlier item has %s too; keep one, or give each its own", describeKeys(id, keys))...)
 			}
 			seen[id] = true
 		}
-		return flaws
+		return problems
 	}
 }
 

@@ -23,24 +23,24 @@ func checkCustom(object *unstructured.Unstructured, options Options) []input.Fie
 	if version == nil {
 		return nil
 	}
-	var flaws []input.FieldError
+	var problems []input.FieldError
 	unknown, errs := version.Validate(object.Object)
 	for _, path := range unknown {
-		steps := stepsTo(path, object.Object)
+		steps := parsePath(path, object.Object)
 		key, _ := steps[len(steps)-1].(string)
 		hint := input.Suggest(key, fieldsAt(version.Schema, steps[:len(steps)-1]))
-		flaws = append(flaws, input.FieldError{Steps: steps, Message: "unknown field " + strconv.Quote(key) + hint, Unknown: true})
+		problems = append(problems, input.FieldError{Steps: steps, Message: "unknown field " + strconv.Quote(key) + hint, Unknown: true})
 	}
 	for _, err := range errs {
 		if !options.Partial || err.Type == field.ErrorTypeTypeInvalid || err.Type == field.ErrorTypeNotSupported {
-			flaws = append(flaws, input.FieldError{Steps: stepsTo(err.Field, object.Object), Message: describe(err)})
+			problems = append(problems, input.FieldError{Steps: parsePath(err.Field, object.Object), Message: describe(err)})
 		}
 	}
-	slices.SortStableFunc(flaws, func(a, b input.FieldError) int {
+	slices.SortStableFunc(problems, func(a, b input.FieldError) int {
 		return strings.Compare(a.Steps.String()+" "+a.Message, b.Steps.String()+" "+b.Message)
 	})
 	// A cluster ignores the status that comes with a manifest.
-	return slices.DeleteFunc(flaws, func(f input.FieldError) bool { return len(f.Steps) > 0 && f.Steps[0] == "status" })
+	return slices.DeleteFunc(problems, func(f input.FieldError) bool { return len(f.Steps) > 0 && f.Steps[0] == "status" })
 }
 
 // describe words a CRD's error without the value and the path, so that one problem has the same message everywhere.
@@ -62,7 +62,7 @@ func describe(err *field.Error) string {
 
 // parsePath parses a path such as spec.ports[0].name or spec.limits[cpu]. A key may contain dots, so it is matched
 // against the keys that value has.
-func stepsTo(path string, value any) (steps input.FieldPath) {
+func parsePath(path string, value any) (steps input.FieldPath) {
 	if path == "<nil>" {
 		return nil
 	}

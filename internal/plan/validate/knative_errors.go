@@ -68,7 +68,7 @@ func (e knativeError) describe() string {
 // has the rest of the path, to put before the message.
 func locateKnativePath(text string, service map[string]any) (at input.FieldPath, subject string) {
 	// Knative puts a dot before a key that has dots, as in annotations.[example.com/key].
-	at = stepsTo(strings.ReplaceAll(text, ".[", "["), service)
+	at = parsePath(strings.ReplaceAll(text, ".[", "["), service)
 	for i, step := range at {
 		if _, exists := at[:i+1].In(service); exists {
 			continue

@@ -20,7 +20,7 @@ import (
 )
 
 // goTypes has the Go type of every kind that is checked in full.
-var shapes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
+var goTypes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	all := map[schema.GroupVersionKind]reflect.Type{
 		servingv1.SchemeGroupVersion.WithKind("Service"):                        reflect.TypeFor[servingv1.Service](),
 		apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"): reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
@@ -45,20 +45,20 @@ type Options struct {
 // Check returns the problems in an object. For a kind that it does not know, it checks only the metadata.
 func Check(object *unstructured.Unstructured, options Options) []input.FieldError {
 	gvk := object.GroupVersionKind()
-	flaws := namesOf(gvk.GroupKind(), options).Check(gvk.Kind, object.GetName(), object.GetNamespace())
-	if shape := shapes()[gvk]; shape != nil {
-		found := rulesFor(shape, options.Partial).Check(withoutStatus(object.Object), shape)
-		if len(flaws) > 0 {
-			found = slices.DeleteFunc(found, func(f input.FieldError) bool { return slices.Equal(f.Steps, flaws[0].Steps) })
+	problems := namesOf(gvk.GroupKind(), options).Check(gvk.Kind, object.GetName(), object.GetNamespace())
+	if goType := goTypes()[gvk]; goType != nil {
+		found := rulesFor(goType, options.Partial).Check(withoutStatus(object.Object), goType)
+		if len(problems) > 0 {
+			found = slices.DeleteFunc(found, func(f input.FieldError) bool { return slices.Equal(f.Steps, problems[0].Steps) })
 		}
-		return append(flaws, found...)
+		return append(problems, found...)
 	}
-	shape := reflect.TypeFor[metav1.PartialObjectMetadata]()
-	flaws = slices.Concat(checkKind(gvk), flaws, rulesFor(shape, options.Partial).Check(map[string]any{"metadata": object.Object["metadata"]}, shape))
+	goType := reflect.TypeFor[metav1.PartialObjectMetadata]()
+	problems = slices.Concat(checkKind(gvk), problems, rulesFor(goType, options.Partial).Check(map[string]any{"metadata": object.Object["metadata"]}, goType))
 	if options.CRD != nil {
-		flaws = append(flaws, checkCustom(object, options)...)
+		problems = append(problems, checkCustom(object, options)...)
 	}
-	return flaws
+	return problems
 }
 
 func namesOf(kind schema.GroupKind, options Options) apiserver.NameRule {
@@ -81,14 +81,14 @@ func withoutStatus(object map[string]any) map[string]any {
 }
 
 // stableGroups have gained no kind for years, so an unknown kind in one of them is a typo.
-var settledGroups = []string{"", "apps", "batch"}
+var stableGroups = []string{"", "apps", "batch"}
 
 func checkKind(gvk schema.GroupVersionKind) []input.FieldError {
-	if !slices.Contains(settledGroups, gvk.Group) {
+	if !slices.Contains(stableGroups, gvk.Group) {
 		return nil
 	}
 	var kinds, versions []string
-	for known := range shapes() {
+	for known := range goTypes() {
 		if known.GroupVersion() == gvk.GroupVersion() {
 			kinds = append(kinds, known.Kind)
 		}

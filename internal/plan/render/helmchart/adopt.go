@@ -49,30 +49,30 @@ func (in *install) adoptionOf(ctx context.Context, places []place) (adoption, er
 }
 
 // candidates returns, by call, the live texts that may contain the call's value.
-func (a adoption) offers(calls []Call, all []place) map[string]Offer {
-	offers := map[string]Offer{}
+func (a adoption) candidates(calls []Call, all []place) map[string]Candidates {
+	candidates := map[string]Candidates{}
 	for _, call := range calls {
 		if recognizers[call.Function] == nil {
 			continue
 		}
-		offer := Offer{Hidden: !slices.ContainsFunc(all, func(p place) bool { return p.call == call.ID && p.verbatim })}
+		candidate := Candidates{Hidden: !slices.ContainsFunc(all, func(p place) bool { return p.call == call.ID && p.verbatim })}
 		for _, p := range a.places {
 			if p.call == call.ID {
-				offer.Texts = append(offer.Texts, a.live[p.id()].layers()...)
+				candidate.Texts = append(candidate.Texts, a.live[p.id()].layers()...)
 			}
 		}
-		if len(offer.Texts) > 0 {
-			offers[call.ID] = offer
+		if len(candidate.Texts) > 0 {
+			candidates[call.ID] = candidate
 		}
 	}
-	return offers
+	return candidates
 }
 
 // unrecoverable returns the calls whose values the cluster has only in a form that they cannot be read back from.
-func (a adoption) unread(calls []Call, offers map[string]Offer) (ids []string) {
+func (a adoption) unrecoverable(calls []Call, candidates map[string]Candidates) (ids []string) {
 	for _, call := range calls {
 		// If a live certificate or hash is readable and was not adopted, it was made for other arguments.
-		rejected := slices.ContainsFunc(offers[call.ID].Texts, isReadable) || len(offers[call.ID].Texts) > 0 && !offers[call.ID].Hidden
+		rejected := slices.ContainsFunc(candidates[call.ID].Texts, isReadable) || len(candidates[call.ID].Texts) > 0 && !candidates[call.ID].Hidden
 		if call.Fresh && !rejected && slices.ContainsFunc(a.places, func(p place) bool { return p.call == call.ID }) {
 			ids = append(ids, call.ID)
 		}

@@ -32,8 +32,8 @@ type Job struct {
 	// APIs are the APIs that the cluster serves. If it is empty, the chart sees Helm's defaults.
 	APIs []string
 	// LookupResults are the objects that the lookup function finds.
-	Answers []Answer
-	Draws   Draws
+	LookupResults []LookupResult
+	Generation    Generation
 }
 
 // Output is the result of a Job. Every field except Objects is valid even if Error is set.
@@ -92,7 +92,7 @@ func (out *Output) fill(job Job) error {
 		}
 		c.Templates = withUpgradeTemplates(c.Templates)
 	})
-	files, err := engine.RenderWithClientProvider(loaded, values, &provider{answers: job.Answers, generator: newGenerator(job, out), out: out})
+	files, err := engine.RenderWithClientProvider(loaded, values, &provider{results: job.LookupResults, generator: newGenerator(job, out), out: out})
 	if err != nil {
 		return explain(err)
 	}
@@ -101,7 +101,7 @@ func (out *Output) fill(job Job) error {
 	for _, object := range objects {
 		defaultNamespace(object, job.Namespace)
 	}
-	out.Objects = withoutTwins(objects)
+	out.Objects = withoutDuplicates(objects)
 	return err
 }
 

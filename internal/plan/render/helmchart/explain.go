@@ -18,8 +18,8 @@ var (
 func explain(err error) error {
 	text := err.Error()
 	if match := rewritten.FindStringSubmatch(text); match != nil {
-		cure := map[string]string{"parse": "correct the chart", "execution": "correct the values"}[match[1]]
-		return fmt.Errorf("%s: %s; %s", match[2], strings.Join(strings.Fields(match[3]), " "), cure)
+		fix := map[string]string{"parse": "correct the chart", "execution": "correct the values"}[match[1]]
+		return fmt.Errorf("%s: %s; %s", match[2], strings.Join(strings.Fields(match[3]), " "), fix)
 	}
 	frames := frame.FindAllStringSubmatch(text, -1)
 	if len(frames) == 0 {

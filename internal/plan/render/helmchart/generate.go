@@ -16,13 +16,13 @@ import (
 type Generated map[string]json.RawMessage
 
 // Generation decides what a job's generating functions return, such as randAlphaNum, genCA and now.
-type Draws struct {
+type Generation struct {
 	// Keys has, by call ID, the keys that the call's value may be stored under, best first. The default is the call's
 	// ID.
 	Keys  map[string][]string
 	Known Generated
 	// Candidates has, by call ID, the live texts to search for an unknown value before a new one is generated.
-	Offers map[string]Offer
+	Candidates map[string]Candidates
 	// Real makes the job generate unknown values. Otherwise they get placeholders, which are the same in every run.
 	Real bool
 	// Vary has the IDs of the calls that get different placeholders, to reveal which fields depend on them.
@@ -33,7 +33,7 @@ type Draws struct {
 type Call struct {
 	ID, Function string
 	// Placeholders are the texts in the call's result, if that result was a placeholder.
-	StandIns []string
+	Placeholders []string
 	// Fresh is set if the result was generated in this run.
 	Fresh bool
 }
@@ -65,7 +65,7 @@ var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)
 
 // A generator supplies the intercepted functions of one job.
 type generator struct {
-	Draws
+	Generation
 	release string
 	// calls counts the calls so far, by call site.
 	calls map[string]int
@@ -77,7 +77,7 @@ type generator struct {
 
 func newGenerator(job Job, out *Output) *generator {
 	out.Generated = Generated{}
-	return &generator{Draws: job.Draws, release: job.Namespace + "/" + job.Name, calls: map[string]int{}, out: out}
+	return &generator{Generation: job.Generation, release: job.Namespace + "/" + job.Name, calls: map[string]int{}, out: out}
 }
 
 // function returns the function that a call site uses in place of the named one.
@@ -90,18 +90,18 @@ func (g *generator) function(name, site string) any {
 			}
 			return template
 		}
-	case standIns[name] == nil:
+	case placeholders[name] == nil:
 		return inKeyOrder[name]
 	}
 	original := reflect.ValueOf(sprigFunctions()[name])
 	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
 		g.calls[site+name]++
-		return g.draw(Call{ID: digest(g.release, site, name, g.calls[site+name]), Function: name}, original, args)
+		return g.generate(Call{ID: digest(g.release, site, name, g.calls[site+name]), Function: name}, original, args)
 	}).Interface()
 }
 
 // generate returns the result of one call. It panics on an error, which the template reports as an error of the call.
-func (g *generator) draw(call Call, original reflect.Value, args []reflect.Value) []reflect.Value {
+func (g *generator) generate(call Call, original reflect.Value, args []reflect.Value) []reflect.Value {
 	var arguments []any
 	for _, arg := range args {
 		arguments = append(arguments, arg.Interface())
@@ -122,11 +122,11 @@ func (g *generator) draw(call Call, original reflect.Value, args []reflect.Value
 		}
 		value, _ = json.Marshal(results[0].Interface()) // It is a text, a number, a time or a certificate.
 	default:
-		standIn := standIns[call.Function](seed(digest(call.ID, arguments, slices.Contains(g.Vary, call.ID))), arguments)
-		value, _ = json.Marshal(standIn)
-		call.StandIns = textsOf(standIn)
+		placeholder := placeholders[call.Function](seed(digest(call.ID, arguments, slices.Contains(g.Vary, call.ID))), arguments)
+		value, _ = json.Marshal(placeholder)
+		call.Placeholders = textsOf(placeholder)
 	}
-	if g.Offers[call.ID].Hidden {
+	if g.Candidates[call.ID].Hidden {
 		g.hiddenAuthorities = append(g.hiddenAuthorities, certificateIn(value).Cert)
 	}
 	g.out.Calls = append(g.out.Calls, call)

@@ -28,7 +28,7 @@ func TestGeneratedValuesArePerClusterAndStable(t *testing.T) {
 	f := newFleet(t)
 	first, other := f.deploy("a", everything, ""), f.deploy("b", everything, "")
 	for key, value := range first {
-		if same := value == other[key]; same != strings.HasPrefix(key, "order.") || strings.Contains(value, standInMark) {
+		if same := value == other[key]; same != strings.HasPrefix(key, "order.") || strings.Contains(value, placeholderPrefix) {
 			t.Errorf("%s is %q on one cluster, and %q on another", key, value, other[key])
 		}
 	}
@@ -144,7 +144,7 @@ func TestAPreviewMarksItsPlaceholders(t *testing.T) {
 	if diff := cmp.Diff([][]string{{"data[tls.key]"}, {"data.checksum"}}, [][]string{rendering.Objects[0].Generated, rendering.Objects[1].Generated}); diff != "" {
 		t.Errorf("the generated fields differ (-want +got):\n%s", diff)
 	}
-	if got := dataOf(rendering)["db.tls.key"]; !strings.HasPrefix(got, standInMark) || len(got) != 16 {
+	if got := dataOf(rendering)["db.tls.key"]; !strings.HasPrefix(got, placeholderPrefix) || len(got) != 16 {
 		t.Errorf("%q could pass for a password, or has another length", got)
 	}
 }

@@ -116,9 +116,9 @@ func (in *install) existing(manifest Reference) map[string]any {
 // renderSeeing renders the chart with lookups that find only the objects for which sees is true.
 func (in *install) renderSeeing(ctx context.Context, sees func(Found) bool) (*Rendering, error) {
 	job := in.job
-	out, err := in.runAnswering(ctx, &job, sees)
+	out, err := in.runWithLookups(ctx, &job, sees)
 	if err == nil && out.Error == "" && len(out.Calls) > 0 {
-		out, err = in.draw(ctx, &job, out, sees)
+		out, err = in.generate(ctx, &job, out, sees)
 	}
 	if err != nil {
 		return nil, err
@@ -132,17 +132,17 @@ func (in *install) renderSeeing(ctx context.Context, sees func(Found) bool) (*Re
 	for i, fields := range in.withKeptTexts(out.Objects) {
 		rendering.Objects[i].Fields = fields
 	}
-	return rendering, in.markStandIns(job, out, rendering.Objects)
+	return rendering, in.markPlaceholders(job, out, rendering.Objects)
 }
 
 // runWithLookups runs a job repeatedly, until all of its lookups have results. It leaves those results in the job.
-func (in *install) runAnswering(ctx context.Context, job *Job, sees func(Found) bool) (*Output, error) {
+func (in *install) runWithLookups(ctx context.Context, job *Job, sees func(Found) bool) (*Output, error) {
 	for range maxLookupRounds {
-		job.Answers = nil
+		job.LookupResults = nil
 		for ref, found := range in.found {
 			if found.Object != nil && sees(found) {
-				object, _ := json.Marshal(in.asHelmHas(found)) // It was decoded from JSON.
-				job.Answers = append(job.Answers, Answer{ref, object})
+				object, _ := json.Marshal(in.withHelmAnnotations(found)) // It was decoded from JSON.
+				job.LookupResults = append(job.LookupResults, LookupResult{ref, object})
 			}
 		}
 		out, err := in.run(*job)
@@ -165,7 +165,7 @@ func (in *install) runAnswering(ctx context.Context, job *Job, sees func(Found) 
 }
 
 // withHelmAnnotations adds, to the release's own objects, the annotations by which a chart recognizes them as its own.
-func (in *install) asHelmHas(found Found) map[string]any {
+func (in *install) withHelmAnnotations(found Found) map[string]any {
 	if !in.owns(found) {
 		return found.Object
 	}

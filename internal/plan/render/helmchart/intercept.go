@@ -21,7 +21,7 @@ const (
 	interceptedField = "function"
 )
 
-var mayNeedIntercepting = regexp.MustCompile(`(^|[^\w.$])(tpl|keys|values|` + strings.Join(slices.Sorted(maps.Keys(standIns)), "|") + `)\b`)
+var mayNeedIntercepting = regexp.MustCompile(`(^|[^\w.$])(tpl|keys|values|` + strings.Join(slices.Sorted(maps.Keys(placeholders)), "|") + `)\b`)
 
 // intercept rewrites a template so that it calls the generator's version of each function that is not repeatable. Every
 // line keeps its number.
@@ -104,7 +104,7 @@ func (r *rewriter) visitCommand(command *parse.CommandNode) {
 }
 
 func (r *rewriter) replace(function *parse.IdentifierNode, format string) {
-	if standIns[function.Ident] != nil || inKeyOrder[function.Ident] != nil {
+	if placeholders[function.Ident] != nil || inKeyOrder[function.Ident] != nil {
 		from := int(function.Pos)
 		r.edits = append(r.edits, edit{from, from + len(function.Ident), fmt.Sprintf(format, r.call(function))})
 	}

@@ -48,14 +48,14 @@ func referenceTo(fields map[string]any) Reference {
 }
 
 // A LookupResult is an object or a list that a lookup finds.
-type Answer struct {
+type LookupResult struct {
 	Reference
 	Object json.RawMessage
 }
 
 // A provider takes the place of a cluster for Helm's lookup function.
 type provider struct {
-	answers   []Answer
+	results   []LookupResult
 	generator *generator
 	out       *Output
 }
@@ -100,9 +100,9 @@ func (l lookup) find(into *map[string]any) error {
 	if !slices.Contains(l.out.Lookups, l.ref) {
 		l.out.Lookups = append(l.out.Lookups, l.ref)
 	}
-	i := slices.IndexFunc(l.answers, func(a Answer) bool { return a.Reference == l.ref })
+	i := slices.IndexFunc(l.results, func(a LookupResult) bool { return a.Reference == l.ref })
 	if i < 0 {
 		return apierrors.NewNotFound(schema.GroupResource{Resource: l.ref.Kind}, l.ref.Name)
 	}
-	return kjson.Unmarshal(l.answers[i].Object, into)
+	return kjson.Unmarshal(l.results[i].Object, into)
 }

@@ -108,8 +108,8 @@ func TestAPreviewOfAFirstInstallNeedsNoRealCertificate(t *testing.T) {
 	r := f.release(files{"templates/a.yaml": findLogin + `{{ $ca := genCA "ca" 1 }}{{ if $old }}{{ $ca = buildCustomCert $old.data.cert $old.data.key }}{{ end }}` +
 		secret("login", "cert: {{ quote $ca.Cert }}", "key: {{ quote $ca.Key }}")}, "")
 	r.Memory = nil
-	if rendering := f.render(r, "a"); rendering.Err != nil || !strings.HasPrefix(dataOf(rendering)["login.cert"], standInMark) {
-		t.Errorf("want a stand-in, got %v", rendering)
+	if rendering := f.render(r, "a"); rendering.Err != nil || !strings.HasPrefix(dataOf(rendering)["login.cert"], placeholderPrefix) {
+		t.Errorf("want a placeholder, got %v", rendering)
 	}
 }
 

@@ -59,7 +59,7 @@ func crdsOf(c *chart.Chart) ([]map[string]any, error) {
 // withoutDuplicates lists an object once if a chart renders it twice, as happens with two aliases of one subchart. A
 // chart may also render an early copy of an object for its hooks, which Helm deletes and then creates again. Here the
 // two become one object, which is applied as early as the copy and is not deleted.
-func withoutTwins(objects []map[string]any) []map[string]any {
+func withoutDuplicates(objects []map[string]any) []map[string]any {
 	var single []map[string]any
 	positions := map[Reference]int{}
 	for _, fields := range objects {

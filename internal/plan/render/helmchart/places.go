@@ -22,13 +22,13 @@ type place struct {
 }
 
 // findPlaceholders returns the places where the placeholders of some calls appear unchanged.
-func findStandIns(objects []map[string]any, calls []Call) []place {
+func findPlaceholders(objects []map[string]any, calls []Call) []place {
 	var places []place
 	for _, object := range objects {
 		for _, f := range fieldsOf(object) {
 			layers := f.layers()
 			for _, call := range calls {
-				if p, found := findStandIn(layers, call); found {
+				if p, found := findPlaceholder(layers, call); found {
 					p.field = f
 					places = append(places, p)
 				}
@@ -38,10 +38,10 @@ func findStandIns(objects []map[string]any, calls []Call) []place {
 	return places
 }
 
-func findStandIn(layers []string, call Call) (place, bool) {
+func findPlaceholder(layers []string, call Call) (place, bool) {
 	for layer, text := range layers {
-		for _, standIn := range call.StandIns {
-			if before, after, found := strings.Cut(text, standIn); found {
+		for _, placeholder := range call.Placeholders {
+			if before, after, found := strings.Cut(text, placeholder); found {
 				rest, _, _ := strings.Cut(after, "\n")
 				return place{call: call.ID, label: lastLine(before), verbatim: true, layer: layer, rest: rest}, true
 			}

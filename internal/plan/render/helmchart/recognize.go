@@ -18,7 +18,7 @@ import (
 )
 
 // Candidates are the live texts of the fields that depend on a call.
-type Offer struct {
+type Candidates struct {
 	Texts []string
 	// Hidden is set if no field has the call's value unchanged.
 	Hidden bool
@@ -59,11 +59,11 @@ func isReadable(text string) bool { return bcryptHash.MatchString(text) || len(p
 
 // recognize returns the value that the cluster has for a call, or nil. No two calls get the same value.
 func (g *generator) recognize(call Call, args []any) json.RawMessage {
-	offer, has := g.Offers[call.ID]
+	candidate, has := g.Candidates[call.ID]
 	if !has {
 		return nil
 	}
-	for _, found := range recognizers[call.Function](g, strings.Join(offer.Texts, "\n"), args) {
+	for _, found := range recognizers[call.Function](g, strings.Join(candidate.Texts, "\n"), args) {
 		if value, _ := json.Marshal(found); !slices.Contains(g.recognized, string(value)) { // It is a text or a certificate.
 			g.recognized = append(g.recognized, string(value))
 			return value

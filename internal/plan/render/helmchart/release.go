@@ -146,14 +146,14 @@ func (r *Release) jobFor(ctx context.Context, target Target) (Job, error) {
 // keyOf returns the cache key of a job that has neither lookup results nor known values.
 func (r *Release) keyOf(job Job) string {
 	if !r.reads.Version {
-		return digest(strings.Join(job.APIs, " "), job.Draws.Vary)
+		return digest(strings.Join(job.APIs, " "), job.Generation.Vary)
 	}
-	return digest(strings.Join(job.APIs, " "), job.Draws.Vary, job.Version.GitVersion, job.Version.Major, job.Version.Minor)
+	return digest(strings.Join(job.APIs, " "), job.Generation.Vary, job.Version.GitVersion, job.Version.Major, job.Version.Minor)
 }
 
 // run executes a job, or returns the cached output of a job that looks the same to the chart.
 func (r *Release) run(job Job) (*Output, error) {
-	general := len(job.Answers)+len(job.Draws.Known) == 0 && !job.Draws.Real
+	general := len(job.LookupResults)+len(job.Generation.Known) == 0 && !job.Generation.Real
 	if general && r.reads != nil {
 		if out := r.outputs[r.keyOf(job)]; out != nil {
 			return out, nil

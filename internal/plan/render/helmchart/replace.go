@@ -28,7 +28,7 @@ const (
 	replacementPrefix = "replace-"
 	// minUniqueLength is the length from which a generated text is replaced everywhere, even in a copy that a later
 	// version of the chart adds.
-	unmistakable = 16
+	minUniqueLength = 16
 )
 
 // keepTexts adds replacements for some calls of a job. objects is the job's output with real values.
@@ -36,7 +36,7 @@ func (in *install) keepTexts(job Job, objects []map[string]any, a adoption, call
 	if len(calls) == 0 {
 		return nil
 	}
-	keys := maps.Clone(job.Draws.Keys)
+	keys := maps.Clone(job.Generation.Keys)
 	for _, id := range calls {
 		keys[id] = []string{"unknown"}
 	}
@@ -44,7 +44,7 @@ func (in *install) keepTexts(job Job, objects []map[string]any, a adoption, call
 	// start or end with the same characters by chance.
 	others := map[string][]field{}
 	for _, vary := range [][]string{nil, calls} {
-		job.Draws = Draws{Keys: keys, Known: in.known, Vary: vary}
+		job.Generation = Generation{Keys: keys, Known: in.known, Vary: vary}
 		varied, err := in.run(job)
 		if err != nil {
 			return err
@@ -92,7 +92,7 @@ func replacementsIn(rendered, live field, others []field) (found []replacement) 
 		label, text := line[:from], line[from:to]
 		switch kept := between(liveLines, label, line[to:]); {
 		case kept == "" || kept == text:
-		case len(text) >= unmistakable:
+		case len(text) >= minUniqueLength:
 			found = append(found, replacement{Rendered: text, Live: kept})
 		default:
 			found = append(found, replacement{label + text, label + kept, rendered.id()})

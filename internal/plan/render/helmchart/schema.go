@@ -16,11 +16,11 @@ func checkSchemas(c *chart.Chart, values map[string]any, schemas map[*chart.Char
 	var errs []error
 	if schema := schemas[c]; len(schema) > 0 {
 		file := c.ChartFullPath() + "/values.schema.json"
-		switch flaws, err := checkSchema(schema, values, path); {
+		switch problems, err := checkSchema(schema, values, path); {
 		case err != nil:
 			errs = append(errs, fmt.Errorf("%s: %w; correct the chart", file, err))
-		case len(flaws) > 0:
-			errs = append(errs, fmt.Errorf("%s: %s; correct the values", file, strings.Join(flaws, "; ")))
+		case len(problems) > 0:
+			errs = append(errs, fmt.Errorf("%s: %s; correct the values", file, strings.Join(problems, "; ")))
 		}
 	}
 	for _, subchart := range c.Dependencies() {
@@ -30,7 +30,7 @@ func checkSchemas(c *chart.Chart, values map[string]any, schemas map[*chart.Char
 	return errs
 }
 
-func checkSchema(text []byte, values map[string]any, path string) (flaws []string, err error) {
+func checkSchema(text []byte, values map[string]any, path string) (problems []string, err error) {
 	var schema any
 	if err := json.Unmarshal(text, &schema); err != nil {
 		return nil, err
@@ -43,11 +43,11 @@ func checkSchema(text []byte, values map[string]any, path string) (flaws []strin
 	if err != nil {
 		return nil, err
 	}
-	for _, flaw := range result.Errors() {
-		flaws = append(flaws, path+strings.TrimPrefix(flaw.Context().String(), gojsonschema.STRING_CONTEXT_ROOT)+": "+flaw.Description())
+	for _, problem := range result.Errors() {
+		problems = append(problems, path+strings.TrimPrefix(problem.Context().String(), gojsonschema.STRING_CONTEXT_ROOT)+": "+problem.Description())
 	}
-	slices.Sort(flaws)
-	return flaws, nil
+	slices.Sort(problems)
+	return problems, nil
 }
 
 // dropOutsideReferences removes a schema's references to other documents, so that it accepts any value there.

@@ -21,7 +21,7 @@ func TestHooksThatDependOnTheOperation(t *testing.T) {
 		"OnlyForAnInstall": {"{{ if .Release.IsInstall }}\n" + job("pre-install,pre-upgrade", "a") + "{{ end }}", []string{"migrate pre-install map[work:a]"}},
 		"EventDiffers":     {job("pre-"+operation, "a"), []string{"migrate pre-install,pre-upgrade map[work:a]"}},
 		"WorkDiffers":      {job("post-install,pre-upgrade", operation), []string{"migrate post-install map[work:install]", "migrate-upgrade pre-upgrade map[work:upgrade]"}},
-		"UpgradeEventOnly":  {job("pre-upgrade", operation), []string{"migrate pre-upgrade map[work:upgrade]"}},
+		"UpgradeEventOnly": {job("pre-upgrade", operation), []string{"migrate pre-upgrade map[work:upgrade]"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)

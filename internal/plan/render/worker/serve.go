@@ -10,7 +10,7 @@ import (
 )
 
 // workerVariable is the environment variable that makes the program run as the worker.
-const marker = "FLOTILLA_RENDER_WORKER"
+const workerVariable = "FLOTILLA_RENDER_WORKER"
 
 const (
 	// Go's runtime also exits with exitMemory when it runs out of memory or stack.
@@ -21,7 +21,7 @@ const (
 // ServeIfWorker returns at once, unless this process is the worker. The worker answers requests until its input ends,
 // and then exits. handle must not panic.
 func ServeIfWorker(handle func(request []byte) []byte) {
-	if os.Getenv(marker) == "" {
+	if os.Getenv(workerVariable) == "" {
 		return
 	}
 	// Idle processors would collect garbage, and that would count against MaxTime.
@@ -37,7 +37,7 @@ func ServeIfWorker(handle func(request []byte) []byte) {
 			os.Exit(0)
 		}
 		done := make(chan struct{})
-		go watch(done)
+		go enforceLimits(done)
 		answer := handle(request)
 		done <- struct{}{}
 		if answers.Encode(answer) != nil {
@@ -47,7 +47,7 @@ func ServeIfWorker(handle func(request []byte) []byte) {
 }
 
 // enforceLimits exits the process if the current request exceeds a limit before done receives a value.
-func watch(done <-chan struct{}) {
+func enforceLimits(done <-chan struct{}) {
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}

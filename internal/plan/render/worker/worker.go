@@ -28,7 +28,7 @@ var (
 )
 
 // stuckTimeout is when a worker is killed that is stuck without using the processor.
-const patience = 2 * time.Minute
+const stuckTimeout = 2 * time.Minute
 
 var shared struct {
 	sync.Mutex
@@ -47,9 +47,9 @@ func Do(key, request []byte) ([]byte, error) {
 	if err := shared.refused[sum]; err != nil {
 		return nil, err
 	}
-	answer, err := ask(request)
-	if errors.Is(err, errLost) { // The worker may have been killed while it was idle.
-		answer, err = ask(request)
+	answer, err := send(request)
+	if errors.Is(err, errStopped) { // The worker may have been killed while it was idle.
+		answer, err = send(request)
 	}
 	if errors.Is(err, ErrTime) || errors.Is(err, ErrMemory) {
 		if shared.refused == nil {
@@ -60,9 +60,9 @@ func Do(key, request []byte) ([]byte, error) {
 	return answer, err
 }
 
-var errLost = errors.New("the process that evaluates definitions has stopped")
+var errStopped = errors.New("the process that evaluates definitions has stopped")
 
-func ask(request []byte) (answer []byte, err error) {
+func send(request []byte) (answer []byte, err error) {
 	if shared.process == nil {
 		if shared.process, err = start(); err != nil {
 			return nil, fmt.Errorf("cannot start the process that evaluates definitions: %w", err)
@@ -70,9 +70,9 @@ func ask(request []byte) (answer []byte, err error) {
 	}
 	p := shared.process
 	kill := func() { _ = p.cmd.Process.Kill() }
-	deadline := time.AfterFunc(patience, kill)
+	deadline := time.AfterFunc(stuckTimeout, kill)
 	if err = p.requests.Encode(request); err == nil {
-		err = p.answers.Decode(&answer)
+		err = p.responses.Decode(&answer)
 	}
 	inTime := deadline.Stop()
 	if err == nil {
@@ -89,13 +89,13 @@ func ask(request []byte) (answer []byte, err error) {
 	case status == exitMemory:
 		return nil, ErrMemory
 	}
-	return nil, errors.Join(errLost, err)
+	return nil, errors.Join(errStopped, err)
 }
 
 type process struct {
-	cmd      *exec.Cmd
-	requests *gob.Encoder
-	answers  *gob.Decoder
+	cmd       *exec.Cmd
+	requests  *gob.Encoder
+	responses *gob.Decoder
 }
 
 // start starts the worker. The worker exits when its input is closed, which happens when this process exits.
@@ -105,7 +105,7 @@ func start() (*process, error) {
 		return nil, err
 	}
 	cmd := exec.Command(program)
-	cmd.Env = append(os.Environ(), marker+"=1")
+	cmd.Env = append(os.Environ(), workerVariable+"=1")
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

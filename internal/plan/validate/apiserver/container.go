@@ -87,9 +87,9 @@ func hasImage(container any) []input.FieldError {
 	case text(container, "image") != "":
 		return nil
 	case name == "":
-		return flawAt("image", "is required; set it")
+		return problemAt("image", "is required; set it")
 	default:
-		return flawAt("image", "container %q has no image; set one, or use the name of a container that is there", name)
+		return problemAt("image", "container %q has no image; set one, or use the name of a container that is there", name)
 	}
 }
 
@@ -117,11 +117,11 @@ func resourceName(value any) []input.FieldError {
 	return OneOf("cpu", "memory", "ephemeral-storage")(value)
 }
 
-func requestsFitLimits(resources any) (flaws []input.FieldError) {
+func requestsFitLimits(resources any) (problems []input.FieldError) {
 	limits := mapAt(resources, "limits")
 	for name, limit := range limits {
 		if quantity := quantityOf(limit); isExtended(name) && quantity.MilliValue()%1000 != 0 {
-			flaws = append(flaws, input.NewFieldError(input.FieldPath{"limits", name}, "must be a whole number")...)
+			problems = append(problems, input.NewFieldError(input.FieldPath{"limits", name}, "must be a whole number")...)
 		}
 	}
 	for name, requested := range mapAt(resources, "requests") {
@@ -131,12 +131,12 @@ func requestsFitLimits(resources any) (flaws []input.FieldError) {
 		}
 		request := quantityOf(requested)
 		if order := request.Cmp(quantityOf(limits[name])); exact && (order != 0 || limits[name] == nil) {
-			flaws = append(flaws, input.NewFieldError(input.FieldPath{"requests", name}, "this resource cannot be overcommitted; give it an equal limit")...)
+			problems = append(problems, input.NewFieldError(input.FieldPath{"requests", name}, "this resource cannot be overcommitted; give it an equal limit")...)
 		} else if order > 0 {
-			flaws = append(flaws, input.NewFieldError(input.FieldPath{"requests", name}, "is more than its limit; lower it, or raise the limit")...)
+			problems = append(problems, input.NewFieldError(input.FieldPath{"requests", name}, "is more than its limit; lower it, or raise the limit")...)
 		}
 	}
-	return sorted(flaws)
+	return sorted(problems)
 }
 
 func isExtended(resource string) bool {

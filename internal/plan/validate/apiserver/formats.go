@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	subdomainCure = "at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end"
-	labelCure     = "at most 63 lower-case letters, digits and '-', with a letter or digit at each end"
+	subdomainFormat = "at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end"
+	labelFormat     = "at most 63 lower-case letters, digits and '-', with a letter or digit at each end"
 )
 
 var (
-	subdomain = format(validation.IsDNS1123Subdomain, "not a valid name; use "+subdomainCure)
-	label     = format(validation.IsDNS1123Label, "not a valid name; use "+labelCure)
+	subdomain = format(validation.IsDNS1123Subdomain, "not a valid name; use "+subdomainFormat)
+	label     = format(validation.IsDNS1123Label, "not a valid name; use "+labelFormat)
 	portName  = format(validation.IsValidPortName, "not a valid name for a port; use at most 15 lower-case letters, digits and single inner '-', with at least one letter")
 	labelKey  = format(validation.IsQualifiedName, "not a valid key; use at most 63 letters, digits, '-', '_' and '.', after an optional prefix/")
 	labelText = format(validation.IsValidLabelValue, "not a valid label value; use at most 63 letters, digits, '-', '_' and '.', or make it an annotation")
@@ -45,8 +45,8 @@ var (
 
 // format checks text with one of apimachinery's validation functions. It replaces their messages, which quote regular
 // expressions.
-func format(complaints func(string) []string, message string) Rule {
-	return textThat(func(s string) bool { return len(complaints(s)) == 0 }, message)
+func format(validate func(string) []string, message string) Rule {
+	return textThat(func(s string) bool { return len(validate(s)) == 0 }, message)
 }
 
 func textThat(isValid func(string) bool, message string) Rule {
@@ -94,8 +94,8 @@ func amount(value any) []input.FieldError {
 	return nil
 }
 
-// shareOf returns the number in a value such as 2 or 25%.
-func shareOf(value any) (n int64, isPercent bool) {
+// parseIntOrPercent returns the number in a value such as 2 or 25%.
+func parseIntOrPercent(value any) (n int64, isPercent bool) {
 	s, isPercent := value.(string)
 	if n, _ = value.(int64); isPercent {
 		n, _ = strconv.ParseInt(strings.TrimSuffix(s, "%"), 10, 64) // intOrPercent refuses any other text.
@@ -105,7 +105,7 @@ func shareOf(value any) (n int64, isPercent bool) {
 
 var (
 	// intOrPercent is the rule for a field that takes a count or a percentage.
-	share = All(notNegative, format(validation.IsValidPercent, "expected a whole number, or a percentage such as 25%"))
+	intOrPercent = All(notNegative, format(validation.IsValidPercent, "expected a whole number, or a percentage such as 25%"))
 	// upTo100Percent is like intOrPercent, but refuses more than 100%.
-	part = All(share, textThat(func(s string) bool { n, _ := shareOf(s); return n <= 100 }, "must be at most 100%"))
+	upTo100Percent = All(intOrPercent, textThat(func(s string) bool { n, _ := parseIntOrPercent(s); return n <= 100 }, "must be at most 100%"))
 )

@@ -28,7 +28,7 @@ func jobRules() map[reflect.Type]Rule {
 		reflect.TypeFor[batchv1.JobSpec](): All(
 			At("parallelism", notNegative), At("completions", notNegative), At("activeDeadlineSeconds", notNegative), At("backoffLimit", notNegative),
 			At("ttlSecondsAfterFinished", notNegative), At("backoffLimitPerIndex", notNegative), At("maxFailedIndexes", notNegative),
-			MountsFindVolumes("template.spec"),
+			mountsFindVolumes("template.spec"),
 			when(is("template.spec.restartPolicy", "", "Always"), refuse("template.spec.restartPolicy", "must be OnFailure or Never in a Job; set one")),
 			when(indexed, when(has("parallelism"), neededFor("completionMode: Indexed", "completions")), At("parallelism", between(0, 100_000))),
 			when(not(indexed), forbidden("unless completionMode is Indexed", "backoffLimitPerIndex", "maxFailedIndexes", "successPolicy")),
@@ -66,7 +66,7 @@ func compareNumbers(a, b any) int {
 func namesItsPods(job any) []input.FieldError {
 	last := max(number(job, "spec.completions"), 1) - 1
 	if !is("spec.completions", int64(0))(job) && len(validation.IsDNS1123Label(text(job, "metadata.name")+"-"+strconv.FormatInt(last, 10))) > 0 {
-		return flawAt("metadata.name", "with an index it becomes each pod's host name, so together they must be %s", labelCure)
+		return problemAt("metadata.name", "with an index it becomes each pod's host name, so together they must be %s", labelFormat)
 	}
 	return nil
 }

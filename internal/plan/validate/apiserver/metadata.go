@@ -47,17 +47,17 @@ func annotationsFit(value any) []input.FieldError {
 
 // A NameRule checks the names of the objects of one kind.
 type NameRule struct {
-	complaints func(string) []string
-	cure       string
+	validate func(string) []string
+	allowed  string
 }
 
 var (
 	// SubdomainNames is the rule for most built-in kinds, and for every kind that has a CRD.
-	SubdomainNames = NameRule{validation.IsDNS1123Subdomain, subdomainCure}
+	SubdomainNames = NameRule{validation.IsDNS1123Subdomain, subdomainFormat}
 	// AnyNames is the minimum that every kind requires. An aggregated API has rules of its own.
 	AnyNames = NameRule{path.IsValidPathSegmentName, "no '/' or '%'"}
 
-	labelNames = NameRule{validation.IsDNS1123Label, labelCure}
+	labelNames = NameRule{validation.IsDNS1123Label, labelFormat}
 	hostNames  = NameRule{validation.IsDNS1035Label, "at most 63 lower-case letters, digits and '-', with a letter first and no '-' last"}
 )
 
@@ -79,21 +79,21 @@ func NamesOf(kind schema.GroupKind) NameRule {
 }
 
 // Check checks an object's name and namespace.
-func (r NameRule) Check(kind, name, namespace string) (flaws []input.FieldError) {
-	if len(r.complaints(name)) > 0 {
-		flaws = flawAt("metadata.name", "not a valid name for a %s; use %s", kind, r.cure)
+func (r NameRule) Check(kind, name, namespace string) (problems []input.FieldError) {
+	if len(r.validate(name)) > 0 {
+		problems = problemAt("metadata.name", "not a valid name for a %s; use %s", kind, r.allowed)
 	}
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		flaws = append(flaws, flawAt("metadata.namespace", "not a valid namespace; use %s", labelCure)...)
+		problems = append(problems, problemAt("metadata.namespace", "not a valid namespace; use %s", labelFormat)...)
 	}
-	return flaws
+	return problems
 }
 
 // nameAtMost is the rule for an object whose name becomes a label, or part of one.
 func nameAtMost(limit int, because string) Rule {
 	return func(object any) []input.FieldError {
 		if len(text(object, "metadata.name")) > limit {
-			return flawAt("metadata.name", "too long, since %s; use at most %d characters", because, limit)
+			return problemAt("metadata.name", "too long, since %s; use at most %d characters", because, limit)
 		}
 		return nil
 	}

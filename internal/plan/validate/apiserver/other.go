@@ -27,13 +27,13 @@ func otherRules() map[reflect.Type]Rule {
 
 		reflect.TypeFor[autoscalingv1.HorizontalPodAutoscalerSpec](): scales,
 		reflect.TypeFor[autoscalingv2.HorizontalPodAutoscalerSpec](): scales,
-		reflect.TypeFor[policyv1.PodDisruptionBudgetSpec]():          All(atMostOne("minAvailable", "maxUnavailable"), At("minAvailable", part), At("maxUnavailable", part)),
+		reflect.TypeFor[policyv1.PodDisruptionBudgetSpec]():          All(atMostOne("minAvailable", "maxUnavailable"), At("minAvailable", upTo100Percent), At("maxUnavailable", upTo100Percent)),
 		reflect.TypeFor[networkingv1.IngressBackend]():               exactlyOne(alternativesIn[networkingv1.IngressBackend]()...),
 		reflect.TypeFor[networkingv1.ServiceBackendPort]():           when(not(is("number", int64(0))), exactlyOne("name", "number")),
 
 		reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](): func(crd any) []input.FieldError {
 			if want := text(crd, "spec.names.plural") + "." + text(crd, "spec.group"); has("spec")(crd) && text(crd, "metadata.name") != want {
-				return flawAt("metadata.name", "must be the plural and the group; write %s", want)
+				return problemAt("metadata.name", "must be the plural and the group; write %s", want)
 			}
 			return nil
 		},

@@ -15,7 +15,7 @@ import (
 func podRules() map[reflect.Type]Rule {
 	trimmedImage := At("image", textThat(func(s string) bool { return s == strings.TrimSpace(s) }, "begins or ends with a space; remove that"))
 	return map[reflect.Type]Rule{
-		reflect.TypeFor[corev1.Pod](): All(MountsFindVolumes("spec"), Each("spec.initContainers", trimmedImage), Each("spec.containers", trimmedImage)),
+		reflect.TypeFor[corev1.Pod](): All(mountsFindVolumes("spec"), Each("spec.initContainers", trimmedImage), Each("spec.containers", trimmedImage)),
 		reflect.TypeFor[corev1.PodSpec](): All(
 			unique("name", "containers", "initContainers"), forbidden("in a manifest", "ephemeralContainers"),
 			Each("initContainers", when(not(is("restartPolicy", "Always")),
@@ -33,7 +33,7 @@ func podRules() map[reflect.Type]Rule {
 			At("runAsUser", userID), At("runAsGroup", userID), At("fsGroup", userID), Each("supplementalGroups", userID), unique("name", "sysctls")),
 		reflect.TypeFor[corev1.Sysctl](): At("name", textThat(sysctlName.MatchString, "not the name of a sysctl; write one such as net.core.somaxconn")),
 		reflect.TypeFor[corev1.PodDNSConfig](): All(
-			Each("nameservers", ipAddress), Each("searches", format(isSearchDomain, "not a valid domain; use "+subdomainCure)), Each("options", Required("name")),
+			Each("nameservers", ipAddress), Each("searches", format(isSearchDomain, "not a valid domain; use "+subdomainFormat)), Each("options", Required("name")),
 			when(func(config any) bool { return len(list(config, "nameservers")) > 3 }, refuse("nameservers", "has more than 3; remove some"))),
 		reflect.TypeFor[corev1.HostAlias]():         All(At("ip", ipAddress), Each("hostnames", subdomain)),
 		reflect.TypeFor[corev1.PodReadinessGate]():  At("conditionType", labelKey),
@@ -53,12 +53,12 @@ func isSearchDomain(domain string) []string {
 
 func listensOnHostPort(port any) []input.FieldError {
 	if onHost := number(port, "hostPort"); onHost != 0 && onHost != number(port, "containerPort") {
-		return flawAt("hostPort", "must equal containerPort with hostNetwork; remove it")
+		return problemAt("hostPort", "must equal containerPort with hostNetwork; remove it")
 	}
 	return nil
 }
 
-func takesEachHostPortOnce(pod any) (flaws []input.FieldError) {
+func takesEachHostPortOnce(pod any) (problems []input.FieldError) {
 	type socket struct {
 		ip, protocol string
 		port         int64
@@ -68,16 +68,16 @@ func takesEachHostPortOnce(pod any) (flaws []input.FieldError) {
 		for j, port := range list(container, "ports") {
 			s := socket{text(port, "hostIP"), strings.TrimPrefix(text(port, "protocol"), string(corev1.ProtocolTCP)), number(port, "hostPort")}
 			if seen[s] {
-				flaws = append(flaws, input.NewFieldError(input.FieldPath{"containers", i, "ports", j, "hostPort"}, "an earlier port has the hostPort %d too; give each its own", s.port)...)
+				problems = append(problems, input.NewFieldError(input.FieldPath{"containers", i, "ports", j, "hostPort"}, "an earlier port has the hostPort %d too; give each its own", s.port)...)
 			} else if s.port != 0 {
 				seen[s] = true
 			}
 		}
 	}
-	return flaws
+	return problems
 }
 
-func sleepsEndInTime(pod any) (flaws []input.FieldError) {
+func sleepsEndInTime(pod any) (problems []input.FieldError) {
 	grace, isSet := get(pod, "terminationGracePeriodSeconds").(int64)
 	if !isSet {
 		grace = corev1.DefaultTerminationGracePeriodSeconds
@@ -86,10 +86,10 @@ func sleepsEndInTime(pod any) (flaws []input.FieldError) {
 		for i, container := range list(pod, containers) {
 			for _, hook := range []string{"lifecycle.postStart.sleep", "lifecycle.preStop.sleep"} {
 				if sleep := get(container, hook); sleep != nil && (number(sleep, "seconds") < 0 || number(sleep, "seconds") > grace) {
-					flaws = append(flaws, under(flawAt(hook+".seconds", "must be from 0 to the pod's terminationGracePeriodSeconds"), containers, i)...)
+					problems = append(problems, under(problemAt(hook+".seconds", "must be from 0 to the pod's terminationGracePeriodSeconds"), containers, i)...)
 				}
 			}
 		}
 	}
-	return flaws
+	return problems
 }

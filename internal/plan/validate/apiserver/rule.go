@@ -31,11 +31,11 @@ func Rules() map[reflect.Type]Rule {
 
 // All combines rules.
 func All(rules ...Rule) Rule {
-	return func(value any) (flaws []input.FieldError) {
+	return func(value any) (problems []input.FieldError) {
 		for _, rule := range rules {
-			flaws = append(flaws, rule(value)...)
+			problems = append(problems, rule(value)...)
 		}
-		return flaws
+		return problems
 	}
 }
 
@@ -68,8 +68,8 @@ func mapAt(value any, path string) map[string]any {
 	return found
 }
 
-// IsSet reports whether the API server treats a value as set. An empty map is set, but "" and an empty list are not.
-func IsSet(value any) bool {
+// hasValue reports whether the API server treats a value as set. An empty map is set, but "" and an empty list are not.
+func hasValue(value any) bool {
 	items, isList := value.([]any)
 	return value != nil && value != "" && (!isList || len(items) > 0)
 }
@@ -81,22 +81,22 @@ func stepsOf(path string) (steps input.FieldPath) {
 	return steps
 }
 
-func flawAt(path, format string, args ...any) []input.FieldError {
+func problemAt(path, format string, args ...any) []input.FieldError {
 	return input.NewFieldError(stepsOf(path), format, args...)
 }
 
-func under(flaws []input.FieldError, steps ...any) []input.FieldError {
-	for i := range flaws {
-		flaws[i].Steps = slices.Concat(steps, flaws[i].Steps)
+func under(problems []input.FieldError, steps ...any) []input.FieldError {
+	for i := range problems {
+		problems[i].Steps = slices.Concat(steps, problems[i].Steps)
 	}
-	return flaws
+	return problems
 }
 
 // At checks the field at a path, if it is set.
 func At(path string, rules ...Rule) Rule {
 	rule, steps := All(rules...), stepsOf(path)
 	return func(value any) []input.FieldError {
-		if field := get(value, path); IsSet(field) {
+		if field := get(value, path); hasValue(field) {
 			return under(rule(field), steps...)
 		}
 		return nil
@@ -116,19 +116,19 @@ func Present(key string, rule Rule) Rule {
 // Each checks every item of the list at a path.
 func Each(path string, rules ...Rule) Rule {
 	rule := All(rules...)
-	return func(value any) (flaws []input.FieldError) {
+	return func(value any) (problems []input.FieldError) {
 		for i, item := range list(value, path) {
 			if found := rule(item); len(found) > 0 {
-				flaws = append(flaws, under(found, append(stepsOf(path), i)...)...)
+				problems = append(problems, under(found, append(stepsOf(path), i)...)...)
 			}
 		}
-		return flaws
+		return problems
 	}
 }
 
 // entries checks the keys and the values of a map.
 func entries(keyRule, valueRule Rule) Rule {
-	return func(value any) (flaws []input.FieldError) {
+	return func(value any) (problems []input.FieldError) {
 		fields, _ := value.(map[string]any)
 		for key, item := range fields {
 			found := keyRule(key)
@@ -136,22 +136,22 @@ func entries(keyRule, valueRule Rule) Rule {
 				found = valueRule(item)
 			}
 			if len(found) > 0 {
-				flaws = append(flaws, under(found, key)...)
+				problems = append(problems, under(found, key)...)
 			}
 		}
-		return sorted(flaws)
+		return sorted(problems)
 	}
 }
 
-func sorted(flaws []input.FieldError) []input.FieldError {
-	slices.SortStableFunc(flaws, func(a, b input.FieldError) int { return strings.Compare(a.Steps.String(), b.Steps.String()) })
-	return flaws
+func sorted(problems []input.FieldError) []input.FieldError {
+	slices.SortStableFunc(problems, func(a, b input.FieldError) int { return strings.Compare(a.Steps.String(), b.Steps.String()) })
+	return problems
 }
 
 // A condition reports whether a rule applies to a value.
 type condition func(value any) bool
 
-func has(path string) condition { return func(value any) bool { return IsSet(get(value, path)) } }
+func has(path string) condition { return func(value any) bool { return hasValue(get(value, path)) } }
 
 // is returns the condition that a field has one of some values. "" also matches a field that is not set.
 func is(path string, values ...any) condition {
@@ -178,7 +178,7 @@ func when(c condition, rules ...Rule) Rule {
 
 // refuse reports a problem with a field, whatever its value.
 func refuse(path, message string) Rule {
-	return func(any) []input.FieldError { return flawAt(path, "%s", message) }
+	return func(any) []input.FieldError { return problemAt(path, "%s", message) }
 }
 
 // Required is the rule for a field that must be set.
@@ -204,7 +204,7 @@ func atMostOne(names ...string) Rule {
 		fields, _ := value.(map[string]any)
 		first := ""
 		for _, name := range names {
-			if !IsSet(fields[name]) {
+			if !hasValue(fields[name]) {
 				continue
 			} else if first != "" {
 				return input.NewFieldError(nil, "has both %s and %s, which are alternatives; remove one", first, name)
@@ -218,7 +218,7 @@ func atMostOne(names ...string) Rule {
 func exactlyOne(names ...string) Rule {
 	notSeveral := atMostOne(names...)
 	return func(value any) []input.FieldError {
-		if !slices.ContainsFunc(names, func(name string) bool { return IsSet(get(value, name)) }) {
+		if !slices.ContainsFunc(names, func(name string) bool { return hasValue(get(value, name)) }) {
 			return input.NewFieldError(nil, "needs one of %s; set one", strings.Join(names, ", "))
 		}
 		return notSeveral(value)
@@ -232,18 +232,18 @@ func alternativesIn[T any](newer ...string) []string {
 
 // unique is the rule for a key whose value must differ among all the items of some lists.
 func unique(key string, lists ...string) Rule {
-	return func(value any) (flaws []input.FieldError) {
+	return func(value any) (problems []input.FieldError) {
 		seen := map[any]bool{}
 		for _, path := range lists {
 			for i, item := range list(value, path) {
 				if id := get(item, key); seen[id] {
-					flaws = append(flaws, input.NewFieldError(append(stepsOf(path), i, key), "an earlier item has the %s %s too; give each its own", key, Quote(id))...)
-				} else if IsSet(id) && id != int64(0) {
+					problems = append(problems, input.NewFieldError(append(stepsOf(path), i, key), "an earlier item has the %s %s too; give each its own", key, Quote(id))...)
+				} else if hasValue(id) && id != int64(0) {
 					seen[id] = true
 				}
 			}
 		}
-		return flaws
+		return problems
 	}
 }
 

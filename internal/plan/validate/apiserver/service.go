@@ -22,7 +22,7 @@ func serviceRules() map[reflect.Type]Rule {
 			when(func(spec any) bool { return len(list(spec, "ports")) > 1 }, Each("ports", neededFor("several ports", "name"))),
 			when(is("type", "ExternalName"),
 				neededFor("the type ExternalName", "externalName"), forbidden("with the type ExternalName", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"),
-				At("externalName", format(func(s string) []string { return validation.IsDNS1123Subdomain(strings.TrimSuffix(s, ".")) }, "not a valid host; use "+subdomainCure))),
+				At("externalName", format(func(s string) []string { return validation.IsDNS1123Subdomain(strings.TrimSuffix(s, ".")) }, "not a valid host; use "+subdomainFormat))),
 			when(not(is("type", "ExternalName")), when(not(headless), Required("ports"), At("clusterIP", ipAddress))),
 			when(onNodes, when(headless, refuse("clusterIP", "cannot be None with this type; remove it, or use the type ClusterIP"))),
 			when(is("type", "", "ClusterIP"), Each("ports", At("nodePort", orDefault(func(any) []input.FieldError {

@@ -52,25 +52,25 @@ func volumeRules() map[reflect.Type]Rule {
 	}
 }
 
-func projectsEachPathOnce(projected any) (flaws []input.FieldError) {
+func projectsEachPathOnce(projected any) (problems []input.FieldError) {
 	seen := map[string]bool{}
 	for i, source := range list(projected, "sources") {
 		for _, kind := range []string{"secret", "configMap", "downwardAPI"} {
 			for j, item := range list(source, kind+".items") {
 				if path := text(item, "path"); seen[path] {
-					flaws = append(flaws, input.NewFieldError(input.FieldPath{"sources", i, kind, "items", j, "path"}, "an earlier item has the path %q too; give each its own", path)...)
+					problems = append(problems, input.NewFieldError(input.FieldPath{"sources", i, kind, "items", j, "path"}, "an earlier item has the path %q too; give each its own", path)...)
 				} else {
 					seen[path] = true
 				}
 			}
 		}
 	}
-	return flaws
+	return problems
 }
 
 // mountsFindVolumes checks that every mount refers to a volume of the pod spec at a path. A StatefulSet's claim
 // templates count as volumes.
-func MountsFindVolumes(podSpec string) Rule {
+func mountsFindVolumes(podSpec string) Rule {
 	return func(owner any) []input.FieldError {
 		var volumes []string
 		for _, volume := range list(get(owner, podSpec), "volumes") {
@@ -79,19 +79,19 @@ func MountsFindVolumes(podSpec string) Rule {
 		for _, claim := range list(owner, "volumeClaimTemplates") {
 			volumes = append(volumes, text(claim, "metadata.name"))
 		}
-		var flaws []input.FieldError
+		var problems []input.FieldError
 		for _, containers := range []string{"initContainers", "containers"} {
 			for i, container := range list(get(owner, podSpec), containers) {
 				for _, uses := range []string{"volumeMounts", "volumeDevices"} {
 					for j, use := range list(container, uses) {
 						if name := text(use, "name"); !slices.Contains(volumes, name) {
-							flaws = append(flaws, input.NewFieldError(append(stepsOf(podSpec), containers, i, uses, j, "name"), "the pod has no volume %q%s", name, orAddOne(name, volumes))...)
+							problems = append(problems, input.NewFieldError(append(stepsOf(podSpec), containers, i, uses, j, "name"), "the pod has no volume %q%s", name, orAddOne(name, volumes))...)
 						}
 					}
 				}
 			}
 		}
-		return flaws
+		return problems
 	}
 }
 

@@ -14,23 +14,23 @@ import (
 
 func workloadRules() map[reflect.Type]Rule {
 	keepsPodsRunning := All(
-		At("replicas", notNegative), At("minReadySeconds", notNegative), At("selector", selectsSome), selectsOwnPods, MountsFindVolumes("template.spec"),
+		At("replicas", notNegative), At("minReadySeconds", notNegative), At("selector", selectsSome), selectsOwnPods, mountsFindVolumes("template.spec"),
 		At("template.spec", At("restartPolicy", OneOf("Always")), forbidden("in pods that are kept running", "activeDeadlineSeconds")),
 	)
 	keepsHistory := At("revisionHistoryLimit", notNegative)
 	return map[reflect.Type]Rule{
-		reflect.TypeFor[corev1.PodTemplate]():    MountsFindVolumes("template.spec"),
+		reflect.TypeFor[corev1.PodTemplate]():    mountsFindVolumes("template.spec"),
 		reflect.TypeFor[appsv1.ReplicaSetSpec](): keepsPodsRunning,
 
 		reflect.TypeFor[appsv1.DeploymentSpec]():     All(keepsPodsRunning, keepsHistory, deadlineLeavesTime),
 		reflect.TypeFor[appsv1.DeploymentStrategy](): when(is("type", "Recreate"), forbidden("with the type Recreate", "rollingUpdate")),
 		reflect.TypeFor[appsv1.RollingUpdateDeployment](): All(
-			Present("maxUnavailable", part), Present("maxSurge", share),
+			Present("maxUnavailable", upTo100Percent), Present("maxSurge", intOrPercent),
 			when(isNone("maxUnavailable"), when(isNone("maxSurge"), refuse("maxUnavailable", "cannot be 0 when maxSurge is; raise one of the two")))),
 
 		reflect.TypeFor[appsv1.DaemonSetSpec](): All(keepsPodsRunning, keepsHistory),
 		reflect.TypeFor[appsv1.DaemonSetUpdateStrategy](): when(not(is("type", "OnDelete")),
-			At("rollingUpdate", Present("maxUnavailable", part), Present("maxSurge", part), surgesOrStops)),
+			At("rollingUpdate", Present("maxUnavailable", upTo100Percent), Present("maxSurge", upTo100Percent), surgesOrStops)),
 
 		// The API server accepts a longer name, but the StatefulSet controller then cannot create any pod.
 		reflect.TypeFor[appsv1.StatefulSet]():     nameAtMost(52, "its pods get it and a hash as the label "+appsv1.StatefulSetRevisionLabel),
@@ -44,15 +44,15 @@ func workloadRules() map[reflect.Type]Rule {
 
 func isNone(path string) condition {
 	return func(value any) bool {
-		n, _ := shareOf(get(value, path))
+		n, _ := parseIntOrPercent(get(value, path))
 		return has(path)(value) && n == 0
 	}
 }
 
 // surgesOrStops checks a DaemonSet's rolling update, where maxUnavailable defaults to 1 and maxSurge to 0.
 func surgesOrStops(update any) []input.FieldError {
-	if surge, _ := shareOf(get(update, "maxSurge")); (surge != 0) != isNone("maxUnavailable")(update) {
-		return flawAt("maxUnavailable", "exactly one of maxUnavailable and maxSurge must be 0; set both")
+	if surge, _ := parseIntOrPercent(get(update, "maxSurge")); (surge != 0) != isNone("maxUnavailable")(update) {
+		return problemAt("maxUnavailable", "exactly one of maxUnavailable and maxSurge must be 0; set both")
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func deadlineLeavesTime(spec any) []input.FieldError {
 		deadline = 600
 	}
 	if deadline <= max(number(spec, "minReadySeconds"), 0) {
-		return flawAt("progressDeadlineSeconds", "must be more than minReadySeconds; raise it")
+		return problemAt("progressDeadlineSeconds", "must be more than minReadySeconds; raise it")
 	}
 	return nil
 }
@@ -75,20 +75,20 @@ func selectsSome(selector any) []input.FieldError {
 	return nil
 }
 
-func selectsOwnPods(spec any) (flaws []input.FieldError) {
+func selectsOwnPods(spec any) (problems []input.FieldError) {
 	own := mapAt(spec, "template.metadata.labels")
 	for key, wanted := range mapAt(spec, "selector.matchLabels") {
 		if own[key] != wanted {
-			flaws = append(flaws, input.NewFieldError(input.FieldPath{"selector", "matchLabels", key},
+			problems = append(problems, input.NewFieldError(input.FieldPath{"selector", "matchLabels", key},
 				"the pod template is missing this label, or gives it another value; make the two agree")...)
 		}
 	}
 	for i, expression := range list(spec, "selector.matchExpressions") {
 		if !matches(expression, own) {
-			flaws = append(flaws, input.NewFieldError(input.FieldPath{"selector", "matchExpressions", i}, "the pod template's labels do not match this; make the two agree")...)
+			problems = append(problems, input.NewFieldError(input.FieldPath{"selector", "matchExpressions", i}, "the pod template's labels do not match this; make the two agree")...)
 		}
 	}
-	return sorted(flaws)
+	return sorted(problems)
 }
 
 func matches(expression any, own map[string]any) bool {

@@ -47,14 +47,14 @@ func isStable(v schema.GroupVersion) bool {
 }
 
 func constraintsOf(t *spec.Schema, types map[string]*spec.Schema) Constraints {
-	c := Constraints{Required: t.Required, Words: map[string][]string{}, Keys: map[string][]Key{}}
+	c := Constraints{Required: t.Required, Enums: map[string][]string{}, Keys: map[string][]Key{}}
 	for name, field := range t.Properties {
 		item := &field
 		if field.Items != nil {
 			item = field.Items.Schema
 		}
 		for _, word := range item.Enum {
-			c.Words[name] = append(c.Words[name], fmt.Sprint(word))
+			c.Enums[name] = append(c.Enums[name], fmt.Sprint(word))
 		}
 		if listType, _ := field.Extensions.GetString("x-kubernetes-list-type"); listType != "map" && listType != "set" {
 			continue

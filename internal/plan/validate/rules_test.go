@@ -26,8 +26,8 @@ func run(t *testing.T, options Options, cases map[string]checkCase) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			var lines []string
-			for _, flaw := range Check(parse(t, tc.object), options) {
-				lines = append(lines, flaw.String())
+			for _, problem := range Check(parse(t, tc.object), options) {
+				lines = append(lines, problem.String())
 			}
 			if got := strings.Join(lines, "\n"); got != tc.want {
 				t.Errorf("\nwant %s\n got %s", tc.want, got)

@@ -33,8 +33,8 @@ func TestCheck(t *testing.T) {
 				t.Fatal(err)
 			}
 			var lines []string
-			for _, flaw := range Check(&object, Options{}) {
-				lines = append(lines, flaw.Steps.String()+": "+flaw.Message)
+			for _, problem := range Check(&object, Options{}) {
+				lines = append(lines, problem.Steps.String()+": "+problem.Message)
 			}
 			if got := strings.Join(lines, "\n"); got != tc.want {
 				t.Errorf("%s\nwant %s\n got %s", tc.reason, tc.want, got)

@@ -46,8 +46,8 @@ func (c *connection) explain(err error) error {
 	}
 	request, isRequest := errors.AsType[*url.Error](err)
 	switch {
-	case errors.Is(err, errOffLimits):
-		return errOffLimits
+	case errors.Is(err, errBlockedAddress):
+		return errBlockedAddress
 	case errors.Is(err, errTraffic):
 		return errTraffic
 	case errors.Is(err, context.DeadlineExceeded) || isRequest && request.Timeout():

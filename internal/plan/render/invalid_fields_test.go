@@ -75,10 +75,10 @@ func TestBuiltInDefinitionsRenderNoRefusedField(t *testing.T) {
 			tried[string(raw)] = true
 			rendered++
 			for _, o := range objects {
-				for _, flaw := range prepared.Flaws(o.Unstructured, validate.Options{Partial: true}) {
+				for _, problem := range prepared.Flaws(o.Unstructured, validate.Options{Partial: true}) {
 					// Other problems come from the sample's values, such as "1" for a protocol.
-					if isShape := flaw.Unknown || strings.HasPrefix(flaw.Message, "expected") || strings.Contains(flaw.Message, "no kind"); isShape && !prepared.IsStockStray(flaw) {
-						t.Errorf("%s: %s %s: %s", name, o.GetKind(), flaw.Steps, flaw.Message)
+					if isShape := problem.Unknown || strings.HasPrefix(problem.Message, "expected") || strings.Contains(problem.Message, "no kind"); isShape && !prepared.IsStockStray(problem) {
+						t.Errorf("%s: %s %s: %s", name, o.GetKind(), problem.Steps, problem.Message)
 					}
 				}
 			}

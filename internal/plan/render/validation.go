@@ -18,18 +18,18 @@ import (
 // Flaws returns the problems in one of the component's rendered objects. Each object is validated once, however many
 // clusters share it.
 func (c *Component) Flaws(rendered *unstructured.Unstructured, options validate.Options) []input.FieldError {
-	last, has := c.flaws[rendered]
+	last, has := c.validations[rendered]
 	if !has || last.options != options {
-		last = checked{options, validate.Check(rendered, options)}
-		c.flaws[rendered] = last
+		last = validation{options, validate.Check(rendered, options)}
+		c.validations[rendered] = last
 	}
-	return last.flaws
+	return last.problems
 }
 
 // A validation is the latest result of validating a rendered object.
-type checked struct {
-	options validate.Options
-	flaws   []input.FieldError
+type validation struct {
+	options  validate.Options
+	problems []input.FieldError
 }
 
 // checkMetadataTypes refuses labels and annotations that are not strings. It reads the output of the templates, because
@@ -51,14 +51,14 @@ func (c *Component) checkMetadataTypes(parsed *appfile.Component) input.Problems
 			if err != nil || kjson.Unmarshal(data, &values) != nil {
 				continue
 			}
-			for _, flaw := range (input.Validator{}).Check(values, reflect.TypeFor[map[string]string]()) {
-				value, _ := flaw.Steps.In(values)
-				steps := append(input.FieldPath{"metadata", name}, flaw.Steps...)
+			for _, problem := range (input.Validator{}).Check(values, reflect.TypeFor[map[string]string]()) {
+				value, _ := problem.Steps.In(values)
+				steps := append(input.FieldPath{"metadata", name}, problem.Steps...)
 				at := c.Source(steps, value)
 				if at == nil {
 					at = input.FieldPath{"type"}
 				}
-				problems = append(problems, input.ProblemAt(at.From(nil), "%s: %s", steps, flaw.Message))
+				problems = append(problems, input.ProblemAt(at.From(nil), "%s: %s", steps, problem.Message))
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // invalidBuiltInFields lists the fields that KubeVela's built-in definitions render although Kubernetes has no such
 // field. Each is the end of a path. Delivery drops them, because the user cannot fix them.
-var stockStrays = map[string][]string{
+var invalidBuiltInFields = map[string][]string{
 	"affinity":            {"podAffinityTerm.namespace", "requiredDuringSchedulingIgnoredDuringExecution.namespace"},
 	"k8s-update-strategy": {"spec.updateStrategy", "spec.strategy"},
 	"pvc":                 {"dataSource.matchLabels", "dataSource.matchExpressions"},
@@ -22,27 +22,27 @@ var stockStrays = map[string][]string{
 }
 
 // IsStockStray reports whether a problem is an unknown field that one of KubeVela's built-in definitions rendered.
-func (c *Component) IsStockStray(flaw input.FieldError) bool {
-	path := "." + strings.Join(flaw.Steps.Keys(), ".")
+func (c *Component) IsStockStray(problem input.FieldError) bool {
+	path := "." + strings.Join(problem.Steps.Keys(), ".")
 	renders := func(definition string) bool {
-		return slices.ContainsFunc(stockStrays[baseName(definition)], func(end string) bool { return strings.HasSuffix(path, "."+end) })
+		return slices.ContainsFunc(invalidBuiltInFields[baseName(definition)], func(end string) bool { return strings.HasSuffix(path, "."+end) })
 	}
-	return flaw.Unknown && (renders(c.Spec.Type) || slices.ContainsFunc(c.Spec.Traits, func(t common.ApplicationTrait) bool { return renders(t.Type) }))
+	return problem.Unknown && (renders(c.Spec.Type) || slices.ContainsFunc(c.Spec.Traits, func(t common.ApplicationTrait) bool { return renders(t.Type) }))
 }
 
 // WithoutStrays returns one of the component's objects without the unknown fields that KubeVela's built-in definitions
 // rendered. Server-side apply would refuse an object that has them.
 func (c *Component) WithoutStrays(object *unstructured.Unstructured) *unstructured.Unstructured {
-	rendersStrays := func(t common.ApplicationTrait) bool { return stockStrays[baseName(t.Type)] != nil }
-	if stockStrays[baseName(c.Spec.Type)] == nil && !slices.ContainsFunc(c.Spec.Traits, rendersStrays) {
+	rendersStrays := func(t common.ApplicationTrait) bool { return invalidBuiltInFields[baseName(t.Type)] != nil }
+	if invalidBuiltInFields[baseName(c.Spec.Type)] == nil && !slices.ContainsFunc(c.Spec.Traits, rendersStrays) {
 		return object
 	}
 	object = object.DeepCopy()
-	for _, flaw := range validate.Check(object, validate.Options{Partial: true}) {
-		if last := len(flaw.Steps) - 1; c.IsStockStray(flaw) {
-			parent, _ := flaw.Steps[:last].In(object.Object)
+	for _, problem := range validate.Check(object, validate.Options{Partial: true}) {
+		if last := len(problem.Steps) - 1; c.IsStockStray(problem) {
+			parent, _ := problem.Steps[:last].In(object.Object)
 			fields, _ := parent.(map[string]any)
-			delete(fields, fmt.Sprint(flaw.Steps[last]))
+			delete(fields, fmt.Sprint(problem.Steps[last]))
 		}
 	}
 	return object

@@ -22,7 +22,7 @@ var Text []byte
 type Constraints struct {
 	Required []string `json:"required,omitempty"`
 	// Enums has the values that a field, or each of its items, may have.
-	Words map[string][]string `json:"words,omitempty"`
+	Enums map[string][]string `json:"words,omitempty"`
 	// Keys has the fields that identify a list's items. It is empty for a set, whose items are their own keys.
 	Keys map[string][]Key `json:"keys,omitempty"`
 }

@@ -33,19 +33,19 @@ type job struct {
 	SpecHash           string
 	Namespace, Cluster string
 	Version            velatypes.ClusterVersion
-	Stock              bool
+	AsKubeVela         bool
 }
 
-type answer struct {
+type response struct {
 	Definition []byte
 	Health     Health
 	Chart      helmchart.Output
-	Objects    []answeredObject
+	Objects    []responseObject
 	Problems   input.Problems
 	Error      string
 }
 
-type answeredObject struct {
+type responseObject struct {
 	Output, Trait, Cluster string
 	Stage                  Stage
 	Fields                 map[string]any
@@ -74,7 +74,7 @@ func (c *Component) renderWithinLimits(view viewpoint) ([]Object, error) {
 	key := []any{c.revision.Namespace, c.revision.Spec.Application.Name, c.specHash, c.templates}
 	a, err := submit(job{
 		Revision: c.ownRevision(), Spec: c.Spec, ReplicaKey: c.Spec.ReplicaKey, SpecHash: c.specHash,
-		Namespace: view.namespace, Cluster: view.cluster, Version: view.version, Stock: view.stock,
+		Namespace: view.namespace, Cluster: view.cluster, Version: view.version, AsKubeVela: view.asKubeVela,
 	}, key)
 	var objects []Object
 	for _, o := range a.Objects {
@@ -87,11 +87,11 @@ func (c *Component) renderWithinLimits(view viewpoint) ([]Object, error) {
 // Application's spec that they can read.
 func (c *Component) ownRevision() *v1beta1.ApplicationRevision {
 	own, all := &v1beta1.ApplicationRevision{}, &c.revision.Spec
-	own.Name, own.Namespace, own.Annotations = c.revision.Name, c.revision.Namespace, withoutCopy(c.revision.Annotations)
+	own.Name, own.Namespace, own.Annotations = c.revision.Name, c.revision.Namespace, withoutLastApplied(c.revision.Annotations)
 	own.Spec.Application.ObjectMeta, own.Spec.WorkloadDefinitions = all.Application.ObjectMeta, all.WorkloadDefinitions
 	own.Spec.Application.Spec.Components = c.visibleComponents()
 	if !c.usage.annotations {
-		own.Spec.Application.Annotations = withoutCopy(own.Spec.Application.Annotations)
+		own.Spec.Application.Annotations = withoutLastApplied(own.Spec.Application.Annotations)
 	}
 	names := []string{baseName(c.Spec.Type)}
 	for _, trait := range c.Spec.Traits {
@@ -103,7 +103,7 @@ func (c *Component) ownRevision() *v1beta1.ApplicationRevision {
 
 // withoutLastApplied drops the annotation in which kubectl keeps a copy of the whole Application. No object inherits
 // it.
-func withoutCopy(annotations map[string]string) map[string]string {
+func withoutLastApplied(annotations map[string]string) map[string]string {
 	annotations = maps.Clone(annotations)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	return annotations
@@ -115,8 +115,8 @@ func named[T any](all map[string]T, names []string) map[string]T {
 	return some
 }
 
-func submit(j job, key any) (answer, error) {
-	var a answer
+func submit(j job, key any) (response, error) {
+	var a response
 	request, err := json.Marshal(j)
 	if err != nil {
 		return a, err
@@ -138,8 +138,8 @@ func submit(j job, key any) (answer, error) {
 }
 
 // handleJob is the worker's side of submit.
-func work(request []byte) []byte {
-	var a answer
+func handleJob(request []byte) []byte {
+	var a response
 	if err := a.fill(request); err != nil && !errors.As(err, &a.Problems) {
 		a.Error = err.Error()
 	}
@@ -147,7 +147,7 @@ func work(request []byte) []byte {
 	return data
 }
 
-func (a *answer) fill(request []byte) (err error) {
+func (a *response) fill(request []byte) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("KubeVela's renderer failed on the definition: %v", cause)
@@ -172,9 +172,9 @@ func (a *answer) fill(request []byte) (err error) {
 	// The job's revision has already been reduced to what the templates can read.
 	j.Spec.ReplicaKey = j.ReplicaKey
 	c := &Component{Spec: j.Spec, revision: j.Revision, specHash: j.SpecHash, usage: usage{components: true, annotations: true}}
-	objects, err := c.render(context.Background(), viewpoint{j.Namespace, j.Cluster, j.Version, j.Stock})
+	objects, err := c.render(context.Background(), viewpoint{j.Namespace, j.Cluster, j.Version, j.AsKubeVela})
 	for _, o := range objects {
-		a.Objects = append(a.Objects, answeredObject{o.Output, o.Trait, o.Cluster, o.Stage, o.Object})
+		a.Objects = append(a.Objects, responseObject{o.Output, o.Trait, o.Cluster, o.Stage, o.Object})
 	}
 	return err
 }

@@ -18,7 +18,7 @@ const maxTraced = 16
 
 // generate runs a job again, with real values for the calls that got placeholders in the probe. It leaves those values
 // in the job.
-func (in *install) draw(ctx context.Context, job *Job, probe *Output, sees func(Found) bool) (*Output, error) {
+func (in *install) generate(ctx context.Context, job *Job, probe *Output, sees func(Found) bool) (*Output, error) {
 	if in.Clusters == nil {
 		return probe, nil
 	}
@@ -37,25 +37,25 @@ func (in *install) draw(ctx context.Context, job *Job, probe *Output, sees func(
 	if err := firstOf([]error{err, in.keepExistingValues(ctx, probe.Calls, places, keys)}); err != nil {
 		return nil, err
 	}
-	offers := live.offers(probe.Calls, places)
-	job.Draws = Draws{Keys: keys, Known: in.known, Offers: offers, Real: in.Memory != nil}
-	out, err := in.runAnswering(ctx, job, sees)
+	candidates := live.candidates(probe.Calls, places)
+	job.Generation = Generation{Keys: keys, Known: in.known, Candidates: candidates, Real: in.Memory != nil}
+	out, err := in.runWithLookups(ctx, job, sees)
 	if err == nil && in.needsLostKey(out) {
-		maps.DeleteFunc(in.known, func(_ string, value json.RawMessage) bool { return lacksKey(value) })
-		job.Draws.Offers = maps.Clone(offers)
+		maps.DeleteFunc(in.known, func(_ string, value json.RawMessage) bool { return hasLostKey(value) })
+		job.Generation.Candidates = maps.Clone(candidates)
 		for _, call := range probe.Calls {
 			if strings.HasPrefix(call.Function, "gen") {
-				delete(job.Draws.Offers, call.ID)
+				delete(job.Generation.Candidates, call.ID)
 			}
 		}
-		out, err = in.runAnswering(ctx, job, sees)
+		out, err = in.runWithLookups(ctx, job, sees)
 	}
 	if err != nil || out.Error != "" || in.Memory == nil {
 		return out, err
 	}
 	maps.Copy(in.known, out.Generated)
 	in.markRendered(out.Objects)
-	return out, in.keepTexts(*job, out.Objects, live, live.unread(out.Calls, offers))
+	return out, in.keepTexts(*job, out.Objects, live, live.unrecoverable(out.Calls, candidates))
 }
 
 // recall loads the cluster's generated values from the Memory, once.
@@ -89,16 +89,16 @@ func (in *install) keepExistingValues(ctx context.Context, calls []Call, places 
 	return firstOf(errs)
 }
 
-func lacksKey(value json.RawMessage) bool { return certificateIn(value).Key == lostKey }
+func hasLostKey(value json.RawMessage) bool { return certificateIn(value).Key == lostKey }
 
 // needsLostKey reports whether a run needs the key of a certificate that was adopted without its key. Either the run
 // failed, and may have tried to sign with it, or it put the key in an object. The certificate must then be generated
 // again, together with everything that it signed.
 func (in *install) needsLostKey(out *Output) bool {
-	if !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(in.known)), slices.Collect(maps.Values(out.Generated))), lacksKey) {
+	if !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(in.known)), slices.Collect(maps.Values(out.Generated))), hasLostKey) {
 		return false
 	}
-	return out.Error != "" || len(findStandIns(out.Objects, []Call{{StandIns: []string{lostKey, base64.StdEncoding.EncodeToString([]byte(lostKey))}}})) > 0
+	return out.Error != "" || len(findPlaceholders(out.Objects, []Call{{Placeholders: []string{lostKey, base64.StdEncoding.EncodeToString([]byte(lostKey))}}})) > 0
 }
 
 // isExpiredCertificate reports whether a value is an expired certificate, the only kind of value that is not kept.
@@ -110,13 +110,13 @@ func isExpiredCertificate(value json.RawMessage) bool {
 // trace returns the places where the values of a job's calls go. If a call's placeholder appears in no object, the
 // chart runs again with another placeholder, and the fields that change are the call's places.
 func (in *install) trace(job Job, probe *Output) ([]place, error) {
-	places, traced := findStandIns(probe.Objects, probe.Calls), 0
+	places, traced := findPlaceholders(probe.Objects, probe.Calls), 0
 	for _, call := range probe.Calls {
 		if traced == maxTraced || slices.ContainsFunc(places, func(p place) bool { return p.call == call.ID }) {
 			continue
 		}
 		traced++
-		job.Draws.Vary = []string{call.ID}
+		job.Generation.Vary = []string{call.ID}
 		varied, err := in.run(job)
 		if err != nil {
 			return nil, err
@@ -147,12 +147,12 @@ func (in *install) existingValue(ctx context.Context, call Call, places []place)
 }
 
 // markPlaceholders records which fields of a job's objects depend on placeholders.
-func (in *install) markStandIns(job Job, out *Output, objects []Object) error {
-	if job.Draws.Real || len(out.Calls) == 0 {
+func (in *install) markPlaceholders(job Job, out *Output, objects []Object) error {
+	if job.Generation.Real || len(out.Calls) == 0 {
 		return nil
 	}
 	for _, call := range out.Calls {
-		job.Draws.Vary = append(job.Draws.Vary, call.ID)
+		job.Generation.Vary = append(job.Generation.Vary, call.ID)
 	}
 	varied, err := in.run(job)
 	if err != nil {

@@ -9,14 +9,14 @@ import (
 )
 
 // placeholderPrefix starts every placeholder that is long enough, so that nobody mistakes one for a password.
-const standInMark = "standin"
+const placeholderPrefix = "standin"
 
 // placeholders lists every Helm function whose result differs from call to call. Each entry makes a repeatable value of
 // the same shape.
-var standIns = map[string]func(random *rand.Rand, args []any) any{
-	"randAlpha":    lettersStandIn,
-	"randAlphaNum": lettersStandIn,
-	"randAscii":    lettersStandIn,
+var placeholders = map[string]func(random *rand.Rand, args []any) any{
+	"randAlpha":    lettersPlaceholder,
+	"randAlphaNum": lettersPlaceholder,
+	"randAscii":    lettersPlaceholder,
 	"randNumeric":  func(random *rand.Rand, args []any) any { return pick(random, "123456789", args[0].(int)) },
 	"randBytes": func(random *rand.Rand, args []any) any {
 		return base64.StdEncoding.EncodeToString([]byte(letters(random, args[0].(int))))
@@ -35,36 +35,36 @@ var standIns = map[string]func(random *rand.Rand, args []any) any{
 	"now": func(random *rand.Rand, _ []any) any { return time.Unix(random.Int64N(1e9), 0).UTC() },
 	"ago": func(random *rand.Rand, _ []any) any { return fmt.Sprint(random.IntN(1e9), "s") },
 
-	"bcrypt":        textStandIn,
-	"encryptAES":    textStandIn,
-	"genPrivateKey": textStandIn,
+	"bcrypt":        textPlaceholder,
+	"encryptAES":    textPlaceholder,
+	"genPrivateKey": textPlaceholder,
 	"htpasswd":      func(random *rand.Rand, args []any) any { return args[0].(string) + ":" + letters(random, 24) },
 
-	"genCA":                    certificateStandIn,
-	"genCAWithKey":             certificateStandIn,
-	"genSelfSignedCert":        certificateStandIn,
-	"genSelfSignedCertWithKey": certificateStandIn,
-	"genSignedCert":            certificateStandIn,
-	"genSignedCertWithKey":     certificateStandIn,
+	"genCA":                    certificatePlaceholder,
+	"genCAWithKey":             certificatePlaceholder,
+	"genSelfSignedCert":        certificatePlaceholder,
+	"genSelfSignedCertWithKey": certificatePlaceholder,
+	"genSignedCert":            certificatePlaceholder,
+	"genSignedCertWithKey":     certificatePlaceholder,
 }
 
 // A certificate has the same fields as Sprig's certificate type.
 type certificate struct{ Cert, Key string }
 
-func lettersStandIn(random *rand.Rand, args []any) any { return letters(random, args[0].(int)) }
+func lettersPlaceholder(random *rand.Rand, args []any) any { return letters(random, args[0].(int)) }
 
-func textStandIn(random *rand.Rand, _ []any) any { return letters(random, 24) }
+func textPlaceholder(random *rand.Rand, _ []any) any { return letters(random, 24) }
 
-func certificateStandIn(random *rand.Rand, _ []any) any {
+func certificatePlaceholder(random *rand.Rand, _ []any) any {
 	return certificate{letters(random, 24), letters(random, 24)}
 }
 
 func letters(random *rand.Rand, length int) string {
 	const alphabet, distinct = "abcdefghijklmnopqrstuvwxyz", 5
-	if length < len(standInMark)+distinct {
+	if length < len(placeholderPrefix)+distinct {
 		return pick(random, alphabet, length)
 	}
-	return standInMark + pick(random, alphabet, length-len(standInMark))
+	return placeholderPrefix + pick(random, alphabet, length-len(placeholderPrefix))
 }
 
 func pick(random *rand.Rand, alphabet string, length int) string {
@@ -78,9 +78,9 @@ func pick(random *rand.Rand, alphabet string, length int) string {
 func seed(text string) *rand.Rand { return rand.New(rand.NewChaCha8(sha256.Sum256([]byte(text)))) }
 
 // textsOf returns the parts of a placeholder that are long enough to be recognized among other text.
-func textsOf(standIn any) []string {
+func textsOf(placeholder any) []string {
 	const distinct = 8
-	switch v := standIn.(type) {
+	switch v := placeholder.(type) {
 	case certificate:
 		return []string{v.Cert, v.Key}
 	case string:
