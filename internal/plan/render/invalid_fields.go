@@ -7,6 +7,7 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/validate"
@@ -33,8 +34,8 @@ func (c *Component) IsStockStray(problem input.FieldError) bool {
 // WithoutStrays returns one of the component's objects without the unknown fields that KubeVela's built-in definitions
 // rendered. Server-side apply would refuse an object that has them.
 func (c *Component) WithoutStrays(object *unstructured.Unstructured) *unstructured.Unstructured {
-	rendersStrays := func(t common.ApplicationTrait) bool { return invalidBuiltInFields[baseName(t.Type)] != nil }
-	if invalidBuiltInFields[baseName(c.Spec.Type)] == nil && !slices.ContainsFunc(c.Spec.Traits, rendersStrays) {
+	rendersInvalidFields := func(t common.ApplicationTrait) bool { return invalidBuiltInFields[baseName(t.Type)] != nil }
+	if invalidBuiltInFields[baseName(c.Spec.Type)] == nil && !slices.ContainsFunc(c.Spec.Traits, rendersInvalidFields) {
 		return object
 	}
 	object = object.DeepCopy()
@@ -45,5 +46,22 @@ func (c *Component) WithoutStrays(object *unstructured.Unstructured) *unstructur
 			delete(fields, fmt.Sprint(problem.Steps[last]))
 		}
 	}
+	dropEmptyVolumeDevices(object)
 	return object
+}
+
+// dropEmptyVolumeDevices removes, from a Knative Service, the empty list that the storage trait always writes. A pod
+// has that field, but Knative's CRD does not.
+func dropEmptyVolumeDevices(object *unstructured.Unstructured) {
+	if object.GroupVersionKind().GroupKind() != servingv1.Kind("Service") {
+		return
+	}
+	found, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template", "spec", "containers")
+	containers, _ := found.([]any)
+	for _, item := range containers {
+		container, _ := item.(map[string]any)
+		if devices, _ := container["volumeDevices"].([]any); len(devices) == 0 {
+			delete(container, "volumeDevices")
+		}
+	}
 }

@@ -122,3 +122,18 @@ func TestBuiltInDefinitionsRenderNoRefusedField(t *testing.T) {
 		}
 	}
 }
+
+// Server-side apply refuses volumeDevices in a Knative Service, even if it is empty.
+func TestTheStorageTraitLeavesNoVolumeDevicesInAKnativeService(t *testing.T) {
+	for componentType, want := range map[string]bool{render.KnativeService: false, render.Webservice: true} {
+		component := mustPrepare(t, "type: "+componentType+", properties: {image: web}, traits: [{type: storage, properties: {emptyDir: [{name: tmp, mountPath: /tmp}]}}]")
+		objects, err := component.Render(t.Context(), fleet.Cluster{}, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		delivered, err := component.WithoutStrays(objects[0].Unstructured).MarshalJSON()
+		if got := strings.Contains(string(delivered), "volumeDevices"); err != nil || got != want {
+			t.Errorf("%s: want volumeDevices: %t, got %s, %v", componentType, want, delivered, err)
+		}
+	}
+}

@@ -113,7 +113,7 @@ func dropUncheckedContainerFields(container *corev1.Container) {
 	if security := container.SecurityContext; security != nil && !ptr.Deref(security.Privileged, false) {
 		security.Privileged = nil
 	}
-	// KubeVela's storage trait always writes this empty list, which the API server drops before Knative sees it.
+	// KubeVela's storage trait always writes this empty list, which is dropped before Knative sees it.
 	if len(container.VolumeDevices) == 0 {
 		container.VolumeDevices = nil
 	}
