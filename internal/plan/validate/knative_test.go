@@ -40,3 +40,11 @@ func TestKnativeHasNoConfigurableLimit(t *testing.T) {
 		"Metric":       {knativeAnnotations("autoscaling.knative.dev/metric: cpu"), ""},
 	})
 }
+
+func BenchmarkCheckKnativeService(b *testing.B) {
+	object := parse(b, knativePod(`containers: [{name: a, image: web, ports: [{containerPort: 80}], env: [{name: A, value: a}, {name: B, value: b}],
+resources: {requests: {cpu: 100m}, limits: {cpu: 1}}, readinessProbe: {httpGet: {port: 80}}}]`))
+	for b.Loop() {
+		Check(object, Options{})
+	}
+}
