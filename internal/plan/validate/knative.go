@@ -54,12 +54,17 @@ func checkKnativeService(object any) []input.FieldError {
 		return input.NewFieldError(nil, "cannot be read as a Knative Service: %v; correct that value", err)
 	}
 	dropUncheckedFields(&service.Spec.Template.Spec.PodSpec)
+	return knativeProblems(cachedKnativeErrors(service), fields)
+}
+
+// knativeErrors returns Knative's errors for a Service, with the right paths for init containers. It changes the Service.
+func knativeErrors(service *servingv1.Service) []knativeError {
 	all := validateService(service)
 	if len(all) > 0 && len(service.Spec.Template.Spec.InitContainers) > 0 {
 		service.Spec.Template.Spec.InitContainers = nil
 		moveToInitContainers(all, validateService(service))
 	}
-	return knativeProblems(all, fields)
+	return all
 }
 
 // validateService defaults and validates a copy of a Service, as Knative does when the Service is created. It

@@ -1,6 +1,9 @@
 package validate
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func knativeService(spec string) string { return named("serving.knative.dev/v1", "Service", 1, spec) }
 
@@ -28,6 +31,17 @@ func TestKnativeErrorsHaveTheirPaths(t *testing.T) {
 		"Traffic": {knativeService("template: {spec: {containers: [{image: web}]}}, traffic: [{percent: 90}]"),
 			"spec.traffic: Knative refuses it: Traffic targets sum to 90, want 100; correct it"},
 	})
+}
+
+func TestServicesThatDifferInIgnoredValuesAreValidatedOnce(t *testing.T) {
+	knativeResults.Clear()
+	for _, value := range []string{"one", "two"} {
+		object := parse(t, knativeService(strings.ReplaceAll(
+			"template: {metadata: {labels: {a: VALUE}, annotations: {a: VALUE}}, spec: {containers: [{image: VALUE, args: [VALUE], env: [{name: PORT, value: VALUE}]}]}}", "VALUE", value)))
+		if problems := Check(object, Options{}); len(problems) != 1 || knativeResults.Len() != 1 {
+			t.Errorf("want one problem and one cached result, got %v and %d", problems, knativeResults.Len())
+		}
+	}
 }
 
 // A cluster's config-defaults and config-autoscaler decide whether these are valid.
