@@ -37,21 +37,45 @@ func (a addon) hasVClusters() bool { return slices.Contains(a.objects, xrdRef) }
 func (h hub) readAddon(ctx context.Context) fact[addon] {
 	app := get[v1beta1.Application](ctx, h, addonRef)
 	a := addon{version: app.value.Labels[oam.LabelAddonVersion], phase: app.value.Status.Phase}
-	for _, component := range app.value.Spec.Components {
-		if component.Type != "k8s-objects" || component.Properties == nil {
-			continue
-		}
-		var properties struct {
-			Objects []metav1.PartialObjectMetadata
-		}
-		if err := json.Unmarshal(component.Properties.Raw, &properties); err != nil {
-			return fact[addon]{err: err}
-		}
-		for _, o := range properties.Objects {
-			a.objects = append(a.objects, ref{o.APIVersion, o.Kind, o.Namespace, o.Name})
-		}
+	var err error
+	if a.objects, err = objectsOf(app.value.Spec); err != nil {
+		return fact[addon]{err: err}
 	}
 	return fact[addon]{a, app.err}
+}
+
+// objectsOf returns the objects that the addon's Application lists. They are in its
+// override policies, or in its components if the installed version is 0.3.0.
+func objectsOf(spec v1beta1.ApplicationSpec) ([]ref, error) {
+	type component struct {
+		Properties struct {
+			Objects []metav1.PartialObjectMetadata
+		}
+	}
+	var listed struct {
+		Components []component
+		Policies   []struct {
+			Properties struct{ Components []component }
+		}
+	}
+	text, err := json.Marshal(spec)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(text, &listed); err != nil {
+		return nil, err
+	}
+	components := listed.Components
+	for _, policy := range listed.Policies {
+		components = append(components, policy.Properties.Components...)
+	}
+	var objects []ref
+	for _, c := range components {
+		for _, o := range c.Properties.Objects {
+			objects = append(objects, ref{o.APIVersion, o.Kind, o.Namespace, o.Name})
+		}
+	}
+	return objects, nil
 }
 
 func checkAddon(f fact[addon], release string) []Finding {
