@@ -10,15 +10,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 )
 
-// packageChart FOLDER FILE is helm package.
+// packageChart is the script command "package FOLDER FILE", which works like helm package.
 func packageChart(ts *testscript.TestScript, _ bool, args []string) {
 	archive, err := helm.ReadArchive(ts.MkAbs(args[0]))
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), archive.Data, 0o600))
 }
 
-// serve FOLDER VARIABLE serves a folder on loopback, and keeps its URL in a variable.
-// What is in its folder private needs the password open-sesame.
+// serve is the script command "serve FOLDER VARIABLE". It serves a folder on loopback, and stores its URL in the
+// variable. Files under private/ need the password open-sesame.
 func serve(ts *testscript.TestScript, _ bool, args []string) {
 	files, routes := http.FileServer(http.Dir(ts.MkAbs(args[0]))), http.NewServeMux()
 	routes.Handle("/", files)

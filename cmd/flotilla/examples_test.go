@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-// hub is what the examples say they need, beside examples/fleet.yaml.
-const hub = `knativeWebserviceNamespaces: [default]
+// extraInventory has what the examples need in addition to examples/fleet.yaml.
+const extraInventory = `knativeWebserviceNamespaces: [default]
 clusters:
   - name: annex
 `
@@ -25,8 +25,8 @@ var (
 	comment       = regexp.MustCompile(`(?m)^\s*(#|//).*$`)
 )
 
-// Each Application is rendered and each template is built. Any other example
-// needs a hub or a command of its own, so the lab or some other test must use it.
+// This test renders each Application and builds each template. Any other example needs a hub or a special command,
+// so the test checks that another test uses it.
 func TestEveryExampleIsRenderedOrRun(t *testing.T) {
 	repository := os.DirFS("../..")
 	read := func(file string) string {
@@ -43,7 +43,7 @@ func TestEveryExampleIsRenderedOrRun(t *testing.T) {
 			tests += comment.ReplaceAllString(read(file), "")
 		}
 	}
-	inventory := strings.Replace(read("examples/fleet.yaml"), "clusters:\n", hub, 1)
+	inventory := strings.Replace(read("examples/fleet.yaml"), "clusters:\n", extraInventory, 1)
 	examples := filesBelow(t, repository, "examples")
 	for _, file := range examples {
 		text, kustomization := read(file), path.Join(path.Dir(file), "kustomization.yaml")

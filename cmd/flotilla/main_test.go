@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"flotilla": main, "kubectl-flotilla": main, "kubectl_complete-flotilla": main, "kustomize": kustomize})
 }
 
-// kustomize build FOLDER is the library as that command sets it up, with nothing of ours.
+// kustomize implements "kustomize build FOLDER" with the options of the real command and none of Flotilla's code.
 func kustomize() {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
@@ -58,7 +58,7 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// exits STATUS COMMAND... is exec with an exact exit status.
+// exits is the script command "exits STATUS COMMAND...". It is like exec, but expects an exact exit status.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	status := 0
 	var exit *exec.ExitError
@@ -72,14 +72,14 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// windows FILE saves a file again with a byte-order mark and CRLF.
+// windows is the script command "windows FILE". It rewrites a file with a byte-order mark and CRLF line endings.
 func windows(ts *testscript.TestScript, _ bool, args []string) {
 	text := "\ufeff" + strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n")
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }
 
-// commit FOLDER VARIABLE commits all that is in a folder, which it first makes a
-// repository with the default branch trunk, and keeps the commit in a variable.
+// commit is the script command "commit FOLDER VARIABLE". It makes the folder a git repository with the default
+// branch trunk, commits all of its files, and stores the commit's hash in the variable.
 func commit(ts *testscript.TestScript, _ bool, args []string) {
 	for _, line := range []string{"init --quiet --initial-branch=trunk", "add --all", "commit --quiet --message=" + args[1], "rev-parse HEAD"} {
 		ts.Check(ts.Exec("git", append([]string{"-C", args[0]}, strings.Fields(line)...)...))
@@ -87,7 +87,7 @@ func commit(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[1], strings.TrimSpace(ts.ReadFile("stdout")))
 }
 
-// replace FILE OLD NEW edits a file.
+// replace is the script command "replace FILE OLD NEW". It fails if the file does not contain OLD.
 func replace(ts *testscript.TestScript, _ bool, args []string) {
 	text := ts.ReadFile(args[0])
 	if !strings.Contains(text, args[1]) {

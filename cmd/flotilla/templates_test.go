@@ -15,7 +15,7 @@ import (
 
 const password = "s3cr3t-token"
 
-// A team keeps patches for a template that it can only read, over HTTP.
+// A team is a test fixture with two repositories: a template that is read-only over HTTP, and the team's patches.
 type team struct {
 	*testing.T
 	templates, patches     gittest.Repository
@@ -74,7 +74,7 @@ func (m *team) expectSubjects(want string) {
 	}
 }
 
-func TestTenCreationsAtOnceAllLand(t *testing.T) {
+func TestTenConcurrentCreationsAreAllPushed(t *testing.T) {
 	for _, transport := range []string{"disk", "http"} {
 		t.Run(transport, func(t *testing.T) {
 			m := newTeam(t)
@@ -120,7 +120,7 @@ func TestNoCredentialIsKeptOrPrinted(t *testing.T) {
 	m.patchesAt = withPassword(patches, password)
 	printed += m.do(m.creation("eu")...)
 
-	// The folder has no password for the template, so from here on git must find one.
+	// The cluster's folder stores no password for the template, so from here on git needs a credential helper.
 	m.templates.Edit("vcluster/environment.yaml", "false", "true")
 	printed += m.expectFailure([]string{"promote", "eu"}, "cannot read "+templates)
 	m.patchesAt = patches
@@ -133,7 +133,7 @@ func TestNoCredentialIsKeptOrPrinted(t *testing.T) {
 	}
 }
 
-// interrupter stands in front of git, and sends Ctrl-C to its caller after a number of calls.
+// interrupter is a wrapper for git. It sends Ctrl-C to its caller after a given number of calls.
 const interrupter = `#!/bin/sh
 %s "$@"
 status=$?

@@ -20,7 +20,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// A chartFlag has the path of a local chart, by the name of a component.
+// A chartFlag maps the name of a component to the path of a local chart.
 type chartFlag map[string]string
 
 func (f *chartFlag) Type() string   { return "NAME=PATH" }
@@ -40,7 +40,7 @@ func (f *chartFlag) Set(value string) error {
 	return nil
 }
 
-// charts are those of one Application.
+// charts holds the Helm charts of one Application.
 type charts struct {
 	uses    []helm.Use
 	local   map[string]*helm.Archive
@@ -50,14 +50,14 @@ type charts struct {
 	options []plan.Option
 }
 
-// read finds a revision's charts, and reads those that the flag has. It fetches nothing.
+// read finds the charts that a revision uses, and reads the local ones that the flag gives. It fetches nothing.
 func (f chartFlag) read(flag string, revision *v1beta1.ApplicationRevision) (*charts, error) {
 	c := &charts{uses: plan.ChartUses(revision), local: map[string]*helm.Archive{}, fetcher: &helm.Fetcher{}}
 	known := map[string]bool{}
 	for _, u := range c.uses {
 		known[u.Component] = true
 	}
-	// One with a mistake in its properties has no use.
+	// ChartUses skips a component whose properties are not valid, so add those too.
 	for _, component := range revision.Spec.Application.Spec.Components {
 		if kind, _, _ := strings.Cut(component.Type, "@"); kind == helm.ComponentType {
 			known[component.Name] = true
@@ -75,14 +75,15 @@ func (f chartFlag) read(flag string, revision *v1beta1.ApplicationRevision) (*ch
 			err = fmt.Errorf("there is no such folder or archive; correct the path in %s, or leave that out to fetch the chart", flag)
 		}
 		if err != nil {
-			return nil, inFile(path, fmt.Errorf("%s: component %q: %w", path, component, err))
+			return nil, input.ErrorInFile(path, fmt.Errorf("component %q: %w", component, err))
 		}
 		c.local[component] = archive
 	}
 	return c, nil
 }
 
-// shareUnchanged gives the old side of a diff those of the new side's local charts that stand for the same chart.
+// shareUnchanged lets the old side of a diff use the new side's local chart, for each component that refers to the
+// same chart on both sides.
 func (c *charts) shareUnchanged(newer *charts) {
 	c.fetcher = newer.fetcher
 	for component, archive := range newer.local {
@@ -103,7 +104,8 @@ func (c *charts) references(component string) map[helm.ChartReference]bool {
 	return references
 }
 
-// planOptions fetches the charts and their values, once, as the caller. The plan reports what could not be fetched.
+// planOptions returns the options that give a plan its charts. The first call fetches the charts and their values
+// with the user's rights. Failures to fetch are reported later, by the plan.
 func (in inputs) planOptions(ctx context.Context) []plan.Option {
 	c := in.charts
 	if len(c.uses) == 0 || c.options != nil {
@@ -112,14 +114,14 @@ func (in inputs) planOptions(ctx context.Context) []plan.Option {
 	var err error
 	c.fetcher.Local = c.local
 	if c.sources, err = c.fetcher.Fetch(ctx, in.app.HubAfterApply(in.hub), c.uses, nil); err != nil {
-		c.options = []plan.Option{func(charts *render.Charts) { charts.Unavailable = withLocalCure(err) }}
+		c.options = []plan.Option{func(charts *render.Charts) { charts.Unavailable = withLocalChartHint(err) }}
 		return c.options
 	}
 	c.options = []plan.Option{plan.WithCharts(c.sources)}
 	if in.hub != nil {
 		inventories, err := listInventories(ctx, in.hub, client.ObjectKeyFromObject(in.app.Application))
 		if err != nil {
-			in.warn("charts that look up their own objects may render otherwise than for the controller: %v", err)
+			in.warn("charts that look up their own objects may render differently here than in the controller: %v", err)
 		}
 		c.options = append(c.options, plan.WithClusters(&delivery.ChartReader{
 			Hub: in.gateway(), Registered: in.inventory.Fleet(), Inventories: inventories, Warn: func(message string) { in.warn("%s", message) },
@@ -128,7 +130,7 @@ func (in inputs) planOptions(ctx context.Context) []plan.Option {
 	return c.options
 }
 
-// secrets has the values that the charts of a plan have got from Secrets, through valuesFrom or lookup.
+// secrets returns a masker for the values that the charts read from Secrets, through valuesFrom or lookup.
 func (c *charts) secrets(outcomes []plan.Outcome) masking.Masker {
 	maskers := []masking.Masker{c.sources.Masker()}
 	for _, o := range outcomes {
@@ -139,27 +141,28 @@ func (c *charts) secrets(outcomes []plan.Outcome) masking.Masker {
 	return masking.Join(maskers...)
 }
 
-// withLocalCure adds the cure that only the CLI has to the problems of fetching a chart.
-func withLocalCure(err error) error {
+// withLocalChartHint suggests --chart for each chart that could not be fetched. Only the CLI has that option.
+func withLocalChartHint(err error) error {
 	failure, isFailure := errors.AsType[*helm.FetchError](err)
 	if !isFailure {
 		return err
 	}
-	cured := &helm.FetchError{Problems: slices.Clone(failure.Problems)}
-	for i, p := range cured.Problems {
+	hinted := &helm.FetchError{Problems: slices.Clone(failure.Problems)}
+	for i, p := range hinted.Problems {
 		if !strings.Contains(p.Path, ".valuesFrom[") {
-			cured.Problems[i].Message += "; or give a local chart with --chart NAME=PATH"
+			hinted.Problems[i].Message += "; or give a local chart with --chart NAME=PATH"
 		}
 	}
-	return cured
+	return hinted
 }
 
-// warnOfStandIns names the components that have placeholders where the clusters get generated values.
-func (in inputs) warnOfStandIns(outcomes []plan.Outcome) {
+// warnOfPlaceholders warns about components whose output has placeholders instead of the values that are generated
+// for each cluster.
+func (in inputs) warnOfPlaceholders(outcomes []plan.Outcome) {
 	for _, o := range outcomes {
 		for _, object := range o.Objects() {
 			if len(object.Generated) > 0 {
-				in.warn("the chart of component %q generates values, such as passwords; stand-ins are printed, and each cluster gets its own", object.Component)
+				in.warn("the chart of component %q generates values, such as passwords; placeholders are printed, and each cluster gets its own", object.Component)
 			}
 		}
 	}

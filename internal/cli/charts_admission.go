@@ -10,8 +10,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// checkChartsAsKubeVela returns why KubeVela's webhook would refuse the Application. That
-// fetches and renders the chart of each component as it is written, whatever the policies make of it.
+// checkChartsAsKubeVela returns the reasons why KubeVela's webhook would refuse the Application. That webhook
+// fetches and renders each component's chart as it is written, without applying policies.
 func (in inputs) checkChartsAsKubeVela(ctx context.Context) (problems input.Problems) {
 	hub, _ := in.inventory.Fleet().Get(fleet.Hub)
 	in.charts.fetcher.Local = in.charts.local
@@ -20,8 +20,8 @@ func (in inputs) checkChartsAsKubeVela(ctx context.Context) (problems input.Prob
 		if !isChart {
 			continue
 		}
-		archive, unfetched := in.charts.fetcher.FetchAsKubeVela(ctx, in.app.HubAfterApply(in.hub), use, in.charts.sources)
-		if problems = append(problems, unfetched...); archive == nil {
+		archive, fetchProblems := in.charts.fetcher.FetchAsKubeVela(ctx, in.app.HubAfterApply(in.hub), use, in.charts.sources)
+		if problems = append(problems, fetchProblems...); archive == nil {
 			continue
 		}
 		if err := render.TryChartAsKubeVela(use, archive, hub.Version); err != nil {

@@ -1,5 +1,3 @@
-// Package cli is the flotilla command. Its commands gather input and print;
-// other packages do the work.
 package cli
 
 import (
@@ -17,20 +15,21 @@ import (
 // Exit statuses.
 const (
 	exitFailure     = 1
-	exitWrongCall   = 2
+	exitUsage       = 2
 	exitDifferences = 3
 )
 
-// errDifferences is no mistake, so only the exit status tells of it.
+// errDifferences sets the exit status of diff --exit-code. It is never printed.
 var errDifferences = errors.New("there are differences")
 
-// A failure comes of doing what was asked. Any other error is a wrong call.
+// A failure is an error from a command's work, and gives exit status 1. Any other error is a usage error, and
+// gives status 2.
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
 
-// failing marks the errors of a command's work as failures.
-func failing(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
+// action returns a cobra RunE function that calls run, and marks its error as a failure.
+func action(run func(*cobra.Command) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
 		if err := run(cmd); err != nil {
 			return failure{err}
@@ -41,13 +40,13 @@ func failing(run func(*cobra.Command) error) func(*cobra.Command, []string) erro
 
 // Run runs the command line and returns the exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	// KubeVela's libraries log what they also return.
+	// KubeVela's libraries log the errors that they also return, so their logs add nothing.
 	klog.SetLogger(logr.Discard())
 	log.SetLogger(logr.Discard())
 	return execute(ctx, args, stdin, stdout, stderr)
 }
 
-// NewRoot returns the command flotilla, with all the others below it.
+// NewRoot returns the flotilla command with all of its subcommands.
 func NewRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "flotilla",
@@ -71,7 +70,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	root.SetArgs(adaptTo(os.Args[0], root, args))
+	root.SetArgs(adaptToProgramName(os.Args[0], root, args))
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -84,6 +83,6 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitFailure
 	default:
 		root.PrintErrf("%v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
-		return exitWrongCall
+		return exitUsage
 	}
 }

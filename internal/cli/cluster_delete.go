@@ -21,9 +21,9 @@ func newClusterDelete() *cobra.Command {
 	var d deleteCommand
 	cmd := &cobra.Command{
 		Use:   "delete NAME",
-		Short: "Delete a cluster that is from a template, and its folder in git",
-		Long: `Remove a cluster's folder from git, delete the cluster, and wait until it has gone.
-It asks first. A cluster that an Application uses is refused before git is touched.`,
+		Short: "Delete a cluster that was created from a template, and its folder in git",
+		Long: `Ask for confirmation, remove the cluster's folder from git, delete the cluster, and
+wait until it is gone. If an Application uses the cluster, nothing is changed.`,
 		Example: `  flotilla cluster delete shop-eu`,
 		PreRunE: func(_ *cobra.Command, names []string) error {
 			if len(names) != 1 {
@@ -31,10 +31,10 @@ It asks first. A cluster that an Application uses is refused before git is touch
 			}
 			return cmp.Or(checkClusterNames(names), d.timeout.check(), d.check())
 		},
-		RunE: d.running(func() bool { return !d.noApply }, d.run),
+		RunE: d.runE(func() bool { return !d.noApply }, d.run),
 	}
-	cmd.Flags().BoolVarP(&d.yes, "yes", "y", false, "do not ask")
-	cmd.Flags().DurationVar(&d.timeout.limit, "timeout", 0, "how long to wait; 0 is for ever")
+	cmd.Flags().BoolVarP(&d.yes, "yes", "y", false, "do not ask for confirmation")
+	cmd.Flags().DurationVar(&d.timeout.limit, "timeout", 0, "how long to wait; 0 means no limit")
 	d.addPatchFlags(cmd)
 	d.addTo(cmd)
 	return cmd
@@ -42,8 +42,8 @@ It asks first. A cluster that an Application uses is refused before git is touch
 
 func (d *deleteCommand) run(ctx context.Context, j *job) error {
 	clusters, err := d.named(ctx, j, j.Flags().Args())
-	if name := j.Flags().Arg(0); errors.As(err, &unknownCluster{}) && d.alreadyRemoved(ctx, j, name) {
-		j.say("%s has already been removed from %s.", d.patches.Folder(name), d.patches.Repository)
+	if name := j.Flags().Arg(0); errors.As(err, &unknownClusterError{}) && d.alreadyRemoved(ctx, j, name) {
+		j.printf("%s has already been removed from %s.", d.patches.Folder(name), d.patches.Repository)
 		return nil
 	} else if err != nil {
 		return err
@@ -63,18 +63,19 @@ func (d *deleteCommand) run(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	// The folder goes first, since only the hub remembers where it is.
+	// Remove the folder first. Only the cluster's Application on the hub records where the folder is.
 	if err := j.publish(ctx, []*clustertemplate.Change{change}, func([]*clustertemplate.Change) string { return "Delete cluster " + c.Name }); err != nil || !c.OnHub() {
 		return err
 	}
 	if err := j.await(ctx, c.Name, d.timeout, func(ctx context.Context) (clustertemplate.Progress, error) { return j.hub.Remove(ctx, c) }); err != nil {
 		return err
 	}
-	j.say("%s is deleted.", c.Name)
+	j.printf("%s is deleted.", c.Name)
 	return nil
 }
 
-// alreadyRemoved tells a repeated deletion from a mistyped name, which only git's history can.
+// alreadyRemoved reports whether git's history shows that the cluster's folder was removed. This separates a
+// repeated deletion from a mistyped name.
 func (d *deleteCommand) alreadyRemoved(ctx context.Context, j *job, name string) bool {
 	if d.patches == nil {
 		return false

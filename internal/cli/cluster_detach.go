@@ -22,12 +22,13 @@ func newClusterDetach() *cobra.Command {
 	var d detachCommand
 	cmd := &cobra.Command{
 		Use:   "detach NAME",
-		Short: "Take a joined cluster out of the hub, and clean up in it",
-		Long: `Remove the copied Secrets from a cluster, and the service account that cluster join
-made there. Then remove the cluster from the hub. Nothing else in it is touched.
+		Short: "Remove a joined cluster from the hub",
+		Long: `Delete the Secrets that Flotilla copied to a cluster, and the service account that
+cluster join created there. Then remove the cluster from the hub. Nothing else in
+the cluster is changed.
 
-A cluster that has an Application's workloads is refused. So is a vCluster, and a
-cluster that an Application joined: those leave with their Application.`,
+You cannot detach a cluster that has an Application's workloads. You also cannot
+detach a vCluster, or a cluster that an Application joined: delete that Application.`,
 		Example: `  flotilla cluster detach prod-eu
 
   # The cluster no longer exists
@@ -40,11 +41,11 @@ cluster that an Application joined: those leave with their Application.`,
 			}
 			return d.timeout.check()
 		},
-		RunE: failing(d.run),
+		RunE: action(d.run),
 	}
 	cmd.Flags().BoolVar(&d.detach.KeepSecrets, "keep-secrets", false, "leave the copied Secrets, for workloads that stay in the cluster")
-	cmd.Flags().BoolVar(&d.detach.Force, "force", false, "do not wait for a cluster that does not answer, and leave the copied Secrets")
-	cmd.Flags().DurationVar(&d.timeout.limit, "timeout", 2*time.Minute, "how long to wait; 0 is for ever")
+	cmd.Flags().BoolVar(&d.detach.Force, "force", false, "do not wait for an unreachable cluster, and leave the copied Secrets")
+	cmd.Flags().DurationVar(&d.timeout.limit, "timeout", 2*time.Minute, "how long to wait; 0 means no limit")
 	d.addTo(cmd, "")
 	cobra.CheckErr(cmd.Flags().MarkHidden("namespace"))
 	return cmd
@@ -55,7 +56,7 @@ func (d *detachCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	name, say := cmd.Flags().Arg(0), sayingOnce(cmd)
+	name, say := cmd.Flags().Arg(0), progressPrinter(cmd)
 	d.detach.Hub, d.detach.Name = c.hub, name
 	d.detach.Progress = func(message string) { say(name + ": " + message) }
 	ctx, cancel := d.timeout.apply(cmd.Context())

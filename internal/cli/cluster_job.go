@@ -22,35 +22,35 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
 )
 
-// templateFlags are those of every command for clusters from templates.
+// templateFlags are the flags of all commands that work on clusters from templates.
 type templateFlags struct {
 	hubFlags
 	patchURL, patchPath, patchBranch string
 	noApply                          bool
 
-	// patches is nil unless a repository is named.
+	// patches is nil unless --patch-repo-url is given.
 	patches *clustertemplate.Patches
 }
 
 func (f *templateFlags) addPatchFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.patchURL, "patch-repo-url", "", "repository that has a folder for each cluster with patches")
-	cmd.Flags().StringVar(&f.patchPath, "patch-repo-path", "", "folder of that repository that holds those folders (default: its root)")
-	cmd.Flags().StringVar(&f.patchBranch, "patch-repo-revision", "", "branch of that repository (default: its default branch)")
+	cmd.Flags().StringVar(&f.patchPath, "patch-repo-path", "", "folder in the patch repository that contains the clusters' folders (default: its root)")
+	cmd.Flags().StringVar(&f.patchBranch, "patch-repo-revision", "", "branch of the patch repository (default: its default branch)")
 }
 
 func (f *templateFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.noApply, "no-apply", false, "do the git part only, which needs no hub")
+	cmd.Flags().BoolVar(&f.noApply, "no-apply", false, "change only git, without using the hub")
 	f.addHubFlags(cmd)
 }
 
 func (f *templateFlags) addHubFlags(cmd *cobra.Command) {
-	f.hubFlags.addTo(cmd, "namespace of a new cluster's Application, and of its objects that name none")
+	f.hubFlags.addTo(cmd, "namespace of a new cluster's Application, and of its objects that have no namespace")
 }
 
 func (f *templateFlags) check() error {
 	switch {
 	case f.patchURL == "" && f.noApply:
-		return errors.New("--no-apply works on git alone; add --patch-repo-url")
+		return errors.New("--no-apply changes only git; add --patch-repo-url")
 	case f.patchURL == "" && f.patchPath+f.patchBranch != "":
 		return errors.New("--patch-repo-path and --patch-repo-revision need --patch-repo-url")
 	case f.patchURL == "":
@@ -59,10 +59,10 @@ func (f *templateFlags) check() error {
 	repository, urlErr := git.ParseRemote(f.patchURL)
 	path, pathErr := git.CleanPath(f.patchPath)
 	f.patches = &clustertemplate.Patches{Repository: repository, Path: path, Branch: f.patchBranch}
-	return cmp.Or(ofFlag("patch-repo-url", urlErr), ofFlag("patch-repo-path", pathErr), ofFlag("patch-repo-revision", git.CheckRevision(f.patchBranch)))
+	return cmp.Or(flagError("patch-repo-url", urlErr), flagError("patch-repo-path", pathErr), flagError("patch-repo-revision", git.CheckRevision(f.patchBranch)))
 }
 
-func ofFlag(name string, err error) error {
+func flagError(name string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -76,19 +76,20 @@ func checkClusterNames(names []string) (err error) {
 	return err
 }
 
-// A job is one run of such a command.
+// A job is one run of a command that works on clusters from templates.
 type job struct {
 	*cobra.Command
 	repositories *clustertemplate.Repositories
-	// hub is nil for a job that needs none.
+	// hub is nil if the command does not use the hub.
 	hub *clustertemplate.Hub
-	// begun is true from the first write.
-	begun bool
+	// mayHaveWritten is set just before the first write to git or the hub.
+	mayHaveWritten bool
 }
 
-// running gives a command its job, and says after a failure what has become of it.
-func (f *templateFlags) running(needsHub func() bool, run func(context.Context, *job) error) func(*cobra.Command, []string) error {
-	return failing(func(cmd *cobra.Command) error {
+// runE returns a cobra RunE function that prepares a job and calls run. After a failure, the error says whether
+// anything may have changed.
+func (f *templateFlags) runE(needsHub func() bool, run func(context.Context, *job) error) func(*cobra.Command, []string) error {
+	return action(func(cmd *cobra.Command) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		repositories, err := clustertemplate.NewRepositories()
@@ -107,28 +108,29 @@ func (f *templateFlags) running(needsHub func() bool, run func(context.Context, 
 			err = errors.New("interrupted")
 		}
 		switch {
-		case err == nil || errors.As(err, &stopped{}):
+		case err == nil || errors.As(err, &clusterFailedError{}):
 			return err
-		case j.begun:
+		case j.mayHaveWritten:
 			return fmt.Errorf("%w\nNothing is lost. Run the same command again to finish", err)
 		}
 		return fmt.Errorf("%w\nNothing has been changed", err)
 	})
 }
 
-// openForTemplates can write any kind, and so needs discovery, which only a timeout can end.
+// openForTemplates returns a client that can write any kind. Such a client needs discovery, which takes no
+// context, so it always has a request timeout.
 func (f *templateFlags) openForTemplates() (*clustertemplate.Hub, error) {
 	c, err := f.open()
 	if err != nil {
 		return nil, err
 	}
 	config := rest.CopyConfig(c.config)
-	config.Timeout, config.QPS, config.WarningHandler = cmp.Or(config.Timeout, lookTimeout), -1, rest.NoWarnings{}
+	config.Timeout, config.QPS, config.WarningHandler = cmp.Or(config.Timeout, checkTimeout), -1, rest.NoWarnings{}
 	hub, err := client.New(config, client.Options{Scheme: scheme.New()})
 	return &clustertemplate.Hub{Client: hub, Namespace: c.contextNamespace}, err
 }
 
-func (j *job) say(format string, args ...any) {
+func (j *job) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(j.OutOrStdout(), format+"\n", args...)
 }
 
@@ -136,7 +138,7 @@ func (j *job) check(ctx context.Context, changes []*clustertemplate.Change) erro
 	var errs []error
 	for _, c := range changes {
 		if c.Unbuilt != nil {
-			j.PrintErrf("%s: %v\nSkipped, for that reason: checking that the commit exists and builds, that each patch matches, that references hold, "+
+			j.PrintErrf("%s: %v\nThese checks are therefore skipped: that the commit exists and builds, that each patch matches, that references hold, "+
 				"and that the hub accepts the objects from you. If it is a Cluster API cluster, it will not be joined.\n", c.Name, c.Unbuilt)
 		}
 		for _, warning := range c.Warnings {
@@ -150,12 +152,12 @@ func (j *job) check(ctx context.Context, changes []*clustertemplate.Change) erro
 }
 
 func (j *job) publish(ctx context.Context, changes []*clustertemplate.Change, subject func([]*clustertemplate.Change) string) error {
-	j.begun = true
-	return clustertemplate.Publish(ctx, changes, subject, func(line string) { j.say("%s", line) })
+	j.mayHaveWritten = true
+	return clustertemplate.Publish(ctx, changes, subject, func(line string) { j.printf("%s", line) })
 }
 
-// carryOut writes git, and then the hub.
-func (j *job) carryOut(ctx context.Context, changes []*clustertemplate.Change, subject func([]*clustertemplate.Change) string) error {
+// apply pushes the changes to git, and then applies them to the hub.
+func (j *job) apply(ctx context.Context, changes []*clustertemplate.Change, subject func([]*clustertemplate.Change) string) error {
 	if err := j.publish(ctx, changes, subject); err != nil || j.hub == nil {
 		return err
 	}
@@ -164,34 +166,34 @@ func (j *job) carryOut(ctx context.Context, changes []*clustertemplate.Change, s
 		if err := j.hub.Apply(ctx, c); err != nil {
 			errs = append(errs, err)
 		} else {
-			j.say("Applied %s at %s.", c.Name, git.Short(c.Pin.Commit))
+			j.printf("Applied %s at %s.", c.Name, git.Short(c.Pin.Commit))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// A stopped cluster needs more than the same command again.
-type stopped struct{ error }
+// A clusterFailedError means that a cluster has failed in a way that running the command again will not fix.
+type clusterFailedError struct{ error }
 
-// await prints each change of a cluster's progress, and outlasts a hub that is briefly away.
-func (j *job) await(ctx context.Context, name string, limit timeoutFlag, look func(context.Context) (clustertemplate.Progress, error)) error {
+// await prints a cluster's progress until it is done. It retries if the hub is unavailable.
+func (j *job) await(ctx context.Context, name string, limit timeoutFlag, progress func(context.Context) (clustertemplate.Progress, error)) error {
 	ctx, cancel := limit.apply(ctx)
 	defer cancel()
 	var last string
 	err := wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		p, err := look(ctx)
+		p, err := progress(ctx)
 		line := strings.TrimSuffix(p.Stage+": "+p.Message, ": ")
 		switch {
 		case apierrors.IsForbidden(err) || ctx.Err() != nil:
 			return false, cmp.Or(err, ctx.Err())
 		case p.Failed:
-			return false, stopped{fmt.Errorf("%s has failed at %s", name, line)}
+			return false, clusterFailedError{fmt.Errorf("%s has failed at %s", name, line)}
 		case err != nil:
 			line = err.Error()
 		}
 		if line != last && line != "" {
 			last = line
-			j.say("  %s", line)
+			j.printf("  %s", line)
 		}
 		return p.Done, nil
 	})

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// An updateCommand is promote, or sync, which moves no pin.
+// An updateCommand implements both promote and sync. They differ in that sync keeps each cluster's pinned commit.
 type updateCommand struct {
 	templateFlags
 	set, to          string
@@ -26,20 +26,20 @@ func newClusterPromote() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "promote NAME... | --set SET [--to REVISION]",
 		Short: "Move clusters to another commit of their template",
-		Long: `Show what another commit of the template changes in each cluster, move their pins
-in one commit, and apply them. If a patch no longer fits, nothing moves. It asks
-before it drops or renames an object.`,
+		Long: `Show what another commit of the template changes in each cluster. Then pin the
+clusters to it in one git commit, and apply them. If a patch no longer applies,
+nothing is changed. The command asks before it removes or renames an object.`,
 		Example: `  flotilla cluster promote --set staging
 
-  # Going back
+  # Go back to an earlier version
   flotilla cluster promote shop-eu --to v1.4`,
 		PreRunE: func(_ *cobra.Command, names []string) error {
 			if (len(names) == 0) == (u.set == "") {
 				return errors.New("give either the names of clusters or --set")
 			}
-			return cmp.Or(checkClusterNames(names), ofFlag("to", git.CheckRevision(u.to)), u.check())
+			return cmp.Or(checkClusterNames(names), flagError("to", git.CheckRevision(u.to)), u.check())
 		},
-		RunE: u.running(func() bool { return !u.noApply }, func(ctx context.Context, j *job) error {
+		RunE: u.runE(func() bool { return !u.noApply }, func(ctx context.Context, j *job) error {
 			return u.run(ctx, j, func(c clustertemplate.Cluster) (*clustertemplate.Change, error) {
 				return j.repositories.PlanPromotion(ctx, c, u.to)
 			})
@@ -56,11 +56,12 @@ func newClusterSync() *cobra.Command {
 	var u updateCommand
 	cmd := &cobra.Command{
 		Use:   "sync NAME... | --all",
-		Short: "Apply what is in git now, for patches that were edited by hand",
-		Long: `Build clusters from their folders as they are in git now, show what changes, and
-apply them. It asks before it drops or renames an object, and writes nothing to git.
+		Short: "Apply clusters as they are in git, after you have edited their patches",
+		Long: `Build clusters from their folders in git, show the changes, and apply them. The
+command asks before it removes or renames an object. It writes nothing to git.
 
-With --patch-repo-url it goes by the folders there, and creates the clusters that the hub lacks.`,
+With --patch-repo-url, use the folders in that repository, and create the clusters
+that are missing on the hub.`,
 		Example: `  # In the patch repository's pipeline
   flotilla cluster sync --all --patch-repo-url "$REPOSITORY" --patch-repo-path clusters`,
 		PreRunE: func(_ *cobra.Command, names []string) error {
@@ -69,7 +70,7 @@ With --patch-repo-url it goes by the folders there, and creates the clusters tha
 			}
 			return cmp.Or(checkClusterNames(names), u.check())
 		},
-		RunE: u.running(func() bool { return true }, func(ctx context.Context, j *job) error {
+		RunE: u.runE(func() bool { return true }, func(ctx context.Context, j *job) error {
 			return u.run(ctx, j, func(c clustertemplate.Cluster) (*clustertemplate.Change, error) {
 				return j.repositories.PlanSync(ctx, c)
 			})
@@ -116,22 +117,22 @@ func (u *updateCommand) run(ctx context.Context, j *job, plan func(clustertempla
 		return err
 	}
 	if len(risks) > 0 && !u.yes {
-		if err := confirm(ctx, j.Command, strings.Join(risks, ".\n")+".\nGo on?"); err != nil {
+		if err := confirm(ctx, j.Command, strings.Join(risks, ".\n")+".\nContinue?"); err != nil {
 			return err
 		}
 	}
-	return j.carryOut(ctx, changes, promotionMessage)
+	return j.apply(ctx, changes, promotionMessage)
 }
 
-// showChanges returns the reasons to ask first.
+// showChanges prints the changes. It returns the risks that the user should confirm, such as a deleted object.
 func showChanges(j *job, changes []*clustertemplate.Change) (risks []string, err error) {
-	p := page{coloured: takesColour(j.OutOrStdout())}
+	p := page{coloured: supportsColour(j.OutOrStdout())}
 	for _, c := range changes {
 		if c.From != c.Pin.Commit || c.Rebranched {
-			p.line(bold, "%s", move(c))
+			p.line(bold, "%s", describeMove(c))
 		}
 		if c.Uncompared != nil {
-			j.PrintErrf("%s: at its present commit, %v\n", c.Name, c.Uncompared)
+			j.PrintErrf("%s: at its current commit, %v\n", c.Name, c.Uncompared)
 		}
 		if risk := c.Risk(); risk != "" {
 			risks = append(risks, risk)
@@ -142,7 +143,7 @@ func showChanges(j *job, changes []*clustertemplate.Change) (risks []string, err
 	return risks, errors.Join(p.err, err)
 }
 
-func move(c *clustertemplate.Change) string {
+func describeMove(c *clustertemplate.Change) string {
 	line := fmt.Sprintf("%s: %s -> %s of %s", c.Name, git.Short(c.From), git.Short(c.Pin.Commit), c.Pin.Template())
 	if c.Rebranched {
 		line += ", and follows branch " + c.Pin.Branch + " from now on"
@@ -153,7 +154,7 @@ func move(c *clustertemplate.Change) string {
 func promotionMessage(changes []*clustertemplate.Change) string {
 	var names, moves []string
 	for _, c := range changes {
-		names, moves = append(names, c.Name), append(moves, move(c))
+		names, moves = append(names, c.Name), append(moves, describeMove(c))
 	}
 	return "Promote " + input.SomeNames(names) + "\n\n" + strings.Join(moves, "\n")
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// known returns the clusters at the patch repository's place if one is named, and otherwise those on the hub.
+// known returns the clusters in the patch repository's folder if --patch-repo-url is given. Otherwise it returns
+// those on the hub.
 func (f *templateFlags) known(ctx context.Context, j *job) (clusters []clustertemplate.Cluster, err error) {
 	var onHub []clustertemplate.Cluster
 	if j.hub != nil {
@@ -32,8 +33,8 @@ func (f *templateFlags) known(ctx context.Context, j *job) (clusters []clusterte
 	return clusters, err
 }
 
-// An unknownCluster has no folder in the repository that was named, and none that the hub remembers there.
-type unknownCluster struct{ error }
+// An unknownClusterError means that neither the patch repository nor the hub has a record of the cluster's folder.
+type unknownClusterError struct{ error }
 
 func (f *templateFlags) named(ctx context.Context, j *job, names []string) ([]clustertemplate.Cluster, error) {
 	clusters, err := f.known(ctx, j)
@@ -49,7 +50,7 @@ func (f *templateFlags) named(ctx context.Context, j *job, names []string) ([]cl
 		switch {
 		case slices.Contains(all, name):
 		case f.patches != nil:
-			errs = append(errs, unknownCluster{fmt.Errorf("%s has no cluster's folder %s that flotilla cluster create made%s", f.patches.Repository, f.patches.Folder(name), input.Suggest(name, all))})
+			errs = append(errs, unknownClusterError{fmt.Errorf("%s has no folder %s that was created by flotilla cluster create%s", f.patches.Repository, f.patches.Folder(name), input.Suggest(name, all))})
 		default:
 			errs = append(errs, fmt.Errorf("the hub has no cluster %q from a template%s; if it is only in git, add --patch-repo-url", name, input.Suggest(name, all)))
 		}
@@ -57,7 +58,8 @@ func (f *templateFlags) named(ctx context.Context, j *job, names []string) ([]cl
 	return slices.DeleteFunc(clusters, func(c clustertemplate.Cluster) bool { return !slices.Contains(names, c.Name) }), errors.Join(errs...)
 }
 
-// inSet asks the hub of a cluster that it has, and otherwise the cluster's manifest.
+// inSet returns the clusters of a set. It takes a cluster's sets from the hub or, if the hub has none, from the
+// cluster's manifest.
 func (f *templateFlags) inSet(ctx context.Context, j *job, set string) ([]clustertemplate.Cluster, error) {
 	clusters, err := f.known(ctx, j)
 	if err != nil {
@@ -67,7 +69,7 @@ func (f *templateFlags) inSet(ctx context.Context, j *job, set string) ([]cluste
 	if j.hub != nil {
 		records, err := view.ReadClusterRecords(ctx, j.hub)
 		if err == nil {
-			err = records.ReadRelations(ctx, j.hub, j.hub.Namespace)
+			err = records.ReadSetsAndUsers(ctx, j.hub, j.hub.Namespace)
 		}
 		if err != nil {
 			return nil, err

@@ -20,7 +20,7 @@ const (
 func encoded(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 var (
-	// Its claim exp is the start of 2001.
+	// This token expired at the start of 2001.
 	oldToken = "head." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp":978307200}`)) + ".signature"
 
 	edgeSecret = `{metadata: {name: edge, labels: {cluster.core.oam.dev/cluster-credential-type: ServiceAccountToken, region: eu}},
@@ -34,18 +34,18 @@ var (
 	lateRegistration = `{metadata: {name: late}, spec: {forProvider: {labels: {region: eu}, kubeconfigSecretRef: {namespace: default, name: late, key: kubeconfig}}},
 		status: {atProvider: {stage: DNS, failed: true, message: "late.example.com does not\nresolve", endpoint: "https://late.example.com"}}}`
 
-	fleetHub = stillHub{
+	fleetHub = staticHub{
 		environments:  `items: [{metadata: {name: shop, uid: one}, status: {stage: AddOns, message: "traefik: 0/1 available"}}, {metadata: {name: new}}]`,
 		registrations: "{items: [" + shopRegistration + "," + lateRegistration + "]}", registrations + "/shop": shopRegistration, registrations + "/late": lateRegistration,
 		clusterSecrets: "{items: [" + edgeSecret + "," + shopSecret + "]}", secrets + "/edge": edgeSecret, secrets + "/shop": shopSecret,
 		"/apis/flotilla.oam.dev/v1alpha1/clustersets": `items: [{metadata: {name: europe}, spec: {clusterSelector: {matchLabels: {region: eu}}}}]`,
 		everyApp:       `items: [{metadata: {namespace: team, name: blog}, status: {appliedResources: [{cluster: edge}]}}]`,
 		templatedApps:  "items: []",
-		vclusterSecret: storing("config", "{token: its-own}"),
+		vclusterSecret: kubeconfigSecret("config", "{token: its-own}"),
 	}
 )
 
-func storing(key, user string) string {
+func kubeconfigSecret(key, user string) string {
 	return "data: {" + key + ": " + encoded(`---
 {clusters: [{name: c, cluster: {server: "https://stored.example.com", certificate-authority: /a/file}}],
  users: [{name: u, user: `+user+`}], contexts: [{name: only, context: {cluster: c, user: u}}]}`) + "}"
@@ -63,7 +63,7 @@ new   vcluster    -       Composing     -                                   -   
 shop  vcluster    prod    AddOns        https://shop.vcluster-shop.svc:443  knative,traefik (waiting)  2999-01-01            -
   traefik: 0/1 available
 `, "")
-	fleetHub.with(stillHub{environments: forbidden, clusterSecrets: forbidden, everyApp: forbidden, registrations: "{items: [" + shopRegistration + "]}"}).expect(t, list, `
+	fleetHub.with(staticHub{environments: forbidden, clusterSecrets: forbidden, everyApp: forbidden, registrations: "{items: [" + shopRegistration + "]}"}).expect(t, list, `
 NAME  ORIGIN    SETS  STAGE   ENDPOINT                            ADD-ONS                    EXPIRES     USED BY
 shop  vcluster  prod  Joined  https://shop.vcluster-shop.svc:443  knative,traefik (waiting)  2999-01-01  ?
 `, `
@@ -71,33 +71,33 @@ A vCluster's stage is only that of its join: you may not list vclusterenvironmen
 Clusters from vela cluster join are not shown: you may not list secrets in vela-system.
 Users are not shown: you may not list applications. If you may in one namespace, name it with -n.
 `)
-	usurper := strings.ReplaceAll(lateRegistration, "late", "edge")
-	fleetHub.with(stillHub{environments: "", registrations: "{items: [" + usurper + "]}", clusterSecrets: "{items: [" + edgeSecret + "]}"}).expect(t, list, `
+	sameName := strings.ReplaceAll(lateRegistration, "late", "edge")
+	fleetHub.with(staticHub{environments: "", registrations: "{items: [" + sameName + "]}", clusterSecrets: "{items: [" + edgeSecret + "]}"}).expect(t, list, `
 NAME  ORIGIN      SETS    STAGE         ENDPOINT                  ADD-ONS  EXPIRES               USED BY
 edge  kubeconfig  europe  DNS (failed)  https://edge.example.com  -        -                     -
   edge.example.com does not resolve
 edge  vela        europe  Joined        https://edge.example.com  -        2001-01-01 (expired)  team/blog
 `, "")
-	fleetHub.runCases(t, map[string]stillCase{
+	fleetHub.runCases(t, map[string]staticCase{
 		"YAML":          {"It has the fields of JSON.", list + " -o yaml", nil, result{0, "- addons:\n  - name: knative\n    serving: true\n", ""}},
-		"Empty":         {"An empty list is not null.", list + " -o json", stillHub{environments: "", registrations: "", clusterSecrets: "items: []"}, result{0, `"clusters": []`, ""}},
-		"Inventory":     {"Flotilla's deployments count.", list, stillHub{everyInventory: "items: [{metadata: {namespace: team}, spec: {application: store, cluster: shop}}]"}, result{0, "team/store", ""}},
-		"NoInventories": {"An empty list would pass for no user.", list, stillHub{everyInventory: forbidden}, result{0, "team/blog", "you may not list clusterinventories"}},
+		"Empty":         {"An empty list is not null.", list + " -o json", staticHub{environments: "", registrations: "", clusterSecrets: "items: []"}, result{0, `"clusters": []`, ""}},
+		"Inventory":     {"Flotilla's deployments count.", list, staticHub{everyInventory: "items: [{metadata: {namespace: team}, spec: {application: store, cluster: shop}}]"}, result{0, "team/store", ""}},
+		"NoInventories": {"Without a warning, the cluster would seem to have no users.", list, staticHub{everyInventory: forbidden}, result{0, "team/blog", "you may not list clusterinventories"}},
 		"OneNamespace": {
-			"Who may not see every Application may see some.", list + " -n team",
-			stillHub{everyApp: forbidden, "/apis/core.oam.dev/v1beta1/namespaces/team/applications": fleetHub[everyApp]}, result{0, "team/blog", ""},
+			"A user who may not list all Applications can name a namespace.", list + " -n team",
+			staticHub{everyApp: forbidden, "/apis/core.oam.dev/v1beta1/namespaces/team/applications": fleetHub[everyApp]}, result{0, "team/blog", ""},
 		},
 		"Template": {
 			"It is listed before any of its objects are there.", list + " --no-fetch",
-			stillHub{templatedApps: `items: [{metadata: {labels: {flotilla.oam.dev/templated-cluster: young}, annotations: {flotilla.oam.dev/template:
+			staticHub{templatedApps: `items: [{metadata: {labels: {flotilla.oam.dev/templated-cluster: young}, annotations: {flotilla.oam.dev/template:
 				'{"format": 1, "template": {"repository": "https://example.com/all.git", "path": "small", "commit": "` + strings.Repeat("a", 40) + `"}}'}}}]`},
 			result{0, "https://example.com/all.git//small  aaaaaaa  ?", ""},
 		},
 		"NoRights": {
-			"An empty table would pass for an empty fleet.", list,
-			stillHub{environments: forbidden, registrations: forbidden, clusterSecrets: forbidden}, result{1, "", "ask for the verb list on clusterregistrations"},
+			"An empty table would look like an empty fleet.", list,
+			staticHub{environments: forbidden, registrations: forbidden, clusterSecrets: forbidden}, result{1, "", "ask for the verb list on clusterregistrations"},
 		},
-		"Outage": {"It is no lack of rights.", list, stillHub{registrations: broken}, result{1, "", "cannot list clusterregistrations: it is down"}},
+		"Outage": {"An outage is not reported as a missing right.", list, staticHub{registrations: broken}, result{1, "", "cannot list clusterregistrations: it is down"}},
 	})
 }
 
@@ -131,8 +131,8 @@ https://shop.vcluster-shop.svc:443 resolves only inside the hub. From outside, a
   flotilla cluster kubeconfig shop --endpoint https://localhost:8443
 `)
 	const lateSecret = "/api/v1/namespaces/default/secrets/late"
-	tenant := stillHub{secrets + "/shop": forbidden, registrations + "/shop": forbidden}
-	fleetHub.runCases(t, map[string]stillCase{
+	tenant := staticHub{secrets + "/shop": forbidden, registrations + "/shop": forbidden}
+	fleetHub.runCases(t, map[string]staticCase{
 		"Plain": {"A cluster needs no registration.", command + "edge -o json", nil, result{0, `"token": "` + oldToken, ""}},
 		"Forwarded": {
 			"The certificate is still checked.", command + "shop --endpoint https://localhost:8443", nil,
@@ -140,32 +140,32 @@ https://shop.vcluster-shop.svc:443 resolves only inside the hub. From outside, a
 		},
 		"Tenant": {"The right to the vCluster's own Secret is enough.", command + "shop", tenant, result{0, "token: its-own", ""}},
 		"Refused": {
-			"Either right would do.", command + "shop", stillHub{secrets + "/shop": forbidden, vclusterSecret: forbidden},
+			"Either right would do.", command + "shop", staticHub{secrets + "/shop": forbidden, vclusterSecret: forbidden},
 			result{1, "", `get on the Secret "shop" in namespace "vela-system", or on the Secret "vc-shop" in namespace "vcluster-shop"` + "\n"},
 		},
-		"RefusedPlain": {"Only one Secret has it.", command + "edge", stillHub{secrets + "/edge": forbidden}, result{1, "", `get on the Secret "edge" in namespace "vela-system"` + "\n"}},
+		"RefusedPlain": {"Only one Secret has it.", command + "edge", staticHub{secrets + "/edge": forbidden}, result{1, "", `get on the Secret "edge" in namespace "vela-system"` + "\n"}},
 		"NotYet":       {"The Secret may come later.", command + "late", nil, result{1, "", "no kubeconfig yet"}},
 		"FailedJoin": {
-			"It helps to find out why.", command + "late", stillHub{lateSecret: storing("kubeconfig", "{token: tried}")},
+			"The kubeconfig helps to debug the failed join.", command + "late", staticHub{lateSecret: kubeconfigSecret("kubeconfig", "{token: tried}")},
 			result{0, "token: tried", "This kubeconfig has not joined late: late.example.com"},
 		},
 		"NoFiles": {
-			"A stored kubeconfig names no file of the caller's.", command + "shop", tenant,
+			"A stored kubeconfig cannot refer to the user's files.", command + "shop", tenant,
 			result{0, "- cluster:\n    server: https://stored.example.com\n  name", ""},
 		},
 		"NoPrograms": {
-			"A stored kubeconfig runs nothing for the caller.", command + "late", stillHub{lateSecret: storing("kubeconfig", "{exec: {command: login}}")},
+			"A stored kubeconfig cannot run a program on the user's machine.", command + "late", staticHub{lateSecret: kubeconfigSecret("kubeconfig", "{exec: {command: login}}")},
 			result{1, "", "embeds neither a token nor a client certificate"},
 		},
-		"OtherSecret": {"Not every Secret there is a cluster.", command + "tls", stillHub{secrets + "/tls": "data: {}"}, result{1, "", `there is no cluster "tls"`}},
-		"Slip":        {"The nearest name is offered.", command + "shpo", nil, result{1, "", `there is no cluster "shpo"; did you mean "shop"?`}},
+		"OtherSecret": {"Not every Secret there is a cluster.", command + "tls", staticHub{secrets + "/tls": "data: {}"}, result{1, "", `there is no cluster "tls"`}},
+		"Typo":        {"The nearest name is offered.", command + "shpo", nil, result{1, "", `there is no cluster "shpo"; did you mean "shop"?`}},
 		"Hub":         {"It has no Secret.", command + "local", nil, result{1, "", "local is the hub"}},
-		"ViaHub":      {"It needs no Secret.", command + "shop --via-hub", tenant.with(stillHub{through("shop"): "{}"}), result{0, through("shop") + "\n", "Keep it to yourself"}},
+		"ViaHub":      {"It needs no Secret.", command + "shop --via-hub", tenant.with(staticHub{gatewayPath("shop"): "{}"}), result{0, gatewayPath("shop") + "\n", "Keep it to yourself"}},
 		"ViaHubAs": {
-			"It holds the caller's identity, flags included.", command + "shop --via-hub --as bo", stillHub{through("shop"): "{}"},
+			"It holds the caller's identity, flags included.", command + "shop --via-hub --as bo", staticHub{gatewayPath("shop"): "{}"},
 			result{0, "user:\n    as: bo\n    token: adas-own\n", ""},
 		},
-		"ViaHubRefused": {"The right is named.", command + "shop --via-hub", stillHub{through("shop"): forbidden}, result{1, "", "get on clustergateways/proxy"}},
+		"ViaHubRefused": {"The right is named.", command + "shop --via-hub", staticHub{gatewayPath("shop"): forbidden}, result{1, "", "get on clustergateways/proxy"}},
 		"Names":         {"Clusters of every origin are offered.", "__complete " + command + "''", nil, result{0, "edge\nlate\nnew\nshop\n:4\n", ""}},
 	})
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
-// completionTimeout keeps a hub that does not answer from freezing the shell.
+// completionTimeout keeps an unreachable hub from freezing the shell.
 const completionTimeout = 3 * time.Second
 
-// addCompletions teaches the shell the values of whichever of the usual flags a command has.
+// addCompletions registers shell completion for the common flags of a command and its subcommands.
 func addCompletions(cmd *cobra.Command) {
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -43,8 +43,8 @@ func addCompletions(cmd *cobra.Command) {
 	}
 }
 
-// completeCluster offers the inventory's clusters and the Application's own.
-// It waits for neither the hub nor standard input.
+// completeCluster offers the clusters in the inventory file, and those that the Application creates. It never
+// waits for the hub or for standard input.
 func completeCluster(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var f inputFlags
 	f.file, f.inventory = cmd.Flag("file").Value.String(), cmd.Flag("inventory").Value.String()
@@ -58,14 +58,15 @@ func completeCluster(cmd *cobra.Command, _ []string, typed string) ([]string, co
 	clusters := loaded.inventory.Fleet()
 	if f.file != "-" {
 		if app, _ := f.loadApplication(cmd, f.file); app.Legible {
-			// With no definitions nothing is rendered, and the clusters' names are still found.
+			// Without definitions nothing is rendered, but the clusters' names are still found.
 			clusters, _ = source.WithOwnClusters(cmd.Context(), loaded.inventory, source.NewDefinitions().Revision(app.Application))
 		}
 	}
 	return startingWith(typed, clusters.Names())
 }
 
-// completeApplication offers the namespace's Applications, but not those that hold another's delegated components.
+// completeApplication offers the Applications in the namespace, except those that Flotilla created for delegated
+// components.
 func (f *appFlags) completeApplication(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	app, err := f.connect("")
 	if err != nil || len(args) > 0 {
@@ -86,8 +87,8 @@ func (f *appFlags) completeApplication(cmd *cobra.Command, args []string, typed 
 	return startingWith(typed, names)
 }
 
-// completeFrom offers what pick finds in the status of the Application that is already named.
-func (f *appFlags) completeFrom(pick func(view.Status) []string) cobra.CompletionFunc {
+// completeFromStatus offers the names that pick finds in the status of the Application on the command line.
+func (f *appFlags) completeFromStatus(pick func(view.Status) []string) cobra.CompletionFunc {
 	return f.completeFor(func(ctx context.Context, app application) []string {
 		parent, rollouts, err := app.read(ctx)
 		if err != nil {
@@ -97,10 +98,10 @@ func (f *appFlags) completeFrom(pick func(view.Status) []string) cobra.Completio
 	})
 }
 
-// completeDeployed offers the clusters that have some part of the Application that is already named.
+// completeDeployed offers the clusters that have the given part of the Application on the command line.
 func (f *appFlags) completeDeployed(part func(workloads.Footprint) workloads.Footprint) cobra.CompletionFunc {
 	return f.completeFor(func(ctx context.Context, app application) []string {
-		footprint, _ := app.footprint(ctx) // A shell has no place for an error.
+		footprint, _ := app.footprint(ctx) // Completion cannot show an error.
 		return part(footprint).Clusters()
 	})
 }
@@ -125,7 +126,7 @@ func startingWith(typed string, names []string) ([]string, cobra.ShellCompDirect
 }
 
 func componentNames(ctx context.Context, app application) []string {
-	parent, err := app.parent(ctx)
+	parent, err := app.get(ctx)
 	if err != nil {
 		return nil
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// confirm takes the end of input for a no, so that a pipeline must give --yes.
+// confirm asks a question, and returns an error unless the answer is yes. The end of input counts as no, so a
+// pipeline must give --yes.
 func confirm(ctx context.Context, cmd *cobra.Command, question string) error {
 	cmd.PrintErrf("%s [y/N] ", question)
 	answer := make(chan string, 1)

@@ -33,16 +33,14 @@ func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff -f APP [--against OLD | --live]",
 		Short: "Show what would change on each cluster",
-		Long: `Show, field by field, what an Application would change on each cluster: against
-an older file, against what the clusters really have, or else against what Flotilla
-has recorded of its last deployment. Either side may use KubeVela's own steps.
-Those leave no record, so the hub's Application is planned in its place.
+		Long: `Show what an Application would change on each cluster, field by field. Compare it
+with an older file (--against), with the live objects (--live) or, by default, with
+Flotilla's record of the last deployment. KubeVela's built-in steps leave no record,
+so for those the default is to plan the hub's Application and compare with that.
 
-The vClusters that would be deleted, created or changed come first, and the reasons
-why the hub would refuse the edit come last.
-
-Clusters with the same change are shown as one group. The values of Secrets are
-masked. Nothing is changed.`,
+Changes to vClusters come first, and any reason why the hub would refuse the edit
+comes last. Clusters with the same change are shown as one group. The values of
+Secrets are masked. Nothing is changed.`,
 		Example: `  # Against what is deployed
   flotilla diff -f examples/shop.yaml
 
@@ -54,11 +52,11 @@ masked. Nothing is changed.`,
     flotilla diff -f examples/shop.yaml --against - --inventory examples/fleet.yaml --exit-code`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(d.output.check(), d.check(), d.checkAgainst()) },
-		RunE:    failing(d.run),
+		RunE:    action(d.run),
 	}
 	d.addTo(cmd)
 	cmd.Flags().StringVar(&d.against, "against", "", "file with the old Application, or - for standard input (default: what is deployed)")
-	cmd.Flags().Var(&d.againstCharts, "against-chart", "--chart for the old Application (default: that of --chart, if both name the same chart and version)")
+	cmd.Flags().Var(&d.againstCharts, "against-chart", "like --chart, for the old Application (default: the value of --chart, if both use the same chart and version)")
 	cmd.Flags().BoolVar(&d.live, "live", false, "compare with the objects on the clusters, which are read with your rights")
 	cmd.Flags().BoolVar(&d.exitCode, "exit-code", false, "exit with status 3 if there are differences")
 	d.output.addTo(cmd, "text")
@@ -114,14 +112,14 @@ func (d *diffCommand) withHub(cmd *cobra.Command, in inputs) (comparison, error)
 	return result.withKept(current, in.app.Application), err
 }
 
-// objectsOnHub compares objects with what is deployed. Flotilla has no record of what
-// KubeVela's own steps deploy, so the hub's Application is planned in its place.
+// objectsOnHub compares the planned objects with what is deployed. Flotilla has no record of what KubeVela's
+// built-in steps deploy, so for those it plans the hub's Application and compares with that.
 func (d *diffCommand) objectsOnHub(cmd *cobra.Command, in inputs, current *v1beta1.Application) (diff.Report, error) {
 	unrecorded := len(plan.StockStepNames(current)) > 0 || current.Spec.Workflow != nil && current.Spec.Workflow.Ref != ""
 	if unrecorded && !d.live {
 		old, err := d.loadCurrent(cmd, in, current)
 		if err != nil {
-			return diff.Report{}, fmt.Errorf("%w\ngive the old side with --against, or compare with the clusters by --live", err)
+			return diff.Report{}, fmt.Errorf("%w\ngive the old Application with --against, or use --live to compare with the clusters", err)
 		}
 		if len(plan.Steps(in.app.Application)) == 0 || switchesSteps(old, in) {
 			return comparePlans(cmd.Context(), old, in)
@@ -150,15 +148,15 @@ func (d *diffCommand) withDeployed(cmd *cobra.Command, in inputs, outcomes []pla
 	}
 	before, errBefore := diff.Deployed(inventories)
 	after, errAfter := diff.Planned(outcomes)
-	after, withheld := after.RedactedLike(before)
-	for _, object := range withheld {
+	after, masked := after.RedactedLike(before)
+	for _, object := range masked {
 		warn(cmd, "the secret values of %s are not compared, because nothing is recorded of values that were copied from the hub or made by a chart; --live compares them", object)
 	}
 	return diff.Compare(before, after.WithGeneratedOf(before)), errors.Join(errBefore, errAfter)
 }
 
-// leaveOutUnread takes the components whose objects only the controller knows from
-// both sides, where those would seem to be removed. It returns one part of each.
+// leaveOutUnread removes from both sides the components whose objects only the controller can read. Otherwise the
+// diff would show those objects as removed. It returns one part for each such component.
 func leaveOutUnread(outcomes []plan.Outcome, inventories []v1alpha1.ClusterInventory) []plan.Part {
 	var unread []plan.Part
 	isUnread := func(name string) bool {
@@ -192,13 +190,14 @@ func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error
 	return comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(old.app.Application, in.app.Application), err
 }
 
-// switchesSteps reports whether an edit changes which steps are KubeVela's own.
+// switchesSteps reports whether an edit changes which steps are KubeVela's built-in steps.
 func switchesSteps(old, now inputs) bool {
 	return !slices.Equal(plan.StockStepNames(old.app.Application), plan.StockStepNames(now.app.Application))
 }
 
 func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
-	// Otherwise a step that is switched beside others would seem to add or remove all that it deploys.
+	// Plan every step. Otherwise a step that changes its type would seem to add or remove everything that it
+	// deploys.
 	if switchesSteps(old, now) {
 		old.everyStep, old.charts.uses = true, plan.ChartUsesOfEveryStep(old.revision)
 		now.everyStep, now.charts.uses = true, plan.ChartUsesOfEveryStep(now.revision)
@@ -218,7 +217,7 @@ func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
 	return report, errors.Join(errBefore, errAfter)
 }
 
-// loadCurrent makes the hub's Application the old side, with the hub's own definitions.
+// loadCurrent loads the hub's Application as the old side, with the hub's own definitions.
 func (d *diffCommand) loadCurrent(cmd *cobra.Command, in inputs, current *v1beta1.Application) (inputs, error) {
 	app, err := source.FromHub(current)
 	if err != nil {

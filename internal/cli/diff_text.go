@@ -15,12 +15,12 @@ var marks = map[diff.Action]struct {
 	style style
 }{diff.Added: {"+", green}, diff.Removed: {"-", red}, diff.Changed: {"~", yellow}, diff.Reordered: {"~", yellow}}
 
-// departed is how the text names clusters that are removed from the plan, and keep their workloads.
+// departed is the action shown for clusters that are no longer selected, and keep their workloads.
 const departed diff.Action = "departed"
 
 func describeDiff(p *page, report diff.Report) {
 	if len(report.Groups)+len(report.Unread) == 0 {
-		p.line(plain, "No differences on %s.", counted(len(report.Unchanged), "cluster"))
+		p.line(plain, "No differences on %s.", plural(len(report.Unchanged), "cluster"))
 		return
 	}
 	totals := map[diff.Action]int{}
@@ -30,7 +30,7 @@ func describeDiff(p *page, report diff.Report) {
 			action = departed
 		}
 		totals[action] += len(g.Clusters)
-		p.line(bold+";"+mark.style, "%s %s %s: %s", mark.sign, counted(len(g.Clusters), "cluster"), action, strings.Join(g.Clusters, ", "))
+		p.line(bold+";"+mark.style, "%s %s %s: %s", mark.sign, plural(len(g.Clusters), "cluster"), action, strings.Join(g.Clusters, ", "))
 		if g.ByName {
 			p.line(faint, "  (%s stands for each cluster's own name)", diff.ClusterName)
 		}
@@ -86,7 +86,8 @@ func describeFields(p *page, fields []diff.Field) {
 	}
 }
 
-// fitsLine is false of a long map or list, and of text with several lines.
+// fitsLine reports whether a value can be shown on one line. Long maps and lists, and text with several lines,
+// cannot.
 func fitsLine(value any) bool {
 	const longest = 80
 	if text, isText := value.(string); isText {
@@ -95,8 +96,8 @@ func fitsLine(value any) bool {
 	return len(diff.Text(value)) <= longest
 }
 
-// describeLongChange leaves out the lines that both values begin and end with,
-// so that a small edit to a long file stays small.
+// describeLongChange shows a change line by line. It leaves out the lines that both values begin and end with, so
+// that a small edit to a long file stays small.
 func describeLongChange(p *page, f diff.Field) {
 	const indent = "        "
 	was, is := yamlLines(p, f.Old), yamlLines(p, f.New)
@@ -132,7 +133,7 @@ func describeLines(p *page, action diff.Action, indent string, lines []string) {
 	}
 }
 
-// valueText keeps the quotes of JSON, which tell 5 from "5".
+// valueText formats a value as JSON, so that 5 and "5" look different.
 func valueText(value any) string {
 	if value == diff.Masked {
 		return diff.Masked

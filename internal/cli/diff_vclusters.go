@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
-// A comparison is all that flotilla diff finds.
+// A comparison is the result of flotilla diff.
 type comparison struct {
 	diff.Report
 	VClusters []vclusterpreview.Change `json:"vclusters,omitempty"`
@@ -20,7 +20,8 @@ type comparison struct {
 
 func (c comparison) differs() bool { return len(c.Groups)+len(c.VClusters)+len(c.Refusals) > 0 }
 
-// withKept marks what the edit leaves on the clusters, other than those that it deletes or detaches.
+// withKept marks the objects that would stay on their clusters after the edit. It skips clusters that the edit
+// deletes or detaches.
 func (c comparison) withKept(before, after *v1beta1.Application) comparison {
 	var leaving []string
 	for _, change := range c.VClusters {
@@ -36,7 +37,7 @@ var vclusterMarks = map[vclusterpreview.Action]diff.Action{
 	vclusterpreview.Deleted: diff.Removed, vclusterpreview.Detached: diff.Removed, vclusterpreview.Created: diff.Added, vclusterpreview.Changed: diff.Changed,
 }
 
-// describe starts with the vClusters and ends with their count, so that a long diff hides no deletion.
+// describe prints the vClusters first and their totals last, so that a long diff cannot hide a deletion.
 func (c comparison) describe(p *page) {
 	counts := map[vclusterpreview.Action]int{}
 	for _, change := range c.VClusters {

@@ -8,26 +8,29 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// A display shows one report after another: as lines of JSON, drawn in place on
-// a terminal, or else whole once and then by what changes.
+// A display shows a series of statuses. For JSON it prints one line for each. On a terminal it redraws the status
+// in place. Otherwise it prints the first status in full, and then only the changes.
 type display struct {
 	out, errOut io.Writer
-	asJSON, all bool
-	// size is the terminal's, or nil if there is none.
+	all         bool
+	// toJSON is set for JSON output, and returns the value to print for a status.
+	toJSON func(view.Status) statusJSON
+	// size returns the terminal's size. It is nil if the output is not a terminal.
 	size func() (width, height int, err error)
 
 	last *view.Status
-	// drawn counts the rows that the next drawing replaces.
+	// drawn is the number of rows that the next redraw replaces.
 	drawn  int
 	warned bool
 }
 
-func newDisplay(out, errOut io.Writer, asJSON, all bool) *display {
-	d := &display{out: out, errOut: errOut, asJSON: asJSON, all: all}
-	if fd, is := terminal(out); is {
+func newDisplay(out, errOut io.Writer, all bool) *display {
+	d := &display{out: out, errOut: errOut, all: all}
+	if fd, is := terminalFD(out); is {
 		d.size = func() (int, int, error) { return term.GetSize(fd) }
 	}
 	return d
@@ -39,26 +42,27 @@ func (d *display) show(report view.Status) error {
 	if last != nil && reflect.DeepEqual(*last, report) {
 		return nil
 	}
-	if d.asJSON {
+	if d.toJSON != nil {
 		encoder := json.NewEncoder(d.out)
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(report)
+		return encoder.Encode(d.toJSON(report))
 	}
-	p := page{coloured: takesColour(d.out)}
-	switch width, height := d.room(); {
+	p := page{coloured: supportsColour(d.out)}
+	switch width, height := d.drawableSize(); {
 	case height > 0:
 		d.redraw(&p, report, width, height)
 	case last == nil:
-		p.lines(report.Lines(d.all))
+		p.lines(terminal.Status(report, d.all))
 	default:
-		p.lines(report.Since(*last, d.all))
+		p.lines(terminal.StatusChanges(report, *last, d.all))
 	}
 	_, err := p.text.WriteTo(d.out)
 	return err
 }
 
-// room leaves a row for the cursor. It is none on a terminal that tells no size, as some in CI do.
-func (d *display) room() (width, height int) {
+// drawableSize returns the terminal's size, less one row for the cursor. It returns zeros if the size is unknown,
+// as in some CI systems.
+func (d *display) drawableSize() (width, height int) {
 	if d.size == nil {
 		return 0, 0
 	}
@@ -79,21 +83,21 @@ func (d *display) redraw(p *page, report view.Status, width, height int) {
 	if d.drawn > 0 {
 		_, _ = fmt.Fprintf(&p.text, eraseRowsAbove, d.drawn)
 	}
-	lines := report.Lines(d.all)
+	lines := terminal.Status(report, d.all)
 	if report.State != view.InProgress {
-		p.lines(lines) // Nothing is drawn over the last, so it may scroll.
+		p.lines(lines) // The final status is never redrawn, so it may scroll.
 		return
 	}
-	lines = view.Fit(linesAsCalled(lines), width, height)
+	lines = terminal.Fit(linesWithPluginPrefix(lines), width, height)
 	d.drawn = len(lines)
-	// Wide characters could still wrap, and put the count of rows out.
+	// Turn wrapping off. Wide characters could still wrap, which would make the count of rows wrong.
 	p.text.WriteString(wrapOff)
 	p.lines(lines)
 	p.text.WriteString(wrapOn)
 }
 
-// lost warns once for each outage. The next drawing starts below the warning.
-func (d *display) lost(err error) {
+// warnOfOutage prints one warning for each outage. The next redraw starts below the warning.
+func (d *display) warnOfOutage(err error) {
 	if !d.warned {
 		d.warned, d.drawn = true, 0
 		_, _ = fmt.Fprintf(d.errOut, "warning: %v; trying again\n", err)

@@ -23,18 +23,18 @@ func newDoctor() *cobra.Command {
 	var d doctorCommand
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the hub and its clusters, and say how to mend each fault",
-		Long: `Check versions, the addon's CRDs, definitions, admission policies and roles, the
-controller, the provider and its Package, the cluster gateway, Crossplane, and each
-cluster's reach and credentials.
+		Short: "Check the hub and its clusters, and say how to fix each problem",
+		Long: `Check the installation: versions, CRDs, definitions, admission policies, roles, the
+controller, the provider and its Package, the cluster gateway and Crossplane. Check
+that each cluster is reachable and has valid credentials.
 
-Check what vClusters need, also before there is one: images and the pull Secret, a
-default StorageClass, a node with room, DNS on port 1053 between nodes, and a network
-that enforces NetworkPolicies. List the vClusters that are not isolated, whose pods
-cannot run, or whose published domain does not resolve.
+Check what vClusters need, even before you create one: images, the pull Secret, a
+default StorageClass, a node with free capacity, DNS on port 1053 between nodes, and
+a network that enforces NetworkPolicies. List the vClusters that are not isolated,
+whose pods cannot run, or whose published domain does not resolve.
 
-It changes nothing, and uses your own rights. A check that you may not make is
-shown as unchecked. The exit status is 1 if there is a fault.`,
+The command uses your own rights, and changes nothing. A check that needs a right you
+do not have is shown as unchecked. The exit status is 1 if any check finds a fault.`,
 		Example: `  flotilla doctor
 
   # Every cluster that has a fault
@@ -42,14 +42,14 @@ shown as unchecked. The exit status is 1 if there is a fault.`,
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
 			if d.timeout <= 0 {
-				return fmt.Errorf("--timeout is a positive duration, such as 2m, not %s", d.timeout)
+				return fmt.Errorf("--timeout must be a positive duration, such as 2m, not %s", d.timeout)
 			}
 			return d.output.check()
 		},
-		RunE: failing(d.run),
+		RunE: action(d.run),
 	}
 	d.output.addTo(cmd, "text")
-	cmd.Flags().DurationVar(&d.timeout, "timeout", 2*time.Minute, "how long to take at most; clusters not asked by then are unchecked")
+	cmd.Flags().DurationVar(&d.timeout, "timeout", 2*time.Minute, "time limit; clusters that are not checked by then are shown as unchecked")
 	d.addTo(cmd, "has no effect")
 	cobra.CheckErr(cmd.Flags().MarkHidden("namespace"))
 	return cmd
@@ -71,7 +71,7 @@ func (d *doctorCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	if faults := report.Count(doctor.Fault); faults > 0 {
-		return errors.New("found " + counted(faults, "fault"))
+		return errors.New("found " + plural(faults, "fault"))
 	}
 	return nil
 }
@@ -83,11 +83,11 @@ func (p *page) findings(report doctor.Report) {
 	for _, f := range report.Findings {
 		p.line(findingStyles[f.State], row, f.State, f.Check, strings.Join(strings.Fields(f.Message), " "))
 		if f.Cure != "" {
-			p.line(plain, row, "", "", "To mend: "+f.Cure)
+			p.line(plain, row, "", "", "To fix:"+f.Cure)
 		}
 	}
 	if unchecked := report.Count(doctor.Unchecked); unchecked > 0 {
-		p.line(yellow, "\n%s could not be made, so the hub may have faults that are not shown.", counted(unchecked, "check"))
+		p.line(yellow, "\n%s could not run, so the hub may have faults that are not shown.", plural(unchecked, "check"))
 	} else if report.Healthy {
 		p.line(green, "\nNo faults.")
 	}

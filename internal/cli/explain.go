@@ -23,10 +23,10 @@ func newExplain() *cobra.Command {
 	var e explainCommand
 	cmd := &cobra.Command{
 		Use:   "explain -f APP --cluster NAME",
-		Short: "Tell why a cluster gets what it gets",
-		Long: `Tell why each step does or does not select a cluster, and which components it
-goes without. For each overridden property and field, show its base value, every
-rule that wrote it, with file and line, and the winner. The values of Secrets are masked.`,
+		Short: "Explain why a cluster gets its objects and values",
+		Long: `Explain why each step does or does not select a cluster, and which components are
+excluded. For each overridden property and field, show the base value, every rule
+that set it with its file and line, and which rule won. The values of Secrets are masked.`,
 		Example: `  # Offline
   flotilla explain -f examples/shop.yaml --inventory examples/fleet.yaml --cluster prod-eu-1
 
@@ -34,7 +34,7 @@ rule that wrote it, with file and line, and the winner. The values of Secrets ar
   flotilla explain -f examples/shop.yaml --cluster shop-prod -o json`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(e.output.check(), e.check()) },
-		RunE:    failing(e.run),
+		RunE:    action(e.run),
 	}
 	e.addTo(cmd)
 	cmd.Flags().StringVar(&e.cluster, "cluster", "", "the cluster to explain")
@@ -43,8 +43,8 @@ rule that wrote it, with file and line, and the winner. The values of Secrets ar
 	return cmd
 }
 
-// run explains what it can in spite of problems: a topology that selects
-// nothing is one, and is just when an explanation is wanted.
+// run explains as much as it can even if the Application has problems. For example, a topology that selects
+// nothing is a problem, and is also a common reason to ask for an explanation.
 func (e *explainCommand) run(cmd *cobra.Command) error {
 	in, err := e.load(cmd)
 	if err != nil {
@@ -100,7 +100,7 @@ func describeStep(p *page, step explain.Step) {
 	verbs := map[bool]string{true: "selects it", false: "does not select it"}
 	p.line(bold, "Step %q %s.", step.Name, verbs[step.Selected])
 	for _, t := range step.Topologies {
-		if t.Policy != "" { // Some of KubeVela's own steps need none.
+		if t.Policy != "" { // Some of KubeVela's built-in steps have no topology policy.
 			p.line(map[bool]style{true: green, false: red}[t.Selected], "  policy %q %s", t.Policy, verbs[t.Selected])
 		}
 		for _, reason := range t.Reasons {

@@ -19,11 +19,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
-// fleetFlags say where clusters, sets and definitions come from: a file, or else the hub.
+// fleetFlags say where clusters, sets and definitions come from: an inventory file, or else the hub.
 type fleetFlags struct {
 	hubFlags
 	inventory string
@@ -34,10 +35,10 @@ func (f *fleetFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
 	f.hubFlags.addTo(cmd, namespaceUsage)
 }
 
-// A fleetSource is what an inventory file or the hub holds.
+// A fleetSource has the clusters, sets and definitions from an inventory file or from the hub.
 type fleetSource struct {
 	inventory fleet.Inventory
-	catalogue source.Catalogue
+	catalog   source.Catalogue
 	// hub and config are nil offline.
 	hub    client.Client
 	config *rest.Config
@@ -45,12 +46,13 @@ type fleetSource struct {
 	warn func(format string, args ...any)
 }
 
-// gateway is the way to the clusters, with the caller's own rights.
+// gateway returns access to the clusters through the hub, with the user's own rights.
 func (f fleetSource) gateway() delivery.Hub {
 	return delivery.Hub{Config: f.config, Mapper: f.hub.RESTMapper()}
 }
 
-// loadFleet reads from the hub only the definitions that a namespace can use, unless it is empty.
+// loadFleet reads the inventory file or the hub. From the hub it reads only the definitions that the namespace can
+// use, or all of them if namespace is empty.
 func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleetSource, error) {
 	if f.inventory != "" {
 		return f.loadOffline(cmd)
@@ -65,7 +67,7 @@ func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleetSourc
 	}
 	if err == nil {
 		loaded.inventory.CRDs = source.NewLiveCRDs(loaded.config, loaded.inventory, loaded.warn)
-		loaded.catalogue, err = source.ReadCatalogue(cmd.Context(), loaded.hub, namespace)
+		loaded.catalog, err = source.ReadCatalogue(cmd.Context(), loaded.hub, namespace)
 	}
 	if apierrors.IsForbidden(err) && namespace != "" {
 		err = fmt.Errorf("%w; ask for a RoleBinding to the ClusterRole flotilla-viewer or flotilla-deployer in namespace %q", err, namespace)
@@ -73,7 +75,7 @@ func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleetSourc
 	return loaded, err
 }
 
-// readPublished reads the controller's copy of the fleet, which takes no right to Secrets.
+// readPublished reads the controller's copy of the fleet, for users who may not read the cluster Secrets.
 func (f fleetSource) readPublished(ctx context.Context) (fleet.Inventory, error) {
 	inventory, err := fleetinfo.Read(ctx, f.hub)
 	if err != nil {
@@ -85,7 +87,8 @@ func (f fleetSource) readPublished(ctx context.Context) (fleet.Inventory, error)
 	return inventory, nil
 }
 
-// readVClusterRules returns where the hub's rules differ from the defaults.
+// readVClusterRules returns the hub's rules for vClusters. It leaves AllowedValues empty if the hub has the
+// default.
 func (f fleetSource) readVClusterRules(ctx context.Context) (*fleet.VClusterRules, error) {
 	published, err := fleetinfo.Read(ctx, f.hub)
 	if err != nil {
@@ -103,15 +106,15 @@ func (f *fleetFlags) loadOffline(cmd *cobra.Command) (fleetSource, error) {
 		return fleetSource{}, err
 	}
 	if len(documents) == 0 {
-		// A failed export must not pass for a fleet with no clusters.
-		return fleetSource{}, inFile(f.inventory, fmt.Errorf("%s: is empty; for a fleet with no clusters yet, write clusters: []", displayName(f.inventory)))
+		// An empty file usually comes from a failed export, so do not treat it as a fleet with no clusters.
+		return fleetSource{}, input.ErrorInFile(displayName(f.inventory), errors.New("is empty; for a fleet with no clusters yet, write clusters: []"))
 	}
 	inventory, catalogue, err := source.ParseInventory(documents)
-	return fleetSource{inventory: inventory, catalogue: catalogue, warn: warnOnce(cmd)}, err
+	return fleetSource{inventory: inventory, catalog: catalogue, warn: warnOnce(cmd)}, err
 }
 
 func (f *fleetFlags) connect() (fleetSource, *version.Info, error) {
-	config, err := f.loader().ClientConfig()
+	config, err := f.restConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return fleetSource{}, nil, errors.New("there is no kubeconfig for the hub; set KUBECONFIG, or work offline with --inventory FILE")
 	} else if err != nil {
@@ -127,7 +130,7 @@ func (f *fleetFlags) connect() (fleetSource, *version.Info, error) {
 	}
 	// A ref-objects component may name the cluster to copy from.
 	anyCluster := rest.CopyConfig(config)
-	anyCluster.QPS = -1 // Requests for a whole fleet are bounded by their callers.
+	anyCluster.QPS = -1 // Callers limit their own concurrency.
 	anyCluster.Wrap(multicluster.NewTransportWrapper())
 	hub, err := client.New(anyCluster, client.Options{Scheme: scheme.New()})
 	return fleetSource{hub: hub, config: config}, hubVersion, err

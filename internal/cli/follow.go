@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,54 +14,55 @@ import (
 )
 
 const (
-	// lookGap is the least time between two looks, however busy the rollout.
-	lookGap = 250 * time.Millisecond
-	// lookAnyway is the most, for a watch can die with no sign.
-	lookAnyway  = 5 * time.Second
-	lookTimeout = 30 * time.Second
-	retryAfter  = time.Second
-	// refusalGrace outlasts an API server that restarts, and refuses everyone until it has read its roles.
-	refusalGrace = 30 * time.Second
+	// minCheckInterval is the shortest time between two checks, however often the objects change.
+	minCheckInterval = 250 * time.Millisecond
+	// maxCheckInterval is the longest time between two checks, because a watch can stop without an error.
+	maxCheckInterval = 5 * time.Second
+	checkTimeout     = 30 * time.Second
+	retryAfter       = time.Second
+	// forbiddenGrace is how long Forbidden and Unauthorized errors are retried. An API server that restarts
+	// refuses everyone until it has loaded its roles.
+	forbiddenGrace = 30 * time.Second
 )
 
-// A subject is the objects whose changes are worth another look.
-type subject struct {
+// A watchTarget selects the objects whose changes trigger a check.
+type watchTarget struct {
 	kind     schema.GroupVersionKind
 	selector client.ListOption
 }
 
-func named(kind schema.GroupVersionKind, name string) subject {
-	return subject{kind, client.MatchingFields{metav1.ObjectNameField: name}}
+func targetByName(kind schema.GroupVersionKind, name string) watchTarget {
+	return watchTarget{kind, client.MatchingFields{metav1.ObjectNameField: name}}
 }
 
-// statusSubjects are the Application and its rollouts.
-func (a application) statusSubjects() []subject {
-	return []subject{named(applicationKind, a.Name), {rolloutKind, client.MatchingLabels{v1alpha1.LabelApplication: a.Name}}}
+// statusTargets selects the Application and its rollouts.
+func (a application) statusTargets() []watchTarget {
+	return []watchTarget{targetByName(applicationKind, a.Name), {rolloutKind, client.MatchingLabels{v1alpha1.LabelApplication: a.Name}}}
 }
 
-// A follower looks at the hub until it has seen enough. Watches only tell it when
-// to look, so no event that is lost, late or out of order can mislead it.
+// A follower checks the hub repeatedly until a condition is met. Watch events only trigger a check, and each check
+// reads the objects again. So lost, late or reordered events cannot cause a wrong result.
 type follower struct {
-	app      application
-	subjects []subject
-	// look returns an error to be called again, unless it is also done.
-	look func(context.Context) (done bool, err error)
-	// lost, if set, is told of each error that is tried again.
-	lost func(error)
+	app     application
+	targets []watchTarget
+	// check reads the hub. An error is retried, unless done is also true.
+	check func(context.Context) (done bool, err error)
+	// onRetry, if set, is called with each error that is retried.
+	onRetry func(error)
 }
 
-// run returns the error of the last look, or else that of the context.
+// run returns the error of the last check, or the context's error.
 func (f follower) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	changed := make(chan struct{}, 1)
-	for _, s := range f.subjects {
+	for _, s := range f.targets {
 		go wait.UntilWithContext(ctx, func(ctx context.Context) { f.watch(ctx, s, changed) }, retryAfter)
 	}
 	var refusedSince time.Time
 	for {
-		limited, cancel := context.WithTimeout(ctx, lookTimeout)
-		done, err := f.look(limited)
+		limited, cancel := context.WithTimeout(ctx, checkTimeout)
+		done, err := f.check(limited)
 		cancel()
 		switch {
 		case done:
@@ -73,33 +73,33 @@ func (f follower) run(ctx context.Context) error {
 			refusedSince = time.Time{}
 		case refusedSince.IsZero():
 			refusedSince = time.Now()
-		case time.Since(refusedSince) > refusalGrace:
+		case time.Since(refusedSince) > forbiddenGrace:
 			return err
 		}
-		patience := lookAnyway
+		interval := maxCheckInterval
 		if err != nil {
-			patience = retryAfter
-			if f.lost != nil {
-				f.lost(err)
+			interval = retryAfter
+			if f.onRetry != nil {
+				f.onRetry(err)
 			}
 		}
-		gap := time.After(lookGap)
+		gap := time.After(minCheckInterval)
 		select {
 		case <-changed:
 			<-gap
-		case <-time.After(patience):
+		case <-time.After(interval):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
 
-// watch signals changes until its connection ends. A new watch begins with every
-// object that exists, which makes up for what was missed meanwhile.
-func (f follower) watch(ctx context.Context, s subject, changed chan<- struct{}) {
+// watch signals changes until its connection ends. A new watch starts with an event for every existing object, so
+// changes between two watches also trigger a check.
+func (f follower) watch(ctx context.Context, s watchTarget, changed chan<- struct{}) {
 	events, err := f.app.hub.Watch(ctx, metadataList(s.kind), client.InNamespace(f.app.Namespace), s.selector)
 	if err != nil {
-		return // The looks go on without it, and report what is wrong.
+		return // The checks continue without the watch, and report any error.
 	}
 	defer events.Stop()
 	for range events.ResultChan() {
@@ -114,21 +114,4 @@ func metadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataLis
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	return list
-}
-
-// A timeoutFlag limits how long a command waits. Zero is for ever.
-type timeoutFlag struct{ limit time.Duration }
-
-func (t timeoutFlag) check() error {
-	if t.limit < 0 {
-		return fmt.Errorf("--timeout cannot be negative, as %s is", t.limit)
-	}
-	return nil
-}
-
-func (t timeoutFlag) apply(ctx context.Context) (context.Context, context.CancelFunc) {
-	if t.limit == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, t.limit)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
@@ -16,16 +17,16 @@ func newHistory() *cobra.Command {
 	var h historyCommand
 	cmd := &cobra.Command{
 		Use:   "history APP",
-		Short: "Show what became of an Application's revisions, and who did what",
-		Long: `Show an Application's last ten revisions, oldest first: when each began and ended,
-what became of it and why, and who steered it. Earlier ones are shown while they are
-kept, which means that flotilla rollback --to can go to them.`,
+		Short: "Show an Application's revisions, their outcomes, and who did what",
+		Long: `Show an Application's last ten revisions, oldest first: when each started and ended,
+its outcome and the reason, and each user's actions. Older revisions are shown for as
+long as flotilla rollback --to can go to them.`,
 		Example: `  flotilla history shop
 
   # Who steered the latest revision
   flotilla history shop -o json | jq '.history[-1].actions'`,
 		PreRunE: func(*cobra.Command, []string) error { return h.output.check() },
-		RunE:    h.running(eitherRole, h.run),
+		RunE:    h.runE(approverOrOperatorRole, h.run),
 	}
 	h.output.addTo(cmd, "text")
 	h.addTo(cmd)
@@ -38,5 +39,5 @@ func (h *historyCommand) run(cmd *cobra.Command, app application) error {
 		return err
 	}
 	history := view.HistoryOf(kubevela.LatestRevision(parent), rollouts)
-	return h.output.print(cmd.OutOrStdout(), history, func(p *page) { p.lines(history.Lines()) })
+	return h.output.print(cmd.OutOrStdout(), history, func(p *page) { p.lines(terminal.History(history)) })
 }

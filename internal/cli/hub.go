@@ -2,12 +2,16 @@ package cli
 
 import (
 	"errors"
+	"net/http"
+	"net/url"
+	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,57 +21,89 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
 )
 
-// hubFlags are kubectl's, and say how to reach the hub.
+// Without a kubeconfig, ConfigFlags would send requests to http://localhost:8080. Removing that default makes
+// it report the missing kubeconfig instead.
+func init() { clientcmd.ClusterDefaults.Server = "" }
+
+// hubFlags are kubectl's flags for reaching a cluster, which here is the hub.
 type hubFlags struct {
-	kubeconfig *clientcmd.ClientConfigLoadingRules
-	overrides  clientcmd.ConfigOverrides
+	kubectl *genericclioptions.ConfigFlags
+	// namespaceFlag is empty unless -n is given.
+	namespaceFlag string
+	// ConfigFlags has no --proxy-url. Its own --password makes it prompt on standard input, which may hold a file.
+	proxyURL, password string
 }
 
 func (f *hubFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&f.overrides.Context.Namespace, "namespace", "n", "", namespaceUsage)
+	flags.StringVarP(&f.namespaceFlag, "namespace", "n", "", namespaceUsage)
 
-	// Cobra's help lists these after the command's own, which matter more.
+	// These are persistent flags so that help lists them after the command's own.
 	flags = cmd.PersistentFlags()
 	flags.SortFlags = false
-	f.kubeconfig = clientcmd.NewDefaultClientConfigLoadingRules()
-	flags.StringVar(&f.kubeconfig.ExplicitPath, "kubeconfig", "", "kubeconfig of the hub")
-	names := clientcmd.RecommendedConfigOverrideFlags("")
-	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	f.kubectl = genericclioptions.NewConfigFlags(false)
+	// AddFlags skips nil fields. Here --cluster means a cluster of the fleet, and nothing is cached on disk.
+	f.kubectl.Namespace, f.kubectl.ClusterName, f.kubectl.CacheDir = nil, nil, nil
+	f.kubectl.Username = new("")
+	hubServer, hubContext := f.kubectl.APIServer, f.kubectl.Context
 	if cmd.Flags().Lookup("server") != nil {
-		names.ClusterOverrideFlags.APIServer = clientcmd.FlagInfo{LongName: "hub-server", Description: "the hub's address, for validate, whose --server means a dry run"}
+		f.kubectl.APIServer = nil
+		flags.StringVar(hubServer, "hub-server", "", "Address of the hub, for validate, where --server means a dry run")
 	}
 	if cmd.Flags().Lookup("context") != nil {
-		names.CurrentContext = clientcmd.FlagInfo{LongName: "hub-context", Description: "the hub's context, for cluster join, whose --context is the cluster's"}
+		f.kubectl.Context = nil
+		flags.StringVar(hubContext, "hub-context", "", "Context of the hub, for cluster join, where --context means the cluster to join")
 	}
-	names.ContextOverrideFlags.Namespace.LongName = ""
-	names.ContextOverrideFlags.ClusterName.LongName = "" // Here --cluster means a member of the fleet.
-	names.Timeout.Description = "how long to wait for one request, such as 30s; 0 is for ever"
-	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
+	f.kubectl.AddFlags(flags)
+	f.kubectl.Namespace, f.kubectl.APIServer, f.kubectl.Context = &f.namespaceFlag, hubServer, hubContext
+	flags.StringVar(&f.password, "password", "", "Password for basic authentication to the API server")
+	flags.StringVar(&f.proxyURL, "proxy-url", "", "URL of a proxy through which to reach the API server")
 }
 
-func (f *hubFlags) loader() clientcmd.ClientConfig {
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(f.kubeconfig, &f.overrides)
+// restConfig returns the client configuration for the hub. It sends no request.
+func (f *hubFlags) restConfig() (*rest.Config, error) {
+	config, err := f.kubectl.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	// Like client-go, send no credentials without TLS.
+	if f.password != "" && rest.IsConfigTransportTLS(*config) {
+		config.Password = f.password
+	}
+	if f.proxyURL != "" {
+		proxy, err := url.Parse(f.proxyURL)
+		if err != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
+			return nil, errors.New("--proxy-url must be a URL that starts with http://, https:// or socks5://")
+		}
+		config.Proxy = http.ProxyURL(proxy)
+	}
+	return config, nil
 }
 
-// A connection leads to the hub, with the caller's own rights.
+// kubeconfigFiles returns the rules for finding the user's kubeconfig files.
+func (f *hubFlags) kubeconfigFiles() *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = *f.kubectl.KubeConfig
+	return rules
+}
+
+// A connection is a client for the hub, with the user's own rights.
 type connection struct {
 	hub              client.WithWatch
 	config           *rest.Config
 	contextNamespace string
 }
 
-// open sends no request.
+// open returns a connection to the hub. It sends no request.
 func (f *hubFlags) open() (connection, error) {
-	loader := f.loader()
-	config, err := loader.ClientConfig()
+	config, err := f.restConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return connection{}, errors.New("there is no kubeconfig for the hub; set KUBECONFIG, or give --kubeconfig FILE")
 	} else if err != nil {
 		return connection{}, err
 	}
-	namespace, _, err := loader.Namespace()
+	namespace, _, err := f.kubectl.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
 		return connection{}, err
 	}
@@ -75,7 +111,8 @@ func (f *hubFlags) open() (connection, error) {
 	return connection{hub, config, namespace}, err
 }
 
-// knownKinds stands in for discovery, which takes no context: a hub that hangs in it would outlast any --timeout.
+// knownKinds returns a fixed mapper for the kinds that commands use. Discovery takes no context, so a hub that
+// hangs during discovery would block a command past its --timeout.
 func knownKinds() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(applicationKind, meta.RESTScopeNamespace)

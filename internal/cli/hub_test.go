@@ -1,157 +1,45 @@
 package cli
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
-// A moment is what a mockHub holds for one look.
-type moment struct {
-	app         *v1beta1.Application
-	rollouts    []v1alpha1.ClusterSetRollout
-	inventories []v1alpha1.ClusterInventory
-	// cut breaks the answer off, and unserved answers as a server does that lacks the kind.
-	cut, unserved bool
-}
-
-// A mockHub moves to its next moment each time that the Application is read, and stays at the last.
-type mockHub struct {
-	moments []moment
-	answer  v1alpha1.RolloutRequestStatus
-	forbids bool
-
-	mutex    sync.Mutex
-	looks    int
-	requests []v1alpha1.RolloutRequest
-}
-
-func (h *mockHub) now() moment { return h.moments[min(max(h.looks, 1), len(h.moments))-1] }
-
-func reply(w http.ResponseWriter, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	if err, failed := body.(*apierrors.StatusError); failed {
-		err.ErrStatus.APIVersion, err.ErrStatus.Kind = "v1", "Status"
-		w.WriteHeader(int(err.ErrStatus.Code))
-		body = err.ErrStatus
-	}
-	_ = json.NewEncoder(w).Encode(body)
-}
-
-func metadata(name string, labels map[string]string) metav1.PartialObjectMetadata {
-	return metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "PartialObjectMetadata"},
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
-	}
-}
-
-func (h *mockHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	const applications, ours = "/apis/core.oam.dev/v1beta1/namespaces/default/applications", "/apis/flotilla.oam.dev/v1alpha1/namespaces/default/"
-	switch path := r.URL.Path; {
-	case r.URL.Query().Has("watch"):
-		// Every watch drops after one event.
-		reply(w, struct {
-			Type   string                       `json:"type"`
-			Object metav1.PartialObjectMetadata `json:"object"`
-		}{"ADDED", metadata("shop-ship", nil)})
-	case strings.HasSuffix(path, "/selfsubjectreviews"):
-		reply(w, authenticationv1.SelfSubjectReview{Status: authenticationv1.SelfSubjectReviewStatus{UserInfo: authenticationv1.UserInfo{Username: "ada"}}})
-	case path == applications:
-		reply(w, metav1.PartialObjectMetadataList{
-			TypeMeta: metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "PartialObjectMetadataList"},
-			Items:    []metav1.PartialObjectMetadata{metadata("blog", nil), metadata("shop", nil), metadata("shop-a", map[string]string{v1alpha1.LabelParent: "shop"})},
-		})
-	case path == applications+"/shop":
-		h.looks++
-		h.serveApplication(w, r)
-	case path == ours+"clustersetrollouts":
-		reply(w, v1alpha1.ClusterSetRolloutList{Items: h.now().rollouts})
-	case path == ours+"clusterinventories":
-		reply(w, v1alpha1.ClusterInventoryList{Items: h.now().inventories})
-	case path == ours+"rolloutrequests" && h.forbids:
-		reply(w, apierrors.NewForbidden(schema.GroupResource{Resource: "rolloutrequests"}, "", os.ErrPermission))
-	case path == ours+"rolloutrequests":
-		var request v1alpha1.RolloutRequest
-		_ = json.NewDecoder(r.Body).Decode(&request)
-		request.Name = request.GenerateName + "x"
-		h.requests = append(h.requests, request)
-		reply(w, request)
-	case strings.HasPrefix(path, ours+"rolloutrequests/"):
-		reply(w, v1alpha1.RolloutRequest{Status: h.answer})
-	default:
-		http.NotFound(w, r)
-	}
-}
-
-func (h *mockHub) serveApplication(w http.ResponseWriter, r *http.Request) {
-	switch now := h.now(); {
-	case now.cut:
-		w.Header().Set("Content-Length", "100")
-		_, _ = w.Write([]byte("{"))
-	case now.unserved:
-		http.NotFound(w, r)
-	case now.app == nil:
-		reply(w, apierrors.NewNotFound(schema.GroupResource{Resource: "applications"}, "shop"))
-	default:
-		reply(w, now.app)
-	}
-}
-
-type result struct {
-	status         int
-	stdout, stderr string
-}
-
-func (h *mockHub) run(t *testing.T, line string) result {
+func parseHubFlags(t *testing.T, kubeconfig string, args ...string) *hubFlags {
 	t.Helper()
-	return runAgainst(t, h, line)
-}
-
-// runAgainst runs a command line against a hub. A pair of quotes is an empty argument.
-func runAgainst(t *testing.T, hub http.Handler, line string) result {
-	t.Helper()
-	server := httptest.NewServer(hub)
-	defer server.Close()
-	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	config := "{current-context: hub, contexts: [{name: hub, context: {cluster: hub, user: ada, namespace: default}}], " +
-		"users: [{name: ada, user: {token: adas-own}}], clusters: [{name: hub, cluster: {server: '" + server.URL + "'}}]}"
-	if err := os.WriteFile(kubeconfig, []byte("---\n"+config), 0o600); err != nil {
+	file := filepath.Join(t.TempDir(), "kubeconfig")
+	if err := os.WriteFile(file, []byte(kubeconfig), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	args := strings.Fields(strings.Replace(line, "HUB", "--kubeconfig="+kubeconfig, 1))
-	for i := range args {
-		args[i] = strings.Trim(args[i], "'")
+	flags, cmd := &hubFlags{}, &cobra.Command{}
+	flags.addTo(cmd, "")
+	if err := cmd.ParseFlags(append(args, "--kubeconfig="+file)); err != nil {
+		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	// Run itself sets the process's loggers, which tests that run side by side must not.
-	status := execute(ctx, args, strings.NewReader(""), &stdout, &stderr)
-	return result{status, stdout.String(), stderr.String()}
+	return flags
 }
 
-// check compares the status exactly, and looks for the texts.
-func (got result) check(t *testing.T, reason string, want result) {
-	t.Helper()
-	if got.status != want.status || !strings.Contains(got.stdout, want.stdout) || !strings.Contains(got.stderr, want.stderr) {
-		t.Errorf("%s\ngot  %+v\nwant %+v", reason, got, want)
+func TestAnEmptyKubeconfigHasNoDefaultServer(t *testing.T) {
+	t.Setenv("KUBERNETES_SERVICE_HOST", "") // In a pod, the pod's own cluster would be the hub.
+	if config, err := parseHubFlags(t, "").restConfig(); !clientcmd.IsEmptyConfig(err) {
+		t.Errorf("got %v and the error %v, want the error for an empty kubeconfig", config, err)
+	}
+}
+
+func TestFlagsThatConfigFlagsDoesNotHandle(t *testing.T) {
+	const server = "--server=https://127.0.0.1:1"
+	config, err := parseHubFlags(t, "", server, "--username=team", "--password=secret", "--proxy-url=socks5://127.0.0.1:2").restConfig()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if proxy, _ := config.Proxy(nil); config.Username != "team" || config.Password != "secret" || proxy.Host != "127.0.0.1:2" {
+		t.Errorf("got the user %q, the password %q and the proxy %v", config.Username, config.Password, proxy)
+	}
+	if _, err := parseHubFlags(t, "", server, "--proxy-url=ftp://127.0.0.1").restConfig(); err == nil {
+		t.Error("a proxy with an unsupported scheme was accepted")
 	}
 }

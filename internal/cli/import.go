@@ -16,14 +16,13 @@ func newImport() *cobra.Command {
 	var c importCommand
 	cmd := &cobra.Command{
 		Use:   "import -f FILE",
-		Short: "Print the Application that does what a ManifestWorkReplicaSet does",
-		Long: `Print the Application that does what one of Open Cluster Management's
-ManifestWorkReplicaSets does, with its overrides and rollout strategy.
+		Short: "Convert a ManifestWorkReplicaSet to an Application",
+		Long: `Convert a ManifestWorkReplicaSet of Open Cluster Management to an Application, with
+its overrides and rollout strategy, and print it. No hub is needed.
 
-The targets come from the Placements in the same file. One that a topology could
-only follow by selecting more clusters is refused, unless the file has its
-PlacementDecisions. Whatever else cannot be carried over is named on standard
-error. No hub is needed.`,
+The target clusters come from the Placements in the same file. If a topology policy
+would select more clusters than a Placement does, the file must also have that
+Placement's PlacementDecisions. Anything else that cannot be converted gets a warning.`,
 		Example: `  # Convert a file, then look at each cluster's result
   flotilla import -f replicaset.yaml > app.yaml
   flotilla render -f app.yaml --inventory fleet.yaml
@@ -39,7 +38,7 @@ error. No hub is needed.`,
 			}
 			return nil
 		},
-		RunE: failing(c.run),
+		RunE: action(c.run),
 	}
 	cmd.Flags().StringVarP(&c.file, "file", "f", "", "file with the ManifestWorkReplicaSet, or - for standard input")
 	cmd.Flags().StringVarP(&c.output, "output", "o", "yaml", "yaml or json")

@@ -27,7 +27,7 @@ type inputFlags struct {
 func (f *inputFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.file, "file", "f", "", "file with the Application, or - for standard input")
-	f.fleetFlags.addTo(cmd, `namespace of an Application that names none (default: the context's, or offline "default")`)
+	f.fleetFlags.addTo(cmd, `namespace of an Application that has none (default: the context's, or offline "default")`)
 	flags.StringArrayVarP(&f.definitions, "definitions", "d", nil, "file or folder with more definitions, in CUE or YAML; may be repeated")
 	flags.Var(&f.charts, "chart", "folder or archive to use as the chart of the helmchart component NAME, which is otherwise fetched; may be repeated")
 	cobra.CheckErr(cmd.MarkFlagRequired("file"))
@@ -41,14 +41,14 @@ func (f *inputFlags) check() error {
 	return nil
 }
 
-// inputs is all that a plan is made from.
+// inputs has everything that a plan is made from.
 type inputs struct {
 	fleetSource
 	app      source.Application
 	revision *v1beta1.ApplicationRevision
-	// everyStep has KubeVela's own steps planned even beside clusterset-deploy steps.
+	// everyStep also plans KubeVela's built-in steps when there are clusterset-deploy steps.
 	everyStep bool
-	// badReferences are the problems of reading what ref-objects components copy.
+	// badReferences are the problems from reading the objects that ref-objects components copy.
 	badReferences input.Problems
 	charts        *charts
 }
@@ -74,16 +74,17 @@ func (f *inputFlags) loadApplication(cmd *cobra.Command, file string) (source.Ap
 	return app, inFile(file, err)
 }
 
-// namespace is where kubectl apply would put an Application that names none. Offline, no kubeconfig counts.
+// namespace returns the namespace for an Application that has none, as kubectl apply would choose it. With
+// --inventory, the kubeconfig is ignored.
 func (f *inputFlags) namespace() string {
 	var ofContext string
 	if f.inventory == "" {
-		ofContext, _, _ = f.loader().Namespace() // Reading the fleet says what is wrong with a kubeconfig.
+		ofContext, _, _ = f.kubectl.ToRawKubeConfigLoader().Namespace() // loadFleet reports a bad kubeconfig.
 	}
-	return cmp.Or(f.overrides.Context.Namespace, ofContext, "default")
+	return cmp.Or(f.namespaceFlag, ofContext, "default")
 }
 
-// combine gives an Application all else that its plan is made from.
+// combine adds the definitions and charts to an Application and its fleet.
 func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded fleetSource) (inputs, error) {
 	in, err := f.withDefinitions(cmd, app, loaded)
 	if err == nil {
@@ -92,8 +93,8 @@ func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded 
 	return in, err
 }
 
-// withDefinitions gives an Application its definitions, and all else that it refers to.
-// The built-in definitions stand in for a hub's.
+// withDefinitions finds an Application's definitions, and the other objects that it refers to. Without a hub, it
+// uses the built-in definitions.
 func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application, loaded fleetSource) (inputs, error) {
 	definitions := source.NewDefinitions()
 	if loaded.hub == nil {
@@ -101,15 +102,15 @@ func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application,
 			return inputs{}, err
 		}
 	}
-	definitions.AddCatalogue(loaded.catalogue, app.Namespace)
+	definitions.AddCatalogue(loaded.catalog, app.Namespace)
 	for _, path := range f.definitions {
 		if err := definitions.AddPath(path); err != nil {
 			return inputs{}, inFile(path, err)
 		}
 	}
-	app, unfollowed := app.WithReferences(cmd.Context(), loaded.hub)
-	if unfollowed = append(unfollowed, definitions.Pin(cmd.Context(), app, loaded.hub)...); len(unfollowed) > 0 {
-		return inputs{}, app.Document.Locate(unfollowed)
+	app, problems := app.WithReferences(cmd.Context(), loaded.hub)
+	if problems = append(problems, definitions.Pin(cmd.Context(), app, loaded.hub)...); len(problems) > 0 {
+		return inputs{}, app.Document.Locate(problems)
 	}
 	in := inputs{fleetSource: loaded, app: app, revision: definitions.Revision(app.Application)}
 	if loaded.hub != nil {
@@ -121,7 +122,7 @@ func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application,
 	return in, nil
 }
 
-// preview plans the Application, and warns of what that leaves out.
+// preview plans the Application, and warns about the steps that cannot be previewed.
 func (in inputs) preview(ctx context.Context, clusters fleet.Fleet) ([]plan.Outcome, input.Problems) {
 	preview := plan.Preview
 	if in.everyStep {
@@ -143,7 +144,7 @@ func (in inputs) planAll(ctx context.Context) (fleet.Fleet, []plan.Outcome, inpu
 	return clusters, outcomes, slices.Concat(in.badReferences, problems, more)
 }
 
-// planValid plans an Application that has no problem on any cluster.
+// planValid plans the Application, and returns an error if it has a problem on any cluster.
 func (in inputs) planValid(ctx context.Context) (fleet.Fleet, []plan.Outcome, error) {
 	clusters, problems := in.withOwnClusters(ctx)
 	var outcomes []plan.Outcome
@@ -153,7 +154,8 @@ func (in inputs) planValid(ctx context.Context) (fleet.Fleet, []plan.Outcome, er
 	return clusters, outcomes, in.app.Document.Locate(problems).OrNil()
 }
 
-// A fileError is about a file that its text already names.
+// A fileError records which file an error is about, without changing its message. It is for errors that already
+// include the name, such as those of os.Open.
 type fileError struct {
 	file string
 	error

@@ -25,12 +25,13 @@ func newInventory() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inventory",
 		Short: "Print the hub's clusters and sets as a file for --inventory",
-		Long: `Print all that rendering takes from the hub, as a file that --inventory reads:
-each cluster's labels and Kubernetes version, the ClusterSets, the definitions and
-rules for vClusters that differ from the built-in ones, and the schemas in the
-clusters' CRDs, each once. It holds no credentials.
+		Long: `Print everything that rendering reads from the hub, as a file for --inventory:
 
-With --inventory, print that file in its normal form.`,
+  - each cluster's labels and Kubernetes version, and the ClusterSets
+  - the definitions and the rules for vClusters that differ from the built-in ones
+  - the schemas of the clusters' CRDs
+
+The file has no credentials. With --inventory, print that file in its standard form.`,
 		Example: `  # Export once, and then check changes with no access to the hub
   flotilla inventory > fleet.yaml
   flotilla validate -f examples/shop.yaml --inventory fleet.yaml
@@ -39,10 +40,10 @@ With --inventory, print that file in its normal form.`,
   flotilla inventory --crds 'cert-manager.io,*.coreos.com' > fleet.yaml`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(i.output.check(), i.checkGroups()) },
-		RunE:    failing(i.run),
+		RunE:    action(i.run),
 	}
 	i.addTo(cmd, "read the hub's definitions only in this namespace and vela-system (default: in all)")
-	cmd.Flags().StringSliceVar(&i.crdGroups, "crds", []string{"*"}, `API groups whose CRDs to include, where * stands for any text; with "", no cluster is asked`)
+	cmd.Flags().StringSliceVar(&i.crdGroups, "crds", []string{"*"}, `API groups whose CRDs to include, where * stands for any text; with "", no CRDs are read`)
 	i.output.addTo(cmd, "yaml")
 	return cmd
 }
@@ -58,13 +59,13 @@ func (i *inventoryCommand) checkGroups() error {
 
 func (i *inventoryCommand) wants(d schemas.Definition) bool {
 	return !schemas.IsBuiltIn(d.Group) && slices.ContainsFunc(i.crdGroups, func(pattern string) bool {
-		matches, _ := path.Match(pattern, d.Group) // checkGroups has seen it.
+		matches, _ := path.Match(pattern, d.Group) // checkGroups has validated the pattern.
 		return matches
 	})
 }
 
 func (i *inventoryCommand) run(cmd *cobra.Command) error {
-	namespace := i.overrides.Context.Namespace
+	namespace := i.namespaceFlag
 	loaded, err := i.loadFleet(cmd, namespace)
 	if apierrors.IsForbidden(err) && namespace == "" && len(loaded.inventory.Clusters) > 0 {
 		return fmt.Errorf("%w; if you may read them in one namespace, name it with -n", err)
@@ -80,7 +81,7 @@ func (i *inventoryCommand) run(cmd *cobra.Command) error {
 			loaded.inventory.VClusters = *rules
 		}
 	}
-	export := source.NewExport(loaded.inventory, loaded.catalogue.Beyond(builtIn))
+	export := source.NewExport(loaded.inventory, loaded.catalog.Beyond(builtIn))
 	if len(i.crdGroups) > 0 {
 		if export.CRDs, err = source.ExportCRDs(cmd.Context(), loaded.inventory, i.wants); err != nil {
 			return fmt.Errorf("%w; name the API groups that you need with --crds", err)

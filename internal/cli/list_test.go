@@ -8,7 +8,7 @@ func TestList(t *testing.T) {
 		ours         = "/apis/flotilla.oam.dev/v1alpha1/namespaces/default/"
 		none         = "{items: []}"
 	)
-	hub := stillHub{
+	hub := staticHub{
 		applications: `items:
 - metadata: {name: shop, namespace: default, generation: 2}
   spec: {components: [], workflow: {steps: [{name: ship, type: clusterset-deploy}]}}
@@ -31,20 +31,20 @@ NAME  REVISION  RUNNING           STATE       COMPLETE  IMAGES           WAITING
 blog  -         -                 InProgress  -         -                waiting for KubeVela to take up the latest change
 shop  shop-v10  shop-v9,shop-v10  InProgress  1/2       web:10,web:9,+1  step "ship": AwaitingApproval: 1 of 2 clusters complete; set prod waits for a...
 `, "")
-	everywhere := stillHub{
+	everywhere := staticHub{
 		"/apis/core.oam.dev/v1beta1/applications":            hub[applications],
 		"/apis/flotilla.oam.dev/v1alpha1/clustersetrollouts": none, "/apis/flotilla.oam.dev/v1alpha1/clusterinventories": none,
 	}
-	hub.runCases(t, map[string]stillCase{
+	hub.runCases(t, map[string]staticCase{
 		"Wide": {
 			reason: "Nothing is cut, and the next command is there.", line: "list -o wide HUB",
 			want: result{stdout: `web:10,web:9,worker:1  flotilla approve shop --set prod -n default  step "ship": AwaitingApproval: 1 of 2 clusters complete; set prod waits for approval`},
 		},
 		"Everywhere": {reason: "-A adds the namespace.", line: "list -A HUB", changes: everywhere, want: result{stdout: "default    shop"}},
-		"None":       {reason: "It is no error.", line: "list HUB", changes: stillHub{applications: none}, want: result{stderr: `No Applications found in namespace "default".`}},
-		"NoneAsJSON": {reason: "A script gets a list.", line: "list -o json HUB", changes: stillHub{applications: none}, want: result{stdout: `"applications": []`}},
+		"None":       {reason: "It is no error.", line: "list HUB", changes: staticHub{applications: none}, want: result{stderr: `No Applications found in namespace "default".`}},
+		"NoneAsJSON": {reason: "A script gets a list.", line: "list -o json HUB", changes: staticHub{applications: none}, want: result{stdout: `"applications": []`}},
 		"Forbidden": {
-			reason: "The error names the role.", line: "list HUB", changes: stillHub{ours + "clusterinventories": forbidden},
+			reason: "The error names the role.", line: "list HUB", changes: staticHub{ours + "clusterinventories": forbidden},
 			want: result{status: exitFailure, stderr: `flotilla-viewer in namespace "default"`},
 		},
 	})

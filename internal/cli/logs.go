@@ -22,25 +22,26 @@ func newLogs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs APP --cluster NAME",
 		Short: "Print the logs of an Application's pods on one cluster",
-		Long: `Print the logs of every pod that an Application has on a cluster, whichever step
-deployed it. Standard error says why a workload has none, as when it is scaled to zero.
+		Long: `Print the logs of all of an Application's pods on a cluster, whichever step deployed
+them. If a workload has no logs, for example because it is scaled to zero, standard
+error says why.
 
-With --follow, pods that start later are printed too, so it can wait for a Knative
-Service's next request.`,
+With --follow, also print the logs of pods that start later, such as the pod that a
+Knative Service starts for its next request.`,
 		Example: `  flotilla logs shop --cluster shop-prod
 
   # New lines of one component, as they come
   flotilla logs shop --cluster shop-prod --component storefront --tail 0 --follow`,
 		PreRunE: func(*cobra.Command, []string) error { return l.check() },
-		RunE:    l.running(eitherRole, withOwnAccesses(l.run)),
+		RunE:    l.runE(approverOrOperatorRole, withOwnAccesses(l.run)),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&l.cluster, "cluster", "", "the cluster; needed unless the Application runs on only one")
 	flags.StringVar(&l.options.Component, "component", "", "only this component")
 	flags.StringVar(&l.options.Container, "container", "", "only this container (default: all but Knative's queue-proxy and finished init containers)")
 	flags.BoolVarP(&l.follow, "follow", "f", false, "print new lines and new pods until interrupted")
-	flags.BoolVarP(&l.options.Previous, "previous", "p", false, "the run before each container's last restart")
-	flags.Int64Var(&l.options.Tail, "tail", -1, "only so many of each container's last lines; -1 is all")
+	flags.BoolVarP(&l.options.Previous, "previous", "p", false, "print the logs from before each container's last restart")
+	flags.Int64Var(&l.options.Tail, "tail", -1, "number of last lines to print for each container; -1 means all")
 	flags.DurationVar(&l.options.Since, "since", 0, "only lines newer than this, such as 10m")
 	flags.BoolVar(&l.options.Timestamps, "timestamps", false, "start each line with its time")
 	flags.BoolVar(&l.options.Prefix, "prefix", true, "start each line with its pod and container")
@@ -55,9 +56,9 @@ func (l *logsCommand) check() error {
 	case l.follow && l.options.Previous:
 		return errors.New("give only one of --follow and --previous")
 	case l.options.Since < 0:
-		return fmt.Errorf("--since cannot be negative, as %s is", l.options.Since)
+		return fmt.Errorf("--since cannot be negative, but is %s", l.options.Since)
 	case l.options.Tail < -1:
-		return fmt.Errorf("--tail is a number of lines, or -1 for all, not %d", l.options.Tail)
+		return fmt.Errorf("--tail must be a number of lines, or -1 for all, not %d", l.options.Tail)
 	}
 	return nil
 }

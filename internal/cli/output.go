@@ -13,19 +13,19 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// An outputFlag chooses among a command's usual format, any others that it has, and JSON.
+// An outputFlag is the -o flag. It accepts a command's default format, any others that the command has, and JSON.
 type outputFlag struct {
 	format  string
 	formats []string
 }
 
-func (o *outputFlag) addTo(cmd *cobra.Command, usual string, others ...string) {
-	o.formats = slices.Concat([]string{usual}, others, []string{"json"})
-	cmd.Flags().StringVarP(&o.format, "output", "o", usual, o.choices())
+func (o *outputFlag) addTo(cmd *cobra.Command, defaultFormat string, others ...string) {
+	o.formats = slices.Concat([]string{defaultFormat}, others, []string{"json"})
+	cmd.Flags().StringVarP(&o.format, "output", "o", defaultFormat, o.choices())
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(o.formats, cobra.ShellCompDirectiveNoFileComp)))
 }
 
@@ -42,10 +42,11 @@ func (o *outputFlag) check() error {
 
 func (o *outputFlag) isJSON() bool { return o.format == "json" }
 
-// isWide asks for the usual format, with more in it.
+// isWide reports whether the default format should show more detail.
 func (o *outputFlag) isWide() bool { return o.format == "wide" }
 
-// print writes a result as describe puts it in the usual format, and otherwise as it is.
+// print writes a result. For the default format it calls describe; for the others it marshals the result as JSON
+// or YAML.
 func (o *outputFlag) print(w io.Writer, result any, describe func(*page)) error {
 	if o.isJSON() {
 		encoder := json.NewEncoder(w)
@@ -53,7 +54,7 @@ func (o *outputFlag) print(w io.Writer, result any, describe func(*page)) error 
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(result)
 	}
-	p := page{coloured: takesColour(w)}
+	p := page{coloured: supportsColour(w)}
 	if o.format == o.formats[0] || o.isWide() {
 		describe(&p)
 	} else {
@@ -66,8 +67,8 @@ func (o *outputFlag) print(w io.Writer, result any, describe func(*page)) error 
 	return err
 }
 
-// terminal returns the descriptor of a terminal that understands escape sequences, if w is one.
-func terminal(w io.Writer) (fd int, is bool) {
+// terminalFD returns the file descriptor of w, if w is a terminal that understands escape sequences.
+func terminalFD(w io.Writer) (fd int, is bool) {
 	file, isFile := w.(*os.File)
 	if !isFile || os.Getenv("TERM") == "dumb" {
 		return 0, false
@@ -75,8 +76,8 @@ func terminal(w io.Writer) (fd int, is bool) {
 	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
 }
 
-func takesColour(w io.Writer) bool {
-	_, is := terminal(w)
+func supportsColour(w io.Writer) bool {
+	_, is := terminalFD(w)
 	return is && os.Getenv("NO_COLOR") == ""
 }
 
@@ -92,7 +93,7 @@ const (
 	yellow style = "33"
 )
 
-// A page is text for people. It is written only once it is whole.
+// A page collects text for people to read, so that nothing is printed if formatting fails.
 type page struct {
 	text     bytes.Buffer
 	coloured bool
@@ -113,10 +114,10 @@ func (p *page) yaml(value any) {
 	p.text.Write(text)
 }
 
-var toneStyles = map[view.Tone]style{view.Heading: bold, view.Quiet: faint, view.Good: green, view.Waiting: yellow, view.Bad: red}
+var toneStyles = map[terminal.Tone]style{terminal.Heading: bold, terminal.Quiet: faint, terminal.Good: green, terminal.Waiting: yellow, terminal.Bad: red}
 
-func (p *page) lines(lines []view.Line) {
-	for _, l := range linesAsCalled(lines) {
+func (p *page) lines(lines []terminal.Line) {
+	for _, l := range linesWithPluginPrefix(lines) {
 		p.line(toneStyles[l.Tone], "%s", l.Text)
 	}
 }
@@ -125,7 +126,7 @@ func warn(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln("warning: " + fmt.Sprintf(format, args...))
 }
 
-// warnOnce returns a warn that does not repeat itself.
+// warnOnce returns a function that prints each distinct warning only once.
 func warnOnce(cmd *cobra.Command) func(format string, args ...any) {
 	given := map[string]bool{}
 	return func(format string, args ...any) {
@@ -136,8 +137,8 @@ func warnOnce(cmd *cobra.Command) func(format string, args ...any) {
 	}
 }
 
-// counted puts a number before a noun with a regular plural.
-func counted(n int, noun string) string {
+// plural formats a count and a noun, as in "1 cluster" and "2 clusters".
+func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -17,13 +17,13 @@ func TestPageColour(t *testing.T) {
 	}
 }
 
-func TestFileTakesNoColour(t *testing.T) {
+func TestAFileGetsNoColour(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "out"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = file.Close() }()
-	if takesColour(file) {
+	if supportsColour(file) {
 		t.Error("a plain file was taken for a terminal")
 	}
 }

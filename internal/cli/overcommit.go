@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 	"github.com/flotilla-oam/flotilla/internal/view/overcommitpreview"
 )
@@ -23,8 +24,8 @@ func newOvercommit() *cobra.Command {
 		Use:   "overcommit -f FILE",
 		Short: "Show the requests and limits that pods would get from resource-overcommit",
 		Long: `Show each container's requests and limits before and after the overcommit rules,
-with totals. The file holds pods or workloads, and any LimitRanges. Every namespace
-is taken to have opted in. No cluster is needed.`,
+with totals. Give a file with pods or workloads, and any LimitRanges. The command
+assumes that every namespace has opted in. No cluster is needed.`,
 		Example: `  flotilla overcommit -f examples/workloads.yaml --memory-request-to-limit-percent 50 \
     --cpu-request-to-limit-percent 25 --limit-cpu-to-memory-percent 200
 
@@ -33,11 +34,11 @@ is taken to have opted in. No cluster is needed.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		PreRunE:           func(*cobra.Command, []string) error { return c.output.check() },
-		RunE:              failing(c.run),
+		RunE:              action(c.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&c.file, "file", "f", "", "file with pods or workloads and any LimitRanges, or - for standard input")
-	flags.StringVarP(&c.namespace, "namespace", "n", metav1.NamespaceDefault, "namespace of the objects that name none")
+	flags.StringVarP(&c.namespace, "namespace", "n", metav1.NamespaceDefault, "namespace of the objects that have no namespace")
 	ratio := func(ratio overcommit.Ratio, name, usage string) {
 		flags.Func(name, usage, func(text string) (err error) {
 			c.ratios[ratio], err = ratio.Parse(text)
@@ -68,7 +69,7 @@ func (c *overcommitCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	} else if len(workloads) == 0 {
-		return fmt.Errorf("%s: holds no pod and no workload; give a file with a Pod, a Deployment or the like", displayName(c.file))
+		return fmt.Errorf("%s: holds no pod and no workload; give a file with a Pod, a Deployment or another workload", displayName(c.file))
 	}
 	var pods []json.RawMessage
 	for _, w := range workloads {
@@ -78,5 +79,5 @@ func (c *overcommitCommand) run(cmd *cobra.Command) error {
 		}
 		pods = append(pods, pod)
 	}
-	return c.output.print(cmd.OutOrStdout(), pods, func(p *page) { p.lines(overcommitpreview.Table(workloads)) })
+	return c.output.print(cmd.OutOrStdout(), pods, func(p *page) { p.lines(terminal.Overcommit(workloads)) })
 }

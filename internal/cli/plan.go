@@ -19,12 +19,12 @@ func newPlan() *cobra.Command {
 	var c planCommand
 	cmd := &cobra.Command{
 		Use:   "plan -f APP",
-		Short: "Print the order in which clusters would go",
-		Long: `Print the waves that an Application's rolloutStrategy makes of the clusters that it
-selects: which go together, how many at a time, and which wait for approval.
-Each of KubeVela's own steps is one wave.
+		Short: "Print the order in which clusters would be rolled out",
+		Long: `Print the waves of an Application's rolloutStrategy: which clusters are in each, how
+many are updated at a time, and which waves need approval. Each of KubeVela's
+built-in steps is one wave.
 
-Nothing is printed if any cluster has a problem, and nothing is changed.`,
+If any cluster has a problem, only the problems are printed. Nothing is changed.`,
 		Example: `  # Offline
   flotilla plan -f examples/progressive.yaml --inventory examples/fleet.yaml
 
@@ -32,7 +32,7 @@ Nothing is printed if any cluster has a problem, and nothing is changed.`,
   flotilla plan -f examples/progressive.yaml -o json`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(c.output.check(), c.check()) },
-		RunE:    failing(c.run),
+		RunE:    action(c.run),
 	}
 	c.addTo(cmd)
 	c.output.addTo(cmd, "text")
@@ -48,9 +48,9 @@ type plannedWave struct {
 	Clusters       []string `json:"clusters"`
 	MaxConcurrency int      `json:"maxConcurrency"`
 	Approval       bool     `json:"approval"`
-	// Parallelism is that of KubeVela's deploy step, if it gives one.
+	// Parallelism is the parallelism of KubeVela's deploy step, if that sets one.
 	Parallelism int `json:"parallelism,omitempty"`
-	// Step is set only where there are several.
+	// Step is set only if the Application has several steps.
 	Step string `json:"step,omitempty"`
 
 	gates []string
@@ -67,7 +67,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	}
 	result, steps := plannedWaves{Waves: []plannedWave{}}, plan.PreviewedSteps(in.app.Application)
 	for _, step := range steps {
-		targets, _ := step.Select(clusters) // Its problems would have failed the whole plan.
+		targets, _ := step.Select(clusters) // planValid has already reported any problem.
 		if step.Disabled {
 			_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: step %q has enable: false, so none of its clusters would start\n", step.Name)
 		}
@@ -94,14 +94,14 @@ func describeWaves(p *page, waves []plannedWave) {
 		if w.Step != "" {
 			heading += fmt.Sprintf(" (step %s)", w.Step)
 		}
-		heading += ": " + counted(len(w.Clusters), "cluster")
+		heading += ": " + plural(len(w.Clusters), "cluster")
 		if w.MaxConcurrency < len(w.Clusters) {
 			heading += fmt.Sprintf(", %d at a time", w.MaxConcurrency)
 		} else if len(w.Clusters) > 1 {
 			heading += ", all at once"
 		}
 		if w.Parallelism > 0 {
-			heading += ", applying " + counted(w.Parallelism, "component") + " at a time"
+			heading += ", applying " + plural(w.Parallelism, "component") + " at a time"
 		}
 		if len(w.gates) > 0 {
 			heading += ", after approval of " + strings.Join(w.gates, " and ")
@@ -113,7 +113,7 @@ func describeWaves(p *page, waves []plannedWave) {
 	}
 }
 
-// describeNames fills lines with names.
+// describeNames prints names, wrapped at 80 columns.
 func describeNames(p *page, names []string) {
 	const indent, width = "  ", 80
 	row := indent

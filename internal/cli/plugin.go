@@ -8,15 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 )
 
-// mentions finds our commands in text for people. It is set only when this process is kubectl's plugin.
-var mentions *regexp.Regexp
+// commandPattern matches the flotilla commands in help and messages. It is nil unless this process runs as a
+// kubectl plugin.
+var commandPattern *regexp.Regexp
 
-// adaptTo fits the commands to the name that the program has, and returns the arguments to run.
-// kubectl runs kubectl-flotilla for its plugin, and kubectl_complete-flotilla to complete for it.
-func adaptTo(program string, root *cobra.Command, args []string) []string {
+// adaptToProgramName adjusts the commands to the name of the executable, and returns the arguments to run. kubectl
+// runs kubectl-flotilla as its plugin, and kubectl_complete-flotilla for the plugin's completions.
+func adaptToProgramName(program string, root *cobra.Command, args []string) []string {
 	switch strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") {
 	case "kubectl_complete-flotilla":
 		return append([]string{cobra.ShellCompRequestCmd}, args...)
@@ -25,43 +26,43 @@ func adaptTo(program string, root *cobra.Command, args []string) []string {
 		for _, cmd := range root.Commands() {
 			names = append(names, cmd.Name())
 		}
-		mentions = regexp.MustCompile(`(^|[^\w/.-])(?:kubectl )?(flotilla (?:` + strings.Join(names, "|") + `)\b)`)
+		commandPattern = regexp.MustCompile(`(^|[^\w/.-])(?:kubectl )?(flotilla (?:` + strings.Join(names, "|") + `)\b)`)
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl flotilla"}
-		root.CompletionOptions.DisableDefaultCmd = true // Its scripts are for a command named flotilla.
-		root.SetErr(advice{root.ErrOrStderr()})
-		respellHelp(root)
+		root.CompletionOptions.DisableDefaultCmd = true // The completion scripts work only for a command named flotilla.
+		root.SetErr(pluginPrefixWriter{root.ErrOrStderr()})
+		addPluginPrefixToHelp(root)
 	}
 	return args
 }
 
-func respellHelp(cmd *cobra.Command) {
-	cmd.Short, cmd.Long, cmd.Example = asCalled(cmd.Short), asCalled(cmd.Long), asCalled(cmd.Example)
+func addPluginPrefixToHelp(cmd *cobra.Command) {
+	cmd.Short, cmd.Long, cmd.Example = withPluginPrefix(cmd.Short), withPluginPrefix(cmd.Long), withPluginPrefix(cmd.Example)
 	for _, sub := range cmd.Commands() {
-		respellHelp(sub)
+		addPluginPrefixToHelp(sub)
 	}
 }
 
-// asCalled spells the commands that a text mentions as the user would type them.
-// It is for advice, and never for data.
-func asCalled(text string) string {
-	if mentions == nil {
+// withPluginPrefix puts "kubectl" before the flotilla commands in a text, if this process runs as a plugin. Use it
+// only for help and messages, never for data.
+func withPluginPrefix(text string) string {
+	if commandPattern == nil {
 		return text
 	}
-	return mentions.ReplaceAllString(text, "${1}kubectl $2")
+	return commandPattern.ReplaceAllString(text, "${1}kubectl $2")
 }
 
-func linesAsCalled(lines []view.Line) []view.Line {
+func linesWithPluginPrefix(lines []terminal.Line) []terminal.Line {
 	for i := range lines {
-		lines[i].Text = asCalled(lines[i].Text)
+		lines[i].Text = withPluginPrefix(lines[i].Text)
 	}
 	return lines
 }
 
-// advice is standard error, which gets each message in one write.
-type advice struct{ to io.Writer }
+// A pluginPrefixWriter applies withPluginPrefix to standard error. It relies on getting each message in one write.
+type pluginPrefixWriter struct{ to io.Writer }
 
-func (a advice) Write(message []byte) (int, error) {
-	if _, err := io.WriteString(a.to, asCalled(string(message))); err != nil {
+func (a pluginPrefixWriter) Write(message []byte) (int, error) {
+	if _, err := io.WriteString(a.to, withPluginPrefix(string(message))); err != nil {
 		return 0, err
 	}
 	return len(message), nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -12,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
@@ -27,28 +26,28 @@ func newPortForward() *cobra.Command {
 	var f portForwardCommand
 	cmd := &cobra.Command{
 		Use:   "port-forward APP --cluster NAME",
-		Short: "Reach an Application's services on one cluster from this machine",
-		Long: `Open a port of 127.0.0.1 for each Knative Service, traffic tag and Service port that an
-Application has on a cluster, and print their URLs. Only the hub's API server must be reachable.
+		Short: "Forward local ports to an Application's services on one cluster",
+		Long: `Open a port on 127.0.0.1 for each Knative Service, traffic tag and Service port that an
+Application has on a cluster, and print their URLs. You only need to reach the hub's API server.
 
-A Knative Service is reached through its cluster's ingress, so a request starts one that has
-scaled to zero. The ports stay open while pods are replaced, until the command is interrupted.`,
+Requests to a Knative Service go through its cluster's ingress, so they start a Service that
+has scaled to zero. The ports stay open when pods are replaced, until you press Ctrl-C.`,
 		Example: `  flotilla port-forward shop --cluster shop-staging
 
   # One component, at http://127.0.0.1:8080
   flotilla port-forward shop --cluster shop-staging --component storefront --port 8080`,
 		PreRunE: func(*cobra.Command, []string) error {
 			if f.port < 0 || f.port > math.MaxUint16 {
-				return fmt.Errorf("--port is a number from 1 to %d, not %d", math.MaxUint16, f.port)
+				return fmt.Errorf("--port must be a number from 1 to %d, not %d", math.MaxUint16, f.port)
 			}
 			return nil
 		},
-		RunE: f.running(eitherRole, withOwnAccesses(f.run)),
+		RunE: f.runE(approverOrOperatorRole, withOwnAccesses(f.run)),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.cluster, "cluster", "", "the cluster; needed unless the Application has services on only one")
 	flags.StringVar(&f.component, "component", "", "only this component")
-	flags.IntVar(&f.port, "port", 0, "the first local port, which the others follow (default: any free ones)")
+	flags.IntVar(&f.port, "port", 0, "the first local port; further ports count up from it (default: any free ports)")
 	f.addTo(cmd)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", f.completeDeployed(workloads.Footprint.WithURLs)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", f.completeFor(componentNames)))
@@ -95,7 +94,7 @@ func (f *portForwardCommand) serve(ctx context.Context, cmd *cobra.Command, app 
 		return fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
 	var table page
-	table.lines(portLines(ports))
+	table.lines(terminal.Ports(ports))
 	if _, err := table.text.WriteTo(cmd.OutOrStdout()); err != nil {
 		return err
 	}
@@ -103,7 +102,7 @@ func (f *portForwardCommand) serve(ctx context.Context, cmd *cobra.Command, app 
 	return forwarder.Serve(ctx, ports)
 }
 
-// choose returns the cluster, and the Application's objects there that can have URLs.
+// choose returns the cluster to forward to, and the Application's objects on it that can have URLs.
 func (f *portForwardCommand) choose(ctx context.Context, app application) (string, []workloads.Ref, error) {
 	exposed, err := app.exposed(ctx, f.cluster)
 	if err != nil {
@@ -114,19 +113,4 @@ func (f *portForwardCommand) choose(ctx context.Context, app application) (strin
 		return "", nil, fmt.Errorf("%s has services on %s; choose one with --cluster", app.Name, input.SomeNames(clusters))
 	}
 	return clusters[0], exposed[clusters[0]], nil
-}
-
-func portLines(ports []workloads.Port) []view.Line {
-	var rows []view.Row
-	for _, port := range ports {
-		to := fmt.Sprintf("%s, port %d", port.Ref, port.Via.Port)
-		if port.Host != "" {
-			to = "Knative " + port.String()
-		}
-		if port.Tag != "" {
-			to += ", tag " + port.Tag
-		}
-		rows = append(rows, view.Row{Cells: []string{cmp.Or(port.Component, "-"), port.URL(), to}})
-	}
-	return view.Table([]string{"COMPONENT", "URL", "LEADS TO"}, rows)
 }

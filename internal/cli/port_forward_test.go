@@ -29,14 +29,14 @@ const fleetConfigMap = "/api/v1/namespaces/flotilla-system/configmaps/flotilla-f
 func fleetWith(vclusters string) string {
 	var data bytes.Buffer
 	compressor := gzip.NewWriter(&data)
-	_, _ = fmt.Fprintf(compressor, `{"vclusters": %s}`, vclusters) // A buffer takes everything.
+	_, _ = fmt.Fprintf(compressor, `{"vclusters": %s}`, vclusters) // Writing to a buffer cannot fail.
 	_ = compressor.Close()
 	return `{apiVersion: v1, kind: ConfigMap, data: {allowedValues: "[]"}, binaryData: {fleet.json.gz: ` + base64.StdEncoding.EncodeToString(data.Bytes()) + `}}`
 }
 
 func TestURLsOfAnUnpublishedVCluster(t *testing.T) {
 	t.Parallel()
-	hub := shopHub.with(stillHub{fleetConfigMap: fleetWith(`{"prod": {}}`)})
+	hub := shopHub.with(staticHub{fleetConfigMap: fleetWith(`{"prod": {}}`)})
 	hub.expect(t, "urls HUB shop --cluster prod", `
 CLUSTER  COMPONENT  URL  NOTES
 prod     front      -    not published: the vCluster has no publish
@@ -45,20 +45,20 @@ prod     front      -    tag old; scaled to zero: a request starts it; not publi
 To reach what is not published, run:
   flotilla port-forward shop --cluster prod -n default
 `, "")
-	hub.runCases(t, map[string]stillCase{
+	hub.runCases(t, map[string]staticCase{
 		"JSON": {
-			"A script can tell.", "urls HUB shop -o json", nil,
+			"JSON says that the URL is not published.", "urls HUB shop -o json", nil,
 			result{0, `"published": false,` + "\n" + `      "portForward": "flotilla port-forward shop --cluster prod -n default"`, ""},
 		},
-		"Unread": {"No URL passes for published.", "urls HUB shop", stillHub{fleetConfigMap: forbidden}, result{0, "may not be published", "ClusterRole flotilla-viewer"}},
+		"Unread": {"A URL that cannot be checked gets a note.", "urls HUB shop", staticHub{fleetConfigMap: forbidden}, result{0, "may not be published", "ClusterRole flotilla-viewer"}},
 	})
 }
 
 var (
-	knativeRoute = through("prod") + "/apis/networking.internal.knative.dev/v1alpha1/namespaces/default/ingresses/front"
-	traefik      = through("prod") + "/api/v1/namespaces/traefik/"
+	knativeRoute = gatewayPath("prod") + "/apis/networking.internal.knative.dev/v1alpha1/namespaces/default/ingresses/front"
+	traefik      = gatewayPath("prod") + "/api/v1/namespaces/traefik/"
 
-	forwardingHub = shopHub.with(stillHub{
+	forwardingHub = shopHub.with(staticHub{
 		knativeRoute: object("Ingress", "front", `status: {
 			publicLoadBalancer: {ingress: [{domainInternal: public.traefik.svc.cluster.local}]},
 			privateLoadBalancer: {ingress: [{domainInternal: private.traefik.svc.cluster.local}]}}`),
@@ -70,16 +70,16 @@ var (
 	})
 )
 
-// readyPod lists it after one that is not ready.
+// readyPod returns a list with a pod that is not ready, followed by one that is.
 func readyPod(namespace, name string) string {
 	return fmt.Sprintf(`items: [{metadata: {namespace: %s, name: starting}, spec: {containers: [{ports: [{name: web, containerPort: 8000}]}]}},
 		{metadata: {namespace: %[1]s, name: %s}, spec: {containers: [{ports: [{name: web, containerPort: 8000}]}]}, status: {conditions: [{type: Ready, status: "True"}]}}]`, namespace, name)
 }
 
-// A forwarding is the command, running against a hub whose pods say what they are asked.
+// A forwarding is a running port-forward command. The pods of its hub echo each request.
 type forwarding struct {
 	*testing.T
-	hub  atomic.Pointer[stillHub]
+	hub  atomic.Pointer[staticHub]
 	urls []string
 }
 
@@ -96,8 +96,9 @@ func echo(t *testing.T, name string) string {
 	return server.Listener.Addr().String()
 }
 
-// startForwarding waits for so many URLs. At the test's end, the command must stop with status 0.
-func startForwarding(t *testing.T, hub stillHub, cluster string, urls int) *forwarding {
+// startForwarding runs the command until it has printed the given number of URLs. When the test ends, the command
+// must stop with status 0.
+func startForwarding(t *testing.T, hub staticHub, cluster string, urls int) *forwarding {
 	f := &forwarding{T: t}
 	f.hub.Store(&hub)
 	pods := map[string]forwardtest.Pod{
@@ -142,7 +143,7 @@ func startForwarding(t *testing.T, hub stillHub, cluster string, urls int) *forw
 	return f
 }
 
-// expect makes a connection of its own. The request has the URL's host, unless another is given.
+// expect sends a request on a new connection, and checks the response. If host is empty, it uses the URL's host.
 func (f *forwarding) expect(url, host, want string) {
 	f.Helper()
 	request, err := http.NewRequestWithContext(f.Context(), http.MethodGet, url, nil)
@@ -162,7 +163,7 @@ func (f *forwarding) expect(url, host, want string) {
 
 func TestForwardingToAKnativeService(t *testing.T) {
 	t.Parallel()
-	f := startForwarding(t, forwardingHub.with(stillHub{knativePods: "items: []"}), "prod", 2)
+	f := startForwarding(t, forwardingHub.with(staticHub{knativePods: "items: []"}), "prod", 2)
 	f.expect(f.urls[0]+"/cart?a=1;b", "", "public front.example.com/cart?a=1;b")
 	f.expect(f.urls[1], "", "public old-front.example.com/")
 	f.expect(f.urls[0]+"/moved", "", "public front.example.com/here")
@@ -171,19 +172,19 @@ func TestForwardingToAKnativeService(t *testing.T) {
 
 func TestForwardingToAClusterLocalKnativeService(t *testing.T) {
 	t.Parallel()
-	f := startForwarding(t, forwardingHub.with(stillHub{knative: object("Service", "front", `status: {url: "http://front.default.svc.cluster.local"}`)}), "prod", 1)
+	f := startForwarding(t, forwardingHub.with(staticHub{knative: object("Service", "front", `status: {url: "http://front.default.svc.cluster.local"}`)}), "prod", 1)
 	f.expect(f.urls[0], "", "private front.default.svc.cluster.local/")
 }
 
-func TestAForwardedPortOutlastsItsPod(t *testing.T) {
+func TestAForwardedPortSurvivesPodReplacement(t *testing.T) {
 	t.Parallel()
 	f := startForwarding(t, forwardingHub, "local", 1)
 	f.expect(f.urls[0], "", "api-1 127.0.0.1:")
-	f.hub.Store(new(forwardingHub.with(stillHub{core + "pods?app=api": readyPod("default", "api-2")})))
+	f.hub.Store(new(forwardingHub.with(staticHub{core + "pods?app=api": readyPod("default", "api-2")})))
 	f.expect(f.urls[0], "", "api-2 127.0.0.1:")
 }
 
-func TestPortForwardSaysWhatIsInTheWay(t *testing.T) {
+func TestPortForwardErrors(t *testing.T) {
 	t.Parallel()
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -191,19 +192,19 @@ func TestPortForwardSaysWhatIsInTheWay(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = taken.Close() })
 	const forward, onProd, onHub = "port-forward HUB shop", "port-forward HUB shop --cluster prod", "port-forward HUB shop --cluster local"
-	forwardingHub.runCases(t, map[string]stillCase{
-		"WhichCluster":   {"It is not guessed.", forward, nil, result{1, "", "shop has services on local, prod; choose one with --cluster"}},
+	forwardingHub.runCases(t, map[string]staticCase{
+		"WhichCluster":   {"The user must choose the cluster.", forward, nil, result{1, "", "shop has services on local, prod; choose one with --cluster"}},
 		"WrongCluster":   {"The nearest is offered.", forward + " --cluster prd", nil, result{1, "", `did you mean "prod"?`}},
 		"WrongComponent": {"No port is opened.", onProd + " --component api", nil, result{1, "", `nothing of component "api" to forward to on cluster "prod"`}},
-		"NoRoute":        {"Knative's reason is given.", onProd, crashed.with(stillHub{knativeRoute: ""}), result{1, "", "has no route yet, and is not ready: RevisionFailed"}},
+		"NoRoute":        {"Knative's reason is given.", onProd, crashed.with(staticHub{knativeRoute: ""}), result{1, "", "has no route yet, and is not ready: RevisionFailed"}},
 		"NoSelector": {
-			"There is no pod to connect to.", onHub, stillHub{core + "services/api": object("Service", "api", "spec: {ports: [{port: 80}]}")},
+			"There is no pod to connect to.", onHub, staticHub{core + "services/api": object("Service", "api", "spec: {ports: [{port: 80}]}")},
 			result{1, "", "Service default/api selects no pods"},
 		},
-		"NoGateway": {"The hub's right is named.", onProd, stillHub{through("prod"): forbidden}, result{1, "", "the verb get on clustergateways/proxy"}},
-		"NoRight":   {"The cluster's is too.", onHub, stillHub{core + "pods/api-1/portforward": forbidden}, result{1, "", "portforward is forbidden"}},
+		"NoGateway": {"The hub's right is named.", onProd, staticHub{gatewayPath("prod"): forbidden}, result{1, "", "the verb get on clustergateways/proxy"}},
+		"NoRight":   {"The cluster's right is named.", onHub, staticHub{core + "pods/api-1/portforward": forbidden}, result{1, "", "portforward is forbidden"}},
 		"PortTaken": {
-			"The cure is given.", fmt.Sprint(onHub, " --port ", taken.Addr().(*net.TCPAddr).Port), stillHub{core + "pods?app=api": "items: []"},
+			"The error says what to do.", fmt.Sprint(onHub, " --port ", taken.Addr().(*net.TCPAddr).Port), staticHub{core + "pods?app=api": "items: []"},
 			result{1, "", "choose another --port"},
 		},
 	})

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
 )
 
-// A previewedCommand shows what its request would change before it makes it.
+// A previewedCommand shows what its request would change before it sends the request.
 type previewedCommand struct {
 	requestCommand
 	yes, dryRun bool
@@ -22,7 +22,7 @@ type previewedCommand struct {
 
 func (p *previewedCommand) addPreviewFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&p.dryRun, "dry-run", false, "only show what would change")
-	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask")
+	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask for confirmation")
 }
 
 // preview prints the controller's dry run of the request. It returns the Application that the dry run was for.
@@ -35,11 +35,11 @@ func (p *previewedCommand) preview(cmd *cobra.Command, app application) (*v1beta
 	}
 	spec := p.spec
 	spec.DryRun = true
-	request, err := p.ask(ctx, app, parent, spec)
+	request, err := p.send(ctx, app, parent, spec)
 	if err != nil {
 		return nil, err
 	}
-	listing := page{coloured: takesColour(cmd.OutOrStdout())}
+	listing := page{coloured: supportsColour(cmd.OutOrStdout())}
 	if describePreview(&listing, request.Status); listing.err != nil {
 		return nil, listing.err
 	}

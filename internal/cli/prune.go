@@ -26,20 +26,20 @@ func newPrune() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune APP [--cluster NAME]",
 		Short: "Delete the workloads of clusters that are no longer selected",
-		Long: `List what the Application has on its departed clusters, ask, and have that deleted.
-Volume claims, volumes, namespaces and CRDs are retained, unless a garbage-collect
-rule selects them. Each cluster takes a turn, as for any change, so a prune waits
-for a pause to end, for approval, and for room under maxConcurrency.`,
+		Long: `List the Application's objects on its departed clusters, ask for confirmation, and
+delete them. Volume claims, volumes, namespaces and CRDs are retained, unless a
+garbage-collect rule selects them. A prune is rolled out like any other change: it
+obeys pauses, approvals and maxConcurrency.`,
 		Example: `  # Every departed cluster
   flotilla prune shop
 
   # One of them, in a pipeline
   flotilla prune shop --cluster prod-eu-1 --yes`,
 	}
-	cmd.Flags().StringVar(&p.spec.Cluster, "cluster", "", "prune this departed cluster alone")
-	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", p.completeFrom(view.Status.DepartedClusters)))
-	p.steering(cmd, v1alpha1.ActionPrune, operatorRole).RunE = p.running(operatorRole, p.run)
+	cmd.Flags().StringVar(&p.spec.Cluster, "cluster", "", "prune only this departed cluster")
+	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask for confirmation")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", p.completeFromStatus(view.Status.DepartedClusters)))
+	p.configure(cmd, v1alpha1.ActionPrune, operatorRole).RunE = p.runE(operatorRole, p.run)
 	return cmd
 }
 
@@ -48,7 +48,7 @@ func (p *pruneCommand) run(cmd *cobra.Command, app application) error {
 	if err != nil {
 		return err
 	}
-	listing := page{coloured: takesColour(cmd.OutOrStdout())}
+	listing := page{coloured: supportsColour(cmd.OutOrStdout())}
 	var names []string
 	for _, c := range clusters {
 		if describePrune(&listing, c); c.Changes {
@@ -69,7 +69,7 @@ func (p *pruneCommand) run(cmd *cobra.Command, app application) error {
 	return p.requestEach(cmd, app, parent, names)
 }
 
-// requestEach names every cluster, so that one which has departed since the listing is left alone.
+// requestEach sends one request for each cluster, so that a cluster that departed after the listing is not pruned.
 func (p *pruneCommand) requestEach(cmd *cobra.Command, app application, parent *v1beta1.Application, clusters []string) error {
 	var errs []error
 	for _, cluster := range clusters {
@@ -112,12 +112,13 @@ func (p *pruneCommand) preview(ctx context.Context, app application) (*v1beta1.A
 	return parent, view.PreviewPrune(report, clusters, inventories, policy), err
 }
 
-// awaitStatus keeps a prune that follows an edit from going by the clusters of the revision before it.
+// awaitStatus waits until the status describes the latest edit. Otherwise a prune right after an edit would use
+// the previous revision's clusters.
 func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent *v1beta1.Application, report view.Status, err error) {
 	err = follower{
-		app:      app,
-		subjects: app.statusSubjects(),
-		look: func(ctx context.Context) (bool, error) {
+		app:     app,
+		targets: app.statusTargets(),
+		check: func(ctx context.Context) (bool, error) {
 			read, rollouts, err := app.read(ctx)
 			if err != nil {
 				return parent == nil || errors.Is(err, errNoApplication), err
@@ -136,9 +137,9 @@ func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent
 	return parent, report, err
 }
 
-var fateStyles = map[view.PruneAction]style{view.PruneDeleted: red, view.PruneForgotten: yellow}
+var pruneStyles = map[view.PruneAction]style{view.PruneDeleted: red, view.PruneForgotten: yellow}
 
-var fateNotes = map[view.PruneAction]string{view.PruneKept: " (still needed)", view.PruneForgotten: " (it stays: the cluster is no longer registered)"}
+var pruneNotes = map[view.PruneAction]string{view.PruneKept: " (still needed)", view.PruneForgotten: " (it stays: the cluster is no longer registered)"}
 
 func describePrune(p *page, c view.ClusterPrune) {
 	if c.StillSelected {
@@ -147,7 +148,7 @@ func describePrune(p *page, c view.ClusterPrune) {
 		p.line(bold, "Cluster %s:", c.Name)
 	}
 	for _, item := range c.Items {
-		p.line(fateStyles[item.Fate], "  %-6s  %s%s", item.Fate, item.Name, fateNotes[item.Fate])
+		p.line(pruneStyles[item.Action], "  %-6s  %s%s", item.Action, item.Name, pruneNotes[item.Action])
 	}
 	p.line(plain, "")
 }

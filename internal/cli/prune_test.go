@@ -36,11 +36,12 @@ const departedInventories = `
     cluster: pruned
     dropped: [{name: web, objects: [{apiVersion: v1, kind: PersistentVolumeClaim, namespace: shop, name: data}]}]`
 
-// departures has a cluster that is selected, one that has left, one that has left one step of two, and one that was pruned.
-func departures(t *testing.T) moment {
+// departures returns a hub with four clusters: one selected, one departed, one departed from one of two steps, and
+// one already pruned.
+func departures(t *testing.T) hubState {
 	old, both, pruned := viewtest.Cluster("old", "", "Departed", ""), viewtest.Cluster("both", "", "Departed", ""), viewtest.Cluster("pruned", "", "Departed", "")
 	old.Components["chart"], pruned.Components = v1alpha1.ComponentCompliant, nil
-	m := moment{app: viewtest.Application("ship", "watch"), rollouts: []v1alpha1.ClusterSetRollout{
+	m := hubState{app: viewtest.Application("ship", "watch"), rollouts: []v1alpha1.ClusterSetRollout{
 		viewtest.Rollout("ship", "shop-v2", "Healthy", old, both, viewtest.Cluster("here", "all", "Healthy", ""), pruned),
 		viewtest.Rollout("watch", "shop-v2", "Healthy", viewtest.Cluster("both", "all", "Healthy", "")),
 	}}
@@ -66,7 +67,7 @@ Cluster pruned:
   retain  PersistentVolumeClaim shop/data
 
 `
-	now, stale, collected, detached, busy := departures(t), at("shop-v1", "Healthy"), departures(t), departures(t), departures(t)
+	now, stale, collected, detached, busy := departures(t), stateAt("shop-v1", "Healthy"), departures(t), departures(t), departures(t)
 	collected.app.Spec.Policies = []v1beta1.AppPolicy{{Name: "gc", Type: "garbage-collect", Properties: &runtime.RawExtension{
 		Raw: []byte(`{"rules": [{"selector": {"resourceTypes": ["PersistentVolumeClaim"]}, "strategy": "onAppUpdate"}]}`),
 	}}}
@@ -74,30 +75,30 @@ Cluster pruned:
 	busy.rollouts[0].Status.Clusters[0].Reason = v1alpha1.ReasonPruning
 	cases := map[string]struct {
 		reason, line string
-		moments      []moment
+		states       []hubState
 		refuses      bool
 		want         result
 		sent         []string
 	}{
-		"All":       {"Each cluster that would change is named.", prune + " --yes", []moment{stale, now}, false, result{0, listing + "pruning\npruning\n", ""}, []string{"both", "old"}},
-		"Unasked":   {"No answer is a no.", prune, []moment{now}, false, result{1, listing, "Prune shop from both, old? [y/N]"}, nil},
-		"One":       {"The others are left alone.", prune + " -y --cluster old", []moment{now}, false, result{0, "Cluster old:", ""}, []string{"old"}},
-		"Refused":   {"One refusal does not hide the next.", prune + " -y", []moment{now}, true, result{1, "", "cluster both: refused: pruning\ncluster old: refused"}, []string{"both", "old"}},
-		"Retained":  {"There is nothing to ask for.", prune + " --cluster pruned", []moment{now}, false, result{0, "data\n\nThere is nothing to prune.", ""}, nil},
-		"Collected": {"A rule may name a claim.", prune + " -y --cluster pruned", []moment{collected}, false, result{0, "delete  PersistentVolumeClaim", ""}, []string{"pruned"}},
-		"Detached":  {"Nothing can be deleted there.", prune + " -y --cluster old", []moment{detached}, false, result{0, "forget  Service shop/web", ""}, []string{"old"}},
-		"Busy":      {"It is not asked for twice.", prune + " -y --cluster old", []moment{busy}, false, result{1, "", "being pruned already"}, nil},
-		"None":      {"A pipeline may always prune.", prune, []moment{at("shop-v2", "Healthy")}, false, result{0, "There is nothing to prune.", ""}, nil},
-		"Selected":  {"It must depart first.", prune + " -y --cluster here", []moment{now}, false, result{1, "", `"here" has not departed`}, nil},
-		"Slip":      {"The nearest is offered.", prune + " -y --cluster olt", []moment{now}, false, result{1, "", `did you mean "old"?`}, nil},
-		"Unset":     {"An empty name is not all of them.", prune + " -y --cluster ''", []moment{now}, false, result{2, "", "--cluster needs a name"}, nil},
-		"Stale":     {"An old status is not gone by.", prune + " -y --timeout 3s", []moment{stale}, false, result{1, "", "no request was made"}, nil},
-		"Clusters":  {"The departed are offered.", "__complete " + prune + " --cluster ''", []moment{busy}, false, result{0, "both\npruned\n:4\n", ""}, nil},
+		"All":         {"Each cluster that would change is named.", prune + " --yes", []hubState{stale, now}, false, result{0, listing + "pruning\npruning\n", ""}, []string{"both", "old"}},
+		"Unconfirmed": {"The end of input counts as no.", prune, []hubState{now}, false, result{1, listing, "Prune shop from both, old? [y/N]"}, nil},
+		"One":         {"The others are left alone.", prune + " -y --cluster old", []hubState{now}, false, result{0, "Cluster old:", ""}, []string{"old"}},
+		"Refused":     {"One refusal does not hide the next.", prune + " -y", []hubState{now}, true, result{1, "", "cluster both: refused: pruning\ncluster old: refused"}, []string{"both", "old"}},
+		"Retained":    {"There is nothing to ask for.", prune + " --cluster pruned", []hubState{now}, false, result{0, "data\n\nThere is nothing to prune.", ""}, nil},
+		"Collected":   {"A rule may name a claim.", prune + " -y --cluster pruned", []hubState{collected}, false, result{0, "delete  PersistentVolumeClaim", ""}, []string{"pruned"}},
+		"Detached":    {"Nothing can be deleted there.", prune + " -y --cluster old", []hubState{detached}, false, result{0, "forget  Service shop/web", ""}, []string{"old"}},
+		"Busy":        {"It is not asked for twice.", prune + " -y --cluster old", []hubState{busy}, false, result{1, "", "being pruned already"}, nil},
+		"None":        {"A pipeline may always prune.", prune, []hubState{stateAt("shop-v2", "Healthy")}, false, result{0, "There is nothing to prune.", ""}, nil},
+		"Selected":    {"It must depart first.", prune + " -y --cluster here", []hubState{now}, false, result{1, "", `"here" has not departed`}, nil},
+		"Typo":        {"The nearest is offered.", prune + " -y --cluster olt", []hubState{now}, false, result{1, "", `did you mean "old"?`}, nil},
+		"Unset":       {"An empty name does not mean all clusters.", prune + " -y --cluster ''", []hubState{now}, false, result{2, "", "--cluster needs a name"}, nil},
+		"Stale":       {"An outdated status is not used.", prune + " -y --timeout 3s", []hubState{stale}, false, result{1, "", "no request was made"}, nil},
+		"Clusters":    {"Departed clusters are offered.", "__complete " + prune + " --cluster ''", []hubState{busy}, false, result{0, "both\npruned\n:4\n", ""}, nil},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			hub := &mockHub{moments: c.moments, answer: v1alpha1.RolloutRequestStatus{Answer: v1alpha1.AnswerAccepted, Message: "pruning"}}
+			hub := &mockHub{states: c.states, answer: v1alpha1.RolloutRequestStatus{Answer: v1alpha1.AnswerAccepted, Message: "pruning"}}
 			if c.refuses {
 				hub.answer.Answer = v1alpha1.AnswerRefused
 			}

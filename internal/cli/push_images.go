@@ -15,10 +15,12 @@ func newPushImages() *cobra.Command {
 	return &cobra.Command{
 		Use:   "push-images FILE REGISTRY",
 		Short: "Push a release's images and charts to your registry",
-		Long: `Push the images, the Crossplane package and the charts of a release, for all of its
-platforms. REGISTRY is a host and path, and is then the addon's registry parameter.
-The host needs a dot. On Docker Hub, REGISTRY is docker.io/ACCOUNT.
-It uses what docker login or a credential helper has, and needs no container engine.`,
+		Long: `Push a release's images, Crossplane package and charts, for all of its platforms.
+
+REGISTRY is a host and a path. The host must contain a dot; for Docker Hub, write
+docker.io/ACCOUNT. Use the same value for the addon's registry parameter.
+
+Credentials come from docker login or a credential helper. No container engine is needed.`,
 		Example: `  flotilla push-images flotilla_*_images.tar registry.example.com/platform`,
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			if len(args) != 2 {
@@ -28,7 +30,7 @@ It uses what docker login or a credential helper has, and needs no container eng
 			return err
 		},
 		ValidArgsFunction: cobra.FixedCompletions([]string{"tar"}, cobra.ShellCompDirectiveFilterFileExt),
-		RunE: failing(func(cmd *cobra.Command) error {
+		RunE: action(func(cmd *cobra.Command) error {
 			return oci.Pusher{Transport: remote.DefaultTransport}.PushBundle(cmd.Context(), cmd.Flags().Arg(0), registry, func(reference string) {
 				_, _ = fmt.Fprintln(cmd.OutOrStdout(), "pushed", reference)
 			})

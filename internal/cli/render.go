@@ -22,18 +22,18 @@ func newRender() *cobra.Command {
 		Use:   "render -f APP",
 		Short: "Print the objects that each cluster would get",
 		Long: `Print the objects that each cluster would get from an Application's
-clusterset-deploy steps, with the code that the controller deploys with:
+clusterset-deploy steps. The command runs the same code as the controller:
 
-  1. select clusters, counting those that the Application itself creates
-  2. render each component with KubeVela's renderer, and each chart with Helm's
-  3. apply each cluster's overrides
+  1. Select clusters, including those that the Application itself creates.
+  2. Render each component with KubeVela's renderer, and each chart with Helm's.
+  3. Apply each cluster's overrides.
 
-For an Application with no such step, print what KubeVela's own steps would
-deploy, also where it has no workflow, and name the steps that cannot be followed.
-For one that only makes clusters, print the VClusterEnvironment of each.
+If the Application has no such step, or no workflow, print what KubeVela's built-in
+steps would deploy, and warn about steps that cannot be previewed. If it only creates
+clusters, print the VClusterEnvironment of each.
 
-Nothing is printed if any cluster has a problem. With --inventory, no hub and no
-kubeconfig are needed, and KubeVela's and Flotilla's definitions are built in.`,
+If any cluster has a problem, only the problems are printed. With --inventory, you need
+no hub and no kubeconfig, because KubeVela's and Flotilla's definitions are built in.`,
 		Example: `  # Offline, for every cluster
   flotilla render -f examples/shop.yaml --inventory examples/fleet.yaml
 
@@ -49,10 +49,10 @@ kubeconfig are needed, and KubeVela's and Flotilla's definitions are built in.`,
 			}
 			return r.check()
 		},
-		RunE: failing(r.run),
+		RunE: action(r.run),
 	}
 	r.addTo(cmd)
-	cmd.Flags().StringVar(&r.cluster, "cluster", "", "print this cluster alone")
+	cmd.Flags().StringVar(&r.cluster, "cluster", "", "print only this cluster")
 	cmd.Flags().StringVarP(&r.output, "output", "o", "yaml", "yaml or json")
 	return cmd
 }
@@ -67,13 +67,13 @@ func (r *renderCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	if r.cluster != "" {
-		if outcomes, err = only(r.cluster, outcomes); err != nil {
+		if outcomes, err = onlyCluster(r.cluster, outcomes); err != nil {
 			return err
 		}
 	}
 	warnOfOpaque(cmd, outcomes, "shown")
-	in.warnOfStandIns(outcomes)
-	if len(plan.Steps(in.app.Application)) > 0 { // KubeVela's own steps restart nothing.
+	in.warnOfPlaceholders(outcomes)
+	if len(plan.Steps(in.app.Application)) > 0 { // KubeVela's built-in steps do not restart pods when settings change.
 		outcomes = plan.WithSettingsDigests(outcomes)
 	}
 
@@ -88,7 +88,7 @@ func (r *renderCommand) run(cmd *cobra.Command) error {
 	return out.Flush()
 }
 
-func only(cluster string, outcomes []plan.Outcome) ([]plan.Outcome, error) {
+func onlyCluster(cluster string, outcomes []plan.Outcome) ([]plan.Outcome, error) {
 	var selected []string
 	for i, o := range outcomes {
 		if o.Cluster.Name == cluster {
@@ -99,8 +99,9 @@ func only(cluster string, outcomes []plan.Outcome) ([]plan.Outcome, error) {
 	return nil, fmt.Errorf("--cluster: the Application selects no cluster %q%s", cluster, input.Suggest(cluster, selected))
 }
 
-// warnOfOpaque names the components whose objects are not known, and so not shown or not checked.
-func warnOfOpaque(cmd *cobra.Command, outcomes []plan.Outcome, notWhat string) {
+// warnOfOpaque warns about components whose objects are not known. The verb says what was not done with them, such
+// as "shown".
+func warnOfOpaque(cmd *cobra.Command, outcomes []plan.Outcome, verb string) {
 	var warned []string
 	for _, o := range outcomes {
 		for _, part := range o.Parts {
@@ -109,9 +110,9 @@ func warnOfOpaque(cmd *cobra.Command, outcomes []plan.Outcome, notWhat string) {
 				continue
 			}
 			if warned = append(warned, name); part.Unread {
-				warn(cmd, "the objects of component %q are not %s, because %s", name, notWhat, part.Opaque)
+				warn(cmd, "the objects of component %q are not %s, because %s", name, verb, part.Opaque)
 			} else {
-				warn(cmd, "component %q is delegated to KubeVela and its objects are not %s, because %s", name, notWhat, part.Opaque)
+				warn(cmd, "component %q is delegated to KubeVela and its objects are not %s, because %s", name, verb, part.Opaque)
 			}
 		}
 	}

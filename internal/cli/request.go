@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
@@ -37,9 +39,9 @@ func (r *requestCommand) run(cmd *cobra.Command, app application) error {
 
 var errRefused = errors.New("refused")
 
-// request asks for something of the revision that parent is at, and prints the answer.
+// request sends a request for the Application's latest revision, and prints the answer.
 func (r *requestCommand) request(ctx context.Context, cmd *cobra.Command, app application, parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) error {
-	request, err := r.ask(ctx, app, parent, spec)
+	request, err := r.send(ctx, app, parent, spec)
 	if err != nil {
 		return err
 	}
@@ -47,20 +49,20 @@ func (r *requestCommand) request(ctx context.Context, cmd *cobra.Command, app ap
 }
 
 func printAnswer(cmd *cobra.Command, request *v1alpha1.RolloutRequest) error {
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), asCalled(request.Status.Message))
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), withPluginPrefix(request.Status.Message))
 	return err
 }
 
-// ask creates a request, and returns it once it has been accepted.
-func (r *requestCommand) ask(ctx context.Context, app application, parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) (*v1alpha1.RolloutRequest, error) {
+// send creates a request, and waits for its answer. It returns an error unless the request is accepted.
+func (r *requestCommand) send(ctx context.Context, app application, parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) (*v1alpha1.RolloutRequest, error) {
 	var caller authenticationv1.SelfSubjectReview
 	if err := app.hub.Create(ctx, &caller); err != nil {
 		return nil, fmt.Errorf("cannot ask the hub who you are: %w", err)
 	}
 	request := newRequest(parent, spec, caller.Status.UserInfo.Username)
-	// A hub that dropped a field which it does not know would take a dry run for the real thing.
+	// Validate strictly: an older hub that dropped the unknown dryRun field would carry out the request.
 	if err := app.hub.Create(ctx, request, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
-		return nil, fmt.Errorf("cannot create the request: %w", ifNoAddon(err))
+		return nil, fmt.Errorf("cannot create the request: %w", withAddonHint(err))
 	}
 	var err error
 	if request.Status, err = r.awaitAnswer(ctx, app, request); err == nil && request.Status.Answer != v1alpha1.AnswerAccepted {
@@ -70,26 +72,28 @@ func (r *requestCommand) ask(ctx context.Context, app application, parent *v1bet
 }
 
 func addWaitFlag(cmd *cobra.Command, wait *bool) {
-	cmd.Flags().BoolVar(wait, "wait", false, "follow it until it succeeds or fails, for at most --timeout if that is given")
+	cmd.Flags().BoolVar(wait, "wait", false, "wait until it succeeds or fails; there is no time limit unless you give --timeout")
 }
 
-// await follows what was asked for to its end. The default of --timeout is for an answer, and too short for that.
-func (r *requestCommand) await(cmd *cobra.Command, app application, subject string, judge func(view.Status) view.Status) error {
-	w := watch{subject: subject, judge: judge, view: newDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr(), false, false)}
+// await follows the requested action until it ends. It ignores the default of --timeout, which is meant for the
+// answer and is too short for a rollout.
+func (r *requestCommand) await(cmd *cobra.Command, app application, subject string, evaluate func(view.Status) view.Status) error {
+	w := watch{subject: subject, evaluate: evaluate, display: newDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr(), false)}
 	if cmd.Flag("timeout").Changed {
 		w.timeout = r.timeout
 	}
 	return w.run(cmd.Context(), app)
 }
 
-// awaitRevision keeps a request that follows an edit from being meant for the revision before it.
+// awaitRevision waits until KubeVela has observed the latest edit. Otherwise a request right after an edit would
+// apply to the previous revision.
 func (r *requestCommand) awaitRevision(ctx context.Context, app application) (*v1beta1.Application, error) {
 	var parent *v1beta1.Application
 	err := follower{
-		app:      app,
-		subjects: []subject{named(applicationKind, app.Name)},
-		look: func(ctx context.Context) (bool, error) {
-			read, err := app.parent(ctx)
+		app:     app,
+		targets: []watchTarget{targetByName(applicationKind, app.Name)},
+		check: func(ctx context.Context) (bool, error) {
+			read, err := app.get(ctx)
 			if err != nil {
 				return parent == nil || errors.Is(err, errNoApplication), err
 			}
@@ -110,7 +114,8 @@ func newRequest(parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec, u
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName: fmt.Sprintf("%s-%s-", parent.Name, spec.Action),
 			Namespace:    parent.Namespace,
-			// Blocking the owner's deletion would need a right to the Application that approvers lack.
+			// BlockOwnerDeletion is not set, because it needs a right to the Application that approvers do not
+			// have.
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: applicationKind.GroupVersion().String(), Kind: applicationKind.Kind, Name: parent.Name, UID: parent.UID,
 			}},
@@ -122,18 +127,18 @@ func newRequest(parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec, u
 func (r *requestCommand) awaitAnswer(ctx context.Context, app application, request *v1alpha1.RolloutRequest) (v1alpha1.RolloutRequestStatus, error) {
 	var read v1alpha1.RolloutRequest
 	err := follower{
-		app:      app,
-		subjects: []subject{named(requestKind, request.Name)},
-		look: func(ctx context.Context) (bool, error) {
+		app:     app,
+		targets: []watchTarget{targetByName(requestKind, request.Name)},
+		check: func(ctx context.Context) (bool, error) {
 			err := app.hub.Get(ctx, client.ObjectKeyFromObject(request), &read)
-			return isGone(err) || read.Status.Answer != "", err
+			return isObjectNotFound(err) || read.Status.Answer != "", err
 		},
 	}.run(ctx)
 	switch {
-	case isGone(err):
+	case isObjectNotFound(err):
 		err = fmt.Errorf("the request %s was deleted before its answer was read; flotilla history shows whether it took effect", request.Name)
 	case errors.Is(err, context.DeadlineExceeded) && request.Spec.DryRun:
-		err = fmt.Errorf("no answer to the dry run within %s, so nothing was asked for; check the controller with flotilla doctor", r.timeout.limit)
+		err = fmt.Errorf("no answer to the dry run within %s, so no request was made; check the controller with flotilla doctor", r.timeout.limit)
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer within %s; the request stays, and will be answered when the controller runs: see kubectl get rolloutrequest %s -n %s",
 			r.timeout.limit, request.Name, request.Namespace)
@@ -141,4 +146,31 @@ func (r *requestCommand) awaitAnswer(ctx context.Context, app application, reque
 		err = fmt.Errorf("the request %s stays, but its answer cannot be read: %w", request.Name, err)
 	}
 	return read.Status, err
+}
+
+// configure makes cmd send a request for an action. It adds the flags, checks and help that all such commands
+// share.
+func (r *requestCommand) configure(cmd *cobra.Command, kind v1alpha1.Action, roles string) *cobra.Command {
+	r.spec.Action = kind
+	cmd.Long += fmt.Sprintf(`
+
+This creates a RolloutRequest in your name, and waits for the controller's answer. The
+exit status is 1 if it refuses. You need the ClusterRole %s.`, roles)
+	cmd.Flags().DurationVar(&r.timeout.limit, "timeout", time.Minute, "how long to wait for the answer; 0 means no limit")
+	r.addTo(cmd)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Refuse an empty value, such as from an unset shell variable. It would turn a request for one cluster,
+		// component or revision into a different request.
+		for _, name := range []string{"set", "cluster", "component", "to"} {
+			if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+				return fmt.Errorf("--%s needs a name", name)
+			}
+		}
+		if r.check != nil {
+			return cmp.Or(r.check(), r.timeout.check())
+		}
+		return r.timeout.check()
+	}
+	cmd.RunE = r.runE(roles, r.run)
+	return cmd
 }

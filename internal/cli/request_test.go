@@ -13,7 +13,7 @@ func TestRequests(t *testing.T) {
 	t.Parallel()
 	type spec = v1alpha1.RolloutRequestSpec
 	type answer = v1alpha1.RolloutRequestStatus
-	current, edited := at("shop-v2", "Progressing"), at("shop-v1", "Healthy")
+	current, edited := stateAt("shop-v2", "Progressing"), stateAt("shop-v1", "Healthy")
 	edited.app.Status.ObservedGeneration, edited.app.Status.LatestRevision.Name = 1, "shop-v1"
 	accepted := answer{Answer: v1alpha1.AnswerAccepted, Message: "it goes on"}
 	cases := map[string]struct {
@@ -24,31 +24,31 @@ func TestRequests(t *testing.T) {
 		sent spec
 	}{
 		"Approve": {
-			"It is meant for the revision of the edit before it.", "approve HUB shop --set prod",
-			&mockHub{moments: []moment{edited, current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "approve", Set: "prod"},
+			"The request waits for the revision of the latest edit.", "approve HUB shop --set prod",
+			&mockHub{states: []hubState{edited, current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "approve", Set: "prod"},
 		},
 		"Retry": {
 			"It names the cluster.", "retry HUB shop --cluster eu-1",
-			&mockHub{moments: []moment{current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "retry", Cluster: "eu-1"},
+			&mockHub{states: []hubState{current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "retry", Cluster: "eu-1"},
 		},
 		"Refused": {
 			"A refusal is a failure, and that of a dry run ends the command.", "rollback HUB shop",
-			&mockHub{moments: []moment{current}, answer: answer{Answer: v1alpha1.AnswerRefused, Message: "no earlier revision"}},
+			&mockHub{states: []hubState{current}, answer: answer{Answer: v1alpha1.AnswerRefused, Message: "no earlier revision"}},
 			result{1, "", "refused: no earlier revision"}, spec{Action: "rollback", DryRun: true},
 		},
 		"Unanswered": {
-			"The user must know that it may yet take effect.", "pause HUB shop --timeout 3s",
-			&mockHub{moments: []moment{current}}, result{1, "", "the request stays"}, spec{Action: "pause"},
+			"The user must know that it may still take effect.", "pause HUB shop --timeout 3s",
+			&mockHub{states: []hubState{current}}, result{1, "", "the request stays"}, spec{Action: "pause"},
 		},
 		"Unobserved": {
 			"The user must know that it will not take effect.", "pause HUB shop --timeout 3s",
-			&mockHub{moments: []moment{edited}}, result{1, "", "no request was made"}, spec{},
+			&mockHub{states: []hubState{edited}}, result{1, "", "no request was made"}, spec{},
 		},
 		"Forbidden": {
 			"The error names the role.", "resume HUB shop",
-			&mockHub{moments: []moment{current}, forbids: true}, result{1, "", `ClusterRole flotilla-operator in namespace "default"`}, spec{},
+			&mockHub{states: []hubState{current}, forbids: true}, result{1, "", `ClusterRole flotilla-operator in namespace "default"`}, spec{},
 		},
-		"Missing": {"A wrong name is not waited out.", "resume HUB shop", &mockHub{moments: []moment{{}}}, result{1, "", "there is no Application"}, spec{}},
+		"Missing": {"A wrong name is not retried.", "resume HUB shop", &mockHub{states: []hubState{{}}}, result{1, "", "there is no Application"}, spec{}},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

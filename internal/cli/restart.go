@@ -17,24 +17,25 @@ func newRestart() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restart APP [--component NAME] [--cluster NAME]",
 		Short: "Replace the pods of an Application, wave by wave",
-		Long: `Restart the Deployments, StatefulSets, DaemonSets and Knative Services of the revision
-that runs, as when a Secret that is kept elsewhere has changed. Jobs are not run again.
+		Long: `Restart the Deployments, StatefulSets, DaemonSets and Knative Services of the running
+revision, for example after an external Secret has changed. Jobs are not run again.
 
-Clusters go through the same steps and waves as in a rollout, with the same soak time
-and approvals. A failure stops the restart until flotilla retry. A new revision or a
-rollback ends it. flotilla status --watch follows it. So does --wait, whose exit status
-tells of the restart alone, also after a rollback.`,
+A restart uses the same steps, waves, soak time and approvals as a rollout. A failure
+stops it until flotilla retry. A new revision or a rollback ends it.
+
+Follow it with flotilla status --watch, or with --wait. The exit status of --wait
+depends only on the restart, even if the latest revision was rolled back.`,
 		Example: `  flotilla restart shop --wait
 
   # One component on one cluster
   flotilla restart shop --component worker --cluster prod-eu-1`,
 	}
-	cmd.Flags().StringVar(&r.spec.Component, "component", "", "restart this component alone")
-	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "restart on this cluster alone")
+	cmd.Flags().StringVar(&r.spec.Component, "component", "", "restart only this component")
+	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "restart only on this cluster")
 	addWaitFlag(cmd, &r.wait)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", r.completeFor(componentNames)))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFrom(view.Status.Clusters)))
-	r.steering(cmd, v1alpha1.ActionRestart, operatorRole).RunE = r.running(operatorRole, r.run)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFromStatus(view.Status.Clusters)))
+	r.configure(cmd, v1alpha1.ActionRestart, operatorRole).RunE = r.runE(operatorRole, r.run)
 	return cmd
 }
 
@@ -45,7 +46,7 @@ func (r *restartCommand) run(cmd *cobra.Command, app application) error {
 	if err != nil {
 		return err
 	}
-	request, err := r.ask(ctx, app, parent, r.spec)
+	request, err := r.send(ctx, app, parent, r.spec)
 	if err != nil {
 		return err
 	}

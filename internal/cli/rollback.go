@@ -23,16 +23,16 @@ func newRollback() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback APP [--to REVISION]",
 		Short: "Return the fleet to an earlier revision",
-		Long: `Roll back the revision that is under way or, if it has completed, go to the one
-before. With --to, go to any of the last ten that completed, which flotilla history
-lists. That also works after a rollback, and forward again.
+		Long: `Roll back the revision that is in progress or, if it has completed, go to the previous
+one. With --to, go to any of the last ten completed revisions, which flotilla history
+lists. You can also use --to after a rollback, to go further back or forward again.
 
-The difference is shown first, with the values of Secrets masked. On a terminal you
-are then asked. The Application is not edited, so its spec differs from what runs.
-Its revision is not tried again until it changes or someone retries.
+The command first shows the changes, with the values of Secrets masked. On a terminal,
+it then asks for confirmation. It does not edit the Application, so the spec differs
+from what runs. That spec is not tried again until you change it or run flotilla retry.
 
-With --wait, follow the rollback to its end. The exit status is then 0 only if every
-cluster is back at that revision.`,
+With --wait, follow the rollback until it ends. The exit status is then 0 only if every
+cluster runs the target revision.`,
 		Example: `  flotilla rollback shop
 
   # Further back, in a pipeline
@@ -41,14 +41,14 @@ cluster is back at that revision.`,
 	cmd.Flags().StringVar(&r.spec.To, "to", "", "the revision to go to (default: the last good one)")
 	r.addPreviewFlags(cmd)
 	addWaitFlag(cmd, &r.wait)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", r.completeFor(keptRevisions)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("to", r.completeFor(rollbackTargets)))
 	r.check = func() error {
 		if r.dryRun && r.wait {
 			return errors.New("a dry run has nothing to wait for; leave out --dry-run or --wait")
 		}
 		return nil
 	}
-	r.steering(cmd, v1alpha1.ActionRollback, operatorRole).RunE = r.running(operatorRole, r.run)
+	r.configure(cmd, v1alpha1.ActionRollback, operatorRole).RunE = r.runE(operatorRole, r.run)
 	return cmd
 }
 
@@ -74,10 +74,10 @@ func (r *rollbackCommand) run(cmd *cobra.Command, app application) error {
 	})
 }
 
-func keptRevisions(ctx context.Context, app application) []string {
+func rollbackTargets(ctx context.Context, app application) []string {
 	parent, rollouts, err := app.read(ctx)
 	if err != nil {
 		return nil
 	}
-	return view.HistoryOf(kubevela.LatestRevision(parent), rollouts).Kept()
+	return view.HistoryOf(kubevela.LatestRevision(parent), rollouts).RollbackTargets()
 }

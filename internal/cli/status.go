@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
 type statusCommand struct {
@@ -23,15 +23,17 @@ func newStatus() *cobra.Command {
 	var s statusCommand
 	cmd := &cobra.Command{
 		Use:   "status APP",
-		Short: "Show how an Application's rollouts stand on every cluster",
-		Long: `Show a progress bar for each wave, the state of each component on each cluster,
-failures first, and the command to run if something waits. Departed clusters and
-retained objects are listed with the commands that remove them. In a large fleet,
-clusters that stand alike share a row.
+		Short: "Show the status of an Application's rollouts on every cluster",
+		Long: `Show a progress bar for each wave, and the state of each component on each cluster,
+failures first. If the rollout is waiting for you, show the command to run next.
+Departed clusters and retained objects are listed with the commands that remove them.
+In a large fleet, clusters in the same state share a row.
 
-With --watch, follow the Application's latest revision, and any restart, to its end.
-The exit status is then 0 if it is rolled out, and 1 if it fails or is rolled back.`,
-		Example: `  # How it stands now, with a row for every cluster
+With --watch, follow the latest revision, and any restart, until it ends. The exit
+status is then 0 if it is rolled out, and 1 if it fails or is rolled back.
+
+In JSON, urlNotes lists the clusters' URLs that are not published, and the reasons.`,
+		Example: `  # The current status, with a row for every cluster
   flotilla status shop --all
 
   # In a pipeline
@@ -42,10 +44,10 @@ The exit status is then 0 if it is rolled out, and 1 if it fails or is rolled ba
 			}
 			return cmp.Or(s.output.check(), s.timeout.check())
 		},
-		RunE: s.running(eitherRole, s.run),
+		RunE: s.runE(approverOrOperatorRole, s.run),
 	}
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "follow the latest revision until it succeeds or fails")
-	cmd.Flags().DurationVar(&s.timeout.limit, "timeout", 0, "with --watch, fail after this long; 0 is never")
+	cmd.Flags().DurationVar(&s.timeout.limit, "timeout", 0, "with --watch, fail after this long; 0 means no limit")
 	cmd.Flags().BoolVar(&s.all, "all", false, "show every cluster, wave and component")
 	s.output.addTo(cmd, "text")
 	s.addTo(cmd)
@@ -54,56 +56,34 @@ The exit status is then 0 if it is rolled out, and 1 if it fails or is rolled ba
 
 func (s *statusCommand) run(cmd *cobra.Command, app application) error {
 	if s.watch {
-		return watch{timeout: s.timeout, view: newDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr(), s.output.isJSON(), s.all)}.run(cmd.Context(), app)
+		w := watch{timeout: s.timeout, display: newDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr(), s.all)}
+		if s.output.isJSON() {
+			w.display.toJSON = func(status view.Status) statusJSON { return withURLNotes(cmd.Context(), app, status) }
+		}
+		return w.run(cmd.Context(), app)
 	}
 	parent, rollouts, err := app.read(cmd.Context())
 	if err != nil {
 		return err
 	}
-	report := view.StatusOf(parent, rollouts)
-	return s.output.print(cmd.OutOrStdout(), report, func(p *page) { p.lines(report.Lines(s.all)) })
-}
-
-// A watch shows an Application's status until its latest revision has ended.
-type watch struct {
-	timeout timeoutFlag
-	view    *display
-	// subject and judge, if they are set, have it be about something else than that revision.
-	subject string
-	judge   func(view.Status) view.Status
-}
-
-func (w watch) run(ctx context.Context, app application) error {
-	ctx, cancel := w.timeout.apply(ctx)
-	defer cancel()
-	var report view.Status
-	var uid types.UID
-	seen := false
-	err := follower{
-		app:      app,
-		subjects: app.statusSubjects(),
-		lost:     w.view.lost,
-		look: func(ctx context.Context) (bool, error) {
-			switch parent, rollouts, err := app.read(ctx); {
-			case seen && (errors.Is(err, errNoApplication) || err == nil && parent.UID != uid):
-				report = report.Deleted()
-			case err != nil:
-				// A wrong name, address or role should not be waited out.
-				return !seen, err
-			default:
-				if report, uid, seen = view.StatusOf(parent, rollouts), parent.UID, true; w.judge != nil {
-					report = w.judge(report)
-				}
-			}
-			err := w.view.show(report)
-			return err != nil || report.State != view.InProgress, err
-		},
-	}.run(ctx)
-	switch {
-	case seen && errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s has not finished within %s, and goes on: %s", cmp.Or(w.subject, app.Name), w.timeout.limit, report.Message)
-	case err == nil && report.State == view.Failed:
-		return fmt.Errorf("%s failed: %s", cmp.Or(w.subject, report.Revision, app.Name), report.Message)
+	result := statusJSON{Status: view.StatusOf(parent, rollouts)}
+	if s.output.isJSON() { // The text has no URLs.
+		result = withURLNotes(cmd.Context(), app, result.Status)
 	}
-	return err
+	return s.output.print(cmd.OutOrStdout(), result, func(p *page) { p.lines(terminal.Status(result.Status, s.all)) })
+}
+
+// statusJSON is the output of flotilla status -o json.
+type statusJSON struct {
+	view.Status
+	// URLNotes lists the URLs in the status that are not published, or may not be.
+	URLNotes []workloads.URLNote `json:"urlNotes,omitempty"`
+}
+
+func withURLNotes(ctx context.Context, app application, status view.Status) statusJSON {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	urls := workloads.URLsInStatus(status)
+	_ = app.checkPublished(ctx, urls) // After an error, the notes say that the URLs may not be published.
+	return statusJSON{status, workloads.Notes(urls)}
 }

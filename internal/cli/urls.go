@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
@@ -25,19 +26,19 @@ func newURLs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "urls APP",
 		Short: "Show the URLs of an Application's services on every cluster",
-		Long: `Ask each cluster for the URLs of an Application's Knative Services, with their tags,
-and of its Services and Ingresses, whichever step deployed them. For what is not published,
-it prints the flotilla port-forward command that reaches it.
+		Long: `Show the URLs of an Application's Knative Services and their tags, its Services and its
+Ingresses, whichever step deployed them. If a URL is not published, also show the
+flotilla port-forward command that reaches it.
 
-If a cluster cannot be asked, the others are still shown, and the exit status is 1.`,
+If a cluster cannot be read, the others are still shown, and the exit status is 1.`,
 		Example: `  flotilla urls shop
 
   # For a script
   flotilla urls shop --cluster shop-prod -o json | jq -r '.urls[] | select(.published).url'`,
 		PreRunE: func(*cobra.Command, []string) error { return u.output.check() },
-		RunE:    u.running(eitherRole, withOwnAccesses(u.run)),
+		RunE:    u.runE(approverOrOperatorRole, withOwnAccesses(u.run)),
 	}
-	cmd.Flags().StringVar(&u.cluster, "cluster", "", "ask only this cluster")
+	cmd.Flags().StringVar(&u.cluster, "cluster", "", "show only this cluster")
 	u.output.addTo(cmd, "text", "yaml")
 	u.addTo(cmd)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", u.completeDeployed(workloads.Footprint.WithURLs)))
@@ -49,34 +50,43 @@ func (u *urlsCommand) run(cmd *cobra.Command, app application) error {
 	if err != nil {
 		return err
 	}
-	urls, unasked := exposed.URLs(cmd.Context(), app.config)
-	if len(urls) == 0 && unasked != nil {
-		return unasked
+	urls, clusterErrs := exposed.URLs(cmd.Context(), app.config)
+	if len(urls) == 0 && clusterErrs != nil {
+		return clusterErrs
 	}
-	if slices.ContainsFunc(urls, workloads.URL.MayBeOfVCluster) {
-		vclusters, err := fleetinfo.ReadVClusters(cmd.Context(), app.hub)
-		if apierrors.IsForbidden(err) {
-			warn(cmd, "cannot tell which vClusters are published; ask for a RoleBinding to the ClusterRole flotilla-viewer in namespace %q", app.Namespace)
-		} else if err != nil {
-			warn(cmd, "cannot tell which vClusters are published: %v", err)
-		}
-		workloads.Publishing{VClusters: vclusters, Unread: err != nil, LookupHost: net.DefaultResolver.LookupHost}.Correct(cmd.Context(), urls)
-	}
-	for i, url := range urls {
-		if url.NeedsForwarding() {
-			urls[i].PortForward = fmt.Sprintf("flotilla port-forward %s --cluster %s -n %s", app.Name, url.Cluster, app.Namespace)
-		}
+	if err := app.checkPublished(cmd.Context(), urls); apierrors.IsForbidden(err) {
+		warn(cmd, "cannot tell which vClusters are published; ask for a RoleBinding to the ClusterRole flotilla-viewer in namespace %q", app.Namespace)
+	} else if err != nil {
+		warn(cmd, "cannot tell which vClusters are published: %v", err)
 	}
 	result := struct {
 		URLs []workloads.URL `json:"urls"`
 	}{append([]workloads.URL{}, urls...)}
-	if err := u.output.print(cmd.OutOrStdout(), result, func(p *page) { p.lines(workloads.Lines(urls)) }); err != nil {
+	if err := u.output.print(cmd.OutOrStdout(), result, func(p *page) { p.lines(terminal.URLs(urls)) }); err != nil {
 		return err
 	}
-	return unasked
+	return clusterErrs
 }
 
-// exposed returns what can have URLs, on one cluster unless that is empty. It fails if there is nothing.
+// checkPublished marks the URLs that the hub does not publish, and adds the command that reaches each of them.
+// If it cannot read the vClusters, it notes that URLs may not be published, and returns the error.
+func (a application) checkPublished(ctx context.Context, urls []workloads.URL) (err error) {
+	if slices.ContainsFunc(urls, workloads.URL.MayBelongToVCluster) {
+		publishing := workloads.Publishing{LookupHost: net.DefaultResolver.LookupHost}
+		publishing.VClusters, err = fleetinfo.ReadVClusters(ctx, a.hub)
+		publishing.Unread = err != nil
+		publishing.Correct(ctx, urls)
+	}
+	for i, url := range urls {
+		if url.NeedsForwarding() {
+			urls[i].PortForward = fmt.Sprintf("flotilla port-forward %s --cluster %s -n %s", a.Name, url.Cluster, a.Namespace)
+		}
+	}
+	return err
+}
+
+// exposed returns the objects that can have URLs, on one cluster or, if cluster is empty, on all. It fails if
+// there are none.
 func (a application) exposed(ctx context.Context, cluster string) (workloads.Footprint, error) {
 	all, err := a.footprint(ctx)
 	if err != nil {
@@ -94,15 +104,15 @@ func (a application) exposed(ctx context.Context, cluster string) (workloads.Foo
 	}
 }
 
-// footprint fails for an Application that has no service or workload anywhere.
+// footprint returns the Application's Services and workloads on all clusters. It fails if there are none.
 func (a application) footprint(ctx context.Context) (workloads.Footprint, error) {
-	parent, err := a.parent(ctx)
+	parent, err := a.get(ctx)
 	if err != nil {
 		return nil, err
 	}
 	footprint, err := workloads.Find(ctx, a.hub, parent)
 	if err == nil && len(footprint) == 0 {
-		err = fmt.Errorf("%s has deployed no service or workload; see how far it has come with vela status %[1]s -n %s", a.Name, a.Namespace)
+		err = fmt.Errorf("%s has deployed no service or workload; check its progress with vela status %[1]s -n %s", a.Name, a.Namespace)
 	}
 	return footprint, err
 }

@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -26,18 +24,17 @@ func newValidate() *cobra.Command {
 	var v validateCommand
 	cmd := &cobra.Command{
 		Use:   "validate -f APP [--server]",
-		Short: "Report every mistake in an Application, on every cluster",
-		Long: `Render, override and check an Application for every cluster that it selects,
-as the controller would before it changes anything. Its vcluster components are
-checked too, and an edit that the hub would refuse for their sake is a mistake.
+		Short: "Report every problem in an Application, on every cluster",
+		Long: `Render and check an Application for every cluster that it selects, as the controller
+does before it changes anything. Also check its vcluster components, and whether the
+hub would refuse the edit because of them.
 
-With --server, every selected cluster also tries the objects that would change as a
-server-side dry run. That finds a missing kind, an immutable field, a quota, an
-admission policy or a missing right. A cluster that does not answer is named, and
-is no mistake. Nothing is changed.
+With --server, also send the objects that would change to each cluster as a server-side
+dry run. That finds missing kinds, immutable fields, exceeded quotas, admission policies
+and missing rights. An unreachable cluster is only a warning. Nothing is changed.
 
-Each mistake is reported once, with its file and line, however many clusters it
-shows on. The exit status is 1 if there are any.`,
+Each problem is reported once, with its file and line, however many clusters have it.
+The exit status is 1 if there are any problems.`,
 		Example: `  # Offline, as in a pull request
   flotilla validate -f examples/shop.yaml --inventory examples/fleet.yaml
 
@@ -48,10 +45,10 @@ shows on. The exit status is 1 if there are any.`,
   flotilla validate -f - -o json < examples/shop.yaml`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(v.output.check(), v.check(), v.checkServer()) },
-		RunE:    failing(v.run),
+		RunE:    action(v.run),
 	}
-	// This is declared first, so that kubectl's flag of that name makes way.
-	cmd.Flags().BoolVar(&v.server, "server", false, "also have every cluster try its objects, as a server-side dry run")
+	// Declare this flag first, so that kubectl's --server is renamed to --hub-server.
+	cmd.Flags().BoolVar(&v.server, "server", false, "also check the objects on every cluster, with a server-side dry run")
 	v.addTo(cmd)
 	v.output.addTo(cmd, "text")
 	return cmd
@@ -67,19 +64,19 @@ func (v *validateCommand) checkServer() error {
 type validation struct {
 	Valid    bool               `json:"valid"`
 	Problems input.FileProblems `json:"problems"`
-	// Unchecked has the clusters that gave no verdict on a dry run.
+	// Unchecked has the clusters where the dry run could not be done.
 	Unchecked []preflight.Unchecked `json:"unchecked,omitempty"`
 }
 
 func (v *validateCommand) run(cmd *cobra.Command) error {
 	found, errs := v.validate(cmd)
-	outcomes, tried := found.outcomes, found.tried
+	outcomes, tried := found.outcomes, found.dryRun
 	failed := errors.Join(errs...)
 	result := validation{Valid: failed == nil, Problems: input.FileProblems{}, Unchecked: tried.Unchecked}
 	for _, err := range errs {
 		problems, isInput := asProblems(err)
 		if !isInput {
-			return failed // Without the hub there is no verdict.
+			return failed // The error is not about the user's files, so we cannot say whether they are valid.
 		}
 		result.Problems = append(result.Problems, problems...)
 	}
@@ -97,26 +94,27 @@ func (v *validateCommand) run(cmd *cobra.Command) error {
 			p.line(green, "%s is valid: %s", displayName(v.file), found.summary())
 		}
 		if result.Valid && v.server && !plan.OnlyMakesClusters(found.app) {
-			p.line(plain, "The dry run passed on %d of %s.", tried.Checked, counted(len(outcomes), "cluster"))
+			p.line(plain, "The dry run passed on %d of %s.", tried.Checked, plural(len(outcomes), "cluster"))
 		}
 	}))
 }
 
-// findings are what there is to say of an Application beside its mistakes.
+// findings are the results of validation, other than the problems.
 type findings struct {
 	app      *v1beta1.Application
 	outcomes []plan.Outcome
-	tried    preflight.Result
+	dryRun   preflight.Result
 }
 
 func (f findings) summary() string {
 	if plan.OnlyMakesClusters(f.app) {
-		return counted(len(f.app.Spec.Components), "vCluster") + ", and nothing to deploy"
+		return plural(len(f.app.Spec.Components), "vCluster") + ", and nothing to deploy"
 	}
-	return counted(countObjects(f.outcomes), "object") + " on " + counted(len(f.outcomes), "cluster")
+	return plural(countObjects(f.outcomes), "object") + " on " + plural(len(f.outcomes), "cluster")
 }
 
-// validate goes on for as long as there is something left to check. Some of its errors may be nil.
+// validate continues after a problem for as long as there is something left to check. Some of the errors that it
+// returns may be nil.
 func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []error) {
 	app, appErr := v.loadApplication(cmd, v.file)
 	if !app.Legible && v.inventory == "" {
@@ -137,12 +135,12 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 	clusters, outcomes, problems := in.planAll(cmd.Context())
 	found = findings{app: in.app.Application, outcomes: outcomes}
 
-	var misread input.FileProblems
-	errors.As(appErr, &misread)
+	var decodeProblems input.FileProblems
+	errors.As(appErr, &decodeProblems)
 	problems = slices.DeleteFunc(problems, func(p input.Problem) bool {
-		return slices.ContainsFunc(misread, func(cause input.FileProblem) bool { return echoes(p, cause.Problem) })
+		return slices.ContainsFunc(decodeProblems, func(cause input.FileProblem) bool { return mayBeCausedBy(p, cause.Problem) })
 	})
-	for _, p := range misread {
+	for _, p := range decodeProblems {
 		problems = append(problems, p.Problem)
 	}
 	if len(problems) == 0 {
@@ -153,17 +151,17 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 		if len(plan.Steps(found.app)) == 0 {
 			in.warn("no cluster is asked, because --server tries only what clusterset-deploy steps would apply")
 		}
-		found.tried, err = preflight.Check{
+		found.dryRun, err = preflight.Check{
 			Hub: in.gateway(), Client: in.hub, Revision: in.revision, Options: in.planOptions(cmd.Context()), Registered: in.inventory, Fleet: clusters,
 		}.Run(cmd.Context())
-		problems = found.tried.Problems
+		problems = found.dryRun.Problems
 	}
 	return found, []error{err, in.app.Document.Locate(problems).OrNil()}
 }
 
-// echoes reports whether a problem may come of a misspelt field beside it, as
-// a missing image does of "propertis".
-func echoes(p, cause input.Problem) bool {
+// mayBeCausedBy reports whether a problem may be the result of a misspelled field next to it. For example,
+// "propertis" causes a missing image.
+func mayBeCausedBy(p, cause input.Problem) bool {
 	end := strings.LastIndex(cause.Path, ".")
 	if end < 0 {
 		return cause.Path != "apiVersion" && strings.HasPrefix(p.Path, "spec") && input.Nearest(cause.Path, []string{"spec"}) != ""
@@ -171,24 +169,19 @@ func echoes(p, cause input.Problem) bool {
 	return strings.HasPrefix(p.Path+".", cause.Path[:end+1])
 }
 
-// lineInText finds the line in an error that has it only as text, as the YAML parser's do.
-var lineInText = regexp.MustCompile(`^(?::|: yaml: line |: line )(\d+):`)
-
-// asProblems returns the mistakes in users' files that an error is about, if it is about any.
+// asProblems returns the problems in the user's files that an error reports. isInput is false for any other
+// error, such as an unreachable hub.
 func asProblems(err error) (problems input.FileProblems, isInput bool) {
-	var unreadable fileError
 	if err == nil || errors.As(err, &problems) {
 		return problems, true
 	}
-	if !errors.As(err, &unreadable) {
-		return nil, false
+	if located, ok := errors.AsType[input.FileError](err); ok {
+		return input.FileProblems{located.AsProblem()}, true
 	}
-	at, text := input.Position{File: unreadable.file}, strings.TrimPrefix(err.Error(), unreadable.file)
-	if match := lineInText.FindStringSubmatch(text); match != nil {
-		at.Line, _ = strconv.Atoi(match[1])
-		text = text[len(match[0]):]
+	if unreadable, ok := errors.AsType[fileError](err); ok {
+		return input.FileProblems{{Position: input.Position{File: unreadable.file}, Problem: input.Problem{Message: err.Error()}}}, true
 	}
-	return input.FileProblems{{Position: at, Problem: input.Problem{Message: strings.TrimLeft(text, ": ")}}}, true
+	return nil, false
 }
 
 func countObjects(outcomes []plan.Outcome) int {

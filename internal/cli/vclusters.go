@@ -20,8 +20,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
-// withOwnClusters returns the fleet as it will be once the Application has made its
-// clusters, and what the hub would refuse in those.
+// withOwnClusters returns the fleet with the clusters that the Application creates, and the problems for which the
+// hub would refuse those clusters.
 func (in inputs) withOwnClusters(ctx context.Context) (fleet.Fleet, input.Problems) {
 	clusters, problems := source.WithOwnClusters(ctx, in.inventory, in.revision)
 	vclusters := vclusterpreview.Render(ctx, in.revision)
@@ -38,14 +38,14 @@ func (in inputs) withOwnClusters(ctx context.Context) (fleet.Fleet, input.Proble
 	return clusters, append(problems, vclusterpreview.Check(vclusters, in.renderOnHub(ctx, in.current(ctx)), rules)...)
 }
 
-// current returns the Application as the hub has it. It is empty if there is none, or it cannot be read.
+// current returns the Application as it is on the hub. The result is empty if it does not exist or cannot be read.
 func (in inputs) current(ctx context.Context) *v1beta1.Application {
 	app := &v1beta1.Application{}
 	if in.hub == nil {
 		return app
 	}
 	if err := in.hub.Get(ctx, client.ObjectKeyFromObject(in.app.Application), app); client.IgnoreNotFound(err) != nil {
-		in.warn("what would become of the Application's present vClusters is not known, because it cannot be read: %v", err)
+		in.warn("cannot read the Application from the hub, so changes to its existing vClusters are not checked: %v", err)
 	}
 	return app
 }
@@ -53,7 +53,7 @@ func (in inputs) current(ctx context.Context) *v1beta1.Application {
 // renderOnHub renders an Application's vClusters with the hub's own definitions.
 func (in inputs) renderOnHub(ctx context.Context, app *v1beta1.Application) []vclusterpreview.VCluster {
 	definitions := source.NewDefinitions()
-	definitions.AddCatalogue(in.catalogue, app.Namespace)
+	definitions.AddCatalogue(in.catalog, app.Namespace)
 	if unpinned := definitions.Pin(ctx, source.Application{Application: app}, in.hub); len(unpinned) > 0 {
 		in.warn("the hub's Application is rendered with current definitions: %v", unpinned)
 	}
@@ -67,12 +67,12 @@ func (in inputs) refusals(ctx context.Context, current *v1beta1.Application) []s
 	}
 	refusals, err := vclusterpreview.Refusals(ctx, in.hub, current, in.app.Application)
 	if err != nil {
-		in.warn("the hub may refuse more, since who uses each vCluster and what its volume allows are not checked: %v", err)
+		in.warn("cannot check who uses each vCluster and what its volume allows, so the hub may still refuse the edit: %v", err)
 	}
 	return refusals
 }
 
-// checkEdit returns those refusals as problems, after those of KubeVela's own webhook.
+// checkEdit returns the problems for which KubeVela's webhook or Flotilla's would refuse the edit.
 func (in inputs) checkEdit(ctx context.Context) input.Problems {
 	problems := in.checkChartsAsKubeVela(ctx)
 	for _, refusal := range in.refusals(ctx, in.current(ctx)) {
@@ -81,7 +81,7 @@ func (in inputs) checkEdit(ctx context.Context) input.Problems {
 	return problems
 }
 
-// warnOfUnapplied names the vClusters that the hub would accept, and never create.
+// warnOfUnapplied warns about vClusters that the hub would accept, but that no step creates.
 func (in inputs) warnOfUnapplied() {
 	for _, c := range in.app.Spec.Components {
 		if kubevela.IsVCluster(c) && !admission.MayApply(in.app.Application, c.Name) {
@@ -90,8 +90,8 @@ func (in inputs) warnOfUnapplied() {
 	}
 }
 
-// planRendered plans what flotilla render prints. Of an Application that only makes
-// clusters, that is what the hub gets for each.
+// planRendered returns what flotilla render prints. For an Application that only creates clusters, that is the
+// VClusterEnvironment of each.
 func (in inputs) planRendered(ctx context.Context) ([]plan.Outcome, error) {
 	clusters, outcomes, err := in.planValid(ctx)
 	if err != nil || !plan.OnlyMakesClusters(in.app.Application) {
@@ -110,7 +110,7 @@ func (in inputs) planRendered(ctx context.Context) ([]plan.Outcome, error) {
 // planCompared plans what flotilla diff compares.
 func (in inputs) planCompared(ctx context.Context) ([]plan.Outcome, error) {
 	if app := in.app.Application; len(app.Spec.Components) == 0 && len(plan.Steps(app)) == 0 {
-		return nil, nil // It is what is left when the last vCluster is dropped.
+		return nil, nil // The Application is empty, as it is after its last vCluster is dropped.
 	}
 	_, outcomes, problems := in.planAll(ctx)
 	return outcomes, in.app.Document.Locate(problems).OrNil()
@@ -121,7 +121,8 @@ func (in inputs) side(ctx context.Context) vclusterpreview.Side {
 	return vclusterpreview.SideOf(in.app.Application, vclusterpreview.Render(ctx, in.revision))
 }
 
-// sideOnHub returns the vClusters that the hub's Application asks for or, if live is set, those that it has.
+// sideOnHub returns the vClusters in the spec of the hub's Application or, if live is set, those that exist on the
+// hub.
 func (in inputs) sideOnHub(ctx context.Context, current *v1beta1.Application, live bool) (vclusterpreview.Side, error) {
 	if !live || !admission.HasVClusters(current) && !admission.HasVClusters(in.app.Application) {
 		return vclusterpreview.SideOf(current, in.renderOnHub(ctx, current)), nil

@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla"
 )
 
-// versionPatience keeps a hub that is down from holding up a question about the CLI.
-const versionPatience = 5 * time.Second
+// versionTimeout keeps an unreachable hub from delaying the CLI's own version.
+const versionTimeout = 5 * time.Second
 
 type versionCommand struct {
 	hubFlags
@@ -27,7 +27,7 @@ type versionCommand struct {
 
 type versions struct {
 	Client clientVersion `json:"client"`
-	// Addon is nil if no hub was asked.
+	// Addon is nil with --client, or without a kubeconfig.
 	Addon *addonVersion `json:"addon,omitempty"`
 }
 
@@ -48,17 +48,17 @@ func newVersion() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the versions of this program and of the hub's addon",
-		Long: `Print this program's version and, if there is a kubeconfig, that of the addon on the hub.
-A hub that cannot tell within 5 seconds is reported, and is no failure.`,
+		Long: `Print the version of this program and, if there is a kubeconfig, of the addon on the hub.
+If the addon's version cannot be read within 5 seconds, the command says why, and still succeeds.`,
 		Example: `  flotilla version
 
   # For a script
   flotilla version --client -o json | jq -r .client.version`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return v.output.check() },
-		RunE:    failing(v.run),
+		RunE:    action(v.run),
 	}
-	cmd.Flags().BoolVar(&v.clientOnly, "client", false, "do not ask the hub")
+	cmd.Flags().BoolVar(&v.clientOnly, "client", false, "do not contact the hub")
 	v.output.addTo(cmd, "text")
 	v.addTo(cmd, "")
 	cobra.CheckErr(cmd.Flags().MarkHidden("namespace"))
@@ -74,14 +74,14 @@ func (v *versionCommand) run(cmd *cobra.Command) error {
 }
 
 func (v *versionCommand) askHub(ctx context.Context) *addonVersion {
-	if _, err := v.loader().ClientConfig(); clientcmd.IsEmptyConfig(err) {
+	if _, err := v.restConfig(); clientcmd.IsEmptyConfig(err) {
 		return nil
 	}
 	c, err := v.open()
 	if err != nil {
 		return &addonVersion{Problem: err.Error()}
 	}
-	ctx, cancel := context.WithTimeout(ctx, versionPatience)
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
 	var addon v1beta1.Application
 	switch err := c.hub.Get(ctx, client.ObjectKey{Namespace: "vela-system", Name: "addon-flotilla"}, &addon); {

@@ -1,4 +1,3 @@
-// Package view gathers what the CLI and a web page both show. It prints nothing.
 package view
 
 import (
@@ -16,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// An Application is how one stands, in brief.
+// An Application is a summary of one Application's status.
 type Application struct {
 	Namespace string      `json:"namespace"`
 	Name      string      `json:"name"`
@@ -26,16 +25,17 @@ type Application struct {
 	State    State    `json:"state"`
 	Message  string   `json:"message"`
 	Next     []string `json:"next"`
-	// WaitingFor says what keeps it from having succeeded. It is empty once it has.
+	// WaitingFor is the reason why it has not succeeded yet. It is empty after it has succeeded.
 	WaitingFor string `json:"waitingFor,omitempty"`
-	// Running names the revisions that its clusters have, oldest first.
+	// Running lists the revisions that its clusters run, oldest first.
 	Running []string `json:"running"`
 	// Images are those of the workloads on its clusters, sorted.
 	Images   []string      `json:"images"`
 	Clusters ClusterCounts `json:"clusters"`
 }
 
-// ClusterCounts count each cluster once, however many steps select it. Departed ones are in no other count.
+// ClusterCounts counts each cluster once, however many steps select it. A departed cluster is counted only in
+// Departed.
 type ClusterCounts struct {
 	Total    int `json:"total"`
 	Complete int `json:"complete"`
@@ -43,12 +43,13 @@ type ClusterCounts struct {
 	Departed int `json:"departed"`
 }
 
-// ListApplications returns those of a namespace or, if it is empty, of all. It makes three requests.
+// ListApplications returns the Applications of a namespace, or of all namespaces if it is empty. It makes three
+// requests.
 func ListApplications(ctx context.Context, hub client.Reader, namespace string) ([]Application, error) {
 	var apps v1beta1.ApplicationList
 	var rollouts v1alpha1.ClusterSetRolloutList
 	var inventories v1alpha1.ClusterInventoryList
-	// In this order, each is new enough to bear out the one before.
+	// The order matters: each list is then at least as new as the status that refers to it.
 	if err := hub.List(ctx, &apps, client.InNamespace(namespace)); err != nil {
 		return nil, fmt.Errorf("cannot list Applications: %w", err)
 	}
@@ -61,8 +62,8 @@ func ListApplications(ctx context.Context, hub client.Reader, namespace string) 
 	return Applications(apps.Items, rollouts.Items, inventories.Items), nil
 }
 
-// Applications sums up each Application, sorted by namespace and name. One that
-// holds another's delegated components is part of that one, and is left out.
+// Applications summarizes each Application, sorted by namespace and name. It leaves out those that Flotilla
+// created for delegated components, because they are part of their parent.
 func Applications(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout, inventories []v1alpha1.ClusterInventory) []Application {
 	rolloutsOf, inventoriesOf := map[client.ObjectKey][]v1alpha1.ClusterSetRollout{}, map[client.ObjectKey][]v1alpha1.ClusterInventory{}
 	for _, r := range rollouts {
@@ -79,11 +80,11 @@ func Applications(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRoll
 		if _, _, delegated := v1alpha1.DelegatedBy(app); delegated {
 			continue
 		}
-		report := StatusOf(app, rolloutsOf[key])
+		status := StatusOf(app, rolloutsOf[key])
 		all = append(all, Application{
 			Namespace: app.Namespace, Name: app.Name, CreatedAt: app.CreationTimestamp,
-			Revision: report.Revision, State: report.State, Message: report.Message, Next: report.Next,
-			WaitingFor: waitingFor(report), Running: runningRevisions(report), Images: images(inventoriesOf[key]), Clusters: countClusters(report),
+			Revision: status.Revision, State: status.State, Message: status.Message, Next: status.Next,
+			WaitingFor: waitingFor(status), Running: runningRevisions(status), Images: images(inventoriesOf[key]), Clusters: countClusters(status),
 		})
 	}
 	slices.SortFunc(all, func(a, b Application) int {
@@ -92,36 +93,37 @@ func Applications(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRoll
 	return all
 }
 
-// waitingFor prefers the words of the step that is under way to the report's, which only name it.
-func waitingFor(report Status) string {
-	if report.State == Succeeded {
+// waitingFor prefers the message of the step in progress, because the status message only has that step's name.
+func waitingFor(status Status) string {
+	if status.State == Succeeded {
 		return ""
 	}
-	for _, r := range report.Rollouts {
+	for _, r := range status.Rollouts {
 		ready := meta.FindStatusCondition(r.Conditions, v1alpha1.ConditionReady)
-		if report.State == InProgress && r.Current && ready != nil && ready.Status != metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonPending {
+		if status.State == InProgress && r.Current && ready != nil && ready.Status != metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonPending {
 			return fmt.Sprintf("step %q: %s: %s", r.Step, ready.Reason, ready.Message)
 		}
 	}
-	return report.Message
+	return status.Message
 }
 
-func runningRevisions(report Status) []string {
+func runningRevisions(status Status) []string {
 	revisions := []string{}
-	for _, r := range report.Rollouts {
+	for _, r := range status.Rollouts {
 		for _, c := range r.AllClusters() {
 			if c.Revision != "" && !hasDeparted(c) && !slices.Contains(revisions, c.Revision) {
 				revisions = append(revisions, c.Revision)
 			}
 		}
 	}
-	// Their names differ only in the number, so shop-v9 goes before shop-v10.
+	// Revision names differ only in the number, so sorting by length first puts shop-v9 before shop-v10.
 	slices.SortFunc(revisions, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
 	return revisions
 }
 
-// images includes those of dropped workloads, which run until their revision has completed everywhere.
-// It leaves out those of Jobs that have ended, which may be from any earlier revision, or one that was given up.
+// images returns the images that the clusters run. It includes dropped workloads, which run until the revision
+// that dropped them has completed everywhere. It leaves out finished Jobs, which may belong to any earlier
+// revision, even one that was rolled back.
 func images(inventories []v1alpha1.ClusterInventory) []string {
 	all := []string{}
 	for _, inventory := range inventories {
@@ -140,12 +142,12 @@ func images(inventories []v1alpha1.ClusterInventory) []string {
 	return slices.Compact(all)
 }
 
-// countClusters gives each cluster its worst state in any step. A result that
-// is about an earlier edit counts for nothing.
-func countClusters(report Status) ClusterCounts {
+// countClusters counts each cluster by its worst state in any step. A success or failure of an earlier edit counts
+// as in progress.
+func countClusters(status Status) ClusterCounts {
 	const departed, complete, inProgress, failed = 0, 1, 2, 3
 	worst := map[string]int{}
-	for _, r := range report.Rollouts {
+	for _, r := range status.Rollouts {
 		for _, c := range r.AllClusters() {
 			rank := inProgress
 			switch {

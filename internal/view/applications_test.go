@@ -29,12 +29,12 @@ func TestApplications(t *testing.T) {
 		want   Application
 	}{
 		"Done": {
-			reason: "A cluster in two steps is one, and a departed one is apart.",
+			reason: "A cluster in two steps counts once, and a departed cluster counts separately.",
 			second: rollout("second", v1alpha1.ReasonHealthy, cluster("a", v1alpha1.ReasonHealthy), old),
 			want:   Application{State: Succeeded, Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 1, Complete: 1, Departed: 1}},
 		},
 		"Midway": {
-			reason: "A cluster is complete only when it is in every step.",
+			reason: "A cluster is complete only when it is complete in every step.",
 			second: rollout("second", v1alpha1.ReasonAwaitingApproval, cluster("a", v1alpha1.ReasonAwaitingApproval)),
 			want: Application{
 				State: InProgress, WaitingFor: `step "second": AwaitingApproval: details`, Running: []string{"shop-v1", "shop-v2"}, Clusters: ClusterCounts{Total: 1},
@@ -48,7 +48,7 @@ func TestApplications(t *testing.T) {
 			},
 		},
 		"JustEdited": {
-			reason: "The result of the edit before is neither a success nor a failure of this one.",
+			reason: "The result of the previous edit does not count for this one.",
 			edited: true, second: rollout("second", v1alpha1.ReasonClustersFailed, cluster("b", v1alpha1.ReasonDeadlineExceeded)),
 			want: Application{
 				State: InProgress, WaitingFor: "waiting for KubeVela to take up the latest change", Running: []string{"shop-v2"}, Clusters: ClusterCounts{Total: 2},
@@ -89,7 +89,7 @@ func TestImagesAreThoseOfTheApplicationsOwnWorkloads(t *testing.T) {
 			{Images: []string{"finished:3"}, Finished: true}, {Images: []string{"installer:1"}, Hooks: []v1alpha1.HookEvent{v1alpha1.HookPostInstall}},
 		}}),
 		inventory("default", []v1alpha1.InventoryComponent{running("dropped:1", false)}, running("web:2", false)),
-		inventory("elsewhere", nil, running("namesake:1", false)),
+		inventory("elsewhere", nil, running("other-namespace:1", false)),
 	})
 	if len(got) != 1 || !cmp.Equal(got[0].Images, []string{"dropped:1", "web:2"}) {
 		t.Errorf("want shop alone, with dropped:1 and web:2, got %+v", got)

@@ -1,4 +1,3 @@
-// Package roster describes the hub's clusters, however each was joined.
 package view
 
 import (
@@ -14,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 )
 
-// An Origin is the way that a cluster came to the hub.
+// An Origin is the way in which a cluster was added to the hub.
 type Origin string
 
 // The origins.
@@ -22,7 +21,7 @@ const (
 	FromVCluster   Origin = "vcluster"
 	FromKubeconfig Origin = "kubeconfig"
 	FromVela       Origin = "vela"
-	// FromTemplate stands until a template's objects have made one of the others.
+	// FromTemplate is used until the template's objects have created a cluster with one of the other origins.
 	FromTemplate Origin = "template"
 )
 
@@ -32,13 +31,13 @@ const (
 	stageDeleting  = "Deleting"
 )
 
-// A ClusterList lists clusters by name.
+// A ClusterList lists the hub's clusters, sorted by name.
 type ClusterList struct {
 	Clusters []Cluster       `json:"clusters"`
 	Unread   []ClusterSource `json:"unread,omitempty"`
 }
 
-// A Cluster is joined, or on its way in or out.
+// A Cluster is a cluster that is joined, is joining or is being removed.
 type Cluster struct {
 	Name                string       `json:"name"`
 	Origin              Origin       `json:"origin"`
@@ -53,15 +52,15 @@ type Cluster struct {
 	Template            *Template    `json:"template,omitempty"`
 }
 
-// A Template is what a cluster is made from.
+// A Template is the folder in git that a cluster is built from.
 type Template struct {
 	URL    string `json:"url"`
 	Commit string `json:"commit"`
-	// Behind counts the later commits that change it, if they could be read.
+	// Behind is the number of later commits that change the template. It is nil if the repository was not read.
 	Behind *int `json:"behind,omitempty"`
 }
 
-// SetTemplate also lists a cluster that has nothing on the hub yet but its Application.
+// SetTemplate records a cluster's template. It adds the cluster to the list if only its Application exists so far.
 func (r *ClusterList) SetTemplate(name string, t Template) {
 	i, listed := slices.BinarySearchFunc(r.Clusters, name, func(c Cluster, name string) int { return cmp.Compare(c.Name, name) })
 	if !listed {
@@ -70,82 +69,85 @@ func (r *ClusterList) SetTemplate(name string, t Template) {
 	r.Clusters[i].Template = &t
 }
 
-// An AddOn serves while its check passes.
+// An AddOn is an add-on of a cluster. It is serving while its check passes.
 type AddOn struct {
 	Name    string `json:"name"`
 	Serving bool   `json:"serving"`
 }
 
-// A chain is the objects that stand for one cluster, each made by the one before. Any may be nil.
-type chain struct {
+// clusterObjects are the hub's objects for one cluster. The environment creates the registration, and that creates
+// the Secret. Any of them may be nil.
+type clusterObjects struct {
 	name         string
 	environment  *v1alpha1.VClusterEnvironment
 	registration *v1alpha1.ClusterRegistration
 	secret       *corev1.Secret
-	// refused is true if another cluster has the name.
-	refused bool
+	// nameTaken is true if another cluster already has the name.
+	nameTaken bool
 }
 
-// Roster puts the records together. A name appears twice if a cluster was refused it because another has it.
+// Roster combines the records into a list of clusters. A name appears twice if a cluster could not join because
+// another cluster already has that name.
 func (r *ClusterRecords) Roster() ClusterList {
 	users := r.Usage.ByCluster(true)
-	roster := ClusterList{Clusters: []Cluster{}, Unread: r.Unread}
-	for _, links := range r.chains() {
-		c := links.describe()
-		member := fleet.Cluster{Name: c.Name, Labels: links.labels()}
+	list := ClusterList{Clusters: []Cluster{}, Unread: r.Unread}
+	for _, objects := range r.groupByCluster() {
+		c := objects.describe()
+		member := fleet.Cluster{Name: c.Name, Labels: objects.labels()}
 		member, _ = fleet.New([]fleet.Cluster{member}, r.Sets.Items).Get(c.Name)
 		c.Sets, c.UsedBy = append([]string{}, member.Sets...), []string{}
-		if !links.refused {
+		if !objects.nameTaken {
 			c.UsedBy = append(c.UsedBy, users[c.Name]...)
 		}
-		roster.Clusters = append(roster.Clusters, c)
+		list.Clusters = append(list.Clusters, c)
 	}
-	slices.SortStableFunc(roster.Clusters, func(a, b Cluster) int { return cmp.Compare(a.Name, b.Name) })
-	return roster
+	slices.SortStableFunc(list.Clusters, func(a, b Cluster) int { return cmp.Compare(a.Name, b.Name) })
+	return list
 }
 
-func (r *ClusterRecords) chains() []*chain {
-	var chains []*chain
-	latest := map[string]*chain{}
-	// link returns the chain that an object continues, or else starts one.
-	link := func(name string, continues func(*chain) bool) *chain {
+// groupByCluster groups the environments, registrations and Secrets by the cluster that they belong to.
+func (r *ClusterRecords) groupByCluster() []*clusterObjects {
+	var groups []*clusterObjects
+	latest := map[string]*clusterObjects{}
+	// link returns the group that an object belongs to, or starts a new group.
+	link := func(name string, continues func(*clusterObjects) bool) *clusterObjects {
 		earlier := latest[name]
 		if earlier != nil && continues(earlier) {
 			return earlier
 		} else if earlier != nil {
-			earlier.refused = true
+			earlier.nameTaken = true
 		}
-		latest[name] = &chain{name: name}
-		chains = append(chains, latest[name])
+		latest[name] = &clusterObjects{name: name}
+		groups = append(groups, latest[name])
 		return latest[name]
 	}
 	for i := range r.Environments.Items {
 		env := &r.Environments.Items[i]
-		link(env.Name, func(*chain) bool { return false }).environment = env
+		link(env.Name, func(*clusterObjects) bool { return false }).environment = env
 	}
 	for i := range r.Registrations.Items {
 		registration := &r.Registrations.Items[i]
-		link(registration.Name, func(c *chain) bool { return metav1.IsControlledBy(registration, c.environment) }).registration = registration
+		link(registration.Name, func(c *clusterObjects) bool { return metav1.IsControlledBy(registration, c.environment) }).registration = registration
 	}
 	for i := range r.Secrets.Items {
 		secret := &r.Secrets.Items[i]
-		link(secret.Name, func(*chain) bool { return isRegistered(secret) }).secret = secret
+		link(secret.Name, func(*clusterObjects) bool { return isRegistered(secret) }).secret = secret
 	}
-	return chains
+	return groups
 }
 
 func isRegistered(secret *corev1.Secret) bool {
 	return metav1.HasAnnotation(secret.ObjectMeta, v1alpha1.AnnotationRegisteredLabels)
 }
 
-// labels are those that the cluster has or, until it is joined, will have.
-func (links chain) labels() map[string]string {
-	if links.secret != nil {
-		return links.secret.Labels
+// labels returns the cluster's labels or, if it is not joined yet, the labels that it will get.
+func (objects clusterObjects) labels() map[string]string {
+	if objects.secret != nil {
+		return objects.secret.Labels
 	}
 	labels := map[string]string{}
-	if links.registration != nil {
-		wanted := links.registration.Spec.ForProvider
+	if objects.registration != nil {
+		wanted := objects.registration.Spec.ForProvider
 		maps.Copy(labels, wanted.Labels)
 		if wanted.ClusterSet != "" {
 			labels[v1alpha1.LabelClusterSet] = wanted.ClusterSet
@@ -154,16 +156,16 @@ func (links chain) labels() map[string]string {
 	return labels
 }
 
-// describe lets each object correct what the one that it made has said.
-func (links chain) describe() Cluster {
-	c := Cluster{Name: links.name, AddOns: []AddOn{}}
-	if links.secret != nil {
-		c.takeSecret(links.secret)
+// describe summarizes the cluster. The registration overrides the Secret, and the environment overrides both.
+func (objects clusterObjects) describe() Cluster {
+	c := Cluster{Name: objects.name, AddOns: []AddOn{}}
+	if objects.secret != nil {
+		c.takeSecret(objects.secret)
 	}
-	if links.registration != nil {
-		c.takeRegistration(links.registration)
+	if objects.registration != nil {
+		c.takeRegistration(objects.registration)
 	}
-	if env := links.environment; env != nil {
+	if env := objects.environment; env != nil {
 		c.Origin, c.Stage, c.Failed, c.Message = FromVCluster, cmp.Or(env.Status.Stage, stageComposing), env.Status.Failed, env.Status.Message
 		if env.DeletionTimestamp != nil {
 			c.Stage = stageDeleting

@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// A ClusterSource is a resource of the hub that tells of clusters.
+// A ClusterSource is a resource on the hub that has information about clusters.
 type ClusterSource string
 
 // The sources.
@@ -28,8 +28,8 @@ const (
 	SourceInventories   ClusterSource = "clusterinventories"
 )
 
-// Lack says what is missing from a roster without a source, and the cure.
-func (s ClusterSource) Lack() string {
+// Warning explains what the list of clusters is missing if the user may not list this source.
+func (s ClusterSource) Warning() string {
 	return map[ClusterSource]string{
 		SourceEnvironments:  "A vCluster's stage is only that of its join: you may not list vclusterenvironments.",
 		SourceRegistrations: "Add-ons and unfinished joins are not shown: you may not list clusterregistrations.",
@@ -40,7 +40,7 @@ func (s ClusterSource) Lack() string {
 	}[s]
 }
 
-// ClusterRecords are what the hub holds about its clusters.
+// ClusterRecords are the hub's objects that describe its clusters.
 type ClusterRecords struct {
 	Environments  v1alpha1.VClusterEnvironmentList
 	Registrations v1alpha1.ClusterRegistrationList
@@ -51,10 +51,11 @@ type ClusterRecords struct {
 	Unread []ClusterSource
 }
 
-// ErrCannotListClusters means that the caller may list no source of clusters.
+// ErrCannotListClusters means that the caller may not list any of the resources that describe clusters.
 var ErrCannotListClusters = errors.New("you may not list clusters")
 
-// ReadClusterRecords lists the clusters themselves, as far as the caller may.
+// ReadClusterRecords lists the environments, registrations and cluster Secrets. It skips those that the caller may
+// not list, and records them in Unread.
 func ReadClusterRecords(ctx context.Context, hub client.Reader) (*ClusterRecords, error) {
 	r := &ClusterRecords{}
 	if err := r.list(ctx, hub, SourceEnvironments, &r.Environments); err != nil {
@@ -63,23 +64,24 @@ func ReadClusterRecords(ctx context.Context, hub client.Reader) (*ClusterRecords
 	if err := r.list(ctx, hub, SourceRegistrations, &r.Registrations); err != nil {
 		return nil, err
 	}
-	// Only its Secret has the endpoint and expiry of a cluster with no registration.
+	// If a cluster has no registration, only its Secret has its endpoint and the expiry of its credentials.
 	if err := r.list(ctx, hub, SourceSecrets, &r.Secrets, client.InNamespace(fleet.SecretNamespace), client.HasLabels{fleet.LabelCredentialType}); err != nil {
 		return nil, err
 	}
-	if r.lacks(SourceRegistrations) && r.lacks(SourceSecrets) && len(r.Environments.Items) == 0 {
+	if r.isUnread(SourceRegistrations) && r.isUnread(SourceSecrets) && len(r.Environments.Items) == 0 {
 		return nil, fmt.Errorf("%w; ask for the verb list on %s and %s in the API group %s",
 			ErrCannotListClusters, SourceRegistrations, SourceEnvironments, v1alpha1.GroupVersion.Group)
 	}
 	return r, nil
 }
 
-// ReadRelations adds the sets, and the Applications of a namespace or, if it is empty, of all.
-func (r *ClusterRecords) ReadRelations(ctx context.Context, hub client.Reader, namespace string) error {
+// ReadSetsAndUsers adds the ClusterSets, and the Applications that use the clusters. It reads Applications in one
+// namespace, or in all if namespace is empty.
+func (r *ClusterRecords) ReadSetsAndUsers(ctx context.Context, hub client.Reader, namespace string) error {
 	if err := r.list(ctx, hub, SourceSets, &r.Sets); err != nil {
 		return err
 	}
-	if err := r.list(ctx, hub, SourceApplications, &r.Usage.Applications, client.InNamespace(namespace)); err != nil || r.lacks(SourceApplications) {
+	if err := r.list(ctx, hub, SourceApplications, &r.Usage.Applications, client.InNamespace(namespace)); err != nil || r.isUnread(SourceApplications) {
 		return err
 	}
 	return r.list(ctx, hub, SourceInventories, &r.Usage.Inventories, client.InNamespace(namespace))
@@ -90,11 +92,13 @@ func (r *ClusterRecords) list(ctx context.Context, hub client.Reader, source Clu
 	case apierrors.IsForbidden(err):
 		r.Unread = append(r.Unread, source)
 	case (apierrors.IsNotFound(err) || meta.IsNoMatchError(err)) && source != SourceSecrets:
-		// The kind is not installed, as environments are not with vclusters=false.
+		// The kind is not installed. For example, there are no environments if the addon has vclusters=false.
 	case err != nil:
 		return fmt.Errorf("cannot list %s: %w", source, err)
 	}
 	return nil
 }
 
-func (r *ClusterRecords) lacks(source ClusterSource) bool { return slices.Contains(r.Unread, source) }
+func (r *ClusterRecords) isUnread(source ClusterSource) bool {
+	return slices.Contains(r.Unread, source)
+}

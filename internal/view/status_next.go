@@ -9,54 +9,54 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// maxPaused limits the paused clusters whose command is offered.
+// maxPaused is the most paused clusters for which a resume command is suggested.
 const maxPaused = 5
 
-// next lists the commands that what is waiting waits for.
-func next(app *v1beta1.Application, rollouts []Rollout) []string {
+// nextCommands returns the commands that would let the rollout continue.
+func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 	commands := []string{}
-	if app.DeletionTimestamp != nil || awaitedOfKubeVela(app) != "" {
+	if app.DeletionTimestamp != nil || waitingForKubeVela(app) != "" {
 		return commands
 	}
-	offer := func(verb, flags string) {
+	suggest := func(verb, flags string) {
 		if command := fmt.Sprintf("%s %s%s -n %s", verb, app.Name, flags, app.Namespace); !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 	}
-	// A workflow that is held shows as a pause, which flotilla resume would not end.
+	// A suspended workflow also has the reason Paused, but flotilla resume would not resume it.
 	run := app.Status.Workflow
 	if run.Suspend && !run.Terminated {
-		offer("vela workflow resume", "")
+		suggest("vela workflow resume", "")
 	}
 	for _, r := range rollouts {
-		switch reason, _ := r.why(); {
+		switch reason, _ := r.ReasonAndMessage(); {
 		case !r.Current:
 		case reason == v1alpha1.ReasonClustersFailed && r.StartedAt == nil:
-			// The step was skipped, so no cluster has had a turn that could be tried again.
+			// The step was skipped, so no cluster has had a turn that could be retried.
 		case r.is(v1alpha1.ConditionStalled) && reason != v1alpha1.ReasonInvalidPlan:
-			offer("flotilla retry", "")
+			suggest("flotilla retry", "")
 		case reason == v1alpha1.ReasonRecordLost, reason == v1alpha1.ReasonPaused && !run.Suspend && !run.Terminated:
-			offer("flotilla resume", "")
+			suggest("flotilla resume", "")
 		case reason == v1alpha1.ReasonAwaitingApproval && r.Restart != nil:
 			for _, set := range r.Restart.Unapproved {
-				offer("flotilla approve", " --set "+set)
+				suggest("flotilla approve", " --set "+set)
 			}
 		case reason == v1alpha1.ReasonAwaitingApproval:
 			if i := slices.IndexFunc(r.Waves, func(w v1alpha1.WaveStatus) bool { return len(w.Unapproved) > 0 }); i >= 0 {
 				for _, set := range r.Waves[i].Unapproved {
-					offer("flotilla approve", " --set "+set)
+					suggest("flotilla approve", " --set "+set)
 				}
 			}
 		}
 	}
-	paused := current(rollouts).PausedClusters
+	paused := anyCurrent(rollouts).PausedClusters
 	for _, cluster := range paused[:min(len(paused), maxPaused)] {
-		offer("flotilla resume", " --cluster "+cluster.Name)
+		suggest("flotilla resume", " --cluster "+cluster.Name)
 	}
 	return commands
 }
 
-// Unapproved names the sets that the latest revision, or a restart, still needs approval for.
+// Unapproved returns the sets that the latest revision, or a restart, still needs approval for.
 func (r Status) Unapproved() []string {
 	var sets []string
 	if restart := r.restart(); restart != nil {
@@ -73,7 +73,7 @@ func (r Status) Unapproved() []string {
 	return slices.Compact(sets)
 }
 
-// FailedClusters names the clusters where the latest revision has failed.
+// FailedClusters returns the clusters where the latest revision has failed.
 func (r Status) FailedClusters() []string {
 	var names []string
 	for _, rollout := range r.Rollouts {

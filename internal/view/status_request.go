@@ -9,10 +9,11 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// The functions of this file return a report whose state is that of something that was asked for, and not that of
-// the latest revision. The controller answers a request only after the status tells of it.
+// OfRollback and OfRestart return a status whose State is that of a request, instead of the latest revision's. The
+// controller answers a request only after the rollout's status includes it, so they never see an older status.
 
-// OfRollback is for the rollback of one revision to another, which may be the same one again.
+// OfRollback returns the status of a rollback from one revision to another. The two are the same if the user
+// returns to the latest revision.
 func (r Status) OfRollback(from, to string) Status {
 	switch {
 	case r.deleting:
@@ -29,7 +30,7 @@ func (r Status) OfRollback(from, to string) Status {
 		return r.with(Failed, "a rollback to "+r.RolledBackTo+" has replaced it")
 	}
 	for _, rollout := range r.Rollouts {
-		switch reason, message := rollout.why(); reason {
+		switch reason, message := rollout.ReasonAndMessage(); reason {
 		case v1alpha1.ReasonRolledBack:
 		case v1alpha1.ReasonRollbackFailed:
 			return r.with(Failed, message)
@@ -37,7 +38,7 @@ func (r Status) OfRollback(from, to string) Status {
 			return r.with(InProgress, "rolling back to "+to)
 		}
 	}
-	// A cluster that needed no change has had no turn to fail.
+	// A cluster that needed no change has had no turn, so its failure is not in the rollout's reason.
 	for _, c := range r.clusters() {
 		if c.Reason == v1alpha1.ReasonRollbackFailed {
 			return r.with(Failed, joined(fmt.Sprintf("cluster %s is not healthy at %s", c.Name, to), c.Message))
@@ -47,7 +48,7 @@ func (r Status) OfRollback(from, to string) Status {
 	return r.with(Succeeded, "rolled back to "+to)
 }
 
-// OfRestart is for the restart that a request asked for.
+// OfRestart returns the status of the restart that a request started.
 func (r Status) OfRestart(request types.UID) Status {
 	restart := r.restart()
 	switch {
@@ -62,7 +63,7 @@ func (r Status) OfRestart(request types.UID) Status {
 		return r.with(Succeeded, "the restart has completed")
 	}
 	for _, rollout := range r.Rollouts {
-		if reason, message := rollout.why(); reason == v1alpha1.ReasonRestartFailed {
+		if reason, message := rollout.ReasonAndMessage(); reason == v1alpha1.ReasonRestartFailed {
 			return r.with(Failed, message)
 		}
 	}
@@ -76,15 +77,16 @@ func (r Status) with(state State, message string) Status {
 	return r
 }
 
-// current returns a rollout whose status is about the Application as it is now written, for what is the same in them all.
-func current(rollouts []Rollout) Rollout {
+// anyCurrent returns one of the current rollouts, or an empty one. Use it for fields that are the same in all of
+// them.
+func anyCurrent(rollouts []Rollout) Rollout {
 	if i := slices.IndexFunc(rollouts, func(r Rollout) bool { return r.Current }); i >= 0 {
 		return rollouts[i]
 	}
 	return Rollout{}
 }
 
-func (r Status) restart() *v1alpha1.RestartStatus { return current(r.Rollouts).Restart }
+func (r Status) restart() *v1alpha1.RestartStatus { return anyCurrent(r.Rollouts).Restart }
 
 func (r Status) clusters() []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
@@ -94,7 +96,7 @@ func (r Status) clusters() []v1alpha1.ClusterStatus {
 	return clusters
 }
 
-// Clusters names those that some rollout lists.
+// Clusters returns the clusters that any rollout lists.
 func (r Status) Clusters() []string {
 	var names []string
 	for _, c := range r.clusters() {
@@ -104,10 +106,10 @@ func (r Status) Clusters() []string {
 	return slices.Compact(names)
 }
 
-// PausedClusters names the clusters that nothing is written to.
+// PausedClusters returns the clusters that were paused by name. Nothing is written to them.
 func (r Status) PausedClusters() []string {
 	var names []string
-	for _, paused := range current(r.Rollouts).PausedClusters {
+	for _, paused := range anyCurrent(r.Rollouts).PausedClusters {
 		names = append(names, paused.Name)
 	}
 	return names

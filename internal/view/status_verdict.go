@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
@@ -13,23 +14,23 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// verdict decides whether the latest revision has ended. Failure comes first, so
-// that a pipeline never goes on after a workflow that failed at another step.
+// verdict decides whether the latest revision is in progress, has succeeded or has failed. It checks for failures
+// first, so that a pipeline never continues after the workflow has failed at another step.
 func verdict(app *v1beta1.Application, rollouts []Rollout) (State, string) {
 	if app.DeletionTimestamp != nil {
 		return Failed, "the Application is being deleted"
 	}
-	if awaited := awaitedOfKubeVela(app); awaited != "" {
-		return InProgress, awaited
+	if message := waitingForKubeVela(app); message != "" {
+		return InProgress, message
 	}
 	for _, r := range rollouts {
 		if r.is(v1alpha1.ConditionStalled) || r.is(v1alpha1.ConditionRolledBack) {
-			reason, message := r.why()
+			reason, message := r.ReasonAndMessage()
 			return Failed, joined(fmt.Sprintf("step %q", r.Step), reason, message)
 		}
 	}
-	// After a rollback the workflow has failed, which must not end the watch of a restart.
-	if restart := current(rollouts).Restart; restart != nil && restart.Outcome == v1alpha1.OutcomeInProgress {
+	// After a rollback the workflow has failed, but a restart that follows must still count as in progress.
+	if restart := anyCurrent(rollouts).Restart; restart != nil && restart.Outcome == v1alpha1.OutcomeInProgress {
 		return InProgress, restarting
 	}
 	if why := workflowFailure(app); why != "" {
@@ -40,11 +41,11 @@ func verdict(app *v1beta1.Application, rollouts []Rollout) (State, string) {
 	for _, step := range steps {
 		switch r := rolloutOf(step, rollouts); {
 		case r != nil && r.is(v1alpha1.ConditionReady):
-			if reason, _ := r.why(); reason == v1alpha1.ReasonSkipped {
+			if reason, _ := r.ReasonAndMessage(); reason == v1alpha1.ReasonSkipped {
 				skipped++
 			}
-		case !kubevela.WorkflowSucceeded(app) && (r == nil || r.awaitsWorkflow()):
-			return InProgress, awaitedOfWorkflow(app)
+		case !kubevela.WorkflowSucceeded(app) && (r == nil || r.isPending()):
+			return InProgress, waitingForWorkflow(app)
 		default:
 			return InProgress, fmt.Sprintf("waiting for step %q", step)
 		}
@@ -53,24 +54,25 @@ func verdict(app *v1beta1.Application, rollouts []Rollout) (State, string) {
 	case skipped < len(steps):
 		return Succeeded, "every rollout is ready"
 	case !kubevela.WorkflowSucceeded(app):
-		return InProgress, awaitedOfWorkflow(app)
+		return InProgress, waitingForWorkflow(app)
 	}
 	return Succeeded, "the workflow has succeeded, with no rollout"
 }
 
-// awaitsWorkflow reports whether a rollout has yet to start, so that the workflow can say best what it waits for.
-func (r Rollout) awaitsWorkflow() bool {
-	reason, _ := r.why()
+// isPending reports whether a rollout has not started. The workflow's status then explains the wait best.
+func (r Rollout) isPending() bool {
+	reason, _ := r.ReasonAndMessage()
 	return reason == v1alpha1.ReasonPending
 }
 
-// awaitedOfKubeVela is empty once the Application's status is about its spec.
-func awaitedOfKubeVela(app *v1beta1.Application) string {
+// waitingForKubeVela returns a message while the Application's status does not describe its current spec yet.
+// Otherwise it returns an empty string.
+func waitingForKubeVela(app *v1beta1.Application) string {
 	const waiting = "waiting for KubeVela to take up the latest change"
 	if app.Status.ObservedGeneration != app.Generation {
 		return waiting
 	}
-	// An edit that KubeVela cannot parse counts as observed, though the revision is still the old one.
+	// KubeVela marks an edit as observed even if it cannot parse it, and the revision is then still the old one.
 	unparsed := app.Status.Phase == common.ApplicationStarting || app.Status.Phase == common.ApplicationRendering
 	if unparsed || !kubevela.WorkflowIsCurrent(app) {
 		return joined(waiting, kubeVelaError(app))
@@ -105,18 +107,19 @@ func workflowFailure(app *v1beta1.Application) string {
 	return ""
 }
 
-func awaitedOfWorkflow(app *v1beta1.Application) string {
+// waitingForWorkflow returns a message that says what the workflow is waiting for.
+func waitingForWorkflow(app *v1beta1.Application) string {
 	if app.Status.Workflow.Suspend {
 		return "the workflow is suspended"
 	}
-	// A step that has failed is tried again until the workflow fails.
+	// KubeVela retries a failed step until the workflow fails.
 	if step, found := firstStep(app, workflowv1alpha1.WorkflowStepPhaseRunning, workflowv1alpha1.WorkflowStepPhaseFailed); found {
 		return joined(fmt.Sprintf("waiting for step %q", step.Name), step.Message)
 	}
 	return "waiting for the workflow"
 }
 
-// firstStep prefers a sub-step to its group, which has no message.
+// firstStep returns the first step in one of the phases. It prefers a sub-step to its group, which has no message.
 func firstStep(app *v1beta1.Application, phases ...workflowv1alpha1.WorkflowStepPhase) (workflowv1alpha1.StepStatus, bool) {
 	for _, group := range app.Status.Workflow.Steps {
 		for _, step := range append(slices.Clone(group.SubStepsStatus), group.StepStatus) {
@@ -126,4 +129,9 @@ func firstStep(app *v1beta1.Application, phases ...workflowv1alpha1.WorkflowStep
 		}
 	}
 	return workflowv1alpha1.StepStatus{}, false
+}
+
+// joined joins the parts that are not empty with colons.
+func joined(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }

@@ -38,7 +38,7 @@ func ended(phase workflowv1alpha1.WorkflowRunPhase) func(*v1beta1.Application) {
 	}
 }
 
-func TestAssess(t *testing.T) {
+func TestStateAndNextCommands(t *testing.T) {
 	behind := func(r *v1alpha1.ClusterSetRollout) { r.Generation++ }
 	gated := func(r *v1alpha1.ClusterSetRollout) {
 		r.Status.Waves = []v1alpha1.WaveStatus{{Name: "staging"}, {Name: "eu", Unapproved: []string{"eu", "prod"}}, {Name: "us", Unapproved: []string{"us"}}}
@@ -51,7 +51,7 @@ func TestAssess(t *testing.T) {
 		app      func(*v1beta1.Application)
 		rollouts rollouts
 		want     State
-		says     string
+		message  string
 		next     []string
 	}{
 		"Ready":     {reason: "The workflow need not have ended.", rollouts: rollouts{ship("Healthy")}, want: Succeeded},
@@ -59,20 +59,20 @@ func TestAssess(t *testing.T) {
 		"NoRollout": {reason: "The step has not created it yet.", want: InProgress},
 		"NoStep":    {reason: "With no step to wait for, only the workflow's end decides.", steps: []string{}, want: InProgress},
 		"NoStepEnded": {
-			reason: "A workflow may succeed with no rollout.", steps: []string{}, app: succeeded, want: Succeeded, says: "no rollout",
+			reason: "A workflow may succeed with no rollout.", steps: []string{}, app: succeeded, want: Succeeded, message: "no rollout",
 		},
 		"OldSuccess": {reason: "An old revision never decides.", rollouts: rollouts{viewtest.Rollout("ship", "shop-v1", "Healthy")}, want: InProgress},
 		"OldFailure": {reason: "An old revision never decides.", rollouts: rollouts{viewtest.Rollout("ship", "shop-v1", "RolledBack")}, want: InProgress},
 		"StaleSuccess": {
-			reason: "The status is about the spec before.", app: succeeded, rollouts: rollouts{with(ship("Healthy"), behind)}, want: InProgress,
+			reason: "The status describes the previous spec.", app: succeeded, rollouts: rollouts{with(ship("Healthy"), behind)}, want: InProgress,
 		},
-		"StaleFailure": {reason: "The status is about the spec before.", rollouts: rollouts{with(ship("ClustersFailed"), behind)}, want: InProgress},
+		"StaleFailure": {reason: "The status describes the previous spec.", rollouts: rollouts{with(ship("ClustersFailed"), behind)}, want: InProgress},
 		"EditUndone": {
-			reason: "The controller may have begun the edit between the two, and not have reported it.", app: succeeded,
+			reason: "The controller may have started the edit that was undone, without reporting it.", app: succeeded,
 			rollouts: rollouts{with(ship("Healthy"), func(r *v1alpha1.ClusterSetRollout) { r.Status.ApplicationGeneration-- })}, want: InProgress,
 		},
 		"Leftover": {
-			reason:   "A new Application of the same name counts its revisions afresh.",
+			reason:   "A new Application of the same name starts again at revision 1.",
 			rollouts: rollouts{with(ship("Healthy"), func(r *v1alpha1.ClusterSetRollout) { r.DeletionTimestamp = &metav1.Time{} })}, want: InProgress,
 		},
 		"JustEdited": {
@@ -84,7 +84,7 @@ func TestAssess(t *testing.T) {
 			app: func(app *v1beta1.Application) { app.Status = common.AppStatus{} },
 		},
 		"Unparsed": {
-			reason: "KubeVela observes an edit that it makes no revision of.", rollouts: rollouts{ship("Healthy")}, want: InProgress, says: "no such definition",
+			reason: "KubeVela marks an edit as observed even if it creates no revision for it.", rollouts: rollouts{ship("Healthy")}, want: InProgress, message: "no such definition",
 			app: func(app *v1beta1.Application) {
 				succeeded(app)
 				app.Status.Phase = common.ApplicationRendering
@@ -92,7 +92,7 @@ func TestAssess(t *testing.T) {
 			},
 		},
 		"OldWorkflow": {
-			reason: "The failure is the revision's before.", want: InProgress,
+			reason: "The failure belongs to the previous revision.", want: InProgress,
 			app: func(app *v1beta1.Application) {
 				ended(workflowv1alpha1.WorkflowStateFailed)(app)
 				app.Status.Workflow.AppRevision = "shop-v1"
@@ -102,9 +102,9 @@ func TestAssess(t *testing.T) {
 		"SkippedStep": {
 			reason: "A skipped step is no failure.", steps: []string{"ship", "more"}, app: succeeded, rollouts: rollouts{ship("Healthy"), more("Skipped")}, want: Succeeded,
 		},
-		"AllSkipped": {reason: "Nothing was rolled out.", app: succeeded, rollouts: rollouts{ship("Skipped")}, want: Succeeded, says: "no rollout"},
+		"AllSkipped": {reason: "Nothing was rolled out.", app: succeeded, rollouts: rollouts{ship("Skipped")}, want: Succeeded, message: "no rollout"},
 		"SkippedAndBroken": {
-			reason: "Skipping hides no broken cluster, and there is no turn to retry.", steps: []string{"ship", "more"}, app: succeeded, want: Failed, says: `"more"`,
+			reason: "Skipping hides no broken cluster, and there is no turn to retry.", steps: []string{"ship", "more"}, app: succeeded, want: Failed, message: `"more"`,
 			rollouts: rollouts{ship("Healthy"), with(more("ClustersFailed"), func(r *v1alpha1.ClusterSetRollout) { r.Status.StartedAt = nil })},
 		},
 		"SkippedUnseen": {
@@ -113,19 +113,19 @@ func TestAssess(t *testing.T) {
 		},
 		"NotReached": {
 			reason: "It has neither failed nor completed.", steps: []string{"ship", "more"}, rollouts: rollouts{ship("Healthy"), more("Pending")},
-			app: func(app *v1beta1.Application) { app.Status.Workflow.Suspend = true }, want: InProgress, says: "suspended", next: []string{"vela workflow resume shop -n default"},
+			app: func(app *v1beta1.Application) { app.Status.Workflow.Suspend = true }, want: InProgress, message: "suspended", next: []string{"vela workflow resume shop -n default"},
 		},
 		"OnlyDeparted": {
-			reason: "A rollout that outlasts its step is not the workflow's end.", steps: []string{}, rollouts: rollouts{ship("Skipped")}, want: InProgress,
+			reason: "A rollout whose step was removed does not mean that the workflow has ended.", steps: []string{}, rollouts: rollouts{ship("Skipped")}, want: InProgress,
 		},
-		"Preflight":   {reason: "The cluster may be mended.", rollouts: rollouts{ship("PreflightFailed")}, want: Failed, next: retry},
+		"Preflight":   {reason: "The cluster may be fixed.", rollouts: rollouts{ship("PreflightFailed")}, want: Failed, next: retry},
 		"RecordLost":  {reason: "It waits for a person.", rollouts: rollouts{ship("RecordLost")}, want: InProgress, next: []string{"flotilla resume shop -n default"}},
-		"RollingBack": {reason: "The watch lasts until the fleet is back.", app: succeeded, rollouts: rollouts{ship("RollingBack")}, want: InProgress},
-		"RolledBack":  {reason: "A rollback is a failure.", app: succeeded, rollouts: rollouts{ship("RolledBack")}, want: Failed, says: "RolledBack", next: retry},
+		"RollingBack": {reason: "The watch lasts until the rollback has finished.", app: succeeded, rollouts: rollouts{ship("RollingBack")}, want: InProgress},
+		"RolledBack":  {reason: "A rollback is a failure.", app: succeeded, rollouts: rollouts{ship("RolledBack")}, want: Failed, message: "RolledBack", next: retry},
 		"Halted":      {reason: "A stall is a failure.", rollouts: rollouts{ship("ClustersFailed")}, want: Failed, next: retry},
-		"Invalid":     {reason: "No retry mends a plan.", rollouts: rollouts{ship("InvalidPlan")}, want: Failed},
+		"Invalid":     {reason: "A retry cannot fix an invalid plan.", rollouts: rollouts{ship("InvalidPlan")}, want: Failed},
 		"OtherStepFailed": {
-			reason: "The workflow's failure outweighs a ready rollout.", rollouts: rollouts{ship("Healthy")}, want: Failed, says: `step "smoke": 500`,
+			reason: "The workflow's failure outweighs a ready rollout.", rollouts: rollouts{ship("Healthy")}, want: Failed, message: `step "smoke": 500`,
 			app: func(app *v1beta1.Application) {
 				ended(workflowv1alpha1.WorkflowStateFailed)(app)
 				app.Status.Workflow.Steps = []workflowv1alpha1.WorkflowStepStatus{{
@@ -140,7 +140,7 @@ func TestAssess(t *testing.T) {
 		},
 		"Terminated": {
 			reason: "flotilla resume would not help.", app: ended(workflowv1alpha1.WorkflowStateTerminated),
-			rollouts: rollouts{ship("Paused")}, want: Failed, says: "terminated",
+			rollouts: rollouts{ship("Paused")}, want: Failed, message: "terminated",
 		},
 		"Deleting": {
 			reason: "Deletion is a failure.", rollouts: rollouts{ship("Healthy")}, want: Failed,
@@ -152,7 +152,7 @@ func TestAssess(t *testing.T) {
 			app: func(app *v1beta1.Application) { app.Status.Workflow.Suspend = true },
 		},
 		"Gate": {
-			reason: "Only the wave whose turn it is.", rollouts: rollouts{with(ship("AwaitingApproval"), gated)}, want: InProgress,
+			reason: "Approval is suggested only for the next wave.", rollouts: rollouts{with(ship("AwaitingApproval"), gated)}, want: InProgress,
 			next: []string{"flotilla approve shop --set eu -n default", "flotilla approve shop --set prod -n default"},
 		},
 		"GateAhead": {reason: "Nothing waits for it yet.", rollouts: rollouts{with(ship("Progressing"), gated)}, want: InProgress},
@@ -167,8 +167,8 @@ func TestAssess(t *testing.T) {
 				c.app(app)
 			}
 			got := StatusOf(app, c.rollouts)
-			if got.State != c.want || !strings.Contains(got.Message, c.says) {
-				t.Errorf("%s\ngot %s: %s\nwant %s, saying %q", c.reason, got.State, got.Message, c.want, c.says)
+			if got.State != c.want || !strings.Contains(got.Message, c.message) {
+				t.Errorf("%s\ngot %s: %s\nwant %s, saying %q", c.reason, got.State, got.Message, c.want, c.message)
 			}
 			if diff := cmp.Diff(c.next, got.Next, cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("%s\nnext: -want +got:\n%s", c.reason, diff)

@@ -13,7 +13,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 )
 
-// Admit returns the file's workloads, in order, as if every namespace had opted in.
+// Admit applies the rules to the file's workloads, and returns them in order. It assumes that every namespace has
+// opted in.
 func (f *File) Admit(ratios overcommit.Ratios) ([]Workload, error) {
 	overridden, err := metav1.LabelSelectorAsSelector(overcommit.Namespaces())
 	if err != nil {
@@ -59,7 +60,8 @@ func (w Workload) Manifest() (json.RawMessage, error) {
 	return patch.Apply(pod)
 }
 
-// withResources returns copies of containers as they were written, with the API server's defaults.
+// withResources returns copies of the containers from the file, with the requests and limits that the API server
+// would default.
 func withResources(written []any, defaulted []overcommit.Container) []any {
 	containers := slices.Clone(written)
 	for i, c := range defaulted {

@@ -1,4 +1,3 @@
-// Package preview applies the overcommit rules to the pods and workloads of a file.
 package overcommitpreview
 
 import (
@@ -11,17 +10,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/overcommit"
 )
 
-// A shape says where a kind has its pod, and the number of its pods.
-type shape struct{ pod, count input.FieldPath }
+// podPaths are the fields in which a kind has its pod template and its number of pods.
+type podPaths struct{ pod, count input.FieldPath }
 
 var (
-	replicated = shape{input.FieldPath{"spec", "template"}, input.FieldPath{"spec", "replicas"}}
-	shapes     = map[schema.GroupKind]shape{
+	replicated    = podPaths{input.FieldPath{"spec", "template"}, input.FieldPath{"spec", "replicas"}}
+	workloadKinds = map[schema.GroupKind]podPaths{
 		{Kind: "Pod"}:                                          {},
 		{Kind: "ReplicationController"}:                        replicated,
 		{Group: "apps", Kind: "Deployment"}:                    replicated,
@@ -29,34 +29,35 @@ var (
 		{Group: "apps", Kind: "StatefulSet"}:                   replicated,
 		{Group: "apps.openshift.io", Kind: "DeploymentConfig"}: replicated,
 		{Group: "apps", Kind: "DaemonSet"}:                     {pod: replicated.pod},
-		{Group: "serving.knative.dev", Kind: "Service"}:        {pod: replicated.pod},
+		servingv1.Kind("Service"):                              {pod: replicated.pod},
 		{Group: "batch", Kind: "Job"}:                          {replicated.pod, input.FieldPath{"spec", "parallelism"}},
 		{Group: "batch", Kind: "CronJob"}:                      {input.FieldPath{"spec", "jobTemplate", "spec", "template"}, input.FieldPath{"spec", "jobTemplate", "spec", "parallelism"}},
 	}
 )
 
-// telltales are fields that an object of another kind seldom has, unless its kind is misspelt.
-var telltales = []input.FieldPath{{"spec", "containers"}, {"spec", "template", "spec", "containers"}, {"spec", "jobTemplate"}, {"spec", "limits"}}
+// workloadFields are typical of workloads and LimitRanges. An object of another kind that has one probably has a
+// misspelled kind.
+var workloadFields = []input.FieldPath{{"spec", "containers"}, {"spec", "template", "spec", "containers"}, {"spec", "jobTemplate"}, {"spec", "limits"}}
 
-// A File is what bears on overcommit in some documents.
+// A File has the workloads, LimitRanges and namespace labels that were found in a user's file.
 type File struct {
 	workloads []Workload
-	// By namespace.
+	// limits and labels are keyed by namespace.
 	limits map[string][]overcommit.Limit
 	labels map[string]map[string]string
-	// Warnings are about what may be slips, and may be newer than our libraries.
+	// Warnings are about unknown kinds and fields. They may be typos, or newer than our libraries.
 	Warnings input.FileProblems
 
 	problems input.FileProblems
 }
 
-// A Workload is a pod, or something that makes pods.
+// A Workload is a pod, or an object that creates pods.
 type Workload struct {
 	Kind, Namespace, Name string
 	Pods                  int64
-	// Before is the pod as it would be admitted with no webhook.
+	// Before is the pod as the API server would admit it without the webhook, and After with it.
 	Before, After overcommit.Pod
-	// Exempt is set if the webhook leaves its namespace alone, even when that has opted in.
+	// Exempt is true if the webhook always skips the namespace, even if it has opted in.
 	Exempt bool
 
 	owners         []owner
@@ -68,7 +69,7 @@ type owner struct {
 	Name string `json:"name"`
 }
 
-type head struct {
+type objectMeta struct {
 	Name         string            `json:"name"`
 	GenerateName string            `json:"generateName"`
 	Namespace    string            `json:"namespace"`
@@ -76,7 +77,8 @@ type head struct {
 	Owners       []owner           `json:"ownerReferences"`
 }
 
-// Read passes over other kinds. Objects that name no namespace are in the one given.
+// Read reads the workloads, LimitRanges and Namespaces in the documents, and skips other kinds. Objects without a
+// namespace get the given one.
 func Read(documents []input.Document, namespace string) (*File, error) {
 	documents, err := input.FlattenLists(documents)
 	if err != nil {
@@ -94,7 +96,8 @@ func Read(documents []input.Document, namespace string) (*File, error) {
 	return f, f.problems.OrNil()
 }
 
-// withoutOwned leaves out what another workload has made, as kubectl get all lists both.
+// withoutOwned removes workloads whose owner is also listed, as in the output of kubectl get all. Their pods would
+// be counted twice.
 func withoutOwned(workloads []Workload) []Workload {
 	type identity struct{ namespace, kind, name string }
 	listed := map[identity]bool{}
@@ -106,7 +109,7 @@ func withoutOwned(workloads []Workload) []Workload {
 	})
 }
 
-// An object is one document that is being read into a file.
+// An object is one document, with the File that it is being read into.
 type object struct {
 	*File
 	input.Document
@@ -120,14 +123,14 @@ func (o object) has(field input.FieldPath) bool {
 
 func (o object) read(namespace string) {
 	kind := o.GroupVersionKind().GroupKind()
-	at, hasPods := shapes[kind]
+	at, hasPods := workloadKinds[kind]
 	if !hasPods && (kind.Group != "" || kind.Kind != "LimitRange" && kind.Kind != "Namespace") {
-		if o.Kind == "" || slices.ContainsFunc(telltales, o.has) {
-			o.Warnings = append(o.Warnings, o.at(input.FieldPath{"kind"}, "passed over, as apiVersion %q and kind %q are not those of a known workload or a LimitRange", o.APIVersion, o.Kind)...)
+		if o.Kind == "" || slices.ContainsFunc(workloadFields, o.has) {
+			o.Warnings = append(o.Warnings, o.problemAt(input.FieldPath{"kind"}, "skipped, because apiVersion %q and kind %q are not those of a known workload or a LimitRange", o.APIVersion, o.Kind)...)
 		}
 		return
 	}
-	var meta head
+	var meta objectMeta
 	o.decode(input.FieldPath{"metadata"}, &meta)
 	namespace = cmp.Or(meta.Namespace, namespace)
 	switch kind.Kind {
@@ -138,7 +141,7 @@ func (o object) read(namespace string) {
 		o.decode(input.FieldPath{"spec", "limits"}, &limits)
 		for i, l := range limits {
 			if known := []string{"Container", "Pod", "PersistentVolumeClaim"}; !slices.Contains(known, string(l.Type)) && !strings.Contains(string(l.Type), "/") {
-				o.problems = append(o.problems, o.at(input.FieldPath{"spec", "limits", i, "type"}, "%q is not a type of limit%s", l.Type, input.Suggest(string(l.Type), known))...)
+				o.problems = append(o.problems, o.problemAt(input.FieldPath{"spec", "limits", i, "type"}, "%q is not a type of limit%s", l.Type, input.Suggest(string(l.Type), known))...)
 			}
 		}
 		o.limits[namespace] = append(o.limits[namespace], limits...)
@@ -147,7 +150,7 @@ func (o object) read(namespace string) {
 	}
 }
 
-func (o object) readWorkload(at shape, meta head, namespace string) {
+func (o object) readWorkload(at podPaths, meta objectMeta, namespace string) {
 	w := Workload{Kind: o.Kind, Namespace: namespace, Name: cmp.Or(meta.Name, meta.GenerateName), Pods: 1, owners: meta.Owners}
 	if at.count != nil {
 		count := uint32(1)
@@ -158,7 +161,7 @@ func (o object) readWorkload(at shape, meta head, namespace string) {
 		return
 	}
 	if len(w.Before.Spec.Containers) == 0 {
-		o.problems = append(o.problems, o.at(append(slices.Clone(at.pod), "spec", "containers"), "the pod has no containers; list them here")...)
+		o.problems = append(o.problems, o.problemAt(append(slices.Clone(at.pod), "spec", "containers"), "the pod has no containers; list them here")...)
 		return
 	}
 	o.checkResourceNames(at.pod, w.Before)
@@ -177,7 +180,8 @@ func (o object) readWorkload(at shape, meta head, namespace string) {
 	o.workloads = append(o.workloads, w)
 }
 
-// checkResourceNames refuses what an API server would, and the rules would take for a missing limit.
+// checkResourceNames reports resource names that an API server would refuse. Otherwise the rules would treat a
+// misspelled limit as missing.
 func (o object) checkResourceNames(at input.FieldPath, pod overcommit.Pod) {
 	known := []string{"cpu", "memory", "ephemeral-storage"}
 	check := func(field string, containers []overcommit.Container) {
@@ -186,7 +190,7 @@ func (o object) checkResourceNames(at input.FieldPath, pod overcommit.Pod) {
 				for _, key := range slices.Sorted(maps.Keys(amounts)) {
 					if name := string(key); !slices.Contains(known, name) && !strings.HasPrefix(name, "hugepages-") && !strings.Contains(name, "/") {
 						steps := slices.Concat(at, input.FieldPath{"spec", field, i, "resources", []string{"requests", "limits"}[j], name})
-						o.problems = append(o.problems, o.at(steps, "%q is not a resource%s", name, input.Suggest(name, known))...)
+						o.problems = append(o.problems, o.problemAt(steps, "%q is not a resource%s", name, input.Suggest(name, known))...)
 					}
 				}
 			}
@@ -196,17 +200,18 @@ func (o object) checkResourceNames(at input.FieldPath, pod overcommit.Pod) {
 	check("containers", pod.Spec.Containers)
 }
 
-// decode reports whether a part of the object fits a type, which need not have all of its fields.
+// decode decodes a field of the object, and reports whether that succeeded. It allows fields that the type does
+// not have, but warns about those in resources and LimitRanges.
 func (o object) decode(at input.FieldPath, into any) bool {
 	value, _ := at.In(o.fields)
 	fits := true
-	for _, flaw := range (input.Validator{}).Check(value, reflect.TypeOf(into)) {
-		steps, keys := slices.Concat(at, flaw.Steps), flaw.Steps.Keys()
+	for _, problem := range (input.Validator{}).Check(value, reflect.TypeOf(into)) {
+		steps, keys := slices.Concat(at, problem.Steps), problem.Steps.Keys()
 		switch last := keys[max(0, len(keys)-2):]; {
-		case !flaw.Unknown:
-			fits, o.problems = false, append(o.problems, o.at(steps, "%s", flaw.Message)...)
+		case !problem.Unknown:
+			fits, o.problems = false, append(o.problems, o.problemAt(steps, "%s", problem.Message)...)
 		case o.Kind == "LimitRange" && at[0] == "spec", len(last) == 2 && last[0] == "resources" && last[1] != "claims":
-			o.Warnings = append(o.Warnings, o.at(steps, "%s", flaw.Message)...)
+			o.Warnings = append(o.Warnings, o.problemAt(steps, "%s", problem.Message)...)
 		}
 	}
 	text, err := json.Marshal(value)
@@ -214,11 +219,11 @@ func (o object) decode(at input.FieldPath, into any) bool {
 		err = kjson.Unmarshal(text, into)
 	}
 	if err != nil {
-		o.problems = append(o.problems, o.at(at, "%v", err)...)
+		o.problems = append(o.problems, o.problemAt(at, "%v", err)...)
 	}
 	return fits && err == nil
 }
 
-func (o object) at(steps input.FieldPath, format string, args ...any) input.FileProblems {
+func (o object) problemAt(steps input.FieldPath, format string, args ...any) input.FileProblems {
 	return o.Locate(input.Problems{input.ProblemAt(steps.From(nil), format, args...)})
 }

@@ -1,4 +1,4 @@
-// Package boardtest makes Applications and rollouts in known states, for tests.
+// Package viewtest builds Applications and rollouts in known states, for tests. It is pure.
 package viewtest
 
 import (

@@ -19,19 +19,19 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// requestTimeout is for a caller who sets none. It keeps one silent cluster from holding up the rest.
+// requestTimeout applies if the caller sets no timeout. It keeps one unreachable cluster from delaying the others.
 const requestTimeout = 15 * time.Second
 
-// A Cluster is reached through the hub, with the caller's own rights there.
+// A Cluster is a client for one cluster. It connects through the hub, with the caller's own rights.
 type Cluster struct {
 	Name    string
 	objects dynamic.Interface
-	// streams is like api, but for its lack of a time limit.
+	// streams is the same as api, but without a timeout.
 	api, streams kubernetes.Interface
 	config       *rest.Config
 }
 
-// Connect sends no request.
+// Connect returns a client for a cluster. It sends no request.
 func Connect(hub *rest.Config, name string) (Cluster, error) {
 	config := gateway.Config(hub, name)
 	config.Timeout, config.QPS = cmp.Or(hub.Timeout, requestTimeout), -1

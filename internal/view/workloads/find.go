@@ -1,5 +1,3 @@
-// Package deployed finds what an Application has on its clusters, whether Flotilla
-// or KubeVela applied that, and reads its URLs, ports and pods there.
 package workloads
 
 import (
@@ -24,7 +22,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A Ref names an object of a cluster.
+// A Ref identifies an object in a cluster.
 type Ref struct {
 	Kind            schema.GroupKind
 	Namespace, Name string
@@ -32,7 +30,8 @@ type Ref struct {
 
 func (r Ref) String() string { return r.Kind.Kind + " " + r.Namespace + "/" + r.Name }
 
-// A Footprint is an Application's objects by cluster, sorted. It has only the kinds that have URLs or pods.
+// A Footprint has an Application's objects, sorted, for each cluster. It includes only kinds that have URLs or
+// pods.
 type Footprint map[string][]Ref
 
 // Clusters returns the clusters' names, sorted.
@@ -63,7 +62,8 @@ func Find(ctx context.Context, hub client.Reader, parent *v1beta1.Application) (
 	return footprintOf(append(applied, earlier...)), err
 }
 
-// delivered returns the objects that Flotilla has applied or is about to. Dropped ones run until they are removed.
+// delivered returns the objects that Flotilla has applied or is about to apply. It includes dropped objects,
+// because they run until they are deleted.
 func delivered(inventories []v1alpha1.ClusterInventory) []common.ClusterObjectReference {
 	var objects []common.ClusterObjectReference
 	for _, inventory := range inventories {
@@ -80,8 +80,8 @@ func delivered(inventories []v1alpha1.ClusterInventory) []common.ClusterObjectRe
 	return objects
 }
 
-// tracked returns all that some Applications own. Until its workflow has succeeded, the
-// status of one leaves out what earlier revisions applied, though that still runs.
+// tracked returns the objects in the ResourceTrackers of some Applications. Until an Application's workflow has
+// succeeded, its status leaves out the objects of earlier revisions, although they still run.
 func tracked(ctx context.Context, hub client.Reader, namespace string, apps []string) ([]common.ClusterObjectReference, error) {
 	if len(apps) == 0 {
 		return nil, nil
@@ -92,7 +92,8 @@ func tracked(ctx context.Context, hub client.Reader, namespace string, apps []st
 	}
 	selector := labels.SelectorFromSet(labels.Set{oam.LabelAppNamespace: namespace}).Add(*named)
 	var trackers v1beta1.ResourceTrackerList
-	// Trackers are cluster-scoped, so many callers must make do with the status.
+	// ResourceTrackers are cluster-scoped, so many users may not list them. Those users get only the objects in
+	// the status.
 	if err := hub.List(ctx, &trackers, client.MatchingLabelsSelector{Selector: selector}); err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("cannot list the Application's ResourceTrackers: %w", err)
 	}

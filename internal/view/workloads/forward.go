@@ -1,5 +1,3 @@
-// Package forward leads ports of the loopback address to an Application's services,
-// through the hub's API server and KubeVela's gateway.
 package workloads
 
 import (
@@ -19,12 +17,12 @@ import (
 
 const (
 	loopback = "127.0.0.1"
-	// connectTimeout is how long a connection waits for a pod, as while one is replaced.
+	// connectTimeout is how long a connection waits for a ready pod, for example while one is being replaced.
 	connectTimeout = 30 * time.Second
 	podInterval    = 500 * time.Millisecond
 )
 
-// A Port is a local one, with what it leads to.
+// A Port is an open local port, and the target that it is forwarded to.
 type Port struct {
 	Target
 	listener net.Listener
@@ -33,15 +31,15 @@ type Port struct {
 // URL returns the local address.
 func (p Port) URL() string { return p.Scheme + "://" + p.listener.Addr().String() }
 
-// A Forwarder gives each local connection a tunnel of its own, to a pod that is ready
-// at that moment. So nothing has to be mended when a pod or the network goes away.
+// A Forwarder opens a new tunnel for each local connection, to a pod that is ready at that moment. So it needs no
+// recovery after a pod is replaced or the network fails.
 type Forwarder struct {
 	Cluster Cluster
-	// Log is told of each connection that fails.
+	// Log gets a message for each connection that fails.
 	Log *log.Logger
 }
 
-// Listen opens a port for each target, from first upwards. With 0, the system chooses free ones.
+// Listen opens a port for each target, numbered upwards from first. If first is 0, the system chooses free ports.
 func Listen(targets []Target, first int) ([]Port, error) {
 	var ports []Port
 	for i, target := range targets {
@@ -65,7 +63,7 @@ func closeAll(ports []Port) {
 	}
 }
 
-// Check tries each way once, so that a missing right is told before any request meets it.
+// Check connects to each target once, so that a missing right is reported before the first request.
 func (f Forwarder) Check(ctx context.Context, targets []Target) error {
 	tried := map[ServicePort]bool{}
 	for _, target := range targets {
@@ -116,20 +114,20 @@ func (f Forwarder) serveTCP(ctx context.Context, port Port) error {
 			defer func() { _ = local.Close() }()
 			tunnel, err := f.connect(ctx, port.Via)
 			if err == nil {
-				err = carry(ctx, local, tunnel)
+				err = copyStreams(ctx, local, tunnel)
 			}
-			f.tell(ctx, port, err)
+			f.logError(ctx, port, err)
 		}()
 	}
 }
 
-func (f Forwarder) tell(ctx context.Context, port Port, err error) {
+func (f Forwarder) logError(ctx context.Context, port Port, err error) {
 	if err != nil && ctx.Err() == nil {
 		f.Log.Printf("%s: %v", port.URL(), err)
 	}
 }
 
-// connect waits for a ready pod.
+// connect opens a tunnel, and waits for a ready pod if there is none.
 func (f Forwarder) connect(ctx context.Context, to ServicePort) (Tunnel, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
@@ -146,26 +144,26 @@ func (f Forwarder) connect(ctx context.Context, to ServicePort) (Tunnel, error) 
 	}
 }
 
-// carry copies both ways until the pod has finished, and closes both ends. It stands in for
-// client-go's PortForwarder, whose local port lasts only as long as one pod.
-func carry(ctx context.Context, local net.Conn, tunnel Tunnel) error {
-	hangUp := func() { _, _ = local.Close(), tunnel.Close() }
-	defer hangUp()
-	defer context.AfterFunc(ctx, hangUp)()
+// copyStreams copies data in both directions until the pod has finished, and then closes both ends. client-go's
+// PortForwarder does not fit here, because its local port lasts only as long as one pod.
+func copyStreams(ctx context.Context, local net.Conn, tunnel Tunnel) error {
+	closeBoth := func() { _, _ = local.Close(), tunnel.Close() }
+	defer closeBoth()
+	defer context.AfterFunc(ctx, closeBoth)()
 
 	headers := http.Header{}
 	headers.Set(corev1.PortHeader, fmt.Sprint(tunnel.Port))
 	headers.Set(corev1.PortForwardRequestIDHeader, "0")
 	headers.Set(corev1.StreamType, corev1.StreamTypeError)
-	complaints, err := tunnel.CreateStream(headers)
+	errorStream, err := tunnel.CreateStream(headers)
 	if err != nil {
 		return err
 	}
-	_ = complaints.Close() // Only our own direction.
-	complaint := make(chan []byte, 1)
+	_ = errorStream.Close() // This closes only the direction in which we write.
+	errorText := make(chan []byte, 1)
 	go func() {
-		text, _ := io.ReadAll(complaints)
-		complaint <- text
+		text, _ := io.ReadAll(errorStream)
+		errorText <- text
 	}()
 
 	headers = headers.Clone()
@@ -179,10 +177,10 @@ func carry(ctx context.Context, local net.Conn, tunnel Tunnel) error {
 		_ = data.Close()
 	}()
 	if _, err := io.Copy(local, data); err != nil {
-		return nil // The caller has left, which is no fault.
+		return nil // The local client has disconnected, which is not an error.
 	}
 	_ = local.Close()
-	if text := <-complaint; len(text) > 0 {
+	if text := <-errorText; len(text) > 0 {
 		return errors.New(string(text))
 	}
 	return nil

@@ -11,25 +11,26 @@ import (
 	"time"
 )
 
-// serveHTTP gives each request the Host that the cluster's ingress routes by, which no browser would send.
+// serveHTTP proxies requests to a Knative Service. It sets the Host header that the cluster's ingress routes by,
+// because a browser sends the local address.
 func (f Forwarder) serveHTTP(ctx context.Context, port Port) error {
 	remote := &url.URL{Scheme: "http", Host: port.Host}
 	transport := &http.Transport{
 		DisableCompression: true, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute,
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			// A connection outlasts the request that it was made for.
+			// Use the server's context, because a connection is reused after the request that opened it.
 			tunnel, err := f.connect(ctx, port.Via)
 			if err != nil {
 				return nil, err
 			}
 			near, far := net.Pipe()
-			go func() { f.tell(ctx, port, carry(ctx, far, tunnel)) }()
+			go func() { f.logError(ctx, port, copyStreams(ctx, far, tunnel)) }()
 			return near, nil
 		},
 	}
 	proxy := httputil.ReverseProxy{
 		Transport: transport,
-		ErrorLog:  log.New(io.Discard, "", 0), // It tells only of callers that have left.
+		ErrorLog:  log.New(io.Discard, "", 0), // It would only log clients that disconnect.
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(remote)
 			r.Out.URL.RawQuery = r.In.URL.RawQuery // ReverseProxy drops what Go cannot parse.
@@ -38,7 +39,7 @@ func (f Forwarder) serveHTTP(ctx context.Context, port Port) error {
 			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			// A redirect to the service's own host would lead away from the port.
+			// Rewrite a redirect to the Service's own host, so that the client stays on the local port.
 			if to, err := url.Parse(response.Header.Get("Location")); err == nil && to.Scheme == remote.Scheme && to.Host == remote.Host {
 				to.Host = port.listener.Addr().String()
 				response.Header.Set("Location", to.String())
@@ -46,7 +47,7 @@ func (f Forwarder) serveHTTP(ctx context.Context, port Port) error {
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			f.tell(r.Context(), port, err)
+			f.logError(r.Context(), port, err)
 			http.Error(w, err.Error(), http.StatusBadGateway)
 		},
 	}
@@ -58,7 +59,8 @@ func (f Forwarder) serveHTTP(ctx context.Context, port Port) error {
 	return server.Serve(port.listener)
 }
 
-// onlyLocal keeps out a web page whose own name has been pointed at loopback. The service cannot, as it never sees that name.
+// onlyLocal refuses requests for other host names. This stops a web page whose name resolves to loopback (DNS
+// rebinding). The Service cannot do this itself, because it never sees the original Host.
 func onlyLocal(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if host := (&url.URL{Host: r.Host}).Hostname(); host != loopback && host != "localhost" {

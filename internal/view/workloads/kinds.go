@@ -6,12 +6,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 )
 
-// A reader finds something out about a live object.
+// A reader returns the URLs, targets or pods of a live object.
 type reader[Result any] func(context.Context, Cluster, *unstructured.Unstructured) (Result, error)
 
-// A kind is served at version v1. Any reader may be nil, but one that has urls has targets.
+// A kind says how to read one kind of object, always at version v1. Any reader may be nil, but a kind with urls
+// must also have targets.
 type kind struct {
 	resource string
 	urls     reader[[]URL]
@@ -20,7 +22,7 @@ type kind struct {
 }
 
 var (
-	knativeKind = schema.GroupKind{Group: "serving.knative.dev", Kind: "Service"}
+	knativeKind = servingv1.Kind("Service")
 	serviceKind = schema.GroupKind{Kind: "Service"}
 )
 
@@ -36,7 +38,8 @@ var kinds = map[schema.GroupKind]kind{
 	{Group: "batch", Kind: "CronJob"}:    {resource: "cronjobs", pods: typed(readCronJobPods)},
 }
 
-// typed gives a reader its object as the type that it asks for.
+// typed converts the live object to the type that a reader takes. It ignores unknown fields, because a cluster may
+// run a newer Kubernetes or Knative than our libraries.
 func typed[Object, Result any](read func(context.Context, Cluster, *Object) (Result, error)) reader[Result] {
 	return func(ctx context.Context, c Cluster, live *unstructured.Unstructured) (result Result, err error) {
 		var object Object

@@ -1,4 +1,3 @@
-// Package podlog prints the logs of an Application's pods on one cluster.
 package workloads
 
 import (
@@ -16,19 +15,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// LogOptions choose logs and their lines.
+// LogOptions select which logs and lines to print.
 type LogOptions struct {
-	// Component and Container are empty for all.
+	// Component and Container select all if they are empty.
 	Component, Container string
 	Previous             bool
-	// Tail is negative, and Since zero, for the whole log.
+	// For the whole log, Tail is negative and Since is zero.
 	Tail  int64
 	Since time.Duration
 	// Prefix starts each line with its pod and container.
 	Prefix, Timestamps bool
 }
 
-// A LogPrinter writes logs to Out, and to Notes why there are none.
+// A LogPrinter copies logs to Out. If a workload or container has no log, it writes the reason to Notes.
 type LogPrinter struct {
 	LogOptions
 	Cluster    Cluster
@@ -38,9 +37,9 @@ type LogPrinter struct {
 	writing sync.Mutex
 }
 
-// Print prints each log as it stands, oldest pod first. One that cannot be read does not hold up the rest.
+// Print prints each log once, oldest pod first. If it cannot read one, it still prints the others.
 func (p *LogPrinter) Print(ctx context.Context) error {
-	sources, notes, err := p.look(ctx)
+	sources, notes, err := p.findSources(ctx)
 	for _, note := range notes {
 		p.note(note)
 	}
@@ -52,7 +51,7 @@ func (p *LogPrinter) Print(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (p *LogPrinter) look(ctx context.Context) ([]source, []string, error) {
+func (p *LogPrinter) findSources(ctx context.Context) ([]source, []string, error) {
 	workloads, err := p.Cluster.Workloads(ctx, p.Workloads)
 	if err != nil {
 		return nil, nil, err
@@ -60,7 +59,8 @@ func (p *LogPrinter) look(ctx context.Context) ([]source, []string, error) {
 	return p.choose(workloads)
 }
 
-// whole always asks for timestamps, by which a broken log is taken up again.
+// whole returns the request for a complete log. It always asks for timestamps, which are needed to resume an
+// interrupted log.
 func (o LogOptions) whole(s source) *corev1.PodLogOptions {
 	return &corev1.PodLogOptions{Container: s.container, Previous: o.Previous, Timestamps: true}
 }
@@ -76,13 +76,13 @@ func (o LogOptions) limited(s source) *corev1.PodLogOptions {
 	return request
 }
 
-// errOutput ends even a follower: nobody would see the rest.
+// errOutput also stops Follow, because nobody would see further lines.
 var errOutput = errors.New("cannot write the logs")
 
-// copy prints a log from the first line that is later than a time, and returns the time of the last.
+// copy prints a log, starting at the first line after the given time. It returns the time of the last line.
 func (p *LogPrinter) copy(ctx context.Context, s source, request *corev1.PodLogOptions, after time.Time) (time.Time, error) {
 	if !after.IsZero() {
-		request.SinceTime = new(metav1.NewTime(after)) // It is cut to seconds, so some lines come again.
+		request.SinceTime = new(metav1.NewTime(after)) // The API rounds this down to seconds, so some lines are sent again.
 	}
 	log, err := p.Cluster.Log(ctx, s.pod, request)
 	if err != nil {
@@ -93,7 +93,7 @@ func (p *LogPrinter) copy(ctx context.Context, s source, request *corev1.PodLogO
 	for {
 		line, err := lines.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
-			return after, fmt.Errorf("%s: the log broke off: %w", s, err)
+			return after, fmt.Errorf("%s: the log was interrupted: %w", s, err)
 		} else if line == "" {
 			return after, nil
 		}

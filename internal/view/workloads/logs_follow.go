@@ -12,21 +12,22 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-const lookInterval = time.Second
+const refreshInterval = time.Second
 
 type containerKey struct {
 	pod  types.UID
 	name string
 }
 
-// A bookmark is how far a container's log has been printed.
+// A bookmark records how much of a container's log has been printed.
 type bookmark struct {
 	open bool
-	// limited is true for a run that was there from the start, whose past Tail and Since cut short.
+	// limited is true if the container existed when Follow started. Tail and Since apply only to its run at that
+	// time.
 	limited  bool
 	restarts int32
 	last     time.Time
-	// ended is the run whose log has been printed to its end.
+	// ended identifies the last run whose log has been printed completely.
 	ended string
 	err   error
 }
@@ -39,17 +40,16 @@ type follower struct {
 	bookmarks map[containerKey]*bookmark
 }
 
-// Follow prints lines as they come, also from pods and runs that start later,
-// until the context ends. Once the cluster has answered, it outlasts an outage,
-// but not a refusal.
+// Follow prints new lines until the context ends, including those of pods and containers that start later. After
+// the first successful request it retries errors, except for a missing right.
 func (p *LogPrinter) Follow(ctx context.Context) error {
 	f := &follower{LogPrinter: p, bookmarks: map[containerKey]*bookmark{}}
 	defer f.copies.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	var said []string
+	var printed []string
 	for first := true; ; first = false {
-		sources, notes, err := p.look(ctx)
+		sources, notes, err := p.findSources(ctx)
 		errs := []error{err}
 		if err == nil {
 			errs = f.open(ctx, sources, first)
@@ -64,19 +64,20 @@ func (p *LogPrinter) Follow(ctx context.Context) error {
 			notes = append(notes, err.Error()+"; trying again")
 		}
 		for _, note := range notes {
-			if !slices.Contains(said, note) {
+			if !slices.Contains(printed, note) {
 				p.note(note)
 			}
 		}
-		said = notes
+		printed = notes
 		select {
-		case <-time.After(lookInterval):
+		case <-time.After(refreshInterval):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// open starts to copy each log that has more to come and is not being copied. It returns why earlier copies failed.
+// open starts to copy each log that may have more lines and is not being copied. It returns the errors of earlier
+// copies.
 func (f *follower) open(ctx context.Context, sources []source, first bool) (errs []error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

@@ -18,23 +18,23 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// lastWord ends a context once it has been written.
-type lastWord struct {
+// A stopWriter cancels a context when a given word is written to it.
+type stopWriter struct {
 	text bytes.Buffer
 	word string
 	stop context.CancelFunc
 }
 
-func (w *lastWord) Write(line []byte) (int, error) {
+func (w *stopWriter) Write(line []byte) (int, error) {
 	if bytes.Contains(line, []byte(w.word)) {
 		w.stop()
 	}
 	return w.text.Write(line)
 }
 
-// A pod is missing at first, then comes through an outage of the API and a log that breaks off.
+// The pod is missing at first. Then the API is unavailable once, and the first log is cut off.
 func TestFollowPrintsEachLineOnce(t *testing.T) {
-	var looks, opened atomic.Int32
+	var podReads, opened atomic.Int32
 	requests := make(chan string, 16)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -49,7 +49,7 @@ func TestFollowPrintsEachLineOnce(t *testing.T) {
 			}
 			return
 		}
-		switch looks.Add(1) {
+		switch podReads.Add(1) {
 		case 1, 2:
 			http.NotFound(w, r)
 		case 3:
@@ -66,7 +66,7 @@ func TestFollowPrintsEachLineOnce(t *testing.T) {
 	}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	out, notes := &lastWord{word: "four", stop: stop}, &bytes.Buffer{}
+	out, notes := &stopWriter{word: "four", stop: stop}, &bytes.Buffer{}
 	p := &LogPrinter{Cluster: cluster, Workloads: []Ref{{Kind: schema.GroupKind{Kind: "Pod"}, Namespace: "team", Name: "web"}}, Out: out, Notes: notes}
 	if err := p.Follow(ctx); err != nil {
 		t.Fatal(err)
@@ -78,6 +78,6 @@ func TestFollowPrintsEachLineOnce(t *testing.T) {
 		t.Errorf("a tail of 0 must not cut a later pod's log, and a broken log goes on where it was:\n%s", diff)
 	}
 	if strings.Count(notes.String(), "Pod team/web does not exist") != 1 || !strings.Contains(notes.String(), "trying again") {
-		t.Errorf("want the wait told once, and the outage told, in:\n%s", notes)
+		t.Errorf("want one note about the missing pod, and one about the outage, in:\n%s", notes)
 	}
 }

@@ -16,7 +16,7 @@ type source struct {
 	pod       *corev1.Pod
 	container string
 	restarts  int32
-	// ended identifies the container's last run, unless one is under way.
+	// ended identifies the container's last run. It is empty while the container is running.
 	ended string
 }
 
@@ -41,8 +41,8 @@ func (o LogOptions) choose(workloads []Workload) (sources []source, notes []stri
 				containers = append(containers, c.Name)
 			}
 			for _, name := range o.containers(pod, w.Sidecar) {
-				if s, lack := o.source(pod, name); lack != "" {
-					notes = append(notes, fmt.Sprintf("%s %s", s, lack))
+				if s, whyNoLog := o.source(pod, name); whyNoLog != "" {
+					notes = append(notes, fmt.Sprintf("%s %s", s, whyNoLog))
 				} else {
 					sources = append(sources, s)
 				}
@@ -58,7 +58,8 @@ func (o LogOptions) choose(workloads []Workload) (sources []source, notes []stri
 	return nil, nil, fmt.Errorf("no component %q runs pods on this cluster%s", o.Component, input.Suggest(o.Component, components))
 }
 
-// containers leaves out the platform's sidecar, and init containers that have done their work.
+// containers returns the containers whose logs to print. Unless one is asked for by name, it skips the sidecar and
+// init containers that have succeeded.
 func (o LogOptions) containers(pod *corev1.Pod, sidecar string) []string {
 	var names []string
 	for i, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
@@ -71,8 +72,8 @@ func (o LogOptions) containers(pod *corev1.Pod, sidecar string) []string {
 	return names
 }
 
-// source says what a container lacks, if it has no log to read.
-func (o LogOptions) source(pod *corev1.Pod, container string) (s source, lack string) {
+// source returns a container's log source. If there is no log to read, it also returns the reason.
+func (o LogOptions) source(pod *corev1.Pod, container string) (s source, whyNoLog string) {
 	status := statusOf(pod, container)
 	s = source{pod: pod, container: container, restarts: status.RestartCount}
 	now, before := status.State, status.LastTerminationState.Terminated

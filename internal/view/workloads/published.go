@@ -14,28 +14,28 @@ import (
 
 const lookupTimeout = 2 * time.Second
 
-// Publishing is what the hub knows and a cluster does not: Knative reports a URL
-// in a vCluster whether or not anything outside leads there.
+// Publishing says which vClusters the hub publishes. Only the hub knows this: Knative in a vCluster reports a URL
+// whether or not it can be reached from outside.
 type Publishing struct {
 	VClusters map[string]fleetinfo.VCluster
-	// Unread is true if the hub would not tell of its vClusters.
+	// Unread is true if the vClusters could not be read from the hub.
 	Unread bool
 	// LookupHost resolves a name as the caller's own programs would.
 	LookupHost func(ctx context.Context, host string) ([]string, error)
 }
 
-// MayBeOfVCluster reports whether only the hub can tell if a URL is published.
-func (u URL) MayBeOfVCluster() bool {
+// MayBelongToVCluster reports whether a URL may belong to a vCluster, so that only the hub knows if it is published.
+func (u URL) MayBelongToVCluster() bool {
 	return u.Published && u.Kind == knativeKind.String() && u.Cluster != fleet.Hub
 }
 
-// Correct takes back the claim of each Knative URL that the hub does not publish.
+// Correct clears Published on each Knative URL that the hub does not publish, and adds a note with the reason.
 func (p Publishing) Correct(ctx context.Context, urls []URL) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	for i := range urls {
 		u := &urls[i]
-		if !u.MayBeOfVCluster() {
+		if !u.MayBelongToVCluster() {
 			continue
 		}
 		if vcluster, is := p.VClusters[u.Cluster]; is {
@@ -50,7 +50,7 @@ func (p Publishing) correct(ctx context.Context, u *URL, v fleetinfo.VCluster) {
 	host, why := hostOf(u.URL), ""
 	switch _, domain, _ := strings.Cut(host, "."); {
 	case v.Domain == "" && v.Pending:
-		why = "the hub has not yet taken the vCluster's route"
+		why = "the hub has not accepted the vCluster's route yet"
 	case v.Domain == "":
 		why = "the vCluster has no publish"
 	case domain != v.Domain:
@@ -62,7 +62,7 @@ func (p Publishing) correct(ctx context.Context, u *URL, v fleetinfo.VCluster) {
 	}
 	u.URL = v.Scheme + "://" + host
 	_, err := p.LookupHost(ctx, host)
-	if denial, is := errors.AsType[*net.DNSError](err); is && denial.IsNotFound {
+	if dnsErr, is := errors.AsType[*net.DNSError](err); is && dnsErr.IsNotFound {
 		u.Note = joined("; ", joined(" that points to ", "does not resolve here: add a DNS record *."+v.Domain, v.Address), u.Note)
 	}
 }

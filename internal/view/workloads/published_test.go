@@ -20,7 +20,7 @@ func TestOnlyWhatTheHubPublishesCountsAsPublished(t *testing.T) {
 			"closed":  {},
 		},
 		LookupHost: func(_ context.Context, host string) ([]string, error) {
-			// The timeout of the others says nothing about their records.
+			// The other lookups time out, which does not mean that a DNS record is missing.
 			return nil, &net.DNSError{IsNotFound: strings.HasSuffix(host, ".unnamed.test"), IsTimeout: true}
 		},
 	}
@@ -39,7 +39,7 @@ func TestOnlyWhatTheHubPublishesCountsAsPublished(t *testing.T) {
 			"unnamed", "http://a-b.unnamed.test",
 			verdict{"http://a-b.unnamed.test", true, "does not resolve here: add a DNS record *.unnamed.test that points to 192.0.2.1"},
 		},
-		"Pending":    {"pending", "http://a-b.test", verdict{"http://a-b.test", false, "not published: the hub has not yet taken the vCluster's route"}},
+		"Pending":    {"pending", "http://a-b.test", verdict{"http://a-b.test", false, "not published: the hub has not accepted the vCluster's route yet"}},
 		"NoPublish":  {"closed", "http://a.b.test", verdict{"http://a.b.test", false, "not published: the vCluster has no publish"}},
 		"NoVCluster": {"edge", "http://a.b.test", verdict{"http://a.b.test", true, ""}},
 	} {

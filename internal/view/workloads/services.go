@@ -51,7 +51,7 @@ func serviceURLs(s *corev1.Service) []URL {
 	return urls
 }
 
-// scheme goes by what a port declares, then by its name, then by its number.
+// scheme guesses a port's URL scheme from its protocol and appProtocol, then its name, then its number.
 func scheme(port corev1.ServicePort) string {
 	declared, _, _ := strings.Cut(port.Name, "-")
 	if port.AppProtocol != nil {
@@ -98,7 +98,7 @@ func ingressURLs(ingress *networkingv1.Ingress) []URL {
 		}
 		at := func(path string) URL {
 			if address == "" {
-				// So it is with any Ingress in a vCluster that has no ingress controller of its own.
+				// This is true of every Ingress in a vCluster that has no ingress controller of its own.
 				return URL{URL: base + path, Note: notPublished + "no ingress controller has taken " + host + path}
 			}
 			return URL{URL: base + path, Published: true}

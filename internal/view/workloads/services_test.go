@@ -33,7 +33,7 @@ func TestServiceURLs(t *testing.T) {
 	inside := func(url, note string) URL { return URL{URL: url, Internal: true, Note: note} }
 	checkURLs[corev1.Service](t, serviceURLs, map[string]urlCase{
 		"Schemes": {
-			"A port that tells nothing is not taken for HTTP.",
+			"A port with no sign of HTTP gets the scheme tcp.",
 			"spec: {ports: [{port: 80, appProtocol: https}, {port: 3000, name: http-web}, {port: 80, protocol: UDP}, {port: 5432}]}",
 			[]URL{inside("https://web.team.svc:80", ""), inside("http://web.team.svc:3000", ""), inside("udp://web.team.svc:80", ""), inside("tcp://web.team.svc:5432", "")},
 		},
@@ -41,8 +41,8 @@ func TestServiceURLs(t *testing.T) {
 			"Each address is a URL.", "spec: {type: LoadBalancer, ports: [{port: 443}]}, status: {loadBalancer: {ingress: [{hostname: lb.example.com}, {ip: '2001:db8::1'}]}}",
 			[]URL{{URL: "https://lb.example.com:443", Published: true}, {URL: "https://[2001:db8::1]:443", Published: true}},
 		},
-		"Pending":  {"The wait is told.", "spec: {type: LoadBalancer, ports: [{port: 80}]}", []URL{inside("http://web.team.svc:80", "its load balancer has no address yet")}},
-		"NodePort": {"The port is told.", "spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}", []URL{inside("http://web.team.svc:80", "from outside, use port 30080 of any node")}},
+		"Pending":  {"The note says that there is no address yet.", "spec: {type: LoadBalancer, ports: [{port: 80}]}", []URL{inside("http://web.team.svc:80", "its load balancer has no address yet")}},
+		"NodePort": {"The note has the node port.", "spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}", []URL{inside("http://web.team.svc:80", "from outside, use port 30080 of any node")}},
 	})
 }
 
@@ -57,7 +57,7 @@ func TestIngressURLs(t *testing.T) {
 			"With no address, nothing is known to serve it.", "spec: {rules: [{host: example.org}]}",
 			[]URL{{URL: "http://example.org", Note: "not published: no ingress controller has taken example.org"}},
 		},
-		"NoHost":    {"The ingress's address stands in.", "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}", []URL{{URL: "http://192.0.2.1", Published: true}}},
-		"NoAddress": {"None is made up.", "spec: {rules: [{}]}", []URL{{Note: "its Ingress has no host, and no address yet"}}},
+		"NoHost":    {"The load balancer's address is used as the host.", "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}", []URL{{URL: "http://192.0.2.1", Published: true}}},
+		"NoAddress": {"No URL is invented.", "spec: {rules: [{}]}", []URL{{Note: "its Ingress has no host, and no address yet"}}},
 	})
 }

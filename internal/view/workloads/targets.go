@@ -14,19 +14,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // A Target is what one local port can be forwarded to.
 type Target struct {
-	// Ref is the Service or Knative Service that answers.
+	// Ref is the Service or Knative Service that handles the requests.
 	Ref
 	Component, Tag, Scheme string
-	// Host is what a Knative Service's ingress knows it by. It is empty for any other.
+	// Host is the host name that Knative's ingress routes by. It is empty for a plain Service.
 	Host string
-	// Via has the pods to connect to: the Service itself, or Knative's ingress.
+	// Via selects the pods to connect to. It is the Service itself, or Knative's ingress.
 	Via ServicePort
 }
 
@@ -36,13 +37,14 @@ type ServicePort struct {
 	Port            int32
 }
 
-// An unforwardable error ends a sentence about an object, to say why no port can lead to it.
+// An unforwardable error says why no port can be forwarded to an object. Its text follows the object's name in a
+// sentence.
 type unforwardable string
 
 func (u unforwardable) Error() string { return string(u) }
 
-// Targets reads objects of the kinds that have URLs, of one component unless that is empty.
-// Each of the remarks says why an object has no target.
+// Targets returns the targets of the given objects, for one component or, if component is empty, for all. Each
+// remark says why an object has no target.
 func (c Cluster) Targets(ctx context.Context, refs []Ref, component string) (targets []Target, remarks []string, _ error) {
 	for _, ref := range refs {
 		live, err := c.get(ctx, ref)
@@ -63,7 +65,7 @@ func (c Cluster) Targets(ctx context.Context, refs []Ref, component string) (tar
 		}
 		for _, t := range found {
 			t.Component = live.GetLabels()[oam.LabelAppComponent]
-			// An Ingress leads to Services that the Application usually has too.
+			// An Ingress usually points to Services that are also among the objects, so skip duplicates.
 			if !slices.ContainsFunc(targets, func(other Target) bool { return other.Via == t.Via && other.Host == t.Host }) {
 				targets = append(targets, t)
 			}
@@ -90,7 +92,8 @@ func readServiceTargets(_ context.Context, _ Cluster, s *corev1.Service) ([]Targ
 
 func isTCP(protocol corev1.Protocol) bool { return protocol == "" || protocol == corev1.ProtocolTCP }
 
-// readIngressTargets returns those of the Services behind an Ingress, since nothing may serve the Ingress itself.
+// readIngressTargets returns the targets of the Services behind an Ingress, because the cluster may have no
+// ingress controller.
 func readIngressTargets(ctx context.Context, c Cluster, ingress *networkingv1.Ingress) ([]Target, error) {
 	var backends []networkingv1.IngressBackend
 	if ingress.Spec.DefaultBackend != nil {
@@ -114,7 +117,7 @@ func readIngressTargets(ctx context.Context, c Cluster, ingress *networkingv1.In
 		} else if err != nil {
 			return nil, err
 		}
-		found, _ := readServiceTargets(ctx, c, service) // Its error only says that there is none.
+		found, _ := readServiceTargets(ctx, c, service) // Its error only means that there are no targets.
 		targets = append(targets, found...)
 	}
 	if len(targets) == 0 {
@@ -123,23 +126,13 @@ func readIngressTargets(ctx context.Context, c Cluster, ingress *networkingv1.In
 	return targets, nil
 }
 
-var knativeIngresses = schema.GroupVersionResource{Group: "networking.internal.knative.dev", Version: "v1alpha1", Resource: "ingresses"}
+var knativeIngresses = netv1alpha1.SchemeGroupVersion.WithResource("ingresses")
 
-// A knativeIngress is where Traefik, Istio or Kourier says which of its Services takes a Knative Service's requests.
-type knativeIngress struct {
-	Status struct {
-		Public  knativeBalancer `json:"publicLoadBalancer"`
-		Private knativeBalancer `json:"privateLoadBalancer"`
-	} `json:"status"`
-}
-
-type knativeBalancer struct {
-	Ingress []struct {
-		DomainInternal string `json:"domainInternal"`
-	} `json:"ingress"`
-}
-
-func (b knativeBalancer) service() (ServicePort, bool) {
+// ingressService returns the Service of Traefik, Istio or Kourier that receives the requests for a Knative Service.
+func ingressService(b *netv1alpha1.LoadBalancerStatus) (ServicePort, bool) {
+	if b == nil {
+		return ServicePort{}, false
+	}
 	for _, ingress := range b.Ingress {
 		if labels := strings.Split(ingress.DomainInternal, "."); len(labels) > 2 && labels[2] == "svc" {
 			return ServicePort{Namespace: labels[1], Name: labels[0], Port: 80}, true
@@ -148,26 +141,27 @@ func (b knativeBalancer) service() (ServicePort, bool) {
 	return ServicePort{}, false
 }
 
-// readKnativeTargets goes through the ingress, which splits traffic and starts a Service that has scaled to zero.
-func readKnativeTargets(ctx context.Context, c Cluster, s *knativeService) ([]Target, error) {
-	unrouted := unforwardable(joined(", and is ", "has no route yet", s.trouble()))
+// readKnativeTargets returns targets that go through Knative's ingress, because that splits traffic and starts a
+// Service that has scaled to zero.
+func readKnativeTargets(ctx context.Context, c Cluster, s *servingv1.Service) ([]Target, error) {
+	unrouted := unforwardable(joined(", and is ", "has no route yet", whyNotReady(s)))
 	live, err := c.objects.Resource(knativeIngresses).Namespace(s.Namespace).Get(ctx, s.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, unrouted
 	} else if err != nil {
 		return nil, err
 	}
-	var ingress knativeIngress
+	var ingress netv1alpha1.Ingress
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &ingress); err != nil {
 		return nil, err
 	}
 	var targets []Target
-	for _, u := range s.urls(func(string) bool { return true }) {
-		balancer := ingress.Status.Public
+	for _, u := range knativeURLs(s, func(string) bool { return true }) {
+		balancer := ingress.Status.PublicLoadBalancer
 		if u.Internal {
-			balancer = ingress.Status.Private
+			balancer = ingress.Status.PrivateLoadBalancer
 		}
-		via, routed := balancer.service()
+		via, routed := ingressService(balancer)
 		if !routed || hostOf(u.URL) == "" {
 			return targets, unrouted
 		}
@@ -176,7 +170,7 @@ func readKnativeTargets(ctx context.Context, c Cluster, s *knativeService) ([]Ta
 	return targets, nil
 }
 
-// hostOf is empty for what is no URL.
+// hostOf returns the host name of a URL, or an empty string if the URL is not valid.
 func hostOf(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {

@@ -19,17 +19,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// ErrNoPod may pass, as when a pod is being replaced.
+// ErrNoPod means that a Service has no ready pod. This may be temporary, for example while a pod is being
+// replaced.
 var ErrNoPod = errors.New("has no ready pod")
 
 // A Tunnel is an open connection to a pod, which speaks Kubernetes' protocol for port forwarding.
 type Tunnel struct {
 	httpstream.Connection
-	// Port is the pod's.
+	// Port is the port number in the pod.
 	Port int32
 }
 
-// Tunnel connects to a pod that is now ready behind a Service.
+// Tunnel connects to one of the ready pods behind a Service.
 func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
 	service, err := c.api.CoreV1().Services(to.Namespace).Get(ctx, to.Name, metav1.GetOptions{})
 	if err != nil {
@@ -38,7 +39,7 @@ func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
 	named := Ref{serviceKind, to.Namespace, to.Name}
 	i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.Port == to.Port && isTCP(p.Protocol) })
 	if i < 0 || len(service.Spec.Selector) == 0 {
-		return Tunnel{}, fmt.Errorf("%s no longer leads from port %d to pods; run the command again", named, to.Port)
+		return Tunnel{}, fmt.Errorf("%s no longer forwards port %d to pods; run the command again", named, to.Port)
 	}
 	pods, err := c.pods(ctx, to.Namespace, labels.SelectorFromSet(service.Spec.Selector))
 	if err != nil {
@@ -51,7 +52,7 @@ func (c Cluster) Tunnel(ctx context.Context, to ServicePort) (Tunnel, error) {
 		}
 		connection, err := c.upgrade(ctx, &pod)
 		switch {
-		case apierrors.IsNotFound(err): // It has gone since it was listed.
+		case apierrors.IsNotFound(err): // The pod was deleted after it was listed.
 			continue
 		case gateway.IsForbiddenByHub(err):
 			return Tunnel{}, gateway.ForbiddenError{Message: fmt.Sprintf("you may not forward ports of cluster %q through the hub; ask for the verbs get and create on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", c.Name)}
@@ -67,7 +68,8 @@ func isReady(pod *corev1.Pod) bool {
 	})
 }
 
-// podPort is zero if the pod has no port of the name that the Service asks for.
+// podPort returns the pod's port for a Service port. It is zero if the Service uses a port name that the pod does
+// not have.
 func podPort(pod *corev1.Pod, port corev1.ServicePort) int32 {
 	if port.TargetPort.Type == intstr.Int {
 		return port.TargetPort.IntVal
@@ -82,7 +84,7 @@ func podPort(pod *corev1.Pod, port corev1.ServicePort) int32 {
 	return 0
 }
 
-// upgrade asks as kubectl does: for a WebSocket, and for SPDY where that is refused.
+// upgrade opens the connection as kubectl does: it tries WebSocket first, and then SPDY.
 func (c Cluster) upgrade(ctx context.Context, pod *corev1.Pod) (httpstream.Connection, error) {
 	address := c.streams.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
 	webSocket, errWebSocket := portforward.NewSPDYOverWebsocketDialer(address, c.config)

@@ -1,7 +1,6 @@
 package workloads
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,16 +11,15 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
-	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 // clustersAtOnce bounds the load on the hub's gateway.
 const clustersAtOnce = 32
 
-// notPublished starts the note of a URL that answers nowhere.
+// notPublished starts the note of a URL that cannot be reached from anywhere.
 const notPublished = "not published: "
 
-// A URL is one address of an object. It is empty while the object has none, and the note then says why.
+// A URL is one address of an object. If the object has no address yet, the field URL is empty and Note says why.
 type URL struct {
 	Cluster   string `json:"cluster"`
 	Component string `json:"component,omitempty"`
@@ -31,9 +29,9 @@ type URL struct {
 	URL       string `json:"url,omitempty"`
 	// Tag is that of a Knative traffic target.
 	Tag string `json:"tag,omitempty"`
-	// Published is true if the URL is meant to answer outside the cluster.
+	// Published is true if the URL should be reachable from outside the cluster.
 	Published bool `json:"published"`
-	// PortForward is the command that reaches what is not published.
+	// PortForward is the command that reaches the object if it is not published.
 	PortForward string `json:"portForward,omitempty"`
 	// Internal is true if the URL works only inside the cluster.
 	Internal     bool   `json:"internal,omitempty"`
@@ -41,7 +39,8 @@ type URL struct {
 	Note         string `json:"note,omitempty"`
 }
 
-// URLs asks the clusters side by side. With an error, it still returns what the others said.
+// URLs reads the URLs from all clusters in parallel. If some clusters fail, it returns their errors and the URLs
+// of the others.
 func (f Footprint) URLs(ctx context.Context, hub *rest.Config) ([]URL, error) {
 	f = f.WithURLs()
 	found, errs := make([][]URL, len(f)), make([]error, len(f))
@@ -57,7 +56,7 @@ func (f Footprint) URLs(ctx context.Context, hub *rest.Config) ([]URL, error) {
 			return nil
 		})
 	}
-	_ = group.Wait() // Each keeps its own error.
+	_ = group.Wait() // The errors are in errs.
 	return slices.Concat(found...), errors.Join(errs...)
 }
 
@@ -81,46 +80,13 @@ func (c Cluster) urls(ctx context.Context, refs []Ref) ([]URL, error) {
 	return all, nil
 }
 
-// NeedsForwarding reports whether a forwarded port is the way to what a URL names.
+// NeedsForwarding reports whether the URL is not published, and can be reached by forwarding a port.
 func (u URL) NeedsForwarding() bool {
 	scheme, _, _ := strings.Cut(u.URL, "://")
 	return !u.Published && slices.Contains([]string{"http", "https", "tcp"}, scheme)
 }
 
-// Lines lays URLs out as a table, without those that answer nowhere, and then the commands that forward ports.
-func Lines(urls []URL) []view.Line {
-	var rows []view.Row
-	var commands []string
-	for _, u := range urls {
-		if u.PortForward != "" {
-			commands = append(commands, u.PortForward)
-		}
-		if !u.Published && !u.Internal {
-			u.URL = ""
-		}
-		var notes []string
-		if u.Tag != "" {
-			notes = append(notes, "tag "+u.Tag)
-		}
-		if u.Internal {
-			notes = append(notes, "inside the cluster only")
-		}
-		if u.ScaledToZero {
-			notes = append(notes, "scaled to zero: a request starts it")
-		}
-		rows = append(rows, view.Row{Cells: []string{u.Cluster, cmp.Or(u.Component, "-"), cmp.Or(u.URL, "-"), joined("; ", append(notes, u.Note)...)}})
-	}
-	lines := view.Table([]string{"CLUSTER", "COMPONENT", "URL", "NOTES"}, rows)
-	if len(commands) > 0 {
-		lines = append(lines, view.Line{}, view.Line{Text: "To reach what is not published, run:"})
-	}
-	for _, command := range slices.Compact(commands) {
-		lines = append(lines, view.Line{Text: "  " + command})
-	}
-	return lines
-}
-
-// joined leaves empty parts out.
+// joined joins the parts that are not empty.
 func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

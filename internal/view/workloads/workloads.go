@@ -15,17 +15,18 @@ import (
 // A Workload is an object with the pods that it has now.
 type Workload struct {
 	Ref
-	// Component is empty for an object that is gone.
+	// Component is empty if the object does not exist.
 	Component string
-	// Pods has the oldest first.
+	// Pods is sorted, oldest first.
 	Pods []corev1.Pod
-	// Sidecar names a container that the platform adds to each pod.
+	// Sidecar is the name of a container that the platform adds to each pod.
 	Sidecar string
-	// Idle ends a sentence about the object, to say why it has no pod, if it has none.
+	// Idle says why the object has no pod, and is used only then. Its text follows the object's name in a
+	// sentence.
 	Idle string
 }
 
-// Workloads reads objects of the kinds that run pods.
+// Workloads reads the given objects and their pods.
 func (c Cluster) Workloads(ctx context.Context, refs []Ref) ([]Workload, error) {
 	var workloads []Workload
 	for _, ref := range refs {
@@ -49,8 +50,8 @@ func readPod(_ context.Context, _ Cluster, pod *corev1.Pod) (Workload, error) {
 	return Workload{Pods: []corev1.Pod{*pod}}, nil
 }
 
-// A selecting object is what Deployments, StatefulSets, DaemonSets and Jobs have in common.
-type selecting struct {
+// A podController has the fields that Deployments, StatefulSets, DaemonSets and Jobs have in common.
+type podController struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		Replicas *int32               `json:"replicas"`
@@ -61,7 +62,7 @@ type selecting struct {
 	} `json:"status"`
 }
 
-func (s *selecting) idle() string {
+func (s *podController) idle() string {
 	if s.Spec.Replicas != nil && *s.Spec.Replicas == 0 {
 		return "is scaled to zero, and its logs went with its pods; give it a replica"
 	}
@@ -73,7 +74,7 @@ func (s *selecting) idle() string {
 	return "has no pod"
 }
 
-func readSelectedPods(ctx context.Context, c Cluster, s *selecting) (Workload, error) {
+func readSelectedPods(ctx context.Context, c Cluster, s *podController) (Workload, error) {
 	selector, err := metav1.LabelSelectorAsSelector(&s.Spec.Selector)
 	if err != nil {
 		return Workload{}, err

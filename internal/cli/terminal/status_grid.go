@@ -1,4 +1,4 @@
-package view
+package terminal
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 
 const maxColumns = 4
 
-// gridLines has a row for each cluster or group, and a column for each component.
+// gridLines returns a table with a row for each cluster or group, and a column for each component.
 func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
 	if len(clusters) == 0 {
 		return nil
@@ -29,13 +29,14 @@ func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
 	lines := []Line{{}, line(Quiet, "  %s", texts[0])}
 	for i, g := range groups {
 		lines = append(lines, line(g.tone(), "  %s", texts[i+1]))
-		// The reason says all there is to say of a cluster that waits or is done. A departed one's message has its command.
+		// For a waiting or complete cluster, the reason is enough. A departed cluster's message has the command
+		// that prunes it.
 		if message := g.message(); message != "" && (all || rank(g.ClusterStatus) <= rankDeparted) {
 			lines = append(lines, line(Plain, "    %s", message))
 		}
 	}
 	if len(hidden) > 0 {
-		lines = append(lines, line(Quiet, "  %s", tally(hidden)))
+		lines = append(lines, line(Quiet, "  %s", summarizeHidden(hidden)))
 	}
 	if unshown > 0 {
 		lines = append(lines, line(Quiet, "  ... and %d more of %d components; %s", unshown, unshown+len(components), allHint))
@@ -43,7 +44,7 @@ func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
 	return lines
 }
 
-// columns chooses the components that are worst off, and counts the others.
+// columns returns the components in the worst state, and the number of components that are left out.
 func columns(clusters []v1alpha1.ClusterStatus, all bool) (names []string, unshown int) {
 	severity := map[v1alpha1.ComponentState]int{v1alpha1.ComponentTimeout: 3, v1alpha1.ComponentNonCompliant: 2, v1alpha1.ComponentNotApplied: 1}
 	worst := map[string]int{}
@@ -54,7 +55,7 @@ func columns(clusters []v1alpha1.ClusterStatus, all bool) (names []string, unsho
 	}
 	names = slices.Sorted(maps.Keys(worst))
 	if !all {
-		names = foremost(names, maxColumns, func(name string) int { return -worst[name] })
+		names = lowestRanked(names, maxColumns, func(name string) int { return -worst[name] })
 	}
 	return names, len(worst) - len(names)
 }

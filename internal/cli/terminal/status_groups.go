@@ -1,4 +1,4 @@
-package view
+package terminal
 
 import (
 	"cmp"
@@ -11,21 +11,21 @@ import (
 )
 
 const (
-	// unfolded is how many clusters can each have a row.
-	unfolded = 16
-	// maxFolded limits the rows of failed clusters, and again those of the others.
-	maxFolded = 8
+	// maxUngrouped is the most clusters that get a row each. With more, similar clusters share a row.
+	maxUngrouped = 16
+	// maxGroups limits the rows for failed clusters and, separately, the rows for the other clusters.
+	maxGroups = 8
 )
 
-// A group is clusters that stand alike, described by the first of them.
+// A group is a set of clusters in the same state. It is shown with the status of the first one.
 type group struct {
 	v1alpha1.ClusterStatus
 	names []string
-	// mixed says that the others' messages differ from the first's.
+	// mixed is true if the clusters have different messages.
 	mixed bool
 }
 
-// The order of clusters: what needs attention is first.
+// Clusters are sorted by rank, so that those that need attention come first.
 const (
 	rankFailed = iota
 	rankMoving
@@ -63,7 +63,7 @@ func (g group) label() string {
 	return fmt.Sprintf("%s and %d more", g.Name, len(g.names)-1)
 }
 
-// reason marks failures, since some reasons go with more than one state.
+// reason returns the reason, and marks failures, because some reasons are used with more than one state.
 func (g group) reason() string {
 	if g.State == v1alpha1.ClusterFailed {
 		return g.Reason + " (failed)"
@@ -78,16 +78,16 @@ func (g group) message() string {
 	return g.Message
 }
 
-// arrange puts failures first. Where there are many clusters it folds like ones,
-// and returns the groups that there is still no room for apart.
+// arrange groups the clusters into rows, failures first. If there are many clusters, similar ones share a row, and
+// the groups that exceed maxGroups are returned as hidden.
 func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group) {
-	folding := !all && len(clusters) > unfolded
+	grouping := !all && len(clusters) > maxUngrouped
 	var groups []group
 	index := map[string]int{}
 	for _, c := range clusters {
 		key := c.Name
-		if folding {
-			key = likeness(c)
+		if grouping {
+			key = groupKey(c)
 		}
 		i, seen := index[key]
 		if !seen {
@@ -98,11 +98,11 @@ func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group
 		groups[i].mixed = groups[i].mixed || c.Message != groups[i].Message
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(rank(a.ClusterStatus), rank(b.ClusterStatus)) })
-	if !folding {
+	if !grouping {
 		return groups, nil
 	}
 
-	// Each reason gets a row before any gets a second, so a common one cannot hide a rare one.
+	// Each reason gets one row before any gets a second, so that a common reason cannot hide a rare one.
 	type numbered struct{ index, repeat int }
 	sections, repeats := map[bool][]numbered{}, map[[2]string]int{}
 	for i, g := range groups {
@@ -112,7 +112,7 @@ func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group
 	}
 	kept := map[int]bool{}
 	for _, section := range sections {
-		for _, n := range foremost(section, maxFolded, func(n numbered) int { return n.repeat }) {
+		for _, n := range lowestRanked(section, maxGroups, func(n numbered) int { return n.repeat }) {
 			kept[n.index] = true
 		}
 	}
@@ -126,9 +126,9 @@ func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group
 	return shown, hidden
 }
 
-// likeness is the same for clusters that one row can stand for. Only failures
-// are told apart by message, and not by their own name in it.
-func likeness(c v1alpha1.ClusterStatus) string {
+// groupKey is equal for clusters that can share a row. Only failed clusters are also compared by message, ignoring
+// the cluster's own name in it.
+func groupKey(c v1alpha1.ClusterStatus) string {
 	var message string
 	if c.State == v1alpha1.ClusterFailed {
 		message = strings.ReplaceAll(c.Message, c.Name, "")
@@ -136,8 +136,8 @@ func likeness(c v1alpha1.ClusterStatus) string {
 	return fmt.Sprintf("%q %q %q %q %q %q %q", c.State, c.Reason, c.Wave, c.Revision, c.Components, c.DepartedNamespaces, message)
 }
 
-// tally accounts for the clusters that have no row.
-func tally(hidden []group) string {
+// summarizeHidden counts the clusters that have no row, by reason.
+func summarizeHidden(hidden []group) string {
 	counts, total := map[string]int{}, 0
 	for _, g := range hidden {
 		counts[g.Reason] += len(g.names)

@@ -15,31 +15,31 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// A stillHub never changes. It maps a path, with its label selector after a ?, to
-// the answer: an object in YAML, a log, or one of the words below.
-type stillHub map[string]string
+// A staticHub is a hub that never changes. It maps a path, with any label selector after a "?", to the response:
+// an object in YAML, a log, or one of the constants below.
+type staticHub map[string]string
 
 const (
 	forbidden = "forbidden"
 	broken    = "broken"
 )
 
-func (h stillHub) with(changes stillHub) stillHub {
+func (h staticHub) with(changes staticHub) staticHub {
 	changed := maps.Clone(h)
 	maps.Copy(changed, changes)
 	return changed
 }
 
-func through(cluster string) string {
+func gatewayPath(cluster string) string {
 	return "/apis/cluster.core.oam.dev/v1alpha1/clustergateways/" + cluster + "/proxy"
 }
 
-func (h stillHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (h staticHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	key, resource := r.URL.Path, schema.GroupResource{Resource: path.Base(r.URL.Path)}
 	if selector := r.URL.Query().Get("labelSelector"); selector != "" {
 		key += "?" + selector
 	}
-	// An entry for a gateway stands for all that is behind it.
+	// An entry for a cluster's gateway applies to every path behind it.
 	if gateway, _, _ := strings.Cut(key, "/proxy"); h[gateway+"/proxy"] != "" {
 		key, resource.Resource = gateway+"/proxy", "clustergateways"
 	}
@@ -62,14 +62,14 @@ func (h stillHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// A stillCase changes a stillHub, and runs a command line against it.
-type stillCase struct {
+// A staticCase changes some responses of a staticHub, and runs a command line against it.
+type staticCase struct {
 	reason, line string
-	changes      stillHub
+	changes      staticHub
 	want         result
 }
 
-func (h stillHub) runCases(t *testing.T, cases map[string]stillCase) {
+func (h staticHub) runCases(t *testing.T, cases map[string]staticCase) {
 	t.Helper()
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -79,8 +79,8 @@ func (h stillHub) runCases(t *testing.T, cases map[string]stillCase) {
 	}
 }
 
-// expect compares all that a command line prints, less the first newline of each text.
-func (h stillHub) expect(t *testing.T, line, stdout, stderr string) {
+// expect compares the whole output of a command line. It ignores a leading newline in the wanted texts.
+func (h staticHub) expect(t *testing.T, line, stdout, stderr string) {
 	t.Helper()
 	want := result{0, strings.TrimPrefix(stdout, "\n"), strings.TrimPrefix(stderr, "\n")}
 	if diff := cmp.Diff(want, runAgainst(t, h, line), cmp.AllowUnexported(result{})); diff != "" {

@@ -14,7 +14,7 @@ type renderedCluster struct {
 	Name    string           `json:"name"`
 	Sets    []string         `json:"sets"`
 	Objects []map[string]any `json:"objects"`
-	// HubObjects are applied on the hub for the cluster's sake.
+	// HubObjects belong to this cluster, but are applied on the hub.
 	HubObjects []map[string]any `json:"hubObjects,omitempty"`
 }
 

@@ -1,4 +1,4 @@
-package view
+package terminal
 
 import (
 	"cmp"
@@ -13,34 +13,35 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// Lines lays the roster out as a table, with ? for what the caller may not read.
-func (r ClusterList) Lines(now time.Time) []Line {
+// Clusters returns a table of clusters. A cell is "?" if the user may not read its value.
+func Clusters(r view.ClusterList, now time.Time) []Line {
 	headings := []string{"NAME", "ORIGIN", "SETS", "STAGE", "ENDPOINT", "ADD-ONS", "EXPIRES", "USED BY"}
-	templates := slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Template != nil })
+	templates := slices.ContainsFunc(r.Clusters, func(c view.Cluster) bool { return c.Template != nil })
 	if templates {
 		headings = append(headings, "TEMPLATE", "COMMIT", "BEHIND")
 	}
 	var rows []Row
 	for _, c := range r.Clusters {
-		stage, tone := c.standing()
-		expires, urgency := c.expires(now)
-		addOns, users := c.addOns(), "-"
+		stage, tone := stageCell(c)
+		expires, urgency := expiryCell(c, now)
+		addOns, users := addOnsCell(c), "-"
 		if len(c.UsedBy) > 0 {
 			users = input.SomeNames(c.UsedBy)
 		}
-		if slices.Contains(r.Unread, SourceRegistrations) && c.Origin != FromVela {
+		if slices.Contains(r.Unread, view.SourceRegistrations) && c.Origin != view.FromVela {
 			addOns = "?"
 		}
-		if slices.Contains(r.Unread, SourceApplications) {
+		if slices.Contains(r.Unread, view.SourceApplications) {
 			users = "?"
 		}
 		row := Row{Tone: max(tone, urgency), Cells: []string{
 			c.Name, string(c.Origin), cmp.Or(strings.Join(c.Sets, ","), "-"), stage, cmp.Or(c.Endpoint, "-"), addOns, expires, users,
 		}}
 		if templates {
-			row.Cells = append(row.Cells, c.Template.cells()...)
+			row.Cells = append(row.Cells, templateCells(c.Template)...)
 		}
 		if c.Stage != v1alpha1.StageReady {
 			row.Remark = c.Message
@@ -50,7 +51,7 @@ func (r ClusterList) Lines(now time.Time) []Line {
 	return Table(headings, rows)
 }
 
-func (t *Template) cells() []string {
+func templateCells(t *view.Template) []string {
 	switch {
 	case t == nil:
 		return []string{"-", "-", "-"}
@@ -60,17 +61,17 @@ func (t *Template) cells() []string {
 	return []string{t.URL, git.Short(t.Commit), strconv.Itoa(*t.Behind)}
 }
 
-func (c Cluster) standing() (string, Tone) {
+func stageCell(c view.Cluster) (string, Tone) {
 	switch {
 	case c.Failed:
 		return c.Stage + " (failed)", Bad
-	case c.Stage == v1alpha1.StageReady || c.Stage == stageJoined && c.Message == "":
+	case c.Stage == v1alpha1.StageReady || c.Stage == string(v1alpha1.StageJoined) && c.Message == "":
 		return c.Stage, Plain
 	}
 	return c.Stage, Waiting
 }
 
-func (c Cluster) addOns() string {
+func addOnsCell(c view.Cluster) string {
 	var names []string
 	for _, a := range c.AddOns {
 		if !a.Serving {
@@ -81,7 +82,7 @@ func (c Cluster) addOns() string {
 	return cmp.Or(strings.Join(names, ","), "-")
 }
 
-func (c Cluster) expires(now time.Time) (string, Tone) {
+func expiryCell(c view.Cluster, now time.Time) (string, Tone) {
 	if c.CredentialsExpireAt == nil {
 		return "-", Plain
 	}

@@ -21,7 +21,7 @@ var anyText = rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOfN(rapid.Sampled
 	"a", "y", "No", "null", "0", "1", ".", "e", "_", "0o7", "0x", "0b", "1.30", ".inf", "2026-01-01", "9007199254740993", strings.Repeat("word ", 16), strings.Repeat("k", 1030),
 }), 0, 5), func(parts []string) string { return strings.Join(parts, "") }))
 
-// Every command prints YAML with one of these two.
+// Every command prints YAML with one of these two functions.
 func TestYAMLOutputReadsBackEqual(t *testing.T) {
 	writers := map[string]func(map[string]any) ([]byte, error){
 		"render": newYAMLPrinter().print,
@@ -42,14 +42,14 @@ func TestYAMLOutputReadsBackEqual(t *testing.T) {
 				err = yaml.Unmarshal(first, &kubectls)
 			}
 			if diff := cmp.Diff(want, kubectls); err != nil || diff != "" {
-				t.Fatalf("%s writes %q, which kubectl reads otherwise: %v\n%s", name, text, err, diff)
+				t.Fatalf("%s writes %q, which kubectl reads differently: %v\n%s", name, text, err, diff)
 			}
 			documents, err := input.ReadYAML("f", bytes.NewReader(stream))
 			if err == nil {
 				err = json.Unmarshal(documents[0].JSON, &ours)
 			}
 			if diff := cmp.Diff(want, ours); err != nil || diff != "" {
-				t.Fatalf("%s writes %q, which we read otherwise: %v\n%s", name, text, err, diff)
+				t.Fatalf("%s writes %q, which we read differently: %v\n%s", name, text, err, diff)
 			}
 		}
 	}
@@ -68,7 +68,7 @@ func TestJSONOutputReadsBackEqual(t *testing.T) {
 			err = json.Unmarshal(documents[0].JSON, &got)
 		}
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
-			t.Fatalf("%q is read otherwise: %v\n%s", text, err, diff)
+			t.Fatalf("%q is read differently: %v\n%s", text, err, diff)
 		}
 	}
 }

@@ -1,5 +1,3 @@
-// Package board says how an Application's rollouts stand: whether they have
-// ended, what to run next, and how to show it. It reads and writes nothing.
 package view
 
 import (
@@ -13,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A State says whether the latest revision has come to an end, and to which.
+// A State says whether the latest revision is in progress, has succeeded or has failed.
 type State string
 
 // The states of an Application's latest revision.
@@ -23,21 +21,21 @@ const (
 	Failed     State = "Failed"
 )
 
-// A Status is how an Application stands at one moment.
+// A Status is the state of an Application and its rollouts at one moment.
 type Status struct {
 	Application string `json:"application"`
 	Namespace   string `json:"namespace"`
-	// Revision is the latest, or empty before the first.
+	// Revision is the latest revision. It is empty until KubeVela has created the first.
 	Revision string `json:"revision"`
-	// RolledBackTo names the revision that runs in its place, if it has been given up.
+	// RolledBackTo is the revision that runs instead, if the latest was rolled back.
 	RolledBackTo string `json:"rolledBackTo,omitempty"`
 	State        State  `json:"state"`
 	Message      string `json:"message"`
-	// Next has the commands that would let it go on.
+	// Next has the commands that would let the rollout continue.
 	Next []string `json:"next"`
 	// Rollouts are in the order of their steps.
 	Rollouts []Rollout `json:"rollouts"`
-	// Departed and Retained are by cluster.
+	// Departed and Retained are sorted by cluster.
 	Departed []Departure `json:"departed"`
 	Retained []Retained  `json:"retained"`
 
@@ -49,21 +47,21 @@ type Rollout struct {
 	Name     string `json:"name"`
 	Step     string `json:"step"`
 	Revision string `json:"revision"`
-	// Current says that the status is about the Application as it is now written.
+	// Current is true if the status describes the Application's current spec.
 	Current bool `json:"current"`
 	v1alpha1.ClusterSetRolloutStatus
 }
 
-// StatusOf reports on an Application, given its rollouts.
+// StatusOf returns the status of an Application, given its rollouts.
 func StatusOf(app *v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) Status {
 	r := Status{Application: app.Name, Namespace: app.Namespace, Revision: kubevela.LatestRevision(app), Rollouts: []Rollout{}}
-	settled := awaitedOfKubeVela(app) == ""
+	observed := waitingForKubeVela(app) == ""
 	for _, given := range rollouts {
 		rollout := Rollout{Name: given.Name, Step: given.Spec.Step, Revision: given.Spec.Revision, ClusterSetRolloutStatus: given.Status}
 		rollout.History = nil
-		// One that is being deleted may be left from an Application of the same name. The
-		// revision is not enough, since an edit that is undone brings the earlier one back.
-		rollout.Current = settled && rollout.Revision == r.Revision && given.Status.ApplicationGeneration == app.Generation &&
+		// A rollout that is being deleted may belong to an earlier Application with the same name. Comparing
+		// revisions is not enough, because undoing an edit brings the earlier revision back.
+		rollout.Current = observed && rollout.Revision == r.Revision && given.Status.ApplicationGeneration == app.Generation &&
 			given.Status.ObservedGeneration == given.Generation && given.DeletionTimestamp == nil
 		r.Rollouts = append(r.Rollouts, rollout)
 	}
@@ -77,16 +75,16 @@ func StatusOf(app *v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) S
 	slices.SortFunc(r.Rollouts, func(a, b Rollout) int {
 		return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a.Name, b.Name))
 	})
-	r.upToDate = settled && !slices.ContainsFunc(r.Rollouts, func(rollout Rollout) bool { return !rollout.Current }) &&
+	r.upToDate = observed && !slices.ContainsFunc(r.Rollouts, func(rollout Rollout) bool { return !rollout.Current }) &&
 		!slices.ContainsFunc(steps, func(step string) bool { return rolloutOf(step, r.Rollouts) == nil })
-	r.RolledBackTo, r.deleting = current(r.Rollouts).RolledBackTo, app.DeletionTimestamp != nil
-	r.Departed, r.Retained = r.leftovers()
+	r.RolledBackTo, r.deleting = anyCurrent(r.Rollouts).RolledBackTo, app.DeletionTimestamp != nil
+	r.Departed, r.Retained = r.departedAndRetained()
 	r.State, r.Message = verdict(app, r.Rollouts)
-	r.Next = next(app, r.Rollouts)
+	r.Next = nextCommands(app, r.Rollouts)
 	return r
 }
 
-// UpToDate reports whether every step has a status about the Application as it is now written.
+// UpToDate reports whether every step has a status that describes the Application's current spec.
 func (r Status) UpToDate() bool { return r.upToDate }
 
 // rolloutOf returns a step's current rollout, or nil.
@@ -97,7 +95,7 @@ func rolloutOf(step string, rollouts []Rollout) *Rollout {
 	return nil
 }
 
-// Deleted returns the report that follows r once the Application is gone.
+// Deleted returns the status to show after r, when the Application no longer exists.
 func (r Status) Deleted() Status {
 	r.State, r.Message, r.Next, r.Rollouts = Failed, "the Application was deleted", []string{}, []Rollout{}
 	r.Departed, r.Retained = []Departure{}, []Retained{}
@@ -118,8 +116,8 @@ func (r Rollout) is(condition string) bool {
 	return r.Current && meta.IsStatusConditionTrue(r.Conditions, condition)
 }
 
-// why returns the reason and message that all of its conditions share.
-func (r Rollout) why() (reason, message string) {
+// ReasonAndMessage returns the reason and message that all of the rollout's conditions share.
+func (r Rollout) ReasonAndMessage() (reason, message string) {
 	if len(r.Conditions) == 0 {
 		return v1alpha1.ReasonPending, ""
 	}

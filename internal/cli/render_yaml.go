@@ -12,14 +12,17 @@ import (
 // foldColumn is where the YAML library starts to fold text at spaces.
 const foldColumn = 80
 
-// A yamlPrinter gives the same text as input.MarshalYAML, many times faster when
-// objects are alike, as those of a fleet are. It only indents: it asks the library
-// how to write each scalar and each set of keys, and remembers the answers.
-// An object with a key or value that takes several lines is left to the library.
+// A yamlPrinter writes the same text as input.MarshalYAML, but much faster when objects are similar, as they are
+// in a fleet. It only does the indentation: it asks the library how to write each scalar and each set of keys, and
+// caches the results. The library writes any object that has a key or value of several lines.
+//
+// Using a library alone would more than double the CPU time of flotilla render, which is 0.7 to 1.0 ms for each
+// cluster of a large fleet. For one cluster's ten objects, BenchmarkYAML measured 0.2 ms of CPU for this printer,
+// 1.4 ms for go.yaml.in/yaml/v3, 1.5 ms for input.MarshalYAML and 2.9 ms for sigs.k8s.io/yaml.
 type yamlPrinter struct {
 	scalars map[any]string
 	keySets map[string][]yamlKey
-	// objects has those that have been printed, with the text of those that have been twice.
+	// objects has an entry for each object that was printed. The text is stored from the second time.
 	objects map[any][]byte
 	text    []byte
 	// lineStart is where the last line of text begins.
@@ -32,7 +35,8 @@ func newYAMLPrinter() *yamlPrinter {
 	return &yamlPrinter{scalars: map[any]string{}, keySets: map[string][]yamlKey{}, objects: map[any][]byte{}}
 }
 
-// printShared is print for objects that never change. It remembers those that many clusters share.
+// printShared is like print, but caches the text of objects that several clusters share. The objects must not
+// change between calls.
 func (p *yamlPrinter) printShared(object map[string]any) ([]byte, error) {
 	identity := reflect.ValueOf(object).UnsafePointer()
 	known, seen := p.objects[identity]
@@ -55,7 +59,8 @@ func (p *yamlPrinter) print(object map[string]any) ([]byte, error) {
 	return p.text, nil
 }
 
-// mapping, like the methods that it calls, reports whether it could write its value.
+// mapping writes a map. Like the methods that it calls, it returns false if the library must write the object
+// instead.
 func (p *yamlPrinter) mapping(m map[string]any, indent int) bool {
 	keys := p.keysOf(m)
 	for _, key := range keys {
@@ -124,7 +129,7 @@ func (p *yamlPrinter) scalar(value any) bool {
 	return text != "" && !folds
 }
 
-// scalarText is empty unless the library writes the value on one line.
+// scalarText returns a value as the library writes it, or an empty string if that takes more than one line.
 func (p *yamlPrinter) scalarText(value any) string {
 	text, known := p.scalars[value]
 	if !known {
@@ -136,7 +141,7 @@ func (p *yamlPrinter) scalarText(value any) string {
 	return text
 }
 
-// keysOf returns a map's keys in the library's order, or none if any needs more than a line.
+// keysOf returns a map's keys in the library's order, or nil if any key takes more than one line.
 func (p *yamlPrinter) keysOf(m map[string]any) []yamlKey {
 	names, id := make([]string, 0, 16), make([]byte, 0, 256)
 	for name := range m {
@@ -154,7 +159,7 @@ func (p *yamlPrinter) keysOf(m map[string]any) []yamlKey {
 	return keys
 }
 
-// libraryKeys has the library write a map from each name to its position.
+// libraryKeys finds out how the library orders and quotes keys, by marshalling a map from each name to its index.
 func libraryKeys(names []string) []yamlKey {
 	positions := map[string]int{}
 	for i, name := range names {
@@ -176,8 +181,8 @@ func libraryKeys(names []string) []yamlKey {
 	return keys
 }
 
-// libraryLines returns none for a value that the library refuses, or that has
-// one of the other characters at which YAML breaks a line.
+// libraryLines returns the lines that the library writes for a value. It returns nil if the library fails, or if
+// the text has another character that YAML treats as a line break.
 func libraryLines(value any) []string {
 	text, err := input.MarshalYAML(value)
 	if err != nil || strings.ContainsAny(string(text), "\r\u0085\u2028\u2029") {

@@ -11,10 +11,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// fetchTimeout keeps a repository that does not answer from holding the list up.
+// fetchTimeout keeps an unreachable repository from delaying the list.
 const fetchTimeout = 15 * time.Second
 
-// addTemplates says what clusters are made from. What it cannot find out is no reason to show nothing.
+// addTemplates adds each cluster's template to the list, and how many commits it is behind. If it cannot read
+// something, it prints a warning and continues.
 func (l *clusterListCommand) addTemplates(cmd *cobra.Command, c connection, list *view.ClusterList) error {
 	clusters, err := clustertemplate.Hub{Client: c.hub}.Clusters(cmd.Context())
 	if err != nil && !apierrors.IsForbidden(err) {
@@ -28,7 +29,7 @@ func (l *clusterListCommand) addTemplates(cmd *cobra.Command, c connection, list
 		return err
 	}
 	repositories.Quiet = true
-	said := map[string]bool{}
+	warned := map[string]bool{}
 	for _, cluster := range clusters {
 		t := view.Template{URL: cluster.Pin.Template(), Commit: cluster.Pin.Commit}
 		if !l.noFetch {
@@ -37,8 +38,8 @@ func (l *clusterListCommand) addTemplates(cmd *cobra.Command, c connection, list
 			cancel()
 			if err == nil {
 				t.Behind = &behind
-			} else if !said[err.Error()] {
-				said[err.Error()] = true
+			} else if !warned[err.Error()] {
+				warned[err.Error()] = true
 				cmd.PrintErrf("Cannot tell how far behind %s is: %v\n", cluster.Name, err)
 			}
 		}

@@ -9,26 +9,24 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// maxRetained limits the retained objects that are shown, unless all are asked for.
-const maxRetained = 5
-
-// A Departure is a cluster that keeps what a step deployed there, though it is no longer selected for that.
+// A Departure is a cluster that a step no longer selects, and that still has what the step deployed there.
 type Departure struct {
 	Cluster string `json:"cluster"`
 	Step    string `json:"step"`
-	// Components are those that it keeps for that reason.
+	// Components are the step's components that remain on the cluster.
 	Components []string `json:"components"`
-	// Namespaces are where it keeps them, if the step still selects it for others.
+	// Namespaces are where they remain. It is set only if the step still selects the cluster for other namespaces.
 	Namespaces []string `json:"namespaces,omitempty"`
 	Message    string   `json:"message,omitempty"`
-	// Command removes its workloads. It is empty if that is under way, or if only retained objects are left.
+	// Command removes the workloads. It is empty if a prune is in progress, or if only retained objects are left.
 	Command string `json:"command,omitempty"`
 	Pruning bool   `json:"pruning,omitempty"`
-	// Detached says that it is no longer registered, so that the command only forgets them.
+	// Detached is true if the cluster is no longer registered. The command then only removes the workloads from
+	// the inventory.
 	Detached bool `json:"detached,omitempty"`
 }
 
-// A Retained object has outlasted the edit or the prune that dropped it.
+// Retained is an object that an edit or a prune dropped, and that Flotilla did not delete.
 type Retained struct {
 	Cluster string `json:"cluster"`
 	v1alpha1.RetainedObject
@@ -38,8 +36,9 @@ func hasDeparted(c v1alpha1.ClusterStatus) bool {
 	return c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonPruning
 }
 
-// leftovers goes by current rollouts alone, since the latest change may want the rest again.
-func (r Status) leftovers() ([]Departure, []Retained) {
+// departedAndRetained uses only current rollouts, because the latest change may need the clusters and objects that
+// older ones list.
+func (r Status) departedAndRetained() ([]Departure, []Retained) {
 	departures, retained, listed := []Departure{}, []Retained{}, map[Retained]bool{}
 	for _, rollout := range r.Rollouts {
 		if !rollout.Current {
@@ -49,7 +48,7 @@ func (r Status) leftovers() ([]Departure, []Retained) {
 			if hasDeparted(c) || len(c.DepartedNamespaces) > 0 {
 				departures = append(departures, r.departure(rollout.Step, c))
 			}
-			// Every step that lists a cluster lists all that is retained there.
+			// Each step lists all retained objects of its clusters, so there may be duplicates.
 			for _, object := range c.Retained {
 				if one := (Retained{c.Name, object}); !listed[one] {
 					listed[one], retained = true, append(retained, one)
@@ -71,7 +70,7 @@ func (r Status) departure(step string, c v1alpha1.ClusterStatus) Departure {
 	return d
 }
 
-// DepartedClusters names the clusters that can be pruned.
+// DepartedClusters returns the clusters that can be pruned.
 func (r Status) DepartedClusters() []string {
 	var names []string
 	for _, d := range r.Departed {
@@ -87,38 +86,4 @@ func (r Status) Selects(cluster string) bool {
 	return slices.ContainsFunc(r.Rollouts, func(rollout Rollout) bool {
 		return rollout.Current && slices.ContainsFunc(rollout.AllClusters(), func(c v1alpha1.ClusterStatus) bool { return c.Name == cluster && !hasDeparted(c) })
 	})
-}
-
-func retainedLines(retained []Retained, all bool) []Line {
-	if len(retained) == 0 {
-		return nil
-	}
-	shown := retained
-	if !all {
-		shown = retained[:min(len(retained), maxRetained)]
-	}
-	lines := []Line{{}, line(Heading, "Retained objects, each with the command that deletes it:")}
-	for _, r := range shown {
-		lines = append(lines, line(Plain, "  %s: %s", r.Cluster, r.ObjectReference), line(Plain, "    %s", r.Command))
-	}
-	if hidden := len(retained) - len(shown); hidden > 0 {
-		lines = append(lines, line(Quiet, "  ... and %d more of %d objects; %s", hidden, len(retained), allHint))
-	}
-	return lines
-}
-
-func (r Status) retainedSince(earlier Status, all bool) []Line {
-	known := map[Retained]bool{}
-	for _, object := range earlier.Retained {
-		known[object] = true
-	}
-	added := slices.DeleteFunc(slices.Clone(r.Retained), func(object Retained) bool { return known[object] })
-	var lines []Line
-	for i, object := range added {
-		if i == maxRetained && !all {
-			return append(lines, line(Quiet, "... and %d more retained objects; %s", len(added)-i, allHint))
-		}
-		lines = append(lines, line(Plain, "Cluster %s: %s is retained; to delete it, run %s", object.Cluster, object.ObjectReference, object.Command))
-	}
-	return lines
 }

@@ -1,14 +1,13 @@
-package view
+package terminal
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
-// A Tone says how a line should stand out, where it can.
+// A Tone says how a line should be highlighted, if the terminal has colours.
 type Tone int
 
 // The tones.
@@ -25,12 +24,12 @@ const (
 type Line struct {
 	Tone Tone
 	Text string
-	// pinned keeps it on a screen that is too short for everything.
+	// pinned keeps the line visible when the screen is too short for all lines.
 	pinned bool
 }
 
-// line blanks control characters: messages come from member clusters, and a
-// newline or an escape in one would spoil a display that is drawn in place.
+// line formats a Line, and replaces control characters with spaces. Messages come from member clusters, and a
+// newline or escape sequence in one would break a display that is redrawn in place.
 func line(tone Tone, format string, args ...any) Line {
 	text := strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -41,33 +40,13 @@ func line(tone Tone, format string, args ...any) Line {
 	return Line{Tone: tone, Text: strings.TrimRight(text, " ")}
 }
 
-// joined puts colons between the parts that are not empty.
+// joined joins the parts that are not empty with colons.
 func joined(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
-// aligned pads cells into columns. Every row has as many as the first.
-func aligned(rows [][]string) []string {
-	if len(rows) == 0 {
-		return nil
-	}
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
-		}
-	}
-	texts := make([]string, len(rows))
-	for n, row := range rows {
-		for i, cell := range row {
-			texts[n] += fmt.Sprintf("%-*s  ", widths[i], cell)
-		}
-	}
-	return texts
-}
-
-// Fit makes lines fit a screen, one to a row, so that they can be drawn over. It
-// breaks long ones, and drops rows from the end but for the commands to run next.
+// Fit returns lines that fit on a screen, so that they can be redrawn in place. It wraps long lines. If there are
+// too many, it drops lines from the end, except for the commands to run next.
 func Fit(lines []Line, width, height int) []Line {
 	var rows, pinned []Line
 	for _, l := range lines {
@@ -89,8 +68,8 @@ func Fit(lines []Line, width, height int) []Line {
 	return rows[:min(len(rows), max(height, 1))]
 }
 
-// foremost keeps the n items of lowest rank, in the order that they had.
-func foremost[T any](items []T, n int, rank func(T) int) []T {
+// lowestRanked returns the n items with the lowest rank, in their original order.
+func lowestRanked[T any](items []T, n int, rank func(T) int) []T {
 	order := make([]int, len(items))
 	for i := range order {
 		order[i] = i

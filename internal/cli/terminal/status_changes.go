@@ -1,34 +1,35 @@
-package view
+package terminal
 
 import (
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// Since shows what has changed since an earlier report, in lines that each make
-// sense alone in a log. The verdict comes after its causes.
-func (r Status) Since(earlier Status, all bool) []Line {
+// StatusChanges returns what has changed since an earlier status, as lines that can each be read alone in a log.
+// The overall state comes after the changes that caused it.
+func StatusChanges(r, earlier view.Status, all bool) []Line {
 	var lines []Line
 	for _, rollout := range r.Rollouts {
 		if !rollout.Current {
 			continue
 		}
-		var before Rollout
-		if i := slices.IndexFunc(earlier.Rollouts, func(e Rollout) bool {
+		var before view.Rollout
+		if i := slices.IndexFunc(earlier.Rollouts, func(e view.Rollout) bool {
 			return e.Current && e.Name == rollout.Name && e.Revision == rollout.Revision
 		}); i >= 0 {
 			before = earlier.Rollouts[i]
 		}
-		lines = append(lines, rollout.clustersSince(before, all)...)
-		lines = append(lines, rollout.wavesSince(before)...)
-		if heading := rollout.heading(); heading != before.heading() {
+		lines = append(lines, clustersSince(rollout, before, all)...)
+		lines = append(lines, wavesSince(rollout, before)...)
+		if heading := stepHeading(rollout); heading != stepHeading(before) {
 			lines = append(lines, heading)
 		}
 	}
-	lines = append(lines, r.retainedSince(earlier, all)...)
-	if headline := r.headline(); headline != earlier.headline() {
-		lines = append(lines, headline)
+	lines = append(lines, retainedSince(r, earlier, all)...)
+	if first := headline(r); first != headline(earlier) {
+		lines = append(lines, first)
 	}
 	for _, command := range r.Next {
 		if !slices.Contains(earlier.Next, command) {
@@ -38,7 +39,7 @@ func (r Status) Since(earlier Status, all bool) []Line {
 	return lines
 }
 
-func (r Rollout) clustersSince(before Rollout, all bool) []Line {
+func clustersSince(r, before view.Rollout, all bool) []Line {
 	was := map[string]v1alpha1.ClusterStatus{}
 	for _, c := range before.AllClusters() {
 		was[c.Name] = c
@@ -53,12 +54,12 @@ func (r Rollout) clustersSince(before Rollout, all bool) []Line {
 		lines = append(lines, line(g.tone(), "%s", joined("Step "+r.Step, "cluster "+g.label(), g.reason(), g.message())))
 	}
 	if len(hidden) > 0 {
-		lines = append(lines, line(Quiet, "Step %s: %s", r.Step, tally(hidden)))
+		lines = append(lines, line(Quiet, "Step %s: %s", r.Step, summarizeHidden(hidden)))
 	}
 	return lines
 }
 
-func (r Rollout) wavesSince(before Rollout) []Line {
+func wavesSince(r, before view.Rollout) []Line {
 	var lines []Line
 	for _, w := range r.Waves {
 		if !slices.ContainsFunc(before.Waves, func(old v1alpha1.WaveStatus) bool {

@@ -1,10 +1,11 @@
-package view
+package terminal
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
 const (
@@ -13,14 +14,14 @@ const (
 	allHint  = "--all shows them"
 )
 
-// Lines shows the whole report. Unless all is set, its length does not grow with the fleet.
-func (r Status) Lines(all bool) []Line {
-	lines := []Line{r.headline()}
+// Status returns the full text of flotilla status. Unless all is set, its length does not grow with the fleet.
+func Status(r view.Status, all bool) []Line {
+	lines := []Line{headline(r)}
 	if r.RolledBackTo != "" {
 		lines = append(lines, runningLine(r.RolledBackTo, r.Revision))
 	}
 	for _, rollout := range r.Rollouts {
-		lines = append(lines, Line{}, rollout.heading())
+		lines = append(lines, Line{}, stepHeading(rollout))
 		if rollout.Current || all {
 			lines = append(lines, waveLines(rollout.Waves, all)...)
 			lines = append(lines, gridLines(rollout.AllClusters(), all)...)
@@ -36,12 +37,12 @@ func (r Status) Lines(all bool) []Line {
 	return lines
 }
 
-func (r Status) headline() Line {
+func headline(r view.Status) Line {
 	subject := r.Namespace + "/" + r.Application
 	if r.Revision != "" {
 		subject += " at " + r.Revision
 	}
-	tone := map[State]Tone{InProgress: Heading, Succeeded: Good, Failed: Bad}[r.State]
+	tone := map[view.State]Tone{view.InProgress: Heading, view.Succeeded: Good, view.Failed: Bad}[r.State]
 	return line(tone, "%s", joined(subject, string(r.State), r.Message))
 }
 
@@ -55,9 +56,10 @@ func nextLine(command string) Line {
 	return l
 }
 
-// heading keeps quiet about a result that could be taken for the latest revision's.
-func (r Rollout) heading() Line {
-	reason, message := r.why()
+// stepHeading returns the first line of a step. It hides the result of an earlier revision, which a reader could
+// take for the latest one's.
+func stepHeading(r view.Rollout) Line {
+	reason, message := r.ReasonAndMessage()
 	if !r.Current && reason != v1alpha1.ReasonDeleting {
 		return line(Quiet, "Step %s: no status for the latest change yet; its rollout is at %s", r.Step, r.Revision)
 	}
@@ -67,7 +69,7 @@ func (r Rollout) heading() Line {
 func waveLines(waves []v1alpha1.WaveStatus, all bool) []Line {
 	shown := waves
 	if !all {
-		shown = foremost(waves, maxWaves, func(w v1alpha1.WaveStatus) int {
+		shown = lowestRanked(waves, maxWaves, func(w v1alpha1.WaveStatus) int {
 			return map[Tone]int{Bad: 0, Plain: 1, Good: 2}[waveTone(w)]
 		})
 	}
@@ -106,7 +108,7 @@ func waveProgress(w v1alpha1.WaveStatus) string {
 	return text
 }
 
-// bar never rounds away a failure, nor a cluster that is not done.
+// bar draws a progress bar. Failed and unfinished clusters always get at least one cell, however few they are.
 func bar(s v1alpha1.RolloutSummary) string {
 	cells := func(n int32) int {
 		if n <= 0 {

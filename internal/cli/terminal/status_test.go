@@ -1,4 +1,4 @@
-package view
+package terminal
 
 import (
 	"fmt"
@@ -10,8 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
 )
+
+type rollouts = []v1alpha1.ClusterSetRollout
 
 func text(lines []Line) string {
 	all := "\n"
@@ -28,17 +31,17 @@ func expect(t *testing.T, lines []Line, want string) {
 	}
 }
 
-func report(reason string, clusters ...v1alpha1.ClusterStatus) Status {
-	return StatusOf(viewtest.Application("ship"), rollouts{viewtest.Rollout("ship", "shop-v2", reason, clusters...)})
+func statusWith(reason string, clusters ...v1alpha1.ClusterStatus) view.Status {
+	return view.StatusOf(viewtest.Application("ship"), rollouts{viewtest.Rollout("ship", "shop-v2", reason, clusters...)})
 }
 
-func TestLines(t *testing.T) {
-	expect(t, report("ClustersFailed",
+func TestStatus(t *testing.T) {
+	expect(t, Status(statusWith("ClustersFailed",
 		viewtest.Cluster("staging-1", "canaries", "Healthy", ""),
 		viewtest.Cluster("prod-ap-1", "prod", "Pending", "waits its turn"),
 		viewtest.Cluster("prod-eu-1", "prod", "Progressing", "web: 0/2 ready"),
 		viewtest.Cluster("prod-us-1", "prod", "DeadlineExceeded", "web: exit 1\npanic"),
-	).Lines(false), `
+	), false), `
 default/shop at shop-v2: Failed: step "ship": ClustersFailed
 
 Step ship: ClustersFailed
@@ -57,13 +60,13 @@ Next: flotilla retry shop -n default
 `)
 }
 
-func TestLeftovers(t *testing.T) {
+func TestDepartedClustersAndRetainedObjects(t *testing.T) {
 	here, old := viewtest.Cluster("here", "all", "Healthy", ""), viewtest.Cluster("old", "", "Departed", "it stays until you run flotilla prune")
 	app := viewtest.Application("ship", "more")
-	before := StatusOf(app, rollouts{viewtest.Rollout("ship", "shop-v2", "Healthy", here, old), viewtest.Rollout("more", "shop-v2", "Healthy", here)})
+	before := view.StatusOf(app, rollouts{viewtest.Rollout("ship", "shop-v2", "Healthy", here, old), viewtest.Rollout("more", "shop-v2", "Healthy", here)})
 	here.Retained = []v1alpha1.RetainedObject{{ObjectReference: v1alpha1.ObjectReference{Kind: "Namespace", Name: "shop"}, Command: "kubectl delete it"}}
-	after := StatusOf(app, rollouts{viewtest.Rollout("ship", "shop-v2", "Healthy", here, old), viewtest.Rollout("more", "shop-v2", "Healthy", here)})
-	expect(t, after.Lines(false), `
+	after := view.StatusOf(app, rollouts{viewtest.Rollout("ship", "shop-v2", "Healthy", here, old), viewtest.Rollout("more", "shop-v2", "Healthy", here)})
+	expect(t, Status(after, false), `
 default/shop at shop-v2: Succeeded: every rollout is ready
 
 Step ship: Healthy
@@ -84,35 +87,35 @@ Retained objects, each with the command that deletes it:
   here: Namespace shop
     kubectl delete it
 `)
-	expect(t, after.Since(before, false), "\nCluster here: Namespace shop is retained; to delete it, run kubectl delete it\n")
-	want := []Departure{{Cluster: "old", Step: "ship", Components: []string{"web"}, Message: old.Message, Command: "flotilla prune shop --cluster old -n default"}}
+	expect(t, StatusChanges(after, before, false), "\nCluster here: Namespace shop is retained; to delete it, run kubectl delete it\n")
+	want := []view.Departure{{Cluster: "old", Step: "ship", Components: []string{"web"}, Message: old.Message, Command: "flotilla prune shop --cluster old -n default"}}
 	if diff := cmp.Diff(want, after.Departed); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
-	if stale := StatusOf(app, rollouts{viewtest.Rollout("ship", "shop-v1", "Healthy", here, old)}); len(stale.Departed)+len(stale.Retained) > 0 {
+	if stale := view.StatusOf(app, rollouts{viewtest.Rollout("ship", "shop-v1", "Healthy", here, old)}); len(stale.Departed)+len(stale.Retained) > 0 {
 		t.Errorf("the latest revision may want these again: %v, %v", stale.Departed, stale.Retained)
 	}
 }
 
 func TestAnOldResultIsNotShown(t *testing.T) {
 	old := viewtest.Rollout("ship", "shop-v1", "RolledBack", viewtest.Cluster("a", "all", "DeadlineExceeded", ""))
-	expect(t, StatusOf(viewtest.Application("ship"), rollouts{old}).Lines(false), `
+	expect(t, Status(view.StatusOf(viewtest.Application("ship"), rollouts{old}), false), `
 default/shop at shop-v2: InProgress: waiting for the workflow
 
 Step ship: no status for the latest change yet; its rollout is at shop-v1
 `)
 }
 
-func thousand(describe func(i int, name string) v1alpha1.ClusterStatus) Status {
+func thousandClusters(describe func(i int, name string) v1alpha1.ClusterStatus) view.Status {
 	clusters := make([]v1alpha1.ClusterStatus, 1000)
 	for i := range clusters {
 		clusters[i] = describe(i, fmt.Sprintf("edge-%03d", i))
 	}
-	return report("Progressing", clusters...)
+	return statusWith("Progressing", clusters...)
 }
 
-func TestLikeClustersShareARow(t *testing.T) {
-	expect(t, thousand(func(i int, name string) v1alpha1.ClusterStatus {
+func TestSimilarClustersShareARow(t *testing.T) {
+	expect(t, Status(thousandClusters(func(i int, name string) v1alpha1.ClusterStatus {
 		switch {
 		case i%100 == 7 && i < 600:
 			return viewtest.Cluster(name, "all", "Unreachable", name+" does not answer")
@@ -122,7 +125,7 @@ func TestLikeClustersShareARow(t *testing.T) {
 			return viewtest.Cluster(name, "all", "Progressing", "web: 0/2 ready")
 		}
 		return viewtest.Cluster(name, "all", "Pending", "")
-	}).Lines(false), `
+	}), false), `
 default/shop at shop-v2: InProgress: waiting for step "ship"
 
 Step ship: Progressing
@@ -138,8 +141,8 @@ Step ship: Progressing
 `)
 }
 
-func TestUnlikeClustersAreCapped(t *testing.T) {
-	r := thousand(func(i int, name string) v1alpha1.ClusterStatus {
+func TestRowsOfDifferentClustersAreLimited(t *testing.T) {
+	r := thousandClusters(func(i int, name string) v1alpha1.ClusterStatus {
 		c := viewtest.Cluster(name, fmt.Sprint("set-", i/10), "Healthy", "")
 		if i == 999 {
 			c = viewtest.Cluster(name, c.Wave, "DeadlineExceeded", "the rare one")
@@ -151,7 +154,7 @@ func TestUnlikeClustersAreCapped(t *testing.T) {
 		}
 		return c
 	})
-	shown := r.Lines(false)
+	shown := Status(r, false)
 	if len(shown) > 45 {
 		t.Errorf("%d lines:%s", len(shown), text(shown))
 	}
@@ -160,7 +163,7 @@ func TestUnlikeClustersAreCapped(t *testing.T) {
 			t.Errorf("no %q in:%s", want, text(shown))
 		}
 	}
-	if rows := strings.Count(text(r.Lines(true)), "\n  edge-"); rows != 1000 {
+	if rows := strings.Count(text(Status(r, true)), "\n  edge-"); rows != 1000 {
 		t.Errorf("all shows %d clusters", rows)
 	}
 }
@@ -180,22 +183,22 @@ func TestBar(t *testing.T) {
 	}
 }
 
-func TestSince(t *testing.T) {
+func TestStatusChanges(t *testing.T) {
 	pending := viewtest.Cluster("c", "prod", "Pending", "")
-	before := report("Progressing", viewtest.Cluster("a", "staging", "Healthy", ""), viewtest.Cluster("b", "prod", "Progressing", ""), pending)
-	after := report("ClustersFailed", viewtest.Cluster("a", "staging", "Healthy", ""), viewtest.Cluster("b", "prod", "DeadlineExceeded", "crash"), pending)
-	expect(t, after.Since(after, false), "\n")
-	expect(t, after.Since(before, false), `
+	before := statusWith("Progressing", viewtest.Cluster("a", "staging", "Healthy", ""), viewtest.Cluster("b", "prod", "Progressing", ""), pending)
+	after := statusWith("ClustersFailed", viewtest.Cluster("a", "staging", "Healthy", ""), viewtest.Cluster("b", "prod", "DeadlineExceeded", "crash"), pending)
+	expect(t, StatusChanges(after, after, false), "\n")
+	expect(t, StatusChanges(after, before, false), `
 Step ship: cluster b: DeadlineExceeded (failed): crash
 Step ship: wave prod: 0/2 complete, 1 failed
 Step ship: ClustersFailed
 default/shop at shop-v2: Failed: step "ship": ClustersFailed
 Next: flotilla retry shop -n default
 `)
-	all := func(reason string) Status {
-		return thousand(func(_ int, name string) v1alpha1.ClusterStatus { return viewtest.Cluster(name, "all", reason, "") })
+	all := func(reason string) view.Status {
+		return thousandClusters(func(_ int, name string) v1alpha1.ClusterStatus { return viewtest.Cluster(name, "all", reason, "") })
 	}
-	expect(t, all("Progressing").Since(all("Pending"), false), "\nStep ship: cluster edge-000 and 999 more: Progressing\n")
+	expect(t, StatusChanges(all("Progressing"), all("Pending"), false), "\nStep ship: cluster edge-000 and 999 more: Progressing\n")
 }
 
 func TestFit(t *testing.T) {
@@ -214,10 +217,10 @@ func TestHistory(t *testing.T) {
 		}},
 		{Revision: "shop-v2", Outcome: "InProgress", StartedAt: at(20)},
 	}
-	older, newer := viewtest.Rollout("a", "shop-v1", "Healthy"), ship("Progressing")
+	older, newer := viewtest.Rollout("a", "shop-v1", "Healthy"), viewtest.Rollout("ship", "shop-v2", "Progressing")
 	older.Status.History, newer.Status.History = records[:1], records
 	for _, latest := range []string{"shop-v2", "shop-v3"} {
-		expect(t, HistoryOf(latest, rollouts{older, newer, older}).Lines(), `
+		expect(t, History(view.HistoryOf(latest, rollouts{older, newer, older})), `
 REVISION  OUTCOME     STARTED               ENDED                 TOOK
 shop-v1   RolledBack  2026-03-02T09:00:00Z  2026-03-02T09:12:00Z  12m0s
   prod-us-1 failed

@@ -24,7 +24,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// grantTimeout bounds the wait for an access.
+// grantTimeout limits the wait for the controller to grant a ClusterAccess.
 const grantTimeout = time.Minute
 
 type kubeconfigCommand struct {
@@ -41,18 +41,18 @@ func newKubeconfig() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kubeconfig NAME",
 		Short: "Print a kubeconfig for a cluster",
-		Long: `With --role, print a kubeconfig for one namespace of a cluster, which works until
---ttl has passed, from wherever the hub can be reached. view reads workloads and
-logs, and no Secret. edit also changes workloads, enters pods, and has the Secrets.
-Neither writes a Service, which could take the traffic of other namespaces.
+		Long: `With --role, print a kubeconfig for one namespace of a cluster. It works from anywhere
+that can reach the hub, until --ttl has passed. The role view can read workloads and
+logs, but not Secrets. The role edit can also change workloads, exec into pods, and use
+Secrets. Neither can write a Service, because that could capture other namespaces' traffic.
 
-The other ways are for administrators: they give all the access that the hub has
-to the cluster, Secrets included. With no flag, print the cluster's own endpoint
-and credentials, if you may read the Secret that holds them.
+Without --role, the kubeconfig is for administrators: it has all the access that the hub
+has to the cluster, including Secrets. By default it has the cluster's own endpoint and
+credentials, so you need the right to read the Secret that stores them.
 
-The endpoint of a ClusterIP vCluster resolves only inside the hub. From outside,
-use --via-hub: that kubeconfig goes through KubeVela's gateway, and holds your own
-credentials for the hub, so keep it to yourself. Or forward a port, and give --endpoint.`,
+The endpoint of a ClusterIP vCluster resolves only inside the hub. From outside, forward
+a port and give --endpoint, or use --via-hub to go through KubeVela's gateway. The
+kubeconfig from --via-hub contains your own credentials for the hub, so do not share it.`,
 		Example: `  # For a developer
   flotilla cluster kubeconfig shop-staging --role view -n default --ttl 8h > shop-staging.yaml
   kubectl --kubeconfig shop-staging.yaml get pods
@@ -63,9 +63,9 @@ credentials for the hub, so keep it to yourself. Or forward a port, and give --e
 		Args:              oneCluster,
 		ValidArgsFunction: k.completeCluster,
 		PreRunE:           func(cmd *cobra.Command, _ []string) error { return k.check(cmd) },
-		RunE:              failing(k.run),
+		RunE:              action(k.run),
 	}
-	cmd.Flags().StringVar(&k.role, "role", "", "view or edit: give only that much, in the namespace of -n")
+	cmd.Flags().StringVar(&k.role, "role", "", "limit the access to this role, view or edit, in the namespace of -n")
 	cmd.Flags().DurationVar(&k.ttl, "ttl", 8*time.Hour, "how long the access of --role lasts, at most 24h")
 	cmd.Flags().BoolVar(&k.viaHub, "via-hub", false, "reach the cluster through KubeVela's gateway, with your own credentials for the hub")
 	cmd.Flags().StringVar(&k.endpoint, "endpoint", "", "reach the cluster at this URL instead, such as that of a forwarded port")
@@ -78,7 +78,7 @@ credentials for the hub, so keep it to yourself. Or forward a port, and give --e
 var accessRoles = []string{string(v1alpha1.AccessView), string(v1alpha1.AccessEdit)}
 
 func (k *kubeconfigCommand) check(cmd *cobra.Command) error {
-	// An empty --role, as from a variable that is not set, must not give everything.
+	// An empty --role, such as from an unset shell variable, must not give full access.
 	switch limited := cmd.Flag("role").Changed; {
 	case k.viaHub && k.endpoint != "":
 		return errors.New("give only one of --via-hub and --endpoint")
@@ -89,10 +89,10 @@ func (k *kubeconfigCommand) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--role is view or edit, not %q", k.role)
 	case k.viaHub || k.endpoint != "":
 		return errors.New("--role always goes through the hub, and takes neither --via-hub nor --endpoint")
-	case k.overrides.Context.Namespace == "":
+	case k.namespaceFlag == "":
 		return errors.New("--role is for one namespace of the cluster; give it with -n")
 	case k.ttl <= 0 || k.ttl > v1alpha1.MaxAccessTTL:
-		return fmt.Errorf("--ttl is more than 0 and at most 24h, not %s", k.ttl)
+		return fmt.Errorf("--ttl must be more than 0 and at most 24h, not %s", k.ttl)
 	}
 	return cmp.Or(checkEndpoint(k.endpoint), k.output.check())
 }
@@ -112,17 +112,18 @@ func (k *kubeconfigCommand) run(cmd *cobra.Command) error {
 	} else if k.viaHub {
 		find = k.throughHub
 	}
-	way, err := find(cmd, c, name)
+	found, err := find(cmd, c, name)
 	if err != nil {
 		return err
 	}
-	config, err := latest.Scheme.ConvertToVersion(new(way.Config(name, k.overrides.Context.Namespace)), latest.ExternalVersion)
+	config, err := latest.Scheme.ConvertToVersion(new(found.Config(name, k.namespaceFlag)), latest.ExternalVersion)
 	if err != nil {
 		return err
 	}
 	return k.output.print(cmd.OutOrStdout(), config, func(p *page) { p.yaml(config) })
 }
 
+// direct returns the cluster's own endpoint and credentials, as the hub stores them.
 func (k *kubeconfigCommand) direct(cmd *cobra.Command, c connection, name string) (kubeconfig.Access, error) {
 	found, err := kubeconfig.Find(cmd.Context(), c.hub, name)
 	if errors.Is(err, kubeconfig.ErrNoCluster) {
@@ -146,7 +147,8 @@ func (k *kubeconfigCommand) direct(cmd *cobra.Command, c connection, name string
 	return found.Access, nil
 }
 
-// throughHub tries the way first, so that a wrong name or a lack of rights shows now.
+// throughHub returns access through KubeVela's gateway. It sends one request first, so that a wrong name or a
+// missing right is reported now.
 func (k *kubeconfigCommand) throughHub(cmd *cobra.Command, c connection, name string) (kubeconfig.Access, error) {
 	if err := gateway.Ping(cmd.Context(), c.config, name); err != nil {
 		return kubeconfig.Access{}, gateway.ExplainError(name, err)
@@ -161,7 +163,8 @@ Unless KubeVela's authentication is on, it has the hub's access to the cluster, 
 	return own, nil
 }
 
-// limited takes from the caller's kubeconfig only how to reach the hub, so that the result can be passed on.
+// limited requests access for a role. It copies only the hub's address and TLS settings from the user's
+// kubeconfig, and no credentials, so that the result can be given to someone else.
 func (k *kubeconfigCommand) limited(cmd *cobra.Command, c connection, name string) (kubeconfig.Access, error) {
 	own, err := k.own()
 	if err != nil {
@@ -178,25 +181,25 @@ func (k *kubeconfigCommand) limited(cmd *cobra.Command, c connection, name strin
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), grantTimeout)
 	defer cancel()
-	spec := v1alpha1.ClusterAccessSpec{Cluster: name, Namespace: k.overrides.Context.Namespace, Role: v1alpha1.AccessRole(k.role), TTL: metav1.Duration{Duration: k.ttl}}
+	spec := v1alpha1.ClusterAccessSpec{Cluster: name, Namespace: k.namespaceFlag, Role: v1alpha1.AccessRole(k.role), TTL: metav1.Duration{Duration: k.ttl}}
 	grant, err := access.Request(ctx, c.hub, hub, spec)
 	if apierrors.IsForbidden(err) && ctx.Err() == nil {
 		return kubeconfig.Access{}, fmt.Errorf("%w\nAsk for a ClusterRole with the verbs create, get and list on clusteraccesses, and %s for the name %s/%s", err, spec.Role, name, spec.Namespace)
 	} else if err != nil {
-		return kubeconfig.Access{}, ifNoAddon(err)
+		return kubeconfig.Access{}, withAddonHint(err)
 	}
-	cmd.PrintErrf("This kubeconfig may %s the namespace %s of %s until %s. An administrator ends it sooner with: kubectl delete clusteraccess %s\n",
+	cmd.PrintErrf("This kubeconfig may %s the namespace %s of %s until %s. An administrator can revoke it earlier with: kubectl delete clusteraccess %s\n",
 		spec.Role, spec.Namespace, name, grant.End.UTC().Format(time.RFC3339), grant.Name)
 	return grant.Access, nil
 }
 
-// own returns the caller's way to the hub, flags included.
+// own returns the user's own access to the hub, with the flags applied.
 func (k *kubeconfigCommand) own() (kubeconfig.Access, error) {
-	files, err := k.loader().RawConfig()
+	files, err := k.kubectl.ToRawKubeConfigLoader().RawConfig()
 	if err != nil {
 		return kubeconfig.Access{}, err
 	}
-	merged, err := clientcmd.NewNonInteractiveClientConfig(files, "", &k.overrides, k.kubeconfig).MergedRawConfig()
+	merged, err := clientcmd.NewNonInteractiveClientConfig(files, "", k.overrides(), k.kubeconfigFiles()).MergedRawConfig()
 	if err != nil {
 		return kubeconfig.Access{}, err
 	}
@@ -205,4 +208,21 @@ func (k *kubeconfigCommand) own() (kubeconfig.Access, error) {
 		return own, fmt.Errorf("cannot use the hub's kubeconfig: %w", err)
 	}
 	return own, nil
+}
+
+// overrides returns the flags that belong in a printed kubeconfig. ConfigFlags applies them only to a rest.Config.
+func (k *kubeconfigCommand) overrides() *clientcmd.ConfigOverrides {
+	f := k.kubectl
+	return &clientcmd.ConfigOverrides{
+		CurrentContext: *f.Context,
+		Context:        api.Context{AuthInfo: *f.AuthInfoName, Namespace: k.namespaceFlag},
+		ClusterInfo: api.Cluster{
+			Server: *f.APIServer, TLSServerName: *f.TLSServerName, CertificateAuthority: *f.CAFile,
+			InsecureSkipTLSVerify: *f.Insecure, DisableCompression: *f.DisableCompression, ProxyURL: k.proxyURL,
+		},
+		AuthInfo: api.AuthInfo{
+			ClientCertificate: *f.CertFile, ClientKey: *f.KeyFile, Token: *f.BearerToken, Username: *f.Username, Password: k.password,
+			Impersonate: *f.Impersonate, ImpersonateUID: *f.ImpersonateUID, ImpersonateGroups: *f.ImpersonateGroup,
+		},
+	}
 }

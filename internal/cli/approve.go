@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/view"
+)
+
+func newApprove() *cobra.Command {
+	var r requestCommand
+	cmd := &cobra.Command{
+		Use:   "approve APP --set NAME",
+		Short: "Approve a rollout to a set that is listed in approveBefore",
+		Long: `Let the Application's latest revision continue to a set that its rolloutStrategy lists
+in approveBefore. The approval applies only to that revision or, during a restart,
+only to that restart.`,
+		Example: `  flotilla approve shop --set prod`,
+	}
+	cmd.Flags().StringVar(&r.spec.Set, "set", "", "the ClusterSet to approve")
+	cobra.CheckErr(cmd.MarkFlagRequired("set"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", r.completeFromStatus(view.Status.Unapproved)))
+	return r.configure(cmd, v1alpha1.ActionApprove, approverOrOperatorRole)
+}
