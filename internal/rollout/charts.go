@@ -10,10 +10,10 @@ import (
 // A plan rests on more than its revision: on a registry, on what clusters answer, and on Flotilla's checks. So when it
 // is made again, after a restart or an upgrade of Flotilla, it may fail or differ. Neither changes a cluster.
 
-// sparingPassed returns a revision in which a cluster that has passed its turn waits for a plan
+// shieldPassedClusters returns a revision in which a cluster that has passed its turn waits for a plan
 // that cannot be made now. It would otherwise lose the turn, and get another once the plan can be.
-func (r *Revision) sparingPassed(run Run) *Revision {
-	if run.Revision != r.ID || !slices.ContainsFunc(r.Steps, (*Step).isTroubled) {
+func (r *Revision) shieldPassedClusters(run Run) *Revision {
+	if run.Revision != r.ID || !slices.ContainsFunc(r.Steps, (*Step).hasProblems) {
 		return r
 	}
 	spared := *r
@@ -23,7 +23,7 @@ func (r *Revision) sparingPassed(run Run) *Revision {
 		s.Placements, spared.Steps = maps.Clone(s.Placements), append(spared.Steps, &s)
 		for cluster, p := range s.Placements {
 			turn := run.Steps[s.Name].Turns[cluster]
-			if s.isTroubled() && len(p.Problems) > 0 && turn.Phase == TurnPassed && (turn.Inputs == p.Inputs || turn.Content == "") {
+			if s.hasProblems() && len(p.Problems) > 0 && turn.Phase == TurnPassed && (turn.Inputs == p.Inputs || turn.Content == "") {
 				p.Problems, p.Waiting = nil, p.Problems.Error()
 				s.Placements[cluster] = p
 			}
@@ -33,8 +33,8 @@ func (r *Revision) sparingPassed(run Run) *Revision {
 	return &spared
 }
 
-// noticeMigratedClusters is for those that 0.3.0 has left at the last good revision, and that have no turn to tell so.
-func (d *decision) noticeMigratedClusters() {
+// shieldMigratedClusters is for those that 0.3.0 has left at the last good revision, and that have no turn to tell so.
+func (d *decision) shieldMigratedClusters() {
 	if d.LastGood == nil || d.Record.Run.Completed {
 		return
 	}
@@ -48,8 +48,8 @@ func (d *decision) noticeMigratedClusters() {
 	}
 }
 
-// noticePassedClusters keeps what the turns of a completed revision tell, as the next is about to replace them.
-func (d *decision) noticePassedClusters() {
+// shieldCompletedClusters keeps what the turns of a completed revision tell, as the next is about to replace them.
+func (d *decision) shieldCompletedClusters() {
 	run := d.Record.Run
 	if d.LastGood == nil || !d.Record.HasCompleted(d.LastGood.ID) || d.Latest.ID == d.LastGood.ID {
 		return
@@ -65,8 +65,8 @@ func (d *decision) noticePassedClusters() {
 	}
 }
 
-// noticeClustersAtLastGood records those that have the last good revision as it is planned now, for an upgrade may come at any time.
-func (d *decision) noticeClustersAtLastGood() {
+// shieldLastGoodClusters records those that have the last good revision as it is planned now, for an upgrade may come at any time.
+func (d *decision) shieldLastGoodClusters() {
 	if d.LastGood == nil || d.Record.Run.Completed {
 		return
 	}
@@ -78,9 +78,9 @@ func (d *decision) noticeClustersAtLastGood() {
 	}
 }
 
-// lastGoodAsHeld returns the components of a placement of the last good revision. Those that the cluster has from an earlier plan
+// lastGoodComponents returns the components of a placement of the last good revision. Those that the cluster has from an earlier plan
 // of that revision are as it has them, or it would change before the latest revision has passed its canaries and gates.
-func (d *decision) lastGoodAsHeld(cluster string, p Placement) []v1alpha1.InventoryComponent {
+func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.InventoryComponent {
 	c := d.Clusters[cluster]
 	if !d.isAtLastGood(cluster) || !slices.Equal(c.Inventory.Sets, c.Sets) {
 		return p.Components
@@ -96,10 +96,10 @@ func (d *decision) lastGoodAsHeld(cluster string, p Placement) []v1alpha1.Invent
 	return planned
 }
 
-// isPlannedOtherwise reports whether a cluster has all of a placement of the last good revision, but some of it from an earlier plan.
-func (d *decision) isPlannedOtherwise(cluster string, p Placement) bool {
+// hasEarlierPlan reports whether a cluster has all of a placement of the last good revision, but some of it from an earlier plan.
+func (d *decision) hasEarlierPlan(cluster string, p Placement) bool {
 	c := d.Clusters[cluster]
-	return d.Record.PlannedOtherwise[cluster] == p.Inputs && len(c.lacks(p.Components)) > 0 && len(c.lacks(d.lastGoodAsHeld(cluster, p))) == 0
+	return d.Record.PlannedOtherwise[cluster] == p.Inputs && len(c.missing(p.Components)) > 0 && len(c.missing(d.lastGoodComponents(cluster, p))) == 0
 }
 
 // isAtLastGood reports whether what a cluster has under the last good revision's name is from
@@ -108,6 +108,6 @@ func (d *decision) isAtLastGood(cluster string) bool {
 	if _, touched := d.Record.Touched[cluster]; !touched {
 		return true
 	}
-	namesake := func(kept Snapshot) bool { return kept.Name() == d.LastGood.Name && kept.ID != d.LastGood.ID }
+	namesake := func(kept KeptRevision) bool { return kept.Name() == d.LastGood.Name && kept.ID != d.LastGood.ID }
 	return d.Record.Run.LastGood[cluster].Phase == TurnPassed && !slices.ContainsFunc(d.Record.Kept, namesake)
 }

@@ -14,8 +14,8 @@ func shippedChart(t *testing.T) *simulation {
 	t.Helper()
 	s := newSimulation(0, map[string]int{})
 	s.revisions, s.draft.steps = nil, []draftStep{
-		{name: "staging", clusters: []string{"a"}, components: []string{"db"}, patient: true},
-		{name: "prod", clusters: []string{"b"}, components: []string{"db"}, patient: true},
+		{name: "staging", clusters: []string{"a"}, components: []string{"db"}, longDeadline: true},
+		{name: "prod", clusters: []string{"b"}, components: []string{"db"}, longDeadline: true},
 	}
 	s.publish()
 	s.replan(s.latest(), nil)
@@ -49,7 +49,7 @@ func (s *simulation) idle(t *testing.T) {
 	}
 }
 
-func (s *simulation) chartOn(cluster string) string {
+func (s *simulation) digestOn(cluster string) string {
 	return s.clusters[cluster].inventory.Components[0].Digest
 }
 
@@ -68,9 +68,9 @@ func TestAChartThatCannotBePlannedAgainChangesNothingOnceItCan(t *testing.T) {
 	}
 }
 
-func TestAChartThatIsPlannedOtherwiseStaysUntilTheNextRevisionArrives(t *testing.T) {
+func TestAChartThatRendersDifferentlyStaysUntilTheNextRevision(t *testing.T) {
 	s := shippedChart(t)
-	first := s.chartOn("b")
+	first := s.digestOn("b")
 	s.draft.versions["db"]++
 	s.replan(s.latest(), nil)
 
@@ -78,7 +78,7 @@ func TestAChartThatIsPlannedOtherwiseStaysUntilTheNextRevisionArrives(t *testing
 	s.publish()
 	s.replan(s.latest(), nil)
 	s.idle(t)
-	if diff := cmp.Diff([]string{s.latest().placement("a").Content, first}, []string{s.chartOn("a"), s.chartOn("b")}); diff != "" {
+	if diff := cmp.Diff([]string{s.latest().placement("a").Content, first}, []string{s.digestOn("a"), s.digestOn("b")}); diff != "" {
 		t.Errorf("staging has not passed, so prod must stay as it is (-want +got):\n%s", diff)
 	}
 }

@@ -117,8 +117,8 @@ func (c Cluster) healthOf(held v1alpha1.InventoryComponent) ComponentHealth {
 	return seen
 }
 
-// worstOf returns the health of the worst of some components, and of the first if several are as bad.
-func (c Cluster) worstOf(held []v1alpha1.InventoryComponent) (worst ComponentHealth) {
+// worstHealth returns the health of the worst of some components, and of the first if several are as bad.
+func (c Cluster) worstHealth(held []v1alpha1.InventoryComponent) (worst ComponentHealth) {
 	for _, component := range held {
 		if health := c.healthOf(component); health.State > worst.State {
 			worst = health
@@ -127,8 +127,8 @@ func (c Cluster) worstOf(held []v1alpha1.InventoryComponent) (worst ComponentHea
 	return worst
 }
 
-// held returns the inventory's components that pass a test.
-func (c Cluster) held(is func(v1alpha1.InventoryComponent) bool) []v1alpha1.InventoryComponent {
+// componentsWhere returns the inventory's components that pass a test.
+func (c Cluster) componentsWhere(is func(v1alpha1.InventoryComponent) bool) []v1alpha1.InventoryComponent {
 	var found []v1alpha1.InventoryComponent
 	for _, component := range c.Inventory.Components {
 		if is(component) {
@@ -140,11 +140,11 @@ func (c Cluster) held(is func(v1alpha1.InventoryComponent) bool) []v1alpha1.Inve
 
 // versionsOf returns what the inventory has in the place of some planned components.
 func (c Cluster) versionsOf(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
-	return c.held(func(held v1alpha1.InventoryComponent) bool { return indexOf(planned, held.ID()) >= 0 })
+	return c.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return indexOf(planned, held.ID()) >= 0 })
 }
 
-// lacks returns those of some planned components that the inventory does not have as they are.
-func (c Cluster) lacks(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
+// missing returns those of some planned components that the inventory does not have as they are.
+func (c Cluster) missing(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
 	var lacking []v1alpha1.InventoryComponent
 	for _, p := range planned {
 		if i := indexOf(c.Inventory.Components, p.ID()); i < 0 || c.Inventory.Components[i].Digest != p.Digest {
@@ -156,7 +156,7 @@ func (c Cluster) lacks(planned []v1alpha1.InventoryComponent) []v1alpha1.Invento
 
 // runs reports whether the cluster has accepted all of some planned components.
 func (c Cluster) runs(planned []v1alpha1.InventoryComponent) bool {
-	return len(c.lacks(planned)) == 0 && !anyPending(c.versionsOf(planned))
+	return len(c.missing(planned)) == 0 && !anyPending(c.versionsOf(planned))
 }
 
 // recordedRevision returns the revision that the inventory says the cluster has of
@@ -169,7 +169,7 @@ func (c Cluster) recordedRevision(held []v1alpha1.InventoryComponent) string {
 		return ""
 	}
 	last := held[len(held)-1]
-	if anyPending(c.held(func(other v1alpha1.InventoryComponent) bool {
+	if anyPending(c.componentsWhere(func(other v1alpha1.InventoryComponent) bool {
 		return other.Step == last.Step && other.Revision == last.Revision
 	})) {
 		return last.PreviousRevision

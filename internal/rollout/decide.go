@@ -23,8 +23,8 @@ type Result struct {
 	Answers map[types.UID]v1alpha1.RolloutRequestStatus
 	// LastGood is the input's, unless a request has chosen another.
 	LastGood *Revision
-	// Revive says that the workflow has ended at a failure that someone has retried.
-	Revive bool
+	// ResumeWorkflow says that the workflow has ended at a failure that someone has retried.
+	ResumeWorkflow bool
 	// Deadline is when time alone may change the result, if it may.
 	Deadline time.Time
 
@@ -37,55 +37,55 @@ type decision struct {
 	Input
 	// steps are the latest revision's, in order.
 	steps []*stepRollout
-	// fallback gives the last good revision to the clusters that the latest is not
+	// lastGoodRollout gives the last good revision to the clusters that the latest is not
 	// taking care of. In a rollback those include all that the latest has touched.
-	fallback *stepRollout
+	lastGoodRollout *stepRollout
 	// restarts are the steps of the run's restart, while it has anything left to do.
 	restarts []*stepRestart
 	// pruneWaits says, by cluster, why one that is to be pruned has not had its turn.
-	pruneWaits map[string]wait
-	changed    map[string]v1alpha1.ClusterInventorySpec
+	pruneWaits         map[string]wait
+	changedInventories map[string]v1alpha1.ClusterInventorySpec
 	// stepObjects saves objectsOf its work.
 	stepObjects map[*Step]ObjectIndex[bool]
 }
 
 // Decide returns the next record and the actions. It changes nothing that it is given.
 func Decide(in Input) Result {
-	d := &decision{Input: in, changed: map[string]v1alpha1.ClusterInventorySpec{}, stepObjects: map[*Step]ObjectIndex[bool]{}}
+	d := &decision{Input: in, changedInventories: map[string]v1alpha1.ClusterInventorySpec{}, stepObjects: map[*Step]ObjectIndex[bool]{}}
 	d.Record, d.Clusters = in.Record.clone(), cloneMap(in.Clusters)
 	if d.Latest == nil {
 		d.answerRequests()
 		d.blockPausedClusters()
 	} else {
-		d.Latest = d.Latest.sparingPassed(d.Record.Run)
+		d.Latest = d.Latest.shieldPassedClusters(d.Record.Run)
 		d.advance()
 	}
-	d.dropAllOfLeavingClusters()
+	d.emptyLeavingClusters()
 	return Result{
-		Record: d.Record, Inventories: d.changed, Orders: d.orders(), Answers: d.dueAnswers(), LastGood: d.LastGood,
-		Revive: d.mustRevive(), Deadline: d.deadline(), decision: d,
+		Record: d.Record, Inventories: d.changedInventories, Orders: d.orders(), Answers: d.readyAnswers(), LastGood: d.LastGood,
+		ResumeWorkflow: d.mustResumeWorkflow(), Deadline: d.deadline(), decision: d,
 	}
 }
 
 func (d *decision) advance() {
 	record := &d.Record
-	d.noticePassedClusters()
-	record.begin(d.Latest, d.Now)
-	d.copyRefusedLastGood()
-	d.LastGood = d.withCopy(d.LastGood)
+	d.shieldCompletedClusters()
+	record.beginRun(d.Latest, d.Now)
+	d.copyInvalidLastGood()
+	d.LastGood = d.withClusterCopy(d.LastGood)
 	maps.Copy(record.Run.Sets, d.Latest.Sets)
-	maps.DeleteFunc(record.Unproven, func(cluster string, _ []string) bool { return d.Clusters[cluster].Inventory.Empty() })
+	maps.DeleteFunc(record.Unverified, func(cluster string, _ []string) bool { return d.Clusters[cluster].Inventory.Empty() })
 	for _, s := range d.Latest.Steps {
 		d.steps = append(d.steps, &stepRollout{decision: d, Step: s, revision: d.Latest})
 	}
 	if record.Lost {
 		d.reencrypt()
 	}
-	d.noticeMigratedClusters()
-	d.noticeClustersAtLastGood()
+	d.shieldMigratedClusters()
+	d.shieldLastGoodClusters()
 	d.answerRequests()
 	d.blockPausedClusters()
-	d.noticeRemadeClusters()
+	d.resetRecreatedClusters()
 	if record.Run.Rollback == nil {
 		for _, s := range d.steps {
 			s.advance()
@@ -93,32 +93,32 @@ func (d *decision) advance() {
 		d.rollBackIfDue()
 	}
 	for _, s := range d.steps {
-		s.deliver()
+		s.updateInventories()
 	}
 	d.completeIfDue()
 	if !record.Run.Completed && d.LastGood != nil {
-		d.fallback = d.advanceFallback()
-		d.fallback.deliver()
+		d.lastGoodRollout = d.advanceLastGood()
+		d.lastGoodRollout.updateInventories()
 	}
 	d.markDeparted()
 	d.prune()
 	d.advanceRestart()
-	if record.current().RolledBackTo = ""; record.Run.Rollback != nil {
-		record.current().RolledBackTo = d.LastGood.Name
+	if record.currentEntry().RolledBackTo = ""; record.Run.Rollback != nil {
+		record.currentEntry().RolledBackTo = d.LastGood.Name
 	}
 	outcome, why := d.outcome()
-	record.conclude(outcome, why, d.Now)
+	record.setOutcome(outcome, why, d.Now)
 }
 
-// write changes a cluster's inventory.
-func (d *decision) write(cluster string, inventory v1alpha1.ClusterInventorySpec) {
+// setInventory changes a cluster's inventory.
+func (d *decision) setInventory(cluster string, inventory v1alpha1.ClusterInventorySpec) {
 	c := d.Clusters[cluster]
 	inventory.Application, inventory.Cluster = d.Application.Name, cluster
 	if c.Inventory.Empty() {
 		inventory.ClusterUID = c.UID
 	}
 	c.Inventory = inventory
-	d.Clusters[cluster], d.changed[cluster] = c, inventory
+	d.Clusters[cluster], d.changedInventories[cluster] = c, inventory
 }
 
 // completeIfDue keeps the latest revision once every step is complete, or was skipped for good.
@@ -126,7 +126,7 @@ func (d *decision) completeIfDue() {
 	record, succeeded := &d.Record, d.Application.Workflow.Succeeded
 	unfinished := func(s *stepRollout) bool { return !s.Completed() && (!succeeded || !s.skipped()) }
 	if !record.Run.Completed && record.Run.Rollback == nil && (succeeded || len(d.steps) > 0) && !slices.ContainsFunc(d.steps, unfinished) {
-		record.complete()
+		record.completeRun()
 	}
 	if n := len(record.Kept); record.Run.Completed && n > 0 && record.Kept[n-1].ID == d.Latest.ID {
 		record.Kept[n-1].Steps, record.Kept[n-1].Sets = slices.Sorted(maps.Keys(record.Run.Steps)), record.Run.Sets
@@ -139,27 +139,27 @@ func (d *decision) outcome() (v1alpha1.Outcome, string) {
 	case run.Completed:
 		return v1alpha1.OutcomeCompleted, ""
 	case run.Rollback != nil && d.rollbackProgress().done():
-		return v1alpha1.OutcomeRolledBack, run.Rollback.Why
+		return v1alpha1.OutcomeRolledBack, run.Rollback.Cause
 	case run.Rollback != nil:
-		return v1alpha1.OutcomeFailed, run.Rollback.Why
+		return v1alpha1.OutcomeFailed, run.Rollback.Cause
 	}
 	for _, s := range d.steps {
-		if why := s.failure().Why; why != "" {
+		if why := s.failure().Cause; why != "" {
 			return v1alpha1.OutcomeFailed, why
 		}
 	}
-	if workflow := d.Application.Workflow; workflow.Finished && !workflow.Succeeded && !d.mustRevive() {
+	if workflow := d.Application.Workflow; workflow.Finished && !workflow.Succeeded && !d.mustResumeWorkflow() {
 		return v1alpha1.OutcomeFailed, "the workflow has stopped"
 	}
 	return v1alpha1.OutcomeInProgress, ""
 }
 
-// rollouts returns the steps and the fallback.
-func (d *decision) rollouts() []*stepRollout {
-	if d.fallback == nil {
+// allRollouts returns the steps and the fallback.
+func (d *decision) allRollouts() []*stepRollout {
+	if d.lastGoodRollout == nil {
 		return d.steps
 	}
-	return append(slices.Clip(d.steps), d.fallback)
+	return append(slices.Clip(d.steps), d.lastGoodRollout)
 }
 
 // deadline returns the first time to come at which a turn fails, a soak ends or a rollout times out.
@@ -169,7 +169,7 @@ func (d *decision) deadline() (first time.Time) {
 			first = t
 		}
 	}
-	considerTurns := func(state Progress, schedule Schedule) {
+	considerTurns := func(state StepProgress, schedule Schedule) {
 		consider(state.Due)
 		for _, turn := range state.Turns {
 			if inFlight(turn) {
@@ -181,12 +181,12 @@ func (d *decision) deadline() (first time.Time) {
 		}
 	}
 	for _, s := range d.restarts {
-		considerTurns(s.Progress, s.schedule)
+		considerTurns(s.StepProgress, s.schedule)
 	}
-	for _, s := range d.rollouts() {
-		considerTurns(s.Progress, s.Schedule)
+	for _, s := range d.allRollouts() {
+		considerTurns(s.StepProgress, s.Schedule)
 		for cluster, c := range s.observed {
-			if c.Busy {
+			if c.InFlight {
 				consider(d.lastChange(cluster).Add(s.Schedule.Deadline))
 			}
 		}

@@ -11,12 +11,12 @@ type departure struct {
 	components []v1alpha1.InventoryComponent
 	// from is the step that it has left or, if that is gone, the last one. It is nil if there are none.
 	from *Step
-	// leftovers says that no step selects it, and that it has dropped objects which a prune would remove.
-	leftovers bool
+	// hasDroppedObjects says that no step selects it, and that it has dropped objects which a prune would remove.
+	hasDroppedObjects bool
 }
 
 // removable reports whether pruning would change something. Retained objects may be all that is left.
-func (gone departure) removable() bool { return len(gone.components) > 0 || gone.leftovers }
+func (gone departure) removable() bool { return len(gone.components) > 0 || gone.hasDroppedObjects }
 
 // departureOf returns false for a cluster that has departed from nothing.
 func (d *decision) departureOf(cluster string) (departure, bool) {
@@ -29,7 +29,7 @@ func (d *decision) departureOf(cluster string) (departure, bool) {
 		}
 		return departed
 	}
-	gone.components = c.held(note)
+	gone.components = c.componentsWhere(note)
 	unselected := !c.Inventory.Empty() && !d.Latest.selects(cluster)
 	if unselected {
 		for _, dropped := range c.Inventory.Dropped {
@@ -39,17 +39,17 @@ func (d *decision) departureOf(cluster string) (departure, bool) {
 	if n := len(d.Latest.Steps); gone.from == nil && n > 0 {
 		gone.from = d.Latest.Steps[n-1]
 	}
-	gone.leftovers = unselected && (c.Membership == Detached && len(c.Inventory.Dropped) > 0 || d.hasRemovable(cluster))
+	gone.hasDroppedObjects = unselected && (c.Membership == Detached && len(c.Inventory.Dropped) > 0 || d.hasRemovable(cluster))
 	return gone, len(gone.components) > 0 || unselected
 }
 
 // departedFrom reports whether a cluster holds a component only because it was once
 // selected for it. It also returns the step that it has left, if that is still there.
 func (d *decision) departedFrom(cluster string, held v1alpha1.InventoryComponent) (*Step, bool) {
-	if d.Latest.covers(cluster, held) {
+	if d.Latest.coversComponent(cluster, held) {
 		return nil, false
 	}
-	if s := d.Latest.Step(held.Step); s != nil && !d.Latest.reaches(s, cluster, held) {
+	if s := d.Latest.Step(held.Step); s != nil && !d.Latest.selectsNamespaceOf(s, cluster, held) {
 		return s, true
 	}
 	for _, s := range slices.Backward(d.Latest.Steps) {
@@ -93,7 +93,7 @@ func (d *decision) droppedBy(cluster string, held v1alpha1.InventoryComponent) *
 	var last *Step
 	for _, s := range d.Latest.Steps {
 		p, selected := s.Placements[cluster]
-		if len(p.Problems) > 0 || s.incomplete() || indexOf(p.Components, held.ID()) >= 0 {
+		if len(p.Problems) > 0 || s.mayMissClusters() || indexOf(p.Components, held.ID()) >= 0 {
 			return nil
 		}
 		if selected && (last == nil || last.Name != held.Step) {
@@ -109,11 +109,11 @@ func (d *decision) droppedBy(cluster string, held v1alpha1.InventoryComponent) *
 // markDeparted has the inventories say which components have departed, so that
 // no later edit makes one look dropped. A plan with a mistake is no evidence.
 func (d *decision) markDeparted() {
-	if slices.ContainsFunc(d.Latest.Steps, (*Step).incomplete) {
+	if slices.ContainsFunc(d.Latest.Steps, (*Step).mayMissClusters) {
 		return
 	}
 	for cluster := range d.Clusters {
-		d.amend(cluster, func(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
+		d.updateOrigins(cluster, func(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 			// A rollback may select the cluster again, so the mark is set only once there will be none.
 			if _, departed := d.departedFrom(cluster, held); !departed || d.Record.Run.Completed {
 				held.Departed = departed
@@ -123,14 +123,14 @@ func (d *decision) markDeparted() {
 	}
 }
 
-// amend changes what an inventory says of where its components come from, and nothing of their content.
-func (d *decision) amend(cluster string, change func(v1alpha1.InventoryComponent) v1alpha1.InventoryComponent) {
+// updateOrigins changes what an inventory says of where its components come from, and nothing of their content.
+func (d *decision) updateOrigins(cluster string, change func(v1alpha1.InventoryComponent) v1alpha1.InventoryComponent) {
 	inventory := d.Clusters[cluster].Inventory
 	for i, held := range inventory.Components {
 		if next := change(held); (next.Step != held.Step || next.Departed != held.Departed) && d.Clusters[cluster].Blocked == "" {
 			inventory.Components = slices.Clone(inventory.Components)
 			inventory.Components[i] = next
-			d.write(cluster, inventory)
+			d.setInventory(cluster, inventory)
 		}
 	}
 }

@@ -35,21 +35,21 @@ func DryRun(in Input, request Request) Forecast {
 	if f.Answer.Answer != v1alpha1.AnswerAccepted {
 		return f
 	}
-	f.Waiting = d.running().Waiting(d.Clusters)
+	f.Waiting = d.desiredRevision().Waiting(d.Clusters)
 	var after map[string]v1alpha1.ClusterInventorySpec
 	if cluster := request.Cluster; cluster != "" {
 		f.Answer.Message = "dry run of resuming cluster " + cluster
 		after, f.Notes = map[string]v1alpha1.ClusterInventorySpec{cluster: d.Clusters[cluster].Inventory}, d.resumeNotes(cluster)
 	} else {
-		f.Answer.Message = "dry run of going to revision " + d.running().Name
-		after, f.Notes = d.destination(), d.rollbackNotes()
+		f.Answer.Message = "dry run of going to revision " + d.desiredRevision().Name
+		after, f.Notes = d.finalInventories(), d.rollbackNotes()
 	}
 	staying, idle := sets.New[string](), sets.New[string]()
 	for cluster, inventory := range after {
 		before := in.Clusters[cluster].Inventory.Components
-		stays, skipped := d.staying(inventory), notRunAgain(before, inventory.Components)
+		stays, skipped := d.undeletedObjects(inventory), notRunAgain(before, inventory.Components)
 		f.Changes[cluster] = Change{
-			Before: leaveOut(leaveOut(before, stays, staying), skipped, idle), After: leaveOut(inventory.Components, skipped, idle),
+			Before: omitObjects(omitObjects(before, stays, staying), skipped, idle), After: omitObjects(inventory.Components, skipped, idle),
 		}
 	}
 	if len(staying) > 0 {
@@ -61,8 +61,8 @@ func DryRun(in Input, request Request) Forecast {
 	return f
 }
 
-// leaveOut returns components without some objects, and adds those to a set of names.
-func leaveOut(components []v1alpha1.InventoryComponent, objects ObjectIndex[bool], names sets.Set[string]) []v1alpha1.InventoryComponent {
+// omitObjects returns components without some objects, and adds those to a set of names.
+func omitObjects(components []v1alpha1.InventoryComponent, objects ObjectIndex[bool], names sets.Set[string]) []v1alpha1.InventoryComponent {
 	return withoutObjects(components, func(o v1alpha1.InventoryObject) bool {
 		listed := objects.Has(o.ObjectReference)
 		if listed {
@@ -85,16 +85,16 @@ func notRunAgain(before, after []v1alpha1.InventoryComponent) ObjectIndex[bool] 
 	return skipped
 }
 
-// running returns the revision that the clusters are meant to have.
-func (d *decision) running() *Revision {
+// desiredRevision returns the revision that the clusters are meant to have.
+func (d *decision) desiredRevision() *Revision {
 	if d.Record.Run.Rollback != nil {
 		return d.LastGood
 	}
 	return d.Latest
 }
 
-// destination returns the inventories as they will be once every cluster has had its turn.
-func (d *decision) destination() map[string]v1alpha1.ClusterInventorySpec {
+// finalInventories returns the inventories as they will be once every cluster has had its turn.
+func (d *decision) finalInventories() map[string]v1alpha1.ClusterInventorySpec {
 	after := map[string]v1alpha1.ClusterInventorySpec{}
 	apply := func(s *stepRollout, cluster string, ch change) {
 		inventory, begun := after[cluster]
@@ -106,8 +106,8 @@ func (d *decision) destination() map[string]v1alpha1.ClusterInventorySpec {
 		}
 	}
 	if d.Record.Run.Rollback != nil {
-		for cluster, ch := range d.fallback.changes {
-			apply(d.fallback, cluster, ch)
+		for cluster, ch := range d.lastGoodRollout.changes {
+			apply(d.lastGoodRollout, cluster, ch)
 		}
 		return after
 	}
@@ -121,12 +121,12 @@ func (d *decision) destination() map[string]v1alpha1.ClusterInventorySpec {
 	return after
 }
 
-// staying returns the dropped objects of an inventory that are not to be deleted.
-func (d *decision) staying(inventory v1alpha1.ClusterInventorySpec) ObjectIndex[bool] {
+// undeletedObjects returns the dropped objects of an inventory that are not to be deleted.
+func (d *decision) undeletedObjects(inventory v1alpha1.ClusterInventorySpec) ObjectIndex[bool] {
 	stays := ObjectIndex[bool]{}
 	for _, c := range inventory.Dropped {
 		for _, o := range c.Objects {
-			if IsRetained(d.Application.GarbageCollect, c, o) || d.Record.Run.Rollback != nil && !d.isNew(o) {
+			if IsRetained(d.Application.GarbageCollect, c, o) || d.Record.Run.Rollback != nil && !d.isNewSinceLastGood(o) {
 				stays.Add(o.ObjectReference, true)
 			}
 		}
@@ -137,10 +137,10 @@ func (d *decision) staying(inventory v1alpha1.ClusterInventorySpec) ObjectIndex[
 func (d *decision) resumeNotes(cluster string) []string {
 	var notes []string
 	c := d.Clusters[cluster]
-	if delegated := namesOf(c.held(func(held v1alpha1.InventoryComponent) bool { return held.Delegated })); len(delegated) > 0 {
+	if delegated := namesOf(c.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return held.Delegated })); len(delegated) > 0 {
 		notes = append(notes, fmt.Sprintf("KubeVela also puts back the objects of %s, which are not compared", input.SomeNames(delegated)))
 	}
-	if running := d.running(); len(c.lacks(running.placement(cluster).Components)) > 0 {
+	if running := d.desiredRevision(); len(c.missing(running.placement(cluster).Components)) > 0 {
 		notes = append(notes, fmt.Sprintf("the cluster is repaired at once, and gets the rest of revision %s only in its turn", running.Name))
 	}
 	return notes
@@ -156,10 +156,10 @@ func (d *decision) rollbackNotes() []string {
 	}
 	var left []string
 	for _, cluster := range slices.Sorted(maps.Keys(d.Record.Touched)) {
-		if problems := d.fallback.Placements[cluster].Problems; len(problems) > 0 {
-			left = append(left, fmt.Sprintf("%s (%s)", cluster, Clip(problems.Error(), maxClusterMessage)))
+		if problems := d.lastGoodRollout.Placements[cluster].Problems; len(problems) > 0 {
+			left = append(left, fmt.Sprintf("%s (%s)", cluster, Truncate(problems.Error(), maxClusterMessage)))
 		} else if components := d.notRestored(cluster); len(components) > 0 {
-			left = append(left, fmt.Sprintf("%s (%s)", cluster, d.leftMessage(components)))
+			left = append(left, fmt.Sprintf("%s (%s)", cluster, d.notRestoredMessage(components)))
 		}
 	}
 	if len(left) > 0 {

@@ -8,7 +8,7 @@ import (
 
 // isInstalled reports whether a cluster has, or had until now, a version of a component. Neither
 // its hooks count, nor the objects that an earlier installation may have left behind.
-func (m memory) isInstalled(planned v1alpha1.InventoryComponent) bool {
+func (m priorInventory) isInstalled(planned v1alpha1.InventoryComponent) bool {
 	delegated := func(c v1alpha1.InventoryComponent) bool { return c.ID() == planned.ID() && c.Delegated && c.Applied }
 	return slices.ContainsFunc(slices.Concat(m.inventory.Components, m.inventory.Dropped), delegated) ||
 		slices.ContainsFunc(planned.Objects, func(o v1alpha1.InventoryObject) bool {
@@ -19,7 +19,7 @@ func (m memory) isInstalled(planned v1alpha1.InventoryComponent) bool {
 }
 
 // scheduleHooks says which of a component's hooks run for its change. It changes the objects, which are those that it has inherited.
-func (m memory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1alpha1.InventoryObject) {
+func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1alpha1.InventoryObject) {
 	if !slices.ContainsFunc(objects, func(o v1alpha1.InventoryObject) bool { return len(o.Hooks) > 0 }) {
 		return
 	}
@@ -32,7 +32,7 @@ func (m memory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1a
 		before, _ := m.known.Get(o.ObjectReference)
 		if o.JobDigest == "" {
 			o.Finished = before.Finished && before.Digest == o.Digest
-		} else if !installed && !m.goingBack {
+		} else if !installed && !m.rollingBack {
 			// What it did for an earlier installation has gone with that.
 			o.Finished = before.Finished && before.JobDigest == o.JobDigest
 		}
@@ -56,14 +56,14 @@ func (m memory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1a
 }
 
 // eventFor returns the event that a hook is due at, or none.
-func (m memory) eventFor(o, before v1alpha1.InventoryObject, installed bool) v1alpha1.HookEvent {
+func (m priorInventory) eventFor(o, before v1alpha1.InventoryObject, installed bool) v1alpha1.HookEvent {
 	events := []v1alpha1.HookEvent{v1alpha1.HookPreUpgrade, v1alpha1.HookPostUpgrade}
 	switch {
 	case !installed:
 		events = []v1alpha1.HookEvent{v1alpha1.HookPreInstall, v1alpha1.HookPostInstall}
-	case m.goingBack && o.Kind != "ConfigMap" && o.Kind != "Secret":
+	case m.rollingBack && o.Kind != "ConfigMap" && o.Kind != "Secret":
 		return "" // Those two run nothing, and the workloads that go back may read them.
-	case !m.goingBack && before.DueAt != "" && !before.Finished:
+	case !m.rollingBack && before.DueAt != "" && !before.Finished:
 		events = append(events, before.DueAt) // An installation that failed half way still needs its hooks.
 	}
 	for _, event := range events {

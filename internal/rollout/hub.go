@@ -10,9 +10,9 @@ import (
 
 // hubObjects has the clusters that hold each object on the hub. Many share one
 // that a controlPlaneOnly trait makes, though they may be at different revisions.
-type hubObjects struct{ ObjectIndex[hubHolder] }
+type hubObjects struct{ ObjectIndex[hubObjectUser] }
 
-type hubHolder struct {
+type hubObjectUser struct {
 	cluster   string
 	changedAt time.Time
 }
@@ -24,12 +24,12 @@ func onHub(cluster string, ref v1alpha1.ObjectReference) (v1alpha1.ObjectReferen
 }
 
 func (d *decision) hubObjects() hubObjects {
-	hub := hubObjects{ObjectIndex[hubHolder]{}}
+	hub := hubObjects{ObjectIndex[hubObjectUser]{}}
 	for cluster, c := range d.Clusters {
 		for _, component := range c.Inventory.Components {
 			for _, o := range component.Objects {
 				if ref, is := onHub(cluster, o.ObjectReference); is {
-					hub.Add(ref, hubHolder{cluster, ChangedAt(component)})
+					hub.Add(ref, hubObjectUser{cluster, ChangedAt(component)})
 				}
 			}
 		}
@@ -43,7 +43,7 @@ func (h hubObjects) repairedByOthers(cluster string, components []v1alpha1.Inven
 	for _, component := range components {
 		for _, o := range component.Objects {
 			ref, is := onHub(cluster, o.ObjectReference)
-			if at := ChangedAt(component); is && slices.ContainsFunc(h.All(ref), func(other hubHolder) bool {
+			if at := ChangedAt(component); is && slices.ContainsFunc(h.All(ref), func(other hubObjectUser) bool {
 				return other.cluster != cluster && (other.changedAt.After(at) || other.changedAt.Equal(at) && other.cluster < cluster)
 			}) {
 				others = append(others, o.ObjectReference)
@@ -53,8 +53,8 @@ func (h hubObjects) repairedByOthers(cluster string, components []v1alpha1.Inven
 	return others
 }
 
-// held reports whether an object is on the hub, and some cluster still wants it.
-func (h hubObjects) held(cluster string, ref v1alpha1.ObjectReference) bool {
+// isWanted reports whether an object is on the hub, and some cluster still wants it.
+func (h hubObjects) isWanted(cluster string, ref v1alpha1.ObjectReference) bool {
 	ref, is := onHub(cluster, ref)
 	return is && h.Has(ref)
 }

@@ -39,8 +39,8 @@ type Application struct {
 	Deleting, Orphaning bool
 	// EditPending says that KubeVela has yet to make a revision of an edit.
 	EditPending bool
-	// Unparsed is why KubeVela cannot make one, if it has tried.
-	Unparsed string
+	// ParseError is why KubeVela cannot make one, if it has tried.
+	ParseError string
 	// GarbageCollect is its policy of that type.
 	GarbageCollect velav1alpha1.GarbageCollectPolicySpec
 	Workflow       Workflow
@@ -60,8 +60,8 @@ type WorkflowStep struct {
 	// ID changes when the step runs again.
 	ID    string
 	Phase StepPhase
-	// FailedItself says that the step failed by its own action, not by a timeout or by being terminated.
-	FailedItself bool
+	// FailedByAction says that the step failed by its own action, not by a timeout or by being terminated.
+	FailedByAction bool
 }
 
 // A StepPhase is KubeVela's word for how far a step has come.

@@ -21,7 +21,7 @@ func Put(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.Inventor
 // putComponents is Put, and runs no upgrade hooks if the cluster is going back.
 func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent, now time.Time, goingBack bool) v1alpha1.ClusterInventorySpec {
 	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, finishedJobs(slices.Concat(inventory.Dropped, inventory.Components)...))
-	m := memory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), goingBack}
+	m := priorInventory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), goingBack}
 	others, dropped := slices.Clone(inventory.Components), slices.Clone(inventory.Dropped)
 	components = slices.Clone(components)
 	for i, c := range components {
@@ -45,19 +45,19 @@ func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha
 		return isTaken && (now.Digest != o.Digest || o.Digest == "")
 	})
 	inventory.Components, inventory.Dropped = append(others, components...), dropped
-	return tidy(inventory)
+	return dedupeDropped(inventory)
 }
 
-// A memory is what an inventory knows of the objects that are being put in it.
-type memory struct {
+// A priorInventory is what an inventory knows of the objects that are being put in it.
+type priorInventory struct {
 	inventory v1alpha1.ClusterInventorySpec
 	// known has the dropped objects too.
 	active, known ObjectIndex[v1alpha1.InventoryObject]
-	goingBack     bool
+	rollingBack   bool
 }
 
 // inherit gives the objects of a planned component what the inventory knows of them.
-func (m memory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.InventoryObject {
+func (m priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.InventoryObject {
 	objects := slices.Clone(planned.Objects)
 	for i, o := range objects {
 		o.Since, o.Finished = planned.Revision, o.JobDigest != "" && slices.Contains(m.inventory.CompletedJobs, o.JobDigest)
@@ -95,7 +95,7 @@ func drop(inventory v1alpha1.ClusterInventorySpec, unwanted []v1alpha1.Inventory
 		}
 	}
 	inventory.Dropped = dropped
-	return tidy(inventory)
+	return dedupeDropped(inventory)
 }
 
 // asDropped keeps the content of a delegated component, which KubeVela must go on having until it is removed.
@@ -107,8 +107,8 @@ func asDropped(c v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	return c
 }
 
-// tidy takes out of the dropped components what is wanted after all.
-func tidy(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+// dedupeDropped takes out of the dropped components what is wanted after all.
+func dedupeDropped(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 	wanted := IndexObjects(inventory.Components)
 	dropped := withoutObjects(inventory.Dropped, func(o v1alpha1.InventoryObject) bool {
 		listed := wanted.Has(o.ObjectReference)
@@ -199,7 +199,7 @@ func Acknowledge(inventory v1alpha1.ClusterInventorySpec, receipts Receipts) v1a
 		})
 	listed := IndexObjects(inventory.Components, inventory.Dropped)
 	inventory.Dropped = append(inventory.Dropped, withoutObjects(receipts.Retained, func(o v1alpha1.InventoryObject) bool { return listed.Has(o.ObjectReference) })...)
-	if isVacated(inventory) {
+	if isEmptied(inventory) {
 		inventory.CompletedJobs = nil
 	}
 	return inventory

@@ -19,11 +19,11 @@ func rememberJobs(completed, digests []string) []string {
 		return completed
 	}
 	digests = slices.Compact(slices.Sorted(slices.Values(digests)))
-	return last(append(without(completed, digests), digests...), maxCompletedJobs)
+	return lastN(append(without(completed, digests), digests...), maxCompletedJobs)
 }
 
-// isVacated reports whether a cluster has nothing left that could hold what its Jobs have done.
-func isVacated(inventory v1alpha1.ClusterInventorySpec) bool {
+// isEmptied reports whether a cluster has nothing left that could hold what its Jobs have done.
+func isEmptied(inventory v1alpha1.ClusterInventorySpec) bool {
 	return len(inventory.Components) == 0 && !slices.ContainsFunc(inventory.Dropped, func(c v1alpha1.InventoryComponent) bool {
 		return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return !HoldsOthers(o.ObjectReference) })
 	})
@@ -47,9 +47,9 @@ func isUnfinishedJob(o v1alpha1.InventoryObject) bool {
 	return o.JobDigest != "" && !o.Finished && !o.IsIdleHook()
 }
 
-// put returns an inventory with a change made to it, and with an attempt for each Job that is to run.
-func (s *stepRollout) put(cluster string, before v1alpha1.ClusterInventorySpec, ch change) v1alpha1.ClusterInventorySpec {
-	goingBack, outgrown := s.wayBack(cluster, before, ch.put)
+// applyChange returns an inventory with a change made to it, and with an attempt for each Job that is to run.
+func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInventorySpec, ch change) v1alpha1.ClusterInventorySpec {
+	goingBack, outgrown := s.rollbackEffects(cluster, before, ch.put)
 	inventory := putComponents(drop(before, ch.drop), ch.put, s.Now, goingBack)
 	now, retry := metav1.NewMicroTime(s.Now.Truncate(time.Microsecond)), s.retryAttempt(cluster)
 	for i := len(inventory.Components) - len(ch.put); i < len(inventory.Components); i++ {
@@ -76,14 +76,14 @@ func (s *stepRollout) put(cluster string, before v1alpha1.ClusterInventorySpec, 
 // retryAttempt names the last retry of a cluster's turn at the latest revision, if there was one.
 func (s *stepRollout) retryAttempt(cluster string) string {
 	n, retried := s.Record.Run.Retried[cluster]
-	if !retried || s == s.fallback {
+	if !retried || s == s.lastGoodRollout {
 		return ""
 	}
 	return fmt.Sprintf("retry-%d", n)
 }
 
-// owesRetry reports whether some components have a Job that has not had the cluster's last retry.
-func (s *stepRollout) owesRetry(cluster string, held []v1alpha1.InventoryComponent) bool {
+// needsRetry reports whether some components have a Job that has not had the cluster's last retry.
+func (s *stepRollout) needsRetry(cluster string, held []v1alpha1.InventoryComponent) bool {
 	retry := s.retryAttempt(cluster)
 	return retry != "" && slices.ContainsFunc(held, func(c v1alpha1.InventoryComponent) bool {
 		return slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return isUnfinishedJob(o) && o.Attempt != retry })

@@ -160,7 +160,7 @@ func TestWhichHooksRun(t *testing.T) {
 
 func TestAFailedJobRunsOnceForEachRetryOfItsCluster(t *testing.T) {
 	s, planned := &stepRollout{decision: &decision{Input: Input{Now: epoch}}}, plannedAs("Job/seed@1", "Job/migrate@bad")
-	inventory, _ := deliverAll(s.put("a", v1alpha1.ClusterInventorySpec{}, change{put: planned}))
+	inventory, _ := deliverAll(s.applyChange("a", v1alpha1.ClusterInventorySpec{}, change{put: planned}))
 	for _, retried := range []string{"b", "a", "b", "a"} {
 		s.Record.Run.retryJobs([]string{retried})
 		s.Record.Run.Retries++
@@ -169,12 +169,12 @@ func TestAFailedJobRunsOnceForEachRetryOfItsCluster(t *testing.T) {
 		if retried == "a" {
 			want = []string{"Job/migrate@bad"}
 		}
-		if owed := s.owesRetry("a", inventory.Components); owed != (want != nil) {
+		if owed := s.needsRetry("a", inventory.Components); owed != (want != nil) {
 			t.Errorf("after a retry of %s, one is owed: %t", retried, owed)
 		}
 		// What was seen before the retry may be recorded after it.
 		late := Receipts{Objects: inventory.Components[0].Objects}
-		if inventory, ran = deliverAll(Acknowledge(s.put("a", inventory, change{put: planned}), late)); !slices.Equal(want, ran) || s.owesRetry("a", inventory.Components) {
+		if inventory, ran = deliverAll(Acknowledge(s.applyChange("a", inventory, change{put: planned}), late)); !slices.Equal(want, ran) || s.needsRetry("a", inventory.Components) {
 			t.Errorf("after a retry of %s, %v ran, and the inventory is %+v", retried, ran, inventory)
 		}
 	}

@@ -39,7 +39,7 @@ func (d *decision) orders() map[string]Order {
 	orders, hub := map[string]Order{}, d.hubObjects()
 	for cluster, c := range d.Clusters {
 		var o Order
-		for _, s := range d.rollouts() {
+		for _, s := range d.allRollouts() {
 			s.addTo(&o, cluster)
 		}
 		for _, s := range d.restarts {
@@ -57,12 +57,12 @@ func (d *decision) orders() map[string]Order {
 		if len(c.Inventory.Components) > 0 {
 			o.LeaveAlone = hub.repairedByOthers(cluster, c.Inventory.Components)
 		}
-		if !o.ReadOnly && (len(c.Inventory.Dropped) > 0 || c.delegates()) {
+		if !o.ReadOnly && (len(c.Inventory.Dropped) > 0 || c.hasDelegated()) {
 			o.Removal = d.removal(cluster, hub)
 		}
 		// Once the workflow has ended, its other steps may have taken objects over.
-		if d.Latest != nil && d.settled() && !d.Latest.selects(cluster) {
-			o.LookAfter = d.Record.current().EndedAt.Add(time.Second)
+		if d.Latest != nil && d.mayCollectGarbage() && !d.Latest.selects(cluster) {
+			o.LookAfter = d.Record.currentEntry().EndedAt.Add(time.Second)
 		}
 		orders[cluster] = o
 	}
@@ -82,16 +82,16 @@ func (s *stepRollout) addTo(o *Order, cluster string) {
 		o.Apply = append(o.Apply, c.ID())
 	}
 	o.ChangedLater = append(o.ChangedLater, s.changedLater(cluster)...)
-	o.watch(cluster, s.Schedule, s.ProgressDecision)
+	o.requestChecks(cluster, s.Schedule, s.turnDecision)
 }
 
-// watch asks for the looks that a cluster's turn needs.
-func (o *Order) watch(cluster string, schedule Schedule, decided ProgressDecision) {
+// requestChecks asks for the looks that a cluster's turn needs.
+func (o *Order) requestChecks(cluster string, schedule Schedule, decided turnDecision) {
 	turn := decided.Turns[cluster]
 	o.InFlight = o.InFlight || turn.Phase == TurnRunning
 	o.Soaks = o.Soaks || turn.Phase == TurnRunning && schedule.Soak > 0
 	after := turn.StartedAt
-	if slices.Contains(decided.Look, cluster) {
+	if slices.Contains(decided.NeedCheck, cluster) {
 		after = schedule.SoakEnd(turn)
 	}
 	if after.After(o.LookAfter) {

@@ -27,10 +27,10 @@ func (d *decision) pauseCluster(cluster, user string) answer {
 	})
 	switch c := d.Clusters[cluster]; {
 	case d.isPaused(cluster):
-		return accept("cluster %s was already %s", cluster, d.clusterPause(cluster))
+		return accept("cluster %s was already %s", cluster, d.clusterPauseMessage(cluster))
 	case !slices.Contains(known, cluster):
 		return refuse("Application %q neither selects cluster %q nor has anything there%s", d.Application.Name, cluster, input.Suggest(cluster, known))
-	case d.leaving(cluster):
+	case d.isLeaving(cluster):
 		return refuse("cluster %q is being removed from the fleet", cluster)
 	case c.Blocked != "":
 		return refuse("cluster %q cannot be paused yet: %s", cluster, c.Blocked)
@@ -64,10 +64,10 @@ func (r Record) pausedClusters() []string { return slices.Sorted(maps.Keys(r.Pau
 
 // blockPausedClusters also ends the pause of a cluster that is to be emptied, since nobody could end it later.
 func (d *decision) blockPausedClusters() {
-	maps.DeleteFunc(d.Record.PausedClusters, func(cluster string, _ ClusterPause) bool { return d.leaving(cluster) })
+	maps.DeleteFunc(d.Record.PausedClusters, func(cluster string, _ ClusterPause) bool { return d.isLeaving(cluster) })
 	for cluster, c := range d.Clusters {
 		if d.isPaused(cluster) {
-			c.Blocked = d.clusterPause(cluster)
+			c.Blocked = d.clusterPauseMessage(cluster)
 		} else if !c.Observation.PausedAt.IsZero() {
 			c.Observation.Components = nil // That was the health of the hot fix, which is about to be overwritten.
 		}
@@ -75,9 +75,9 @@ func (d *decision) blockPausedClusters() {
 	}
 }
 
-// stillWritten reports whether a request has paused a cluster that may yet be written to. A cluster's
+// pauseIsPending reports whether a request has paused a cluster that may yet be written to. A cluster's
 // passes never overlap, so one that was made under the pause shows that the earlier ones have ended.
-func (d *decision) stillWritten(r Request) bool {
+func (d *decision) pauseIsPending(r Request) bool {
 	c := d.Clusters[r.Cluster]
 	if r.Action != v1alpha1.ActionPause || !d.isPaused(r.Cluster) || c.Inventory.Empty() {
 		return false
@@ -89,8 +89,8 @@ func (d *decision) resumeCommand(cluster string) string {
 	return fmt.Sprintf("flotilla resume %s --cluster %s", d.Application.Name, cluster)
 }
 
-// clusterPause says who has paused a cluster, and how to go on.
-func (d *decision) clusterPause(cluster string) string {
+// clusterPauseMessage says who has paused a cluster, and how to go on.
+func (d *decision) clusterPauseMessage(cluster string) string {
 	pause := d.Record.PausedClusters[cluster]
 	return fmt.Sprintf("paused by %s since %s; run %s", pause.By, pause.Since.UTC().Format(time.RFC3339), d.resumeCommand(cluster))
 }
@@ -98,15 +98,15 @@ func (d *decision) clusterPause(cluster string) string {
 // withPause makes the status of a paused cluster say so. It is never complete, for it may have been changed by hand.
 func (d *decision) withPause(status v1alpha1.ClusterStatus, held []v1alpha1.InventoryComponent, failed bool) v1alpha1.ClusterStatus {
 	c := d.Clusters[status.Name]
-	status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonClusterPaused, d.clusterPause(status.Name)
+	status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonClusterPaused, d.clusterPauseMessage(status.Name)
 	if failed {
 		status.State = v1alpha1.ClusterFailed
 	}
 	if c.Observation.Unpaused != "" {
 		status.Message += "; KubeVela has not stopped yet: " + c.Observation.Unpaused
 	}
-	if c.Reach.Down != "" || c.worstOf(held).State >= Progressing {
-		status.Message += "; " + c.report(status.Name, held).Message
+	if c.Reach.Down != "" || c.worstHealth(held).State >= Progressing {
+		status.Message += "; " + c.status(status.Name, held).Message
 	}
 	return status
 }
@@ -126,14 +126,14 @@ func awaitsOnlyPaused(clusters []v1alpha1.ClusterStatus) bool {
 	return paused
 }
 
-func awaitingPaused(clusters []v1alpha1.ClusterStatus) string {
-	return "waiting for cluster " + examples(clusters, func(c v1alpha1.ClusterStatus) bool { return c.Reason == v1alpha1.ReasonClusterPaused })
+func pausedClustersMessage(clusters []v1alpha1.ClusterStatus) string {
+	return "waiting for cluster " + quoteClusters(clusters, func(c v1alpha1.ClusterStatus) bool { return c.Reason == v1alpha1.ReasonClusterPaused })
 }
 
 func (r Record) pausedStatuses() []v1alpha1.PausedCluster {
 	var paused []v1alpha1.PausedCluster
 	for _, name := range r.pausedClusters() {
-		paused = append(paused, v1alpha1.PausedCluster{Name: name, User: r.PausedClusters[name].By, Since: stamp(r.PausedClusters[name].Since)})
+		paused = append(paused, v1alpha1.PausedCluster{Name: name, User: r.PausedClusters[name].By, Since: apiTime(r.PausedClusters[name].Since)})
 	}
 	return paused
 }

@@ -20,7 +20,7 @@ type Preflight struct {
 // and every cluster that answers, and is not paused, has accepted its changes as a dry run.
 func (s *stepRollout) mayStart() bool {
 	run := &s.Record.Run
-	if !s.reached() || s.invalid() != "" || s.waiting(s.Clusters) != "" || len(run.Refused[s.Name]) > 0 {
+	if !s.reached() || s.invalidReason() != "" || s.waitingReason(s.Clusters) != "" || len(run.Refused[s.Name]) > 0 {
 		return false
 	}
 	waiting, refused := map[string]Preflight{}, map[string]string{}
@@ -33,11 +33,11 @@ func (s *stepRollout) mayStart() bool {
 		if refusal, answered := c.Observation.Preflights[id]; !answered {
 			waiting[cluster] = Preflight{id, p.Components}
 		} else if refusal != "" {
-			addCulprit(refused, cluster, refusal)
+			addFailure(refused, cluster, refusal)
 		}
 	}
 	switch {
-	case len(waiting) > 0 && (s.held() != "" || s.Application.EditPending):
+	case len(waiting) > 0 && (s.holdReason() != "" || s.Application.EditPending):
 		// The answers would be stale by the time that a cluster may change.
 	case len(waiting) > 0:
 		s.preflights = waiting

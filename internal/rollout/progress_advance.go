@@ -6,34 +6,34 @@ import (
 	"time"
 )
 
-// A ProgressDecision is the new state of a rollout, and what follows from it.
-type ProgressDecision struct {
-	Progress
-	// Look names the clusters whose soak is over but for a fresh look at their health.
-	Look []string
-	// Awaited are the sets whose approval the next wave waits for.
-	Awaited []string
+// A turnDecision is the new state of a rollout, and what follows from it.
+type turnDecision struct {
+	StepProgress
+	// NeedCheck names the clusters whose soak is over but for a fresh look at their health.
+	NeedCheck []string
+	// AwaitedSets are the sets whose approval the next wave waits for.
+	AwaitedSets []string
 	// Stopped says that failures keep the waiting clusters from starting.
 	Stopped bool
 }
 
-// An advance is one call of Advance at work.
-type advance struct {
-	ProgressDecision
+// An scheduler is one call of Advance at work.
+type scheduler struct {
+	turnDecision
 	schedule Schedule
-	clusters map[string]ClusterObservation
-	controls Controls
+	clusters map[string]clusterFacts
+	controls turnControls
 	now      time.Time
 }
 
-// Advance decides what happens next. It changes none of its arguments.
-func Advance(schedule Schedule, state Progress, clusters map[string]ClusterObservation, controls Controls, now time.Time) ProgressDecision {
-	a := &advance{ProgressDecision: ProgressDecision{Progress: state}, schedule: schedule, clusters: clusters, controls: controls, now: now}
-	a.keepTime()
+// scheduleTurns decides what happens next. It changes none of its arguments.
+func scheduleTurns(schedule Schedule, state StepProgress, clusters map[string]clusterFacts, controls turnControls, now time.Time) turnDecision {
+	a := &scheduler{turnDecision: turnDecision{StepProgress: state}, schedule: schedule, clusters: clusters, controls: controls, now: now}
+	a.updateTimeout()
 	a.Turns = map[string]Turn{}
 	for _, wave := range schedule.Waves {
 		for _, name := range wave.Clusters {
-			if turn := a.judge(state.Turns[name], clusters[name]); turn.Phase != "" {
+			if turn := a.updateTurn(state.Turns[name], clusters[name]); turn.Phase != "" {
 				a.Turns[name] = turn
 			}
 		}
@@ -41,21 +41,21 @@ func Advance(schedule Schedule, state Progress, clusters map[string]ClusterObser
 	if !a.Completed() {
 		a.haltIfDue()
 	}
-	a.Stopped = a.Halt != "" || a.Completed() && a.condemned()
-	a.withdraw()
-	a.start()
+	a.Stopped = a.Halt != "" || a.Completed() && a.revisionFailed()
+	a.withdrawUnusedTurns()
+	a.startTurns()
 	if !a.Completed() && a.mayComplete() {
 		a.complete()
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Turns)) {
-		if a.soaked(a.Turns[name]) && clusters[name].Health == TurnHealthy {
-			a.Look = append(a.Look, name)
+		if a.soaked(a.Turns[name]) && clusters[name].Health == turnHealthy {
+			a.NeedCheck = append(a.NeedCheck, name)
 		}
 	}
-	return a.ProgressDecision
+	return a.turnDecision
 }
 
-func (a *advance) keepTime() {
+func (a *scheduler) updateTimeout() {
 	if a.StartedAt.IsZero() {
 		a.StartedAt = a.now
 	}
@@ -74,7 +74,7 @@ func (a *advance) keepTime() {
 }
 
 // clockStopped reports whether a person is what the rollout waits for, so that it must not time out.
-func (a *advance) clockStopped() bool {
+func (a *scheduler) clockStopped() bool {
 	for _, c := range a.clusters {
 		if c.Paused {
 			return true
@@ -83,10 +83,10 @@ func (a *advance) clockStopped() bool {
 	return a.controls.Held
 }
 
-func (a *advance) haltIfDue() {
+func (a *scheduler) haltIfDue() {
 	switch {
 	case a.Halt != "":
-	case a.overBudget(anyTurn):
+	case a.tooManyFailures(anyTurn):
 		a.Halt = HaltTooManyFailures
 	case !a.Due.IsZero() && !a.now.Before(a.Due) && !a.clockStopped() && !a.allFinished():
 		a.Halt = HaltTimedOut
@@ -101,13 +101,13 @@ func (a *advance) haltIfDue() {
 
 func anyTurn(Turn) bool { return true }
 
-// overBudget reports whether the failed turns that count are too many to go on.
-func (a *advance) overBudget(counts func(Turn) bool) bool {
+// tooManyFailures reports whether the failed turns that count are too many to go on.
+func (a *scheduler) tooManyFailures(counts func(Turn) bool) bool {
 	failures := 0
 	for _, wave := range a.schedule.Waves {
 		for _, name := range wave.Clusters {
-			if turn := a.Turns[name]; turn.Phase == TurnFailed && !turn.Excused && counts(turn) {
-				if a.intolerable(wave) {
+			if turn := a.Turns[name]; turn.Phase == TurnFailed && !turn.FailureIgnored && counts(turn) {
+				if a.allowsNoFailure(wave) {
 					return true
 				}
 				failures++
@@ -117,44 +117,44 @@ func (a *advance) overBudget(counts func(Turn) bool) bool {
 	return failures > a.schedule.MaxFailures
 }
 
-func (a *advance) intolerable(wave Wave) bool { return wave.Canary && !a.Completed() }
+func (a *scheduler) allowsNoFailure(wave Wave) bool { return wave.Canary && !a.Completed() }
 
-// condemned reports whether the content itself is under suspicion. A cluster
+// revisionFailed reports whether the content itself is under suspicion. A cluster
 // that never got it is no evidence, and so may catch up after causing a halt.
-func (a *advance) condemned() bool {
-	return a.Halt == HaltTimedOut || a.overBudget(func(turn Turn) bool { return !turn.Missed })
+func (a *scheduler) revisionFailed() bool {
+	return a.Halt == HaltTimedOut || a.tooManyFailures(func(turn Turn) bool { return !turn.Missed })
 }
 
-func (a *advance) held() bool { return a.controls.Held || a.controls.Unsure }
+func (a *scheduler) onHold() bool { return a.controls.Held || a.controls.Uncertain }
 
-// withdraw takes back the turns that have changed nothing yet, once nothing more may change.
-func (a *advance) withdraw() {
-	held, condemned := a.held(), a.condemned()
+// withdrawUnusedTurns takes back the turns that have changed nothing yet, once nothing more may change.
+func (a *scheduler) withdrawUnusedTurns() {
+	held, condemned := a.onHold(), a.revisionFailed()
 	maps.DeleteFunc(a.Turns, func(name string, turn Turn) bool {
-		return turn.Phase == TurnRunning && !a.clusters[name].Carried && (held || condemned && !turn.Excused)
+		return turn.Phase == TurnRunning && !a.clusters[name].HasContent && (held || condemned && !turn.FailureIgnored)
 	})
 }
 
-func (a *advance) finished(wave Wave) bool {
+func (a *scheduler) waveFinished(wave Wave) bool {
 	return !slices.ContainsFunc(wave.Clusters, func(name string) bool {
 		turn := a.Turns[name]
 		return turn.Phase == "" || turn.Phase == TurnRunning || turn.Phase == TurnPassed && turn.Paused
 	})
 }
 
-func (a *advance) allFinished() bool {
-	return !slices.ContainsFunc(a.schedule.Waves, func(wave Wave) bool { return !a.finished(wave) })
+func (a *scheduler) allFinished() bool {
+	return !slices.ContainsFunc(a.schedule.Waves, func(wave Wave) bool { return !a.waveFinished(wave) })
 }
 
-func (a *advance) mayComplete() bool {
-	return a.allFinished() && !a.controls.Unsure && (a.Halt == "" || len(a.Failed()) == 0)
+func (a *scheduler) mayComplete() bool {
+	return a.allFinished() && !a.controls.Uncertain && (a.Halt == "" || len(a.Failed()) == 0)
 }
 
-func (a *advance) complete() {
-	a.Progress = Progress{StartedAt: a.StartedAt, CompletedAt: a.now, Turns: a.Turns}
+func (a *scheduler) complete() {
+	a.StepProgress = StepProgress{StartedAt: a.StartedAt, CompletedAt: a.now, Turns: a.Turns}
 	a.Stopped = false
 	for name, turn := range a.Turns {
-		turn.Excused = turn.Phase == TurnFailed
+		turn.FailureIgnored = turn.Phase == TurnFailed
 		a.Turns[name] = turn
 	}
 }

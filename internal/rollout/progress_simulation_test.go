@@ -14,57 +14,57 @@ import (
 const (
 	fleets = 10_000
 	// Every fault, pause and edit of a simulation is over by calm.
-	calm    = 40
-	horizon = 1000
+	quietAfter = 40
+	maxTicks   = 1000
 )
 
 var progressEpoch = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
-// A spell is some ticks, from the first up to the second.
-type spell [2]int
+// A period is some ticks, from the first up to the second.
+type period [2]int
 
-func (s spell) covers(tick int) bool { return s[0] <= tick && tick < s[1] }
+func (s period) covers(tick int) bool { return s[0] <= tick && tick < s[1] }
 
-// A member is the truth about a simulated cluster.
-type member struct {
+// A schedulerCluster is the truth about a simulated cluster.
+type schedulerCluster struct {
 	// startup is how long a write takes to become healthy.
-	startup    int
-	down, sick spell
+	startup         int
+	down, unhealthy period
 
 	content      string
 	writtenAt    int
 	healthySince int
-	// unproven is set from a write until a turn passes, and starting until it is first healthy.
-	unproven, starting bool
+	// unverified is set from a write until a turn passes, and starting until it is first healthy.
+	unverified, starting bool
 }
 
-func (m *member) health(content string, tick int) TurnHealth {
+func (m *schedulerCluster) health(content string, tick int) turnHealth {
 	switch {
 	case m.down.covers(tick):
-		return TurnUnreachable
-	case m.content != content || m.sick.covers(tick) || tick < m.writtenAt+m.startup:
-		return TurnUnhealthy
+		return turnUnreachable
+	case m.content != content || m.unhealthy.covers(tick) || tick < m.writtenAt+m.startup:
+		return turnUnhealthy
 	}
-	return TurnHealthy
+	return turnHealthy
 }
 
-// A progressSimulation is a fleet, and all that will befall it.
-type progressSimulation struct {
+// A schedulerSimulation is a fleet, and all that will befall it.
+type schedulerSimulation struct {
 	schedule   Schedule
-	members    map[string]*member
+	clusters   map[string]*schedulerCluster
 	approvedAt map[string]int
-	paused     spell
+	paused     period
 	// editedAt is when a new revision arrives, and restartedAt when the state goes through storage.
 	editedAt, restartedAt int
 
 	content string
-	state   Progress
+	state   StepProgress
 	tick    int
 }
 
-func newProgressSimulation(seed uint64) *progressSimulation {
+func newSchedulerSimulation(seed uint64) *schedulerSimulation {
 	r := rand.New(rand.NewPCG(seed, 0))
 	sometimes := func(oneIn, n int) int {
 		if r.IntN(oneIn) > 0 {
@@ -72,56 +72,56 @@ func newProgressSimulation(seed uint64) *progressSimulation {
 		}
 		return 1 + r.IntN(n)
 	}
-	someSpell := func(oneIn int) spell {
-		from := r.IntN(calm / 2)
-		return spell{from, from + sometimes(oneIn, calm/2)}
+	someSpell := func(oneIn int) period {
+		from := r.IntN(quietAfter / 2)
+		return period{from, from + sometimes(oneIn, quietAfter/2)}
 	}
-	s := &progressSimulation{
+	s := &schedulerSimulation{
 		schedule: Schedule{
-			MaxFailures: sometimes(2, 3), Soak: seconds(sometimes(2, 3)), Deadline: seconds(4 + r.IntN(5)), Timeout: seconds(sometimes(6, calm)),
+			MaxFailures: sometimes(2, 3), Soak: seconds(sometimes(2, 3)), Deadline: seconds(4 + r.IntN(5)), Timeout: seconds(sometimes(6, quietAfter)),
 		},
-		members: map[string]*member{}, approvedAt: map[string]int{}, content: "v2",
-		paused: someSpell(4), editedAt: sometimes(3, calm/2), restartedAt: r.IntN(calm / 2),
+		clusters: map[string]*schedulerCluster{}, approvedAt: map[string]int{}, content: "v2",
+		paused: someSpell(4), editedAt: sometimes(3, quietAfter/2), restartedAt: r.IntN(quietAfter / 2),
 	}
 	for i := range 1 + r.IntN(4) {
 		wave := Wave{Name: fmt.Sprint("wave", i), MaxConcurrency: 1 + r.IntN(3)}
 		if wave.Canary = i == 0 && r.IntN(2) == 0; wave.Canary {
 			wave.MaxConcurrency = 1
 		} else if r.IntN(4) == 0 {
-			wave.Gates, s.approvedAt[wave.Name] = []string{wave.Name}, r.IntN(calm/2)
+			wave.Gates, s.approvedAt[wave.Name] = []string{wave.Name}, r.IntN(quietAfter/2)
 		}
 		for j := range 1 + r.IntN(5) {
-			m := &member{content: "v1", startup: 1 + r.IntN(3), down: someSpell(8), sick: someSpell(8)}
+			m := &schedulerCluster{content: "v1", startup: 1 + r.IntN(3), down: someSpell(8), unhealthy: someSpell(8)}
 			switch r.IntN(30) {
 			case 0:
-				m.startup = horizon
+				m.startup = maxTicks
 			case 1:
-				m.down[1] = horizon
+				m.down[1] = maxTicks
 			}
 			wave.Clusters = append(wave.Clusters, fmt.Sprintf("c%d%d", i, j))
-			s.members[wave.Clusters[j]] = m
+			s.clusters[wave.Clusters[j]] = m
 		}
 		s.schedule.Waves, s.schedule.Limit = append(s.schedule.Waves, wave), max(s.schedule.Limit, wave.MaxConcurrency)
 	}
 	return s
 }
 
-func (s *progressSimulation) now() time.Time { return progressEpoch.Add(seconds(s.tick)) }
+func (s *schedulerSimulation) now() time.Time { return progressEpoch.Add(seconds(s.tick)) }
 
-func (s *progressSimulation) observe() (map[string]ClusterObservation, Controls) {
-	clusters := make(map[string]ClusterObservation, len(s.members))
-	for name, m := range s.members {
-		m.starting = m.starting && m.health(m.content, s.tick) != TurnHealthy
-		c := ClusterObservation{
-			Content: s.content, Carried: m.content == s.content, Health: m.health(s.content, s.tick), LookedAt: s.now(),
-			Proven: !m.unproven, Busy: m.starting && seconds(s.tick-m.writtenAt) < s.schedule.Deadline,
+func (s *schedulerSimulation) observe() (map[string]clusterFacts, turnControls) {
+	clusters := make(map[string]clusterFacts, len(s.clusters))
+	for name, m := range s.clusters {
+		m.starting = m.starting && m.health(m.content, s.tick) != turnHealthy
+		c := clusterFacts{
+			Content: s.content, HasContent: m.content == s.content, Health: m.health(s.content, s.tick), CheckedAt: s.now(),
+			Verified: !m.unverified, InFlight: m.starting && seconds(s.tick-m.writtenAt) < s.schedule.Deadline,
 		}
-		if c.Health != TurnHealthy {
+		if c.Health != turnHealthy {
 			m.healthySince = s.tick + 1
 		}
 		clusters[name] = c
 	}
-	controls := Controls{Held: s.paused.covers(s.tick)}
+	controls := turnControls{Held: s.paused.covers(s.tick)}
 	for set, at := range s.approvedAt {
 		if s.tick >= at {
 			controls.Approved = append(controls.Approved, set)
@@ -130,41 +130,41 @@ func (s *progressSimulation) observe() (map[string]ClusterObservation, Controls)
 	return clusters, controls
 }
 
-// A moment is one call of Advance, with the clusters that are written because of it.
-type moment struct {
+// A schedulerCall is one call of Advance, with the clusters that are written because of it.
+type schedulerCall struct {
 	Schedule
-	before, after Progress
-	clusters      map[string]ClusterObservation
-	controls      Controls
+	before, after StepProgress
+	clusters      map[string]clusterFacts
+	controls      turnControls
 	written       []string
 }
 
-func (s *progressSimulation) step() (moment, error) {
+func (s *schedulerSimulation) step() (schedulerCall, error) {
 	s.tick++
 	if s.tick == s.editedAt {
-		s.content, s.state = "v3", Progress{}
+		s.content, s.state = "v3", StepProgress{}
 	}
 	if s.tick == s.restartedAt {
 		stored, err := json.Marshal(s.state)
-		if s.state = (Progress{}); err != nil || json.Unmarshal(stored, &s.state) != nil {
-			return moment{}, fmt.Errorf("the state cannot be stored: %s", stored)
+		if s.state = (StepProgress{}); err != nil || json.Unmarshal(stored, &s.state) != nil {
+			return schedulerCall{}, fmt.Errorf("the state cannot be stored: %s", stored)
 		}
 	}
-	m := moment{Schedule: s.schedule, before: s.state}
+	m := schedulerCall{Schedule: s.schedule, before: s.state}
 	m.clusters, m.controls = s.observe()
 	turns := maps.Clone(s.state.Turns)
-	m.after = Advance(s.schedule, s.state, m.clusters, m.controls, s.now()).Progress
+	m.after = scheduleTurns(s.schedule, s.state, m.clusters, m.controls, s.now()).StepProgress
 	if !maps.Equal(turns, s.state.Turns) {
 		return m, errors.New("the state that was passed in has changed")
 	}
 	s.state = m.after
-	for name, c := range s.members {
+	for name, c := range s.clusters {
 		switch {
 		case m.after.Admits(name) && c.content != s.content:
-			c.content, c.writtenAt, c.unproven, c.starting = s.content, s.tick, true, true
+			c.content, c.writtenAt, c.unverified, c.starting = s.content, s.tick, true, true
 			m.written = append(m.written, name)
-		case m.after.Turns[name].Phase == TurnPassed && c.unproven:
-			if c.unproven = false; c.content != s.content || seconds(s.tick-c.healthySince) < s.schedule.Soak {
+		case m.after.Turns[name].Phase == TurnPassed && c.unverified:
+			if c.unverified = false; c.content != s.content || seconds(s.tick-c.healthySince) < s.schedule.Soak {
 				return m, fmt.Errorf("%s passed with %s, healthy since %d", name, c.content, c.healthySince)
 			}
 		}
@@ -182,32 +182,32 @@ func count(names []string, is func(string) bool) int {
 	return n
 }
 
-func (m moment) all() []string { return slices.Collect(maps.Keys(m.clusters)) }
+func (m schedulerCall) all() []string { return slices.Collect(maps.Keys(m.clusters)) }
 
-func (m moment) changing(name string) bool {
+func (m schedulerCall) changing(name string) bool {
 	return m.after.Turns[name].Phase == TurnRunning && m.after.Admits(name)
 }
 
-func (m moment) begins(name string) bool {
-	return m.before.Turns[name].Phase == "" && m.after.Turns[name].Phase != "" && !m.clusters[name].Carried
+func (m schedulerCall) begins(name string) bool {
+	return m.before.Turns[name].Phase == "" && m.after.Turns[name].Phase != "" && !m.clusters[name].HasContent
 }
 
-func (m moment) keepsConcurrency() error {
+func (m schedulerCall) checkConcurrency() error {
 	for _, wave := range m.Waves {
 		if n := count(wave.Clusters, m.changing); n > wave.MaxConcurrency {
 			return fmt.Errorf("%s has %d clusters in flight", wave.Name, n)
 		}
 	}
 	inFlight := count(m.all(), func(name string) bool {
-		return m.changing(name) || m.clusters[name].Busy && m.after.Turns[name].Phase == ""
+		return m.changing(name) || m.clusters[name].InFlight && m.after.Turns[name].Phase == ""
 	})
-	if inFlight > m.Limit && slices.ContainsFunc(m.written, func(name string) bool { return !m.clusters[name].Busy }) {
+	if inFlight > m.Limit && slices.ContainsFunc(m.written, func(name string) bool { return !m.clusters[name].InFlight }) {
 		return fmt.Errorf("writing %v makes %d clusters in flight, with those of the earlier revision", m.written, inFlight)
 	}
 	return nil
 }
 
-func (m moment) keepsOrder() error {
+func (m schedulerCall) checkOrder() error {
 	if m.controls.Held && len(m.written) > 0 {
 		return fmt.Errorf("%v written during a pause", m.written)
 	}
@@ -233,7 +233,7 @@ func (m moment) keepsOrder() error {
 	return nil
 }
 
-func (m moment) keepsBudget() error {
+func (m schedulerCall) checkMaxFailures() error {
 	if m.before.Completed() {
 		return nil
 	}
@@ -242,7 +242,7 @@ func (m moment) keepsBudget() error {
 		return fmt.Errorf("a turn began after a halt, or with %v failed", failed)
 	}
 	// One that never answered is no evidence against the content, and may catch up.
-	if tried := count(failed, func(name string) bool { return m.clusters[name].Carried }); tried > m.MaxFailures && len(m.written) > 0 {
+	if tried := count(failed, func(name string) bool { return m.clusters[name].HasContent }); tried > m.MaxFailures && len(m.written) > 0 {
 		return fmt.Errorf("%v written with %v failed", m.written, failed)
 	}
 	if m.after.Completed() && (len(failed) > m.MaxFailures || len(m.after.Turns) < len(m.clusters)) {
@@ -252,19 +252,19 @@ func (m moment) keepsBudget() error {
 }
 
 // run checks every moment of a simulation, and says how it ended.
-func (s *progressSimulation) run() (ending string, err error) {
-	for s.tick < horizon {
+func (s *schedulerSimulation) run() (ending string, err error) {
+	for s.tick < maxTicks {
 		m, err := s.step()
 		if err != nil {
 			return "", err
 		}
-		for _, check := range []func() error{m.keepsConcurrency, m.keepsOrder, m.keepsBudget} {
+		for _, check := range []func() error{m.checkConcurrency, m.checkOrder, m.checkMaxFailures} {
 			if err := check(); err != nil {
 				return "", err
 			}
 		}
 		switch inFlight := slices.ContainsFunc(m.all(), func(name string) bool { return m.after.Turns[name].Phase == TurnRunning }); {
-		case s.tick < calm || inFlight:
+		case s.tick < quietAfter || inFlight:
 		case m.after.Halt != "":
 			return "halted by " + string(m.after.Halt), nil
 		case m.after.Completed() && len(m.after.Failed()) > 0:
@@ -276,10 +276,10 @@ func (s *progressSimulation) run() (ending string, err error) {
 	return "", errors.New("it does not end")
 }
 
-func TestSimulatedFleets(t *testing.T) {
+func TestSchedulerKeepsItsLimitsOnRandomFleets(t *testing.T) {
 	endings := map[string]int{}
 	for seed := range uint64(fleets) {
-		s := newProgressSimulation(seed)
+		s := newSchedulerSimulation(seed)
 		ending, err := s.run()
 		if err != nil {
 			t.Fatalf("seed %d, tick %d: %v\nschedule: %+v\nstate: %+v", seed, s.tick, err, s.schedule, s.state)

@@ -6,32 +6,32 @@ import (
 	"time"
 )
 
-// TurnHealth is how a cluster stands with the content that it should get.
-type TurnHealth int
+// turnHealth is how a cluster stands with the content that it should get.
+type turnHealth int
 
 // A cluster that answers, and does not carry the content yet, is Unhealthy.
 const (
-	// TurnHealthUnknown is the health of a cluster that has not been probed yet.
-	TurnHealthUnknown TurnHealth = iota
-	TurnUnreachable
-	TurnUnhealthy
-	TurnHealthy
+	// turnHealthUnknown is the health of a cluster that has not been probed yet.
+	turnHealthUnknown turnHealth = iota
+	turnUnreachable
+	turnUnhealthy
+	turnHealthy
 )
 
-// A ClusterObservation is what is observed of one cluster.
-type ClusterObservation struct {
+// A clusterFacts is what is observed of one cluster.
+type clusterFacts struct {
 	// Content identifies what the cluster should get, and Carried says that it has it.
-	Content string
-	Carried bool
-	Health  TurnHealth
-	// LookedAt is a time that Health is no older than.
-	LookedAt time.Time
-	// Proven says that what the cluster carries has passed a turn.
-	Proven bool
-	// Busy says that it is in the middle of a change, perhaps of an earlier revision.
-	Busy bool
-	// New says that it carries nothing, so that it has nothing to lose.
-	New bool
+	Content    string
+	HasContent bool
+	Health     turnHealth
+	// CheckedAt is a time that Health is no older than.
+	CheckedAt time.Time
+	// Verified says that what the cluster carries has passed a turn.
+	Verified bool
+	// InFlight says that it is in the middle of a change, perhaps of an earlier revision.
+	InFlight bool
+	// Empty says that it carries nothing, so that it has nothing to lose.
+	Empty bool
 	// Invalid says that there is no content that it could get.
 	Invalid bool
 	// Broken says that it is unhealthy for a reason that cannot heal, so that waiting is of no use.
@@ -68,8 +68,8 @@ type Turn struct {
 	JobRunningSince time.Time `json:"jobRunningSince,omitzero"`
 	// Missed says that the cluster did not answer, and so got nothing.
 	Missed bool `json:"missed,omitempty"`
-	// Excused says that the turn's failure holds up no other cluster.
-	Excused bool `json:"excused,omitempty"`
+	// FailureIgnored says that the turn's failure holds up no other cluster.
+	FailureIgnored bool `json:"excused,omitempty"`
 	// Paused says that the turn stays as it was when its cluster was paused.
 	Paused bool `json:"paused,omitempty"`
 }
@@ -83,8 +83,8 @@ const (
 	HaltTimedOut        Halt = "timeout"
 )
 
-// Progress is all that must be remembered between calls of Advance.
-type Progress struct {
+// StepProgress is all that must be remembered between calls of Advance.
+type StepProgress struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// CompletedAt ends the ordering, gates and halts. Later turns are for changes to the fleet.
 	CompletedAt time.Time `json:"completedAt,omitzero"`
@@ -97,21 +97,21 @@ type Progress struct {
 }
 
 // Completed reports whether the rollout has once been through every cluster.
-func (s Progress) Completed() bool { return !s.CompletedAt.IsZero() }
+func (s StepProgress) Completed() bool { return !s.CompletedAt.IsZero() }
 
 // Admits reports whether a cluster may be given its content.
-func (s Progress) Admits(cluster string) bool {
+func (s StepProgress) Admits(cluster string) bool {
 	turn, has := s.Turns[cluster]
 	return has && !turn.Missed
 }
 
 // Failed names the clusters whose turn has failed, in order of name.
-func (s Progress) Failed() []string {
+func (s StepProgress) Failed() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Turns)), func(name string) bool { return s.Turns[name].Phase != TurnFailed })
 }
 
 // Retry lifts a halt and forgets the failure of one cluster or, if none is named, of all.
-func (s Progress) Retry(cluster string) Progress {
+func (s StepProgress) Retry(cluster string) StepProgress {
 	s.Turns = maps.Clone(s.Turns)
 	maps.DeleteFunc(s.Turns, func(name string, turn Turn) bool {
 		return turn.Phase == TurnFailed && (cluster == "" || name == cluster)
@@ -122,14 +122,14 @@ func (s Progress) Retry(cluster string) Progress {
 	return s
 }
 
-// Controls are what people, and the workflow, say about a rollout.
-type Controls struct {
+// turnControls are what people, and the workflow, say about a rollout.
+type turnControls struct {
 	// Held keeps further clusters from starting, and stops the clock of the timeout.
 	Held bool
-	// Unsure says that the schedule may lack clusters, or their content be wrong, so that none may start and it cannot complete.
-	Unsure bool
-	// Occupied counts the clusters that are in flight for something else, such as being pruned.
-	Occupied int
+	// Uncertain says that the schedule may lack clusters, or their content be wrong, so that none may start and it cannot complete.
+	Uncertain bool
+	// OthersInFlight counts the clusters that are in flight for something else, such as being pruned.
+	OthersInFlight int
 	// Approved are sets.
 	Approved []string
 }

@@ -2,29 +2,29 @@ package rollout
 
 import "time"
 
-// judge returns what has become of a cluster's turn, or the zero Turn if it must wait for one.
-func (a *advance) judge(turn Turn, c ClusterObservation) Turn {
+// updateTurn returns what has become of a cluster's turn, or the zero Turn if it must wait for one.
+func (a *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 	if turn.Content == "" {
 		turn.Content = c.Content // A turn that names no content is for whatever is planned.
 	}
-	broke := (c.Health == TurnUnhealthy || c.Health == TurnUnreachable) && !c.Paused && !turn.Paused
-	if turn.Content != c.Content || turn.Phase == TurnPassed && (!c.Carried || broke && !a.Completed()) {
+	broke := (c.Health == turnUnhealthy || c.Health == turnUnreachable) && !c.Paused && !turn.Paused
+	if turn.Content != c.Content || turn.Phase == TurnPassed && (!c.HasContent || broke && !a.Completed()) {
 		turn = Turn{}
 	}
 	if turn.Paused && !c.Paused {
-		turn = a.resume(turn)
+		turn = a.resumeTurn(turn)
 	}
 	switch {
 	case c.Invalid:
-		return Turn{Content: c.Content, Phase: TurnFailed, Excused: a.Completed()}
-	case c.Paused && (turn.Phase == "" || turn.Phase == TurnRunning && !c.Carried):
+		return Turn{Content: c.Content, Phase: TurnFailed, FailureIgnored: a.Completed()}
+	case c.Paused && (turn.Phase == "" || turn.Phase == TurnRunning && !c.HasContent):
 		return Turn{}
 	case c.Paused:
 		turn.Paused, turn.HealthySince, turn.JobRunningSince = true, time.Time{}, time.Time{}
 		return turn
-	case turn.Phase == "" && c.Carried && c.Proven && c.Health == TurnHealthy:
+	case turn.Phase == "" && c.HasContent && c.Verified && c.Health == turnHealthy:
 		return Turn{Content: c.Content, Phase: TurnPassed}
-	case turn.Phase == "" || turn.Phase == TurnPassed || c.Health == TurnHealthUnknown:
+	case turn.Phase == "" || turn.Phase == TurnPassed || c.Health == turnHealthUnknown:
 		return turn
 	}
 
@@ -34,12 +34,12 @@ func (a *advance) judge(turn Turn, c ClusterObservation) Turn {
 	case !c.JobRunning && stopped:
 		turn.Due, turn.JobRunningSince = turn.Due.Add(a.now.Sub(turn.JobRunningSince)), time.Time{}
 	}
-	turn.Missed = !c.Carried && (turn.Missed || turn.Phase == TurnRunning && c.Health == TurnUnreachable)
-	if c.Carried && c.Health == TurnHealthy {
+	turn.Missed = !c.HasContent && (turn.Missed || turn.Phase == TurnRunning && c.Health == turnUnreachable)
+	if c.HasContent && c.Health == turnHealthy {
 		if turn.HealthySince.IsZero() {
 			turn.HealthySince = a.now
 		}
-		if a.soaked(turn) && (a.schedule.Soak == 0 || !c.LookedAt.Before(a.schedule.SoakEnd(turn))) {
+		if a.soaked(turn) && (a.schedule.Soak == 0 || !c.CheckedAt.Before(a.schedule.SoakEnd(turn))) {
 			return Turn{Content: c.Content, Phase: TurnPassed}
 		}
 		return turn
@@ -47,7 +47,7 @@ func (a *advance) judge(turn Turn, c ClusterObservation) Turn {
 	if !turn.HealthySince.IsZero() {
 		turn.Due, turn.HealthySince = turn.Due.Add(a.now.Sub(turn.HealthySince)), time.Time{}
 	}
-	if turn.Phase == TurnRunning && c.Carried && c.Broken && !c.LookedAt.Before(turn.StartedAt) {
+	if turn.Phase == TurnRunning && c.HasContent && c.Broken && !c.CheckedAt.Before(turn.StartedAt) {
 		turn.Phase, turn.Broken = TurnFailed, true
 	}
 	if !a.now.Before(turn.Due) && !c.JobRunning || turn.Missed && a.Completed() {
@@ -56,23 +56,23 @@ func (a *advance) judge(turn Turn, c ClusterObservation) Turn {
 	return turn
 }
 
-// resume starts a paused turn afresh, even one that had passed, since what was done by hand is now undone.
-func (a *advance) resume(turn Turn) Turn {
+// resumeTurn starts a paused turn afresh, even one that had passed, since what was done by hand is now undone.
+func (a *scheduler) resumeTurn(turn Turn) Turn {
 	if turn.Paused = false; turn.Phase != TurnFailed {
 		turn.Phase, turn.StartedAt, turn.Due = TurnRunning, a.now, a.now.Add(a.schedule.Deadline)
 	}
 	return turn
 }
 
-func (a *advance) soaked(turn Turn) bool {
+func (a *scheduler) soaked(turn Turn) bool {
 	return !turn.HealthySince.IsZero() && !a.now.Before(a.schedule.SoakEnd(turn))
 }
 
 // SoakEnd returns when a cluster will have been healthy for long enough.
 func (s Schedule) SoakEnd(turn Turn) time.Time { return turn.HealthySince.Add(s.Soak) }
 
-// begin returns a new turn.
-func (a *advance) begin(c ClusterObservation) Turn {
-	turn := Turn{Content: c.Content, Phase: TurnRunning, StartedAt: a.now, Due: a.now.Add(a.schedule.Deadline), Excused: a.Completed() && c.New}
-	return a.judge(turn, c)
+// newTurn returns a new turn.
+func (a *scheduler) newTurn(c clusterFacts) Turn {
+	turn := Turn{Content: c.Content, Phase: TurnRunning, StartedAt: a.now, Due: a.now.Add(a.schedule.Deadline), FailureIgnored: a.Completed() && c.Empty}
+	return a.updateTurn(turn, c)
 }

@@ -30,7 +30,7 @@ func (s *simulation) step() error {
 		return nil
 	}
 	for cluster, inventory := range result.Inventories {
-		if err := s.checkTurn(in, result, cluster); err != nil {
+		if err := s.checkInventoryChange(in, result, cluster); err != nil {
 			return fmt.Errorf("%s: %w", cluster, err)
 		}
 		s.clusters[cluster].inventory = inventory
@@ -38,7 +38,7 @@ func (s *simulation) step() error {
 	if err := errors.Join(s.checkRestartTurns(in, result), s.takeAnswers(result)); err != nil {
 		return err
 	}
-	if result.Revive {
+	if result.ResumeWorkflow {
 		s.app.Workflow.Finished = false
 		maps.DeleteFunc(s.app.Workflow.Steps, func(_ string, step WorkflowStep) bool { return step.Phase == StepFailed })
 	}
@@ -61,15 +61,15 @@ func (s *simulation) step() error {
 	return nil
 }
 
-// checkTurn looks at a change to an inventory: none begins during a pause, without approval, or beyond the limit.
-func (s *simulation) checkTurn(in Input, result Result, cluster string) error {
+// checkInventoryChange looks at a change to an inventory: none begins during a pause, without approval, or beyond the limit.
+func (s *simulation) checkInventoryChange(in Input, result Result, cluster string) error {
 	before, after := in.Record.Run, result.Record.Run
 	if in.Latest == nil || after.Rollback != nil {
 		return nil
 	}
 	for _, held := range in.Clusters[cluster].Inventory.Components {
 		next, own := result.Inventories[cluster], in.Latest.Step(held.Step)
-		dropped := held.Departed && !in.Latest.covers(cluster, held) && listsAny(IndexObjects(next.Dropped), held)
+		dropped := held.Departed && !in.Latest.coversComponent(cluster, held) && listsAny(IndexObjects(next.Dropped), held)
 		if dropped && !slices.Contains(after.Prune, cluster) && (own == nil || !own.Prune) && after.Completed {
 			return fmt.Errorf("%s had departed, and was dropped though neither a person nor its step asked", held.Name)
 		}
@@ -207,7 +207,7 @@ func (s *simulation) checkCluster(in Input, step *Step, c v1alpha1.ClusterStatus
 func (s *simulation) settle() error {
 	s.draft.broken = ""
 	for i := range s.draft.steps {
-		s.draft.steps[i].skip, s.draft.steps[i].mistaken = false, false
+		s.draft.steps[i].skip, s.draft.steps[i].invalid = false, false
 	}
 	s.app.Requests = nil
 	for _, c := range s.clusters {
@@ -217,9 +217,9 @@ func (s *simulation) settle() error {
 	s.request(v1alpha1.ActionResume)
 	s.request(v1alpha1.ActionApprove)
 	for name, c := range s.clusters {
-		if _, paused := s.record.PausedClusters[name]; paused || c.frozen {
-			c.frozen = false
-			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: name})
+		if _, paused := s.record.PausedClusters[name]; paused || c.pauseConfirmed {
+			c.pauseConfirmed = false
+			s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: name})
 		}
 	}
 	return s.runUntil(func() error {
@@ -232,7 +232,7 @@ func (s *simulation) settle() error {
 		}
 		for name, c := range s.clusters {
 			planned := IndexObjects(s.latest().placement(name).Components)
-			departed := IndexObjects(Cluster{Inventory: c.inventory}.held(func(held v1alpha1.InventoryComponent) bool { return held.Departed }))
+			departed := IndexObjects(Cluster{Inventory: c.inventory}.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return held.Departed }))
 			for ref := range c.objects {
 				if s.latest().selects(name) && !planned.Has(ref) && !IsProtected(ref) && !departed.Has(ref) {
 					return fmt.Errorf("%s still has %s", name, ref)
@@ -257,7 +257,7 @@ func (s *simulation) runUntil(done func() error) (err error) {
 
 func (s *simulation) run() error {
 	for range 150 {
-		s.disturb()
+		s.randomEvent()
 		if err := s.step(); err != nil {
 			return err
 		}

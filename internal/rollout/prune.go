@@ -7,11 +7,11 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// settled reports whether what the latest revision does not want may go. Like
+// mayCollectGarbage reports whether what the latest revision does not want may go. Like
 // KubeVela, Flotilla collects it only when the whole workflow has succeeded.
-func (d *decision) settled() bool {
+func (d *decision) mayCollectGarbage() bool {
 	return d.Record.Run.Completed && d.Application.Workflow.Succeeded && !d.Application.EditPending &&
-		!slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.invalid() != "" })
+		!slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.invalidReason() != "" })
 }
 
 // prune gives departed clusters their turn to lose their workloads, where that has been asked for.
@@ -35,7 +35,7 @@ func (d *decision) prune() {
 			}
 		}
 		if slices.Contains(run.Pruning, cluster) && len(gone.components) > 0 && c.Blocked == "" {
-			d.write(cluster, drop(c.Inventory, gone.components))
+			d.setInventory(cluster, drop(c.Inventory, gone.components))
 		}
 	}
 }
@@ -46,15 +46,15 @@ func (d *decision) toPrune(cluster string) departure {
 	if slices.Contains(d.Record.Run.Prune, cluster) {
 		return gone
 	}
-	goes := func(held v1alpha1.InventoryComponent) bool { return d.goesUnasked(cluster, held) }
+	goes := func(held v1alpha1.InventoryComponent) bool { return d.prunesAutomatically(cluster, held) }
 	gone.components = slices.DeleteFunc(gone.components, func(held v1alpha1.InventoryComponent) bool { return !goes(held) })
-	gone.leftovers = gone.leftovers && (slices.Contains(d.Record.Run.Pruning, cluster) || slices.ContainsFunc(d.Clusters[cluster].Inventory.Dropped, goes))
+	gone.hasDroppedObjects = gone.hasDroppedObjects && (slices.Contains(d.Record.Run.Pruning, cluster) || slices.ContainsFunc(d.Clusters[cluster].Inventory.Dropped, goes))
 	return gone
 }
 
-// goesUnasked reports whether a departed component needs no request to be pruned. Only its own step can say so.
+// prunesAutomatically reports whether a departed component needs no request to be pruned. Only its own step can say so.
 // The other case is one that was dropped as its cluster moved to a step of KubeVela's, which never had it to collect.
-func (d *decision) goesUnasked(cluster string, held v1alpha1.InventoryComponent) bool {
+func (d *decision) prunesAutomatically(cluster string, held v1alpha1.InventoryComponent) bool {
 	if own := d.Latest.Step(held.Step); own != nil && own.Prune {
 		return d.Record.Run.Steps[own.Name].Completed()
 	}
@@ -70,10 +70,10 @@ type wait struct {
 
 func (d *decision) pruneWait(cluster string, from *Step) wait {
 	c := d.Clusters[cluster]
-	if !d.settled() {
+	if !d.mayCollectGarbage() {
 		return wait{reason: v1alpha1.ReasonPending, message: "waiting for revision " + d.Latest.Name + " to complete"}
 	}
-	if pause := d.pause(); pause != "" {
+	if pause := d.pauseMessage(); pause != "" {
 		return wait{reason: v1alpha1.ReasonPaused, message: pause}
 	}
 	if d.isPaused(cluster) {
@@ -118,16 +118,16 @@ func (d *decision) pruningInFlight() (n int) {
 	return n
 }
 
-// leaving reports whether a cluster is to be left with nothing of the Application's, at once.
-func (d *decision) leaving(cluster string) bool {
+// isLeaving reports whether a cluster is to be left with nothing of the Application's, at once.
+func (d *decision) isLeaving(cluster string) bool {
 	membership := d.Clusters[cluster].Membership
 	return d.Application.Deleting || membership == Detaching || membership == Destroying
 }
 
-func (d *decision) dropAllOfLeavingClusters() {
+func (d *decision) emptyLeavingClusters() {
 	for cluster, c := range d.Clusters {
-		if d.leaving(cluster) && len(c.Inventory.Components) > 0 && c.Blocked == "" {
-			d.write(cluster, drop(c.Inventory, c.Inventory.Components))
+		if d.isLeaving(cluster) && len(c.Inventory.Components) > 0 && c.Blocked == "" {
+			d.setInventory(cluster, drop(c.Inventory, c.Inventory.Components))
 		}
 	}
 }

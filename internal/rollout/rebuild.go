@@ -20,9 +20,9 @@ func (r Record) WasLost(clusters map[string]Cluster) bool {
 	return false
 }
 
-// A Completed revision is one whose workflow KubeVela says has succeeded.
-type Completed struct {
-	Snapshot
+// A CompletedRevision revision is one whose workflow KubeVela says has succeeded.
+type CompletedRevision struct {
+	KeptRevision
 	Name string
 	At   time.Time
 }
@@ -30,16 +30,16 @@ type Completed struct {
 // Rebuilt returns a record with what the inventories can tell, and the revisions that
 // KubeVela still has, oldest first. Pauses, approvals and rollbacks cannot be told
 // from those, so nothing changes until someone resumes.
-func (r Record) Rebuilt(clusters map[string]Cluster, completed []Completed) Record {
+func (r Record) Rebuilt(clusters map[string]Cluster, completed []CompletedRevision) Record {
 	r = r.clone()
 	r.Lost = true
 	var lastGood string
-	for _, c := range last(completed, maxKept) {
-		r.Kept, lastGood = append(r.Kept, c.Snapshot), c.Name
-		r.History = append(r.History, v1alpha1.RevisionRecord{Revision: c.Name, Outcome: v1alpha1.OutcomeCompleted, StartedAt: stamp(c.At), EndedAt: new(stamp(c.At))})
+	for _, c := range lastN(completed, maxKept) {
+		r.Kept, lastGood = append(r.Kept, c.KeptRevision), c.Name
+		r.History = append(r.History, v1alpha1.RevisionRecord{Revision: c.Name, Outcome: v1alpha1.OutcomeCompleted, StartedAt: apiTime(c.At), EndedAt: new(apiTime(c.At))})
 	}
 	for name, c := range clusters {
-		if changed := c.held(func(held v1alpha1.InventoryComponent) bool {
+		if changed := c.componentsWhere(func(held v1alpha1.InventoryComponent) bool {
 			return held.Revision != lastGood && len(completed) > 0 && ChangedAt(held).After(completed[len(completed)-1].At)
 		}); len(changed) > 0 {
 			r.Touched[name] = namesOf(c.Inventory.Components)
@@ -61,7 +61,7 @@ func (d *decision) reencrypt() {
 			for _, p := range planned {
 				if p.Digest == held.Digest && !slices.Equal(p.Content, held.Content) {
 					inventory.Components[i].Content = p.Content
-					d.write(cluster, inventory)
+					d.setInventory(cluster, inventory)
 				}
 			}
 		}

@@ -27,13 +27,13 @@ type Record struct {
 	// Touched has the clusters that were changed since a revision last completed,
 	// each with the components that it had until then.
 	Touched map[string][]string `json:"touched,omitempty"`
-	// Unproven has, by cluster, the components that changed and have not passed a turn since.
-	Unproven map[string][]string `json:"unproven,omitempty"`
+	// Unverified has, by cluster, the components that changed and have not passed a turn since.
+	Unverified map[string][]string `json:"unproven,omitempty"`
 	// PlannedOtherwise has the clusters that hold the last good revision, and keep it as it is if this or a later version of Flotilla
 	// plans it otherwise. Each has the inputs of its plan.
 	PlannedOtherwise map[string]string `json:"plannedOtherwise,omitempty"`
 	// Kept are the last revisions that completed, oldest first.
-	Kept []Snapshot `json:"kept,omitempty"`
+	Kept []KeptRevision `json:"kept,omitempty"`
 	// Answers are to requests that do not show theirs yet, so that each takes effect once.
 	Answers map[types.UID]v1alpha1.RolloutRequestStatus `json:"answers,omitempty"`
 	History []v1alpha1.RevisionRecord                   `json:"history,omitempty"`
@@ -46,7 +46,7 @@ type Run struct {
 	// Sets has the ClusterSet objects that the revision's overrides are for, each as it was last seen.
 	Sets map[string]v1alpha1.ClusterSetSpec `json:"sets,omitempty"`
 	// Steps has, by name, the steps that have started.
-	Steps map[string]Progress `json:"steps,omitempty"`
+	Steps map[string]StepProgress `json:"steps,omitempty"`
 	// Refused has, by step and cluster, why the preflight failed.
 	Refused map[string]map[string]string `json:"refused,omitempty"`
 	// Retries counts how often someone has retried, so that no preflight counts twice.
@@ -66,20 +66,20 @@ type Run struct {
 	Rollback  *Rollback           `json:"rollback,omitempty"`
 	// Restart is the last that someone asked for.
 	Restart *Restart `json:"restart,omitempty"`
-	// Revive has the IDs of the workflow's failed steps that someone has retried.
-	Revive []string `json:"revive,omitempty"`
+	// StepsToResume has the IDs of the workflow's failed steps that someone has retried.
+	StepsToResume []string `json:"revive,omitempty"`
 }
 
 // A Rollback gives a run up.
 type Rollback struct {
-	Why string `json:"why"`
-	// Culprits has, by cluster, how each failure that caused it looked.
-	Culprits map[string]string `json:"culprits,omitempty"`
+	Cause string `json:"why"`
+	// Failures has, by cluster, how each failure that caused it looked.
+	Failures map[string]string `json:"culprits,omitempty"`
 }
 
 // clone returns a copy whose maps and top-level lists can be changed. Their values must be replaced, not changed.
 func (r Record) clone() Record {
-	r.Touched, r.Unproven, r.Answers = cloneMap(r.Touched), cloneMap(r.Unproven), cloneMap(r.Answers)
+	r.Touched, r.Unverified, r.Answers = cloneMap(r.Touched), cloneMap(r.Unverified), cloneMap(r.Answers)
 	r.Kept, r.History, r.PlannedOtherwise = slices.Clone(r.Kept), slices.Clone(r.History), cloneMap(r.PlannedOtherwise)
 	run := &r.Run
 	r.PausedClusters, run.Restart = cloneMap(r.PausedClusters), run.Restart.clone()
@@ -95,8 +95,8 @@ func cloneMap[K comparable, V any](m map[K]V) map[K]V {
 	return clone
 }
 
-// startOver forgets all turns and any rollback.
-func (r *Record) startOver() {
+// resetRun forgets all turns and any rollback.
+func (r *Record) resetRun() {
 	r.endRestart()
 	for cluster, turn := range r.Run.LastGood {
 		if turn.Phase == TurnPassed {
@@ -107,16 +107,16 @@ func (r *Record) startOver() {
 	*r = r.clone()
 }
 
-// complete ends the run well, and makes its revision the one to go back to.
-func (r *Record) complete() {
+// completeRun ends the run well, and makes its revision the one to go back to.
+func (r *Record) completeRun() {
 	r.Run.Completed, r.Run.LastGood = true, nil
 	r.Run.Touched, r.Touched = r.Touched, map[string][]string{}
 	r.keep(r.Run.Revision)
 	clear(r.PlannedOtherwise) // Some may have missed the revision. The turns of the others tell again.
 }
 
-// reopen undoes complete, though the revision is still kept.
-func (r *Record) reopen() {
+// reopenRun undoes complete, though the revision is still kept.
+func (r *Record) reopenRun() {
 	maps.Copy(r.Touched, r.Run.Touched)
 	r.Run.Completed, r.Run.Touched, r.Run.Prune, r.Run.Pruning = false, nil, nil, nil
 }
@@ -124,7 +124,7 @@ func (r *Record) reopen() {
 // endRestart gives up any restart. The clusters that it has not reached are not restarted.
 func (r *Record) endRestart() {
 	if r.Run.Restart != nil && r.Run.Restart.Outcome == v1alpha1.OutcomeInProgress {
-		r.noteRestart(v1alpha1.OutcomeSuperseded)
+		r.setRestartOutcome(v1alpha1.OutcomeSuperseded)
 	}
 	r.Run.Restart = nil
 }
@@ -136,4 +136,4 @@ func (r Record) HasCompleted(revision string) bool {
 
 func (r Record) paused() bool { return r.PausedBy != "" || r.Lost }
 
-func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+func lastN[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

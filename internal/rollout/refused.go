@@ -11,11 +11,11 @@ import (
 // A rollback plans its revision again, which a later version of Flotilla may refuse to do. So before
 // the next revision changes a cluster that runs such a one, the record takes a copy of what the cluster has.
 
-// maxCopies bounds the bytes of all copies in a record, which is one Secret.
-const maxCopies = 512 << 10
+// maxCopyBytes bounds the bytes of all copies in a record, which is one Secret.
+const maxCopyBytes = 512 << 10
 
-// A Copy is what clusters had of a revision that could no longer be planned for them.
-type Copy struct {
+// A ClusterCopy is what clusters had of a revision that could no longer be planned for them.
+type ClusterCopy struct {
 	// Components has each distinct one once.
 	Components []v1alpha1.InventoryComponent `json:"components"`
 	Clusters   map[string]CopiedPlacement    `json:"clusters"`
@@ -29,18 +29,18 @@ type CopiedPlacement struct {
 	Components []int `json:"components"`
 }
 
-func (s *Step) isTroubled() bool { return len(s.Problems) > 0 }
+func (s *Step) hasProblems() bool { return len(s.Problems) > 0 }
 
-// copyRefusedLastGood adds the clusters that the last good revision is refused for, and that still have it.
-func (d *decision) copyRefusedLastGood() {
-	if d.LastGood == nil || d.Record.Run.Completed || d.Record.Lost || !slices.ContainsFunc(d.LastGood.Steps, (*Step).isTroubled) {
+// copyInvalidLastGood adds the clusters that the last good revision is refused for, and that still have it.
+func (d *decision) copyInvalidLastGood() {
+	if d.LastGood == nil || d.Record.Run.Completed || d.Record.Lost || !slices.ContainsFunc(d.LastGood.Steps, (*Step).hasProblems) {
 		return
 	}
-	at := slices.IndexFunc(d.Record.Kept, func(kept Snapshot) bool { return kept.ID == d.LastGood.ID })
+	at := slices.IndexFunc(d.Record.Kept, func(kept KeptRevision) bool { return kept.ID == d.LastGood.ID })
 	if at < 0 {
 		return
 	}
-	copied, room := d.Record.Kept[at].Copy, maxCopies
+	copied, room := d.Record.Kept[at].Copy, maxCopyBytes
 	copied.Components, copied.Clusters = slices.Clone(copied.Components), cloneMap(copied.Clusters)
 	for _, kept := range d.Record.Kept {
 		room -= sizeOf(kept.Copy.Components)
@@ -50,7 +50,7 @@ func (d *decision) copyRefusedLastGood() {
 		_, touched := d.Record.Touched[cluster]
 		_, known := copied.Clusters[cluster]
 		p := d.LastGood.placement(cluster)
-		held := d.Clusters[cluster].held(func(c v1alpha1.InventoryComponent) bool { return !c.Departed && d.LastGood.Step(c.Step) != nil })
+		held := d.Clusters[cluster].componentsWhere(func(c v1alpha1.InventoryComponent) bool { return !c.Departed && d.LastGood.Step(c.Step) != nil })
 		partial := slices.ContainsFunc(held, func(c v1alpha1.InventoryComponent) bool { return c.Digest == "" || c.Pending() })
 		if touched || known || len(held) == 0 || partial || !mistaken && len(p.Problems) == 0 {
 			continue
@@ -94,12 +94,12 @@ func asPlanned(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	return c
 }
 
-// withCopy returns a kept revision, which may be nil, with its copy wherever its plan is refused.
-func (d *decision) withCopy(r *Revision) *Revision {
-	if r == nil || !slices.ContainsFunc(r.Steps, (*Step).isTroubled) {
+// withClusterCopy returns a kept revision, which may be nil, with its copy wherever its plan is refused.
+func (d *decision) withClusterCopy(r *Revision) *Revision {
+	if r == nil || !slices.ContainsFunc(r.Steps, (*Step).hasProblems) {
 		return r
 	}
-	kept := d.Record.lastKept(func(kept Snapshot) bool { return kept.ID == r.ID })
+	kept := d.Record.lastKept(func(kept KeptRevision) bool { return kept.ID == r.ID })
 	if kept == nil || len(kept.Copy.Clusters) == 0 {
 		return r
 	}
@@ -116,7 +116,7 @@ func (d *decision) withCopy(r *Revision) *Revision {
 			}
 		}
 		isRefused := func(p Placement) bool { return len(p.Problems) > 0 }
-		if s.Mistaken || !s.incomplete() && !slices.ContainsFunc(slices.Collect(maps.Values(s.Placements)), isRefused) {
+		if s.Mistaken || !s.mayMissClusters() && !slices.ContainsFunc(slices.Collect(maps.Values(s.Placements)), isRefused) {
 			s.Problems = nil
 		}
 	}
@@ -124,7 +124,7 @@ func (d *decision) withCopy(r *Revision) *Revision {
 }
 
 // placement returns what a cluster had from one step.
-func (c Copy) placement(cluster, step string) Placement {
+func (c ClusterCopy) placement(cluster, step string) Placement {
 	p := Placement{Inputs: c.Clusters[cluster].Inputs}
 	for _, i := range c.Clusters[cluster].Components {
 		if had := c.Components[i]; had.Step == step {

@@ -6,26 +6,26 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// noticeRemadeClusters has a cluster that was made anew under its old name start like any new one.
+// resetRecreatedClusters has a cluster that was made anew under its old name start like any new one.
 // Repair would bring its workloads back in no order, and without what their Jobs and hooks had done.
-func (d *decision) noticeRemadeClusters() {
+func (d *decision) resetRecreatedClusters() {
 	for cluster, c := range d.Clusters {
 		inventory := c.Inventory
 		if c.UID == "" || c.UID == inventory.ClusterUID || inventory.Empty() || c.Blocked != "" {
 			continue
 		}
 		if inventory.ClusterUID != "" {
-			inventory = remade(inventory)
+			inventory = resetInventory(inventory)
 			d.Record.Run.forgetPassedTurns(cluster)
 		}
 		inventory.ClusterUID = c.UID
-		d.write(cluster, inventory)
+		d.setInventory(cluster, inventory)
 	}
 }
 
-// remade returns an inventory in which nothing counts as applied to the cluster. It still lists
+// resetInventory returns an inventory in which nothing counts as applied to the cluster. It still lists
 // the objects, for they may have been restored from a backup. KubeVela puts back its own.
-func remade(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+func resetInventory(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 	inventory = *inventory.DeepCopy()
 	inventory.CompletedJobs = nil
 	for _, components := range [][]v1alpha1.InventoryComponent{inventory.Components, inventory.Dropped} {

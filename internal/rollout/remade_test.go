@@ -7,8 +7,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// remake replaces a cluster with an empty one, unless it is paused or may be about to be.
-func (s *simulation) remake(cluster string) {
+// recreate replaces a cluster with an empty one, unless it is paused or may be about to be.
+func (s *simulation) recreate(cluster string) {
 	if _, paused := s.record.PausedClusters[cluster]; !paused && len(s.app.Requests) == 0 {
 		s.clusters[cluster].uid = s.newName("uid")
 		clear(s.clusters[cluster].objects)
@@ -16,8 +16,8 @@ func (s *simulation) remake(cluster string) {
 	}
 }
 
-func TestAClusterThatIsMadeAnewTakesATurn(t *testing.T) {
-	s := newStory(t)
+func TestARecreatedClusterTakesATurn(t *testing.T) {
+	s := newScenario(t)
 	b := s.clusters["b"]
 	b.inventory.ClusterUID = "" // As the upgrade from 0.3.0 leaves it.
 	s.await("the UID", func() bool { return b.inventory.ClusterUID == "first" })
@@ -26,25 +26,25 @@ func TestAClusterThatIsMadeAnewTakesATurn(t *testing.T) {
 	}
 
 	s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause})
-	s.remake("b")
+	s.recreate("b")
 	s.awaitObjectsOn("b", v1alpha1.ReasonPaused, 0)
 	s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume})
 	s.awaitObjectsOn("b", v1alpha1.ReasonHealthy, 4)
 }
 
 // awaitObjectsOn waits until the rollout has a reason, and a cluster so many objects.
-func (s story) awaitObjectsOn(cluster, reason string, objects int) {
+func (s scenario) awaitObjectsOn(cluster, reason string, objects int) {
 	s.Helper()
 	s.await(reason, func() bool {
 		return s.statuses["ship"].Conditions[0].Reason == reason && len(s.clusters[cluster].objects) == objects
 	})
 }
 
-func TestAClusterThatIsMadeAnewRunsItsJobsAndInstallHooks(t *testing.T) {
+func TestARecreatedClusterRunsItsJobsAndInstallHooks(t *testing.T) {
 	planned := plannedAs("Job/migrate@1", "Job/on-hub@1", "Deployment/web@1", "Job/seed@1 post-install", "Job/backup@1 pre-upgrade")
 	planned[0].Objects[1].OnHub = true
 	inventory, _ := deliverAll(Put(v1alpha1.ClusterInventorySpec{}, planned, epoch))
-	_, ran := deliverAll(Put(remade(inventory), planned, epoch))
+	_, ran := deliverAll(Put(resetInventory(inventory), planned, epoch))
 	if !slices.Equal(ran, []string{"Job/migrate@1", "Job/seed@1 post-install"}) {
 		t.Errorf("%v ran", ran)
 	}

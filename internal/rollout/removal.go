@@ -30,7 +30,7 @@ type Removal struct {
 	Orphan bool
 }
 
-func (c Cluster) delegates() bool {
+func (c Cluster) hasDelegated() bool {
 	return slices.ContainsFunc(c.Inventory.Components, func(held v1alpha1.InventoryComponent) bool { return held.Delegated })
 }
 
@@ -43,15 +43,15 @@ func (d *decision) abandons(cluster string) bool {
 }
 
 func (d *decision) removal(cluster string, hub hubObjects) Removal {
-	final, abandoned, policy := d.leaving(cluster), d.abandons(cluster), d.Application.GarbageCollect
+	final, abandoned, policy := d.isLeaving(cluster), d.abandons(cluster), d.Application.GarbageCollect
 	if !final && !d.mayRemove(cluster) {
 		return Removal{}
 	}
 	r := Removal{Final: final, Orphan: d.Application.Orphaning || abandoned, InDependencyOrder: policy.Order == velav1alpha1.OrderDependency}
-	r.CollectDelegated = d.Clusters[cluster].delegates()
+	r.CollectDelegated = d.Clusters[cluster].hasDelegated()
 	wanted := ObjectIndex[v1alpha1.InventoryObject]{}
 	if !final {
-		r.Unfinished = d.Record.unfinished()
+		r.Unfinished = d.Record.unfinishedRevisions()
 		if d.Record.Run.Rollback == nil {
 			wanted = IndexObjects(d.Latest.placement(cluster).Components) // A step that was skipped has yet to claim them.
 		}
@@ -66,8 +66,8 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 		for _, o := range c.Objects {
 			ref := o.ObjectReference
 			// A rollback deletes only what the revisions that it undoes have brought.
-			switch due := !wanted.Has(ref) && (final || d.Record.Run.Rollback == nil || d.isNew(o)); {
-			case hub.held(cluster, ref) || abandoned && !o.OnHub:
+			switch due := !wanted.Has(ref) && (final || d.Record.Run.Rollback == nil || d.isNewSinceLastGood(o)); {
+			case hub.isWanted(cluster, ref) || abandoned && !o.OnHub:
 				r.Forget = append(r.Forget, ref)
 			case final && (d.Application.Orphaning || hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyNever)):
 				r.Release = append(r.Release, ref)
@@ -88,14 +88,14 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 func (d *decision) mayRemove(cluster string) bool {
 	c, run := d.Clusters[cluster], d.Record.Run
 	switch {
-	case d.Latest == nil || d.running().placement(cluster).Waiting != "":
+	case d.Latest == nil || d.desiredRevision().placement(cluster).Waiting != "":
 		return false
 	case run.Rollback != nil:
-		return d.fallback != nil && d.fallback.Turns[cluster].Phase == TurnPassed && len(d.notRestored(cluster)) == 0
+		return d.lastGoodRollout != nil && d.lastGoodRollout.Turns[cluster].Phase == TurnPassed && len(d.notRestored(cluster)) == 0
 	case slices.Contains(run.Pruning, cluster) && !d.Latest.selects(cluster):
 		return true
 	}
-	return d.settled() && !d.Record.paused() && c.Membership == Registered && d.Latest.selects(cluster) &&
+	return d.mayCollectGarbage() && !d.Record.paused() && c.Membership == Registered && d.Latest.selects(cluster) &&
 		!slices.ContainsFunc(d.steps, func(s *stepRollout) bool {
 			return s.selects(cluster) && s.started() && s.Turns[cluster].Phase != TurnPassed
 		})

@@ -34,7 +34,7 @@ func (d *decision) answerRequests() {
 		}
 		a := d.answer(r)
 		if a.Answer == v1alpha1.AnswerAccepted {
-			record.note(r.RolloutRequestSpec, d.Now)
+			record.recordAction(r.RolloutRequestSpec, d.Now)
 		}
 		if a.Answer != "" {
 			record.Answers[r.UID] = a
@@ -42,11 +42,11 @@ func (d *decision) answerRequests() {
 	}
 }
 
-// dueAnswers holds back the answer to a cluster's pause until it is true.
-func (d *decision) dueAnswers() map[types.UID]answer {
+// readyAnswers holds back the answer to a cluster's pause until it is true.
+func (d *decision) readyAnswers() map[types.UID]answer {
 	due := maps.Clone(d.Record.Answers)
 	for _, r := range d.Application.Requests {
-		if d.stillWritten(r) {
+		if d.pauseIsPending(r) {
 			delete(due, r.UID)
 		}
 	}
@@ -77,20 +77,20 @@ func (d *decision) answer(r Request) answer {
 	case r.Action == v1alpha1.ActionRetry:
 		return d.retry(r.Cluster)
 	case r.Action == v1alpha1.ActionPrune:
-		return d.pruneFor(r.Cluster)
+		return d.requestPrune(r.Cluster)
 	case r.Action == v1alpha1.ActionRestart:
-		return d.restartFor(r)
+		return d.requestRestart(r)
 	case r.To != "":
 		return d.rollBackTo(r.To, r.User)
 	}
-	return d.rollBackFor(r.User)
+	return d.rollBackToLastGood(r.User)
 }
 
 // approve is for the restart while one is under way, and otherwise for the latest revision.
 func (d *decision) approve(set string) answer {
 	revision, approved, subject := d.Latest, &d.Record.Run.Approved, "revision"
 	if restart := d.Record.Run.Restart; restart.unfinished() {
-		revision, approved, subject = d.running(), &restart.Approved, "the restart of revision"
+		revision, approved, subject = d.desiredRevision(), &restart.Approved, "the restart of revision"
 	}
 	var gates []string
 	for _, s := range revision.Steps {
@@ -105,7 +105,7 @@ func (d *decision) approve(set string) answer {
 	return accept("approved set %s for %s %s", set, subject, revision.Name)
 }
 
-func (d *decision) pruneFor(cluster string) answer {
+func (d *decision) requestPrune(cluster string) answer {
 	run := &d.Record.Run
 	var departed []string
 	for _, name := range slices.Sorted(maps.Keys(d.Clusters)) {
@@ -130,30 +130,30 @@ func (d *decision) pruneFor(cluster string) answer {
 func (d *decision) retry(cluster string) answer {
 	record := &d.Record
 	for _, s := range d.steps {
-		stalled := record.Run.Steps[s.Name].Halt != "" || len(record.Run.Refused[s.Name]) > 0 || record.Run.Rollback != nil && !d.rollbackUnderWay()
+		stalled := record.Run.Steps[s.Name].Halt != "" || len(record.Run.Refused[s.Name]) > 0 || record.Run.Rollback != nil && !d.rollbackInProgress()
 		if stalled && s.workflowStep().Phase == StepRunning {
 			return answer{} // KubeVela is about to fail the step, and there would be nobody to revive it.
 		}
-		if s.workflowStep().Phase == StepFailed && !s.started() && s.invalid() != "" && record.Run.Rollback == nil {
-			return refuse("step %q would fail again: %s", s.Name, Clip(s.invalid(), maxConditionMessage))
+		if s.workflowStep().Phase == StepFailed && !s.started() && s.invalidReason() != "" && record.Run.Rollback == nil {
+			return refuse("step %q would fail again: %s", s.Name, Truncate(s.invalidReason(), maxConditionMessage))
 		}
 	}
 	var a answer
 	switch {
 	case record.Run.Rollback == nil:
 		a = d.retryTurns(cluster)
-	case d.rollbackUnderWay():
+	case d.rollbackInProgress():
 		a = refuse("the rollback is still under way; retry when it has ended")
 	case cluster != "":
 		a = refuse("revision %s was rolled back on every cluster; retry it without naming one", d.Latest.Name)
 	default:
 		touched := slices.Collect(maps.Keys(record.Touched))
-		record.startOver()
+		record.resetRun()
 		record.Run.retryJobs(touched)
 		a = accept("trying revision %s again", d.Latest.Name)
 	}
 	if a.Answer == v1alpha1.AnswerAccepted {
-		record.Run.Revive, record.Run.Refused = d.failedSteps(), map[string]map[string]string{}
+		record.Run.StepsToResume, record.Run.Refused = d.failedStepIDs(), map[string]map[string]string{}
 		record.Run.Retries++
 	}
 	return a
@@ -161,7 +161,7 @@ func (d *decision) retry(cluster string) answer {
 
 func (d *decision) retryTurns(cluster string) answer {
 	run := &d.Record.Run
-	retried := map[string]Progress{}
+	retried := map[string]StepProgress{}
 	var again []string
 	halted := false
 	for _, s := range d.steps {
@@ -178,7 +178,7 @@ func (d *decision) retryTurns(cluster string) answer {
 		again = append(again, without(before.Failed(), after.Failed())...)
 	}
 	// A cluster that has recovered by itself leaves its step halted.
-	stopped := halted || len(d.failedSteps()) > 0
+	stopped := halted || len(d.failedStepIDs()) > 0
 	switch {
 	case cluster != "" && !slices.Contains(again, cluster) && (!stopped || len(again) > 0 || !d.Latest.selects(cluster)):
 		return refuse("cluster %q has failed no turn of revision %s; see flotilla status %s", cluster, d.Latest.Name, d.Application.Name)
@@ -193,8 +193,8 @@ func (d *decision) retryTurns(cluster string) answer {
 	return accept("trying revision %s again on %s", d.Latest.Name, input.SomeNames(again))
 }
 
-// failedSteps returns the IDs of the clusterset-deploy steps that have failed in the workflow.
-func (d *decision) failedSteps() []string {
+// failedStepIDs returns the IDs of the clusterset-deploy steps that have failed in the workflow.
+func (d *decision) failedStepIDs() []string {
 	var ids []string
 	for _, s := range d.steps {
 		if s.workflowStep().Phase == StepFailed {
@@ -204,7 +204,7 @@ func (d *decision) failedSteps() []string {
 	return ids
 }
 
-// mustRevive is true once for each retry, since a step gets a new ID when it runs again.
-func (d *decision) mustRevive() bool {
-	return d.Application.Workflow.Finished && slices.ContainsFunc(d.failedSteps(), func(id string) bool { return slices.Contains(d.Record.Run.Revive, id) })
+// mustResumeWorkflow is true once for each retry, since a step gets a new ID when it runs again.
+func (d *decision) mustResumeWorkflow() bool {
+	return d.Application.Workflow.Finished && slices.ContainsFunc(d.failedStepIDs(), func(id string) bool { return slices.Contains(d.Record.Run.StepsToResume, id) })
 }

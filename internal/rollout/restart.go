@@ -39,8 +39,8 @@ type Restart struct {
 	Cluster   string           `json:"cluster,omitempty"`
 	Outcome   v1alpha1.Outcome `json:"outcome"`
 	// Steps has, by name, the steps that have started.
-	Steps    map[string]Progress `json:"steps,omitempty"`
-	Approved []string            `json:"approved,omitempty"`
+	Steps    map[string]StepProgress `json:"steps,omitempty"`
+	Approved []string                `json:"approved,omitempty"`
 	// Retried has when someone last retried a turn, by STEP/CLUSTER.
 	Retried map[string]time.Time `json:"retried,omitempty"`
 }
@@ -54,8 +54,8 @@ func (r *Restart) clone() *Restart {
 	return &clone
 }
 
-// stamp is the same however often a turn is carried out. Only a retry restarts a cluster again.
-func (r *Restart) stamp(step, cluster string) string {
+// stampFor is the same however often a turn is carried out. Only a retry restarts a cluster again.
+func (r *Restart) stampFor(step, cluster string) string {
 	return cmp.Or(r.Retried[step+"/"+cluster], r.At).UTC().Format(time.RFC3339Nano)
 }
 
@@ -79,11 +79,11 @@ type stepRestart struct {
 	workloads map[string][]v1alpha1.InventoryComponent
 	schedule  Schedule
 	// Decision is empty until the earlier steps have completed.
-	ProgressDecision
+	turnDecision
 }
 
-// runningSteps returns the steps that have deployed the revision that runs.
-func (d *decision) runningSteps() []*Step {
+// deployedSteps returns the steps that have deployed the revision that runs.
+func (d *decision) deployedSteps() []*Step {
 	if d.Record.Run.Rollback != nil {
 		return d.LastGood.Steps
 	}
@@ -96,7 +96,7 @@ func (d *decision) runningSteps() []*Step {
 // planRestart returns the steps that have something to restart. A component that two have is the later one's.
 func (d *decision) planRestart(restart *Restart) []*stepRestart {
 	var planned []*stepRestart
-	steps := d.runningSteps()
+	steps := d.deployedSteps()
 	for i, step := range steps {
 		s := &stepRestart{decision: d, Step: step, workloads: map[string][]v1alpha1.InventoryComponent{}}
 		state := restart.Steps[step.Name]
@@ -108,14 +108,14 @@ func (d *decision) planRestart(restart *Restart) []*stepRestart {
 			if _, hadTurn := state.Turns[cluster]; state.Completed() && !hadTurn || restart.Cluster != "" && cluster != restart.Cluster {
 				continue
 			}
-			if workloads := d.Clusters[cluster].held(func(held v1alpha1.InventoryComponent) bool {
+			if workloads := d.Clusters[cluster].componentsWhere(func(held v1alpha1.InventoryComponent) bool {
 				deploys := func(s *Step) bool { return s.deploys(cluster, held) }
 				return hasWorkload(held) && (restart.Component == "" || held.Name == restart.Component) && deploys(step) && !slices.ContainsFunc(steps[i+1:], deploys)
 			}); len(workloads) > 0 {
 				s.workloads[cluster] = workloads
 			}
 		}
-		if s.schedule = narrowed(step.Schedule, s.workloads); len(s.workloads) > 0 || step.incomplete() {
+		if s.schedule = narrowSchedule(step.Schedule, s.workloads); len(s.workloads) > 0 || step.mayMissClusters() {
 			planned = append(planned, s)
 		}
 	}
@@ -132,8 +132,8 @@ func hasWorkload(c v1alpha1.InventoryComponent) bool {
 	return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return IsRestartable(o.ObjectReference) })
 }
 
-// narrowed returns a schedule for only some of its clusters. It never tolerates the failure of them all.
-func narrowed[T any](whole Schedule, clusters map[string]T) Schedule {
+// narrowSchedule returns a schedule for only some of its clusters. It never tolerates the failure of them all.
+func narrowSchedule[T any](whole Schedule, clusters map[string]T) Schedule {
 	schedule := whole
 	schedule.Waves, schedule.MaxFailures = nil, min(whole.MaxFailures, max(0, len(clusters)-1))
 	for _, wave := range whole.Waves {
@@ -166,43 +166,43 @@ func (d *decision) advanceRestart() {
 			break
 		}
 	}
-	d.Record.noteRestart(restart.Outcome)
+	d.Record.setRestartOutcome(restart.Outcome)
 }
 
 func (s *stepRestart) advance(restart *Restart) {
-	before, observed := restart.Steps[s.Name], map[string]ClusterObservation{}
+	before, observed := restart.Steps[s.Name], map[string]clusterFacts{}
 	for cluster := range s.workloads {
 		observed[cluster] = s.observe(cluster, before)
 	}
-	s.ProgressDecision = Advance(s.schedule, before, observed, Controls{
-		Held: s.Record.paused() || s.Application.EditPending || s.rollbackUnderWay(), Unsure: s.incomplete(), Approved: restart.Approved, Occupied: s.pruningInFlight(),
+	s.turnDecision = scheduleTurns(s.schedule, before, observed, turnControls{
+		Held: s.Record.paused() || s.Application.EditPending || s.rollbackInProgress(), Uncertain: s.mayMissClusters(), Approved: restart.Approved, OthersInFlight: s.pruningInFlight(),
 	}, s.Now)
-	restart.Steps[s.Name] = s.Progress
+	restart.Steps[s.Name] = s.StepProgress
 }
 
 // observe puts a cluster in the terms that its turn is decided in. It carries the restart from when it was ordered to.
-func (s *stepRestart) observe(cluster string, before Progress) ClusterObservation {
+func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts {
 	c, passed := s.Clusters[cluster], before.Turns[cluster].Phase == TurnPassed
-	observed := ClusterObservation{Content: "restart", Carried: before.Admits(cluster), LookedAt: c.Observation.At, Paused: s.isPaused(cluster) && !passed}
-	switch worst := c.worstOf(s.workloads[cluster]).State; {
+	observed := clusterFacts{Content: "restart", HasContent: before.Admits(cluster), CheckedAt: c.Observation.At, Paused: s.isPaused(cluster) && !passed}
+	switch worst := c.worstHealth(s.workloads[cluster]).State; {
 	case s.isPaused(cluster):
 	case c.Reach.Down != "":
-		observed.Health = TurnUnreachable
-	case !c.Reach.Up || c.Blocked != "" || observed.Carried && worst == Unknown:
-	case !passed && (!observed.Carried || !s.seenSinceOrder(cluster)):
-		observed.Health = TurnUnhealthy
+		observed.Health = turnUnreachable
+	case !c.Reach.Up || c.Blocked != "" || observed.HasContent && worst == Unknown:
+	case !passed && (!observed.HasContent || !s.checkedSinceOrder(cluster)):
+		observed.Health = turnUnhealthy
 	case worst == Healthy:
-		observed.Health = TurnHealthy
+		observed.Health = turnHealthy
 	default:
-		observed.Health, observed.Broken = TurnUnhealthy, worst >= Broken
+		observed.Health, observed.Broken = turnUnhealthy, worst >= Broken
 	}
 	return observed
 }
 
-// seenSinceOrder reports whether what is known of a cluster is the health of its new pods, and not of the old.
-func (s *stepRestart) seenSinceOrder(cluster string) bool {
+// checkedSinceOrder reports whether what is known of a cluster is the health of its new pods, and not of the old.
+func (s *stepRestart) checkedSinceOrder(cluster string) bool {
 	seen := s.Clusters[cluster].Observation.Restart
-	return seen.Stamp == s.Record.Run.Restart.stamp(s.Name, cluster) &&
+	return seen.Stamp == s.Record.Run.Restart.stampFor(s.Name, cluster) &&
 		!slices.ContainsFunc(s.workloads[cluster], func(c v1alpha1.InventoryComponent) bool { return !slices.Contains(seen.Components, c.ID()) })
 }
 
@@ -211,11 +211,11 @@ func (s *stepRestart) addTo(o *Order, cluster string) {
 	if !s.Admits(cluster) || s.Turns[cluster].Phase == TurnPassed {
 		return
 	}
-	if stamp := s.Record.Run.Restart.stamp(s.Name, cluster); o.Restart.Stamp != stamp {
+	if stamp := s.Record.Run.Restart.stampFor(s.Name, cluster); o.Restart.Stamp != stamp {
 		o.Restart = RestartOrder{Stamp: stamp}
 	}
 	for _, c := range s.workloads[cluster] {
 		o.Restart.Components = append(o.Restart.Components, c.ID())
 	}
-	o.watch(cluster, s.schedule, s.ProgressDecision)
+	o.requestChecks(cluster, s.schedule, s.turnDecision)
 }

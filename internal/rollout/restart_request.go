@@ -8,10 +8,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-func (d *decision) restartFor(r Request) answer {
+func (d *decision) requestRestart(r Request) answer {
 	run := &d.Record.Run
 	switch {
-	case run.Rollback != nil && d.rollbackUnderWay():
+	case run.Rollback != nil && d.rollbackInProgress():
 		return refuse("the rollback is still under way; restart when it has ended")
 	case run.Rollback == nil && !run.Completed:
 		return refuse("revision %s has not completed; restart when it has, or has been rolled back", d.Latest.Name)
@@ -23,7 +23,7 @@ func (d *decision) restartFor(r Request) answer {
 	if len(clusters) == 0 {
 		return d.refuseEmptyRestart(r)
 	}
-	a := accept("restarting %s of revision %s on %s", input.SomeNames(components), d.running().Name, input.SomeNames(clusters))
+	a := accept("restarting %s of revision %s on %s", input.SomeNames(components), d.desiredRevision().Name, input.SomeNames(clusters))
 	if run.Restart.unfinished() {
 		a.Message += "; this ends the restart that " + run.Restart.User + " asked for"
 	}
@@ -46,7 +46,7 @@ func (d *decision) restartScope(restart *Restart) (clusters, components []string
 
 func (d *decision) refuseEmptyRestart(r Request) answer {
 	const none = "revision %s has no Deployment, StatefulSet, DaemonSet or Knative Service"
-	name := d.running().Name
+	name := d.desiredRevision().Name
 	clusters, _ := d.restartScope(&Restart{})
 	_, components := d.restartScope(&Restart{Cluster: r.Cluster})
 	switch {
@@ -81,7 +81,7 @@ func (d *decision) retryRestart(cluster string) answer {
 		return refuse("cluster %q has failed no turn of the restart", cluster)
 	}
 	if run.Restart = retried; run.Rollback == nil {
-		run.Revive = d.failedSteps()
+		run.StepsToResume = d.failedStepIDs()
 	}
 	if len(again) == 0 {
 		return accept("going on with the restart")
@@ -91,7 +91,7 @@ func (d *decision) retryRestart(cluster string) answer {
 
 func inFlight(turn Turn) bool { return turn.Phase == TurnRunning && !turn.Paused }
 
-// rollbackUnderWay goes by the record, for requests are answered before any turn is decided.
-func (d *decision) rollbackUnderWay() bool {
+// rollbackInProgress goes by the record, for requests are answered before any turn is decided.
+func (d *decision) rollbackInProgress() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(d.Record.Run.LastGood)), inFlight)
 }

@@ -65,9 +65,9 @@ func (r *Revision) Step(name string) *Step {
 	return nil
 }
 
-// incomplete reports whether the step has a problem that is not one cluster's,
+// mayMissClusters reports whether the step has a problem that is not one cluster's,
 // such as an empty set, and so may not have selected all that it should.
-func (s *Step) incomplete() bool {
+func (s *Step) mayMissClusters() bool {
 	return slices.ContainsFunc(s.Problems, func(p input.Problem) bool { return len(p.Clusters) == 0 })
 }
 
@@ -76,13 +76,15 @@ func (s *Step) selects(cluster string) bool {
 	return selected
 }
 
-// covers reports whether a step that reaches a component deploys it, or excludes it there.
-func (r *Revision) covers(cluster string, held v1alpha1.InventoryComponent) bool {
-	return slices.ContainsFunc(r.Steps, func(s *Step) bool { return slices.Contains(s.Components, held.Name) && r.reaches(s, cluster, held) })
+// coversComponent reports whether a step that reaches a component deploys it, or excludes it there.
+func (r *Revision) coversComponent(cluster string, held v1alpha1.InventoryComponent) bool {
+	return slices.ContainsFunc(r.Steps, func(s *Step) bool {
+		return slices.Contains(s.Components, held.Name) && r.selectsNamespaceOf(s, cluster, held)
+	})
 }
 
-// reaches reports whether a step selects a cluster for the namespace of a component that it holds, or moves that to another.
-func (r *Revision) reaches(s *Step, cluster string, held v1alpha1.InventoryComponent) bool {
+// selectsNamespaceOf reports whether a step selects a cluster for the namespace of a component that it holds, or moves that to another.
+func (r *Revision) selectsNamespaceOf(s *Step, cluster string, held v1alpha1.InventoryComponent) bool {
 	p, selected := s.Placements[cluster]
 	if !selected || slices.Contains(p.Namespaces, held.Namespace) {
 		return selected

@@ -36,58 +36,60 @@ func (r *Revision) placement(cluster string) (joined Placement) {
 	return joined
 }
 
-// advanceFallback decides whose turn it is to get the last good revision.
-func (d *decision) advanceFallback() *stepRollout {
+// advanceLastGood decides whose turn it is to get the last good revision.
+func (d *decision) advanceLastGood() *stepRollout {
 	run := &d.Record.Run
-	s := &stepRollout{decision: d, Step: d.fallbackStep(), revision: d.LastGood, changes: map[string]change{}, observed: map[string]ClusterObservation{}}
+	s := &stepRollout{decision: d, Step: d.lastGoodStep(), revision: d.LastGood, changes: map[string]change{}, observed: map[string]clusterFacts{}}
 	// That revision has completed, so nothing here waits for approval or halts.
-	before := Progress{StartedAt: d.Now, CompletedAt: d.Now, Turns: run.LastGood}
+	before := StepProgress{StartedAt: d.Now, CompletedAt: d.Now, Turns: run.LastGood}
 	var broken, rest []string
 	for _, cluster := range slices.Sorted(maps.Keys(s.Placements)) {
 		c, put := d.Clusters[cluster], s.Placements[cluster].Components
-		s.observe(cluster, change{put: put, drop: c.held(func(held v1alpha1.InventoryComponent) bool { return d.undoes(cluster, held, put) })}, before)
+		s.observe(cluster, change{put: put, drop: c.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return d.dropsForLastGood(cluster, held, put) })}, before)
 		switch _, hasTurn := run.LastGood[cluster]; {
-		case s.observed[cluster].Carried && !hasTurn:
-		case c.worstOf(c.Inventory.Components).State > Unknown:
+		case s.observed[cluster].HasContent && !hasTurn:
+		case c.worstHealth(c.Inventory.Components).State > Unknown:
 			broken = append(broken, cluster)
 		default:
 			rest = append(rest, cluster)
 		}
 	}
 	s.Schedule.Waves = []Wave{{Clusters: append(broken, rest...), MaxConcurrency: s.Schedule.Limit}}
-	s.ProgressDecision = Advance(s.Schedule, before, s.observed, Controls{Held: d.Record.paused() && run.Rollback == nil}, d.Now)
+	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, turnControls{Held: d.Record.paused() && run.Rollback == nil}, d.Now)
 	run.LastGood = s.Turns
 	return s
 }
 
-// undoes reports whether a cluster loses a component as it gets those of the last good revision. It keeps
+// dropsForLastGood reports whether a cluster loses a component as it gets those of the last good revision. It keeps
 // what it had from a step that it has departed from, or that was skipped, under whatever name.
-func (d *decision) undoes(cluster string, held v1alpha1.InventoryComponent, restored []v1alpha1.InventoryComponent) bool {
-	if indexOf(restored, held.ID()) >= 0 || d.leavesToStock(cluster, held) {
+func (d *decision) dropsForLastGood(cluster string, held v1alpha1.InventoryComponent, restored []v1alpha1.InventoryComponent) bool {
+	if indexOf(restored, held.ID()) >= 0 || d.leavesToBuiltInStep(cluster, held) {
 		return false
 	}
 	had, touched := d.Record.Touched[cluster]
 	// In a rollback over several revisions, one between may have added the component.
 	addedSince := d.Record.Run.Rollback != nil && !held.Departed && !slices.Contains(d.LastGood.Components, held.Name)
-	if !d.LastGood.covers(cluster, held) && (!touched || slices.Contains(had, held.Name) && !addedSince) {
+	if !d.LastGood.coversComponent(cluster, held) && (!touched || slices.Contains(had, held.Name) && !addedSince) {
 		return false
 	}
 	objects := IndexObjects(restored)
 	return !slices.ContainsFunc(held.Objects, func(o v1alpha1.InventoryObject) bool {
-		return !objects.Has(o.ObjectReference) && !d.isNew(o) && !IsRetained(d.Application.GarbageCollect, held, o)
+		return !objects.Has(o.ObjectReference) && !d.isNewSinceLastGood(o) && !IsRetained(d.Application.GarbageCollect, held, o)
 	})
 }
 
-// isNew reports whether a cluster first got an object after the last good revision.
-func (d *decision) isNew(o v1alpha1.InventoryObject) bool { return d.followsLastGood(o.Since) }
-
-func (d *decision) followsLastGood(revision string) bool {
-	return slices.ContainsFunc(d.Record.since(d.LastGood.Name), func(entry v1alpha1.RevisionRecord) bool { return entry.Revision == revision })
+// isNewSinceLastGood reports whether a cluster first got an object after the last good revision.
+func (d *decision) isNewSinceLastGood(o v1alpha1.InventoryObject) bool {
+	return d.followsLastGood(o.Since)
 }
 
-// broughtBy dates the objects that an earlier revision gives a cluster by the latest,
+func (d *decision) followsLastGood(revision string) bool {
+	return slices.ContainsFunc(d.Record.entriesAfter(d.LastGood.Name), func(entry v1alpha1.RevisionRecord) bool { return entry.Revision == revision })
+}
+
+// markAddedAt dates the objects that an earlier revision gives a cluster by the latest,
 // so that they are new to any other revision that a later rollback goes to.
-func broughtBy(latest string, before, after v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+func markAddedAt(latest string, before, after v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 	known := IndexObjects(before.Dropped, before.Components)
 	after.Components = slices.Clone(after.Components)
 	for i, c := range after.Components {
@@ -101,22 +103,22 @@ func broughtBy(latest string, before, after v1alpha1.ClusterInventorySpec) v1alp
 	return after
 }
 
-// leavesToStock reports whether a component is now for KubeVela's own steps to deploy, which only a rollback overrules.
-func (d *decision) leavesToStock(cluster string, c v1alpha1.InventoryComponent) bool {
+// leavesToBuiltInStep reports whether a component is now for KubeVela's own steps to deploy, which only a rollback overrules.
+func (d *decision) leavesToBuiltInStep(cluster string, c v1alpha1.InventoryComponent) bool {
 	return d.Record.Run.Rollback == nil && slices.Contains(d.Latest.Stock[cluster], c.Name)
 }
 
-// fallbackStep joins the last good revision's steps into one, for the clusters that fall to it.
-func (d *decision) fallbackStep() *Step {
-	joined := &Step{Placements: map[string]Placement{}, Schedule: slowest(d.LastGood.Steps)}
+// lastGoodStep joins the last good revision's steps into one, for the clusters that fall to it.
+func (d *decision) lastGoodStep() *Step {
+	joined := &Step{Placements: map[string]Placement{}, Schedule: strictestSchedule(d.LastGood.Steps)}
 	for cluster := range d.Clusters {
-		if d.LastGood.selects(cluster) && d.fallsBack(cluster) {
+		if d.LastGood.selects(cluster) && d.getsLastGood(cluster) {
 			p := d.LastGood.placement(cluster)
-			held := d.lastGoodAsHeld(cluster, p)
-			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.isPlannedOtherwise(cluster, p) {
+			held := d.lastGoodComponents(cluster, p)
+			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.hasEarlierPlan(cluster, p) {
 				p.Content = turn.Content // It would otherwise get another turn.
 			}
-			p.Components = slices.DeleteFunc(held, func(c v1alpha1.InventoryComponent) bool { return d.leavesToStock(cluster, c) })
+			p.Components = slices.DeleteFunc(held, func(c v1alpha1.InventoryComponent) bool { return d.leavesToBuiltInStep(cluster, c) })
 			joined.Placements[cluster] = p
 		}
 	}
@@ -128,25 +130,25 @@ func (d *decision) fallbackStep() *Step {
 			joined.Placements[cluster] = Placement{Content: "nothing"}
 		}
 	}
-	joined.Schedule = slowest(d.Latest.Steps)
+	joined.Schedule = strictestSchedule(d.Latest.Steps)
 	joined.Schedule.MaxFailures = len(joined.Placements)
 	return joined
 }
 
-func (d *decision) fallsBack(cluster string) bool {
+func (d *decision) getsLastGood(cluster string) bool {
 	if d.Record.Run.Rollback != nil {
 		return true
 	}
 	_, touched := d.Record.Touched[cluster]
-	departed := !d.Latest.selects(cluster) && !slices.ContainsFunc(d.Latest.Steps, (*Step).incomplete)
+	departed := !d.Latest.selects(cluster) && !slices.ContainsFunc(d.Latest.Steps, (*Step).mayMissClusters)
 	return !touched && !departed && !slices.ContainsFunc(d.steps, func(s *stepRollout) bool {
 		// A step that is about to start will give the cluster something newer.
 		return s.selects(cluster) && (s.started() && (s.Halt == "" || s.Admits(cluster)) || len(s.preflights) > 0)
 	})
 }
 
-// slowest returns a schedule, with no waves, that keeps the limits of all of some steps.
-func slowest(steps []*Step) Schedule {
+// strictestSchedule returns a schedule, with no waves, that keeps the limits of all of some steps.
+func strictestSchedule(steps []*Step) Schedule {
 	var pace Schedule
 	for i, s := range steps {
 		pace.Deadline = max(pace.Deadline, s.Schedule.Deadline)
@@ -168,10 +170,10 @@ func (p rollbackProgress) done() bool { return len(p.pending)+len(p.failed) == 0
 func (d *decision) rollbackProgress() rollbackProgress {
 	var p rollbackProgress
 	for _, cluster := range slices.Sorted(maps.Keys(d.Record.Touched)) {
-		c, served := d.fallback.observed[cluster]
-		switch phase := d.fallback.Turns[cluster].Phase; {
+		c, served := d.lastGoodRollout.observed[cluster]
+		switch phase := d.lastGoodRollout.Turns[cluster].Phase; {
 		case !served && (d.Clusters[cluster].Inventory.Empty() || d.Clusters[cluster].Membership != Registered):
-		case phase == TurnRunning || served && phase == "" && !c.Carried:
+		case phase == TurnRunning || served && phase == "" && !c.HasContent:
 			p.pending = append(p.pending, cluster)
 		case phase == TurnFailed || len(d.notRestored(cluster)) > 0:
 			p.failed = append(p.failed, cluster)
@@ -183,13 +185,13 @@ func (d *decision) rollbackProgress() rollbackProgress {
 // notRestored returns the components that a rollback leaves at a later revision,
 // because the last good one did not deploy them to that cluster.
 func (d *decision) notRestored(cluster string) []v1alpha1.InventoryComponent {
-	ch := d.fallback.changes[cluster]
-	return d.Clusters[cluster].held(func(held v1alpha1.InventoryComponent) bool {
+	ch := d.lastGoodRollout.changes[cluster]
+	return d.Clusters[cluster].componentsWhere(func(held v1alpha1.InventoryComponent) bool {
 		return indexOf(ch.put, held.ID()) < 0 && indexOf(ch.drop, held.ID()) < 0 &&
 			(held.Revision == d.Latest.Name || !held.Departed && d.followsLastGood(held.Revision))
 	})
 }
 
-func (d *decision) leftMessage(left []v1alpha1.InventoryComponent) string {
+func (d *decision) notRestoredMessage(left []v1alpha1.InventoryComponent) string {
 	return fmt.Sprintf("%s did not deploy %s here, so that is left as it is", d.LastGood.Name, strings.Join(namesOf(left), ", "))
 }

@@ -6,10 +6,10 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// wayBack reports whether a turn takes a cluster back, and names the components whose Jobs it has outgrown. Those
+// rollbackEffects reports whether a turn takes a cluster back, and names the components whose Jobs it has outgrown. Those
 // must not run after later ones, though the cluster may have joined too late for them, or have no record of them.
-func (s *stepRollout) wayBack(cluster string, inventory v1alpha1.ClusterInventorySpec, put []v1alpha1.InventoryComponent) (goingBack bool, outgrown []string) {
-	if _, touched := s.Record.Touched[cluster]; !touched || s != s.fallback {
+func (s *stepRollout) rollbackEffects(cluster string, inventory v1alpha1.ClusterInventorySpec, put []v1alpha1.InventoryComponent) (goingBack bool, outgrown []string) {
+	if _, touched := s.Record.Touched[cluster]; !touched || s != s.lastGoodRollout {
 		return false, nil
 	}
 	switch has, target := s.Record.lastEntry(revisionReached(inventory)), s.Record.lastEntry(s.revision.Name); {

@@ -61,8 +61,8 @@ func TestWhichJobsARollbackRuns(t *testing.T) {
 			s := &stepRollout{revision: &Revision{Name: "v2"}, decision: &decision{Input: Input{Now: epoch, Record: Record{
 				Touched: map[string][]string{"a": nil}, History: []v1alpha1.RevisionRecord{{Revision: "v1"}, {Revision: "v2"}, {Revision: "v3"}, {Revision: "v4"}},
 			}}}}
-			s.fallback = s
-			_, ran := deliverAll(s.put("a", inventory, change{put: plannedAs(tc.target...)}))
+			s.lastGoodRollout = s
+			_, ran := deliverAll(s.applyChange("a", inventory, change{put: plannedAs(tc.target...)}))
 			if diff := cmp.Diff(tc.want, ran); diff != "" {
 				t.Errorf("%s\n-want +got:\n%s", tc.reason, diff)
 			}

@@ -6,54 +6,54 @@ import (
 	"strings"
 )
 
-// rollBackFor goes to the last good revision.
-func (d *decision) rollBackFor(user string) answer {
+// rollBackToLastGood goes to the last good revision.
+func (d *decision) rollBackToLastGood(user string) answer {
 	record := &d.Record
 	switch {
 	case record.Run.Rollback != nil:
-		return refuse("revision %s has been given up already; to go to another, name it with --to; %s", d.Latest.Name, d.choices())
+		return refuse("revision %s has been given up already; to go to another, name it with --to; %s", d.Latest.Name, d.keptRevisionsMessage())
 	case len(record.Run.Steps) == 0 && len(record.Touched) == 0:
 		return refuse("revision %s has changed no cluster", d.Latest.Name)
 	case d.LastGood == nil:
 		return refuse(noLastGood)
 	}
-	return d.giveUpFor(d.LastGood, user)
+	return d.startRollback(d.LastGood, user)
 }
 
 // rollBackTo goes to any kept revision, be it earlier or later than the one that runs.
 func (d *decision) rollBackTo(name, user string) answer {
-	run, kept := d.Record.Run, d.Record.KeptAs(name)
+	run, kept := d.Record.Run, d.Record.FindKept(name)
 	switch {
 	case kept == nil && d.Record.lastEntry(name) >= 0:
-		return refuse("revision %s has not completed, or is no longer kept; %s", name, d.choices())
+		return refuse("revision %s has not completed, or is no longer kept; %s", name, d.keptRevisionsMessage())
 	case kept == nil:
-		return refuse("Application %q keeps no revision %q; %s", d.Application.Name, name, d.choices())
+		return refuse("Application %q keeps no revision %q; %s", d.Application.Name, name, d.keptRevisionsMessage())
 	case kept.ID == d.Latest.ID && run.Rollback != nil:
 		// The Application's own revision is no rollback, and goes through its waves and gates.
 		return d.retry("")
 	case kept.ID == d.Latest.ID:
-		return refuse("revision %s is the Application's latest, and has not been rolled back; %s", name, d.choices())
+		return refuse("revision %s is the Application's latest, and has not been rolled back; %s", name, d.keptRevisionsMessage())
 	case d.Targets[kept.ID] == nil:
-		return refuse("the stored copy of revision %s has been deleted; %s", name, d.choices())
+		return refuse("the stored copy of revision %s has been deleted; %s", name, d.keptRevisionsMessage())
 	}
-	target := d.withCopy(d.Targets[kept.ID])
-	if i := slices.IndexFunc(target.Steps, (*Step).incomplete); i >= 0 {
-		return refuse("revision %s no longer fits the fleet: %s", name, Clip(target.Steps[i].Problems.Error(), maxConditionMessage))
+	target := d.withClusterCopy(d.Targets[kept.ID])
+	if i := slices.IndexFunc(target.Steps, (*Step).mayMissClusters); i >= 0 {
+		return refuse("revision %s no longer fits the fleet: %s", name, Truncate(target.Steps[i].Problems.Error(), maxConditionMessage))
 	}
 	if run.Rollback != nil && d.LastGood.ID == target.ID {
 		return accept("revision %s has already been given up for %s", d.Latest.Name, name)
 	}
-	return d.giveUpFor(target, user)
+	return d.startRollback(target, user)
 }
 
-func (d *decision) choices() string {
+func (d *decision) keptRevisionsMessage() string {
 	if len(d.Record.Kept) == 0 {
 		return "no revision has completed yet"
 	}
 	return "the kept revisions are " + strings.Join(d.Record.keptNames(), ", ")
 }
 
-func (d *decision) giveUpFor(target *Revision, user string) answer {
+func (d *decision) startRollback(target *Revision, user string) answer {
 	record, from := &d.Record, d.Latest.Name
 	if record.Run.Rollback != nil {
 		from = d.LastGood.Name
@@ -62,7 +62,7 @@ func (d *decision) giveUpFor(target *Revision, user string) answer {
 	// only from that. Otherwise any of them may have changed since the target ran, or have been pruned.
 	everywhere := record.Run.Completed || d.LastGood == nil || d.LastGood.ID != target.ID
 	if record.Run.Completed {
-		record.reopen()
+		record.reopenRun()
 	}
 	if everywhere {
 		clear(record.PlannedOtherwise)
@@ -76,8 +76,8 @@ func (d *decision) giveUpFor(target *Revision, user string) answer {
 	record.Run.LastGood = cloneMap(record.Run.LastGood)
 	maps.DeleteFunc(record.Run.LastGood, func(cluster string, _ Turn) bool { return target.placement(cluster).Waiting != "" })
 	record.endRestart()
-	record.restore(target.ID)
-	record.Run.Rollback, d.LastGood = &Rollback{Why: user + " asked for it"}, target
+	record.makeLastGood(target.ID)
+	record.Run.Rollback, d.LastGood = &Rollback{Cause: user + " asked for it"}, target
 	return accept("rolling back from %s to %s", from, target.Name)
 }
 

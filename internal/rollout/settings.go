@@ -31,12 +31,12 @@ func (c Cluster) awaitsRestart(held []v1alpha1.InventoryComponent) bool {
 
 // changedLater returns the IDs of a cluster's components that the steps after this one will change.
 func (s *stepRollout) changedLater(cluster string) []string {
-	if s == s.fallback {
+	if s == s.lastGoodRollout {
 		return nil
 	}
 	var ids []string
 	for _, later := range s.steps[slices.Index(s.steps, s)+1:] {
-		for _, c := range s.Clusters[cluster].lacks(later.Placements[cluster].Components) {
+		for _, c := range s.Clusters[cluster].missing(later.Placements[cluster].Components) {
 			ids = append(ids, c.ID())
 		}
 	}

@@ -3,7 +3,7 @@ package rollout
 import "testing"
 
 func TestARevisionThatChangesNothingStillRestartsPodsWithOldSettings(t *testing.T) {
-	s := newStory(t)
+	s := newScenario(t)
 	b := s.clusters["b"]
 	b.outdated = "ns/web"
 	s.await("a look", func() bool { return b.observation.Components["ns/web"].AwaitsRestart })

@@ -38,7 +38,7 @@ type simulatedCluster struct {
 	inventory   v1alpha1.ClusterInventorySpec
 	observation Observation
 	// mayBeWriting says that its last pass was allowed to write, and frozen that someone has been told that it is paused.
-	mayBeWriting, frozen bool
+	mayBeWriting, pauseConfirmed bool
 	// outdated is the ID of a component whose pods have old settings until it has a turn.
 	outdated string
 }
@@ -54,12 +54,12 @@ type draft struct {
 }
 
 type draftStep struct {
-	name                                    string
-	clusters, components                    []string
-	limit                                   int
-	gated, prune, rollsBack, skip, mistaken bool
-	// patient gives it a deadline that unreliable delivery does not miss.
-	patient bool
+	name                                   string
+	clusters, components                   []string
+	limit                                  int
+	gated, prune, rollsBack, skip, invalid bool
+	// longDeadline gives it a deadline that unreliable delivery does not miss.
+	longDeadline bool
 }
 
 // A simulation is an Application, KubeVela, delivery and a fleet, with people who edit and steer at random.
@@ -155,7 +155,7 @@ func (s *simulation) edit() {
 	case 7:
 		step.skip = !step.skip
 	case 8:
-		step.mistaken = true
+		step.invalid = true
 	case 9:
 		*step = s.newStep()
 	default:
@@ -171,7 +171,7 @@ func (s *simulation) publish() {
 	for i, written := range s.draft.steps {
 		step := &Step{Name: written.name, Components: slices.Clone(written.components), Namespaces: []string{"ns"}, Prune: written.prune, RollsBack: written.rollsBack, Placements: map[string]Placement{}}
 		step.Schedule = Schedule{Limit: written.limit, Deadline: 6 * time.Second}
-		if written.patient {
+		if written.longDeadline {
 			step.Schedule.Deadline = time.Hour
 		}
 		for _, cluster := range written.clusters {
@@ -184,9 +184,9 @@ func (s *simulation) publish() {
 		if written.gated {
 			step.ApproveBefore = []string{gatedSet}
 		}
-		if written.mistaken {
+		if written.invalid {
 			step.Problems, step.Placements, step.Schedule.Waves = input.Problems{{Message: "a mistake"}}, nil, nil
-			s.draft.steps[i].mistaken = false
+			s.draft.steps[i].invalid = false
 		}
 		if revision.Steps = append(revision.Steps, step); written.skip {
 			s.skips = append(s.skips, written.name)
@@ -224,11 +224,11 @@ func (s *simulation) request(action v1alpha1.Action) {
 	if action == v1alpha1.ActionApprove {
 		spec.Set = gatedSet
 	}
-	s.ask(spec)
+	s.send(spec)
 }
 
-// disturb has something happen, now and then.
-func (s *simulation) disturb() {
+// randomEvent has something happen, now and then.
+func (s *simulation) randomEvent() {
 	switch s.IntN(60) {
 	case 0, 1, 2:
 		for range 1 + s.IntN(3) {
@@ -255,8 +255,8 @@ func (s *simulation) disturb() {
 	case 20:
 		s.crash()
 	}
-	if s.steer(); s.oneIn(100) {
-		s.remake(s.pick(s.fleet()))
+	if s.sendRandomRequest(); s.oneIn(100) {
+		s.recreate(s.pick(s.fleet()))
 	}
 }
 
@@ -320,7 +320,7 @@ func (s *simulation) runWorkflow() {
 		case state.Phase == StepRunning && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady):
 			state.Phase = StepSucceeded
 		case state.Phase == StepRunning && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled):
-			state.Phase, state.FailedItself, workflow.Finished = StepFailed, true, true
+			state.Phase, state.FailedByAction, workflow.Finished = StepFailed, true, true
 		}
 		if workflow.Steps[step.Name] = state; state.Phase == StepRunning || state.Phase == StepFailed {
 			return

@@ -33,7 +33,7 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 	d := r.decision
 	status := v1alpha1.ClusterSetRolloutStatus{
 		ObservedGeneration: rollout.Generation, ApplicationGeneration: d.Application.Generation,
-		Conditions: slices.Clone(rollout.Status.Conditions), History: d.Record.shownHistory(), PausedClusters: d.Record.pausedStatuses(),
+		Conditions: slices.Clone(rollout.Status.Conditions), History: d.Record.statusHistory(), PausedClusters: d.Record.pausedStatuses(),
 	}
 	status.WorkflowStepID = d.Application.Workflow.Steps[rollout.Spec.Step].ID
 	var reason, message string
@@ -48,21 +48,21 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 		status.Summary = summarize(status.Clusters)
 		reason, message = v1alpha1.ReasonSkipped, "revision "+d.Latest.Name+" has no such clusterset-deploy step"
 	default:
-		d.steps[i].describe(&status, rollout.Status)
-		reason, message = d.steps[i].verdict(status)
+		d.steps[i].fillStatus(&status, rollout.Status)
+		reason, message = d.steps[i].readyReason(status)
 	}
 	// The last revision's result, good or bad, must not pass for that of an edit.
 	switch app := d.Application; {
 	case d.Latest == nil:
 	case app.EditPending:
 		reason, message = v1alpha1.ReasonPending, fmt.Sprintf("the Application has been edited, and KubeVela has yet to read its generation %d", app.Generation)
-	case app.Unparsed != "":
-		reason, message = v1alpha1.ReasonPending, fmt.Sprintf("KubeVela cannot make a revision of the Application's generation %d: %s", app.Generation, app.Unparsed)
+	case app.ParseError != "":
+		reason, message = v1alpha1.ReasonPending, fmt.Sprintf("KubeVela cannot make a revision of the Application's generation %d: %s", app.Generation, app.ParseError)
 	}
 	set := func(conditionType string, holds bool) {
 		c := metav1.Condition{
-			Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: Clip(message, maxConditionMessage),
-			ObservedGeneration: rollout.Generation, LastTransitionTime: stamp(d.Now),
+			Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: Truncate(message, maxConditionMessage),
+			ObservedGeneration: rollout.Generation, LastTransitionTime: apiTime(d.Now),
 		}
 		if holds {
 			c.Status = metav1.ConditionTrue
@@ -80,13 +80,13 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 	return status
 }
 
-// describe fills in a status but for its conditions.
-func (s *stepRollout) describe(status *v1alpha1.ClusterSetRolloutStatus, previous v1alpha1.ClusterSetRolloutStatus) {
-	status.RolledBackTo, status.Restart = s.Record.current().RolledBackTo, s.restartStatus()
+// fillStatus fills in a status but for its conditions.
+func (s *stepRollout) fillStatus(status *v1alpha1.ClusterSetRolloutStatus, previous v1alpha1.ClusterSetRolloutStatus) {
+	status.RolledBackTo, status.Restart = s.Record.currentEntry().RolledBackTo, s.restartStatus()
 	if state := s.Record.Run.Steps[s.Name]; s.started() {
-		status.StartedAt = new(stamp(state.StartedAt))
+		status.StartedAt = new(apiTime(state.StartedAt))
 		if state.Completed() && s.Record.Run.Rollback == nil {
-			status.CompletedAt = new(stamp(state.CompletedAt))
+			status.CompletedAt = new(apiTime(state.CompletedAt))
 		}
 	}
 	before := map[string]v1alpha1.ClusterStatus{}
@@ -109,7 +109,7 @@ func (s *stepRollout) describe(status *v1alpha1.ClusterSetRolloutStatus, previou
 	}
 	byWave := map[string][]v1alpha1.ClusterStatus{}
 	for _, c := range clusters {
-		c.Wave, c.Message = waveOf[c.Name], Clip(c.Message, maxClusterMessage)
+		c.Wave, c.Message = waveOf[c.Name], Truncate(c.Message, maxClusterMessage)
 		if byWave[c.Wave] = append(byWave[c.Wave], c); slices.Contains(canaries, c.Name) {
 			status.CanaryClusters = append(status.CanaryClusters, c)
 		} else {
@@ -146,7 +146,7 @@ func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
 	return s
 }
 
-// holders names the clusters that hold anything of the Application.
-func (d *decision) holders() []string {
+// clustersWithInventory names the clusters that hold anything of the Application.
+func (d *decision) clustersWithInventory() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.Clusters)), func(cluster string) bool { return d.Clusters[cluster].Inventory.Empty() })
 }

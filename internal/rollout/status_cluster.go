@@ -16,8 +16,8 @@ var componentStates = map[HealthState]v1alpha1.ComponentState{
 	Progressing: v1alpha1.ComponentNonCompliant, Broken: v1alpha1.ComponentNonCompliant, Refused: v1alpha1.ComponentNotApplied,
 }
 
-// report says how some of the components that a cluster holds stand, with no regard to turns.
-func (c Cluster) report(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
+// status says how some of the components that a cluster holds stand, with no regard to turns.
+func (c Cluster) status(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
 	status := v1alpha1.ClusterStatus{Name: name, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonProgressing, Components: map[string]v1alpha1.ComponentState{}}
 	for _, component := range held {
 		health := c.healthOf(component)
@@ -32,7 +32,7 @@ func (c Cluster) report(name string, held []v1alpha1.InventoryComponent) v1alpha
 			status.URLs[component.Name] = health.URL
 		}
 	}
-	worst := c.worstOf(held)
+	worst := c.worstHealth(held)
 	switch status.Message = worst.Message; {
 	case c.Reach.Down != "":
 		status.Reason, status.Message = v1alpha1.ReasonUnreachable, "the cluster does not answer: "+c.Reach.Down
@@ -46,13 +46,13 @@ func (c Cluster) report(name string, held []v1alpha1.InventoryComponent) v1alpha
 	return status
 }
 
-// reportAtRest is for components that have no turn under way, so that whatever is wrong with them is a failure.
-func (c Cluster) reportAtRest(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
-	status := c.report(name, held)
+// statusOutsideTurn is for components that have no turn under way, so that whatever is wrong with them is a failure.
+func (c Cluster) statusOutsideTurn(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
+	status := c.status(name, held)
 	switch {
 	case len(held) == 0:
 		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "it gets no component"
-	case status.State == v1alpha1.ClusterComplete || c.unseen(held):
+	case status.State == v1alpha1.ClusterComplete || c.isUnchecked(held):
 	case status.Reason == v1alpha1.ReasonProgressing:
 		status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy
 	default:
@@ -61,15 +61,15 @@ func (c Cluster) reportAtRest(name string, held []v1alpha1.InventoryComponent) v
 	return status
 }
 
-// unseen reports whether nothing is known of some components yet, as just after a restart.
-func (c Cluster) unseen(held []v1alpha1.InventoryComponent) bool {
-	return c.Reach.Down == "" && c.worstOf(held).State == Unknown
+// isUnchecked reports whether nothing is known of some components yet, as just after a restart.
+func (c Cluster) isUnchecked(held []v1alpha1.InventoryComponent) bool {
+	return c.Reach.Down == "" && c.worstHealth(held).State == Unknown
 }
 
 // clusterStatuses reports, by name, on the clusters that a step selects, given what was last said of them.
 func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
-	skipped, idle := s.skipped(), s.idleWait()
+	skipped, idle := s.skipped(), s.notStartedWait()
 	for _, cluster := range slices.Sorted(maps.Keys(s.Placements)) {
 		c := s.Clusters[cluster]
 		var status v1alpha1.ClusterStatus
@@ -79,15 +79,15 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 		case s.changes != nil:
 			status = s.turnStatus(cluster)
 		case skipped:
-			status = c.reportAtRest(cluster, s.versionsOn(cluster))
+			status = c.statusOutsideTurn(cluster, s.versionsOn(cluster))
 			if status.Revision = s.revisionOn(cluster); status.State == v1alpha1.ClusterComplete {
 				status.Reason, status.Message = v1alpha1.ReasonSkipped, "the workflow skipped the step"
 			}
 		default:
-			status = s.idleStatus(cluster, idle)
+			status = s.notStartedStatus(cluster, idle)
 		}
 		// Nothing new is known of a cluster that has not been seen since a restart.
-		if was, has := before[cluster]; has && c.Observation.At.IsZero() && c.unseen(c.Inventory.Components) &&
+		if was, has := before[cluster]; has && c.Observation.At.IsZero() && c.isUnchecked(c.Inventory.Components) &&
 			was.Revision == status.Revision && status.Reason == v1alpha1.ReasonProgressing && was.Reason != v1alpha1.ReasonClusterPaused {
 			status = was
 		}
@@ -96,7 +96,7 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 		} else if !strings.Contains(status.Message, c.Blocked) {
 			status.Message = strings.TrimPrefix(status.Message+"; "+c.Blocked, "; ")
 		}
-		status.Retained = s.retained(cluster)
+		status.Retained = s.retainedObjects(cluster)
 		clusters = append(clusters, s.withDepartedNamespaces(status))
 	}
 	return clusters
@@ -106,27 +106,27 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 func (s *stepRollout) hasFailed(cluster string) bool {
 	turn := s.Turns[cluster]
 	if s.Record.Run.Rollback != nil {
-		turn = s.fallback.Turns[cluster]
+		turn = s.lastGoodRollout.Turns[cluster]
 	}
 	_, refused := s.Record.Run.Refused[s.Name][cluster]
 	return refused || turn.Phase == TurnFailed ||
-		slices.ContainsFunc(s.restartsIn(), func(r *stepRestart) bool { return r.Turns[cluster].Phase == TurnFailed })
+		slices.ContainsFunc(s.reportedRestarts(), func(r *stepRestart) bool { return r.Turns[cluster].Phase == TurnFailed })
 }
 
-// idleWait says what the clusters of a step that has not started wait for.
-func (s *stepRollout) idleWait() wait {
+// notStartedWait says what the clusters of a step that has not started wait for.
+func (s *stepRollout) notStartedWait() wait {
 	switch {
 	case s.Disabled:
 		return wait{reason: v1alpha1.ReasonDisabled, message: "the step has enable: false"}
 	case len(s.Record.Run.Refused[s.Name]) > 0:
 		return wait{reason: v1alpha1.ReasonHalted, message: "other clusters have refused the dry run"}
-	case s.reached() && s.held() != "":
-		return wait{reason: v1alpha1.ReasonPaused, message: s.held()}
+	case s.reached() && s.holdReason() != "":
+		return wait{reason: v1alpha1.ReasonPaused, message: s.holdReason()}
 	}
 	return wait{reason: v1alpha1.ReasonPending, message: "the rollout has not started"}
 }
 
-func (s *stepRollout) idleStatus(cluster string, idle wait) v1alpha1.ClusterStatus {
+func (s *stepRollout) notStartedStatus(cluster string, idle wait) v1alpha1.ClusterStatus {
 	status := s.waitingStatus(cluster, idle)
 	if refusal, refused := s.Record.Run.Refused[s.Name][cluster]; refused {
 		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, refusal
@@ -137,17 +137,17 @@ func (s *stepRollout) idleStatus(cluster string, idle wait) v1alpha1.ClusterStat
 // waitingStatus reports on a cluster that has not got the step's revision, and on any trouble with the one that it has.
 func (s *stepRollout) waitingStatus(cluster string, w wait) v1alpha1.ClusterStatus {
 	c, held := s.Clusters[cluster], s.versionsOn(cluster)
-	present := c.report(cluster, held)
+	present := c.status(cluster, held)
 	status := v1alpha1.ClusterStatus{
 		Name: cluster, Revision: s.revisionOn(cluster), State: v1alpha1.ClusterInProgress, Reason: w.reason, Message: w.message,
-		Components: allIn(v1alpha1.ComponentNotApplied, s.Placements[cluster].Names), URLs: present.URLs,
+		Components: componentsInState(v1alpha1.ComponentNotApplied, s.Placements[cluster].Names), URLs: present.URLs,
 	}
-	if s.observed[cluster].Carried {
+	if s.observed[cluster].HasContent {
 		maps.Copy(status.Components, present.Components)
 	}
 	if c.Reach.Down != "" {
 		status.Reason, status.Message = present.Reason, present.Message
-	} else if c.worstOf(held).State >= Progressing {
+	} else if c.worstHealth(held).State >= Progressing {
 		status.Message += "; " + present.Message
 	}
 	return status
@@ -163,8 +163,8 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 		status = s.waitingStatus(cluster, wait{})
 		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonInvalidPlan, s.Placements[cluster].Problems.Error()
 		return status
-	case turn.Phase == TurnPassed || turn.Phase == "" && observed.Carried && s == s.fallback:
-		if status = c.reportAtRest(cluster, held); len(held) == 0 && len(s.Placements[cluster].Components) > 0 {
+	case turn.Phase == TurnPassed || turn.Phase == "" && observed.HasContent && s == s.lastGoodRollout:
+		if status = c.statusOutsideTurn(cluster, held); len(held) == 0 && len(s.Placements[cluster].Components) > 0 {
 			status.Message = "a later step has taken its components over, and reports on them"
 		}
 	case turn.Phase == "" || turn.Missed:
@@ -172,11 +172,11 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 	case !ch.recorded:
 		status = s.waitingStatus(cluster, wait{reason: v1alpha1.ReasonProgressing, message: cmp.Or(c.Blocked, "waiting for the cluster to answer")})
 	default:
-		if status = c.report(cluster, held); status.State == v1alpha1.ClusterComplete {
+		if status = c.status(cluster, held); status.State == v1alpha1.ClusterComplete {
 			status.State, status.Reason = v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing
 			status.Message = "waiting for a look at the cluster"
 		}
-		if !turn.HealthySince.IsZero() && observed.Health == TurnHealthy {
+		if !turn.HealthySince.IsZero() && observed.Health == turnHealthy {
 			status.Reason, status.Message = v1alpha1.ReasonSoaking, "healthy, and must stay so until "+s.Schedule.SoakEnd(turn).UTC().Format(time.RFC3339)
 		}
 	}
@@ -219,15 +219,15 @@ func (s *stepRollout) turnWait(cluster string) wait {
 	switch {
 	case s.Placements[cluster].Waiting != "":
 		return wait{reason: v1alpha1.ReasonPending, message: s.Placements[cluster].Waiting}
-	case s == s.fallback:
+	case s == s.lastGoodRollout:
 		return awaitingTurn
 	case s.Stopped:
 		return wait{reason: v1alpha1.ReasonHalted, message: "other clusters have failed"}
-	case s.invalid() != "":
+	case s.invalidReason() != "":
 		return wait{reason: v1alpha1.ReasonHalted, message: "the plan is no longer valid"}
-	case s.held() != "":
-		return wait{reason: v1alpha1.ReasonPaused, message: s.held()}
-	case len(s.Awaited) > 0:
+	case s.holdReason() != "":
+		return wait{reason: v1alpha1.ReasonPaused, message: s.holdReason()}
+	case len(s.AwaitedSets) > 0:
 		return gateWait(s.Schedule, s.Record.Run.Approved, cluster)
 	}
 	return awaitingTurn
@@ -248,10 +248,10 @@ func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 	c := s.Clusters[cluster]
 	_, touched := s.Record.Touched[cluster]
 	var status v1alpha1.ClusterStatus
-	if s.fallback.selects(cluster) {
-		status = s.fallback.turnStatus(cluster)
+	if s.lastGoodRollout.selects(cluster) {
+		status = s.lastGoodRollout.turnStatus(cluster)
 	} else {
-		status = c.reportAtRest(cluster, s.versionsOn(cluster))
+		status = c.statusOutsideTurn(cluster, s.versionsOn(cluster))
 		status.Revision = c.recordedRevision(s.versionsOn(cluster))
 	}
 	if len(c.Inventory.Components) == 0 {
@@ -259,7 +259,7 @@ func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 	}
 	if left := s.notRestored(cluster); touched && len(left) > 0 && status.State != v1alpha1.ClusterInProgress {
 		status.State, status.Revision = v1alpha1.ClusterFailed, c.recordedRevision(left)
-		status.Message = s.leftMessage(left)
+		status.Message = s.notRestoredMessage(left)
 	}
 	if touched {
 		status.Reason = map[v1alpha1.ClusterState]string{
@@ -268,7 +268,7 @@ func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 			v1alpha1.ClusterFailed:     v1alpha1.ReasonRollbackFailed,
 		}[status.State]
 	}
-	if cause, culprit := s.Record.Run.Rollback.Culprits[cluster]; culprit && status.State == v1alpha1.ClusterComplete {
+	if cause, culprit := s.Record.Run.Rollback.Failures[cluster]; culprit && status.State == v1alpha1.ClusterComplete {
 		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonRolledBack, "failed at "+s.Latest.Name
 		if cause != "" {
 			status.Message += ": " + cause
@@ -277,7 +277,7 @@ func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 	return status
 }
 
-func allIn(state v1alpha1.ComponentState, components []string) map[string]v1alpha1.ComponentState {
+func componentsInState(state v1alpha1.ComponentState, components []string) map[string]v1alpha1.ComponentState {
 	states := make(map[string]v1alpha1.ComponentState, len(components))
 	for _, name := range components {
 		states[name] = state

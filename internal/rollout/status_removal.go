@@ -18,20 +18,20 @@ import (
 // no step, it is for those of an Application that has none left.
 func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
-	for _, cluster := range d.holders() {
+	for _, cluster := range d.clustersWithInventory() {
 		gone, departed := d.departureOf(cluster)
 		if !departed || gone.from != from || from != nil && from.selects(cluster) {
 			continue
 		}
 		c := d.Clusters[cluster]
-		present := c.report(cluster, gone.components)
+		present := c.status(cluster, gone.components)
 		status := v1alpha1.ClusterStatus{
 			Name: cluster, State: v1alpha1.ClusterComplete, Reason: v1alpha1.ReasonDeparted, Revision: c.recordedRevision(gone.components),
-			Components: present.Components, URLs: present.URLs, Retained: d.retained(cluster), Detached: c.Membership == Detached,
+			Components: present.Components, URLs: present.URLs, Retained: d.retainedObjects(cluster), Detached: c.Membership == Detached,
 		}
 		prune := fmt.Sprintf("flotilla prune %s --cluster %s", d.Application.Name, cluster)
 		switch waiting := d.pruneWaits[cluster]; {
-		case slices.Contains(d.Record.Run.Pruning, cluster) || d.leaving(cluster):
+		case slices.Contains(d.Record.Run.Pruning, cluster) || d.isLeaving(cluster):
 			status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonPruning, d.removingMessage(cluster)
 		case from != nil && len(from.Problems) > 0 && len(from.Placements) == 0:
 			status.Message = "not selected while the plan is invalid; its workloads stay"
@@ -45,14 +45,14 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 			status.Message = "no longer selected; only retained objects are left"
 		default:
 			status.Message = "no longer selected; its workloads stay until you run " + prune
-			if c.Reach.Down != "" || c.worstOf(gone.components).State >= Progressing {
+			if c.Reach.Down != "" || c.worstHealth(gone.components).State >= Progressing {
 				status.Message += "; " + present.Message
 			}
 		}
 		if d.isPaused(cluster) && !strings.Contains(status.Message, c.Blocked) {
 			status.Message = c.Blocked + "; " + status.Message
 		}
-		status.Message = Clip(status.Message, maxClusterMessage)
+		status.Message = Truncate(status.Message, maxClusterMessage)
 		clusters = append(clusters, status)
 	}
 	return clusters
@@ -74,8 +74,8 @@ func (s *stepRollout) withDepartedNamespaces(status v1alpha1.ClusterStatus) v1al
 	return status
 }
 
-// retained lists the dropped objects that delivery has seen on a cluster, and that will stay.
-func (d *decision) retained(cluster string) []v1alpha1.RetainedObject {
+// retainedObjects lists the dropped objects that delivery has seen on a cluster, and that will stay.
+func (d *decision) retainedObjects(cluster string) []v1alpha1.RetainedObject {
 	var retained []v1alpha1.RetainedObject
 	for _, c := range d.Clusters[cluster].Inventory.Dropped {
 		for _, o := range c.Objects {
@@ -126,9 +126,9 @@ func (d *decision) removingMessage(cluster string) string {
 
 func (d *decision) deletingStatuses() []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
-	for _, cluster := range d.holders() {
+	for _, cluster := range d.clustersWithInventory() {
 		clusters = append(clusters, v1alpha1.ClusterStatus{
-			Name: cluster, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonDeleting, Message: Clip(d.removingMessage(cluster), maxClusterMessage),
+			Name: cluster, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonDeleting, Message: Truncate(d.removingMessage(cluster), maxClusterMessage),
 		})
 	}
 	return clusters
@@ -136,11 +136,11 @@ func (d *decision) deletingStatuses() []v1alpha1.ClusterStatus {
 
 func (d *decision) deletionMessage() string {
 	var waiting, dead []string
-	for _, cluster := range d.holders() {
+	for _, cluster := range d.clustersWithInventory() {
 		if c := d.Clusters[cluster]; c.Reach.Down != "" {
 			waiting, dead = append(waiting, cluster), append(dead, cluster)
 		} else {
-			waiting = append(waiting, fmt.Sprintf("%s (%s)", cluster, Clip(d.removingMessage(cluster), maxClusterMessage)))
+			waiting = append(waiting, fmt.Sprintf("%s (%s)", cluster, Truncate(d.removingMessage(cluster), maxClusterMessage)))
 		}
 	}
 	message := "waiting for the workloads to be removed from " + input.SomeNames(waiting)

@@ -14,22 +14,22 @@ func (d *decision) restartStatus() *v1alpha1.RestartStatus {
 	if restart == nil {
 		return nil
 	}
-	status := &v1alpha1.RestartStatus{Request: restart.Request, User: restart.User, StartedAt: stamp(restart.At), Outcome: restart.Outcome}
+	status := &v1alpha1.RestartStatus{Request: restart.Request, User: restart.User, StartedAt: apiTime(restart.At), Outcome: restart.Outcome}
 	for _, s := range d.restarts {
-		status.Unapproved = append(status.Unapproved, s.Awaited...)
+		status.Unapproved = append(status.Unapproved, s.AwaitedSets...)
 	}
 	return status
 }
 
-// restartsIn returns the steps of the restart that a step's status tells of. After
+// reportedRestarts returns the steps of the restart that a step's status tells of. After
 // a rollback those are another revision's, and so each status tells of them all.
-func (s *stepRollout) restartsIn() []*stepRestart {
+func (s *stepRollout) reportedRestarts() []*stepRestart {
 	return slices.DeleteFunc(slices.Clone(s.restarts), func(r *stepRestart) bool { return s.Record.Run.Rollback == nil && r.Name != s.Name })
 }
 
 // withRestart makes the status of a cluster that has yet to pass its restart tell of that.
 func (s *stepRollout) withRestart(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
-	for _, r := range s.restartsIn() {
+	for _, r := range s.reportedRestarts() {
 		if _, restarts := r.workloads[status.Name]; restarts && r.Turns[status.Name].Phase != TurnPassed {
 			own := r.clusterStatus(status.Name)
 			status.State, status.Reason, status.Message = own.State, own.Reason, own.Message
@@ -40,7 +40,7 @@ func (s *stepRollout) withRestart(status v1alpha1.ClusterStatus) v1alpha1.Cluste
 }
 
 func (s *stepRestart) clusterStatus(cluster string) v1alpha1.ClusterStatus {
-	turn, status := s.Turns[cluster], s.Clusters[cluster].report(cluster, s.workloads[cluster])
+	turn, status := s.Turns[cluster], s.Clusters[cluster].status(cluster, s.workloads[cluster])
 	switch {
 	case turn.Phase == TurnPassed:
 		status.State = v1alpha1.ClusterComplete
@@ -53,7 +53,7 @@ func (s *stepRestart) clusterStatus(cluster string) v1alpha1.ClusterStatus {
 	case status.Reason == v1alpha1.ReasonUnreachable:
 	case !turn.HealthySince.IsZero():
 		status.Reason, status.Message = v1alpha1.ReasonSoaking, "restarted, and must stay healthy until "+s.schedule.SoakEnd(turn).UTC().Format(time.RFC3339)
-	case !s.seenSinceOrder(cluster):
+	case !s.checkedSinceOrder(cluster):
 		status.Reason, status.Message = v1alpha1.ReasonRestarting, "restarting its workloads"
 	default:
 		status.Reason = v1alpha1.ReasonRestarting
@@ -73,43 +73,43 @@ func (s *stepRestart) turnWait(cluster string) wait {
 	case s.Stopped:
 		return wait{reason: v1alpha1.ReasonHalted, message: "other clusters have failed"}
 	case s.Record.paused():
-		return wait{reason: v1alpha1.ReasonPaused, message: s.pause()}
-	case len(s.Awaited) > 0:
+		return wait{reason: v1alpha1.ReasonPaused, message: s.pauseMessage()}
+	case len(s.AwaitedSets) > 0:
 		return gateWait(s.schedule, s.Record.Run.Restart.Approved, cluster)
 	}
 	return awaitingTurn
 }
 
-// restartVerdict sums up the restart that a step's status tells of. It is empty if there is none under way.
-func (s *stepRollout) restartVerdict() (reason, message string) {
-	for _, r := range s.restartsIn() {
+// restartReason sums up the restart that a step's status tells of. It is empty if there is none under way.
+func (s *stepRollout) restartReason() (reason, message string) {
+	for _, r := range s.reportedRestarts() {
 		if !r.Completed() {
-			reason, message = r.verdict()
-			return reason, fmt.Sprintf("restart of %s for %s: %s", s.running().Name, s.Record.Run.Restart.User, message)
+			reason, message = r.readyReason()
+			return reason, fmt.Sprintf("restart of %s for %s: %s", s.desiredRevision().Name, s.Record.Run.Restart.User, message)
 		}
 	}
 	return "", ""
 }
 
-func (s *stepRestart) verdict() (reason, message string) {
+func (s *stepRestart) readyReason() (reason, message string) {
 	var status v1alpha1.ClusterSetRolloutStatus
 	for _, cluster := range slices.Sorted(maps.Keys(s.workloads)) {
 		status.Clusters = append(status.Clusters, s.clusterStatus(cluster))
 	}
 	status.Summary = summarize(status.Clusters)
-	switch done := tally(status.Summary) + "; "; {
+	switch done := completeCount(status.Summary) + "; "; {
 	case s.StartedAt.IsZero():
 		return v1alpha1.ReasonRestarting, "waiting for the earlier steps"
 	case s.Halt != "":
 		return v1alpha1.ReasonRestartFailed, haltMessage(s.Halt, s.schedule, status.Clusters) + "; mend the cause, and run flotilla retry " + s.Application.Name
-	case s.incomplete():
+	case s.mayMissClusters():
 		return v1alpha1.ReasonInvalidPlan, "no cluster restarts until the plan is valid again: " + s.Problems.Error()
 	case s.Record.paused():
-		return v1alpha1.ReasonPaused, done + s.pause()
-	case len(s.Awaited) > 0:
-		return v1alpha1.ReasonAwaitingApproval, done + s.approvalMessage(s.Awaited)
+		return v1alpha1.ReasonPaused, done + s.pauseMessage()
+	case len(s.AwaitedSets) > 0:
+		return v1alpha1.ReasonAwaitingApproval, done + s.approvalMessage(s.AwaitedSets)
 	case awaitsOnlyPaused(status.Clusters):
-		return v1alpha1.ReasonClusterPaused, done + awaitingPaused(status.Clusters)
+		return v1alpha1.ReasonClusterPaused, done + pausedClustersMessage(status.Clusters)
 	}
 	return v1alpha1.ReasonRestarting, progressMessage(status)
 }

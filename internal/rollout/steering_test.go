@@ -13,21 +13,21 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// steer asks for a hot fix, a rollback to some revision or a restart, now and then.
-func (s *simulation) steer() {
+// sendRandomRequest asks for a hot fix, a rollback to some revision or a restart, now and then.
+func (s *simulation) sendRandomRequest() {
 	switch s.IntN(60) {
 	case 0:
-		s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause, Cluster: s.pick(s.fleet())})
+		s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause, Cluster: s.pick(s.fleet())})
 	case 1, 2, 3, 4, 5:
 		if paused := s.record.pausedClusters(); len(paused) > 0 {
-			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: s.pick(paused)})
+			s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: s.pick(paused)})
 		}
 	case 6:
-		s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: s.revisions[s.IntN(len(s.revisions))].Name})
+		s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: s.revisions[s.IntN(len(s.revisions))].Name})
 	case 7, 8:
-		s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRestart})
+		s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRestart})
 	case 9:
-		s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRestart, Cluster: s.pick(s.fleet()), Component: s.pick(slices.Sorted(maps.Keys(s.draft.components)))})
+		s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRestart, Cluster: s.pick(s.fleet()), Component: s.pick(slices.Sorted(maps.Keys(s.draft.components)))})
 	}
 }
 
@@ -44,14 +44,14 @@ func (s *simulation) takeAnswers(result Result) error {
 			if c.mayBeWriting && !c.inventory.Empty() {
 				return fmt.Errorf("the pause of %s was answered before a pass had been made under it", r.Cluster)
 			}
-			c.frozen = true
+			c.pauseConfirmed = true
 			for ref, live := range c.objects {
 				live.byHand = true
 				c.objects[ref] = live
 				s.seen["hot fix"]++
 			}
 		case r.Action == v1alpha1.ActionResume && r.Cluster != "":
-			s.clusters[r.Cluster].frozen = result.decision.isPaused(r.Cluster)
+			s.clusters[r.Cluster].pauseConfirmed = result.decision.isPaused(r.Cluster)
 		case r.To != "":
 			s.seen["rollback to a named revision"]++
 		}
@@ -63,7 +63,7 @@ func (s *simulation) takeAnswers(result Result) error {
 // checkHotFix expects a paused cluster to stay as it is until someone names it, or deletes the Application.
 func (s *simulation) checkHotFix(cluster string, before map[v1alpha1.ObjectReference]liveObject) error {
 	c := s.clusters[cluster]
-	if c.frozen && !s.app.Deleting && !maps.Equal(before, c.objects) {
+	if c.pauseConfirmed && !s.app.Deleting && !maps.Equal(before, c.objects) {
 		return fmt.Errorf("it is paused, and went from %v to %v", before, c.objects)
 	}
 	return nil
@@ -101,7 +101,7 @@ func (s *simulation) checkRestarts(cluster string, before map[v1alpha1.ObjectRef
 		case live.stamp == was.stamp:
 		case restart == nil || restart.Cluster != "" && restart.Cluster != cluster:
 			return fmt.Errorf("%s was restarted, though nobody asked", ref)
-		case was.stamp >= restart.stamp("", "") && len(restart.Retried) == 0:
+		case was.stamp >= restart.stampFor("", "") && len(restart.Retried) == 0:
 			return fmt.Errorf("%s was restarted twice", ref)
 		default:
 			s.seen["restart"]++
@@ -143,7 +143,7 @@ func (s *simulation) checkRestarted(step *stepRestart) error {
 	for cluster, components := range step.workloads {
 		for _, c := range components {
 			for _, o := range c.Objects {
-				if live := s.clusters[cluster].objects[o.ObjectReference]; IsRestartable(o.ObjectReference) && live.stamp < step.Record.Run.Restart.stamp("", "") {
+				if live := s.clusters[cluster].objects[o.ObjectReference]; IsRestartable(o.ObjectReference) && live.stamp < step.Record.Run.Restart.stampFor("", "") {
 					return fmt.Errorf("the restart has completed without %s on %s", o.ObjectReference, cluster)
 				}
 			}
@@ -152,20 +152,20 @@ func (s *simulation) checkRestarted(step *stepRestart) error {
 	return nil
 }
 
-// A story is a simulation with one step, in which nothing happens but what a test does.
-type story struct {
+// A scenario is a simulation with one step, in which nothing happens but what a test does.
+type scenario struct {
 	*simulation
 	*testing.T
 }
 
-func newStory(t *testing.T) story {
-	s := story{newSimulation(1, map[string]int{}), t}
-	s.revisions, s.draft.steps = nil, []draftStep{{name: "ship", clusters: []string{"a", "b"}, components: []string{"web", "db"}, limit: 1, patient: true}}
+func newScenario(t *testing.T) scenario {
+	s := scenario{newSimulation(1, map[string]int{}), t}
+	s.revisions, s.draft.steps = nil, []draftStep{{name: "ship", clusters: []string{"a", "b"}, components: []string{"web", "db"}, limit: 1, longDeadline: true}}
 	s.ship()
 	return s
 }
 
-func (s story) await(what string, done func() bool) {
+func (s scenario) await(what string, done func() bool) {
 	s.Helper()
 	if err := s.runUntil(func() error {
 		if !done() {
@@ -177,26 +177,26 @@ func (s story) await(what string, done func() bool) {
 	}
 }
 
-func (s story) ship() {
+func (s scenario) ship() {
 	s.Helper()
 	s.publish()
 	s.await("the revision", func() bool { return s.record.HasCompleted(s.latest().ID) && s.app.Workflow.Succeeded })
 }
 
-func (s story) answerTo(spec v1alpha1.RolloutRequestSpec) (a answer) {
+func (s scenario) answerTo(spec v1alpha1.RolloutRequestSpec) (a answer) {
 	s.Helper()
-	uid := s.ask(spec)
+	uid := s.send(spec)
 	s.await("an answer", func() bool { a = s.record.Answers[uid]; return a.Answer != "" })
 	return a
 }
 
-func (s story) rollBackTo(revision string) answer {
+func (s scenario) rollBackTo(revision string) answer {
 	s.Helper()
 	return s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: revision})
 }
 
 // awaitObjects waits until both clusters have some objects and no others, and the rollout is at rest.
-func (s story) awaitObjects(reason string, names ...string) {
+func (s scenario) awaitObjects(reason string, names ...string) {
 	s.Helper()
 	s.await(fmt.Sprint(reason, " with ", names), func() bool {
 		return len(s.statuses["ship"].Conditions) > 0 && s.statuses["ship"].Conditions[0].Reason == reason && !slices.ContainsFunc([]string{"a", "b"}, func(cluster string) bool {
@@ -209,7 +209,7 @@ func (s story) awaitObjects(reason string, names ...string) {
 	})
 }
 
-func (s story) deploy(component string, objects ...string) {
+func (s scenario) deploy(component string, objects ...string) {
 	step := &s.draft.steps[0]
 	step.components = without(step.components, []string{component})
 	if delete(s.draft.components, component); len(objects) > 0 {
@@ -218,15 +218,15 @@ func (s story) deploy(component string, objects ...string) {
 }
 
 func TestARollbackGoesOverSeveralRevisionsAndForwardAgain(t *testing.T) {
-	s := newStory(t)
+	s := newScenario(t)
 	s.deploy("web", "web")
 	s.deploy("queue", "queue", "claim-queue")
 	s.ship()
 	s.deploy("search", "search")
 	s.ship()
 	// Revisions that never complete must not push the ones that did out of memory.
-	for range 2 * maxRevisions {
-		s.draft.steps[0].mistaken = true
+	for range 2 * maxShownRevisions {
+		s.draft.steps[0].invalid = true
 		s.publish()
 		s.await("the revision", func() bool { return s.record.Run.Revision == s.latest().ID })
 	}
@@ -244,12 +244,12 @@ func TestARollbackGoesOverSeveralRevisionsAndForwardAgain(t *testing.T) {
 
 	s.rollBackTo("app-v1")
 	s.awaitObjects(v1alpha1.ReasonRolledBack, "web", "settings", "db", "claim", "claim-queue")
-	if unfinished := s.record.unfinished(); !slices.Contains(unfinished, "app-v2") || slices.Contains(unfinished, "app-v1") {
+	if unfinished := s.record.unfinishedRevisions(); !slices.Contains(unfinished, "app-v2") || slices.Contains(unfinished, "app-v1") {
 		t.Errorf("want what app-v2 adopted to be released, and not what app-v1 did, got %v", unfinished)
 	}
 	s.rollBackTo("app-v2")
 	s.awaitObjects(v1alpha1.ReasonRolledBack, "web", "db", "claim", "queue", "claim-queue")
-	if status := s.statuses["ship"]; status.RolledBackTo != "app-v2" || !status.History[0].Kept || len(status.History) != maxRevisions+3 {
+	if status := s.statuses["ship"]; status.RolledBackTo != "app-v2" || !status.History[0].Kept || len(status.History) != maxShownRevisions+3 {
 		t.Errorf("want the status to tell of app-v2, the last revisions and the kept ones, got %+v", status)
 	}
 
@@ -261,7 +261,7 @@ func TestARollbackGoesOverSeveralRevisionsAndForwardAgain(t *testing.T) {
 }
 
 func TestTheLastTenRevisionsAreKeptAndTheOneThatRanBefore(t *testing.T) {
-	s := newStory(t)
+	s := newScenario(t)
 	for range maxKept {
 		s.draft.versions["web"]++
 		s.ship()
@@ -278,7 +278,7 @@ func TestTheLastTenRevisionsAreKeptAndTheOneThatRanBefore(t *testing.T) {
 }
 
 func TestARolloutWaitsForAPausedClusterAndSaysSo(t *testing.T) {
-	s := newStory(t)
+	s := newScenario(t)
 	s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause, Cluster: "b"})
 	if a := s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume}); !strings.Contains(a.Message, "flotilla resume app --cluster b") {
 		t.Errorf("want a plain resume to leave the cluster paused, got %+v", a)
@@ -293,7 +293,7 @@ func TestARolloutWaitsForAPausedClusterAndSaysSo(t *testing.T) {
 	s.awaitObjects(v1alpha1.ReasonHealthy, "web", "settings", "db", "claim")
 }
 
-func (s *simulation) ask(spec v1alpha1.RolloutRequestSpec) types.UID {
+func (s *simulation) send(spec v1alpha1.RolloutRequestSpec) types.UID {
 	spec.Application, spec.Revision, spec.User = "app", s.latest().Name, "someone"
 	uid := types.UID(s.newName("request"))
 	s.app.Requests = append(s.app.Requests, Request{uid, spec})

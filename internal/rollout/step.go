@@ -17,8 +17,8 @@ type stepRollout struct {
 	revision *Revision
 	// changes and observed are by cluster. They and the Decision are empty until the step has started.
 	changes  map[string]change
-	observed map[string]ClusterObservation
-	ProgressDecision
+	observed map[string]clusterFacts
+	turnDecision
 	// preflights are by cluster, while the step waits for them.
 	preflights map[string]Preflight
 }
@@ -50,10 +50,10 @@ func (s *stepRollout) skipped() bool {
 	return !s.started() && !s.reached() && (workflow.Succeeded || s.workflowStep().Phase == StepSkipped && !failed)
 }
 
-// invalid says why the plan may change no cluster at all, if it may not. Once the
+// invalidReason says why the plan may change no cluster at all, if it may not. Once the
 // step has started, the problem of one cluster holds up only that one.
-func (s *stepRollout) invalid() string {
-	if s.incomplete() || len(s.Problems) > 0 && !s.started() {
+func (s *stepRollout) invalidReason() string {
+	if s.mayMissClusters() || len(s.Problems) > 0 && !s.started() {
 		return s.Problems.Error()
 	}
 	for _, set := range slices.Sorted(maps.Keys(s.Record.Run.Sets)) {
@@ -64,14 +64,14 @@ func (s *stepRollout) invalid() string {
 	return ""
 }
 
-// held says what keeps the step from starting further clusters, if anything does.
-func (s *stepRollout) held() string {
-	if pause := s.pause(); pause != "" {
+// holdReason says what keeps the step from starting further clusters, if anything does.
+func (s *stepRollout) holdReason() string {
+	if pause := s.pauseMessage(); pause != "" {
 		return pause
 	}
 	state, steps := s.Record.Run.Steps[s.Name], s.Application.Workflow.Steps
 	// A step that the rollout itself failed is held by its halt, which lets clusters catch up.
-	ownFailure := s.workflowStep().FailedItself && (state.Halt != "" || state.Completed())
+	ownFailure := s.workflowStep().FailedByAction && (state.Halt != "" || state.Completed())
 	// After a rollback is retried, a step that has succeeded deploys again, and the workflow is at a later one.
 	rerun := s.workflowStep().Phase == StepSucceeded && !state.Completed()
 	for _, other := range s.steps {
@@ -96,8 +96,8 @@ func (s *stepRollout) held() string {
 	return ""
 }
 
-// pause says who has paused the Application's rollouts, if anyone has, and how to go on.
-func (d *decision) pause() string {
+// pauseMessage says who has paused the Application's rollouts, if anyone has, and how to go on.
+func (d *decision) pauseMessage() string {
 	switch resume := "run flotilla resume " + d.Application.Name; {
 	case d.Record.Lost:
 		return "the record of the rollouts was lost, and with it any pause, approval or rollback, so nothing is changed or removed; " +
@@ -114,14 +114,14 @@ func (s *stepRollout) advance() {
 		return
 	}
 	before := s.Record.Run.Steps[s.Name]
-	s.changes, s.observed = map[string]change{}, map[string]ClusterObservation{}
+	s.changes, s.observed = map[string]change{}, map[string]clusterFacts{}
 	for cluster := range s.Placements {
 		s.observe(cluster, s.changeFor(cluster), before)
 	}
-	s.ProgressDecision = Advance(s.Schedule, before, s.observed, Controls{
+	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, turnControls{
 		// Until KubeVela has seen an edit, the Application's identity may be meant for that, and not for the latest revision.
-		Held:   s.held() != "" || s.Application.EditPending,
-		Unsure: s.invalid() != "", Approved: s.Record.Run.Approved, Occupied: s.pruningInFlight(),
+		Held:      s.holdReason() != "" || s.Application.EditPending,
+		Uncertain: s.invalidReason() != "", Approved: s.Record.Run.Approved, OthersInFlight: s.pruningInFlight(),
 	}, s.Now)
 	for cluster, turn := range s.Turns {
 		if p := s.Placements[cluster]; turn.Phase == TurnPassed && p.Waiting == "" {
@@ -132,7 +132,7 @@ func (s *stepRollout) advance() {
 			}
 		}
 	}
-	s.Record.Run.Steps[s.Name] = s.Progress
+	s.Record.Run.Steps[s.Name] = s.StepProgress
 }
 
 // changeFor returns what the step's turn does to a cluster. Where two steps
@@ -145,47 +145,47 @@ func (s *stepRollout) changeFor(cluster string) change {
 			put = slices.DeleteFunc(slices.Clone(put), func(p v1alpha1.InventoryComponent) bool { return indexOf(claimed, p.ID()) >= 0 })
 		}
 	}
-	return change{put: put, drop: c.held(func(held v1alpha1.InventoryComponent) bool {
+	return change{put: put, drop: c.componentsWhere(func(held v1alpha1.InventoryComponent) bool {
 		return indexOf(put, held.ID()) < 0 && s.droppedBy(cluster, held) == s.Step
 	})}
 }
 
 // observe puts a cluster in the terms that its turn is decided in.
-func (s *stepRollout) observe(cluster string, ch change, before Progress) {
+func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 	if s.Placements[cluster].Waiting != "" {
 		s.observeWaiting(cluster, before)
 		return
 	}
 	c, p, turn := s.Clusters[cluster], s.Placements[cluster], before.Turns[cluster]
-	held, content, same := c.versionsOf(ch.put), p.Content, len(c.lacks(ch.put)) == 0
+	held, content, same := c.versionsOf(ch.put), p.Content, len(c.missing(ch.put)) == 0
 	whole := len(held) == len(ch.put) && !slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return h.Digest == "" })
 	hasPassed := turn.Phase == TurnPassed || turn.Inputs != "" // The end of a cluster's pause has its turn run again.
 	if hasPassed && turn.Inputs == p.Inputs && turn.Content != content && whole {
 		// Only a new version of Flotilla plans the same inputs otherwise. That waits for the next revision.
 		content, same = turn.Content, true
 	}
-	ch.recorded = same && len(ch.drop) == 0 && (turn.Phase == TurnPassed || !s.owesRetry(cluster, held))
+	ch.recorded = same && len(ch.drop) == 0 && (turn.Phase == TurnPassed || !s.needsRetry(cluster, held))
 	// What the inventory has and the cluster has not counts only during a turn that got under way.
 	underWay := before.Admits(cluster) && (c.Reach.Down == "" || slices.ContainsFunc(held, partlyApplied))
-	observed := ClusterObservation{
-		Content: content, Carried: ch.recorded && (!anyPending(held) || underWay), LookedAt: c.Observation.At,
-		Invalid: len(p.Problems) > 0, New: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster),
-		Proven: !slices.ContainsFunc(s.Record.Unproven[cluster], func(name string) bool { return slices.Contains(p.Names, name) }),
+	observed := clusterFacts{
+		Content: content, HasContent: ch.recorded && (!anyPending(held) || underWay), CheckedAt: c.Observation.At,
+		Invalid: len(p.Problems) > 0, Empty: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster),
+		Verified: !slices.ContainsFunc(s.Record.Unverified[cluster], func(name string) bool { return slices.Contains(p.Names, name) }),
 	}
-	observed.Busy = len(s.Record.Unproven[cluster]) > 0 && c.worstOf(c.Inventory.Components).State > Healthy &&
+	observed.InFlight = len(s.Record.Unverified[cluster]) > 0 && c.worstHealth(c.Inventory.Components).State > Healthy &&
 		s.Now.Sub(s.lastChange(cluster)) < s.Schedule.Deadline
-	switch worst := c.worstOf(held).State; {
-	case observed.Carried && len(held) == 0:
-		observed.Health, observed.LookedAt = TurnHealthy, s.Now
+	switch worst := c.worstHealth(held).State; {
+	case observed.HasContent && len(held) == 0:
+		observed.Health, observed.CheckedAt = turnHealthy, s.Now
 	case c.Reach.Down != "":
-		observed.Health = TurnUnreachable
-	case !c.Reach.Up || observed.Carried && worst == Unknown || !observed.Carried && c.Blocked != "":
-		observed.Health = TurnHealthUnknown
-	case observed.Carried && worst == Healthy && (turn.Phase == TurnPassed || !c.awaitsRestart(held)):
-		observed.Health = TurnHealthy
+		observed.Health = turnUnreachable
+	case !c.Reach.Up || observed.HasContent && worst == Unknown || !observed.HasContent && c.Blocked != "":
+		observed.Health = turnHealthUnknown
+	case observed.HasContent && worst == Healthy && (turn.Phase == TurnPassed || !c.awaitsRestart(held)):
+		observed.Health = turnHealthy
 	default:
-		observed.Health, observed.Broken = TurnUnhealthy, worst >= Broken
-		observed.JobRunning = observed.Carried && slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return c.healthOf(h).JobRunning })
+		observed.Health, observed.Broken = turnUnhealthy, worst >= Broken
+		observed.JobRunning = observed.HasContent && slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return c.healthOf(h).JobRunning })
 	}
 	s.changes[cluster], s.observed[cluster] = ch, observed
 }
@@ -194,28 +194,28 @@ func partlyApplied(c v1alpha1.InventoryComponent) bool {
 	return c.Pending() && slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return o.Applied })
 }
 
-// deliver changes the inventories of the clusters whose turn it is, and records that they have changed.
-func (s *stepRollout) deliver() {
+// updateInventories changes the inventories of the clusters whose turn it is, and records that they have changed.
+func (s *stepRollout) updateInventories() {
 	record := &s.Record
 	for cluster, turn := range s.Turns {
 		c, ch, names := s.Clusters[cluster], s.changes[cluster], s.Placements[cluster].Names
 		switch {
 		case turn.Phase == TurnPassed:
-			if record.Unproven[cluster] = without(record.Unproven[cluster], names); len(record.Unproven[cluster]) == 0 {
-				delete(record.Unproven, cluster)
+			if record.Unverified[cluster] = without(record.Unverified[cluster], names); len(record.Unverified[cluster]) == 0 {
+				delete(record.Unverified, cluster)
 			}
-			s.claim(cluster, ch.put)
+			s.claimComponents(cluster, ch.put)
 		case s.Placements[cluster].Waiting != "":
 		case s.Admits(cluster) && !ch.recorded && !s.observed[cluster].Invalid && c.writable():
-			record.Unproven[cluster] = append(without(record.Unproven[cluster], names), names...)
-			if _, touched := record.Touched[cluster]; !touched && s != s.fallback && !record.Run.Completed {
+			record.Unverified[cluster] = append(without(record.Unverified[cluster], names), names...)
+			if _, touched := record.Touched[cluster]; !touched && s != s.lastGoodRollout && !record.Run.Completed {
 				record.Touched[cluster] = namesOf(c.Inventory.Components)
 			}
 			delete(record.PlannedOtherwise, cluster)
 			inventory := s.afterTurn(cluster, c.Inventory, ch)
 			inventory.Sets, ch.recorded = c.Sets, true
 			s.changes[cluster] = ch
-			s.write(cluster, inventory)
+			s.setInventory(cluster, inventory)
 		}
 	}
 }
@@ -226,20 +226,20 @@ func (s *stepRollout) afterTurn(cluster string, before v1alpha1.ClusterInventory
 	for i := range put {
 		put[i].Revision, put[i].PreviousRevision = s.revision.Name, previous
 	}
-	after := s.put(cluster, before, change{put: put, drop: ch.drop})
-	if s == s.fallback {
-		return broughtBy(s.Latest.Name, before, after)
+	after := s.applyChange(cluster, before, change{put: put, drop: ch.drop})
+	if s == s.lastGoodRollout {
+		return markAddedAt(s.Latest.Name, before, after)
 	}
 	return after
 }
 
-// claim makes the step that of some components which it had no need to change, since
+// claimComponents makes the step that of some components which it had no need to change, since
 // its word on pruning now counts. A later step that has one too keeps it.
-func (s *stepRollout) claim(cluster string, put []v1alpha1.InventoryComponent) {
-	if s == s.fallback {
+func (s *stepRollout) claimComponents(cluster string, put []v1alpha1.InventoryComponent) {
+	if s == s.lastGoodRollout {
 		return
 	}
-	s.amend(cluster, func(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
+	s.updateOrigins(cluster, func(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 		if held.Step != s.Name && indexOf(put, held.ID()) >= 0 && !slices.ContainsFunc(s.steps[slices.Index(s.steps, s)+1:], func(later *stepRollout) bool {
 			return later.Name == held.Step && indexOf(later.Placements[cluster].Components, held.ID()) >= 0
 		}) {
@@ -251,8 +251,8 @@ func (s *stepRollout) claim(cluster string, put []v1alpha1.InventoryComponent) {
 
 // versionsOn returns what a cluster holds of the step's components, whichever revision it is from.
 func (s *stepRollout) versionsOn(cluster string) []v1alpha1.InventoryComponent {
-	return s.Clusters[cluster].held(func(held v1alpha1.InventoryComponent) bool {
-		return s.deploys(cluster, held) || held.Step == s.Name && !held.Departed && (slices.Contains(s.Placements[cluster].Names, held.Name) || !s.Latest.covers(cluster, held))
+	return s.Clusters[cluster].componentsWhere(func(held v1alpha1.InventoryComponent) bool {
+		return s.deploys(cluster, held) || held.Step == s.Name && !held.Departed && (slices.Contains(s.Placements[cluster].Names, held.Name) || !s.Latest.coversComponent(cluster, held))
 	})
 }
 
@@ -290,32 +290,32 @@ func (s *stepRollout) revisionOn(cluster string) string {
 func (s *stepRollout) failure() Rollback {
 	switch refused := s.Record.Run.Refused[s.Name]; {
 	case len(refused) > 0:
-		return Rollback{Why: refusalMessage(refused), Culprits: refused}
+		return Rollback{Cause: refusalMessage(refused), Failures: refused}
 	case s.Halt != "":
 		clusters := s.clusterStatuses(nil)
-		failure := Rollback{Why: Clip(haltMessage(s.Halt, s.Schedule, clusters), maxConditionMessage/2), Culprits: map[string]string{}}
+		failure := Rollback{Cause: Truncate(haltMessage(s.Halt, s.Schedule, clusters), maxConditionMessage/2), Failures: map[string]string{}}
 		for _, c := range clusters {
 			if c.State == v1alpha1.ClusterFailed {
-				addCulprit(failure.Culprits, c.Name, c.Message)
+				addFailure(failure.Failures, c.Name, c.Message)
 			}
 		}
 		return failure
-	case !s.started() && s.workflowStep().Phase != "" && !s.skipped() && s.invalid() != "":
-		return Rollback{Why: s.invalid()}
+	case !s.started() && s.workflowStep().Phase != "" && !s.skipped() && s.invalidReason() != "":
+		return Rollback{Cause: s.invalidReason()}
 	}
 	return Rollback{}
 }
 
-// addCulprit bounds the messages that a record keeps. Further culprits are only named.
-func addCulprit(culprits map[string]string, cluster, message string) {
+// addFailure bounds the messages that a record keeps. Further culprits are only named.
+func addFailure(culprits map[string]string, cluster, message string) {
 	const maxMessages = 20
 	if culprits[cluster] = ""; len(culprits) <= maxMessages {
-		culprits[cluster] = Clip(message, maxClusterMessage)
+		culprits[cluster] = Truncate(message, maxClusterMessage)
 	}
 }
 
-// Clip cuts a message to a length.
-func Clip(message string, limit int) string {
+// Truncate cuts a message to a length.
+func Truncate(message string, limit int) string {
 	const ellipsis = "..."
 	if len(message) <= limit {
 		return message

@@ -9,7 +9,7 @@ import (
 
 func TestARunningRevisionThatNewChecksRefuseIsKeptAndRepaired(t *testing.T) {
 	s := shippedChart(t)
-	before := s.chartOn("a")
+	before := s.digestOn("a")
 	s.crash()
 	s.replan(s.latest(), input.Problems{{Message: "the name is too long", Clusters: []string{"a", "b"}}})
 	for _, step := range s.latest().Steps {
@@ -23,14 +23,14 @@ func TestARunningRevisionThatNewChecksRefuseIsKeptAndRepaired(t *testing.T) {
 	if order, has := result.Orders["a"]; !has || order.ReadOnly || order.HubOnly {
 		t.Errorf("the cluster is no longer repaired: %+v", result.Orders)
 	}
-	if len(result.Inventories) > 0 || s.chartOn("a") != before {
+	if len(result.Inventories) > 0 || s.digestOn("a") != before {
 		t.Errorf("clusters change with no new revision: %v", result.Inventories)
 	}
 }
 
-func TestWhatAnUpgradePlansOtherwiseWaitsForTheClustersTurnAtTheNextRevision(t *testing.T) {
+func TestAPlanChangedByAnUpgradeWaitsForTheClustersNextTurn(t *testing.T) {
 	s := shippedChart(t)
-	before, first := s.chartOn("b"), s.latest()
+	before, first := s.digestOn("b"), s.latest()
 	replan := func(r *Revision) {
 		s.replan(r, nil)
 		for _, step := range r.Steps {
@@ -45,8 +45,8 @@ func TestWhatAnUpgradePlansOtherwiseWaitsForTheClustersTurnAtTheNextRevision(t *
 	s.draft.broken = "a"
 	s.publish()
 	replan(s.latest())
-	if s.idle(t); s.chartOn("b") != before {
-		t.Errorf("staging has not passed, and prod has gone from %s to %s", before, s.chartOn("b"))
+	if s.idle(t); s.digestOn("b") != before {
+		t.Errorf("staging has not passed, and prod has gone from %s to %s", before, s.digestOn("b"))
 	}
 
 	relabelled := first.Step("prod").Placements["b"]
@@ -91,7 +91,7 @@ func TestAnUpgradeChangesNoClusterThatHasTheLastGoodRevision(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := shippedChart(t)
-			want, first := s.chartOn(tc.cluster), s.latest()
+			want, first := s.digestOn(tc.cluster), s.latest()
 			tc.before(t, s)
 			s.upgrade(first, nil)
 			for range 3 {
@@ -120,21 +120,21 @@ func TestARevisionThatNewChecksRefuseCanBeRolledBackTo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := shippedChart(t)
-			want, first := s.chartOn("a"), s.latest()
+			want, first := s.digestOn("a"), s.latest()
 			refuse(s)
 			s.idle(t)
 			s.publish()
-			if s.idle(t); !s.record.Run.Completed || s.chartOn("a") == want {
+			if s.idle(t); !s.record.Run.Completed || s.digestOn("a") == want {
 				t.Fatal("the second revision did not complete")
 			}
 			s.crash()
-			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: first.Name})
+			s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: first.Name})
 			s.idle(t)
-			if outcome := s.record.current().Outcome; outcome != v1alpha1.OutcomeRolledBack {
+			if outcome := s.record.currentEntry().Outcome; outcome != v1alpha1.OutcomeRolledBack {
 				t.Errorf("the outcome is %s", outcome)
 			}
 			for _, cluster := range []string{"a", "b"} {
-				if c := s.clusters[cluster]; s.chartOn(cluster) != want || !s.ready(cluster, c.inventory.Components[0].Objects[0]) {
+				if c := s.clusters[cluster]; s.digestOn(cluster) != want || !s.ready(cluster, c.inventory.Components[0].Objects[0]) {
 					t.Errorf("cluster %s has %v, want %s", cluster, c.objects, want)
 				}
 			}

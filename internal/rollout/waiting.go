@@ -11,14 +11,14 @@ import (
 // passes over the clusters that do not answer, which hold up nothing but their own turns.
 func (r *Revision) Waiting(clusters map[string]Cluster) string {
 	for _, s := range r.Steps {
-		if why := s.waiting(clusters); why != "" {
+		if why := s.waitingReason(clusters); why != "" {
 			return why
 		}
 	}
 	return ""
 }
 
-func (s *Step) waiting(clusters map[string]Cluster) string {
+func (s *Step) waitingReason(clusters map[string]Cluster) string {
 	var waiting []string
 	for cluster, p := range s.Placements {
 		if reach := clusters[cluster].Reach; p.Waiting != "" && !reach.Suspect && reach.Down == "" {
@@ -33,9 +33,9 @@ func (s *Step) waiting(clusters map[string]Cluster) string {
 
 // observeWaiting is observe for a cluster whose placement is not known yet, as just after a
 // restart. It keeps the turn that it has, with what that gave it, and can begin no other.
-func (s *stepRollout) observeWaiting(cluster string, before Progress) {
+func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	c, turn := s.Clusters[cluster], before.Turns[cluster]
-	held := slices.DeleteFunc(s.versionsOn(cluster), func(held v1alpha1.InventoryComponent) bool { return s != s.fallback && held.Step != s.Name })
+	held := slices.DeleteFunc(s.versionsOn(cluster), func(held v1alpha1.InventoryComponent) bool { return s != s.lastGoodRollout && held.Step != s.Name })
 	// The controller may have died after it recorded the turn, and before it wrote the inventory.
 	written := !turn.StartedAt.IsZero() && slices.ContainsFunc(held, func(held v1alpha1.InventoryComponent) bool {
 		return held.Revision == s.revision.Name && !ChangedAt(held).Before(turn.StartedAt.Truncate(time.Microsecond))
@@ -44,11 +44,11 @@ func (s *stepRollout) observeWaiting(cluster string, before Progress) {
 	if turn.Phase == TurnPassed || written && before.Admits(cluster) {
 		ch = change{put: held, recorded: true}
 	}
-	observed := ClusterObservation{
-		Content: turn.Content, Carried: ch.recorded, New: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster), Health: TurnHealthUnknown,
+	observed := clusterFacts{
+		Content: turn.Content, HasContent: ch.recorded, Empty: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster), Health: turnHealthUnknown,
 	}
 	if c.Reach.Down != "" {
-		observed.Health = TurnUnreachable
+		observed.Health = turnUnreachable
 	}
 	s.changes[cluster], s.observed[cluster] = ch, observed
 }

@@ -83,13 +83,13 @@ func (l *Ledger) Sources(ctx context.Context, id string) (sources *Sources, err 
 	return sources, nil
 }
 
-func unfetchedItem(id string) item {
+func fetchFailureItem(id string) item {
 	return item{kind: "unfetched", id: id, labels: map[string]string{labelRevision: shortDigest(id)}}
 }
 
 // SaveFetchFailure records that the plan of the revision with an ID has failed for want of its sources.
 func (l *Ledger) SaveFetchFailure(ctx context.Context, id string) error {
-	if err := l.writeJSON(ctx, unfetchedItem(id), true); err != nil {
+	if err := l.writeJSON(ctx, fetchFailureItem(id), true); err != nil {
 		return fmt.Errorf("cannot record that the charts of revision %s were not fetched: %w", id, err)
 	}
 	return nil
@@ -97,7 +97,7 @@ func (l *Ledger) SaveFetchFailure(ctx context.Context, id string) error {
 
 // FetchFailed reports whether that has been recorded.
 func (l *Ledger) FetchFailed(ctx context.Context, id string) (failed bool, err error) {
-	if err := l.readJSON(ctx, unfetchedItem(id), &failed); err != nil {
+	if err := l.readJSON(ctx, fetchFailureItem(id), &failed); err != nil {
 		return false, fmt.Errorf("cannot read whether the charts of revision %s were fetched: %w", id, err)
 	}
 	return failed, nil

@@ -25,7 +25,7 @@ func TestAnArchiveIsKeptOnceAndWhileAnyRevisionHasIt(t *testing.T) {
 	must(t, l.SaveSources(t.Context(), "one", with(large, "a")))
 	must(t, l.SaveSources(t.Context(), "two", with(large, "b")))
 	must(t, l.SaveSources(t.Context(), "three", with(&helm.Archive{Name: "shop", Digest: "sha256:small", Data: []byte("small")}, "c")))
-	expect := func(want string, kept ...rollout.Snapshot) {
+	expect := func(want string, kept ...rollout.KeptRevision) {
 		t.Helper()
 		record := l.Record
 		record.Run.Revision, record.Run.Completed, record.Kept = "three", !record.Run.Completed, kept
@@ -39,7 +39,7 @@ func TestAnArchiveIsKeptOnceAndWhileAnyRevisionHasIt(t *testing.T) {
 		}
 	}
 
-	expect("chart chart chart generated ledger sources sources", rollout.Snapshot{ID: "two"})
+	expect("chart chart chart generated ledger sources sources", rollout.KeptRevision{ID: "two"})
 	read, err := open(t, store, "uid").Sources(t.Context(), "two")
 	if must(t, err); !cmp.Equal(read, new(with(large, "b"))) {
 		t.Error("the sources that were read are not those that were kept")

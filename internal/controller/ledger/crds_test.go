@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
-func TestCRDsOutlastARestartAndAreOneRevisionsAlone(t *testing.T) {
+func TestCRDsSurviveARestartAndBelongToOneRevision(t *testing.T) {
 	store := newStore()
 	want := CRDs{
 		Digests:     map[string]string{"east/Widget.a.io/v1": "1"},

@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// label is on every Secret of a ledger, and has the addon's admission policy protect it.
-	label = "flotilla.oam.dev/ledger"
+	// labelLedger is on every Secret of a ledger, and has the addon's admission policy protect it.
+	labelLedger = "flotilla.oam.dev/ledger"
 	// recordKey names the format too. A later format gets another key.
 	recordKey = "v2.json.gz"
 )
@@ -56,7 +56,7 @@ type Ledger struct {
 // secret returns the Secret of an Application's record, empty. A namespace has no dot, so the names are distinct.
 func (s Store) secret(app types.NamespacedName) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-		Namespace: s.Namespace, Name: "ledger." + app.Namespace + "." + app.Name, Labels: map[string]string{label: "true"},
+		Namespace: s.Namespace, Name: "ledger." + app.Namespace + "." + app.Name, Labels: map[string]string{labelLedger: "true"},
 	}}
 }
 

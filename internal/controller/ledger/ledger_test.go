@@ -42,7 +42,7 @@ func secrets(t *testing.T, s Store) []corev1.Secret {
 	return list.Items
 }
 
-func TestARecordIsOneApplicationsAlone(t *testing.T) {
+func TestARecordIsNotInheritedByALaterApplicationOfTheSameName(t *testing.T) {
 	store := newStore()
 	l := open(t, store, "first")
 	record := l.Record
@@ -56,7 +56,7 @@ func TestARecordIsOneApplicationsAlone(t *testing.T) {
 	}
 }
 
-func TestASaveOverSomeoneElsesFails(t *testing.T) {
+func TestSaveFailsIfAnotherLeaderHasWritten(t *testing.T) {
 	store := newStore()
 	first, second := open(t, store, "uid"), open(t, store, "uid")
 	must(t, first.Save(t.Context(), first.Record))
@@ -75,7 +75,7 @@ func TestARevisionOfAnySizeIsKeptWhileTheRecordNamesIt(t *testing.T) {
 	l := open(t, store, "uid")
 	must(t, l.SaveRevision(t.Context(), "one", large))
 	record := l.Record
-	record.Run.Revision, record.Kept = "two", []rollout.Snapshot{{ID: "one"}}
+	record.Run.Revision, record.Kept = "two", []rollout.KeptRevision{{ID: "one"}}
 	must(t, l.Save(t.Context(), record))
 	for _, secret := range secrets(t, store) {
 		if size := len(secret.Data[partKey]); size > corev1.MaxSecretSize {

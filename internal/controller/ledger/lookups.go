@@ -10,12 +10,12 @@ import (
 // Lookups are what one revision's charts have found on one cluster.
 type Lookups struct {
 	// ClusterUID tells the cluster from a later one of its name.
-	ClusterUID string   `json:"clusterUID,omitempty"`
-	Answers    []Answer `json:"answers,omitempty"`
+	ClusterUID string         `json:"clusterUID,omitempty"`
+	Results    []LookupResult `json:"answers,omitempty"`
 }
 
-// An Answer is the result of one lookup.
-type Answer struct {
+// An LookupResult is the result of one lookup.
+type LookupResult struct {
 	Reference helmchart.Reference `json:"reference"`
 	Found     helmchart.Found     `json:"found"`
 }

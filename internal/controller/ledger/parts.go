@@ -42,7 +42,7 @@ func shortDigest(id string) string {
 }
 
 func (l *Ledger) part(it item, index int) *corev1.Secret {
-	labels := map[string]string{label: "true", labelNamespace: l.app.Namespace, v1alpha1.LabelApplication: l.app.Name}
+	labels := map[string]string{labelLedger: "true", labelNamespace: l.app.Namespace, v1alpha1.LabelApplication: l.app.Name}
 	maps.Copy(labels, it.labels)
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
 		Namespace: l.Namespace, Name: fmt.Sprintf("%s.%s.%s.%s-%d", it.kind, l.app.Namespace, l.app.Name, shortDigest(string(l.Record.Parent)+it.id), index),

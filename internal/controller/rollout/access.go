@@ -24,11 +24,11 @@ type access struct {
 	delivery.Target
 	// denied says why they cannot be, if they cannot.
 	denied error
-	// unheld says why the Application has no finalizer, without which nothing new is deployed.
-	unheld error
+	// finalizerErr says why the Application has no finalizer, without which nothing new is deployed.
+	finalizerErr error
 }
 
-func (a access) denial() error { return cmp.Or(a.denied, a.unheld) }
+func (a access) deployError() error { return cmp.Or(a.denied, a.finalizerErr) }
 
 func (r *Reconciler) accessFor(ctx context.Context, app *v1beta1.Application) (access, error) {
 	core, err := kubevela.ReadCore(ctx, r.cache)
@@ -70,7 +70,7 @@ func (r *Reconciler) setFinalizer(ctx context.Context, app *v1beta1.Application,
 	case !refused:
 		return client.IgnoreNotFound(err)
 	case app.DeletionTimestamp == nil:
-		a.unheld = fmt.Errorf("cannot put a finalizer on the Application, so its workloads would outlive it: %w", err)
+		a.finalizerErr = fmt.Errorf("cannot put a finalizer on the Application, so its workloads would outlive it: %w", err)
 		return nil
 	case slices.Contains(app.Finalizers, oam.FinalizerResourceTracker) && !slices.Contains(app.Finalizers, oam.FinalizerOrphanResource):
 		return nil // KubeVela has yet to delete what is its own, as the user. That brings an event.

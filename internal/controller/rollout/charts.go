@@ -39,21 +39,21 @@ type revisionCharts struct {
 	// fingerprint is KubeVela's of the valuesFrom that are read, and pinned has the charts to go with them, if those are settled.
 	fingerprint string
 	pinned      *helm.Sources
-	reads       map[clusterRead]*task[clusterAnswer]
+	reads       map[clusterRead]*task[clusterReadResult]
 	// pins are by cluster.
 	pins map[string]*pins
-	// returning says that the clusters are going back to the revision. From then on, reread has the Secrets that have been read again.
-	returning bool
-	reread    map[clusterRead]bool
+	// rollingBack says that the clusters are going back to the revision. From then on, reread has the Secrets that have been read again.
+	rollingBack bool
+	reread      map[clusterRead]bool
 	// retried is the last request for a retry that the pins were reviewed for.
 	retried types.UID
 	// watch is nil unless the revision is the newest, and has a valuesFrom.
 	watch *valuesWatch
 	// rendered has every release that has been, and renderedMore says that the ledger may lack some of it.
-	rendered     map[releaseOnCluster]ledger.GeneratingRelease
-	renderedMore bool
-	// news says that a task has got further since the revision was planned.
-	news atomic.Bool
+	rendered        map[releaseOnCluster]ledger.GeneratingRelease
+	releasesUnsaved bool
+	// needsPlan says that a task has got further since the revision was planned.
+	needsPlan atomic.Bool
 	// fetchFailed says that the plan has failed for want of the sources, though it may have them now.
 	fetchFailed bool
 }
@@ -62,7 +62,7 @@ type revisionCharts struct {
 func (r *Reconciler) openCharts(ctx context.Context, state *appState, id string, planners []*plan.Planner) (*revisionCharts, error) {
 	c := &revisionCharts{
 		Reconciler: r, state: state, id: id, planners: planners,
-		reads: map[clusterRead]*task[clusterAnswer]{}, pins: map[string]*pins{}, rendered: map[releaseOnCluster]ledger.GeneratingRelease{},
+		reads: map[clusterRead]*task[clusterReadResult]{}, pins: map[string]*pins{}, rendered: map[releaseOnCluster]ledger.GeneratingRelease{},
 	}
 	for _, planner := range planners {
 		c.uses = append(c.uses, planner.ChartUses()...)
@@ -72,7 +72,7 @@ func (r *Reconciler) openCharts(ctx context.Context, state *appState, id string,
 	}
 	sources, err := state.ledger.Sources(ctx, id)
 	if sources != nil {
-		c.use(sources)
+		c.useSources(sources)
 	} else if err == nil {
 		c.fetchFailed, err = state.ledger.FetchFailed(ctx, id)
 	}
@@ -100,12 +100,12 @@ func (c *revisionCharts) readValuesAgain(fingerprint string) {
 	c.sources, c.fetch, c.fingerprint = nil, nil, fingerprint
 }
 
-func (c *revisionCharts) use(sources *ledger.Sources) {
+func (c *revisionCharts) useSources(sources *ledger.Sources) {
 	c.sources, c.fingerprint, c.fetch = sources, sources.Fingerprint, nil
-	c.give(render.Charts{Sources: &sources.Sources, Clusters: c, Memory: c, Rendered: c.noteRendered})
+	c.setPlannerCharts(render.Charts{Sources: &sources.Sources, Clusters: c, Memory: c, Rendered: c.recordRelease})
 }
 
-func (c *revisionCharts) give(charts render.Charts) {
+func (c *revisionCharts) setPlannerCharts(charts render.Charts) {
 	for _, planner := range c.planners {
 		planner.UseCharts(charts)
 	}
@@ -113,9 +113,9 @@ func (c *revisionCharts) give(charts render.Charts) {
 
 // advance gives the planners the sources, or says why there are none. It reports whether the revision must be planned again.
 func (c *revisionCharts) advance(ctx context.Context) (bool, error) {
-	news := c.news.Swap(false)
-	if c.reviewPins() && c.sources != nil {
-		c.use(c.sources)
+	news := c.needsPlan.Swap(false)
+	if c.dropStalePins() && c.sources != nil {
+		c.useSources(c.sources)
 		return true, nil
 	}
 	if c.sources != nil {
@@ -127,49 +127,49 @@ func (c *revisionCharts) advance(ctx context.Context) (bool, error) {
 	fetched, err := c.fetch.result()
 	if c.fetch.failed() && !c.fetchFailed {
 		if err := c.state.ledger.SaveFetchFailure(ctx, c.id); err != nil {
-			c.news.Store(true)
+			c.needsPlan.Store(true)
 			return false, err
 		}
 		c.fetchFailed = true
 	}
 	if err != nil {
-		c.give(render.Charts{Unavailable: err})
+		c.setPlannerCharts(render.Charts{Unavailable: err})
 		return news, nil
 	}
 	sources := &ledger.Sources{Sources: *fetched, Fingerprint: c.fingerprint}
 	if err := c.state.ledger.SaveSources(ctx, c.id, *sources); err != nil {
 		return false, err
 	}
-	c.use(sources)
+	c.useSources(sources)
 	return true, nil
 }
 
 func (c *revisionCharts) startFetch(ctx context.Context) *task[*helm.Sources] {
 	pinned := c.pinned
 	return startTask(ctx, taskSpec[*helm.Sources]{
-		doing: "fetching its chart", changed: c.announce,
+		message: "fetching its chart", changed: c.requestPlan,
 		ready: c.state.access.Load,
 		try: func(ctx context.Context, as access) (*helm.Sources, error) {
-			hub, err := c.hubAs(as)
+			hub, err := c.hubReaderAs(as)
 			if err != nil {
 				return nil, err
 			}
 			return c.fetcher.Fetch(ctx, hub, c.uses, pinned)
 		},
-		mayPass: func(err error) bool {
+		isTemporary: func(err error) bool {
 			failure, is := errors.AsType[*helm.FetchError](err)
 			return is && failure.Temporary
 		},
 	})
 }
 
-func (c *revisionCharts) announce() {
-	c.news.Store(true)
+func (c *revisionCharts) requestPlan() {
+	c.needsPlan.Store(true)
 	c.workers.notify(c.state.key)
 }
 
-// hubAs returns a reader of the hub that has an Application's rights.
-func (r *Reconciler) hubAs(a access) (client.Reader, error) {
+// hubReaderAs returns a reader of the hub that has an Application's rights.
+func (r *Reconciler) hubReaderAs(a access) (client.Reader, error) {
 	if a.denied != nil {
 		return nil, a.denied
 	}
@@ -193,20 +193,20 @@ func (l limitedReader) Get(ctx context.Context, key client.ObjectKey, into clien
 // Recall implements helmchart.Memory.
 func (c *revisionCharts) Recall(ctx context.Context, cluster string) (helmchart.Generated, error) {
 	values, err := c.state.ledger.Recall(ctx, cluster)
-	return values, c.tryAgainSoon(err)
+	return values, c.pendingOnError(err)
 }
 
 // Remember implements helmchart.Memory.
 func (c *revisionCharts) Remember(ctx context.Context, cluster string, values helmchart.Generated) error {
-	return c.tryAgainSoon(c.state.ledger.Remember(ctx, cluster, values))
+	return c.pendingOnError(c.state.ledger.Remember(ctx, cluster, values))
 }
 
-// tryAgainSoon keeps an error of the hub's from passing for a mistake in the plan.
-func (c *revisionCharts) tryAgainSoon(err error) error {
+// pendingOnError keeps an error of the hub's from passing for a mistake in the plan.
+func (c *revisionCharts) pendingOnError(err error) error {
 	if err == nil {
 		return nil
 	}
-	time.AfterFunc(5*retrySoon, c.announce)
+	time.AfterFunc(5*retrySoon, c.requestPlan)
 	return helmchart.Pending(fmt.Sprintf("trying again: %v", err))
 }
 
@@ -216,11 +216,11 @@ func (c *revisionCharts) forgetFailures() {
 		c.fetch.stop()
 		c.fetch = nil
 	}
-	maps.DeleteFunc(c.reads, func(_ clusterRead, read *task[clusterAnswer]) bool {
+	maps.DeleteFunc(c.reads, func(_ clusterRead, read *task[clusterReadResult]) bool {
 		failing := read.failing()
 		if failing {
 			read.stop()
-			c.news.Store(true)
+			c.needsPlan.Store(true)
 		}
 		return failing
 	})
@@ -236,8 +236,8 @@ func (c *revisionCharts) stop() {
 	}
 }
 
-// prepareCharts says as whom charts are fetched and clusters read, and has a retry try at once what has failed.
-func (s *appState) prepareCharts(seen *hubObjects, a access) {
+// setRequestsAndAccess says as whom charts are fetched and clusters read, and has a retry try at once what has failed.
+func (s *appState) setRequestsAndAccess(seen *appObjects, a access) {
 	// Until KubeVela has seen an edit, the Application's identity may be meant for that, and not for the latest revision.
 	// The identity before it will not do either: the latest revision may be someone else's since.
 	if seen.app.Status.ObservedGeneration == seen.app.Generation {
@@ -245,14 +245,14 @@ func (s *appState) prepareCharts(seen *hubObjects, a access) {
 	} else {
 		s.access.Store(nil)
 	}
-	s.retryAsked, s.rollbackDue = unanswered(seen.requests, v1alpha1.ActionRetry), unanswered(seen.requests, v1alpha1.ActionRollback) != ""
-	if s.retryAsked != "" {
+	s.retryRequest, s.rollbackDue = oldestUnanswered(seen.requests, v1alpha1.ActionRetry), oldestUnanswered(seen.requests, v1alpha1.ActionRollback) != ""
+	if s.retryRequest != "" {
 		s.plans.eachCharts((*revisionCharts).forgetFailures)
 	}
 }
 
-// settleCharts stores what the plans rest on, before any cluster gets them, and looks out for new values.
-func (r *Reconciler) settleCharts(ctx context.Context, app *v1beta1.Application, state *appState) error {
+// saveCharts stores what the plans rest on, before any cluster gets them, and looks out for new values.
+func (r *Reconciler) saveCharts(ctx context.Context, app *v1beta1.Application, state *appState) error {
 	var errs []error
 	state.plans.eachCharts(func(c *revisionCharts) {
 		if errs = append(errs, c.savePins(ctx)); c == state.plans.newest.charts {
@@ -262,8 +262,8 @@ func (r *Reconciler) settleCharts(ctx context.Context, app *v1beta1.Application,
 	return errors.Join(append(errs, r.watchValues(ctx, app, state))...)
 }
 
-// secrets has what the charts of the prepared revisions have got from Secrets through valuesFrom.
-func (p *plans) secrets() (secrets masking.Masker) {
+// masker has what the charts of the prepared revisions have got from Secrets through valuesFrom.
+func (p *plans) masker() (secrets masking.Masker) {
 	p.eachCharts(func(charts *revisionCharts) {
 		if charts.sources != nil {
 			secrets = masking.Join(secrets, charts.sources.Masker())
@@ -274,8 +274,8 @@ func (p *plans) secrets() (secrets masking.Masker) {
 
 func (c *revisionCharts) hasRecovered() bool { return c.fetchFailed && c.sources != nil }
 
-// reviveAfterFetch returns a record that has the workflow go on, if its step failed only for want of a chart or a CRD that has come since.
-func (p *plans) reviveAfterFetch(in rollout.Input) rollout.Record {
+// resumeAfterFetch returns a record that has the workflow go on, if its step failed only for want of a chart or a CRD that has come since.
+func (p *plans) resumeAfterFetch(in rollout.Input) rollout.Record {
 	record := in.Record
 	if in.Latest == nil || !p.newest.recovered() || record.Run.Revision != in.Latest.ID || record.Run.Rollback != nil {
 		return record
@@ -283,8 +283,8 @@ func (p *plans) reviveAfterFetch(in rollout.Input) rollout.Record {
 	for _, s := range in.Latest.Steps {
 		step := in.Application.Workflow.Steps[s.Name]
 		_, started := record.Run.Steps[s.Name]
-		if step.Phase == rollout.StepFailed && step.FailedItself && !started && len(s.Problems)+len(record.Run.Refused[s.Name]) == 0 && !slices.Contains(record.Run.Revive, step.ID) {
-			record.Run.Revive = append(slices.Clip(record.Run.Revive), step.ID)
+		if step.Phase == rollout.StepFailed && step.FailedByAction && !started && len(s.Problems)+len(record.Run.Refused[s.Name]) == 0 && !slices.Contains(record.Run.StepsToResume, step.ID) {
+			record.Run.StepsToResume = append(slices.Clip(record.Run.StepsToResume), step.ID)
 		}
 	}
 	return record

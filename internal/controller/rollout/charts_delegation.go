@@ -15,9 +15,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// keepGeneratedValues returns the latest revision, with a problem wherever it would have KubeVela take over a chart that
+// protectGeneratedValues returns the latest revision, with a problem wherever it would have KubeVela take over a chart that
 // has generated values. The webhook says so sooner, but it may have been down, and sees no edit of a trait's definition.
-func (r *Reconciler) keepGeneratedValues(ctx context.Context, app *v1beta1.Application, in rollout.Input) (*rollout.Revision, error) {
+func (r *Reconciler) protectGeneratedValues(ctx context.Context, app *v1beta1.Application, in rollout.Input) (*rollout.Revision, error) {
 	isHandedOver := func(cluster string, c v1alpha1.InventoryComponent) bool {
 		return c.Delegated && helm.IsChart(c.Type) && !helm.MayRegenerate(app.Annotations, c.Name) &&
 			slices.ContainsFunc(in.Clusters[cluster].Inventory.Components, func(held v1alpha1.InventoryComponent) bool {
@@ -28,15 +28,15 @@ func (r *Reconciler) keepGeneratedValues(ctx context.Context, app *v1beta1.Appli
 		for cluster, p := range s.Placements {
 			if slices.ContainsFunc(p.Components, func(c v1alpha1.InventoryComponent) bool { return isHandedOver(cluster, c) }) {
 				releases, err := r.ledgers.GeneratingReleases(ctx, app)
-				return refusing(in.Latest, releases, isHandedOver), err
+				return withHandoverProblems(in.Latest, releases, isHandedOver), err
 			}
 		}
 	}
 	return in.Latest, nil
 }
 
-// refusing returns a copy of a revision with a problem for each release that it hands over.
-func refusing(planned *rollout.Revision, releases []ledger.GeneratingRelease, isHandedOver func(string, v1alpha1.InventoryComponent) bool) *rollout.Revision {
+// withHandoverProblems returns a copy of a revision with a problem for each release that it hands over.
+func withHandoverProblems(planned *rollout.Revision, releases []ledger.GeneratingRelease, isHandedOver func(string, v1alpha1.InventoryComponent) bool) *rollout.Revision {
 	refused := *planned
 	refused.Steps = nil
 	for _, step := range planned.Steps {

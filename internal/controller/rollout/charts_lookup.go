@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// concurrentChartReads bounds the requests that one Application's charts have under way.
-	concurrentChartReads = 16
-	pingTimeout          = 30 * time.Second
+	// concurrentClusterReads bounds the requests that one Application's charts have under way.
+	concurrentClusterReads = 16
+	pingTimeout            = 30 * time.Second
 )
 
 // A clusterRead is a chart's question to a cluster. Without a reference it is for the APIs.
@@ -30,14 +30,14 @@ type clusterRead struct {
 	helmchart.Reference
 }
 
-type clusterAnswer struct {
+type clusterReadResult struct {
 	apis   []string
 	object map[string]any
 }
 
 // APIs implements helmchart.Clusters.
 func (c *revisionCharts) APIs(ctx context.Context, cluster string) ([]string, error) {
-	answer, err := c.ask(ctx, clusterRead{cluster: cluster}, "the APIs")
+	answer, err := c.read(ctx, clusterRead{cluster: cluster}, "the APIs")
 	return answer.apis, err
 }
 
@@ -56,9 +56,9 @@ func (c *revisionCharts) Lookup(ctx context.Context, cluster string, ref helmcha
 	if isPinned && !mayBeRevoked {
 		return pinned, nil
 	}
-	found := delivery.LookupInInventory(c.state.member(cluster).current(), c.state.ledger.Record.Key, ref)
+	found := delivery.LookupInInventory(c.state.target(cluster).current(), c.state.ledger.Record.Key, ref)
 	if found.Object == nil {
-		answer, err := c.ask(ctx, read, ref.String())
+		answer, err := c.read(ctx, read, ref.String())
 		if err != nil {
 			return helmchart.Found{}, err
 		}
@@ -88,24 +88,24 @@ func (c *revisionCharts) componentOf(cluster string, live map[string]any) string
 	return labels[oam.LabelAppComponent]
 }
 
-func (c *revisionCharts) ask(ctx context.Context, read clusterRead, subject string) (clusterAnswer, error) {
+func (c *revisionCharts) read(ctx context.Context, read clusterRead, subject string) (clusterReadResult, error) {
 	if c.reads[read] == nil {
-		c.reads[read] = startTask(ctx, taskSpec[clusterAnswer]{
-			doing: fmt.Sprintf("reading %s of cluster %s for its chart", subject, read.cluster), changed: c.announce,
+		c.reads[read] = startTask(ctx, taskSpec[clusterReadResult]{
+			message: fmt.Sprintf("reading %s of cluster %s for its chart", subject, read.cluster), changed: c.requestPlan,
 			ready: func() *access {
 				if reach := c.prober.Result(read.cluster); !reach.Up || reach.Suspect() {
 					return nil
 				}
 				return c.state.access.Load()
 			},
-			try: func(ctx context.Context, as access) (clusterAnswer, error) {
+			try: func(ctx context.Context, as access) (clusterReadResult, error) {
 				answer, err := c.readCluster(ctx, as, read)
 				if err != nil {
 					err = fmt.Errorf("its chart needs %s of the cluster: %w", subject, err)
 				}
 				return answer, err
 			},
-			mayPass: func(err error) bool { return !apierrors.IsForbidden(err) && !errors.Is(err, errNotAllowed) },
+			isTemporary: func(err error) bool { return !apierrors.IsForbidden(err) && !errors.Is(err, errNotAllowed) },
 		})
 	}
 	return c.reads[read].result()
@@ -113,7 +113,7 @@ func (c *revisionCharts) ask(ctx context.Context, read clusterRead, subject stri
 
 var errNotAllowed = errors.New("the Application may not read that")
 
-func (c *revisionCharts) readCluster(ctx context.Context, a access, read clusterRead) (answer clusterAnswer, err error) {
+func (c *revisionCharts) readCluster(ctx context.Context, a access, read clusterRead) (answer clusterReadResult, err error) {
 	refusal := a.denied
 	if ref := delivery.LookedUp(read.Reference); ref.Kind != "" {
 		refusal = errors.Join(refusal, a.Limits.AdmitKind(ref), a.Limits.AdmitNamespace(ref, a.Application.Namespace))
@@ -121,10 +121,10 @@ func (c *revisionCharts) readCluster(ctx context.Context, a access, read cluster
 	if refusal != nil {
 		return answer, fmt.Errorf("%w: %w", errNotAllowed, refusal)
 	}
-	if err := c.state.chartReads.Acquire(ctx, 1); err != nil {
+	if err := c.state.clusterReads.Acquire(ctx, 1); err != nil {
 		return answer, err
 	}
-	defer c.state.chartReads.Release(1)
+	defer c.state.clusterReads.Release(1)
 	cluster, err := c.gateway.Connect(read.cluster, a.Identity)
 	switch {
 	case err != nil:

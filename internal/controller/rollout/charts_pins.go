@@ -25,20 +25,20 @@ type pins struct {
 
 func (p *pins) get(ref helmchart.Reference) (helmchart.Found, bool) {
 	if i := p.index(ref); i >= 0 {
-		return p.Answers[i].Found, true
+		return p.Results[i].Found, true
 	}
 	return helmchart.Found{}, false
 }
 
 func (p *pins) put(ref helmchart.Reference, found helmchart.Found) {
 	if i := p.index(ref); i >= 0 {
-		p.Answers = slices.Delete(p.Answers, i, i+1)
+		p.Results = slices.Delete(p.Results, i, i+1)
 	}
-	p.Answers, p.unsaved = append(p.Answers, ledger.Answer{Reference: ref, Found: found}), true
+	p.Results, p.unsaved = append(p.Results, ledger.LookupResult{Reference: ref, Found: found}), true
 }
 
 func (p *pins) index(ref helmchart.Reference) int {
-	return slices.IndexFunc(p.Answers, func(a ledger.Answer) bool { return a.Reference == ref })
+	return slices.IndexFunc(p.Results, func(a ledger.LookupResult) bool { return a.Reference == ref })
 }
 
 // pinsOf reads a cluster's from the ledger the first time.
@@ -46,17 +46,17 @@ func (c *revisionCharts) pinsOf(ctx context.Context, cluster string) (*pins, err
 	if c.pins[cluster] == nil {
 		kept, err := c.state.ledger.Lookups(ctx, c.id, cluster)
 		if err != nil {
-			return nil, c.tryAgainSoon(err)
+			return nil, c.pendingOnError(err)
 		}
 		c.pins[cluster] = &pins{Lookups: kept}
-		c.unpinIfRemade(cluster)
+		c.unpinIfRecreated(cluster)
 	}
 	return c.pins[cluster], nil
 }
 
-// unpinIfRemade forgets what was found on an earlier cluster of the same name, and reports whether there was one.
-func (c *revisionCharts) unpinIfRemade(cluster string) bool {
-	p, uid := c.pins[cluster], cmp.Or(c.prober.Result(cluster).UID, c.state.member(cluster).current().ClusterUID)
+// unpinIfRecreated forgets what was found on an earlier cluster of the same name, and reports whether there was one.
+func (c *revisionCharts) unpinIfRecreated(cluster string) bool {
+	p, uid := c.pins[cluster], cmp.Or(c.prober.Result(cluster).UID, c.state.target(cluster).current().ClusterUID)
 	remade := uid != "" && p.ClusterUID != "" && uid != p.ClusterUID
 	if remade {
 		c.unpin(cluster)
@@ -66,12 +66,12 @@ func (c *revisionCharts) unpinIfRemade(cluster string) bool {
 }
 
 func (c *revisionCharts) unpin(cluster string) {
-	c.pins[cluster].Answers, c.pins[cluster].unsaved = nil, true
+	c.pins[cluster].Results, c.pins[cluster].unsaved = nil, true
 	c.forgetReads(func(read clusterRead) bool { return read.cluster == cluster })
 }
 
 func (c *revisionCharts) forgetReads(forget func(clusterRead) bool) {
-	maps.DeleteFunc(c.reads, func(read clusterRead, t *task[clusterAnswer]) bool {
+	maps.DeleteFunc(c.reads, func(read clusterRead, t *task[clusterReadResult]) bool {
 		if forget(read) {
 			t.stop()
 		}
@@ -79,34 +79,34 @@ func (c *revisionCharts) forgetReads(forget func(clusterRead) bool) {
 	})
 }
 
-// reviewPins lets go of those that no longer hold, and reports whether the charts must be rendered again.
-func (c *revisionCharts) reviewPins() (changed bool) {
+// dropStalePins lets go of those that no longer hold, and reports whether the charts must be rendered again.
+func (c *revisionCharts) dropStalePins() (changed bool) {
 	state, run := c.state, c.state.ledger.Record.Run
 	isNewest := state.plans.newest.charts == c
 	// An edit that is undone goes back to a revision too.
 	returning := c.id != run.Revision && (isNewest || run.Rollback != nil || state.rollbackDue)
-	if returning && !c.returning {
+	if returning && !c.rollingBack {
 		c.forgetReads(func(read clusterRead) bool { return read.Kind == "Secret" })
 		c.reread, changed = map[clusterRead]bool{}, len(c.pins) > 0
 	}
-	c.returning = returning
+	c.rollingBack = returning
 
-	retried := isNewest && state.retryAsked != "" && state.retryAsked != c.retried
-	c.retried = state.retryAsked
+	retried := isNewest && state.retryRequest != "" && state.retryRequest != c.retried
+	c.retried = state.retryRequest
 	for cluster := range c.pins {
-		if retried && !c.hasReached(cluster) {
+		if retried && !c.mayUsePins(cluster) {
 			c.unpin(cluster) // Someone may have created what the chart missed.
 			changed = true
 		}
-		changed = c.unpinIfRemade(cluster) || changed
+		changed = c.unpinIfRecreated(cluster) || changed
 	}
 	return changed
 }
 
-// hasReached reports whether a cluster may be running on what the newest revision's charts found there.
-func (c *revisionCharts) hasReached(cluster string) bool {
-	held, record := c.state.member(cluster).current().Components, c.state.ledger.Record
-	if slices.ContainsFunc(record.Kept, func(kept rollout.Snapshot) bool { return kept.ID == c.id }) {
+// mayUsePins reports whether a cluster may be running on what the newest revision's charts found there.
+func (c *revisionCharts) mayUsePins(cluster string) bool {
+	held, record := c.state.target(cluster).current().Components, c.state.ledger.Record
+	if slices.ContainsFunc(record.Kept, func(kept rollout.KeptRevision) bool { return kept.ID == c.id }) {
 		return len(held) > 0
 	}
 	return slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool {
@@ -127,8 +127,8 @@ func (c *revisionCharts) savePins(ctx context.Context) error {
 	return nil
 }
 
-// unanswered returns the UID of the oldest unanswered request for an action. It is empty if there is none.
-func unanswered(requests []*v1alpha1.RolloutRequest, action v1alpha1.Action) types.UID {
+// oldestUnanswered returns the UID of the oldest unanswered request for an action. It is empty if there is none.
+func oldestUnanswered(requests []*v1alpha1.RolloutRequest, action v1alpha1.Action) types.UID {
 	for _, r := range requests {
 		if isUnanswered(r) && r.Spec.Action == action {
 			return r.UID

@@ -17,18 +17,18 @@ import (
 
 type releaseOnCluster struct{ release, cluster string }
 
-func (c *revisionCharts) noteRendered(component, release, cluster string, rendering *helmchart.Rendering) {
+func (c *revisionCharts) recordRelease(component, release, cluster string, rendering *helmchart.Rendering) {
 	key := releaseOnCluster{release, cluster}
 	before, known := c.rendered[key]
 	objects := slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Objects, rendering.Generating))))
 	if !known || len(objects) > len(before.Objects) {
-		c.rendered[key], c.renderedMore = ledger.GeneratingRelease{Component: component, Release: release, Cluster: cluster, Objects: objects}, true
+		c.rendered[key], c.releasesUnsaved = ledger.GeneratingRelease{Component: component, Release: release, Cluster: cluster, Objects: objects}, true
 	}
 }
 
 // saveReleases leaves on record those that the revision has not rendered, which their clusters may still have.
 func (c *revisionCharts) saveReleases(ctx context.Context, app *v1beta1.Application) error {
-	if !c.renderedMore {
+	if !c.releasesUnsaved {
 		return nil
 	}
 	before, err := c.ledgers.GeneratingReleases(ctx, app)
@@ -47,6 +47,6 @@ func (c *revisionCharts) saveReleases(ctx context.Context, app *v1beta1.Applicat
 	if !reflect.DeepEqual(before, after) {
 		err = c.state.ledger.SaveGeneratingReleases(ctx, after)
 	}
-	c.renderedMore = err != nil
+	c.releasesUnsaved = err != nil
 	return err
 }

@@ -18,8 +18,8 @@ import (
 type valuesWatch struct {
 	stop   context.CancelFunc
 	edited atomic.Bool
-	// outdatedRun is the run of the workflow that there was when the edit was found.
-	outdatedRun string
+	// staleRun is the run of the workflow that there was when the edit was found.
+	staleRun string
 }
 
 // watchValues has KubeVela run the workflow again once a valuesFrom of the latest revision has been edited.
@@ -38,9 +38,9 @@ func (r *Reconciler) watchValues(ctx context.Context, app *v1beta1.Application, 
 	switch {
 	case c == nil || c.sources == nil || len(c.sources.Texts) == 0:
 	case c.watch == nil:
-		c.startWatch(ctx, r.lookInterval(app, 0))
+		c.startWatch(ctx, r.checkInterval(app, 0))
 	case c.watch.edited.Load() && run != "" && app.Status.ObservedGeneration == app.Generation:
-		c.watch.outdatedRun = run
+		c.watch.staleRun = run
 		return kubevela.PatchStatus(ctx, r.hub, app, kubevela.RestartWorkflow)
 	}
 	return nil
@@ -55,7 +55,7 @@ func (c *revisionCharts) startWatch(ctx context.Context, interval time.Duration)
 		if as == nil {
 			return false, nil
 		}
-		hub, err := c.hubAs(*as)
+		hub, err := c.hubReaderAs(*as)
 		return err == nil && sources.Edited(ctx, hub, c.uses), nil
 	}
 	go func() {
@@ -79,5 +79,5 @@ func (c *revisionCharts) hasNewValues(app *v1beta1.Application) bool {
 	if fingerprint := kubevela.ValuesFingerprint(app); fingerprint != "" && fingerprint != c.fingerprint {
 		return true
 	}
-	return c.watch != nil && c.watch.outdatedRun != "" && kubevela.WorkflowRunID(app) != c.watch.outdatedRun
+	return c.watch != nil && c.watch.staleRun != "" && kubevela.WorkflowRunID(app) != c.watch.staleRun
 }

@@ -32,8 +32,8 @@ type revisionCRDs struct {
 	parsed map[string]*schemas.CRD
 	// reads are by the keys of pinned.Digests.
 	reads map[string]*task[*schemas.Definition]
-	// news says that a task has got further since the revision was planned.
-	news atomic.Bool
+	// needsPlan says that a task has got further since the revision was planned.
+	needsPlan atomic.Bool
 	// recovered says that a CRD was read after that had failed the plan.
 	recovered bool
 }
@@ -50,7 +50,7 @@ func (c *revisionCRDs) ForOverrides(ctx context.Context, cluster string, kind sc
 	if c.pinned == nil {
 		pinned, err := c.state.ledger.CRDs(ctx, c.id)
 		if err != nil {
-			time.AfterFunc(5*retrySoon, c.announce)
+			time.AfterFunc(5*retrySoon, c.requestPlan)
 			return nil, helmchart.Pending(fmt.Sprintf("trying again: %v", err))
 		}
 		c.pinned, c.parsed, c.reads = &pinned, map[string]*schemas.CRD{}, map[string]*task[*schemas.Definition]{}
@@ -74,7 +74,7 @@ func (c *revisionCRDs) ForOverrides(ctx context.Context, cluster string, kind sc
 
 func (c *revisionCRDs) startRead(ctx context.Context, cluster string, kind schema.GroupVersionKind, doing string) *task[*schemas.Definition] {
 	return startTask(ctx, taskSpec[*schemas.Definition]{
-		doing: doing, changed: c.announce,
+		message: doing, changed: c.requestPlan,
 		ready: func() *access {
 			if reach := c.prober.Result(cluster); !reach.Up || reach.Suspect() {
 				return nil
@@ -85,36 +85,36 @@ func (c *revisionCRDs) startRead(ctx context.Context, cluster string, kind schem
 			if as.denied != nil {
 				return nil, fmt.Errorf("%w: %w", errNotAllowed, as.denied)
 			}
-			if err := c.state.chartReads.Acquire(ctx, 1); err != nil {
+			if err := c.state.clusterReads.Acquire(ctx, 1); err != nil {
 				return nil, err
 			}
-			defer c.state.chartReads.Release(1)
+			defer c.state.clusterReads.Release(1)
 			server, err := schemas.Connect(c.gateway.ConfigAs(cluster, as.Identity))
 			if err != nil {
 				return nil, err
 			}
 			definition, err := server.Read(ctx, kind)
-			if err != nil && mayPass(err) {
+			if err != nil && isTemporary(err) {
 				c.prober.Probe(cluster)
 			}
 			return definition, err
 		},
-		mayPass: mayPass,
+		isTemporary: isTemporary,
 	})
 }
 
-func mayPass(err error) bool {
+func isTemporary(err error) bool {
 	return !apierrors.IsForbidden(err) && !errors.Is(err, errNotAllowed) && !errors.Is(err, schemas.ErrNotServed)
 }
 
-func (c *revisionCRDs) announce() {
-	c.news.Store(true)
+func (c *revisionCRDs) requestPlan() {
+	c.needsPlan.Store(true)
 	c.workers.notify(c.state.key)
 }
 
 // advance pins what has been read. It reports whether the revision must be planned again.
 func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
-	if news := c.news.Swap(false); !news || c.pinned == nil {
+	if news := c.needsPlan.Swap(false); !news || c.pinned == nil {
 		return news, nil
 	}
 	next, done := ledger.CRDs{Digests: maps.Clone(c.pinned.Digests), Definitions: maps.Clone(c.pinned.Definitions)}, []string{}
@@ -132,7 +132,7 @@ func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	if err := c.state.ledger.SaveCRDs(ctx, c.id, next); err != nil {
-		c.news.Store(true)
+		c.needsPlan.Store(true)
 		return false, err
 	}
 	for _, key := range done {
@@ -149,7 +149,7 @@ func (c *revisionCRDs) forgetFailures() {
 		if read.failing() {
 			read.stop()
 			delete(c.reads, key)
-			c.news.Store(true)
+			c.needsPlan.Store(true)
 		}
 	}
 }
@@ -160,9 +160,9 @@ func (c *revisionCRDs) stop() {
 	}
 }
 
-// askForCRDsAgain tries at once what has failed, for a retry, and when the workflow
+// retryFailedReads tries at once what has failed, for a retry, and when the workflow
 // comes to another step, since the one before may have installed a CRD.
-func (p *plans) askForCRDsAgain(app rollout.Application) {
+func (p *plans) retryFailedReads(app rollout.Application) {
 	moved := len(app.Workflow.Steps) > p.stepsReached && !app.Workflow.Finished
 	if moved || slices.ContainsFunc(app.Requests, func(r rollout.Request) bool { return r.Action == v1alpha1.ActionRetry }) {
 		p.each(func(r *preparedRevision) { r.crds.forgetFailures() })

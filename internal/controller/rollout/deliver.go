@@ -16,10 +16,10 @@ import (
 // concurrentWrites bounds the inventories that one reconcile writes at a time.
 const concurrentWrites = 16
 
-// carryOut writes a result's inventories and gives the workers their orders. It returns
+// execute writes a result's inventories and gives the workers their orders. It returns
 // by cluster why an inventory was not written. Such a cluster gets no new order.
-func (r *Reconciler) carryOut(ctx context.Context, state *appState, access access, result rollout.Result, interval time.Duration) map[string]error {
-	assign := func(m *member, order rollout.Order) {
+func (r *Reconciler) execute(ctx context.Context, state *appState, access access, result rollout.Result, interval time.Duration) map[string]error {
+	assign := func(m *target, order rollout.Order) {
 		own := access
 		own.Cluster = m.cluster
 		connect := func() (*delivery.Syncer, error) { return delivery.NewSyncer(r.gateway, own.Target, result.Record.Key) }
@@ -33,7 +33,7 @@ func (r *Reconciler) carryOut(ctx context.Context, state *appState, access acces
 	unwritten := map[string]error{}
 	for cluster, inventory := range result.Inventories {
 		group.Go(func() error {
-			m := state.member(cluster)
+			m := state.target(cluster)
 			if err := m.replace(ctx, r.hub, inventory); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -47,10 +47,10 @@ func (r *Reconciler) carryOut(ctx context.Context, state *appState, access acces
 	_ = group.Wait() // Errors are kept by cluster.
 	for cluster, order := range result.Orders {
 		if _, written := result.Inventories[cluster]; !written {
-			assign(state.member(cluster), order)
+			assign(state.target(cluster), order)
 		}
 	}
-	for cluster, m := range state.allMembers() {
+	for cluster, m := range state.allTargets() {
 		if _, has := result.Orders[cluster]; !has {
 			m.stop()
 		}
@@ -64,9 +64,9 @@ const (
 	minInterval = 10 * time.Second
 )
 
-// lookInterval returns how often an Application's clusters are looked at while nothing
+// checkInterval returns how often an Application's clusters are looked at while nothing
 // is under way. It grows with their number, so that a large fleet at rest costs little.
-func (r *Reconciler) lookInterval(app *v1beta1.Application, clusters int) time.Duration {
+func (r *Reconciler) checkInterval(app *v1beta1.Application, clusters int) time.Duration {
 	if own, err := time.ParseDuration(app.Annotations[oam.AnnotationReconcileInterval]); err == nil && own >= minInterval {
 		return own
 	}

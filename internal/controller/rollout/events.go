@@ -36,7 +36,7 @@ func newRecorder(ctx context.Context, mgr ctrl.Manager) (record.EventRecorder, e
 }
 
 // A transition is a change of reason, as an Event tells it.
-type transition struct{ kind, reason, message string }
+type transition struct{ eventType, reason, message string }
 
 // transitions returns what has changed between two statuses: for the clusters,
 // one for all that have the same new reason, and then for the rollout.
@@ -62,7 +62,7 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 		if warning {
 			kind = corev1.EventTypeWarning
 		}
-		all = append(all, transition{kind, reason, rollout.Clip(message, maxEventMessage)})
+		all = append(all, transition{kind, reason, rollout.Truncate(message, maxEventMessage)})
 	}
 	for _, reason := range slices.Sorted(maps.Keys(quoted)) {
 		add(failed[reason], reason, "cluster "+input.SomeNames(quoted[reason]))
@@ -75,7 +75,7 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 }
 
 // reportDrift tells of a repair on the rollout of the object's step, or else on any of the Application's.
-func (r *Reconciler) reportDrift(m *member, drift delivery.Drift) {
+func (r *Reconciler) reportDrift(m *target, drift delivery.Drift) {
 	state := r.state(m.app)
 	if state == nil {
 		return
@@ -87,6 +87,6 @@ func (r *Reconciler) reportDrift(m *member, drift delivery.Drift) {
 		about = cmp.Or(about, other)
 	}
 	if about != nil {
-		r.events.Event(about, corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, rollout.Clip("cluster "+m.cluster+": "+drift.String(), maxEventMessage))
+		r.events.Event(about, corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, rollout.Truncate("cluster "+m.cluster+": "+drift.String(), maxEventMessage))
 	}
 }

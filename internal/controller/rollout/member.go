@@ -19,9 +19,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A member is one cluster of one Application. The reconciler says what is in its
+// A target is one cluster of one Application. The reconciler says what is in its
 // inventory and gives it an order. A worker carries that out, and says what it saw.
-type member struct {
+type target struct {
 	app     types.NamespacedName
 	cluster string
 
@@ -36,12 +36,12 @@ type member struct {
 	observation rollout.Observation
 	// job is nil while there is nothing to do.
 	job *job
-	// lookAt is when the next pass is due, and since when the present order has been waiting for something.
-	lookAt, since time.Time
+	// nextCheck is when the next pass is due, and since when the present order has been waiting for something.
+	nextCheck, waitingSince time.Time
 	// interrupt ends the pass that is under way.
 	interrupt context.CancelFunc
-	// doubts counts the passes and preflights in a row that got no clear answer.
-	doubts int
+	// unclearResults counts the passes and preflights in a row that got no clear answer.
+	unclearResults int
 }
 
 // A job is an order, with what it takes to carry it out.
@@ -53,20 +53,20 @@ type job struct {
 	interval time.Duration
 }
 
-func newMember(app types.NamespacedName, cluster string) *member {
-	return &member{app: app, cluster: cluster, interrupt: func() {}, inventory: &v1alpha1.ClusterInventory{ObjectMeta: metav1.ObjectMeta{
+func newTarget(app types.NamespacedName, cluster string) *target {
+	return &target{app: app, cluster: cluster, interrupt: func() {}, inventory: &v1alpha1.ClusterInventory{ObjectMeta: metav1.ObjectMeta{
 		Namespace: app.Namespace, Name: v1alpha1.NameForCluster(app.Name, cluster), Labels: map[string]string{v1alpha1.LabelApplication: app.Name},
 	}}}
 }
 
-func (m *member) current() v1alpha1.ClusterInventorySpec {
+func (m *target) current() v1alpha1.ClusterInventorySpec {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.inventory.Spec
 }
 
 // snapshot returns what the next decision rests on. What was seen of a cluster that is down is no longer known.
-func (m *member) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Observation) {
+func (m *target) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Observation) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.decidedOn = m.inventory; down {
@@ -80,14 +80,14 @@ var errStale = errors.New("the inventory has changed")
 
 // replace stores the inventory that the reconciler has decided on. The order that
 // was for the one before no longer holds, so the cluster waits for the next.
-func (m *member) replace(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
+func (m *target) replace(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
 	m.writing.Lock()
 	defer m.writing.Unlock()
 	m.mu.Lock()
 	stale := m.decidedOn != m.inventory
 	if !stale {
 		m.interrupt()
-		m.job, m.lookAt = m.job.lookOnly(), time.Time{}
+		m.job, m.nextCheck = m.job.readOnly(), time.Time{}
 	}
 	m.mu.Unlock()
 	if stale {
@@ -96,23 +96,23 @@ func (m *member) replace(ctx context.Context, hub client.Client, spec v1alpha1.C
 	return m.store(ctx, hub, spec)
 }
 
-// lookOnly returns a job that changes nothing.
-func (j *job) lookOnly() *job {
+// readOnly returns a job that changes nothing.
+func (j *job) readOnly() *job {
 	if j == nil {
 		return nil
 	}
 	return &job{Order: rollout.Order{ReadOnly: true, HubOnly: j.HubOnly, PausedAt: j.PausedAt}, access: j.access, syncer: j.syncer, interval: j.interval}
 }
 
-// change stores the inventory as a function makes it. It also puts back one that the hub has lost.
-func (m *member) change(ctx context.Context, hub client.Client, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error {
+// update stores the inventory as a function makes it. It also puts back one that the hub has lost.
+func (m *target) update(ctx context.Context, hub client.Client, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error {
 	m.writing.Lock()
 	defer m.writing.Unlock()
 	return m.store(ctx, hub, change(m.current()))
 }
 
 // store needs the lock writing.
-func (m *member) store(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
+func (m *target) store(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
 	m.mu.Lock()
 	next := &v1alpha1.ClusterInventory{ObjectMeta: *m.inventory.ObjectMeta.DeepCopy(), Spec: spec}
 	unchanged := reflect.DeepEqual(m.inventory.Spec, spec) && (next.ResourceVersion != "" || spec.Empty())
@@ -123,7 +123,7 @@ func (m *member) store(ctx context.Context, hub client.Client, spec v1alpha1.Clu
 	spec.Application, spec.Cluster = m.app.Name, m.cluster
 	// The answer is decoded into what is sent, whose lists other clusters share.
 	next.Spec = *spec.DeepCopy()
-	if err := put(ctx, hub, next); err != nil {
+	if err := writeInventory(ctx, hub, next); err != nil {
 		return fmt.Errorf("cannot write the ClusterInventory %s: %s", next.Name, err.Error())
 	}
 	next.Spec, next.ManagedFields = spec, nil
@@ -133,8 +133,8 @@ func (m *member) store(ctx context.Context, hub client.Client, spec v1alpha1.Clu
 	return nil
 }
 
-// put makes the hub have an inventory, or none if it is empty. Memory has the truth, so it writes over whatever is there.
-func put(ctx context.Context, hub client.Client, inventory *v1alpha1.ClusterInventory) error {
+// writeInventory makes the hub have an inventory, or none if it is empty. Memory has the truth, so it writes over whatever is there.
+func writeInventory(ctx context.Context, hub client.Client, inventory *v1alpha1.ClusterInventory) error {
 	if inventory.Spec.Empty() {
 		inventory.ResourceVersion, inventory.UID = "", ""
 		return client.IgnoreNotFound(hub.Delete(ctx, inventory))
@@ -159,8 +159,8 @@ func put(ctx context.Context, hub client.Client, inventory *v1alpha1.ClusterInve
 	return hub.Update(ctx, inventory)
 }
 
-// lose notes that the hub no longer has an inventory, and reports whether that is news.
-func (m *member) lose(uid types.UID) bool {
+// markLost notes that the hub no longer has an inventory, and reports whether that is news.
+func (m *target) markLost(uid types.UID) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.inventory.UID != uid {
@@ -173,7 +173,7 @@ func (m *member) lose(uid types.UID) bool {
 }
 
 // assign gives the cluster a job, and reports whether a worker must see to it.
-func (m *member) assign(next job, connect func() (*delivery.Syncer, error)) bool {
+func (m *target) assign(next job, connect func() (*delivery.Syncer, error)) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	before := m.job
@@ -193,19 +193,19 @@ func (m *member) assign(next job, connect func() (*delivery.Syncer, error)) bool
 		slices.ContainsFunc(next.Apply, func(id string) bool { return !slices.Contains(before.Apply, id) })
 	if asksMore || before.interval == 0 {
 		m.interrupt()
-		m.lookAt, m.since = time.Time{}, time.Now()
+		m.nextCheck, m.waitingSince = time.Time{}, time.Now()
 	} else if slices.ContainsFunc(before.Apply, func(id string) bool { return !slices.Contains(next.Apply, id) }) && anyPending(m.inventory.Spec) {
 		m.interrupt()
-		m.lookAt = time.Time{}
+		m.nextCheck = time.Time{}
 	}
 	moved := next.LookAfter.After(m.observation.At) && !next.LookAfter.Equal(before.LookAfter)
-	if moved && next.LookAfter.Before(m.lookAt) {
-		m.lookAt = next.LookAfter
+	if moved && next.LookAfter.Before(m.nextCheck) {
+		m.nextCheck = next.LookAfter
 	}
-	if soonest := time.Now().Add(next.interval); next.interval < before.interval && soonest.Before(m.lookAt) {
-		m.lookAt, moved = soonest, true
+	if soonest := time.Now().Add(next.interval); next.interval < before.interval && soonest.Before(m.nextCheck) {
+		m.nextCheck, moved = soonest, true
 	}
-	return m.lookAt.IsZero() || moved || !slices.EqualFunc(before.Preflights, next.Preflights, func(a, b rollout.Preflight) bool { return a.ID == b.ID })
+	return m.nextCheck.IsZero() || moved || !slices.EqualFunc(before.Preflights, next.Preflights, func(a, b rollout.Preflight) bool { return a.ID == b.ID })
 }
 
 func anyPending(inventory v1alpha1.ClusterInventorySpec) bool {
@@ -213,7 +213,7 @@ func anyPending(inventory v1alpha1.ClusterInventorySpec) bool {
 }
 
 // stop leaves the cluster with no job.
-func (m *member) stop() {
+func (m *target) stop() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.interrupt()

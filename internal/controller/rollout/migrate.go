@@ -13,7 +13,7 @@ import (
 )
 
 // migrate adds to an input the clusters that 0.3.0 deployed to, and blocks them until they have been taken over.
-func (r *Reconciler) migrate(ctx context.Context, seen *hubObjects, state *appState, access access, in rollout.Input) error {
+func (r *Reconciler) migrate(ctx context.Context, seen *appObjects, state *appState, access access, in rollout.Input) error {
 	children, err := state.migration.Children(ctx, seen.app)
 	if err != nil {
 		return err
@@ -23,11 +23,11 @@ func (r *Reconciler) migrate(ctx context.Context, seen *hubObjects, state *appSt
 			in.Clusters[name] = r.cluster(state, name)
 		}
 	}
-	input := migration.Input{Input: in, Parent: seen.app, Rollouts: seen.rollouts, Target: access.Target, Denied: access.denial()}
+	input := migration.Input{Input: in, Parent: seen.app, Rollouts: seen.rollouts, Target: access.Target, Denied: access.deployError()}
 	if len(children) > 0 {
-		input.Secrets = state.plans.secrets()
+		input.Secrets = state.plans.masker()
 		if err := state.ledger.Save(ctx, state.ledger.Record); err != nil {
-			r.close(state.key)
+			r.dropState(state.key)
 			return err
 		}
 	}
@@ -58,9 +58,9 @@ type storedInventories struct {
 }
 
 func (i storedInventories) Get(cluster string) v1alpha1.ClusterInventorySpec {
-	return i.member(cluster).current()
+	return i.target(cluster).current()
 }
 
 func (i storedInventories) Change(ctx context.Context, cluster string, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error {
-	return i.member(cluster).change(ctx, i.hub, change)
+	return i.target(cluster).update(ctx, i.hub, change)
 }

@@ -91,7 +91,7 @@ func (p *plans) latest(ctx context.Context, hub client.Reader, l *ledger.Ledger,
 			if withoutValues(l.Record.Run.Revision) == id {
 				id = l.Record.Run.Revision
 			}
-			if err := p.begin(ctx, l, id, revision); err != nil {
+			if err := p.beginRun(ctx, l, id, revision); err != nil {
 				return nil, err
 			}
 		}
@@ -106,8 +106,8 @@ func (p *plans) latest(ctx context.Context, hub client.Reader, l *ledger.Ledger,
 	return p.newest.plan(ctx, p.inventory, l.Record.Key)
 }
 
-// begin makes a revision the newest. It prepares the ledger's copy if that has one, and otherwise keeps it first.
-func (p *plans) begin(ctx context.Context, l *ledger.Ledger, id string, revision *v1beta1.ApplicationRevision) error {
+// beginRun makes a revision the newest. It prepares the ledger's copy if that has one, and otherwise keeps it first.
+func (p *plans) beginRun(ctx context.Context, l *ledger.Ledger, id string, revision *v1beta1.ApplicationRevision) error {
 	var kept *v1beta1.ApplicationRevision
 	var err error
 	if slices.Contains(l.Record.Revisions(), id) {
@@ -156,15 +156,15 @@ func (p *plans) followValues(ctx context.Context, l *ledger.Ledger, app *v1beta1
 		return nil
 	}
 	id := withoutValues(p.newest.id) + valuesSeparator + shortDigest(p.newest.id+fingerprint)
-	if err := p.begin(ctx, l, id, p.newest.revision); err != nil {
+	if err := p.beginRun(ctx, l, id, p.newest.revision); err != nil {
 		return err
 	}
 	p.newest.charts.readValuesAgain(fingerprint)
 	return nil
 }
 
-// lastGood plans the steps that ran of a kept revision, if there is one.
-func (p *plans) lastGood(ctx context.Context, l *ledger.Ledger, kept *rollout.Snapshot) (*rollout.Revision, error) {
+// kept plans the steps that ran of a kept revision, if there is one.
+func (p *plans) kept(ctx context.Context, l *ledger.Ledger, kept *rollout.KeptRevision) (*rollout.Revision, error) {
 	if kept == nil {
 		return nil, nil
 	}

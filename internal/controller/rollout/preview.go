@@ -33,10 +33,10 @@ func (r *Reconciler) startDryRun(ctx context.Context, app *v1beta1.Application, 
 		tryAgain()
 		return
 	case forecast.Waiting != "":
-		forecast.Notes = append(forecast.Notes, rollout.Clip("some differences are not known: "+forecast.Waiting, maxNote))
+		forecast.Notes = append(forecast.Notes, rollout.Truncate("some differences are not known: "+forecast.Waiting, maxNote))
 	}
 	// A chart may put what it reads from a Secret in an object of any kind.
-	secrets := state.plans.secrets()
+	secrets := state.plans.masker()
 	r.workers.dryRuns.Store(request.UID, true)
 	go func() {
 		defer r.workers.dryRuns.Delete(request.UID)
@@ -81,7 +81,7 @@ func previewOf(report diff.Report, notes []string, err error) *v1alpha1.Preview 
 		preview.Differences.Raw, err = json.Marshal(report)
 	}
 	if err != nil {
-		preview.Differences, preview.Notes = nil, append(preview.Notes, rollout.Clip("the differences are not known: "+err.Error(), maxNote))
+		preview.Differences, preview.Notes = nil, append(preview.Notes, rollout.Truncate("the differences are not known: "+err.Error(), maxNote))
 	}
 	return preview
 }

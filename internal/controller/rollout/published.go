@@ -9,11 +9,11 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A locator words where a component answers, given the URL that its cluster reports.
-type locator func(cluster, url string) string
+// A urlDescriber words where a component answers, given the URL that its cluster reports.
+type urlDescriber func(cluster, url string) string
 
-// locator leaves out the URL of a vCluster that the hub does not publish, since nothing answers there.
-func (r *Reconciler) locator(ctx context.Context) locator {
+// urlDescriber leaves out the URL of a vCluster that the hub does not publish, since nothing answers there.
+func (r *Reconciler) urlDescriber(ctx context.Context) urlDescriber {
 	return func(cluster, url string) string {
 		if r.isUnpublishedVCluster(ctx, cluster) {
 			return cluster + " (not published; use flotilla port-forward)"

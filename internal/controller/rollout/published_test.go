@@ -18,7 +18,7 @@ func TestNoURLIsShownForAnUnpublishedVCluster(t *testing.T) {
 			&v1alpha1.ClusterRegistration{ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: []metav1.OwnerReference{owner}}},
 			&v1alpha1.VClusterEnvironment{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: v1alpha1.VClusterEnvironmentStatus{Published: published}})
 	}
-	locate := (&Reconciler{cache: hub.Build()}).locator(t.Context())
+	locate := (&Reconciler{cache: hub.Build()}).urlDescriber(t.Context())
 	for cluster, want := range map[string]string{
 		"local": "local at URL", "edge": "edge at URL", "open": "open at URL", "closed": "closed (not published; use flotilla port-forward)",
 	} {

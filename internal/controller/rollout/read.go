@@ -23,8 +23,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// hubObjects are an Application and what points at it, as one reconcile read them.
-type hubObjects struct {
+// appObjects are an Application and what points at it, as one reconcile read them.
+type appObjects struct {
 	// app is nil once the Application is gone.
 	app      *v1beta1.Application
 	rollouts []*v1alpha1.ClusterSetRollout
@@ -35,7 +35,7 @@ type hubObjects struct {
 }
 
 // read returns nil for an Application that has nothing to do with Flotilla.
-func (r *Reconciler) read(ctx context.Context, key types.NamespacedName) (*hubObjects, error) {
+func (r *Reconciler) read(ctx context.Context, key types.NamespacedName) (*appObjects, error) {
 	var (
 		rollouts    v1alpha1.ClusterSetRolloutList
 		requests    v1alpha1.RolloutRequestList
@@ -46,7 +46,7 @@ func (r *Reconciler) read(ctx context.Context, key types.NamespacedName) (*hubOb
 	if err := cmp.Or(r.cache.List(ctx, &rollouts, own), r.cache.List(ctx, &requests, own), r.cache.List(ctx, &inventories, own, client.UnsafeDisableDeepCopy)); err != nil {
 		return nil, err
 	}
-	seen := &hubObjects{app: &v1beta1.Application{}, rollouts: pointers(rollouts.Items), requests: pointers(requests.Items), inventories: pointers(inventories.Items)}
+	seen := &appObjects{app: &v1beta1.Application{}, rollouts: pointers(rollouts.Items), requests: pointers(requests.Items), inventories: pointers(inventories.Items)}
 	slices.SortFunc(seen.rollouts, func(a, b *v1alpha1.ClusterSetRollout) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(seen.requests, func(a, b *v1alpha1.RolloutRequest) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
@@ -78,12 +78,12 @@ func pointers[T any](items []T) []*T {
 	return all
 }
 
-// input gathers all that the next decision rests on.
-func (r *Reconciler) input(ctx context.Context, seen *hubObjects, state *appState) (rollout.Input, error) {
+// decisionInput gathers all that the next decision rests on.
+func (r *Reconciler) decisionInput(ctx context.Context, seen *appObjects, state *appState) (rollout.Input, error) {
 	app := seen.app
 	in := rollout.Input{Application: applicationFor(app, seen.requests), Record: state.ledger.Record}
 	in.Application.Requests = slices.DeleteFunc(in.Application.Requests, r.isDryRunning)
-	leaving, err := r.leaving(ctx, state.key)
+	leaving, err := r.leavingClusters(ctx, state.key)
 	if err != nil {
 		return in, err
 	}
@@ -96,7 +96,7 @@ func (r *Reconciler) input(ctx context.Context, seen *hubObjects, state *appStat
 		allClusters.Sets[i].ObjectMeta = metav1.ObjectMeta{Name: set.Name} // Nothing else of it calls for a new plan.
 	}
 	state.plans.setFleet(allClusters)
-	state.plans.askForCRDsAgain(in.Application)
+	state.plans.retryFailedReads(in.Application)
 	if app.DeletionTimestamp == nil {
 		if in.Latest, err = state.plans.latest(ctx, r.live, state.ledger, app); err != nil {
 			return in, err
@@ -109,7 +109,7 @@ func (r *Reconciler) input(ctx context.Context, seen *hubObjects, state *appStat
 	}
 	in.Clusters = r.clusters(state, in.Latest, leaving)
 	if in.Latest != nil {
-		if in.Latest, err = r.keepGeneratedValues(ctx, app, in); err != nil {
+		if in.Latest, err = r.protectGeneratedValues(ctx, app, in); err != nil {
 			return in, err
 		}
 		if in.Record.WasLost(in.Clusters) {
@@ -120,14 +120,14 @@ func (r *Reconciler) input(ctx context.Context, seen *hubObjects, state *appStat
 				in.Record = in.Record.WithPauses(object.Status.PausedClusters)
 			}
 		}
-		if in.Targets, err = r.targets(ctx, state, in); err != nil {
+		if in.Targets, err = r.rollbackTargets(ctx, state, in); err != nil {
 			return in, err
 		}
-		var kept *rollout.Snapshot
+		var kept *rollout.KeptRevision
 		if !in.Record.HasCompleted(in.Latest.ID) || len(in.Application.Requests) > 0 {
 			kept = in.Record.LastGood(in.Latest.ID)
 		}
-		if in.LastGood, err = state.plans.lastGood(ctx, state.ledger, kept); err != nil {
+		if in.LastGood, err = state.plans.kept(ctx, state.ledger, kept); err != nil {
 			return in, err
 		}
 		r.addSelected(in.Clusters, state, in.LastGood)
@@ -136,15 +136,15 @@ func (r *Reconciler) input(ctx context.Context, seen *hubObjects, state *appStat
 	return in, nil
 }
 
-// targets plans the kept revisions that requests ask to go to, and adds their clusters to the input.
-func (r *Reconciler) targets(ctx context.Context, state *appState, in rollout.Input) (map[string]*rollout.Revision, error) {
+// rollbackTargets plans the kept revisions that requests ask to go to, and adds their clusters to the input.
+func (r *Reconciler) rollbackTargets(ctx context.Context, state *appState, in rollout.Input) (map[string]*rollout.Revision, error) {
 	targets := map[string]*rollout.Revision{}
 	for _, request := range in.Application.Requests {
-		kept := in.Record.KeptAs(request.To)
+		kept := in.Record.FindKept(request.To)
 		if kept == nil || kept.ID == in.Latest.ID {
 			continue
 		}
-		target, err := state.plans.lastGood(ctx, state.ledger, kept)
+		target, err := state.plans.kept(ctx, state.ledger, kept)
 		if err != nil {
 			return nil, err
 		}
@@ -156,13 +156,13 @@ func (r *Reconciler) targets(ctx context.Context, state *appState, in rollout.In
 
 func applicationFor(app *v1beta1.Application, requests []*v1alpha1.RolloutRequest) rollout.Application {
 	a := rollout.Application{
-		Name: app.Name, Generation: app.Generation, EditPending: app.Status.ObservedGeneration != app.Generation, Unparsed: kubevela.ParseFailure(app),
+		Name: app.Name, Generation: app.Generation, EditPending: app.Status.ObservedGeneration != app.Generation, ParseError: kubevela.ParseFailure(app),
 		GarbageCollect: garbageCollectOf(app), Deleting: app.DeletionTimestamp != nil,
 		Workflow: rollout.Workflow{Finished: kubevela.WorkflowIsCurrent(app) && app.Status.Workflow.Finished, Succeeded: kubevela.WorkflowSucceeded(app), Steps: map[string]rollout.WorkflowStep{}},
 	}
 	a.Orphaning = a.Deleting && slices.Contains(app.Finalizers, oam.FinalizerOrphanResource)
 	for name, status := range kubevela.CurrentStepStatuses(app) {
-		a.Workflow.Steps[name] = rollout.WorkflowStep{ID: status.ID, Phase: rollout.StepPhase(status.Phase), FailedItself: status.Reason == wftypes.StatusReasonAction}
+		a.Workflow.Steps[name] = rollout.WorkflowStep{ID: status.ID, Phase: rollout.StepPhase(status.Phase), FailedByAction: status.Reason == wftypes.StatusReasonAction}
 	}
 	for _, request := range requests {
 		if isUnanswered(request) {
@@ -183,7 +183,7 @@ func garbageCollectOf(app *v1beta1.Application) (policy velav1alpha1.GarbageColl
 // clusters returns those that have had anything to do with the Application, or that a revision selects.
 func (r *Reconciler) clusters(state *appState, latest *rollout.Revision, leaving map[string]rollout.Membership) map[string]rollout.Cluster {
 	clusters := map[string]rollout.Cluster{}
-	for name, m := range state.allMembers() {
+	for name, m := range state.allTargets() {
 		c := r.cluster(state, name)
 		if membership, is := leaving[name]; is {
 			c.Membership = membership
@@ -203,7 +203,7 @@ func (r *Reconciler) addSelected(clusters map[string]rollout.Cluster, state *app
 		for name := range step.Placements {
 			if _, has := clusters[name]; !has {
 				clusters[name] = r.cluster(state, name)
-				state.member(name).snapshot(false)
+				state.target(name).snapshot(false)
 			}
 		}
 	}
@@ -218,9 +218,9 @@ func (r *Reconciler) cluster(state *appState, name string) rollout.Cluster {
 	return c
 }
 
-// leaving returns the clusters that an Application created or joined, and is now
+// leavingClusters returns the clusters that an Application created or joined, and is now
 // removing. They wait for their inventories to go, so they must stop being selected.
-func (r *Reconciler) leaving(ctx context.Context, app types.NamespacedName) (map[string]rollout.Membership, error) {
+func (r *Reconciler) leavingClusters(ctx context.Context, app types.NamespacedName) (map[string]rollout.Membership, error) {
 	var own v1alpha1.ClusterRegistrationList
 	if err := r.cache.List(ctx, &own, client.MatchingLabels{oam.LabelAppNamespace: app.Namespace, oam.LabelAppName: app.Name}); err != nil {
 		return nil, err

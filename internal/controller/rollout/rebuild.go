@@ -20,13 +20,13 @@ func (r *Reconciler) rebuild(ctx context.Context, app *v1beta1.Application, stat
 	if err := r.live.List(ctx, &revisions, client.InNamespace(app.Namespace), client.MatchingLabels{oam.LabelAppName: app.Name}); err != nil {
 		return in.Record, fmt.Errorf("cannot list the Application's revisions: %w", err)
 	}
-	var completed []rollout.Completed
+	var completed []rollout.CompletedRevision
 	for _, revision := range revisions.Items {
 		run := revision.Status.Workflow
 		if !revision.Status.Succeeded || run == nil || revision.Name == in.Latest.Name {
 			continue
 		}
-		c := rollout.Completed{Snapshot: rollout.Snapshot{ID: revisionID(&revision)}, Name: revision.Name, At: run.EndTime.Time}
+		c := rollout.CompletedRevision{KeptRevision: rollout.KeptRevision{ID: revisionID(&revision)}, Name: revision.Name, At: run.EndTime.Time}
 		for name, step := range kubevela.StepStatuses(run) {
 			if step.Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded {
 				c.Steps = append(c.Steps, name)
@@ -38,6 +38,6 @@ func (r *Reconciler) rebuild(ctx context.Context, app *v1beta1.Application, stat
 		}
 		completed = append(completed, c)
 	}
-	slices.SortFunc(completed, func(a, b rollout.Completed) int { return a.At.Compare(b.At) })
+	slices.SortFunc(completed, func(a, b rollout.CompletedRevision) int { return a.At.Compare(b.At) })
 	return in.Record.Rebuilt(in.Clusters, completed), nil
 }

@@ -58,7 +58,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	switch {
 	case err != nil || seen == nil:
 	case seen.app == nil:
-		err = errors.Join(r.refuseRequests(ctx, seen), r.forget(ctx, key, seen))
+		err = errors.Join(r.refuseRequests(ctx, seen), r.deleteHubObjects(ctx, key, seen))
 	default:
 		after, err = r.reconcile(ctx, seen)
 	}
@@ -68,17 +68,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return ctrl.Result{RequeueAfter: after}, err
 }
 
-func (r *Reconciler) reconcile(ctx context.Context, seen *hubObjects) (time.Duration, error) {
+func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Duration, error) {
 	app := seen.app
 	access, err := r.accessFor(ctx, app)
 	if err != nil {
 		return 0, err
 	}
-	state, err := r.open(ctx, app)
+	state, err := r.loadState(ctx, app)
 	if err != nil {
 		return 0, err
 	}
-	if app.DeletionTimestamp == nil && (hasDeployStep(app) || state.holdsAnything()) {
+	if app.DeletionTimestamp == nil && (hasDeployStep(app) || state.hasInventories()) {
 		if err := r.setFinalizer(ctx, app, &access, controllerutil.AddFinalizer); err != nil {
 			return 0, err
 		}
@@ -86,23 +86,23 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *hubObjects) (time.Dura
 	if app.DeletionTimestamp == nil && kubevela.LatestRevision(app) == "" {
 		return 0, r.refuseRequests(ctx, seen)
 	}
-	state.prepareCharts(seen, access)
-	in, err := r.input(ctx, seen, state)
+	state.setRequestsAndAccess(seen, access)
+	in, err := r.decisionInput(ctx, seen, state)
 	if err != nil {
 		return 0, err
 	}
 	state.plans.dropUnwanted()
-	if err := r.settleCharts(ctx, app, state); err != nil {
+	if err := r.saveCharts(ctx, app, state); err != nil {
 		return 0, err
 	}
-	in.Record = state.plans.reviveAfterFetch(in)
+	in.Record = state.plans.resumeAfterFetch(in)
 	if err := r.migrate(ctx, seen, state, access, in); errors.Is(err, migration.ErrNotPlanned) {
 		return 5 * retrySoon, nil // The plans' tasks bring an event, and sooner.
 	} else if err != nil {
 		return 0, err
 	}
-	if !state.holdsAnything() && !anyBlocked(in.Clusters) && (in.Latest == nil || len(in.Latest.Steps) == 0 && !hasDeployStep(app)) {
-		return 0, r.finish(ctx, seen, access)
+	if !state.hasInventories() && !anyBlocked(in.Clusters) && (in.Latest == nil || len(in.Latest.Steps) == 0 && !hasDeployStep(app)) {
+		return 0, r.release(ctx, seen, access)
 	}
 
 	// A turn is on record before its inventory changes, and that before its cluster does.
@@ -113,11 +113,11 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *hubObjects) (time.Dura
 	}
 	in.LastGood = result.LastGood
 	if err := state.ledger.Save(ctx, result.Record); err != nil {
-		r.close(client.ObjectKeyFromObject(app)) // The write may have happened, so what is in memory may be behind.
+		r.dropState(client.ObjectKeyFromObject(app)) // The write may have happened, so what is in memory may be behind.
 		return 0, err
 	}
 	spent := time.Since(began)
-	unwritten := r.carryOut(ctx, state, access, result, r.lookInterval(app, len(result.Orders)))
+	unwritten := r.execute(ctx, state, access, result, r.checkInterval(app, len(result.Orders)))
 
 	began = time.Now()
 	var after time.Duration
@@ -131,9 +131,9 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *hubObjects) (time.Dura
 		return 0, err
 	}
 	// Each reconcile looks at every cluster, so one for each change of each would take quadratic time.
-	state.notBefore = time.Now().Add(min(time.Duration(len(in.Clusters))*pausePerCluster, 2*(spent+time.Since(began))))
+	state.notBefore = time.Now().Add(min(time.Duration(len(in.Clusters))*delayPerCluster, 2*(spent+time.Since(began))))
 	// These two come after the status, which whoever they wake will read.
-	if result.Revive {
+	if result.ResumeWorkflow {
 		return retrySoon, kubevela.PatchStatus(ctx, r.hub, app, kubevela.ResumeFailedSteps)
 	}
 	return after, r.answerRequests(ctx, seen, state, access, in, result)
@@ -147,14 +147,14 @@ func (r *Reconciler) decide(ctx context.Context, app *v1beta1.Application, state
 		return result, nil
 	}
 	state.rollbackDue = true
-	if in.LastGood, err = state.plans.lastGood(ctx, state.ledger, in.Record.LastGood(in.Latest.ID)); err != nil {
+	if in.LastGood, err = state.plans.kept(ctx, state.ledger, in.Record.LastGood(in.Latest.ID)); err != nil {
 		return result, err
 	}
-	return rollout.Decide(in), r.settleCharts(ctx, app, state)
+	return rollout.Decide(in), r.saveCharts(ctx, app, state)
 }
 
-// pausePerCluster bounds the wait between two reconciles, which a busy hub would otherwise stretch.
-const pausePerCluster = 500 * time.Microsecond
+// delayPerCluster bounds the wait between two reconciles, which a busy hub would otherwise stretch.
+const delayPerCluster = 500 * time.Microsecond
 
 // withUnwritten decides again for the status alone, knowing which inventories could not be written.
 func withUnwritten(in rollout.Input, result rollout.Result, unwritten map[string]error) rollout.Result {
@@ -171,9 +171,9 @@ func withUnwritten(in rollout.Input, result rollout.Result, unwritten map[string
 	return rollout.Decide(in)
 }
 
-// finish lets go of an Application that has nothing on any cluster, and will deploy nothing.
-func (r *Reconciler) finish(ctx context.Context, seen *hubObjects, access access) error {
-	if err := errors.Join(r.refuseRequests(ctx, seen), r.forget(ctx, client.ObjectKeyFromObject(seen.app), seen)); err != nil {
+// release lets go of an Application that has nothing on any cluster, and will deploy nothing.
+func (r *Reconciler) release(ctx context.Context, seen *appObjects, access access) error {
+	if err := errors.Join(r.refuseRequests(ctx, seen), r.deleteHubObjects(ctx, client.ObjectKeyFromObject(seen.app), seen)); err != nil {
 		return err
 	}
 	if seen.app.DeletionTimestamp == nil {
@@ -184,10 +184,10 @@ func (r *Reconciler) finish(ctx context.Context, seen *hubObjects, access access
 	return r.setFinalizer(ctx, seen.app, &access, controllerutil.RemoveFinalizer)
 }
 
-// forget deletes all that the hub has for an Application. Workloads are left only if
+// deleteHubObjects deletes all that the hub has for an Application. Workloads are left only if
 // someone has taken the finalizer off, which is how to ask for that.
-func (r *Reconciler) forget(ctx context.Context, key types.NamespacedName, seen *hubObjects) error {
-	r.close(key)
+func (r *Reconciler) deleteHubObjects(ctx context.Context, key types.NamespacedName, seen *appObjects) error {
+	r.dropState(key)
 	var errs []error
 	for _, inventory := range seen.inventories {
 		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, inventory)))

@@ -24,7 +24,7 @@ import (
 const labelStep = "flotilla.oam.dev/step"
 
 // report gives each step a ClusterSetRollout with its status, and the Application its health.
-func (r *Reconciler) report(ctx context.Context, seen *hubObjects, state *appState, in rollout.Input, result rollout.Result) error {
+func (r *Reconciler) report(ctx context.Context, seen *appObjects, state *appState, in rollout.Input, result rollout.Result) error {
 	rollouts := seen.rollouts
 	if in.Latest != nil {
 		var err error
@@ -44,7 +44,7 @@ func (r *Reconciler) report(ctx context.Context, seen *hubObjects, state *appSta
 	var errs []error
 	if in.Latest != nil {
 		// The Application's health goes first: its workflow may end as soon as a rollout is ready.
-		errs = append(errs, r.writeServices(ctx, seen.app, servicesOf(state.plans.newest, in, result, reported, r.locator(ctx))))
+		errs = append(errs, r.writeServices(ctx, seen.app, servicesOf(state.plans.newest, in, result, reported, r.urlDescriber(ctx))))
 	}
 	for i, object := range rollouts {
 		if equality.Semantic.DeepEqual(object.Status, reported[i].Status) {
@@ -54,7 +54,7 @@ func (r *Reconciler) report(ctx context.Context, seen *hubObjects, state *appSta
 		err := r.hub.Status().Update(ctx, reported[i].DeepCopy())
 		if errs = append(errs, client.IgnoreNotFound(err)); err == nil {
 			for _, t := range transitions(object.Status, reported[i].Status) {
-				r.events.Event(object, t.kind, t.reason, t.message)
+				r.events.Event(object, t.eventType, t.reason, t.message)
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func (r *Reconciler) report(ctx context.Context, seen *hubObjects, state *appSta
 // rolloutsFor makes the Application's rollouts those of a revision's steps. The controller
 // and not the step creates them, so that no policy of the Application's applies to them, and
 // a step that is skipped keeps its own. With no step left, one stays for the departed clusters.
-func (r *Reconciler) rolloutsFor(ctx context.Context, seen *hubObjects, latest *rollout.Revision) ([]*v1alpha1.ClusterSetRollout, error) {
+func (r *Reconciler) rolloutsFor(ctx context.Context, seen *appObjects, latest *rollout.Revision) ([]*v1alpha1.ClusterSetRollout, error) {
 	var rollouts []*v1alpha1.ClusterSetRollout
 	for _, object := range seen.rollouts {
 		var err error
@@ -74,7 +74,7 @@ func (r *Reconciler) rolloutsFor(ctx context.Context, seen *hubObjects, latest *
 		case latest.Step(object.Spec.Step) == nil && len(latest.Steps)+len(rollouts) > 0:
 			err = r.hub.Delete(ctx, object)
 		default:
-			rollouts, err = append(rollouts, object), r.point(ctx, object, latest.Name)
+			rollouts, err = append(rollouts, object), r.setRolloutRevision(ctx, object, latest.Name)
 		}
 		if client.IgnoreNotFound(err) != nil {
 			return nil, err
@@ -108,8 +108,8 @@ func shortDigest(text string) string {
 	return hex.EncodeToString(sum[:4])
 }
 
-// point has a rollout be about a revision.
-func (r *Reconciler) point(ctx context.Context, object *v1alpha1.ClusterSetRollout, revision string) error {
+// setRolloutRevision has a rollout be about a revision.
+func (r *Reconciler) setRolloutRevision(ctx context.Context, object *v1alpha1.ClusterSetRollout, revision string) error {
 	labels := map[string]string{}
 	maps.Copy(labels, object.Labels)
 	maps.Copy(labels, rolloutLabels(object.Spec))

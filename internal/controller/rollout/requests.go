@@ -15,13 +15,13 @@ import (
 
 // So many of an Application's answered requests stay. The answer to a dry run is large, and soon stale.
 const (
-	keptRequests = 50
-	keptDryRuns  = 5
+	maxAnsweredRequests = 50
+	maxAnsweredDryRuns  = 5
 )
 
 func isUnanswered(r *v1alpha1.RolloutRequest) bool { return r.Status.Answer == "" }
 
-func (r *Reconciler) answerRequests(ctx context.Context, seen *hubObjects, state *appState, access access, in rollout.Input, result rollout.Result) error {
+func (r *Reconciler) answerRequests(ctx context.Context, seen *appObjects, state *appState, access access, in rollout.Input, result rollout.Result) error {
 	in.Record = result.Record
 	for _, request := range seen.requests {
 		if request.Spec.DryRun && slices.ContainsFunc(in.Application.Requests, func(due rollout.Request) bool { return due.UID == request.UID }) {
@@ -33,7 +33,7 @@ func (r *Reconciler) answerRequests(ctx context.Context, seen *hubObjects, state
 
 func (r *Reconciler) writeAnswers(ctx context.Context, requests []*v1alpha1.RolloutRequest, answers map[types.UID]v1alpha1.RolloutRequestStatus) error {
 	var errs []error
-	room := map[bool]int{false: keptRequests, true: keptDryRuns}
+	room := map[bool]int{false: maxAnsweredRequests, true: maxAnsweredDryRuns}
 	for _, request := range requests {
 		room[request.Spec.DryRun]--
 	}
@@ -50,7 +50,7 @@ func (r *Reconciler) writeAnswers(ctx context.Context, requests []*v1alpha1.Roll
 }
 
 // refuseRequests answers for an Application that has no rollout to steer.
-func (r *Reconciler) refuseRequests(ctx context.Context, seen *hubObjects) error {
+func (r *Reconciler) refuseRequests(ctx context.Context, seen *appObjects) error {
 	why := "does not exist, is being deleted or has no revision yet"
 	if seen.app != nil && seen.app.DeletionTimestamp == nil && !hasDeployStep(seen.app) {
 		why = "has no clusterset-deploy step"

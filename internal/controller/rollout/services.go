@@ -39,9 +39,9 @@ var severity = []v1alpha1.ComponentState{
 
 type service = common.ApplicationComponentStatus
 
-func isOurs(s service) bool { return s.Details[detailRollout] != "" }
+func isFlotillaEntry(s service) bool { return s.Details[detailRollout] != "" }
 
-func isRead(s service) bool { return !strings.HasSuffix(s.Name, unreadSuffix) }
+func isReadByKubeVela(s service) bool { return !strings.HasSuffix(s.Name, unreadSuffix) }
 
 // servicesOf returns our entries for the Application's status.services, which is
 // where vela status looks for health, and what KubeVela derives the phase from.
@@ -49,7 +49,7 @@ func isRead(s service) bool { return !strings.HasSuffix(s.Name, unreadSuffix) }
 // KubeVela renders a component for each entry at every reconcile, and kubectl
 // shows only the first. So there is one entry to a component, naming its worst
 // cluster, with the unhealthy first.
-func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Result, rollouts []*v1alpha1.ClusterSetRollout, locate locator) []service {
+func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Result, rollouts []*v1alpha1.ClusterSetRollout, locate urlDescriber) []service {
 	var components []*render.Component
 	for _, planner := range prepared.planners {
 		for _, c := range planner.Prepared() {
@@ -64,9 +64,9 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		if rollback := result.Record.Run.Rollback; rollback != nil && in.LastGood != nil && deployed {
 			s.Details[detailFailure] = v1alpha1.ReasonRolledBack
 			// Healthy as it may be, what runs is not what the Application says.
-			s.Healthy, s.Message = false, fmt.Sprintf("%s was given up for %s: %s", in.Latest.Name, in.LastGood.Name, rollback.Why)
+			s.Healthy, s.Message = false, fmt.Sprintf("%s was given up for %s: %s", in.Latest.Name, in.LastGood.Name, rollback.Cause)
 		}
-		s.WorkloadHealthy, s.Message = s.Healthy, rollout.Clip(s.Message, maxServiceMessage)
+		s.WorkloadHealthy, s.Message = s.Healthy, rollout.Truncate(s.Message, maxServiceMessage)
 		// KubeVela applies the PostDispatch traits of a healthy entry, and its rendering calls providers.
 		written := slices.ContainsFunc(prepared.revision.Spec.Application.Spec.Components, func(w common.ApplicationComponent) bool { return w.Name == c.Spec.Name })
 		if !written || s.Healthy && (c.CallsProvider() || c.InstallsChart() || c.HasPostDispatchTrait()) {
@@ -80,8 +80,8 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		}
 	}
 	// What KubeVela must not read reaches the phase through an entry that it does.
-	unread := slices.IndexFunc(services, func(s service) bool { return !s.Healthy && !isRead(s) })
-	if read := slices.IndexFunc(services, isRead); unread >= 0 && read >= 0 && seemsHealthy(services) {
+	unread := slices.IndexFunc(services, func(s service) bool { return !s.Healthy && !isReadByKubeVela(s) })
+	if read := slices.IndexFunc(services, isReadByKubeVela); unread >= 0 && read >= 0 && seemsHealthy(services) {
 		services[read].Healthy, services[read].WorkloadHealthy = false, false
 		services[read].Message += "; but " + strings.TrimSuffix(services[unread].Name, unreadSuffix) + " is not"
 	}
@@ -93,10 +93,10 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 
 // seemsHealthy reports what KubeVela will make of an Application's services.
 func seemsHealthy(services []service) bool {
-	return !slices.ContainsFunc(services, func(s service) bool { return !s.Healthy && isRead(s) })
+	return !slices.ContainsFunc(services, func(s service) bool { return !s.Healthy && isReadByKubeVela(s) })
 }
 
-func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.ClusterSetRollout, locate locator) (service, bool) {
+func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.ClusterSetRollout, locate urlDescriber) (service, bool) {
 	s := service{Name: component}
 	worst, healthy := -1, map[string]bool{}
 	var urls []string
@@ -174,12 +174,12 @@ func (r *Reconciler) writeServices(ctx context.Context, app *v1beta1.Application
 }
 
 func (r *Reconciler) patchServices(ctx context.Context, app *v1beta1.Application, ours []service) error {
-	written := slices.DeleteFunc(slices.Clone(app.Status.Services), func(s service) bool { return !isOurs(s) })
+	written := slices.DeleteFunc(slices.Clone(app.Status.Services), func(s service) bool { return !isFlotillaEntry(s) })
 	if !kubevela.WorkflowIsCurrent(app) || equality.Semantic.DeepEqual(ours, written) {
 		return nil
 	}
 	return kubevela.TryPatchStatus(ctx, r.hub, app, func(changed *v1beta1.Application) {
-		changed.Status.Services = append(ours, slices.DeleteFunc(changed.Status.Services, isOurs)...)
+		changed.Status.Services = append(ours, slices.DeleteFunc(changed.Status.Services, isFlotillaEntry)...)
 		// KubeVela derives the phase from the services, but only when it looks.
 		healthy := seemsHealthy(changed.Status.Services)
 		if kubevela.WorkflowSucceeded(changed) && healthy != (changed.Status.Phase == common.ApplicationRunning) {

@@ -129,8 +129,8 @@ func (r *Reconciler) applicationChanged(_ context.Context, app client.Object) []
 	if parent.Name == "" {
 		return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(app)}}
 	}
-	if m := r.member(parent, app.GetLabels()[v1alpha1.LabelCluster]); m != nil {
-		r.workers.lookAt(m)
+	if m := r.target(parent, app.GetLabels()[v1alpha1.LabelCluster]); m != nil {
+		r.workers.checkNow(m)
 	}
 	return []ctrl.Request{{NamespacedName: parent}}
 }
@@ -138,8 +138,8 @@ func (r *Reconciler) applicationChanged(_ context.Context, app client.Object) []
 // inventoryDeleted has an inventory that someone else has deleted written again.
 func (r *Reconciler) inventoryDeleted(e event.DeleteEvent) bool {
 	if inventory, ok := e.Object.(*v1alpha1.ClusterInventory); ok {
-		if m := r.member(applicationOf(inventory), inventory.Spec.Cluster); m != nil && m.lose(inventory.UID) {
-			r.workers.lookAt(m)
+		if m := r.target(applicationOf(inventory), inventory.Spec.Cluster); m != nil && m.markLost(inventory.UID) {
+			r.workers.checkNow(m)
 		}
 	}
 	return false

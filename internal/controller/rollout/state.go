@@ -35,16 +35,16 @@ type appState struct {
 	notBefore time.Time
 
 	// access is as whom the tasks of its charts act. It is nil while that is not known.
-	access     atomic.Pointer[access]
-	chartReads *semaphore.Weighted
-	// retryAsked is the UID of an unanswered request for a retry, and rollbackDue says that a rollback is asked for or about to begin.
-	retryAsked  types.UID
-	rollbackDue bool
+	access       atomic.Pointer[access]
+	clusterReads *semaphore.Weighted
+	// retryRequest is the UID of an unanswered request for a retry, and rollbackDue says that a rollback is asked for or about to begin.
+	retryRequest types.UID
+	rollbackDue  bool
 
 	// mu guards what workers and event handlers read too.
 	mu sync.Mutex
-	// members are by cluster.
-	members map[string]*member
+	// targets are by cluster.
+	targets map[string]*target
 	// rollouts are by step, for Events to be about.
 	rollouts map[string]*v1alpha1.ClusterSetRollout
 }
@@ -55,13 +55,13 @@ func (r *Reconciler) state(key types.NamespacedName) *appState {
 	return state
 }
 
-// open returns an Application's state, which it reads from the hub the first time.
-func (r *Reconciler) open(ctx context.Context, app *v1beta1.Application) (*appState, error) {
+// loadState returns an Application's state, which it reads from the hub the first time.
+func (r *Reconciler) loadState(ctx context.Context, app *v1beta1.Application) (*appState, error) {
 	key := client.ObjectKeyFromObject(app)
 	if state := r.state(key); state != nil && state.uid == app.UID {
 		return state, nil
 	}
-	r.close(key)
+	r.dropState(key)
 	var inventories v1alpha1.ClusterInventoryList
 	if err := r.live.List(ctx, &inventories, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.LabelApplication: key.Name}); err != nil {
 		return nil, fmt.Errorf("cannot list the Application's ClusterInventories: %w", err)
@@ -70,7 +70,7 @@ func (r *Reconciler) open(ctx context.Context, app *v1beta1.Application) (*appSt
 	if err != nil {
 		return nil, err
 	}
-	state := &appState{key: key, uid: app.UID, ledger: opened, members: map[string]*member{}, chartReads: semaphore.NewWeighted(concurrentChartReads)}
+	state := &appState{key: key, uid: app.UID, ledger: opened, targets: map[string]*target{}, clusterReads: semaphore.NewWeighted(concurrentClusterReads)}
 	state.plans = plans{earlier: map[string]*preparedRevision{}, openCharts: func(ctx context.Context, id string, planners []*plan.Planner) (*revisionCharts, error) {
 		return r.openCharts(ctx, state, id, planners)
 	}}
@@ -78,54 +78,54 @@ func (r *Reconciler) open(ctx context.Context, app *v1beta1.Application) (*appSt
 	state.migration = migration.New(r.migrationClients(), storedInventories{state, r.hub}, func() { r.workers.notify(key) })
 	for _, inventory := range inventories.Items {
 		inventory.ManagedFields = nil
-		state.member(inventory.Spec.Cluster).inventory = &inventory
+		state.target(inventory.Spec.Cluster).inventory = &inventory
 	}
 	r.applications.Store(key, state)
 	return state, nil
 }
 
-// close stops an Application's workers, and forgets what is in memory of it.
-func (r *Reconciler) close(key types.NamespacedName) {
+// dropState stops an Application's workers, and forgets what is in memory of it.
+func (r *Reconciler) dropState(key types.NamespacedName) {
 	if state := r.state(key); state != nil {
 		r.applications.Delete(key)
 		state.migration.Stop()
 		state.plans.each((*preparedRevision).stop)
-		for _, m := range state.allMembers() {
+		for _, m := range state.allTargets() {
 			m.stop()
 		}
 	}
 }
 
-// member returns one of an Application's clusters, or nil if it has nothing to do with that.
-func (r *Reconciler) member(app types.NamespacedName, cluster string) *member {
+// target returns one of an Application's clusters, or nil if it has nothing to do with that.
+func (r *Reconciler) target(app types.NamespacedName, cluster string) *target {
 	state := r.state(app)
 	if state == nil {
 		return nil
 	}
 	state.mu.Lock()
 	defer state.mu.Unlock()
-	return state.members[cluster]
+	return state.targets[cluster]
 }
 
-// member returns one of the Application's clusters, which it adds if need be.
-func (s *appState) member(cluster string) *member {
+// target returns one of the Application's clusters, which it adds if need be.
+func (s *appState) target(cluster string) *target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.members[cluster] == nil {
-		s.members[cluster] = newMember(s.key, cluster)
+	if s.targets[cluster] == nil {
+		s.targets[cluster] = newTarget(s.key, cluster)
 	}
-	return s.members[cluster]
+	return s.targets[cluster]
 }
 
-func (s *appState) allMembers() map[string]*member {
+func (s *appState) allTargets() map[string]*target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return maps.Clone(s.members)
+	return maps.Clone(s.targets)
 }
 
-// holdsAnything reports whether any cluster has an inventory.
-func (s *appState) holdsAnything() bool {
-	for _, m := range s.allMembers() {
+// hasInventories reports whether any cluster has an inventory.
+func (s *appState) hasInventories() bool {
+	for _, m := range s.allTargets() {
 		if !m.current().Empty() {
 			return true
 		}

@@ -33,7 +33,7 @@ func (r *Reconciler) takeOverFromKubeVela(ctx context.Context, app *v1beta1.Appl
 		hashes = plan.StockRestartHashes(ctx, state.plans.newest.planners, state.plans.fleet)
 	}
 	for cluster, objects := range byCluster {
-		if err := state.member(cluster).change(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+		if err := state.target(cluster).update(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 			return withTracked(inventory, objects, hashes[cluster], app.Namespace, latest.Name)
 		}); err != nil {
 			return err
@@ -63,9 +63,9 @@ func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Applic
 		receipts.Ceded = append(receipts.Ceded, v1alpha1.InventoryObject{ObjectReference: o.ObjectReference, Applied: true})
 		byCluster[o.Cluster] = receipts
 	}
-	for cluster, m := range state.allMembers() {
+	for cluster, m := range state.allTargets() {
 		if receipts, has := byCluster[cluster]; has {
-			if err := m.change(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+			if err := m.update(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 				return rollout.Acknowledge(inventory, receipts)
 			}); err != nil {
 				return err

@@ -10,8 +10,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// patientTries is how often a task may fail for a cause that can pass, before that is reported as a fault.
-const patientTries = 4
+// maxSilentTries is how often a task may fail for a cause that can pass, before that is reported as a fault.
+const maxSilentTries = 4
 
 // A task gets something that a plan needs from a server that may be slow. It runs
 // beside the reconciles, and tries until it succeeds or is stopped.
@@ -27,19 +27,19 @@ type task[T any] struct {
 
 // taskSpec says what a task does.
 type taskSpec[T any] struct {
-	// doing is the message while it is under way.
-	doing string
+	// message is the message while it is under way.
+	message string
 	// ready says as whom to make a try. It returns nil while none is worth making.
 	ready func() *access
 	try   func(context.Context, access) (T, error)
-	// mayPass reports whether an error may go away by itself.
-	mayPass func(error) bool
+	// isTemporary reports whether an error may go away by itself.
+	isTemporary func(error) bool
 	// changed is called whenever the result has.
 	changed func()
 }
 
 func startTask[T any](ctx context.Context, spec taskSpec[T]) *task[T] {
-	t := &task[T]{err: helmchart.Pending(spec.doing)}
+	t := &task[T]{err: helmchart.Pending(spec.message)}
 	ctx, t.stop = context.WithCancel(ctx)
 	go func() {
 		defer t.stop()
@@ -54,8 +54,8 @@ func startTask[T any](ctx context.Context, spec taskSpec[T]) *task[T] {
 				return
 			}
 			value, err := spec.try(ctx, *as)
-			if err != nil && spec.mayPass(err) && tries < patientTries && !t.failed() {
-				err = helmchart.Pending(spec.doing + ", and trying again: " + err.Error())
+			if err != nil && spec.isTemporary(err) && tries < maxSilentTries && !t.failed() {
+				err = helmchart.Pending(spec.message + ", and trying again: " + err.Error())
 			}
 			if ctx.Err() == nil && t.set(value, err) {
 				spec.changed()

@@ -24,26 +24,26 @@ import (
 const (
 	// concurrentClusters is generous, because a cluster that hangs holds a worker until its probe has failed.
 	concurrentClusters = 64
-	// slowPass is how long a cluster may take before it is probed.
-	slowPass = time.Second
-	// toleratedDoubts keeps a request that is lost now and then from counting against a cluster.
-	toleratedDoubts = 3
+	// slowSync is how long a cluster may take before it is probed.
+	slowSync = time.Second
+	// maxUnclearResults keeps a request that is lost now and then from counting against a cluster.
+	maxUnclearResults = 3
 )
 
 // workers carry out the jobs of all Applications' clusters, side by side.
 type workers struct {
-	queue  workqueue.TypedDelayingInterface[*member]
+	queue  workqueue.TypedDelayingInterface[*target]
 	hub    client.Client
 	prober *gateway.Prober
 	// notify has an Application reconciled.
 	notify      func(types.NamespacedName)
-	reportDrift func(*member, delivery.Drift)
+	reportDrift func(*target, delivery.Drift)
 	// dryRuns has the UIDs of the requests whose dry run is under way.
 	dryRuns sync.Map
 }
 
-func newWorkers(hub client.Client, prober *gateway.Prober, reportDrift func(*member, delivery.Drift)) *workers {
-	queue := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[*member]{Name: "delivery"})
+func newWorkers(hub client.Client, prober *gateway.Prober, reportDrift func(*target, delivery.Drift)) *workers {
+	queue := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[*target]{Name: "delivery"})
 	return &workers{queue: queue, hub: hub, prober: prober, reportDrift: reportDrift}
 }
 
@@ -54,7 +54,7 @@ func (w *workers) Start(ctx context.Context) error {
 	for range concurrentClusters {
 		running.Go(func() {
 			for m, ended := w.queue.Get(); !ended; m, ended = w.queue.Get() {
-				w.serve(ctx, m)
+				w.process(ctx, m)
 				w.queue.Done(m)
 			}
 		})
@@ -63,28 +63,28 @@ func (w *workers) Start(ctx context.Context) error {
 	return nil
 }
 
-// lookAt has a cluster looked at now.
-func (w *workers) lookAt(m *member) {
+// checkNow has a cluster looked at now.
+func (w *workers) checkNow(m *target) {
 	m.mu.Lock()
-	m.lookAt = time.Time{}
+	m.nextCheck = time.Time{}
 	m.mu.Unlock()
 	w.queue.Add(m)
 }
 
-// serve does what is due on a cluster, and has it served again when more will be.
-func (w *workers) serve(ctx context.Context, m *member) {
+// process does what is due on a cluster, and has it served again when more will be.
+func (w *workers) process(ctx context.Context, m *target) {
 	interruptible, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	m.mu.Lock()
-	j, inventory, answered, due := m.job, m.inventory.Spec, m.observation.Preflights, !time.Now().Before(m.lookAt)
+	j, inventory, answered, due := m.job, m.inventory.Spec, m.observation.Preflights, !time.Now().Before(m.nextCheck)
 	if m.interrupt = interrupt; j != nil && due {
-		m.lookAt = time.Now().Add(j.interval) // Whoever wants a look from now on sets it back.
+		m.nextCheck = time.Now().Add(j.interval) // Whoever wants a look from now on sets it back.
 	}
 	m.mu.Unlock()
 	if j == nil {
 		return
 	}
-	defer time.AfterFunc(slowPass, func() { w.prober.Probe(m.cluster) }).Stop()
+	defer time.AfterFunc(slowSync, func() { w.prober.Probe(m.cluster) }).Stop()
 	for _, preflight := range j.Preflights {
 		if _, done := answered[preflight.ID]; !done {
 			w.preflight(interruptible, m, j, inventory, preflight)
@@ -96,14 +96,14 @@ func (w *workers) serve(ctx context.Context, m *member) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.inventory.Spec.Empty() {
-		w.queue.AddAfter(m, time.Until(m.lookAt))
+		w.queue.AddAfter(m, time.Until(m.nextCheck))
 	}
 }
 
-func (w *workers) preflight(ctx context.Context, m *member, j *job, inventory v1alpha1.ClusterInventorySpec, preflight rollout.Preflight) {
+func (w *workers) preflight(ctx context.Context, m *target, j *job, inventory v1alpha1.ClusterInventorySpec, preflight rollout.Preflight) {
 	var refusals []string
 	var err error
-	if denial := j.access.denial(); denial != nil {
+	if denial := j.access.deployError(); denial != nil {
 		refusals = []string{denial.Error()}
 	} else {
 		refusals, err = j.syncer.Preflight(ctx, inventory, preflight.Components)
@@ -111,7 +111,7 @@ func (w *workers) preflight(ctx context.Context, m *member, j *job, inventory v1
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// A cluster that keeps giving no verdict is left to its turn, like one that does not answer.
-	if ctx.Err() != nil || len(refusals) == 0 && m.doubt(err != nil) {
+	if ctx.Err() != nil || len(refusals) == 0 && m.retryUnclear(err != nil) {
 		w.prober.Probe(m.cluster)
 		w.queue.AddAfter(m, retrySoon)
 		return
@@ -126,15 +126,15 @@ func (w *workers) preflight(ctx context.Context, m *member, j *job, inventory v1
 	w.notify(m.app)
 }
 
-// doubt counts a result that may be unclear, and reports whether to try again before believing it. It needs the lock.
-func (m *member) doubt(unclear bool) bool {
-	if m.doubts++; !unclear {
-		m.doubts = 0
+// retryUnclear counts a result that may be unclear, and reports whether to try again before believing it. It needs the lock.
+func (m *target) retryUnclear(unclear bool) bool {
+	if m.unclearResults++; !unclear {
+		m.unclearResults = 0
 	}
-	return unclear && m.doubts < toleratedDoubts
+	return unclear && m.unclearResults < maxUnclearResults
 }
 
-func (w *workers) sync(ctx, interruptible context.Context, m *member, j *job, inventory v1alpha1.ClusterInventorySpec) {
+func (w *workers) sync(ctx, interruptible context.Context, m *target, j *job, inventory v1alpha1.ClusterInventorySpec) {
 	report := deniedReport(inventory, j.access.denied)
 	if j.access.denied == nil {
 		report = j.syncer.Sync(interruptible, inventory, j.Order)
@@ -143,7 +143,7 @@ func (w *workers) sync(ctx, interruptible context.Context, m *member, j *job, in
 		w.reportDrift(m, drift)
 	}
 	// What was done is true, even if the pass was then cut short.
-	err := m.change(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+	err := m.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 		if report.Receipts.Empty() {
 			return now
 		}
@@ -157,11 +157,11 @@ func (w *workers) sync(ctx, interruptible context.Context, m *member, j *job, in
 	defer m.mu.Unlock()
 	before, seen := m.observation, report.Observation
 	seen.PausedAt, seen.Restart = j.PausedAt, j.Restart
-	next := time.Now().Add(nextLook(*j, report, time.Since(m.since), rand.Float64()))
+	next := time.Now().Add(nextCheckDelay(*j, report, time.Since(m.waitingSince), rand.Float64()))
 	switch {
 	case interruptible.Err() != nil:
 		seen, next = before, time.Time{}
-	case m.doubt(report.Unsure) || err != nil:
+	case m.retryUnclear(report.Unsure) || err != nil:
 		w.prober.Probe(m.cluster)
 		seen, next = before, time.Now().Add(retrySoon)
 	case j.HubOnly:
@@ -172,13 +172,13 @@ func (w *workers) sync(ctx, interruptible context.Context, m *member, j *job, in
 	if m.job != nil && m.job.LookAfter.After(report.Observation.At) && m.job.LookAfter.Before(next) {
 		next = m.job.LookAfter
 	}
-	if seen.Preflights = before.Preflights; next.Before(m.lookAt) {
-		m.lookAt = next
+	if seen.Preflights = before.Preflights; next.Before(m.nextCheck) {
+		m.nextCheck = next
 	}
 	changed := !maps.Equal(before.Components, seen.Components) || before.Removing != seen.Removing ||
 		!before.PausedAt.Equal(seen.PausedAt) || before.Unpaused != seen.Unpaused || !reflect.DeepEqual(before.Restart, seen.Restart)
 	if m.observation = seen; changed && allHealthy(before) {
-		m.since = time.Now()
+		m.waitingSince = time.Now()
 	}
 	if changed || !report.Receipts.Empty() || m.job != nil && before.At.Before(m.job.LookAfter) {
 		w.notify(m.app)
@@ -204,9 +204,9 @@ func allHealthy(seen rollout.Observation) bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(seen.Components)), func(c rollout.ComponentHealth) bool { return c.State != rollout.Healthy })
 }
 
-// nextLook returns how long a cluster is left alone, given how long it has been waited
+// nextCheckDelay returns how long a cluster is left alone, given how long it has been waited
 // for. Looking again adds a fifth to a wait at most. Chance, from 0 to 1, spreads the routine looks out.
-func nextLook(j job, report delivery.Report, waited time.Duration, chance float64) time.Duration {
+func nextCheckDelay(j job, report delivery.Report, waited time.Duration, chance float64) time.Duration {
 	// A look that is slow, as at hundreds of objects, must not become all that the cluster does.
 	soon := max(waited/5, 50*time.Millisecond, time.Since(report.Observation.At))
 	switch healthy := allHealthy(report.Observation); {
