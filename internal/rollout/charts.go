@@ -7,11 +7,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A plan rests on more than its revision: on a registry, on what clusters answer, and on Flotilla's checks. So when it
-// is made again, after a restart or an upgrade of Flotilla, it may fail or differ. Neither changes a cluster.
+// A plan depends on more than its revision: on a chart registry, on what charts read from clusters, and on
+// Flotilla's own code. So when a revision is planned again, after a restart or an upgrade of Flotilla, the
+// plan may fail or differ. The functions in this file shield clusters from both: no workload changes until
+// the cluster's turn at the next revision.
 
-// shieldPassedClusters returns a revision in which a cluster that has passed its turn waits for a plan
-// that cannot be made now. It would otherwise lose the turn, and get another once the plan can be.
+// shieldPassedClusters returns the revision with the problems of clusters that have already passed their turn
+// changed into Waiting. Such a cluster would otherwise lose its turn, and get a new one as soon as planning
+// works again.
 func (r *Revision) shieldPassedClusters(run Run) *Revision {
 	if run.Revision != r.ID || !slices.ContainsFunc(r.Steps, (*Step).hasProblems) {
 		return r
@@ -33,7 +36,8 @@ func (r *Revision) shieldPassedClusters(run Run) *Revision {
 	return &spared
 }
 
-// shieldMigratedClusters is for those that 0.3.0 has left at the last good revision, and that have no turn to tell so.
+// shieldMigratedClusters shields the clusters that Flotilla 0.3.0 left at the last good revision. They have
+// no turn on record that would show which revision they run.
 func (d *decision) shieldMigratedClusters() {
 	if d.LastGood == nil || d.Record.Run.Completed {
 		return
@@ -48,7 +52,8 @@ func (d *decision) shieldMigratedClusters() {
 	}
 }
 
-// shieldCompletedClusters keeps what the turns of a completed revision tell, as the next is about to replace them.
+// shieldCompletedClusters shields the clusters that passed their turns at the revision that has completed. It
+// must run before beginRun, which discards those turns.
 func (d *decision) shieldCompletedClusters() {
 	run := d.Record.Run
 	if d.LastGood == nil || !d.Record.HasCompleted(d.LastGood.ID) || d.Latest.ID == d.LastGood.ID {
@@ -65,7 +70,8 @@ func (d *decision) shieldCompletedClusters() {
 	}
 }
 
-// shieldLastGoodClusters records those that have the last good revision as it is planned now, for an upgrade may come at any time.
+// shieldLastGoodClusters shields the clusters that run the last good revision exactly as it is planned now.
+// It does so in advance, because Flotilla may be upgraded at any time.
 func (d *decision) shieldLastGoodClusters() {
 	if d.LastGood == nil || d.Record.Run.Completed {
 		return
@@ -78,8 +84,9 @@ func (d *decision) shieldLastGoodClusters() {
 	}
 }
 
-// lastGoodComponents returns the components of a placement of the last good revision. Those that the cluster has from an earlier plan
-// of that revision are as it has them, or it would change before the latest revision has passed its canaries and gates.
+// lastGoodComponents returns the components that a cluster should have at the last good revision. A component
+// that the cluster got from an earlier plan of that revision is returned as the cluster has it. Otherwise the
+// cluster would change before the latest revision has passed its canaries and approvals.
 func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.InventoryComponent {
 	c := d.Clusters[cluster]
 	if !d.isAtLastGood(cluster) || !slices.Equal(c.Inventory.Sets, c.Sets) {
@@ -96,14 +103,15 @@ func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.In
 	return planned
 }
 
-// hasEarlierPlan reports whether a cluster has all of a placement of the last good revision, but some of it from an earlier plan.
+// hasEarlierPlan reports whether a cluster has all components of the last good revision, but got some of them
+// from an earlier plan that differs from p.
 func (d *decision) hasEarlierPlan(cluster string, p Placement) bool {
 	c := d.Clusters[cluster]
 	return d.Record.PlannedOtherwise[cluster] == p.Inputs && len(c.missing(p.Components)) > 0 && len(c.missing(d.lastGoodComponents(cluster, p))) == 0
 }
 
-// isAtLastGood reports whether what a cluster has under the last good revision's name is from
-// that. It might be from another run of the same name, with other valuesFrom.
+// isAtLastGood reports whether the components that carry the last good revision's name on a cluster really
+// come from it. They might come from another run of the same revision, with other valuesFrom.
 func (d *decision) isAtLastGood(cluster string) bool {
 	if _, touched := d.Record.Touched[cluster]; !touched {
 		return true

@@ -25,7 +25,7 @@ func shippedChart(t *testing.T) *simulation {
 	return s
 }
 
-// replan plans a revision from the draft again, or has that fail.
+// replan plans a revision from the draft again. With problems, planning fails instead.
 func (s *simulation) replan(r *Revision, problems input.Problems) {
 	for i, step := range r.Steps {
 		step.Charts, step.Problems = []string{"db"}, problems

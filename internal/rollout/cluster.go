@@ -7,89 +7,91 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A Cluster is what is known of one cluster.
+// A Cluster is everything that a decision knows about one cluster.
 type Cluster struct {
 	Membership Membership
-	// UID is as an inventory's ClusterUID. It is empty if it is not known.
+	// UID identifies the cluster, like ClusterInventorySpec.ClusterUID. It is empty if it is not known yet.
 	UID       string
 	Sets      []string
 	Reach     Reach
 	Inventory v1alpha1.ClusterInventorySpec
-	// Observation is the last that delivery made. It is empty after a restart.
+	// Observation is the latest one from delivery. It is empty after the controller restarts.
 	Observation Observation
-	// Blocked says why the cluster may only be read for now, if it may.
+	// Blocked is why nothing may be written to the cluster for now. It is empty if writes are allowed.
 	Blocked string
 }
 
 // Membership is whether a cluster is part of the fleet.
 type Membership int
 
-// The kinds of membership. An Application's own clusters wait for their inventories before they go.
+// The kinds of membership. A cluster that the Application joined or created is removed only after its
+// inventory is gone.
 const (
 	Registered Membership = iota
-	// Detached is a cluster that can no longer be reached, for it is not registered.
+	// Detached is a cluster that is no longer registered, and so cannot be reached.
 	Detached
-	// Detaching is one that the Application joined, and is now letting go of.
+	// Detaching is a cluster that the Application joined, and is now removing from the fleet.
 	Detaching
 	// Destroying is a vCluster that the Application is deleting.
 	Destroying
 )
 
-// Reach is whether a cluster answers. At first it is neither up nor down.
+// Reach is the result of probing a cluster. Before the first probe, the cluster is neither up nor down.
 type Reach struct {
 	Up bool
-	// Down is why it is unreachable, if it is.
+	// Down is why the cluster is unreachable. It is empty otherwise.
 	Down string
-	// Suspect says that its last request got no answer. It may still be Up.
+	// Suspect is true if the last request to the cluster got no response. The cluster may still be Up.
 	Suspect bool
 }
 
-// Answers reports whether a request to the cluster is worth making.
+// Answers reports whether the cluster is up and responded to its last request.
 func (r Reach) Answers() bool { return r.Up && !r.Suspect }
 
 // An Observation is what delivery saw on a cluster.
 type Observation struct {
-	// At is a time that it is no older than.
+	// At is when the check began. Nothing in the observation is older.
 	At time.Time
-	// Components are by ID.
+	// Components has the health of each component, by component ID.
 	Components map[string]ComponentHealth
-	// Preflights has, by ID, what the cluster refused. It is empty for one that passed.
+	// Preflights has the result of each dry run, by Preflight.ID: why the cluster refused it, or "" if it passed.
 	Preflights map[string]string
-	// Removing says what keeps some objects from going, if anything does.
+	// Removing is why some dropped objects have not been removed yet, if any remain.
 	Removing string
-	// PausedAt and Restart are those of the order that it was made under.
+	// PausedAt and Restart are copied from the order that delivery was following when it made the observation.
 	PausedAt time.Time
 	Restart  RestartOrder
-	// Unpaused says why KubeVela may still write to a paused cluster, if it may.
+	// Unpaused is why KubeVela may still write to a paused cluster. It is empty once KubeVela has stopped.
 	Unpaused string
 }
 
-// ComponentHealth is how one component of an inventory stands.
+// ComponentHealth is the observed health of one component of an inventory.
 type ComponentHealth struct {
-	// ChangedAt is the component's, and says which of its versions was seen.
+	// ChangedAt is copied from the component, and identifies the version of it that was checked.
 	ChangedAt time.Time
 	State     HealthState
 	// Message starts with the object and the cause. It is empty if the component is healthy.
 	Message string
 	URL     string
-	// JobRunning says that one of its Jobs is at work.
+	// JobRunning is true while one of the component's Jobs is running.
 	JobRunning bool
-	// AwaitsRestart says that some of its pods have old settings, and restart only when it has a turn.
+	// AwaitsRestart is true if some pods still use an old ConfigMap or Secret. They restart only during a turn.
 	AwaitsRestart bool
 }
 
-// A HealthState is how a component stands, from best to worst.
+// A HealthState is the health of a component. The states are ordered from best to worst.
 type HealthState int
 
 // The states of a component.
 const (
 	Healthy HealthState = iota
-	// Unknown is that of a component that has not been seen yet.
+	// Unknown means that the component has not been checked yet.
 	Unknown
-	// NotApplied is that of one which waits for its turn, or for its dependencies.
+	// NotApplied means that the component waits for its turn or for its dependencies.
 	NotApplied
-	// Progressing may still become Healthy by itself. The rest cannot.
+	// Progressing means that the component may still become healthy by itself.
 	Progressing
+	// Broken means that the component could not be applied.
 	Broken
 	Refused
 )
@@ -104,7 +106,7 @@ func ChangedAt(c v1alpha1.InventoryComponent) time.Time {
 
 func (c Cluster) writable() bool { return c.Reach.Answers() && c.Blocked == "" }
 
-// healthOf returns how a component of the inventory stands.
+// healthOf returns the health of a component of the inventory. It ignores an observation of an older version.
 func (c Cluster) healthOf(held v1alpha1.InventoryComponent) ComponentHealth {
 	seen, has := c.Observation.Components[held.ID()]
 	current := has && seen.ChangedAt.Equal(ChangedAt(held))
@@ -117,7 +119,7 @@ func (c Cluster) healthOf(held v1alpha1.InventoryComponent) ComponentHealth {
 	return seen
 }
 
-// worstHealth returns the health of the worst of some components, and of the first if several are as bad.
+// worstHealth returns the worst health among the components. If several are equally bad, it returns the first.
 func (c Cluster) worstHealth(held []v1alpha1.InventoryComponent) (worst ComponentHealth) {
 	for _, component := range held {
 		if health := c.healthOf(component); health.State > worst.State {
@@ -127,7 +129,7 @@ func (c Cluster) worstHealth(held []v1alpha1.InventoryComponent) (worst Componen
 	return worst
 }
 
-// componentsWhere returns the inventory's components that pass a test.
+// componentsWhere returns the inventory's components that match a predicate.
 func (c Cluster) componentsWhere(is func(v1alpha1.InventoryComponent) bool) []v1alpha1.InventoryComponent {
 	var found []v1alpha1.InventoryComponent
 	for _, component := range c.Inventory.Components {
@@ -138,12 +140,12 @@ func (c Cluster) componentsWhere(is func(v1alpha1.InventoryComponent) bool) []v1
 	return found
 }
 
-// versionsOf returns what the inventory has in the place of some planned components.
+// versionsOf returns the inventory's versions of the planned components.
 func (c Cluster) versionsOf(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
 	return c.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return indexOf(planned, held.ID()) >= 0 })
 }
 
-// missing returns those of some planned components that the inventory does not have as they are.
+// missing returns the planned components that are absent from the inventory, or that have other content there.
 func (c Cluster) missing(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
 	var lacking []v1alpha1.InventoryComponent
 	for _, p := range planned {
@@ -154,13 +156,14 @@ func (c Cluster) missing(planned []v1alpha1.InventoryComponent) []v1alpha1.Inven
 	return lacking
 }
 
-// runs reports whether the cluster has accepted all of some planned components.
+// runs reports whether all of the planned components have been applied to the cluster.
 func (c Cluster) runs(planned []v1alpha1.InventoryComponent) bool {
 	return len(c.missing(planned)) == 0 && !anyPending(c.versionsOf(planned))
 }
 
-// recordedRevision returns the revision that the inventory says the cluster has of
-// the last changed of some components or, if there are none, of any.
+// recordedRevision returns the revision that the inventory records for the most recently changed of the
+// components, or of all components if none are given. While that change is only partly applied, it returns
+// the revision before it.
 func (c Cluster) recordedRevision(held []v1alpha1.InventoryComponent) string {
 	if len(held) == 0 {
 		held = c.Inventory.Components

@@ -10,46 +10,46 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A Result is what happens next. The record must be stored first, then the
-// inventories, and only then may the orders be carried out, so that the
-// controller may die at any moment.
+// A Result is what should happen next. The caller must store the record first, then the inventories, and only
+// then execute the orders. In that order, the controller can safely stop at any moment.
 type Result struct {
 	Record Record
-	// Inventories has, by cluster, those that change.
+	// Inventories has the inventories that must be written, by cluster.
 	Inventories map[string]v1alpha1.ClusterInventorySpec
-	// Orders has one for each cluster that delivery has something to do on, if only to look.
+	// Orders has an order for each cluster where delivery has work, even if that is only a health check.
 	Orders map[string]Order
-	// Answers are those of the record that may be given.
+	// Answers has the answers to requests that are ready to be written, by the request's UID.
 	Answers map[types.UID]v1alpha1.RolloutRequestStatus
-	// LastGood is the input's, unless a request has chosen another.
+	// LastGood is Input.LastGood, unless a rollback request has chosen another revision.
 	LastGood *Revision
-	// ResumeWorkflow says that the workflow has ended at a failure that someone has retried.
+	// ResumeWorkflow is true if the workflow has ended at a failed step that has since been retried.
 	ResumeWorkflow bool
-	// Deadline is when time alone may change the result, if it may.
+	// Deadline is the next time at which the result may change even if nothing else does. It is zero if there is none.
 	Deadline time.Time
 
-	// decision is for the status, which is a projection of it.
+	// decision is kept for Status, which is computed from it.
 	decision *decision
 }
 
-// A decision is one call of Decide at work. Its Record and Clusters are its own to change.
+// A decision is the working state of one call of Decide. It has its own copies of Record and Clusters, and
+// changes them.
 type decision struct {
 	Input
-	// steps are the latest revision's, in order.
+	// steps has the rollout of each step of the latest revision, in workflow order.
 	steps []*stepRollout
-	// lastGoodRollout gives the last good revision to the clusters that the latest is not
-	// taking care of. In a rollback those include all that the latest has touched.
+	// lastGoodRollout delivers the last good revision to the clusters that the latest revision is not
+	// deploying to. During a rollback, those include every cluster that the latest revision has changed.
 	lastGoodRollout *stepRollout
-	// restarts are the steps of the run's restart, while it has anything left to do.
+	// restarts has the steps of the current restart, while it has work left.
 	restarts []*stepRestart
-	// pruneWaits says, by cluster, why one that is to be pruned has not had its turn.
+	// pruneWaits has, by cluster, why a cluster that is to be pruned has not had its turn.
 	pruneWaits         map[string]wait
 	changedInventories map[string]v1alpha1.ClusterInventorySpec
-	// stepObjects saves objectsOf its work.
+	// stepObjects caches the results of objectsOf.
 	stepObjects map[*Step]ObjectIndex[bool]
 }
 
-// Decide returns the next record and the actions. It changes nothing that it is given.
+// Decide returns the next record and the actions to take. It does not modify its input.
 func Decide(in Input) Result {
 	d := &decision{Input: in, changedInventories: map[string]v1alpha1.ClusterInventorySpec{}, stepObjects: map[*Step]ObjectIndex[bool]{}}
 	d.Record, d.Clusters = in.Record.clone(), cloneMap(in.Clusters)
@@ -67,6 +67,7 @@ func Decide(in Input) Result {
 	}
 }
 
+// advance makes all decisions for an Application that is not being deleted. The order of the calls matters.
 func (d *decision) advance() {
 	record := &d.Record
 	d.shieldCompletedClusters()
@@ -110,7 +111,7 @@ func (d *decision) advance() {
 	record.setOutcome(outcome, why, d.Now)
 }
 
-// setInventory changes a cluster's inventory.
+// setInventory replaces a cluster's inventory, both for the rest of the decision and in the result.
 func (d *decision) setInventory(cluster string, inventory v1alpha1.ClusterInventorySpec) {
 	c := d.Clusters[cluster]
 	inventory.Application, inventory.Cluster = d.Application.Name, cluster
@@ -121,7 +122,7 @@ func (d *decision) setInventory(cluster string, inventory v1alpha1.ClusterInvent
 	d.Clusters[cluster], d.changedInventories[cluster] = c, inventory
 }
 
-// completeIfDue keeps the latest revision once every step is complete, or was skipped for good.
+// completeIfDue completes the run once every step has completed, or was skipped by a workflow that has succeeded.
 func (d *decision) completeIfDue() {
 	record, succeeded := &d.Record, d.Application.Workflow.Succeeded
 	unfinished := func(s *stepRollout) bool { return !s.Completed() && (!succeeded || !s.skipped()) }
@@ -133,7 +134,7 @@ func (d *decision) completeIfDue() {
 	}
 }
 
-// outcome says what has become of the latest revision, and why.
+// outcome returns the outcome of the latest revision so far and, if it has failed, the cause.
 func (d *decision) outcome() (v1alpha1.Outcome, string) {
 	switch run := d.Record.Run; {
 	case run.Completed:
@@ -154,7 +155,7 @@ func (d *decision) outcome() (v1alpha1.Outcome, string) {
 	return v1alpha1.OutcomeInProgress, ""
 }
 
-// allRollouts returns the steps and the fallback.
+// allRollouts returns the rollouts of the steps, followed by that of the last good revision if there is one.
 func (d *decision) allRollouts() []*stepRollout {
 	if d.lastGoodRollout == nil {
 		return d.steps
@@ -162,7 +163,7 @@ func (d *decision) allRollouts() []*stepRollout {
 	return append(slices.Clip(d.steps), d.lastGoodRollout)
 }
 
-// deadline returns the first time to come at which a turn fails, a soak ends or a rollout times out.
+// deadline returns the next time at which a turn fails, a soak ends or a rollout times out.
 func (d *decision) deadline() (first time.Time) {
 	consider := func(t time.Time) {
 		if t.After(d.Now) && (first.IsZero() || t.Before(first)) {

@@ -6,19 +6,20 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A departure is what a cluster holds only because it was once selected.
+// A departure is what a cluster still has only because a step selected it in the past.
 type departure struct {
 	components []v1alpha1.InventoryComponent
-	// from is the step that it has left or, if that is gone, the last one. It is nil if there are none.
+	// from is the step that the cluster has left, or the last step if that one no longer exists. It is nil if
+	// the revision has no steps.
 	from *Step
-	// hasDroppedObjects says that no step selects it, and that it has dropped objects which a prune would remove.
+	// hasDroppedObjects is true if no step selects the cluster, and it has dropped objects that a prune would remove.
 	hasDroppedObjects bool
 }
 
-// removable reports whether pruning would change something. Retained objects may be all that is left.
+// removable reports whether pruning would remove anything. It would not if only retained objects are left.
 func (gone departure) removable() bool { return len(gone.components) > 0 || gone.hasDroppedObjects }
 
-// departureOf returns false for a cluster that has departed from nothing.
+// departureOf returns a cluster's departure, and false if the cluster has not departed from any step.
 func (d *decision) departureOf(cluster string) (departure, bool) {
 	c := d.Clusters[cluster]
 	var gone departure
@@ -43,8 +44,8 @@ func (d *decision) departureOf(cluster string) (departure, bool) {
 	return gone, len(gone.components) > 0 || unselected
 }
 
-// departedFrom reports whether a cluster holds a component only because it was once
-// selected for it. It also returns the step that it has left, if that is still there.
+// departedFrom reports whether a component is on a cluster only because the cluster was selected for it in
+// the past. It also returns the step that the cluster has left, if that step still exists.
 func (d *decision) departedFrom(cluster string, held v1alpha1.InventoryComponent) (*Step, bool) {
 	if d.Latest.coversComponent(cluster, held) {
 		return nil, false
@@ -57,7 +58,8 @@ func (d *decision) departedFrom(cluster string, held v1alpha1.InventoryComponent
 			return s, true
 		}
 	}
-	// Its step and its name may both have changed. Its objects tell that from having been dropped.
+	// The step and the component may both have been renamed. Only the objects then show that the component
+	// still exists, and was not dropped.
 	for _, s := range d.Latest.Steps {
 		if !s.selects(cluster) && listsAny(d.objectsOf(s), held) && !listsAny(IndexObjects(d.Latest.placement(cluster).Components), held) {
 			return s, true
@@ -70,7 +72,7 @@ func listsAny[T any](index ObjectIndex[T], c v1alpha1.InventoryComponent) bool {
 	return slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return index.Has(o.ObjectReference) })
 }
 
-// objectsOf returns the objects that a step gives to any cluster.
+// objectsOf returns the objects that a step deploys to any cluster.
 func (d *decision) objectsOf(s *Step) ObjectIndex[bool] {
 	if d.stepObjects[s] == nil {
 		index := ObjectIndex[bool]{}
@@ -88,7 +90,7 @@ func (d *decision) objectsOf(s *Step) ObjectIndex[bool] {
 	return d.stepObjects[s]
 }
 
-// droppedBy returns the step in whose turn a cluster loses a component, or nil if it keeps it.
+// droppedBy returns the step whose turn drops a component from a cluster, or nil if the component stays.
 func (d *decision) droppedBy(cluster string, held v1alpha1.InventoryComponent) *Step {
 	var last *Step
 	for _, s := range d.Latest.Steps {
@@ -106,15 +108,15 @@ func (d *decision) droppedBy(cluster string, held v1alpha1.InventoryComponent) *
 	return last
 }
 
-// markDeparted has the inventories say which components have departed, so that
-// no later edit makes one look dropped. A plan with a mistake is no evidence.
+// markDeparted records in the inventories which components have departed, so that no later edit makes them
+// look dropped. It does nothing while the plan may be missing clusters.
 func (d *decision) markDeparted() {
 	if slices.ContainsFunc(d.Latest.Steps, (*Step).mayMissClusters) {
 		return
 	}
 	for cluster := range d.Clusters {
 		d.updateOrigins(cluster, func(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
-			// A rollback may select the cluster again, so the mark is set only once there will be none.
+			// A rollback may select the cluster again, so the mark is set only after the revision has completed.
 			if _, departed := d.departedFrom(cluster, held); !departed || d.Record.Run.Completed {
 				held.Departed = departed
 			}
@@ -123,7 +125,7 @@ func (d *decision) markDeparted() {
 	}
 }
 
-// updateOrigins changes what an inventory says of where its components come from, and nothing of their content.
+// updateOrigins changes the Step and Departed fields of a cluster's components. It never changes their content.
 func (d *decision) updateOrigins(cluster string, change func(v1alpha1.InventoryComponent) v1alpha1.InventoryComponent) {
 	inventory := d.Clusters[cluster].Inventory
 	for i, held := range inventory.Components {

@@ -11,22 +11,22 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Forecast is what would come of a request.
+// A Forecast is what a request would do.
 type Forecast struct {
-	// Answer is empty if it is too early to give one.
+	// Answer is empty if the request cannot be answered yet.
 	Answer v1alpha1.RolloutRequestStatus
-	// Changes are by cluster.
+	// Changes has the change to each cluster, by name.
 	Changes map[string]Change
-	// Waiting says why some of them are not known yet, if they are not.
+	// Waiting is why some changes are not known yet. It is empty if all are known.
 	Waiting string
-	// Notes say what the changes do not show.
+	// Notes describe effects that the changes do not show.
 	Notes []string
 }
 
-// A Change is what a cluster has, and what it would get. It leaves out the objects that nothing would happen to.
+// A Change is what a cluster has now and what it would get. It omits objects that would be neither deleted nor run.
 type Change struct{ Before, After []v1alpha1.InventoryComponent }
 
-// DryRun decides as if a request were meant, and returns what would change.
+// DryRun returns what would change if a request were made for real.
 func DryRun(in Input, request Request) Forecast {
 	request.DryRun = false
 	in.Application.Requests = []Request{request}
@@ -61,7 +61,7 @@ func DryRun(in Input, request Request) Forecast {
 	return f
 }
 
-// omitObjects returns components without some objects, and adds those to a set of names.
+// omitObjects returns the components without the given objects, and adds the omitted objects to names.
 func omitObjects(components []v1alpha1.InventoryComponent, objects ObjectIndex[bool], names sets.Set[string]) []v1alpha1.InventoryComponent {
 	return withoutObjects(components, func(o v1alpha1.InventoryObject) bool {
 		listed := objects.Has(o.ObjectReference)
@@ -72,7 +72,7 @@ func omitObjects(components []v1alpha1.InventoryComponent, objects ObjectIndex[b
 	})
 }
 
-// notRunAgain returns the Jobs and hooks that change only in the inventory.
+// notRunAgain returns the Jobs and hooks whose inventory entry changes, but which will not run.
 func notRunAgain(before, after []v1alpha1.InventoryComponent) ObjectIndex[bool] {
 	skipped, had := ObjectIndex[bool]{}, IndexObjects(before)
 	for _, c := range after {
@@ -85,7 +85,8 @@ func notRunAgain(before, after []v1alpha1.InventoryComponent) ObjectIndex[bool] 
 	return skipped
 }
 
-// desiredRevision returns the revision that the clusters are meant to have.
+// desiredRevision returns the revision that the clusters should have: the last good one in a rollback,
+// otherwise the latest.
 func (d *decision) desiredRevision() *Revision {
 	if d.Record.Run.Rollback != nil {
 		return d.LastGood
@@ -93,7 +94,7 @@ func (d *decision) desiredRevision() *Revision {
 	return d.Latest
 }
 
-// finalInventories returns the inventories as they will be once every cluster has had its turn.
+// finalInventories returns the inventories as they will be after every cluster has had its turn.
 func (d *decision) finalInventories() map[string]v1alpha1.ClusterInventorySpec {
 	after := map[string]v1alpha1.ClusterInventorySpec{}
 	apply := func(s *stepRollout, cluster string, ch change) {
@@ -121,7 +122,7 @@ func (d *decision) finalInventories() map[string]v1alpha1.ClusterInventorySpec {
 	return after
 }
 
-// undeletedObjects returns the dropped objects of an inventory that are not to be deleted.
+// undeletedObjects returns the dropped objects of an inventory that will stay on the cluster.
 func (d *decision) undeletedObjects(inventory v1alpha1.ClusterInventorySpec) ObjectIndex[bool] {
 	stays := ObjectIndex[bool]{}
 	for _, c := range inventory.Dropped {

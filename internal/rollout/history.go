@@ -10,14 +10,15 @@ import (
 )
 
 const (
-	// maxShownRevisions are shown in a status, besides those that are kept.
+	// maxShownRevisions is how many history entries a status shows, in addition to those of kept revisions.
 	maxShownRevisions = 10
-	// maxHistory bounds the revisions that a rollback can tell it undoes. It leaves the objects of older ones.
+	// maxHistory limits the history, and so the revisions that a rollback can undo. A rollback leaves the
+	// objects of older revisions in place.
 	maxHistory = 200
 	maxActions = 20
 )
 
-// beginRun starts the run of a revision, unless it is the one under way.
+// beginRun starts the run of a revision, unless that run has started already.
 func (r *Record) beginRun(revision *Revision, now time.Time) {
 	if r.Run.Revision == revision.ID {
 		return
@@ -31,7 +32,8 @@ func (r *Record) beginRun(revision *Revision, now time.Time) {
 	r.trimHistory()
 }
 
-// trimHistory leaves, of the entries that are no longer shown, the bare ones that a rollback to a kept revision would undo.
+// trimHistory shortens the history. Entries that the status no longer shows stay, without their details, only
+// if a rollback to a kept revision would have to undo them.
 func (r *Record) trimHistory() {
 	var trimmed []v1alpha1.RevisionRecord
 	for i, entry := range r.History {
@@ -45,7 +47,7 @@ func (r *Record) trimHistory() {
 	r.History = trimmed
 }
 
-// statusHistory returns the history as a status has it.
+// statusHistory returns the history entries that a status shows.
 func (r Record) statusHistory() []v1alpha1.RevisionRecord {
 	var shown []v1alpha1.RevisionRecord
 	for i, entry := range r.History {
@@ -61,7 +63,8 @@ func (r Record) isKept(entry int) bool {
 	return r.FindKept(name) != nil && r.lastEntry(name) == entry
 }
 
-// lastEntry returns where a revision is in the history, or -1. One to which an edit has gone back is there twice.
+// lastEntry returns the index of a revision's last history entry, or -1. A revision has two entries if an
+// edit went back to it.
 func (r Record) lastEntry(name string) int {
 	for i, entry := range slices.Backward(r.History) {
 		if entry.Revision == name {
@@ -71,12 +74,12 @@ func (r Record) lastEntry(name string) int {
 	return -1
 }
 
-// entriesAfter returns the entries after that of a revision.
+// entriesAfter returns the history entries that follow a revision's last entry.
 func (r Record) entriesAfter(name string) []v1alpha1.RevisionRecord {
 	return r.History[r.lastEntry(name)+1:]
 }
 
-// setOutcome records what has become of the run, unless that is on record.
+// setOutcome records the outcome of the run, unless the history has that outcome already.
 func (r *Record) setOutcome(outcome v1alpha1.Outcome, message string, now time.Time) {
 	entry := r.currentEntry()
 	if entry.Outcome == outcome {
@@ -88,7 +91,7 @@ func (r *Record) setOutcome(outcome v1alpha1.Outcome, message string, now time.T
 	}
 }
 
-// recordAction adds a request that was accepted to the run's history.
+// recordAction adds an accepted request to the run's history entry.
 func (r *Record) recordAction(request v1alpha1.RolloutRequestSpec, now time.Time) {
 	action := v1alpha1.ActionRecord{
 		Action: request.Action, Set: request.Set, Cluster: request.Cluster, Component: request.Component, To: request.To, User: request.User, At: apiTime(now),
@@ -96,7 +99,7 @@ func (r *Record) recordAction(request v1alpha1.RolloutRequestSpec, now time.Time
 	r.currentEntry().Actions = lastN(append(slices.Clip(r.currentEntry().Actions), action), maxActions)
 }
 
-// setRestartOutcome records what has become of the last restart.
+// setRestartOutcome records the outcome of the latest restart in the history.
 func (r *Record) setRestartOutcome(outcome v1alpha1.Outcome) {
 	actions := slices.Clone(r.currentEntry().Actions)
 	for i, action := range slices.Backward(actions) {
@@ -109,8 +112,8 @@ func (r *Record) setRestartOutcome(outcome v1alpha1.Outcome) {
 
 func (r *Record) currentEntry() *v1alpha1.RevisionRecord { return &r.History[len(r.History)-1] }
 
-// unfinishedRevisions names the revisions that have not completed, as far back as the history
-// goes. In a rollback it also names all that the clusters have had since its target.
+// unfinishedRevisions returns the revisions in the history that did not complete. During a rollback it also
+// returns every revision that the clusters have had since the rollback's target.
 func (r Record) unfinishedRevisions() []string {
 	var names []string
 	for _, entry := range r.History {
@@ -133,5 +136,5 @@ func (r Record) unfinishedRevisions() []string {
 	return names
 }
 
-// apiTime returns a time as the API keeps it.
+// apiTime returns a time with the precision that the Kubernetes API stores.
 func apiTime(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }

@@ -6,8 +6,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// isInstalled reports whether a cluster has, or had until now, a version of a component. Neither
-// its hooks count, nor the objects that an earlier installation may have left behind.
+// isInstalled reports whether a cluster has, or had until now, any version of a component. Hooks do not
+// count, and neither do objects that an earlier installation may have left behind.
 func (m priorInventory) isInstalled(planned v1alpha1.InventoryComponent) bool {
 	delegated := func(c v1alpha1.InventoryComponent) bool { return c.ID() == planned.ID() && c.Delegated && c.Applied }
 	return slices.ContainsFunc(slices.Concat(m.inventory.Components, m.inventory.Dropped), delegated) ||
@@ -18,7 +18,8 @@ func (m priorInventory) isInstalled(planned v1alpha1.InventoryComponent) bool {
 		})
 }
 
-// scheduleHooks says which of a component's hooks run for its change. It changes the objects, which are those that it has inherited.
+// scheduleHooks decides which of a component's hooks run for this change. It modifies objects, which must
+// come from inherit.
 func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1alpha1.InventoryObject) {
 	if !slices.ContainsFunc(objects, func(o v1alpha1.InventoryObject) bool { return len(o.Hooks) > 0 }) {
 		return
@@ -33,7 +34,7 @@ func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objec
 		if o.JobDigest == "" {
 			o.Finished = before.Finished && before.Digest == o.Digest
 		} else if !installed && !m.rollingBack {
-			// What it did for an earlier installation has gone with that.
+			// The component was removed since the hook last ran, and the hook's effects went with it.
 			o.Finished = before.Finished && before.JobDigest == o.JobDigest
 		}
 		o.DueAt = m.eventFor(*o, before, installed)
@@ -44,7 +45,8 @@ func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objec
 		if len(o.Hooks) == 0 {
 			continue
 		}
-		// A Job that runs may need an unchanged hook, such as its ServiceAccount, that was deleted after the last run.
+		// A Job that is about to run may need an unchanged hook, such as its ServiceAccount, that was deleted
+		// after the last run.
 		if o.JobDigest == "" && o.DueAt != "" && running[o.DueAt] {
 			o.Finished = false
 		}
@@ -55,14 +57,14 @@ func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objec
 	}
 }
 
-// eventFor returns the event that a hook is due at, or none.
+// eventFor returns the event at which a hook should run, or "" if it should not run.
 func (m priorInventory) eventFor(o, before v1alpha1.InventoryObject, installed bool) v1alpha1.HookEvent {
 	events := []v1alpha1.HookEvent{v1alpha1.HookPreUpgrade, v1alpha1.HookPostUpgrade}
 	switch {
 	case !installed:
 		events = []v1alpha1.HookEvent{v1alpha1.HookPreInstall, v1alpha1.HookPostInstall}
 	case m.rollingBack && o.Kind != "ConfigMap" && o.Kind != "Secret":
-		return "" // Those two run nothing, and the workloads that go back may read them.
+		return "" // A rollback runs no hooks. ConfigMaps and Secrets run nothing, and the restored workloads may read them.
 	case !m.rollingBack && before.DueAt != "" && !before.Finished:
 		events = append(events, before.DueAt) // An installation that failed half way still needs its hooks.
 	}

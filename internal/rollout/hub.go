@@ -8,8 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// hubObjects has the clusters that hold each object on the hub. Many share one
-// that a controlPlaneOnly trait makes, though they may be at different revisions.
+// hubObjects has, for each object on the hub, the clusters whose inventories list it. Many clusters can share
+// an object that a controlPlaneOnly trait creates, even when they are at different revisions.
 type hubObjects struct{ ObjectIndex[hubObjectUser] }
 
 type hubObjectUser struct {
@@ -17,7 +17,8 @@ type hubObjectUser struct {
 	changedAt time.Time
 }
 
-// onHub returns an object as every cluster knows it, and whether it is on the hub.
+// onHub returns a reference to an object that is the same in every cluster's inventory, and whether the
+// object is on the hub.
 func onHub(cluster string, ref v1alpha1.ObjectReference) (v1alpha1.ObjectReference, bool) {
 	ref.OnHub = ref.OnHub || cluster == fleet.Hub
 	return ref, ref.OnHub
@@ -37,7 +38,8 @@ func (d *decision) hubObjects() hubObjects {
 	return hub
 }
 
-// repairedByOthers returns those of a cluster's objects that another cluster has changed since.
+// repairedByOthers returns a cluster's hub objects that another cluster changed more recently, and therefore
+// repairs. The cluster's name breaks a tie.
 func (h hubObjects) repairedByOthers(cluster string, components []v1alpha1.InventoryComponent) []v1alpha1.ObjectReference {
 	var others []v1alpha1.ObjectReference
 	for _, component := range components {
@@ -53,7 +55,7 @@ func (h hubObjects) repairedByOthers(cluster string, components []v1alpha1.Inven
 	return others
 }
 
-// isWanted reports whether an object is on the hub, and some cluster still wants it.
+// isWanted reports whether an object is on the hub and some cluster's components still include it.
 func (h hubObjects) isWanted(cluster string, ref v1alpha1.ObjectReference) bool {
 	ref, is := onHub(cluster, ref)
 	return is && h.Has(ref)

@@ -1,9 +1,3 @@
-// Package rollout decides what happens next to an Application's clusters, and
-// says how they stand. It touches nothing: Decide is a pure function of the
-// plan, the record, what is observed of the clusters, and the time.
-//
-// The unit of work is the Application, not the step, because its objects
-// belong to it whichever step deploys them.
 package rollout
 
 import (
@@ -15,59 +9,59 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// Input is everything that the decisions about one Application rest on.
+// Input is everything that the decisions about one Application depend on.
 type Input struct {
 	Now         time.Time
 	Application Application
 	// Latest is the Application's latest revision. It is nil while the Application is being deleted.
 	Latest *Revision
-	// LastGood is the revision that Record.LastGood names, with only the steps that ran.
-	// It may be nil if the latest has completed and there is no request.
+	// LastGood is the revision that Record.LastGood returns, with only the steps that ran. It may be nil if
+	// the latest revision has completed and there is no request.
 	LastGood *Revision
-	// Targets has the same, by ID, of the kept revisions that requests name.
+	// Targets has the kept revisions that rollback requests name, by ID, with only the steps that ran.
 	Targets map[string]*Revision
 	Record  Record
-	// Clusters has, by name, at least those that are selected or have an inventory.
+	// Clusters has at least the clusters that are selected or have an inventory, by name.
 	Clusters map[string]Cluster
 }
 
-// Application is how the Application stands, and what people ask of it.
+// Application is the state of the Application, and the requests that users have made about it.
 type Application struct {
 	Name       string
 	Generation int64
-	// Deleting says that it is being deleted, and Orphaning that its workloads are to stay.
+	// Deleting is true if the Application is being deleted. Orphaning is true if its workloads should then stay.
 	Deleting, Orphaning bool
-	// EditPending says that KubeVela has yet to make a revision of an edit.
+	// EditPending is true if the Application was edited and KubeVela has not made a revision of the edit yet.
 	EditPending bool
-	// ParseError is why KubeVela cannot make one, if it has tried.
+	// ParseError is why KubeVela failed to make a revision, if it did.
 	ParseError string
-	// GarbageCollect is its policy of that type.
+	// GarbageCollect is the Application's garbage-collect policy.
 	GarbageCollect velav1alpha1.GarbageCollectPolicySpec
 	Workflow       Workflow
-	// Requests are those that show no answer yet, oldest first.
+	// Requests has the requests whose status has no answer yet, oldest first.
 	Requests []Request
 }
 
-// Workflow is how the workflow of the latest revision stands.
+// Workflow is the state of the latest revision's workflow.
 type Workflow struct {
 	Finished, Succeeded bool
-	// Steps has, by name, those that KubeVela has reached.
+	// Steps has the steps that KubeVela has reached, by name.
 	Steps map[string]WorkflowStep
 }
 
-// A WorkflowStep is how one step stands.
+// A WorkflowStep is the state of one step of the workflow.
 type WorkflowStep struct {
 	// ID changes when the step runs again.
 	ID    string
 	Phase StepPhase
-	// FailedByAction says that the step failed by its own action, not by a timeout or by being terminated.
+	// FailedByAction is true if the step's own action failed it, and false if it timed out or was terminated.
 	FailedByAction bool
 }
 
-// A StepPhase is KubeVela's word for how far a step has come.
+// A StepPhase is the phase of a workflow step, as KubeVela reports it.
 type StepPhase string
 
-// The phases that bear on a rollout.
+// The phases that affect a rollout.
 const (
 	StepRunning    StepPhase = "running"
 	StepSuspending StepPhase = "suspending"
@@ -76,7 +70,7 @@ const (
 	StepSkipped    StepPhase = "skipped"
 )
 
-// A Request is a RolloutRequest.
+// A Request is the UID and spec of a RolloutRequest.
 type Request struct {
 	UID types.UID
 	v1alpha1.RolloutRequestSpec

@@ -9,16 +9,16 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// The functions of this file return a changed inventory, and leave the one that they are given alone.
+// The functions in this file return a new inventory, and never modify the one that they are given.
 
-// Put returns an inventory with some components in it. An object goes to the
-// component that has it now, so it keeps its place whatever was renamed or moved.
-// Those that a component has lost are dropped, which does not yet delete them.
+// Put returns the inventory with the components added or replaced. An object moves to the component that now
+// lists it and keeps its history, whatever was renamed or moved. An object that no component lists any more
+// is dropped, which does not delete it yet.
 func Put(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent, now time.Time) v1alpha1.ClusterInventorySpec {
 	return putComponents(inventory, components, now, false)
 }
 
-// putComponents is Put, and runs no upgrade hooks if the cluster is going back.
+// putComponents is like Put, but schedules no upgrade hooks if the cluster is rolling back.
 func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent, now time.Time, goingBack bool) v1alpha1.ClusterInventorySpec {
 	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, finishedJobs(slices.Concat(inventory.Dropped, inventory.Components)...))
 	m := priorInventory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), goingBack}
@@ -40,7 +40,8 @@ func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha
 	}
 	taken := IndexObjects(components)
 	others = withoutObjects(others, func(o v1alpha1.InventoryObject) bool {
-		// Two namespaces of one component may share an object, if they agree on it.
+		// A component that is deployed to two namespaces may share an object between them, if both have the
+		// same content for it.
 		now, isTaken := taken.Get(o.ObjectReference)
 		return isTaken && (now.Digest != o.Digest || o.Digest == "")
 	})
@@ -48,15 +49,15 @@ func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha
 	return dedupeDropped(inventory)
 }
 
-// A priorInventory is what an inventory knows of the objects that are being put in it.
+// A priorInventory is an inventory as it was before a Put, indexed by object.
 type priorInventory struct {
 	inventory v1alpha1.ClusterInventorySpec
-	// known has the dropped objects too.
+	// active has the objects of the components. known also has the dropped objects.
 	active, known ObjectIndex[v1alpha1.InventoryObject]
 	rollingBack   bool
 }
 
-// inherit gives the objects of a planned component what the inventory knows of them.
+// inherit returns the objects of a planned component, with the state that the inventory had recorded for them.
 func (m priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.InventoryObject {
 	objects := slices.Clone(planned.Objects)
 	for i, o := range objects {
@@ -66,7 +67,7 @@ func (m priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.
 			o.Namespace, o.Since, o.Images = before.Namespace, before.Since, before.Images
 			o.RestartHashes, o.ChangedSettings = before.RestartHashes, before.ChangedSettings
 			o.Applied = o.Applied || before.Digest == o.Digest && before.Applied && active && !before.IsIdleHook()
-			// A Job that was given up, and is wanted again, gets a new attempt.
+			// A Job that was dropped and is now wanted again gets a new attempt.
 			if o.JobDigest == "" || active && (before.JobDigest == o.JobDigest || before.Digest == o.Digest) {
 				o.Attempt, o.WasApplied = before.Attempt, (before.Applied || before.WasApplied) && !before.IsIdleHook()
 			}
@@ -80,7 +81,7 @@ func (m priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.
 	return objects
 }
 
-// drop returns an inventory in which some components are dropped.
+// drop returns the inventory with the unwanted components moved to its Dropped list.
 func drop(inventory v1alpha1.ClusterInventorySpec, unwanted []v1alpha1.InventoryComponent) v1alpha1.ClusterInventorySpec {
 	if len(unwanted) == 0 {
 		return inventory
@@ -98,7 +99,8 @@ func drop(inventory v1alpha1.ClusterInventorySpec, unwanted []v1alpha1.Inventory
 	return dedupeDropped(inventory)
 }
 
-// asDropped keeps the content of a delegated component, which KubeVela must go on having until it is removed.
+// asDropped returns a component as the Dropped list stores it. Only a delegated component keeps its content,
+// because KubeVela must still be given that until the component is removed.
 func asDropped(c v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	if c.Delegated = c.Delegated && c.Content != nil; !c.Delegated {
 		c.Content = nil
@@ -107,12 +109,12 @@ func asDropped(c v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	return c
 }
 
-// dedupeDropped takes out of the dropped components what is wanted after all.
+// dedupeDropped removes from the Dropped list the objects that a component has, or that are listed twice.
 func dedupeDropped(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 	wanted := IndexObjects(inventory.Components)
 	dropped := withoutObjects(inventory.Dropped, func(o v1alpha1.InventoryObject) bool {
 		listed := wanted.Has(o.ObjectReference)
-		wanted.Add(o.ObjectReference, o) // None is listed twice.
+		wanted.Add(o.ObjectReference, o)
 		return listed
 	})
 	inventory.Dropped = nil
@@ -125,8 +127,8 @@ func dedupeDropped(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInve
 	return inventory
 }
 
-// withoutObjects takes objects out of components. One that loses some is no longer
-// as it was planned, and one that loses all goes too.
+// withoutObjects removes the matching objects from the components. A component that loses some objects loses
+// its digest, because it no longer matches its plan. A component that loses all of them is removed.
 func withoutObjects(components []v1alpha1.InventoryComponent, goes func(v1alpha1.InventoryObject) bool) []v1alpha1.InventoryComponent {
 	var left []v1alpha1.InventoryComponent
 	for _, c := range components {
@@ -140,16 +142,17 @@ func withoutObjects(components []v1alpha1.InventoryComponent, goes func(v1alpha1
 	return left
 }
 
-// Receipts are what delivery has done, or found out, that the inventory must remember.
+// Receipts are what delivery has done or found on a cluster, for the inventory to record.
 type Receipts struct {
-	// Objects are entries as they should now be. One counts only if it is about the version and the run that the inventory has.
+	// Objects are updated inventory entries. An entry is ignored unless its digest, attempt and hook event
+	// match the inventory's.
 	Objects []v1alpha1.InventoryObject
-	// Gone are dropped objects that no longer exist, or are no longer the Application's.
+	// Gone lists dropped objects that no longer exist, or no longer belong to the Application.
 	Gone []v1alpha1.ObjectReference
-	// Ceded are objects of any kind that one of KubeVela's own steps has taken.
+	// Ceded lists objects, of any kind, that one of KubeVela's built-in steps has taken over.
 	Ceded []v1alpha1.InventoryObject
-	// Delegated has the digests of the components that KubeVela has been given, and
-	// Undelegated the IDs of the dropped ones that it no longer has.
+	// Delegated has the digests of the components that were given to KubeVela. Undelegated has the IDs of the
+	// dropped components that KubeVela no longer has.
 	Delegated, Undelegated []string
 	// Retained has the objects that delegated components have lost, and that KubeVela must not delete.
 	Retained []v1alpha1.InventoryComponent
@@ -158,12 +161,12 @@ type Receipts struct {
 	SettingChanges []SettingChange
 }
 
-// Empty reports whether there is nothing to remember.
+// Empty reports whether there is nothing to record.
 func (r Receipts) Empty() bool {
 	return len(r.Objects)+len(r.Gone)+len(r.Ceded)+len(r.Delegated)+len(r.Undelegated)+len(r.Retained)+len(r.CompletedJobs)+len(r.SettingChanges) == 0
 }
 
-// Acknowledge returns an inventory that remembers some receipts. It may have changed since delivery read it.
+// Acknowledge returns the inventory with the receipts recorded. The inventory may have changed since delivery read it.
 func Acknowledge(inventory v1alpha1.ClusterInventorySpec, receipts Receipts) v1alpha1.ClusterInventorySpec {
 	entries := v1alpha1.InventoryComponent{Objects: receipts.Objects}
 	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, append(finishedJobs(entries), receipts.CompletedJobs...))

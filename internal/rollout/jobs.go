@@ -13,7 +13,7 @@ import (
 // maxCompletedJobs is enough for ten revisions that each change a hundred Jobs.
 const maxCompletedJobs = 1000
 
-// rememberJobs returns a list of completed Jobs with some more, which become the last to be forgotten.
+// rememberJobs moves or adds digests to the end of a list of completed Jobs. The list forgets its oldest entries first.
 func rememberJobs(completed, digests []string) []string {
 	if len(digests) == 0 {
 		return completed
@@ -22,7 +22,7 @@ func rememberJobs(completed, digests []string) []string {
 	return lastN(append(without(completed, digests), digests...), maxCompletedJobs)
 }
 
-// isEmptied reports whether a cluster has nothing left that could hold what its Jobs have done.
+// isEmptied reports whether a cluster has no object left that could store the results of its Jobs.
 func isEmptied(inventory v1alpha1.ClusterInventorySpec) bool {
 	return len(inventory.Components) == 0 && !slices.ContainsFunc(inventory.Dropped, func(c v1alpha1.InventoryComponent) bool {
 		return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return !HoldsOthers(o.ObjectReference) })
@@ -42,12 +42,12 @@ func finishedJobs(components ...v1alpha1.InventoryComponent) []string {
 	return digests
 }
 
-// isUnfinishedJob reports whether an object is a Job, or a hook Pod, that has yet to complete.
+// isUnfinishedJob reports whether an object is a Job, or a hook Pod, that has not completed yet.
 func isUnfinishedJob(o v1alpha1.InventoryObject) bool {
 	return o.JobDigest != "" && !o.Finished && !o.IsIdleHook()
 }
 
-// applyChange returns an inventory with a change made to it, and with an attempt for each Job that is to run.
+// applyChange returns the inventory with a change applied, and with an attempt assigned to each Job that must run.
 func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInventorySpec, ch change) v1alpha1.ClusterInventorySpec {
 	goingBack, outgrown := s.rollbackEffects(cluster, before, ch.put)
 	inventory := putComponents(drop(before, ch.drop), ch.put, s.Now, goingBack)
@@ -61,7 +61,7 @@ func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInvento
 			case slices.Contains(outgrown, c.Name) && len(o.Hooks) == 0 && !o.Applied && !o.WasApplied:
 				o.Finished = true
 			case retry != "" && o.Attempt != retry:
-				// A new ChangedAt keeps the failure that was retried from failing the new turn.
+				// With a new ChangedAt, the observation of the old failure cannot fail the new turn.
 				o.Attempt, o.Applied, o.WasApplied, c.ChangedAt = retry, false, false, &now
 			case o.Attempt == "" && !o.Applied && !o.WasApplied:
 				o.Attempt = now.UTC().Format(metav1.RFC3339Micro)
@@ -73,7 +73,7 @@ func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInvento
 	return inventory
 }
 
-// retryAttempt names the last retry of a cluster's turn at the latest revision, if there was one.
+// retryAttempt returns the attempt name for a cluster's last retry of the latest revision, or "" if there was no retry.
 func (s *stepRollout) retryAttempt(cluster string) string {
 	n, retried := s.Record.Run.Retried[cluster]
 	if !retried || s == s.lastGoodRollout {
@@ -82,7 +82,7 @@ func (s *stepRollout) retryAttempt(cluster string) string {
 	return fmt.Sprintf("retry-%d", n)
 }
 
-// needsRetry reports whether some components have a Job that has not had the cluster's last retry.
+// needsRetry reports whether the components have an unfinished Job that has not run since the cluster's last retry.
 func (s *stepRollout) needsRetry(cluster string, held []v1alpha1.InventoryComponent) bool {
 	retry := s.retryAttempt(cluster)
 	return retry != "" && slices.ContainsFunc(held, func(c v1alpha1.InventoryComponent) bool {
@@ -90,10 +90,10 @@ func (s *stepRollout) needsRetry(cluster string, held []v1alpha1.InventoryCompon
 	})
 }
 
-// retryJobs has the failed Jobs of some clusters run again in their next turns.
+// retryJobs makes the failed Jobs of the clusters run again in their next turns.
 func (r *Run) retryJobs(clusters []string) {
 	r.Retried = cloneMap(r.Retried)
 	for _, cluster := range clusters {
-		r.Retried[cluster] = r.Retries + 1 // The request is counted once it has been accepted.
+		r.Retried[cluster] = r.Retries + 1 // Retries is incremented only after the request has been accepted.
 	}
 }

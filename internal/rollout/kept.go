@@ -7,26 +7,27 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// maxKept is how many of the revisions that completed a rollback can go to.
+// maxKept is how many completed revisions are kept as rollback targets.
 const maxKept = 10
 
-// A KeptRevision names a revision that completed. Its content is stored beside the
-// record, since KubeVela may collect its own copy.
+// A KeptRevision is a revision that completed, and that a rollback can go to. Its content is stored in the
+// ledger beside the record, because KubeVela may garbage-collect its own copy.
 type KeptRevision struct {
 	ID string `json:"id"`
 	// Steps names the clusterset-deploy steps that ran.
 	Steps []string `json:"steps,omitempty"`
-	// Sets is the run's, so that deleting a ClusterSet changes nothing about a rollback.
+	// Sets is a copy of Run.Sets, so that deleting a ClusterSet does not affect a rollback.
 	Sets map[string]v1alpha1.ClusterSetSpec `json:"sets,omitempty"`
-	// Abandoned says that a rollback has gone back past it, so that only one which names it goes to it.
+	// Abandoned is true if a rollback went to an earlier revision. Only a rollback that names this revision
+	// then goes to it.
 	Abandoned bool `json:"givenUp,omitempty"`
-	// Restored says that someone has rolled back to it.
+	// Restored is true if a user has rolled back to this revision.
 	Restored bool `json:"restored,omitempty"`
-	// Copy is empty unless the revision could no longer be planned when the next began.
+	// Copy is empty unless the revision could no longer be planned when the next revision began.
 	Copy ClusterCopy `json:"copy,omitzero"`
 }
 
-// Name returns that of the ApplicationRevision.
+// Name returns the name of the ApplicationRevision.
 func (s KeptRevision) Name() string {
 	name, _, _ := strings.Cut(s.ID, "/")
 	return name
@@ -37,7 +38,7 @@ func (r Record) LastGood(latest string) *KeptRevision {
 	return r.lastKept(func(kept KeptRevision) bool { return !kept.Abandoned && (kept.ID != latest || !r.HasCompleted(latest)) })
 }
 
-// FindKept returns the kept revision of a name, or nil.
+// FindKept returns the kept revision with the given name, or nil.
 func (r Record) FindKept(name string) *KeptRevision {
 	return r.lastKept(func(kept KeptRevision) bool { return kept.Name() == name })
 }
@@ -59,7 +60,7 @@ func (r Record) keptNames() []string {
 	return names
 }
 
-// keep adds the revision that has just completed. The one that ran before it stays, however old it is.
+// keep adds a revision that has just completed. The previous last good revision stays too, however old it is.
 func (r *Record) keep(id string) {
 	r.Kept = slices.DeleteFunc(r.Kept, func(kept KeptRevision) bool { return kept.ID == id })
 	before := r.LastGood(id)
@@ -69,7 +70,7 @@ func (r *Record) keep(id string) {
 	}
 }
 
-// makeLastGood makes a kept revision the last good one.
+// makeLastGood makes a kept revision the last good one, and abandons those after it.
 func (r *Record) makeLastGood(id string) {
 	at := slices.IndexFunc(r.Kept, func(kept KeptRevision) bool { return kept.ID == id })
 	for i := at; i < len(r.Kept); i++ {

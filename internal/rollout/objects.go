@@ -6,9 +6,9 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// An ObjectIndex finds objects by what makes them the same on a cluster: group,
-// kind, namespace and name. A plan gives a namespace even to a custom kind that
-// has none, so an object with no namespace is the same as one with any.
+// An ObjectIndex maps objects to values by their identity on a cluster: group, kind, namespace and name. An
+// object without a namespace matches one with any namespace, because a plan sets a namespace even on a
+// cluster-scoped custom resource.
 type ObjectIndex[T any] map[objectKey][]indexed[T]
 
 type objectKey struct {
@@ -56,7 +56,7 @@ func (x ObjectIndex[T]) Get(ref v1alpha1.ObjectReference) (value T, found bool) 
 // Has reports whether an object was added.
 func (x ObjectIndex[T]) Has(ref v1alpha1.ObjectReference) bool { return len(x.All(ref)) > 0 }
 
-// IndexObjects indexes the objects of some lists of components.
+// IndexObjects returns an index of all objects in the lists of components.
 func IndexObjects(lists ...[]v1alpha1.InventoryComponent) ObjectIndex[v1alpha1.InventoryObject] {
 	index := ObjectIndex[v1alpha1.InventoryObject]{}
 	for _, components := range lists {

@@ -7,31 +7,31 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// An Order tells delivery what it may do on one cluster. Whatever it says,
-// delivery looks at the objects of the inventory and repairs the applied ones.
+// An Order tells delivery what it may do on one cluster. With any order, delivery also checks the inventory's
+// objects and, unless it is ReadOnly, repairs those that were applied.
 type Order struct {
 	// Apply has the IDs of the components whose turn it is.
 	Apply []string
-	// ChangedLater has the IDs of those that later steps will change.
+	// ChangedLater has the IDs of the components that later steps will change.
 	ChangedLater []string
-	// InFlight says that a turn waits for the cluster's health, so that it is worth looking often.
+	// InFlight is true if a turn is waiting for the cluster to become healthy, so delivery should check often.
 	InFlight bool
-	// Soaks says that the turn also wants that health to last.
+	// Soaks is true if the turn also requires the cluster to stay healthy for a time.
 	Soaks bool
-	// RollingBack says that the Application is going back to an earlier revision, or has.
+	// RollingBack is true if the Application is rolling back, or has rolled back, to an earlier revision.
 	RollingBack bool
-	// LookAfter asks for an observation that is no older.
+	// LookAfter asks for an observation made at this time or later.
 	LookAfter  time.Time
 	Preflights []Preflight
-	// LeaveAlone are objects on the hub that delivery to another cluster repairs.
+	// LeaveAlone lists objects on the hub that are repaired on behalf of another cluster.
 	LeaveAlone []v1alpha1.ObjectReference
 	Removal    Removal
 	Restart    RestartOrder
 	// ReadOnly forbids every write.
 	ReadOnly bool
-	// PausedAt is when someone paused the cluster, if that is why. KubeVela must then stop writing too.
+	// PausedAt is when a user paused the cluster, if it is paused. KubeVela must then stop writing too.
 	PausedAt time.Time
-	// HubOnly says that the cluster itself must not be asked, since it does not answer or is no longer ours.
+	// HubOnly forbids requests to the cluster itself, because it is unreachable or has left the fleet.
 	HubOnly bool
 }
 
@@ -60,7 +60,7 @@ func (d *decision) orders() map[string]Order {
 		if !o.ReadOnly && (len(c.Inventory.Dropped) > 0 || c.hasDelegated()) {
 			o.Removal = d.removal(cluster, hub)
 		}
-		// Once the workflow has ended, its other steps may have taken objects over.
+		// Check again after the workflow has ended, because its other steps may have taken objects over.
 		if d.Latest != nil && d.mayCollectGarbage() && !d.Latest.selects(cluster) {
 			o.LookAfter = d.Record.currentEntry().EndedAt.Add(time.Second)
 		}
@@ -69,7 +69,7 @@ func (d *decision) orders() map[string]Order {
 	return orders
 }
 
-// addTo adds to a cluster's order what the step wants of it.
+// addTo adds the step's work on a cluster to that cluster's order.
 func (s *stepRollout) addTo(o *Order, cluster string) {
 	if preflight, waiting := s.preflights[cluster]; waiting {
 		o.Preflights = append(o.Preflights, preflight)
@@ -85,7 +85,7 @@ func (s *stepRollout) addTo(o *Order, cluster string) {
 	o.requestChecks(cluster, s.Schedule, s.turnDecision)
 }
 
-// requestChecks asks for the looks that a cluster's turn needs.
+// requestChecks adds to the order the health checks that a cluster's turn needs.
 func (o *Order) requestChecks(cluster string, schedule Schedule, decided turnDecision) {
 	turn := decided.Turns[cluster]
 	o.InFlight = o.InFlight || turn.Phase == TurnRunning

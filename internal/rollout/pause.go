@@ -10,7 +10,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A ClusterPause stops all writes to one cluster, so that someone can mend it by hand.
+// A ClusterPause stops all writes to one cluster, so that someone can fix it by hand.
 type ClusterPause struct {
 	By    string    `json:"by"`
 	Since time.Time `json:"since"`
@@ -51,7 +51,8 @@ func (d *decision) resumeCluster(cluster string) answer {
 	return accept("resumed cluster %s", cluster)
 }
 
-// resume leaves the paused clusters alone. Each may have a hot fix, which must be looked at before it is overwritten.
+// resume resumes the Application's rollouts, but not its paused clusters. Each of those may have a manual
+// fix, which someone should review before it is overwritten.
 func (d *decision) resume() answer {
 	d.Record.PausedBy, d.Record.Lost = "", false
 	if paused := d.Record.pausedClusters(); len(paused) > 0 {
@@ -62,21 +63,22 @@ func (d *decision) resume() answer {
 
 func (r Record) pausedClusters() []string { return slices.Sorted(maps.Keys(r.PausedClusters)) }
 
-// blockPausedClusters also ends the pause of a cluster that is to be emptied, since nobody could end it later.
+// blockPausedClusters forbids writes to the paused clusters. It ends the pause of a cluster that is being
+// emptied, because nobody could end it later.
 func (d *decision) blockPausedClusters() {
 	maps.DeleteFunc(d.Record.PausedClusters, func(cluster string, _ ClusterPause) bool { return d.isLeaving(cluster) })
 	for cluster, c := range d.Clusters {
 		if d.isPaused(cluster) {
 			c.Blocked = d.clusterPauseMessage(cluster)
 		} else if !c.Observation.PausedAt.IsZero() {
-			c.Observation.Components = nil // That was the health of the hot fix, which is about to be overwritten.
+			c.Observation.Components = nil // That was the health of the manual fix, which is about to be overwritten.
 		}
 		d.Clusters[cluster] = c
 	}
 }
 
-// pauseIsPending reports whether a request has paused a cluster that may yet be written to. A cluster's
-// passes never overlap, so one that was made under the pause shows that the earlier ones have ended.
+// pauseIsPending reports whether a request has paused a cluster that may still receive writes. The syncs of
+// one cluster never overlap, so an observation made under the pause proves that all earlier syncs have ended.
 func (d *decision) pauseIsPending(r Request) bool {
 	c := d.Clusters[r.Cluster]
 	if r.Action != v1alpha1.ActionPause || !d.isPaused(r.Cluster) || c.Inventory.Empty() {
@@ -89,13 +91,14 @@ func (d *decision) resumeCommand(cluster string) string {
 	return fmt.Sprintf("flotilla resume %s --cluster %s", d.Application.Name, cluster)
 }
 
-// clusterPauseMessage says who has paused a cluster, and how to go on.
+// clusterPauseMessage returns who paused a cluster, and how to resume it.
 func (d *decision) clusterPauseMessage(cluster string) string {
 	pause := d.Record.PausedClusters[cluster]
 	return fmt.Sprintf("paused by %s since %s; run %s", pause.By, pause.Since.UTC().Format(time.RFC3339), d.resumeCommand(cluster))
 }
 
-// withPause makes the status of a paused cluster say so. It is never complete, for it may have been changed by hand.
+// withPause returns a cluster's status with its pause. A paused cluster is never complete, because it may
+// have been changed by hand.
 func (d *decision) withPause(status v1alpha1.ClusterStatus, held []v1alpha1.InventoryComponent, failed bool) v1alpha1.ClusterStatus {
 	c := d.Clusters[status.Name]
 	status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonClusterPaused, d.clusterPauseMessage(status.Name)
@@ -138,7 +141,7 @@ func (r Record) pausedStatuses() []v1alpha1.PausedCluster {
 	return paused
 }
 
-// WithPauses returns a rebuilt record with the pauses that a status still tells of, so that no repair undoes a hot fix.
+// WithPauses returns a rebuilt record with the pauses that a status still lists, so that no repair undoes a manual fix.
 func (r Record) WithPauses(paused []v1alpha1.PausedCluster) Record {
 	r = r.clone()
 	for _, p := range paused {

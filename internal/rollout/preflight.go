@@ -9,15 +9,16 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Preflight asks a cluster whether it would accept some components.
+// A Preflight is a dry run of components on a cluster's API server.
 type Preflight struct {
-	// ID is what the answer goes under.
+	// ID is the key of the result in Observation.Preflights.
 	ID         string
 	Components []v1alpha1.InventoryComponent
 }
 
-// mayStart reports whether the step's plan is sound, the workflow has reached it,
-// and every cluster that answers, and is not paused, has accepted its changes as a dry run.
+// mayStart reports whether the step may begin to deploy: the workflow has reached it, its plan is valid, and
+// every reachable cluster that is not paused has accepted the changes in a dry run. It records the dry runs
+// that are still needed, and any refusals.
 func (s *stepRollout) mayStart() bool {
 	run := &s.Record.Run
 	if !s.reached() || s.invalidReason() != "" || s.waitingReason(s.Clusters) != "" || len(run.Refused[s.Name]) > 0 {
@@ -38,7 +39,7 @@ func (s *stepRollout) mayStart() bool {
 	}
 	switch {
 	case len(waiting) > 0 && (s.holdReason() != "" || s.Application.EditPending):
-		// The answers would be stale by the time that a cluster may change.
+		// The results would be out of date by the time a cluster may change.
 	case len(waiting) > 0:
 		s.preflights = waiting
 	case len(refused) > 0:

@@ -6,18 +6,20 @@ import (
 	"time"
 )
 
-// A turnDecision is the new state of a rollout, and what follows from it.
+// A turnDecision is the result of scheduleTurns: the new progress of a step, and what it waits for.
 type turnDecision struct {
 	StepProgress
-	// NeedCheck names the clusters whose soak is over but for a fresh look at their health.
+	// NeedCheck lists the clusters whose soak time is over, and that need one more health check to pass.
 	NeedCheck []string
-	// AwaitedSets are the sets whose approval the next wave waits for.
+	// AwaitedSets lists the sets whose approval the next wave waits for.
 	AwaitedSets []string
-	// Stopped says that failures keep the waiting clusters from starting.
+	// Stopped is true if failures prevent the waiting clusters from starting.
 	Stopped bool
 }
 
-// An scheduler is one call of Advance at work.
+// A scheduler is the working state of one call of scheduleTurns. It decides when each cluster's turn starts,
+// passes or fails. It knows nothing about Kubernetes objects, so deployments, rollbacks and restarts all use
+// it.
 type scheduler struct {
 	turnDecision
 	schedule Schedule
@@ -26,7 +28,7 @@ type scheduler struct {
 	now      time.Time
 }
 
-// scheduleTurns decides what happens next. It changes none of its arguments.
+// scheduleTurns updates the existing turns and starts new ones. It does not modify its arguments.
 func scheduleTurns(schedule Schedule, state StepProgress, clusters map[string]clusterFacts, controls turnControls, now time.Time) turnDecision {
 	a := &scheduler{turnDecision: turnDecision{StepProgress: state}, schedule: schedule, clusters: clusters, controls: controls, now: now}
 	a.updateTimeout()
@@ -55,6 +57,7 @@ func scheduleTurns(schedule Schedule, state StepProgress, clusters map[string]cl
 	return a.turnDecision
 }
 
+// updateTimeout starts the step's timeout, and extends it by any time spent on hold.
 func (a *scheduler) updateTimeout() {
 	if a.StartedAt.IsZero() {
 		a.StartedAt = a.now
@@ -73,7 +76,7 @@ func (a *scheduler) updateTimeout() {
 	}
 }
 
-// clockStopped reports whether a person is what the rollout waits for, so that it must not time out.
+// clockStopped reports whether the rollout is waiting for a person. It must not time out meanwhile.
 func (a *scheduler) clockStopped() bool {
 	for _, c := range a.clusters {
 		if c.Paused {
@@ -101,7 +104,7 @@ func (a *scheduler) haltIfDue() {
 
 func anyTurn(Turn) bool { return true }
 
-// tooManyFailures reports whether the failed turns that count are too many to go on.
+// tooManyFailures reports whether the failed turns that match counts exceed what the schedule tolerates.
 func (a *scheduler) tooManyFailures(counts func(Turn) bool) bool {
 	failures := 0
 	for _, wave := range a.schedule.Waves {
@@ -119,15 +122,16 @@ func (a *scheduler) tooManyFailures(counts func(Turn) bool) bool {
 
 func (a *scheduler) allowsNoFailure(wave Wave) bool { return wave.Canary && !a.Completed() }
 
-// revisionFailed reports whether the content itself is under suspicion. A cluster
-// that never got it is no evidence, and so may catch up after causing a halt.
+// revisionFailed reports whether the failures suggest that the content itself is bad. A cluster that never
+// got the content does not count, so it may still catch up after it has caused a halt.
 func (a *scheduler) revisionFailed() bool {
 	return a.Halt == HaltTimedOut || a.tooManyFailures(func(turn Turn) bool { return !turn.Missed })
 }
 
 func (a *scheduler) onHold() bool { return a.controls.Held || a.controls.Uncertain }
 
-// withdrawUnusedTurns takes back the turns that have changed nothing yet, once nothing more may change.
+// withdrawUnusedTurns cancels the turns that have changed nothing yet, if the rollout is on hold or the
+// revision has failed.
 func (a *scheduler) withdrawUnusedTurns() {
 	held, condemned := a.onHold(), a.revisionFailed()
 	maps.DeleteFunc(a.Turns, func(name string, turn Turn) bool {

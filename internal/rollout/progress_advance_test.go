@@ -12,7 +12,7 @@ import (
 
 const deadline = 10 * time.Minute
 
-// A schedulerRun is a rollout that a test plays out. Each event is followed by a call of Advance.
+// A schedulerRun drives the scheduler through a list of events, and calls scheduleTurns after each.
 type schedulerRun struct {
 	schedule Schedule
 	clusters map[string]clusterFacts
@@ -52,7 +52,7 @@ func play(schedule Schedule, events []event) *schedulerRun {
 	return s
 }
 
-// String has the state of the whole, and then the turns, as in "halted a=failed".
+// String returns the state of the step followed by the turns, as in "halted by failures a=failed".
 func (s *schedulerRun) String() string {
 	words := []string{"going"}
 	switch {

@@ -1,27 +1,24 @@
-// Package progress decides which clusters of a rollout go next. It knows nothing
-// of Kubernetes: Advance is a pure function of a schedule, what is observed of
-// the clusters, and the time.
 package rollout
 
 import "time"
 
-// A Schedule is a rollout strategy, worked out for one fleet.
+// A Schedule is a step's rollout strategy, resolved for the current fleet.
 type Schedule struct {
-	// Waves go one after another. Each has a cluster, and no cluster is in two.
+	// Waves run one after another. Each has at least one cluster, and no cluster is in two.
 	Waves []Wave
-	// Limit, unless zero, bounds the clusters in flight across all waves. It
-	// matters when an earlier revision has left some in flight.
+	// Limit is the most clusters that may be in flight across all waves, or zero for no limit. It matters
+	// when an earlier revision has left clusters in flight.
 	Limit       int
 	MaxFailures int
 	// Soak is how long a cluster must stay healthy.
 	Soak time.Duration
 	// Deadline is how long a cluster may spend unhealthy during its turn.
 	Deadline time.Duration
-	// Timeout, unless zero, bounds the whole rollout.
+	// Timeout limits the duration of the whole rollout. Zero means no limit.
 	Timeout time.Duration
 }
 
-// A Wave is some clusters that go together.
+// A Wave is a group of clusters that are deployed together.
 type Wave struct {
 	Name string
 	// Clusters are in the order that they start.
@@ -29,6 +26,6 @@ type Wave struct {
 	MaxConcurrency int
 	// Gates are the sets that must be approved first.
 	Gates []string
-	// Canary says that the order is strict, and that no failure is tolerated.
+	// Canary is true if the clusters must start strictly in order, and none may fail.
 	Canary bool
 }

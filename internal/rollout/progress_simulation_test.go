@@ -13,7 +13,7 @@ import (
 
 const (
 	fleets = 10_000
-	// Every fault, pause and edit of a simulation is over by calm.
+	// Every fault, pause and edit of a simulation is over by the tick quietAfter.
 	quietAfter = 40
 	maxTicks   = 1000
 )
@@ -22,12 +22,12 @@ var progressEpoch = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
-// A period is some ticks, from the first up to the second.
+// A period is a range of ticks. It includes the first and excludes the second.
 type period [2]int
 
 func (s period) covers(tick int) bool { return s[0] <= tick && tick < s[1] }
 
-// A schedulerCluster is the truth about a simulated cluster.
+// A schedulerCluster is the real state of a cluster in a schedulerSimulation.
 type schedulerCluster struct {
 	// startup is how long a write takes to become healthy.
 	startup         int
@@ -36,7 +36,8 @@ type schedulerCluster struct {
 	content      string
 	writtenAt    int
 	healthySince int
-	// unverified is set from a write until a turn passes, and starting until it is first healthy.
+	// unverified is true from a write until a turn passes. starting is true from a write until the cluster is
+	// first healthy.
 	unverified, starting bool
 }
 
@@ -50,7 +51,7 @@ func (m *schedulerCluster) health(content string, tick int) turnHealth {
 	return turnHealthy
 }
 
-// A schedulerSimulation is a fleet, and all that will befall it.
+// A schedulerSimulation tests the scheduler alone, with a random fleet and random faults.
 type schedulerSimulation struct {
 	schedule   Schedule
 	clusters   map[string]*schedulerCluster
@@ -130,7 +131,7 @@ func (s *schedulerSimulation) observe() (map[string]clusterFacts, turnControls) 
 	return clusters, controls
 }
 
-// A schedulerCall is one call of Advance, with the clusters that are written because of it.
+// A schedulerCall is one call of scheduleTurns, with the clusters that are written because of it.
 type schedulerCall struct {
 	Schedule
 	before, after StepProgress
@@ -241,7 +242,7 @@ func (m schedulerCall) checkMaxFailures() error {
 	if spent := len(failed) > m.MaxFailures || m.before.Halt != ""; spent && slices.ContainsFunc(m.all(), m.begins) {
 		return fmt.Errorf("a turn began after a halt, or with %v failed", failed)
 	}
-	// One that never answered is no evidence against the content, and may catch up.
+	// A cluster that was always unreachable does not count against the content, and may catch up.
 	if tried := count(failed, func(name string) bool { return m.clusters[name].HasContent }); tried > m.MaxFailures && len(m.written) > 0 {
 		return fmt.Errorf("%v written with %v failed", m.written, failed)
 	}
@@ -251,7 +252,7 @@ func (m schedulerCall) checkMaxFailures() error {
 	return nil
 }
 
-// run checks every moment of a simulation, and says how it ended.
+// run checks every call of the scheduler, and returns how the rollout ended.
 func (s *schedulerSimulation) run() (ending string, err error) {
 	for s.tick < maxTicks {
 		m, err := s.step()

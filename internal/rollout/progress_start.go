@@ -2,15 +2,15 @@ package rollout
 
 import "slices"
 
-// A slots counts the clusters in flight, in one wave or in all.
+// slots counts the clusters in flight against a concurrency limit, for one wave or for all waves.
 type slots struct {
 	// size is zero if there is no limit.
 	size int
-	// own are in flight for this rollout, and inherited for an earlier one.
+	// own counts the clusters in flight for this rollout, and inherited those in flight for an earlier one.
 	own, inherited int
 }
 
-// fits reports whether a cluster can start. One that is in flight already adds nothing.
+// fits reports whether a cluster can start. A cluster that is already in flight needs no extra slot.
 func (w *slots) fits(busy bool) bool {
 	return w.size == 0 || w.own+w.inherited < w.size || busy && w.own < w.size
 }
@@ -22,12 +22,12 @@ func (w *slots) add(busy bool) {
 	}
 }
 
-// inFlightCount counts what is in flight.
+// An inFlightCount has the slots of the whole rollout and of each wave.
 type inFlightCount struct {
 	all   *slots
 	waves []*slots
-	// spareFailures is how many more failures can be tolerated. A cluster that does not
-	// answer takes one of these if it can, and so keeps nobody waiting.
+	// spareFailures is how many more failures are tolerated. An unreachable cluster uses one of these instead
+	// of a slot if it can, so that other clusters need not wait for it.
 	spareFailures int
 }
 
@@ -38,10 +38,11 @@ func (a *scheduler) countInFlight() *inFlightCount {
 		for _, name := range wave.Clusters {
 			switch turn, c := a.Turns[name], a.clusters[name]; {
 			case c.Paused && (turn.Phase == "" || a.Completed()):
-				// Only one that was paused in its turn keeps its place, for the content may be what is wrong with it.
+				// Only a cluster that was paused during its turn keeps its slot, because the new content may
+				// be why it was paused.
 			case turn.Phase == "" && c.InFlight:
 				w.all.inherited++
-				if !wave.Canary { // Their order is strict, so a later one's place is of no use to the first.
+				if !wave.Canary { // Canaries start in strict order, so the first one cannot use the slot of a later one.
 					w.waves[i].inherited++
 				}
 			case turn.Phase == TurnRunning && !a.isReachableAgain(name):
@@ -61,7 +62,7 @@ func (a *scheduler) occupy(w *inFlightCount, wave int, name string, busy bool) {
 	w.waves[wave].add(busy)
 }
 
-// isReachableAgain reports whether a cluster that missed its turn answers again.
+// isReachableAgain reports whether a cluster that missed its turn has become reachable.
 func (a *scheduler) isReachableAgain(name string) bool {
 	return a.Turns[name].Missed && a.clusters[name].Health >= turnUnhealthy
 }
@@ -87,7 +88,7 @@ func (a *scheduler) startTurns() {
 			if !w.all.fits(busy) || !w.waves[i].fits(busy) {
 				break
 			}
-			// One that has not been probed yet keeps its place.
+			// A cluster that has not been probed yet keeps its place in the order.
 			if c.Health != turnHealthUnknown {
 				a.Turns[name] = a.newTurn(c)
 			}
@@ -99,7 +100,7 @@ func (a *scheduler) startTurns() {
 	}
 }
 
-// passesGates reports whether a wave has the approvals that it needs, and notes those that it lacks.
+// passesGates reports whether a wave has the approvals that it needs, and records the missing ones in AwaitedSets.
 func (a *scheduler) passesGates(wave Wave) bool {
 	if slices.ContainsFunc(wave.Clusters, func(name string) bool { return a.Turns[name].Phase == "" }) {
 		a.AwaitedSets = wave.Unapproved(a.controls.Approved)
@@ -107,13 +108,13 @@ func (a *scheduler) passesGates(wave Wave) bool {
 	return len(a.AwaitedSets) == 0
 }
 
-// Unapproved returns the gates that are not among some approved sets.
+// Unapproved returns the wave's gates that are not among the approved sets.
 func (w Wave) Unapproved(approved []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.Gates), func(set string) bool { return slices.Contains(approved, set) })
 }
 
-// queue returns the clusters of a wave that want a turn. Those that are in
-// flight go first, and then those that have had the content or a turn before.
+// queue returns the clusters of a wave that need a turn: first those in flight, then those that already had
+// the content or a turn, then the rest. Canaries keep their order.
 func (a *scheduler) queue(wave Wave) []string {
 	var busy, again, rest []string
 	for _, name := range wave.Clusters {

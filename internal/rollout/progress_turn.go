@@ -2,10 +2,11 @@ package rollout
 
 import "time"
 
-// updateTurn returns what has become of a cluster's turn, or the zero Turn if it must wait for one.
+// updateTurn returns a cluster's turn, updated from the latest facts. It returns a turn without a phase if
+// the cluster must wait for a new one.
 func (a *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 	if turn.Content == "" {
-		turn.Content = c.Content // A turn that names no content is for whatever is planned.
+		turn.Content = c.Content // A turn that records no content is for whatever is planned now.
 	}
 	broke := (c.Health == turnUnhealthy || c.Health == turnUnreachable) && !c.Paused && !turn.Paused
 	if turn.Content != c.Content || turn.Phase == TurnPassed && (!c.HasContent || broke && !a.Completed()) {
@@ -56,7 +57,7 @@ func (a *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 	return turn
 }
 
-// resumeTurn starts a paused turn afresh, even one that had passed, since what was done by hand is now undone.
+// resumeTurn starts a paused turn again, even one that had passed, because the manual changes are now being undone.
 func (a *scheduler) resumeTurn(turn Turn) Turn {
 	if turn.Paused = false; turn.Phase != TurnFailed {
 		turn.Phase, turn.StartedAt, turn.Due = TurnRunning, a.now, a.now.Add(a.schedule.Deadline)
@@ -71,7 +72,7 @@ func (a *scheduler) soaked(turn Turn) bool {
 // SoakEnd returns when a cluster will have been healthy for long enough.
 func (s Schedule) SoakEnd(turn Turn) time.Time { return turn.HealthySince.Add(s.Soak) }
 
-// newTurn returns a new turn.
+// newTurn returns a turn that starts now.
 func (a *scheduler) newTurn(c clusterFacts) Turn {
 	turn := Turn{Content: c.Content, Phase: TurnRunning, StartedAt: a.now, Due: a.now.Add(a.schedule.Deadline), FailureIgnored: a.Completed() && c.Empty}
 	return a.updateTurn(turn, c)

@@ -26,7 +26,7 @@ func (s *simulation) step() error {
 	}
 	s.record, in.LastGood = result.Record, result.LastGood
 	if s.oneIn(30) {
-		s.crash() // It dies between the record and the inventories.
+		s.crash() // The controller stops after it has stored the record, but before the inventories.
 		return nil
 	}
 	for cluster, inventory := range result.Inventories {
@@ -61,7 +61,8 @@ func (s *simulation) step() error {
 	return nil
 }
 
-// checkInventoryChange looks at a change to an inventory: none begins during a pause, without approval, or beyond the limit.
+// checkInventoryChange checks that no change to an inventory begins during a pause, without approval, or
+// beyond the concurrency limit.
 func (s *simulation) checkInventoryChange(in Input, result Result, cluster string) error {
 	before, after := in.Record.Run, result.Record.Run
 	if in.Latest == nil || after.Rollback != nil {
@@ -103,7 +104,7 @@ func (s *simulation) checkInventoryChange(in Input, result Result, cluster strin
 	return nil
 }
 
-// checkWrites expects a cluster to get only what a sound step that has been reached plans, or what has completed before.
+// checkWrites checks that a cluster gets only what a valid, started step plans, or what the last good revision has.
 func (s *simulation) checkWrites(in Input, cluster string, written []v1alpha1.ObjectReference) error {
 	for _, ref := range written {
 		gives := func(step *Step) bool {
@@ -121,7 +122,7 @@ func (s *simulation) checkWrites(in Input, cluster string, written []v1alpha1.Ob
 	return nil
 }
 
-// checkDeletions holds the promises under "Nothing is lost by an ordinary edit".
+// checkDeletions checks that an ordinary edit or a rollback deletes nothing that is still needed.
 func (s *simulation) checkDeletions(in Input, cluster string, before map[v1alpha1.ObjectReference]liveObject, deleted []v1alpha1.ObjectReference) error {
 	for _, ref := range deleted {
 		run := s.record.Run
@@ -148,7 +149,7 @@ func (s *simulation) checkDeletions(in Input, cluster string, before map[v1alpha
 	return nil
 }
 
-// checkStatus holds the promises under "Status is true".
+// checkStatus checks that the status is true, and lists every cluster that has objects.
 func (s *simulation) checkStatus(in Input) error {
 	listed := map[string]bool{}
 	for _, step := range in.Latest.Steps {
@@ -203,7 +204,8 @@ func (s *simulation) checkCluster(in Input, step *Step, c v1alpha1.ClusterStatus
 	return nil
 }
 
-// settle lets a sound revision through, and expects every selected cluster to end with that and its claims alone.
+// settle publishes a valid revision, and expects every selected cluster to end with only that revision and
+// its retained objects.
 func (s *simulation) settle() error {
 	s.draft.broken = ""
 	for i := range s.draft.steps {

@@ -7,14 +7,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// mayCollectGarbage reports whether what the latest revision does not want may go. Like
-// KubeVela, Flotilla collects it only when the whole workflow has succeeded.
+// mayCollectGarbage reports whether objects that the latest revision does not have may be deleted. Like
+// KubeVela, Flotilla deletes them only after the whole workflow has succeeded.
 func (d *decision) mayCollectGarbage() bool {
 	return d.Record.Run.Completed && d.Application.Workflow.Succeeded && !d.Application.EditPending &&
 		!slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.invalidReason() != "" })
 }
 
-// prune gives departed clusters their turn to lose their workloads, where that has been asked for.
+// prune gives a turn to each departed cluster that should be pruned, and drops its components in that turn.
 func (d *decision) prune() {
 	run := &d.Record.Run
 	due := map[string]departure{}
@@ -40,7 +40,7 @@ func (d *decision) prune() {
 	}
 }
 
-// toPrune returns as much of a cluster's departure as someone, or the Application, has asked to remove.
+// toPrune returns the part of a cluster's departure that a request, or the Application, asks to remove.
 func (d *decision) toPrune(cluster string) departure {
 	gone, _ := d.departureOf(cluster)
 	if slices.Contains(d.Record.Run.Prune, cluster) {
@@ -52,8 +52,9 @@ func (d *decision) toPrune(cluster string) departure {
 	return gone
 }
 
-// prunesAutomatically reports whether a departed component needs no request to be pruned. Only its own step can say so.
-// The other case is one that was dropped as its cluster moved to a step of KubeVela's, which never had it to collect.
+// prunesAutomatically reports whether a departed component is pruned without a request. That is so if its own
+// step has prune: true. It is also so if the component was removed in the edit that moved its cluster to a
+// built-in step, because KubeVela never tracked it and will not collect it.
 func (d *decision) prunesAutomatically(cluster string, held v1alpha1.InventoryComponent) bool {
 	if own := d.Latest.Step(held.Step); own != nil && own.Prune {
 		return d.Record.Run.Steps[own.Name].Completed()
@@ -64,10 +65,11 @@ func (d *decision) prunesAutomatically(cluster string, held v1alpha1.InventoryCo
 // A wait is why a cluster has not had its turn.
 type wait struct {
 	reason, message string
-	// approvals are the sets that it waits for.
+	// approvals lists the sets whose approval the cluster waits for.
 	approvals []string
 }
 
+// pruneWait returns why a cluster cannot be pruned yet, or the zero wait if it can.
 func (d *decision) pruneWait(cluster string, from *Step) wait {
 	c := d.Clusters[cluster]
 	if !d.mayCollectGarbage() {
@@ -108,7 +110,8 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 	return wait{}
 }
 
-// pruningInFlight leaves out the clusters that are paused or have stopped answering, which would hold their places for ever.
+// pruningInFlight counts the clusters that are being pruned, except paused or unreachable ones, which could
+// occupy a slot forever.
 func (d *decision) pruningInFlight() (n int) {
 	for _, cluster := range d.Record.Run.Pruning {
 		if d.Clusters[cluster].Reach.Up && !d.isPaused(cluster) {
@@ -118,7 +121,7 @@ func (d *decision) pruningInFlight() (n int) {
 	return n
 }
 
-// isLeaving reports whether a cluster is to be left with nothing of the Application's, at once.
+// isLeaving reports whether everything of the Application must be removed from a cluster now, without a turn.
 func (d *decision) isLeaving(cluster string) bool {
 	membership := d.Clusters[cluster].Membership
 	return d.Application.Deleting || membership == Detaching || membership == Destroying

@@ -7,7 +7,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// WasLost reports whether a record is empty though Flotilla has delivered to some cluster.
+// WasLost reports whether the record is empty although Flotilla has delivered to some cluster.
 func (r Record) WasLost(clusters map[string]Cluster) bool {
 	if r.Run.Revision != "" || r.Lost {
 		return false
@@ -20,16 +20,16 @@ func (r Record) WasLost(clusters map[string]Cluster) bool {
 	return false
 }
 
-// A CompletedRevision revision is one whose workflow KubeVela says has succeeded.
+// A CompletedRevision is a revision whose workflow succeeded, according to KubeVela.
 type CompletedRevision struct {
 	KeptRevision
 	Name string
 	At   time.Time
 }
 
-// Rebuilt returns a record with what the inventories can tell, and the revisions that
-// KubeVela still has, oldest first. Pauses, approvals and rollbacks cannot be told
-// from those, so nothing changes until someone resumes.
+// Rebuilt returns a record reconstructed from the inventories and from the completed revisions that KubeVela
+// still has, oldest first. Pauses, approvals and rollbacks cannot be reconstructed, so the record is marked
+// Lost, and nothing changes until a user resumes.
 func (r Record) Rebuilt(clusters map[string]Cluster, completed []CompletedRevision) Record {
 	r = r.clone()
 	r.Lost = true
@@ -48,7 +48,8 @@ func (r Record) Rebuilt(clusters map[string]Cluster, completed []CompletedRevisi
 	return r
 }
 
-// reencrypt gives the inventories their content anew where a plan has the same, since the key went with the record.
+// reencrypt replaces the encrypted content in the inventories wherever a plan has the same component, because
+// the old key was lost with the record.
 func (d *decision) reencrypt() {
 	for cluster, c := range d.Clusters {
 		planned := d.Latest.placement(cluster).Components

@@ -9,75 +9,80 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A Record is the memory of one Application's rollouts. It is apart from their
-// status, which is for people and which tenants may write.
+// A Record is the stored state of one Application's rollouts. It is separate from their status, which is
+// meant for people and which tenants may write.
+//
+// The ledger stores it as JSON, so the JSON keys of this type and of the types in it must not change.
 type Record struct {
-	// Parent tells the Application from an earlier one of its name.
+	// Parent is the Application's UID, which distinguishes it from an earlier Application with the same name.
 	Parent types.UID `json:"parent"`
 	// Key encrypts the Secrets in the Application's inventories.
 	Key []byte `json:"key,omitempty"`
-	// Run is about the latest revision.
+	// Run is the run of the latest revision.
 	Run Run `json:"run"`
-	// PausedBy names who paused the rollouts, of this revision and later ones.
+	// PausedBy is the user who paused the rollouts. The pause also applies to later revisions.
 	PausedBy string `json:"pausedBy,omitempty"`
-	// PausedClusters are by name. They too outlast the revision.
+	// PausedClusters has the paused clusters, by name. These pauses also apply to later revisions.
 	PausedClusters map[string]ClusterPause `json:"pausedClusters,omitempty"`
-	// Lost says that the record was rebuilt, and that nobody has resumed since.
+	// Lost is true if the record was rebuilt, and nobody has resumed since.
 	Lost bool `json:"lost,omitempty"`
-	// Touched has the clusters that were changed since a revision last completed,
-	// each with the components that it had until then.
+	// Touched has the clusters that were changed since a revision last completed, each with the names of the
+	// components that it had before.
 	Touched map[string][]string `json:"touched,omitempty"`
 	// Unverified has, by cluster, the components that changed and have not passed a turn since.
 	Unverified map[string][]string `json:"unproven,omitempty"`
-	// PlannedOtherwise has the clusters that hold the last good revision, and keep it as it is if this or a later version of Flotilla
-	// plans it otherwise. Each has the inputs of its plan.
+	// PlannedOtherwise has the shielded clusters, each with the Placement.Inputs of its plan. They have the
+	// last good revision, and keep it unchanged even if this or a later version of Flotilla plans it
+	// differently. See shield.go.
 	PlannedOtherwise map[string]string `json:"plannedOtherwise,omitempty"`
-	// Kept are the last revisions that completed, oldest first.
+	// Kept lists the most recent revisions that completed, oldest first.
 	Kept []KeptRevision `json:"kept,omitempty"`
-	// Answers are to requests that do not show theirs yet, so that each takes effect once.
+	// Answers has the answers that are not in their request's status yet, so that each request takes effect only once.
 	Answers map[types.UID]v1alpha1.RolloutRequestStatus `json:"answers,omitempty"`
 	History []v1alpha1.RevisionRecord                   `json:"history,omitempty"`
 }
 
 // A Run is the attempt to deploy one revision.
 type Run struct {
-	// Revision is an ID.
+	// Revision is the Revision.ID, not the name.
 	Revision string `json:"revision"`
-	// Sets has the ClusterSet objects that the revision's overrides are for, each as it was last seen.
+	// Sets has the ClusterSets that the revision's overrides refer to, each as it was last seen.
 	Sets map[string]v1alpha1.ClusterSetSpec `json:"sets,omitempty"`
-	// Steps has, by name, the steps that have started.
+	// Steps has the progress of the steps that have started, by name.
 	Steps map[string]StepProgress `json:"steps,omitempty"`
 	// Refused has, by step and cluster, why the preflight failed.
 	Refused map[string]map[string]string `json:"refused,omitempty"`
-	// Retries counts how often someone has retried, so that no preflight counts twice.
+	// Retries counts the accepted retries. It is part of each Preflight.ID, so a retry repeats the dry runs.
 	Retries int `json:"retries,omitempty"`
-	// Retried has, by cluster, the number of the last retry that was for it, so that its failed Jobs run once for each.
+	// Retried has, by cluster, the number of the last retry that applied to it, so that its failed Jobs run
+	// once per retry.
 	Retried map[string]int `json:"retried,omitempty"`
-	// LastGood has the turns at the last revision that completed: those of
-	// clusters that join meanwhile, and those of a rollback.
+	// LastGood has the turns at the last good revision, by cluster. They are for a rollback, and for clusters
+	// that join before the latest revision has completed.
 	LastGood map[string]Turn `json:"baseline,omitempty"`
 	Approved []string        `json:"approved,omitempty"`
-	// Prune names the departed clusters that someone has asked to prune, and Pruning those whose turn has come.
+	// Prune lists the departed clusters that a user has asked to prune. Pruning lists those whose turn has come.
 	Prune   []string `json:"prune,omitempty"`
 	Pruning []string `json:"pruning,omitempty"`
-	// Touched is the record's, from when the run completed.
+	// Touched is what Record.Touched was when the run completed. A rollback of the completed run needs it.
 	Touched   map[string][]string `json:"touched,omitempty"`
 	Completed bool                `json:"completed,omitempty"`
 	Rollback  *Rollback           `json:"rollback,omitempty"`
-	// Restart is the last that someone asked for.
+	// Restart is the most recently requested restart.
 	Restart *Restart `json:"restart,omitempty"`
-	// StepsToResume has the IDs of the workflow's failed steps that someone has retried.
+	// StepsToResume has the IDs of the workflow's failed steps that have been retried.
 	StepsToResume []string `json:"revive,omitempty"`
 }
 
-// A Rollback gives a run up.
+// A Rollback records that a run was abandoned for the last good revision, and why.
 type Rollback struct {
 	Cause string `json:"why"`
-	// Failures has, by cluster, how each failure that caused it looked.
+	// Failures has the failure message of each cluster that caused the rollback.
 	Failures map[string]string `json:"culprits,omitempty"`
 }
 
-// clone returns a copy whose maps and top-level lists can be changed. Their values must be replaced, not changed.
+// clone returns a copy whose maps and top-level slices may be modified. Their elements are shared, so replace
+// an element instead of modifying it.
 func (r Record) clone() Record {
 	r.Touched, r.Unverified, r.Answers = cloneMap(r.Touched), cloneMap(r.Unverified), cloneMap(r.Answers)
 	r.Kept, r.History, r.PlannedOtherwise = slices.Clone(r.Kept), slices.Clone(r.History), cloneMap(r.PlannedOtherwise)
@@ -88,14 +93,14 @@ func (r Record) clone() Record {
 	return r
 }
 
-// cloneMap never returns nil.
+// cloneMap is like maps.Clone, but never returns nil.
 func cloneMap[K comparable, V any](m map[K]V) map[K]V {
 	clone := make(map[K]V, len(m))
 	maps.Copy(clone, m)
 	return clone
 }
 
-// resetRun forgets all turns and any rollback.
+// resetRun discards the run's turns, and any rollback or restart. Approvals stay.
 func (r *Record) resetRun() {
 	r.endRestart()
 	for cluster, turn := range r.Run.LastGood {
@@ -107,21 +112,21 @@ func (r *Record) resetRun() {
 	*r = r.clone()
 }
 
-// completeRun ends the run well, and makes its revision the one to go back to.
+// completeRun marks the run as completed, which makes its revision the last good one.
 func (r *Record) completeRun() {
 	r.Run.Completed, r.Run.LastGood = true, nil
 	r.Run.Touched, r.Touched = r.Touched, map[string][]string{}
 	r.keep(r.Run.Revision)
-	clear(r.PlannedOtherwise) // Some may have missed the revision. The turns of the others tell again.
+	clear(r.PlannedOtherwise) // Some clusters may have missed this revision. The others are shielded again from their turns.
 }
 
-// reopenRun undoes complete, though the revision is still kept.
+// reopenRun undoes completeRun, except that the revision stays kept.
 func (r *Record) reopenRun() {
 	maps.Copy(r.Touched, r.Run.Touched)
 	r.Run.Completed, r.Run.Touched, r.Run.Prune, r.Run.Pruning = false, nil, nil, nil
 }
 
-// endRestart gives up any restart. The clusters that it has not reached are not restarted.
+// endRestart abandons any restart. Clusters that it has not reached are not restarted.
 func (r *Record) endRestart() {
 	if r.Run.Restart != nil && r.Run.Restart.Outcome == v1alpha1.OutcomeInProgress {
 		r.setRestartOutcome(v1alpha1.OutcomeSuperseded)
@@ -129,7 +134,7 @@ func (r *Record) endRestart() {
 	r.Run.Restart = nil
 }
 
-// HasCompleted reports whether the run is of a revision, and has completed.
+// HasCompleted reports whether the run is for the revision with the given ID, and has completed.
 func (r Record) HasCompleted(revision string) bool {
 	return r.Run.Revision == revision && r.Run.Completed
 }

@@ -8,30 +8,32 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A rollback plans its revision again, which a later version of Flotilla may refuse to do. So before
-// the next revision changes a cluster that runs such a one, the record takes a copy of what the cluster has.
+// A rollback plans its target revision again, and a later version of Flotilla may find that revision invalid.
+// So before the next revision changes a cluster that runs an invalid revision, the record saves a copy of
+// what the cluster has. A rollback then uses the copy in place of the plan.
 
-// maxCopyBytes bounds the bytes of all copies in a record, which is one Secret.
+// maxCopyBytes limits the total size of the copies in a record, which must fit in one Secret.
 const maxCopyBytes = 512 << 10
 
-// A ClusterCopy is what clusters had of a revision that could no longer be planned for them.
+// A ClusterCopy is what the clusters had of a revision that could no longer be planned for them.
 type ClusterCopy struct {
-	// Components has each distinct one once.
+	// Components lists each distinct component once.
 	Components []v1alpha1.InventoryComponent `json:"components"`
 	Clusters   map[string]CopiedPlacement    `json:"clusters"`
 }
 
-// A CopiedPlacement is one cluster's part of a Copy.
+// A CopiedPlacement is one cluster's part of a ClusterCopy.
 type CopiedPlacement struct {
-	// Inputs are the placement's, if the revision still had one.
+	// Inputs is Placement.Inputs, if the revision still had a placement for the cluster.
 	Inputs string `json:"inputs,omitempty"`
-	// Components are indexes into the copy's.
+	// Components has indexes into ClusterCopy.Components.
 	Components []int `json:"components"`
 }
 
 func (s *Step) hasProblems() bool { return len(s.Problems) > 0 }
 
-// copyInvalidLastGood adds the clusters that the last good revision is refused for, and that still have it.
+// copyInvalidLastGood copies the components of each cluster that still runs the last good revision, if that
+// revision can no longer be planned for the cluster.
 func (d *decision) copyInvalidLastGood() {
 	if d.LastGood == nil || d.Record.Run.Completed || d.Record.Lost || !slices.ContainsFunc(d.LastGood.Steps, (*Step).hasProblems) {
 		return
@@ -76,11 +78,11 @@ func sizeOf(components []v1alpha1.InventoryComponent) int {
 	if len(components) == 0 {
 		return 0
 	}
-	data, _ := json.Marshal(components) // They are plain data.
+	data, _ := json.Marshal(components) // Plain data always marshals.
 	return len(data)
 }
 
-// asPlanned returns a component of an inventory without what has become of it on the cluster.
+// asPlanned returns an inventory's component without the state that delivery has recorded in it.
 func asPlanned(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	c := v1alpha1.InventoryComponent{
 		Name: held.Name, Namespace: held.Namespace, Type: held.Type, DependsOn: held.DependsOn,
@@ -94,7 +96,8 @@ func asPlanned(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	return c
 }
 
-// withClusterCopy returns a kept revision, which may be nil, with its copy wherever its plan is refused.
+// withClusterCopy returns a kept revision with the saved copy in place of each invalid placement. The
+// revision may be nil.
 func (d *decision) withClusterCopy(r *Revision) *Revision {
 	if r == nil || !slices.ContainsFunc(r.Steps, (*Step).hasProblems) {
 		return r

@@ -6,8 +6,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// resetRecreatedClusters has a cluster that was made anew under its old name start like any new one.
-// Repair would bring its workloads back in no order, and without what their Jobs and hooks had done.
+// resetRecreatedClusters treats a cluster that was recreated under its old name like a new cluster. Otherwise
+// drift repair would restore its workloads in no particular order, and without running their Jobs and hooks.
 func (d *decision) resetRecreatedClusters() {
 	for cluster, c := range d.Clusters {
 		inventory := c.Inventory
@@ -23,8 +23,8 @@ func (d *decision) resetRecreatedClusters() {
 	}
 }
 
-// resetInventory returns an inventory in which nothing counts as applied to the cluster. It still lists
-// the objects, for they may have been restored from a backup. KubeVela puts back its own.
+// resetInventory returns an inventory in which nothing counts as applied. It still lists the objects, because
+// they may have been restored from a backup. KubeVela restores delegated components itself.
 func resetInventory(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 	inventory = *inventory.DeepCopy()
 	inventory.CompletedJobs = nil

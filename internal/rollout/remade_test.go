@@ -32,7 +32,7 @@ func TestARecreatedClusterTakesATurn(t *testing.T) {
 	s.awaitObjectsOn("b", v1alpha1.ReasonHealthy, 4)
 }
 
-// awaitObjectsOn waits until the rollout has a reason, and a cluster so many objects.
+// awaitObjectsOn waits until the rollout has the given reason, and a cluster has the given number of objects.
 func (s scenario) awaitObjectsOn(cluster, reason string, objects int) {
 	s.Helper()
 	s.await(reason, func() bool {

@@ -8,25 +8,25 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A Removal says what becomes of a cluster's dropped objects. Those that it does not list stay.
+// A Removal says what happens to a cluster's dropped objects. Objects that it does not list stay as they are.
 type Removal struct {
-	// Delete lists objects to delete, Release those that stay and stop being the
-	// Application's, and Forget those that leave the inventory untouched.
+	// Delete lists the objects to delete. Release lists those that stay but no longer belong to the
+	// Application. Forget lists those that are only removed from the inventory.
 	Delete, Release, Forget []v1alpha1.ObjectReference
-	// Retain lists those that would be deleted now, were they not retained.
+	// Retain lists the objects that would be deleted now if they were not retained.
 	Retain []v1alpha1.ObjectReference
-	// Unfinished names the revisions whose adoptions are undone: an object that one
-	// of them took over is released, though it is retained or listed in Delete.
+	// Unfinished lists the revisions whose adoptions are undone. An object that one of them adopted is
+	// released, even if it is listed in Retain or Delete.
 	Unfinished []string
-	// InDependencyOrder has a component wait until those that depend on it have gone.
+	// InDependencyOrder delays the deletion of a component until the components that depend on it are gone.
 	InDependencyOrder bool
 	// Undelegate has the IDs of the dropped components to take from KubeVela.
 	Undelegate []string
 	// CollectDelegated lets KubeVela delete the objects that delegated components no longer have.
 	CollectDelegated bool
-	// Final says that the Application is done with the cluster, so that nothing is retained for later.
+	// Final is true if the Application is leaving the cluster for good, so nothing is retained for later.
 	Final bool
-	// Orphan says that delegated workloads are to stay.
+	// Orphan is true if delegated workloads should stay.
 	Orphan bool
 }
 
@@ -34,14 +34,15 @@ func (c Cluster) hasDelegated() bool {
 	return slices.ContainsFunc(c.Inventory.Components, func(held v1alpha1.InventoryComponent) bool { return held.Delegated })
 }
 
-// abandons reports whether a cluster's objects leave its inventory and stay where they are.
+// abandons reports whether a cluster's objects are removed from its inventory but left on the cluster.
 func (d *decision) abandons(cluster string) bool {
 	c := d.Clusters[cluster]
 	return c.Membership == Detached || c.Membership == Detaching && !d.Application.Deleting ||
-		// The cluster's own deletion waits for the inventory, and must not wait for ever.
+		// The cluster's own deletion waits for the inventory, and must not wait forever.
 		c.Reach.Down != "" && (c.Membership == Detaching || c.Membership == Destroying)
 }
 
+// removal decides what happens to each of a cluster's dropped objects.
 func (d *decision) removal(cluster string, hub hubObjects) Removal {
 	final, abandoned, policy := d.isLeaving(cluster), d.abandons(cluster), d.Application.GarbageCollect
 	if !final && !d.mayRemove(cluster) {
@@ -53,7 +54,7 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 	if !final {
 		r.Unfinished = d.Record.unfinishedRevisions()
 		if d.Record.Run.Rollback == nil {
-			wanted = IndexObjects(d.Latest.placement(cluster).Components) // A step that was skipped has yet to claim them.
+			wanted = IndexObjects(d.Latest.placement(cluster).Components) // A skipped step has not claimed its objects yet.
 		}
 	}
 	for _, c := range d.Clusters[cluster].Inventory.Dropped {
@@ -65,7 +66,7 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 		}
 		for _, o := range c.Objects {
 			ref := o.ObjectReference
-			// A rollback deletes only what the revisions that it undoes have brought.
+			// A rollback deletes only objects that were added by the revisions that it undoes.
 			switch due := !wanted.Has(ref) && (final || d.Record.Run.Rollback == nil || d.isNewSinceLastGood(o)); {
 			case hub.isWanted(cluster, ref) || abandoned && !o.OnHub:
 				r.Forget = append(r.Forget, ref)
@@ -83,8 +84,8 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 	return r
 }
 
-// mayRemove reports whether the time has come for a cluster's dropped objects:
-// no rollback can need them any more, and what replaces them works.
+// mayRemove reports whether a cluster's dropped objects may be removed now: no rollback can need them, and
+// their replacements are healthy.
 func (d *decision) mayRemove(cluster string) bool {
 	c, run := d.Clusters[cluster], d.Record.Run
 	switch {
@@ -101,7 +102,7 @@ func (d *decision) mayRemove(cluster string) bool {
 		})
 }
 
-// awaitsSkippedStep reports whether what replaces a dropped component may be in a step that has not run.
+// awaitsSkippedStep reports whether the replacement of a dropped component may be in a step that has not run.
 func (d *decision) awaitsSkippedStep(cluster string, dropped v1alpha1.InventoryComponent) bool {
 	_, ran := d.Record.Run.Steps[dropped.Step]
 	return !ran && d.Record.Run.Rollback == nil && slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.selects(cluster) && !s.started() })

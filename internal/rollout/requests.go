@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// An answer is empty if it is too early to give one.
+// An answer is the response to a request. It is empty if the request cannot be answered yet.
 type answer = v1alpha1.RolloutRequestStatus
 
 func accept(format string, args ...any) answer {
@@ -22,7 +22,7 @@ func refuse(format string, args ...any) answer {
 	return answer{Answer: v1alpha1.AnswerRefused, Message: fmt.Sprintf(format, args...)}
 }
 
-// answerRequests has the new requests take effect in the record.
+// answerRequests applies each new request to the record, and stores its answer there.
 func (d *decision) answerRequests() {
 	record, requests := &d.Record, d.Application.Requests
 	maps.DeleteFunc(record.Answers, func(uid types.UID, _ answer) bool {
@@ -42,7 +42,8 @@ func (d *decision) answerRequests() {
 	}
 }
 
-// readyAnswers holds back the answer to a cluster's pause until it is true.
+// readyAnswers returns the answers that may be written. The answer to a cluster's pause waits until writes to
+// the cluster have really stopped.
 func (d *decision) readyAnswers() map[types.UID]answer {
 	due := maps.Clone(d.Record.Answers)
 	for _, r := range d.Application.Requests {
@@ -86,7 +87,7 @@ func (d *decision) answer(r Request) answer {
 	return d.rollBackToLastGood(r.User)
 }
 
-// approve is for the restart while one is under way, and otherwise for the latest revision.
+// approve approves a set for the unfinished restart if there is one, and otherwise for the latest revision.
 func (d *decision) approve(set string) answer {
 	revision, approved, subject := d.Latest, &d.Record.Run.Approved, "revision"
 	if restart := d.Record.Run.Restart; restart.unfinished() {
@@ -127,12 +128,13 @@ func (d *decision) requestPrune(cluster string) answer {
 	return accept("pruning %s; see flotilla status %s", input.SomeNames(departed), d.Application.Name)
 }
 
+// retry retries the failed turns of one cluster or of all. After a rollback, it starts the whole revision again.
 func (d *decision) retry(cluster string) answer {
 	record := &d.Record
 	for _, s := range d.steps {
 		stalled := record.Run.Steps[s.Name].Halt != "" || len(record.Run.Refused[s.Name]) > 0 || record.Run.Rollback != nil && !d.rollbackInProgress()
 		if stalled && s.workflowStep().Phase == StepRunning {
-			return answer{} // KubeVela is about to fail the step, and there would be nobody to revive it.
+			return answer{} // KubeVela is about to fail the step. After an earlier retry, nothing would resume it.
 		}
 		if s.workflowStep().Phase == StepFailed && !s.started() && s.invalidReason() != "" && record.Run.Rollback == nil {
 			return refuse("step %q would fail again: %s", s.Name, Truncate(s.invalidReason(), maxConditionMessage))
@@ -177,7 +179,7 @@ func (d *decision) retryTurns(cluster string) answer {
 		retried[s.Name], halted = after, halted || before.Halt != ""
 		again = append(again, without(before.Failed(), after.Failed())...)
 	}
-	// A cluster that has recovered by itself leaves its step halted.
+	// A step stays halted even if its failed clusters have recovered by themselves.
 	stopped := halted || len(d.failedStepIDs()) > 0
 	switch {
 	case cluster != "" && !slices.Contains(again, cluster) && (!stopped || len(again) > 0 || !d.Latest.selects(cluster)):
@@ -204,7 +206,8 @@ func (d *decision) failedStepIDs() []string {
 	return ids
 }
 
-// mustResumeWorkflow is true once for each retry, since a step gets a new ID when it runs again.
+// mustResumeWorkflow reports whether the workflow has ended at a step that was retried. It is true only once
+// per retry, because a step gets a new ID when it runs again.
 func (d *decision) mustResumeWorkflow() bool {
 	return d.Application.Workflow.Finished && slices.ContainsFunc(d.failedStepIDs(), func(id string) bool { return slices.Contains(d.Record.Run.StepsToResume, id) })
 }

@@ -22,26 +22,28 @@ func IsRestartable(ref v1alpha1.ObjectReference) bool {
 	return slices.Contains(restartableKinds, ref.GroupVersionKind().GroupKind())
 }
 
-// A RestartOrder has the workloads of some components restart, unless their pod templates have its Stamp.
+// A RestartOrder tells delivery to restart the workloads of some components, unless their pod templates
+// already have its Stamp.
 type RestartOrder struct {
 	Stamp string
-	// Components are IDs.
+	// Components has component IDs.
 	Components []string
 }
 
-// A Restart takes the workloads of the revision that runs through its steps and waves. It changes no inventory.
+// A Restart restarts the workloads of the deployed revision, following that revision's steps and waves. It
+// changes no inventory.
 type Restart struct {
 	Request types.UID `json:"request"`
 	User    string    `json:"user"`
 	At      time.Time `json:"at"`
-	// Component and Cluster limit it, if they are set.
+	// Component and Cluster limit the restart, if they are set.
 	Component string           `json:"component,omitempty"`
 	Cluster   string           `json:"cluster,omitempty"`
 	Outcome   v1alpha1.Outcome `json:"outcome"`
-	// Steps has, by name, the steps that have started.
+	// Steps has the progress of the steps that have started, by name.
 	Steps    map[string]StepProgress `json:"steps,omitempty"`
 	Approved []string                `json:"approved,omitempty"`
-	// Retried has when someone last retried a turn, by STEP/CLUSTER.
+	// Retried has the time of each turn's last retry, by "STEP/CLUSTER".
 	Retried map[string]time.Time `json:"retried,omitempty"`
 }
 
@@ -54,7 +56,8 @@ func (r *Restart) clone() *Restart {
 	return &clone
 }
 
-// stampFor is the same however often a turn is carried out. Only a retry restarts a cluster again.
+// stampFor returns the value that restarts a cluster's pods. Only a retry changes it, so repeating an order
+// restarts nothing twice.
 func (r *Restart) stampFor(step, cluster string) string {
 	return cmp.Or(r.Retried[step+"/"+cluster], r.At).UTC().Format(time.RFC3339Nano)
 }
@@ -68,21 +71,21 @@ func (r *Restart) hasTurn(is func(Turn) bool) bool {
 	return false
 }
 
-// unfinished is false of a nil Restart.
+// unfinished reports whether the restart has not completed. It returns false for nil.
 func (r *Restart) unfinished() bool { return r != nil && r.Outcome != v1alpha1.OutcomeCompleted }
 
-// A stepRestart is one step of a restart on its way through its clusters.
+// A stepRestart is the restart of one step's clusters.
 type stepRestart struct {
 	*decision
 	*Step
-	// workloads has, by cluster, the components to restart, and schedule only those clusters.
+	// workloads has the components to restart, by cluster. schedule has only those clusters.
 	workloads map[string][]v1alpha1.InventoryComponent
 	schedule  Schedule
-	// Decision is empty until the earlier steps have completed.
+	// turnDecision is empty until the earlier steps have completed.
 	turnDecision
 }
 
-// deployedSteps returns the steps that have deployed the revision that runs.
+// deployedSteps returns the steps that have deployed the desired revision.
 func (d *decision) deployedSteps() []*Step {
 	if d.Record.Run.Rollback != nil {
 		return d.LastGood.Steps
@@ -93,7 +96,8 @@ func (d *decision) deployedSteps() []*Step {
 	})
 }
 
-// planRestart returns the steps that have something to restart. A component that two have is the later one's.
+// planRestart returns the steps that have something to restart. A component that is in two steps restarts
+// with the later one.
 func (d *decision) planRestart(restart *Restart) []*stepRestart {
 	var planned []*stepRestart
 	steps := d.deployedSteps()
@@ -104,7 +108,7 @@ func (d *decision) planRestart(restart *Restart) []*stepRestart {
 			continue
 		}
 		for cluster := range step.Placements {
-			// A cluster that has joined since has new pods.
+			// A cluster that joined after the step's restart completed already has new pods.
 			if _, hadTurn := state.Turns[cluster]; state.Completed() && !hadTurn || restart.Cluster != "" && cluster != restart.Cluster {
 				continue
 			}
@@ -127,12 +131,13 @@ func (s *Step) deploys(cluster string, held v1alpha1.InventoryComponent) bool {
 	return slices.Contains(p.Names, held.Name) && slices.Contains(p.Namespaces, held.Namespace)
 }
 
-// hasWorkload is true of any delegated component, whose objects only the cluster can tell.
+// hasWorkload reports whether a component may have something to restart. It is true for every delegated
+// component, because the inventory does not list its objects.
 func hasWorkload(c v1alpha1.InventoryComponent) bool {
 	return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return IsRestartable(o.ObjectReference) })
 }
 
-// narrowSchedule returns a schedule for only some of its clusters. It never tolerates the failure of them all.
+// narrowSchedule returns the schedule for only the given clusters. It never tolerates the failure of all of them.
 func narrowSchedule[T any](whole Schedule, clusters map[string]T) Schedule {
 	schedule := whole
 	schedule.Waves, schedule.MaxFailures = nil, min(whole.MaxFailures, max(0, len(clusters)-1))
@@ -180,7 +185,8 @@ func (s *stepRestart) advance(restart *Restart) {
 	restart.Steps[s.Name] = s.StepProgress
 }
 
-// observe puts a cluster in the terms that its turn is decided in. It carries the restart from when it was ordered to.
+// observe returns the facts that decide a cluster's turn. A cluster has the content of a restart as soon as
+// it was ordered to restart.
 func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts {
 	c, passed := s.Clusters[cluster], before.Turns[cluster].Phase == TurnPassed
 	observed := clusterFacts{Content: "restart", HasContent: before.Admits(cluster), CheckedAt: c.Observation.At, Paused: s.isPaused(cluster) && !passed}
@@ -199,14 +205,14 @@ func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts 
 	return observed
 }
 
-// checkedSinceOrder reports whether what is known of a cluster is the health of its new pods, and not of the old.
+// checkedSinceOrder reports whether a cluster's observation is of the new pods, and not of the old ones.
 func (s *stepRestart) checkedSinceOrder(cluster string) bool {
 	seen := s.Clusters[cluster].Observation.Restart
 	return seen.Stamp == s.Record.Run.Restart.stampFor(s.Name, cluster) &&
 		!slices.ContainsFunc(s.workloads[cluster], func(c v1alpha1.InventoryComponent) bool { return !slices.Contains(seen.Components, c.ID()) })
 }
 
-// addTo adds to a cluster's order what the step wants of it.
+// addTo adds the step's restart to a cluster's order.
 func (s *stepRestart) addTo(o *Order, cluster string) {
 	if !s.Admits(cluster) || s.Turns[cluster].Phase == TurnPassed {
 		return

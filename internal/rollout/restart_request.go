@@ -32,7 +32,7 @@ func (d *decision) requestRestart(r Request) answer {
 	return a
 }
 
-// restartScope names the clusters and the components that a restart is for.
+// restartScope returns the sorted names of the clusters and components that a restart affects.
 func (d *decision) restartScope(restart *Restart) (clusters, components []string) {
 	for _, s := range d.planRestart(restart) {
 		for cluster, workloads := range s.workloads {
@@ -58,7 +58,8 @@ func (d *decision) refuseEmptyRestart(r Request) answer {
 	return refuse(none+" in component %q%s", name, r.Component, input.Suggest(r.Component, components))
 }
 
-// retryRestart restarts the failed clusters again, since what failed them was most likely read as their pods started.
+// retryRestart restarts the failed clusters again, because their pods most likely failed on something that
+// they read at startup.
 func (d *decision) retryRestart(cluster string) answer {
 	run := &d.Record.Run
 	retried := run.Restart.clone()
@@ -91,7 +92,8 @@ func (d *decision) retryRestart(cluster string) answer {
 
 func inFlight(turn Turn) bool { return turn.Phase == TurnRunning && !turn.Paused }
 
-// rollbackInProgress goes by the record, for requests are answered before any turn is decided.
+// rollbackInProgress reports whether a turn at the last good revision is running. It reads the record,
+// because requests are answered before any turn is decided.
 func (d *decision) rollbackInProgress() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(d.Record.Run.LastGood)), inFlight)
 }

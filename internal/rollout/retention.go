@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// ProtectedKinds hold data, or take other objects with them. No edit, prune or
-// rollback deletes one, unless a garbage-collect rule selects it.
+// ProtectedKinds store data, or delete other objects when they are deleted. No edit, prune or rollback
+// deletes one, unless a garbage-collect rule selects it.
 var ProtectedKinds = []schema.GroupKind{
 	{Kind: "PersistentVolumeClaim"}, {Kind: "PersistentVolume"}, {Kind: "Namespace"},
 	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"},
@@ -28,8 +28,8 @@ func HoldsOthers(ref v1alpha1.ObjectReference) bool {
 	return IsProtected(ref) && (ref.Kind == "Namespace" || ref.Kind == "CustomResourceDefinition")
 }
 
-// OwnershipLabels returns the labels that say which part of an Application an
-// object is. They are what the rules of KubeVela's policies select by.
+// OwnershipLabels returns the labels that identify the component and trait that an object belongs to. The
+// rules of KubeVela's policies select by them.
 func OwnershipLabels(c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) map[string]string {
 	if o.Trait == "" {
 		return map[string]string{oam.LabelAppComponent: c.Name, oam.LabelOAMResourceType: oam.ResourceTypeWorkload, oam.WorkloadTypeLabel: c.Type}
@@ -37,7 +37,7 @@ func OwnershipLabels(c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) 
 	return map[string]string{oam.LabelAppComponent: c.Name, oam.LabelOAMResourceType: oam.ResourceTypeTrait, oam.TraitTypeLabel: o.Trait}
 }
 
-// Selectable returns as much of an object as the rules of KubeVela's policies look at.
+// Selectable returns an object with only the fields that the rules of KubeVela's policies match.
 func Selectable(c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetKind(o.Kind)
@@ -46,8 +46,8 @@ func Selectable(c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) *unst
 	return object
 }
 
-// GarbageCollectStrategy returns the strategy that a policy has for an object, or
-// none. KubeVela never deletes one whose propagation is orphan.
+// GarbageCollectStrategy returns the policy's strategy for an object, or "". Orphan propagation counts as
+// "never", because KubeVela never deletes such an object.
 func GarbageCollectStrategy(policy velav1alpha1.GarbageCollectPolicySpec, c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) velav1alpha1.GarbageCollectStrategy {
 	if len(policy.Rules) == 0 {
 		return ""
@@ -62,12 +62,13 @@ func GarbageCollectStrategy(policy velav1alpha1.GarbageCollectPolicySpec, c v1al
 	return ""
 }
 
-// hasStrategy reports whether a strategy is an object's by today's policy, or by the one that it was planned under.
+// hasStrategy reports whether an object has a strategy, under the current policy or under the one that it was
+// planned with.
 func hasStrategy(policy velav1alpha1.GarbageCollectPolicySpec, c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject, strategy velav1alpha1.GarbageCollectStrategy) bool {
 	return o.GarbageCollect == string(strategy) || GarbageCollectStrategy(policy, c, o) == strategy
 }
 
-// IsRetained reports whether an object outlasts an edit, a prune or a rollback that drops it.
+// IsRetained reports whether an object stays on its cluster when an edit, a prune or a rollback drops it.
 func IsRetained(policy velav1alpha1.GarbageCollectPolicySpec, c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) bool {
 	return policy.KeepLegacyResource ||
 		hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyNever) || hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyOnAppDelete) ||

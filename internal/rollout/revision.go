@@ -8,17 +8,17 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Revision is one of the Application's revisions, planned for the present fleet.
+// A Revision is one of the Application's revisions, planned for the current fleet.
 type Revision struct {
-	// ID has more than the Name, because KubeVela uses a name again.
+	// ID is the Name followed by a hash, because KubeVela can reuse a name.
 	ID, Name string
 	// Steps are its clusterset-deploy steps, in order.
 	Steps []*Step
-	// Sets has, by name, the ClusterSet objects that its overrides are for.
+	// Sets has the ClusterSets that its overrides refer to, by name.
 	Sets map[string]v1alpha1.ClusterSetSpec
-	// Components names all of the Application's, whichever step deploys them.
+	// Components has the names of all of the Application's components, whichever step deploys them.
 	Components []string
-	// Stock has, by cluster, the components that KubeVela's own steps deploy there.
+	// Stock has, by cluster, the components that KubeVela's built-in steps deploy there.
 	Stock map[string][]string
 }
 
@@ -26,34 +26,35 @@ type Revision struct {
 type Step struct {
 	Name                       string
 	Disabled, Prune, RollsBack bool
-	// Components names those that the step deploys, before any exclusion.
+	// Components has the names of the components that the step deploys, before any exclusion.
 	Components []string
-	// Charts names those of them that are charts.
+	// Charts has the names of the components that are Helm charts.
 	Charts []string
-	// Namespaces are those of all of its topologies.
+	// Namespaces has the namespaces of all of the step's topologies.
 	Namespaces []string
 	// ApproveBefore are the sets that wait for approval.
 	ApproveBefore []string
 	Schedule      Schedule
 	Problems      input.Problems
-	// Mistaken says that the step has Problems whatever the fleet, and so selects nothing.
+	// Mistaken is true if the step has Problems that do not depend on the fleet. It then selects no cluster.
 	Mistaken bool
-	// Placements are by cluster.
+	// Placements has what the step deploys to each cluster that it selects, by name.
 	Placements map[string]Placement
 }
 
-// A Placement is what one step gives one cluster.
+// A Placement is what one step deploys to one cluster.
 type Placement struct {
 	// Components are ready to go in an inventory. There are none if there are Problems.
 	Components []v1alpha1.InventoryComponent
-	// Names are those of the components, known even if there are Problems.
+	// Names has the names of the components. They are known even if there are Problems.
 	Names []string
-	// Namespaces are those of the topologies that select the cluster.
+	// Namespaces has the namespaces of the topologies that select the cluster.
 	Namespaces []string
-	// Content identifies the components, and Inputs what is known of the cluster that they were planned for.
+	// Content identifies the components. Inputs identifies the facts about the cluster that they were planned from.
 	Content, Inputs string
 	Problems        input.Problems
-	// Waiting says why the Components are not known yet, if they are not: a chart is being fetched, or needs to read the cluster.
+	// Waiting is why the Components are not known yet, for example because a chart is being fetched or must
+	// read the cluster. It is empty once they are known.
 	Waiting string
 }
 
@@ -65,8 +66,8 @@ func (r *Revision) Step(name string) *Step {
 	return nil
 }
 
-// mayMissClusters reports whether the step has a problem that is not one cluster's,
-// such as an empty set, and so may not have selected all that it should.
+// mayMissClusters reports whether the step has a problem that belongs to no single cluster, such as an empty
+// set. It may then not have selected all the clusters that it should.
 func (s *Step) mayMissClusters() bool {
 	return slices.ContainsFunc(s.Problems, func(p input.Problem) bool { return len(p.Clusters) == 0 })
 }
@@ -76,14 +77,16 @@ func (s *Step) selects(cluster string) bool {
 	return selected
 }
 
-// coversComponent reports whether a step that reaches a component deploys it, or excludes it there.
+// coversComponent reports whether some step is still responsible for a component on a cluster, whether it
+// deploys the component there or excludes it.
 func (r *Revision) coversComponent(cluster string, held v1alpha1.InventoryComponent) bool {
 	return slices.ContainsFunc(r.Steps, func(s *Step) bool {
 		return slices.Contains(s.Components, held.Name) && r.selectsNamespaceOf(s, cluster, held)
 	})
 }
 
-// selectsNamespaceOf reports whether a step selects a cluster for the namespace of a component that it holds, or moves that to another.
+// selectsNamespaceOf reports whether a step selects a cluster for the namespace of an existing component, or
+// moves the component to another namespace.
 func (r *Revision) selectsNamespaceOf(s *Step, cluster string, held v1alpha1.InventoryComponent) bool {
 	p, selected := s.Placements[cluster]
 	if !selected || slices.Contains(p.Namespaces, held.Namespace) {
@@ -97,7 +100,7 @@ func (r *Revision) selects(cluster string) bool {
 	return slices.ContainsFunc(r.Steps, func(s *Step) bool { return s.selects(cluster) })
 }
 
-// join adds a later step's placement on the same cluster.
+// join returns the placement combined with a later step's placement on the same cluster.
 func (p Placement) join(later Placement) Placement {
 	earlier := slices.DeleteFunc(slices.Clone(p.Components), func(c v1alpha1.InventoryComponent) bool { return indexOf(later.Components, c.ID()) >= 0 })
 	return Placement{

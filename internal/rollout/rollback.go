@@ -11,8 +11,8 @@ import (
 
 const noLastGood = "there is no earlier revision that completed to roll back to"
 
-// rollBackIfDue gives the latest revision up if a step that asks for that has
-// halted, or was refused after earlier steps had changed clusters.
+// rollBackIfDue starts an automatic rollback if a step that asks for one has halted, or if its dry run was
+// refused after earlier steps had changed clusters.
 func (d *decision) rollBackIfDue() {
 	for _, s := range d.steps {
 		refusedLate := len(d.Record.Run.Refused[s.Name]) > 0 && len(d.Record.Touched) > 0 && len(d.Record.Run.Steps) > 0
@@ -26,7 +26,7 @@ func (d *decision) rollBackIfDue() {
 	}
 }
 
-// placement returns what all of a revision's steps give a cluster.
+// placement returns what all steps of the revision together deploy to a cluster.
 func (r *Revision) placement(cluster string) (joined Placement) {
 	for _, s := range r.Steps {
 		if p, selected := s.Placements[cluster]; selected {
@@ -40,7 +40,7 @@ func (r *Revision) placement(cluster string) (joined Placement) {
 func (d *decision) advanceLastGood() *stepRollout {
 	run := &d.Record.Run
 	s := &stepRollout{decision: d, Step: d.lastGoodStep(), revision: d.LastGood, changes: map[string]change{}, observed: map[string]clusterFacts{}}
-	// That revision has completed, so nothing here waits for approval or halts.
+	// That revision has already completed, so these turns need no approval and cannot halt.
 	before := StepProgress{StartedAt: d.Now, CompletedAt: d.Now, Turns: run.LastGood}
 	var broken, rest []string
 	for _, cluster := range slices.Sorted(maps.Keys(s.Placements)) {
@@ -60,14 +60,15 @@ func (d *decision) advanceLastGood() *stepRollout {
 	return s
 }
 
-// dropsForLastGood reports whether a cluster loses a component as it gets those of the last good revision. It keeps
-// what it had from a step that it has departed from, or that was skipped, under whatever name.
+// dropsForLastGood reports whether a component is dropped when a cluster gets the last good revision. The
+// cluster keeps what it had from a step that it has departed from, or that was skipped, even if the component
+// was renamed.
 func (d *decision) dropsForLastGood(cluster string, held v1alpha1.InventoryComponent, restored []v1alpha1.InventoryComponent) bool {
 	if indexOf(restored, held.ID()) >= 0 || d.leavesToBuiltInStep(cluster, held) {
 		return false
 	}
 	had, touched := d.Record.Touched[cluster]
-	// In a rollback over several revisions, one between may have added the component.
+	// In a rollback over several revisions, a revision in between may have added the component.
 	addedSince := d.Record.Run.Rollback != nil && !held.Departed && !slices.Contains(d.LastGood.Components, held.Name)
 	if !d.LastGood.coversComponent(cluster, held) && (!touched || slices.Contains(had, held.Name) && !addedSince) {
 		return false
@@ -87,8 +88,8 @@ func (d *decision) followsLastGood(revision string) bool {
 	return slices.ContainsFunc(d.Record.entriesAfter(d.LastGood.Name), func(entry v1alpha1.RevisionRecord) bool { return entry.Revision == revision })
 }
 
-// markAddedAt dates the objects that an earlier revision gives a cluster by the latest,
-// so that they are new to any other revision that a later rollback goes to.
+// markAddedAt marks the objects that the last good revision adds to a cluster as added at the latest
+// revision. A later rollback to any other revision then treats them as new.
 func markAddedAt(latest string, before, after v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 	known := IndexObjects(before.Dropped, before.Components)
 	after.Components = slices.Clone(after.Components)
@@ -103,12 +104,14 @@ func markAddedAt(latest string, before, after v1alpha1.ClusterInventorySpec) v1a
 	return after
 }
 
-// leavesToBuiltInStep reports whether a component is now for KubeVela's own steps to deploy, which only a rollback overrules.
+// leavesToBuiltInStep reports whether KubeVela's built-in steps now deploy a component. Only a rollback takes
+// it back from them.
 func (d *decision) leavesToBuiltInStep(cluster string, c v1alpha1.InventoryComponent) bool {
 	return d.Record.Run.Rollback == nil && slices.Contains(d.Latest.Stock[cluster], c.Name)
 }
 
-// lastGoodStep joins the last good revision's steps into one, for the clusters that fall to it.
+// lastGoodStep merges the steps of the last good revision into one step, for the clusters that should get
+// that revision.
 func (d *decision) lastGoodStep() *Step {
 	joined := &Step{Placements: map[string]Placement{}, Schedule: strictestSchedule(d.LastGood.Steps)}
 	for cluster := range d.Clusters {
@@ -116,7 +119,7 @@ func (d *decision) lastGoodStep() *Step {
 			p := d.LastGood.placement(cluster)
 			held := d.lastGoodComponents(cluster, p)
 			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.hasEarlierPlan(cluster, p) {
-				p.Content = turn.Content // It would otherwise get another turn.
+				p.Content = turn.Content // With other content, the cluster would get another turn.
 			}
 			p.Components = slices.DeleteFunc(held, func(c v1alpha1.InventoryComponent) bool { return d.leavesToBuiltInStep(cluster, c) })
 			joined.Placements[cluster] = p
@@ -135,6 +138,7 @@ func (d *decision) lastGoodStep() *Step {
 	return joined
 }
 
+// getsLastGood reports whether a cluster should have the last good revision now, and not the latest.
 func (d *decision) getsLastGood(cluster string) bool {
 	if d.Record.Run.Rollback != nil {
 		return true
@@ -142,12 +146,12 @@ func (d *decision) getsLastGood(cluster string) bool {
 	_, touched := d.Record.Touched[cluster]
 	departed := !d.Latest.selects(cluster) && !slices.ContainsFunc(d.Latest.Steps, (*Step).mayMissClusters)
 	return !touched && !departed && !slices.ContainsFunc(d.steps, func(s *stepRollout) bool {
-		// A step that is about to start will give the cluster something newer.
+		// A step that is about to start will give the cluster the latest revision.
 		return s.selects(cluster) && (s.started() && (s.Halt == "" || s.Admits(cluster)) || len(s.preflights) > 0)
 	})
 }
 
-// strictestSchedule returns a schedule, with no waves, that keeps the limits of all of some steps.
+// strictestSchedule returns a schedule without waves that has the lowest limits and the longest deadline of the steps.
 func strictestSchedule(steps []*Step) Schedule {
 	var pace Schedule
 	for i, s := range steps {
@@ -162,7 +166,7 @@ func strictestSchedule(steps []*Step) Schedule {
 	return pace
 }
 
-// rollbackProgress sorts the touched clusters that are not back at the last good revision.
+// rollbackProgress lists the touched clusters that are not back at the last good revision.
 type rollbackProgress struct{ pending, failed []string }
 
 func (p rollbackProgress) done() bool { return len(p.pending)+len(p.failed) == 0 }
@@ -182,8 +186,8 @@ func (d *decision) rollbackProgress() rollbackProgress {
 	return p
 }
 
-// notRestored returns the components that a rollback leaves at a later revision,
-// because the last good one did not deploy them to that cluster.
+// notRestored returns the components that a rollback leaves at a later revision, because the last good
+// revision did not deploy them to that cluster.
 func (d *decision) notRestored(cluster string) []v1alpha1.InventoryComponent {
 	ch := d.lastGoodRollout.changes[cluster]
 	return d.Clusters[cluster].componentsWhere(func(held v1alpha1.InventoryComponent) bool {

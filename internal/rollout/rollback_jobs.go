@@ -6,8 +6,9 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// rollbackEffects reports whether a turn takes a cluster back, and names the components whose Jobs it has outgrown. Those
-// must not run after later ones, though the cluster may have joined too late for them, or have no record of them.
+// rollbackEffects reports whether a turn takes a cluster back to an older revision. It also returns the
+// components whose Jobs are obsolete there. Those Jobs must not run after the Jobs of a later revision, even
+// if the cluster joined too late to run them, or has no record of them.
 func (s *stepRollout) rollbackEffects(cluster string, inventory v1alpha1.ClusterInventorySpec, put []v1alpha1.InventoryComponent) (goingBack bool, outgrown []string) {
 	if _, touched := s.Record.Touched[cluster]; !touched || s != s.lastGoodRollout {
 		return false, nil
@@ -16,12 +17,12 @@ func (s *stepRollout) rollbackEffects(cluster string, inventory v1alpha1.Cluster
 	case has < 0 || has == target:
 		return true, nil
 	case has < target:
-		return false, nil // To a cluster that has missed the revision, it is an upgrade.
+		return false, nil // For a cluster that missed the revision, this is an upgrade.
 	}
 	return true, without(namesOf(put), neededByNewWorkloads(inventory, put))
 }
 
-// revisionReached returns the last revision that a cluster has got whole, with the runs of its Jobs.
+// revisionReached returns the last revision that was fully applied to a cluster, including its Jobs.
 func revisionReached(inventory v1alpha1.ClusterInventorySpec) string {
 	for _, c := range slices.Backward(inventory.Components) {
 		if slices.ContainsFunc(c.Objects, isUnfinishedJob) {
@@ -31,7 +32,8 @@ func revisionReached(inventory v1alpha1.ClusterInventorySpec) string {
 	return Cluster{Inventory: inventory}.recordedRevision(nil)
 }
 
-// neededByNewWorkloads names those of some components that bring a cluster a workload, and all that they depend on.
+// neededByNewWorkloads returns the names of the components that add a new workload to a cluster, and of all
+// their dependencies.
 func neededByNewWorkloads(inventory v1alpha1.ClusterInventorySpec, put []v1alpha1.InventoryComponent) []string {
 	known := IndexObjects(inventory.Components, inventory.Dropped)
 	isNew := func(o v1alpha1.InventoryObject) bool {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// rollBackToLastGood goes to the last good revision.
+// rollBackToLastGood answers a rollback request that names no revision.
 func (d *decision) rollBackToLastGood(user string) answer {
 	record := &d.Record
 	switch {
@@ -20,7 +20,7 @@ func (d *decision) rollBackToLastGood(user string) answer {
 	return d.startRollback(d.LastGood, user)
 }
 
-// rollBackTo goes to any kept revision, be it earlier or later than the one that runs.
+// rollBackTo answers a rollback request for a kept revision, which may be older or newer than the deployed one.
 func (d *decision) rollBackTo(name, user string) answer {
 	run, kept := d.Record.Run, d.Record.FindKept(name)
 	switch {
@@ -29,7 +29,7 @@ func (d *decision) rollBackTo(name, user string) answer {
 	case kept == nil:
 		return refuse("Application %q keeps no revision %q; %s", d.Application.Name, name, d.keptRevisionsMessage())
 	case kept.ID == d.Latest.ID && run.Rollback != nil:
-		// The Application's own revision is no rollback, and goes through its waves and gates.
+		// Returning to the latest revision is a retry, not a rollback, so it follows the waves and gates.
 		return d.retry("")
 	case kept.ID == d.Latest.ID:
 		return refuse("revision %s is the Application's latest, and has not been rolled back; %s", name, d.keptRevisionsMessage())
@@ -53,13 +53,14 @@ func (d *decision) keptRevisionsMessage() string {
 	return "the kept revisions are " + strings.Join(d.Record.keptNames(), ", ")
 }
 
+// startRollback abandons the latest revision, and makes target the last good one.
 func (d *decision) startRollback(target *Revision, user string) answer {
 	record, from := &d.Record, d.Latest.Name
 	if record.Run.Rollback != nil {
 		from = d.LastGood.Name
 	}
-	// Only a rollout under way knows all the clusters that differ from the last good revision, and
-	// only from that. Otherwise any of them may have changed since the target ran, or have been pruned.
+	// Touched lists only the clusters that a rollout in progress has changed from the last good revision. In
+	// any other case, every cluster may have changed since the target ran, or may have been pruned.
 	everywhere := record.Run.Completed || d.LastGood == nil || d.LastGood.ID != target.ID
 	if record.Run.Completed {
 		record.reopenRun()
@@ -72,7 +73,7 @@ func (d *decision) startRollback(target *Revision, user string) answer {
 			record.Touched[cluster] = namesOf(c.Inventory.Components)
 		}
 	}
-	// A cluster whose plan is not known yet would keep its turn, which was for another revision.
+	// A cluster whose plan is not known yet would otherwise keep a turn that was for another revision.
 	record.Run.LastGood = cloneMap(record.Run.LastGood)
 	maps.DeleteFunc(record.Run.LastGood, func(cluster string, _ Turn) bool { return target.placement(cluster).Waiting != "" })
 	record.endRestart()
@@ -81,7 +82,7 @@ func (d *decision) startRollback(target *Revision, user string) answer {
 	return accept("rolling back from %s to %s", from, target.Name)
 }
 
-// deployedTo reports whether the latest revision, or the last good one, has been to a cluster.
+// deployedTo reports whether the latest or the last good revision has been deployed to a cluster.
 func (d *decision) deployedTo(cluster string) bool {
 	return slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.started() && s.selects(cluster) }) ||
 		d.LastGood != nil && d.LastGood.selects(cluster)

@@ -6,14 +6,15 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A SettingChange says that a ConfigMap or Secret is about to change under a workload whose pod template has no digest of it.
+// A SettingChange records that a workload's ConfigMap or Secret is about to change, while its pod template
+// has no digest of it.
 type SettingChange struct {
 	Workload v1alpha1.ObjectReference
-	// Setting is as InventoryObject.ChangedSettings has it.
+	// Setting has the format of an entry in InventoryObject.ChangedSettings.
 	Setting string
 }
 
-// withSettingChanges returns an object that remembers those of some changes that are about it.
+// withSettingChanges returns the object with the changes that concern it added to its ChangedSettings.
 func withSettingChanges(o v1alpha1.InventoryObject, changes []SettingChange) v1alpha1.InventoryObject {
 	for _, change := range changes {
 		if change.Workload == o.ObjectReference && !slices.Contains(o.ChangedSettings, change.Setting) {
@@ -23,8 +24,8 @@ func withSettingChanges(o v1alpha1.InventoryObject, changes []SettingChange) v1a
 	return o
 }
 
-// awaitsRestart reports whether some components need a turn though their content is as planned. That
-// happens when the turn that changed a setting has ended before their restart, or has left it to a later step.
+// awaitsRestart reports whether the components need a turn although their content is as planned. That happens
+// when the turn that changed a setting ended before their restart, or left the restart to a later step.
 func (c Cluster) awaitsRestart(held []v1alpha1.InventoryComponent) bool {
 	return slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return c.healthOf(h).AwaitsRestart })
 }

@@ -20,13 +20,13 @@ var epoch = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // gatedSet is the set of the last simulated cluster.
 const gatedSet = "prod"
 
-// A liveObject is the truth about an object on a simulated cluster.
+// A liveObject is the real state of an object on a simulated cluster.
 type liveObject struct {
 	digest  string
 	readyAt int
 	// createdUnder is how many revisions there were when it was created.
 	createdUnder int
-	// byHand says that someone has mended it, so that it is ready whatever its digest.
+	// byHand is true if someone has fixed the object by hand, so it is ready whatever its digest.
 	byHand bool
 	stamp  string
 }
@@ -37,7 +37,8 @@ type simulatedCluster struct {
 	uid         string
 	inventory   v1alpha1.ClusterInventorySpec
 	observation Observation
-	// mayBeWriting says that its last pass was allowed to write, and frozen that someone has been told that it is paused.
+	// mayBeWriting is true if its last sync was allowed to write. pauseConfirmed is true once a user was told
+	// that it is paused.
 	mayBeWriting, pauseConfirmed bool
 	// outdated is the ID of a component whose pods have old settings until it has a turn.
 	outdated string
@@ -58,11 +59,12 @@ type draftStep struct {
 	clusters, components                   []string
 	limit                                  int
 	gated, prune, rollsBack, skip, invalid bool
-	// longDeadline gives it a deadline that unreliable delivery does not miss.
+	// longDeadline gives the step a deadline that the unreliable simulated delivery always meets.
 	longDeadline bool
 }
 
-// A simulation is an Application, KubeVela, delivery and a fleet, with people who edit and steer at random.
+// A simulation tests Decide with a model of KubeVela, delivery and a fleet, and with users who edit and send
+// requests at random.
 type simulation struct {
 	*rand.Rand
 	tick     int
@@ -227,7 +229,7 @@ func (s *simulation) request(action v1alpha1.Action) {
 	s.send(spec)
 }
 
-// randomEvent has something happen, now and then.
+// randomEvent sometimes makes an edit, a request, an outage or a crash.
 func (s *simulation) randomEvent() {
 	switch s.IntN(60) {
 	case 0, 1, 2:
@@ -260,7 +262,7 @@ func (s *simulation) randomEvent() {
 	}
 }
 
-// crash loses all that is not stored.
+// crash restarts the controller, which loses everything that is not stored.
 func (s *simulation) crash() {
 	clear(s.plannedAt)
 	stored, _ := json.Marshal(s.record)
@@ -388,7 +390,7 @@ func (s *simulation) deliver(name string, order Order) (written, deleted []v1alp
 	return written, deleted
 }
 
-// maintain undoes a hot fix, and restarts a workload whose turn it is.
+// maintain undoes a manual fix, and restarts a workload whose turn it is.
 func (s *simulation) maintain(c *simulatedCluster, ref v1alpha1.ObjectReference, stamp string, restarts bool) {
 	live := c.objects[ref]
 	if restarts && IsRestartable(ref) && live.stamp != stamp {

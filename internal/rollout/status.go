@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// Messages are cut to these lengths.
+// Messages are truncated to these lengths, in bytes.
 const (
 	maxClusterMessage   = 512
 	maxConditionMessage = 4096
@@ -27,8 +27,8 @@ var (
 	}
 )
 
-// Status returns what the status of a step's ClusterSetRollout should be. The
-// status that it has matters only for clusters not yet seen since a restart.
+// Status returns the new status of a step's ClusterSetRollout. The old status of a cluster is used only if
+// the cluster has not been checked since the controller restarted.
 func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRolloutStatus {
 	d := r.decision
 	status := v1alpha1.ClusterSetRolloutStatus{
@@ -51,7 +51,7 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 		d.steps[i].fillStatus(&status, rollout.Status)
 		reason, message = d.steps[i].readyReason(status)
 	}
-	// The last revision's result, good or bad, must not pass for that of an edit.
+	// The result of the previous revision, good or bad, must not be mistaken for the result of an edit.
 	switch app := d.Application; {
 	case d.Latest == nil:
 	case app.EditPending:
@@ -80,7 +80,7 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 	return status
 }
 
-// fillStatus fills in a status but for its conditions.
+// fillStatus fills in a status, except for its conditions.
 func (s *stepRollout) fillStatus(status *v1alpha1.ClusterSetRolloutStatus, previous v1alpha1.ClusterSetRolloutStatus) {
 	status.RolledBackTo, status.Restart = s.Record.currentEntry().RolledBackTo, s.restartStatus()
 	if state := s.Record.Run.Steps[s.Name]; s.started() {
@@ -146,7 +146,7 @@ func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
 	return s
 }
 
-// clustersWithInventory names the clusters that hold anything of the Application.
+// clustersWithInventory returns the sorted names of the clusters that have anything of the Application.
 func (d *decision) clustersWithInventory() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.Clusters)), func(cluster string) bool { return d.Clusters[cluster].Inventory.Empty() })
 }

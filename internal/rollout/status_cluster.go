@@ -16,13 +16,13 @@ var componentStates = map[HealthState]v1alpha1.ComponentState{
 	Progressing: v1alpha1.ComponentNonCompliant, Broken: v1alpha1.ComponentNonCompliant, Refused: v1alpha1.ComponentNotApplied,
 }
 
-// status says how some of the components that a cluster holds stand, with no regard to turns.
+// status returns a cluster's status from the health of the given components alone, without regard to turns.
 func (c Cluster) status(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
 	status := v1alpha1.ClusterStatus{Name: name, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonProgressing, Components: map[string]v1alpha1.ComponentState{}}
 	for _, component := range held {
 		health := c.healthOf(component)
 		if c.Reach.Down != "" && health.State != NotApplied {
-			health.State = Progressing // What was last seen is no longer known.
+			health.State = Progressing // The last observation may no longer be true.
 		}
 		if was, listed := status.Components[component.Name]; !listed || was == v1alpha1.ComponentCompliant {
 			status.Components[component.Name] = componentStates[health.State]
@@ -46,7 +46,7 @@ func (c Cluster) status(name string, held []v1alpha1.InventoryComponent) v1alpha
 	return status
 }
 
-// statusOutsideTurn is for components that have no turn under way, so that whatever is wrong with them is a failure.
+// statusOutsideTurn is like status, for components that have no running turn. Any problem with them is then a failure.
 func (c Cluster) statusOutsideTurn(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
 	status := c.status(name, held)
 	switch {
@@ -61,12 +61,13 @@ func (c Cluster) statusOutsideTurn(name string, held []v1alpha1.InventoryCompone
 	return status
 }
 
-// isUnchecked reports whether nothing is known of some components yet, as just after a restart.
+// isUnchecked reports whether the health of the components is not known yet, as just after the controller restarts.
 func (c Cluster) isUnchecked(held []v1alpha1.InventoryComponent) bool {
 	return c.Reach.Down == "" && c.worstHealth(held).State == Unknown
 }
 
-// clusterStatuses reports, by name, on the clusters that a step selects, given what was last said of them.
+// clusterStatuses returns the status of each cluster that the step selects, sorted by name. before has their
+// previous statuses.
 func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
 	skipped, idle := s.skipped(), s.notStartedWait()
@@ -86,7 +87,7 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 		default:
 			status = s.notStartedStatus(cluster, idle)
 		}
-		// Nothing new is known of a cluster that has not been seen since a restart.
+		// A cluster that has not been checked since the controller restarted keeps its previous status.
 		if was, has := before[cluster]; has && c.Observation.At.IsZero() && c.isUnchecked(c.Inventory.Components) &&
 			was.Revision == status.Revision && status.Reason == v1alpha1.ReasonProgressing && was.Reason != v1alpha1.ReasonClusterPaused {
 			status = was
@@ -113,7 +114,7 @@ func (s *stepRollout) hasFailed(cluster string) bool {
 		slices.ContainsFunc(s.reportedRestarts(), func(r *stepRestart) bool { return r.Turns[cluster].Phase == TurnFailed })
 }
 
-// notStartedWait says what the clusters of a step that has not started wait for.
+// notStartedWait returns what the clusters of a step that has not started are waiting for.
 func (s *stepRollout) notStartedWait() wait {
 	switch {
 	case s.Disabled:
@@ -134,7 +135,8 @@ func (s *stepRollout) notStartedStatus(cluster string, idle wait) v1alpha1.Clust
 	return status
 }
 
-// waitingStatus reports on a cluster that has not got the step's revision, and on any trouble with the one that it has.
+// waitingStatus returns the status of a cluster that does not have the step's revision yet, including any
+// problem with the revision that it has.
 func (s *stepRollout) waitingStatus(cluster string, w wait) v1alpha1.ClusterStatus {
 	c, held := s.Clusters[cluster], s.versionsOn(cluster)
 	present := c.status(cluster, held)
@@ -153,7 +155,7 @@ func (s *stepRollout) waitingStatus(cluster string, w wait) v1alpha1.ClusterStat
 	return status
 }
 
-// turnStatus reports on a cluster of a step that has started.
+// turnStatus returns the status of a cluster in a step that has started.
 func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 	c, turn, observed, ch := s.Clusters[cluster], s.Turns[cluster], s.observed[cluster], s.changes[cluster]
 	held := c.versionsOf(ch.put)
@@ -214,7 +216,7 @@ func awaitingApproval(sets []string) wait {
 	return wait{v1alpha1.ReasonAwaitingApproval, "waiting for the approval of set " + strings.Join(sets, " and "), sets}
 }
 
-// turnWait says what a cluster that has no turn waits for.
+// turnWait returns what a cluster without a turn is waiting for.
 func (s *stepRollout) turnWait(cluster string) wait {
 	switch {
 	case s.Placements[cluster].Waiting != "":
@@ -233,7 +235,7 @@ func (s *stepRollout) turnWait(cluster string) wait {
 	return awaitingTurn
 }
 
-// gateWait says which approvals a cluster waits for, if it is more than its turn.
+// gateWait returns the approvals that a cluster is waiting for, or awaitingTurn if it needs none.
 func gateWait(schedule Schedule, approved []string, cluster string) wait {
 	for _, wave := range schedule.Waves {
 		if gates := wave.Unapproved(approved); len(gates) > 0 && slices.Contains(wave.Clusters, cluster) {
@@ -243,7 +245,7 @@ func gateWait(schedule Schedule, approved []string, cluster string) wait {
 	return awaitingTurn
 }
 
-// rollbackStatus reports on a cluster of the step as it stands with the last good revision.
+// rollbackStatus returns the status of one of the step's clusters with respect to the last good revision.
 func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 	c := s.Clusters[cluster]
 	_, touched := s.Record.Touched[cluster]

@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// departedStatuses reports on the clusters that a step no longer selects. With
-// no step, it is for those of an Application that has none left.
+// departedStatuses returns the status of each cluster that a step no longer selects. The step is nil for an
+// Application that has no step left.
 func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
 	for _, cluster := range d.clustersWithInventory() {
@@ -58,7 +58,8 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 	return clusters
 }
 
-// withDepartedNamespaces adds to the status of a cluster that a step selects what it keeps in namespaces that the step has left.
+// withDepartedNamespaces adds to a selected cluster's status the components that remain in namespaces which
+// the step no longer deploys to.
 func (s *stepRollout) withDepartedNamespaces(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
 	gone, _ := s.departureOf(status.Name)
 	if gone.from != s.Step || len(gone.components) == 0 {
@@ -74,7 +75,7 @@ func (s *stepRollout) withDepartedNamespaces(status v1alpha1.ClusterStatus) v1al
 	return status
 }
 
-// retainedObjects lists the dropped objects that delivery has seen on a cluster, and that will stay.
+// retainedObjects returns the dropped objects that delivery has found on a cluster, and that will stay there.
 func (d *decision) retainedObjects(cluster string) []v1alpha1.RetainedObject {
 	var retained []v1alpha1.RetainedObject
 	for _, c := range d.Clusters[cluster].Inventory.Dropped {
@@ -87,7 +88,8 @@ func (d *decision) retainedObjects(cluster string) []v1alpha1.RetainedObject {
 	return retained
 }
 
-// isPlanned reports whether an object is only between two components, and so must not be offered for deletion.
+// isPlanned reports whether a plan may still include a dropped object. It may only be moving between two
+// components, so the status must not suggest deleting it.
 func (d *decision) isPlanned(cluster string, ref v1alpha1.ObjectReference) bool {
 	revisions := []*Revision{d.Latest}
 	if run := d.Record.Run; run.Rollback != nil {

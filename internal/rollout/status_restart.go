@@ -21,13 +21,13 @@ func (d *decision) restartStatus() *v1alpha1.RestartStatus {
 	return status
 }
 
-// reportedRestarts returns the steps of the restart that a step's status tells of. After
-// a rollback those are another revision's, and so each status tells of them all.
+// reportedRestarts returns the restart steps that this step's status reports. After a rollback they belong to
+// another revision, so every status reports all of them.
 func (s *stepRollout) reportedRestarts() []*stepRestart {
 	return slices.DeleteFunc(slices.Clone(s.restarts), func(r *stepRestart) bool { return s.Record.Run.Rollback == nil && r.Name != s.Name })
 }
 
-// withRestart makes the status of a cluster that has yet to pass its restart tell of that.
+// withRestart returns a cluster's status with the state of its restart, if it has not passed that yet.
 func (s *stepRollout) withRestart(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
 	for _, r := range s.reportedRestarts() {
 		if _, restarts := r.workloads[status.Name]; restarts && r.Turns[status.Name].Phase != TurnPassed {
@@ -80,7 +80,8 @@ func (s *stepRestart) turnWait(cluster string) wait {
 	return awaitingTurn
 }
 
-// restartReason sums up the restart that a step's status tells of. It is empty if there is none under way.
+// restartReason returns the reason and message of the conditions during a restart. Both are empty if no
+// restart is in progress.
 func (s *stepRollout) restartReason() (reason, message string) {
 	for _, r := range s.reportedRestarts() {
 		if !r.Completed() {

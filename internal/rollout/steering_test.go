@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// sendRandomRequest asks for a hot fix, a rollback to some revision or a restart, now and then.
+// sendRandomRequest sometimes requests a cluster's pause or resume, a rollback to a named revision, or a restart.
 func (s *simulation) sendRandomRequest() {
 	switch s.IntN(60) {
 	case 0:
@@ -31,7 +31,8 @@ func (s *simulation) sendRandomRequest() {
 	}
 }
 
-// takeAnswers has whoever hears that a cluster is paused mend all of it by hand.
+// takeAnswers consumes the answers to requests. A user who is told that a cluster is paused changes all of
+// its objects by hand.
 func (s *simulation) takeAnswers(result Result) error {
 	var waiting []Request
 	for _, r := range s.app.Requests {
@@ -69,7 +70,7 @@ func (s *simulation) checkHotFix(cluster string, before map[v1alpha1.ObjectRefer
 	return nil
 }
 
-// checkPausedStatus expects no cluster to be called complete with a hot fix on it, or to fail while it is paused.
+// checkPausedStatus checks that a cluster with a manual fix is never complete, and that a paused cluster does not fail.
 func (s *simulation) checkPausedStatus(in Input, step *Step, c v1alpha1.ClusterStatus) error {
 	pause, paused := s.record.PausedClusters[c.Name]
 	if paused && !strings.Contains(c.Message, "paused by "+pause.By+" since") {
@@ -110,7 +111,8 @@ func (s *simulation) checkRestarts(cluster string, before map[v1alpha1.ObjectRef
 	return nil
 }
 
-// checkRestartTurns expects a restart to keep to the steps, gates and limits, and to complete only when it has been everywhere.
+// checkRestartTurns checks that a restart obeys the steps, gates and limits, and completes only after every
+// cluster has restarted.
 func (s *simulation) checkRestartTurns(in Input, result Result) error {
 	restart, earlierCompleted := result.Record.Run.Restart, true
 	for _, step := range result.decision.restarts {
@@ -152,7 +154,7 @@ func (s *simulation) checkRestarted(step *stepRestart) error {
 	return nil
 }
 
-// A scenario is a simulation with one step, in which nothing happens but what a test does.
+// A scenario is a simulation with one step and no random events.
 type scenario struct {
 	*simulation
 	*testing.T
@@ -224,7 +226,7 @@ func TestARollbackGoesOverSeveralRevisionsAndForwardAgain(t *testing.T) {
 	s.ship()
 	s.deploy("search", "search")
 	s.ship()
-	// Revisions that never complete must not push the ones that did out of memory.
+	// Revisions that never complete must not push the completed ones out of the record.
 	for range 2 * maxShownRevisions {
 		s.draft.steps[0].invalid = true
 		s.publish()

@@ -10,29 +10,30 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A stepRollout is a step on its way through its clusters.
+// A stepRollout is the rollout of one step to its clusters, during one decision.
 type stepRollout struct {
 	*decision
 	*Step
 	revision *Revision
-	// changes and observed are by cluster. They and the Decision are empty until the step has started.
+	// changes and observed are by cluster. They and turnDecision are empty until the step has started.
 	changes  map[string]change
 	observed map[string]clusterFacts
 	turnDecision
-	// preflights are by cluster, while the step waits for them.
+	// preflights has the dry runs that the step is waiting for, by cluster.
 	preflights map[string]Preflight
 }
 
 // A change is what a turn does to a cluster's inventory.
 type change struct {
 	put, drop []v1alpha1.InventoryComponent
-	// recorded says that the inventory needs no change.
+	// recorded is true if the inventory already has the change.
 	recorded bool
 }
 
 func (s *stepRollout) workflowStep() WorkflowStep { return s.Application.Workflow.Steps[s.Name] }
 
-// reached reports whether the workflow lets the step deploy, so that nobody gets past a suspend step.
+// reached reports whether the workflow has reached the step. Nothing is deployed earlier, so a suspend step
+// cannot be bypassed.
 func (s *stepRollout) reached() bool {
 	return s.workflowStep().Phase == StepRunning || s.workflowStep().Phase == StepSucceeded
 }
@@ -43,15 +44,16 @@ func (s *stepRollout) started() bool {
 	return has
 }
 
-// skipped reports whether the workflow has passed the step by. KubeVela also skips what follows a failure.
+// skipped reports whether the workflow has skipped the step. Steps that KubeVela skips because another step
+// failed do not count.
 func (s *stepRollout) skipped() bool {
 	workflow := s.Application.Workflow
 	failed := slices.ContainsFunc(slices.Collect(maps.Values(workflow.Steps)), func(other WorkflowStep) bool { return other.Phase == StepFailed })
 	return !s.started() && !s.reached() && (workflow.Succeeded || s.workflowStep().Phase == StepSkipped && !failed)
 }
 
-// invalidReason says why the plan may change no cluster at all, if it may not. Once the
-// step has started, the problem of one cluster holds up only that one.
+// invalidReason returns why the plan may change no cluster at all, or "". After the step has started, a
+// problem with one cluster stops only that cluster.
 func (s *stepRollout) invalidReason() string {
 	if s.mayMissClusters() || len(s.Problems) > 0 && !s.started() {
 		return s.Problems.Error()
@@ -64,15 +66,16 @@ func (s *stepRollout) invalidReason() string {
 	return ""
 }
 
-// holdReason says what keeps the step from starting further clusters, if anything does.
+// holdReason returns why the step may start no more clusters, or "".
 func (s *stepRollout) holdReason() string {
 	if pause := s.pauseMessage(); pause != "" {
 		return pause
 	}
 	state, steps := s.Record.Run.Steps[s.Name], s.Application.Workflow.Steps
-	// A step that the rollout itself failed is held by its halt, which lets clusters catch up.
+	// If the rollout itself failed the step, its halt applies instead of a hold, because a halt lets clusters catch up.
 	ownFailure := s.workflowStep().FailedByAction && (state.Halt != "" || state.Completed())
-	// After a rollback is retried, a step that has succeeded deploys again, and the workflow is at a later one.
+	// When a rolled-back revision is retried, a step that had succeeded deploys again, while the workflow is
+	// at a later step.
 	rerun := s.workflowStep().Phase == StepSucceeded && !state.Completed()
 	for _, other := range s.steps {
 		switch phase := steps[other.Name].Phase; {
@@ -96,7 +99,7 @@ func (s *stepRollout) holdReason() string {
 	return ""
 }
 
-// pauseMessage says who has paused the Application's rollouts, if anyone has, and how to go on.
+// pauseMessage returns why the Application's rollouts are paused and how to resume them, or "" if they are not paused.
 func (d *decision) pauseMessage() string {
 	switch resume := "run flotilla resume " + d.Application.Name; {
 	case d.Record.Lost:
@@ -119,7 +122,8 @@ func (s *stepRollout) advance() {
 		s.observe(cluster, s.changeFor(cluster), before)
 	}
 	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, turnControls{
-		// Until KubeVela has seen an edit, the Application's identity may be meant for that, and not for the latest revision.
+		// Until KubeVela has processed an edit, the Application's identity may belong to that edit, and not
+		// to the latest revision.
 		Held:      s.holdReason() != "" || s.Application.EditPending,
 		Uncertain: s.invalidReason() != "", Approved: s.Record.Run.Approved, OthersInFlight: s.pruningInFlight(),
 	}, s.Now)
@@ -135,8 +139,8 @@ func (s *stepRollout) advance() {
 	s.Record.Run.Steps[s.Name] = s.StepProgress
 }
 
-// changeFor returns what the step's turn does to a cluster. Where two steps
-// have one component, it is the later one's from when that starts.
+// changeFor returns what the step's turn does to a cluster. If two steps have the same component, the later
+// step owns it from the time it starts.
 func (s *stepRollout) changeFor(cluster string) change {
 	c, put := s.Clusters[cluster], s.Placements[cluster].Components
 	for _, later := range s.steps[slices.Index(s.steps, s)+1:] {
@@ -150,7 +154,7 @@ func (s *stepRollout) changeFor(cluster string) change {
 	})}
 }
 
-// observe puts a cluster in the terms that its turn is decided in.
+// observe gathers the facts that decide a cluster's turn, and stores them with the cluster's change.
 func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 	if s.Placements[cluster].Waiting != "" {
 		s.observeWaiting(cluster, before)
@@ -159,13 +163,13 @@ func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 	c, p, turn := s.Clusters[cluster], s.Placements[cluster], before.Turns[cluster]
 	held, content, same := c.versionsOf(ch.put), p.Content, len(c.missing(ch.put)) == 0
 	whole := len(held) == len(ch.put) && !slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return h.Digest == "" })
-	hasPassed := turn.Phase == TurnPassed || turn.Inputs != "" // The end of a cluster's pause has its turn run again.
+	hasPassed := turn.Phase == TurnPassed || turn.Inputs != "" // A passed turn runs again when its cluster is resumed.
 	if hasPassed && turn.Inputs == p.Inputs && turn.Content != content && whole {
-		// Only a new version of Flotilla plans the same inputs otherwise. That waits for the next revision.
+		// Only a new version of Flotilla plans the same inputs differently. That change waits for the next revision.
 		content, same = turn.Content, true
 	}
 	ch.recorded = same && len(ch.drop) == 0 && (turn.Phase == TurnPassed || !s.needsRetry(cluster, held))
-	// What the inventory has and the cluster has not counts only during a turn that got under way.
+	// Content that is in the inventory but not applied yet counts only if the turn has really begun.
 	underWay := before.Admits(cluster) && (c.Reach.Down == "" || slices.ContainsFunc(held, partlyApplied))
 	observed := clusterFacts{
 		Content: content, HasContent: ch.recorded && (!anyPending(held) || underWay), CheckedAt: c.Observation.At,
@@ -194,7 +198,8 @@ func partlyApplied(c v1alpha1.InventoryComponent) bool {
 	return c.Pending() && slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return o.Applied })
 }
 
-// updateInventories changes the inventories of the clusters whose turn it is, and records that they have changed.
+// updateInventories changes the inventories of the clusters whose turn it is, and marks those clusters as
+// touched and unverified.
 func (s *stepRollout) updateInventories() {
 	record := &s.Record
 	for cluster, turn := range s.Turns {
@@ -220,7 +225,7 @@ func (s *stepRollout) updateInventories() {
 	}
 }
 
-// afterTurn returns a cluster's inventory with a change made to it.
+// afterTurn returns a cluster's inventory as the step's turn leaves it.
 func (s *stepRollout) afterTurn(cluster string, before v1alpha1.ClusterInventorySpec, ch change) v1alpha1.ClusterInventorySpec {
 	previous, put := s.revisionOn(cluster), slices.Clone(ch.put)
 	for i := range put {
@@ -233,8 +238,8 @@ func (s *stepRollout) afterTurn(cluster string, before v1alpha1.ClusterInventory
 	return after
 }
 
-// claimComponents makes the step that of some components which it had no need to change, since
-// its word on pruning now counts. A later step that has one too keeps it.
+// claimComponents makes the step the owner of components that it did not need to change, because its prune
+// setting now applies to them. A later step that has the same component stays its owner.
 func (s *stepRollout) claimComponents(cluster string, put []v1alpha1.InventoryComponent) {
 	if s == s.lastGoodRollout {
 		return
@@ -249,16 +254,15 @@ func (s *stepRollout) claimComponents(cluster string, put []v1alpha1.InventoryCo
 	})
 }
 
-// versionsOn returns what a cluster holds of the step's components, whichever revision it is from.
+// versionsOn returns the step's components as a cluster has them, whichever revision they come from.
 func (s *stepRollout) versionsOn(cluster string) []v1alpha1.InventoryComponent {
 	return s.Clusters[cluster].componentsWhere(func(held v1alpha1.InventoryComponent) bool {
 		return s.deploys(cluster, held) || held.Step == s.Name && !held.Departed && (slices.Contains(s.Placements[cluster].Names, held.Name) || !s.Latest.coversComponent(cluster, held))
 	})
 }
 
-// revisionOn returns the revision that a cluster has of the step's components. An
-// inventory is not written for a revision that changes nothing in it, so that is
-// the newest whose plan the cluster matches.
+// revisionOn returns the revision of the step's components on a cluster. A revision that changes nothing on a
+// cluster is not written to its inventory, so this is the newest revision whose plan the cluster matches.
 func (s *stepRollout) revisionOn(cluster string) string {
 	c, held := s.Clusters[cluster], s.versionsOn(cluster)
 	if ch, begun := s.changes[cluster]; begun && ch.recorded && !s.observed[cluster].Invalid && !anyPending(c.versionsOf(ch.put)) {
@@ -277,7 +281,7 @@ func (s *stepRollout) revisionOn(cluster string) string {
 	if p := s.Placements[cluster]; recorded != s.revision.Name || p.Waiting == "" && c.runs(p.Components) {
 		return recorded
 	}
-	// Another step has brought the revision, but not all that this one has of it.
+	// Another step has deployed the revision, but some of this step's components are still older.
 	for _, h := range held {
 		if earlier := cmp.Or(h.PreviousRevision, h.Revision); earlier != recorded {
 			return earlier
@@ -286,7 +290,7 @@ func (s *stepRollout) revisionOn(cluster string) string {
 	return ""
 }
 
-// failure says why the step has stopped for good. It is empty if the step has not.
+// failure returns why the step has stopped and will not continue by itself. It is empty if the step has not.
 func (s *stepRollout) failure() Rollback {
 	switch refused := s.Record.Run.Refused[s.Name]; {
 	case len(refused) > 0:
@@ -306,7 +310,7 @@ func (s *stepRollout) failure() Rollback {
 	return Rollback{}
 }
 
-// addFailure bounds the messages that a record keeps. Further culprits are only named.
+// addFailure records a cluster's failure. To limit the size of the record, only the first failures keep their messages.
 func addFailure(culprits map[string]string, cluster, message string) {
 	const maxMessages = 20
 	if culprits[cluster] = ""; len(culprits) <= maxMessages {
@@ -314,7 +318,7 @@ func addFailure(culprits map[string]string, cluster, message string) {
 	}
 }
 
-// Truncate cuts a message to a length.
+// Truncate shortens a message to at most limit bytes, ending in "..." if it was longer.
 func Truncate(message string, limit int) string {
 	const ellipsis = "..."
 	if len(message) <= limit {

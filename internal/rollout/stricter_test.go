@@ -57,7 +57,7 @@ func TestAPlanChangedByAnUpgradeWaitsForTheClustersNextTurn(t *testing.T) {
 	}
 }
 
-// upgrade restarts the controller as a version of Flotilla that plans a revision otherwise, or refuses it.
+// upgrade restarts the controller as a version of Flotilla that plans a revision differently, or refuses it.
 func (s *simulation) upgrade(r *Revision, problems input.Problems) {
 	s.crash()
 	s.draft.broken = ""

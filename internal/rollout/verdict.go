@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// readyReason sums a step up, as the reason and the message of its conditions.
+// readyReason returns the reason and the message of the step's conditions.
 func (s *stepRollout) readyReason(status v1alpha1.ClusterSetRolloutStatus) (reason, message string) {
 	retry := "; change the Application, or run flotilla retry " + s.Application.Name
 	if reason, message = s.restartReason(); reason != "" {
@@ -31,7 +31,7 @@ func (s *stepRollout) readyReason(status v1alpha1.ClusterSetRolloutStatus) (reas
 	case len(refused) > 0:
 		return v1alpha1.ReasonPreflightFailed, "no cluster was changed: " + refusalMessage(refused) + retry
 	case s.workflowStep().Phase == "" || s.workflowStep().Phase == StepSkipped:
-		// Earlier steps may yet bring the clusters that the plan lacks.
+		// Earlier steps may still add the clusters that the plan is missing.
 		return v1alpha1.ReasonPending, fmt.Sprintf("waiting for the workflow of revision %s to reach step %q", s.Latest.Name, s.Name)
 	case s.invalidReason() != "":
 		return v1alpha1.ReasonInvalidPlan, "no cluster was changed: " + s.invalidReason()
@@ -57,7 +57,7 @@ func (s *stepRollout) progressReason(status v1alpha1.ClusterSetRolloutStatus, re
 		}
 		return reason, message + retry
 	case s.invalidReason() != "":
-		// Losing the clusters that it was waiting for does not complete a rollout.
+		// A rollout does not complete just because the clusters that it was waiting for are gone.
 		return v1alpha1.ReasonInvalidPlan, "the fleet has changed, and no cluster changes until the plan is valid again: " + s.invalidReason()
 	case s.Completed():
 		if reason, message = completedReason(status, s.Schedule.MaxFailures); held != "" && reason == v1alpha1.ReasonProgressing {
@@ -91,7 +91,8 @@ func (d *decision) rollbackReason(retry string) (reason, message string) {
 	return v1alpha1.ReasonRolledBack, fmt.Sprintf("rolled back to %s: %s%s%s", to, why, differs, retry)
 }
 
-// completedReason sums up a rollout that has completed.
+// completedReason returns the reason and the message for a step that has completed, from the current health
+// of its clusters.
 func completedReason(status v1alpha1.ClusterSetRolloutStatus, tolerated int) (reason, message string) {
 	switch summary := status.Summary; {
 	case int(summary.Failed) > tolerated:
@@ -134,7 +135,7 @@ func progressMessage(status v1alpha1.ClusterSetRolloutStatus) string {
 	return completeCount(status.Summary) + ": " + inFlight
 }
 
-// quoteClusters quotes the first few clusters of a kind.
+// quoteClusters returns the names and messages of the first few clusters that match.
 func quoteClusters(clusters []v1alpha1.ClusterStatus, is func(v1alpha1.ClusterStatus) bool) string {
 	var quoted []string
 	for _, c := range clusters {

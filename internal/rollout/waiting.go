@@ -7,8 +7,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// Waiting says why some of a revision is not planned yet, if it is not. It
-// passes over the clusters that do not answer, which hold up nothing but their own turns.
+// Waiting returns why part of the revision is not planned yet, or "". It ignores unreachable clusters, which
+// delay only their own turns.
 func (r *Revision) Waiting(clusters map[string]Cluster) string {
 	for _, s := range r.Steps {
 		if why := s.waitingReason(clusters); why != "" {
@@ -31,12 +31,12 @@ func (s *Step) waitingReason(clusters map[string]Cluster) string {
 	return s.Placements[slices.Min(waiting)].Waiting
 }
 
-// observeWaiting is observe for a cluster whose placement is not known yet, as just after a
-// restart. It keeps the turn that it has, with what that gave it, and can begin no other.
+// observeWaiting is like observe, for a cluster whose placement is not known yet, as just after the
+// controller restarts. The cluster keeps its turn and what it got in that turn, but cannot start a new one.
 func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	c, turn := s.Clusters[cluster], before.Turns[cluster]
 	held := slices.DeleteFunc(s.versionsOn(cluster), func(held v1alpha1.InventoryComponent) bool { return s != s.lastGoodRollout && held.Step != s.Name })
-	// The controller may have died after it recorded the turn, and before it wrote the inventory.
+	// The controller may have stopped after it recorded the turn, but before it wrote the inventory.
 	written := !turn.StartedAt.IsZero() && slices.ContainsFunc(held, func(held v1alpha1.InventoryComponent) bool {
 		return held.Revision == s.revision.Name && !ChangedAt(held).Before(turn.StartedAt.Truncate(time.Microsecond))
 	})
@@ -53,7 +53,8 @@ func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	s.changes[cluster], s.observed[cluster] = ch, observed
 }
 
-// ShareWaiting has all steps wait for a cluster if one does. What one step may do there depends on what the others have for it.
+// ShareWaiting makes every step wait for a cluster if any step does, because what one step may do there
+// depends on what the other steps deploy.
 func (r *Revision) ShareWaiting() {
 	waiting := map[string]string{}
 	for _, s := range slices.Backward(r.Steps) {

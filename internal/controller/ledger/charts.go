@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	// labelChart is on an archive, which all revisions that have it share.
+	// labelChart identifies a chart archive, which is shared by all revisions that use it.
 	labelChart = "flotilla.oam.dev/chart"
-	// annotationCharts lists the values of that label which a revision needs.
+	// annotationCharts lists the labelChart values of the archives that a revision needs.
 	annotationCharts = "flotilla.oam.dev/charts"
 )
 
-// Sources are what was fetched for a revision's charts.
+// Sources are the chart archives and valuesFrom that were fetched for a revision.
 type Sources struct {
 	helm.Sources
-	// Fingerprint is the one that KubeVela had of the revision's valuesFrom when they were read.
+	// Fingerprint is KubeVela's fingerprint of the revision's valuesFrom at the time they were read.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
@@ -32,7 +32,7 @@ func chartItem(digest string) item {
 	return item{kind: "chart", id: digest, labels: map[string]string{labelChart: shortDigest(digest)}}
 }
 
-// SaveSources pins the charts and values of the revision with an ID.
+// SaveSources stores the charts and values of a revision. Each archive is stored only once.
 func (l *Ledger) SaveSources(ctx context.Context, id string, sources Sources) error {
 	stored, err := l.listParts(ctx, l.app)
 	if err != nil {
@@ -64,7 +64,7 @@ func (l *Ledger) SaveSources(ctx context.Context, id string, sources Sources) er
 	return nil
 }
 
-// Sources returns those of the revision with an ID, or nil unless all of them are kept.
+// Sources returns the charts and values of a revision, or nil if any of them is not stored.
 func (l *Ledger) Sources(ctx context.Context, id string) (sources *Sources, err error) {
 	if err := l.readJSON(ctx, sourcesItem(id), &sources); err != nil {
 		return nil, fmt.Errorf("cannot read the kept charts and values of revision %s: %w", id, err)
@@ -87,7 +87,7 @@ func fetchFailureItem(id string) item {
 	return item{kind: "unfetched", id: id, labels: map[string]string{labelRevision: shortDigest(id)}}
 }
 
-// SaveFetchFailure records that the plan of the revision with an ID has failed for want of its sources.
+// SaveFetchFailure records that a revision's plan failed because its sources could not be fetched.
 func (l *Ledger) SaveFetchFailure(ctx context.Context, id string) error {
 	if err := l.writeJSON(ctx, fetchFailureItem(id), true); err != nil {
 		return fmt.Errorf("cannot record that the charts of revision %s were not fetched: %w", id, err)
@@ -95,7 +95,7 @@ func (l *Ledger) SaveFetchFailure(ctx context.Context, id string) error {
 	return nil
 }
 
-// FetchFailed reports whether that has been recorded.
+// FetchFailed reports whether SaveFetchFailure was called for a revision.
 func (l *Ledger) FetchFailed(ctx context.Context, id string) (failed bool, err error) {
 	if err := l.readJSON(ctx, fetchFailureItem(id), &failed); err != nil {
 		return false, fmt.Errorf("cannot read whether the charts of revision %s were fetched: %w", id, err)
@@ -103,7 +103,7 @@ func (l *Ledger) FetchFailed(ctx context.Context, id string) (failed bool, err e
 	return failed, nil
 }
 
-// generatedItem belongs to no revision, and stays for as long as the Application does.
+// generatedItem belongs to no revision, and stays as long as the Application exists.
 func generatedItem(cluster string) item { return item{kind: "generated", id: cluster} }
 
 // Recall returns the values that charts have generated for a cluster.
@@ -120,7 +120,7 @@ func (l *Ledger) Recall(ctx context.Context, cluster string) (helmchart.Generate
 
 // Remember replaces the values that charts have generated for a cluster.
 func (l *Ledger) Remember(ctx context.Context, cluster string, values helmchart.Generated) error {
-	delete(l.generated, cluster) // A write that fails may have happened.
+	delete(l.generated, cluster) // A write that returns an error may still have succeeded.
 	if err := l.writeJSON(ctx, generatedItem(cluster), values); err != nil {
 		return fmt.Errorf("cannot keep the values that were generated for the cluster: %w", err)
 	}

@@ -7,11 +7,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 )
 
-// CRDs are those of the clusters that one revision's overrides were merged by.
+// CRDs are the clusters' CRDs that were used to merge one revision's overrides.
 type CRDs struct {
-	// Digests are by cluster and kind. One is empty for a kind that is served without a CRD.
+	// Digests has the digest of each CRD, by cluster and kind. It is "" for a kind that is served without a CRD.
 	Digests map[string]string `json:"digests"`
-	// Definitions are by digest.
+	// Definitions has the CRDs, by digest.
 	Definitions map[string]schemas.Definition `json:"definitions"`
 }
 
@@ -19,7 +19,7 @@ func crdsItem(id string) item {
 	return item{kind: "crds", id: id, labels: map[string]string{labelRevision: shortDigest(id)}}
 }
 
-// SaveCRDs keeps a revision's, for as long as the revision is kept.
+// SaveCRDs stores a revision's CRDs for as long as the revision is stored.
 func (l *Ledger) SaveCRDs(ctx context.Context, id string, crds CRDs) error {
 	if err := l.writeJSON(ctx, crdsItem(id), crds); err != nil {
 		return fmt.Errorf("cannot keep the CRDs of revision %s: %w", id, err)
@@ -27,7 +27,7 @@ func (l *Ledger) SaveCRDs(ctx context.Context, id string, crds CRDs) error {
 	return nil
 }
 
-// CRDs returns those that are kept of a revision, which may be none.
+// CRDs returns the stored CRDs of a revision, which may be none.
 func (l *Ledger) CRDs(ctx context.Context, id string) (CRDs, error) {
 	crds := CRDs{Digests: map[string]string{}, Definitions: map[string]schemas.Definition{}}
 	if err := l.readJSON(ctx, crdsItem(id), &crds); err != nil {

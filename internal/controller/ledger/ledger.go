@@ -1,5 +1,3 @@
-// Package ledger stores each Application's record, the revisions that the record names, and what
-// their charts are rendered from, in Secrets of the controller's namespace. All may hold secrets.
 package ledger
 
 import (
@@ -23,13 +21,13 @@ import (
 )
 
 const (
-	// labelLedger is on every Secret of a ledger, and has the addon's admission policy protect it.
+	// labelLedger is on every Secret of a ledger. The addon's admission policy protects Secrets that have it.
 	labelLedger = "flotilla.oam.dev/ledger"
-	// recordKey names the format too. A later format gets another key.
+	// recordKey is the record's key in its Secret. It also names the format, so a new format needs a new key.
 	recordKey = "v2.json.gz"
 )
 
-// A Store is where ledgers are kept.
+// A Store reads and writes the ledgers in one namespace.
 type Store struct {
 	// Reader must not be a cache.
 	Reader    client.Reader
@@ -39,21 +37,22 @@ type Store struct {
 	ReadOlder func(data map[string][]byte) (rollout.Record, map[string]*v1beta1.ApplicationRevision, error)
 }
 
-// A Ledger is one Application's. It is read only once, for the leader alone
-// writes it. It is not safe for concurrent use.
+// A Ledger is the storage of one Application. Its record is read only once, because only the leader writes
+// it. It is not safe for concurrent use.
 type Ledger struct {
 	Store
 	app types.NamespacedName
-	// Record is the last that was saved.
+	// Record is the record that was last saved.
 	Record rollout.Record
-	// stored is that as the Secret of this resourceVersion has it.
+	// stored is the record's JSON, as the Secret has it at resourceVersion.
 	stored          []byte
 	resourceVersion string
-	// generated has, by cluster, the values that have been read or written.
+	// generated caches the values that charts have generated, by cluster.
 	generated map[string]helmchart.Generated
 }
 
-// secret returns the Secret of an Application's record, empty. A namespace has no dot, so the names are distinct.
+// secret returns an empty Secret with the name of an Application's record. Names cannot collide, because a
+// namespace contains no dot.
 func (s Store) secret(app types.NamespacedName) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
 		Namespace: s.Namespace, Name: "ledger." + app.Namespace + "." + app.Name, Labels: map[string]string{labelLedger: "true"},
@@ -109,7 +108,8 @@ func (l *Ledger) Save(ctx context.Context, record rollout.Record) error {
 		err = l.Writer.Create(ctx, secret)
 	}
 	if err != nil {
-		// Not wrapped: a conflict here brings no event, so it must not pass for one that does.
+		// The error is not wrapped on purpose. The reconciler expects a watch event after a conflict, and
+		// this Secret sends none.
 		return fmt.Errorf("cannot write the Secret %s/%s: %s", secret.Namespace, secret.Name, err.Error())
 	}
 	before := l.Record
@@ -135,7 +135,7 @@ func (s Store) Delete(ctx context.Context, app types.NamespacedName) error {
 func compress(data []byte) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(data) // A buffer takes everything.
+	_, _ = w.Write(data) // Writing to a buffer cannot fail.
 	_ = w.Close()
 	return packed.Bytes()
 }

@@ -20,18 +20,18 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// All but the record is kept in as many Secrets as it needs.
+// Everything except the record is split into parts, each of which fits in one Secret.
 const (
 	labelNamespace = "flotilla.oam.dev/namespace"
 	partKey        = "part"
-	// countKey is in the first part, which is written last.
+	// countKey has the number of parts. The first part is written last, so an item is visible only when it is complete.
 	countKey = "parts"
 	partSize = corev1.MaxSecretSize - 1<<10
 )
 
-// An item is one thing that a ledger keeps beside its record.
+// An item is one thing that a ledger stores beside its record.
 type item struct {
-	// kind begins the names of its Secrets, and id tells it from the others of its kind.
+	// kind is the prefix of its Secrets' names. id distinguishes it from other items of that kind.
 	kind, id            string
 	labels, annotations map[string]string
 }
@@ -66,7 +66,7 @@ func (l *Ledger) write(ctx context.Context, it item, data []byte) error {
 	return nil
 }
 
-// read returns nil if the item, or a part of it, is not there.
+// read returns an item's data, or nil if any part of it is missing.
 func (l *Ledger) read(ctx context.Context, it item) ([]byte, error) {
 	var data []byte
 	for i, count := 0, 1; i < count; i++ {
@@ -74,7 +74,7 @@ func (l *Ledger) read(ctx context.Context, it item) ([]byte, error) {
 		if err := l.Reader.Get(ctx, client.ObjectKeyFromObject(secret), secret); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
-		count, _ = strconv.Atoi(string(secret.Data[countKey])) // Too few parts do not decompress.
+		count, _ = strconv.Atoi(string(secret.Data[countKey])) // With a wrong count, decompression fails later.
 		data = append(data, secret.Data[partKey]...)
 	}
 	return data, nil
@@ -88,7 +88,7 @@ func (l *Ledger) writeJSON(ctx context.Context, it item, value any) error {
 	return l.write(ctx, it, compress(data))
 }
 
-// readJSON leaves its target alone if the item is not there.
+// readJSON decodes an item. It leaves into unchanged if the item is missing.
 func (l *Ledger) readJSON(ctx context.Context, it item, into any) error {
 	packed, err := l.read(ctx, it)
 	if packed == nil {
@@ -117,7 +117,8 @@ func (s Store) deleteParts(ctx context.Context, parts []metav1.PartialObjectMeta
 	return nil
 }
 
-// deleteRevisions deletes all of an Application's but those with some IDs, and the charts that none of those has.
+// deleteRevisions deletes an Application's stored revisions except those in keep, and the charts that no
+// remaining revision uses.
 func (s Store) deleteRevisions(ctx context.Context, app types.NamespacedName, keep []string) error {
 	parts, err := s.listParts(ctx, app)
 	if err != nil {

@@ -20,7 +20,7 @@ type GeneratingRelease struct {
 
 var generatingItem = item{kind: "generating"}
 
-// SaveGeneratingReleases replaces the Application's.
+// SaveGeneratingReleases replaces the Application's list of releases that have generated values.
 func (l *Ledger) SaveGeneratingReleases(ctx context.Context, releases []GeneratingRelease) error {
 	if err := l.writeJSON(ctx, generatingItem, releases); err != nil {
 		return fmt.Errorf("cannot record which charts have generated values: %w", err)
@@ -28,7 +28,8 @@ func (l *Ledger) SaveGeneratingReleases(ctx context.Context, releases []Generati
 	return nil
 }
 
-// GeneratingReleases returns an Application's. Any replica may call it.
+// GeneratingReleases returns an Application's releases that have generated values. Any replica may call it,
+// not only the leader.
 func (s Store) GeneratingReleases(ctx context.Context, app *v1beta1.Application) (releases []GeneratingRelease, err error) {
 	l := Ledger{Store: s, app: client.ObjectKeyFromObject(app), Record: rollout.Record{Parent: app.UID}}
 	if err := l.readJSON(ctx, generatingItem, &releases); err != nil {

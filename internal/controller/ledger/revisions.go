@@ -8,14 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// labelRevision is on all that is deleted with a revision.
+// labelRevision is on every Secret that is deleted together with a revision.
 const labelRevision = "flotilla.oam.dev/revision"
 
 func revisionItem(id string) item {
 	return item{kind: "revision", id: id, labels: map[string]string{labelRevision: shortDigest(id)}}
 }
 
-// SaveRevision keeps a revision, with its definitions, under an ID.
+// SaveRevision stores a revision, with its definitions, under an ID.
 func (l *Ledger) SaveRevision(ctx context.Context, id string, revision *v1beta1.ApplicationRevision) error {
 	if err := l.writeJSON(ctx, revisionItem(id), &v1beta1.ApplicationRevision{
 		ObjectMeta: metav1.ObjectMeta{Name: revision.Name, Namespace: revision.Namespace, Labels: revision.Labels, Annotations: revision.Annotations},
@@ -26,7 +26,7 @@ func (l *Ledger) SaveRevision(ctx context.Context, id string, revision *v1beta1.
 	return nil
 }
 
-// Revision returns the revision that is kept under an ID, or nil if there is none.
+// Revision returns the revision that is stored under an ID, or nil if there is none.
 func (l *Ledger) Revision(ctx context.Context, id string) (revision *v1beta1.ApplicationRevision, err error) {
 	if err := l.readJSON(ctx, revisionItem(id), &revision); err != nil {
 		return nil, fmt.Errorf("cannot read the kept revision %s: %w", id, err)

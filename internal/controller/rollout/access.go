@@ -19,12 +19,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// access is as whom, and within what limits, an Application's clusters are reached.
+// access is the identity and the limits with which an Application's clusters are accessed.
 type access struct {
 	delivery.Target
-	// denied says why they cannot be, if they cannot.
+	// denied is why the clusters cannot be accessed, or nil.
 	denied error
-	// finalizerErr says why the Application has no finalizer, without which nothing new is deployed.
+	// finalizerErr is why the Application's finalizer could not be added, or nil. Nothing new is deployed without it.
 	finalizerErr error
 }
 

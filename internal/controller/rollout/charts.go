@@ -24,8 +24,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// revisionCharts gets what one revision's charts are rendered from: their sources, which it
-// pins in the ledger, and what they ask about clusters. Only its tasks run concurrently.
+// revisionCharts provides what one revision's charts are rendered from: their sources, which it pins in the
+// ledger, and what they read from clusters. Only its tasks run concurrently.
 type revisionCharts struct {
 	*Reconciler
 	state    *appState
@@ -33,32 +33,35 @@ type revisionCharts struct {
 	planners []*plan.Planner
 	uses     []helm.Use
 
-	// sources is nil until they are in the ledger, and fetch is nil from then on.
+	// sources is nil until the sources are saved in the ledger. fetch is nil from then on.
 	sources *ledger.Sources
 	fetch   *task[*helm.Sources]
-	// fingerprint is KubeVela's of the valuesFrom that are read, and pinned has the charts to go with them, if those are settled.
+	// fingerprint is KubeVela's fingerprint of the valuesFrom that are read. pinned has the chart archives to
+	// use with those values, if an earlier run has already fixed them.
 	fingerprint string
 	pinned      *helm.Sources
 	reads       map[clusterRead]*task[clusterReadResult]
-	// pins are by cluster.
+	// pins has the results of the charts' lookups, by cluster.
 	pins map[string]*pins
-	// rollingBack says that the clusters are going back to the revision. From then on, reread has the Secrets that have been read again.
+	// rollingBack is true while the clusters go back to this revision. From then on, reread has the Secrets
+	// that have been read again.
 	rollingBack bool
 	reread      map[clusterRead]bool
-	// retried is the last request for a retry that the pins were reviewed for.
+	// retried is the last retry request that dropStalePins has handled.
 	retried types.UID
 	// watch is nil unless the revision is the newest, and has a valuesFrom.
 	watch *valuesWatch
-	// rendered has every release that has been, and renderedMore says that the ledger may lack some of it.
+	// rendered has every release that has been rendered. releasesUnsaved is true if the ledger may be missing some.
 	rendered        map[releaseOnCluster]ledger.GeneratingRelease
 	releasesUnsaved bool
-	// needsPlan says that a task has got further since the revision was planned.
+	// needsPlan is true if a task's result has changed since the revision was planned.
 	needsPlan atomic.Bool
-	// fetchFailed says that the plan has failed for want of the sources, though it may have them now.
+	// fetchFailed is true if the plan has ever failed because the sources could not be fetched. They may have
+	// arrived since.
 	fetchFailed bool
 }
 
-// openCharts returns nil for a revision that has none.
+// openCharts loads the chart state of a revision from the ledger. It returns nil for a revision without charts.
 func (r *Reconciler) openCharts(ctx context.Context, state *appState, id string, planners []*plan.Planner) (*revisionCharts, error) {
 	c := &revisionCharts{
 		Reconciler: r, state: state, id: id, planners: planners,
@@ -76,7 +79,7 @@ func (r *Reconciler) openCharts(ctx context.Context, state *appState, id string,
 	} else if err == nil {
 		c.fetchFailed, err = state.ledger.FetchFailed(ctx, id)
 	}
-	// A run for later valuesFrom has the charts of an earlier run of its revision.
+	// A run for edited valuesFrom uses the same charts as the earlier runs of its revision.
 	for _, other := range state.ledger.Record.Revisions() {
 		if err == nil && sources == nil && other != id && withoutValues(other) == withoutValues(id) {
 			if sources, err = state.ledger.Sources(ctx, other); sources != nil {
@@ -87,7 +90,7 @@ func (r *Reconciler) openCharts(ctx context.Context, state *appState, id string,
 	return c, err
 }
 
-// readValuesAgain has the valuesFrom read anew, and keeps the charts as they are.
+// readValuesAgain makes the next plan read the valuesFrom again, with the same chart archives.
 func (c *revisionCharts) readValuesAgain(fingerprint string) {
 	if c.sources != nil {
 		c.pinned = &helm.Sources{Archives: c.sources.Archives}
@@ -111,7 +114,8 @@ func (c *revisionCharts) setPlannerCharts(charts render.Charts) {
 	}
 }
 
-// advance gives the planners the sources, or says why there are none. It reports whether the revision must be planned again.
+// advance gives the planners the sources, or the reason why there are none. It reports whether the revision
+// must be planned again.
 func (c *revisionCharts) advance(ctx context.Context) (bool, error) {
 	news := c.needsPlan.Swap(false)
 	if c.dropStalePins() && c.sources != nil {
@@ -163,6 +167,7 @@ func (c *revisionCharts) startFetch(ctx context.Context) *task[*helm.Sources] {
 	})
 }
 
+// requestPlan makes the controller plan the revision again. Any goroutine may call it.
 func (c *revisionCharts) requestPlan() {
 	c.needsPlan.Store(true)
 	c.workers.notify(c.state.key)
@@ -201,7 +206,8 @@ func (c *revisionCharts) Remember(ctx context.Context, cluster string, values he
 	return c.pendingOnError(c.state.ledger.Remember(ctx, cluster, values))
 }
 
-// pendingOnError keeps an error of the hub's from passing for a mistake in the plan.
+// pendingOnError turns an error from the hub into a pending plan that is tried again soon, so that it is not
+// reported as a problem in the Application.
 func (c *revisionCharts) pendingOnError(err error) error {
 	if err == nil {
 		return nil
@@ -210,7 +216,8 @@ func (c *revisionCharts) pendingOnError(err error) error {
 	return helmchart.Pending(fmt.Sprintf("trying again: %v", err))
 }
 
-// forgetFailures has all that has failed start afresh, so that the plan waits for it and is no longer invalid.
+// forgetFailures discards the failing tasks so that they start again. The plan then waits for them, and is no
+// longer invalid.
 func (c *revisionCharts) forgetFailures() {
 	if c.fetch != nil && c.fetch.failing() {
 		c.fetch.stop()
@@ -236,10 +243,12 @@ func (c *revisionCharts) stop() {
 	}
 }
 
-// setRequestsAndAccess says as whom charts are fetched and clusters read, and has a retry try at once what has failed.
+// setRequestsAndAccess stores what the plans need from this reconcile: the identity for their tasks, and
+// whether a retry or a rollback was requested.
 func (s *appState) setRequestsAndAccess(seen *appObjects, a access) {
-	// Until KubeVela has seen an edit, the Application's identity may be meant for that, and not for the latest revision.
-	// The identity before it will not do either: the latest revision may be someone else's since.
+	// Until KubeVela has processed an edit, the Application's identity may belong to that edit, and not to
+	// the latest revision. The previous identity is not safe either, because someone else may have written
+	// the latest revision since.
 	if seen.app.Status.ObservedGeneration == seen.app.Generation {
 		s.access.Store(&a)
 	} else {
@@ -251,7 +260,8 @@ func (s *appState) setRequestsAndAccess(seen *appObjects, a access) {
 	}
 }
 
-// saveCharts stores what the plans rest on, before any cluster gets them, and looks out for new values.
+// saveCharts stores what the charts were rendered from, which must happen before any cluster gets them. It
+// also watches for edited valuesFrom.
 func (r *Reconciler) saveCharts(ctx context.Context, app *v1beta1.Application, state *appState) error {
 	var errs []error
 	state.plans.eachCharts(func(c *revisionCharts) {
@@ -262,7 +272,7 @@ func (r *Reconciler) saveCharts(ctx context.Context, app *v1beta1.Application, s
 	return errors.Join(append(errs, r.watchValues(ctx, app, state))...)
 }
 
-// masker has what the charts of the prepared revisions have got from Secrets through valuesFrom.
+// masker returns a masker for the values that the prepared revisions' charts have read from Secrets through valuesFrom.
 func (p *plans) masker() (secrets masking.Masker) {
 	p.eachCharts(func(charts *revisionCharts) {
 		if charts.sources != nil {
@@ -274,7 +284,8 @@ func (p *plans) masker() (secrets masking.Masker) {
 
 func (c *revisionCharts) hasRecovered() bool { return c.fetchFailed && c.sources != nil }
 
-// resumeAfterFetch returns a record that has the workflow go on, if its step failed only for want of a chart or a CRD that has come since.
+// resumeAfterFetch returns a record that resumes the workflow, if a step failed only because a chart or a CRD
+// was missing, and that has since arrived.
 func (p *plans) resumeAfterFetch(in rollout.Input) rollout.Record {
 	record := in.Record
 	if in.Latest == nil || !p.newest.recovered() || record.Run.Revision != in.Latest.ID || record.Run.Rollback != nil {

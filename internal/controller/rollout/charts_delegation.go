@@ -15,8 +15,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// protectGeneratedValues returns the latest revision, with a problem wherever it would have KubeVela take over a chart that
-// has generated values. The webhook says so sooner, but it may have been down, and sees no edit of a trait's definition.
+// protectGeneratedValues returns the latest revision, with a problem wherever it would delegate to KubeVela a
+// chart that has generated values. The webhook reports this earlier, but it may have been down, and it does
+// not see edits to a trait's definition.
 func (r *Reconciler) protectGeneratedValues(ctx context.Context, app *v1beta1.Application, in rollout.Input) (*rollout.Revision, error) {
 	isHandedOver := func(cluster string, c v1alpha1.InventoryComponent) bool {
 		return c.Delegated && helm.IsChart(c.Type) && !helm.MayRegenerate(app.Annotations, c.Name) &&
@@ -35,7 +36,8 @@ func (r *Reconciler) protectGeneratedValues(ctx context.Context, app *v1beta1.Ap
 	return in.Latest, nil
 }
 
-// withHandoverProblems returns a copy of a revision with a problem for each release that it hands over.
+// withHandoverProblems returns a copy of a revision with a problem for each release that it would hand over
+// to KubeVela.
 func withHandoverProblems(planned *rollout.Revision, releases []ledger.GeneratingRelease, isHandedOver func(string, v1alpha1.InventoryComponent) bool) *rollout.Revision {
 	refused := *planned
 	refused.Steps = nil

@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// concurrentClusterReads bounds the requests that one Application's charts have under way.
+	// concurrentClusterReads limits the requests in flight for one Application's chart lookups and CRDs.
 	concurrentClusterReads = 16
 	pingTimeout            = 30 * time.Second
 )
 
-// A clusterRead is a chart's question to a cluster. Without a reference it is for the APIs.
-// It is asked once for a revision, so that a plan does not move with the cluster.
+// A clusterRead is something that a chart reads from a cluster: an object, or the list of APIs if the
+// reference is empty. It is read once per revision, so that the plan does not change when the cluster does.
 type clusterRead struct {
 	cluster string
 	helmchart.Reference
@@ -63,7 +63,8 @@ func (c *revisionCharts) Lookup(ctx context.Context, cluster string, ref helmcha
 			return helmchart.Found{}, err
 		}
 		found = helmchart.Found{Object: answer.object, Component: cmp.Or(found.Component, c.componentOf(cluster, answer.object))}
-		// A rollback does not put back a Secret that Flotilla does not write, so its copies must follow it as it is now.
+		// A rollback does not restore a Secret that Flotilla does not write, so copies of it must use its
+		// current value.
 		if found.Object != nil {
 			isPinned = false
 		}
@@ -78,8 +79,9 @@ func (c *revisionCharts) Lookup(ctx context.Context, cluster string, ref helmcha
 	return found, nil
 }
 
-// componentOf goes by the labels of an object that KubeVela applied, for the Application
-// or for a child of it, and that no inventory lists yet. It is empty for any other.
+// componentOf returns the component of an object that no inventory lists yet, if KubeVela applied it for the
+// Application or for one of its children. It goes by the object's labels, and returns "" for any other
+// object.
 func (c *revisionCharts) componentOf(cluster string, live map[string]any) string {
 	labels, app := (&unstructured.Unstructured{Object: live}).GetLabels(), c.state.key
 	if owner := labels[oam.LabelAppName]; labels[oam.LabelAppNamespace] != app.Namespace || owner != app.Name && owner != v1alpha1.NameForCluster(app.Name, cluster) {
@@ -88,6 +90,7 @@ func (c *revisionCharts) componentOf(cluster string, live map[string]any) string
 	return labels[oam.LabelAppComponent]
 }
 
+// read returns the result of a read, and starts it in the background the first time.
 func (c *revisionCharts) read(ctx context.Context, read clusterRead, subject string) (clusterReadResult, error) {
 	if c.reads[read] == nil {
 		c.reads[read] = startTask(ctx, taskSpec[clusterReadResult]{
@@ -134,7 +137,7 @@ func (c *revisionCharts) readCluster(ctx context.Context, a access, read cluster
 		answer.object, err = cluster.Lookup(ctx, read.Reference)
 	}
 	if err == nil && answer.object == nil {
-		// The gateway's word that a cluster does not exist must not pass for the cluster's that it has no such thing.
+		// The gateway also returns NotFound for a missing cluster. That must not be mistaken for a missing object.
 		pingCtx, cancel := context.WithTimeout(ctx, pingTimeout)
 		defer cancel()
 		err = gateway.Ping(pingCtx, c.gateway.Config, read.cluster)

@@ -14,10 +14,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// What a revision's charts look up is pinned in the ledger before any cluster gets the result. So a
-// restart plans the same objects, and a rollback finds the password that its revision had.
+// The results of a revision's chart lookups are pinned in the ledger before any cluster gets the rendered
+// objects. So the controller plans the same objects after a restart, and a rollback finds the password that
+// its revision had.
 
-// pins are what one revision's charts have found on one cluster.
+// pins are the results of one revision's chart lookups on one cluster.
 type pins struct {
 	ledger.Lookups
 	unsaved bool
@@ -41,7 +42,7 @@ func (p *pins) index(ref helmchart.Reference) int {
 	return slices.IndexFunc(p.Results, func(a ledger.LookupResult) bool { return a.Reference == ref })
 }
 
-// pinsOf reads a cluster's from the ledger the first time.
+// pinsOf returns a cluster's pins, which it reads from the ledger the first time.
 func (c *revisionCharts) pinsOf(ctx context.Context, cluster string) (*pins, error) {
 	if c.pins[cluster] == nil {
 		kept, err := c.state.ledger.Lookups(ctx, c.id, cluster)
@@ -54,7 +55,8 @@ func (c *revisionCharts) pinsOf(ctx context.Context, cluster string) (*pins, err
 	return c.pins[cluster], nil
 }
 
-// unpinIfRecreated forgets what was found on an earlier cluster of the same name, and reports whether there was one.
+// unpinIfRecreated discards the pins of an earlier cluster with the same name, and reports whether the
+// cluster was recreated.
 func (c *revisionCharts) unpinIfRecreated(cluster string) bool {
 	p, uid := c.pins[cluster], cmp.Or(c.prober.Result(cluster).UID, c.state.target(cluster).current().ClusterUID)
 	remade := uid != "" && p.ClusterUID != "" && uid != p.ClusterUID
@@ -79,11 +81,11 @@ func (c *revisionCharts) forgetReads(forget func(clusterRead) bool) {
 	})
 }
 
-// dropStalePins lets go of those that no longer hold, and reports whether the charts must be rendered again.
+// dropStalePins discards the pins that may be out of date, and reports whether the charts must be rendered again.
 func (c *revisionCharts) dropStalePins() (changed bool) {
 	state, run := c.state, c.state.ledger.Record.Run
 	isNewest := state.plans.newest.charts == c
-	// An edit that is undone goes back to a revision too.
+	// Undoing an edit also goes back to a revision.
 	returning := c.id != run.Revision && (isNewest || run.Rollback != nil || state.rollbackDue)
 	if returning && !c.rollingBack {
 		c.forgetReads(func(read clusterRead) bool { return read.Kind == "Secret" })
@@ -95,7 +97,7 @@ func (c *revisionCharts) dropStalePins() (changed bool) {
 	c.retried = state.retryRequest
 	for cluster := range c.pins {
 		if retried && !c.mayUsePins(cluster) {
-			c.unpin(cluster) // Someone may have created what the chart missed.
+			c.unpin(cluster) // Someone may have created the object that the chart did not find.
 			changed = true
 		}
 		changed = c.unpinIfRecreated(cluster) || changed
@@ -103,7 +105,7 @@ func (c *revisionCharts) dropStalePins() (changed bool) {
 	return changed
 }
 
-// mayUsePins reports whether a cluster may be running on what the newest revision's charts found there.
+// mayUsePins reports whether a cluster may already run objects that were rendered from the newest revision's pins.
 func (c *revisionCharts) mayUsePins(cluster string) bool {
 	held, record := c.state.target(cluster).current().Components, c.state.ledger.Record
 	if slices.ContainsFunc(record.Kept, func(kept rollout.KeptRevision) bool { return kept.ID == c.id }) {
@@ -127,7 +129,7 @@ func (c *revisionCharts) savePins(ctx context.Context) error {
 	return nil
 }
 
-// oldestUnanswered returns the UID of the oldest unanswered request for an action. It is empty if there is none.
+// oldestUnanswered returns the UID of the oldest unanswered request for an action, or "".
 func oldestUnanswered(requests []*v1alpha1.RolloutRequest, action v1alpha1.Action) types.UID {
 	for _, r := range requests {
 		if isUnanswered(r) && r.Spec.Action == action {

@@ -13,7 +13,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// The webhook refuses to hand a chart to KubeVela's own steps while it has generated values. This file tells it which have.
+// The webhook refuses to hand a chart over to KubeVela's built-in steps while it has generated values. This
+// file records in the ledger which releases have them.
 
 type releaseOnCluster struct{ release, cluster string }
 
@@ -26,7 +27,8 @@ func (c *revisionCharts) recordRelease(component, release, cluster string, rende
 	}
 }
 
-// saveReleases leaves on record those that the revision has not rendered, which their clusters may still have.
+// saveReleases stores which releases have generated values. It keeps the entries of releases that this
+// revision has not rendered, because their clusters may still have them.
 func (c *revisionCharts) saveReleases(ctx context.Context, app *v1beta1.Application) error {
 	if !c.releasesUnsaved {
 		return nil

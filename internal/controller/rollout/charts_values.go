@@ -13,18 +13,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A valuesWatch looks for an edit to any valuesFrom that a revision's planners use. KubeVela
-// sees only those in the components' own properties, and none that a policy adds.
+// A valuesWatch polls for an edit to any valuesFrom that a revision uses. KubeVela watches only those in the
+// components' own properties, and not those that a policy adds.
 type valuesWatch struct {
 	stop   context.CancelFunc
 	edited atomic.Bool
-	// staleRun is the run of the workflow that there was when the edit was found.
+	// staleRun is the ID of the workflow run that was current when the edit was found.
 	staleRun string
 }
 
-// watchValues has KubeVela run the workflow again once a valuesFrom of the latest revision has been edited.
+// watchValues makes KubeVela run the workflow again when a valuesFrom of the latest revision has been edited.
 func (r *Reconciler) watchValues(ctx context.Context, app *v1beta1.Application, state *appState) error {
-	// With that annotation, nothing is to be deployed until it changes.
+	// With a publishVersion annotation, nothing may be deployed until the annotation changes.
 	watching := app.DeletionTimestamp == nil && !metav1.HasAnnotation(app.ObjectMeta, oam.AnnotationPublishVersion)
 	state.plans.eachCharts(func(c *revisionCharts) {
 		if !watching || c != state.plans.newest.charts {
@@ -73,8 +73,9 @@ func (c *revisionCharts) stopWatch() {
 	}
 }
 
-// hasNewValues reports whether the workflow's run is over for an edit to a valuesFrom. Any sooner, the new values
-// would pass its suspend steps by. Any later, the next run's steps would succeed on the verdicts of the last.
+// hasNewValues reports whether a new workflow run has begun for an edited valuesFrom. Using the new values
+// earlier would bypass the workflow's suspend steps. Using them later would let the new run's steps succeed
+// on the status of the old run.
 func (c *revisionCharts) hasNewValues(app *v1beta1.Application) bool {
 	if fingerprint := kubevela.ValuesFingerprint(app); fingerprint != "" && fingerprint != c.fingerprint {
 		return true

@@ -19,30 +19,31 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// revisionCRDs reads the CRDs that one revision's overrides depend on, and pins them in the ledger, so that
-// the revision gives the same objects whatever happens to a CRD later. Only its tasks run concurrently.
+// revisionCRDs reads the CRDs that one revision's overrides depend on. It pins them in the ledger, so that
+// the revision gives the same objects even if a CRD changes later. Only its tasks run concurrently.
 type revisionCRDs struct {
 	*Reconciler
 	state *appState
 	id    string
 
-	// pinned is as the ledger has it. It is nil, and nothing is read, until a plan first asks for a CRD.
+	// pinned is what the ledger has. It is nil, and nothing is read, until a plan first asks for a CRD.
 	pinned *ledger.CRDs
-	// parsed is by digest.
+	// parsed caches the parsed CRDs, by digest.
 	parsed map[string]*schemas.CRD
-	// reads are by the keys of pinned.Digests.
+	// reads has the reads in progress, with the same keys as pinned.Digests.
 	reads map[string]*task[*schemas.Definition]
-	// needsPlan says that a task has got further since the revision was planned.
+	// needsPlan is true if a task's result has changed since the revision was planned.
 	needsPlan atomic.Bool
-	// recovered says that a CRD was read after that had failed the plan.
+	// recovered is true if a CRD was read after an earlier attempt had failed the plan.
 	recovered bool
 }
 
 // Expect implements schemas.Source.
 func (*revisionCRDs) Expect([]string) {}
 
-// ForChecks implements schemas.Source. Each cluster checks its custom resources in the
-// preflight, by the CRDs that it has when the step begins, which an earlier step may change.
+// ForChecks implements schemas.Source. It returns nil, because each cluster checks its custom resources in
+// the preflight. That uses the CRDs which the cluster has when the step begins, and an earlier step may
+// change them.
 func (*revisionCRDs) ForChecks(context.Context, string, schema.GroupKind) *schemas.CRD { return nil }
 
 // ForOverrides implements schemas.Source. It never waits for a cluster.
@@ -103,16 +104,18 @@ func (c *revisionCRDs) startRead(ctx context.Context, cluster string, kind schem
 	})
 }
 
+// isTemporary reports whether an error from reading a CRD may go away by itself.
 func isTemporary(err error) bool {
 	return !apierrors.IsForbidden(err) && !errors.Is(err, errNotAllowed) && !errors.Is(err, schemas.ErrNotServed)
 }
 
+// requestPlan makes the controller plan the revision again. Any goroutine may call it.
 func (c *revisionCRDs) requestPlan() {
 	c.needsPlan.Store(true)
 	c.workers.notify(c.state.key)
 }
 
-// advance pins what has been read. It reports whether the revision must be planned again.
+// advance pins the CRDs that have been read. It reports whether the revision must be planned again.
 func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
 	if news := c.needsPlan.Swap(false); !news || c.pinned == nil {
 		return news, nil
@@ -143,7 +146,8 @@ func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// forgetFailures has the reads that fail start afresh, so that the plan waits for them and is no longer invalid.
+// forgetFailures discards the failing reads so that they start again. The plan then waits for them, and is no
+// longer invalid.
 func (c *revisionCRDs) forgetFailures() {
 	for key, read := range c.reads {
 		if read.failing() {
@@ -160,8 +164,6 @@ func (c *revisionCRDs) stop() {
 	}
 }
 
-// retryFailedReads tries at once what has failed, for a retry, and when the workflow
-// comes to another step, since the one before may have installed a CRD.
 func (p *plans) retryFailedReads(app rollout.Application) {
 	moved := len(app.Workflow.Steps) > p.stepsReached && !app.Workflow.Finished
 	if moved || slices.ContainsFunc(app.Requests, func(r rollout.Request) bool { return r.Action == v1alpha1.ActionRetry }) {

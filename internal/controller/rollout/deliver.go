@@ -13,11 +13,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// concurrentWrites bounds the inventories that one reconcile writes at a time.
+// concurrentWrites limits the inventories that one reconcile writes at the same time.
 const concurrentWrites = 16
 
-// execute writes a result's inventories and gives the workers their orders. It returns
-// by cluster why an inventory was not written. Such a cluster gets no new order.
+// execute writes a result's inventories and gives the workers their orders. It returns the write errors by
+// cluster. A cluster whose inventory was not written gets no new order.
 func (r *Reconciler) execute(ctx context.Context, state *appState, access access, result rollout.Result, interval time.Duration) map[string]error {
 	assign := func(m *target, order rollout.Order) {
 		own := access
@@ -44,7 +44,7 @@ func (r *Reconciler) execute(ctx context.Context, state *appState, access access
 			return nil
 		})
 	}
-	_ = group.Wait() // Errors are kept by cluster.
+	_ = group.Wait() // The errors are collected in unwritten.
 	for cluster, order := range result.Orders {
 		if _, written := result.Inventories[cluster]; !written {
 			assign(state.target(cluster), order)
@@ -59,13 +59,14 @@ func (r *Reconciler) execute(ctx context.Context, state *appState, access access
 }
 
 const (
-	// maxInterval is how often KubeVela looks at any other Application, and minInterval the most often that it would.
+	// maxInterval is how often KubeVela reconciles any other Application. minInterval is the shortest
+	// interval that it accepts.
 	maxInterval = 5 * time.Minute
 	minInterval = 10 * time.Second
 )
 
-// checkInterval returns how often an Application's clusters are looked at while nothing
-// is under way. It grows with their number, so that a large fleet at rest costs little.
+// checkInterval returns how often an Application's clusters are checked while no turn is running. It grows
+// with the number of clusters, so that a large idle fleet costs little.
 func (r *Reconciler) checkInterval(app *v1beta1.Application, clusters int) time.Duration {
 	if own, err := time.ParseDuration(app.Annotations[oam.AnnotationReconcileInterval]); err == nil && own >= minInterval {
 		return own

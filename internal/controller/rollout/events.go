@@ -21,8 +21,8 @@ import (
 
 const maxEventMessage = 1024
 
-// newRecorder returns a recorder that limits each reason by itself. The manager's
-// would have spent its budget on progress by the time that a rollout failed.
+// newRecorder returns an event recorder with a separate rate limit for each reason. The manager's recorder
+// would use up its budget on progress events before a rollout failed.
 func newRecorder(ctx context.Context, mgr ctrl.Manager) (record.EventRecorder, error) {
 	core, err := corev1client.NewForConfig(mgr.GetConfig())
 	if err != nil {
@@ -35,11 +35,11 @@ func newRecorder(ctx context.Context, mgr ctrl.Manager) (record.EventRecorder, e
 	return broadcaster.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: "flotilla"}), nil
 }
 
-// A transition is a change of reason, as an Event tells it.
+// A transition is a change of reason, in the form of an Event.
 type transition struct{ eventType, reason, message string }
 
-// transitions returns what has changed between two statuses: for the clusters,
-// one for all that have the same new reason, and then for the rollout.
+// transitions returns the changes between two statuses: one for each group of clusters with the same new
+// reason, and then one for the rollout itself.
 func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 	was := map[string]v1alpha1.ClusterStatus{}
 	for _, c := range before.AllClusters() {
@@ -74,7 +74,8 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 	return all
 }
 
-// reportDrift tells of a repair on the rollout of the object's step, or else on any of the Application's.
+// reportDrift records an Event for a repair, on the ClusterSetRollout of the object's step, or else on any of
+// the Application's.
 func (r *Reconciler) reportDrift(m *target, drift delivery.Drift) {
 	state := r.state(m.app)
 	if state == nil {

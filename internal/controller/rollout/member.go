@@ -19,32 +19,32 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// A target is one cluster of one Application. The reconciler says what is in its
-// inventory and gives it an order. A worker carries that out, and says what it saw.
+// A target is one cluster of one Application, shared between the reconciler and the workers. The reconciler
+// sets its inventory and gives it an order. A worker executes the order and stores what it observed.
 type target struct {
 	app     types.NamespacedName
 	cluster string
 
-	// writing is held while the inventory is written, so that mu need not be.
+	// writing is locked while the inventory is written to the hub, so that mu is not locked during a request.
 	writing sync.Mutex
 
 	mu sync.Mutex
-	// inventory is as the hub has it. It has no resourceVersion if the hub has none.
+	// inventory is the ClusterInventory on the hub. It has no resourceVersion if it does not exist there.
 	inventory *v1alpha1.ClusterInventory
 	// decidedOn is the inventory that the reconciler last read.
 	decidedOn   *v1alpha1.ClusterInventory
 	observation rollout.Observation
 	// job is nil while there is nothing to do.
 	job *job
-	// nextCheck is when the next pass is due, and since when the present order has been waiting for something.
+	// nextCheck is when the next sync is due. waitingSince is when the current order began to wait for something.
 	nextCheck, waitingSince time.Time
-	// interrupt ends the pass that is under way.
+	// interrupt cancels the sync that is in progress.
 	interrupt context.CancelFunc
-	// unclearResults counts the passes and preflights in a row that got no clear answer.
+	// unclearResults counts the consecutive syncs and preflights that had no clear result.
 	unclearResults int
 }
 
-// A job is an order, with what it takes to carry it out.
+// A job is an order, together with what a worker needs to execute it.
 type job struct {
 	rollout.Order
 	access access
@@ -65,7 +65,8 @@ func (m *target) current() v1alpha1.ClusterInventorySpec {
 	return m.inventory.Spec
 }
 
-// snapshot returns what the next decision rests on. What was seen of a cluster that is down is no longer known.
+// snapshot returns the inventory and the observation for the next decision. If the cluster is down, it
+// discards the observed health, which may no longer be true.
 func (m *target) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Observation) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -75,11 +76,11 @@ func (m *target) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Obs
 	return m.inventory.Spec, m.observation
 }
 
-// errStale says that a decision rested on an inventory that has changed since.
+// errStale means that a decision was based on an inventory that has changed since.
 var errStale = errors.New("the inventory has changed")
 
-// replace stores the inventory that the reconciler has decided on. The order that
-// was for the one before no longer holds, so the cluster waits for the next.
+// replace stores the inventory that the reconciler has decided on. The current order was for the old
+// inventory, so the cluster is only checked until it gets the next order.
 func (m *target) replace(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
 	m.writing.Lock()
 	defer m.writing.Unlock()
@@ -96,7 +97,7 @@ func (m *target) replace(ctx context.Context, hub client.Client, spec v1alpha1.C
 	return m.store(ctx, hub, spec)
 }
 
-// readOnly returns a job that changes nothing.
+// readOnly returns a copy of the job that only checks the cluster.
 func (j *job) readOnly() *job {
 	if j == nil {
 		return nil
@@ -104,14 +105,15 @@ func (j *job) readOnly() *job {
 	return &job{Order: rollout.Order{ReadOnly: true, HubOnly: j.HubOnly, PausedAt: j.PausedAt}, access: j.access, syncer: j.syncer, interval: j.interval}
 }
 
-// update stores the inventory as a function makes it. It also puts back one that the hub has lost.
+// update stores the inventory as the change function returns it. It also recreates an inventory that was
+// deleted from the hub.
 func (m *target) update(ctx context.Context, hub client.Client, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error {
 	m.writing.Lock()
 	defer m.writing.Unlock()
 	return m.store(ctx, hub, change(m.current()))
 }
 
-// store needs the lock writing.
+// store writes the inventory to the hub if it has changed. The caller must have locked writing.
 func (m *target) store(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
 	m.mu.Lock()
 	next := &v1alpha1.ClusterInventory{ObjectMeta: *m.inventory.ObjectMeta.DeepCopy(), Spec: spec}
@@ -121,7 +123,7 @@ func (m *target) store(ctx context.Context, hub client.Client, spec v1alpha1.Clu
 		return nil
 	}
 	spec.Application, spec.Cluster = m.app.Name, m.cluster
-	// The answer is decoded into what is sent, whose lists other clusters share.
+	// The client decodes the response into the object that it sends, and other clusters share the spec's slices.
 	next.Spec = *spec.DeepCopy()
 	if err := writeInventory(ctx, hub, next); err != nil {
 		return fmt.Errorf("cannot write the ClusterInventory %s: %s", next.Name, err.Error())
@@ -133,7 +135,8 @@ func (m *target) store(ctx context.Context, hub client.Client, spec v1alpha1.Clu
 	return nil
 }
 
-// writeInventory makes the hub have an inventory, or none if it is empty. Memory has the truth, so it writes over whatever is there.
+// writeInventory creates or updates an inventory, or deletes it if it is empty. The copy in memory is the
+// source of truth, so it overwrites whatever the hub has.
 func writeInventory(ctx context.Context, hub client.Client, inventory *v1alpha1.ClusterInventory) error {
 	if inventory.Spec.Empty() {
 		inventory.ResourceVersion, inventory.UID = "", ""
@@ -159,7 +162,8 @@ func writeInventory(ctx context.Context, hub client.Client, inventory *v1alpha1.
 	return hub.Update(ctx, inventory)
 }
 
-// markLost notes that the hub no longer has an inventory, and reports whether that is news.
+// markLost records that the inventory with the given UID was deleted from the hub. It reports whether that
+// was the current one.
 func (m *target) markLost(uid types.UID) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -172,7 +176,7 @@ func (m *target) markLost(uid types.UID) bool {
 	return true
 }
 
-// assign gives the cluster a job, and reports whether a worker must see to it.
+// assign gives the cluster a job, and reports whether the target must be queued for a worker.
 func (m *target) assign(next job, connect func() (*delivery.Syncer, error)) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -186,7 +190,7 @@ func (m *target) assign(next job, connect func() (*delivery.Syncer, error)) bool
 	if before == nil {
 		before = &job{}
 	}
-	// The end of a turn asks for nothing new, and must not cost a pass.
+	// The end of a turn asks for nothing new, and must not cause an extra sync.
 	asksMore := before.syncer != next.syncer || before.ReadOnly != next.ReadOnly || before.HubOnly != next.HubOnly ||
 		!before.PausedAt.Equal(next.PausedAt) || next.Restart.Stamp != "" && !reflect.DeepEqual(before.Restart, next.Restart) ||
 		next.InFlight && !before.InFlight || !reflect.DeepEqual(before.Removal, next.Removal) && (len(m.inventory.Spec.Dropped) > 0 || next.Removal.CollectDelegated) ||

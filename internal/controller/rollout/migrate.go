@@ -12,7 +12,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// migrate adds to an input the clusters that 0.3.0 deployed to, and blocks them until they have been taken over.
+// migrate adds to the input the clusters that Flotilla 0.3.0 deployed to, and blocks them until they have
+// been taken over.
 func (r *Reconciler) migrate(ctx context.Context, seen *appObjects, state *appState, access access, in rollout.Input) error {
 	children, err := state.migration.Children(ctx, seen.app)
 	if err != nil {
@@ -51,7 +52,7 @@ func (r *Reconciler) migrationClients() migration.Clients {
 	}}
 }
 
-// storedInventories lets a migration read and write those of an Application.
+// storedInventories lets a migration read and write an Application's inventories.
 type storedInventories struct {
 	*appState
 	hub client.Client

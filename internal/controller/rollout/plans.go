@@ -23,8 +23,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// plans remembers an Application's plans until its revision or the fleet changes.
-// It saves time only: all of it can be worked out again.
+// plans caches an Application's plans until its revision or the fleet changes. Everything in it can be computed again.
 type plans struct {
 	openCharts func(ctx context.Context, id string, planners []*plan.Planner) (*revisionCharts, error)
 	openCRDs   func(id string) *revisionCRDs
@@ -33,10 +32,10 @@ type plans struct {
 
 	inventory fleet.Inventory
 	fleet     fleet.Fleet
-	// seen is the Application as it was when its latest revision was read.
+	// seen is the version of the Application when its latest revision was last read.
 	seen   appVersion
 	newest *preparedRevision
-	// earlier are by ID.
+	// earlier has the prepared revisions other than the newest, by ID.
 	earlier map[string]*preparedRevision
 }
 
@@ -50,13 +49,13 @@ type preparedRevision struct {
 	id       string
 	revision *v1beta1.ApplicationRevision
 	planners []*plan.Planner
-	// charts is nil if it has none.
+	// charts is nil if the revision has no charts.
 	charts *revisionCharts
 	crds   *revisionCRDs
-	// wanted says of an earlier revision that the present reconcile has asked for it.
+	// wanted is true for an earlier revision that the current reconcile has asked for.
 	wanted bool
 
-	// planned is for inventory.
+	// planned is the cached plan, and inventory is the fleet that it was made for.
 	inventory fleet.Inventory
 	planned   *rollout.Revision
 }
@@ -65,7 +64,7 @@ func revisionID(revision *v1beta1.ApplicationRevision) string {
 	return revision.Name + "/" + revision.Labels[oam.LabelAppRevisionHash]
 }
 
-// valuesSeparator follows the ID of an ApplicationRevision in the ID of a run that has later valuesFrom.
+// valuesSeparator follows the ApplicationRevision's ID in the ID of a run for edited valuesFrom.
 const valuesSeparator = "/values-"
 
 func withoutValues(id string) string {
@@ -79,8 +78,8 @@ func (p *plans) setFleet(inventory fleet.Inventory) {
 	}
 }
 
-// latest plans the Application's latest revision, as it was when it was first seen.
-// KubeVela writes today's traits into its copy, and deploying those would pass every canary by.
+// latest plans the Application's latest revision as it was when the controller first saw it. KubeVela writes
+// the current trait definitions into its own copy, and deploying those would bypass every canary.
 func (p *plans) latest(ctx context.Context, hub client.Reader, l *ledger.Ledger, app *v1beta1.Application) (*rollout.Revision, error) {
 	if version := (appVersion{app.Generation, kubevela.LatestRevision(app)}); p.seen != version {
 		revision := &v1beta1.ApplicationRevision{}
@@ -106,7 +105,7 @@ func (p *plans) latest(ctx context.Context, hub client.Reader, l *ledger.Ledger,
 	return p.newest.plan(ctx, p.inventory, l.Record.Key)
 }
 
-// beginRun makes a revision the newest. It prepares the ledger's copy if that has one, and otherwise keeps it first.
+// beginRun makes a revision the newest. It uses the ledger's copy if there is one, and otherwise saves a copy first.
 func (p *plans) beginRun(ctx context.Context, l *ledger.Ledger, id string, revision *v1beta1.ApplicationRevision) error {
 	var kept *v1beta1.ApplicationRevision
 	var err error
@@ -128,7 +127,7 @@ func (p *plans) beginRun(ctx context.Context, l *ledger.Ledger, id string, revis
 			planner.Reuse(p.newest.planners)
 		}
 		if p.earlier[p.newest.id] == nil {
-			p.earlier[p.newest.id] = p.newest // Most often that is the last good one.
+			p.earlier[p.newest.id] = p.newest // Most often it is now the last good revision.
 		} else {
 			p.newest.stop()
 		}
@@ -144,14 +143,14 @@ func (p *plans) prepare(ctx context.Context, id string, revision *v1beta1.Applic
 }
 
 // followValues begins a new run when KubeVela has run the workflow again for an edit to a chart's valuesFrom.
-// The run has the same revision and charts, but an ID of its own, so a rollback finds the old values.
+// The run has the same revision and charts but its own ID, so that a rollback finds the old values.
 func (p *plans) followValues(ctx context.Context, l *ledger.Ledger, app *v1beta1.Application) error {
 	charts, fingerprint := p.newest.charts, kubevela.ValuesFingerprint(app)
 	switch {
 	case charts == nil || !charts.hasNewValues(app):
 		return nil
 	case charts.sources == nil || charts.fingerprint == "" && len(l.Record.Run.Steps) == 0:
-		// No cluster has the values that were read without it, if any were.
+		// No cluster has received the values that were read before, so no new run is needed.
 		charts.readValuesAgain(fingerprint)
 		return nil
 	}
@@ -163,7 +162,8 @@ func (p *plans) followValues(ctx context.Context, l *ledger.Ledger, app *v1beta1
 	return nil
 }
 
-// kept plans the steps that ran of a kept revision, if there is one.
+// kept plans a kept revision, with only the steps that ran. It returns nil if kept is nil or the ledger no
+// longer has the revision.
 func (p *plans) kept(ctx context.Context, l *ledger.Ledger, kept *rollout.KeptRevision) (*rollout.Revision, error) {
 	if kept == nil {
 		return nil, nil
@@ -195,7 +195,7 @@ func (p *plans) kept(ctx context.Context, l *ledger.Ledger, kept *rollout.KeptRe
 	return &ran, nil
 }
 
-// dropUnwanted forgets the earlier revisions that lastGood has not been asked for since it was last called.
+// dropUnwanted forgets the earlier revisions that kept has not planned since the last call of dropUnwanted.
 func (p *plans) dropUnwanted() {
 	for id, r := range p.earlier {
 		if !r.wanted {
@@ -215,7 +215,7 @@ func (p *plans) each(visit func(*preparedRevision)) {
 	}
 }
 
-// eachCharts visits those of every prepared revision.
+// eachCharts visits the charts of every prepared revision that has any.
 func (p *plans) eachCharts(visit func(*revisionCharts)) {
 	p.each(func(r *preparedRevision) {
 		if r.charts != nil {
@@ -224,7 +224,7 @@ func (p *plans) eachCharts(visit func(*revisionCharts)) {
 	})
 }
 
-// recovered reports whether the revision has got something since the want of that failed its plan.
+// recovered reports whether a chart or a CRD has arrived after its absence failed the plan.
 func (r *preparedRevision) recovered() bool {
 	return r.crds.recovered || r.charts != nil && r.charts.hasRecovered()
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
 )
 
-// pinTraits adds to the ledger's copy of the newest revision the definitions of the traits that only
-// componentOverrides use. KubeVela leaves them out, since it does not read our policies.
-// One that is not installed makes the plan invalid, and is looked for again.
+// pinTraits adds to the ledger's copy of the newest revision the definitions of traits that only
+// componentOverrides use. KubeVela omits them, because it does not read Flotilla's policies. A definition
+// that is not installed makes the plan invalid, and is looked up again at the next reconcile.
 func (p *plans) pinTraits(ctx context.Context, hub client.Reader, l *ledger.Ledger) error {
 	found := map[string]*v1beta1.TraitDefinition{}
 	for _, planner := range p.newest.planners {

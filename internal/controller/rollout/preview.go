@@ -16,13 +16,14 @@ import (
 )
 
 const (
-	// previewTimeout is for planning, and again for reading a cluster. Both fit in the time that flotilla waits for an answer.
+	// previewTimeout limits planning, and separately reading a cluster. Together they fit in the time that
+	// the CLI waits for an answer.
 	previewTimeout = 25 * time.Second
 	maxDifferences = 512 << 10
 	maxNote        = 1024
 )
 
-// startDryRun answers a dry run beside the reconcile, since that may wait for a cluster.
+// startDryRun answers a dry-run request in the background, because it may have to wait for a cluster.
 func (r *Reconciler) startDryRun(ctx context.Context, app *v1beta1.Application, state *appState, access access, in rollout.Input, request *v1alpha1.RolloutRequest) {
 	forecast := rollout.DryRun(in, rollout.Request{UID: request.UID, RolloutRequestSpec: request.Spec})
 	tryAgain := func() { time.AfterFunc(retrySoon, func() { r.workers.notify(client.ObjectKeyFromObject(app)) }) }
@@ -57,7 +58,8 @@ func (r *Reconciler) isDryRunning(request rollout.Request) bool {
 	return running
 }
 
-// differences goes by the live objects of the cluster that is named, if one is, and otherwise by the inventories.
+// differences compares a forecast with the live objects of the named cluster, or with the inventories if no
+// cluster is named.
 func (r *Reconciler) differences(ctx context.Context, app *v1beta1.Application, access access, cluster string, forecast rollout.Forecast, key []byte) (diff.Report, error) {
 	if cluster == "" {
 		return diff.Forecast(forecast.Changes, key)
@@ -70,7 +72,7 @@ func (r *Reconciler) differences(ctx context.Context, app *v1beta1.Application, 
 	return diff.Live{Hub: r.gateway, Application: app, Identity: access.Identity}.Forecast(ctx, cluster, forecast.Changes[cluster], key)
 }
 
-// previewOf makes a note of an error, which must not keep anyone from rolling back.
+// previewOf returns the preview for a report. An error becomes a note, because it must not prevent a rollback.
 func previewOf(report diff.Report, notes []string, err error) *v1alpha1.Preview {
 	preview := &v1alpha1.Preview{Notes: notes}
 	if err == nil {

@@ -9,10 +9,11 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A urlDescriber words where a component answers, given the URL that its cluster reports.
+// A urlDescriber returns the text that tells users where to reach a component, given the URL that its cluster reports.
 type urlDescriber func(cluster, url string) string
 
-// urlDescriber leaves out the URL of a vCluster that the hub does not publish, since nothing answers there.
+// urlDescriber returns a urlDescriber that omits the URL of a vCluster that the hub does not publish, because
+// that URL is unreachable.
 func (r *Reconciler) urlDescriber(ctx context.Context) urlDescriber {
 	return func(cluster, url string) string {
 		if r.isUnpublishedVCluster(ctx, cluster) {
@@ -22,7 +23,8 @@ func (r *Reconciler) urlDescriber(ctx context.Context) urlDescriber {
 	}
 }
 
-// isUnpublishedVCluster goes by the registration first, because a hub with no vClusters does not serve their kind.
+// isUnpublishedVCluster reads the registration first, because a hub without vClusters does not serve the
+// VClusterEnvironment kind.
 func (r *Reconciler) isUnpublishedVCluster(ctx context.Context, cluster string) bool {
 	var registration v1alpha1.ClusterRegistration
 	if r.cache.Get(ctx, types.NamespacedName{Name: cluster}, &registration) != nil {

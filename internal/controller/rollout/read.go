@@ -23,18 +23,18 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// appObjects are an Application and what points at it, as one reconcile read them.
+// appObjects are an Application and the objects that refer to it, as one reconcile read them.
 type appObjects struct {
 	// app is nil once the Application is gone.
 	app      *v1beta1.Application
 	rollouts []*v1alpha1.ClusterSetRollout
 	// requests are oldest first.
 	requests []*v1alpha1.RolloutRequest
-	// inventories are the cache's own, and lack their content.
+	// inventories belong to the cache, so they must not be modified. The cache omits their content.
 	inventories []*v1alpha1.ClusterInventory
 }
 
-// read returns nil for an Application that has nothing to do with Flotilla.
+// read returns an Application's objects, or nil if the Application does not use Flotilla.
 func (r *Reconciler) read(ctx context.Context, key types.NamespacedName) (*appObjects, error) {
 	var (
 		rollouts    v1alpha1.ClusterSetRolloutList
@@ -53,7 +53,8 @@ func (r *Reconciler) read(ctx context.Context, key types.NamespacedName) (*appOb
 	})
 	known := len(seen.rollouts)+len(seen.requests)+len(seen.inventories) > 0 || r.state(key) != nil
 
-	// What a request means depends on the Application's revision, and the cache may be late with that, or with all of it.
+	// The meaning of a request depends on the Application's revision. The cache may have an old Application,
+	// or none yet.
 	err := r.cache.Get(ctx, key, seen.app)
 	if apierrors.IsNotFound(err) && known || slices.ContainsFunc(seen.requests, isUnanswered) {
 		seen.app = &v1beta1.Application{}
@@ -78,7 +79,7 @@ func pointers[T any](items []T) []*T {
 	return all
 }
 
-// decisionInput gathers all that the next decision rests on.
+// decisionInput gathers everything that the next decision depends on.
 func (r *Reconciler) decisionInput(ctx context.Context, seen *appObjects, state *appState) (rollout.Input, error) {
 	app := seen.app
 	in := rollout.Input{Application: applicationFor(app, seen.requests), Record: state.ledger.Record}
@@ -93,7 +94,7 @@ func (r *Reconciler) decisionInput(ctx context.Context, seen *appObjects, state 
 	}
 	allClusters.Clusters = slices.DeleteFunc(allClusters.Clusters, func(c fleet.Cluster) bool { return leaving[c.Name] != rollout.Registered })
 	for i, set := range allClusters.Sets {
-		allClusters.Sets[i].ObjectMeta = metav1.ObjectMeta{Name: set.Name} // Nothing else of it calls for a new plan.
+		allClusters.Sets[i].ObjectMeta = metav1.ObjectMeta{Name: set.Name} // A change to other metadata must not cause a new plan.
 	}
 	state.plans.setFleet(allClusters)
 	state.plans.retryFailedReads(in.Application)
@@ -101,7 +102,7 @@ func (r *Reconciler) decisionInput(ctx context.Context, seen *appObjects, state 
 		if in.Latest, err = state.plans.latest(ctx, r.live, state.ledger, app); err != nil {
 			return in, err
 		}
-		// An edit that has not been published says nothing about what stays.
+		// Use the revision's policy: an edit that has not been published must not decide what is deleted.
 		in.Application.GarbageCollect = garbageCollectOf(&state.plans.newest.revision.Spec.Application)
 		if err := errors.Join(r.takeOverFromKubeVela(ctx, app, state, in.Latest), r.handBackToKubeVela(ctx, app, state, in.Latest)); err != nil {
 			return in, err
@@ -136,7 +137,7 @@ func (r *Reconciler) decisionInput(ctx context.Context, seen *appObjects, state 
 	return in, nil
 }
 
-// rollbackTargets plans the kept revisions that requests ask to go to, and adds their clusters to the input.
+// rollbackTargets plans the kept revisions that rollback requests name, and adds their clusters to the input.
 func (r *Reconciler) rollbackTargets(ctx context.Context, state *appState, in rollout.Input) (map[string]*rollout.Revision, error) {
 	targets := map[string]*rollout.Revision{}
 	for _, request := range in.Application.Requests {
@@ -172,7 +173,8 @@ func applicationFor(app *v1beta1.Application, requests []*v1alpha1.RolloutReques
 	return a
 }
 
-// garbageCollectOf keeps everything for a policy that cannot be read, which may be what was meant to keep something.
+// garbageCollectOf returns the Application's garbage-collect policy. If the policy cannot be read, everything
+// is retained, because its author may have meant to retain something.
 func garbageCollectOf(app *v1beta1.Application) (policy velav1alpha1.GarbageCollectPolicySpec) {
 	if err := delivery.ReadPolicy(app, &policy); err != nil {
 		policy.KeepLegacyResource = true
@@ -180,7 +182,7 @@ func garbageCollectOf(app *v1beta1.Application) (policy velav1alpha1.GarbageColl
 	return policy
 }
 
-// clusters returns those that have had anything to do with the Application, or that a revision selects.
+// clusters returns the clusters that the Application has used so far, and those that the latest revision selects.
 func (r *Reconciler) clusters(state *appState, latest *rollout.Revision, leaving map[string]rollout.Membership) map[string]rollout.Cluster {
 	clusters := map[string]rollout.Cluster{}
 	for name, m := range state.allTargets() {
@@ -218,8 +220,8 @@ func (r *Reconciler) cluster(state *appState, name string) rollout.Cluster {
 	return c
 }
 
-// leavingClusters returns the clusters that an Application created or joined, and is now
-// removing. They wait for their inventories to go, so they must stop being selected.
+// leavingClusters returns the clusters that an Application created or joined, and is now removing. Their
+// removal waits until their inventories are gone, so they must no longer be selected.
 func (r *Reconciler) leavingClusters(ctx context.Context, app types.NamespacedName) (map[string]rollout.Membership, error) {
 	var own v1alpha1.ClusterRegistrationList
 	if err := r.cache.List(ctx, &own, client.MatchingLabels{oam.LabelAppNamespace: app.Namespace, oam.LabelAppName: app.Name}); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// rebuild returns a record in place of one that was lost, with the earlier revisions that KubeVela says have succeeded.
+// rebuild returns a replacement for a lost record, with the earlier revisions that succeeded according to KubeVela.
 func (r *Reconciler) rebuild(ctx context.Context, app *v1beta1.Application, state *appState, in rollout.Input) (rollout.Record, error) {
 	var revisions v1beta1.ApplicationRevisionList
 	if err := r.live.List(ctx, &revisions, client.InNamespace(app.Namespace), client.MatchingLabels{oam.LabelAppName: app.Name}); err != nil {

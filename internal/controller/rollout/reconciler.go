@@ -28,10 +28,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// retrySoon is for what brings no event of its own.
+// retrySoon is the delay before another attempt, when no watch event will trigger one.
 const retrySoon = time.Second
 
-// A Reconciler reconciles the rollouts of one Application at a time.
+// A Reconciler reconciles all rollouts of an Application together.
 type Reconciler struct {
 	hub         client.Client
 	cache, live client.Reader
@@ -47,7 +47,7 @@ type Reconciler struct {
 	applications sync.Map
 }
 
-// Reconcile takes the name of an Application, which may be gone.
+// Reconcile reconciles the Application that the request names, which may no longer exist.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	key := req.NamespacedName
 	if state := r.state(key); state != nil && time.Now().Before(state.notBefore) {
@@ -63,11 +63,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		after, err = r.reconcile(ctx, seen)
 	}
 	if apierrors.IsConflict(err) {
-		return ctrl.Result{RequeueAfter: retrySoon}, nil // The newer object brings its own event, and sooner.
+		return ctrl.Result{RequeueAfter: retrySoon}, nil // The newer object also triggers a reconcile, usually sooner.
 	}
 	return ctrl.Result{RequeueAfter: after}, err
 }
 
+// reconcile plans, decides, stores, delivers and reports, in that order. It returns when to reconcile again, or zero.
 func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Duration, error) {
 	app := seen.app
 	access, err := r.accessFor(ctx, app)
@@ -97,7 +98,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Dura
 	}
 	in.Record = state.plans.resumeAfterFetch(in)
 	if err := r.migrate(ctx, seen, state, access, in); errors.Is(err, migration.ErrNotPlanned) {
-		return 5 * retrySoon, nil // The plans' tasks bring an event, and sooner.
+		return 5 * retrySoon, nil // The plans' tasks also trigger a reconcile, usually sooner.
 	} else if err != nil {
 		return 0, err
 	}
@@ -105,7 +106,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Dura
 		return 0, r.release(ctx, seen, access)
 	}
 
-	// A turn is on record before its inventory changes, and that before its cluster does.
+	// A turn is recorded before its inventory changes, and the inventory changes before the cluster does.
 	began := time.Now()
 	result, err := r.decide(ctx, app, state, in)
 	if err != nil {
@@ -113,7 +114,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Dura
 	}
 	in.LastGood = result.LastGood
 	if err := state.ledger.Save(ctx, result.Record); err != nil {
-		r.dropState(client.ObjectKeyFromObject(app)) // The write may have happened, so what is in memory may be behind.
+		r.dropState(client.ObjectKeyFromObject(app)) // The write may have succeeded, so the state in memory may be out of date.
 		return 0, err
 	}
 	spent := time.Since(began)
@@ -130,17 +131,19 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Dura
 	if err := r.report(ctx, seen, state, in, result); err != nil {
 		return 0, err
 	}
-	// Each reconcile looks at every cluster, so one for each change of each would take quadratic time.
+	// Each reconcile visits every cluster, so reconciling for every change of every cluster would take quadratic time.
 	state.notBefore = time.Now().Add(min(time.Duration(len(in.Clusters))*delayPerCluster, 2*(spent+time.Since(began))))
-	// These two come after the status, which whoever they wake will read.
+	// Resume the workflow and answer requests only after the status is written, because KubeVela and the CLI
+	// read it next.
 	if result.ResumeWorkflow {
 		return retrySoon, kubevela.PatchStatus(ctx, r.hub, app, kubevela.ResumeFailedSteps)
 	}
 	return after, r.answerRequests(ctx, seen, state, access, in, result)
 }
 
-// decide does so twice if an automatic rollback begins. Charts must first read again
-// the Secrets that they copy, which may have been revoked since the last good revision.
+// decide calls rollout.Decide, and calls it again if an automatic rollback begins. Before a rollback, charts
+// must read the Secrets that they copy again, because those may have been revoked since the last good
+// revision.
 func (r *Reconciler) decide(ctx context.Context, app *v1beta1.Application, state *appState, in rollout.Input) (_ rollout.Result, err error) {
 	result := rollout.Decide(in)
 	if state.rollbackDue || in.Record.Run.Rollback != nil || result.Record.Run.Rollback == nil {
@@ -153,10 +156,10 @@ func (r *Reconciler) decide(ctx context.Context, app *v1beta1.Application, state
 	return rollout.Decide(in), r.saveCharts(ctx, app, state)
 }
 
-// delayPerCluster bounds the wait between two reconciles, which a busy hub would otherwise stretch.
+// delayPerCluster limits the delay between two reconciles, which a busy hub would otherwise make too long.
 const delayPerCluster = 500 * time.Microsecond
 
-// withUnwritten decides again for the status alone, knowing which inventories could not be written.
+// withUnwritten decides again, only to compute a status that shows which inventories could not be written.
 func withUnwritten(in rollout.Input, result rollout.Result, unwritten map[string]error) rollout.Result {
 	in.Record = result.Record
 	for cluster, inventory := range result.Inventories {
@@ -171,7 +174,8 @@ func withUnwritten(in rollout.Input, result rollout.Result, unwritten map[string
 	return rollout.Decide(in)
 }
 
-// release lets go of an Application that has nothing on any cluster, and will deploy nothing.
+// release cleans up after an Application that has nothing on any cluster and will deploy nothing, and removes
+// its finalizer.
 func (r *Reconciler) release(ctx context.Context, seen *appObjects, access access) error {
 	if err := errors.Join(r.refuseRequests(ctx, seen), r.deleteHubObjects(ctx, client.ObjectKeyFromObject(seen.app), seen)); err != nil {
 		return err
@@ -184,8 +188,8 @@ func (r *Reconciler) release(ctx context.Context, seen *appObjects, access acces
 	return r.setFinalizer(ctx, seen.app, &access, controllerutil.RemoveFinalizer)
 }
 
-// deleteHubObjects deletes all that the hub has for an Application. Workloads are left only if
-// someone has taken the finalizer off, which is how to ask for that.
+// deleteHubObjects deletes everything that Flotilla stores on the hub for an Application. Workloads remain
+// only if someone has removed the finalizer, which is the way to ask for that.
 func (r *Reconciler) deleteHubObjects(ctx context.Context, key types.NamespacedName, seen *appObjects) error {
 	r.dropState(key)
 	var errs []error

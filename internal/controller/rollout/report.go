@@ -23,7 +23,7 @@ import (
 // labelStep has a digest of the step's name, by which the step finds its rollout.
 const labelStep = "flotilla.oam.dev/step"
 
-// report gives each step a ClusterSetRollout with its status, and the Application its health.
+// report writes each step's status to its ClusterSetRollout, and the components' health to the Application.
 func (r *Reconciler) report(ctx context.Context, seen *appObjects, state *appState, in rollout.Input, result rollout.Result) error {
 	rollouts := seen.rollouts
 	if in.Latest != nil {
@@ -50,7 +50,7 @@ func (r *Reconciler) report(ctx context.Context, seen *appObjects, state *appSta
 		if equality.Semantic.DeepEqual(object.Status, reported[i].Status) {
 			continue
 		}
-		// The answer is decoded into what is sent, which shares lists with the record.
+		// The client decodes the response into the object that it sends, and the status shares slices with the record.
 		err := r.hub.Status().Update(ctx, reported[i].DeepCopy())
 		if errs = append(errs, client.IgnoreNotFound(err)); err == nil {
 			for _, t := range transitions(object.Status, reported[i].Status) {
@@ -61,9 +61,9 @@ func (r *Reconciler) report(ctx context.Context, seen *appObjects, state *appSta
 	return errors.Join(errs...)
 }
 
-// rolloutsFor makes the Application's rollouts those of a revision's steps. The controller
-// and not the step creates them, so that no policy of the Application's applies to them, and
-// a step that is skipped keeps its own. With no step left, one stays for the departed clusters.
+// rolloutsFor creates, updates and deletes ClusterSetRollouts so that each step of a revision has one. The
+// controller creates them, and not the step, so that none of the Application's policies applies to them and a
+// skipped step keeps its own. If no step is left, one stays to report the departed clusters.
 func (r *Reconciler) rolloutsFor(ctx context.Context, seen *appObjects, latest *rollout.Revision) ([]*v1alpha1.ClusterSetRollout, error) {
 	var rollouts []*v1alpha1.ClusterSetRollout
 	for _, object := range seen.rollouts {
@@ -108,7 +108,7 @@ func shortDigest(text string) string {
 	return hex.EncodeToString(sum[:4])
 }
 
-// setRolloutRevision has a rollout be about a revision.
+// setRolloutRevision updates a ClusterSetRollout's revision and labels.
 func (r *Reconciler) setRolloutRevision(ctx context.Context, object *v1alpha1.ClusterSetRollout, revision string) error {
 	labels := map[string]string{}
 	maps.Copy(labels, object.Labels)
@@ -124,7 +124,8 @@ func (r *Reconciler) setRolloutRevision(ctx context.Context, object *v1alpha1.Cl
 
 var fitsInName = regexp.MustCompile(`^[-a-z0-9]{0,99}[a-z0-9]$`)
 
-// createRollout names it APP-STEP, unless another Application's has that name.
+// createRollout creates a ClusterSetRollout named APP-STEP. It adds a digest if another Application's rollout
+// has that name.
 func (r *Reconciler) createRollout(ctx context.Context, namespace string, spec v1alpha1.ClusterSetRolloutSpec) (*v1alpha1.ClusterSetRollout, error) {
 	name := spec.Application + "-" + spec.Step
 	if !fitsInName.MatchString(spec.Step) {
@@ -141,7 +142,7 @@ func (r *Reconciler) createRollout(ctx context.Context, namespace string, spec v
 			return nil, err
 		}
 		if existing.Spec.Application == spec.Application && existing.Spec.Step == spec.Step {
-			return existing, nil // The cache is late with it, or it is on its way out.
+			return existing, nil // It is not in the cache yet, or it is being deleted.
 		}
 	}
 	return nil, err

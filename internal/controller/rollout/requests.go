@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// So many of an Application's answered requests stay. The answer to a dry run is large, and soon stale.
+// An Application keeps this many answered requests. The answer to a dry run is large and soon out of date.
 const (
 	maxAnsweredRequests = 50
 	maxAnsweredDryRuns  = 5
@@ -31,6 +31,7 @@ func (r *Reconciler) answerRequests(ctx context.Context, seen *appObjects, state
 	return r.writeAnswers(ctx, seen.requests, result.Answers)
 }
 
+// writeAnswers writes the answers to their requests, and deletes the oldest answered requests beyond the limits.
 func (r *Reconciler) writeAnswers(ctx context.Context, requests []*v1alpha1.RolloutRequest, answers map[types.UID]v1alpha1.RolloutRequestStatus) error {
 	var errs []error
 	room := map[bool]int{false: maxAnsweredRequests, true: maxAnsweredDryRuns}
@@ -49,7 +50,7 @@ func (r *Reconciler) writeAnswers(ctx context.Context, requests []*v1alpha1.Roll
 	return errors.Join(errs...)
 }
 
-// refuseRequests answers for an Application that has no rollout to steer.
+// refuseRequests refuses the unanswered requests of an Application that has no rollout.
 func (r *Reconciler) refuseRequests(ctx context.Context, seen *appObjects) error {
 	why := "does not exist, is being deleted or has no revision yet"
 	if seen.app != nil && seen.app.DeletionTimestamp == nil && !hasDeployStep(seen.app) {

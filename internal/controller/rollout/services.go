@@ -23,11 +23,13 @@ import (
 )
 
 const (
-	// detailRollout marks an entry of an Application's status.services as ours.
+	// detailRollout marks an entry of an Application's status.services as written by Flotilla.
 	detailRollout = "clusterSetRollout"
-	// detailFailure tells an entry that has failed from one that is not healthy yet. The health checks in examples/pipelines read it.
+	// detailFailure distinguishes an entry that has failed from one that is not healthy yet. The health
+	// checks in examples/pipelines read it.
 	detailFailure = "failure"
-	// unreadSuffix gives an entry a name that is no component's. KubeVela drops it unread, and we put it back.
+	// unreadSuffix gives an entry a name that no component has. KubeVela removes such an entry without
+	// reading it, and Flotilla adds it again.
 	unreadSuffix      = " (rollout)"
 	maxServiceMessage = 600
 )
@@ -43,12 +45,11 @@ func isFlotillaEntry(s service) bool { return s.Details[detailRollout] != "" }
 
 func isReadByKubeVela(s service) bool { return !strings.HasSuffix(s.Name, unreadSuffix) }
 
-// servicesOf returns our entries for the Application's status.services, which is
-// where vela status looks for health, and what KubeVela derives the phase from.
+// servicesOf returns Flotilla's entries for the Application's status.services. That is where vela status
+// finds health, and what KubeVela derives the phase from.
 //
-// KubeVela renders a component for each entry at every reconcile, and kubectl
-// shows only the first. So there is one entry to a component, naming its worst
-// cluster, with the unhealthy first.
+// KubeVela renders a component for each entry at every reconcile, and kubectl shows only the first entry. So
+// each component has one entry, which names its worst cluster, and unhealthy entries come first.
 func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Result, rollouts []*v1alpha1.ClusterSetRollout, locate urlDescriber) []service {
 	var components []*render.Component
 	for _, planner := range prepared.planners {
@@ -63,23 +64,25 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		s, deployed := serviceOf(c.Spec.Name, in.Latest, rollouts, locate)
 		if rollback := result.Record.Run.Rollback; rollback != nil && in.LastGood != nil && deployed {
 			s.Details[detailFailure] = v1alpha1.ReasonRolledBack
-			// Healthy as it may be, what runs is not what the Application says.
+			// The clusters may be healthy, but they do not run what the Application specifies.
 			s.Healthy, s.Message = false, fmt.Sprintf("%s was given up for %s: %s", in.Latest.Name, in.LastGood.Name, rollback.Cause)
 		}
 		s.WorkloadHealthy, s.Message = s.Healthy, rollout.Truncate(s.Message, maxServiceMessage)
-		// KubeVela applies the PostDispatch traits of a healthy entry, and its rendering calls providers.
+		// KubeVela would apply the PostDispatch traits of a healthy entry, and call providers while it
+		// renders the component.
 		written := slices.ContainsFunc(prepared.revision.Spec.Application.Spec.Components, func(w common.ApplicationComponent) bool { return w.Name == c.Spec.Name })
 		if !written || s.Healthy && (c.CallsProvider() || c.InstallsChart() || c.HasPostDispatchTrait()) {
 			s.Name += unreadSuffix
 		} else if c.InstallsChart() {
-			// It would install the chart on the hub. With a namespace that cannot exist it gives up first, and believes the entry.
+			// KubeVela would install the chart on the hub. With an invalid namespace it stops before that,
+			// and trusts the entry.
 			s.Namespace = s.Cluster + "/" + s.Namespace
 		}
 		if deployed {
 			services = append(services, s)
 		}
 	}
-	// What KubeVela must not read reaches the phase through an entry that it does.
+	// An unhealthy entry that KubeVela must not read affects the phase through an entry that it does read.
 	unread := slices.IndexFunc(services, func(s service) bool { return !s.Healthy && !isReadByKubeVela(s) })
 	if read := slices.IndexFunc(services, isReadByKubeVela); unread >= 0 && read >= 0 && seemsHealthy(services) {
 		services[read].Healthy, services[read].WorkloadHealthy = false, false
@@ -91,11 +94,12 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 	return services
 }
 
-// seemsHealthy reports what KubeVela will make of an Application's services.
+// seemsHealthy reports whether KubeVela will consider the Application healthy, given its services.
 func seemsHealthy(services []service) bool {
 	return !slices.ContainsFunc(services, func(s service) bool { return !s.Healthy && isReadByKubeVela(s) })
 }
 
+// serviceOf returns a component's entry, and false if no cluster gets the component.
 func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.ClusterSetRollout, locate urlDescriber) (service, bool) {
 	s := service{Name: component}
 	worst, healthy := -1, map[string]bool{}
@@ -109,7 +113,7 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 			if !gets || step == nil || c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonPruning {
 				continue
 			}
-			// A cluster that has failed over something that no component of today's has must not pass for healthy.
+			// A failed cluster must not appear healthy, even if no current component caused the failure.
 			if c.State == v1alpha1.ClusterFailed && !slices.ContainsFunc(severity[1:], func(bad v1alpha1.ComponentState) bool { return hasState(c, bad) }) {
 				state = v1alpha1.ComponentNonCompliant
 			}
@@ -136,7 +140,7 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 			count++
 		}
 	}
-	// KubeVela sends a request to the entry's cluster, and one that hangs would tie up its workers.
+	// KubeVela sends a request to the entry's cluster, and a request that hangs would block its workers.
 	if culprit.Reason != v1alpha1.ReasonUnreachable {
 		s.Cluster = culprit.Name
 	}
@@ -158,7 +162,8 @@ func hasState(c v1alpha1.ClusterStatus, state v1alpha1.ComponentState) bool {
 	return false
 }
 
-// writeServices tries again at once after a conflict, or the workflow could end with the health of a moment ago.
+// writeServices writes Flotilla's entries to status.services. It retries a conflict at once, because the
+// workflow could otherwise end with out-of-date health.
 func (r *Reconciler) writeServices(ctx context.Context, app *v1beta1.Application, ours []service) error {
 	err := r.patchServices(ctx, app, ours)
 	if !apierrors.IsConflict(err) {
@@ -180,7 +185,7 @@ func (r *Reconciler) patchServices(ctx context.Context, app *v1beta1.Application
 	}
 	return kubevela.TryPatchStatus(ctx, r.hub, app, func(changed *v1beta1.Application) {
 		changed.Status.Services = append(ours, slices.DeleteFunc(changed.Status.Services, isFlotillaEntry)...)
-		// KubeVela derives the phase from the services, but only when it looks.
+		// KubeVela derives the phase from the services, but only when it reconciles.
 		healthy := seemsHealthy(changed.Status.Services)
 		if kubevela.WorkflowSucceeded(changed) && healthy != (changed.Status.Phase == common.ApplicationRunning) {
 			kubevela.MarkWoken(changed, "healthy on every cluster: "+strconv.FormatBool(healthy))

@@ -1,6 +1,3 @@
-// Package rollout is the controller of clusterset-deploy steps. For one
-// Application at a time it reads the hub, has the rollout package decide, stores
-// the result, gives each cluster's worker its order, and reports.
 package rollout
 
 import (
@@ -40,11 +37,11 @@ const (
 
 // Options are the rollout controller's settings.
 type Options struct {
-	// Namespace is where it keeps its ledgers.
+	// Namespace is where the ledgers are stored.
 	Namespace string
-	// ImpersonateUsers says whether it has the right to act as users and groups, and not only as service accounts.
+	// ImpersonateUsers is true if the controller may act as users and groups, and not only as service accounts.
 	ImpersonateUsers bool
-	// HealthInterval is how often it looks at a cluster where nothing is under way.
+	// HealthInterval is how often a cluster is checked while it has no running turn.
 	HealthInterval time.Duration
 }
 
@@ -88,7 +85,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, option
 		Watches(&v1beta1.Application{}, handler.EnqueueRequestsFromMapFunc(r.applicationChanged)).
 		Watches(&v1alpha1.ClusterSetRollout{}, own).
 		Watches(&v1alpha1.RolloutRequest{}, own).
-		// The controller writes inventories itself. It must hear only of those that it finds, or loses.
+		// The controller writes inventories itself, so it needs events only for those that appear or are deleted.
 		Watches(&v1alpha1.ClusterInventory{}, own, builder.WithPredicates(predicate.Funcs{
 			UpdateFunc: func(event.UpdateEvent) bool { return false }, DeleteFunc: r.inventoryDeleted,
 		})).
@@ -123,7 +120,8 @@ func applicationOf(object client.Object) types.NamespacedName {
 	return key
 }
 
-// applicationChanged has the cluster of a delegated Application looked at, and any other Application reconciled.
+// applicationChanged returns the Application to reconcile. For a delegated Application that is its parent,
+// and its cluster is checked at once.
 func (r *Reconciler) applicationChanged(_ context.Context, app client.Object) []ctrl.Request {
 	parent := types.NamespacedName{Namespace: app.GetNamespace(), Name: app.GetLabels()[v1alpha1.LabelParent]}
 	if parent.Name == "" {
@@ -135,7 +133,7 @@ func (r *Reconciler) applicationChanged(_ context.Context, app client.Object) []
 	return []ctrl.Request{{NamespacedName: parent}}
 }
 
-// inventoryDeleted has an inventory that someone else has deleted written again.
+// inventoryDeleted makes a worker recreate an inventory that someone else has deleted. It never triggers a reconcile.
 func (r *Reconciler) inventoryDeleted(e event.DeleteEvent) bool {
 	if inventory, ok := e.Object.(*v1alpha1.ClusterInventory); ok {
 		if m := r.target(applicationOf(inventory), inventory.Spec.Cluster); m != nil && m.markLost(inventory.UID) {
@@ -145,7 +143,8 @@ func (r *Reconciler) inventoryDeleted(e event.DeleteEvent) bool {
 	return false
 }
 
-// everyApplication is for changes to the fleet or to vela-core, which any Application may feel.
+// everyApplication returns all known Applications, because a change to the fleet or to vela-core can affect
+// any of them.
 func (r *Reconciler) everyApplication(context.Context, client.Object) []ctrl.Request {
 	var requests []ctrl.Request
 	for key := range r.applications.Range {

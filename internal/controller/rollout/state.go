@@ -20,32 +20,33 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// An appState is what the controller has in memory of one Application. The leader
-// alone writes ledgers and inventories, so it reads them only once.
+// An appState is the controller's in-memory state for one Application. Only the leader writes ledgers and
+// inventories, so it reads them only once.
 type appState struct {
 	key    types.NamespacedName
 	uid    types.UID
 	ledger *ledger.Ledger
 	plans  plans
-	// migration takes over from the children that 0.3.0 left, if there are any.
+	// migration takes over from the child Applications that Flotilla 0.3.0 left, if there are any.
 	migration *migration.Migration
-	// takenOver and handedBack are the last plans for which that was done with KubeVela's own objects.
+	// takenOver and handedBack are the last plans for which takeOverFromKubeVela and handBackToKubeVela succeeded.
 	takenOver, handedBack *rollout.Revision
-	// notBefore is when it may next be reconciled.
+	// notBefore is the earliest time of the next reconcile.
 	notBefore time.Time
 
-	// access is as whom the tasks of its charts act. It is nil while that is not known.
+	// access is the identity that background tasks use. It is nil while that is not known.
 	access       atomic.Pointer[access]
 	clusterReads *semaphore.Weighted
-	// retryRequest is the UID of an unanswered request for a retry, and rollbackDue says that a rollback is asked for or about to begin.
+	// retryRequest is the UID of an unanswered retry request. rollbackDue is true if a rollback is requested
+	// or about to begin.
 	retryRequest types.UID
 	rollbackDue  bool
 
-	// mu guards what workers and event handlers read too.
+	// mu guards the fields below, which workers and event handlers also read.
 	mu sync.Mutex
-	// targets are by cluster.
+	// targets has the Application's clusters, by name.
 	targets map[string]*target
-	// rollouts are by step, for Events to be about.
+	// rollouts has the objects that Events are recorded on, by step.
 	rollouts map[string]*v1alpha1.ClusterSetRollout
 }
 
@@ -84,7 +85,7 @@ func (r *Reconciler) loadState(ctx context.Context, app *v1beta1.Application) (*
 	return state, nil
 }
 
-// dropState stops an Application's workers, and forgets what is in memory of it.
+// dropState stops all work for an Application, and discards its in-memory state.
 func (r *Reconciler) dropState(key types.NamespacedName) {
 	if state := r.state(key); state != nil {
 		r.applications.Delete(key)
@@ -96,7 +97,7 @@ func (r *Reconciler) dropState(key types.NamespacedName) {
 	}
 }
 
-// target returns one of an Application's clusters, or nil if it has nothing to do with that.
+// target returns one of an Application's clusters, or nil if the Application does not use that cluster.
 func (r *Reconciler) target(app types.NamespacedName, cluster string) *target {
 	state := r.state(app)
 	if state == nil {
@@ -107,7 +108,7 @@ func (r *Reconciler) target(app types.NamespacedName, cluster string) *target {
 	return state.targets[cluster]
 }
 
-// target returns one of the Application's clusters, which it adds if need be.
+// target returns one of the Application's clusters, and adds it if it is new.
 func (s *appState) target(cluster string) *target {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -16,9 +16,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// takeOverFromKubeVela moves to the inventories what KubeVela's own steps applied at
-// earlier revisions, and is now for clusterset-deploy steps to look after. KubeVela
-// would delete it as soon as the workflow succeeded.
+// takeOverFromKubeVela moves into the inventories the objects that KubeVela's built-in steps applied at
+// earlier revisions, and that clusterset-deploy steps now manage. KubeVela would otherwise delete them as
+// soon as the workflow succeeded.
 func (r *Reconciler) takeOverFromKubeVela(ctx context.Context, app *v1beta1.Application, state *appState, latest *rollout.Revision) error {
 	if state.takenOver == latest || len(latest.Steps) == 0 {
 		return nil
@@ -46,8 +46,9 @@ func (r *Reconciler) takeOverFromKubeVela(ctx context.Context, app *v1beta1.Appl
 	return nil
 }
 
-// handBackToKubeVela forgets the objects that KubeVela's own steps have applied again. Their labels do
-// not always tell, since an edit that is undone gets the name of the revision that it goes back to.
+// handBackToKubeVela removes from the inventories the objects that KubeVela's built-in steps have applied
+// again. Their labels do not always show that, because an edit that is undone reuses the name of the earlier
+// revision.
 func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Application, state *appState, latest *rollout.Revision) error {
 	if state.handedBack == latest || !kubevela.WorkflowSucceeded(app) || len(latest.Stock) == 0 {
 		return nil
@@ -76,7 +77,7 @@ func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Applic
 	return nil
 }
 
-// chooseTracked returns the objects to take from KubeVela, and by cluster those of them that go in an inventory.
+// chooseTracked returns the objects to take from KubeVela and, by cluster, those of them that go into an inventory.
 func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest *rollout.Revision, clusters fleet.Fleet) ([]kubevela.Tracked, map[string][]kubevela.Tracked) {
 	earlier = slices.DeleteFunc(earlier, func(o kubevela.Tracked) bool {
 		_, registered := clusters.Get(o.Cluster)
@@ -113,7 +114,7 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 	byCluster, stock := map[string][]kubevela.Tracked{}, plan.StockDeploys(app, clusters)
 	for _, o := range earlier {
 		dropped := !slices.ContainsFunc(app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == o.Component })
-		// Of what is dropped, KubeVela may collect only that on clusters which are still its own.
+		// KubeVela may collect a dropped component only on clusters that it still deploys to.
 		dropped = dropped && (planned[o.Cluster] != nil || o.Cluster != fleet.Hub && len(latest.Stock[o.Cluster]) == 0)
 		switch {
 		case o.Cluster == fleet.Hub && onHub.Has(o.ObjectReference):
@@ -125,8 +126,8 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 	return taken, byCluster
 }
 
-// withTracked adds objects to an inventory as they are, with no manifests. It passes
-// over those that the latest revision has been delivered to already.
+// withTracked adds objects to an inventory as they are, without manifests. It skips objects that have already
+// received the latest revision.
 func withTracked(inventory v1alpha1.ClusterInventorySpec, objects []kubevela.Tracked, hashes map[string]plan.RestartHashes, namespace, latest string) v1alpha1.ClusterInventorySpec {
 	listed := rollout.IndexObjects(slices.DeleteFunc(slices.Clone(inventory.Components), func(c v1alpha1.InventoryComponent) bool { return c.Revision != latest }))
 	var components []v1alpha1.InventoryComponent

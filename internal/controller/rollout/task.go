@@ -10,31 +10,31 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
 )
 
-// maxSilentTries is how often a task may fail for a cause that can pass, before that is reported as a fault.
+// maxSilentTries is the attempt at which a temporary error is first reported as a failure.
 const maxSilentTries = 4
 
-// A task gets something that a plan needs from a server that may be slow. It runs
-// beside the reconciles, and tries until it succeeds or is stopped.
+// A task fetches something that a plan needs from a server that may be slow. It runs in the background, and
+// tries until it succeeds or is stopped.
 type task[T any] struct {
 	stop context.CancelFunc
 
 	mu    sync.Mutex
 	value T
-	// err is a helmchart.Pending at first, and nil at last.
+	// err starts as a helmchart.Pending, and becomes nil when the task succeeds.
 	err       error
 	hasFailed bool
 }
 
 // taskSpec says what a task does.
 type taskSpec[T any] struct {
-	// message is the message while it is under way.
+	// message describes the task while it is pending.
 	message string
-	// ready says as whom to make a try. It returns nil while none is worth making.
+	// ready returns the identity for the next attempt, or nil if the attempt should wait.
 	ready func() *access
 	try   func(context.Context, access) (T, error)
 	// isTemporary reports whether an error may go away by itself.
 	isTemporary func(error) bool
-	// changed is called whenever the result has.
+	// changed is called whenever the task's result changes.
 	changed func()
 }
 
@@ -73,7 +73,7 @@ func startTask[T any](ctx context.Context, spec taskSpec[T]) *task[T] {
 	return t
 }
 
-// set reports whether the result is news.
+// set stores the result of an attempt, and reports whether it differs from the previous result.
 func (t *task[T]) set(value T, err error) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -88,14 +88,14 @@ func (t *task[T]) result() (T, error) {
 	return t.value, t.err
 }
 
-// failed reports whether the task has ever had a fault for its result.
+// failed reports whether the task has ever reported a failure.
 func (t *task[T]) failed() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.hasFailed
 }
 
-// failing reports whether it has one now.
+// failing reports whether the task's current result is a failure.
 func (t *task[T]) failing() bool {
 	_, err := t.result()
 	return err != nil && !helmchart.IsPending(err)

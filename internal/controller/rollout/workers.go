@@ -22,23 +22,23 @@ import (
 )
 
 const (
-	// concurrentClusters is generous, because a cluster that hangs holds a worker until its probe has failed.
+	// concurrentClusters is high because a cluster that hangs blocks a worker until its probe has failed.
 	concurrentClusters = 64
-	// slowSync is how long a cluster may take before it is probed.
+	// slowSync is how long a sync may take before its cluster is probed.
 	slowSync = time.Second
-	// maxUnclearResults keeps a request that is lost now and then from counting against a cluster.
+	// maxUnclearResults prevents an occasional lost request from counting against a cluster.
 	maxUnclearResults = 3
 )
 
-// workers carry out the jobs of all Applications' clusters, side by side.
+// workers execute the jobs of all Applications' clusters concurrently.
 type workers struct {
 	queue  workqueue.TypedDelayingInterface[*target]
 	hub    client.Client
 	prober *gateway.Prober
-	// notify has an Application reconciled.
+	// notify queues an Application for a reconcile.
 	notify      func(types.NamespacedName)
 	reportDrift func(*target, delivery.Drift)
-	// dryRuns has the UIDs of the requests whose dry run is under way.
+	// dryRuns has the UIDs of the requests whose dry run is in progress.
 	dryRuns sync.Map
 }
 
@@ -63,7 +63,7 @@ func (w *workers) Start(ctx context.Context) error {
 	return nil
 }
 
-// checkNow has a cluster looked at now.
+// checkNow queues a cluster for an immediate sync.
 func (w *workers) checkNow(m *target) {
 	m.mu.Lock()
 	m.nextCheck = time.Time{}
@@ -71,14 +71,14 @@ func (w *workers) checkNow(m *target) {
 	w.queue.Add(m)
 }
 
-// process does what is due on a cluster, and has it served again when more will be.
+// process runs the preflights and the sync that are due on a cluster, and queues it again for its next check.
 func (w *workers) process(ctx context.Context, m *target) {
 	interruptible, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	m.mu.Lock()
 	j, inventory, answered, due := m.job, m.inventory.Spec, m.observation.Preflights, !time.Now().Before(m.nextCheck)
 	if m.interrupt = interrupt; j != nil && due {
-		m.nextCheck = time.Now().Add(j.interval) // Whoever wants a look from now on sets it back.
+		m.nextCheck = time.Now().Add(j.interval) // Anything that needs an earlier check from now on resets this.
 	}
 	m.mu.Unlock()
 	if j == nil {
@@ -110,7 +110,8 @@ func (w *workers) preflight(ctx context.Context, m *target, j *job, inventory v1
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// A cluster that keeps giving no verdict is left to its turn, like one that does not answer.
+	// Try again after an unclear result. If it stays unclear, the cluster passes and its turn decides, as for
+	// an unreachable cluster.
 	if ctx.Err() != nil || len(refusals) == 0 && m.retryUnclear(err != nil) {
 		w.prober.Probe(m.cluster)
 		w.queue.AddAfter(m, retrySoon)
@@ -126,7 +127,8 @@ func (w *workers) preflight(ctx context.Context, m *target, j *job, inventory v1
 	w.notify(m.app)
 }
 
-// retryUnclear counts a result that may be unclear, and reports whether to try again before believing it. It needs the lock.
+// retryUnclear counts consecutive unclear results, and reports whether to try again before accepting this
+// one. The caller must have locked mu.
 func (m *target) retryUnclear(unclear bool) bool {
 	if m.unclearResults++; !unclear {
 		m.unclearResults = 0
@@ -134,6 +136,7 @@ func (m *target) retryUnclear(unclear bool) bool {
 	return unclear && m.unclearResults < maxUnclearResults
 }
 
+// sync executes a job's order, records the receipts in the inventory, and schedules the next check.
 func (w *workers) sync(ctx, interruptible context.Context, m *target, j *job, inventory v1alpha1.ClusterInventorySpec) {
 	report := deniedReport(inventory, j.access.denied)
 	if j.access.denied == nil {
@@ -142,7 +145,7 @@ func (w *workers) sync(ctx, interruptible context.Context, m *target, j *job, in
 	for _, drift := range report.Drift {
 		w.reportDrift(m, drift)
 	}
-	// What was done is true, even if the pass was then cut short.
+	// Record what was done, even if the sync was interrupted afterwards.
 	err := m.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 		if report.Receipts.Empty() {
 			return now
@@ -166,7 +169,7 @@ func (w *workers) sync(ctx, interruptible context.Context, m *target, j *job, in
 		seen, next = before, time.Now().Add(retrySoon)
 	case j.HubOnly:
 		if seen.At, seen.Components, seen.Restart = before.At, before.Components, before.Restart; !before.PausedAt.IsZero() {
-			seen.Components = nil // It may be the health of a hot fix.
+			seen.Components = nil // It may be the health of a manual fix.
 		}
 	}
 	if m.job != nil && m.job.LookAfter.After(report.Observation.At) && m.job.LookAfter.Before(next) {
@@ -185,7 +188,7 @@ func (w *workers) sync(ctx, interruptible context.Context, m *target, j *job, in
 	}
 }
 
-// deniedReport is what can be said of a cluster that there is no identity to reach.
+// deniedReport returns the report for a cluster that cannot be accessed, because there is no identity to act as.
 func deniedReport(inventory v1alpha1.ClusterInventorySpec, denied error) delivery.Report {
 	if denied == nil {
 		return delivery.Report{}
@@ -204,16 +207,17 @@ func allHealthy(seen rollout.Observation) bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(seen.Components)), func(c rollout.ComponentHealth) bool { return c.State != rollout.Healthy })
 }
 
-// nextCheckDelay returns how long a cluster is left alone, given how long it has been waited
-// for. Looking again adds a fifth to a wait at most. Chance, from 0 to 1, spreads the routine looks out.
+// nextCheckDelay returns the time until a cluster's next check, given how long its order has waited. The
+// delay adds at most a fifth to that wait. chance is a random number from 0 to 1 that spreads out routine
+// checks.
 func nextCheckDelay(j job, report delivery.Report, waited time.Duration, chance float64) time.Duration {
-	// A look that is slow, as at hundreds of objects, must not become all that the cluster does.
+	// A slow check, as with hundreds of objects, must not keep the cluster busy all the time.
 	soon := max(waited/5, 50*time.Millisecond, time.Since(report.Observation.At))
 	switch healthy := allHealthy(report.Observation); {
 	case j.HubOnly && !report.Unfinished:
 	case j.Soaks && healthy:
 		return max(time.Second, min(soon, 5*time.Second))
-	case healthy && !report.Unfinished: // The turn ends with the next reconcile, if there is one.
+	case healthy && !report.Unfinished: // If a turn is running, the next reconcile ends it.
 	case j.InFlight || report.Unfinished:
 		return min(soon, max(2*time.Second, waited/60), j.interval)
 	case !healthy:
