@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"slices"
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -91,37 +90,30 @@ const (
 	NotApplied
 	// Progressing means that the component may still become healthy by itself.
 	Progressing
-	// Broken means that the component could not be applied.
+	// Broken means that the component has failed and cannot recover.
 	Broken
+	// Refused means that the component could not be applied.
 	Refused
 )
-
-// ChangedAt returns when a component got its content, or the zero time.
-func ChangedAt(c v1alpha1.InventoryComponent) time.Time {
-	if c.ChangedAt == nil {
-		return time.Time{}
-	}
-	return c.ChangedAt.Time
-}
 
 func (c Cluster) writable() bool { return c.Reach.Answers() && c.Blocked == "" }
 
 // healthOf returns the health of a component of the inventory. It ignores an observation of an older version.
-func (c Cluster) healthOf(held v1alpha1.InventoryComponent) ComponentHealth {
-	seen, has := c.Observation.Components[held.ID()]
-	current := has && seen.ChangedAt.Equal(ChangedAt(held))
+func (c Cluster) healthOf(existing v1alpha1.InventoryComponent) ComponentHealth {
+	seen, has := c.Observation.Components[existing.ID()]
+	current := has && seen.ChangedAt.Equal(ChangedAt(existing))
 	switch {
-	case held.Pending() && (!current || seen.State == Healthy):
-		return ComponentHealth{State: NotApplied, Message: "applying " + held.Name}
+	case existing.Pending() && (!current || seen.State == Healthy):
+		return ComponentHealth{State: NotApplied, Message: "applying " + existing.Name}
 	case !current:
-		return ComponentHealth{State: Unknown, Message: "waiting for a first look at " + held.Name}
+		return ComponentHealth{State: Unknown, Message: "waiting for the first health check of " + existing.Name}
 	}
 	return seen
 }
 
 // worstHealth returns the worst health among the components. If several are equally bad, it returns the first.
-func (c Cluster) worstHealth(held []v1alpha1.InventoryComponent) (worst ComponentHealth) {
-	for _, component := range held {
+func (c Cluster) worstHealth(existing []v1alpha1.InventoryComponent) (worst ComponentHealth) {
+	for _, component := range existing {
 		if health := c.healthOf(component); health.State > worst.State {
 			worst = health
 		}
@@ -130,10 +122,10 @@ func (c Cluster) worstHealth(held []v1alpha1.InventoryComponent) (worst Componen
 }
 
 // componentsWhere returns the inventory's components that match a predicate.
-func (c Cluster) componentsWhere(is func(v1alpha1.InventoryComponent) bool) []v1alpha1.InventoryComponent {
+func (c Cluster) componentsWhere(matches func(v1alpha1.InventoryComponent) bool) []v1alpha1.InventoryComponent {
 	var found []v1alpha1.InventoryComponent
 	for _, component := range c.Inventory.Components {
-		if is(component) {
+		if matches(component) {
 			found = append(found, component)
 		}
 	}
@@ -142,18 +134,18 @@ func (c Cluster) componentsWhere(is func(v1alpha1.InventoryComponent) bool) []v1
 
 // versionsOf returns the inventory's versions of the planned components.
 func (c Cluster) versionsOf(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
-	return c.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return indexOf(planned, held.ID()) >= 0 })
+	return c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool { return hasID(planned, existing.ID()) })
 }
 
 // missing returns the planned components that are absent from the inventory, or that have other content there.
 func (c Cluster) missing(planned []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
-	var lacking []v1alpha1.InventoryComponent
+	var missing []v1alpha1.InventoryComponent
 	for _, p := range planned {
 		if i := indexOf(c.Inventory.Components, p.ID()); i < 0 || c.Inventory.Components[i].Digest != p.Digest {
-			lacking = append(lacking, p)
+			missing = append(missing, p)
 		}
 	}
-	return lacking
+	return missing
 }
 
 // runs reports whether all of the planned components have been applied to the cluster.
@@ -164,36 +156,18 @@ func (c Cluster) runs(planned []v1alpha1.InventoryComponent) bool {
 // recordedRevision returns the revision that the inventory records for the most recently changed of the
 // components, or of all components if none are given. While that change is only partly applied, it returns
 // the revision before it.
-func (c Cluster) recordedRevision(held []v1alpha1.InventoryComponent) string {
-	if len(held) == 0 {
-		held = c.Inventory.Components
+func (c Cluster) recordedRevision(existing []v1alpha1.InventoryComponent) string {
+	if len(existing) == 0 {
+		existing = c.Inventory.Components
 	}
-	if len(held) == 0 {
+	if len(existing) == 0 {
 		return ""
 	}
-	last := held[len(held)-1]
+	last := existing[len(existing)-1]
 	if anyPending(c.componentsWhere(func(other v1alpha1.InventoryComponent) bool {
 		return other.Step == last.Step && other.Revision == last.Revision
 	})) {
 		return last.PreviousRevision
 	}
 	return last.Revision
-}
-
-func anyPending(components []v1alpha1.InventoryComponent) bool {
-	return slices.ContainsFunc(components, v1alpha1.InventoryComponent.Pending)
-}
-
-func namesOf(components []v1alpha1.InventoryComponent) []string {
-	var names []string
-	for _, c := range components {
-		if !slices.Contains(names, c.Name) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
-}
-
-func indexOf(components []v1alpha1.InventoryComponent, id string) int {
-	return slices.IndexFunc(components, func(c v1alpha1.InventoryComponent) bool { return c.ID() == id })
 }

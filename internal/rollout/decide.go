@@ -57,7 +57,7 @@ func Decide(in Input) Result {
 		d.answerRequests()
 		d.blockPausedClusters()
 	} else {
-		d.Latest = d.Latest.shieldPassedClusters(d.Record.Run)
+		d.Latest = d.Latest.withPassedClustersWaiting(d.Record.Run)
 		d.advance()
 	}
 	d.emptyLeavingClusters()
@@ -69,6 +69,28 @@ func Decide(in Input) Result {
 
 // advance makes all decisions for an Application that is not being deleted. The order of the calls matters.
 func (d *decision) advance() {
+	d.beginRun()
+	d.shieldMigratedClusters()
+	d.shieldLastGoodClusters()
+	d.answerRequests()
+	d.blockPausedClusters()
+	d.resetRecreatedClusters()
+
+	d.advanceLatest()
+	d.completeIfDue()
+	if !d.Record.Run.Completed && d.LastGood != nil {
+		d.lastGoodRollout = d.advanceLastGood()
+		d.lastGoodRollout.updateInventories()
+	}
+
+	d.markDeparted()
+	d.prune()
+	d.advanceRestart()
+	d.recordOutcome()
+}
+
+// beginRun makes the record's run that of the latest revision, and prepares a rollout for each of its steps.
+func (d *decision) beginRun() {
 	record := &d.Record
 	d.shieldCompletedClusters()
 	record.beginRun(d.Latest, d.Now)
@@ -82,12 +104,12 @@ func (d *decision) advance() {
 	if record.Lost {
 		d.reencrypt()
 	}
-	d.shieldMigratedClusters()
-	d.shieldLastGoodClusters()
-	d.answerRequests()
-	d.blockPausedClusters()
-	d.resetRecreatedClusters()
-	if record.Run.Rollback == nil {
+}
+
+// advanceLatest decides the turns at the latest revision, and changes the inventories for them.
+// It starts a rollback first if one is due, so that a failed revision reaches no more clusters.
+func (d *decision) advanceLatest() {
+	if !d.Record.hasRollback() {
 		for _, s := range d.steps {
 			s.advance()
 		}
@@ -96,19 +118,17 @@ func (d *decision) advance() {
 	for _, s := range d.steps {
 		s.updateInventories()
 	}
-	d.completeIfDue()
-	if !record.Run.Completed && d.LastGood != nil {
-		d.lastGoodRollout = d.advanceLastGood()
-		d.lastGoodRollout.updateInventories()
+}
+
+// recordOutcome updates the run's entry in the history.
+func (d *decision) recordOutcome() {
+	entry := d.Record.currentEntry()
+	entry.RolledBackTo = ""
+	if d.Record.hasRollback() {
+		entry.RolledBackTo = d.LastGood.Name
 	}
-	d.markDeparted()
-	d.prune()
-	d.advanceRestart()
-	if record.currentEntry().RolledBackTo = ""; record.Run.Rollback != nil {
-		record.currentEntry().RolledBackTo = d.LastGood.Name
-	}
-	outcome, why := d.outcome()
-	record.setOutcome(outcome, why, d.Now)
+	outcome, cause := d.outcome()
+	d.Record.setOutcome(outcome, cause, d.Now)
 }
 
 // setInventory replaces a cluster's inventory, both for the rest of the decision and in the result.
@@ -125,12 +145,18 @@ func (d *decision) setInventory(cluster string, inventory v1alpha1.ClusterInvent
 // completeIfDue completes the run once every step has completed, or was skipped by a workflow that has succeeded.
 func (d *decision) completeIfDue() {
 	record, succeeded := &d.Record, d.Application.Workflow.Succeeded
-	unfinished := func(s *stepRollout) bool { return !s.Completed() && (!succeeded || !s.skipped()) }
-	if !record.Run.Completed && record.Run.Rollback == nil && (succeeded || len(d.steps) > 0) && !slices.ContainsFunc(d.steps, unfinished) {
+	anyUnfinished := slices.ContainsFunc(d.steps, func(s *stepRollout) bool {
+		skippedForGood := succeeded && s.skipped()
+		return !s.Completed() && !skippedForGood
+	})
+	// A revision without clusterset-deploy steps completes with its workflow.
+	finished := !anyUnfinished && (succeeded || len(d.steps) > 0)
+	if finished && !record.Run.Completed && !record.hasRollback() {
 		record.completeRun()
 	}
 	if n := len(record.Kept); record.Run.Completed && n > 0 && record.Kept[n-1].ID == d.Latest.ID {
-		record.Kept[n-1].Steps, record.Kept[n-1].Sets = slices.Sorted(maps.Keys(record.Run.Steps)), record.Run.Sets
+		kept := &record.Kept[n-1]
+		kept.Steps, kept.Sets = slices.Sorted(maps.Keys(record.Run.Steps)), record.Run.Sets
 	}
 }
 
@@ -203,4 +229,13 @@ func (d *decision) lastChange(cluster string) (at time.Time) {
 		}
 	}
 	return at
+}
+
+// desiredRevision returns the revision that the clusters should have: the last good one in a rollback,
+// otherwise the latest.
+func (d *decision) desiredRevision() *Revision {
+	if d.Record.hasRollback() {
+		return d.LastGood
+	}
+	return d.Latest
 }

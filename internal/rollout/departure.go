@@ -17,59 +17,55 @@ type departure struct {
 }
 
 // removable reports whether pruning would remove anything. It would not if only retained objects are left.
-func (gone departure) removable() bool { return len(gone.components) > 0 || gone.hasDroppedObjects }
+func (dep departure) removable() bool { return len(dep.components) > 0 || dep.hasDroppedObjects }
 
 // departureOf returns a cluster's departure, and false if the cluster has not departed from any step.
 func (d *decision) departureOf(cluster string) (departure, bool) {
 	c := d.Clusters[cluster]
-	var gone departure
-	note := func(held v1alpha1.InventoryComponent) bool {
-		from, departed := d.departedFrom(cluster, held)
-		if departed && gone.from == nil {
-			gone.from = from
+	var dep departure
+	note := func(existing v1alpha1.InventoryComponent) bool {
+		from, departed := d.departedFrom(cluster, existing)
+		if departed && dep.from == nil {
+			dep.from = from
 		}
 		return departed
 	}
-	gone.components = c.componentsWhere(note)
+	dep.components = c.componentsWhere(note)
 	unselected := !c.Inventory.Empty() && !d.Latest.selects(cluster)
 	if unselected {
 		for _, dropped := range c.Inventory.Dropped {
 			note(dropped)
 		}
 	}
-	if n := len(d.Latest.Steps); gone.from == nil && n > 0 {
-		gone.from = d.Latest.Steps[n-1]
+	if n := len(d.Latest.Steps); dep.from == nil && n > 0 {
+		dep.from = d.Latest.Steps[n-1]
 	}
-	gone.hasDroppedObjects = unselected && (c.Membership == Detached && len(c.Inventory.Dropped) > 0 || d.hasRemovable(cluster))
-	return gone, len(gone.components) > 0 || unselected
+	dep.hasDroppedObjects = unselected && (c.Membership == Detached && len(c.Inventory.Dropped) > 0 || d.hasRemovable(cluster))
+	return dep, len(dep.components) > 0 || unselected
 }
 
 // departedFrom reports whether a component is on a cluster only because the cluster was selected for it in
 // the past. It also returns the step that the cluster has left, if that step still exists.
-func (d *decision) departedFrom(cluster string, held v1alpha1.InventoryComponent) (*Step, bool) {
-	if d.Latest.coversComponent(cluster, held) {
+func (d *decision) departedFrom(cluster string, existing v1alpha1.InventoryComponent) (*Step, bool) {
+	if d.Latest.coversComponent(cluster, existing) {
 		return nil, false
 	}
-	if s := d.Latest.Step(held.Step); s != nil && !d.Latest.selectsNamespaceOf(s, cluster, held) {
+	if s := d.Latest.Step(existing.Step); s != nil && !d.Latest.selectsNamespaceOf(s, cluster, existing) {
 		return s, true
 	}
 	for _, s := range slices.Backward(d.Latest.Steps) {
-		if slices.Contains(s.Components, held.Name) {
+		if slices.Contains(s.Components, existing.Name) {
 			return s, true
 		}
 	}
 	// The step and the component may both have been renamed. Only the objects then show that the component
 	// still exists, and was not dropped.
 	for _, s := range d.Latest.Steps {
-		if !s.selects(cluster) && listsAny(d.objectsOf(s), held) && !listsAny(IndexObjects(d.Latest.placement(cluster).Components), held) {
+		if !s.selects(cluster) && listsAny(d.objectsOf(s), existing) && !listsAny(IndexObjects(d.Latest.placement(cluster).Components), existing) {
 			return s, true
 		}
 	}
-	return nil, held.Departed || !d.Latest.selects(cluster)
-}
-
-func listsAny[T any](index ObjectIndex[T], c v1alpha1.InventoryComponent) bool {
-	return slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return index.Has(o.ObjectReference) })
+	return nil, existing.Departed || !d.Latest.selects(cluster)
 }
 
 // objectsOf returns the objects that a step deploys to any cluster.
@@ -91,18 +87,18 @@ func (d *decision) objectsOf(s *Step) ObjectIndex[bool] {
 }
 
 // droppedBy returns the step whose turn drops a component from a cluster, or nil if the component stays.
-func (d *decision) droppedBy(cluster string, held v1alpha1.InventoryComponent) *Step {
+func (d *decision) droppedBy(cluster string, existing v1alpha1.InventoryComponent) *Step {
 	var last *Step
 	for _, s := range d.Latest.Steps {
 		p, selected := s.Placements[cluster]
-		if len(p.Problems) > 0 || s.mayMissClusters() || indexOf(p.Components, held.ID()) >= 0 {
+		if len(p.Problems) > 0 || s.mayMissClusters() || hasID(p.Components, existing.ID()) {
 			return nil
 		}
-		if selected && (last == nil || last.Name != held.Step) {
+		if selected && (last == nil || last.Name != existing.Step) {
 			last = s
 		}
 	}
-	if _, departed := d.departedFrom(cluster, held); departed {
+	if _, departed := d.departedFrom(cluster, existing); departed {
 		return nil
 	}
 	return last
@@ -111,16 +107,16 @@ func (d *decision) droppedBy(cluster string, held v1alpha1.InventoryComponent) *
 // markDeparted records in the inventories which components have departed, so that no later edit makes them
 // look dropped. It does nothing while the plan may be missing clusters.
 func (d *decision) markDeparted() {
-	if slices.ContainsFunc(d.Latest.Steps, (*Step).mayMissClusters) {
+	if d.Latest.mayMissClusters() {
 		return
 	}
 	for cluster := range d.Clusters {
-		d.updateOrigins(cluster, func(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
+		d.updateOrigins(cluster, func(existing v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 			// A rollback may select the cluster again, so the mark is set only after the revision has completed.
-			if _, departed := d.departedFrom(cluster, held); !departed || d.Record.Run.Completed {
-				held.Departed = departed
+			if _, departed := d.departedFrom(cluster, existing); !departed || d.Record.Run.Completed {
+				existing.Departed = departed
 			}
-			return held
+			return existing
 		})
 	}
 }
@@ -128,8 +124,8 @@ func (d *decision) markDeparted() {
 // updateOrigins changes the Step and Departed fields of a cluster's components. It never changes their content.
 func (d *decision) updateOrigins(cluster string, change func(v1alpha1.InventoryComponent) v1alpha1.InventoryComponent) {
 	inventory := d.Clusters[cluster].Inventory
-	for i, held := range inventory.Components {
-		if next := change(held); (next.Step != held.Step || next.Departed != held.Departed) && d.Clusters[cluster].Blocked == "" {
+	for i, existing := range inventory.Components {
+		if next := change(existing); (next.Step != existing.Step || next.Departed != existing.Departed) && d.Clusters[cluster].Blocked == "" {
 			inventory.Components = slices.Clone(inventory.Components)
 			inventory.Components[i] = next
 			d.setInventory(cluster, inventory)

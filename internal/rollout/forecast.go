@@ -41,7 +41,7 @@ func DryRun(in Input, request Request) Forecast {
 		f.Answer.Message = "dry run of resuming cluster " + cluster
 		after, f.Notes = map[string]v1alpha1.ClusterInventorySpec{cluster: d.Clusters[cluster].Inventory}, d.resumeNotes(cluster)
 	} else {
-		f.Answer.Message = "dry run of going to revision " + d.desiredRevision().Name
+		f.Answer.Message = "dry run of rolling back to revision " + d.desiredRevision().Name
 		after, f.Notes = d.finalInventories(), d.rollbackNotes()
 	}
 	staying, idle := sets.New[string](), sets.New[string]()
@@ -56,7 +56,7 @@ func DryRun(in Input, request Request) Forecast {
 		f.Notes = append(f.Notes, "not deleted, though the revision does not have them: "+input.SomeNames(sets.List(staying)))
 	}
 	if len(idle) > 0 {
-		f.Notes = append(f.Notes, "not run, being Jobs that have completed before or hooks that are not due: "+input.SomeNames(sets.List(idle)))
+		f.Notes = append(f.Notes, "not run, because they are Jobs that have already completed or hooks that are not due: "+input.SomeNames(sets.List(idle)))
 	}
 	return f
 }
@@ -85,15 +85,6 @@ func notRunAgain(before, after []v1alpha1.InventoryComponent) ObjectIndex[bool] 
 	return skipped
 }
 
-// desiredRevision returns the revision that the clusters should have: the last good one in a rollback,
-// otherwise the latest.
-func (d *decision) desiredRevision() *Revision {
-	if d.Record.Run.Rollback != nil {
-		return d.LastGood
-	}
-	return d.Latest
-}
-
 // finalInventories returns the inventories as they will be after every cluster has had its turn.
 func (d *decision) finalInventories() map[string]v1alpha1.ClusterInventorySpec {
 	after := map[string]v1alpha1.ClusterInventorySpec{}
@@ -106,7 +97,7 @@ func (d *decision) finalInventories() map[string]v1alpha1.ClusterInventorySpec {
 			after[cluster] = s.afterTurn(cluster, inventory, ch)
 		}
 	}
-	if d.Record.Run.Rollback != nil {
+	if d.Record.hasRollback() {
 		for cluster, ch := range d.lastGoodRollout.changes {
 			apply(d.lastGoodRollout, cluster, ch)
 		}
@@ -127,7 +118,7 @@ func (d *decision) undeletedObjects(inventory v1alpha1.ClusterInventorySpec) Obj
 	stays := ObjectIndex[bool]{}
 	for _, c := range inventory.Dropped {
 		for _, o := range c.Objects {
-			if IsRetained(d.Application.GarbageCollect, c, o) || d.Record.Run.Rollback != nil && !d.isNewSinceLastGood(o) {
+			if IsRetained(d.Application.GarbageCollect, c, o) || d.Record.hasRollback() && !d.isNewSinceLastGood(o) {
 				stays.Add(o.ObjectReference, true)
 			}
 		}
@@ -138,8 +129,8 @@ func (d *decision) undeletedObjects(inventory v1alpha1.ClusterInventorySpec) Obj
 func (d *decision) resumeNotes(cluster string) []string {
 	var notes []string
 	c := d.Clusters[cluster]
-	if delegated := namesOf(c.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return held.Delegated })); len(delegated) > 0 {
-		notes = append(notes, fmt.Sprintf("KubeVela also puts back the objects of %s, which are not compared", input.SomeNames(delegated)))
+	if delegated := namesOf(c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool { return existing.Delegated })); len(delegated) > 0 {
+		notes = append(notes, fmt.Sprintf("KubeVela also restores the objects of %s, which are not compared", input.SomeNames(delegated)))
 	}
 	if running := d.desiredRevision(); len(c.missing(running.placement(cluster).Components)) > 0 {
 		notes = append(notes, fmt.Sprintf("the cluster is repaired at once, and gets the rest of revision %s only in its turn", running.Name))
@@ -150,9 +141,9 @@ func (d *decision) resumeNotes(cluster string) []string {
 func (d *decision) rollbackNotes() []string {
 	var notes []string
 	if paused := d.Record.pausedClusters(); len(paused) > 0 {
-		notes = append(notes, "paused, and changed only once resumed: "+input.SomeNames(paused))
+		notes = append(notes, "paused, and not changed until they are resumed: "+input.SomeNames(paused))
 	}
-	if d.Record.Run.Rollback == nil {
+	if !d.Record.hasRollback() {
 		return notes
 	}
 	var left []string

@@ -51,7 +51,8 @@ func (r *Record) trimHistory() {
 func (r Record) statusHistory() []v1alpha1.RevisionRecord {
 	var shown []v1alpha1.RevisionRecord
 	for i, entry := range r.History {
-		if entry.Kept = r.isKept(i); entry.Kept || len(r.History)-i <= maxShownRevisions {
+		entry.Kept = r.isKept(i)
+		if entry.Kept || len(r.History)-i <= maxShownRevisions {
 			shown = append(shown, entry)
 		}
 	}

@@ -29,7 +29,7 @@ func (d *decision) hubObjects() hubObjects {
 	for cluster, c := range d.Clusters {
 		for _, component := range c.Inventory.Components {
 			for _, o := range component.Objects {
-				if ref, is := onHub(cluster, o.ObjectReference); is {
+				if ref, isOnHub := onHub(cluster, o.ObjectReference); isOnHub {
 					hub.Add(ref, hubObjectUser{cluster, ChangedAt(component)})
 				}
 			}
@@ -44,8 +44,8 @@ func (h hubObjects) repairedByOthers(cluster string, components []v1alpha1.Inven
 	var others []v1alpha1.ObjectReference
 	for _, component := range components {
 		for _, o := range component.Objects {
-			ref, is := onHub(cluster, o.ObjectReference)
-			if at := ChangedAt(component); is && slices.ContainsFunc(h.All(ref), func(other hubObjectUser) bool {
+			ref, isOnHub := onHub(cluster, o.ObjectReference)
+			if at := ChangedAt(component); isOnHub && slices.ContainsFunc(h.All(ref), func(other hubObjectUser) bool {
 				return other.cluster != cluster && (other.changedAt.After(at) || other.changedAt.Equal(at) && other.cluster < cluster)
 			}) {
 				others = append(others, o.ObjectReference)
@@ -57,6 +57,6 @@ func (h hubObjects) repairedByOthers(cluster string, components []v1alpha1.Inven
 
 // isWanted reports whether an object is on the hub and some cluster's components still include it.
 func (h hubObjects) isWanted(cluster string, ref v1alpha1.ObjectReference) bool {
-	ref, is := onHub(cluster, ref)
-	return is && h.Has(ref)
+	ref, isOnHub := onHub(cluster, ref)
+	return isOnHub && h.Has(ref)
 }

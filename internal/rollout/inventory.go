@@ -19,22 +19,22 @@ func Put(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.Inventor
 }
 
 // putComponents is like Put, but schedules no upgrade hooks if the cluster is rolling back.
-func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent, now time.Time, goingBack bool) v1alpha1.ClusterInventorySpec {
+func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent, now time.Time, rollingBack bool) v1alpha1.ClusterInventorySpec {
 	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, finishedJobs(slices.Concat(inventory.Dropped, inventory.Components)...))
-	m := priorInventory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), goingBack}
+	m := priorInventory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), rollingBack}
 	others, dropped := slices.Clone(inventory.Components), slices.Clone(inventory.Dropped)
 	components = slices.Clone(components)
 	for i, c := range components {
-		var held v1alpha1.InventoryComponent
+		var existing v1alpha1.InventoryComponent
 		if j := indexOf(others, c.ID()); j >= 0 {
-			held = others[j]
+			existing = others[j]
 			others = slices.Delete(others, j, j+1)
 		}
-		if held.Digest == c.Digest && c.Digest != "" {
-			c.Objects, c.Applied, c.ChangedAt = held.Objects, held.Applied, held.ChangedAt
+		if existing.Digest == c.Digest && c.Digest != "" {
+			c.Objects, c.Applied, c.ChangedAt = existing.Objects, existing.Applied, existing.ChangedAt
 		} else {
 			c.Objects, c.ChangedAt = m.inherit(c), new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
-			dropped = append(dropped, asDropped(held))
+			dropped = append(dropped, asDropped(existing))
 		}
 		components[i] = c
 	}
@@ -89,7 +89,7 @@ func drop(inventory v1alpha1.ClusterInventorySpec, unwanted []v1alpha1.Inventory
 	components, dropped := inventory.Components, slices.Clone(inventory.Dropped)
 	inventory.Components = nil
 	for _, c := range components {
-		if indexOf(unwanted, c.ID()) < 0 {
+		if !hasID(unwanted, c.ID()) {
 			inventory.Components = append(inventory.Components, c)
 		} else {
 			dropped = append(dropped, asDropped(c))
@@ -102,7 +102,8 @@ func drop(inventory v1alpha1.ClusterInventorySpec, unwanted []v1alpha1.Inventory
 // asDropped returns a component as the Dropped list stores it. Only a delegated component keeps its content,
 // because KubeVela must still be given that until the component is removed.
 func asDropped(c v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
-	if c.Delegated = c.Delegated && c.Content != nil; !c.Delegated {
+	c.Delegated = c.Delegated && c.Content != nil
+	if !c.Delegated {
 		c.Content = nil
 	}
 	c.Digest, c.PreviousRevision, c.ChangedAt = "", "", nil
@@ -133,77 +134,12 @@ func withoutObjects(components []v1alpha1.InventoryComponent, goes func(v1alpha1
 	var left []v1alpha1.InventoryComponent
 	for _, c := range components {
 		if objects := slices.DeleteFunc(slices.Clone(c.Objects), goes); len(objects) < len(c.Objects) {
-			if c.Objects, c.Digest = objects, ""; len(objects) == 0 {
+			c.Objects, c.Digest = objects, ""
+			if len(objects) == 0 {
 				continue
 			}
 		}
 		left = append(left, c)
 	}
 	return left
-}
-
-// Receipts are what delivery has done or found on a cluster, for the inventory to record.
-type Receipts struct {
-	// Objects are updated inventory entries. An entry is ignored unless its digest, attempt and hook event
-	// match the inventory's.
-	Objects []v1alpha1.InventoryObject
-	// Gone lists dropped objects that no longer exist, or no longer belong to the Application.
-	Gone []v1alpha1.ObjectReference
-	// Ceded lists objects, of any kind, that one of KubeVela's built-in steps has taken over.
-	Ceded []v1alpha1.InventoryObject
-	// Delegated has the digests of the components that were given to KubeVela. Undelegated has the IDs of the
-	// dropped components that KubeVela no longer has.
-	Delegated, Undelegated []string
-	// Retained has the objects that delegated components have lost, and that KubeVela must not delete.
-	Retained []v1alpha1.InventoryComponent
-	// CompletedJobs has the JobDigest of live Jobs that have completed, whichever version the inventory lists.
-	CompletedJobs  []string
-	SettingChanges []SettingChange
-}
-
-// Empty reports whether there is nothing to record.
-func (r Receipts) Empty() bool {
-	return len(r.Objects)+len(r.Gone)+len(r.Ceded)+len(r.Delegated)+len(r.Undelegated)+len(r.Retained)+len(r.CompletedJobs)+len(r.SettingChanges) == 0
-}
-
-// Acknowledge returns the inventory with the receipts recorded. The inventory may have changed since delivery read it.
-func Acknowledge(inventory v1alpha1.ClusterInventorySpec, receipts Receipts) v1alpha1.ClusterInventorySpec {
-	entries := v1alpha1.InventoryComponent{Objects: receipts.Objects}
-	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, append(finishedJobs(entries), receipts.CompletedJobs...))
-	updated := IndexObjects([]v1alpha1.InventoryComponent{entries})
-	ceded := IndexObjects([]v1alpha1.InventoryComponent{{Objects: receipts.Ceded}})
-	gone := ObjectIndex[bool]{}
-	for _, ref := range receipts.Gone {
-		gone.Add(ref, true)
-	}
-	update := func(components []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
-		components = slices.Clone(components)
-		for i, c := range components {
-			c.Objects, c.Applied = slices.Clone(c.Objects), c.Applied || c.Delegated && slices.Contains(receipts.Delegated, c.Digest)
-			for j, o := range c.Objects {
-				if now, found := updated.Get(o.ObjectReference); found && now.Digest == o.Digest && now.Attempt == o.Attempt && now.DueAt == o.DueAt {
-					now.ChangedSettings = o.ChangedSettings
-					o = now
-				}
-				c.Objects[j] = withSettingChanges(o, receipts.SettingChanges)
-			}
-			components[i] = c
-		}
-		return components
-	}
-	inventory.Components = withoutObjects(update(inventory.Components), func(o v1alpha1.InventoryObject) bool {
-		was, found := ceded.Get(o.ObjectReference)
-		return found && was.Digest == o.Digest && was.Applied == o.Applied
-	})
-	inventory.Dropped = slices.DeleteFunc(
-		withoutObjects(update(inventory.Dropped), func(o v1alpha1.InventoryObject) bool { return gone.Has(o.ObjectReference) }),
-		func(c v1alpha1.InventoryComponent) bool {
-			return c.Delegated && slices.Contains(receipts.Undelegated, c.ID())
-		})
-	listed := IndexObjects(inventory.Components, inventory.Dropped)
-	inventory.Dropped = append(inventory.Dropped, withoutObjects(receipts.Retained, func(o v1alpha1.InventoryObject) bool { return listed.Has(o.ObjectReference) })...)
-	if isEmptied(inventory) {
-		inventory.CompletedJobs = nil
-	}
-	return inventory
 }

@@ -49,8 +49,8 @@ func isUnfinishedJob(o v1alpha1.InventoryObject) bool {
 
 // applyChange returns the inventory with a change applied, and with an attempt assigned to each Job that must run.
 func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInventorySpec, ch change) v1alpha1.ClusterInventorySpec {
-	goingBack, outgrown := s.rollbackEffects(cluster, before, ch.put)
-	inventory := putComponents(drop(before, ch.drop), ch.put, s.Now, goingBack)
+	rollingBack, obsolete := s.rollbackEffects(cluster, before, ch.put)
+	inventory := putComponents(drop(before, ch.drop), ch.put, s.Now, rollingBack)
 	now, retry := metav1.NewMicroTime(s.Now.Truncate(time.Microsecond)), s.retryAttempt(cluster)
 	for i := len(inventory.Components) - len(ch.put); i < len(inventory.Components); i++ {
 		c := &inventory.Components[i]
@@ -58,7 +58,7 @@ func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInvento
 			switch {
 			case !isUnfinishedJob(o):
 				continue
-			case slices.Contains(outgrown, c.Name) && len(o.Hooks) == 0 && !o.Applied && !o.WasApplied:
+			case slices.Contains(obsolete, c.Name) && len(o.Hooks) == 0 && !o.Applied && !o.WasApplied:
 				o.Finished = true
 			case retry != "" && o.Attempt != retry:
 				// With a new ChangedAt, the observation of the old failure cannot fail the new turn.
@@ -76,16 +76,16 @@ func (s *stepRollout) applyChange(cluster string, before v1alpha1.ClusterInvento
 // retryAttempt returns the attempt name for a cluster's last retry of the latest revision, or "" if there was no retry.
 func (s *stepRollout) retryAttempt(cluster string) string {
 	n, retried := s.Record.Run.Retried[cluster]
-	if !retried || s == s.lastGoodRollout {
+	if !retried || s.isLastGood() {
 		return ""
 	}
 	return fmt.Sprintf("retry-%d", n)
 }
 
 // needsRetry reports whether the components have an unfinished Job that has not run since the cluster's last retry.
-func (s *stepRollout) needsRetry(cluster string, held []v1alpha1.InventoryComponent) bool {
+func (s *stepRollout) needsRetry(cluster string, existing []v1alpha1.InventoryComponent) bool {
 	retry := s.retryAttempt(cluster)
-	return retry != "" && slices.ContainsFunc(held, func(c v1alpha1.InventoryComponent) bool {
+	return retry != "" && slices.ContainsFunc(existing, func(c v1alpha1.InventoryComponent) bool {
 		return slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return isUnfinishedJob(o) && o.Attempt != retry })
 	})
 }

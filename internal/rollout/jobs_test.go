@@ -70,9 +70,9 @@ func TestEachVersionOfAJobRunsOnceInAnyOrderOfRevisions(t *testing.T) {
 		for range 30 {
 			n := random.IntN(10)
 			jobs := []string{fmt.Sprint("Job/migrate@", n), fmt.Sprintf("Job/migrate-%d@1", n), "Job/seed@1"}[:random.IntN(4)]
-			goingBack := random.IntN(2) == 0
+			rollingBack := random.IntN(2) == 0
 			var ran []string
-			if inventory, ran = deliverAll(putComponents(inventory, plannedAs(append(slices.Clip(jobs), fmt.Sprint("Deployment/web@", n))...), epoch, goingBack)); random.IntN(2) == 0 {
+			if inventory, ran = deliverAll(putComponents(inventory, plannedAs(append(slices.Clip(jobs), fmt.Sprint("Deployment/web@", n))...), epoch, rollingBack)); random.IntN(2) == 0 {
 				inventory = removeAllDropped(inventory)
 			}
 			for _, job := range jobs {
@@ -110,11 +110,11 @@ func TestWhichHooksRun(t *testing.T) {
 	}
 	installed := []string{"ServiceAccount/hooks@1 pre-install", "Job/migrate@1 pre-install", "Job/seed@1 post-install"}
 	cases := map[string]struct {
-		reason    string
-		before    [][]string
-		next      []string
-		goingBack bool
-		want      []string
+		reason      string
+		before      [][]string
+		next        []string
+		rollingBack bool
+		want        []string
 	}{
 		"Install":   {reason: "Install hooks run when the cluster first gets the chart.", next: chart("1", "1"), want: installed},
 		"Unchanged": {reason: "An unchanged hook does not run for a change to something else.", before: [][]string{chart("1", "1")}, next: chart("1", "2")},
@@ -123,16 +123,16 @@ func TestWhichHooksRun(t *testing.T) {
 			want: []string{"ServiceAccount/hooks@1 pre-upgrade", "Job/migrate@2 pre-upgrade"},
 		},
 		"FirstUpgrade": {
-			reason: "An unchanged hook that has never run does.", before: [][]string{{"Job/backup@1 pre-upgrade", "Deployment/web@1"}},
+			reason: "An unchanged hook that has never run runs now.", before: [][]string{{"Job/backup@1 pre-upgrade", "Deployment/web@1"}},
 			next: []string{"Job/backup@1 pre-upgrade", "Deployment/web@2"}, want: []string{"Job/backup@1 pre-upgrade"},
 		},
 		"Rollback": {
-			reason: "A rollback runs none, though this one never ran, and puts settings back.", goingBack: true,
+			reason: "A rollback runs none, though this one never ran, and puts settings back.", rollingBack: true,
 			before: [][]string{{"Job/backup@1 pre-upgrade", "Deployment/web@1"}, {"ConfigMap/c@2 pre-upgrade", "Job/backup@2 pre-upgrade", "Deployment/web@2"}},
 			next:   []string{"ConfigMap/c@1 pre-upgrade", "Job/backup@1 pre-upgrade", "Deployment/web@1"}, want: []string{"ConfigMap/c@1 pre-upgrade"},
 		},
-		"AgainAfterRollback":    {reason: "It has completed.", before: [][]string{chart("1", "1"), chart("2", "2"), chart("1", "1")}, next: chart("2", "2")},
-		"RollbackOnANewCluster": {reason: "The chart must be installed there.", next: chart("1", "1"), goingBack: true, want: installed},
+		"AgainAfterRollback":    {reason: "A hook that has completed does not run again.", before: [][]string{chart("1", "1"), chart("2", "2"), chart("1", "1")}, next: chart("2", "2")},
+		"RollbackOnANewCluster": {reason: "The chart must be installed there.", next: chart("1", "1"), rollingBack: true, want: installed},
 		"FailedInstall":         {reason: "The next try is still an installation.", before: [][]string{chart("bad", "1")}, next: chart("1", "1"), want: installed},
 		"HalfInstalled": {
 			reason: "A hook that was never reached is still owed.", before: [][]string{{"Deployment/web@1", "Job/check@bad", seed}},
@@ -150,7 +150,7 @@ func TestWhichHooksRun(t *testing.T) {
 			for _, objects := range tc.before {
 				inventory, _ = deliverAll(removeAllDropped(Put(inventory, plannedAs(objects...), epoch)))
 			}
-			_, ran := deliverAll(putComponents(inventory, plannedAs(tc.next...), epoch, tc.goingBack))
+			_, ran := deliverAll(putComponents(inventory, plannedAs(tc.next...), epoch, tc.rollingBack))
 			if diff := cmp.Diff(tc.want, ran); diff != "" {
 				t.Errorf("%s\n-want +got:\n%s", tc.reason, diff)
 			}

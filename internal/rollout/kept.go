@@ -43,9 +43,9 @@ func (r Record) FindKept(name string) *KeptRevision {
 	return r.lastKept(func(kept KeptRevision) bool { return kept.Name() == name })
 }
 
-func (r Record) lastKept(is func(KeptRevision) bool) *KeptRevision {
+func (r Record) lastKept(matches func(KeptRevision) bool) *KeptRevision {
 	for _, kept := range slices.Backward(r.Kept) {
-		if is(kept) {
+		if matches(kept) {
 			return &kept
 		}
 	}

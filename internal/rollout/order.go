@@ -52,7 +52,7 @@ func (d *decision) orders() map[string]Order {
 		if c.Inventory.Empty() && len(o.Preflights) == 0 || unprobed {
 			continue
 		}
-		o.RollingBack = d.Record.Run.Rollback != nil
+		o.RollingBack = d.Record.hasRollback()
 		o.ReadOnly, o.HubOnly = c.Blocked != "", !c.Reach.Answers() || d.abandons(cluster)
 		if len(c.Inventory.Components) > 0 {
 			o.LeaveAlone = hub.repairedByOthers(cluster, c.Inventory.Components)

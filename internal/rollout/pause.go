@@ -37,8 +37,8 @@ func (d *decision) pauseCluster(cluster, user string) answer {
 	}
 	d.Record.PausedClusters[cluster] = ClusterPause{By: user, Since: d.Now}
 	a := accept("paused cluster %s; Flotilla writes nothing to it until %s", cluster, d.resumeCommand(cluster))
-	if stock := d.Latest.Stock[cluster]; len(stock) > 0 {
-		a.Message += fmt.Sprintf("; KubeVela's own steps deploy %s there, and KubeVela goes on repairing that", input.SomeNames(stock))
+	if builtIn := d.Latest.Stock[cluster]; len(builtIn) > 0 {
+		a.Message += fmt.Sprintf("; KubeVela's built-in steps deploy %s there, and KubeVela continues to repair that", input.SomeNames(builtIn))
 	}
 	return a
 }
@@ -97,55 +97,14 @@ func (d *decision) clusterPauseMessage(cluster string) string {
 	return fmt.Sprintf("paused by %s since %s; run %s", pause.By, pause.Since.UTC().Format(time.RFC3339), d.resumeCommand(cluster))
 }
 
-// withPause returns a cluster's status with its pause. A paused cluster is never complete, because it may
-// have been changed by hand.
-func (d *decision) withPause(status v1alpha1.ClusterStatus, held []v1alpha1.InventoryComponent, failed bool) v1alpha1.ClusterStatus {
-	c := d.Clusters[status.Name]
-	status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonClusterPaused, d.clusterPauseMessage(status.Name)
-	if failed {
-		status.State = v1alpha1.ClusterFailed
+// pauseMessage returns why the Application's rollouts are paused and how to resume them, or "" if they are not paused.
+func (d *decision) pauseMessage() string {
+	switch resume := "run flotilla resume " + d.Application.Name; {
+	case d.Record.Lost:
+		return "the record of the rollouts was lost, and with it any pause, approval or rollback, so nothing is changed or removed; " +
+			"check that the Application is what the clusters should get, and " + resume
+	case d.Record.PausedBy != "":
+		return "paused by " + d.Record.PausedBy + "; " + resume
 	}
-	if c.Observation.Unpaused != "" {
-		status.Message += "; KubeVela has not stopped yet: " + c.Observation.Unpaused
-	}
-	if c.Reach.Down != "" || c.worstHealth(held).State >= Progressing {
-		status.Message += "; " + c.status(status.Name, held).Message
-	}
-	return status
-}
-
-// awaitsOnlyPaused reports whether some clusters are paused, and no other is having its turn.
-func awaitsOnlyPaused(clusters []v1alpha1.ClusterStatus) bool {
-	paused := false
-	for _, c := range clusters {
-		switch {
-		case c.State != v1alpha1.ClusterInProgress || c.Reason == v1alpha1.ReasonPending:
-		case c.Reason != v1alpha1.ReasonClusterPaused:
-			return false
-		default:
-			paused = true
-		}
-	}
-	return paused
-}
-
-func pausedClustersMessage(clusters []v1alpha1.ClusterStatus) string {
-	return "waiting for cluster " + quoteClusters(clusters, func(c v1alpha1.ClusterStatus) bool { return c.Reason == v1alpha1.ReasonClusterPaused })
-}
-
-func (r Record) pausedStatuses() []v1alpha1.PausedCluster {
-	var paused []v1alpha1.PausedCluster
-	for _, name := range r.pausedClusters() {
-		paused = append(paused, v1alpha1.PausedCluster{Name: name, User: r.PausedClusters[name].By, Since: apiTime(r.PausedClusters[name].Since)})
-	}
-	return paused
-}
-
-// WithPauses returns a rebuilt record with the pauses that a status still lists, so that no repair undoes a manual fix.
-func (r Record) WithPauses(paused []v1alpha1.PausedCluster) Record {
-	r = r.clone()
-	for _, p := range paused {
-		r.PausedClusters[p.Name] = ClusterPause{By: p.User, Since: p.Since.UTC()}
-	}
-	return r
+	return ""
 }

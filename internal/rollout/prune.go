@@ -19,8 +19,8 @@ func (d *decision) prune() {
 	run := &d.Record.Run
 	due := map[string]departure{}
 	for cluster := range d.Clusters {
-		if gone := d.toPrune(cluster); gone.removable() {
-			due[cluster] = gone
+		if dep := d.toPrune(cluster); dep.removable() {
+			due[cluster] = dep
 		}
 	}
 	finished := func(cluster string) bool { return !due[cluster].removable() }
@@ -28,45 +28,39 @@ func (d *decision) prune() {
 
 	d.pruneWaits = map[string]wait{}
 	for _, cluster := range slices.Sorted(maps.Keys(due)) {
-		c, gone := d.Clusters[cluster], due[cluster]
+		c, dep := d.Clusters[cluster], due[cluster]
 		if !slices.Contains(run.Pruning, cluster) {
-			if d.pruneWaits[cluster] = d.pruneWait(cluster, gone.from); d.pruneWaits[cluster].reason == "" {
+			d.pruneWaits[cluster] = d.pruneWait(cluster, dep.from)
+			if d.pruneWaits[cluster].reason == "" {
 				run.Pruning = append(run.Pruning, cluster)
 			}
 		}
-		if slices.Contains(run.Pruning, cluster) && len(gone.components) > 0 && c.Blocked == "" {
-			d.setInventory(cluster, drop(c.Inventory, gone.components))
+		if slices.Contains(run.Pruning, cluster) && len(dep.components) > 0 && c.Blocked == "" {
+			d.setInventory(cluster, drop(c.Inventory, dep.components))
 		}
 	}
 }
 
 // toPrune returns the part of a cluster's departure that a request, or the Application, asks to remove.
 func (d *decision) toPrune(cluster string) departure {
-	gone, _ := d.departureOf(cluster)
+	dep, _ := d.departureOf(cluster)
 	if slices.Contains(d.Record.Run.Prune, cluster) {
-		return gone
+		return dep
 	}
-	goes := func(held v1alpha1.InventoryComponent) bool { return d.prunesAutomatically(cluster, held) }
-	gone.components = slices.DeleteFunc(gone.components, func(held v1alpha1.InventoryComponent) bool { return !goes(held) })
-	gone.hasDroppedObjects = gone.hasDroppedObjects && (slices.Contains(d.Record.Run.Pruning, cluster) || slices.ContainsFunc(d.Clusters[cluster].Inventory.Dropped, goes))
-	return gone
+	goes := func(existing v1alpha1.InventoryComponent) bool { return d.prunesAutomatically(cluster, existing) }
+	dep.components = slices.DeleteFunc(dep.components, func(existing v1alpha1.InventoryComponent) bool { return !goes(existing) })
+	dep.hasDroppedObjects = dep.hasDroppedObjects && (slices.Contains(d.Record.Run.Pruning, cluster) || slices.ContainsFunc(d.Clusters[cluster].Inventory.Dropped, goes))
+	return dep
 }
 
 // prunesAutomatically reports whether a departed component is pruned without a request. That is so if its own
 // step has prune: true. It is also so if the component was removed in the edit that moved its cluster to a
 // built-in step, because KubeVela never tracked it and will not collect it.
-func (d *decision) prunesAutomatically(cluster string, held v1alpha1.InventoryComponent) bool {
-	if own := d.Latest.Step(held.Step); own != nil && own.Prune {
+func (d *decision) prunesAutomatically(cluster string, existing v1alpha1.InventoryComponent) bool {
+	if own := d.Latest.Step(existing.Step); own != nil && own.Prune {
 		return d.Record.Run.Steps[own.Name].Completed()
 	}
-	return len(d.Latest.Stock[cluster]) > 0 && !d.Latest.selects(cluster) && !slices.Contains(d.Latest.Components, held.Name)
-}
-
-// A wait is why a cluster has not had its turn.
-type wait struct {
-	reason, message string
-	// approvals lists the sets whose approval the cluster waits for.
-	approvals []string
+	return len(d.Latest.Stock[cluster]) > 0 && !d.Latest.selects(cluster) && !slices.Contains(d.Latest.Components, existing.Name)
 }
 
 // pruneWait returns why a cluster cannot be pruned yet, or the zero wait if it can.
@@ -79,10 +73,10 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 		return wait{reason: v1alpha1.ReasonPaused, message: pause}
 	}
 	if d.isPaused(cluster) {
-		return wait{reason: v1alpha1.ReasonClusterPaused, message: "waiting for the end of its pause"}
+		return wait{reason: v1alpha1.ReasonClusterPaused, message: "waiting for the cluster to be resumed"}
 	}
 	if !c.writable() && c.Membership != Detached {
-		return wait{reason: v1alpha1.ReasonPending, message: "waiting for the cluster to answer"}
+		return wait{reason: v1alpha1.ReasonPending, message: "waiting for the cluster to be reachable"}
 	}
 	if from == nil {
 		return wait{}

@@ -13,7 +13,7 @@ func (r Record) WasLost(clusters map[string]Cluster) bool {
 		return false
 	}
 	for _, c := range clusters {
-		if slices.ContainsFunc(c.Inventory.Components, func(held v1alpha1.InventoryComponent) bool { return held.Content != nil }) {
+		if slices.ContainsFunc(c.Inventory.Components, func(existing v1alpha1.InventoryComponent) bool { return existing.Content != nil }) {
 			return true
 		}
 	}
@@ -39,8 +39,8 @@ func (r Record) Rebuilt(clusters map[string]Cluster, completed []CompletedRevisi
 		r.History = append(r.History, v1alpha1.RevisionRecord{Revision: c.Name, Outcome: v1alpha1.OutcomeCompleted, StartedAt: apiTime(c.At), EndedAt: new(apiTime(c.At))})
 	}
 	for name, c := range clusters {
-		if changed := c.componentsWhere(func(held v1alpha1.InventoryComponent) bool {
-			return held.Revision != lastGood && len(completed) > 0 && ChangedAt(held).After(completed[len(completed)-1].At)
+		if changed := c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool {
+			return existing.Revision != lastGood && len(completed) > 0 && ChangedAt(existing).After(completed[len(completed)-1].At)
 		}); len(changed) > 0 {
 			r.Touched[name] = namesOf(c.Inventory.Components)
 		}
@@ -58,13 +58,22 @@ func (d *decision) reencrypt() {
 		}
 		inventory := c.Inventory
 		inventory.Components = slices.Clone(inventory.Components)
-		for i, held := range inventory.Components {
+		for i, existing := range inventory.Components {
 			for _, p := range planned {
-				if p.Digest == held.Digest && !slices.Equal(p.Content, held.Content) {
+				if p.Digest == existing.Digest && !slices.Equal(p.Content, existing.Content) {
 					inventory.Components[i].Content = p.Content
 					d.setInventory(cluster, inventory)
 				}
 			}
 		}
 	}
+}
+
+// WithPauses returns a rebuilt record with the pauses that a status still lists, so that no repair undoes a manual fix.
+func (r Record) WithPauses(paused []v1alpha1.PausedCluster) Record {
+	r = r.clone()
+	for _, p := range paused {
+		r.PausedClusters[p.Name] = ClusterPause{By: p.User, Since: p.Since.UTC()}
+	}
+	return r
 }

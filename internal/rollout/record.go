@@ -78,7 +78,7 @@ type Run struct {
 type Rollback struct {
 	Cause string `json:"why"`
 	// Failures has the failure message of each cluster that caused the rollback.
-	Failures map[string]string `json:"culprits,omitempty"`
+	Failures map[string]string `json:"failures,omitempty"`
 }
 
 // clone returns a copy whose maps and top-level slices may be modified. Their elements are shared, so replace
@@ -91,13 +91,6 @@ func (r Record) clone() Record {
 	run.Sets, run.Steps, run.Refused = cloneMap(run.Sets), cloneMap(run.Steps), cloneMap(run.Refused)
 	run.Approved, run.Prune, run.Pruning = slices.Clone(run.Approved), slices.Clone(run.Prune), slices.Clone(run.Pruning)
 	return r
-}
-
-// cloneMap is like maps.Clone, but never returns nil.
-func cloneMap[K comparable, V any](m map[K]V) map[K]V {
-	clone := make(map[K]V, len(m))
-	maps.Copy(clone, m)
-	return clone
 }
 
 // resetRun discards the run's turns, and any rollback or restart. Approvals stay.
@@ -141,4 +134,13 @@ func (r Record) HasCompleted(revision string) bool {
 
 func (r Record) paused() bool { return r.PausedBy != "" || r.Lost }
 
-func lastN[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+// hasRollback reports whether the run was abandoned for the last good revision. The rollback may have ended.
+func (r Record) hasRollback() bool { return r.Run.Rollback != nil }
+
+// markVerified records that components have passed a turn on a cluster.
+func (r *Record) markVerified(cluster string, components []string) {
+	r.Unverified[cluster] = without(r.Unverified[cluster], components)
+	if len(r.Unverified[cluster]) == 0 {
+		delete(r.Unverified, cluster)
+	}
+}

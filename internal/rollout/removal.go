@@ -31,7 +31,7 @@ type Removal struct {
 }
 
 func (c Cluster) hasDelegated() bool {
-	return slices.ContainsFunc(c.Inventory.Components, func(held v1alpha1.InventoryComponent) bool { return held.Delegated })
+	return slices.ContainsFunc(c.Inventory.Components, func(existing v1alpha1.InventoryComponent) bool { return existing.Delegated })
 }
 
 // abandons reports whether a cluster's objects are removed from its inventory but left on the cluster.
@@ -48,12 +48,16 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 	if !final && !d.mayRemove(cluster) {
 		return Removal{}
 	}
-	r := Removal{Final: final, Orphan: d.Application.Orphaning || abandoned, InDependencyOrder: policy.Order == velav1alpha1.OrderDependency}
-	r.CollectDelegated = d.Clusters[cluster].hasDelegated()
+	r := Removal{
+		Final:             final,
+		Orphan:            d.Application.Orphaning || abandoned,
+		InDependencyOrder: policy.Order == velav1alpha1.OrderDependency,
+		CollectDelegated:  d.Clusters[cluster].hasDelegated(),
+	}
 	wanted := ObjectIndex[v1alpha1.InventoryObject]{}
 	if !final {
 		r.Unfinished = d.Record.unfinishedRevisions()
-		if d.Record.Run.Rollback == nil {
+		if !d.Record.hasRollback() {
 			wanted = IndexObjects(d.Latest.placement(cluster).Components) // A skipped step has not claimed its objects yet.
 		}
 	}
@@ -67,16 +71,17 @@ func (d *decision) removal(cluster string, hub hubObjects) Removal {
 		for _, o := range c.Objects {
 			ref := o.ObjectReference
 			// A rollback deletes only objects that were added by the revisions that it undoes.
-			switch due := !wanted.Has(ref) && (final || d.Record.Run.Rollback == nil || d.isNewSinceLastGood(o)); {
-			case hub.isWanted(cluster, ref) || abandoned && !o.OnHub:
+			obsolete := !wanted.Has(ref) && (final || !d.Record.hasRollback() || d.isNewSinceLastGood(o))
+			switch {
+			case hub.isWanted(cluster, ref), abandoned && !o.OnHub:
 				r.Forget = append(r.Forget, ref)
 			case final && (d.Application.Orphaning || hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyNever)):
 				r.Release = append(r.Release, ref)
-			case d.Application.Deleting || final && !o.OnHub || due && !IsRetained(policy, c, o):
+			case d.Application.Deleting, final && !o.OnHub, obsolete && !IsRetained(policy, c, o):
 				r.Delete = append(r.Delete, ref)
-			case final || abandoned:
+			case final, abandoned:
 				r.Release = append(r.Release, ref)
-			case due:
+			case obsolete:
 				r.Retain = append(r.Retain, ref)
 			}
 		}
@@ -105,5 +110,5 @@ func (d *decision) mayRemove(cluster string) bool {
 // awaitsSkippedStep reports whether the replacement of a dropped component may be in a step that has not run.
 func (d *decision) awaitsSkippedStep(cluster string, dropped v1alpha1.InventoryComponent) bool {
 	_, ran := d.Record.Run.Steps[dropped.Step]
-	return !ran && d.Record.Run.Rollback == nil && slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.selects(cluster) && !s.started() })
+	return !ran && !d.Record.hasRollback() && slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.selects(cluster) && !s.started() })
 }

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -62,13 +61,8 @@ func (r *Restart) stampFor(step, cluster string) string {
 	return cmp.Or(r.Retried[step+"/"+cluster], r.At).UTC().Format(time.RFC3339Nano)
 }
 
-func (r *Restart) hasTurn(is func(Turn) bool) bool {
-	for _, state := range r.Steps {
-		if slices.ContainsFunc(slices.Collect(maps.Values(state.Turns)), is) {
-			return true
-		}
-	}
-	return false
+func (r *Restart) hasTurn(matches func(Turn) bool) bool {
+	return anyValue(r.Steps, func(step StepProgress) bool { return anyValue(step.Turns, matches) })
 }
 
 // unfinished reports whether the restart has not completed. It returns false for nil.
@@ -87,7 +81,7 @@ type stepRestart struct {
 
 // deployedSteps returns the steps that have deployed the desired revision.
 func (d *decision) deployedSteps() []*Step {
-	if d.Record.Run.Rollback != nil {
+	if d.Record.hasRollback() {
 		return d.LastGood.Steps
 	}
 	return slices.DeleteFunc(slices.Clone(d.Latest.Steps), func(s *Step) bool {
@@ -112,45 +106,25 @@ func (d *decision) planRestart(restart *Restart) []*stepRestart {
 			if _, hadTurn := state.Turns[cluster]; state.Completed() && !hadTurn || restart.Cluster != "" && cluster != restart.Cluster {
 				continue
 			}
-			if workloads := d.Clusters[cluster].componentsWhere(func(held v1alpha1.InventoryComponent) bool {
-				deploys := func(s *Step) bool { return s.deploys(cluster, held) }
-				return hasWorkload(held) && (restart.Component == "" || held.Name == restart.Component) && deploys(step) && !slices.ContainsFunc(steps[i+1:], deploys)
+			if workloads := d.Clusters[cluster].componentsWhere(func(existing v1alpha1.InventoryComponent) bool {
+				deploys := func(s *Step) bool { return s.deploys(cluster, existing) }
+				return hasWorkload(existing) && (restart.Component == "" || existing.Name == restart.Component) && deploys(step) && !slices.ContainsFunc(steps[i+1:], deploys)
 			}); len(workloads) > 0 {
 				s.workloads[cluster] = workloads
 			}
 		}
-		if s.schedule = narrowSchedule(step.Schedule, s.workloads); len(s.workloads) > 0 || step.mayMissClusters() {
+		s.schedule = narrowSchedule(step.Schedule, s.workloads)
+		if len(s.workloads) > 0 || step.mayMissClusters() {
 			planned = append(planned, s)
 		}
 	}
 	return planned
 }
 
-func (s *Step) deploys(cluster string, held v1alpha1.InventoryComponent) bool {
-	p := s.Placements[cluster]
-	return slices.Contains(p.Names, held.Name) && slices.Contains(p.Namespaces, held.Namespace)
-}
-
 // hasWorkload reports whether a component may have something to restart. It is true for every delegated
 // component, because the inventory does not list its objects.
 func hasWorkload(c v1alpha1.InventoryComponent) bool {
 	return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return IsRestartable(o.ObjectReference) })
-}
-
-// narrowSchedule returns the schedule for only the given clusters. It never tolerates the failure of all of them.
-func narrowSchedule[T any](whole Schedule, clusters map[string]T) Schedule {
-	schedule := whole
-	schedule.Waves, schedule.MaxFailures = nil, min(whole.MaxFailures, max(0, len(clusters)-1))
-	for _, wave := range whole.Waves {
-		wave.Clusters = slices.DeleteFunc(slices.Clone(wave.Clusters), func(name string) bool {
-			_, has := clusters[name]
-			return !has
-		})
-		if len(wave.Clusters) > 0 {
-			schedule.Waves = append(schedule.Waves, wave)
-		}
-	}
-	return schedule
 }
 
 // advanceRestart decides whose turn it is to restart.
@@ -162,7 +136,8 @@ func (d *decision) advanceRestart() {
 	}
 	d.restarts, restart.Outcome = d.planRestart(restart), v1alpha1.OutcomeCompleted
 	for _, s := range d.restarts {
-		if s.advance(restart); s.Halt != "" {
+		s.advance(restart)
+		if s.Halt != "" {
 			restart.Outcome = v1alpha1.OutcomeFailed
 		} else if !s.Completed() {
 			restart.Outcome = v1alpha1.OutcomeInProgress

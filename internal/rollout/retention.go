@@ -70,9 +70,12 @@ func hasStrategy(policy velav1alpha1.GarbageCollectPolicySpec, c v1alpha1.Invent
 
 // IsRetained reports whether an object stays on its cluster when an edit, a prune or a rollback drops it.
 func IsRetained(policy velav1alpha1.GarbageCollectPolicySpec, c v1alpha1.InventoryComponent, o v1alpha1.InventoryObject) bool {
-	return policy.KeepLegacyResource ||
-		hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyNever) || hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyOnAppDelete) ||
-		IsProtected(o.ObjectReference) && GarbageCollectStrategy(policy, c, o) != velav1alpha1.GarbageCollectStrategyOnAppUpdate
+	if policy.KeepLegacyResource ||
+		hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyNever) ||
+		hasStrategy(policy, c, o, velav1alpha1.GarbageCollectStrategyOnAppDelete) {
+		return true
+	}
+	return IsProtected(o.ObjectReference) && GarbageCollectStrategy(policy, c, o) != velav1alpha1.GarbageCollectStrategyOnAppUpdate
 }
 
 // hasRemovable reports whether a cluster has anything dropped that is not retained.

@@ -66,6 +66,31 @@ func (r *Revision) Step(name string) *Step {
 	return nil
 }
 
+// Clone returns a copy of the revision in which the fields of each step, and the entries
+// of its Placements, may be replaced. Everything else is shared with the original.
+func (r *Revision) Clone() *Revision {
+	clone := *r
+	clone.Steps = nil
+	for _, original := range r.Steps {
+		step := *original
+		step.Placements = cloneMap(step.Placements)
+		clone.Steps = append(clone.Steps, &step)
+	}
+	return &clone
+}
+
+func (r *Revision) hasProblems() bool { return slices.ContainsFunc(r.Steps, (*Step).hasProblems) }
+
+// mayMissClusters reports whether any step may not have selected all the clusters that it should.
+func (r *Revision) mayMissClusters() bool {
+	return slices.ContainsFunc(r.Steps, (*Step).mayMissClusters)
+}
+
+// hasChart reports whether the component with the given name is a Helm chart.
+func (r *Revision) hasChart(component string) bool {
+	return slices.ContainsFunc(r.Steps, func(s *Step) bool { return slices.Contains(s.Charts, component) })
+}
+
 // mayMissClusters reports whether the step has a problem that belongs to no single cluster, such as an empty
 // set. It may then not have selected all the clusters that it should.
 func (s *Step) mayMissClusters() bool {
@@ -79,21 +104,21 @@ func (s *Step) selects(cluster string) bool {
 
 // coversComponent reports whether some step is still responsible for a component on a cluster, whether it
 // deploys the component there or excludes it.
-func (r *Revision) coversComponent(cluster string, held v1alpha1.InventoryComponent) bool {
+func (r *Revision) coversComponent(cluster string, existing v1alpha1.InventoryComponent) bool {
 	return slices.ContainsFunc(r.Steps, func(s *Step) bool {
-		return slices.Contains(s.Components, held.Name) && r.selectsNamespaceOf(s, cluster, held)
+		return slices.Contains(s.Components, existing.Name) && r.selectsNamespaceOf(s, cluster, existing)
 	})
 }
 
 // selectsNamespaceOf reports whether a step selects a cluster for the namespace of an existing component, or
 // moves the component to another namespace.
-func (r *Revision) selectsNamespaceOf(s *Step, cluster string, held v1alpha1.InventoryComponent) bool {
+func (r *Revision) selectsNamespaceOf(s *Step, cluster string, existing v1alpha1.InventoryComponent) bool {
 	p, selected := s.Placements[cluster]
-	if !selected || slices.Contains(p.Namespaces, held.Namespace) {
+	if !selected || slices.Contains(p.Namespaces, existing.Namespace) {
 		return selected
 	}
-	inUse := slices.ContainsFunc(r.Steps, func(other *Step) bool { return slices.Contains(other.Namespaces, held.Namespace) })
-	return !inUse && !held.Departed && (held.Step == "" || r.Step(held.Step) != nil)
+	inUse := slices.ContainsFunc(r.Steps, func(other *Step) bool { return slices.Contains(other.Namespaces, existing.Namespace) })
+	return !inUse && !existing.Departed && (existing.Step == "" || r.Step(existing.Step) != nil)
 }
 
 func (r *Revision) selects(cluster string) bool {
@@ -102,14 +127,33 @@ func (r *Revision) selects(cluster string) bool {
 
 // join returns the placement combined with a later step's placement on the same cluster.
 func (p Placement) join(later Placement) Placement {
-	earlier := slices.DeleteFunc(slices.Clone(p.Components), func(c v1alpha1.InventoryComponent) bool { return indexOf(later.Components, c.ID()) >= 0 })
+	earlier := slices.DeleteFunc(slices.Clone(p.Components), func(c v1alpha1.InventoryComponent) bool {
+		return hasID(later.Components, c.ID())
+	})
 	return Placement{
-		Components: append(earlier, later.Components...), Names: append(without(p.Names, later.Names), later.Names...),
-		Namespaces: append(without(p.Namespaces, later.Namespaces), later.Namespaces...), Content: p.Content + later.Content, Inputs: later.Inputs, Problems: slices.Concat(p.Problems, later.Problems),
-		Waiting: cmp.Or(p.Waiting, later.Waiting),
+		Components: append(earlier, later.Components...),
+		Names:      append(without(p.Names, later.Names), later.Names...),
+		Namespaces: append(without(p.Namespaces, later.Namespaces), later.Namespaces...),
+		Content:    p.Content + later.Content,
+		Inputs:     later.Inputs,
+		Problems:   slices.Concat(p.Problems, later.Problems),
+		Waiting:    cmp.Or(p.Waiting, later.Waiting),
 	}
 }
 
-func without(names, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+// placement returns what all steps of the revision together deploy to a cluster.
+func (r *Revision) placement(cluster string) (joined Placement) {
+	for _, s := range r.Steps {
+		if p, selected := s.Placements[cluster]; selected {
+			joined = joined.join(p)
+		}
+	}
+	return joined
+}
+
+func (s *Step) hasProblems() bool { return len(s.Problems) > 0 }
+
+func (s *Step) deploys(cluster string, existing v1alpha1.InventoryComponent) bool {
+	p := s.Placements[cluster]
+	return slices.Contains(p.Names, existing.Name) && slices.Contains(p.Namespaces, existing.Namespace)
 }

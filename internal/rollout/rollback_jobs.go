@@ -9,8 +9,8 @@ import (
 // rollbackEffects reports whether a turn takes a cluster back to an older revision. It also returns the
 // components whose Jobs are obsolete there. Those Jobs must not run after the Jobs of a later revision, even
 // if the cluster joined too late to run them, or has no record of them.
-func (s *stepRollout) rollbackEffects(cluster string, inventory v1alpha1.ClusterInventorySpec, put []v1alpha1.InventoryComponent) (goingBack bool, outgrown []string) {
-	if _, touched := s.Record.Touched[cluster]; !touched || s != s.lastGoodRollout {
+func (s *stepRollout) rollbackEffects(cluster string, inventory v1alpha1.ClusterInventorySpec, put []v1alpha1.InventoryComponent) (rollingBack bool, obsolete []string) {
+	if _, touched := s.Record.Touched[cluster]; !touched || !s.isLastGood() {
 		return false, nil
 	}
 	switch has, target := s.Record.lastEntry(revisionReached(inventory)), s.Record.lastEntry(s.revision.Name); {
@@ -41,7 +41,7 @@ func neededByNewWorkloads(inventory v1alpha1.ClusterInventorySpec, put []v1alpha
 	}
 	var needed []string
 	for _, c := range put {
-		if c.Delegated && indexOf(inventory.Components, c.ID()) < 0 || slices.ContainsFunc(c.Objects, isNew) {
+		if c.Delegated && !hasID(inventory.Components, c.ID()) || slices.ContainsFunc(c.Objects, isNew) {
 			needed = append(needed, c.Name)
 		}
 	}

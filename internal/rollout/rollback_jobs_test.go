@@ -36,7 +36,7 @@ func TestWhichJobsARollbackRuns(t *testing.T) {
 			want: []string{"Job/hook@2 pre-upgrade", "Job/migrate@2"},
 		},
 		"BehindAndFailed": {
-			reason: "So does one that has only tried a later revision.",
+			reason: "A cluster that only tried a later revision still needs the upgrade hooks.",
 			had:    []release{{"v1", "Deployment/web@1"}, {"v3", "Deployment/web@3", "Job/migrate@bad"}}, target: []string{"Job/hook@2 pre-upgrade", "Deployment/web@2"},
 			want: []string{"Job/hook@2 pre-upgrade"},
 		},
@@ -45,7 +45,7 @@ func TestWhichJobsARollbackRuns(t *testing.T) {
 			had:    []release{{"v2", "Job/hook@2 pre-upgrade", "Deployment/web@2"}, {"v3", "Deployment/web@3", "Job/migrate@bad"}}, target: []string{"Job/hook@2 pre-upgrade", "Deployment/web@2"},
 		},
 		"FirstTry": {
-			reason: "A cluster that has only failed has outgrown nothing.",
+			reason: "A cluster that has only failed has no obsolete Jobs.",
 			had:    []release{{"v3", "Deployment/web@3", "Job/migrate@bad"}}, target: []string{"Job/migrate@2", "Deployment/web@2"}, want: []string{"Job/migrate@2"},
 		},
 	}

@@ -26,17 +26,17 @@ func withSettingChanges(o v1alpha1.InventoryObject, changes []SettingChange) v1a
 
 // awaitsRestart reports whether the components need a turn although their content is as planned. That happens
 // when the turn that changed a setting ended before their restart, or left the restart to a later step.
-func (c Cluster) awaitsRestart(held []v1alpha1.InventoryComponent) bool {
-	return slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool { return c.healthOf(h).AwaitsRestart })
+func (c Cluster) awaitsRestart(existing []v1alpha1.InventoryComponent) bool {
+	return slices.ContainsFunc(existing, func(h v1alpha1.InventoryComponent) bool { return c.healthOf(h).AwaitsRestart })
 }
 
 // changedLater returns the IDs of a cluster's components that the steps after this one will change.
 func (s *stepRollout) changedLater(cluster string) []string {
-	if s == s.lastGoodRollout {
+	if s.isLastGood() {
 		return nil
 	}
 	var ids []string
-	for _, later := range s.steps[slices.Index(s.steps, s)+1:] {
+	for _, later := range s.laterSteps() {
 		for _, c := range s.Clusters[cluster].missing(later.Placements[cluster].Components) {
 			ids = append(ids, c.ID())
 		}

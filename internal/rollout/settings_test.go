@@ -6,7 +6,7 @@ func TestARevisionThatChangesNothingStillRestartsPodsWithOldSettings(t *testing.
 	s := newScenario(t)
 	b := s.clusters["b"]
 	b.outdated = "ns/web"
-	s.await("a look", func() bool { return b.observation.Components["ns/web"].AwaitsRestart })
+	s.await("a check", func() bool { return b.observation.Components["ns/web"].AwaitsRestart })
 	if s.ship(); b.outdated != "" {
 		t.Error("the revision has completed, and the pods have not restarted")
 	}

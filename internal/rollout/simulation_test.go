@@ -187,7 +187,7 @@ func (s *simulation) publish() {
 			step.ApproveBefore = []string{gatedSet}
 		}
 		if written.invalid {
-			step.Problems, step.Placements, step.Schedule.Waves = input.Problems{{Message: "a mistake"}}, nil, nil
+			step.Problems, step.Placements, step.Schedule.Waves = input.Problems{{Message: "a problem"}}, nil, nil
 			s.draft.steps[i].invalid = false
 		}
 		if revision.Steps = append(revision.Steps, step); written.skip {

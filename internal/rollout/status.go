@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,17 +31,20 @@ var (
 
 // Status returns the new status of a step's ClusterSetRollout. The old status of a cluster is used only if
 // the cluster has not been checked since the controller restarted.
-func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRolloutStatus {
+func (r Result) Status(object *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRolloutStatus {
 	d := r.decision
 	status := v1alpha1.ClusterSetRolloutStatus{
-		ObservedGeneration: rollout.Generation, ApplicationGeneration: d.Application.Generation,
-		Conditions: slices.Clone(rollout.Status.Conditions), History: d.Record.statusHistory(), PausedClusters: d.Record.pausedStatuses(),
+		ObservedGeneration:    object.Generation,
+		ApplicationGeneration: d.Application.Generation,
+		WorkflowStepID:        d.Application.Workflow.Steps[object.Spec.Step].ID,
+		Conditions:            slices.Clone(object.Status.Conditions),
+		History:               d.Record.statusHistory(),
+		PausedClusters:        d.Record.pausedStatuses(),
 	}
-	status.WorkflowStepID = d.Application.Workflow.Steps[rollout.Spec.Step].ID
 	var reason, message string
-	switch i := slices.IndexFunc(d.steps, func(s *stepRollout) bool { return s.Name == rollout.Spec.Step }); {
+	switch i := slices.IndexFunc(d.steps, func(s *stepRollout) bool { return s.Name == object.Spec.Step }); {
 	case d.Latest == nil:
-		status.StartedAt, status.CompletedAt = rollout.Status.StartedAt, rollout.Status.CompletedAt
+		status.StartedAt, status.CompletedAt = object.Status.StartedAt, object.Status.CompletedAt
 		status.Clusters = d.deletingStatuses()
 		status.Summary = summarize(status.Clusters)
 		reason, message = v1alpha1.ReasonDeleting, d.deletionMessage()
@@ -48,23 +53,41 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 		status.Summary = summarize(status.Clusters)
 		reason, message = v1alpha1.ReasonSkipped, "revision "+d.Latest.Name+" has no such clusterset-deploy step"
 	default:
-		d.steps[i].fillStatus(&status, rollout.Status)
+		d.steps[i].fillStatus(&status, object.Status)
 		reason, message = d.steps[i].readyReason(status)
 	}
-	// The result of the previous revision, good or bad, must not be mistaken for the result of an edit.
-	switch app := d.Application; {
-	case d.Latest == nil:
-	case app.EditPending:
-		reason, message = v1alpha1.ReasonPending, fmt.Sprintf("the Application has been edited, and KubeVela has yet to read its generation %d", app.Generation)
-	case app.ParseError != "":
-		reason, message = v1alpha1.ReasonPending, fmt.Sprintf("KubeVela cannot make a revision of the Application's generation %d: %s", app.Generation, app.ParseError)
+	// The result of the previous revision, good or bad, must not be invalidSpec for the result of an edit.
+	if pending := d.Application.pendingEditMessage(); pending != "" && d.Latest != nil {
+		reason, message = v1alpha1.ReasonPending, pending
 	}
-	set := func(conditionType string, holds bool) {
+	setConditions(&status, reason, message, d.Now)
+	v1alpha1.FitStatus(&status)
+	return status
+}
+
+// pendingEditMessage returns why the Application's last edit has no revision yet, or "" if it has one.
+func (a Application) pendingEditMessage() string {
+	switch {
+	case a.EditPending:
+		return fmt.Sprintf("the Application has been edited, and KubeVela has not read its generation %d yet", a.Generation)
+	case a.ParseError != "":
+		return fmt.Sprintf("KubeVela cannot make a revision of the Application's generation %d: %s", a.Generation, a.ParseError)
+	}
+	return ""
+}
+
+// setConditions sets all conditions of a status. They share one reason and message, and the reason decides which are true.
+func setConditions(status *v1alpha1.ClusterSetRolloutStatus, reason, message string, now time.Time) {
+	set := func(conditionType string, isTrue bool) {
 		c := metav1.Condition{
-			Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: Truncate(message, maxConditionMessage),
-			ObservedGeneration: rollout.Generation, LastTransitionTime: apiTime(d.Now),
+			Type:               conditionType,
+			Status:             metav1.ConditionFalse,
+			Reason:             reason,
+			Message:            Truncate(message, maxConditionMessage),
+			ObservedGeneration: status.ObservedGeneration,
+			LastTransitionTime: apiTime(now),
 		}
-		if holds {
+		if isTrue {
 			c.Status = metav1.ConditionTrue
 		}
 		meta.SetStatusCondition(&status.Conditions, c)
@@ -76,8 +99,6 @@ func (r Result) Status(rollout *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetR
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRolledBack)
 	}
-	v1alpha1.FitStatus(&status)
-	return status
 }
 
 // fillStatus fills in a status, except for its conditions.
@@ -85,7 +106,7 @@ func (s *stepRollout) fillStatus(status *v1alpha1.ClusterSetRolloutStatus, previ
 	status.RolledBackTo, status.Restart = s.Record.currentEntry().RolledBackTo, s.restartStatus()
 	if state := s.Record.Run.Steps[s.Name]; s.started() {
 		status.StartedAt = new(apiTime(state.StartedAt))
-		if state.Completed() && s.Record.Run.Rollback == nil {
+		if state.Completed() && !s.Record.hasRollback() {
 			status.CompletedAt = new(apiTime(state.CompletedAt))
 		}
 	}
@@ -110,7 +131,8 @@ func (s *stepRollout) fillStatus(status *v1alpha1.ClusterSetRolloutStatus, previ
 	byWave := map[string][]v1alpha1.ClusterStatus{}
 	for _, c := range clusters {
 		c.Wave, c.Message = waveOf[c.Name], Truncate(c.Message, maxClusterMessage)
-		if byWave[c.Wave] = append(byWave[c.Wave], c); slices.Contains(canaries, c.Name) {
+		byWave[c.Wave] = append(byWave[c.Wave], c)
+		if slices.Contains(canaries, c.Name) {
 			status.CanaryClusters = append(status.CanaryClusters, c)
 		} else {
 			status.Clusters = append(status.Clusters, c)
@@ -121,7 +143,7 @@ func (s *stepRollout) fillStatus(status *v1alpha1.ClusterSetRolloutStatus, previ
 	})
 	for _, wave := range s.Schedule.Waves {
 		listed := v1alpha1.WaveStatus{Name: wave.Name, MaxConcurrency: int32(min(wave.MaxConcurrency, len(wave.Clusters))), Summary: summarize(byWave[wave.Name])}
-		if status.CompletedAt == nil && s.Record.Run.Rollback == nil && !s.skipped() {
+		if status.CompletedAt == nil && !s.Record.hasRollback() && !s.skipped() {
 			listed.Unapproved = wave.Unapproved(s.Record.Run.Approved)
 		}
 		status.Waves = append(status.Waves, listed)
@@ -149,4 +171,13 @@ func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
 // clustersWithInventory returns the sorted names of the clusters that have anything of the Application.
 func (d *decision) clustersWithInventory() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.Clusters)), func(cluster string) bool { return d.Clusters[cluster].Inventory.Empty() })
+}
+
+// Truncate shortens a message to at most limit bytes, ending in "..." if it was longer.
+func Truncate(message string, limit int) string {
+	const ellipsis = "..."
+	if len(message) <= limit {
+		return message
+	}
+	return strings.ToValidUTF8(message[:limit-len(ellipsis)], "") + ellipsis
 }

@@ -17,9 +17,9 @@ var componentStates = map[HealthState]v1alpha1.ComponentState{
 }
 
 // status returns a cluster's status from the health of the given components alone, without regard to turns.
-func (c Cluster) status(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
+func (c Cluster) status(name string, existing []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
 	status := v1alpha1.ClusterStatus{Name: name, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonProgressing, Components: map[string]v1alpha1.ComponentState{}}
-	for _, component := range held {
+	for _, component := range existing {
 		health := c.healthOf(component)
 		if c.Reach.Down != "" && health.State != NotApplied {
 			health.State = Progressing // The last observation may no longer be true.
@@ -32,10 +32,11 @@ func (c Cluster) status(name string, held []v1alpha1.InventoryComponent) v1alpha
 			status.URLs[component.Name] = health.URL
 		}
 	}
-	worst := c.worstHealth(held)
-	switch status.Message = worst.Message; {
+	worst := c.worstHealth(existing)
+	status.Message = worst.Message
+	switch {
 	case c.Reach.Down != "":
-		status.Reason, status.Message = v1alpha1.ReasonUnreachable, "the cluster does not answer: "+c.Reach.Down
+		status.Reason, status.Message = v1alpha1.ReasonUnreachable, "the cluster is unreachable: "+c.Reach.Down
 	case worst.State == Refused:
 		status.Reason = v1alpha1.ReasonApplyFailed
 	case worst.State == Broken:
@@ -47,12 +48,12 @@ func (c Cluster) status(name string, held []v1alpha1.InventoryComponent) v1alpha
 }
 
 // statusOutsideTurn is like status, for components that have no running turn. Any problem with them is then a failure.
-func (c Cluster) statusOutsideTurn(name string, held []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
-	status := c.status(name, held)
+func (c Cluster) statusOutsideTurn(name string, existing []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
+	status := c.status(name, existing)
 	switch {
-	case len(held) == 0:
-		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "it gets no component"
-	case status.State == v1alpha1.ClusterComplete || c.isUnchecked(held):
+	case len(existing) == 0:
+		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "no component is deployed to this cluster"
+	case status.State == v1alpha1.ClusterComplete || c.isUnchecked(existing):
 	case status.Reason == v1alpha1.ReasonProgressing:
 		status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy
 	default:
@@ -62,8 +63,8 @@ func (c Cluster) statusOutsideTurn(name string, held []v1alpha1.InventoryCompone
 }
 
 // isUnchecked reports whether the health of the components is not known yet, as just after the controller restarts.
-func (c Cluster) isUnchecked(held []v1alpha1.InventoryComponent) bool {
-	return c.Reach.Down == "" && c.worstHealth(held).State == Unknown
+func (c Cluster) isUnchecked(existing []v1alpha1.InventoryComponent) bool {
+	return c.Reach.Down == "" && c.worstHealth(existing).State == Unknown
 }
 
 // clusterStatuses returns the status of each cluster that the step selects, sorted by name. before has their
@@ -75,13 +76,14 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 		c := s.Clusters[cluster]
 		var status v1alpha1.ClusterStatus
 		switch {
-		case s.Record.Run.Rollback != nil:
+		case s.Record.hasRollback():
 			status = s.rollbackStatus(cluster)
 		case s.changes != nil:
 			status = s.turnStatus(cluster)
 		case skipped:
 			status = c.statusOutsideTurn(cluster, s.versionsOn(cluster))
-			if status.Revision = s.revisionOn(cluster); status.State == v1alpha1.ClusterComplete {
+			status.Revision = s.revisionOn(cluster)
+			if status.State == v1alpha1.ClusterComplete {
 				status.Reason, status.Message = v1alpha1.ReasonSkipped, "the workflow skipped the step"
 			}
 		default:
@@ -92,7 +94,8 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 			was.Revision == status.Revision && status.Reason == v1alpha1.ReasonProgressing && was.Reason != v1alpha1.ReasonClusterPaused {
 			status = was
 		}
-		if status = s.withRestart(status); s.isPaused(cluster) {
+		status = s.withRestart(status)
+		if s.isPaused(cluster) {
 			status = s.withPause(status, s.versionsOn(cluster), s.hasFailed(cluster))
 		} else if !strings.Contains(status.Message, c.Blocked) {
 			status.Message = strings.TrimPrefix(status.Message+"; "+c.Blocked, "; ")
@@ -106,25 +109,12 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 // hasFailed reports whether a cluster has failed its turn, or its dry run.
 func (s *stepRollout) hasFailed(cluster string) bool {
 	turn := s.Turns[cluster]
-	if s.Record.Run.Rollback != nil {
+	if s.Record.hasRollback() {
 		turn = s.lastGoodRollout.Turns[cluster]
 	}
 	_, refused := s.Record.Run.Refused[s.Name][cluster]
 	return refused || turn.Phase == TurnFailed ||
 		slices.ContainsFunc(s.reportedRestarts(), func(r *stepRestart) bool { return r.Turns[cluster].Phase == TurnFailed })
-}
-
-// notStartedWait returns what the clusters of a step that has not started are waiting for.
-func (s *stepRollout) notStartedWait() wait {
-	switch {
-	case s.Disabled:
-		return wait{reason: v1alpha1.ReasonDisabled, message: "the step has enable: false"}
-	case len(s.Record.Run.Refused[s.Name]) > 0:
-		return wait{reason: v1alpha1.ReasonHalted, message: "other clusters have refused the dry run"}
-	case s.reached() && s.holdReason() != "":
-		return wait{reason: v1alpha1.ReasonPaused, message: s.holdReason()}
-	}
-	return wait{reason: v1alpha1.ReasonPending, message: "the rollout has not started"}
 }
 
 func (s *stepRollout) notStartedStatus(cluster string, idle wait) v1alpha1.ClusterStatus {
@@ -138,8 +128,8 @@ func (s *stepRollout) notStartedStatus(cluster string, idle wait) v1alpha1.Clust
 // waitingStatus returns the status of a cluster that does not have the step's revision yet, including any
 // problem with the revision that it has.
 func (s *stepRollout) waitingStatus(cluster string, w wait) v1alpha1.ClusterStatus {
-	c, held := s.Clusters[cluster], s.versionsOn(cluster)
-	present := c.status(cluster, held)
+	c, existing := s.Clusters[cluster], s.versionsOn(cluster)
+	present := c.status(cluster, existing)
 	status := v1alpha1.ClusterStatus{
 		Name: cluster, Revision: s.revisionOn(cluster), State: v1alpha1.ClusterInProgress, Reason: w.reason, Message: w.message,
 		Components: componentsInState(v1alpha1.ComponentNotApplied, s.Placements[cluster].Names), URLs: present.URLs,
@@ -149,7 +139,7 @@ func (s *stepRollout) waitingStatus(cluster string, w wait) v1alpha1.ClusterStat
 	}
 	if c.Reach.Down != "" {
 		status.Reason, status.Message = present.Reason, present.Message
-	} else if c.worstHealth(held).State >= Progressing {
+	} else if c.worstHealth(existing).State >= Progressing {
 		status.Message += "; " + present.Message
 	}
 	return status
@@ -158,31 +148,34 @@ func (s *stepRollout) waitingStatus(cluster string, w wait) v1alpha1.ClusterStat
 // turnStatus returns the status of a cluster in a step that has started.
 func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 	c, turn, observed, ch := s.Clusters[cluster], s.Turns[cluster], s.observed[cluster], s.changes[cluster]
-	held := c.versionsOf(ch.put)
+	existing := c.versionsOf(ch.put)
 	var status v1alpha1.ClusterStatus
 	switch {
 	case observed.Invalid:
 		status = s.waitingStatus(cluster, wait{})
 		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonInvalidPlan, s.Placements[cluster].Problems.Error()
 		return status
-	case turn.Phase == TurnPassed || turn.Phase == "" && observed.HasContent && s == s.lastGoodRollout:
-		if status = c.statusOutsideTurn(cluster, held); len(held) == 0 && len(s.Placements[cluster].Components) > 0 {
-			status.Message = "a later step has taken its components over, and reports on them"
+	case turn.Phase == TurnPassed || turn.Phase == "" && observed.HasContent && s.isLastGood():
+		status = c.statusOutsideTurn(cluster, existing)
+		if len(existing) == 0 && len(s.Placements[cluster].Components) > 0 {
+			status.Message = "a later step now deploys its components, and reports their status"
 		}
 	case turn.Phase == "" || turn.Missed:
 		status = s.waitingStatus(cluster, s.turnWait(cluster))
 	case !ch.recorded:
-		status = s.waitingStatus(cluster, wait{reason: v1alpha1.ReasonProgressing, message: cmp.Or(c.Blocked, "waiting for the cluster to answer")})
+		status = s.waitingStatus(cluster, wait{reason: v1alpha1.ReasonProgressing, message: cmp.Or(c.Blocked, "waiting for the cluster to be reachable")})
 	default:
-		if status = c.status(cluster, held); status.State == v1alpha1.ClusterComplete {
+		status = c.status(cluster, existing)
+		if status.State == v1alpha1.ClusterComplete {
 			status.State, status.Reason = v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing
-			status.Message = "waiting for a look at the cluster"
+			status.Message = "waiting for the next health check"
 		}
 		if !turn.HealthySince.IsZero() && observed.Health == turnHealthy {
-			status.Reason, status.Message = v1alpha1.ReasonSoaking, "healthy, and must stay so until "+s.Schedule.SoakEnd(turn).UTC().Format(time.RFC3339)
+			status.Reason, status.Message = v1alpha1.ReasonSoaking, "healthy, and must stay healthy until "+s.Schedule.SoakEnd(turn).UTC().Format(time.RFC3339)
 		}
 	}
-	if status.Revision = s.revisionOn(cluster); turn.Phase == TurnFailed {
+	status.Revision = s.revisionOn(cluster)
+	if turn.Phase == TurnFailed {
 		return s.failedStatus(turn, status)
 	}
 	return status
@@ -210,41 +203,6 @@ func (s *stepRollout) failedStatus(turn Turn, status v1alpha1.ClusterStatus) v1a
 	return status
 }
 
-var awaitingTurn = wait{reason: v1alpha1.ReasonPending, message: "waiting for its turn"}
-
-func awaitingApproval(sets []string) wait {
-	return wait{v1alpha1.ReasonAwaitingApproval, "waiting for the approval of set " + strings.Join(sets, " and "), sets}
-}
-
-// turnWait returns what a cluster without a turn is waiting for.
-func (s *stepRollout) turnWait(cluster string) wait {
-	switch {
-	case s.Placements[cluster].Waiting != "":
-		return wait{reason: v1alpha1.ReasonPending, message: s.Placements[cluster].Waiting}
-	case s == s.lastGoodRollout:
-		return awaitingTurn
-	case s.Stopped:
-		return wait{reason: v1alpha1.ReasonHalted, message: "other clusters have failed"}
-	case s.invalidReason() != "":
-		return wait{reason: v1alpha1.ReasonHalted, message: "the plan is no longer valid"}
-	case s.holdReason() != "":
-		return wait{reason: v1alpha1.ReasonPaused, message: s.holdReason()}
-	case len(s.AwaitedSets) > 0:
-		return gateWait(s.Schedule, s.Record.Run.Approved, cluster)
-	}
-	return awaitingTurn
-}
-
-// gateWait returns the approvals that a cluster is waiting for, or awaitingTurn if it needs none.
-func gateWait(schedule Schedule, approved []string, cluster string) wait {
-	for _, wave := range schedule.Waves {
-		if gates := wave.Unapproved(approved); len(gates) > 0 && slices.Contains(wave.Clusters, cluster) {
-			return awaitingApproval(gates)
-		}
-	}
-	return awaitingTurn
-}
-
 // rollbackStatus returns the status of one of the step's clusters with respect to the last good revision.
 func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 	c := s.Clusters[cluster]
@@ -270,7 +228,7 @@ func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 			v1alpha1.ClusterFailed:     v1alpha1.ReasonRollbackFailed,
 		}[status.State]
 	}
-	if cause, culprit := s.Record.Run.Rollback.Failures[cluster]; culprit && status.State == v1alpha1.ClusterComplete {
+	if cause, caused := s.Record.Run.Rollback.Failures[cluster]; caused && status.State == v1alpha1.ClusterComplete {
 		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonRolledBack, "failed at "+s.Latest.Name
 		if cause != "" {
 			status.Message += ": " + cause

@@ -19,14 +19,14 @@ import (
 func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
 	for _, cluster := range d.clustersWithInventory() {
-		gone, departed := d.departureOf(cluster)
-		if !departed || gone.from != from || from != nil && from.selects(cluster) {
+		dep, departed := d.departureOf(cluster)
+		if !departed || dep.from != from || from != nil && from.selects(cluster) {
 			continue
 		}
 		c := d.Clusters[cluster]
-		present := c.status(cluster, gone.components)
+		present := c.status(cluster, dep.components)
 		status := v1alpha1.ClusterStatus{
-			Name: cluster, State: v1alpha1.ClusterComplete, Reason: v1alpha1.ReasonDeparted, Revision: c.recordedRevision(gone.components),
+			Name: cluster, State: v1alpha1.ClusterComplete, Reason: v1alpha1.ReasonDeparted, Revision: c.recordedRevision(dep.components),
 			Components: present.Components, URLs: present.URLs, Retained: d.retainedObjects(cluster), Detached: c.Membership == Detached,
 		}
 		prune := fmt.Sprintf("flotilla prune %s --cluster %s", d.Application.Name, cluster)
@@ -40,12 +40,12 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 		case waiting.reason != "":
 			status.Message = "no longer selected, and to be pruned; " + waiting.message
 		case c.Membership == Detached:
-			status.Message = "no longer registered, so its workloads stay and are not looked after; to forget them, run " + prune
-		case !gone.removable():
+			status.Message = "no longer registered, so its workloads stay and are not managed; to forget them, run " + prune
+		case !dep.removable():
 			status.Message = "no longer selected; only retained objects are left"
 		default:
 			status.Message = "no longer selected; its workloads stay until you run " + prune
-			if c.Reach.Down != "" || c.worstHealth(gone.components).State >= Progressing {
+			if c.Reach.Down != "" || c.worstHealth(dep.components).State >= Progressing {
 				status.Message += "; " + present.Message
 			}
 		}
@@ -61,17 +61,17 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 // withDepartedNamespaces adds to a selected cluster's status the components that remain in namespaces which
 // the step no longer deploys to.
 func (s *stepRollout) withDepartedNamespaces(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
-	gone, _ := s.departureOf(status.Name)
-	if gone.from != s.Step || len(gone.components) == 0 {
+	dep, _ := s.departureOf(status.Name)
+	if dep.from != s.Step || len(dep.components) == 0 {
 		return status
 	}
 	namespaces := sets.New[string]()
-	for _, c := range gone.components {
+	for _, c := range dep.components {
 		namespaces.Insert(c.Namespace)
 	}
 	status.DepartedNamespaces = sets.List(namespaces)
 	status.Message = strings.TrimPrefix(fmt.Sprintf("%s; no longer selected for %s in %s, which stay until you run flotilla prune %s --cluster %s",
-		status.Message, input.SomeNames(namesOf(gone.components)), input.SomeNames(status.DepartedNamespaces), s.Application.Name, status.Name), "; ")
+		status.Message, input.SomeNames(namesOf(dep.components)), input.SomeNames(status.DepartedNamespaces), s.Application.Name, status.Name), "; ")
 	return status
 }
 
@@ -121,7 +121,7 @@ func rawPath(cluster string, o v1alpha1.InventoryObject) string {
 func (d *decision) removingMessage(cluster string) string {
 	c := d.Clusters[cluster]
 	if c.Reach.Down != "" {
-		return "the cluster does not answer: " + c.Reach.Down
+		return "the cluster is unreachable: " + c.Reach.Down
 	}
 	return cmp.Or(c.Blocked, c.Observation.Removing, "removing its workloads")
 }
@@ -137,17 +137,17 @@ func (d *decision) deletingStatuses() []v1alpha1.ClusterStatus {
 }
 
 func (d *decision) deletionMessage() string {
-	var waiting, dead []string
+	var waiting, unreachable []string
 	for _, cluster := range d.clustersWithInventory() {
 		if c := d.Clusters[cluster]; c.Reach.Down != "" {
-			waiting, dead = append(waiting, cluster), append(dead, cluster)
+			waiting, unreachable = append(waiting, cluster), append(unreachable, cluster)
 		} else {
 			waiting = append(waiting, fmt.Sprintf("%s (%s)", cluster, Truncate(d.removingMessage(cluster), maxClusterMessage)))
 		}
 	}
 	message := "waiting for the workloads to be removed from " + input.SomeNames(waiting)
-	if len(dead) > 0 {
-		message += fmt.Sprintf("; no answer from %s; to give up on a cluster and leave its objects there, run vela cluster detach %s", input.SomeNames(dead), dead[0])
+	if len(unreachable) > 0 {
+		message += fmt.Sprintf("; cannot reach %s; to give up on a cluster and leave its objects there, run vela cluster detach %s", input.SomeNames(unreachable), unreachable[0])
 	}
 	return message
 }

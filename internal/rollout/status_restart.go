@@ -24,7 +24,7 @@ func (d *decision) restartStatus() *v1alpha1.RestartStatus {
 // reportedRestarts returns the restart steps that this step's status reports. After a rollback they belong to
 // another revision, so every status reports all of them.
 func (s *stepRollout) reportedRestarts() []*stepRestart {
-	return slices.DeleteFunc(slices.Clone(s.restarts), func(r *stepRestart) bool { return s.Record.Run.Rollback == nil && r.Name != s.Name })
+	return slices.DeleteFunc(slices.Clone(s.restarts), func(r *stepRestart) bool { return !s.Record.hasRollback() && r.Name != s.Name })
 }
 
 // withRestart returns a cluster's status with the state of its restart, if it has not passed that yet.
@@ -58,8 +58,10 @@ func (s *stepRestart) clusterStatus(cluster string) v1alpha1.ClusterStatus {
 	default:
 		status.Reason = v1alpha1.ReasonRestarting
 	}
-	if status.State = v1alpha1.ClusterInProgress; turn.Phase == TurnFailed {
-		if status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonRestartFailed; !turn.Broken && s.Halt != HaltTimedOut {
+	status.State = v1alpha1.ClusterInProgress
+	if turn.Phase == TurnFailed {
+		status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonRestartFailed
+		if !turn.Broken && s.Halt != HaltTimedOut {
 			status.Message = fmt.Sprintf("not healthy within %s: %s", s.schedule.Deadline, status.Message)
 		}
 	}
@@ -102,7 +104,7 @@ func (s *stepRestart) readyReason() (reason, message string) {
 	case s.StartedAt.IsZero():
 		return v1alpha1.ReasonRestarting, "waiting for the earlier steps"
 	case s.Halt != "":
-		return v1alpha1.ReasonRestartFailed, haltMessage(s.Halt, s.schedule, status.Clusters) + "; mend the cause, and run flotilla retry " + s.Application.Name
+		return v1alpha1.ReasonRestartFailed, haltMessage(s.Halt, s.schedule, status.Clusters) + "; fix the cause, and run flotilla retry " + s.Application.Name
 	case s.mayMissClusters():
 		return v1alpha1.ReasonInvalidPlan, "no cluster restarts until the plan is valid again: " + s.Problems.Error()
 	case s.Record.paused():

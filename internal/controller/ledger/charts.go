@@ -36,7 +36,7 @@ func chartItem(digest string) item {
 func (l *Ledger) SaveSources(ctx context.Context, id string, sources Sources) error {
 	stored, err := l.listParts(ctx, l.app)
 	if err != nil {
-		return fmt.Errorf("cannot list the kept charts: %w", err)
+		return fmt.Errorf("cannot list the stored charts: %w", err)
 	}
 	var names, charts []string
 	for _, part := range stored {
@@ -48,7 +48,7 @@ func (l *Ledger) SaveSources(ctx context.Context, id string, sources Sources) er
 		it := chartItem(archive.Digest)
 		if first := l.part(it, 0).Name; !slices.Contains(names, first) {
 			if err := l.write(ctx, it, archive.Data); err != nil {
-				return fmt.Errorf("cannot keep chart %s %s: %w", archive.Name, archive.Version, err)
+				return fmt.Errorf("cannot store chart %s %s: %w", archive.Name, archive.Version, err)
 			}
 			names = append(names, first)
 		}
@@ -59,7 +59,7 @@ func (l *Ledger) SaveSources(ctx context.Context, id string, sources Sources) er
 	it := sourcesItem(id)
 	it.annotations = map[string]string{annotationCharts: strings.Join(charts, " ")}
 	if err := l.writeJSON(ctx, it, sources); err != nil {
-		return fmt.Errorf("cannot keep the charts and values of revision %s: %w", id, err)
+		return fmt.Errorf("cannot store the charts and values of revision %s: %w", id, err)
 	}
 	return nil
 }
@@ -67,14 +67,14 @@ func (l *Ledger) SaveSources(ctx context.Context, id string, sources Sources) er
 // Sources returns the charts and values of a revision, or nil if any of them is not stored.
 func (l *Ledger) Sources(ctx context.Context, id string) (sources *Sources, err error) {
 	if err := l.readJSON(ctx, sourcesItem(id), &sources); err != nil {
-		return nil, fmt.Errorf("cannot read the kept charts and values of revision %s: %w", id, err)
+		return nil, fmt.Errorf("cannot read the stored charts and values of revision %s: %w", id, err)
 	}
 	if sources == nil {
 		return nil, nil
 	}
 	for _, archive := range sources.Archives {
 		if archive.Data, err = l.read(ctx, chartItem(archive.Digest)); err != nil {
-			return nil, fmt.Errorf("cannot read the kept chart %s %s: %w", archive.Name, archive.Version, err)
+			return nil, fmt.Errorf("cannot read the stored chart %s %s: %w", archive.Name, archive.Version, err)
 		}
 		if archive.Data == nil {
 			return nil, nil
@@ -122,7 +122,7 @@ func (l *Ledger) Recall(ctx context.Context, cluster string) (helmchart.Generate
 func (l *Ledger) Remember(ctx context.Context, cluster string, values helmchart.Generated) error {
 	delete(l.generated, cluster) // A write that returns an error may still have succeeded.
 	if err := l.writeJSON(ctx, generatedItem(cluster), values); err != nil {
-		return fmt.Errorf("cannot keep the values that were generated for the cluster: %w", err)
+		return fmt.Errorf("cannot store the values that were generated for the cluster: %w", err)
 	}
 	l.generated[cluster] = values
 	return nil

@@ -22,7 +22,7 @@ func crdsItem(id string) item {
 // SaveCRDs stores a revision's CRDs for as long as the revision is stored.
 func (l *Ledger) SaveCRDs(ctx context.Context, id string, crds CRDs) error {
 	if err := l.writeJSON(ctx, crdsItem(id), crds); err != nil {
-		return fmt.Errorf("cannot keep the CRDs of revision %s: %w", id, err)
+		return fmt.Errorf("cannot store the CRDs of revision %s: %w", id, err)
 	}
 	return nil
 }
@@ -31,7 +31,7 @@ func (l *Ledger) SaveCRDs(ctx context.Context, id string, crds CRDs) error {
 func (l *Ledger) CRDs(ctx context.Context, id string) (CRDs, error) {
 	crds := CRDs{Digests: map[string]string{}, Definitions: map[string]schemas.Definition{}}
 	if err := l.readJSON(ctx, crdsItem(id), &crds); err != nil {
-		return crds, fmt.Errorf("cannot read the kept CRDs of revision %s: %w", id, err)
+		return crds, fmt.Errorf("cannot read the stored CRDs of revision %s: %w", id, err)
 	}
 	return crds, nil
 }

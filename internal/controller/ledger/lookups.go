@@ -27,7 +27,7 @@ func lookupsItem(id, cluster string) item {
 // SaveLookups stores the results of a revision's lookups on a cluster.
 func (l *Ledger) SaveLookups(ctx context.Context, id, cluster string, lookups Lookups) error {
 	if err := l.writeJSON(ctx, lookupsItem(id, cluster), lookups); err != nil {
-		return fmt.Errorf("cannot keep what the charts of revision %s have looked up on cluster %s: %w", id, cluster, err)
+		return fmt.Errorf("cannot store what the charts of revision %s have looked up on cluster %s: %w", id, cluster, err)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func (l *Ledger) SaveRevision(ctx context.Context, id string, revision *v1beta1.
 		ObjectMeta: metav1.ObjectMeta{Name: revision.Name, Namespace: revision.Namespace, Labels: revision.Labels, Annotations: revision.Annotations},
 		Spec:       revision.Spec,
 	}); err != nil {
-		return fmt.Errorf("cannot keep revision %s: %w", revision.Name, err)
+		return fmt.Errorf("cannot store revision %s: %w", revision.Name, err)
 	}
 	return nil
 }
@@ -29,7 +29,7 @@ func (l *Ledger) SaveRevision(ctx context.Context, id string, revision *v1beta1.
 // Revision returns the revision that is stored under an ID, or nil if there is none.
 func (l *Ledger) Revision(ctx context.Context, id string) (revision *v1beta1.ApplicationRevision, err error) {
 	if err := l.readJSON(ctx, revisionItem(id), &revision); err != nil {
-		return nil, fmt.Errorf("cannot read the kept revision %s: %w", id, err)
+		return nil, fmt.Errorf("cannot read the stored revision %s: %w", id, err)
 	}
 	return revision, nil
 }

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/oam"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
@@ -28,6 +24,7 @@ type access struct {
 	finalizerErr error
 }
 
+// deployError returns why nothing new may be deployed, or nil.
 func (a access) deployError() error { return cmp.Or(a.denied, a.finalizerErr) }
 
 func (r *Reconciler) accessFor(ctx context.Context, app *v1beta1.Application) (access, error) {
@@ -39,42 +36,37 @@ func (r *Reconciler) accessFor(ctx context.Context, app *v1beta1.Application) (a
 		Application: client.ObjectKeyFromObject(app), ServiceAccount: app.Annotations[oam.AnnotationApplicationServiceAccountName],
 		Limits: core.Limits, ApplyOnce: core.ApplyOnce,
 	}}
-	if a.Identity, a.denied = core.Identity(app); (a.Identity.Person || a.Identity.Groups != "") && !r.options.ImpersonateUsers {
+	a.Identity, a.denied = core.Identity(app)
+	if (a.Identity.Person || a.Identity.Groups != "") && !r.options.ImpersonateUsers {
 		a.denied = errors.New("the Application runs as a user, whom Flotilla may not act as; enable the addon with impersonateUsers=true")
 	}
 	return a, nil
 }
 
-// setFinalizer adds or removes the finalizer that holds an Application until its workloads have gone.
-// It acts as the Application's user, since with authentication on whoever writes it becomes that.
-func (r *Reconciler) setFinalizer(ctx context.Context, app *v1beta1.Application, a *access, change func(client.Object, string) bool) error {
-	changed := app.DeepCopy()
-	if !change(changed, v1alpha1.FinalizerWorkloads) {
-		return nil
+// hubReaderAs returns a reader of the hub that has an Application's rights.
+func (r *Reconciler) hubReaderAs(a access) (client.Reader, error) {
+	if a.denied != nil {
+		return nil, a.denied
 	}
-	patch := client.MergeFromWithOptions(app, client.MergeFromWithOptimisticLock{})
-	writer, err := r.hub, a.denied
-	if err == nil && a.Identity.Person {
-		writer, err = client.New(r.gateway.ConfigAs(fleet.Hub, a.Identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
-	}
-	if err == nil {
-		err = writer.Patch(ctx, changed, patch)
-	}
-	refused := a.denied != nil || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
-	switch {
-	case err == nil:
-		changed.DeepCopyInto(app)
-		return nil
-	case !refused && controllerutil.ContainsFinalizer(changed, v1alpha1.FinalizerWorkloads):
-		return err // Nothing may be deployed for an Application that has just gone.
-	case !refused:
-		return client.IgnoreNotFound(err)
-	case app.DeletionTimestamp == nil:
-		a.finalizerErr = fmt.Errorf("cannot put a finalizer on the Application, so its workloads would outlive it: %w", err)
-		return nil
-	case slices.Contains(app.Finalizers, oam.FinalizerResourceTracker) && !slices.Contains(app.Finalizers, oam.FinalizerOrphanResource):
-		return nil // KubeVela has yet to delete what is its own, as the user. That brings an event.
-	}
-	// The user has lost its rights, as when its namespace is being deleted, and nothing is left to do in its name.
-	return client.IgnoreNotFound(r.hub.Patch(ctx, changed, patch))
+	hub, err := r.hubClientAs(a.Identity)
+	return limitedReader{hub, a}, err
 }
+
+func (r *Reconciler) hubClientAs(identity kubevela.Identity) (client.Client, error) {
+	return client.New(r.gateway.ConfigAs(fleet.Hub, identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
+}
+
+// A limitedReader gets objects only from the namespaces that vela-core allows an Application.
+type limitedReader struct {
+	client.Reader
+	access access
+}
+
+func (l limitedReader) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	if err := l.access.Limits.AdmitNamespace(v1alpha1.ObjectReference{Namespace: key.Namespace}, l.access.Application.Namespace); err != nil {
+		return err
+	}
+	return l.Reader.Get(ctx, key, into, options...)
+}
+
+var errNotAllowed = errors.New("the Application is not allowed to read it")

@@ -3,33 +3,22 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
-	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
-	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 // revisionCharts provides what one revision's charts are rendered from: their sources, which it pins in the
 // ledger, and what they read from clusters. Only its tasks run concurrently.
 type revisionCharts struct {
-	*Reconciler
-	state    *appState
-	id       string
+	revisionReader
 	planners []*plan.Planner
 	uses     []helm.Use
 
@@ -54,8 +43,6 @@ type revisionCharts struct {
 	// rendered has every release that has been rendered. releasesUnsaved is true if the ledger may be missing some.
 	rendered        map[releaseOnCluster]ledger.GeneratingRelease
 	releasesUnsaved bool
-	// needsPlan is true if a task's result has changed since the revision was planned.
-	needsPlan atomic.Bool
 	// fetchFailed is true if the plan has ever failed because the sources could not be fetched. They may have
 	// arrived since.
 	fetchFailed bool
@@ -64,8 +51,11 @@ type revisionCharts struct {
 // openCharts loads the chart state of a revision from the ledger. It returns nil for a revision without charts.
 func (r *Reconciler) openCharts(ctx context.Context, state *appState, id string, planners []*plan.Planner) (*revisionCharts, error) {
 	c := &revisionCharts{
-		Reconciler: r, state: state, id: id, planners: planners,
-		reads: map[clusterRead]*task[clusterReadResult]{}, pins: map[string]*pins{}, rendered: map[releaseOnCluster]ledger.GeneratingRelease{},
+		revisionReader: revisionReader{Reconciler: r, state: state, id: id},
+		planners:       planners,
+		reads:          map[clusterRead]*task[clusterReadResult]{},
+		pins:           map[string]*pins{},
+		rendered:       map[releaseOnCluster]ledger.GeneratingRelease{},
 	}
 	for _, planner := range planners {
 		c.uses = append(c.uses, planner.ChartUses()...)
@@ -117,16 +107,16 @@ func (c *revisionCharts) setPlannerCharts(charts render.Charts) {
 // advance gives the planners the sources, or the reason why there are none. It reports whether the revision
 // must be planned again.
 func (c *revisionCharts) advance(ctx context.Context) (bool, error) {
-	news := c.needsPlan.Swap(false)
+	changed := c.needsPlan.Swap(false)
 	if c.dropStalePins() && c.sources != nil {
 		c.useSources(c.sources)
 		return true, nil
 	}
 	if c.sources != nil {
-		return news, nil
+		return changed, nil
 	}
 	if c.fetch == nil {
-		c.fetch, news = c.startFetch(ctx), true
+		c.fetch, changed = c.startFetch(ctx), true
 	}
 	fetched, err := c.fetch.result()
 	if c.fetch.failed() && !c.fetchFailed {
@@ -138,7 +128,7 @@ func (c *revisionCharts) advance(ctx context.Context) (bool, error) {
 	}
 	if err != nil {
 		c.setPlannerCharts(render.Charts{Unavailable: err})
-		return news, nil
+		return changed, nil
 	}
 	sources := &ledger.Sources{Sources: *fetched, Fingerprint: c.fingerprint}
 	if err := c.state.ledger.SaveSources(ctx, c.id, *sources); err != nil {
@@ -167,34 +157,6 @@ func (c *revisionCharts) startFetch(ctx context.Context) *task[*helm.Sources] {
 	})
 }
 
-// requestPlan makes the controller plan the revision again. Any goroutine may call it.
-func (c *revisionCharts) requestPlan() {
-	c.needsPlan.Store(true)
-	c.workers.notify(c.state.key)
-}
-
-// hubReaderAs returns a reader of the hub that has an Application's rights.
-func (r *Reconciler) hubReaderAs(a access) (client.Reader, error) {
-	if a.denied != nil {
-		return nil, a.denied
-	}
-	hub, err := client.New(r.gateway.ConfigAs(fleet.Hub, a.Identity), client.Options{Scheme: r.hub.Scheme(), Mapper: r.hub.RESTMapper()})
-	return limitedReader{hub, a}, err
-}
-
-// A limitedReader gets objects only from the namespaces that vela-core allows an Application.
-type limitedReader struct {
-	client.Reader
-	access access
-}
-
-func (l limitedReader) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
-	if err := l.access.Limits.AdmitNamespace(v1alpha1.ObjectReference{Namespace: key.Namespace}, l.access.Application.Namespace); err != nil {
-		return err
-	}
-	return l.Reader.Get(ctx, key, into, options...)
-}
-
 // Recall implements helmchart.Memory.
 func (c *revisionCharts) Recall(ctx context.Context, cluster string) (helmchart.Generated, error) {
 	values, err := c.state.ledger.Recall(ctx, cluster)
@@ -206,16 +168,6 @@ func (c *revisionCharts) Remember(ctx context.Context, cluster string, values he
 	return c.pendingOnError(c.state.ledger.Remember(ctx, cluster, values))
 }
 
-// pendingOnError turns an error from the hub into a pending plan that is tried again soon, so that it is not
-// reported as a problem in the Application.
-func (c *revisionCharts) pendingOnError(err error) error {
-	if err == nil {
-		return nil
-	}
-	time.AfterFunc(5*retrySoon, c.requestPlan)
-	return helmchart.Pending(fmt.Sprintf("trying again: %v", err))
-}
-
 // forgetFailures discards the failing tasks so that they start again. The plan then waits for them, and is no
 // longer invalid.
 func (c *revisionCharts) forgetFailures() {
@@ -223,14 +175,9 @@ func (c *revisionCharts) forgetFailures() {
 		c.fetch.stop()
 		c.fetch = nil
 	}
-	maps.DeleteFunc(c.reads, func(_ clusterRead, read *task[clusterReadResult]) bool {
-		failing := read.failing()
-		if failing {
-			read.stop()
-			c.needsPlan.Store(true)
-		}
-		return failing
-	})
+	if stopFailing(c.reads) {
+		c.needsPlan.Store(true)
+	}
 }
 
 func (c *revisionCharts) stop() {
@@ -243,29 +190,13 @@ func (c *revisionCharts) stop() {
 	}
 }
 
-// setRequestsAndAccess stores what the plans need from this reconcile: the identity for their tasks, and
-// whether a retry or a rollback was requested.
-func (s *appState) setRequestsAndAccess(seen *appObjects, a access) {
-	// Until KubeVela has processed an edit, the Application's identity may belong to that edit, and not to
-	// the latest revision. The previous identity is not safe either, because someone else may have written
-	// the latest revision since.
-	if seen.app.Status.ObservedGeneration == seen.app.Generation {
-		s.access.Store(&a)
-	} else {
-		s.access.Store(nil)
-	}
-	s.retryRequest, s.rollbackDue = oldestUnanswered(seen.requests, v1alpha1.ActionRetry), oldestUnanswered(seen.requests, v1alpha1.ActionRollback) != ""
-	if s.retryRequest != "" {
-		s.plans.eachCharts((*revisionCharts).forgetFailures)
-	}
-}
-
 // saveCharts stores what the charts were rendered from, which must happen before any cluster gets them. It
 // also watches for edited valuesFrom.
 func (r *Reconciler) saveCharts(ctx context.Context, app *v1beta1.Application, state *appState) error {
 	var errs []error
 	state.plans.eachCharts(func(c *revisionCharts) {
-		if errs = append(errs, c.savePins(ctx)); c == state.plans.newest.charts {
+		errs = append(errs, c.savePins(ctx))
+		if c == state.plans.newest.charts {
 			errs = append(errs, c.saveReleases(ctx, app))
 		}
 	})
@@ -280,23 +211,4 @@ func (p *plans) masker() (secrets masking.Masker) {
 		}
 	})
 	return secrets
-}
-
-func (c *revisionCharts) hasRecovered() bool { return c.fetchFailed && c.sources != nil }
-
-// resumeAfterFetch returns a record that resumes the workflow, if a step failed only because a chart or a CRD
-// was missing, and that has since arrived.
-func (p *plans) resumeAfterFetch(in rollout.Input) rollout.Record {
-	record := in.Record
-	if in.Latest == nil || !p.newest.recovered() || record.Run.Revision != in.Latest.ID || record.Run.Rollback != nil {
-		return record
-	}
-	for _, s := range in.Latest.Steps {
-		step := in.Application.Workflow.Steps[s.Name]
-		_, started := record.Run.Steps[s.Name]
-		if step.Phase == rollout.StepFailed && step.FailedByAction && !started && len(s.Problems)+len(record.Run.Refused[s.Name]) == 0 && !slices.Contains(record.Run.StepsToResume, step.ID) {
-			record.Run.StepsToResume = append(slices.Clip(record.Run.StepsToResume), step.ID)
-		}
-	}
-	return record
 }

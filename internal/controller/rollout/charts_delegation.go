@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -21,8 +20,8 @@ import (
 func (r *Reconciler) protectGeneratedValues(ctx context.Context, app *v1beta1.Application, in rollout.Input) (*rollout.Revision, error) {
 	isHandedOver := func(cluster string, c v1alpha1.InventoryComponent) bool {
 		return c.Delegated && helm.IsChart(c.Type) && !helm.MayRegenerate(app.Annotations, c.Name) &&
-			slices.ContainsFunc(in.Clusters[cluster].Inventory.Components, func(held v1alpha1.InventoryComponent) bool {
-				return held.Name == c.Name && helm.IsChart(held.Type) && !held.Delegated
+			slices.ContainsFunc(in.Clusters[cluster].Inventory.Components, func(existing v1alpha1.InventoryComponent) bool {
+				return existing.Name == c.Name && helm.IsChart(existing.Type) && !existing.Delegated
 			})
 	}
 	for _, s := range in.Latest.Steps {
@@ -39,11 +38,8 @@ func (r *Reconciler) protectGeneratedValues(ctx context.Context, app *v1beta1.Ap
 // withHandoverProblems returns a copy of a revision with a problem for each release that it would hand over
 // to KubeVela.
 func withHandoverProblems(planned *rollout.Revision, releases []ledger.GeneratingRelease, isHandedOver func(string, v1alpha1.InventoryComponent) bool) *rollout.Revision {
-	refused := *planned
-	refused.Steps = nil
-	for _, step := range planned.Steps {
-		s := *step
-		s.Placements, refused.Steps = maps.Clone(s.Placements), append(refused.Steps, &s)
+	refused := planned.Clone()
+	for _, s := range refused.Steps {
 		for _, release := range releases {
 			p := s.Placements[release.Cluster]
 			if !slices.ContainsFunc(p.Components, func(c v1alpha1.InventoryComponent) bool {
@@ -52,7 +48,7 @@ func withHandoverProblems(planned *rollout.Revision, releases []ledger.Generatin
 				continue
 			}
 			found := input.ProblemAt(field.NewPath("spec", "components"),
-				"component %s is now delegated to KubeVela, which would make anew the passwords or other values in %s; "+
+				"component %s is now delegated to KubeVela, which would regenerate the passwords or other values in %s; "+
 					"undo what delegates it, such as an input or an edit to a trait's definition, or to accept new ones add the annotation %s: %[1]s and run flotilla retry",
 				release.Component, input.SomeNames(release.Objects), helm.AnnotationRegenerate)
 			found.Clusters = []string{release.Cluster}
@@ -61,5 +57,5 @@ func withHandoverProblems(planned *rollout.Revision, releases []ledger.Generatin
 		}
 		s.Problems = s.Problems.Grouped()
 	}
-	return &refused
+	return refused
 }

@@ -95,12 +95,7 @@ func (c *revisionCharts) read(ctx context.Context, read clusterRead, subject str
 	if c.reads[read] == nil {
 		c.reads[read] = startTask(ctx, taskSpec[clusterReadResult]{
 			message: fmt.Sprintf("reading %s of cluster %s for its chart", subject, read.cluster), changed: c.requestPlan,
-			ready: func() *access {
-				if reach := c.prober.Result(read.cluster); !reach.Up || reach.Suspect() {
-					return nil
-				}
-				return c.state.access.Load()
-			},
+			ready: c.whenReachable(read.cluster),
 			try: func(ctx context.Context, as access) (clusterReadResult, error) {
 				answer, err := c.readCluster(ctx, as, read)
 				if err != nil {
@@ -113,8 +108,6 @@ func (c *revisionCharts) read(ctx context.Context, read clusterRead, subject str
 	}
 	return c.reads[read].result()
 }
-
-var errNotAllowed = errors.New("the Application may not read that")
 
 func (c *revisionCharts) readCluster(ctx context.Context, a access, read clusterRead) (answer clusterReadResult, err error) {
 	refusal := a.denied

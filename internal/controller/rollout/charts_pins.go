@@ -3,10 +3,7 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
@@ -59,12 +56,12 @@ func (c *revisionCharts) pinsOf(ctx context.Context, cluster string) (*pins, err
 // cluster was recreated.
 func (c *revisionCharts) unpinIfRecreated(cluster string) bool {
 	p, uid := c.pins[cluster], cmp.Or(c.prober.Result(cluster).UID, c.state.target(cluster).current().ClusterUID)
-	remade := uid != "" && p.ClusterUID != "" && uid != p.ClusterUID
-	if remade {
+	recreated := uid != "" && p.ClusterUID != "" && uid != p.ClusterUID
+	if recreated {
 		c.unpin(cluster)
 	}
 	p.ClusterUID = cmp.Or(uid, p.ClusterUID)
-	return remade
+	return recreated
 }
 
 func (c *revisionCharts) unpin(cluster string) {
@@ -72,13 +69,13 @@ func (c *revisionCharts) unpin(cluster string) {
 	c.forgetReads(func(read clusterRead) bool { return read.cluster == cluster })
 }
 
-func (c *revisionCharts) forgetReads(forget func(clusterRead) bool) {
-	maps.DeleteFunc(c.reads, func(read clusterRead, t *task[clusterReadResult]) bool {
-		if forget(read) {
+func (c *revisionCharts) forgetReads(matches func(clusterRead) bool) {
+	for read, t := range c.reads {
+		if matches(read) {
 			t.stop()
+			delete(c.reads, read)
 		}
-		return forget(read)
-	})
+	}
 }
 
 // dropStalePins discards the pins that may be out of date, and reports whether the charts must be rendered again.
@@ -86,12 +83,12 @@ func (c *revisionCharts) dropStalePins() (changed bool) {
 	state, run := c.state, c.state.ledger.Record.Run
 	isNewest := state.plans.newest.charts == c
 	// Undoing an edit also goes back to a revision.
-	returning := c.id != run.Revision && (isNewest || run.Rollback != nil || state.rollbackDue)
-	if returning && !c.rollingBack {
+	rollingBack := c.id != run.Revision && (isNewest || run.Rollback != nil || state.rollbackDue)
+	if rollingBack && !c.rollingBack {
 		c.forgetReads(func(read clusterRead) bool { return read.Kind == "Secret" })
 		c.reread, changed = map[clusterRead]bool{}, len(c.pins) > 0
 	}
-	c.rollingBack = returning
+	c.rollingBack = rollingBack
 
 	retried := isNewest && state.retryRequest != "" && state.retryRequest != c.retried
 	c.retried = state.retryRequest
@@ -107,11 +104,11 @@ func (c *revisionCharts) dropStalePins() (changed bool) {
 
 // mayUsePins reports whether a cluster may already run objects that were rendered from the newest revision's pins.
 func (c *revisionCharts) mayUsePins(cluster string) bool {
-	held, record := c.state.target(cluster).current().Components, c.state.ledger.Record
+	existing, record := c.state.target(cluster).current().Components, c.state.ledger.Record
 	if slices.ContainsFunc(record.Kept, func(kept rollout.KeptRevision) bool { return kept.ID == c.id }) {
-		return len(held) > 0
+		return len(existing) > 0
 	}
-	return slices.ContainsFunc(held, func(h v1alpha1.InventoryComponent) bool {
+	return slices.ContainsFunc(existing, func(h v1alpha1.InventoryComponent) bool {
 		_, started := record.Run.Steps[h.Step]
 		return started && h.Revision == c.state.plans.newest.revision.Name
 	})
@@ -127,14 +124,4 @@ func (c *revisionCharts) savePins(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// oldestUnanswered returns the UID of the oldest unanswered request for an action, or "".
-func oldestUnanswered(requests []*v1alpha1.RolloutRequest, action v1alpha1.Action) types.UID {
-	for _, r := range requests {
-		if isUnanswered(r) && r.Spec.Action == action {
-			return r.UID
-		}
-	}
-	return ""
 }

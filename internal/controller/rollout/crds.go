@@ -5,26 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
-	"sync/atomic"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/fleet/schemas"
 	"github.com/flotilla-oam/flotilla/internal/plan/render/helmchart"
-	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 // revisionCRDs reads the CRDs that one revision's overrides depend on. It pins them in the ledger, so that
 // the revision gives the same objects even if a CRD changes later. Only its tasks run concurrently.
 type revisionCRDs struct {
-	*Reconciler
-	state *appState
-	id    string
+	revisionReader
 
 	// pinned is what the ledger has. It is nil, and nothing is read, until a plan first asks for a CRD.
 	pinned *ledger.CRDs
@@ -32,8 +25,6 @@ type revisionCRDs struct {
 	parsed map[string]*schemas.CRD
 	// reads has the reads in progress, with the same keys as pinned.Digests.
 	reads map[string]*task[*schemas.Definition]
-	// needsPlan is true if a task's result has changed since the revision was planned.
-	needsPlan atomic.Bool
 	// recovered is true if a CRD was read after an earlier attempt had failed the plan.
 	recovered bool
 }
@@ -51,8 +42,7 @@ func (c *revisionCRDs) ForOverrides(ctx context.Context, cluster string, kind sc
 	if c.pinned == nil {
 		pinned, err := c.state.ledger.CRDs(ctx, c.id)
 		if err != nil {
-			time.AfterFunc(5*retrySoon, c.requestPlan)
-			return nil, helmchart.Pending(fmt.Sprintf("trying again: %v", err))
+			return nil, c.pendingOnError(err)
 		}
 		c.pinned, c.parsed, c.reads = &pinned, map[string]*schemas.CRD{}, map[string]*task[*schemas.Definition]{}
 	}
@@ -63,25 +53,20 @@ func (c *revisionCRDs) ForOverrides(ctx context.Context, cluster string, kind sc
 		}
 		return c.parsed[digest], nil
 	}
-	doing := fmt.Sprintf("reading the CRD of %s on cluster %s", kind.GroupKind(), cluster)
+	message := fmt.Sprintf("reading the CRD of %s on cluster %s", kind.GroupKind(), cluster)
 	if c.reads[key] == nil {
-		c.reads[key] = c.startRead(ctx, cluster, kind, doing)
+		c.reads[key] = c.startRead(ctx, cluster, kind, message)
 	}
 	if _, err := c.reads[key].result(); err != nil {
 		return nil, err
 	}
-	return nil, helmchart.Pending(doing) // The next reconcile pins it.
+	return nil, helmchart.Pending(message) // The next reconcile pins it.
 }
 
-func (c *revisionCRDs) startRead(ctx context.Context, cluster string, kind schema.GroupVersionKind, doing string) *task[*schemas.Definition] {
+func (c *revisionCRDs) startRead(ctx context.Context, cluster string, kind schema.GroupVersionKind, message string) *task[*schemas.Definition] {
 	return startTask(ctx, taskSpec[*schemas.Definition]{
-		message: doing, changed: c.requestPlan,
-		ready: func() *access {
-			if reach := c.prober.Result(cluster); !reach.Up || reach.Suspect() {
-				return nil
-			}
-			return c.state.access.Load()
-		},
+		message: message, changed: c.requestPlan,
+		ready: c.whenReachable(cluster),
 		try: func(ctx context.Context, as access) (*schemas.Definition, error) {
 			if as.denied != nil {
 				return nil, fmt.Errorf("%w: %w", errNotAllowed, as.denied)
@@ -109,16 +94,10 @@ func isTemporary(err error) bool {
 	return !apierrors.IsForbidden(err) && !errors.Is(err, errNotAllowed) && !errors.Is(err, schemas.ErrNotServed)
 }
 
-// requestPlan makes the controller plan the revision again. Any goroutine may call it.
-func (c *revisionCRDs) requestPlan() {
-	c.needsPlan.Store(true)
-	c.workers.notify(c.state.key)
-}
-
 // advance pins the CRDs that have been read. It reports whether the revision must be planned again.
 func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
-	if news := c.needsPlan.Swap(false); !news || c.pinned == nil {
-		return news, nil
+	if changed := c.needsPlan.Swap(false); !changed || c.pinned == nil {
+		return changed, nil
 	}
 	next, done := ledger.CRDs{Digests: maps.Clone(c.pinned.Digests), Definitions: maps.Clone(c.pinned.Definitions)}, []string{}
 	for key, read := range c.reads {
@@ -126,7 +105,8 @@ func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
 		if err != nil {
 			continue
 		}
-		if next.Digests[key], done = "", append(done, key); definition != nil {
+		next.Digests[key], done = "", append(done, key)
+		if definition != nil {
 			digest := definition.Digest()
 			next.Digests[key], next.Definitions[digest] = digest, *definition
 		}
@@ -149,12 +129,8 @@ func (c *revisionCRDs) advance(ctx context.Context) (bool, error) {
 // forgetFailures discards the failing reads so that they start again. The plan then waits for them, and is no
 // longer invalid.
 func (c *revisionCRDs) forgetFailures() {
-	for key, read := range c.reads {
-		if read.failing() {
-			read.stop()
-			delete(c.reads, key)
-			c.needsPlan.Store(true)
-		}
+	if stopFailing(c.reads) {
+		c.needsPlan.Store(true)
 	}
 }
 
@@ -162,12 +138,4 @@ func (c *revisionCRDs) stop() {
 	for _, read := range c.reads {
 		read.stop()
 	}
-}
-
-func (p *plans) retryFailedReads(app rollout.Application) {
-	moved := len(app.Workflow.Steps) > p.stepsReached && !app.Workflow.Finished
-	if moved || slices.ContainsFunc(app.Requests, func(r rollout.Request) bool { return r.Action == v1alpha1.ActionRetry }) {
-		p.each(func(r *preparedRevision) { r.crds.forgetFailures() })
-	}
-	p.stepsReached = len(app.Workflow.Steps)
 }

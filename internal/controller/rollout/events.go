@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,8 +11,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
-
-	"cmp"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
@@ -76,8 +75,8 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 
 // reportDrift records an Event for a repair, on the ClusterSetRollout of the object's step, or else on any of
 // the Application's.
-func (r *Reconciler) reportDrift(m *target, drift delivery.Drift) {
-	state := r.state(m.app)
+func (r *Reconciler) reportDrift(t *target, drift delivery.Drift) {
+	state := r.state(t.app)
 	if state == nil {
 		return
 	}
@@ -88,6 +87,6 @@ func (r *Reconciler) reportDrift(m *target, drift delivery.Drift) {
 		about = cmp.Or(about, other)
 	}
 	if about != nil {
-		r.events.Event(about, corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, rollout.Truncate("cluster "+m.cluster+": "+drift.String(), maxEventMessage))
+		r.events.Event(about, corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, rollout.Truncate("cluster "+t.cluster+": "+drift.String(), maxEventMessage))
 	}
 }

@@ -24,15 +24,15 @@ func (r *Reconciler) migrate(ctx context.Context, seen *appObjects, state *appSt
 			in.Clusters[name] = r.cluster(state, name)
 		}
 	}
-	input := migration.Input{Input: in, Parent: seen.app, Rollouts: seen.rollouts, Target: access.Target, Denied: access.deployError()}
+	migrationInput := migration.Input{Input: in, Parent: seen.app, Rollouts: seen.rollouts, Target: access.Target, Denied: access.deployError()}
 	if len(children) > 0 {
-		input.Secrets = state.plans.masker()
+		migrationInput.Secrets = state.plans.masker()
 		if err := state.ledger.Save(ctx, state.ledger.Record); err != nil {
 			r.dropState(state.key)
 			return err
 		}
 	}
-	return state.migration.Advance(ctx, input, children)
+	return state.migration.Advance(ctx, migrationInput, children)
 }
 
 func anyBlocked(clusters map[string]rollout.Cluster) bool {

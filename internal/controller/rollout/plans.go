@@ -107,33 +107,44 @@ func (p *plans) latest(ctx context.Context, hub client.Reader, l *ledger.Ledger,
 
 // beginRun makes a revision the newest. It uses the ledger's copy if there is one, and otherwise saves a copy first.
 func (p *plans) beginRun(ctx context.Context, l *ledger.Ledger, id string, revision *v1beta1.ApplicationRevision) error {
-	var kept *v1beta1.ApplicationRevision
+	var stored *v1beta1.ApplicationRevision
 	var err error
 	if slices.Contains(l.Record.Revisions(), id) {
-		kept, err = l.Revision(ctx, id)
+		stored, err = l.Revision(ctx, id)
 	}
-	if err == nil && kept == nil {
-		kept, err = revision, l.SaveRevision(ctx, id, revision)
+	if err == nil && stored == nil {
+		stored, err = revision, l.SaveRevision(ctx, id, revision)
 	}
 	if err != nil {
 		return err
 	}
-	next, err := p.prepare(ctx, id, kept)
-	if err != nil {
+	previous, err := p.replaceNewest(ctx, id, stored)
+	if err != nil || previous == nil {
 		return err
 	}
-	if p.newest != nil {
+	if p.earlier[previous.id] == nil {
+		p.earlier[previous.id] = previous // Most often it is now the last good revision.
+	} else {
+		previous.stop()
+	}
+	return nil
+}
+
+// replaceNewest prepares a revision as the newest, reusing what the previous one has rendered.
+// It returns the previous one, if there was one, which the caller must keep or stop.
+func (p *plans) replaceNewest(ctx context.Context, id string, revision *v1beta1.ApplicationRevision) (*preparedRevision, error) {
+	next, err := p.prepare(ctx, id, revision)
+	if err != nil {
+		return nil, err
+	}
+	previous := p.newest
+	if previous != nil {
 		for _, planner := range next.planners {
-			planner.Reuse(p.newest.planners)
-		}
-		if p.earlier[p.newest.id] == nil {
-			p.earlier[p.newest.id] = p.newest // Most often it is now the last good revision.
-		} else {
-			p.newest.stop()
+			planner.Reuse(previous.planners)
 		}
 	}
 	p.newest = next
-	return nil
+	return previous, nil
 }
 
 func (p *plans) prepare(ctx context.Context, id string, revision *v1beta1.ApplicationRevision) (_ *preparedRevision, err error) {
@@ -222,11 +233,6 @@ func (p *plans) eachCharts(visit func(*revisionCharts)) {
 			visit(r.charts)
 		}
 	})
-}
-
-// recovered reports whether a chart or a CRD has arrived after its absence failed the plan.
-func (r *preparedRevision) recovered() bool {
-	return r.crds.recovered || r.charts != nil && r.charts.hasRecovered()
 }
 
 func (r *preparedRevision) stop() {

@@ -36,14 +36,10 @@ func (p *plans) pinTraits(ctx context.Context, hub client.Reader, l *ledger.Ledg
 	if err := l.SaveRevision(ctx, p.newest.id, revision); err != nil {
 		return err
 	}
-	next, err := p.prepare(ctx, p.newest.id, revision)
+	previous, err := p.replaceNewest(ctx, p.newest.id, revision)
 	if err != nil {
 		return err
 	}
-	for _, planner := range next.planners {
-		planner.Reuse(p.newest.planners)
-	}
-	p.newest.stop()
-	p.newest = next
+	previous.stop()
 	return nil
 }

@@ -41,7 +41,8 @@ func (r *Reconciler) startDryRun(ctx context.Context, app *v1beta1.Application, 
 	r.workers.dryRuns.Store(request.UID, true)
 	go func() {
 		defer r.workers.dryRuns.Delete(request.UID)
-		if request.Status = forecast.Answer; request.Status.Answer == v1alpha1.AnswerAccepted {
+		request.Status = forecast.Answer
+		if request.Status.Answer == v1alpha1.AnswerAccepted {
 			report, err := r.differences(ctx, app, access, request.Spec.Cluster, forecast, in.Record.Key)
 			report.Conceal(secrets.Mask)
 			request.Status.Preview = previewOf(report, forecast.Notes, err)
@@ -77,7 +78,7 @@ func previewOf(report diff.Report, notes []string, err error) *v1alpha1.Preview 
 	preview := &v1alpha1.Preview{Notes: notes}
 	if err == nil {
 		if leftOut := report.Shorten(maxDifferences); leftOut != "" {
-			preview.Notes = append(preview.Notes, "the differences are too large to show whole, so "+leftOut)
+			preview.Notes = append(preview.Notes, "the differences are too large to show in full, so "+leftOut)
 		}
 		preview.Differences = &runtime.RawExtension{}
 		preview.Differences.Raw, err = json.Marshal(report)

@@ -9,21 +9,16 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/controller/migration"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
-	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -80,7 +75,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Dura
 		return 0, err
 	}
 	if app.DeletionTimestamp == nil && (hasDeployStep(app) || state.hasInventories()) {
-		if err := r.setFinalizer(ctx, app, &access, controllerutil.AddFinalizer); err != nil {
+		if err := r.addFinalizer(ctx, app, &access); err != nil {
 			return 0, err
 		}
 	}
@@ -172,48 +167,6 @@ func withUnwritten(in rollout.Input, result rollout.Result, unwritten map[string
 		in.Clusters[cluster] = c
 	}
 	return rollout.Decide(in)
-}
-
-// release cleans up after an Application that has nothing on any cluster and will deploy nothing, and removes
-// its finalizer.
-func (r *Reconciler) release(ctx context.Context, seen *appObjects, access access) error {
-	if err := errors.Join(r.refuseRequests(ctx, seen), r.deleteHubObjects(ctx, client.ObjectKeyFromObject(seen.app), seen)); err != nil {
-		return err
-	}
-	if seen.app.DeletionTimestamp == nil {
-		if err := r.writeServices(ctx, seen.app, nil); err != nil {
-			return err
-		}
-	}
-	return r.setFinalizer(ctx, seen.app, &access, controllerutil.RemoveFinalizer)
-}
-
-// deleteHubObjects deletes everything that Flotilla stores on the hub for an Application. Workloads remain
-// only if someone has removed the finalizer, which is the way to ask for that.
-func (r *Reconciler) deleteHubObjects(ctx context.Context, key types.NamespacedName, seen *appObjects) error {
-	r.dropState(key)
-	var errs []error
-	for _, inventory := range seen.inventories {
-		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, inventory)))
-	}
-	// KubeVela would orphan these with the workloads, and then refuse the next Application of this name.
-	for _, policy := range []string{plan.TypeTopology, plan.TypeOverride} {
-		marker := &v1alpha1.PolicyMarker{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name + "." + policy}}
-		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, marker)))
-	}
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	if err := r.ledgers.Delete(ctx, key); err != nil {
-		return err
-	}
-	if err := r.migrationClients().ReleaseRollouts(ctx, seen.rollouts); err != nil {
-		return err
-	}
-	for _, object := range seen.rollouts {
-		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, object)))
-	}
-	return errors.Join(errs...)
 }
 
 func hasDeployStep(app *v1beta1.Application) bool {

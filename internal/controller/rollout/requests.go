@@ -33,17 +33,19 @@ func (r *Reconciler) answerRequests(ctx context.Context, seen *appObjects, state
 
 // writeAnswers writes the answers to their requests, and deletes the oldest answered requests beyond the limits.
 func (r *Reconciler) writeAnswers(ctx context.Context, requests []*v1alpha1.RolloutRequest, answers map[types.UID]v1alpha1.RolloutRequestStatus) error {
-	var errs []error
-	room := map[bool]int{false: maxAnsweredRequests, true: maxAnsweredDryRuns}
+	// Both maps are by whether a request is a dry run. The requests are oldest first.
+	limit, newer := map[bool]int{false: maxAnsweredRequests, true: maxAnsweredDryRuns}, map[bool]int{}
 	for _, request := range requests {
-		room[request.Spec.DryRun]--
+		newer[request.Spec.DryRun]++
 	}
+	var errs []error
 	for _, request := range requests {
-		room[request.Spec.DryRun]++
+		dryRun := request.Spec.DryRun
+		newer[dryRun]--
 		if answer, answered := answers[request.UID]; answered {
 			request.Status = answer
 			errs = append(errs, client.IgnoreNotFound(r.hub.Status().Update(ctx, request)))
-		} else if !isUnanswered(request) && room[request.Spec.DryRun] <= 0 {
+		} else if !isUnanswered(request) && newer[dryRun] >= limit[dryRun] {
 			errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, request)))
 		}
 	}
@@ -63,4 +65,14 @@ func (r *Reconciler) refuseRequests(ctx context.Context, seen *appObjects) error
 		}
 	}
 	return r.writeAnswers(ctx, seen.requests, answers)
+}
+
+// oldestUnanswered returns the UID of the oldest unanswered request for an action, or "".
+func oldestUnanswered(requests []*v1alpha1.RolloutRequest, action v1alpha1.Action) types.UID {
+	for _, r := range requests {
+		if isUnanswered(r) && r.Spec.Action == action {
+			return r.UID
+		}
+	}
+	return ""
 }

@@ -65,7 +65,7 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		if rollback := result.Record.Run.Rollback; rollback != nil && in.LastGood != nil && deployed {
 			s.Details[detailFailure] = v1alpha1.ReasonRolledBack
 			// The clusters may be healthy, but they do not run what the Application specifies.
-			s.Healthy, s.Message = false, fmt.Sprintf("%s was given up for %s: %s", in.Latest.Name, in.LastGood.Name, rollback.Cause)
+			s.Healthy, s.Message = false, fmt.Sprintf("%s was abandoned for a rollback to %s: %s", in.Latest.Name, in.LastGood.Name, rollback.Cause)
 		}
 		s.WorkloadHealthy, s.Message = s.Healthy, rollout.Truncate(s.Message, maxServiceMessage)
 		// KubeVela would apply the PostDispatch traits of a healthy entry, and call providers while it
@@ -104,7 +104,7 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 	s := service{Name: component}
 	worst, healthy := -1, map[string]bool{}
 	var urls []string
-	var culprit v1alpha1.ClusterStatus
+	var worstCluster v1alpha1.ClusterStatus
 	var failed bool
 	for _, r := range rollouts {
 		step := latest.Step(r.Spec.Step)
@@ -124,7 +124,7 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 				urls = append(urls, locate(c.Name, url))
 			}
 			if rank := slices.Index(severity, state); rank > worst {
-				worst, culprit, s.Details = rank, c, map[string]string{detailRollout: r.Name}
+				worst, worstCluster, s.Details = rank, c, map[string]string{detailRollout: r.Name}
 				for _, planned := range step.Placements[c.Name].Components {
 					s.Namespace = planned.Namespace
 				}
@@ -141,12 +141,12 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 		}
 	}
 	// KubeVela sends a request to the entry's cluster, and a request that hangs would block its workers.
-	if culprit.Reason != v1alpha1.ReasonUnreachable {
-		s.Cluster = culprit.Name
+	if worstCluster.Reason != v1alpha1.ReasonUnreachable {
+		s.Cluster = worstCluster.Name
 	}
 	s.Healthy, s.Message = worst == 0, fmt.Sprintf("healthy on %d of %d clusters", count, len(healthy))
 	if !s.Healthy {
-		s.Message += fmt.Sprintf("; %s: %s", culprit.Name, culprit.Message)
+		s.Message += fmt.Sprintf("; %s: %s", worstCluster.Name, worstCluster.Message)
 	} else if len(urls) > 0 {
 		s.Message += ": " + input.SomeNames(urls)
 	}

@@ -127,8 +127,8 @@ func (r *Reconciler) applicationChanged(_ context.Context, app client.Object) []
 	if parent.Name == "" {
 		return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(app)}}
 	}
-	if m := r.target(parent, app.GetLabels()[v1alpha1.LabelCluster]); m != nil {
-		r.workers.checkNow(m)
+	if t := r.target(parent, app.GetLabels()[v1alpha1.LabelCluster]); t != nil {
+		r.workers.checkNow(t)
 	}
 	return []ctrl.Request{{NamespacedName: parent}}
 }
@@ -136,8 +136,8 @@ func (r *Reconciler) applicationChanged(_ context.Context, app client.Object) []
 // inventoryDeleted makes a worker recreate an inventory that someone else has deleted. It never triggers a reconcile.
 func (r *Reconciler) inventoryDeleted(e event.DeleteEvent) bool {
 	if inventory, ok := e.Object.(*v1alpha1.ClusterInventory); ok {
-		if m := r.target(applicationOf(inventory), inventory.Spec.Cluster); m != nil && m.markLost(inventory.UID) {
-			r.workers.checkNow(m)
+		if t := r.target(applicationOf(inventory), inventory.Spec.Cluster); t != nil && t.markLost(inventory.UID) {
+			r.workers.checkNow(t)
 		}
 	}
 	return false

@@ -75,7 +75,9 @@ func (r *Reconciler) loadState(ctx context.Context, app *v1beta1.Application) (*
 	state.plans = plans{earlier: map[string]*preparedRevision{}, openCharts: func(ctx context.Context, id string, planners []*plan.Planner) (*revisionCharts, error) {
 		return r.openCharts(ctx, state, id, planners)
 	}}
-	state.plans.openCRDs = func(id string) *revisionCRDs { return &revisionCRDs{Reconciler: r, state: state, id: id} }
+	state.plans.openCRDs = func(id string) *revisionCRDs {
+		return &revisionCRDs{revisionReader: revisionReader{Reconciler: r, state: state, id: id}}
+	}
 	state.migration = migration.New(r.migrationClients(), storedInventories{state, r.hub}, func() { r.workers.notify(key) })
 	for _, inventory := range inventories.Items {
 		inventory.ManagedFields = nil
@@ -91,8 +93,8 @@ func (r *Reconciler) dropState(key types.NamespacedName) {
 		r.applications.Delete(key)
 		state.migration.Stop()
 		state.plans.each((*preparedRevision).stop)
-		for _, m := range state.allTargets() {
-			m.stop()
+		for _, t := range state.allTargets() {
+			t.stop()
 		}
 	}
 }
@@ -126,10 +128,24 @@ func (s *appState) allTargets() map[string]*target {
 
 // hasInventories reports whether any cluster has an inventory.
 func (s *appState) hasInventories() bool {
-	for _, m := range s.allTargets() {
-		if !m.current().Empty() {
+	for _, t := range s.allTargets() {
+		if !t.current().Empty() {
 			return true
 		}
 	}
 	return false
+}
+
+// setRequestsAndAccess stores what the plans need from this reconcile: the identity for their tasks, and
+// whether a retry or a rollback was requested.
+func (s *appState) setRequestsAndAccess(seen *appObjects, a access) {
+	// Until KubeVela has processed an edit, the Application's identity may belong to that edit, and not to the latest
+	// revision. The previous identity is not safe either, because someone else may have written the latest revision since.
+	if seen.app.Status.ObservedGeneration == seen.app.Generation {
+		s.access.Store(&a)
+	} else {
+		s.access.Store(nil)
+	}
+	s.retryRequest = oldestUnanswered(seen.requests, v1alpha1.ActionRetry)
+	s.rollbackDue = oldestUnanswered(seen.requests, v1alpha1.ActionRollback) != ""
 }

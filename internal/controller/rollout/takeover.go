@@ -64,9 +64,9 @@ func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Applic
 		receipts.Ceded = append(receipts.Ceded, v1alpha1.InventoryObject{ObjectReference: o.ObjectReference, Applied: true})
 		byCluster[o.Cluster] = receipts
 	}
-	for cluster, m := range state.allTargets() {
+	for cluster, t := range state.allTargets() {
 		if receipts, has := byCluster[cluster]; has {
-			if err := m.update(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+			if err := t.update(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 				return rollout.Acknowledge(inventory, receipts)
 			}); err != nil {
 				return err
@@ -111,7 +111,7 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 		}
 	}
 	var taken []kubevela.Tracked
-	byCluster, stock := map[string][]kubevela.Tracked{}, plan.StockDeploys(app, clusters)
+	byCluster, deployedByBuiltIn := map[string][]kubevela.Tracked{}, plan.StockDeploys(app, clusters)
 	for _, o := range earlier {
 		dropped := !slices.ContainsFunc(app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == o.Component })
 		// KubeVela may collect a dropped component only on clusters that it still deploys to.
@@ -119,7 +119,7 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 		switch {
 		case o.Cluster == fleet.Hub && onHub.Has(o.ObjectReference):
 			taken = append(taken, o) // Each cluster that shares it will list it.
-		case planned[o.Cluster].Has(o.ObjectReference) || !stock(o.Cluster, o.Component) && (deployed[o.Component] || dropped):
+		case planned[o.Cluster].Has(o.ObjectReference) || !deployedByBuiltIn(o.Cluster, o.Component) && (deployed[o.Component] || dropped):
 			taken, byCluster[o.Cluster] = append(taken, o), append(byCluster[o.Cluster], o)
 		}
 	}

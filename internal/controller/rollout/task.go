@@ -77,9 +77,9 @@ func startTask[T any](ctx context.Context, spec taskSpec[T]) *task[T] {
 func (t *task[T]) set(value T, err error) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	news := err == nil || err.Error() != t.err.Error()
+	changed := err == nil || err.Error() != t.err.Error()
 	t.value, t.err, t.hasFailed = value, err, t.hasFailed || err != nil && !helmchart.IsPending(err)
-	return news
+	return changed
 }
 
 func (t *task[T]) result() (T, error) {
@@ -99,4 +99,16 @@ func (t *task[T]) failed() bool {
 func (t *task[T]) failing() bool {
 	_, err := t.result()
 	return err != nil && !helmchart.IsPending(err)
+}
+
+// stopFailing stops and removes the tasks that are failing, and reports whether there were any.
+func stopFailing[K comparable, T any](tasks map[K]*task[T]) (stopped bool) {
+	for key, t := range tasks {
+		if t.failing() {
+			t.stop()
+			delete(tasks, key)
+			stopped = true
+		}
+	}
+	return stopped
 }

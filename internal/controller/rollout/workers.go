@@ -53,9 +53,9 @@ func (w *workers) Start(ctx context.Context) error {
 	var running sync.WaitGroup
 	for range concurrentClusters {
 		running.Go(func() {
-			for m, ended := w.queue.Get(); !ended; m, ended = w.queue.Get() {
-				w.process(ctx, m)
-				w.queue.Done(m)
+			for t, ended := w.queue.Get(); !ended; t, ended = w.queue.Get() {
+				w.process(ctx, t)
+				w.queue.Done(t)
 			}
 		})
 	}
@@ -64,127 +64,132 @@ func (w *workers) Start(ctx context.Context) error {
 }
 
 // checkNow queues a cluster for an immediate sync.
-func (w *workers) checkNow(m *target) {
-	m.mu.Lock()
-	m.nextCheck = time.Time{}
-	m.mu.Unlock()
-	w.queue.Add(m)
+func (w *workers) checkNow(t *target) {
+	t.mu.Lock()
+	t.nextCheck = time.Time{}
+	t.mu.Unlock()
+	w.queue.Add(t)
 }
 
 // process runs the preflights and the sync that are due on a cluster, and queues it again for its next check.
-func (w *workers) process(ctx context.Context, m *target) {
+func (w *workers) process(ctx context.Context, t *target) {
 	interruptible, interrupt := context.WithCancel(ctx)
 	defer interrupt()
-	m.mu.Lock()
-	j, inventory, answered, due := m.job, m.inventory.Spec, m.observation.Preflights, !time.Now().Before(m.nextCheck)
-	if m.interrupt = interrupt; j != nil && due {
-		m.nextCheck = time.Now().Add(j.interval) // Anything that needs an earlier check from now on resets this.
+	t.mu.Lock()
+	j, inventory, answered, due := t.job, t.inventory.Spec, t.observation.Preflights, !time.Now().Before(t.nextCheck)
+	t.interrupt = interrupt
+	if j != nil && due {
+		t.nextCheck = time.Now().Add(j.interval) // Anything that needs an earlier check from now on resets this.
 	}
-	m.mu.Unlock()
+	t.mu.Unlock()
 	if j == nil {
 		return
 	}
-	defer time.AfterFunc(slowSync, func() { w.prober.Probe(m.cluster) }).Stop()
+	defer time.AfterFunc(slowSync, func() { w.prober.Probe(t.cluster) }).Stop()
 	for _, preflight := range j.Preflights {
 		if _, done := answered[preflight.ID]; !done {
-			w.preflight(interruptible, m, j, inventory, preflight)
+			w.preflight(interruptible, t, j, inventory, preflight)
 		}
 	}
 	if due && !inventory.Empty() {
-		w.sync(ctx, interruptible, m, j, inventory)
+		w.sync(ctx, interruptible, t, j, inventory)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if !m.inventory.Spec.Empty() {
-		w.queue.AddAfter(m, time.Until(m.nextCheck))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.inventory.Spec.Empty() {
+		w.queue.AddAfter(t, time.Until(t.nextCheck))
 	}
 }
 
-func (w *workers) preflight(ctx context.Context, m *target, j *job, inventory v1alpha1.ClusterInventorySpec, preflight rollout.Preflight) {
+func (w *workers) preflight(ctx context.Context, t *target, j *job, inventory v1alpha1.ClusterInventorySpec, preflight rollout.Preflight) {
 	var refusals []string
 	var err error
-	if denial := j.access.deployError(); denial != nil {
-		refusals = []string{denial.Error()}
+	if denied := j.access.deployError(); denied != nil {
+		refusals = []string{denied.Error()}
 	} else {
 		refusals, err = j.syncer.Preflight(ctx, inventory, preflight.Components)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	// Try again after an unclear result. If it stays unclear, the cluster passes and its turn decides, as for
 	// an unreachable cluster.
-	if ctx.Err() != nil || len(refusals) == 0 && m.retryUnclear(err != nil) {
-		w.prober.Probe(m.cluster)
-		w.queue.AddAfter(m, retrySoon)
+	if ctx.Err() != nil || len(refusals) == 0 && t.retryUnclear(err != nil) {
+		w.prober.Probe(t.cluster)
+		w.queue.AddAfter(t, retrySoon)
 		return
 	}
 	answers := map[string]string{preflight.ID: input.SomeNames(refusals)}
 	for _, other := range j.Preflights {
-		if answer, has := m.observation.Preflights[other.ID]; has {
+		if answer, has := t.observation.Preflights[other.ID]; has {
 			answers[other.ID] = answer
 		}
 	}
-	m.observation.Preflights = answers
-	w.notify(m.app)
+	t.observation.Preflights = answers
+	w.notify(t.app)
 }
 
 // retryUnclear counts consecutive unclear results, and reports whether to try again before accepting this
 // one. The caller must have locked mu.
-func (m *target) retryUnclear(unclear bool) bool {
-	if m.unclearResults++; !unclear {
-		m.unclearResults = 0
+func (t *target) retryUnclear(unclear bool) bool {
+	t.unclearResults++
+	if !unclear {
+		t.unclearResults = 0
 	}
-	return unclear && m.unclearResults < maxUnclearResults
+	return unclear && t.unclearResults < maxUnclearResults
 }
 
 // sync executes a job's order, records the receipts in the inventory, and schedules the next check.
-func (w *workers) sync(ctx, interruptible context.Context, m *target, j *job, inventory v1alpha1.ClusterInventorySpec) {
+func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, inventory v1alpha1.ClusterInventorySpec) {
 	report := deniedReport(inventory, j.access.denied)
 	if j.access.denied == nil {
 		report = j.syncer.Sync(interruptible, inventory, j.Order)
 	}
 	for _, drift := range report.Drift {
-		w.reportDrift(m, drift)
+		w.reportDrift(t, drift)
 	}
 	// Record what was done, even if the sync was interrupted afterwards.
-	err := m.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
+	err := t.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 		if report.Receipts.Empty() {
 			return now
 		}
 		return rollout.Acknowledge(now, report.Receipts)
 	})
 	if err != nil && ctx.Err() == nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot record what was delivered", "application", m.app.String(), "cluster", m.cluster)
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot record what was delivered", "application", t.app.String(), "cluster", t.cluster)
 	}
 
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	before, seen := m.observation, report.Observation
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before, seen := t.observation, report.Observation
 	seen.PausedAt, seen.Restart = j.PausedAt, j.Restart
-	next := time.Now().Add(nextCheckDelay(*j, report, time.Since(m.waitingSince), rand.Float64()))
+	next := time.Now().Add(nextCheckDelay(*j, report, time.Since(t.waitingSince), rand.Float64()))
 	switch {
 	case interruptible.Err() != nil:
 		seen, next = before, time.Time{}
-	case m.retryUnclear(report.Unsure) || err != nil:
-		w.prober.Probe(m.cluster)
+	case t.retryUnclear(report.Unsure) || err != nil:
+		w.prober.Probe(t.cluster)
 		seen, next = before, time.Now().Add(retrySoon)
 	case j.HubOnly:
-		if seen.At, seen.Components, seen.Restart = before.At, before.Components, before.Restart; !before.PausedAt.IsZero() {
+		seen.At, seen.Components, seen.Restart = before.At, before.Components, before.Restart
+		if !before.PausedAt.IsZero() {
 			seen.Components = nil // It may be the health of a manual fix.
 		}
 	}
-	if m.job != nil && m.job.LookAfter.After(report.Observation.At) && m.job.LookAfter.Before(next) {
-		next = m.job.LookAfter
+	if t.job != nil && t.job.LookAfter.After(report.Observation.At) && t.job.LookAfter.Before(next) {
+		next = t.job.LookAfter
 	}
-	if seen.Preflights = before.Preflights; next.Before(m.nextCheck) {
-		m.nextCheck = next
+	seen.Preflights = before.Preflights
+	if next.Before(t.nextCheck) {
+		t.nextCheck = next
 	}
 	changed := !maps.Equal(before.Components, seen.Components) || before.Removing != seen.Removing ||
 		!before.PausedAt.Equal(seen.PausedAt) || before.Unpaused != seen.Unpaused || !reflect.DeepEqual(before.Restart, seen.Restart)
-	if m.observation = seen; changed && allHealthy(before) {
-		m.waitingSince = time.Now()
+	t.observation = seen
+	if changed && allHealthy(before) {
+		t.waitingSince = time.Now()
 	}
-	if changed || !report.Receipts.Empty() || m.job != nil && before.At.Before(m.job.LookAfter) {
-		w.notify(m.app)
+	if changed || !report.Receipts.Empty() || t.job != nil && before.At.Before(t.job.LookAfter) {
+		w.notify(t.app)
 	}
 }
 

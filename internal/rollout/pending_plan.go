@@ -35,14 +35,14 @@ func (s *Step) waitingReason(clusters map[string]Cluster) string {
 // controller restarts. The cluster keeps its turn and what it got in that turn, but cannot start a new one.
 func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	c, turn := s.Clusters[cluster], before.Turns[cluster]
-	held := slices.DeleteFunc(s.versionsOn(cluster), func(held v1alpha1.InventoryComponent) bool { return s != s.lastGoodRollout && held.Step != s.Name })
+	existing := slices.DeleteFunc(s.versionsOn(cluster), func(existing v1alpha1.InventoryComponent) bool { return !s.isLastGood() && existing.Step != s.Name })
 	// The controller may have stopped after it recorded the turn, but before it wrote the inventory.
-	written := !turn.StartedAt.IsZero() && slices.ContainsFunc(held, func(held v1alpha1.InventoryComponent) bool {
-		return held.Revision == s.revision.Name && !ChangedAt(held).Before(turn.StartedAt.Truncate(time.Microsecond))
+	written := !turn.StartedAt.IsZero() && slices.ContainsFunc(existing, func(existing v1alpha1.InventoryComponent) bool {
+		return existing.Revision == s.revision.Name && !ChangedAt(existing).Before(turn.StartedAt.Truncate(time.Microsecond))
 	})
 	var ch change
 	if turn.Phase == TurnPassed || written && before.Admits(cluster) {
-		ch = change{put: held, recorded: true}
+		ch = change{put: existing, recorded: true}
 	}
 	observed := clusterFacts{
 		Content: turn.Content, HasContent: ch.recorded, Empty: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster), Health: turnHealthUnknown,
@@ -72,4 +72,26 @@ func (r *Revision) ShareWaiting() {
 			}
 		}
 	}
+}
+
+// withPassedClustersWaiting returns the revision with the problems of clusters that have already passed their
+// turn changed into Waiting. Planning a revision again can fail, for example while a chart's registry is down.
+// Such a cluster would otherwise lose its turn, and get a new one as soon as planning works again.
+func (r *Revision) withPassedClustersWaiting(run Run) *Revision {
+	if run.Revision != r.ID || !r.hasProblems() {
+		return r
+	}
+	r = r.Clone()
+	for _, s := range r.Steps {
+		for cluster, p := range s.Placements {
+			turn := run.Steps[s.Name].Turns[cluster]
+			passed := turn.Phase == TurnPassed && (turn.Inputs == p.Inputs || turn.Content == "")
+			if passed && s.hasProblems() && len(p.Problems) > 0 {
+				p.Problems, p.Waiting = nil, p.Problems.Error()
+				s.Placements[cluster] = p
+			}
+		}
+	}
+	r.ShareWaiting()
+	return r
 }

@@ -11,16 +11,18 @@ import (
 // readyReason returns the reason and the message of the step's conditions.
 func (s *stepRollout) readyReason(status v1alpha1.ClusterSetRolloutStatus) (reason, message string) {
 	retry := "; change the Application, or run flotilla retry " + s.Application.Name
-	if reason, message = s.restartReason(); reason != "" {
+	reason, message = s.restartReason()
+	if reason != "" {
 		return reason, message
 	}
 	switch refused := s.Record.Run.Refused[s.Name]; {
-	case s.Record.Run.Rollback != nil:
+	case s.Record.hasRollback():
 		return s.rollbackReason(retry)
 	case s.Record.Lost:
 		return v1alpha1.ReasonRecordLost, s.pauseMessage()
 	case s.changes != nil:
-		if reason, message = s.progressReason(status, retry); reason == v1alpha1.ReasonProgressing && awaitsOnlyPaused(status.AllClusters()) {
+		reason, message = s.progressReason(status, retry)
+		if reason == v1alpha1.ReasonProgressing && awaitsOnlyPaused(status.AllClusters()) {
 			return v1alpha1.ReasonClusterPaused, completeCount(status.Summary) + "; " + pausedClustersMessage(status.AllClusters())
 		}
 		return reason, message
@@ -38,15 +40,16 @@ func (s *stepRollout) readyReason(status v1alpha1.ClusterSetRolloutStatus) (reas
 	case s.waitingReason(s.Clusters) != "":
 		return v1alpha1.ReasonPending, s.waitingReason(s.Clusters)
 	case s.Disabled:
-		return v1alpha1.ReasonDisabled, fmt.Sprintf("the plan for %d clusters is sound; set enable: true on step %q to deploy it", len(s.Placements), s.Name)
+		return v1alpha1.ReasonDisabled, fmt.Sprintf("the plan for %d clusters is valid; set enable: true on step %q to deploy it", len(s.Placements), s.Name)
 	case s.holdReason() != "":
 		return v1alpha1.ReasonPaused, completeCount(status.Summary) + "; " + s.holdReason()
 	}
 	return v1alpha1.ReasonPending, "trying the changes on every cluster, as a dry run"
 }
 
+// progressReason is readyReason for a step that has started.
 func (s *stepRollout) progressReason(status v1alpha1.ClusterSetRolloutStatus, retry string) (reason, message string) {
-	switch held := s.holdReason(); {
+	switch hold := s.holdReason(); {
 	case s.Halt != "":
 		reason, message = v1alpha1.ReasonClustersFailed, haltMessage(s.Halt, s.Schedule, status.AllClusters())
 		if s.Halt == HaltTimedOut {
@@ -60,12 +63,13 @@ func (s *stepRollout) progressReason(status v1alpha1.ClusterSetRolloutStatus, re
 		// A rollout does not complete just because the clusters that it was waiting for are gone.
 		return v1alpha1.ReasonInvalidPlan, "the fleet has changed, and no cluster changes until the plan is valid again: " + s.invalidReason()
 	case s.Completed():
-		if reason, message = completedReason(status, s.Schedule.MaxFailures); held != "" && reason == v1alpha1.ReasonProgressing {
-			return v1alpha1.ReasonPaused, completeCount(status.Summary) + "; " + held
+		reason, message = completedReason(status, s.Schedule.MaxFailures)
+		if hold != "" && reason == v1alpha1.ReasonProgressing {
+			return v1alpha1.ReasonPaused, completeCount(status.Summary) + "; " + hold
 		}
 		return reason, message
-	case held != "":
-		return v1alpha1.ReasonPaused, completeCount(status.Summary) + "; " + held
+	case hold != "":
+		return v1alpha1.ReasonPaused, completeCount(status.Summary) + "; " + hold
 	case len(s.AwaitedSets) > 0:
 		return v1alpha1.ReasonAwaitingApproval, completeCount(status.Summary) + "; " + s.approvalMessage(s.AwaitedSets)
 	}
@@ -136,10 +140,10 @@ func progressMessage(status v1alpha1.ClusterSetRolloutStatus) string {
 }
 
 // quoteClusters returns the names and messages of the first few clusters that match.
-func quoteClusters(clusters []v1alpha1.ClusterStatus, is func(v1alpha1.ClusterStatus) bool) string {
+func quoteClusters(clusters []v1alpha1.ClusterStatus, matches func(v1alpha1.ClusterStatus) bool) string {
 	var quoted []string
 	for _, c := range clusters {
-		if is(c) {
+		if matches(c) {
 			quoted = append(quoted, fmt.Sprintf("%s (%s)", c.Name, strings.TrimSpace(c.Message)))
 		}
 	}

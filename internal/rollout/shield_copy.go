@@ -30,12 +30,10 @@ type CopiedPlacement struct {
 	Components []int `json:"components"`
 }
 
-func (s *Step) hasProblems() bool { return len(s.Problems) > 0 }
-
 // copyInvalidLastGood copies the components of each cluster that still runs the last good revision, if that
 // revision can no longer be planned for the cluster.
 func (d *decision) copyInvalidLastGood() {
-	if d.LastGood == nil || d.Record.Run.Completed || d.Record.Lost || !slices.ContainsFunc(d.LastGood.Steps, (*Step).hasProblems) {
+	if d.LastGood == nil || d.Record.Run.Completed || d.Record.Lost || !d.LastGood.hasProblems() {
 		return
 	}
 	at := slices.IndexFunc(d.Record.Kept, func(kept KeptRevision) bool { return kept.ID == d.LastGood.ID })
@@ -47,18 +45,18 @@ func (d *decision) copyInvalidLastGood() {
 	for _, kept := range d.Record.Kept {
 		room -= sizeOf(kept.Copy.Components)
 	}
-	mistaken := slices.ContainsFunc(d.LastGood.Steps, func(s *Step) bool { return s.Mistaken })
+	invalidSpec := slices.ContainsFunc(d.LastGood.Steps, func(s *Step) bool { return s.Mistaken })
 	for _, cluster := range slices.Sorted(maps.Keys(d.Clusters)) {
 		_, touched := d.Record.Touched[cluster]
 		_, known := copied.Clusters[cluster]
 		p := d.LastGood.placement(cluster)
-		held := d.Clusters[cluster].componentsWhere(func(c v1alpha1.InventoryComponent) bool { return !c.Departed && d.LastGood.Step(c.Step) != nil })
-		partial := slices.ContainsFunc(held, func(c v1alpha1.InventoryComponent) bool { return c.Digest == "" || c.Pending() })
-		if touched || known || len(held) == 0 || partial || !mistaken && len(p.Problems) == 0 {
+		existing := d.Clusters[cluster].componentsWhere(func(c v1alpha1.InventoryComponent) bool { return !c.Departed && d.LastGood.Step(c.Step) != nil })
+		partial := slices.ContainsFunc(existing, func(c v1alpha1.InventoryComponent) bool { return c.Digest == "" || c.Pending() })
+		if touched || known || len(existing) == 0 || partial || !invalidSpec && len(p.Problems) == 0 {
 			continue
 		}
 		components, placement := copied.Components, CopiedPlacement{Inputs: p.Inputs}
-		for _, c := range held {
+		for _, c := range existing {
 			i := slices.IndexFunc(components, func(other v1alpha1.InventoryComponent) bool { return other.Digest == c.Digest && other.Step == c.Step })
 			if i < 0 {
 				i, components = len(components), append(components, asPlanned(c))
@@ -83,12 +81,12 @@ func sizeOf(components []v1alpha1.InventoryComponent) int {
 }
 
 // asPlanned returns an inventory's component without the state that delivery has recorded in it.
-func asPlanned(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
+func asPlanned(existing v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 	c := v1alpha1.InventoryComponent{
-		Name: held.Name, Namespace: held.Namespace, Type: held.Type, DependsOn: held.DependsOn,
-		Step: held.Step, Digest: held.Digest, Delegated: held.Delegated, Content: held.Content,
+		Name: existing.Name, Namespace: existing.Namespace, Type: existing.Type, DependsOn: existing.DependsOn,
+		Step: existing.Step, Digest: existing.Digest, Delegated: existing.Delegated, Content: existing.Content,
 	}
-	for _, o := range held.Objects {
+	for _, o := range existing.Objects {
 		c.Objects = append(c.Objects, v1alpha1.InventoryObject{
 			ObjectReference: o.ObjectReference, Trait: o.Trait, Digest: o.Digest, JobDigest: o.JobDigest, Hooks: o.Hooks, GarbageCollect: o.GarbageCollect,
 		})
@@ -99,31 +97,28 @@ func asPlanned(held v1alpha1.InventoryComponent) v1alpha1.InventoryComponent {
 // withClusterCopy returns a kept revision with the saved copy in place of each invalid placement. The
 // revision may be nil.
 func (d *decision) withClusterCopy(r *Revision) *Revision {
-	if r == nil || !slices.ContainsFunc(r.Steps, (*Step).hasProblems) {
+	if r == nil || !r.hasProblems() {
 		return r
 	}
 	kept := d.Record.lastKept(func(kept KeptRevision) bool { return kept.ID == r.ID })
 	if kept == nil || len(kept.Copy.Clusters) == 0 {
 		return r
 	}
-	mended := *r
-	mended.Steps = nil
-	for _, planned := range r.Steps {
-		s := *planned
-		s.Placements, mended.Steps = cloneMap(s.Placements), append(mended.Steps, &s)
+	r = r.Clone()
+	for _, s := range r.Steps {
 		for cluster, copied := range kept.Copy.Clusters {
-			p := s.Placements[cluster]
-			refused := len(p.Problems) > 0 && p.Inputs == copied.Inputs
-			if had := kept.Copy.placement(cluster, s.Name); refused || s.Mistaken && len(had.Components) > 0 {
-				s.Placements[cluster] = had
+			planned, saved := s.Placements[cluster], kept.Copy.placement(cluster, s.Name)
+			invalid := len(planned.Problems) > 0 && planned.Inputs == copied.Inputs
+			if invalid || s.Mistaken && len(saved.Components) > 0 {
+				s.Placements[cluster] = saved
 			}
 		}
-		isRefused := func(p Placement) bool { return len(p.Problems) > 0 }
-		if s.Mistaken || !s.mayMissClusters() && !slices.ContainsFunc(slices.Collect(maps.Values(s.Placements)), isRefused) {
+		stillInvalid := anyValue(s.Placements, func(p Placement) bool { return len(p.Problems) > 0 })
+		if s.Mistaken || !s.mayMissClusters() && !stillInvalid {
 			s.Problems = nil
 		}
 	}
-	return &mended
+	return r
 }
 
 // placement returns what a cluster had from one step.

@@ -6,42 +6,6 @@ import (
 	"time"
 )
 
-// turnHealth is the health of a whole cluster, with respect to the content that it should get.
-type turnHealth int
-
-// A reachable cluster that does not have the content yet is turnUnhealthy.
-const (
-	// turnHealthUnknown is the health of a cluster that has not been probed yet.
-	turnHealthUnknown turnHealth = iota
-	turnUnreachable
-	turnUnhealthy
-	turnHealthy
-)
-
-// clusterFacts is what the scheduler knows about one cluster.
-type clusterFacts struct {
-	// Content identifies what the cluster should get. HasContent is true if the cluster has it.
-	Content    string
-	HasContent bool
-	Health     turnHealth
-	// CheckedAt is when the check that found Health began.
-	CheckedAt time.Time
-	// Verified is true if the content that the cluster has now has passed a turn.
-	Verified bool
-	// InFlight is true if the cluster is in the middle of a change, possibly for an earlier revision.
-	InFlight bool
-	// Empty is true if the cluster has no components, so a bad revision can break nothing there.
-	Empty bool
-	// Invalid is true if the cluster's plan has problems, so there is no content to give it.
-	Invalid bool
-	// Broken is true if the cluster is unhealthy and cannot recover, so there is no point in waiting.
-	Broken bool
-	// JobRunning is true if the cluster is unhealthy while a Job runs. A Job may take any amount of time.
-	JobRunning bool
-	// Paused is true while someone fixes the cluster by hand. It must not be changed, and its health proves nothing.
-	Paused bool
-}
-
 // A TurnPhase is the state of a turn. It is empty for a cluster that is waiting for one.
 type TurnPhase string
 
@@ -98,40 +62,29 @@ type StepProgress struct {
 }
 
 // Completed reports whether every cluster has finished a turn at least once.
-func (s StepProgress) Completed() bool { return !s.CompletedAt.IsZero() }
+func (p StepProgress) Completed() bool { return !p.CompletedAt.IsZero() }
 
 // Admits reports whether a cluster may be given its content.
-func (s StepProgress) Admits(cluster string) bool {
-	turn, has := s.Turns[cluster]
+func (p StepProgress) Admits(cluster string) bool {
+	turn, has := p.Turns[cluster]
 	return has && !turn.Missed
 }
 
 // Failed returns the sorted names of the clusters whose turn has failed.
-func (s StepProgress) Failed() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Turns)), func(name string) bool { return s.Turns[name].Phase != TurnFailed })
+func (p StepProgress) Failed() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Turns)), func(name string) bool { return p.Turns[name].Phase != TurnFailed })
 }
 
 // Retry returns the progress without its halt, and without the failed turn of one cluster, or of all if cluster is "".
-func (s StepProgress) Retry(cluster string) StepProgress {
-	s.Turns = maps.Clone(s.Turns)
-	maps.DeleteFunc(s.Turns, func(name string, turn Turn) bool {
+func (p StepProgress) Retry(cluster string) StepProgress {
+	p.Turns = maps.Clone(p.Turns)
+	maps.DeleteFunc(p.Turns, func(name string, turn Turn) bool {
 		return turn.Phase == TurnFailed && (cluster == "" || name == cluster)
 	})
-	if s.Halt != "" {
-		s.Halt, s.Due, s.HeldSince = "", time.Time{}, time.Time{}
+	if p.Halt != "" {
+		p.Halt, p.Due, p.HeldSince = "", time.Time{}, time.Time{}
 	}
-	return s
+	return p
 }
 
-// turnControls are the conditions from outside the step that limit which turns may start.
-type turnControls struct {
-	// Held prevents new turns, and stops the clock of the timeout.
-	Held bool
-	// Uncertain is true if the schedule may be missing clusters, or their content may be wrong. No turn
-	// starts, and the step cannot complete.
-	Uncertain bool
-	// OthersInFlight counts the clusters that are in flight for another reason, such as a prune.
-	OthersInFlight int
-	// Approved lists the sets that have been approved.
-	Approved []string
-}
+func inFlight(turn Turn) bool { return turn.Phase == TurnRunning && !turn.Paused }

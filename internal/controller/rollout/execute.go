@@ -19,12 +19,12 @@ const concurrentWrites = 16
 // execute writes a result's inventories and gives the workers their orders. It returns the write errors by
 // cluster. A cluster whose inventory was not written gets no new order.
 func (r *Reconciler) execute(ctx context.Context, state *appState, access access, result rollout.Result, interval time.Duration) map[string]error {
-	assign := func(m *target, order rollout.Order) {
+	assign := func(t *target, order rollout.Order) {
 		own := access
-		own.Cluster = m.cluster
+		own.Cluster = t.cluster
 		connect := func() (*delivery.Syncer, error) { return delivery.NewSyncer(r.gateway, own.Target, result.Record.Key) }
-		if m.assign(job{Order: order, access: own, interval: interval}, connect) {
-			r.workers.queue.Add(m)
+		if t.assign(job{Order: order, access: own, interval: interval}, connect) {
+			r.workers.queue.Add(t)
 		}
 	}
 	var mu sync.Mutex
@@ -33,13 +33,13 @@ func (r *Reconciler) execute(ctx context.Context, state *appState, access access
 	unwritten := map[string]error{}
 	for cluster, inventory := range result.Inventories {
 		group.Go(func() error {
-			m := state.target(cluster)
-			if err := m.replace(ctx, r.hub, inventory); err != nil {
+			t := state.target(cluster)
+			if err := t.replace(ctx, r.hub, inventory); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				unwritten[cluster] = err
 			} else if order, has := result.Orders[cluster]; has {
-				assign(m, order)
+				assign(t, order)
 			}
 			return nil
 		})
@@ -50,9 +50,9 @@ func (r *Reconciler) execute(ctx context.Context, state *appState, access access
 			assign(state.target(cluster), order)
 		}
 	}
-	for cluster, m := range state.allTargets() {
+	for cluster, t := range state.allTargets() {
 		if _, has := result.Orders[cluster]; !has {
-			m.stop()
+			t.stop()
 		}
 	}
 	return unwritten

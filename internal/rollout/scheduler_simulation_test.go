@@ -18,8 +18,6 @@ const (
 	maxTicks   = 1000
 )
 
-var progressEpoch = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
 // A period is a range of ticks. It includes the first and excludes the second.
@@ -107,7 +105,7 @@ func newSchedulerSimulation(seed uint64) *schedulerSimulation {
 	return s
 }
 
-func (s *schedulerSimulation) now() time.Time { return progressEpoch.Add(seconds(s.tick)) }
+func (s *schedulerSimulation) now() time.Time { return epoch.Add(seconds(s.tick)) }
 
 func (s *schedulerSimulation) observe() (map[string]clusterFacts, turnControls) {
 	clusters := make(map[string]clusterFacts, len(s.clusters))
@@ -173,10 +171,10 @@ func (s *schedulerSimulation) step() (schedulerCall, error) {
 	return m, nil
 }
 
-func count(names []string, is func(string) bool) int {
+func count(names []string, matches func(string) bool) int {
 	n := 0
 	for _, name := range names {
-		if is(name) {
+		if matches(name) {
 			n++
 		}
 	}

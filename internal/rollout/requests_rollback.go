@@ -10,10 +10,10 @@ import (
 func (d *decision) rollBackToLastGood(user string) answer {
 	record := &d.Record
 	switch {
-	case record.Run.Rollback != nil:
-		return refuse("revision %s has been given up already; to go to another, name it with --to; %s", d.Latest.Name, d.keptRevisionsMessage())
+	case record.hasRollback():
+		return refuse("revision %s has already been rolled back; to go to another revision, name it with --to; %s", d.Latest.Name, d.keptRevisionsMessage())
 	case len(record.Run.Steps) == 0 && len(record.Touched) == 0:
-		return refuse("revision %s has changed no cluster", d.Latest.Name)
+		return refuse("revision %s has changed no cluster, so there is nothing to roll back", d.Latest.Name)
 	case d.LastGood == nil:
 		return refuse(noLastGood)
 	}
@@ -38,10 +38,10 @@ func (d *decision) rollBackTo(name, user string) answer {
 	}
 	target := d.withClusterCopy(d.Targets[kept.ID])
 	if i := slices.IndexFunc(target.Steps, (*Step).mayMissClusters); i >= 0 {
-		return refuse("revision %s no longer fits the fleet: %s", name, Truncate(target.Steps[i].Problems.Error(), maxConditionMessage))
+		return refuse("revision %s cannot be planned for the current fleet: %s", name, Truncate(target.Steps[i].Problems.Error(), maxConditionMessage))
 	}
 	if run.Rollback != nil && d.LastGood.ID == target.ID {
-		return accept("revision %s has already been given up for %s", d.Latest.Name, name)
+		return accept("revision %s has already been rolled back to %s", d.Latest.Name, name)
 	}
 	return d.startRollback(target, user)
 }
@@ -56,7 +56,7 @@ func (d *decision) keptRevisionsMessage() string {
 // startRollback abandons the latest revision, and makes target the last good one.
 func (d *decision) startRollback(target *Revision, user string) answer {
 	record, from := &d.Record, d.Latest.Name
-	if record.Run.Rollback != nil {
+	if record.hasRollback() {
 		from = d.LastGood.Name
 	}
 	// Touched lists only the clusters that a rollout in progress has changed from the last good revision. In

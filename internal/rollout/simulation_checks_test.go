@@ -68,11 +68,11 @@ func (s *simulation) checkInventoryChange(in Input, result Result, cluster strin
 	if in.Latest == nil || after.Rollback != nil {
 		return nil
 	}
-	for _, held := range in.Clusters[cluster].Inventory.Components {
-		next, own := result.Inventories[cluster], in.Latest.Step(held.Step)
-		dropped := held.Departed && !in.Latest.coversComponent(cluster, held) && listsAny(IndexObjects(next.Dropped), held)
+	for _, existing := range in.Clusters[cluster].Inventory.Components {
+		next, own := result.Inventories[cluster], in.Latest.Step(existing.Step)
+		dropped := existing.Departed && !in.Latest.coversComponent(cluster, existing) && listsAny(IndexObjects(next.Dropped), existing)
 		if dropped && !slices.Contains(after.Prune, cluster) && (own == nil || !own.Prune) && after.Completed {
-			return fmt.Errorf("%s had departed, and was dropped though neither a person nor its step asked", held.Name)
+			return fmt.Errorf("%s had departed, and was dropped though neither a person nor its step asked", existing.Name)
 		}
 	}
 	if slices.Contains(after.Pruning, cluster) && !slices.Contains(before.Pruning, cluster) {
@@ -113,7 +113,7 @@ func (s *simulation) checkWrites(in Input, cluster string, written []v1alpha1.Ob
 		}
 		reached := func(step *Step) bool {
 			_, started := s.record.Run.Steps[step.Name]
-			return gives(step) && started && !slices.Contains(s.skips, step.Name) && s.record.Run.Rollback == nil
+			return gives(step) && started && !slices.Contains(s.skips, step.Name) && !s.record.hasRollback()
 		}
 		if in.Latest == nil || !slices.ContainsFunc(in.Latest.Steps, reached) && (in.LastGood == nil || !slices.ContainsFunc(in.LastGood.Steps, gives)) {
 			return fmt.Errorf("%s was written, though no step that may deploy has it so", ref)
@@ -175,7 +175,7 @@ func (s *simulation) checkStatus(in Input) error {
 
 func (s *simulation) checkCluster(in Input, step *Step, c v1alpha1.ClusterStatus) error {
 	for _, retained := range c.Retained {
-		if s.record.Run.Rollback == nil && IndexObjects(in.Latest.placement(c.Name).Components).Has(retained.ObjectReference) {
+		if !s.record.hasRollback() && IndexObjects(in.Latest.placement(c.Name).Components).Has(retained.ObjectReference) {
 			return fmt.Errorf("it offers to delete %s, which the revision has", retained.ObjectReference)
 		}
 	}
@@ -184,9 +184,9 @@ func (s *simulation) checkCluster(in Input, step *Step, c v1alpha1.ClusterStatus
 	}
 	var planned []v1alpha1.InventoryComponent
 	switch _, started := s.record.Run.Steps[step.Name]; {
-	case s.record.Run.Rollback != nil && c.Reason == v1alpha1.ReasonRolledBack && c.Revision == in.LastGood.Name:
+	case s.record.hasRollback() && c.Reason == v1alpha1.ReasonRolledBack && c.Revision == in.LastGood.Name:
 		planned = in.LastGood.placement(c.Name).Components
-	case s.record.Run.Rollback == nil && started && (c.Revision == in.Latest.Name || c.Reason == v1alpha1.ReasonHealthy):
+	case !s.record.hasRollback() && started && (c.Revision == in.Latest.Name || c.Reason == v1alpha1.ReasonHealthy):
 		planned = slices.DeleteFunc(slices.Clone(step.Placements[c.Name].Components), func(p v1alpha1.InventoryComponent) bool {
 			return c.Components[p.Name] == "" // A later step reports on it.
 		})
@@ -234,7 +234,7 @@ func (s *simulation) settle() error {
 		}
 		for name, c := range s.clusters {
 			planned := IndexObjects(s.latest().placement(name).Components)
-			departed := IndexObjects(Cluster{Inventory: c.inventory}.componentsWhere(func(held v1alpha1.InventoryComponent) bool { return held.Departed }))
+			departed := IndexObjects(Cluster{Inventory: c.inventory}.componentsWhere(func(existing v1alpha1.InventoryComponent) bool { return existing.Departed }))
 			for ref := range c.objects {
 				if s.latest().selects(name) && !planned.Has(ref) && !IsProtected(ref) && !departed.Has(ref) {
 					return fmt.Errorf("%s still has %s", name, ref)
@@ -293,7 +293,7 @@ func TestSimulatedApplicationsKeepThePromises(t *testing.T) {
 	for _, event := range []string{
 		"prune", "deletion by an edit", "deletion by a rollback", v1alpha1.ReasonRolledBack, v1alpha1.ReasonDeparted, v1alpha1.ReasonSkipped,
 		v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonPaused, v1alpha1.ReasonUnreachable, v1alpha1.ReasonDeadlineExceeded,
-		"hot fix", v1alpha1.ReasonClusterPaused, "rollback to a named revision", "restart", v1alpha1.ReasonRestartFailed, "cluster made anew",
+		"manual fix", v1alpha1.ReasonClusterPaused, "rollback to a named revision", "restart", v1alpha1.ReasonRestartFailed, "recreated cluster",
 	} {
 		if seen[event] < applications/20 {
 			t.Errorf("too few of %q for the simulation to show much: %v", event, seen)

@@ -49,7 +49,7 @@ func (s *simulation) takeAnswers(result Result) error {
 			for ref, live := range c.objects {
 				live.byHand = true
 				c.objects[ref] = live
-				s.seen["hot fix"]++
+				s.seen["manual fix"]++
 			}
 		case r.Action == v1alpha1.ActionResume && r.Cluster != "":
 			s.clusters[r.Cluster].pauseConfirmed = result.decision.isPaused(r.Cluster)
@@ -84,9 +84,9 @@ func (s *simulation) checkPausedStatus(in Input, step *Step, c v1alpha1.ClusterS
 	if c.State != v1alpha1.ClusterComplete || !step.selects(c.Name) {
 		return nil
 	}
-	for _, held := range s.clusters[c.Name].inventory.Components {
-		for _, o := range held.Objects {
-			if c.Components[held.Name] != "" && s.clusters[c.Name].objects[o.ObjectReference].byHand {
+	for _, existing := range s.clusters[c.Name].inventory.Components {
+		for _, o := range existing.Objects {
+			if c.Components[existing.Name] != "" && s.clusters[c.Name].objects[o.ObjectReference].byHand {
 				return fmt.Errorf("%s was changed by hand", o.ObjectReference)
 			}
 		}
@@ -154,71 +154,6 @@ func (s *simulation) checkRestarted(step *stepRestart) error {
 	return nil
 }
 
-// A scenario is a simulation with one step and no random events.
-type scenario struct {
-	*simulation
-	*testing.T
-}
-
-func newScenario(t *testing.T) scenario {
-	s := scenario{newSimulation(1, map[string]int{}), t}
-	s.revisions, s.draft.steps = nil, []draftStep{{name: "ship", clusters: []string{"a", "b"}, components: []string{"web", "db"}, limit: 1, longDeadline: true}}
-	s.ship()
-	return s
-}
-
-func (s scenario) await(what string, done func() bool) {
-	s.Helper()
-	if err := s.runUntil(func() error {
-		if !done() {
-			return fmt.Errorf("waiting in vain for %s: %+v", what, s.statuses["ship"].Conditions)
-		}
-		return nil
-	}); err != nil {
-		s.Fatal(err)
-	}
-}
-
-func (s scenario) ship() {
-	s.Helper()
-	s.publish()
-	s.await("the revision", func() bool { return s.record.HasCompleted(s.latest().ID) && s.app.Workflow.Succeeded })
-}
-
-func (s scenario) answerTo(spec v1alpha1.RolloutRequestSpec) (a answer) {
-	s.Helper()
-	uid := s.send(spec)
-	s.await("an answer", func() bool { a = s.record.Answers[uid]; return a.Answer != "" })
-	return a
-}
-
-func (s scenario) rollBackTo(revision string) answer {
-	s.Helper()
-	return s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: revision})
-}
-
-// awaitObjects waits until both clusters have some objects and no others, and the rollout is at rest.
-func (s scenario) awaitObjects(reason string, names ...string) {
-	s.Helper()
-	s.await(fmt.Sprint(reason, " with ", names), func() bool {
-		return len(s.statuses["ship"].Conditions) > 0 && s.statuses["ship"].Conditions[0].Reason == reason && !slices.ContainsFunc([]string{"a", "b"}, func(cluster string) bool {
-			var has []string
-			for ref := range s.clusters[cluster].objects {
-				has = append(has, ref.Name)
-			}
-			return !slices.Equal(slices.Sorted(slices.Values(has)), slices.Sorted(slices.Values(names)))
-		})
-	})
-}
-
-func (s scenario) deploy(component string, objects ...string) {
-	step := &s.draft.steps[0]
-	step.components = without(step.components, []string{component})
-	if delete(s.draft.components, component); len(objects) > 0 {
-		s.draft.components[component], step.components = objects, append(step.components, component)
-	}
-}
-
 func TestARollbackGoesOverSeveralRevisionsAndForwardAgain(t *testing.T) {
 	s := newScenario(t)
 	s.deploy("web", "web")
@@ -252,7 +187,7 @@ func TestARollbackGoesOverSeveralRevisionsAndForwardAgain(t *testing.T) {
 	s.rollBackTo("app-v2")
 	s.awaitObjects(v1alpha1.ReasonRolledBack, "web", "db", "claim", "queue", "claim-queue")
 	if status := s.statuses["ship"]; status.RolledBackTo != "app-v2" || !status.History[0].Kept || len(status.History) != maxShownRevisions+3 {
-		t.Errorf("want the status to tell of app-v2, the last revisions and the kept ones, got %+v", status)
+		t.Errorf("want the status to report app-v2, the last revisions and the kept ones, got %+v", status)
 	}
 
 	s.rollBackTo(latest)

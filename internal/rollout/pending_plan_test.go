@@ -16,26 +16,22 @@ func (s *simulation) partlyPlanned(in Input) Input {
 		if whole == nil {
 			return nil
 		}
-		r := *whole
-		r.Steps = nil
-		for _, step := range whole.Steps {
-			copied := *step
-			copied.Placements = maps.Clone(step.Placements)
-			r.Steps = append(r.Steps, &copied)
+		r := whole.Clone()
+		for _, step := range r.Steps {
 			for _, cluster := range s.fleet() {
 				key := r.ID + "/" + cluster
 				if _, asked := s.plannedAt[key]; !asked {
 					s.plannedAt[key] = s.tick + s.IntN(4)
 				}
-				if p, selected := copied.Placements[cluster]; selected && len(p.Problems) == 0 && s.tick < s.plannedAt[key] {
+				if p, selected := step.Placements[cluster]; selected && len(p.Problems) == 0 && s.tick < s.plannedAt[key] {
 					p.Waiting, s.plannedAt[key] = "reading the cluster", max(s.plannedAt[key], s.clusters[cluster].downUntil)
-					copied.Placements[cluster] = p
+					step.Placements[cluster] = p
 					s.seen["waiting"]++
 				}
 			}
 		}
 		r.ShareWaiting()
-		return &r
+		return r
 	}
 	in.Latest, in.LastGood, in.Targets = partly(in.Latest), partly(in.LastGood), maps.Clone(in.Targets)
 	for id, target := range in.Targets {

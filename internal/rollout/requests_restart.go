@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -12,9 +11,9 @@ func (d *decision) requestRestart(r Request) answer {
 	run := &d.Record.Run
 	switch {
 	case run.Rollback != nil && d.rollbackInProgress():
-		return refuse("the rollback is still under way; restart when it has ended")
+		return refuse("the rollback is still in progress; restart when it has ended")
 	case run.Rollback == nil && !run.Completed:
-		return refuse("revision %s has not completed; restart when it has, or has been rolled back", d.Latest.Name)
+		return refuse("revision %s has not completed; restart after it has completed or has been rolled back", d.Latest.Name)
 	case run.Restart.unfinished() && run.Restart.hasTurn(inFlight):
 		return refuse("some clusters are still restarting, as %s asked; see flotilla status %s", run.Restart.User, d.Application.Name)
 	}
@@ -71,7 +70,7 @@ func (d *decision) retryRestart(cluster string) answer {
 		}
 		after := before.Retry(cluster)
 		if left := after.Failed(); len(left) > s.schedule.MaxFailures && len(left) < len(before.Failed()) {
-			return refuse("the restart would halt again, for %s failed too; retry without naming a cluster", input.SomeNames(left))
+			return refuse("the restart would halt again, because %s failed too; retry without naming a cluster", input.SomeNames(left))
 		}
 		retried.Steps[s.Name], again = after, without(before.Failed(), after.Failed())
 		for _, name := range again {
@@ -79,21 +78,14 @@ func (d *decision) retryRestart(cluster string) answer {
 		}
 	}
 	if cluster != "" && len(again) == 0 {
-		return refuse("cluster %q has failed no turn of the restart", cluster)
+		return refuse("cluster %q has not failed in the restart; retry without naming a cluster", cluster)
 	}
-	if run.Restart = retried; run.Rollback == nil {
+	run.Restart = retried
+	if run.Rollback == nil {
 		run.StepsToResume = d.failedStepIDs()
 	}
 	if len(again) == 0 {
-		return accept("going on with the restart")
+		return accept("continuing with the restart")
 	}
 	return accept("restarting %s again", input.SomeNames(again))
-}
-
-func inFlight(turn Turn) bool { return turn.Phase == TurnRunning && !turn.Paused }
-
-// rollbackInProgress reports whether a turn at the last good revision is running. It reads the record,
-// because requests are answered before any turn is decided.
-func (d *decision) rollbackInProgress() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(d.Record.Run.LastGood)), inFlight)
 }

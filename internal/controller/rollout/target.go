@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,21 +60,22 @@ func newTarget(app types.NamespacedName, cluster string) *target {
 	}}}
 }
 
-func (m *target) current() v1alpha1.ClusterInventorySpec {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.inventory.Spec
+func (t *target) current() v1alpha1.ClusterInventorySpec {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.inventory.Spec
 }
 
 // snapshot returns the inventory and the observation for the next decision. If the cluster is down, it
 // discards the observed health, which may no longer be true.
-func (m *target) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Observation) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.decidedOn = m.inventory; down {
-		m.observation.Components = nil
+func (t *target) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Observation) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.decidedOn = t.inventory
+	if down {
+		t.observation.Components = nil
 	}
-	return m.inventory.Spec, m.observation
+	return t.inventory.Spec, t.observation
 }
 
 // errStale means that a decision was based on an inventory that has changed since.
@@ -81,20 +83,20 @@ var errStale = errors.New("the inventory has changed")
 
 // replace stores the inventory that the reconciler has decided on. The current order was for the old
 // inventory, so the cluster is only checked until it gets the next order.
-func (m *target) replace(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
-	m.writing.Lock()
-	defer m.writing.Unlock()
-	m.mu.Lock()
-	stale := m.decidedOn != m.inventory
+func (t *target) replace(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	t.mu.Lock()
+	stale := t.decidedOn != t.inventory
 	if !stale {
-		m.interrupt()
-		m.job, m.nextCheck = m.job.readOnly(), time.Time{}
+		t.interrupt()
+		t.job, t.nextCheck = t.job.readOnly(), time.Time{}
 	}
-	m.mu.Unlock()
+	t.mu.Unlock()
 	if stale {
 		return errStale
 	}
-	return m.store(ctx, hub, spec)
+	return t.store(ctx, hub, spec)
 }
 
 // readOnly returns a copy of the job that only checks the cluster.
@@ -107,31 +109,31 @@ func (j *job) readOnly() *job {
 
 // update stores the inventory as the change function returns it. It also recreates an inventory that was
 // deleted from the hub.
-func (m *target) update(ctx context.Context, hub client.Client, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error {
-	m.writing.Lock()
-	defer m.writing.Unlock()
-	return m.store(ctx, hub, change(m.current()))
+func (t *target) update(ctx context.Context, hub client.Client, change func(v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec) error {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	return t.store(ctx, hub, change(t.current()))
 }
 
 // store writes the inventory to the hub if it has changed. The caller must have locked writing.
-func (m *target) store(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
-	m.mu.Lock()
-	next := &v1alpha1.ClusterInventory{ObjectMeta: *m.inventory.ObjectMeta.DeepCopy(), Spec: spec}
-	unchanged := reflect.DeepEqual(m.inventory.Spec, spec) && (next.ResourceVersion != "" || spec.Empty())
-	m.mu.Unlock()
+func (t *target) store(ctx context.Context, hub client.Client, spec v1alpha1.ClusterInventorySpec) error {
+	t.mu.Lock()
+	next := &v1alpha1.ClusterInventory{ObjectMeta: *t.inventory.ObjectMeta.DeepCopy(), Spec: spec}
+	unchanged := reflect.DeepEqual(t.inventory.Spec, spec) && (next.ResourceVersion != "" || spec.Empty())
+	t.mu.Unlock()
 	if unchanged {
 		return nil
 	}
-	spec.Application, spec.Cluster = m.app.Name, m.cluster
+	spec.Application, spec.Cluster = t.app.Name, t.cluster
 	// The client decodes the response into the object that it sends, and other clusters share the spec's slices.
 	next.Spec = *spec.DeepCopy()
 	if err := writeInventory(ctx, hub, next); err != nil {
 		return fmt.Errorf("cannot write the ClusterInventory %s: %s", next.Name, err.Error())
 	}
 	next.Spec, next.ManagedFields = spec, nil
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.inventory = next
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.inventory = next
 	return nil
 }
 
@@ -164,52 +166,67 @@ func writeInventory(ctx context.Context, hub client.Client, inventory *v1alpha1.
 
 // markLost records that the inventory with the given UID was deleted from the hub. It reports whether that
 // was the current one.
-func (m *target) markLost(uid types.UID) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.inventory.UID != uid {
+func (t *target) markLost(uid types.UID) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.inventory.UID != uid {
 		return false
 	}
-	lost := *m.inventory
+	lost := *t.inventory
 	lost.ResourceVersion, lost.UID = "", ""
-	m.inventory = &lost
+	t.inventory = &lost
 	return true
 }
 
 // assign gives the cluster a job, and reports whether the target must be queued for a worker.
-func (m *target) assign(next job, connect func() (*delivery.Syncer, error)) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	before := m.job
-	if before != nil && before.access.Target == next.access.Target && before.syncer != nil && next.access.denied == nil {
+func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before := cmp.Or(t.job, &job{})
+	switch {
+	case next.access.denied != nil:
+	case before.syncer != nil && before.access.Target == next.access.Target:
 		next.syncer = before.syncer
-	} else if next.access.denied == nil {
+	default:
 		next.syncer, next.access.denied = connect()
 	}
-	m.job = &next
-	if before == nil {
-		before = &job{}
+	t.job = &next
+
+	isFirstJob := before.interval == 0
+	if isFirstJob || next.asksMoreThan(before, t.inventory.Spec) {
+		t.interrupt()
+		t.nextCheck, t.waitingSince = time.Time{}, time.Now()
+	} else if hasOthers(before.Apply, next.Apply) && anyPending(t.inventory.Spec) {
+		// A turn was withdrawn, so the sync in progress must stop applying its components.
+		t.interrupt()
+		t.nextCheck = time.Time{}
 	}
-	// The end of a turn asks for nothing new, and must not cause an extra sync.
-	asksMore := before.syncer != next.syncer || before.ReadOnly != next.ReadOnly || before.HubOnly != next.HubOnly ||
-		!before.PausedAt.Equal(next.PausedAt) || next.Restart.Stamp != "" && !reflect.DeepEqual(before.Restart, next.Restart) ||
-		next.InFlight && !before.InFlight || !reflect.DeepEqual(before.Removal, next.Removal) && (len(m.inventory.Spec.Dropped) > 0 || next.Removal.CollectDelegated) ||
-		slices.ContainsFunc(next.Apply, func(id string) bool { return !slices.Contains(before.Apply, id) })
-	if asksMore || before.interval == 0 {
-		m.interrupt()
-		m.nextCheck, m.waitingSince = time.Time{}, time.Now()
-	} else if slices.ContainsFunc(before.Apply, func(id string) bool { return !slices.Contains(next.Apply, id) }) && anyPending(m.inventory.Spec) {
-		m.interrupt()
-		m.nextCheck = time.Time{}
+
+	rescheduled := next.LookAfter.After(t.observation.At) && !next.LookAfter.Equal(before.LookAfter)
+	if rescheduled && next.LookAfter.Before(t.nextCheck) {
+		t.nextCheck = next.LookAfter
 	}
-	moved := next.LookAfter.After(m.observation.At) && !next.LookAfter.Equal(before.LookAfter)
-	if moved && next.LookAfter.Before(m.nextCheck) {
-		m.nextCheck = next.LookAfter
+	if latest := time.Now().Add(next.interval); next.interval < before.interval && latest.Before(t.nextCheck) {
+		t.nextCheck, rescheduled = latest, true
 	}
-	if soonest := time.Now().Add(next.interval); next.interval < before.interval && soonest.Before(m.nextCheck) {
-		m.nextCheck, moved = soonest, true
-	}
-	return m.nextCheck.IsZero() || moved || !slices.EqualFunc(before.Preflights, next.Preflights, func(a, b rollout.Preflight) bool { return a.ID == b.ID })
+	samePreflights := slices.EqualFunc(before.Preflights, next.Preflights, func(a, b rollout.Preflight) bool { return a.ID == b.ID })
+	return t.nextCheck.IsZero() || rescheduled || !samePreflights
+}
+
+// asksMoreThan reports whether the job differs from the previous one in a way that needs a sync now.
+// The end of a turn asks for nothing new, and must not cause an extra sync.
+func (j *job) asksMoreThan(before *job, inventory v1alpha1.ClusterInventorySpec) bool {
+	otherAccess := j.syncer != before.syncer || j.ReadOnly != before.ReadOnly || j.HubOnly != before.HubOnly ||
+		!j.PausedAt.Equal(before.PausedAt)
+	newTurn := j.InFlight && !before.InFlight || hasOthers(j.Apply, before.Apply)
+	newRestart := j.Restart.Stamp != "" && !reflect.DeepEqual(j.Restart, before.Restart)
+	newRemoval := (len(inventory.Dropped) > 0 || j.Removal.CollectDelegated) && !reflect.DeepEqual(j.Removal, before.Removal)
+	return otherAccess || newTurn || newRestart || newRemoval
+}
+
+// hasOthers reports whether ids has an ID that is not in known.
+func hasOthers(ids, known []string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(known, id) })
 }
 
 func anyPending(inventory v1alpha1.ClusterInventorySpec) bool {
@@ -217,9 +234,9 @@ func anyPending(inventory v1alpha1.ClusterInventorySpec) bool {
 }
 
 // stop leaves the cluster with no job.
-func (m *target) stop() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.interrupt()
-	m.job = nil
+func (t *target) stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.interrupt()
+	t.job = nil
 }

@@ -1,40 +1,14 @@
 package rollout
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// A plan depends on more than its revision: on a chart registry, on what charts read from clusters, and on
-// Flotilla's own code. So when a revision is planned again, after a restart or an upgrade of Flotilla, the
-// plan may fail or differ. The functions in this file shield clusters from both: no workload changes until
-// the cluster's turn at the next revision.
-
-// shieldPassedClusters returns the revision with the problems of clusters that have already passed their turn
-// changed into Waiting. Such a cluster would otherwise lose its turn, and get a new one as soon as planning
-// works again.
-func (r *Revision) shieldPassedClusters(run Run) *Revision {
-	if run.Revision != r.ID || !slices.ContainsFunc(r.Steps, (*Step).hasProblems) {
-		return r
-	}
-	spared := *r
-	spared.Steps = nil
-	for _, planned := range r.Steps {
-		s := *planned
-		s.Placements, spared.Steps = maps.Clone(s.Placements), append(spared.Steps, &s)
-		for cluster, p := range s.Placements {
-			turn := run.Steps[s.Name].Turns[cluster]
-			if s.hasProblems() && len(p.Problems) > 0 && turn.Phase == TurnPassed && (turn.Inputs == p.Inputs || turn.Content == "") {
-				p.Problems, p.Waiting = nil, p.Problems.Error()
-				s.Placements[cluster] = p
-			}
-		}
-	}
-	spared.ShareWaiting()
-	return &spared
-}
+// A plan depends on more than its revision: also on Flotilla's own code, and on what charts read from clusters.
+// So after an upgrade or a restart, the last good revision may be planned differently. A cluster that runs that
+// revision is shielded from the difference: it keeps what it has until its turn at the next revision.
 
 // shieldMigratedClusters shields the clusters that Flotilla 0.3.0 left at the last good revision. They have
 // no turn on record that would show which revision they run.
@@ -42,8 +16,8 @@ func (d *decision) shieldMigratedClusters() {
 	if d.LastGood == nil || d.Record.Run.Completed {
 		return
 	}
-	isBehind := func(held v1alpha1.InventoryComponent) bool {
-		return !held.Departed && held.Revision != d.LastGood.Name && held.Revision != d.Latest.Name
+	isBehind := func(existing v1alpha1.InventoryComponent) bool {
+		return !existing.Departed && existing.Revision != d.LastGood.Name && existing.Revision != d.Latest.Name
 	}
 	for cluster, c := range d.Clusters {
 		if c.Inventory.Migrating && d.Record.PlannedOtherwise[cluster] == "" && d.LastGood.selects(cluster) && !slices.ContainsFunc(c.Inventory.Components, isBehind) {
@@ -92,15 +66,17 @@ func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.In
 	if !d.isAtLastGood(cluster) || !slices.Equal(c.Inventory.Sets, c.Sets) {
 		return p.Components
 	}
-	planned := slices.Clone(p.Components)
-	inputs, plannedOtherwise := d.Record.PlannedOtherwise[cluster]
-	for _, held := range c.versionsOf(planned) {
-		isChart := slices.ContainsFunc(d.LastGood.Steps, func(s *Step) bool { return slices.Contains(s.Charts, held.Name) })
-		if held.Digest != "" && (plannedOtherwise && inputs == p.Inputs || isChart && held.Revision == d.LastGood.Name) {
-			planned[indexOf(planned, held.ID())] = held
+	inputs, listed := d.Record.PlannedOtherwise[cluster]
+	shielded := listed && inputs == p.Inputs
+	components := slices.Clone(p.Components)
+	for _, existing := range c.versionsOf(components) {
+		// A chart may render differently each time, so it stays as it is even on a cluster that is not shielded.
+		isLastGoodChart := d.LastGood.hasChart(existing.Name) && existing.Revision == d.LastGood.Name
+		if existing.Digest != "" && (shielded || isLastGoodChart) {
+			components[indexOf(components, existing.ID())] = existing
 		}
 	}
-	return planned
+	return components
 }
 
 // hasEarlierPlan reports whether a cluster has all components of the last good revision, but got some of them
@@ -116,6 +92,6 @@ func (d *decision) isAtLastGood(cluster string) bool {
 	if _, touched := d.Record.Touched[cluster]; !touched {
 		return true
 	}
-	namesake := func(kept KeptRevision) bool { return kept.Name() == d.LastGood.Name && kept.ID != d.LastGood.ID }
-	return d.Record.Run.LastGood[cluster].Phase == TurnPassed && !slices.ContainsFunc(d.Record.Kept, namesake)
+	sameName := func(kept KeptRevision) bool { return kept.Name() == d.LastGood.Name && kept.ID != d.LastGood.ID }
+	return d.Record.Run.LastGood[cluster].Phase == TurnPassed && !slices.ContainsFunc(d.Record.Kept, sameName)
 }

@@ -32,7 +32,7 @@ func canaries(clusters ...string) Wave {
 }
 
 func play(schedule Schedule, events []event) *schedulerRun {
-	s := &schedulerRun{schedule: schedule, clusters: map[string]clusterFacts{}, now: progressEpoch}
+	s := &schedulerRun{schedule: schedule, clusters: map[string]clusterFacts{}, now: epoch}
 	s.schedule.Deadline = deadline
 	for _, w := range schedule.Waves {
 		for _, name := range w.Clusters {
@@ -69,7 +69,7 @@ func (s *schedulerRun) String() string {
 			word += "(missed)"
 		}
 		if slices.Contains(s.NeedCheck, name) {
-			word += "(look)"
+			word += "(check)"
 		}
 		words = append(words, word)
 	}
@@ -149,14 +149,14 @@ func TestScheduleTurns(t *testing.T) {
 			"A cluster starts as soon as any other has passed.",
 			Schedule{Waves: []Wave{wave(2, "a", "b", "c", "d")}}, []event{begin, healthIs(turnHealthy, "b")}, "going a=running b=passed c=running",
 		},
-		"PausedIsPassedBy": {"The rest of its wave goes on.", oneByOne, []event{paused("a", true), healthIs(turnHealthy, "b")}, "going b=passed"},
-		"PausedCanary":     {"Nothing goes before a canary.", canaried, []event{paused("b", true)}, "going"},
+		"PausedClusterIsSkipped": {"The rest of its wave goes on.", oneByOne, []event{paused("a", true), healthIs(turnHealthy, "b")}, "going b=passed"},
+		"PausedCanary":           {"Nothing goes before a canary.", canaried, []event{paused("b", true)}, "going"},
 		"PausedInItsTurn": {
 			"It keeps its place, and neither its health nor the time ends its turn.",
 			timed, []event{begin, paused("a", true), after(2 * deadline), healthIs(turnHealthy, "a")}, "going a=running",
 		},
 		"Resumed": {
-			"One that had passed must be healthy without the hot fix, and has the whole deadline for that.",
+			"One that had passed must be healthy without the manual fix, and has the whole deadline for that.",
 			oneByOne, []event{begin, healthIs(turnHealthy, "a"), healthIs(turnHealthy, "b"), paused("a", true), after(deadline), healthIs(turnUnhealthy, "a"), paused("a", false), after(deadline / 2)},
 			"completed a=running b=passed",
 		},
@@ -168,28 +168,28 @@ func TestScheduleTurns(t *testing.T) {
 		},
 		"FailureTolerated": {"Within the budget the rest go on.", tolerant, []event{begin, after(deadline), healthIs(turnHealthy, "b")}, "completed a=failed b=passed"},
 		"BrokenFailsAtOnce": {
-			"What cannot heal does not wait for the deadline.", oneByOne, []event{begin, after(time.Second), breaks("a")}, "halted by failures a=failed",
+			"A cluster that cannot recover does not wait for the deadline.", oneByOne, []event{begin, after(time.Second), breaks("a")}, "halted by failures a=failed",
 		},
 		"JobTakesItsTime": {
 			"The time that a Job runs does not count.",
 			oneByOne, []event{begin, runsJob("a", true), after(3 * deadline), runsJob("a", false), after(deadline - time.Second)}, "going a=running",
 		},
 		"DeadlineAfterJob": {
-			"The time before and after it does.",
+			"The time before and after a Job counts against the deadline.",
 			oneByOne, []event{begin, after(deadline / 2), runsJob("a", true), after(deadline), runsJob("a", false), after(deadline / 2)}, "halted by failures a=failed",
 		},
-		"RetryNeedsAFreshLook": {
+		"RetryNeedsAFreshCheck": {
 			"What was seen before a retry does not fail the new turn.",
 			oneByOne, []event{begin, breaks("a"), after(time.Second), retried("")}, "going a=running",
 		},
-		"PruningTakesAPlace": {"A cluster that is being pruned counts as in flight.", oneByOne, []event{func(s *schedulerRun) { s.controls.OthersInFlight = 1 }}, "going"},
-		"HaltLasts":          {"A late recovery starts nobody.", oneByOne, []event{begin, after(deadline), healthIs(turnHealthy, "a")}, "halted by failures a=passed"},
-		"Retry":              {"A retry is a new turn.", oneByOne, []event{begin, after(deadline), retried(""), after(deadline - 1)}, "going a=running"},
-		"SoakAsksForLook": {
+		"PruningTakesASlot": {"A cluster that is being pruned counts as in flight.", oneByOne, []event{func(s *schedulerRun) { s.controls.OthersInFlight = 1 }}, "going"},
+		"HaltLasts":         {"A late recovery starts nobody.", oneByOne, []event{begin, after(deadline), healthIs(turnHealthy, "a")}, "halted by failures a=passed"},
+		"Retry":             {"A retry is a new turn.", oneByOne, []event{begin, after(deadline), retried(""), after(deadline - 1)}, "going a=running"},
+		"SoakAsksForCheck": {
 			"Health from before the end of the soak does not end it.",
-			soaking, []event{begin, healthIs(turnHealthy, "a"), after(time.Minute)}, "going a=running(look)",
+			soaking, []event{begin, healthIs(turnHealthy, "a"), after(time.Minute)}, "going a=running(check)",
 		},
-		"Soaked": {"A fresh look does.", soaking, []event{begin, healthIs(turnHealthy, "a"), after(time.Minute), healthIs(turnHealthy, "a")}, "going a=passed b=running"},
+		"Soaked": {"A check after the soak ends the turn.", soaking, []event{begin, healthIs(turnHealthy, "a"), after(time.Minute), healthIs(turnHealthy, "a")}, "going a=passed b=running"},
 		"SoakStartsAgain": {
 			"Health must be unbroken.",
 			soaking, []event{begin, healthIs(turnHealthy, "a"), after(time.Second), healthIs(turnUnhealthy, "a"), healthIs(turnHealthy, "a"), after(59 * time.Second), healthIs(turnHealthy, "a")},
@@ -213,12 +213,12 @@ func TestScheduleTurns(t *testing.T) {
 		"PauseStopsTimeout": {
 			"Time spent paused does not count.", timed, []event{begin, onHold(true), after(5 * time.Minute), onHold(false)}, "going a=running",
 		},
-		"DeadHoldsItsPlace": {"Its failure would halt the rollout, so the rest wait.", oneByOne, []event{healthIs(turnUnreachable, "a")}, "going a=running(missed)"},
-		"DeadIsPassedBy":    {"Its failure is tolerated, so nobody waits.", tolerant, []event{healthIs(turnUnreachable, "a")}, "going a=running(missed) b=running"},
-		"DeadWaitsForRoom": {
+		"UnreachableKeepsItsSlot": {"Its failure would halt the rollout, so the rest wait.", oneByOne, []event{healthIs(turnUnreachable, "a")}, "going a=running(missed)"},
+		"UnreachableIsSkipped":    {"Its failure is tolerated, so nobody waits.", tolerant, []event{healthIs(turnUnreachable, "a")}, "going a=running(missed) b=running"},
+		"UnreachableWaitsForASlot": {
 			"On its return it keeps to maxConcurrency.", tolerant, []event{healthIs(turnUnreachable, "a"), healthIs(turnUnhealthy, "a")}, "going a=running(missed) b=running",
 		},
-		"DeadCatchesUp": {
+		"UnreachableCatchesUp": {
 			"It gets the content when it returns, even after the end.",
 			tolerant, []event{healthIs(turnUnreachable, "a"), healthIs(turnHealthy, "b"), after(deadline), healthIs(turnUnhealthy, "a")}, "completed a=running b=passed",
 		},
@@ -231,8 +231,8 @@ func TestScheduleTurns(t *testing.T) {
 			"A canary waits for the old revision's cluster, if there is no room for both.",
 			Schedule{Waves: []Wave{canaries("a"), wave(1, "b")}, Limit: 1}, []event{begin, healthIs(turnHealthy, "a"), edited}, "going",
 		},
-		"Unsure": {
-			"A schedule that may lack clusters does not complete.",
+		"UncertainSchedule": {
+			"A schedule that may be missing clusters does not complete.",
 			Schedule{Waves: []Wave{wave(1, "a")}}, []event{begin, func(s *schedulerRun) { s.controls.Uncertain = true }, healthIs(turnHealthy, "a")}, "going a=passed",
 		},
 		"LateJoinerFails": {

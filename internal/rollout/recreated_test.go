@@ -12,7 +12,7 @@ func (s *simulation) recreate(cluster string) {
 	if _, paused := s.record.PausedClusters[cluster]; !paused && len(s.app.Requests) == 0 {
 		s.clusters[cluster].uid = s.newName("uid")
 		clear(s.clusters[cluster].objects)
-		s.seen["cluster made anew"]++
+		s.seen["recreated cluster"]++
 	}
 }
 
@@ -30,14 +30,6 @@ func TestARecreatedClusterTakesATurn(t *testing.T) {
 	s.awaitObjectsOn("b", v1alpha1.ReasonPaused, 0)
 	s.answerTo(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume})
 	s.awaitObjectsOn("b", v1alpha1.ReasonHealthy, 4)
-}
-
-// awaitObjectsOn waits until the rollout has the given reason, and a cluster has the given number of objects.
-func (s scenario) awaitObjectsOn(cluster, reason string, objects int) {
-	s.Helper()
-	s.await(reason, func() bool {
-		return s.statuses["ship"].Conditions[0].Reason == reason && len(s.clusters[cluster].objects) == objects
-	})
 }
 
 func TestARecreatedClusterRunsItsJobsAndInstallHooks(t *testing.T) {

@@ -1,0 +1,52 @@
+package rollout
+
+import "time"
+
+// turnHealth is the health of a whole cluster, with respect to the content that it should get.
+type turnHealth int
+
+// A reachable cluster that does not have the content yet is turnUnhealthy.
+const (
+	// turnHealthUnknown is the health of a cluster that has not been probed yet.
+	turnHealthUnknown turnHealth = iota
+	turnUnreachable
+	turnUnhealthy
+	turnHealthy
+)
+
+// clusterFacts is what the scheduler knows about one cluster.
+type clusterFacts struct {
+	// Content identifies what the cluster should get. HasContent is true if the cluster has it.
+	Content    string
+	HasContent bool
+	Health     turnHealth
+	// CheckedAt is when the check that found Health began.
+	CheckedAt time.Time
+	// Verified is true if the content that the cluster has now has passed a turn.
+	Verified bool
+	// InFlight is true if the cluster is in the middle of a change, possibly for an earlier revision.
+	InFlight bool
+	// Empty is true if the cluster has no components, so a bad revision can break nothing there.
+	Empty bool
+	// Invalid is true if the cluster's plan has problems, so there is no content to give it.
+	Invalid bool
+	// Broken is true if the cluster is unhealthy and cannot recover, so there is no point in waiting.
+	Broken bool
+	// JobRunning is true if the cluster is unhealthy while a Job runs. A Job may take any amount of time.
+	JobRunning bool
+	// Paused is true while someone fixes the cluster by hand. It must not be changed, and its health proves nothing.
+	Paused bool
+}
+
+// turnControls are the conditions from outside the step that limit which turns may start.
+type turnControls struct {
+	// Held prevents new turns, and stops the clock of the timeout.
+	Held bool
+	// Uncertain is true if the schedule may be missing clusters, or their content may be wrong. No turn
+	// starts, and the step cannot complete.
+	Uncertain bool
+	// OthersInFlight counts the clusters that are in flight for another reason, such as a prune.
+	OthersInFlight int
+	// Approved lists the sets that have been approved.
+	Approved []string
+}
