@@ -49,7 +49,8 @@ func DryRun(in Input, request Request) Forecast {
 		before := in.Clusters[cluster].Inventory.Components
 		stays, skipped := d.undeletedObjects(inventory), notRunAgain(before, inventory.Components)
 		f.Changes[cluster] = Change{
-			Before: omitObjects(omitObjects(before, stays, staying), skipped, idle), After: omitObjects(inventory.Components, skipped, idle),
+			Before: omitObjects(omitObjects(before, stays, staying), skipped, idle),
+			After:  omitObjects(inventory.Components, skipped, idle),
 		}
 	}
 	if len(staying) > 0 {

@@ -28,7 +28,11 @@ func (r *Record) beginRun(revision *Revision, now time.Time) {
 	}
 	r.Run.Revision, r.Run.Approved, r.Run.Sets = revision.ID, nil, nil
 	r.resetRun()
-	r.History = append(r.History, v1alpha1.RevisionRecord{Revision: revision.Name, Outcome: v1alpha1.OutcomeInProgress, StartedAt: apiTime(now)})
+	r.History = append(r.History, v1alpha1.RevisionRecord{
+		Revision:  revision.Name,
+		Outcome:   v1alpha1.OutcomeInProgress,
+		StartedAt: apiTime(now),
+	})
 	r.trimHistory()
 }
 
@@ -95,7 +99,13 @@ func (r *Record) setOutcome(outcome v1alpha1.Outcome, message string, now time.T
 // recordAction adds an accepted request to the run's history entry.
 func (r *Record) recordAction(request v1alpha1.RolloutRequestSpec, now time.Time) {
 	action := v1alpha1.ActionRecord{
-		Action: request.Action, Set: request.Set, Cluster: request.Cluster, Component: request.Component, To: request.To, User: request.User, At: apiTime(now),
+		Action:    request.Action,
+		Set:       request.Set,
+		Cluster:   request.Cluster,
+		Component: request.Component,
+		To:        request.To,
+		User:      request.User,
+		At:        apiTime(now),
 	}
 	r.currentEntry().Actions = lastN(append(slices.Clip(r.currentEntry().Actions), action), maxActions)
 }

@@ -8,36 +8,36 @@ import (
 
 // isInstalled reports whether a cluster has, or had until now, any version of a component. Hooks do not
 // count, and neither do objects that an earlier installation may have left behind.
-func (m priorInventory) isInstalled(planned v1alpha1.InventoryComponent) bool {
+func (prior priorInventory) isInstalled(planned v1alpha1.InventoryComponent) bool {
 	delegated := func(c v1alpha1.InventoryComponent) bool { return c.ID() == planned.ID() && c.Delegated && c.Applied }
-	return slices.ContainsFunc(slices.Concat(m.inventory.Components, m.inventory.Dropped), delegated) ||
+	return slices.ContainsFunc(slices.Concat(prior.inventory.Components, prior.inventory.Dropped), delegated) ||
 		slices.ContainsFunc(planned.Objects, func(o v1alpha1.InventoryObject) bool {
-			before, _ := m.known.Get(o.ObjectReference)
-			outlasts := (IsProtected(o.ObjectReference) || before.GarbageCollect != "") && !m.active.Has(o.ObjectReference)
+			before, _ := prior.known.Get(o.ObjectReference)
+			outlasts := (IsProtected(o.ObjectReference) || before.GarbageCollect != "") && !prior.active.Has(o.ObjectReference)
 			return (before.Applied || before.WasApplied) && len(before.Hooks) == 0 && !HoldsOthers(o.ObjectReference) && !outlasts
 		})
 }
 
 // scheduleHooks decides which of a component's hooks run for this change. It modifies objects, which must
 // come from inherit.
-func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1alpha1.InventoryObject) {
+func (prior priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objects []v1alpha1.InventoryObject) {
 	if !slices.ContainsFunc(objects, func(o v1alpha1.InventoryObject) bool { return len(o.Hooks) > 0 }) {
 		return
 	}
-	installed, running := m.isInstalled(planned), map[v1alpha1.HookEvent]bool{}
+	installed, running := prior.isInstalled(planned), map[v1alpha1.HookEvent]bool{}
 	for i := range objects {
 		o := &objects[i]
 		if len(o.Hooks) == 0 || planned.Objects[i].Applied {
 			continue
 		}
-		before, _ := m.known.Get(o.ObjectReference)
+		before, _ := prior.known.Get(o.ObjectReference)
 		if o.JobDigest == "" {
 			o.Finished = before.Finished && before.Digest == o.Digest
-		} else if !installed && !m.rollingBack {
+		} else if !installed && !prior.rollingBack {
 			// The component was removed since the hook last ran, and the hook's effects went with it.
 			o.Finished = before.Finished && before.JobDigest == o.JobDigest
 		}
-		o.DueAt = m.eventFor(*o, before, installed)
+		o.DueAt = prior.eventFor(*o, before, installed)
 		running[o.DueAt] = running[o.DueAt] || !o.Finished
 	}
 	for i := range objects {
@@ -58,14 +58,14 @@ func (m priorInventory) scheduleHooks(planned v1alpha1.InventoryComponent, objec
 }
 
 // eventFor returns the event at which a hook should run, or "" if it should not run.
-func (m priorInventory) eventFor(o, before v1alpha1.InventoryObject, installed bool) v1alpha1.HookEvent {
+func (prior priorInventory) eventFor(o, before v1alpha1.InventoryObject, installed bool) v1alpha1.HookEvent {
 	events := []v1alpha1.HookEvent{v1alpha1.HookPreUpgrade, v1alpha1.HookPostUpgrade}
 	switch {
 	case !installed:
 		events = []v1alpha1.HookEvent{v1alpha1.HookPreInstall, v1alpha1.HookPostInstall}
-	case m.rollingBack && o.Kind != "ConfigMap" && o.Kind != "Secret":
+	case prior.rollingBack && o.Kind != "ConfigMap" && o.Kind != "Secret":
 		return "" // A rollback runs no hooks. ConfigMaps and Secrets run nothing, and the restored workloads may read them.
-	case !m.rollingBack && before.DueAt != "" && !before.Finished:
+	case !prior.rollingBack && before.DueAt != "" && !before.Finished:
 		events = append(events, before.DueAt) // An installation that failed half way still needs its hooks.
 	}
 	for _, event := range events {

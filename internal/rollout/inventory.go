@@ -21,7 +21,7 @@ func Put(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.Inventor
 // putComponents is like Put, but schedules no upgrade hooks if the cluster is rolling back.
 func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha1.InventoryComponent, now time.Time, rollingBack bool) v1alpha1.ClusterInventorySpec {
 	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, finishedJobs(slices.Concat(inventory.Dropped, inventory.Components)...))
-	m := priorInventory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), rollingBack}
+	prior := priorInventory{inventory, IndexObjects(inventory.Components), IndexObjects(inventory.Dropped, inventory.Components), rollingBack}
 	others, dropped := slices.Clone(inventory.Components), slices.Clone(inventory.Dropped)
 	components = slices.Clone(components)
 	for i, c := range components {
@@ -33,7 +33,7 @@ func putComponents(inventory v1alpha1.ClusterInventorySpec, components []v1alpha
 		if existing.Digest == c.Digest && c.Digest != "" {
 			c.Objects, c.Applied, c.ChangedAt = existing.Objects, existing.Applied, existing.ChangedAt
 		} else {
-			c.Objects, c.ChangedAt = m.inherit(c), new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
+			c.Objects, c.ChangedAt = prior.inherit(c), new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
 			dropped = append(dropped, asDropped(existing))
 		}
 		components[i] = c
@@ -58,12 +58,12 @@ type priorInventory struct {
 }
 
 // inherit returns the objects of a planned component, with the state that the inventory had recorded for them.
-func (m priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.InventoryObject {
+func (prior priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.InventoryObject {
 	objects := slices.Clone(planned.Objects)
 	for i, o := range objects {
-		o.Since, o.Finished = planned.Revision, o.JobDigest != "" && slices.Contains(m.inventory.CompletedJobs, o.JobDigest)
-		if before, found := m.known.Get(o.ObjectReference); found {
-			active := m.active.Has(o.ObjectReference)
+		o.Since, o.Finished = planned.Revision, o.JobDigest != "" && slices.Contains(prior.inventory.CompletedJobs, o.JobDigest)
+		if before, found := prior.known.Get(o.ObjectReference); found {
+			active := prior.active.Has(o.ObjectReference)
 			o.Namespace, o.Since, o.Images = before.Namespace, before.Since, before.Images
 			o.RestartHashes, o.ChangedSettings = before.RestartHashes, before.ChangedSettings
 			o.Applied = o.Applied || before.Digest == o.Digest && before.Applied && active && !before.IsIdleHook()
@@ -74,7 +74,7 @@ func (m priorInventory) inherit(planned v1alpha1.InventoryComponent) []v1alpha1.
 		}
 		objects[i] = o
 	}
-	m.scheduleHooks(planned, objects)
+	prior.scheduleHooks(planned, objects)
 	for i, o := range objects {
 		objects[i].WasApplied = o.WasApplied && !o.Applied
 	}
@@ -130,10 +130,10 @@ func dedupeDropped(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInve
 
 // withoutObjects removes the matching objects from the components. A component that loses some objects loses
 // its digest, because it no longer matches its plan. A component that loses all of them is removed.
-func withoutObjects(components []v1alpha1.InventoryComponent, goes func(v1alpha1.InventoryObject) bool) []v1alpha1.InventoryComponent {
+func withoutObjects(components []v1alpha1.InventoryComponent, matches func(v1alpha1.InventoryObject) bool) []v1alpha1.InventoryComponent {
 	var left []v1alpha1.InventoryComponent
 	for _, c := range components {
-		if objects := slices.DeleteFunc(slices.Clone(c.Objects), goes); len(objects) < len(c.Objects) {
+		if objects := slices.DeleteFunc(slices.Clone(c.Objects), matches); len(objects) < len(c.Objects) {
 			c.Objects, c.Digest = objects, ""
 			if len(objects) == 0 {
 				continue

@@ -25,7 +25,9 @@ func rememberJobs(completed, digests []string) []string {
 // isEmptied reports whether a cluster has no object left that could store the results of its Jobs.
 func isEmptied(inventory v1alpha1.ClusterInventorySpec) bool {
 	return len(inventory.Components) == 0 && !slices.ContainsFunc(inventory.Dropped, func(c v1alpha1.InventoryComponent) bool {
-		return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool { return !HoldsOthers(o.ObjectReference) })
+		return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool {
+			return !HoldsOthers(o.ObjectReference)
+		})
 	})
 }
 

@@ -10,23 +10,35 @@ import (
 // advanceLastGood decides whose turn it is to get the last good revision.
 func (d *decision) advanceLastGood() *stepRollout {
 	run := &d.Record.Run
-	s := &stepRollout{decision: d, Step: d.lastGoodStep(), revision: d.LastGood, changes: map[string]change{}, observed: map[string]clusterFacts{}}
+	s := &stepRollout{
+		decision: d,
+		Step:     d.lastGoodStep(),
+		revision: d.LastGood,
+		changes:  map[string]change{},
+		observed: map[string]clusterFacts{},
+	}
 	// That revision has already completed, so these turns need no approval and cannot halt.
 	before := StepProgress{StartedAt: d.Now, CompletedAt: d.Now, Turns: run.LastGood}
-	var broken, rest []string
+	var unhealthy, rest []string
 	for _, cluster := range slices.Sorted(maps.Keys(s.Placements)) {
 		c, put := d.Clusters[cluster], s.Placements[cluster].Components
-		s.observe(cluster, change{put: put, drop: c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool { return d.dropsForLastGood(cluster, existing, put) })}, before)
+		dropped := c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool {
+			return d.dropsForLastGood(cluster, existing, put)
+		})
+		s.observe(cluster, change{put: put, drop: dropped}, before)
 		switch _, hasTurn := run.LastGood[cluster]; {
 		case s.observed[cluster].HasContent && !hasTurn:
+			// The cluster already has the revision, and needs no turn.
 		case c.worstHealth(c.Inventory.Components).State > Unknown:
-			broken = append(broken, cluster)
+			unhealthy = append(unhealthy, cluster)
 		default:
 			rest = append(rest, cluster)
 		}
 	}
-	s.Schedule.Waves = []Wave{{Clusters: append(broken, rest...), MaxConcurrency: s.Schedule.Limit}}
-	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, turnControls{Held: d.Record.paused() && run.Rollback == nil}, d.Now)
+	// Unhealthy clusters go first, and a pause does not stop a rollback.
+	s.Schedule.Waves = []Wave{{Clusters: append(unhealthy, rest...), MaxConcurrency: s.Schedule.Limit}}
+	controls := turnControls{Held: d.Record.paused() && !d.Record.hasRollback()}
+	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, controls, d.Now)
 	run.LastGood = s.Turns
 	return s
 }
@@ -42,7 +54,9 @@ func (d *decision) lastGoodStep() *Step {
 			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.hasEarlierPlan(cluster, p) {
 				p.Content = turn.Content // With other content, the cluster would get another turn.
 			}
-			p.Components = slices.DeleteFunc(existing, func(c v1alpha1.InventoryComponent) bool { return d.leavesToBuiltInStep(cluster, c) })
+			p.Components = slices.DeleteFunc(existing, func(c v1alpha1.InventoryComponent) bool {
+				return d.leavesToBuiltInStep(cluster, c)
+			})
 			joined.Placements[cluster] = p
 		}
 	}
@@ -105,7 +119,9 @@ func (d *decision) isNewSinceLastGood(o v1alpha1.InventoryObject) bool {
 }
 
 func (d *decision) followsLastGood(revision string) bool {
-	return slices.ContainsFunc(d.Record.entriesAfter(d.LastGood.Name), func(entry v1alpha1.RevisionRecord) bool { return entry.Revision == revision })
+	return slices.ContainsFunc(d.Record.entriesAfter(d.LastGood.Name), func(entry v1alpha1.RevisionRecord) bool {
+		return entry.Revision == revision
+	})
 }
 
 // markAddedAt marks the objects that the last good revision adds to a cluster as added at the latest

@@ -35,6 +35,7 @@ type Order struct {
 	HubOnly bool
 }
 
+// orders returns an order for each cluster that has an inventory or needs a dry run.
 func (d *decision) orders() map[string]Order {
 	orders, hub := map[string]Order{}, d.hubObjects()
 	for cluster, c := range d.Clusters {

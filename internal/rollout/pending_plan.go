@@ -35,7 +35,9 @@ func (s *Step) waitingReason(clusters map[string]Cluster) string {
 // controller restarts. The cluster keeps its turn and what it got in that turn, but cannot start a new one.
 func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	c, turn := s.Clusters[cluster], before.Turns[cluster]
-	existing := slices.DeleteFunc(s.versionsOn(cluster), func(existing v1alpha1.InventoryComponent) bool { return !s.isLastGood() && existing.Step != s.Name })
+	existing := slices.DeleteFunc(s.versionsOn(cluster), func(existing v1alpha1.InventoryComponent) bool {
+		return !s.isLastGood() && existing.Step != s.Name
+	})
 	// The controller may have stopped after it recorded the turn, but before it wrote the inventory.
 	written := !turn.StartedAt.IsZero() && slices.ContainsFunc(existing, func(existing v1alpha1.InventoryComponent) bool {
 		return existing.Revision == s.revision.Name && !ChangedAt(existing).Before(turn.StartedAt.Truncate(time.Microsecond))
@@ -45,7 +47,11 @@ func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 		ch = change{put: existing, recorded: true}
 	}
 	observed := clusterFacts{
-		Content: turn.Content, HasContent: ch.recorded, Empty: len(c.Inventory.Components) == 0, Paused: s.isPaused(cluster), Health: turnHealthUnknown,
+		Content:    turn.Content,
+		HasContent: ch.recorded,
+		Empty:      len(c.Inventory.Components) == 0,
+		Paused:     s.isPaused(cluster),
+		Health:     turnHealthUnknown,
 	}
 	if c.Reach.Down != "" {
 		observed.Health = turnUnreachable

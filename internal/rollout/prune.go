@@ -47,9 +47,11 @@ func (d *decision) toPrune(cluster string) departure {
 	if slices.Contains(d.Record.Run.Prune, cluster) {
 		return dep
 	}
-	goes := func(existing v1alpha1.InventoryComponent) bool { return d.prunesAutomatically(cluster, existing) }
-	dep.components = slices.DeleteFunc(dep.components, func(existing v1alpha1.InventoryComponent) bool { return !goes(existing) })
-	dep.hasDroppedObjects = dep.hasDroppedObjects && (slices.Contains(d.Record.Run.Pruning, cluster) || slices.ContainsFunc(d.Clusters[cluster].Inventory.Dropped, goes))
+	automatic := func(c v1alpha1.InventoryComponent) bool { return d.prunesAutomatically(cluster, c) }
+	dep.components = slices.DeleteFunc(dep.components, func(c v1alpha1.InventoryComponent) bool { return !automatic(c) })
+	if !slices.Contains(d.Record.Run.Pruning, cluster) && !slices.ContainsFunc(d.Clusters[cluster].Inventory.Dropped, automatic) {
+		dep.hasDroppedObjects = false
+	}
 	return dep
 }
 

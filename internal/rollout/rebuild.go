@@ -36,7 +36,12 @@ func (r Record) Rebuilt(clusters map[string]Cluster, completed []CompletedRevisi
 	var lastGood string
 	for _, c := range lastN(completed, maxKept) {
 		r.Kept, lastGood = append(r.Kept, c.KeptRevision), c.Name
-		r.History = append(r.History, v1alpha1.RevisionRecord{Revision: c.Name, Outcome: v1alpha1.OutcomeCompleted, StartedAt: apiTime(c.At), EndedAt: new(apiTime(c.At))})
+		r.History = append(r.History, v1alpha1.RevisionRecord{
+			Revision:  c.Name,
+			Outcome:   v1alpha1.OutcomeCompleted,
+			StartedAt: apiTime(c.At),
+			EndedAt:   new(apiTime(c.At)),
+		})
 	}
 	for name, c := range clusters {
 		if changed := c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool {

@@ -32,42 +32,51 @@ func (r Receipts) Empty() bool {
 
 // Acknowledge returns the inventory with the receipts recorded. The inventory may have changed since delivery read it.
 func Acknowledge(inventory v1alpha1.ClusterInventorySpec, receipts Receipts) v1alpha1.ClusterInventorySpec {
-	entries := v1alpha1.InventoryComponent{Objects: receipts.Objects}
-	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, append(finishedJobs(entries), receipts.CompletedJobs...))
-	updated := IndexObjects([]v1alpha1.InventoryComponent{entries})
-	ceded := IndexObjects([]v1alpha1.InventoryComponent{{Objects: receipts.Ceded}})
+	finished := finishedJobs(v1alpha1.InventoryComponent{Objects: receipts.Objects})
+	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, append(finished, receipts.CompletedJobs...))
+
+	handedOver := IndexObjects([]v1alpha1.InventoryComponent{{Objects: receipts.Ceded}})
+	inventory.Components = withoutObjects(receipts.update(inventory.Components), func(o v1alpha1.InventoryObject) bool {
+		was, found := handedOver.Get(o.ObjectReference)
+		return found && was.Digest == o.Digest && was.Applied == o.Applied
+	})
+
 	gone := ObjectIndex[bool]{}
 	for _, ref := range receipts.Gone {
 		gone.Add(ref, true)
 	}
-	update := func(components []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
-		components = slices.Clone(components)
-		for i, c := range components {
-			c.Objects, c.Applied = slices.Clone(c.Objects), c.Applied || c.Delegated && slices.Contains(receipts.Delegated, c.Digest)
-			for j, o := range c.Objects {
-				if now, found := updated.Get(o.ObjectReference); found && now.Digest == o.Digest && now.Attempt == o.Attempt && now.DueAt == o.DueAt {
-					now.ChangedSettings = o.ChangedSettings
-					o = now
-				}
-				c.Objects[j] = withSettingChanges(o, receipts.SettingChanges)
-			}
-			components[i] = c
-		}
-		return components
-	}
-	inventory.Components = withoutObjects(update(inventory.Components), func(o v1alpha1.InventoryObject) bool {
-		was, found := ceded.Get(o.ObjectReference)
-		return found && was.Digest == o.Digest && was.Applied == o.Applied
+	inventory.Dropped = withoutObjects(receipts.update(inventory.Dropped), func(o v1alpha1.InventoryObject) bool {
+		return gone.Has(o.ObjectReference)
 	})
-	inventory.Dropped = slices.DeleteFunc(
-		withoutObjects(update(inventory.Dropped), func(o v1alpha1.InventoryObject) bool { return gone.Has(o.ObjectReference) }),
-		func(c v1alpha1.InventoryComponent) bool {
-			return c.Delegated && slices.Contains(receipts.Undelegated, c.ID())
-		})
+	inventory.Dropped = slices.DeleteFunc(inventory.Dropped, func(c v1alpha1.InventoryComponent) bool {
+		return c.Delegated && slices.Contains(receipts.Undelegated, c.ID())
+	})
+
 	listed := IndexObjects(inventory.Components, inventory.Dropped)
-	inventory.Dropped = append(inventory.Dropped, withoutObjects(receipts.Retained, func(o v1alpha1.InventoryObject) bool { return listed.Has(o.ObjectReference) })...)
+	newlyRetained := withoutObjects(receipts.Retained, func(o v1alpha1.InventoryObject) bool { return listed.Has(o.ObjectReference) })
+	inventory.Dropped = append(inventory.Dropped, newlyRetained...)
 	if isEmptied(inventory) {
 		inventory.CompletedJobs = nil
 	}
 	return inventory
+}
+
+// update returns a copy of the components with the entries, delegations and setting changes that the receipts report.
+func (r Receipts) update(components []v1alpha1.InventoryComponent) []v1alpha1.InventoryComponent {
+	entries := IndexObjects([]v1alpha1.InventoryComponent{{Objects: r.Objects}})
+	components = slices.Clone(components)
+	for i := range components {
+		c := &components[i]
+		c.Applied = c.Applied || c.Delegated && slices.Contains(r.Delegated, c.Digest)
+		c.Objects = slices.Clone(c.Objects)
+		for j, o := range c.Objects {
+			entry, found := entries.Get(o.ObjectReference)
+			if found && entry.Digest == o.Digest && entry.Attempt == o.Attempt && entry.DueAt == o.DueAt {
+				entry.ChangedSettings = o.ChangedSettings
+				o = entry
+			}
+			c.Objects[j] = withSettingChanges(o, r.SettingChanges)
+		}
+	}
+	return components
 }

@@ -78,7 +78,7 @@ type Run struct {
 type Rollback struct {
 	Cause string `json:"why"`
 	// Failures has the failure message of each cluster that caused the rollback.
-	Failures map[string]string `json:"failures,omitempty"`
+	Failures map[string]string `json:"culprits,omitempty"`
 }
 
 // clone returns a copy whose maps and top-level slices may be modified. Their elements are shared, so replace

@@ -110,5 +110,7 @@ func (d *decision) mayRemove(cluster string) bool {
 // awaitsSkippedStep reports whether the replacement of a dropped component may be in a step that has not run.
 func (d *decision) awaitsSkippedStep(cluster string, dropped v1alpha1.InventoryComponent) bool {
 	_, ran := d.Record.Run.Steps[dropped.Step]
-	return !ran && !d.Record.hasRollback() && slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return s.selects(cluster) && !s.started() })
+	return !ran && !d.Record.hasRollback() && slices.ContainsFunc(d.steps, func(s *stepRollout) bool {
+		return s.selects(cluster) && !s.started()
+	})
 }

@@ -17,7 +17,14 @@ func (d *decision) requestRestart(r Request) answer {
 	case run.Restart.unfinished() && run.Restart.hasTurn(inFlight):
 		return refuse("some clusters are still restarting, as %s asked; see flotilla status %s", run.Restart.User, d.Application.Name)
 	}
-	restart := (&Restart{Request: r.UID, User: r.User, At: d.Now, Component: r.Component, Cluster: r.Cluster, Outcome: v1alpha1.OutcomeInProgress}).clone()
+	restart := (&Restart{
+		Request:   r.UID,
+		User:      r.User,
+		At:        d.Now,
+		Component: r.Component,
+		Cluster:   r.Cluster,
+		Outcome:   v1alpha1.OutcomeInProgress,
+	}).clone()
 	clusters, components := d.restartScope(restart)
 	if len(clusters) == 0 {
 		return d.refuseEmptyRestart(r)

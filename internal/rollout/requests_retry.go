@@ -89,5 +89,7 @@ func (d *decision) failedStepIDs() []string {
 // mustResumeWorkflow reports whether the workflow has ended at a step that was retried. It is true only once
 // per retry, because a step gets a new ID when it runs again.
 func (d *decision) mustResumeWorkflow() bool {
-	return d.Application.Workflow.Finished && slices.ContainsFunc(d.failedStepIDs(), func(id string) bool { return slices.Contains(d.Record.Run.StepsToResume, id) })
+	return d.Application.Workflow.Finished && slices.ContainsFunc(d.failedStepIDs(), func(id string) bool {
+		return slices.Contains(d.Record.Run.StepsToResume, id)
+	})
 }

@@ -155,7 +155,10 @@ func (s *stepRestart) advance(restart *Restart) {
 		observed[cluster] = s.observe(cluster, before)
 	}
 	s.turnDecision = scheduleTurns(s.schedule, before, observed, turnControls{
-		Held: s.Record.paused() || s.Application.EditPending || s.rollbackInProgress(), Uncertain: s.mayMissClusters(), Approved: restart.Approved, OthersInFlight: s.pruningInFlight(),
+		Held:           s.Record.paused() || s.Application.EditPending || s.rollbackInProgress(),
+		Uncertain:      s.mayMissClusters(),
+		Approved:       restart.Approved,
+		OthersInFlight: s.pruningInFlight(),
 	}, s.Now)
 	restart.Steps[s.Name] = s.StepProgress
 }
@@ -164,7 +167,12 @@ func (s *stepRestart) advance(restart *Restart) {
 // it was ordered to restart.
 func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts {
 	c, passed := s.Clusters[cluster], before.Turns[cluster].Phase == TurnPassed
-	observed := clusterFacts{Content: "restart", HasContent: before.Admits(cluster), CheckedAt: c.Observation.At, Paused: s.isPaused(cluster) && !passed}
+	observed := clusterFacts{
+		Content:    "restart",
+		HasContent: before.Admits(cluster),
+		CheckedAt:  c.Observation.At,
+		Paused:     s.isPaused(cluster) && !passed,
+	}
 	switch worst := c.worstHealth(s.workloads[cluster]).State; {
 	case s.isPaused(cluster):
 	case c.Reach.Down != "":
@@ -184,7 +192,9 @@ func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts 
 func (s *stepRestart) checkedSinceOrder(cluster string) bool {
 	seen := s.Clusters[cluster].Observation.Restart
 	return seen.Stamp == s.Record.Run.Restart.stampFor(s.Name, cluster) &&
-		!slices.ContainsFunc(s.workloads[cluster], func(c v1alpha1.InventoryComponent) bool { return !slices.Contains(seen.Components, c.ID()) })
+		!slices.ContainsFunc(s.workloads[cluster], func(c v1alpha1.InventoryComponent) bool {
+			return !slices.Contains(seen.Components, c.ID())
+		})
 }
 
 // addTo adds the step's restart to a cluster's order.

@@ -73,7 +73,10 @@ func (s *stepRollout) failure() Rollback {
 		return Rollback{Cause: refusalMessage(refused), Failures: refused}
 	case s.Halt != "":
 		clusters := s.clusterStatuses(nil)
-		failure := Rollback{Cause: Truncate(haltMessage(s.Halt, s.Schedule, clusters), maxConditionMessage/2), Failures: map[string]string{}}
+		failure := Rollback{
+			Cause:    Truncate(haltMessage(s.Halt, s.Schedule, clusters), maxConditionMessage/2),
+			Failures: map[string]string{},
+		}
 		for _, c := range clusters {
 			if c.State == v1alpha1.ClusterFailed {
 				addFailure(failure.Failures, c.Name, c.Message)

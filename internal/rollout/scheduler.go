@@ -81,6 +81,7 @@ func (s *scheduler) clockStopped() bool {
 	return s.controls.Held || anyValue(s.clusters, func(c clusterFacts) bool { return c.Paused })
 }
 
+// haltIfDue halts the step if too many turns have failed or its timeout has passed. A timeout fails the running turns.
 func (s *scheduler) haltIfDue() {
 	switch {
 	case s.Halt != "":
@@ -149,6 +150,7 @@ func (s *scheduler) mayComplete() bool {
 	return s.allFinished() && !s.controls.Uncertain && (s.Halt == "" || len(s.Failed()) == 0)
 }
 
+// complete marks the step as completed. The failures that it has tolerated no longer count against later turns.
 func (s *scheduler) complete() {
 	s.StepProgress = StepProgress{StartedAt: s.StartedAt, CompletedAt: s.now, Turns: s.Turns}
 	s.Stopped = false

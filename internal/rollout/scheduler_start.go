@@ -11,14 +11,14 @@ type slots struct {
 }
 
 // fits reports whether a cluster can start. A cluster that is already in flight needs no extra slot.
-func (w *slots) fits(alreadyInFlight bool) bool {
-	return w.size == 0 || w.own+w.inherited < w.size || alreadyInFlight && w.own < w.size
+func (s *slots) fits(alreadyInFlight bool) bool {
+	return s.size == 0 || s.own+s.inherited < s.size || alreadyInFlight && s.own < s.size
 }
 
-func (w *slots) add(alreadyInFlight bool) {
-	w.own++
-	if alreadyInFlight && w.inherited > 0 {
-		w.inherited--
+func (s *slots) add(alreadyInFlight bool) {
+	s.own++
+	if alreadyInFlight && s.inherited > 0 {
+		s.inherited--
 	}
 }
 
@@ -32,34 +32,38 @@ type inFlightCount struct {
 }
 
 func (s *scheduler) countInFlight() *inFlightCount {
-	w := &inFlightCount{all: &slots{size: s.schedule.Limit, own: s.controls.OthersInFlight}, spareFailures: s.schedule.MaxFailures - len(s.Failed())}
+	count := &inFlightCount{
+		all:           &slots{size: s.schedule.Limit, own: s.controls.OthersInFlight},
+		spareFailures: s.schedule.MaxFailures - len(s.Failed()),
+	}
 	for i, wave := range s.schedule.Waves {
-		w.waves = append(w.waves, &slots{size: wave.MaxConcurrency})
+		count.waves = append(count.waves, &slots{size: wave.MaxConcurrency})
 		for _, name := range wave.Clusters {
 			switch turn, c := s.Turns[name], s.clusters[name]; {
 			case c.Paused && (turn.Phase == "" || s.Completed()):
 				// Only a cluster that was paused during its turn keeps its slot, because the new content may
 				// be why it was paused.
 			case turn.Phase == "" && c.InFlight:
-				w.all.inherited++
+				count.all.inherited++
 				if !wave.Canary { // Canaries start in strict order, so the first one cannot use the slot of a later one.
-					w.waves[i].inherited++
+					count.waves[i].inherited++
 				}
 			case turn.Phase == TurnRunning && !s.isReachableAgain(name):
-				s.occupy(w, i, name, false)
+				s.occupy(count, i, name, false)
 			}
 		}
 	}
-	return w
+	return count
 }
 
-func (s *scheduler) occupy(w *inFlightCount, wave int, name string, alreadyInFlight bool) {
-	if s.Turns[name].Missed && w.spareFailures > 0 && !s.allowsNoFailure(s.schedule.Waves[wave]) {
-		w.spareFailures--
+// occupy takes a slot for a cluster, or a spare failure if the cluster is unreachable and one is left.
+func (s *scheduler) occupy(count *inFlightCount, wave int, name string, alreadyInFlight bool) {
+	if s.Turns[name].Missed && count.spareFailures > 0 && !s.allowsNoFailure(s.schedule.Waves[wave]) {
+		count.spareFailures--
 		return
 	}
-	w.all.add(alreadyInFlight)
-	w.waves[wave].add(alreadyInFlight)
+	count.all.add(alreadyInFlight)
+	count.waves[wave].add(alreadyInFlight)
 }
 
 // isReachableAgain reports whether a cluster that missed its turn has become reachable.

@@ -83,10 +83,27 @@ func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.In
 // from an earlier plan that differs from p.
 func (d *decision) hasEarlierPlan(cluster string, p Placement) bool {
 	c := d.Clusters[cluster]
-	return d.Record.PlannedOtherwise[cluster] == p.Inputs && len(c.missing(p.Components)) > 0 && len(c.missing(d.lastGoodComponents(cluster, p))) == 0
+	shielded := d.Record.PlannedOtherwise[cluster] == p.Inputs
+	return shielded && len(c.missing(p.Components)) > 0 && len(c.missing(d.lastGoodComponents(cluster, p))) == 0
 }
 
-// isAtLastGood reports whether the components that carry the last good revision's name on a cluster really
+// recordPassedInputs stores in each passed turn the inputs of its plan, so that a later plan that differs for
+// the same inputs can be recognized. It shields the clusters for which that has already happened.
+func (s *stepRollout) recordPassedInputs() {
+	for cluster, turn := range s.Turns {
+		p := s.Placements[cluster]
+		if turn.Phase != TurnPassed || p.Waiting != "" {
+			continue
+		}
+		turn.Inputs = p.Inputs
+		s.Turns[cluster] = turn
+		if turn.Content != p.Content {
+			s.Record.PlannedOtherwise[cluster] = p.Inputs
+		}
+	}
+}
+
+// isAtLastGood reports whether the components that have the last good revision's name on a cluster really
 // come from it. They might come from another run of the same revision, with other valuesFrom.
 func (d *decision) isAtLastGood(cluster string) bool {
 	if _, touched := d.Record.Touched[cluster]; !touched {

@@ -50,14 +50,18 @@ func (d *decision) copyInvalidLastGood() {
 		_, touched := d.Record.Touched[cluster]
 		_, known := copied.Clusters[cluster]
 		p := d.LastGood.placement(cluster)
-		existing := d.Clusters[cluster].componentsWhere(func(c v1alpha1.InventoryComponent) bool { return !c.Departed && d.LastGood.Step(c.Step) != nil })
+		existing := d.Clusters[cluster].componentsWhere(func(c v1alpha1.InventoryComponent) bool {
+			return !c.Departed && d.LastGood.Step(c.Step) != nil
+		})
 		partial := slices.ContainsFunc(existing, func(c v1alpha1.InventoryComponent) bool { return c.Digest == "" || c.Pending() })
 		if touched || known || len(existing) == 0 || partial || !invalidSpec && len(p.Problems) == 0 {
 			continue
 		}
 		components, placement := copied.Components, CopiedPlacement{Inputs: p.Inputs}
 		for _, c := range existing {
-			i := slices.IndexFunc(components, func(other v1alpha1.InventoryComponent) bool { return other.Digest == c.Digest && other.Step == c.Step })
+			i := slices.IndexFunc(components, func(other v1alpha1.InventoryComponent) bool {
+				return other.Digest == c.Digest && other.Step == c.Step
+			})
 			if i < 0 {
 				i, components = len(components), append(components, asPlanned(c))
 			}
@@ -88,7 +92,12 @@ func asPlanned(existing v1alpha1.InventoryComponent) v1alpha1.InventoryComponent
 	}
 	for _, o := range existing.Objects {
 		c.Objects = append(c.Objects, v1alpha1.InventoryObject{
-			ObjectReference: o.ObjectReference, Trait: o.Trait, Digest: o.Digest, JobDigest: o.JobDigest, Hooks: o.Hooks, GarbageCollect: o.GarbageCollect,
+			ObjectReference: o.ObjectReference,
+			Trait:           o.Trait,
+			Digest:          o.Digest,
+			JobDigest:       o.JobDigest,
+			Hooks:           o.Hooks,
+			GarbageCollect:  o.GarbageCollect,
 		})
 	}
 	return c

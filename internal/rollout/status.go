@@ -56,7 +56,7 @@ func (r Result) Status(object *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRo
 		d.steps[i].fillStatus(&status, object.Status)
 		reason, message = d.steps[i].readyReason(status)
 	}
-	// The result of the previous revision, good or bad, must not be invalidSpec for the result of an edit.
+	// The result of the previous revision, good or bad, must not be mistaken for the result of an edit.
 	if pending := d.Application.pendingEditMessage(); pending != "" && d.Latest != nil {
 		reason, message = v1alpha1.ReasonPending, pending
 	}
@@ -142,7 +142,11 @@ func (s *stepRollout) fillStatus(status *v1alpha1.ClusterSetRolloutStatus, previ
 		return slices.Index(canaries, a.Name) - slices.Index(canaries, b.Name)
 	})
 	for _, wave := range s.Schedule.Waves {
-		listed := v1alpha1.WaveStatus{Name: wave.Name, MaxConcurrency: int32(min(wave.MaxConcurrency, len(wave.Clusters))), Summary: summarize(byWave[wave.Name])}
+		listed := v1alpha1.WaveStatus{
+			Name:           wave.Name,
+			MaxConcurrency: int32(min(wave.MaxConcurrency, len(wave.Clusters))),
+			Summary:        summarize(byWave[wave.Name]),
+		}
 		if status.CompletedAt == nil && !s.Record.hasRollback() && !s.skipped() {
 			listed.Unapproved = wave.Unapproved(s.Record.Run.Approved)
 		}
@@ -170,7 +174,9 @@ func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
 
 // clustersWithInventory returns the sorted names of the clusters that have anything of the Application.
 func (d *decision) clustersWithInventory() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.Clusters)), func(cluster string) bool { return d.Clusters[cluster].Inventory.Empty() })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.Clusters)), func(cluster string) bool {
+		return d.Clusters[cluster].Inventory.Empty()
+	})
 }
 
 // Truncate shortens a message to at most limit bytes, ending in "..." if it was longer.

@@ -18,7 +18,12 @@ var componentStates = map[HealthState]v1alpha1.ComponentState{
 
 // status returns a cluster's status from the health of the given components alone, without regard to turns.
 func (c Cluster) status(name string, existing []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
-	status := v1alpha1.ClusterStatus{Name: name, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonProgressing, Components: map[string]v1alpha1.ComponentState{}}
+	status := v1alpha1.ClusterStatus{
+		Name:       name,
+		State:      v1alpha1.ClusterInProgress,
+		Reason:     v1alpha1.ReasonProgressing,
+		Components: map[string]v1alpha1.ComponentState{},
+	}
 	for _, component := range existing {
 		health := c.healthOf(component)
 		if c.Reach.Down != "" && health.State != NotApplied {
@@ -163,7 +168,10 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 	case turn.Phase == "" || turn.Missed:
 		status = s.waitingStatus(cluster, s.turnWait(cluster))
 	case !ch.recorded:
-		status = s.waitingStatus(cluster, wait{reason: v1alpha1.ReasonProgressing, message: cmp.Or(c.Blocked, "waiting for the cluster to be reachable")})
+		status = s.waitingStatus(cluster, wait{
+			reason:  v1alpha1.ReasonProgressing,
+			message: cmp.Or(c.Blocked, "waiting for the cluster to be reachable"),
+		})
 	default:
 		status = c.status(cluster, existing)
 		if status.State == v1alpha1.ClusterComplete {

@@ -35,13 +35,19 @@ func awaitsOnlyPaused(clusters []v1alpha1.ClusterStatus) bool {
 }
 
 func pausedClustersMessage(clusters []v1alpha1.ClusterStatus) string {
-	return "waiting for cluster " + quoteClusters(clusters, func(c v1alpha1.ClusterStatus) bool { return c.Reason == v1alpha1.ReasonClusterPaused })
+	return "waiting for cluster " + quoteClusters(clusters, func(c v1alpha1.ClusterStatus) bool {
+		return c.Reason == v1alpha1.ReasonClusterPaused
+	})
 }
 
 func (r Record) pausedStatuses() []v1alpha1.PausedCluster {
 	var paused []v1alpha1.PausedCluster
 	for _, name := range r.pausedClusters() {
-		paused = append(paused, v1alpha1.PausedCluster{Name: name, User: r.PausedClusters[name].By, Since: apiTime(r.PausedClusters[name].Since)})
+		paused = append(paused, v1alpha1.PausedCluster{
+			Name:  name,
+			User:  r.PausedClusters[name].By,
+			Since: apiTime(r.PausedClusters[name].Since),
+		})
 	}
 	return paused
 }

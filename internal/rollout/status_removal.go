@@ -81,7 +81,10 @@ func (d *decision) retainedObjects(cluster string) []v1alpha1.RetainedObject {
 	for _, c := range d.Clusters[cluster].Inventory.Dropped {
 		for _, o := range c.Objects {
 			if o.Resource != "" && IsRetained(d.Application.GarbageCollect, c, o) && !d.isPlanned(cluster, o.ObjectReference) {
-				retained = append(retained, v1alpha1.RetainedObject{ObjectReference: o.ObjectReference, Command: "kubectl delete --raw " + rawPath(cluster, o)})
+				retained = append(retained, v1alpha1.RetainedObject{
+					ObjectReference: o.ObjectReference,
+					Command:         "kubectl delete --raw " + rawPath(cluster, o),
+				})
 			}
 		}
 	}
@@ -130,7 +133,10 @@ func (d *decision) deletingStatuses() []v1alpha1.ClusterStatus {
 	var clusters []v1alpha1.ClusterStatus
 	for _, cluster := range d.clustersWithInventory() {
 		clusters = append(clusters, v1alpha1.ClusterStatus{
-			Name: cluster, State: v1alpha1.ClusterInProgress, Reason: v1alpha1.ReasonDeleting, Message: Truncate(d.removingMessage(cluster), maxClusterMessage),
+			Name:    cluster,
+			State:   v1alpha1.ClusterInProgress,
+			Reason:  v1alpha1.ReasonDeleting,
+			Message: Truncate(d.removingMessage(cluster), maxClusterMessage),
 		})
 	}
 	return clusters

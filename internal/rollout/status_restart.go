@@ -14,7 +14,12 @@ func (d *decision) restartStatus() *v1alpha1.RestartStatus {
 	if restart == nil {
 		return nil
 	}
-	status := &v1alpha1.RestartStatus{Request: restart.Request, User: restart.User, StartedAt: apiTime(restart.At), Outcome: restart.Outcome}
+	status := &v1alpha1.RestartStatus{
+		Request:   restart.Request,
+		User:      restart.User,
+		StartedAt: apiTime(restart.At),
+		Outcome:   restart.Outcome,
+	}
 	for _, s := range d.restarts {
 		status.Unapproved = append(status.Unapproved, s.AwaitedSets...)
 	}

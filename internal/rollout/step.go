@@ -105,19 +105,13 @@ func (s *stepRollout) advance() {
 		s.observe(cluster, s.changeFor(cluster), before)
 	}
 	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, turnControls{
-		// Until KubeVela has processed an edit, the Application's identity may belong to that edit, and not
-		// to the latest revision.
-		Held:      s.holdReason() != "" || s.Application.EditPending,
-		Uncertain: s.invalidReason() != "", Approved: s.Record.Run.Approved, OthersInFlight: s.pruningInFlight(),
+		// Until KubeVela has processed an edit, the Application's identity
+		// may belong to that edit, and not to the latest revision.
+		Held:           s.holdReason() != "" || s.Application.EditPending,
+		Uncertain:      s.invalidReason() != "",
+		OthersInFlight: s.pruningInFlight(),
+		Approved:       s.Record.Run.Approved,
 	}, s.Now)
-	for cluster, turn := range s.Turns {
-		if p := s.Placements[cluster]; turn.Phase == TurnPassed && p.Waiting == "" {
-			turn.Inputs = p.Inputs
-			s.Turns[cluster] = turn
-			if turn.Content != p.Content {
-				s.Record.PlannedOtherwise[cluster] = p.Inputs
-			}
-		}
-	}
+	s.recordPassedInputs()
 	s.Record.Run.Steps[s.Name] = s.StepProgress
 }

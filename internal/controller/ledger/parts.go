@@ -45,8 +45,9 @@ func (l *Ledger) part(it item, index int) *corev1.Secret {
 	labels := map[string]string{labelLedger: "true", labelNamespace: l.app.Namespace, v1alpha1.LabelApplication: l.app.Name}
 	maps.Copy(labels, it.labels)
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-		Namespace: l.Namespace, Name: fmt.Sprintf("%s.%s.%s.%s-%d", it.kind, l.app.Namespace, l.app.Name, shortDigest(string(l.Record.Parent)+it.id), index),
-		Labels: labels, Annotations: maps.Clone(it.annotations),
+		Namespace: l.Namespace,
+		Name:      fmt.Sprintf("%s.%s.%s.%s-%d", it.kind, l.app.Namespace, l.app.Name, shortDigest(string(l.Record.Parent)+it.id), index),
+		Labels:    labels, Annotations: maps.Clone(it.annotations),
 	}}
 }
 
@@ -124,13 +125,17 @@ func (s Store) deleteRevisions(ctx context.Context, app types.NamespacedName, ke
 	if err != nil {
 		return err
 	}
-	var charts []string
-	parts = slices.DeleteFunc(parts, func(part metav1.PartialObjectMetadata) bool {
+	var usedCharts []string
+	unused := slices.DeleteFunc(parts, func(part metav1.PartialObjectMetadata) bool {
 		kept := slices.ContainsFunc(keep, func(id string) bool { return shortDigest(id) == part.Labels[labelRevision] })
 		if kept {
-			charts = append(charts, strings.Fields(part.Annotations[annotationCharts])...)
+			usedCharts = append(usedCharts, strings.Fields(part.Annotations[annotationCharts])...)
 		}
-		return kept || part.Labels[labelRevision]+part.Labels[labelChart] == ""
+		belongsToApplication := part.Labels[labelRevision] == "" && part.Labels[labelChart] == ""
+		return kept || belongsToApplication
 	})
-	return s.deleteParts(ctx, slices.DeleteFunc(parts, func(part metav1.PartialObjectMetadata) bool { return slices.Contains(charts, part.Labels[labelChart]) }))
+	unused = slices.DeleteFunc(unused, func(part metav1.PartialObjectMetadata) bool {
+		return slices.Contains(usedCharts, part.Labels[labelChart])
+	})
+	return s.deleteParts(ctx, unused)
 }

@@ -18,8 +18,13 @@ func revisionItem(id string) item {
 // SaveRevision stores a revision, with its definitions, under an ID.
 func (l *Ledger) SaveRevision(ctx context.Context, id string, revision *v1beta1.ApplicationRevision) error {
 	if err := l.writeJSON(ctx, revisionItem(id), &v1beta1.ApplicationRevision{
-		ObjectMeta: metav1.ObjectMeta{Name: revision.Name, Namespace: revision.Namespace, Labels: revision.Labels, Annotations: revision.Annotations},
-		Spec:       revision.Spec,
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        revision.Name,
+			Namespace:   revision.Namespace,
+			Labels:      revision.Labels,
+			Annotations: revision.Annotations,
+		},
+		Spec: revision.Spec,
 	}); err != nil {
 		return fmt.Errorf("cannot store revision %s: %w", revision.Name, err)
 	}

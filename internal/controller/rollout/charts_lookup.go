@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/oam-dev/kubevela/pkg/oam"
@@ -84,7 +85,8 @@ func (c *revisionCharts) Lookup(ctx context.Context, cluster string, ref helmcha
 // object.
 func (c *revisionCharts) componentOf(cluster string, live map[string]any) string {
 	labels, app := (&unstructured.Unstructured{Object: live}).GetLabels(), c.state.key
-	if owner := labels[oam.LabelAppName]; labels[oam.LabelAppNamespace] != app.Namespace || owner != app.Name && owner != v1alpha1.NameForCluster(app.Name, cluster) {
+	owners := []string{app.Name, v1alpha1.NameForCluster(app.Name, cluster)}
+	if labels[oam.LabelAppNamespace] != app.Namespace || !slices.Contains(owners, labels[oam.LabelAppName]) {
 		return ""
 	}
 	return labels[oam.LabelAppComponent]

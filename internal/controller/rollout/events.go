@@ -66,9 +66,11 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 	for _, reason := range slices.Sorted(maps.Keys(quoted)) {
 		add(failed[reason], reason, "cluster "+input.SomeNames(quoted[reason]))
 	}
-	old, ready := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
+	old := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionReady)
+	ready := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
 	if old == nil || old.Reason != ready.Reason || old.ObservedGeneration != ready.ObservedGeneration {
-		add(meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionStalled) || ready.Reason == v1alpha1.ReasonRecordLost || ready.Reason == v1alpha1.ReasonRollingBack, ready.Reason, ready.Message)
+		stalled := meta.IsStatusConditionTrue(after.Conditions, v1alpha1.ConditionStalled)
+		add(stalled || ready.Reason == v1alpha1.ReasonRecordLost || ready.Reason == v1alpha1.ReasonRollingBack, ready.Reason, ready.Message)
 	}
 	return all
 }

@@ -182,7 +182,11 @@ func (r *Reconciler) addSelected(clusters map[string]rollout.Cluster, state *app
 
 func (r *Reconciler) cluster(state *appState, name string) rollout.Cluster {
 	reach := r.prober.Result(name)
-	c := rollout.Cluster{Membership: rollout.Detached, UID: reach.UID, Reach: rollout.Reach{Up: reach.Up, Down: reach.Down, Suspect: reach.Suspect()}}
+	c := rollout.Cluster{
+		Membership: rollout.Detached,
+		UID:        reach.UID,
+		Reach:      rollout.Reach{Up: reach.Up, Down: reach.Down, Suspect: reach.Suspect()},
+	}
 	if registered, is := state.plans.fleet.Get(name); is {
 		c.Membership, c.Sets = rollout.Registered, registered.Sets
 	}

@@ -24,7 +24,13 @@ func (r *Reconciler) migrate(ctx context.Context, seen *appObjects, state *appSt
 			in.Clusters[name] = r.cluster(state, name)
 		}
 	}
-	migrationInput := migration.Input{Input: in, Parent: seen.app, Rollouts: seen.rollouts, Target: access.Target, Denied: access.deployError()}
+	migrationInput := migration.Input{
+		Input:    in,
+		Parent:   seen.app,
+		Rollouts: seen.rollouts,
+		Target:   access.Target,
+		Denied:   access.deployError(),
+	}
 	if len(children) > 0 {
 		migrationInput.Secrets = state.plans.masker()
 		if err := state.ledger.Save(ctx, state.ledger.Record); err != nil {

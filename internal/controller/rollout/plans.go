@@ -194,7 +194,10 @@ func (p *plans) kept(ctx context.Context, l *ledger.Ledger, kept *rollout.KeptRe
 	inventory := p.inventory
 	for _, name := range slices.Sorted(maps.Keys(kept.Sets)) {
 		if !slices.ContainsFunc(inventory.Sets, func(set v1alpha1.ClusterSet) bool { return set.Name == name }) {
-			inventory.Sets = append(slices.Clip(inventory.Sets), v1alpha1.ClusterSet{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: kept.Sets[name]})
+			inventory.Sets = append(slices.Clip(inventory.Sets), v1alpha1.ClusterSet{
+				ObjectMeta: metav1.ObjectMeta{Name: name},
+				Spec:       kept.Sets[name],
+			})
 		}
 	}
 	whole, err := p.earlier[kept.ID].plan(ctx, inventory, l.Record.Key)

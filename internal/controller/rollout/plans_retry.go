@@ -29,7 +29,9 @@ func (p *plans) resumeAfterFetch(in rollout.Input) rollout.Record {
 	for _, s := range in.Latest.Steps {
 		step := in.Application.Workflow.Steps[s.Name]
 		_, started := record.Run.Steps[s.Name]
-		if step.Phase == rollout.StepFailed && step.FailedByAction && !started && len(s.Problems)+len(record.Run.Refused[s.Name]) == 0 && !slices.Contains(record.Run.StepsToResume, step.ID) {
+		failedBeforeStart := step.Phase == rollout.StepFailed && step.FailedByAction && !started
+		validNow := len(s.Problems) == 0 && len(record.Run.Refused[s.Name]) == 0
+		if failedBeforeStart && validNow && !slices.Contains(record.Run.StepsToResume, step.ID) {
 			record.Run.StepsToResume = append(slices.Clip(record.Run.StepsToResume), step.ID)
 		}
 	}

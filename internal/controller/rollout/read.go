@@ -33,10 +33,19 @@ func (r *Reconciler) read(ctx context.Context, key types.NamespacedName) (*appOb
 	)
 	own := &client.ListOptions{}
 	own.ApplyOptions([]client.ListOption{client.InNamespace(key.Namespace), client.MatchingFields{indexApplication: key.Name}})
-	if err := cmp.Or(r.cache.List(ctx, &rollouts, own), r.cache.List(ctx, &requests, own), r.cache.List(ctx, &inventories, own, client.UnsafeDisableDeepCopy)); err != nil {
+	if err := cmp.Or(
+		r.cache.List(ctx, &rollouts, own),
+		r.cache.List(ctx, &requests, own),
+		r.cache.List(ctx, &inventories, own, client.UnsafeDisableDeepCopy),
+	); err != nil {
 		return nil, err
 	}
-	seen := &appObjects{app: &v1beta1.Application{}, rollouts: pointers(rollouts.Items), requests: pointers(requests.Items), inventories: pointers(inventories.Items)}
+	seen := &appObjects{
+		app:         &v1beta1.Application{},
+		rollouts:    pointers(rollouts.Items),
+		requests:    pointers(requests.Items),
+		inventories: pointers(inventories.Items),
+	}
 	slices.SortFunc(seen.rollouts, func(a, b *v1alpha1.ClusterSetRollout) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(seen.requests, func(a, b *v1alpha1.RolloutRequest) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))

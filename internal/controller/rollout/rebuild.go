@@ -26,7 +26,11 @@ func (r *Reconciler) rebuild(ctx context.Context, app *v1beta1.Application, stat
 		if !revision.Status.Succeeded || run == nil || revision.Name == in.Latest.Name {
 			continue
 		}
-		c := rollout.CompletedRevision{KeptRevision: rollout.KeptRevision{ID: revisionID(&revision)}, Name: revision.Name, At: run.EndTime.Time}
+		c := rollout.CompletedRevision{
+			KeptRevision: rollout.KeptRevision{ID: revisionID(&revision)},
+			Name:         revision.Name,
+			At:           run.EndTime.Time,
+		}
 		for name, step := range kubevela.StepStatuses(run) {
 			if step.Phase == workflowv1alpha1.WorkflowStepPhaseSucceeded {
 				c.Steps = append(c.Steps, name)

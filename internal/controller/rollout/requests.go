@@ -61,7 +61,10 @@ func (r *Reconciler) refuseRequests(ctx context.Context, seen *appObjects) error
 	answers := map[types.UID]v1alpha1.RolloutRequestStatus{}
 	for _, request := range seen.requests {
 		if isUnanswered(request) {
-			answers[request.UID] = v1alpha1.RolloutRequestStatus{Answer: v1alpha1.AnswerRefused, Message: fmt.Sprintf("Application %q %s", request.Spec.Application, why)}
+			answers[request.UID] = v1alpha1.RolloutRequestStatus{
+				Answer:  v1alpha1.AnswerRefused,
+				Message: fmt.Sprintf("Application %q %s", request.Spec.Application, why),
+			}
 		}
 	}
 	return r.writeAnswers(ctx, seen.requests, answers)

@@ -50,7 +50,11 @@ func (r *Reconciler) rolloutsFor(ctx context.Context, seen *appObjects, latest *
 	}
 	for _, step := range steps {
 		if !slices.ContainsFunc(rollouts, func(object *v1alpha1.ClusterSetRollout) bool { return object.Spec.Step == step }) {
-			created, err := r.createRollout(ctx, seen.app.Namespace, v1alpha1.ClusterSetRolloutSpec{Application: seen.app.Name, Revision: latest.Name, Step: step})
+			created, err := r.createRollout(ctx, seen.app.Namespace, v1alpha1.ClusterSetRolloutSpec{
+				Application: seen.app.Name,
+				Revision:    latest.Name,
+				Step:        step,
+			})
 			if err != nil {
 				return nil, err
 			}
@@ -69,7 +73,10 @@ func (r *Reconciler) createRollout(ctx context.Context, namespace string, spec v
 	}
 	var err error
 	for _, name := range []string{name, name + "-" + shortDigest(spec.Application+"/"+spec.Step)} {
-		object := &v1alpha1.ClusterSetRollout{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: rolloutLabels(spec)}, Spec: spec}
+		object := &v1alpha1.ClusterSetRollout{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: rolloutLabels(spec)},
+			Spec:       spec,
+		}
 		if err = r.hub.Create(ctx, object); !apierrors.IsAlreadyExists(err) {
 			return object, err
 		}

@@ -70,8 +70,10 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		s.WorkloadHealthy, s.Message = s.Healthy, rollout.Truncate(s.Message, maxServiceMessage)
 		// KubeVela would apply the PostDispatch traits of a healthy entry, and call providers while it
 		// renders the component.
-		written := slices.ContainsFunc(prepared.revision.Spec.Application.Spec.Components, func(w common.ApplicationComponent) bool { return w.Name == c.Spec.Name })
-		if !written || s.Healthy && (c.CallsProvider() || c.InstallsChart() || c.HasPostDispatchTrait()) {
+		inSpec := slices.ContainsFunc(prepared.revision.Spec.Application.Spec.Components, func(w common.ApplicationComponent) bool {
+			return w.Name == c.Spec.Name
+		})
+		if !inSpec || s.Healthy && (c.CallsProvider() || c.InstallsChart() || c.HasPostDispatchTrait()) {
 			s.Name += unreadSuffix
 		} else if c.InstallsChart() {
 			// KubeVela would install the chart on the hub. With an invalid namespace it stops before that,

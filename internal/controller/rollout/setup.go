@@ -66,7 +66,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, option
 	}
 	r := &Reconciler{
 		hub: mgr.GetClient(), cache: mgr.GetCache(), live: mgr.GetAPIReader(),
-		gateway:    delivery.Hub{Config: mgr.GetConfig(), Mapper: mgr.GetRESTMapper(), Trackers: uncached{mgr.GetAPIReader(), mgr.GetClient()}},
+		gateway: delivery.Hub{
+			Config:   mgr.GetConfig(),
+			Mapper:   mgr.GetRESTMapper(),
+			Trackers: uncached{mgr.GetAPIReader(), mgr.GetClient()},
+		},
 		hubVersion: *hubVersion, options: options, events: events, prober: prober,
 		ledgers: ledger.Store{
 			Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: options.Namespace,

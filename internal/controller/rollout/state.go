@@ -71,10 +71,17 @@ func (r *Reconciler) loadState(ctx context.Context, app *v1beta1.Application) (*
 	if err != nil {
 		return nil, err
 	}
-	state := &appState{key: key, uid: app.UID, ledger: opened, targets: map[string]*target{}, clusterReads: semaphore.NewWeighted(concurrentClusterReads)}
-	state.plans = plans{earlier: map[string]*preparedRevision{}, openCharts: func(ctx context.Context, id string, planners []*plan.Planner) (*revisionCharts, error) {
+	state := &appState{
+		key:          key,
+		uid:          app.UID,
+		ledger:       opened,
+		targets:      map[string]*target{},
+		clusterReads: semaphore.NewWeighted(concurrentClusterReads),
+	}
+	state.plans.earlier = map[string]*preparedRevision{}
+	state.plans.openCharts = func(ctx context.Context, id string, planners []*plan.Planner) (*revisionCharts, error) {
 		return r.openCharts(ctx, state, id, planners)
-	}}
+	}
 	state.plans.openCRDs = func(id string) *revisionCRDs {
 		return &revisionCRDs{revisionReader: revisionReader{Reconciler: r, state: state, id: id}}
 	}

@@ -129,7 +129,9 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 // withTracked adds objects to an inventory as they are, without manifests. It skips objects that have already
 // received the latest revision.
 func withTracked(inventory v1alpha1.ClusterInventorySpec, objects []kubevela.Tracked, hashes map[string]plan.RestartHashes, namespace, latest string) v1alpha1.ClusterInventorySpec {
-	listed := rollout.IndexObjects(slices.DeleteFunc(slices.Clone(inventory.Components), func(c v1alpha1.InventoryComponent) bool { return c.Revision != latest }))
+	listed := rollout.IndexObjects(slices.DeleteFunc(slices.Clone(inventory.Components), func(c v1alpha1.InventoryComponent) bool {
+		return c.Revision != latest
+	}))
 	var components []v1alpha1.InventoryComponent
 	for _, o := range slices.Backward(objects) {
 		if listed.Has(o.ObjectReference) {

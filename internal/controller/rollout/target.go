@@ -56,7 +56,9 @@ type job struct {
 
 func newTarget(app types.NamespacedName, cluster string) *target {
 	return &target{app: app, cluster: cluster, interrupt: func() {}, inventory: &v1alpha1.ClusterInventory{ObjectMeta: metav1.ObjectMeta{
-		Namespace: app.Namespace, Name: v1alpha1.NameForCluster(app.Name, cluster), Labels: map[string]string{v1alpha1.LabelApplication: app.Name},
+		Namespace: app.Namespace,
+		Name:      v1alpha1.NameForCluster(app.Name, cluster),
+		Labels:    map[string]string{v1alpha1.LabelApplication: app.Name},
 	}}}
 }
 
@@ -104,7 +106,12 @@ func (j *job) readOnly() *job {
 	if j == nil {
 		return nil
 	}
-	return &job{Order: rollout.Order{ReadOnly: true, HubOnly: j.HubOnly, PausedAt: j.PausedAt}, access: j.access, syncer: j.syncer, interval: j.interval}
+	return &job{
+		Order:    rollout.Order{ReadOnly: true, HubOnly: j.HubOnly, PausedAt: j.PausedAt},
+		access:   j.access,
+		syncer:   j.syncer,
+		interval: j.interval,
+	}
 }
 
 // update stores the inventory as the change function returns it. It also recreates an inventory that was

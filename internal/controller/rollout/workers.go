@@ -138,7 +138,7 @@ func (t *target) retryUnclear(unclear bool) bool {
 	return unclear && t.unclearResults < maxUnclearResults
 }
 
-// sync executes a job's order, records the receipts in the inventory, and schedules the next check.
+// sync executes a job's order, and records the receipts in the inventory.
 func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, inventory v1alpha1.ClusterInventorySpec) {
 	report := deniedReport(inventory, j.access.denied)
 	if j.access.denied == nil {
@@ -157,7 +157,12 @@ func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, in
 	if err != nil && ctx.Err() == nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot record what was delivered", "application", t.app.String(), "cluster", t.cluster)
 	}
+	w.finishSync(interruptible, t, j, report, err == nil)
+}
 
+// finishSync stores the observation of a sync, schedules the next check, and triggers a reconcile if the decision may
+// change. It keeps the old observation if the sync was interrupted, had no clear result, or could not be recorded.
+func (w *workers) finishSync(interruptible context.Context, t *target, j *job, report delivery.Report, recorded bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	before, seen := t.observation, report.Observation
@@ -166,7 +171,7 @@ func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, in
 	switch {
 	case interruptible.Err() != nil:
 		seen, next = before, time.Time{}
-	case t.retryUnclear(report.Unsure) || err != nil:
+	case t.retryUnclear(report.Unsure) || !recorded:
 		w.prober.Probe(t.cluster)
 		seen, next = before, time.Now().Add(retrySoon)
 	case j.HubOnly:
@@ -209,7 +214,9 @@ func deniedReport(inventory v1alpha1.ClusterInventorySpec, denied error) deliver
 }
 
 func allHealthy(seen rollout.Observation) bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Values(seen.Components)), func(c rollout.ComponentHealth) bool { return c.State != rollout.Healthy })
+	return !slices.ContainsFunc(slices.Collect(maps.Values(seen.Components)), func(c rollout.ComponentHealth) bool {
+		return c.State != rollout.Healthy
+	})
 }
 
 // nextCheckDelay returns the time until a cluster's next check, given how long its order has waited. The
