@@ -23,12 +23,13 @@ func (c *revisionCharts) recordRelease(component, release, cluster string, rende
 	before, known := c.rendered[key]
 	objects := slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Objects, rendering.Generating))))
 	if !known || len(objects) > len(before.Objects) {
-		c.rendered[key], c.releasesUnsaved = ledger.GeneratingRelease{
+		c.releasesUnsaved = true
+		c.rendered[key] = ledger.GeneratingRelease{
 			Component: component,
 			Release:   release,
 			Cluster:   cluster,
 			Objects:   objects,
-		}, true
+		}
 	}
 }
 
