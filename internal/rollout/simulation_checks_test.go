@@ -218,7 +218,8 @@ func (s *simulation) settle() error {
 	s.publish()
 	s.request(v1alpha1.ActionResume)
 	s.request(v1alpha1.ActionApprove)
-	for name, c := range s.clusters {
+	for _, name := range s.fleet() {
+		c := s.clusters[name]
 		if _, paused := s.record.PausedClusters[name]; paused || c.pauseConfirmed {
 			c.pauseConfirmed = false
 			s.send(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: name})
