@@ -6,7 +6,7 @@ import (
 )
 
 // The add-ons that a vCluster can have. An entry is the spec of a VClusterAddOn,
-// and docs/addons.md explains its fields.
+// and docs/reference/api.md explains its fields.
 catalogue: [string]: {
 	namespace: string
 	chart: {repository: string, name: string, version: string, values: {...}}

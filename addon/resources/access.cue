@@ -64,6 +64,8 @@ teardownRules: [
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: ["delete"]},
 	{apiGroups: ["helm.crossplane.io"], resources: ["releases"], verbs: ["get", "patch", "delete"]},
 	{apiGroups: ["helm.crossplane.io"], resources: ["providerconfigs"], verbs: ["get", "delete"]},
+	// To migrate a vCluster of Flotilla 0.1.0 to a copy of its CompositionRevision.
+	{apiGroups: ["apiextensions.crossplane.io"], resources: ["compositionrevisions"], verbs: ["get", "create"]},
 	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "patch", "delete"]},
 	// To see a vCluster's control plane go, and to keep and grow its volume.
 	{apiGroups: ["apps"], resources: ["statefulsets"], verbs: ["list", "watch"]},

@@ -1,5 +1,5 @@
 # A merge patch for Argo CD's ConfigMap argocd-cm. A KubeVela Application is then
-# Healthy only once it has rolled out as it is now written. See docs/pipelines.md.
+# Healthy only once it has rolled out as it is now written. See docs/how-to/use-a-pipeline.md.
 data:
   resource.customizations.health.core.oam.dev_Application: |
     local status = obj.status or {}

@@ -1,5 +1,5 @@
 # A Kustomization that is Ready only once its KubeVela Applications have rolled
-# out as they are now written. See docs/pipelines.md.
+# out as they are now written. See docs/how-to/use-a-pipeline.md.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: shop, namespace: flux-system}

@@ -109,7 +109,8 @@ func (d *diffCommand) withHub(cmd *cobra.Command, in inputs) (comparison, error)
 	}
 	result := comparison{VClusters: vclusterpreview.Compare(before, in.side(ctx)), Refusals: in.refusals(ctx, current)}
 	result.Report, err = d.objectsOnHub(cmd, in, current)
-	return result.withKept(current, in.app.Application), err
+	result, errKept := result.withKept(ctx, current, in, in)
+	return result, errors.Join(err, errKept)
 }
 
 // objectsOnHub compares the planned objects with what is deployed. Flotilla has no record of what KubeVela's
@@ -187,7 +188,8 @@ func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error
 		return comparison{}, err
 	}
 	refusals, err := admission.CheckEdit(ctx, nil, old.app.Application, in.app.Application)
-	return comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(old.app.Application, in.app.Application), err
+	result, errKept := comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(ctx, old.app.Application, old, in)
+	return result, errors.Join(err, errKept)
 }
 
 // switchesSteps reports whether an edit changes which steps are KubeVela's built-in steps.

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
 	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
+	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
@@ -20,17 +23,23 @@ type comparison struct {
 
 func (c comparison) differs() bool { return len(c.Groups)+len(c.VClusters)+len(c.Refusals) > 0 }
 
-// withKept marks the objects that would stay on their clusters after the edit. It skips clusters that the edit
-// deletes or detaches.
-func (c comparison) withKept(before, after *v1beta1.Application) comparison {
-	var leaving []string
+// withKept marks the objects that would stay on their clusters after the edit.
+func (c comparison) withKept(ctx context.Context, before *v1beta1.Application, old, now inputs) (comparison, error) {
+	// Planning has already reported any problem with these fleets.
+	oldFleet, _ := source.WithOwnClusters(ctx, old.inventory, old.revision)
+	newFleet, _ := source.WithOwnClusters(ctx, now.inventory, now.revision)
+	memberships := map[vclusterpreview.Action]rollout.Membership{vclusterpreview.Deleted: rollout.Destroying, vclusterpreview.Detached: rollout.Detaching}
+	leaving := map[string]rollout.Membership{}
 	for _, change := range c.VClusters {
-		if vclusterMarks[change.Action] == diff.Removed {
-			leaving = append(leaving, change.Name)
+		if membership, leaves := memberships[change.Action]; leaves {
+			leaving[change.Name] = membership
 		}
 	}
-	c.Report = c.WithKept(before, after, leaving)
-	return c
+	var err error
+	c.Report, err = c.MarkKept(diff.Edit{
+		Before: diff.Side{Application: before, Fleet: oldFleet}, After: diff.Side{Application: now.app.Application, Fleet: newFleet}, Leaving: leaving,
+	})
+	return c, err
 }
 
 var vclusterMarks = map[vclusterpreview.Action]diff.Action{

@@ -5,6 +5,7 @@ import (
 	_ "embed" // For configurations.yaml.
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 // The files that every folder has.
@@ -110,5 +112,8 @@ func (f Folder) matches(files map[string][]byte) bool {
 		got.fields.Transformers, count = slices.DeleteFunc(got.fields.Transformers, func(t string) bool { return t == selectorsFile }), count+1
 	}
 	same := err == nil && wantErr == nil && gotErr == nil && len(files) == count && reflect.DeepEqual(got.fields, want.fields) && isUneditedConfigurations(files[configurationsFile])
-	return same && !slices.ContainsFunc(f.Patches, func(p Patch) bool { return !bytes.Equal(unambiguous(unixLines(files[p.File])), p.Text) })
+	return same && !slices.ContainsFunc(f.Patches, func(p Patch) bool {
+		text, err := io.ReadAll(input.DecodeText(bytes.NewReader(files[p.File])))
+		return err != nil || !bytes.Equal(unambiguous(unixLines(text)), p.Text)
+	})
 }

@@ -46,7 +46,7 @@ func parsePatch(text []byte, target *types.Selector, options map[string]bool) (P
 	text = unambiguous(text)
 	asJSON, err := yaml.YAMLToJSONStrict(text)
 	if err != nil {
-		return Patch{}, fmt.Errorf("%w%s", err, input.SyntaxHint(text))
+		return Patch{}, input.ExplainSyntaxError(err, text)
 	}
 	if found := misreadValues(text); len(found) > 0 {
 		return Patch{}, found[0]

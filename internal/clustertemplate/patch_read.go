@@ -13,12 +13,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	k8syaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
 const (
@@ -159,7 +159,7 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	text, err := io.ReadAll(io.LimitReader(input.DecodeText(file), maxFileSize+1))
 	if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB; split it", path)
 	}

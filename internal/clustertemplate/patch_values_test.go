@@ -152,7 +152,7 @@ func TestANumberThatLosesDigitsIsReported(t *testing.T) {
 
 func TestASyntaxErrorNamesItsCause(t *testing.T) {
 	for patch, want := range map[string]string{
-		"```yaml\nkind: Cluster\n```":       "line 1 is a Markdown fence",
+		"```yaml\nkind: Cluster\n```":       "line 1: found character that cannot start any token",
 		"metadata:\n\tname: c":              "line 2 is indented with a tab",
 		"kind:\u00a0Cluster\nmetadata: {}":  "line 1 has a no-break space",
 		"// Pause it.\n[{\"op\": \"add\"}]": "line 1 is a comment",

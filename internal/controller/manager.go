@@ -23,6 +23,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/access"
 	"github.com/flotilla-oam/flotilla/internal/controller/admission"
+	"github.com/flotilla-oam/flotilla/internal/controller/compositionmigration"
 	"github.com/flotilla-oam/flotilla/internal/controller/environment"
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/controller/isolation"
@@ -125,7 +126,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		telemetry.SetupProgressLog(mgr),
 	}
 	if o.VClusters {
-		errs = append(errs, environment.Setup(mgr), netprobe.Setup(mgr, o.Namespace))
+		errs = append(errs, compositionmigration.Setup(mgr), environment.Setup(mgr), netprobe.Setup(mgr, o.Namespace))
 	}
 	return errors.Join(errs...)
 }

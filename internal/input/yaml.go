@@ -29,7 +29,7 @@ type Document struct {
 func ReadYAML(name string, r io.Reader) ([]Document, error) {
 	data, err := ReadYAMLLimited(r)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, ErrorInFile(name, err)
 	}
 	var documents []Document
 	var size expandedSize
@@ -38,17 +38,17 @@ func ReadYAML(name string, r io.Reader) ([]Document, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, ExplainSyntaxError(err, data))
+			return nil, ErrorInFile(name, ExplainSyntaxError(err, data))
 		}
 		doc := Document{file: name, root: node.Content[0]}
 		if doc.root.Tag == "!!null" {
 			continue
 		}
 		if err := size.add(doc.root, 0, nil); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, ErrorInFile(name, err)
 		}
 		if err := doc.convert(); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, ErrorInFile(name, err)
 		}
 		documents = append(documents, doc)
 	}
@@ -56,7 +56,7 @@ func ReadYAML(name string, r io.Reader) ([]Document, error) {
 
 func (d *Document) convert() error {
 	if d.root.Kind != yaml.MappingNode {
-		return fmt.Errorf("line %d: a document must be a map of fields", d.root.Line)
+		return lineErrorf(d.root.Line, "a document must be a map of fields")
 	}
 	if err := joinProblems(duplicateKeys(d.root)); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (d *Document) convert() error {
 		return fmt.Errorf("document at line %d: %w", d.root.Line, err)
 	}
 	if err := kjson.Unmarshal(d.JSON, &d.TypeMeta); err != nil {
-		return fmt.Errorf("line %d: apiVersion and kind must be strings", d.root.Line)
+		return lineErrorf(d.root.Line, "apiVersion and kind must be strings")
 	}
 	// Ambiguous values are reported only in the kinds that Flotilla reads.
 	if d.APIVersion == "" || strings.Contains(d.APIVersion, ".oam.dev/") || strings.Contains(d.APIVersion, ".open-cluster-management.io/") {
@@ -81,15 +81,15 @@ func (d *Document) convert() error {
 	return nil
 }
 
-func joinProblems(problems []string) error {
+func joinProblems(problems []lineError) error {
 	const shown = 10
 	if len(problems) > shown {
-		problems = append(problems[:shown], fmt.Sprintf("and %d more", len(problems)-shown))
+		problems = append(problems[:shown], lineError{message: fmt.Sprintf("and %d more", len(problems)-shown)})
 	}
 	if len(problems) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(problems, "; "))
+	return joinLineErrors(problems)
 }
 
 // restyle makes a node safe to encode again. If the original style is kept, the encoder changes some

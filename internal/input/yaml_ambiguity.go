@@ -2,7 +2,6 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,16 +13,16 @@ import (
 
 // duplicateKeys returns a problem for each key that is repeated or is not a scalar. The parser's own check
 // takes quadratic time.
-func duplicateKeys(node *yaml.Node) []string {
-	var problems []string
+func duplicateKeys(node *yaml.Node) []lineError {
+	var problems []lineError
 	if node.Kind == yaml.MappingNode {
 		lines := make(map[string]int, len(node.Content)/2)
 		for pair := range slices.Chunk(node.Content, 2) {
 			key, name := pair[0], resolveAlias(pair[0])
 			if first, seen := lines[name.Value]; name.Kind != yaml.ScalarNode {
-				problems = append(problems, fmt.Sprintf("line %d: a key must be text; if this is a template's {{ }}, fill it in or put it in quotes", key.Line))
+				problems = append(problems, lineErrorf(key.Line, "a key must be text; if this is a template's {{ }}, fill it in or put it in quotes"))
 			} else if seen {
-				problems = append(problems, fmt.Sprintf("line %d: mapping key %q already defined at line %d", key.Line, name.Value, first))
+				problems = append(problems, lineErrorf(key.Line, "mapping key %q already defined at line %d", name.Value, first))
 			}
 			lines[name.Value] = key.Line
 		}
@@ -49,17 +48,17 @@ var (
 
 // ambiguousScalars returns a problem for each scalar that would reach the hub with a different value,
 // where no later check could notice: keys that are not parsed as strings, and integers that are rounded.
-func ambiguousScalars(node *yaml.Node) []string {
-	var problems []string
+func ambiguousScalars(node *yaml.Node) []lineError {
+	var problems []lineError
 	if node.Kind == yaml.ScalarNode && node.Style == 0 && integer.MatchString(node.Value) {
 		if _, err := strconv.ParseInt(node.Value, 10, 64); errors.Is(err, strconv.ErrRange) {
-			problems = append(problems, fmt.Sprintf("line %d: %s has more than the 64 bits that Kubernetes keeps; put it in quotes", node.Line, node.Value))
+			problems = append(problems, lineErrorf(node.Line, "%s has more than the 64 bits that Kubernetes keeps; put it in quotes", node.Value))
 		}
 	}
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 {
 			if read := parsedAs(child); read != "" {
-				problems = append(problems, fmt.Sprintf("line %d: YAML reads the key %s as %s; put it in quotes", child.Line, child.Value, read))
+				problems = append(problems, lineErrorf(child.Line, "YAML reads the key %s as %s; put it in quotes", child.Value, read))
 				continue
 			}
 		}

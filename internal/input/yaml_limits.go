@@ -37,9 +37,9 @@ func (b *expandedSize) add(node *yaml.Node, depth int, via *yaml.Node) error {
 		limit = fmt.Sprintf("%d MiB", maxSize>>20)
 	}
 	if limit != "" && via != nil {
-		return fmt.Errorf("line %d: the alias *%s expands past the limit of %s; use fewer aliases inside anchors", via.Line, via.Value, limit)
+		return lineErrorf(via.Line, "the alias *%s expands past the limit of %s; use fewer aliases inside anchors", via.Value, limit)
 	} else if limit != "" {
-		return fmt.Errorf("line %d: past the limit of %s; flatten the file, or split it", node.Line, limit)
+		return lineErrorf(node.Line, "past the limit of %s; flatten the file, or split it", limit)
 	}
 	for _, child := range node.Content {
 		if err := b.add(child, depth+1, via); err != nil {

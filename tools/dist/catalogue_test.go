@@ -129,7 +129,7 @@ func TestReleasedEntriesAreUpgradedInPlace(t *testing.T) {
 }
 
 func TestTheManualHasEveryEntryAtItsVersion(t *testing.T) {
-	manual, charts := read(t, "docs/addons.md"), ownCharts(t)
+	manual, charts := read(t, "docs/reference/addons.md"), ownCharts(t)
 	for name, entry := range catalogueWith(t, nil) {
 		version := entry.Chart.Version
 		if entry.Chart.Repository == ownRepository {
@@ -137,7 +137,7 @@ func TestTheManualHasEveryEntryAtItsVersion(t *testing.T) {
 		}
 		_, rest, _ := strings.Cut(manual, "\n| `"+name+"` |")
 		if row, _, _ := strings.Cut(rest, "\n"); !strings.Contains(row, version) {
-			t.Errorf("docs/addons.md has no row for %s with %s", name, version)
+			t.Errorf("docs/reference/addons.md has no row for %s with %s", name, version)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func ParseRegistry(text string) (Registry, error) {
 		return "", fmt.Errorf("REGISTRY is a host and path, such as registry.example.com/platform, not %q", text)
 	case !strings.Contains(host, ".") && (port != "" || host == "localhost"):
 		return "", fmt.Errorf("the host %s has no dot, and Crossplane pulls from no such host; give the registry a name with a dot, "+
-			"as docs/platforms.md does for kind, or push to 127.0.0.1 if the hub knows the registry by another name", host)
+			"as docs/reference/platforms.md does for kind, or push to 127.0.0.1 if the hub knows the registry by another name", host)
 	case !strings.Contains(host, "."):
 		return "", fmt.Errorf("REGISTRY is a host and path, such as registry.example.com/platform, not %q; for Docker Hub, write docker.io/%s", text, host)
 	case r.onDockerHub() && (below == "" || strings.Contains(below, "/")):

@@ -33,7 +33,7 @@ func TestWhereARegistryPutsThings(t *testing.T) {
 
 func TestARegistryThatCannotWorkIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"localhost:5001":           "docs/platforms.md",
+		"localhost:5001":           "docs/reference/platforms.md",
 		"localhost":                "has no dot",
 		"kind-registry:5000/team":  "has no dot",
 		"team":                     "write docker.io/team",

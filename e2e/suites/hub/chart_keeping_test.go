@@ -92,7 +92,7 @@ func TestAChartKeepsItsValuesFromKubeVelaAndIsNotHandedBackWithThem(t *testing.T
 	}
 
 	s.steps = stock
-	refusal := []string{"would make anew", "component store", "Secret " + s.name + "/login on cluster member2", "flotilla.oam.dev/regenerate: store"}
+	refusal := []string{"would replace the passwords", "component store", "Secret " + s.name + "/login on cluster member2", "flotilla.oam.dev/regenerate: store"}
 	out, err := s.User.RunOn(t.Context(), s.chartApplication(), "kubectl", "apply", "--dry-run=server")
 	s.Must(suite.Says(fmt.Sprint(out, err), refusal...))
 	s.exitsOn(s.chartApplication(), "validate", 1, refusal...)

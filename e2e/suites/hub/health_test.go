@@ -66,7 +66,7 @@ func TestTheApplicationFollowsAClusterThatStopsAnswering(t *testing.T) {
 
 	cut()
 	f.ClusterStatus("cut-off-ship", f.name, v1alpha1.ClusterFailed, v1alpha1.ReasonUnreachable)
-	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 2 clusters", "does not answer")
+	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 2 clusters", "the cluster is unreachable")
 
 	f.Must(endpoint.Open(t.Context()))
 	f.StatusSays(f.name, "Healthy: ✅", "Details: running")

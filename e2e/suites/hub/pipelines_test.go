@@ -21,7 +21,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// The scripts of docs/pipelines.md, in order.
+// The scripts of docs/how-to/use-a-pipeline.md, in order.
 const (
 	withFlotilla = iota
 	withKubectl
@@ -64,7 +64,7 @@ func (p *pipeline) write() {
 }
 
 func (p *pipeline) run(script int, timeout time.Duration) (string, error) {
-	text := scripts.FindAllSubmatch(p.readRepository("docs/pipelines.md"), -1)[script][1]
+	text := scripts.FindAllSubmatch(p.readRepository("docs/how-to/use-a-pipeline.md"), -1)[script][1]
 	return p.User.Run(p.Context(), "env", "file="+p.file, "app="+p.name, "step=staging", "version="+p.published, "timeout="+timeout.String(), "sh", "-c", string(text))
 }
 

@@ -147,7 +147,7 @@ func TestArgoCDIsPointedAtTheFolder(t *testing.T) {
 
 	readable := f.templateURL
 	f.templateURL = f.templates.Serve("a password that the team lacks")
-	f.exits(0, create+"NAME-far --repo-revision "+commit, "Skipped, for that reason: checking that the commit exists", "Applied NAME-far")
+	f.exits(0, create+"NAME-far --repo-revision "+commit, "These checks are therefore skipped: that the commit exists", "Applied NAME-far")
 	f.exits(0, "list", readable+"//cluster-api "+commit[:7]+" 0", f.templateURL+"//cluster-api "+commit[:7]+" ?")
 
 	f.timesOut("delete NAME --yes", "waiting for the Application cluster-NAME to go")

@@ -59,7 +59,7 @@ func TestDoctorFindsAClustersFaults(t *testing.T) {
 		{presenting(f.certificate(3 * day)), doctor.Warning, "credentials expire soon", "vela cluster join"},
 		{closedPort, doctor.Fault, "connection refused: member2", "its API server runs"},
 		{secretData{"endpoint": []byte("https://never.lab.test")}, doctor.Fault, "does not resolve: member2", "DNS"},
-		{secretData{"ca.crt": stranger.Cert}, doctor.Fault, "certificate is not trusted: member2", "present CA"},
+		{secretData{"ca.crt": stranger.Cert}, doctor.Fault, "certificate is not trusted: member2", "current CA"},
 	} {
 		mend := f.spoil("member2", c.changes)
 		f.DoctorFinds("clusters", c.state, c.saying, c.cure)
@@ -72,7 +72,7 @@ func TestDoctorFindsAClustersFaults(t *testing.T) {
 	f.register("refused", withWrongToken)
 	f.DoctorFinds("joins", doctor.Fault, "failed: refused")
 	f.register("refused", unchanged)
-	f.DoctorFinds("clusters", doctor.OK, "3 of 3 answer")
+	f.DoctorFinds("clusters", doctor.OK, "3 of 3 are reachable")
 	f.DoctorIsContent()
 	f.Do("kubectl", "delete", "clusterregistration/refused")
 }
@@ -98,12 +98,12 @@ func TestDoctorIsQuickWithAThousandClusters(t *testing.T) {
 	if took := time.Since(began); took > time.Minute {
 		t.Errorf("it took %s; one after another, the hung alone would take 250 s", took)
 	}
-	f.Must(suite.Finds(report, "clusters", doctor.OK, "950 of 1000 answer"))
+	f.Must(suite.Finds(report, "clusters", doctor.OK, "950 of 1000 are reachable"))
 	f.Must(suite.Finds(report, "clusters", doctor.Fault, "no answer in 5s", "and 47 more"))
 	if last := report.Findings[len(report.Findings)-1]; !slices.Equal(last.Clusters, hung) {
 		t.Errorf("the hung clusters are %v, not %v", hung, last.Clusters)
 	}
-	f.Must(suite.Finds(f.Doctor("--timeout=4s"), "clusters", doctor.Unchecked, "not asked in time"))
+	f.Must(suite.Finds(f.Doctor("--timeout=4s"), "clusters", doctor.Unchecked, "not checked before the timeout"))
 
 	f.Must(f.User.Hub.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(fleet.SecretNamespace), client.MatchingLabels{v1alpha1.LabelClusterSet: "many"}))
 	f.scale(inSystem, "deployment/flotilla", 2)

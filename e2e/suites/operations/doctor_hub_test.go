@@ -15,7 +15,7 @@ func TestDoctorOnAHealthyHub(t *testing.T) {
 	f := newFixture(t)
 	out := f.Do("flotilla", "doctor")
 	t.Log("\n" + out)
-	f.Must(suite.Says(out, "Kubernetes v1.", "KubeVela v1.11.0", "2 of 2 answer", "No faults."))
+	f.Must(suite.Says(out, "Kubernetes v1.", "KubeVela v1.11.0", "2 of 2 are reachable", "No faults."))
 	if !f.Doctor().Healthy || strings.Contains(out, "crossplane") {
 		t.Error("want a healthy hub, and nothing of Crossplane with vclusters=false")
 	}
@@ -64,7 +64,7 @@ func TestDoctorFindsWhatHasStopped(t *testing.T) {
 
 	f.scale(inVela, "deployment/kubevela-cluster-gateway", 0)
 	f.DoctorFinds("gateway", doctor.Fault, "does not answer")
-	f.DoctorFinds("clusters", doctor.Unchecked, "member1, member2", "mend the gateway first")
+	f.DoctorFinds("clusters", doctor.Unchecked, "member1, member2", "fix the gateway first")
 	f.scale(inVela, "deployment/kubevela-cluster-gateway", 1)
 
 	f.labelVelaCore("v1.10.4")
@@ -142,7 +142,7 @@ func TestDoctorSaysWhatItMayNotCheck(t *testing.T) {
 	if report.Healthy || report.Count(doctor.OK) != len(open) || report.Count(doctor.Fault) > 0 {
 		t.Errorf("want neither health nor a fault: %+v", report)
 	}
-	f.Must(suite.Says(f.Do("flotilla", "doctor", "--as=nobody"), "could not be made"))
+	f.Must(suite.Says(f.Do("flotilla", "doctor", "--as=nobody"), "could not run"))
 
 	f.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: lister}, rules: [
   {apiGroups: [cluster.core.oam.dev], resources: [clustergateways], verbs: [list]}, {apiGroups: [cue.oam.dev], resources: [packages], verbs: [get]}]}`)

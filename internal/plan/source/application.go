@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,14 +34,14 @@ func FindApplication(file string, documents []input.Document, namespace string) 
 		return d.Kind != v1beta1.ApplicationKind || !strings.HasPrefix(d.APIVersion, v1beta1.Group+"/")
 	})
 	if len(documents) == 0 && len(all) == 1 {
-		return Application{}, fmt.Errorf("%s: found apiVersion %q and kind %q; an Application has apiVersion %s and kind Application",
-			all[0].Position("kind"), all[0].APIVersion, all[0].Kind, v1beta1.SchemeGroupVersion)
+		return Application{}, input.ErrorAt(all[0].Position("kind"), "found apiVersion %q and kind %q; an Application has apiVersion %s and kind Application",
+			all[0].APIVersion, all[0].Kind, v1beta1.SchemeGroupVersion)
 	}
 	if len(documents) == 0 {
-		return Application{}, fmt.Errorf("%s: holds no Application; it needs apiVersion %s and kind Application", file, v1beta1.SchemeGroupVersion)
+		return Application{}, input.ErrorAt(input.Position{File: file}, "holds no Application; it needs apiVersion %s and kind Application", v1beta1.SchemeGroupVersion)
 	}
 	if len(documents) > 1 {
-		return Application{}, fmt.Errorf("%s: a second Application; give each a file of its own", documents[1].Position("kind"))
+		return Application{}, input.ErrorAt(documents[1].Position("kind"), "a second Application; give each a file of its own")
 	}
 	app := Application{Application: &v1beta1.Application{}, Document: documents[0], fileDocuments: all}
 	problems := input.Decode(app.Document.JSON, app.Application, nil)

@@ -3,7 +3,6 @@ package source
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -88,19 +85,19 @@ func (d Definitions) addFile(folder fs.FS, name, shownAs string) error {
 	}
 	defer func() { _ = file.Close() }()
 	if strings.EqualFold(path.Ext(name), ".cue") {
-		text, err := input.ReadYAMLLimited(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+		text, err := input.ReadYAMLLimited(file)
 		if err == nil {
 			err = d.addCUE(string(text))
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", shownAs, err)
+			return input.ErrorInFile(shownAs, err)
 		}
 		return nil
 	}
 	documents, err := input.ReadYAML(shownAs, file)
 	for _, doc := range documents {
 		if err := d.add(doc.Kind, doc.JSON); err != nil {
-			return fmt.Errorf("%s: %w", doc.Position(""), err)
+			return input.ErrorAt(doc.Position(""), "%w", err)
 		}
 	}
 	return err

@@ -81,7 +81,7 @@ func objectsOf(spec v1beta1.ApplicationSpec) ([]ref, error) {
 func checkAddon(f fact[addon], release string) []Finding {
 	switch {
 	case f.notFound():
-		return []Finding{newFinding(Fault, "Flotilla is not enabled on this hub").withFix("run vela addon enable, as docs/install.md shows")}
+		return []Finding{newFinding(Fault, "Flotilla is not enabled on this hub").withFix("run vela addon enable, as docs/how-to/install.md shows")}
 	case f.err != nil:
 		return []Finding{readFailure(f.err, "get the "+addonRef.String())}
 	}

@@ -74,7 +74,7 @@ func checkDNS(report netprobe.Report, nodes fact[[]corev1.Node]) Finding {
 // checkPolicies checks that the hub enforces NetworkPolicies. If it does not, that is a fault only if a
 // vCluster relies on them.
 func checkPolicies(report netprobe.Report, isolated []string) Finding {
-	const fix = "turn NetworkPolicy on in the hub's network plugin, or install one that enforces it; docs/platforms.md says how"
+	const fix = "turn NetworkPolicy on in the hub's network plugin, or install one that enforces it; docs/reference/platforms.md says how"
 	if i := slices.IndexFunc(report, func(r netprobe.Result) bool { return r.Denied }); i >= 0 {
 		const seen = "the hub's network enforces no NetworkPolicy: a port that one closes answered on the node %s, so "
 		if len(isolated) == 0 {

@@ -68,7 +68,7 @@ func checkPublication(e v1alpha1.VClusterEnvironment, lookups map[string]error) 
 	p := e.Status.Published
 	if p == nil {
 		return newFinding(Warning, "%s is not published yet: %s", e.Name, cmp.Or(e.Status.Message, "waiting for Crossplane")).
-			withFix("if this lasts, give the hub what it waits for, or change publish.via from %s; see docs/publishing.md", e.Spec.Publish.Via)
+			withFix("if this lasts, give the hub what it waits for, or change publish.via from %s; see docs/how-to/publish-a-service.md", e.Spec.Publish.Via)
 	}
 	var dns *net.DNSError
 	switch err := lookups[p.Domain]; {
