@@ -107,17 +107,17 @@ type ClusterAccess struct {
 	Status ClusterAccessStatus `json:"status,omitempty"`
 }
 
-// End returns when the access expires.
-func (a *ClusterAccess) End() time.Time { return a.CreationTimestamp.Add(a.Spec.TTL.Duration) }
+// Expiry returns when the access expires.
+func (a *ClusterAccess) Expiry() time.Time { return a.CreationTimestamp.Add(a.Spec.TTL.Duration) }
 
-// Over reports whether the access has expired or been revoked.
-func (a *ClusterAccess) Over(now time.Time) bool {
-	return a.DeletionTimestamp != nil || !now.Before(a.End())
+// HasEnded reports whether the access has expired or been revoked.
+func (a *ClusterAccess) HasEnded(now time.Time) bool {
+	return a.DeletionTimestamp != nil || !now.Before(a.Expiry())
 }
 
 // Usable reports whether the access is granted, and has neither expired nor been revoked.
 func (a *ClusterAccess) Usable(now time.Time) bool {
-	return a.Status.Phase == AccessGranted && a.Status.ServiceAccount != nil && !a.Over(now)
+	return a.Status.Phase == AccessGranted && a.Status.ServiceAccount != nil && !a.HasEnded(now)
 }
 
 // ClusterAccessList is a list of ClusterAccesses.

@@ -41,15 +41,15 @@ const LabelJoinedAs = "flotilla.oam.dev/joined-as"
 // ClusterUIDUnknown replaces the UID of a cluster whose credentials are not allowed to read it.
 const ClusterUIDUnknown = "unknown"
 
-// OfVCluster reports whether the registration is part of a VClusterEnvironment.
-func (r *ClusterRegistration) OfVCluster() bool {
+// IsVCluster reports whether the registration is part of a VClusterEnvironment.
+func (r *ClusterRegistration) IsVCluster() bool {
 	owner := metav1.GetControllerOf(r)
 	return owner != nil && owner.Kind == KindVClusterEnvironment
 }
 
-// TryWith returns the value of status.atProvider.try for a resource version of the kubeconfig's Secret.
+// TryDigest returns the value of status.atProvider.try for a resource version of the kubeconfig's Secret.
 // The value changes whenever a failed join might now succeed.
-func (r *ClusterRegistration) TryWith(kubeconfigVersion string, nameTaken bool) string {
+func (r *ClusterRegistration) TryDigest(kubeconfigVersion string, nameTaken bool) string {
 	sum := sha256.Sum256(fmt.Append(nil, r.Generation, "/", kubeconfigVersion, "/", r.Annotations[AnnotationRetry], "/", nameTaken))
 	return fmt.Sprintf("%x", sum[:6])
 }

@@ -7,8 +7,8 @@ import (
 
 // A rollout must fit in etcd, whose default limit for one object is 1.5 MiB.
 const (
-	// MaxBareStatusSize is the space for the entries of waves and clusters, not counting their messages and URLs.
-	MaxBareStatusSize = 1280 << 10
+	// MaxStatusEntriesSize is the space for the entries of waves and clusters, not counting their messages and URLs.
+	MaxStatusEntriesSize = 1280 << 10
 	// maxStatusSize is the space for the whole status. The rest of the limit is for the metadata and the spec.
 	maxStatusSize = 1472 << 10
 )

@@ -56,7 +56,7 @@ func (c connection) clusterNames(ctx context.Context) []string {
 		return nil
 	}
 	var names []string
-	for _, cluster := range records.Roster().Clusters {
+	for _, cluster := range records.List().Clusters {
 		names = append(names, cluster.Name)
 	}
 	return slices.Compact(names)

@@ -89,7 +89,7 @@ func (c *createCommand) run(ctx context.Context, j *job) (err error) {
 	if c.request.Namespace = c.namespaceFlag; c.noApply && c.request.Namespace != "" {
 		warn(j.Command, "a folder has no namespace; give -n %s to the flotilla cluster sync that brings it to the hub", c.request.Namespace)
 	}
-	if c.request.At = c.patches; c.patchFiles != "" {
+	if c.request.Location = c.patches; c.patchFiles != "" {
 		if c.request.Patches, err = clustertemplate.ReadPatches(c.patchFiles); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (c *createCommand) run(ctx context.Context, j *job) (err error) {
 		return err
 	}
 	if c.dryRun {
-		text, err := change.Printed(cmp.Or(c.namespaceFlag, metav1.NamespaceDefault))
+		text, err := change.CreationYAML(cmp.Or(c.namespaceFlag, metav1.NamespaceDefault))
 		_, writeErr := j.OutOrStdout().Write(text)
 		return errors.Join(err, writeErr)
 	}

@@ -29,7 +29,7 @@ type templateFlags struct {
 	noApply                          bool
 
 	// patches is nil unless --patch-repo-url is given.
-	patches *clustertemplate.Patches
+	patches *clustertemplate.PatchLocation
 }
 
 func (f *templateFlags) addPatchFlags(cmd *cobra.Command) {
@@ -58,7 +58,7 @@ func (f *templateFlags) check() error {
 	}
 	repository, urlErr := git.ParseRemote(f.patchURL)
 	path, pathErr := git.CleanPath(f.patchPath)
-	f.patches = &clustertemplate.Patches{Repository: repository, Path: path, Branch: f.patchBranch}
+	f.patches = &clustertemplate.PatchLocation{Repository: repository, Path: path, Branch: f.patchBranch}
 	return cmp.Or(flagError("patch-repo-url", urlErr), flagError("patch-repo-path", pathErr), flagError("patch-repo-revision", git.CheckRevision(f.patchBranch)))
 }
 
@@ -137,9 +137,9 @@ func (j *job) printf(format string, args ...any) {
 func (j *job) check(ctx context.Context, changes []*clustertemplate.Change) error {
 	var errs []error
 	for _, c := range changes {
-		if c.Unbuilt != nil {
+		if c.BuildErr != nil {
 			j.PrintErrf("%s: %v\nThese checks are therefore skipped: that the commit exists and builds, that each patch matches, that references hold, "+
-				"and that the hub accepts the objects from you. If it is a Cluster API cluster, it will not be joined.\n", c.Name, c.Unbuilt)
+				"and that the hub accepts the objects from you. If it is a Cluster API cluster, it will not be joined.\n", c.Name, c.BuildErr)
 		}
 		for _, warning := range c.Warnings {
 			warn(j.Command, "%s: %s", c.Name, warning)

@@ -55,7 +55,7 @@ func (l *clusterListCommand) run(cmd *cobra.Command) error {
 	if err := records.ReadSetsAndUsers(cmd.Context(), c.hub, l.namespaceFlag); err != nil {
 		return err
 	}
-	clusters := records.Roster()
+	clusters := records.List()
 	for _, source := range clusters.Unread {
 		_, _ = fmt.Fprintln(cmd.ErrOrStderr(), source.Warning())
 	}

@@ -128,11 +128,11 @@ func (u *updateCommand) run(ctx context.Context, j *job, plan func(clustertempla
 func showChanges(j *job, changes []*clustertemplate.Change) (risks []string, err error) {
 	p := page{coloured: supportsColour(j.OutOrStdout())}
 	for _, c := range changes {
-		if c.From != c.Pin.Commit || c.Rebranched {
+		if c.From != c.Pin.Commit || c.BranchChanged {
 			p.line(bold, "%s", describeMove(c))
 		}
-		if c.Uncompared != nil {
-			j.PrintErrf("%s: at its current commit, %v\n", c.Name, c.Uncompared)
+		if c.CompareErr != nil {
+			j.PrintErrf("%s: at its current commit, %v\n", c.Name, c.CompareErr)
 		}
 		if risk := c.Risk(); risk != "" {
 			risks = append(risks, risk)
@@ -145,7 +145,7 @@ func showChanges(j *job, changes []*clustertemplate.Change) (risks []string, err
 
 func describeMove(c *clustertemplate.Change) string {
 	line := fmt.Sprintf("%s: %s -> %s of %s", c.Name, git.Short(c.From), git.Short(c.Pin.Commit), c.Pin.Template())
-	if c.Rebranched {
+	if c.BranchChanged {
 		line += ", and follows branch " + c.Pin.Branch + " from now on"
 	}
 	return line
@@ -156,5 +156,5 @@ func promotionMessage(changes []*clustertemplate.Change) string {
 	for _, c := range changes {
 		names, moves = append(names, c.Name), append(moves, describeMove(c))
 	}
-	return "Promote " + input.SomeNames(names) + "\n\n" + strings.Join(moves, "\n")
+	return "Promote " + input.AbbreviateList(names) + "\n\n" + strings.Join(moves, "\n")
 }

@@ -74,7 +74,7 @@ func (f *templateFlags) inSet(ctx context.Context, j *job, set string) ([]cluste
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range records.Roster().Clusters {
+		for _, c := range records.List().Clusters {
 			sets[c.Name] = c.Sets
 		}
 	}

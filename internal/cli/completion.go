@@ -57,7 +57,7 @@ func completeCluster(cmd *cobra.Command, _ []string, typed string) ([]string, co
 	}
 	clusters := loaded.inventory.Fleet()
 	if f.file != "-" {
-		if app, _ := f.loadApplication(cmd, f.file); app.Legible {
+		if app, _ := f.loadApplication(cmd, f.file); app.Checkable {
 			// Without definitions nothing is rendered, but the clusters' names are still found.
 			clusters, _ = source.WithOwnClusters(cmd.Context(), loaded.inventory, source.NewDefinitions().Revision(app.Application))
 		}

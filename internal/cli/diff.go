@@ -116,7 +116,7 @@ func (d *diffCommand) withHub(cmd *cobra.Command, in inputs) (comparison, error)
 // objectsOnHub compares the planned objects with what is deployed. Flotilla has no record of what KubeVela's
 // built-in steps deploy, so for those it plans the hub's Application and compares with that.
 func (d *diffCommand) objectsOnHub(cmd *cobra.Command, in inputs, current *v1beta1.Application) (diff.Report, error) {
-	unrecorded := len(plan.StockStepNames(current)) > 0 || current.Spec.Workflow != nil && current.Spec.Workflow.Ref != ""
+	unrecorded := len(plan.BuiltInStepNames(current)) > 0 || current.Spec.Workflow != nil && current.Spec.Workflow.Ref != ""
 	if unrecorded && !d.live {
 		old, err := d.loadCurrent(cmd, in, current)
 		if err != nil {
@@ -131,7 +131,7 @@ func (d *diffCommand) objectsOnHub(cmd *cobra.Command, in inputs, current *v1bet
 		return diff.Report{}, err
 	}
 	report, err := d.withDeployed(cmd, in, outcomes)
-	report.Conceal(in.charts.secrets(outcomes).Mask)
+	report.Mask(in.charts.secrets(outcomes).Mask)
 	return report, err
 }
 
@@ -149,7 +149,7 @@ func (d *diffCommand) withDeployed(cmd *cobra.Command, in inputs, outcomes []pla
 	}
 	before, errBefore := diff.Deployed(inventories)
 	after, errAfter := diff.Planned(outcomes)
-	after, masked := after.RedactedLike(before)
+	after, masked := after.MaskedLike(before)
 	for _, object := range masked {
 		warn(cmd, "the secret values of %s are not compared, because nothing is recorded of values that were copied from the hub or made by a chart; --live compares them", object)
 	}
@@ -194,7 +194,7 @@ func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error
 
 // switchesSteps reports whether an edit changes which steps are KubeVela's built-in steps.
 func switchesSteps(old, now inputs) bool {
-	return !slices.Equal(plan.StockStepNames(old.app.Application), plan.StockStepNames(now.app.Application))
+	return !slices.Equal(plan.BuiltInStepNames(old.app.Application), plan.BuiltInStepNames(now.app.Application))
 }
 
 func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
@@ -215,7 +215,7 @@ func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
 	before, errBefore := diff.Planned(oldOutcomes)
 	after, errAfter := diff.Planned(outcomes)
 	report := diff.Compare(before, after)
-	report.Conceal(masking.Join(old.charts.secrets(oldOutcomes), now.charts.secrets(outcomes)).Mask)
+	report.Mask(masking.Join(old.charts.secrets(oldOutcomes), now.charts.secrets(outcomes)).Mask)
 	return report, errors.Join(errBefore, errAfter)
 }
 

@@ -66,7 +66,7 @@ func (d *doctorCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	report := doctor.Judge(facts, flotilla.Version())
+	report := doctor.Evaluate(facts, flotilla.Version())
 	if err := d.output.print(cmd.OutOrStdout(), report, func(p *page) { p.findings(report) }); err != nil {
 		return err
 	}
@@ -82,8 +82,8 @@ func (p *page) findings(report doctor.Report) {
 	const row = "%-9s  %-14s  %s"
 	for _, f := range report.Findings {
 		p.line(findingStyles[f.State], row, f.State, f.Check, strings.Join(strings.Fields(f.Message), " "))
-		if f.Cure != "" {
-			p.line(plain, row, "", "", "To fix:"+f.Cure)
+		if f.Fix != "" {
+			p.line(plain, row, "", "", "To fix:"+f.Fix)
 		}
 	}
 	if unchecked := report.Count(doctor.Unchecked); unchecked > 0 {

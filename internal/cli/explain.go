@@ -56,7 +56,7 @@ func (e *explainCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return errors.Join(failed, fmt.Errorf("--cluster: %w", err))
 	}
-	result.Conceal(in.charts.secrets(outcomes).Mask)
+	result.Mask(in.charts.secrets(outcomes).Mask)
 	if len(result.Steps) == 0 {
 		return failed
 	}

@@ -38,7 +38,7 @@ func (f *fleetFlags) addTo(cmd *cobra.Command, namespaceUsage string) {
 // A fleetSource has the clusters, sets and definitions from an inventory file or from the hub.
 type fleetSource struct {
 	inventory fleet.Inventory
-	catalog   source.Catalogue
+	catalog   source.Catalog
 	// hub and config are nil offline.
 	hub    client.Client
 	config *rest.Config
@@ -67,7 +67,7 @@ func (f *fleetFlags) loadFleet(cmd *cobra.Command, namespace string) (fleetSourc
 	}
 	if err == nil {
 		loaded.inventory.CRDs = source.NewLiveCRDs(loaded.config, loaded.inventory, loaded.warn)
-		loaded.catalog, err = source.ReadCatalogue(cmd.Context(), loaded.hub, namespace)
+		loaded.catalog, err = source.ReadCatalog(cmd.Context(), loaded.hub, namespace)
 	}
 	if apierrors.IsForbidden(err) && namespace != "" {
 		err = fmt.Errorf("%w; ask for a RoleBinding to the ClusterRole flotilla-viewer or flotilla-deployer in namespace %q", err, namespace)

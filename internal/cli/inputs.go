@@ -102,7 +102,7 @@ func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application,
 			return inputs{}, err
 		}
 	}
-	definitions.AddCatalogue(loaded.catalog, app.Namespace)
+	definitions.AddCatalog(loaded.catalog, app.Namespace)
 	for _, path := range f.definitions {
 		if err := definitions.AddPath(path); err != nil {
 			return inputs{}, inFile(path, err)
@@ -130,7 +130,7 @@ func (in inputs) preview(ctx context.Context, clusters fleet.Fleet) ([]plan.Outc
 	}
 	outcomes, problems := preview(ctx, in.revision, clusters, in.planOptions(ctx)...)
 	if len(problems) == 0 {
-		for _, gap := range in.app.Document.Locate(plan.Gaps(in.app.Application, in.everyStep)) {
+		for _, gap := range in.app.Document.Locate(plan.PreviewGaps(in.app.Application, in.everyStep)) {
 			in.warn("%s: %s", gap.Position, gap.Message)
 		}
 	}

@@ -81,7 +81,7 @@ func (i *inventoryCommand) run(cmd *cobra.Command) error {
 			loaded.inventory.VClusters = *rules
 		}
 	}
-	export := source.NewExport(loaded.inventory, loaded.catalog.Beyond(builtIn))
+	export := source.NewExport(loaded.inventory, loaded.catalog.WithoutKnown(builtIn))
 	if len(i.crdGroups) > 0 {
 		if export.CRDs, err = source.ExportCRDs(cmd.Context(), loaded.inventory, i.wants); err != nil {
 			return fmt.Errorf("%w; name the API groups that you need with --crds", err)

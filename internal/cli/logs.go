@@ -75,7 +75,7 @@ func (l *logsCommand) run(cmd *cobra.Command, app application) error {
 	case name == "" && len(clusters) == 1:
 		name = clusters[0]
 	case name == "":
-		return fmt.Errorf("%s runs on %s; choose one with --cluster", app.Name, input.SomeNames(clusters))
+		return fmt.Errorf("%s runs on %s; choose one with --cluster", app.Name, input.AbbreviateList(clusters))
 	case running[name] == nil:
 		return fmt.Errorf("%s runs nothing on cluster %q%s", app.Name, name, input.Suggest(name, clusters))
 	}

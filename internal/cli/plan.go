@@ -73,8 +73,8 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		}
 		for _, w := range step.Schedule(targets).Waves {
 			wave := plannedWave{Name: w.Name, Clusters: w.Clusters, MaxConcurrency: w.MaxConcurrency, Approval: len(w.Gates) > 0, gates: w.Gates}
-			if step.Stock != nil {
-				wave.Approval, wave.Parallelism = step.Stock.Suspends, step.Stock.Parallelism
+			if step.BuiltIn != nil {
+				wave.Approval, wave.Parallelism = step.BuiltIn.Suspends, step.BuiltIn.Parallelism
 			}
 			if len(steps) > 1 {
 				wave.Step = step.Name

@@ -110,7 +110,7 @@ func (f *portForwardCommand) choose(ctx context.Context, app application) (strin
 	}
 	clusters := exposed.Clusters()
 	if len(clusters) > 1 {
-		return "", nil, fmt.Errorf("%s has services on %s; choose one with --cluster", app.Name, input.SomeNames(clusters))
+		return "", nil, fmt.Errorf("%s has services on %s; choose one with --cluster", app.Name, input.AbbreviateList(clusters))
 	}
 	return clusters[0], exposed[clusters[0]], nil
 }

@@ -62,7 +62,7 @@ func (p *pruneCommand) run(cmd *cobra.Command, app application) error {
 		return err
 	}
 	if !p.yes {
-		if err := confirm(cmd.Context(), cmd, fmt.Sprintf("Prune %s from %s?", app.Name, input.SomeNames(names))); err != nil {
+		if err := confirm(cmd.Context(), cmd, fmt.Sprintf("Prune %s from %s?", app.Name, input.AbbreviateList(names))); err != nil {
 			return err
 		}
 	}

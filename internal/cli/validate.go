@@ -93,7 +93,7 @@ func (v *validateCommand) run(cmd *cobra.Command) error {
 		if result.Valid {
 			p.line(green, "%s is valid: %s", displayName(v.file), found.summary())
 		}
-		if result.Valid && v.server && !plan.OnlyMakesClusters(found.app) {
+		if result.Valid && v.server && !plan.OnlyCreatesClusters(found.app) {
 			p.line(plain, "The dry run passed on %d of %s.", tried.Checked, plural(len(outcomes), "cluster"))
 		}
 	}))
@@ -107,7 +107,7 @@ type findings struct {
 }
 
 func (f findings) summary() string {
-	if plan.OnlyMakesClusters(f.app) {
+	if plan.OnlyCreatesClusters(f.app) {
 		return plural(len(f.app.Spec.Components), "vCluster") + ", and nothing to deploy"
 	}
 	return plural(countObjects(f.outcomes), "object") + " on " + plural(len(f.outcomes), "cluster")
@@ -117,15 +117,15 @@ func (f findings) summary() string {
 // returns may be nil.
 func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []error) {
 	app, appErr := v.loadApplication(cmd, v.file)
-	if !app.Legible && v.inventory == "" {
+	if !app.Checkable && v.inventory == "" {
 		return found, []error{appErr}
 	}
 	var namespace string
-	if app.Legible {
+	if app.Checkable {
 		namespace = app.Namespace
 	}
 	loaded, err := v.loadFleet(cmd, namespace)
-	if !app.Legible || err != nil {
+	if !app.Checkable || err != nil {
 		return found, []error{appErr, err}
 	}
 	in, err := v.combine(cmd, app, loaded)
@@ -147,7 +147,7 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 		in.warnOfUnapplied()
 		problems = in.checkEdit(cmd.Context())
 	}
-	if v.server && len(problems) == 0 && !plan.OnlyMakesClusters(found.app) {
+	if v.server && len(problems) == 0 && !plan.OnlyCreatesClusters(found.app) {
 		if len(plan.Steps(found.app)) == 0 {
 			in.warn("no cluster is asked, because --server tries only what clusterset-deploy steps would apply")
 		}

@@ -53,7 +53,7 @@ func (in inputs) current(ctx context.Context) *v1beta1.Application {
 // renderOnHub renders an Application's vClusters with the hub's own definitions.
 func (in inputs) renderOnHub(ctx context.Context, app *v1beta1.Application) []vclusterpreview.VCluster {
 	definitions := source.NewDefinitions()
-	definitions.AddCatalogue(in.catalog, app.Namespace)
+	definitions.AddCatalog(in.catalog, app.Namespace)
 	if unpinned := definitions.Pin(ctx, source.Application{Application: app}, in.hub); len(unpinned) > 0 {
 		in.warn("the hub's Application is rendered with current definitions: %v", unpinned)
 	}
@@ -94,7 +94,7 @@ func (in inputs) warnOfUnapplied() {
 // VClusterEnvironment of each.
 func (in inputs) planRendered(ctx context.Context) ([]plan.Outcome, error) {
 	clusters, outcomes, err := in.planValid(ctx)
-	if err != nil || !plan.OnlyMakesClusters(in.app.Application) {
+	if err != nil || !plan.OnlyCreatesClusters(in.app.Application) {
 		return outcomes, err
 	}
 	vclusters := slices.DeleteFunc(vclusterpreview.Render(ctx, in.revision), func(v vclusterpreview.VCluster) bool { return !v.Applied })

@@ -20,13 +20,13 @@ type Change struct {
 	From string
 	// Manifest is nil if the template could not be read. The next field then has the reason.
 	Manifest *Manifest
-	Unbuilt  error
-	// Uncompared is the reason why the cluster's current objects are unknown, or nil if they are known.
-	Uncompared error
+	BuildErr error
+	// CompareErr is the reason why the cluster's current objects are unknown, or nil if they are known.
+	CompareErr error
 	// Warnings describe problems of the cluster that this change cannot fix.
 	Warnings []string
-	// Rebranched is true if future promotions will follow a different branch.
-	Rebranched bool
+	// BranchChanged is true if future promotions will follow a different branch.
+	BranchChanged bool
 
 	before        []*unstructured.Unstructured
 	argoNamespace string
@@ -35,8 +35,8 @@ type Change struct {
 	edit   git.Edit
 }
 
-// Printed returns, as YAML, the objects that creating the cluster would apply.
-func (c *Change) Printed(namespace string) ([]byte, error) {
+// CreationYAML returns, as YAML, the objects that creating the cluster would apply.
+func (c *Change) CreationYAML(namespace string) ([]byte, error) {
 	if c.argoNamespace == "" {
 		return c.Manifest.YAML, nil
 	}
@@ -73,7 +73,7 @@ func (c *Change) dropped() []*unstructured.Unstructured {
 
 // Risk returns why the change needs confirmation, or "" if it does not.
 func (c *Change) Risk() string {
-	if (c.Unbuilt != nil || c.Uncompared != nil) && c.From != c.Pin.Commit {
+	if (c.BuildErr != nil || c.CompareErr != nil) && c.From != c.Pin.Commit {
 		return c.Name + " cannot be compared with what it is now, and may lose objects"
 	}
 	var names []string

@@ -19,7 +19,7 @@ type storedFolder struct {
 	version string
 }
 
-func (r *Repositories) folder(ctx context.Context, at *Patches, cluster string) (f storedFolder, err error) {
+func (r *Repositories) folder(ctx context.Context, at *PatchLocation, cluster string) (f storedFolder, err error) {
 	if f.branch, err = r.Open(ctx, at); err != nil {
 		return f, err
 	}
@@ -78,7 +78,7 @@ func (f storedFolder) kustomization() (kustomization, error) {
 }
 
 // Folders returns the clusters that have a folder at a location in git.
-func (r *Repositories) Folders(ctx context.Context, at Patches) ([]Cluster, error) {
+func (r *Repositories) Folders(ctx context.Context, at PatchLocation) ([]Cluster, error) {
 	branch, err := r.Open(ctx, &at)
 	if err != nil || branch.Tip == "" {
 		return nil, err

@@ -114,7 +114,7 @@ func (h Hub) checkNameIsFree(ctx context.Context, name string) error {
 		return nil // If the name is taken, this caller will see that when the join fails.
 	case err != nil:
 		return err
-	case slices.ContainsFunc(records.Roster().Clusters, func(c view.Cluster) bool { return c.Name == name }):
+	case slices.ContainsFunc(records.List().Clusters, func(c view.Cluster) bool { return c.Name == name }):
 		return fmt.Errorf("the hub already has a cluster %s, which is not from a template; choose another name", name)
 	}
 	return nil

@@ -24,7 +24,7 @@ func (h Hub) CheckRemoval(ctx context.Context, c Cluster) error {
 	}
 	// Applications that are being deleted do not count, because the deletion waits for them.
 	if users := records.Users(c.Name, false); len(users) > 0 {
-		return fmt.Errorf("%s is in use by Application %s; delete that, or take the cluster out of its topology", c.Name, input.SomeNames(users))
+		return fmt.Errorf("%s is in use by Application %s; delete that, or take the cluster out of its topology", c.Name, input.AbbreviateList(users))
 	}
 	objects := []client.Object{c.app}
 	if app, applied := c.app.(*v1beta1.Application); applied {

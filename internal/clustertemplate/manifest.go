@@ -73,7 +73,7 @@ func checkOneCluster(built resmap.ResMap) error {
 	case built.Size() == 0:
 		return errors.New("has no objects; list some under resources")
 	case len(clusters) > 1:
-		return fmt.Errorf("holds %d clusters, %s; give each a template of its own", len(clusters), input.SomeNames(clusters))
+		return fmt.Errorf("holds %d clusters, %s; give each a template of its own", len(clusters), input.AbbreviateList(clusters))
 	}
 	return nil
 }

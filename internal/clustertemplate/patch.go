@@ -83,7 +83,7 @@ func parsePatch(text []byte, target *types.Selector, options map[string]bool) (P
 
 func parseTargeted(asJSON []byte) (Patch, error) {
 	var t targetedPatch
-	if err := yaml.UnmarshalStrict(input.Normalised(asJSON), &t); err != nil {
+	if err := yaml.UnmarshalStrict(input.PrepareYAML(asJSON), &t); err != nil {
 		return Patch{}, fmt.Errorf("%w; the only fields allowed next to patch are target and options", err)
 	}
 	var text string

@@ -104,5 +104,5 @@ func noMatch(target *types.Selector, objects resmap.ResMap) error {
 		there = ofThatKind
 	}
 	aim := strings.Join([]string{target.Kind, target.Name, target.ApiVersion(), target.Namespace, target.LabelSelector, target.AnnotationSelector}, " ")
-	return fmt.Errorf("its target, %s, matches nothing; aim it at one of %s, or remove it", strings.Join(strings.Fields(aim), " "), input.SomeNames(there))
+	return fmt.Errorf("its target, %s, matches nothing; aim it at one of %s, or remove it", strings.Join(strings.Fields(aim), " "), input.AbbreviateList(there))
 }

@@ -138,7 +138,7 @@ func (u unquoted) asKustomizeReads(inJSONPatch bool) string {
 
 // unambiguous rewrites the scalars of a patch that kustomize would read differently from kubectl.
 func unambiguous(text []byte) []byte {
-	text = input.Normalised(text)
+	text = input.PrepareYAML(text)
 	scalars, _ := unquotedIn(text)
 	for _, u := range slices.Backward(scalars) {
 		if intended := u.intended(); intended != "" && (intended != u.asKustomizeReads(false) || intended != u.asKustomizeReads(true)) {

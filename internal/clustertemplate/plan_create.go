@@ -14,8 +14,8 @@ type Request struct {
 	// The Folder's pin has no commit yet. That is resolved from Revision.
 	Folder
 	Revision string
-	// At is where the cluster's folder is stored, if it has patches.
-	At *Patches
+	// Location is where the cluster's folder is stored, if it has patches.
+	Location *PatchLocation
 	// ArgoNamespace is set if Argo CD should apply the folder instead of KubeVela.
 	ArgoNamespace string
 	// Namespace is the namespace of the cluster's objects, if the caller has given one.
@@ -43,14 +43,14 @@ func (r *Repositories) PlanCreation(ctx context.Context, req Request, existing *
 		keep(existing.Pin)
 	}
 	var f storedFolder
-	if len(req.Patches) > 0 && req.At != nil {
-		if f, err = r.folder(ctx, req.At, req.Name); err != nil {
+	if len(req.Patches) > 0 && req.Location != nil {
+		if f, err = r.folder(ctx, req.Location, req.Name); err != nil {
 			return nil, err
 		}
 		if k, err := f.kustomization(); err == nil {
 			keep(k.Pin)
 		}
-		change.Patches = req.At
+		change.Patches = req.Location
 	}
 	change.Pin, change.ClusterSet = req.Pin, req.ClusterSet
 	if f.version != "" {
@@ -90,7 +90,7 @@ func (r *Repositories) planNew(ctx context.Context, req Request, f storedFolder,
 	k, place, err := r.writeTemporary(req.Folder, change.before)
 	switch {
 	case err != nil:
-	case change.Unbuilt != nil: // The template cannot be read, so assume that it has add-ons.
+	case change.BuildErr != nil: // The template cannot be read, so assume that it has add-ons.
 		k, err = k.withScopedAddOns()
 	default:
 		k, change.Manifest, err = r.buildScoped(ctx, k, place, func(*Manifest) bool { return change.app == nil })
@@ -112,7 +112,7 @@ func (r *Repositories) planRepetition(ctx context.Context, req Request, f stored
 		return fmt.Errorf("%s exists with other contents; choose another name, or apply what is there with flotilla cluster sync", f)
 	}
 	k, err := f.kustomization()
-	if err != nil || change.Unbuilt != nil {
+	if err != nil || change.BuildErr != nil {
 		return err
 	}
 	if change.Manifest, err = r.build(ctx, k, f.place); err != nil {
@@ -142,7 +142,7 @@ func (r *Repositories) cloneTemplate(ctx context.Context, remote git.Remote, opt
 	r.Quiet = r.Quiet || optional
 	clone, err := r.clone(ctx, remote)
 	if err != nil && optional && ctx.Err() == nil {
-		change.Unbuilt = err
+		change.BuildErr = err
 		return nil, nil
 	}
 	return clone, err

@@ -21,7 +21,7 @@ type fixture struct {
 	*testing.T
 	templates, patches gittest.Repository
 	pin                Pin
-	at                 *Patches
+	at                 *PatchLocation
 }
 
 func must[T any](value T, err error) T {
@@ -35,7 +35,7 @@ func newFixture(t *testing.T) fixture {
 	t.Parallel()
 	f := fixture{T: t, templates: gittest.New(t, "main"), patches: gittest.New(t, "main")}
 	f.pin = Pin{Repository: must(git.ParseRemote(f.templates.Dir)), Path: ".", Commit: f.templates.Copy("testdata/template")}
-	f.at = &Patches{Repository: must(git.ParseRemote(f.patches.Dir)), Branch: "main", Path: "."}
+	f.at = &PatchLocation{Repository: must(git.ParseRemote(f.patches.Dir)), Branch: "main", Path: "."}
 	f.patches.Commit(func(dir string) error { return os.CopyFS(filepath.Join(dir, "eu"), os.DirFS("testdata/format-1")) })
 	f.patches.Edit("eu/kustomization.yaml", "TEMPLATE//?ref=COMMIT", f.pin.Template()+"//?ref="+f.pin.Commit)
 	return f
@@ -74,7 +74,7 @@ func TestAFolderOfFormat1BuildsAsItDid(t *testing.T) {
 	ctx, want := t.Context(), string(must(os.ReadFile("testdata/format-1.yaml")))
 	first := must(f.run().PlanSync(ctx, InGit("eu", *f.at)))
 	cluster, again := f.applied(first), f.request()
-	again.At, again.Patches = f.at, must(ReadPatches("testdata/format-1/since.yaml"))
+	again.Location, again.Patches = f.at, must(ReadPatches("testdata/format-1/since.yaml"))
 	for name, change := range map[string]*Change{
 		"the first sync": first, "sync": must(f.run().PlanSync(ctx, cluster)),
 		"promote": must(f.run().PlanPromotion(ctx, cluster, "")), "create": must(f.run().PlanCreation(ctx, again, &cluster)),

@@ -42,13 +42,13 @@ func (r *Repositories) planUpdate(ctx context.Context, c Cluster, promote bool, 
 	if err != nil {
 		return nil, err
 	}
-	if change.Unbuilt == nil {
+	if change.BuildErr == nil {
 		// A cluster that is only in git has no previous objects when a sync brings it to the hub.
 		if change.before == nil && (c.app != nil || promote) {
-			change.before, change.Uncompared = r.objectsAt(ctx, current, f.place, change.From)
+			change.before, change.CompareErr = r.objectsAt(ctx, current, f.place, change.From)
 		}
 		k, change.Manifest, err = r.buildScoped(ctx, k, f.place, func(m *Manifest) bool {
-			return promote && change.Uncompared == nil && !m.keepsResourceSet(change.before)
+			return promote && change.CompareErr == nil && !m.keepsResourceSet(change.before)
 		})
 		if err != nil {
 			return nil, err
@@ -91,7 +91,7 @@ func (r *Repositories) currentFolder(ctx context.Context, c *Change) (f storedFo
 func (c *Change) pinTo(ctx context.Context, clone *git.Clone, revision string, f storedFolder, k kustomization) (_ kustomization, err error) {
 	if c.Pin.Commit = revision; clone != nil {
 		if revision != c.Pin.Branch && clone.HasBranch(ctx, revision) {
-			c.Pin.Branch, c.Rebranched = revision, true
+			c.Pin.Branch, c.BranchChanged = revision, true
 		}
 		if c.Pin.Commit, err = clone.Resolve(ctx, cmp.Or(revision, c.Pin.Branch)); err != nil {
 			return k, err

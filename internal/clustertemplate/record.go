@@ -18,18 +18,18 @@ const (
 	recordFormat     = 1
 )
 
-// Patches is the location in git of the directory that has a folder for each cluster.
-type Patches struct {
+// PatchLocation is the location in git of the directory that has a folder for each cluster.
+type PatchLocation struct {
 	Repository git.Remote `json:"repository"`
 	Branch     string     `json:"branch"`
 	Path       string     `json:"path"`
 }
 
 // Folder returns the path of a cluster's folder.
-func (p Patches) Folder(cluster string) string { return path.Join(p.Path, cluster) }
+func (p PatchLocation) Folder(cluster string) string { return path.Join(p.Path, cluster) }
 
 // Same reports whether two locations are the same, ignoring credentials. Either may be nil.
-func (p *Patches) Same(other *Patches) bool {
+func (p *PatchLocation) Same(other *PatchLocation) bool {
 	if p == nil || other == nil {
 		return p == other
 	}
@@ -40,8 +40,8 @@ func (p *Patches) Same(other *Patches) bool {
 type Record struct {
 	Format int `json:"format"`
 	// Pin is the template that has been applied. If the cluster has patches, the pin in its folder takes precedence.
-	Pin     Pin      `json:"template"`
-	Patches *Patches `json:"patches,omitempty"`
+	Pin     Pin            `json:"template"`
+	Patches *PatchLocation `json:"patches,omitempty"`
 	// ClusterSet is the set that the cluster was created with.
 	ClusterSet string `json:"clusterSet,omitempty"`
 	// Sources are the template's files that the cluster is built from. It is behind only the commits that
@@ -59,7 +59,9 @@ type Cluster struct {
 }
 
 // InGit returns a cluster that is known only from its folder in git.
-func InGit(name string, at Patches) Cluster { return Cluster{Name: name, Record: Record{Patches: &at}} }
+func InGit(name string, at PatchLocation) Cluster {
+	return Cluster{Name: name, Record: Record{Patches: &at}}
+}
 
 // OnHub reports whether the hub has the cluster.
 func (c Cluster) OnHub() bool { return c.app != nil }

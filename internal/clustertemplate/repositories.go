@@ -48,7 +48,7 @@ func (r *Repositories) clone(ctx context.Context, remote git.Remote) (*git.Clone
 }
 
 // Open returns the branch of a patch repository. If no branch is given, it sets the name of the default branch.
-func (r *Repositories) Open(ctx context.Context, at *Patches) (*git.Branch, error) {
+func (r *Repositories) Open(ctx context.Context, at *PatchLocation) (*git.Branch, error) {
 	clone, err := r.clone(ctx, at.Repository)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 // checkCriterion checks one entry of a chart's healthStatus, and adds the result to the component's health.
 func (c *component) checkCriterion(check render.HealthCheck) {
 	objects := c.objectsReadBy(check)
-	i := slices.IndexFunc(objects, func(o *object) bool { return check.IsAbout(o.entry.Kind, o.entry.Name) })
+	i := slices.IndexFunc(objects, func(o *object) bool { return check.Matches(o.entry.Kind, o.entry.Name) })
 	if i < 0 || objects[i].live == nil || c.health.State != rollout.Healthy {
 		return // The object is a hook, which is checked as it runs, or the component is already unhealthy.
 	}

@@ -31,7 +31,7 @@ func (c *Client) APIs() ([]string, error) {
 
 // Lookup returns the live object or list that a chart asks for, or nil if there is none.
 func (c *Client) Lookup(ctx context.Context, ref helmchart.Reference) (map[string]any, error) {
-	api, _, _, err := c.Locate(ctx, LookedUp(ref))
+	api, _, _, err := c.Locate(ctx, LookupReference(ref))
 	var found runtime.Unstructured
 	switch {
 	case err != nil:
@@ -49,8 +49,8 @@ func (c *Client) Lookup(ctx context.Context, ref helmchart.Reference) (map[strin
 	return found.UnstructuredContent(), nil
 }
 
-// LookedUp converts the reference of a chart's lookup call to the form that inventories use.
-func LookedUp(ref helmchart.Reference) v1alpha1.ObjectReference {
+// LookupReference converts the reference of a chart's lookup call to the form that inventories use.
+func LookupReference(ref helmchart.Reference) v1alpha1.ObjectReference {
 	return v1alpha1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }
 
@@ -59,14 +59,14 @@ func LookedUp(ref helmchart.Reference) v1alpha1.ObjectReference {
 // the key does not decrypt the content, Object is nil and the caller must read the cluster.
 func LookupInInventory(inventory v1alpha1.ClusterInventorySpec, key []byte, ref helmchart.Reference) helmchart.Found {
 	for _, c := range slices.Concat(inventory.Components, inventory.Dropped) {
-		entry, listed := rollout.IndexObjects([]v1alpha1.InventoryComponent{c}).Get(LookedUp(ref))
+		entry, listed := rollout.IndexObjects([]v1alpha1.InventoryComponent{c}).Get(LookupReference(ref))
 		if !listed {
 			continue
 		}
 		found := helmchart.Found{Component: c.Name}
 		if ref.HoldsData() {
 			content, _ := Decode(c, key) // Delivery reports what cannot be read.
-			if o := content.Find(entry); o != nil && o.Sealed == nil && helmchart.IsAllInManifest(o.Manifest) && !o.Rules.ReadOnly && o.Rules.ApplyOnce == nil {
+			if o := content.Find(entry); o != nil && o.Sealed == nil && helmchart.IsFullyKnownFromManifest(o.Manifest) && !o.Rules.ReadOnly && o.Rules.ApplyOnce == nil {
 				found.Object = helmchart.AsServed(o.Manifest)
 			}
 		}

@@ -81,7 +81,7 @@ func (p *syncPass) syncDelegated(ctx context.Context, c *component, waitingFor s
 	case d.err != nil:
 		p.failDelegated(c, d.err)
 	case c.Applied:
-		c.health = delegatedHealth(d.live, *c.content.Delegation, c.hasTurn, p.order.LookAfter)
+		c.health = delegatedHealth(d.live, *c.content.Delegation, c.hasTurn, p.order.CheckAfter)
 		p.checkDelegatedObjects(ctx, c, waitingFor)
 	case waitingFor != "":
 		c.health = rollout.ComponentHealth{State: rollout.NotApplied, Message: c.Name + ": waiting for " + waitingFor}
@@ -102,7 +102,7 @@ func (p *syncPass) failDelegated(c *component, err error) {
 	if isRefusal(err) {
 		c.health.State = rollout.Refused
 	} else {
-		p.updateReport(func(r *Report) { r.Unsure = r.Unsure || c.Applied })
+		p.updateReport(func(r *Report) { r.Inconclusive = r.Inconclusive || c.Applied })
 	}
 }
 
@@ -232,7 +232,7 @@ func (p *syncPass) putDelegated(ctx context.Context, delegations []Delegation, m
 	}
 	version, has := wanted.Annotations[oam.AnnotationPublishVersion], d.live.Annotations[oam.AnnotationPublishVersion]
 	// After some errors KubeVela never retries by itself. A new turn starts a new attempt.
-	retry := p.order.InFlight && d.live.Status.Phase == common.ApplicationWorkflowFailed && failedBefore(d.live, p.order.LookAfter)
+	retry := p.order.InFlight && d.live.Status.Phase == common.ApplicationWorkflowFailed && failedBefore(d.live, p.order.CheckAfter)
 	keep, unchanged := keepsEarlierObjects(d.live), strings.HasPrefix(has, version) && specDigest(d.live) == version
 	skipped := skipUntilJobsComplete(wanted, d.live, unchanged, d.jobs)
 	if unchanged && !retry && slices.Equal(skipped, skippedComponents(d.live)) {

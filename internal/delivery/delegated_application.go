@@ -51,7 +51,7 @@ func (t Target) DelegatedApplication(delegations []Delegation, final bool) *v1be
 	app.Annotations[oam.AnnotationFilterAnnotationKeys] = strings.Join([]string{
 		oam.AnnotationPublishVersion, oam.AnnotationKubeVelaVersion, oam.AnnotationReconcileInterval, annotationCompletedJobs,
 	}, ",")
-	if t.Identity.Person {
+	if t.Identity.IsUser {
 		app.Annotations[oam.AnnotationApplicationUsername], app.Annotations[oam.AnnotationApplicationGroup] = t.Identity.User, t.Identity.Groups
 	} else if t.ServiceAccount != "" {
 		app.Annotations[oam.AnnotationApplicationServiceAccountName] = t.ServiceAccount

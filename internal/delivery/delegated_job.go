@@ -93,13 +93,13 @@ func (p *syncPass) syncDelegatedJobs(ctx context.Context) {
 			job.health = rollout.ComponentHealth{State: rollout.Refused, Message: statusMessage(err)}
 		} else if err != nil {
 			job.health = rollout.ComponentHealth{State: rollout.Progressing, Message: statusMessage(err)}
-			p.updateReport(func(r *Report) { r.Unsure = r.Unsure || !p.order.InFlight })
+			p.updateReport(func(r *Report) { r.Inconclusive = r.Inconclusive || !p.order.InFlight })
 		}
 	})
 }
 
 func (p *syncPass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (done rollout.ComponentHealth, err error) {
-	entry := v1alpha1.InventoryObject{ObjectReference: job.ref, JobDigest: jobDigest(job.manifest, false), Attempt: p.order.LookAfter.UTC().Format(time.RFC3339)}
+	entry := v1alpha1.InventoryObject{ObjectReference: job.ref, JobDigest: jobDigest(job.manifest, false), Attempt: p.order.CheckAfter.UTC().Format(time.RFC3339)}
 	entry.Finished = slices.Contains(p.inventory.CompletedJobs, entry.JobDigest)
 	o, err := p.clientFor(ctx, v1alpha1.InventoryComponent{}, entry, &Object{Manifest: job.manifest.Object, Rules: p.delegatedRules(job)})
 	if err != nil {

@@ -21,6 +21,6 @@ func (p *syncPass) pauseDelegated(ctx context.Context) {
 		err = d.update(ctx, next)
 	}
 	if err != nil {
-		p.Unfinished, p.Observation.Unpaused = true, "Application "+p.delegate().String()+": "+statusMessage(err)
+		p.Unfinished, p.Observation.PauseProblem = true, "Application "+p.delegate().String()+": "+statusMessage(err)
 	}
 }

@@ -32,9 +32,9 @@ func (d Drift) String() string {
 	case len(d.Fields) == 0:
 		return d.Object.String() + " had been deleted, and was created again"
 	case len(d.Managers) == 0:
-		return fmt.Sprintf("%s: put back %s, removed by an unknown client", d.Object, input.SomeNames(d.Fields))
+		return fmt.Sprintf("%s: put back %s, removed by an unknown client", d.Object, input.AbbreviateList(d.Fields))
 	}
-	return fmt.Sprintf("%s: put back %s, changed by %s", d.Object, input.SomeNames(d.Fields), strings.Join(d.Managers, " and "))
+	return fmt.Sprintf("%s: put back %s, changed by %s", d.Object, input.AbbreviateList(d.Fields), strings.Join(d.Managers, " and "))
 }
 
 // repair reverts the changes that other clients have made to an applied object, and returns the resulting object.

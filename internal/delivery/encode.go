@@ -123,7 +123,7 @@ func (e *Encoder) object(c v1alpha1.InventoryComponent, part plan.Part, planned 
 		entry.Hooks = hookEvents(planned.Final.Object)
 	}
 	entry.JobDigest = jobDigest(planned.Final, len(entry.Hooks) > 0)
-	o := Object{Manifest: part.WithoutStrays(planned.Final).Object, Output: planned.Output, Replica: planned.Replica, Stage: planned.Stage, Rules: e.rules(rollout.Selectable(c, entry))}
+	o := Object{Manifest: part.WithoutInvalidBuiltInFields(planned.Final).Object, Output: planned.Output, Replica: planned.Replica, Stage: planned.Stage, Rules: e.rules(rollout.Selectable(c, entry))}
 	o.Rules.Generated = planned.Generated
 	identified := []any{o, rollout.OwnershipLabels(c, entry)}
 	omitValues := isSecret(planned.Final) && (strings.HasPrefix(c.Type, velav1alpha1.RefObjectsComponentType) || part.InstallsChart())

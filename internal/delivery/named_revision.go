@@ -21,7 +21,7 @@ func (p *syncPass) checkNamedRevisions(ctx context.Context, setting *object, tar
 		name := plan.RevisionName(reader.planned.Manifest)
 		i := slices.IndexFunc(reader.settingRefs, func(r settingRef) bool { return r.setting == setting })
 		// A rollback must not be blocked, and a later step may change the revision's name.
-		if name == "" || i < 0 || !plan.FollowsChanges(reader.planned.Manifest) || p.order.RollingBack || slices.Contains(p.order.ChangedLater, reader.component.ID()) {
+		if name == "" || i < 0 || !plan.TracksSettings(reader.planned.Manifest) || p.order.RollingBack || slices.Contains(p.order.ChangedLater, reader.component.ID()) {
 			continue
 		}
 		service, err := p.clientFor(ctx, reader.component.InventoryComponent, reader.entry, nil)

@@ -98,7 +98,7 @@ func (p *syncPass) syncObject(ctx context.Context, o *object, waitingFor string)
 	case err != nil:
 		o.live, o.state, o.message = nil, p.stateAfter(err, o), statusMessage(err)
 	case ceded:
-		p.updateReport(func(r *Report) { r.Receipts.Ceded = append(r.Receipts.Ceded, o.entry) })
+		p.updateReport(func(r *Report) { r.Receipts.HandedOver = append(r.Receipts.HandedOver, o.entry) })
 	case o.entry.Finished:
 		// The live Job with this name may be a later run, whose state must not affect this one.
 		if o.live != nil && o.entry.JobDigest != "" && !hasCompleted(o.live) {
@@ -241,7 +241,7 @@ func (p *syncPass) stateAfter(err error, o *object) rollout.HealthState {
 	case errors.As(err, &waitError{}) || !o.entry.Applied && needsPendingObject(err, o.entry.ObjectReference, p.pending()):
 		return rollout.Progressing
 	case !isRefusal(err):
-		p.updateReport(func(r *Report) { r.Unsure = r.Unsure || o.entry.Applied })
+		p.updateReport(func(r *Report) { r.Inconclusive = r.Inconclusive || o.entry.Applied })
 		return rollout.Progressing
 	case o.entry.Applied:
 		return rollout.Broken

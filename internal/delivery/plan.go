@@ -30,17 +30,17 @@ func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planne
 		return nil, err
 	}
 	clusters := inventory.Fleet()
-	revision := &rollout.Revision{Sets: map[string]v1alpha1.ClusterSetSpec{}, Stock: plan.StockComponents(app, clusters)}
+	revision := &rollout.Revision{Sets: map[string]v1alpha1.ClusterSetSpec{}, BuiltInDeploys: plan.BuiltInStepComponents(app, clusters)}
 	for _, c := range app.Spec.Components {
 		revision.Components = append(revision.Components, c.Name)
 	}
-	plans, _ := plan.Each(ctx, planners, clusters)
+	plans, _ := plan.EachStep(ctx, planners, clusters)
 	sizes := map[string]map[string]int{}
 	for i, planner := range planners {
 		step := &rollout.Step{
-			Name: planner.Name, Disabled: planner.Disabled, Prune: planner.Prune, RollsBack: planner.Strategy.RollsBack(), Components: planner.Components(),
+			Name: planner.Name, Disabled: planner.Disabled, Prune: planner.Prune, RollbackOnFailure: planner.Strategy.RollsBack(), Components: planner.Components(),
 			Namespaces: planner.Namespaces(), ApproveBefore: planner.Strategy.ApproveBefore, Problems: plans[i].Problems, Placements: map[string]rollout.Placement{},
-			Mistaken: len(planner.Problems) > 0,
+			InvalidSpec: len(planner.Problems) > 0,
 		}
 		for _, use := range planner.ChartUses() {
 			step.Charts = append(step.Charts, use.Component)
@@ -68,7 +68,7 @@ func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planne
 			}
 		}
 	}
-	revision.ShareWaiting()
+	revision.PropagateWaiting()
 	return revision, nil
 }
 

@@ -31,9 +31,9 @@ func isSecret(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "Secret" && object.GetAPIVersion() == "v1"
 }
 
-// Withheld replaces each value of a Secret that was copied from the hub or made by a chart. A reader of the
+// Omitted replaces each value of a Secret that was copied from the hub or made by a chart. A reader of the
 // inventory may have no right to those values, and could test guesses against a digest.
-const Withheld = "withheld"
+const Omitted = "withheld"
 
 // DigestSecretValues returns a Secret with each value replaced by a digest, which is
 // enough to detect a change. It returns any other object unchanged.
@@ -51,7 +51,7 @@ func withoutSecretValues(manifest map[string]any, omitValues bool) map[string]an
 	for _, field := range []string{"data", "stringData"} {
 		values, _ := secret.Object[field].(map[string]any)
 		for name, value := range values {
-			if values[name] = Withheld; !omitValues {
+			if values[name] = Omitted; !omitValues {
 				values[name] = digest([]any{secret.GetNamespace(), secret.GetName(), name, value})
 			}
 		}
@@ -69,7 +69,7 @@ type sealedObject struct {
 // masked returns a manifest with secret values masked, except in the API version,
 // kind, namespace and name, which identify the object in the inventory.
 func masked(manifest map[string]any, secrets masking.Masker) map[string]any {
-	fields, _ := masking.In(manifest, secrets.Mask)
+	fields, _ := masking.MaskValue(manifest, secrets.Mask)
 	whole, object := unstructured.Unstructured{Object: manifest}, unstructured.Unstructured{Object: fields.(map[string]any)}
 	object.SetGroupVersionKind(whole.GroupVersionKind())
 	object.SetNamespace(whole.GetNamespace())

@@ -54,7 +54,7 @@ func NewSyncer(hub Hub, target Target, key []byte) (*Syncer, error) {
 	s.hub, errHub = hub.Connect(fleet.Hub, target.Identity)
 	// A service account may have no rights on the hub, so the controller writes the delegated Application.
 	// A user must write it, because KubeVela makes the writer the Application's user.
-	if s.applications = s.hub; !target.Identity.Person {
+	if s.applications = s.hub; !target.Identity.IsUser {
 		s.applications, errApplications = hub.Connect(fleet.Hub, kubevela.Identity{})
 	}
 	return s, errors.Join(errCluster, errHub, errApplications)
@@ -65,9 +65,9 @@ type Report struct {
 	Observation rollout.Observation
 	Receipts    rollout.Receipts
 	Drift       []Drift
-	// Unsure is true if a request failed for a temporary reason, so the observed health
+	// Inconclusive is true if a request failed for a temporary reason, so the observed health
 	// may be worse than the real one.
-	Unsure bool
+	Inconclusive bool
 	// Unfinished is true if something is expected to change soon, for example when an object is still being deleted.
 	Unfinished bool
 }
@@ -153,7 +153,7 @@ func (p *syncPass) syncComponents(ctx context.Context) {
 	}
 }
 
-func isNamespaceOrCRD(ref v1alpha1.ObjectReference) bool { return rollout.HoldsOthers(ref) }
+func isNamespaceOrCRD(ref v1alpha1.ObjectReference) bool { return rollout.IsContainerKind(ref) }
 
 // dependencyOf describes the first unhealthy dependency of a component, or returns an empty string.
 func (p *syncPass) dependencyOf(c *component) string {

@@ -51,7 +51,7 @@ spec: {clusters: [a], clusterSelector: {matchLabels: {region: eu}}}`)
 			}
 			read := ParseTopology
 			if tc.builtIn {
-				read = ParseStockTopology
+				read = ParseBuiltInTopology
 			}
 			topology, problems := read(properties, field.NewPath("p"))
 			if len(problems) > 0 {

@@ -127,7 +127,7 @@ func TestTopology(t *testing.T) {
 }
 
 func TestBuiltInTopology(t *testing.T) {
-	checkTopologies(t, ParseStockTopology, map[string]topologyCase{
+	checkTopologies(t, ParseBuiltInTopology, map[string]topologyCase{
 		"Default":       {"The default is the hub.", "{namespace: x}", "local", ""},
 		"ClustersFirst": {"Clusters beat a selector.", "{clusters: [us], clusterLabelSelector: {region: eu}}", "us", ""},
 		"Selector":      {"It is a flat map.", "{clusterLabelSelector: {region: eu}}", "eu stage", ""},

@@ -99,7 +99,7 @@ func ParseInventory(documents []input.Document) (Inventory, error) {
 type inventoryParser struct {
 	Inventory
 	clusters, sets map[string]bool
-	crds           schemas.Listed
+	crds           schemas.FileSource
 }
 
 func (p *inventoryParser) addClusters(data []byte) input.Problems {

@@ -70,9 +70,9 @@ func ParseTopology(properties []byte, path *field.Path) (Topology, input.Problem
 	return t, append(problems, t.checkNamespace()...)
 }
 
-// ParseStockTopology reads the properties of KubeVela's built-in topology policy. A list of clusters takes
+// ParseBuiltInTopology reads the properties of KubeVela's built-in topology policy. A list of clusters takes
 // precedence over a selector. With neither, the policy selects the hub.
-func ParseStockTopology(properties []byte, path *field.Path) (Topology, input.Problems) {
+func ParseBuiltInTopology(properties []byte, path *field.Path) (Topology, input.Problems) {
 	var spec builtInTopologySpec
 	if problems := input.Decode(properties, &spec, path); len(problems) > 0 {
 		return Topology{}, problems

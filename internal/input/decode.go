@@ -38,7 +38,7 @@ func CheckFields(value any, t reflect.Type, path *field.Path) Problems {
 func problemsOf(errs []FieldError, path *field.Path) Problems {
 	var problems Problems
 	for _, f := range errs {
-		problems = append(problems, ProblemAt(f.Steps.From(path), "%s", f.Message))
+		problems = append(problems, ProblemAt(f.Path.From(path), "%s", f.Message))
 	}
 	return problems
 }

@@ -38,7 +38,7 @@ func (p Problem) String() string {
 	case 1:
 		scope = append(scope, "cluster "+p.Clusters[0])
 	default:
-		scope = append(scope, "clusters "+SomeNames(p.Clusters))
+		scope = append(scope, "clusters "+AbbreviateList(p.Clusters))
 	}
 	if p.Object != "" {
 		scope = append(scope, p.Object)
@@ -92,8 +92,8 @@ func (l Problems) Grouped() Problems {
 	return grouped
 }
 
-// SomeNames lists the first few names and counts the rest.
-func SomeNames(names []string) string {
+// AbbreviateList lists the first few names and counts the rest.
+func AbbreviateList(names []string) string {
 	const shown = 3
 	if len(names) <= shown {
 		return strings.Join(names, ", ")

@@ -30,7 +30,7 @@ func Suggest(word string, valid []string) string {
 	case len(valid) == 0:
 		return ""
 	case len(valid) > listed:
-		return "; choose from " + SomeNames(valid)
+		return "; choose from " + AbbreviateList(valid)
 	}
 	return "; choose from " + strings.Join(valid, ", ")
 }

@@ -14,8 +14,8 @@ func DecodeText(file io.Reader) io.Reader {
 	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
-// ReadYAMLLimited reads and decodes a whole text file. It returns an error if the text is larger than 16 MiB.
-func ReadYAMLLimited(file io.Reader) ([]byte, error) {
+// ReadText reads and decodes a whole text file. It returns an error if the text is larger than 16 MiB.
+func ReadText(file io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(DecodeText(file), maxSize+1))
 	if len(text) > maxSize {
 		return nil, fmt.Errorf("larger than the limit of %d MiB; split it", maxSize>>20)

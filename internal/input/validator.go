@@ -16,22 +16,22 @@ import (
 
 // A FieldError is a place where a value does not match its type.
 type FieldError struct {
-	Steps   FieldPath
+	Path    FieldPath
 	Message string
 	// Unknown is true if the type has no such field.
 	Unknown bool
 }
 
 func (f FieldError) String() string {
-	if len(f.Steps) == 0 {
+	if len(f.Path) == 0 {
 		return f.Message
 	}
-	return f.Steps.String() + ": " + f.Message
+	return f.Path.String() + ": " + f.Message
 }
 
 // NewFieldError returns a list with one error.
 func NewFieldError(at FieldPath, format string, args ...any) []FieldError {
-	return []FieldError{{Steps: at, Message: fmt.Sprintf(format, args...)}}
+	return []FieldError{{Path: at, Message: fmt.Sprintf(format, args...)}}
 }
 
 // A Validator checks decoded JSON against Go types, with additional rules that the types cannot express.
@@ -85,7 +85,7 @@ func (r Validator) checkType(value any, t reflect.Type) []FieldError {
 
 func prependStep[T string | int](step T, errs []FieldError) []FieldError {
 	for i := range errs {
-		errs[i].Steps = append(FieldPath{step}, errs[i].Steps...)
+		errs[i].Path = append(FieldPath{step}, errs[i].Path...)
 	}
 	return errs
 }
@@ -108,9 +108,9 @@ func (r Validator) checkMap(value map[string]any, t reflect.Type) []FieldError {
 			continue
 		}
 		hint := Suggest(key, slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(added)))
-		errs = append(errs, FieldError{Steps: FieldPath{key}, Message: fmt.Sprintf("unknown field %q%s", key, hint), Unknown: true})
+		errs = append(errs, FieldError{Path: FieldPath{key}, Message: fmt.Sprintf("unknown field %q%s", key, hint), Unknown: true})
 	}
-	slices.SortStableFunc(errs, func(a, b FieldError) int { return strings.Compare(a.Steps[0].(string), b.Steps[0].(string)) })
+	slices.SortStableFunc(errs, func(a, b FieldError) int { return strings.Compare(a.Path[0].(string), b.Path[0].(string)) })
 	return errs
 }
 

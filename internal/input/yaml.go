@@ -27,13 +27,13 @@ type Document struct {
 
 // ReadYAML splits a YAML or JSON file into documents. Errors start with the given name.
 func ReadYAML(name string, r io.Reader) ([]Document, error) {
-	data, err := ReadYAMLLimited(r)
+	data, err := ReadText(r)
 	if err != nil {
 		return nil, ErrorInFile(name, err)
 	}
 	var documents []Document
 	var size expandedSize
-	for decoder := yaml.NewDecoder(bytes.NewReader(Normalised(data))); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(PrepareYAML(data))); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil

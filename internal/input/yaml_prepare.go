@@ -15,9 +15,9 @@ var (
 	unprintable = regexp.MustCompile(`[\x{7f}-\x{9f}\x{2028}\x{2029}\x{feff}\x{fffe}\x{ffff}]`)
 )
 
-// Normalised rewrites the valid YAML and JSON that the YAML parser cannot read. Line numbers do not
+// PrepareYAML rewrites the valid YAML and JSON that the YAML parser cannot read. Line numbers do not
 // change. The text must already have passed through DecodeText.
-func Normalised(data []byte) []byte {
+func PrepareYAML(data []byte) []byte {
 	// YAML allows U+FEFF before each document, and concatenated files have it there. The parser would make it part of a key.
 	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
 	if !json.Valid(data) {

@@ -23,11 +23,11 @@ var syntaxHints = []struct {
 
 // ExplainSyntaxError adds to the YAML parser's error the line number, if that is missing, and a likely cause.
 func ExplainSyntaxError(err error, text []byte) error {
-	return errors.New(errorOnFirstLine.ReplaceAllString(err.Error(), "yaml: line 1: $1 ") + SyntaxHint(text))
+	return errors.New(errorOnFirstLine.ReplaceAllString(err.Error(), "yaml: line 1: $1 ") + syntaxHint(text))
 }
 
-// SyntaxHint returns a suffix for a syntax error that describes its likely cause, or an empty string.
-func SyntaxHint(text []byte) string {
+// syntaxHint returns a suffix for a syntax error that describes its likely cause, or an empty string.
+func syntaxHint(text []byte) string {
 	for _, h := range syntaxHints {
 		if at := h.pattern.FindIndex(text); at != nil {
 			return fmt.Sprintf("; note that line %d %s", 1+bytes.Count(text[:at[0]], []byte("\n")), h.hint)

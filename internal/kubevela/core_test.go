@@ -59,11 +59,11 @@ func TestIdentity(t *testing.T) {
 		"User": {
 			reason: "A user comes before a service account.", authentication: true,
 			annotations: map[string]string{oam.AnnotationApplicationUsername: "tenant", oam.AnnotationApplicationGroup: "a,b", oam.AnnotationApplicationServiceAccountName: "deployer"},
-			want:        Identity{User: "tenant", Groups: "a,b", Own: true, Person: true},
+			want:        Identity{User: "tenant", Groups: "a,b", Own: true, IsUser: true},
 		},
 		"GroupsAlone": {
 			reason: "KubeVela can be set to record only groups.", authentication: true,
-			annotations: map[string]string{oam.AnnotationApplicationGroup: "a"}, want: Identity{User: "default", Groups: "a", Own: true, Person: true},
+			annotations: map[string]string{oam.AnnotationApplicationGroup: "a"}, want: Identity{User: "default", Groups: "a", Own: true, IsUser: true},
 		},
 		"OlderThanAuthentication": {reason: "It must not fall back on vela-core's rights.", authentication: true, refused: true},
 	}

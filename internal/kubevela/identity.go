@@ -17,9 +17,9 @@ type Identity struct {
 	// Own is true if the identity is the Application's own, in which case it is also impersonated on other
 	// clusters. Otherwise, requests to a cluster use the credentials that the cluster was joined with.
 	Own bool
-	// Person is true for a user, and false for a service account that the Application names. With
+	// IsUser is true for a user, and false for a service account that the Application names. With
 	// authentication on, an Application takes the identity of whoever last wrote it.
-	Person bool
+	IsUser bool
 }
 
 // GroupList returns the groups as a slice.
@@ -33,11 +33,11 @@ func (c Core) Identity(app *v1beta1.Application) (Identity, error) {
 	groups, authenticated := app.Annotations[oam.AnnotationApplicationGroup]
 	switch {
 	case user != "":
-		return Identity{User: user, Groups: groups, Own: true, Person: true}, nil
+		return Identity{User: user, Groups: groups, Own: true, IsUser: true}, nil
 	case c.Authentication && !authenticated:
 		return Identity{}, errors.New("the Application is older than KubeVela's authentication, and has no user to act as; apply it again")
 	case c.Authentication:
-		return Identity{User: c.DefaultUser, Groups: groups, Own: true, Person: true}, nil
+		return Identity{User: c.DefaultUser, Groups: groups, Own: true, IsUser: true}, nil
 	case account != "":
 		return Identity{User: serviceaccount.MakeUsername(app.Namespace, account), Groups: groups, Own: true}, nil
 	}

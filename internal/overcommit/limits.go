@@ -5,8 +5,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Limit is one item of a LimitRange.
-type Limit struct {
+// A LimitRangeItem is one item of a LimitRange.
+type LimitRangeItem struct {
 	Type                 corev1.LimitType `json:"type"`
 	Min                  Amounts          `json:"min"`
 	Max                  Amounts          `json:"max"`
@@ -17,7 +17,7 @@ type Limit struct {
 
 // LimitsOf returns a LimitRange's items. It leaves out their defaults, which the API server applies before any
 // webhook.
-func LimitsOf(r *corev1.LimitRange) []Limit {
+func LimitsOf(r *corev1.LimitRange) []LimitRangeItem {
 	amounts := func(list corev1.ResourceList) Amounts {
 		a := Amounts{}
 		for name, amount := range list {
@@ -25,16 +25,16 @@ func LimitsOf(r *corev1.LimitRange) []Limit {
 		}
 		return a
 	}
-	var limits []Limit
+	var limits []LimitRangeItem
 	for _, item := range r.Spec.Limits {
-		limits = append(limits, Limit{Type: item.Type, Min: amounts(item.Min), Max: amounts(item.Max), MaxLimitRequestRatio: amounts(item.MaxLimitRequestRatio)})
+		limits = append(limits, LimitRangeItem{Type: item.Type, Min: amounts(item.Min), Max: amounts(item.Max), MaxLimitRequestRatio: amounts(item.MaxLimitRequestRatio)})
 	}
 	return limits
 }
 
-// Defaulted returns a pod as the API server would send it to a webhook. A missing request becomes the container's
+// WithDefaults returns a pod as the API server would send it to a webhook. A missing request becomes the container's
 // own limit, and values that are still missing come from the LimitRanges.
-func Defaulted(pod Pod, limits []Limit) Pod {
+func WithDefaults(pod Pod, limits []LimitRangeItem) Pod {
 	return pod.withResources(func(_ int, r Resources) Resources {
 		r.Requests = r.Requests.withDefaults(r.Limits)
 		for _, l := range limits {
@@ -68,7 +68,7 @@ type bounds struct {
 	ratio interval
 }
 
-func boundsOf(limits []Limit, name corev1.ResourceName) bounds {
+func boundsOf(limits []LimitRangeItem, name corev1.ResourceName) bounds {
 	unlimited := interval{upper: unbounded}
 	b := bounds{unlimited, unlimited, unlimited}
 	for _, l := range limits {

@@ -8,9 +8,9 @@ import (
 // LabelEnabled opts a namespace in, with the value true.
 const LabelEnabled = "clusterresourceoverrides.admission.autoscaling.openshift.io/enabled"
 
-// Namespaces returns the selector for the namespaces whose pods are overridden. It excludes the given namespaces,
+// NamespaceSelector returns the selector for the namespaces whose pods are overridden. It excludes the given namespaces,
 // and those whose pods a cluster needs in order to start.
-func Namespaces(exempt ...string) *metav1.LabelSelector {
+func NamespaceSelector(exempt ...string) *metav1.LabelSelector {
 	except := func(key string, values ...string) metav1.LabelSelectorRequirement {
 		return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: values}
 	}

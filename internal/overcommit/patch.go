@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// AnnotationAsked has the original resources of each container that the rules have changed, as JSON.
-const AnnotationAsked = "flotilla.oam.dev/asked-resources"
+// AnnotationOriginalResources has the original resources of each container that the rules have changed, as JSON.
+const AnnotationOriginalResources = "flotilla.oam.dev/asked-resources"
 
 // An Operation is one step of a JSON patch. Its op is always add, which also replaces an existing field.
 type Operation struct {
@@ -21,7 +21,7 @@ type Operation struct {
 func Patch(before, after Pod) ([]Operation, error) {
 	// If the API server calls the webhook a second time, the annotation already has the containers of the first call.
 	var original map[string]Resources
-	if json.Unmarshal([]byte(before.Metadata.Annotations[AnnotationAsked]), &original) != nil || original == nil {
+	if json.Unmarshal([]byte(before.Metadata.Annotations[AnnotationOriginalResources]), &original) != nil || original == nil {
 		original = map[string]Resources{}
 	}
 	var patch []Operation
@@ -46,7 +46,7 @@ func Patch(before, after Pod) ([]Operation, error) {
 	}
 	annotation, err := json.Marshal(original)
 	if before.Metadata.Annotations == nil {
-		return append(patch, Operation{"add", "/metadata/annotations", map[string]string{AnnotationAsked: string(annotation)}}), err
+		return append(patch, Operation{"add", "/metadata/annotations", map[string]string{AnnotationOriginalResources: string(annotation)}}), err
 	}
-	return append(patch, Operation{"add", "/metadata/annotations/" + strings.ReplaceAll(AnnotationAsked, "/", "~1"), string(annotation)}), err
+	return append(patch, Operation{"add", "/metadata/annotations/" + strings.ReplaceAll(AnnotationOriginalResources, "/", "~1"), string(annotation)}), err
 }

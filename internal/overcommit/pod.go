@@ -55,12 +55,14 @@ func (a Amounts) equal(other Amounts) bool {
 	return maps.EqualFunc(a, other, func(x, y Quantity) bool { return x.Equal(y.Quantity) })
 }
 
-// All returns the init containers, and then the others.
-func (p Pod) All() []Container { return slices.Concat(p.Spec.InitContainers, p.Spec.Containers) }
+// AllContainers returns the init containers, and then the others.
+func (p Pod) AllContainers() []Container {
+	return slices.Concat(p.Spec.InitContainers, p.Spec.Containers)
+}
 
 // withResources returns a copy of the pod in which change has replaced the resources of each container.
 func (p Pod) withResources(change func(index int, current Resources) Resources) Pod {
-	all := p.All()
+	all := p.AllContainers()
 	for i := range all {
 		all[i].Resources = change(i, all[i].Resources)
 	}
@@ -74,7 +76,7 @@ func (p Pod) withResources(change func(index int, current Resources) Resources) 
 func (p Pod) phases() [][]int {
 	var phases [][]int
 	var running []int
-	for i, c := range p.All() {
+	for i, c := range p.AllContainers() {
 		if i < len(p.Spec.InitContainers) && c.RestartPolicy != corev1.ContainerRestartPolicyAlways {
 			phases = append(phases, append(slices.Clone(running), i))
 		} else {
@@ -86,7 +88,7 @@ func (p Pod) phases() [][]int {
 
 // Peak returns the highest total of an amount over the containers that run at the same time.
 func (p Pod) Peak(amount func(Resources) Quantity) Quantity {
-	all := p.All()
+	all := p.AllContainers()
 	var peak Quantity
 	for _, phase := range p.phases() {
 		peak = peak.atLeast(sum(phase, func(i int) Quantity { return amount(all[i].Resources) }))

@@ -59,9 +59,9 @@ func drawPod(t *rapid.T, complete bool) Pod {
 	return pod
 }
 
-func drawLimits(t *rapid.T) []Limit {
-	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Limit {
-		l := Limit{Type: rapid.SampledFrom([]corev1.LimitType{"Container", "Pod"}).Draw(t, "type"), Min: Amounts{}, Max: Amounts{}, MaxLimitRequestRatio: Amounts{}}
+func drawLimits(t *rapid.T) []LimitRangeItem {
+	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) LimitRangeItem {
+		l := LimitRangeItem{Type: rapid.SampledFrom([]corev1.LimitType{"Container", "Pod"}).Draw(t, "type"), Min: Amounts{}, Max: Amounts{}, MaxLimitRequestRatio: Amounts{}}
 		name := rapid.SampledFrom([]corev1.ResourceName{cpu, memory}).Draw(t, "resource")
 		switch rapid.IntRange(0, 2).Draw(t, "bound") {
 		case 0:
@@ -78,7 +78,7 @@ func drawLimits(t *rapid.T) []Limit {
 func TestNoRequestIsLeftAboveItsLimit(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		after := drawRatios(t).Apply(drawPod(t, false), drawLimits(t))
-		for _, c := range after.All() {
+		for _, c := range after.AllContainers() {
 			for name, limit := range c.Resources.Limits {
 				if limit.lessThan(c.Resources.Requests[name]) || limit.Sign() <= 0 {
 					t.Fatal(describe(after))
@@ -119,8 +119,8 @@ func TestASecondCallChangesNothing(t *testing.T) {
 
 func TestAPodLevelRequestNeverReducesOneContainerToRaiseAnother(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
-		r, pod := drawRatios(t), Defaulted(drawPod(t, false), nil)
-		unconstrained := r.Apply(pod, nil).All()
+		r, pod := drawRatios(t), WithDefaults(drawPod(t, false), nil)
+		unconstrained := r.Apply(pod, nil).AllContainers()
 		pod.Spec.Resources.Requests = Amounts{}
 		for _, name := range []corev1.ResourceName{cpu, memory} {
 			room := drawQuantity(t, name).Times(rapid.Int64Range(0, 1).Draw(t, "roomy"))
@@ -131,28 +131,28 @@ func TestAPodLevelRequestNeverReducesOneContainerToRaiseAnother(t *testing.T) {
 			if own.lessThan(after.Peak(func(r Resources) Quantity { return r.Requests[name] })) {
 				t.Fatalf("%s requests more %s than the pod's %s", describe(after), name, &own)
 			}
-			for i, c := range after.All() {
-				original, byRules, got := pod.All()[i].Resources.Requests[name], unconstrained[i].Resources.Requests[name], c.Resources.Requests[name]
+			for i, c := range after.AllContainers() {
+				original, byRules, got := pod.AllContainers()[i].Resources.Requests[name], unconstrained[i].Resources.Requests[name], c.Resources.Requests[name]
 				if got.lessThan(original.atMost(byRules)) || byRules.lessThan(got) {
 					t.Fatalf("container %d asked for %s of %s, the rules give it %s, and it gets %s", i, &original, name, &byRules, &got)
 				}
 			}
 		}
-		if again := r.Apply(after, nil); !slices.EqualFunc(after.All(), again.All(), func(a, b Container) bool { return a.Resources.Requests.equal(b.Resources.Requests) }) {
+		if again := r.Apply(after, nil); !slices.EqualFunc(after.AllContainers(), again.AllContainers(), func(a, b Container) bool { return a.Resources.Requests.equal(b.Resources.Requests) }) {
 			t.Fatalf("the first call gave %s, and the second %s", describe(after), describe(again))
 		}
 	})
 }
 
 // firstViolated returns the first limit that a pod violates, computed as the API server does.
-func firstViolated(pod Pod, limits []Limit) *Limit {
+func firstViolated(pod Pod, limits []LimitRangeItem) *LimitRangeItem {
 	for _, l := range limits {
 		for _, name := range []corev1.ResourceName{cpu, memory} {
 			request, limit := func(r Resources) Quantity { return r.Requests[name] }, func(r Resources) Quantity { return r.Limits[name] }
 			pairs := []interval{{pod.Peak(request), pod.Peak(limit)}}
 			if l.Type == corev1.LimitTypeContainer {
 				pairs = nil
-				for _, c := range pod.All() {
+				for _, c := range pod.AllContainers() {
 					pairs = append(pairs, interval{request(c.Resources), limit(c.Resources)})
 				}
 			}
@@ -171,10 +171,10 @@ func firstViolated(pod Pod, limits []Limit) *Limit {
 
 func TestAPodThatFitsItsLimitRangesStillDoes(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
-		pod := Defaulted(drawPod(t, true), nil)
-		var limits []Limit
+		pod := WithDefaults(drawPod(t, true), nil)
+		var limits []LimitRangeItem
 		for _, l := range drawLimits(t) {
-			if firstViolated(pod, []Limit{l}) == nil {
+			if firstViolated(pod, []LimitRangeItem{l}) == nil {
 				limits = append(limits, l)
 			}
 		}

@@ -15,7 +15,7 @@ var hundred = fromInt(100)
 
 // Apply returns a copy of a pod with the requests and limits that the rules give its containers. The limits are
 // the items of the namespace's LimitRanges.
-func (r Ratios) Apply(pod Pod, limits []Limit) Pod {
+func (r Ratios) Apply(pod Pod, limits []LimitRangeItem) Pod {
 	// Copy the maps, because the steps below change them.
 	pod = pod.withResources(func(_ int, current Resources) Resources {
 		return Resources{current.Requests.withDefaults(nil), current.Limits.withDefaults(nil)}
@@ -38,7 +38,7 @@ func (r Resources) limits() Amounts   { return r.Limits }
 
 // set sets one request or limit on each container that a rule applies to, and makes the total fit the pod.
 func (p Pod) set(field func(Resources) Amounts, name corev1.ResourceName, fit fitFunc, rule func(Resources) (share, bool)) {
-	all := p.All()
+	all := p.AllContainers()
 	shares, original, applies := make([]share, len(all)), make([]Quantity, len(all)), make([]bool, len(all))
 	for i, c := range all {
 		if shares[i], applies[i] = rule(c.Resources); applies[i] {

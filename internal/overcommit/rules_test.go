@@ -26,7 +26,7 @@ func ratios(cpuLimit, cpuRequest, memoryRequest int64) Ratios {
 // describe returns each container's CPU and memory, as request/limit.
 func describe(pod Pod) string {
 	var containers []string
-	for _, c := range pod.All() {
+	for _, c := range pod.AllContainers() {
 		show := func(a Amounts, name corev1.ResourceName) string {
 			if q, has := a[name]; has {
 				return q.String()
@@ -74,7 +74,7 @@ func TestRules(t *testing.T) {
 		"the floor reduces no other container": {ratios(0, 0, 50), "resources: {requests: {memory: 64Mi}}, containers: [{resources: {requests: {memory: 64Mi}, limits: {memory: 128Mi}}}, {resources: {requests: {memory: 0}, limits: {memory: 1Gi}}}]", "", "-/- 64Mi/128Mi, -/- 0/1Gi"},
 		"containers fit the pod's own values":  {usual, "resources: {limits: {cpu: 1}, requests: {memory: 100Mi}}, " + one("limits: {memory: 1Gi}"), "", "250m/1 100Mi/1Gi"},
 	} {
-		if got := describe(c.ratios.Apply(read[Pod](t, "spec: {"+c.spec+"}"), read[[]Limit](t, c.limits))); got != c.want {
+		if got := describe(c.ratios.Apply(read[Pod](t, "spec: {"+c.spec+"}"), read[[]LimitRangeItem](t, c.limits))); got != c.want {
 			t.Errorf("%s: got %s, want %s", reason, got, c.want)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
-// Stock holds the settings that only KubeVela's built-in steps have.
-type Stock struct {
+// BuiltInStep holds the settings that only KubeVela's built-in steps have.
+type BuiltInStep struct {
 	// Suspends is set if the step waits for vela workflow resume before it starts.
 	Suspends bool
 	// Parallelism is how many components the step applies at a time, or zero if it does not set that.
@@ -38,7 +38,7 @@ func readBuiltInStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 	if !known {
 		return nil
 	}
-	s := &Step{Name: written.Name, Stock: &Stock{}, app: app, path: written.Path.Child("properties"), components: app.Spec.Components}
+	s := &Step{Name: written.Name, BuiltIn: &BuiltInStep{}, app: app, path: written.Path.Child("properties"), components: app.Spec.Components}
 	for i, in := range written.Inputs {
 		if in.ParameterKey != "" {
 			s.refuse(written.Path.Child("inputs").Index(i), "step %q cannot be previewed, because its input %q is known only while the workflow runs; write the value in its properties", s.Name, in.From)
@@ -59,8 +59,8 @@ func readBuiltInStep(app *v1beta1.Application, written kubevela.Step) []*Step {
 	return slices.DeleteFunc(steps, func(step *Step) bool { return len(step.components)+len(step.Problems) == 0 })
 }
 
-// StockStepNames returns the names of KubeVela's built-in steps that deploy components.
-func StockStepNames(app *v1beta1.Application) []string {
+// BuiltInStepNames returns the names of KubeVela's built-in steps that deploy components.
+func BuiltInStepNames(app *v1beta1.Application) []string {
 	var names []string
 	for _, s := range builtInSteps(app) {
 		names = append(names, s.Name)
@@ -68,8 +68,8 @@ func StockStepNames(app *v1beta1.Application) []string {
 	return slices.Compact(names)
 }
 
-// StockDeploys returns a function that reports whether KubeVela's built-in steps may deploy a component to a cluster.
-func StockDeploys(app *v1beta1.Application, f fleet.Fleet) func(cluster, component string) bool {
+// BuiltInStepsDeploy returns a function that reports whether KubeVela's built-in steps may deploy a component to a cluster.
+func BuiltInStepsDeploy(app *v1beta1.Application, f fleet.Fleet) func(cluster, component string) bool {
 	steps := builtInSteps(app)
 	targets := make([][]Target, len(steps))
 	for i, s := range steps {
@@ -86,8 +86,8 @@ func StockDeploys(app *v1beta1.Application, f fleet.Fleet) func(cluster, compone
 	}
 }
 
-// StockComponents returns, by cluster, the names of the components that KubeVela's built-in steps deploy there.
-func StockComponents(app *v1beta1.Application, f fleet.Fleet) map[string][]string {
+// BuiltInStepComponents returns, by cluster, the names of the components that KubeVela's built-in steps deploy there.
+func BuiltInStepComponents(app *v1beta1.Application, f fleet.Fleet) map[string][]string {
 	components := map[string][]string{}
 	for _, s := range builtInSteps(app) {
 		targets, _ := s.Select(f) // Problems can be ignored, because a missing cluster has no objects.

@@ -45,7 +45,7 @@ func readAs[Spec any](read func(*Step, Spec)) func(*Step, []byte) []*Step {
 func readApplyApplication(s *Step, _ []byte) []*Step { return []*Step{s} }
 
 func (s *Step) readDeploy(spec velastep.DeployWorkflowStepSpec) {
-	*s.Stock = Stock{
+	*s.BuiltIn = BuiltInStep{
 		Suspends: !ptr.Deref(spec.Auto, true), Parallelism: ptr.Deref(spec.Parallelism, 0),
 		skipsTerraform: ptr.Deref(spec.IgnoreTerraformComponent, true),
 	}
@@ -76,7 +76,7 @@ func (s *Step) replicate(listed []listedPolicy) {
 		var spec velav1alpha1.ReplicationPolicySpec
 		problems := input.Decode(kubevela.RawProperties(p.Properties), &spec, p.path)
 		if len(problems) == 0 && !slices.ContainsFunc(spec.Selector, func(name string) bool { return slices.Contains(known, name) }) {
-			problems = append(problems, input.ProblemAt(p.path.Child("selector"), "selects no component of step %q; list some of %s", s.Name, input.SomeNames(known)))
+			problems = append(problems, input.ProblemAt(p.path.Child("selector"), "selects no component of step %q; list some of %s", s.Name, input.AbbreviateList(known)))
 		}
 		s.Problems, policies = append(s.Problems, problems.InPolicy(p.Name)...), append(policies, p.AppPolicy)
 	}
@@ -158,6 +158,6 @@ func (s *Step) keepComponent(name string, at *field.Path) {
 // placeOn adds a topology that selects clusters by name. at is where the names are written.
 func (s *Step) placeOn(clusters []string, namespace string, at *field.Path) {
 	properties, _ := json.Marshal(map[string]any{"clusters": clusters, "namespace": namespace}) // Strings can always be encoded.
-	t, problems := fleet.ParseStockTopology(properties, s.path)
+	t, problems := fleet.ParseBuiltInTopology(properties, s.path)
 	s.topologies, s.Problems = append(s.topologies, topology{Topology: t, written: at}), append(s.Problems, problems...)
 }

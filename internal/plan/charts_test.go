@@ -117,7 +117,7 @@ func TestCharts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, inventory), plan.WithCharts(sources))
+			outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, inventory), plan.WithCharts(sources))
 			got := problems.Error()
 			if len(problems) == 0 {
 				got = valuesAt(outcomes, tc.path)
@@ -175,7 +175,7 @@ workflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: 
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, inventory), plan.WithCharts(sources))
+	outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, inventory), plan.WithCharts(sources))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}

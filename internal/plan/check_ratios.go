@@ -27,13 +27,13 @@ func checkRatios(s *Step, part Part, o Object) input.Problems {
 		// Report the error at the write that introduced it.
 		n := len(o.Writes)
 		for n > 1 && slices.ContainsFunc(ratioErrors(o.Writes[n-2].Result), func(f input.FieldError) bool {
-			return f.Message == fieldErr.Message && slices.Equal(f.Steps, fieldErr.Steps)
+			return f.Message == fieldErr.Message && slices.Equal(f.Path, fieldErr.Path)
 		}) {
 			n--
 		}
 		atCause := *o.Object
 		atCause.Writes = o.Writes[:n]
-		problems = append(problems, s.objectProblem(Object{Object: &atCause}, "%s: %s", fieldErr.Steps, fieldErr.Message))
+		problems = append(problems, s.objectProblem(Object{Object: &atCause}, "%s: %s", fieldErr.Path, fieldErr.Message))
 	}
 	return problems
 }

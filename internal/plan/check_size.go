@@ -7,7 +7,7 @@ import (
 
 // maxSizeWithMargin is the largest status that a rollout may grow to as clusters join it. Without the margin, one
 // cluster too many would fail all the others.
-const maxSizeWithMargin = v1alpha1.MaxBareStatusSize + v1alpha1.MaxBareStatusSize/10
+const maxSizeWithMargin = v1alpha1.MaxStatusEntriesSize + v1alpha1.MaxStatusEntriesSize/10
 
 // checkSize refuses a step with so many targets that their status would not fit in one ClusterSetRollout. While
 // withinMargin is true, a rollout that has already started can still serve them.
@@ -22,10 +22,10 @@ func (s *Step) checkSize(targets []Target) (problems input.Problems, withinMargi
 	for _, t := range targets {
 		needed += v1alpha1.ClusterStatusSize(t.Cluster.Name, s.app.Name, waveOf[t.Cluster.Name], t.Components)
 	}
-	if needed <= v1alpha1.MaxBareStatusSize || s.Stock != nil {
+	if needed <= v1alpha1.MaxStatusEntriesSize || s.BuiltIn != nil {
 		return nil, true
 	}
 	return input.Problems{input.ProblemAt(s.path.Child("policies"),
 		"the status of %d clusters needs %d KiB, over the limit of %d, which holds about %d with these names and components; share them among several steps",
-		len(targets), needed>>10, v1alpha1.MaxBareStatusSize>>10, len(targets)*v1alpha1.MaxBareStatusSize/needed)}, needed <= maxSizeWithMargin
+		len(targets), needed>>10, v1alpha1.MaxStatusEntriesSize>>10, len(targets)*v1alpha1.MaxStatusEntriesSize/needed)}, needed <= maxSizeWithMargin
 }

@@ -16,13 +16,13 @@ import (
 func checkValidity(s *Step, part Part, o Object) input.Problems {
 	var fieldErrs []input.FieldError
 	// KubeVela's built-in steps do not use server-side apply, and so accept some manifests that it refuses.
-	options := validate.Options{Partial: o.partial || s.Stock != nil}
+	options := validate.Options{Partial: o.partial || s.BuiltIn != nil}
 	// A preview has dummy values for what a chart generates. They may not match a CRD although the real values do.
 	if len(o.Generated) == 0 {
 		options.CRD = o.CRDs.CRD(o.Final.GroupVersionKind().GroupKind())
 	}
 	if len(o.Writes) == 0 {
-		fieldErrs = part.Flaws(o.Rendered, options)
+		fieldErrs = part.Validate(o.Rendered, options)
 	} else {
 		fieldErrs = validate.Check(o.Final, options)
 	}
@@ -32,17 +32,17 @@ func checkValidity(s *Step, part Part, o Object) input.Problems {
 		if write := writeThatCaused(o, fieldErr, options); write != nil {
 			p = input.ProblemAt(write.Path, "%s", fieldErr)
 			p.Policy, p.Set = write.Policy, write.Set
-		} else if part.IsStockStray(fieldErr) {
+		} else if part.IsInvalidBuiltInField(fieldErr) {
 			continue
 		} else {
 			at := s.componentPath(o.Component)
 			if slices.Contains(componentNames(s.app.Spec.Components), o.Component) {
-				value, _ := fieldErr.Steps.In(o.Final.Object)
-				at = part.Source(fieldErr.Steps, value).From(at)
+				value, _ := fieldErr.Path.In(o.Final.Object)
+				at = part.SourceProperty(fieldErr.Path, value).From(at)
 			}
 			p = input.ProblemAt(at, "%s", fieldErr)
 		}
-		p.Object, p.Message = override.Describe(o.Rendered), part.Conceal(masking.Join(o.Secrets, masking.MaskerOf(o.Final.Object)).Mask(p.Message))
+		p.Object, p.Message = override.Describe(o.Rendered), part.Mask(masking.Join(o.Secrets, masking.MaskerOf(o.Final.Object)).Mask(p.Message))
 		problems = append(problems, p)
 	}
 	return problems
@@ -67,8 +67,8 @@ func writeThatCaused(o Object, fieldErr input.FieldError, options validate.Optio
 func hadError(before, after map[string]any, fieldErr input.FieldError, options validate.Options) bool {
 	like := func(object map[string]any) (values []any) {
 		for _, f := range validate.Check(&unstructured.Unstructured{Object: object}, options) {
-			if f.Message == fieldErr.Message && slices.Equal(f.Steps.Keys(), fieldErr.Steps.Keys()) {
-				value, _ := f.Steps.In(object)
+			if f.Message == fieldErr.Message && slices.Equal(f.Path.Keys(), fieldErr.Path.Keys()) {
+				value, _ := f.Path.In(object)
 				values = append(values, value)
 			}
 		}

@@ -112,8 +112,8 @@ type crdFinder func(cluster string, kind schema.GroupVersionKind) (*schemas.CRD,
 func (b appCRDs) assignCatalogs(cluster string, parts []Part, find crdFinder) (there, onHub *schemas.Catalog) {
 	there, onHub = schemas.NewCatalog(b.onCluster...), schemas.NewCatalog(b.onHub...)
 	if find != nil {
-		there.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(cluster, kind) }
-		onHub.Others = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(fleet.Hub, kind) }
+		there.Lookup = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(cluster, kind) }
+		onHub.Lookup = func(kind schema.GroupVersionKind) (*schemas.CRD, error) { return find(fleet.Hub, kind) }
 	}
 	for _, part := range parts {
 		for _, o := range part.Objects {

@@ -80,7 +80,7 @@ func TestNoOverridesGivesWhatKubeVelaRenders(t *testing.T) {
 		revision.Spec.Application.Labels = rapid.MapOfN(rapid.StringMatching("[a-c]"), rapid.StringMatching("[x-z]"), 0, 2).Draw(rt, "labels")
 		revision.Spec.Application.Annotations = rapid.MapOfN(rapid.StringMatching("[a-c]"), rapid.StringMatching("[x-z]"), 0, 2).Draw(rt, "annotations")
 		want := renderedByKubeVela(t.Context(), rt, revision)
-		outcomes, problems := plan.Whole(t.Context(), revision, f)
+		outcomes, problems := plan.AllSteps(t.Context(), revision, f)
 		if len(problems) > 0 || len(outcomes) != 2 {
 			rt.Fatalf("planned %d of 2 clusters: %v", len(outcomes), problems)
 		}

@@ -34,9 +34,9 @@ func (o Outcome) Objects() []Object {
 	return objects
 }
 
-// Whole plans all clusterset-deploy steps of a revision, and returns each cluster's outcome, sorted by name. If two
+// AllSteps plans all clusterset-deploy steps of a revision, and returns each cluster's outcome, sorted by name. If two
 // steps deploy a component to the same cluster and namespace, the later step wins.
-func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
+func AllSteps(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	none := input.ProblemAt(field.NewPath("spec", "workflow"), "the Application has no clusterset-deploy step; add one")
 	return combine(ctx, &revision.Spec.Application, f, Planners(revision, options...), input.Problems{none})
 }
@@ -44,10 +44,10 @@ func Whole(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.F
 // combine plans the steps and merges their results. ifNone is returned as the problems if there is no step.
 func combine(ctx context.Context, app *v1beta1.Application, f fleet.Fleet, planners []*Planner, ifNone input.Problems) ([]Outcome, input.Problems) {
 	problems := slices.Concat(checkUnusedPolicies(app, planners), CheckIgnored(app), CheckVersions(app))
-	if len(planners)+len(problems) == 0 && !OnlyMakesClusters(app) {
+	if len(planners)+len(problems) == 0 && !OnlyCreatesClusters(app) {
 		problems = ifNone
 	}
-	plans, outcomes := Each(ctx, planners, f)
+	plans, outcomes := EachStep(ctx, planners, f)
 	for _, plan := range plans {
 		problems = append(problems, plan.Problems...)
 	}
@@ -58,9 +58,9 @@ func combine(ctx context.Context, app *v1beta1.Application, f fleet.Fleet, plann
 	return slices.SortedFunc(maps.Values(outcomes), func(a, b Outcome) int { return cmp.Compare(a.Cluster.Name, b.Cluster.Name) }), problems.Grouped()
 }
 
-// Each returns the plan of each step of one revision, and each cluster's outcome after all of them. If objects of two
+// EachStep returns the plan of each step of one revision, and each cluster's outcome after all of them. If objects of two
 // steps collide, the problem is reported for the later step.
-func Each(ctx context.Context, planners []*Planner, f fleet.Fleet) ([]Plan, map[string]Outcome) {
+func EachStep(ctx context.Context, planners []*Planner, f fleet.Fleet) ([]Plan, map[string]Outcome) {
 	plans, outcomes := make([]Plan, len(planners)), map[string]Outcome{}
 	for i, planner := range planners {
 		plan := planner.Plan(ctx, f)
@@ -86,7 +86,7 @@ func Each(ctx context.Context, planners []*Planner, f fleet.Fleet) ([]Plan, map[
 func (s *Step) checkDelegatedOnce(earlier, parts []Part) input.Problems {
 	var problems input.Problems
 	for _, part := range parts {
-		if i := slices.IndexFunc(earlier, func(other Part) bool { return other.Spec.Name == part.Spec.Name }); i >= 0 && part.Opaque != "" && s.Stock == nil {
+		if i := slices.IndexFunc(earlier, func(other Part) bool { return other.Spec.Name == part.Spec.Name }); i >= 0 && part.Opaque != "" && s.BuiltIn == nil {
 			problems = append(problems, input.ProblemAt(s.path.Child("policies"),
 				"component %q is delegated to KubeVela, and an earlier step deploys it to namespace %s of the same cluster, so both would change at once; "+
 					"deploy both in one step, or give each step a component of its own", part.Spec.Name, s.namespace(earlier[i].Namespace)))
@@ -99,7 +99,7 @@ func (s *Step) checkDelegatedOnce(earlier, parts []Part) input.Problems {
 // clusterset-deploy step replaces a whole component. A built-in step replaces single objects, and never
 // removes one that the same workflow run has applied.
 func (s *Step) remaining(earlier []Part, p Placement) []Part {
-	if s.Stock == nil {
+	if s.BuiltIn == nil {
 		return slices.DeleteFunc(earlier, func(part Part) bool { return s.replaces(p.Target, part) })
 	}
 	applied := map[Identity]bool{}

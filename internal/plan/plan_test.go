@@ -66,7 +66,7 @@ func check(t *testing.T, cases map[string]planCase) {
 				steps += fmt.Sprintf("{name: s%d, type: clusterset-deploy, properties: {%s}},", i, properties)
 			}
 			spec := fmt.Sprintf("components: [%s]\npolicies: [%s]\nworkflow: {steps: [%s]}", tc.components, tc.policies, steps)
-			outcomes, problems := plan.Whole(t.Context(), sourcetest.Revision(t, spec, definitions...), sourcetest.Fleet(t, inventory))
+			outcomes, problems := plan.AllSteps(t.Context(), sourcetest.Revision(t, spec, definitions...), sourcetest.Fleet(t, inventory))
 			got := strings.NewReplacer("(at spec.", "(at ", ".properties.clusterSetOverrides", "", "workflow.", "").Replace(problems.Error())
 			if len(problems) == 0 {
 				got = summary(outcomes)

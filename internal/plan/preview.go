@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 )
 
-// Preview is like plan.Whole, except that it plans KubeVela's built-in steps if the
+// Preview is like AllSteps, except that it plans KubeVela's built-in steps if the
 // Application has no clusterset-deploy step.
 func Preview(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, options ...Option) ([]Outcome, input.Problems) {
 	return preview(ctx, revision, f, PreviewedSteps(&revision.Spec.Application), options)
@@ -59,7 +59,7 @@ func everyStep(app *v1beta1.Application) []*Step {
 func preview(ctx context.Context, revision *v1beta1.ApplicationRevision, f fleet.Fleet, steps []*Step, options []Option) ([]Outcome, input.Problems) {
 	app := &revision.Spec.Application
 	for _, s := range steps {
-		if s.Stock != nil && s.Stock.skipsTerraform {
+		if s.BuiltIn != nil && s.BuiltIn.skipsTerraform {
 			s.components = slices.DeleteFunc(s.components, func(c common.ApplicationComponent) bool { return isTerraform(revision, c) })
 		}
 	}
@@ -102,8 +102,8 @@ func unknownSteps(app *v1beta1.Application) input.Problems {
 	return problems
 }
 
-// Gaps returns what Preview leaves out or assumes. If everyStep is set, it does so for PreviewEveryStep.
-func Gaps(app *v1beta1.Application, everyStep bool) input.Problems {
+// PreviewGaps returns what Preview leaves out or assumes. If everyStep is set, it does so for PreviewEveryStep.
+func PreviewGaps(app *v1beta1.Application, everyStep bool) input.Problems {
 	var gaps input.Problems
 	if len(Steps(app)) > 0 && !everyStep {
 		for _, step := range kubevela.Steps(app) {

@@ -159,7 +159,7 @@ func TestEveryRunIsTheSame(t *testing.T) {
 	checkProperty(t, func(rt *rapid.T) {
 		revision, clusters := drawApplication(rt, definitions), someClusters.Draw(rt, "fleet")
 		run := func(clusters []fleet.Cluster) []string {
-			outcomes, problems := plan.Whole(t.Context(), revision, fleetOf(rt, clusters...))
+			outcomes, problems := plan.AllSteps(t.Context(), revision, fleetOf(rt, clusters...))
 			output := []string{problems.Error()}
 			for _, o := range outcomes {
 				output = append(output, describe(rt, plan.Placement{Target: plan.Target{Cluster: o.Cluster}, Parts: o.Parts}))

@@ -38,7 +38,7 @@ func TestReferredObjects(t *testing.T) {
 			if tc.read {
 				revision.Spec.ReferredObjects = []common.ReferredObject{{RawExtension: runtime.RawExtension{Raw: []byte(original)}}}
 			}
-			outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, inventory))
+			outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, inventory))
 			got := summary(outcomes)
 			if len(problems) == 1 && problems[0].Policy == "p" {
 				got = "refused"

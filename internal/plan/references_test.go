@@ -23,7 +23,7 @@ workflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: 
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, inventory), plan.WithCharts(sources))
+	outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, inventory), plan.WithCharts(sources))
 	const want = "a: ConfigMap default/live, Pod default/on-hub=settings, Pod default/in-chart=live"
 	if diff := problems.Error() + cmp.Diff(want, valuesAt(outcomes, "spec.containers[0].envFrom[0].configMapRef.name")); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
@@ -53,7 +53,7 @@ func TestTheApplicationsOwnCRDGivesKeysAndScope(t *testing.T) {
             items: {type: object, required: [id], properties: {id: {type: string}, size: {type: integer}}}}}}}}}
 policies: [`+onA+changes("p", "{clusterSetName: prod, manifestOverrides: [{resourceIdentifier: {kind: Widget}, override: {mergePatch: {spec: {parts: [{id: b, size: 2}]}}, metadataOverride: {namespace: live}}}]}")+`]
 workflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: [a, p]}}]}`)
-	outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, inventory))
+	outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, inventory))
 	const want = "a: Widget blue=[map[id:a size:1] map[id:b size:2]], CustomResourceDefinition widgets.example.com"
 	if diff := problems.Error() + cmp.Diff(want, valuesAt(outcomes, "spec.parts")); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

@@ -36,7 +36,7 @@ func (s *Step) readReplication(listed []listedPolicy) {
 // withReplicas adds the objects for a part's extra keys. An object that is the same for several keys is listed once.
 func (p *Planner) withReplicas(ctx context.Context, part Part, target Target) (Part, input.Problems) {
 	name := part.Spec.Name
-	if p.Stock != nil || part.Spec.ReplicaKey == "" || part.Unread {
+	if p.BuiltIn != nil || part.Spec.ReplicaKey == "" || part.Unread {
 		return part, nil
 	}
 	unplanned := func(reason string) input.Problems {

@@ -11,10 +11,10 @@ import (
 // RestartHashes maps each planned value of a pod template's restart annotation to the value that replaces it.
 type RestartHashes = map[string]string
 
-// StockRestartHashes returns, by cluster and component, the hash that KubeVela's built-in steps would use in
+// BuiltInRestartHashes returns, by cluster and component, the hash that KubeVela's built-in steps would use in
 // place of each planned hash. A workload that Flotilla takes over from those steps keeps their hashes until
 // its traits change, so that no pod restarts.
-func StockRestartHashes(ctx context.Context, planners []*Planner, f fleet.Fleet) map[string]map[string]RestartHashes {
+func BuiltInRestartHashes(ctx context.Context, planners []*Planner, f fleet.Fleet) map[string]map[string]RestartHashes {
 	byCluster := map[string]map[string]RestartHashes{}
 	for _, p := range planners {
 		targets, _ := p.Select(f) // The plan reports the problems.
@@ -29,7 +29,7 @@ func StockRestartHashes(ctx context.Context, planners []*Planner, f fleet.Fleet)
 			byComponent := byCluster[target.Cluster.Name]
 			for _, namespace := range target.Namespaces {
 				for _, c := range components {
-					if hashes := maps.Clone(c.StockRestartHashes(ctx, target.Cluster, namespace)); len(hashes) > 0 {
+					if hashes := maps.Clone(c.KubeVelaRestartHashes(ctx, target.Cluster, namespace)); len(hashes) > 0 {
 						maps.Copy(hashes, byComponent[c.Spec.Name])
 						byComponent[c.Spec.Name] = hashes
 					}

@@ -28,12 +28,12 @@ func IsSetting(object map[string]any) bool {
 // RestartsOnChange reports whether an object is a workload that restarts when
 // its settings change, or a setting whose change restarts those that read it.
 func RestartsOnChange(object map[string]any) bool {
-	return FollowsChanges(object) && RevisionName(object) == ""
+	return TracksSettings(object) && RevisionName(object) == ""
 }
 
-// FollowsChanges is like RestartsOnChange, but is also true for a workload that
+// TracksSettings is like RestartsOnChange, but is also true for a workload that
 // cannot restart because it has a RevisionName.
-func FollowsChanges(object map[string]any) bool {
+func TracksSettings(object map[string]any) bool {
 	optsOut := func(object map[string]any) bool {
 		return mapAt(object, "metadata", "annotations")[v1alpha1.AnnotationRestartOnChange] == "false"
 	}

@@ -46,7 +46,7 @@ func TestOnlyClustersThatLookAlikeShareARendering(t *testing.T) {
 			// As in a definition written in YAML, whose text no converter has checked or tidied.
 			revision.Spec.ComponentDefinitions["seer"].Spec.Schematic.CUE.Template = "_seen: _\n" + tc.template +
 				"\noutput: {apiVersion: \"v1\", kind: \"ConfigMap\", data: seen: _seen}"
-			outcomes, problems := plan.Whole(t.Context(), revision, f)
+			outcomes, problems := plan.AllSteps(t.Context(), revision, f)
 			if len(problems) > 0 {
 				t.Fatal(problems)
 			}

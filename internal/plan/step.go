@@ -41,9 +41,9 @@ type Step struct {
 	Strategy Strategy
 	// Problems lists the problems that can be found without a cluster. A step with any problem selects no cluster.
 	Problems input.Problems
-	// Stock is nil for a clusterset-deploy step. It is set for KubeVela's built-in
+	// BuiltIn is nil for a clusterset-deploy step. It is set for KubeVela's built-in
 	// steps, which Flotilla only previews.
-	Stock *Stock
+	BuiltIn *BuiltInStep
 
 	app  *v1beta1.Application
 	path *field.Path
@@ -162,7 +162,7 @@ func (s *Step) findPolicy(name string, at *field.Path) (listedPolicy, bool) {
 		known = append(known, p.Name)
 	}
 	switch index := slices.Index(known, name); {
-	case index < 0 && s.Stock == nil && input.Nearest(name, known) == "":
+	case index < 0 && s.BuiltIn == nil && input.Nearest(name, known) == "":
 		s.refuse(at, "the Application has no policy %q, and clusterset-deploy reads no Policy object; write it in spec.policies%s", name, input.Suggest(name, known))
 	case index < 0:
 		s.refuse(at, "the Application has no policy %q%s", name, input.Suggest(name, known))
@@ -200,7 +200,7 @@ func (s *Step) readPolicy(p listedPolicy, components []string) {
 		policy, problems := override.Parse(p.Name, kubevela.RawProperties(p.Properties), p.path, components)
 		s.overrides, s.Problems = append(s.overrides, policy), append(s.Problems, problems...)
 	case velav1alpha1.TopologyPolicyType:
-		parseTopology = fleet.ParseStockTopology
+		parseTopology = fleet.ParseBuiltInTopology
 		fallthrough
 	case TypeTopology:
 		t, problems := parseTopology(kubevela.RawProperties(p.Properties), p.path)

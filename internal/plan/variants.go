@@ -139,7 +139,7 @@ func (p *Planner) checkOverriddenProperties(variant *render.Variant, part Part, 
 		objects[i].Unstructured = o.Rendered
 	}
 	var problems input.Problems
-	for _, misfit := range variant.Misfits(objects) {
+	for _, misfit := range variant.PropertyProblems(objects) {
 		if origin, exact := variation.Locate(misfit.Path, p.componentPath(part.Spec.Name)); exact && origin.Policy != "" {
 			problems = append(problems, origin.Attribute(input.ProblemAt(origin.Path, "component %q: %s", part.Spec.Name, misfit.Message))...)
 		}

@@ -65,7 +65,7 @@ func TestComponentOverridesOfAChart(t *testing.T) {
 			sources, err := (&helm.Fetcher{}).Fetch(t.Context(), hub, plan.ChartUses(revision), pinned)
 			var got string
 			if err == nil {
-				outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, twoSets), plan.WithCharts(sources))
+				outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, twoSets), plan.WithCharts(sources))
 				if got = firstValues(t, outcomes, "data.all"); len(problems) > 0 {
 					err = problems
 				}

@@ -245,7 +245,7 @@ func TestComponentOverrides(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			outcomes, problems := plan.Whole(t.Context(), overridden(t, tc.components, tc.entries, tc.velaOverride...), sourcetest.Fleet(t, twoSets))
+			outcomes, problems := plan.AllSteps(t.Context(), overridden(t, tc.components, tc.entries, tc.velaOverride...), sourcetest.Fleet(t, twoSets))
 			got := shortPaths.Replace(problems.Error())
 			if len(problems) == 0 {
 				got = firstValues(t, outcomes, tc.path)
@@ -261,7 +261,7 @@ func TestComponentOverrides(t *testing.T) {
 
 func TestHealthChecksSeeTheOverriddenProperties(t *testing.T) {
 	revision := overridden(t, "{name: api, type: judged, properties: {want: 1}}", inLive(`{component: api, properties: {want: '${cluster.labels.size | default "2" | number}'}}`))
-	outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, twoSets))
+	outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, twoSets))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}

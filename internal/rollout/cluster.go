@@ -12,7 +12,7 @@ type Cluster struct {
 	// UID identifies the cluster, like ClusterInventorySpec.ClusterUID. It is empty if it is not known yet.
 	UID       string
 	Sets      []string
-	Reach     Reach
+	Reach     Reachability
 	Inventory v1alpha1.ClusterInventorySpec
 	// Observation is the latest one from delivery. It is empty after the controller restarts.
 	Observation Observation
@@ -35,8 +35,8 @@ const (
 	Destroying
 )
 
-// Reach is the result of probing a cluster. Before the first probe, the cluster is neither up nor down.
-type Reach struct {
+// Reachability is the result of probing a cluster. Before the first probe, the cluster is neither up nor down.
+type Reachability struct {
 	Up bool
 	// Down is why the cluster is unreachable. It is empty otherwise.
 	Down string
@@ -44,8 +44,8 @@ type Reach struct {
 	Suspect bool
 }
 
-// Answers reports whether the cluster is up and responded to its last request.
-func (r Reach) Answers() bool { return r.Up && !r.Suspect }
+// Reachable reports whether the cluster is up and responded to its last request.
+func (r Reachability) Reachable() bool { return r.Up && !r.Suspect }
 
 // An Observation is what delivery saw on a cluster.
 type Observation struct {
@@ -60,8 +60,8 @@ type Observation struct {
 	// PausedAt and Restart are copied from the order that delivery was following when it made the observation.
 	PausedAt time.Time
 	Restart  RestartOrder
-	// Unpaused is why KubeVela may still write to a paused cluster. It is empty once KubeVela has stopped.
-	Unpaused string
+	// PauseProblem is why KubeVela may still write to a paused cluster. It is empty once KubeVela has stopped.
+	PauseProblem string
 }
 
 // ComponentHealth is the observed health of one component of an inventory.
@@ -96,7 +96,7 @@ const (
 	Refused
 )
 
-func (c Cluster) writable() bool { return c.Reach.Answers() && c.Blocked == "" }
+func (c Cluster) writable() bool { return c.Reach.Reachable() && c.Blocked == "" }
 
 // healthOf returns the health of a component of the inventory. It ignores an observation of an older version.
 func (c Cluster) healthOf(existing v1alpha1.InventoryComponent) ComponentHealth {

@@ -54,10 +54,10 @@ func DryRun(in Input, request Request) Forecast {
 		}
 	}
 	if len(staying) > 0 {
-		f.Notes = append(f.Notes, "not deleted, though the revision does not have them: "+input.SomeNames(sets.List(staying)))
+		f.Notes = append(f.Notes, "not deleted, though the revision does not have them: "+input.AbbreviateList(sets.List(staying)))
 	}
 	if len(idle) > 0 {
-		f.Notes = append(f.Notes, "not run, because they are Jobs that have already completed or hooks that are not due: "+input.SomeNames(sets.List(idle)))
+		f.Notes = append(f.Notes, "not run, because they are Jobs that have already completed or hooks that are not due: "+input.AbbreviateList(sets.List(idle)))
 	}
 	return f
 }
@@ -131,7 +131,7 @@ func (d *decision) resumeNotes(cluster string) []string {
 	var notes []string
 	c := d.Clusters[cluster]
 	if delegated := namesOf(c.componentsWhere(func(existing v1alpha1.InventoryComponent) bool { return existing.Delegated })); len(delegated) > 0 {
-		notes = append(notes, fmt.Sprintf("KubeVela also restores the objects of %s, which are not compared", input.SomeNames(delegated)))
+		notes = append(notes, fmt.Sprintf("KubeVela also restores the objects of %s, which are not compared", input.AbbreviateList(delegated)))
 	}
 	if running := d.desiredRevision(); len(c.missing(running.placement(cluster).Components)) > 0 {
 		notes = append(notes, fmt.Sprintf("the cluster is repaired at once, and gets the rest of revision %s only in its turn", running.Name))
@@ -142,7 +142,7 @@ func (d *decision) resumeNotes(cluster string) []string {
 func (d *decision) rollbackNotes() []string {
 	var notes []string
 	if paused := d.Record.pausedClusters(); len(paused) > 0 {
-		notes = append(notes, "paused, and not changed until they are resumed: "+input.SomeNames(paused))
+		notes = append(notes, "paused, and not changed until they are resumed: "+input.AbbreviateList(paused))
 	}
 	if !d.Record.hasRollback() {
 		return notes
@@ -156,7 +156,7 @@ func (d *decision) rollbackNotes() []string {
 		}
 	}
 	if len(left) > 0 {
-		notes = append(notes, "the rollback will fail on "+input.SomeNames(left))
+		notes = append(notes, "the rollback will fail on "+input.AbbreviateList(left))
 	}
 	return notes
 }

@@ -14,7 +14,7 @@ func (prior priorInventory) isInstalled(planned v1alpha1.InventoryComponent) boo
 		slices.ContainsFunc(planned.Objects, func(o v1alpha1.InventoryObject) bool {
 			before, _ := prior.known.Get(o.ObjectReference)
 			outlasts := (IsProtected(o.ObjectReference) || before.GarbageCollect != "") && !prior.active.Has(o.ObjectReference)
-			return (before.Applied || before.WasApplied) && len(before.Hooks) == 0 && !HoldsOthers(o.ObjectReference) && !outlasts
+			return (before.Applied || before.WasApplied) && len(before.Hooks) == 0 && !IsContainerKind(o.ObjectReference) && !outlasts
 		})
 }
 

@@ -26,7 +26,7 @@ func rememberJobs(completed, digests []string) []string {
 func isEmptied(inventory v1alpha1.ClusterInventorySpec) bool {
 	return len(inventory.Components) == 0 && !slices.ContainsFunc(inventory.Dropped, func(c v1alpha1.InventoryComponent) bool {
 		return c.Delegated || slices.ContainsFunc(c.Objects, func(o v1alpha1.InventoryObject) bool {
-			return !HoldsOthers(o.ObjectReference)
+			return !IsContainerKind(o.ObjectReference)
 		})
 	})
 }

@@ -110,7 +110,7 @@ func (d *decision) dropsForLastGood(cluster string, existing v1alpha1.InventoryC
 // leavesToBuiltInStep reports whether KubeVela's built-in steps now deploy a component. Only a rollback takes
 // it back from them.
 func (d *decision) leavesToBuiltInStep(cluster string, c v1alpha1.InventoryComponent) bool {
-	return !d.Record.hasRollback() && slices.Contains(d.Latest.Stock[cluster], c.Name)
+	return !d.Record.hasRollback() && slices.Contains(d.Latest.BuiltInDeploys[cluster], c.Name)
 }
 
 // isNewSinceLastGood reports whether a cluster first got an object after the last good revision.

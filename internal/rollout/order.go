@@ -20,8 +20,8 @@ type Order struct {
 	Soaks bool
 	// RollingBack is true if the Application is rolling back, or has rolled back, to an earlier revision.
 	RollingBack bool
-	// LookAfter asks for an observation made at this time or later.
-	LookAfter  time.Time
+	// CheckAfter asks for an observation made at this time or later.
+	CheckAfter time.Time
 	Preflights []Preflight
 	// LeaveAlone lists objects on the hub that are repaired on behalf of another cluster.
 	LeaveAlone []v1alpha1.ObjectReference
@@ -49,12 +49,12 @@ func (d *decision) orders() map[string]Order {
 		if pause, paused := d.Record.PausedClusters[cluster]; paused {
 			o = Order{PausedAt: pause.Since}
 		}
-		unprobed := c.Reach == Reach{} && c.Membership != Detached
+		unprobed := c.Reach == Reachability{} && c.Membership != Detached
 		if c.Inventory.Empty() && len(o.Preflights) == 0 || unprobed {
 			continue
 		}
 		o.RollingBack = d.Record.hasRollback()
-		o.ReadOnly, o.HubOnly = c.Blocked != "", !c.Reach.Answers() || d.abandons(cluster)
+		o.ReadOnly, o.HubOnly = c.Blocked != "", !c.Reach.Reachable() || d.abandons(cluster)
 		if len(c.Inventory.Components) > 0 {
 			o.LeaveAlone = hub.repairedByOthers(cluster, c.Inventory.Components)
 		}
@@ -63,7 +63,7 @@ func (d *decision) orders() map[string]Order {
 		}
 		// Check again after the workflow has ended, because its other steps may have taken objects over.
 		if d.Latest != nil && d.mayCollectGarbage() && !d.Latest.selects(cluster) {
-			o.LookAfter = d.Record.currentEntry().EndedAt.Add(time.Second)
+			o.CheckAfter = d.Record.currentEntry().EndedAt.Add(time.Second)
 		}
 		orders[cluster] = o
 	}
@@ -95,7 +95,7 @@ func (o *Order) requestChecks(cluster string, schedule Schedule, decided turnDec
 	if slices.Contains(decided.NeedCheck, cluster) {
 		after = schedule.SoakEnd(turn)
 	}
-	if after.After(o.LookAfter) {
-		o.LookAfter = after
+	if after.After(o.CheckAfter) {
+		o.CheckAfter = after
 	}
 }

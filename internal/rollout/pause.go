@@ -37,8 +37,8 @@ func (d *decision) pauseCluster(cluster, user string) answer {
 	}
 	d.Record.PausedClusters[cluster] = ClusterPause{By: user, Since: d.Now}
 	a := accept("paused cluster %s; Flotilla writes nothing to it until %s", cluster, d.resumeCommand(cluster))
-	if builtIn := d.Latest.Stock[cluster]; len(builtIn) > 0 {
-		a.Message += fmt.Sprintf("; KubeVela's built-in steps deploy %s there, and KubeVela continues to repair that", input.SomeNames(builtIn))
+	if builtIn := d.Latest.BuiltInDeploys[cluster]; len(builtIn) > 0 {
+		a.Message += fmt.Sprintf("; KubeVela's built-in steps deploy %s there, and KubeVela continues to repair that", input.AbbreviateList(builtIn))
 	}
 	return a
 }
@@ -56,7 +56,7 @@ func (d *decision) resumeCluster(cluster string) answer {
 func (d *decision) resume() answer {
 	d.Record.PausedBy, d.Record.Lost = "", false
 	if paused := d.Record.pausedClusters(); len(paused) > 0 {
-		return accept("resumed, except for %s; a cluster stays paused until you name it, as in %s", input.SomeNames(paused), d.resumeCommand(paused[0]))
+		return accept("resumed, except for %s; a cluster stays paused until you name it, as in %s", input.AbbreviateList(paused), d.resumeCommand(paused[0]))
 	}
 	return accept("resumed")
 }
@@ -84,7 +84,7 @@ func (d *decision) pauseIsPending(r Request) bool {
 	if r.Action != v1alpha1.ActionPause || !d.isPaused(r.Cluster) || c.Inventory.Empty() {
 		return false
 	}
-	return !c.Observation.PausedAt.Equal(d.Record.PausedClusters[r.Cluster].Since) || c.Observation.Unpaused != ""
+	return !c.Observation.PausedAt.Equal(d.Record.PausedClusters[r.Cluster].Since) || c.Observation.PauseProblem != ""
 }
 
 func (d *decision) resumeCommand(cluster string) string {

@@ -59,9 +59,9 @@ func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	s.changes[cluster], s.observed[cluster] = ch, observed
 }
 
-// ShareWaiting makes every step wait for a cluster if any step does, because what one step may do there
+// PropagateWaiting makes every step wait for a cluster if any step does, because what one step may do there
 // depends on what the other steps deploy.
-func (r *Revision) ShareWaiting() {
+func (r *Revision) PropagateWaiting() {
 	waiting := map[string]string{}
 	for _, s := range slices.Backward(r.Steps) {
 		for cluster, p := range s.Placements {
@@ -98,6 +98,6 @@ func (r *Revision) withPassedClustersWaiting(run Run) *Revision {
 			}
 		}
 	}
-	r.ShareWaiting()
+	r.PropagateWaiting()
 	return r
 }

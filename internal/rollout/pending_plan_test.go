@@ -30,7 +30,7 @@ func (s *simulation) partlyPlanned(in Input) Input {
 				}
 			}
 		}
-		r.ShareWaiting()
+		r.PropagateWaiting()
 		return r
 	}
 	in.Latest, in.LastGood, in.Targets = partly(in.Latest), partly(in.LastGood), maps.Clone(in.Targets)

@@ -53,5 +53,5 @@ func refusalMessage(refused map[string]string) string {
 	for _, cluster := range slices.Sorted(maps.Keys(refused)) {
 		quoted = append(quoted, fmt.Sprintf("%s (%s)", cluster, refused[cluster]))
 	}
-	return "the dry run was refused by " + input.SomeNames(quoted)
+	return "the dry run was refused by " + input.AbbreviateList(quoted)
 }

@@ -62,7 +62,7 @@ func (d *decision) prunesAutomatically(cluster string, existing v1alpha1.Invento
 	if own := d.Latest.Step(existing.Step); own != nil && own.Prune {
 		return d.Record.Run.Steps[own.Name].Completed()
 	}
-	return len(d.Latest.Stock[cluster]) > 0 && !d.Latest.selects(cluster) && !slices.Contains(d.Latest.Components, existing.Name)
+	return len(d.Latest.BuiltInDeploys[cluster]) > 0 && !d.Latest.selects(cluster) && !slices.Contains(d.Latest.Components, existing.Name)
 }
 
 // pruneWait returns why a cluster cannot be pruned yet, or the zero wait if it can.

@@ -13,8 +13,8 @@ type Receipts struct {
 	Objects []v1alpha1.InventoryObject
 	// Gone lists dropped objects that no longer exist, or no longer belong to the Application.
 	Gone []v1alpha1.ObjectReference
-	// Ceded lists objects, of any kind, that one of KubeVela's built-in steps has taken over.
-	Ceded []v1alpha1.InventoryObject
+	// HandedOver lists objects, of any kind, that one of KubeVela's built-in steps has taken over.
+	HandedOver []v1alpha1.InventoryObject
 	// Delegated has the digests of the components that were given to KubeVela. Undelegated has the IDs of the
 	// dropped components that KubeVela no longer has.
 	Delegated, Undelegated []string
@@ -27,7 +27,7 @@ type Receipts struct {
 
 // Empty reports whether there is nothing to record.
 func (r Receipts) Empty() bool {
-	return len(r.Objects)+len(r.Gone)+len(r.Ceded)+len(r.Delegated)+len(r.Undelegated)+len(r.Retained)+len(r.CompletedJobs)+len(r.SettingChanges) == 0
+	return len(r.Objects)+len(r.Gone)+len(r.HandedOver)+len(r.Delegated)+len(r.Undelegated)+len(r.Retained)+len(r.CompletedJobs)+len(r.SettingChanges) == 0
 }
 
 // Acknowledge returns the inventory with the receipts recorded. The inventory may have changed since delivery read it.
@@ -35,7 +35,7 @@ func Acknowledge(inventory v1alpha1.ClusterInventorySpec, receipts Receipts) v1a
 	finished := finishedJobs(v1alpha1.InventoryComponent{Objects: receipts.Objects})
 	inventory.CompletedJobs = rememberJobs(inventory.CompletedJobs, append(finished, receipts.CompletedJobs...))
 
-	handedOver := IndexObjects([]v1alpha1.InventoryComponent{{Objects: receipts.Ceded}})
+	handedOver := IndexObjects([]v1alpha1.InventoryComponent{{Objects: receipts.HandedOver}})
 	inventory.Components = withoutObjects(receipts.update(inventory.Components), func(o v1alpha1.InventoryObject) bool {
 		was, found := handedOver.Get(o.ObjectReference)
 		return found && was.Digest == o.Digest && was.Applied == o.Applied

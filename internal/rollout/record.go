@@ -31,10 +31,10 @@ type Record struct {
 	Touched map[string][]string `json:"touched,omitempty"`
 	// Unverified has, by cluster, the components that changed and have not passed a turn since.
 	Unverified map[string][]string `json:"unproven,omitempty"`
-	// PlannedOtherwise has the shielded clusters, each with the Placement.Inputs of its plan. They have the
+	// Shielded has the shielded clusters, each with the Placement.Inputs of its plan. They have the
 	// last good revision, and keep it unchanged even if this or a later version of Flotilla plans it
 	// differently. See shield.go.
-	PlannedOtherwise map[string]string `json:"plannedOtherwise,omitempty"`
+	Shielded map[string]string `json:"plannedOtherwise,omitempty"`
 	// Kept lists the most recent revisions that completed, oldest first.
 	Kept []KeptRevision `json:"kept,omitempty"`
 	// Answers has the answers that are not in their request's status yet, so that each request takes effect only once.
@@ -85,7 +85,7 @@ type Rollback struct {
 // an element instead of modifying it.
 func (r Record) clone() Record {
 	r.Touched, r.Unverified, r.Answers = cloneMap(r.Touched), cloneMap(r.Unverified), cloneMap(r.Answers)
-	r.Kept, r.History, r.PlannedOtherwise = slices.Clone(r.Kept), slices.Clone(r.History), cloneMap(r.PlannedOtherwise)
+	r.Kept, r.History, r.Shielded = slices.Clone(r.Kept), slices.Clone(r.History), cloneMap(r.Shielded)
 	run := &r.Run
 	r.PausedClusters, run.Restart = cloneMap(r.PausedClusters), run.Restart.clone()
 	run.Sets, run.Steps, run.Refused = cloneMap(run.Sets), cloneMap(run.Steps), cloneMap(run.Refused)
@@ -110,7 +110,7 @@ func (r *Record) completeRun() {
 	r.Run.Completed, r.Run.LastGood = true, nil
 	r.Run.Touched, r.Touched = r.Touched, map[string][]string{}
 	r.keep(r.Run.Revision)
-	clear(r.PlannedOtherwise) // Some clusters may have missed this revision. The others are shielded again from their turns.
+	clear(r.Shielded) // Some clusters may have missed this revision. The others are shielded again from their turns.
 }
 
 // reopenRun undoes completeRun, except that the revision stays kept.

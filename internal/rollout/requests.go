@@ -125,5 +125,5 @@ func (d *decision) requestPrune(cluster string) answer {
 		departed = []string{cluster}
 	}
 	run.Prune = append(without(run.Prune, departed), departed...)
-	return accept("pruning %s; see flotilla status %s", input.SomeNames(departed), d.Application.Name)
+	return accept("pruning %s; see flotilla status %s", input.AbbreviateList(departed), d.Application.Name)
 }

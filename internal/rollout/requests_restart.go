@@ -29,7 +29,7 @@ func (d *decision) requestRestart(r Request) answer {
 	if len(clusters) == 0 {
 		return d.refuseEmptyRestart(r)
 	}
-	a := accept("restarting %s of revision %s on %s", input.SomeNames(components), d.desiredRevision().Name, input.SomeNames(clusters))
+	a := accept("restarting %s of revision %s on %s", input.AbbreviateList(components), d.desiredRevision().Name, input.AbbreviateList(clusters))
 	if run.Restart.unfinished() {
 		a.Message += "; this ends the restart that " + run.Restart.User + " asked for"
 	}
@@ -77,7 +77,7 @@ func (d *decision) retryRestart(cluster string) answer {
 		}
 		after := before.Retry(cluster)
 		if left := after.Failed(); len(left) > s.schedule.MaxFailures && len(left) < len(before.Failed()) {
-			return refuse("the restart would halt again, because %s failed too; retry without naming a cluster", input.SomeNames(left))
+			return refuse("the restart would halt again, because %s failed too; retry without naming a cluster", input.AbbreviateList(left))
 		}
 		retried.Steps[s.Name], again = after, without(before.Failed(), after.Failed())
 		for _, name := range again {
@@ -94,5 +94,5 @@ func (d *decision) retryRestart(cluster string) answer {
 	if len(again) == 0 {
 		return accept("continuing with the restart")
 	}
-	return accept("restarting %s again", input.SomeNames(again))
+	return accept("restarting %s again", input.AbbreviateList(again))
 }

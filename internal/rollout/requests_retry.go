@@ -54,7 +54,7 @@ func (d *decision) retryTurns(cluster string) answer {
 		before := run.Steps[s.Name]
 		after := before.Retry(cluster)
 		if left := after.Failed(); cluster != "" && !after.Completed() && len(left) > s.Schedule.MaxFailures {
-			return refuse("step %q would halt again, because %s failed too; retry without naming a cluster", s.Name, input.SomeNames(left))
+			return refuse("step %q would halt again, because %s failed too; retry without naming a cluster", s.Name, input.AbbreviateList(left))
 		}
 		retried[s.Name], halted = after, halted || before.Halt != ""
 		again = append(again, without(before.Failed(), after.Failed())...)
@@ -72,7 +72,7 @@ func (d *decision) retryTurns(cluster string) answer {
 	if len(again) == 0 {
 		return accept("continuing with revision %s", d.Latest.Name)
 	}
-	return accept("trying revision %s again on %s", d.Latest.Name, input.SomeNames(again))
+	return accept("trying revision %s again on %s", d.Latest.Name, input.AbbreviateList(again))
 }
 
 // failedStepIDs returns the IDs of the clusterset-deploy steps that have failed in the workflow.

@@ -66,7 +66,7 @@ func (d *decision) startRollback(target *Revision, user string) answer {
 		record.reopenRun()
 	}
 	if everywhere {
-		clear(record.PlannedOtherwise)
+		clear(record.Shielded)
 	}
 	for cluster, c := range d.Clusters {
 		if _, touched := record.Touched[cluster]; everywhere && !touched && (target.selects(cluster) || d.deployedTo(cluster)) {

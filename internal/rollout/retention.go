@@ -23,8 +23,8 @@ func IsProtected(ref v1alpha1.ObjectReference) bool {
 	return slices.Contains(ProtectedKinds, ref.GroupVersionKind().GroupKind())
 }
 
-// HoldsOthers reports whether an object is a Namespace or a CustomResourceDefinition.
-func HoldsOthers(ref v1alpha1.ObjectReference) bool {
+// IsContainerKind reports whether an object is a Namespace or a CustomResourceDefinition.
+func IsContainerKind(ref v1alpha1.ObjectReference) bool {
 	return IsProtected(ref) && (ref.Kind == "Namespace" || ref.Kind == "CustomResourceDefinition")
 }
 

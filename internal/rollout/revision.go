@@ -18,14 +18,14 @@ type Revision struct {
 	Sets map[string]v1alpha1.ClusterSetSpec
 	// Components has the names of all of the Application's components, whichever step deploys them.
 	Components []string
-	// Stock has, by cluster, the components that KubeVela's built-in steps deploy there.
-	Stock map[string][]string
+	// BuiltInDeploys has, by cluster, the components that KubeVela's built-in steps deploy there.
+	BuiltInDeploys map[string][]string
 }
 
 // A Step is the plan of one clusterset-deploy step.
 type Step struct {
-	Name                       string
-	Disabled, Prune, RollsBack bool
+	Name                               string
+	Disabled, Prune, RollbackOnFailure bool
 	// Components has the names of the components that the step deploys, before any exclusion.
 	Components []string
 	// Charts has the names of the components that are Helm charts.
@@ -36,8 +36,8 @@ type Step struct {
 	ApproveBefore []string
 	Schedule      Schedule
 	Problems      input.Problems
-	// Mistaken is true if the step has Problems that do not depend on the fleet. It then selects no cluster.
-	Mistaken bool
+	// InvalidSpec is true if the step has Problems that do not depend on the fleet. It then selects no cluster.
+	InvalidSpec bool
 	// Placements has what the step deploys to each cluster that it selects, by name.
 	Placements map[string]Placement
 }

@@ -16,7 +16,7 @@ const noLastGood = "there is no earlier revision that completed to roll back to"
 func (d *decision) rollBackIfDue() {
 	for _, s := range d.steps {
 		refusedLate := len(d.Record.Run.Refused[s.Name]) > 0 && len(d.Record.Touched) > 0 && len(d.Record.Run.Steps) > 0
-		if s.RollsBack && d.LastGood != nil && (s.Halt != "" || refusedLate) {
+		if s.RollbackOnFailure && d.LastGood != nil && (s.Halt != "" || refusedLate) {
 			d.Record.Run.Rollback = new(s.failure())
 			for _, s := range d.steps {
 				*s = stepRollout{decision: d, Step: s.Step, revision: s.revision}

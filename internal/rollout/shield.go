@@ -20,8 +20,8 @@ func (d *decision) shieldMigratedClusters() {
 		return !existing.Departed && existing.Revision != d.LastGood.Name && existing.Revision != d.Latest.Name
 	}
 	for cluster, c := range d.Clusters {
-		if c.Inventory.Migrating && d.Record.PlannedOtherwise[cluster] == "" && d.LastGood.selects(cluster) && !slices.ContainsFunc(c.Inventory.Components, isBehind) {
-			d.Record.PlannedOtherwise[cluster] = d.LastGood.placement(cluster).Inputs
+		if c.Inventory.Migrating && d.Record.Shielded[cluster] == "" && d.LastGood.selects(cluster) && !slices.ContainsFunc(c.Inventory.Components, isBehind) {
+			d.Record.Shielded[cluster] = d.LastGood.placement(cluster).Inputs
 		}
 	}
 }
@@ -39,7 +39,7 @@ func (d *decision) shieldCompletedClusters() {
 			return s.selects(cluster) && (turn.Phase != TurnPassed || turn.Inputs != s.Placements[cluster].Inputs)
 		}
 		if d.LastGood.selects(cluster) && !slices.ContainsFunc(d.LastGood.Steps, missed) {
-			d.Record.PlannedOtherwise[cluster] = d.LastGood.placement(cluster).Inputs
+			d.Record.Shielded[cluster] = d.LastGood.placement(cluster).Inputs
 		}
 	}
 }
@@ -53,7 +53,7 @@ func (d *decision) shieldLastGoodClusters() {
 	for cluster, c := range d.Clusters {
 		p := d.LastGood.placement(cluster)
 		if len(p.Components) > 0 && len(p.Problems) == 0 && p.Waiting == "" && d.isAtLastGood(cluster) && c.runs(p.Components) {
-			d.Record.PlannedOtherwise[cluster] = p.Inputs
+			d.Record.Shielded[cluster] = p.Inputs
 		}
 	}
 }
@@ -66,7 +66,7 @@ func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.In
 	if !d.isAtLastGood(cluster) || !slices.Equal(c.Inventory.Sets, c.Sets) {
 		return p.Components
 	}
-	inputs, listed := d.Record.PlannedOtherwise[cluster]
+	inputs, listed := d.Record.Shielded[cluster]
 	shielded := listed && inputs == p.Inputs
 	components := slices.Clone(p.Components)
 	for _, existing := range c.versionsOf(components) {
@@ -83,7 +83,7 @@ func (d *decision) lastGoodComponents(cluster string, p Placement) []v1alpha1.In
 // from an earlier plan that differs from p.
 func (d *decision) hasEarlierPlan(cluster string, p Placement) bool {
 	c := d.Clusters[cluster]
-	shielded := d.Record.PlannedOtherwise[cluster] == p.Inputs
+	shielded := d.Record.Shielded[cluster] == p.Inputs
 	return shielded && len(c.missing(p.Components)) > 0 && len(c.missing(d.lastGoodComponents(cluster, p))) == 0
 }
 
@@ -98,7 +98,7 @@ func (s *stepRollout) recordPassedInputs() {
 		turn.Inputs = p.Inputs
 		s.Turns[cluster] = turn
 		if turn.Content != p.Content {
-			s.Record.PlannedOtherwise[cluster] = p.Inputs
+			s.Record.Shielded[cluster] = p.Inputs
 		}
 	}
 }

@@ -45,7 +45,7 @@ func (d *decision) copyInvalidLastGood() {
 	for _, kept := range d.Record.Kept {
 		room -= sizeOf(kept.Copy.Components)
 	}
-	invalidSpec := slices.ContainsFunc(d.LastGood.Steps, func(s *Step) bool { return s.Mistaken })
+	invalidSpec := slices.ContainsFunc(d.LastGood.Steps, func(s *Step) bool { return s.InvalidSpec })
 	for _, cluster := range slices.Sorted(maps.Keys(d.Clusters)) {
 		_, touched := d.Record.Touched[cluster]
 		_, known := copied.Clusters[cluster]
@@ -118,12 +118,12 @@ func (d *decision) withClusterCopy(r *Revision) *Revision {
 		for cluster, copied := range kept.Copy.Clusters {
 			planned, saved := s.Placements[cluster], kept.Copy.placement(cluster, s.Name)
 			invalid := len(planned.Problems) > 0 && planned.Inputs == copied.Inputs
-			if invalid || s.Mistaken && len(saved.Components) > 0 {
+			if invalid || s.InvalidSpec && len(saved.Components) > 0 {
 				s.Placements[cluster] = saved
 			}
 		}
 		stillInvalid := anyValue(s.Placements, func(p Placement) bool { return len(p.Problems) > 0 })
-		if s.Mistaken || !s.mayMissClusters() && !stillInvalid {
+		if s.InvalidSpec || !s.mayMissClusters() && !stillInvalid {
 			s.Problems = nil
 		}
 	}

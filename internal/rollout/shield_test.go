@@ -114,7 +114,7 @@ func TestARevisionThatNewChecksRefuseCanBeRolledBackTo(t *testing.T) {
 		"AsAWhole": func(s *simulation) {
 			s.upgrade(s.latest(), input.Problems{{Message: "a placeholder is out of place"}})
 			for _, step := range s.latest().Steps {
-				step.Mistaken, step.Placements, step.Schedule.Waves = true, nil, nil
+				step.InvalidSpec, step.Placements, step.Schedule.Waves = true, nil, nil
 			}
 		},
 	} {

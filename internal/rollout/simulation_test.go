@@ -171,7 +171,7 @@ func (s *simulation) publish() {
 	revision := &Revision{ID: name, Name: name, Components: slices.Sorted(maps.Keys(s.draft.components))}
 	s.skips = nil
 	for i, written := range s.draft.steps {
-		step := &Step{Name: written.name, Components: slices.Clone(written.components), Namespaces: []string{"ns"}, Prune: written.prune, RollsBack: written.rollsBack, Placements: map[string]Placement{}}
+		step := &Step{Name: written.name, Components: slices.Clone(written.components), Namespaces: []string{"ns"}, Prune: written.prune, RollbackOnFailure: written.rollsBack, Placements: map[string]Placement{}}
 		step.Schedule = Schedule{Limit: written.limit, Deadline: 6 * time.Second}
 		if written.longDeadline {
 			step.Schedule.Deadline = time.Hour
@@ -276,12 +276,12 @@ func (s *simulation) crash() {
 func (s *simulation) input() Input {
 	in := Input{Now: s.now(), Application: s.app, Record: s.record, Clusters: map[string]Cluster{}}
 	for name, c := range s.clusters {
-		cluster := Cluster{UID: c.uid, Reach: Reach{Up: true}, Inventory: c.inventory}
+		cluster := Cluster{UID: c.uid, Reach: Reachability{Up: true}, Inventory: c.inventory}
 		if name == "d" {
 			cluster.Sets = []string{gatedSet}
 		}
 		if s.tick < c.downUntil {
-			cluster.Reach, c.observation.Components = Reach{Down: "down", Suspect: true}, nil
+			cluster.Reach, c.observation.Components = Reachability{Down: "down", Suspect: true}, nil
 		}
 		cluster.Observation = c.observation
 		in.Clusters[name] = cluster

@@ -10,8 +10,8 @@ func (d *decision) withPause(status v1alpha1.ClusterStatus, existing []v1alpha1.
 	if failed {
 		status.State = v1alpha1.ClusterFailed
 	}
-	if c.Observation.Unpaused != "" {
-		status.Message += "; KubeVela has not stopped yet: " + c.Observation.Unpaused
+	if c.Observation.PauseProblem != "" {
+		status.Message += "; KubeVela has not stopped yet: " + c.Observation.PauseProblem
 	}
 	if c.Reach.Down != "" || c.worstHealth(existing).State >= Progressing {
 		status.Message += "; " + c.status(status.Name, existing).Message

@@ -55,7 +55,7 @@ func (s *stepRollout) progressReason(status v1alpha1.ClusterSetRolloutStatus, re
 		if s.Halt == HaltTimedOut {
 			reason = v1alpha1.ReasonTimedOut
 		}
-		if s.RollsBack {
+		if s.RollbackOnFailure {
 			message = noLastGood + ", so the rollout has halted: " + message
 		}
 		return reason, message + retry
@@ -88,9 +88,9 @@ func (d *decision) rollbackReason(retry string) (reason, message string) {
 	differs := fmt.Sprintf("; %s runs, and the Application's spec, which is %s, differs from it", to, d.Latest.Name)
 	switch {
 	case len(p.pending) > 0:
-		return v1alpha1.ReasonRollingBack, fmt.Sprintf("rolling back to %s, waiting for %s: %s", to, input.SomeNames(p.pending), why)
+		return v1alpha1.ReasonRollingBack, fmt.Sprintf("rolling back to %s, waiting for %s: %s", to, input.AbbreviateList(p.pending), why)
 	case len(p.failed) > 0:
-		return v1alpha1.ReasonRollbackFailed, fmt.Sprintf("rolled back to %s on every cluster except %s: %s", to, input.SomeNames(p.failed), why)
+		return v1alpha1.ReasonRollbackFailed, fmt.Sprintf("rolled back to %s on every cluster except %s: %s", to, input.AbbreviateList(p.failed), why)
 	}
 	return v1alpha1.ReasonRolledBack, fmt.Sprintf("rolled back to %s: %s%s%s", to, why, differs, retry)
 }
@@ -147,5 +147,5 @@ func quoteClusters(clusters []v1alpha1.ClusterStatus, matches func(v1alpha1.Clus
 			quoted = append(quoted, fmt.Sprintf("%s (%s)", c.Name, strings.TrimSpace(c.Message)))
 		}
 	}
-	return input.SomeNames(quoted)
+	return input.AbbreviateList(quoted)
 }

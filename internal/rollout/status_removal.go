@@ -71,7 +71,7 @@ func (s *stepRollout) withDepartedNamespaces(status v1alpha1.ClusterStatus) v1al
 	}
 	status.DepartedNamespaces = sets.List(namespaces)
 	status.Message = strings.TrimPrefix(fmt.Sprintf("%s; no longer selected for %s in %s, which stay until you run flotilla prune %s --cluster %s",
-		status.Message, input.SomeNames(namesOf(dep.components)), input.SomeNames(status.DepartedNamespaces), s.Application.Name, status.Name), "; ")
+		status.Message, input.AbbreviateList(namesOf(dep.components)), input.AbbreviateList(status.DepartedNamespaces), s.Application.Name, status.Name), "; ")
 	return status
 }
 
@@ -151,9 +151,9 @@ func (d *decision) deletionMessage() string {
 			waiting = append(waiting, fmt.Sprintf("%s (%s)", cluster, Truncate(d.removingMessage(cluster), maxClusterMessage)))
 		}
 	}
-	message := "waiting for the workloads to be removed from " + input.SomeNames(waiting)
+	message := "waiting for the workloads to be removed from " + input.AbbreviateList(waiting)
 	if len(unreachable) > 0 {
-		message += fmt.Sprintf("; cannot reach %s; to give up on a cluster and leave its objects there, run vela cluster detach %s", input.SomeNames(unreachable), unreachable[0])
+		message += fmt.Sprintf("; cannot reach %s; to give up on a cluster and leave its objects there, run vela cluster detach %s", input.AbbreviateList(unreachable), unreachable[0])
 	}
 	return message
 }

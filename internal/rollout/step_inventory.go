@@ -52,7 +52,7 @@ func (s *stepRollout) recordChange(cluster string) {
 	if _, touched := record.Touched[cluster]; !touched && !s.isLastGood() && !record.Run.Completed {
 		record.Touched[cluster] = namesOf(c.Inventory.Components)
 	}
-	delete(record.PlannedOtherwise, cluster)
+	delete(record.Shielded, cluster)
 
 	inventory := s.afterTurn(cluster, c.Inventory, ch)
 	inventory.Sets = c.Sets

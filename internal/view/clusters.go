@@ -86,9 +86,9 @@ type clusterObjects struct {
 	nameTaken bool
 }
 
-// Roster combines the records into a list of clusters. A name appears twice if a cluster could not join because
+// List combines the records into a list of clusters. A name appears twice if a cluster could not join because
 // another cluster already has that name.
-func (r *ClusterRecords) Roster() ClusterList {
+func (r *ClusterRecords) List() ClusterList {
 	users := r.Usage.ByCluster(true)
 	list := ClusterList{Clusters: []Cluster{}, Unread: r.Unread}
 	for _, objects := range r.groupByCluster() {
@@ -185,7 +185,7 @@ func (c *Cluster) takeSecret(secret *corev1.Secret) {
 func (c *Cluster) takeRegistration(r *v1alpha1.ClusterRegistration) {
 	at := r.Status.AtProvider
 	c.Origin, c.Stage, c.Failed, c.Message = FromKubeconfig, string(cmp.Or(at.Stage, v1alpha1.StageCredentials)), at.Failed, at.Message
-	if r.OfVCluster() {
+	if r.IsVCluster() {
 		c.Origin = FromVCluster
 	}
 	if r.DeletionTimestamp != nil {

@@ -35,7 +35,7 @@ func (m clusterClient) runChecks(ctx context.Context, checks []v1alpha1.Readines
 		case errs[i] != nil:
 			problems = append(problems, fmt.Sprintf("%s cannot be checked: %s", check.Name, stableMessage(errs[i])))
 		case len(pending[i]) > 0:
-			problems = append(problems, fmt.Sprintf("%s is waiting for %s", check.Name, input.SomeNames(pending[i])))
+			problems = append(problems, fmt.Sprintf("%s is waiting for %s", check.Name, input.AbbreviateList(pending[i])))
 		default:
 			passed = append(passed, check.Name)
 		}

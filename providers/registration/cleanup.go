@@ -23,7 +23,7 @@ func waitsForCleanup(r *v1alpha1.ClusterRegistration) bool {
 
 // cleanUp removes the objects that Flotilla created in a cluster for the registration.
 func (e *external) cleanUp(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
-	if r.OfVCluster() {
+	if r.IsVCluster() {
 		return nil // The vCluster is about to be deleted, or is being orphaned unchanged.
 	}
 	cluster, err := e.connectWith(ctx, e.secret)

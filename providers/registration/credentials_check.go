@@ -9,7 +9,7 @@ import (
 // checkCredentials checks that credentials which the cluster accepts are for the right cluster and have
 // enough rights to be stored. If so, it records the cluster's UID.
 func (e *external) checkCredentials(ctx context.Context, r *v1alpha1.ClusterRegistration, c credentials) *joinProblem {
-	if r.OfVCluster() {
+	if r.IsVCluster() {
 		return nil // A vCluster always has admin credentials, and must rejoin automatically after it is rebuilt.
 	}
 	failed := func(err error) *joinProblem {

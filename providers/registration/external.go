@@ -60,8 +60,8 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 	r.Status.DeepCopyInto(&e.statusBefore)
 	at := &r.Status.AtProvider
 	taken := existing.ResourceVersion != "" && !isManaged(existing)
-	*at = startTry(*at, r.TryWith(source.ResourceVersion, taken), e.now)
-	if isManaged(existing) && r.Status.ClusterUID == "" && !r.OfVCluster() {
+	*at = startTry(*at, r.TryDigest(source.ResourceVersion, taken), e.now)
+	if isManaged(existing) && r.Status.ClusterUID == "" && !r.IsVCluster() {
 		e.refreshClusterUID(ctx, r, existing)
 	}
 
@@ -157,7 +157,7 @@ func (e *external) Delete(ctx context.Context, mg resource.Managed) error {
 		names = usage.Users(r.Name, false)
 	}
 	if len(names) > 0 {
-		r.Status.AtProvider.Message = "in use by Application " + input.SomeNames(names)
+		r.Status.AtProvider.Message = "in use by Application " + input.AbbreviateList(names)
 		return nil
 	}
 	if err := e.cleanUp(ctx, r); err != nil && waitsForCleanup(r) {

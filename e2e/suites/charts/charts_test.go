@@ -151,7 +151,7 @@ workflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: 
 	sources, err := (&helm.Fetcher{Local: map[string]*helm.Archive{"shop": archive}}).Fetch(t.Context(), nil, plan.ChartUses(revision), nil)
 	must(t, err)
 	fleet := sourcetest.Fleet(t, "clusters: [{name: a, version: "+programs.KubernetesVersion+"}]")
-	outcomes, problems := plan.Whole(t.Context(), revision, fleet, plan.WithCharts(sources))
+	outcomes, problems := plan.AllSteps(t.Context(), revision, fleet, plan.WithCharts(sources))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}

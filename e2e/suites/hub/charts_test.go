@@ -140,7 +140,7 @@ func TestAChartIsPinnedAndItsPasswordStays(t *testing.T) {
 	inventory, err := s.Inventory(s.name, "member1")
 	s.Must(err)
 	content, err := delivery.Decode(inventory.Spec.Components[0], nil)
-	if s.Must(err); fmt.Sprint(content.Objects[0].Manifest["stringData"]) != "map[password:"+delivery.Withheld+"]" {
+	if s.Must(err); fmt.Sprint(content.Objects[0].Manifest["stringData"]) != "map[password:"+delivery.Omitted+"]" {
 		t.Errorf("the inventory tells of the password: %v", content.Objects[0].Manifest)
 	}
 

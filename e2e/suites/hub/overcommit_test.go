@@ -94,13 +94,13 @@ func (f *overcommitFixture) registerOnceServing() {
 	f.Namespace(f.Cluster("member2"), optedIn, suite.OptedIn())
 	f.Eventually(func() error { return f.Webhooks(member) })
 	f.staging, f.prod = f.start("member1", f.port), f.start("member2", ownPort())
-	f.Eventually(func() error { return f.Webhooks(member, "probe."+webhook.Registration) })
+	f.Eventually(func() error { return f.Webhooks(member, "probe."+webhook.RegistrationName) })
 	f.Must(f.Admits(member, optedIn, suite.Untouched))
 
 	f.Eventually(func() error { return f.staging.ReportReady(f.Context()) })
 	f.Eventually(func() error { return f.prod.ReportReady(f.Context()) })
 	f.Running(f.name)
-	f.Must(f.Webhooks(member, webhook.Registration))
+	f.Must(f.Webhooks(member, webhook.RegistrationName))
 	image := f.Do("kubectl", "--context=member1", "get", "daemonset", user.OvercommitName, "--namespace=dense", "--output=jsonpath={..image}")
 	f.Must(suite.Says(image, "registry.example.com/flotilla/flotilla-overcommit:v"))
 }
@@ -164,7 +164,7 @@ func (f *overcommitFixture) admitAsPreviewed() {
 	f.Must(json.Unmarshal([]byte(out), &previewed))
 	summary := func(pods []corev1.Pod) (all []any) {
 		for _, p := range pods {
-			all = append(all, p.Name, p.Annotations["kept"], p.Annotations[overcommit.AnnotationAsked])
+			all = append(all, p.Name, p.Annotations["kept"], p.Annotations[overcommit.AnnotationOriginalResources])
 			for _, c := range append(p.Spec.InitContainers, p.Spec.Containers...) {
 				all = append(all, c.Resources)
 			}
@@ -251,7 +251,7 @@ func (f *overcommitFixture) renewUnderLoad() {
 func (f *overcommitFixture) expectTrusted(served *x509.Certificate) {
 	f.Helper()
 	var registration registrationv1.MutatingWebhookConfiguration
-	f.Must(f.staging.Member.Get(f.Context(), client.ObjectKey{Name: webhook.Registration}, &registration))
+	f.Must(f.staging.Member.Get(f.Context(), client.ObjectKey{Name: webhook.RegistrationName}, &registration))
 	trusted, err := cert.ParseCertsPEM(registration.Webhooks[0].ClientConfig.CABundle)
 	f.Must(err)
 	if !slices.ContainsFunc(trusted, served.Equal) {
@@ -297,14 +297,14 @@ func (f *overcommitFixture) changeRatios() {
 }
 
 func (f *overcommitFixture) exemptAsAKSDoes() {
-	f.Do("kubectl", "--context=member1", "patch", "mutatingwebhookconfiguration", webhook.Registration, "--type=json",
+	f.Do("kubectl", "--context=member1", "patch", "mutatingwebhookconfiguration", webhook.RegistrationName, "--type=json",
 		`--patch=[{"op": "add", "path": "/webhooks/0/namespaceSelector/matchExpressions/-", "value": {"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]}}]`)
 }
 
 // expectStillExempt checks that AKS's selector expression has survived restarts, a renewal, drift repair and new
 // revisions.
 func (f *overcommitFixture) expectStillExempt() {
-	f.Must(suite.Says(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", webhook.Registration, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
+	f.Must(suite.Says(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", webhook.RegistrationName, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
 }
 
 func (f *overcommitFixture) removeComponent() {
@@ -312,6 +312,6 @@ func (f *overcommitFixture) removeComponent() {
 	for _, w := range []*user.Webhook{f.staging, f.prod} {
 		f.Eventually(func() error { return f.Admits(w.Member, optedIn, suite.Untouched) })
 		f.Must(w.Stop())
-		f.Must(f.Absent(w.Member, "", webhook.Registration, &registrationv1.MutatingWebhookConfiguration{}))
+		f.Must(f.Absent(w.Member, "", webhook.RegistrationName, &registrationv1.MutatingWebhookConfiguration{}))
 	}
 }

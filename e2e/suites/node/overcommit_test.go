@@ -67,7 +67,7 @@ func TestOvercommitOnTheNode(t *testing.T) {
 	step(t, "a reboot in Localhost mode", reboot)
 	step(t, "removal", func(f fixture) {
 		f.Do("vela", "delete", "crowded", "--yes")
-		f.Must(f.Absent(f.User.Hub, "", webhook.Registration, &registrationv1.MutatingWebhookConfiguration{}))
+		f.Must(f.Absent(f.User.Hub, "", webhook.RegistrationName, &registrationv1.MutatingWebhookConfiguration{}))
 		f.Eventually(func() error { return f.Admits(f.User.Hub, optedIn, suite.Untouched) })
 	})
 }
@@ -94,7 +94,7 @@ func switchToLocalhost(f fixture) {
 	f.Running("crowded")
 	f.awaitDeleted("overcommit", "deployment/"+user.OvercommitName)
 	finish()
-	f.Must(suite.Says(f.Do("kubectl", "get", "mutatingwebhookconfiguration", webhook.Registration, "--output=jsonpath={..url}"), "https://localhost:9400"+webhook.Path))
+	f.Must(suite.Says(f.Do("kubectl", "get", "mutatingwebhookconfiguration", webhook.RegistrationName, "--output=jsonpath={..url}"), "https://localhost:9400"+webhook.Path))
 	f.expectOverriddenOnHub()
 
 	for _, address := range []string{f.Do("kubectl", "get", "nodes", "--output=jsonpath={.items[0].status.addresses[0].address}"), lab.IngressAddress} {

@@ -30,7 +30,7 @@ func (t Test) Doctor(args ...string) doctor.Report {
 		t.Fatalf("the exit status is %d, want %d:\n%s", got, want, out)
 	}
 	for _, f := range report.Findings {
-		if (f.State == doctor.OK) != (f.Cure == "") {
+		if (f.State == doctor.OK) != (f.Fix == "") {
 			t.Fatalf("want a cure unless all is well: %+v", f)
 		}
 	}
@@ -40,7 +40,7 @@ func (t Test) Doctor(args ...string) doctor.Report {
 // Finds returns an error unless a check has a finding in some state, whose message and cure say all of some things.
 func Finds(report doctor.Report, check string, state doctor.State, saying ...string) error {
 	if slices.ContainsFunc(report.Findings, func(f doctor.Finding) bool {
-		return f.Check == check && f.State == state && Says(f.Message+"\n"+f.Cure, saying...) == nil
+		return f.Check == check && f.State == state && Says(f.Message+"\n"+f.Fix, saying...) == nil
 	}) {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (t Test) DoctorIsContent(except ...string) {
 
 func describeReport(report doctor.Report) (text string) {
 	for _, f := range report.Findings {
-		text += fmt.Sprintf("%s %s: %s [%s]\n", f.State, f.Check, f.Message, f.Cure)
+		text += fmt.Sprintf("%s %s: %s [%s]\n", f.State, f.Check, f.Message, f.Fix)
 	}
 	return text
 }

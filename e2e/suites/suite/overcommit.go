@@ -66,7 +66,7 @@ func (t Test) KeepAdmitting(c client.Client, namespace, want string) (finish fun
 // Webhooks returns an error unless the overcommit registration has webhooks of just these names.
 func (t Test) Webhooks(c client.Client, names ...string) error {
 	var registration registrationv1.MutatingWebhookConfiguration
-	err := c.Get(t.Context(), client.ObjectKey{Name: webhook.Registration}, &registration)
+	err := c.Get(t.Context(), client.ObjectKey{Name: webhook.RegistrationName}, &registration)
 	var got []string
 	for _, w := range registration.Webhooks {
 		got = append(got, w.Name)

@@ -29,7 +29,7 @@ func Clusters(r view.ClusterList, now time.Time) []Line {
 		expires, urgency := expiryCell(c, now)
 		addOns, users := addOnsCell(c), "-"
 		if len(c.UsedBy) > 0 {
-			users = input.SomeNames(c.UsedBy)
+			users = input.AbbreviateList(c.UsedBy)
 		}
 		if slices.Contains(r.Unread, view.SourceRegistrations) && c.Origin != view.FromVela {
 			addOns = "?"

@@ -26,8 +26,8 @@ func Overcommit(workloads []overcommitpreview.Workload) []Line {
 	var pods int64
 	for _, w := range workloads {
 		pods += w.Pods
-		after := w.After.All()
-		for i, c := range w.Before.All() {
+		after := w.After.AllContainers()
+		for i, c := range w.Before.AllContainers() {
 			name := c.Name
 			if i < len(w.Before.Spec.InitContainers) {
 				name += " (init)"

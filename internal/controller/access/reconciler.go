@@ -40,7 +40,7 @@ func (r reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resul
 	switch {
 	case a.DeletionTimestamp != nil:
 		return ctrl.Result{}, r.release(ctx, a)
-	case a.Over(time.Now()):
+	case a.HasEnded(time.Now()):
 		return ctrl.Result{}, client.IgnoreNotFound(r.hub.Delete(ctx, a, client.Preconditions{UID: &a.UID}))
 	case a.Status.Phase == v1alpha1.AccessRefused: // It is kept until it expires, so that its status can say why.
 		if err := r.release(ctx, a); err != nil {
@@ -69,12 +69,12 @@ func backoff(pending time.Duration) time.Duration {
 
 // requeueBeforeEnd requeues after a pause, or when the access expires if that is sooner.
 func requeueBeforeEnd(a *v1alpha1.ClusterAccess, pause time.Duration) ctrl.Result {
-	return ctrl.Result{RequeueAfter: max(time.Millisecond, min(pause, time.Until(a.End())))}
+	return ctrl.Result{RequeueAfter: max(time.Millisecond, min(pause, time.Until(a.Expiry())))}
 }
 
 // statusAfter returns the status after an attempt to grant. A temporary error does not revoke a granted access.
 func statusAfter(a *v1alpha1.ClusterAccess, err error, namespace string) v1alpha1.ClusterAccessStatus {
-	status := v1alpha1.ClusterAccessStatus{ExpiresAt: new(metav1.NewTime(a.End()).Rfc3339Copy())}
+	status := v1alpha1.ClusterAccessStatus{ExpiresAt: new(metav1.NewTime(a.Expiry()).Rfc3339Copy())}
 	switch {
 	case isRefusal(err):
 		status.Phase, status.Message = v1alpha1.AccessRefused, err.Error()
@@ -95,7 +95,7 @@ func (r reconciler) grant(ctx context.Context, a *v1alpha1.ClusterAccess) error 
 	if err != nil {
 		return err
 	}
-	if err := c.grant(ctx, registration.OfVCluster()); err != nil || a.Status.Phase == v1alpha1.AccessGranted {
+	if err := c.grant(ctx, registration.IsVCluster()); err != nil || a.Status.Phase == v1alpha1.AccessGranted {
 		return err
 	}
 	for _, object := range accountObjects(a, r.namespace) {

@@ -59,7 +59,7 @@ func Request(ctx context.Context, hub client.Client, server api.Cluster, spec v1
 		return Grant{}, fmt.Errorf("cannot get a token for the ClusterAccess %s: %w", a.Name, err)
 	}
 	server.Server = strings.TrimSuffix(server.Server, "/") + Path(a)
-	grant := Grant{Access: kubeconfig.Access{Cluster: server, User: api.AuthInfo{Token: token.Status.Token}}, Name: a.Name, End: a.End()}
+	grant := Grant{Access: kubeconfig.Access{Cluster: server, User: api.AuthInfo{Token: token.Status.Token}}, Name: a.Name, End: a.Expiry()}
 	if end := token.Status.ExpirationTimestamp.Time; end.Before(grant.End) {
 		grant.End = end
 	}

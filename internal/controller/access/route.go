@@ -62,7 +62,7 @@ func (r routes) rewrite(path string) string {
 		if _, within, _ := strings.Cut(inside, "/namespaces/"); !matches || !strings.HasPrefix(within, a.Spec.Namespace+"/") {
 			continue
 		}
-		if best == nil || a.Spec.Role == best.Spec.Role && a.End().After(best.End()) || a.Spec.Role != best.Spec.Role && a.Spec.Role == v1alpha1.AccessEdit {
+		if best == nil || a.Spec.Role == best.Spec.Role && a.Expiry().After(best.Expiry()) || a.Spec.Role != best.Spec.Role && a.Spec.Role == v1alpha1.AccessEdit {
 			best = a
 		}
 	}

@@ -47,7 +47,7 @@ func (g guard) checkUnused(ctx context.Context, cluster string, deletedWithIt fu
 		return fmt.Errorf("cannot find who uses vCluster %s: %w", cluster, err)
 	}
 	if users := slices.DeleteFunc(records.Users(cluster, false), deletedWithIt); len(users) > 0 {
-		return refuse("vCluster %s is in use by Application %s; first delete that, or remove its workloads from the cluster", cluster, input.SomeNames(users))
+		return refuse("vCluster %s is in use by Application %s; first delete that, or remove its workloads from the cluster", cluster, input.AbbreviateList(users))
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func deployed(releases []ledger.GeneratingRelease, inventories []v1alpha1.Cluste
 }
 
 func checkMovedCharts(old, updated *v1beta1.Application, clusters fleet.Fleet, releases []ledger.GeneratingRelease, delegating map[string]bool) error {
-	before, after := plan.StockDeploys(old, clusters), plan.StockDeploys(updated, clusters)
+	before, after := plan.BuiltInStepsDeploy(old, clusters), plan.BuiltInStepsDeploy(updated, clusters)
 	for _, c := range updated.Spec.Components {
 		if !helm.IsChart(c.Type) || helm.MayRegenerate(updated.Annotations, c.Name) {
 			continue
@@ -109,7 +109,7 @@ func checkMovedCharts(old, updated *v1beta1.Application, clusters fleet.Fleet, r
 			if moved && (r.Component == c.Name || r.Release == release) {
 				return refuse("after this edit KubeVela would install the chart itself, and would replace the passwords or other values that component %s has generated, in %s on cluster %s. "+
 					"First deploy a revision under clusterset-deploy that gives the chart those values, or names an existing Secret. "+
-					"To accept new ones, add the annotation %s: %[1]s", c.Name, input.SomeNames(r.Objects), r.Cluster, helm.AnnotationRegenerate)
+					"To accept new ones, add the annotation %s: %[1]s", c.Name, input.AbbreviateList(r.Objects), r.Cluster, helm.AnnotationRegenerate)
 			}
 		}
 	}

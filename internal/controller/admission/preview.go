@@ -31,8 +31,8 @@ func CheckEdit(ctx context.Context, hub client.Reader, old, updated *v1beta1.App
 // HasVClusters reports whether an Application's spec declares any vCluster, in a component of any type.
 func HasVClusters(app *v1beta1.Application) bool { return len(declaredVClusters(app)) > 0 }
 
-// HowDropped returns why an edit could make KubeVela delete a vCluster, or "" if the two specs show no such risk.
-func HowDropped(old, updated *v1beta1.Application, vcluster string) string {
+// DropReason returns why an edit could make KubeVela delete a vCluster, or "" if the two specs show no such risk.
+func DropReason(old, updated *v1beta1.Application, vcluster string) string {
 	return dropReason(declaredVClusters(old)[vcluster], declaredVClusters(updated)[vcluster])
 }
 

@@ -34,7 +34,7 @@ func (r *recorder) chartObjects(p part) []plan.Object {
 			unstructured.RemoveNestedField(object.Object, "metadata", "labels", key)
 		}
 		objects = append(objects, plan.Object{
-			Output: output, Object: &override.Object{Rendered: object, Final: object}, Trait: t.Trait, OnHub: t.Cluster != r.cluster, Secrets: r.Secrets.Within(object.Object),
+			Output: output, Object: &override.Object{Rendered: object, Final: object}, Trait: t.Trait, OnHub: t.Cluster != r.cluster, Secrets: r.Secrets.FoundIn(object.Object),
 		})
 	}
 	return objects

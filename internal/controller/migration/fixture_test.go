@@ -127,7 +127,7 @@ func (f *fixture) inputFor(name string) Input {
 		}
 	}
 	for _, member := range members {
-		in.Clusters[member] = rollout.Cluster{Reach: rollout.Reach{Up: true}}
+		in.Clusters[member] = rollout.Cluster{Reach: rollout.Reachability{Up: true}}
 	}
 	in.Parent.Finalizers = append(in.Parent.Finalizers, v1alpha1.FinalizerWorkloads)
 	return in

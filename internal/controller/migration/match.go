@@ -26,7 +26,7 @@ func (p part) hasObject(entry v1alpha1.InventoryObject, planned *delivery.Object
 	if planned == nil || p.objects[planned.Output] == nil {
 		return false
 	}
-	stored := (&render.Component{Spec: p.spec}).WithoutStrays(p.objects[planned.Output]).DeepCopy()
+	stored := (&render.Component{Spec: p.spec}).WithoutInvalidBuiltInFields(p.objects[planned.Output]).DeepCopy()
 	if entry.OnHub {
 		// KubeVela moved hub objects to the Application's namespace when it applied them. The
 		// plan now does that itself.

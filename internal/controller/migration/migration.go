@@ -210,7 +210,7 @@ func (m *Migration) blockedMessage(in Input, cluster string, c rollout.Cluster) 
 	switch {
 	case in.Denied != nil:
 		return message + ": " + in.Denied.Error()
-	case !c.Reach.Answers() && !isAbandoned(c):
+	case !c.Reach.Reachable() && !isAbandoned(c):
 		return message + ": waiting for the cluster to answer"
 	case m.failures[cluster] != nil:
 		return message + ": " + m.failures[cluster].Error()

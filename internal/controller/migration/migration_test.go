@@ -138,7 +138,7 @@ func TestADifferentPlanWaitsForTheNextRevision(t *testing.T) {
 	in.Clusters["member3"] = behind
 	record := rollout.Decide(in).Record
 	expect(t, "the turn of a cluster at the latest revision", rollout.TurnPassed, record.Run.Steps["ship"].Turns["member1"].Phase)
-	expect(t, "what a cluster at the last good revision is kept for", f.LastGood.Step("ship").Placements["member3"].Inputs, record.PlannedOtherwise["member3"])
+	expect(t, "what a cluster at the last good revision is kept for", f.LastGood.Step("ship").Placements["member3"].Inputs, record.Shielded["member3"])
 }
 
 func TestOnlyLabelsAndSharersChange(t *testing.T) {
@@ -263,12 +263,12 @@ func TestASharedObjectKeepsItsOwnerAndSharers(t *testing.T) {
 
 func TestAnUnreachableClusterIsTakenOverLater(t *testing.T) {
 	f := newFixture(t, "shop")
-	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reach{Down: "timed out"}}
+	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reachability{Down: "timed out"}}
 	want := map[string]string{"member3": "taking over from the child Application " + f.child("member3").Name + ": waiting for the cluster to answer"}
 	expect(t, "blocked", want, blocked(f.migrate()))
 	expect(t, "meanwhile", []any{true, "shop-v1", 0}, []any{reconciler.IsPaused(f.child("member3")), f.component("member3", "web").Revision, len(f.identities["member3"])})
 
-	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reach{Up: true}}
+	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reachability{Up: true}}
 	expect(t, "blocked", nil, blocked(f.migrate()))
 	expect(t, "later", []any{true, "shop"}, []any{f.child("member3") == nil, owner(f.live("member3")["Deployment web"])})
 }
@@ -279,7 +279,7 @@ func TestADetachedClusterDoesNotBlockTheMigration(t *testing.T) {
 	expect(t, "blocked", nil, blocked(f.migrate()))
 	expect(t, "meanwhile", []any{true, 0}, []any{f.child("member3") == nil, len(f.identities["member3"])})
 
-	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reach{Up: true}}
+	f.Clusters["member3"] = rollout.Cluster{Reach: rollout.Reachability{Up: true}}
 	f.migrate()
 	expect(t, "once it has joined again", []any{"shop", 1}, []any{owner(f.live("member3")["Deployment web"]), len(f.component("member3", "web").Objects[0].RestartHashes)})
 }
@@ -302,7 +302,7 @@ func TestEverythingIsWrittenAsTheUser(t *testing.T) {
 	}
 	expect(t, "clusters reached with no user", nil, f.identities)
 
-	f.Denied, f.Target.Identity = nil, kubevela.Identity{User: "tenant", Own: true, Person: true}
+	f.Denied, f.Target.Identity = nil, kubevela.Identity{User: "tenant", Own: true, IsUser: true}
 	f.migrate()
 	for _, cluster := range append(slices.Clip(members), fleet.Hub) {
 		expect(t, cluster, []kubevela.Identity{f.Target.Identity}, slices.Compact(f.identities[cluster]))
@@ -330,7 +330,7 @@ func TestTheControllerMayCrashAtAnyWrite(t *testing.T) {
 		cluster := map[string]string{"shop": "member2", "tools": "member1"}[name]
 		for _, other := range members {
 			if other != cluster {
-				undisturbed.Clusters[other] = rollout.Cluster{Reach: rollout.Reach{Down: "timed out"}}
+				undisturbed.Clusters[other] = rollout.Cluster{Reach: rollout.Reachability{Down: "timed out"}}
 			}
 		}
 		undisturbed.migrate()

@@ -39,10 +39,10 @@ const (
 // nextAction depends only on state stored on the hub, so the controller may crash at any moment.
 // The child is the Application with the inventory's name, or nil if there is none.
 func nextAction(child *v1beta1.Application, c rollout.Cluster) action {
-	workable := c.Reach.Answers() || isAbandoned(c)
+	workable := c.Reach.Reachable() || isAbandoned(c)
 	switch {
 	case isRetired(child):
-		if c.Inventory.Migrating && c.Reach.Answers() && !isAbandoned(c) {
+		if c.Inventory.Migrating && c.Reach.Reachable() && !isAbandoned(c) {
 			return finish
 		}
 	case child.DeletionTimestamp == nil && isChild(child):
@@ -227,7 +227,7 @@ func (t *takeover) resume(ctx context.Context) error {
 // because with authentication on the writer becomes the child's user.
 func (t *takeover) update(ctx context.Context, change func(*v1beta1.Application)) error {
 	writer := t.Hub
-	if t.target.Identity.Person {
+	if t.target.Identity.IsUser {
 		var err error
 		if writer, err = t.client(fleet.Hub, t.target.Identity); err != nil {
 			return err

@@ -50,7 +50,7 @@ func withHandoverProblems(planned *rollout.Revision, releases []ledger.Generatin
 			found := input.ProblemAt(field.NewPath("spec", "components"),
 				"component %s is now delegated to KubeVela, which would regenerate the passwords or other values in %s; "+
 					"undo what delegates it, such as an input or an edit to a trait's definition, or to accept new ones add the annotation %s: %[1]s and run flotilla retry",
-				release.Component, input.SomeNames(release.Objects), helm.AnnotationRegenerate)
+				release.Component, input.AbbreviateList(release.Objects), helm.AnnotationRegenerate)
 			found.Clusters = []string{release.Cluster}
 			p.Components, p.Content, p.Problems = nil, "", input.Problems{found}
 			s.Placements[release.Cluster], s.Problems = p, append(slices.Clip(s.Problems), found)

@@ -113,7 +113,7 @@ func (c *revisionCharts) read(ctx context.Context, read clusterRead, subject str
 
 func (c *revisionCharts) readCluster(ctx context.Context, a access, read clusterRead) (answer clusterReadResult, err error) {
 	refusal := a.denied
-	if ref := delivery.LookedUp(read.Reference); ref.Kind != "" {
+	if ref := delivery.LookupReference(read.Reference); ref.Kind != "" {
 		refusal = errors.Join(refusal, a.Limits.AdmitKind(ref), a.Limits.AdmitNamespace(ref, a.Application.Namespace))
 	}
 	if refusal != nil {

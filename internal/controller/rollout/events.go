@@ -64,7 +64,7 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 		all = append(all, transition{kind, reason, rollout.Truncate(message, maxEventMessage)})
 	}
 	for _, reason := range slices.Sorted(maps.Keys(quoted)) {
-		add(failed[reason], reason, "cluster "+input.SomeNames(quoted[reason]))
+		add(failed[reason], reason, "cluster "+input.AbbreviateList(quoted[reason]))
 	}
 	old := meta.FindStatusCondition(before.Conditions, v1alpha1.ConditionReady)
 	ready := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)

@@ -60,7 +60,7 @@ func (r *Reconciler) finalizerWriter(a access) (client.Writer, error) {
 	switch {
 	case a.denied != nil:
 		return nil, a.denied
-	case a.Identity.Person:
+	case a.Identity.IsUser:
 		return r.hubClientAs(a.Identity)
 	}
 	return r.hub, nil

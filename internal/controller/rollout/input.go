@@ -185,7 +185,7 @@ func (r *Reconciler) cluster(state *appState, name string) rollout.Cluster {
 	c := rollout.Cluster{
 		Membership: rollout.Detached,
 		UID:        reach.UID,
-		Reach:      rollout.Reach{Up: reach.Up, Down: reach.Down, Suspect: reach.Suspect()},
+		Reach:      rollout.Reachability{Up: reach.Up, Down: reach.Down, Suspect: reach.Suspect()},
 	}
 	if registered, is := state.plans.fleet.Get(name); is {
 		c.Membership, c.Sets = rollout.Registered, registered.Sets

@@ -44,7 +44,7 @@ func (r *Reconciler) startDryRun(ctx context.Context, app *v1beta1.Application, 
 		request.Status = forecast.Answer
 		if request.Status.Answer == v1alpha1.AnswerAccepted {
 			report, err := r.differences(ctx, app, access, request.Spec.Cluster, forecast, in.Record.Key)
-			report.Conceal(secrets.Mask)
+			report.Mask(secrets.Mask)
 			request.Status.Preview = previewOf(report, forecast.Notes, err)
 		}
 		if err := r.hub.Status().Update(ctx, request); client.IgnoreNotFound(err) != nil {

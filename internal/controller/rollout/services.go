@@ -150,7 +150,7 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 	if !s.Healthy {
 		s.Message += fmt.Sprintf("; %s: %s", worstCluster.Name, worstCluster.Message)
 	} else if len(urls) > 0 {
-		s.Message += ": " + input.SomeNames(urls)
+		s.Message += ": " + input.AbbreviateList(urls)
 	}
 	return s, worst >= 0
 }

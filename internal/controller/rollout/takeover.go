@@ -30,7 +30,7 @@ func (r *Reconciler) takeOverFromKubeVela(ctx context.Context, app *v1beta1.Appl
 	taken, byCluster := chooseTracked(trackers.Earlier(), &state.plans.newest.revision.Spec.Application, latest, state.plans.fleet)
 	var hashes map[string]map[string]plan.RestartHashes
 	if len(byCluster) > 0 {
-		hashes = plan.StockRestartHashes(ctx, state.plans.newest.planners, state.plans.fleet)
+		hashes = plan.BuiltInRestartHashes(ctx, state.plans.newest.planners, state.plans.fleet)
 	}
 	for cluster, objects := range byCluster {
 		if err := state.target(cluster).update(ctx, r.hub, func(inventory v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
@@ -50,7 +50,7 @@ func (r *Reconciler) takeOverFromKubeVela(ctx context.Context, app *v1beta1.Appl
 // again. Their labels do not always show that, because an edit that is undone reuses the name of the earlier
 // revision.
 func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Application, state *appState, latest *rollout.Revision) error {
-	if state.handedBack == latest || !kubevela.WorkflowSucceeded(app) || len(latest.Stock) == 0 {
+	if state.handedBack == latest || !kubevela.WorkflowSucceeded(app) || len(latest.BuiltInDeploys) == 0 {
 		return nil
 	}
 	trackers, err := kubevela.ReadTrackers(ctx, r.live, app)
@@ -61,7 +61,7 @@ func (r *Reconciler) handBackToKubeVela(ctx context.Context, app *v1beta1.Applic
 	for _, o := range trackers.Current() {
 		receipts := byCluster[o.Cluster]
 		receipts.Gone = append(receipts.Gone, o.ObjectReference)
-		receipts.Ceded = append(receipts.Ceded, v1alpha1.InventoryObject{ObjectReference: o.ObjectReference, Applied: true})
+		receipts.HandedOver = append(receipts.HandedOver, v1alpha1.InventoryObject{ObjectReference: o.ObjectReference, Applied: true})
 		byCluster[o.Cluster] = receipts
 	}
 	for cluster, t := range state.allTargets() {
@@ -111,11 +111,11 @@ func chooseTracked(earlier []kubevela.Tracked, app *v1beta1.Application, latest 
 		}
 	}
 	var taken []kubevela.Tracked
-	byCluster, deployedByBuiltIn := map[string][]kubevela.Tracked{}, plan.StockDeploys(app, clusters)
+	byCluster, deployedByBuiltIn := map[string][]kubevela.Tracked{}, plan.BuiltInStepsDeploy(app, clusters)
 	for _, o := range earlier {
 		dropped := !slices.ContainsFunc(app.Spec.Components, func(c common.ApplicationComponent) bool { return c.Name == o.Component })
 		// KubeVela may collect a dropped component only on clusters that it still deploys to.
-		dropped = dropped && (planned[o.Cluster] != nil || o.Cluster != fleet.Hub && len(latest.Stock[o.Cluster]) == 0)
+		dropped = dropped && (planned[o.Cluster] != nil || o.Cluster != fleet.Hub && len(latest.BuiltInDeploys[o.Cluster]) == 0)
 		switch {
 		case o.Cluster == fleet.Hub && onHub.Has(o.ObjectReference):
 			taken = append(taken, o) // Each cluster that shares it will list it.

@@ -209,9 +209,9 @@ func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) bool
 		t.nextCheck = time.Time{}
 	}
 
-	rescheduled := next.LookAfter.After(t.observation.At) && !next.LookAfter.Equal(before.LookAfter)
-	if rescheduled && next.LookAfter.Before(t.nextCheck) {
-		t.nextCheck = next.LookAfter
+	rescheduled := next.CheckAfter.After(t.observation.At) && !next.CheckAfter.Equal(before.CheckAfter)
+	if rescheduled && next.CheckAfter.Before(t.nextCheck) {
+		t.nextCheck = next.CheckAfter
 	}
 	if latest := time.Now().Add(next.interval); next.interval < before.interval && latest.Before(t.nextCheck) {
 		t.nextCheck, rescheduled = latest, true

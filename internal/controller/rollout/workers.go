@@ -118,7 +118,7 @@ func (w *workers) preflight(ctx context.Context, t *target, j *job, inventory v1
 		w.queue.AddAfter(t, retrySoon)
 		return
 	}
-	answers := map[string]string{preflight.ID: input.SomeNames(refusals)}
+	answers := map[string]string{preflight.ID: input.AbbreviateList(refusals)}
 	for _, other := range j.Preflights {
 		if answer, has := t.observation.Preflights[other.ID]; has {
 			answers[other.ID] = answer
@@ -171,7 +171,7 @@ func (w *workers) finishSync(interruptible context.Context, t *target, j *job, r
 	switch {
 	case interruptible.Err() != nil:
 		seen, next = before, time.Time{}
-	case t.retryUnclear(report.Unsure) || !recorded:
+	case t.retryUnclear(report.Inconclusive) || !recorded:
 		w.prober.Probe(t.cluster)
 		seen, next = before, time.Now().Add(retrySoon)
 	case j.HubOnly:
@@ -180,20 +180,20 @@ func (w *workers) finishSync(interruptible context.Context, t *target, j *job, r
 			seen.Components = nil // It may be the health of a manual fix.
 		}
 	}
-	if t.job != nil && t.job.LookAfter.After(report.Observation.At) && t.job.LookAfter.Before(next) {
-		next = t.job.LookAfter
+	if t.job != nil && t.job.CheckAfter.After(report.Observation.At) && t.job.CheckAfter.Before(next) {
+		next = t.job.CheckAfter
 	}
 	seen.Preflights = before.Preflights
 	if next.Before(t.nextCheck) {
 		t.nextCheck = next
 	}
 	changed := !maps.Equal(before.Components, seen.Components) || before.Removing != seen.Removing ||
-		!before.PausedAt.Equal(seen.PausedAt) || before.Unpaused != seen.Unpaused || !reflect.DeepEqual(before.Restart, seen.Restart)
+		!before.PausedAt.Equal(seen.PausedAt) || before.PauseProblem != seen.PauseProblem || !reflect.DeepEqual(before.Restart, seen.Restart)
 	t.observation = seen
 	if changed && allHealthy(before) {
 		t.waitingSince = time.Now()
 	}
-	if changed || !report.Receipts.Empty() || t.job != nil && before.At.Before(t.job.LookAfter) {
+	if changed || !report.Receipts.Empty() || t.job != nil && before.At.Before(t.job.CheckAfter) {
 		w.notify(t.app)
 	}
 }
@@ -207,7 +207,7 @@ func deniedReport(inventory v1alpha1.ClusterInventorySpec, denied error) deliver
 	for _, c := range inventory.Components {
 		seen.Components[c.ID()] = rollout.ComponentHealth{ChangedAt: rollout.ChangedAt(c), State: rollout.Refused, Message: denied.Error()}
 		if c.Delegated {
-			seen.Unpaused = denied.Error()
+			seen.PauseProblem = denied.Error()
 		}
 	}
 	return delivery.Report{Observation: seen}

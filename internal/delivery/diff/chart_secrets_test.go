@@ -45,7 +45,7 @@ func TestSecretValuesInOtherKindsNeedTheKey(t *testing.T) {
 	}
 
 	deployed, _ := Deployed([]v1alpha1.ClusterInventory{{Spec: v1alpha1.ClusterInventorySpec{Cluster: "a", Components: recorded}}})
-	planned, withheld := State{"a": {objectItem(settings("hunter-one", "three"), false)}}.RedactedLike(deployed)
+	planned, withheld := State{"a": {objectItem(settings("hunter-one", "three"), false)}}.MaskedLike(deployed)
 	want := []string{"changed a", `changed data.replica "db://(masked)@two" "db://hunter-one@three"`, "ConfigMap shop/web"}
 	if d := cmp.Diff(want, append(lines(Compare(deployed, planned)), withheld...)); d != "" {
 		t.Errorf("only what is certain to have changed is a difference (-want +got):\n%s", d)

@@ -72,7 +72,7 @@ func compareMasked(before, after State, recorded masking.Masker) Report {
 		}
 	}
 	report := Compare(before, after)
-	report.Conceal(masking.Join(recorded, masking.MaskerOf(slices.Collect(maps.Values(distinct))...)).Mask)
+	report.Mask(masking.Join(recorded, masking.MaskerOf(slices.Collect(maps.Values(distinct))...)).Mask)
 	return report
 }
 

@@ -66,11 +66,11 @@ func (o Object) maskProperties(at Path, value any) any {
 	return o.secretProperties.Mask(value)
 }
 
-// Conceal masks the secret values that a chart has put in objects that are not Secrets.
-func (r Report) Conceal(mask func(string) string) {
+// Mask masks the secret values that a chart has put in objects that are not Secrets.
+func (r Report) Mask(mask func(string) string) {
 	for _, g := range r.Groups {
 		for i, o := range g.Objects {
-			g.Objects[i].Manifest, _ = masking.In(o.Manifest, mask)
+			g.Objects[i].Manifest, _ = masking.MaskValue(o.Manifest, mask)
 			for j := range o.Fields {
 				o.Fields[j].mask(mask)
 			}
@@ -79,8 +79,8 @@ func (r Report) Conceal(mask func(string) string) {
 }
 
 func (f *Field) mask(mask func(string) string) {
-	was, inOld := masking.In(f.Old, mask)
-	is, inNew := masking.In(f.New, mask)
+	was, inOld := masking.MaskValue(f.Old, mask)
+	is, inNew := masking.MaskValue(f.New, mask)
 	if f.Action == Changed && (inOld || inNew) {
 		// The other side may have an earlier value of the Secret, which the masker does not know.
 		was, is = Masked, Masked

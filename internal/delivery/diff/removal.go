@@ -101,7 +101,7 @@ func predictRemoval(edit Edit, before, after State) (removal, error) {
 	latest := revisionOf(edit, after)
 	clusters, takesOver := map[string]rollout.Cluster{}, takeoverTest(edit.After, latest)
 	for _, name := range keysOfBoth(before, after) {
-		cluster := rollout.Cluster{Membership: edit.Leaving[name], Reach: rollout.Reach{Up: true}}
+		cluster := rollout.Cluster{Membership: edit.Leaving[name], Reach: rollout.Reachability{Up: true}}
 		for _, c := range deployed[name] {
 			if !c.byKubeVela || takesOver(name, c.Name) {
 				cluster.Inventory.Components = append(cluster.Inventory.Components, c.InventoryComponent)
@@ -130,7 +130,7 @@ func predictRemoval(edit Edit, before, after State) (removal, error) {
 // takeoverTest returns a function that reports whether the controller would move a component from one of KubeVela's
 // own steps to a cluster's inventory. It mirrors the controller's choice among KubeVela's tracked objects.
 func takeoverTest(after Side, latest *rollout.Revision) func(cluster, component string) bool {
-	staysWithKubeVela := plan.StockDeploys(after.Application, after.Fleet)
+	staysWithKubeVela := plan.BuiltInStepsDeploy(after.Application, after.Fleet)
 	return func(cluster, component string) bool {
 		if len(latest.Steps) == 0 || staysWithKubeVela(cluster, component) {
 			return false
@@ -141,7 +141,7 @@ func takeoverTest(after Side, latest *rollout.Revision) func(cluster, component 
 			deployed, selected = deployed || slices.Contains(step.Components, component), selected || selects
 		}
 		dropped := !slices.Contains(latest.Components, component)
-		return deployed || dropped && (selected || cluster != fleet.Hub && len(latest.Stock[cluster]) == 0)
+		return deployed || dropped && (selected || cluster != fleet.Hub && len(latest.BuiltInDeploys[cluster]) == 0)
 	}
 }
 

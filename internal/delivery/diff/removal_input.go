@@ -97,7 +97,7 @@ func deployedComponents(before Side, state State) (map[string][]deployedComponen
 // revisionOf returns the plan of the edited Application, with the components of the new state.
 func revisionOf(edit Edit, state State) *rollout.Revision {
 	app := edit.After.Application
-	revision := &rollout.Revision{ID: "after", Name: "after", Steps: stepsOf(edit.After), Stock: plan.StockComponents(app, edit.After.Fleet)}
+	revision := &rollout.Revision{ID: "after", Name: "after", Steps: stepsOf(edit.After), BuiltInDeploys: plan.BuiltInStepComponents(app, edit.After.Fleet)}
 	for _, c := range app.Spec.Components {
 		revision.Components = append(revision.Components, c.Name)
 	}

@@ -65,7 +65,7 @@ func Planned(outcomes []plan.Outcome) (State, error) {
 				items = append(items, item)
 			}
 			for _, object := range part.Objects {
-				item := objectItem(part.WithoutStrays(object.Final).Object, object.OnHub)
+				item := objectItem(part.WithoutInvalidBuiltInFields(object.Final).Object, object.OnHub)
 				item.generated, item.origin = object.Generated, plannedOrigin(part, object.Trait)
 				items = append(items, item)
 			}
@@ -95,10 +95,10 @@ func Deployed(inventories []v1alpha1.ClusterInventory) (State, error) {
 	return state, nil
 }
 
-// RedactedLike returns the state with each secret value hidden in the same way as in a
+// MaskedLike returns the state with each secret value hidden in the same way as in a
 // Deployed state: as a digest, omitted, or masked inside another kind of object. It also
 // returns the sorted names of the objects with values that cannot be compared.
-func (s State) RedactedLike(deployed State) (redacted State, withheld []string) {
+func (s State) MaskedLike(deployed State) (redacted State, withheld []string) {
 	redacted = State{}
 	for cluster, items := range s {
 		redacted[cluster] = slices.Clone(items)
@@ -122,7 +122,7 @@ func (s State) RedactedLike(deployed State) (redacted State, withheld []string) 
 
 // maskedLike masks the parts of an object that are masked in its record, and reports whether there are any.
 func maskedLike(object, recorded map[string]any) (map[string]any, bool) {
-	like, some := masking.Like(object, recorded)
+	like, some := masking.MaskLike(object, recorded)
 	return like.(map[string]any), some
 }
 
@@ -132,8 +132,8 @@ func omitLike(secret, recorded map[string]any) (some bool) {
 		values, _ := secret[field].(map[string]any)
 		old, _ := recorded[field].(map[string]any)
 		for key := range values {
-			if old[key] == delivery.Withheld {
-				values[key], some = delivery.Withheld, true
+			if old[key] == delivery.Omitted {
+				values[key], some = delivery.Omitted, true
 			}
 		}
 	}

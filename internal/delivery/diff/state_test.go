@@ -37,7 +37,7 @@ workflow:
 func deploy(t *testing.T, spec string) (State, v1alpha1.ClusterInventory) {
 	t.Helper()
 	revision := sourcetest.Revision(t, spec)
-	outcomes, problems := plan.Whole(t.Context(), revision, sourcetest.Fleet(t, "clusters: [{name: a}]"))
+	outcomes, problems := plan.AllSteps(t.Context(), revision, sourcetest.Fleet(t, "clusters: [{name: a}]"))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
@@ -81,7 +81,7 @@ func TestDeployed(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			planned, _ := deploy(t, tc.spec)
-			planned, _ = planned.RedactedLike(deployed)
+			planned, _ = planned.MaskedLike(deployed)
 			if d := cmp.Diff(tc.want, lines(Compare(deployed, planned))); d != "" {
 				t.Errorf("%s\n-want +got:\n%s", tc.reason, d)
 			}
@@ -93,8 +93,8 @@ func TestOmittedValuesAreNotAChange(t *testing.T) {
 	secret := func(data string) State {
 		return State{"a": {objectItem(parse(t, "apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: login}, data: "+data), false)}}
 	}
-	deployed := secret("{old: " + delivery.Withheld + "}")
-	planned, withheld := secret("{old: YQ==, new: YQ==}").RedactedLike(deployed)
+	deployed := secret("{old: " + delivery.Omitted + "}")
+	planned, withheld := secret("{old: YQ==, new: YQ==}").MaskedLike(deployed)
 	want := []string{"changed a", `added data.new null "` + Masked + `"`, "Secret shop/login"}
 	if d := cmp.Diff(want, append(lines(Compare(deployed, planned)), withheld...)); d != "" {
 		t.Errorf("-want +got:\n%s", d)

@@ -48,7 +48,7 @@ func (d Detach) Run(ctx context.Context) error {
 		return fmt.Errorf("cannot tell which Applications use the cluster: %w", err)
 	}
 	if users := usage.Users(d.Name, !d.Force); len(users) > 0 {
-		return fmt.Errorf("%s has workloads of Application %s; delete each Application, or stop selecting the cluster in it and run flotilla prune APP --cluster %[1]s", d.Name, input.SomeNames(users))
+		return fmt.Errorf("%s has workloads of Application %s; delete each Application, or stop selecting the cluster in it and run flotilla prune APP --cluster %[1]s", d.Name, input.AbbreviateList(users))
 	}
 
 	before := r.DeepCopy()
@@ -91,7 +91,7 @@ func (d Detach) explainMissing(ctx context.Context) error {
 
 // checkOwner returns an error if the registration has an owner that would create it again.
 func checkOwner(ctx context.Context, r *v1alpha1.ClusterRegistration) error {
-	if r.OfVCluster() {
+	if r.IsVCluster() {
 		return fmt.Errorf("%s is a vCluster, which is joined for as long as it exists; to delete it, delete its Application or VClusterEnvironment, with deletionPolicy: Orphan to keep it running", r.Name)
 	}
 	if apps := kubevela.AppliedBy(ctx, r); len(apps) > 0 && r.DeletionTimestamp == nil {

@@ -238,7 +238,7 @@ func (j *Join) waitForJoin(ctx context.Context, r *v1alpha1.ClusterRegistration,
 		if err := j.Hub.Get(ctx, client.ObjectKeyFromObject(r), &now); err != nil {
 			return false, err
 		}
-		if try := now.Status.AtProvider.Try; try != now.TryWith(kubeconfigVersion, false) && try != now.TryWith(kubeconfigVersion, true) {
+		if try := now.Status.AtProvider.Try; try != now.TryDigest(kubeconfigVersion, false) && try != now.TryDigest(kubeconfigVersion, true) {
 			return false, nil
 		}
 		at = now.Status.AtProvider

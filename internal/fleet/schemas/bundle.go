@@ -64,8 +64,8 @@ func (b *Bundler) Bundles(fleetSize int) []Bundle {
 	return bundles
 }
 
-// Listed is a Source for the CRDs in an inventory file. Its zero value has no CRDs.
-type Listed struct {
+// FileSource is a Source for the CRDs in an inventory file. Its zero value has no CRDs.
+type FileSource struct {
 	byKind map[schema.GroupKind][]listedCRD
 }
 
@@ -77,7 +77,7 @@ type listedCRD struct {
 }
 
 // Add adds a bundle. If two bundles define the same kind for a cluster, the later one is used.
-func (l *Listed) Add(bundle Bundle) {
+func (l *FileSource) Add(bundle Bundle) {
 	if l.byKind == nil {
 		l.byKind = map[schema.GroupKind][]listedCRD{}
 	}
@@ -92,7 +92,7 @@ func (l *Listed) Add(bundle Bundle) {
 }
 
 // Of returns the definitions that are listed for a cluster.
-func (l *Listed) Of(cluster string) (definitions []Definition) {
+func (l *FileSource) Of(cluster string) (definitions []Definition) {
 	for kind := range l.byKind {
 		if listed := l.find(cluster, kind); listed.CRD != nil {
 			definitions = append(definitions, listed.definition)
@@ -102,19 +102,19 @@ func (l *Listed) Of(cluster string) (definitions []Definition) {
 }
 
 // Expect implements Source.
-func (*Listed) Expect([]string) {}
+func (*FileSource) Expect([]string) {}
 
 // ForOverrides implements Source.
-func (l *Listed) ForOverrides(ctx context.Context, cluster string, kind schema.GroupVersionKind) (*CRD, error) {
+func (l *FileSource) ForOverrides(ctx context.Context, cluster string, kind schema.GroupVersionKind) (*CRD, error) {
 	return l.ForChecks(ctx, cluster, kind.GroupKind()), nil
 }
 
 // ForChecks implements Source.
-func (l *Listed) ForChecks(_ context.Context, cluster string, kind schema.GroupKind) *CRD {
+func (l *FileSource) ForChecks(_ context.Context, cluster string, kind schema.GroupKind) *CRD {
 	return l.find(cluster, kind).CRD
 }
 
-func (l *Listed) find(cluster string, kind schema.GroupKind) listedCRD {
+func (l *FileSource) find(cluster string, kind schema.GroupKind) listedCRD {
 	for _, listed := range slices.Backward(l.byKind[kind]) {
 		if len(listed.clusters) == 0 || listed.clusters[cluster] {
 			return listed

@@ -24,8 +24,8 @@ type Source interface {
 
 // A Catalog contains the known CRDs of one cluster. A nil Catalog is empty.
 type Catalog struct {
-	// Others looks up the CRD of a kind that was not passed to NewCatalog. It may be nil.
-	Others func(schema.GroupVersionKind) (*CRD, error)
+	// Lookup looks up the CRD of a kind that was not passed to NewCatalog. It may be nil.
+	Lookup func(schema.GroupVersionKind) (*CRD, error)
 	// Misses are the lookups for which Others returned an error.
 	Misses []Miss
 
@@ -59,10 +59,10 @@ func (c *Catalog) find(kind schema.GroupVersionKind) *CRD {
 			return crd
 		}
 	}
-	if c.Others == nil {
+	if c.Lookup == nil {
 		return nil
 	}
-	crd, err := c.Others(kind)
+	crd, err := c.Lookup(kind)
 	if err != nil {
 		c.Misses = append(c.Misses, Miss{kind, err})
 	}

@@ -54,7 +54,7 @@ func TestShortValuesAreMaskedOnlyInContext(t *testing.T) {
 func TestAShortValueIsFoundInAnObjectOnlyWhereItWouldBeMasked(t *testing.T) {
 	masker := Masker{"4711", "v1", "1"}
 	object := map[string]any{"apiVersion": "v1", "replicas": int64(1), "image": "web:1", "pin": int64(4711)}
-	if found := masker.Within(object); len(found) != 1 || found[0] != "4711" {
+	if found := masker.FoundIn(object); len(found) != 1 || found[0] != "4711" {
 		t.Errorf("found %q, want only the PIN", found)
 	}
 }

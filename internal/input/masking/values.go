@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// In returns a copy of decoded JSON in which mask has been applied to every string and number, and reports
+// MaskValue returns a copy of decoded JSON in which mask has been applied to every string and number, and reports
 // whether anything was masked.
-func In(value any, mask func(string) string) (result any, found bool) {
+func MaskValue(value any, mask func(string) string) (result any, found bool) {
 	within := func(part any) any {
-		part, masked := In(part, mask)
+		part, masked := MaskValue(part, mask)
 		found = found || masked
 		return part
 	}
@@ -47,13 +47,13 @@ func In(value any, mask func(string) string) (result any, found bool) {
 	return value, false
 }
 
-// Within returns a masker with only the strings that occur in some decoded JSON.
-func (m Masker) Within(value any) Masker {
+// FoundIn returns a masker with only the strings that occur in some decoded JSON.
+func (m Masker) FoundIn(value any) Masker {
 	if len(m) == 0 {
 		return nil
 	}
 	var found Masker
-	In(value, func(text string) string {
+	MaskValue(value, func(text string) string {
 		for _, secret := range m {
 			if maskOne(text, secret) != text {
 				found = append(found, secret)
@@ -64,11 +64,11 @@ func (m Masker) Within(value any) Masker {
 	return Join(found)
 }
 
-// Like masks decoded JSON in the same places as an already masked version of it, wherever the two differ
+// MaskLike masks decoded JSON in the same places as an already masked version of it, wherever the two differ
 // only in the masked parts. It reports whether anything was masked.
-func Like(value, template any) (like any, found bool) {
+func MaskLike(value, template any) (like any, found bool) {
 	within := func(part, other any) any {
-		part, masked := Like(part, other)
+		part, masked := MaskLike(part, other)
 		found = found || masked
 		return part
 	}

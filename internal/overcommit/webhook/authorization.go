@@ -74,7 +74,7 @@ func (c clients) authorize(ctx context.Context, token string) (rejection, error)
 		review.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
 	if err := c.authorization.Post().Resource("subjectaccessreviews").Body(review).Do(ctx).Into(review); err != nil || !review.Status.Allowed {
-		return rejection{http.StatusForbidden, fmt.Sprintf("%s may not create %s; bind the ClusterRole flotilla-overcommit-caller to that user", user.Username, Registration)}, err
+		return rejection{http.StatusForbidden, fmt.Sprintf("%s may not create %s; bind the ClusterRole flotilla-overcommit-caller to that user", user.Username, RegistrationName)}, err
 	}
 	return rejection{}, nil
 }

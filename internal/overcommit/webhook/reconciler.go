@@ -65,7 +65,7 @@ func (rc *reconciler) reconcile(ctx context.Context, now time.Time) error {
 	current := watchedObject[registration](rc.registration)
 	if current == nil {
 		rc.reloadSettings(nil)
-		return fmt.Errorf("the MutatingWebhookConfiguration %s does not exist; check that the resource-overcommit component is deployed", Registration)
+		return fmt.Errorf("the MutatingWebhookConfiguration %s does not exist; check that the resource-overcommit component is deployed", RegistrationName)
 	}
 	s := rc.reloadSettings(current.Annotations)
 	if err := rc.renewCertificate(current, now); err != nil {
@@ -100,7 +100,7 @@ func (rc *reconciler) register(ctx context.Context, current *registration, s set
 		maps.Copy(next.Annotations, report)
 	}
 	if !equality.Semantic.DeepEqual(current, next) {
-		if err := rc.clients.admission.Put().Resource(registrations).Name(Registration).Body(next).Do(ctx).Error(); err != nil {
+		if err := rc.clients.admission.Put().Resource(registrations).Name(RegistrationName).Body(next).Do(ctx).Error(); err != nil {
 			return err
 		}
 	}

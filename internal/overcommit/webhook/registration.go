@@ -18,10 +18,10 @@ import (
 type registration = registrationv1.MutatingWebhookConfiguration
 
 const (
-	// Registration is the name of the MutatingWebhookConfiguration, and of its webhook for pods.
-	Registration = resource + "." + group
+	// RegistrationName is the name of the MutatingWebhookConfiguration, and of its webhook for pods.
+	RegistrationName = resource + "." + group
 	// probeWebhook exists until the API server has called it. It matches only the servers' own dry runs.
-	probeWebhook = "probe." + Registration
+	probeWebhook = "probe." + RegistrationName
 	labelProbe   = "flotilla.oam.dev/overcommit-probe"
 
 	// annotationInstance is set by the component. While an edit replaces the servers, it identifies the new ones.
@@ -50,7 +50,7 @@ func (rep replica) isCurrentInstance(r *registration) bool {
 func (rep replica) registered(r *registration) bool {
 	return slices.ContainsFunc(r.Webhooks, func(w registrationv1.MutatingWebhook) bool {
 		w.ClientConfig.CABundle = nil
-		return w.Name == Registration && equality.Semantic.DeepEqual(w.ClientConfig, rep.endpoint)
+		return w.Name == RegistrationName && equality.Semantic.DeepEqual(w.ClientConfig, rep.endpoint)
 	})
 }
 
@@ -61,10 +61,10 @@ func (rep replica) webhooks(r *registration, reached bool, now time.Time) ([]reg
 	switch {
 	case !rep.isCurrentInstance(r):
 	case reached || rep.registered(r):
-		webhooks = []registrationv1.MutatingWebhook{rep.webhook(Registration, registrationv1.Create, "pods", overcommit.Namespaces(rep.namespace), nil)}
+		webhooks = []registrationv1.MutatingWebhook{rep.webhook(RegistrationName, registrationv1.Create, "pods", overcommit.NamespaceSelector(rep.namespace), nil)}
 	default:
 		own := &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: rep.namespace}}
-		webhooks = append(slices.DeleteFunc(webhooks, func(w registrationv1.MutatingWebhook) bool { return w.Name != Registration }),
+		webhooks = append(slices.DeleteFunc(webhooks, func(w registrationv1.MutatingWebhook) bool { return w.Name != RegistrationName }),
 			rep.webhook(probeWebhook, registrationv1.Update, "configmaps", own, map[string]string{labelProbe: probeSent}))
 	}
 	bundle, err := rep.certificates.AddTo(caBundle(r), now)

@@ -24,7 +24,7 @@ const (
 // A reviewer answers AdmissionReviews.
 type reviewer struct {
 	settings func() settings
-	limits   func(namespace string) []overcommit.Limit
+	limits   func(namespace string) []overcommit.LimitRangeItem
 	// largeSlot is a semaphore for large requests. Its capacity must be one.
 	largeSlot chan struct{}
 }

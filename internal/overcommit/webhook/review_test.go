@@ -18,7 +18,7 @@ func TestReviews(t *testing.T) {
 	const pod, unchanged = `{"spec": {"containers": [{"resources": {"limits": {"memory": "1Gi"}}}]}}`, `200 {"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","response":{"uid":"u","allowed":true}}`
 	rv := reviewer{
 		settings:  func() settings { return settings{ratios: overcommit.Ratios{overcommit.MemoryRequestToLimit: 50}} },
-		limits:    func(string) []overcommit.Limit { return nil },
+		limits:    func(string) []overcommit.LimitRangeItem { return nil },
 		largeSlot: make(chan struct{}, 1),
 	}
 	for reason, c := range map[string]struct{ body, want string }{

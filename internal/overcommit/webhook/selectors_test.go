@@ -17,14 +17,14 @@ func TestForeignSelectorExpressionsAreKept(t *testing.T) {
 	}
 	const name = "kubernetes.io/metadata.name"
 	aks := slices.Concat(except("control-plane", "true"), except("kubernetes.azure.com/managedby", "aks"))
-	ours := overcommit.Namespaces("system").MatchExpressions
+	ours := overcommit.NamespaceSelector("system").MatchExpressions
 	for reason, c := range map[string]struct{ live, want expressions }{
 		"added after ours":                   {live: slices.Concat(ours, aks)},
 		"added before ours":                  {live: slices.Concat(aks, ours)},
 		"added with a key of ours":           {live: slices.Concat(ours, except(name, "billing"))},
 		"a value added to one of ours":       {live: slices.Concat(except(name, "gke-system", "kube-system", "system"), ours[1:])},
 		"ours are missing, and are restored": {aks, slices.Concat(aks, ours)},
-		"our old namespace is replaced":      {slices.Concat(overcommit.Namespaces("earlier").MatchExpressions, aks), slices.Concat(ours[1:], aks, ours[:1])},
+		"our old namespace is replaced":      {slices.Concat(overcommit.NamespaceSelector("earlier").MatchExpressions, aks), slices.Concat(ours[1:], aks, ours[:1])},
 	} {
 		rep := replica{"me", "system", Options{Service: "webhook"}.endpoint(), newKeeper(t)}
 		r := &registration{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotationInstance: "me"}}}

@@ -114,7 +114,7 @@ func startReconciler(ctx context.Context, config *rest.Config, o Options) (rc *r
 	}
 	var errs [4]error
 	rc.config, errs[0] = watch(ctx, rc.clients.core, "configmaps", o.Namespace, o.ConfigMap, &corev1.ConfigMap{}, wake)
-	rc.registration, errs[1] = watch(ctx, rc.clients.admission, registrations, "", Registration, &registration{}, wake)
+	rc.registration, errs[1] = watch(ctx, rc.clients.admission, registrations, "", RegistrationName, &registration{}, wake)
 	rc.limitRanges, errs[2] = watch(ctx, rc.clients.core, "limitranges", "", "", &corev1.LimitRange{}, func() {})
 	errs[3] = rc.issueCertificate(time.Now())
 	if err := errors.Join(errs[:]...); err != nil {
@@ -138,7 +138,7 @@ func routes(rc *reconciler) http.Handler {
 	ok := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	var review http.Handler = reviewer{
 		settings: func() settings { return *rc.settings.Load() },
-		limits: func(namespace string) (limits []overcommit.Limit) {
+		limits: func(namespace string) (limits []overcommit.LimitRangeItem) {
 			ranges, _ := rc.limitRanges.GetIndexer().ByIndex(cache.NamespaceIndex, namespace) // It fails only for an unknown index.
 			for _, r := range ranges {
 				limits = append(limits, overcommit.LimitsOf(r.(*corev1.LimitRange))...)

@@ -41,7 +41,7 @@ func (s settings) updated(config *corev1.ConfigMap, name string, reported map[st
 		}
 		problems = nil
 		for _, fieldError := range fieldErrors[:min(len(fieldErrors), 3)] {
-			problems = append(problems, fmt.Sprintf("%s: %s", fieldError.Steps, fieldError.Message))
+			problems = append(problems, fmt.Sprintf("%s: %s", fieldError.Path, fieldError.Message))
 		}
 	}
 	next.configProblem = fmt.Sprintf("ConfigMap %s: %s", name, strings.Join(problems, "; "))

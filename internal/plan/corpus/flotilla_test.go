@@ -46,7 +46,7 @@ func revisionOf(t *testing.T, h *hub, written *v1beta1.Application) (*v1beta1.Ap
 		return nil, err
 	}
 	definitions := source.NewDefinitions()
-	definitions.AddCatalogue(source.Catalogue{Components: servedAs[v1beta1.ComponentDefinition](t, h), Traits: servedAs[v1beta1.TraitDefinition](t, h)}, app.Namespace)
+	definitions.AddCatalog(source.Catalog{Components: servedAs[v1beta1.ComponentDefinition](t, h), Traits: servedAs[v1beta1.TraitDefinition](t, h)}, app.Namespace)
 	app, problems := app.WithReferences(t.Context(), h)
 	problems = append(problems, definitions.Pin(t.Context(), app, h)...)
 	revision := definitions.Revision(app.Application)
@@ -91,7 +91,7 @@ func checkMigrated(t *testing.T, run *builtInRun) (delegates bool, err error) {
 	if problems := admission.Check(&revision.Spec.Application); len(problems) > 0 {
 		return delegates, problems
 	}
-	outcomes, problems := plan.Whole(t.Context(), revision, run.hub.fleet)
+	outcomes, problems := plan.AllSteps(t.Context(), revision, run.hub.fleet)
 	if len(problems) > 0 {
 		return delegates, problems
 	}
@@ -179,7 +179,7 @@ func compare(ctx context.Context, run *builtInRun, outcomes []plan.Outcome, mark
 					cluster = fleet.Hub
 				}
 				// The controller does this for a workload that it takes over.
-				delivery.KeepRestartHashes(manifest, part.StockRestartHashes(ctx, outcome.Cluster, part.Namespace))
+				delivery.KeepRestartHashes(manifest, part.KubeVelaRestartHashes(ctx, outcome.Cluster, part.Namespace))
 				got.addObject(cluster, manifest)
 			}
 		}

@@ -37,5 +37,5 @@ func chooseVersion(published []string, wanted string) (string, error) {
 	if len(others) == 0 {
 		return "", errors.New("the chart has no such version, and no numbered one; publish it, or correct chart.version")
 	}
-	return "", fmt.Errorf("the chart has no such version; set chart.version to one of %s", input.SomeNames(others))
+	return "", fmt.Errorf("the chart has no such version; set chart.version to one of %s", input.AbbreviateList(others))
 }

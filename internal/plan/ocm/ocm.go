@@ -100,7 +100,7 @@ var exactFields = []string{"clusterSetOverrides", "placementRefs", "deleteOption
 // decode decodes a document, and reports each unknown field as a warning or an error.
 func (c *converter) decode(doc input.Document, into any) {
 	for _, fieldErr := range c.fill(doc, into) {
-		keys, at := fieldErr.Steps.Keys(), fieldErr.Steps.From(nil)
+		keys, at := fieldErr.Path.Keys(), fieldErr.Path.From(nil)
 		name := keys[len(keys)-1]
 		switch exact := slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(exactFields, key) }); {
 		case slices.Contains(serverFields, at.String()):
@@ -135,7 +135,7 @@ func (c *converter) fill(doc input.Document, into any) (unknown []input.FieldErr
 		if fieldErr.Unknown {
 			unknown = append(unknown, fieldErr)
 		} else {
-			c.refuse(doc, fieldErr.Steps.From(nil), "%s", fieldErr.Message)
+			c.refuse(doc, fieldErr.Path.From(nil), "%s", fieldErr.Message)
 		}
 	}
 	data, marshalErr := json.Marshal(value)

@@ -121,8 +121,8 @@ func (c *Component) releaseNamespace(namespace string) string {
 	return cmp.Or(namespace, use.ReleaseNamespace())
 }
 
-// Conceal masks, in a message, the values that the component's chart got from Secrets.
-func (c *Component) Conceal(message string) string {
+// Mask masks, in a message, the values that the component's chart got from Secrets.
+func (c *Component) Mask(message string) string {
 	if !c.IsChart() {
 		return message
 	}
@@ -132,10 +132,10 @@ func (c *Component) Conceal(message string) string {
 func (c *Component) maskError(err error) error {
 	problems, areProblems := errors.AsType[input.Problems](err)
 	if !areProblems {
-		return errors.New(c.Conceal(err.Error()))
+		return errors.New(c.Mask(err.Error()))
 	}
 	for i := range problems {
-		problems[i].Message = c.Conceal(problems[i].Message)
+		problems[i].Message = c.Mask(problems[i].Message)
 	}
 	return problems
 }
@@ -233,7 +233,7 @@ func (c *Component) chartObjects(ctx context.Context, rendering *helmchart.Rende
 	}
 	secrets := masking.Join(c.chart.secrets, rendering.Secrets)
 	for i, o := range objects {
-		objects[i].Secrets = secrets.Within(o.Object)
+		objects[i].Secrets = secrets.FoundIn(o.Object)
 	}
 	return objects, nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// IsAbout reports whether the check's Criterion matches an object. The check applies to the first object that matches.
-func (c HealthCheck) IsAbout(kind, name string) bool {
+// Matches reports whether the check's Criterion matches an object. The check applies to the first object that matches.
+func (c HealthCheck) Matches(kind, name string) bool {
 	resource := c.Criterion.Resource
 	return resource.Kind == kind && (resource.Name == "" || resource.Name == name)
 }
@@ -34,7 +34,7 @@ func (c *Component) checkCriteria(objects []Object) input.Problems {
 	var problems input.Problems
 	for i, criterion := range c.chart.properties.HealthStatus {
 		check, resource := HealthCheck{Criterion: &criterion}, criterion.Resource
-		if slices.ContainsFunc(objects, func(o Object) bool { return check.IsAbout(o.GetKind(), o.GetName()) }) {
+		if slices.ContainsFunc(objects, func(o Object) bool { return check.Matches(o.GetKind(), o.GetName()) }) {
 			continue
 		}
 		var rendered []string

@@ -22,28 +22,28 @@ var invalidBuiltInFields = map[string][]string{
 	"storage":             {"dataSource.matchLabels", "dataSource.matchExpressions"},
 }
 
-// IsStockStray reports whether a problem is an unknown field that one of KubeVela's built-in definitions rendered.
-func (c *Component) IsStockStray(problem input.FieldError) bool {
-	path := "." + strings.Join(problem.Steps.Keys(), ".")
+// IsInvalidBuiltInField reports whether a problem is an unknown field that one of KubeVela's built-in definitions rendered.
+func (c *Component) IsInvalidBuiltInField(problem input.FieldError) bool {
+	path := "." + strings.Join(problem.Path.Keys(), ".")
 	renders := func(definition string) bool {
 		return slices.ContainsFunc(invalidBuiltInFields[baseName(definition)], func(end string) bool { return strings.HasSuffix(path, "."+end) })
 	}
 	return problem.Unknown && (renders(c.Spec.Type) || slices.ContainsFunc(c.Spec.Traits, func(t common.ApplicationTrait) bool { return renders(t.Type) }))
 }
 
-// WithoutStrays returns one of the component's objects without the unknown fields that KubeVela's built-in definitions
+// WithoutInvalidBuiltInFields returns one of the component's objects without the unknown fields that KubeVela's built-in definitions
 // rendered. Server-side apply would refuse an object that has them.
-func (c *Component) WithoutStrays(object *unstructured.Unstructured) *unstructured.Unstructured {
+func (c *Component) WithoutInvalidBuiltInFields(object *unstructured.Unstructured) *unstructured.Unstructured {
 	rendersInvalidFields := func(t common.ApplicationTrait) bool { return invalidBuiltInFields[baseName(t.Type)] != nil }
 	if invalidBuiltInFields[baseName(c.Spec.Type)] == nil && !slices.ContainsFunc(c.Spec.Traits, rendersInvalidFields) {
 		return object
 	}
 	object = object.DeepCopy()
 	for _, problem := range validate.Check(object, validate.Options{Partial: true}) {
-		if last := len(problem.Steps) - 1; c.IsStockStray(problem) {
-			parent, _ := problem.Steps[:last].In(object.Object)
+		if last := len(problem.Path) - 1; c.IsInvalidBuiltInField(problem) {
+			parent, _ := problem.Path[:last].In(object.Object)
 			fields, _ := parent.(map[string]any)
-			delete(fields, fmt.Sprint(problem.Steps[last]))
+			delete(fields, fmt.Sprint(problem.Path[last]))
 		}
 	}
 	dropEmptyVolumeDevices(object)

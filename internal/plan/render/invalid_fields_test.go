@@ -75,10 +75,10 @@ func TestBuiltInDefinitionsRenderNoRefusedField(t *testing.T) {
 			tried[string(raw)] = true
 			rendered++
 			for _, o := range objects {
-				for _, problem := range prepared.Flaws(o.Unstructured, validate.Options{Partial: true}) {
+				for _, problem := range prepared.Validate(o.Unstructured, validate.Options{Partial: true}) {
 					// Other problems come from the sample's values, such as "1" for a protocol.
-					if isShape := problem.Unknown || strings.HasPrefix(problem.Message, "expected") || strings.Contains(problem.Message, "no kind"); isShape && !prepared.IsStockStray(problem) {
-						t.Errorf("%s: %s %s: %s", name, o.GetKind(), problem.Steps, problem.Message)
+					if isShape := problem.Unknown || strings.HasPrefix(problem.Message, "expected") || strings.Contains(problem.Message, "no kind"); isShape && !prepared.IsInvalidBuiltInField(problem) {
+						t.Errorf("%s: %s %s: %s", name, o.GetKind(), problem.Path, problem.Message)
 					}
 				}
 			}
@@ -131,7 +131,7 @@ func TestTheStorageTraitLeavesNoVolumeDevicesInAKnativeService(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		delivered, err := component.WithoutStrays(objects[0].Unstructured).MarshalJSON()
+		delivered, err := component.WithoutInvalidBuiltInFields(objects[0].Unstructured).MarshalJSON()
 		if got := strings.Contains(string(delivered), "volumeDevices"); err != nil || got != want {
 			t.Errorf("%s: want volumeDevices: %t, got %s, %v", componentType, want, delivered, err)
 		}

@@ -31,9 +31,9 @@ type propertyProblem struct {
 	value  any
 }
 
-// Misfits returns the properties that the variant's definitions would ignore or, if the variant is delegated, refuse.
+// PropertyProblems returns the properties that the variant's definitions would ignore or, if the variant is delegated, refuse.
 // objects are its rendered objects. The paths start at the component.
-func (v *Variant) Misfits(objects []Object) input.Problems {
+func (v *Variant) PropertyProblems(objects []Object) input.Problems {
 	var problems input.Problems
 	delegated := v.Opaque != ""
 	for _, m := range v.propertyProblems {

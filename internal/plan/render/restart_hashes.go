@@ -13,9 +13,9 @@ import (
 // RestartHashPrefix is the prefix of the pod template annotations that restart pods when a trait's objects change.
 const RestartHashPrefix = "app.oam.dev/trait-restart-hash-"
 
-// StockRestartHashes maps the restart hashes of the component's workload to the hashes that KubeVela's own steps would
+// KubeVelaRestartHashes maps the restart hashes of the component's workload to the hashes that KubeVela's own steps would
 // give it. They differ because KubeVela's also cover annotations that Render leaves out, such as KubeVela's version.
-func (c *Component) StockRestartHashes(ctx context.Context, cluster fleet.Cluster, namespace string) map[string]string {
+func (c *Component) KubeVelaRestartHashes(ctx context.Context, cluster fleet.Cluster, namespace string) map[string]string {
 	if c.Opaque != "" || c.IsChart() {
 		return nil
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/validate"
 )
 
-// Flaws returns the problems in one of the component's rendered objects. Each object is validated once, however many
+// Validate returns the problems in one of the component's rendered objects. Each object is validated once, however many
 // clusters share it.
-func (c *Component) Flaws(rendered *unstructured.Unstructured, options validate.Options) []input.FieldError {
+func (c *Component) Validate(rendered *unstructured.Unstructured, options validate.Options) []input.FieldError {
 	last, has := c.validations[rendered]
 	if !has || last.options != options {
 		last = validation{options, validate.Check(rendered, options)}
@@ -52,9 +52,9 @@ func (c *Component) checkMetadataTypes(parsed *appfile.Component) input.Problems
 				continue
 			}
 			for _, problem := range (input.Validator{}).Check(values, reflect.TypeFor[map[string]string]()) {
-				value, _ := problem.Steps.In(values)
-				steps := append(input.FieldPath{"metadata", name}, problem.Steps...)
-				at := c.Source(steps, value)
+				value, _ := problem.Path.In(values)
+				steps := append(input.FieldPath{"metadata", name}, problem.Path...)
+				at := c.SourceProperty(steps, value)
 				if at == nil {
 					at = input.FieldPath{"type"}
 				}
@@ -71,10 +71,10 @@ func baseName(name string) string {
 	return base
 }
 
-// Source returns the path, from the component, of the property that a rendered field most likely came from. That
+// SourceProperty returns the path, from the component, of the property that a rendered field most likely came from. That
 // property has the same key and value, and shares the longest end of the field's path. Source returns nil if there is
 // no such property.
-func (c *Component) Source(rendered input.FieldPath, value any) input.FieldPath {
+func (c *Component) SourceProperty(rendered input.FieldPath, value any) input.FieldPath {
 	var best input.FieldPath
 	longest := 0
 	walkProperties(c.Spec, func(at input.FieldPath, written any) {

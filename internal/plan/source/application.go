@@ -18,9 +18,9 @@ import (
 type Application struct {
 	*v1beta1.Application
 	Document input.Document
-	// Legible is set if the Application was decoded well enough to be checked
+	// Checkable is set if the Application was decoded well enough to be checked
 	// further, even if reading it found problems.
-	Legible bool
+	Checkable bool
 
 	// fileDocuments holds all documents of the Application's file.
 	fileDocuments []input.Document
@@ -47,9 +47,9 @@ func FindApplication(file string, documents []input.Document, namespace string) 
 	problems := input.Decode(app.Document.JSON, app.Application, nil)
 	if len(problems) == 0 {
 		problems = checkNames(app.Application)
-		app.Legible = len(problems) == 0
+		app.Checkable = len(problems) == 0
 	} else {
-		app.Legible = kjson.Unmarshal(app.Document.JSON, app.Application) == nil && len(checkNames(app.Application)) == 0
+		app.Checkable = kjson.Unmarshal(app.Document.JSON, app.Application) == nil && len(checkNames(app.Application)) == 0
 	}
 	if got, want := app.Document.APIVersion, v1beta1.SchemeGroupVersion.String(); got != want {
 		problems = append(problems, input.ProblemAt(field.NewPath("apiVersion"), "an Application has apiVersion %s, not %q", want, got))
@@ -68,7 +68,7 @@ func FromHub(app *v1beta1.Application) (Application, error) {
 	if err != nil {
 		return Application{}, err
 	}
-	return Application{Application: app, Document: documents[0], Legible: true}, nil
+	return Application{Application: app, Document: documents[0], Checkable: true}, nil
 }
 
 // checkNames refuses missing and duplicate names, as KubeVela's admission webhook does.

@@ -21,17 +21,17 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// A Catalogue holds definitions with their namespaces, as on a hub. A definition in KubeVela's namespace, or in none,
+// A Catalog holds definitions with their namespaces, as on a hub. A definition in KubeVela's namespace, or in none,
 // is available to every Application. Any other is available only in its own namespace.
-type Catalogue struct {
+type Catalog struct {
 	Components []v1beta1.ComponentDefinition
 	Traits     []v1beta1.TraitDefinition
 }
 
-// ReadCatalogue lists the definitions that Applications in a namespace can
+// ReadCatalog lists the definitions that Applications in a namespace can
 // use, or those of every namespace if it is empty.
-func ReadCatalogue(ctx context.Context, hub client.Reader, namespace string) (Catalogue, error) {
-	var c Catalogue
+func ReadCatalog(ctx context.Context, hub client.Reader, namespace string) (Catalog, error) {
+	var c Catalog
 	namespaces := []string{namespace}
 	if namespace != metav1.NamespaceAll && namespace != oam.SystemDefinitionNamespace {
 		namespaces = append(namespaces, oam.SystemDefinitionNamespace)
@@ -48,8 +48,8 @@ func ReadCatalogue(ctx context.Context, hub client.Reader, namespace string) (Ca
 }
 
 // ParseInventory reads the clusters, sets and definitions of an inventory file.
-func ParseInventory(documents []input.Document) (fleet.Inventory, Catalogue, error) {
-	var c Catalogue
+func ParseInventory(documents []input.Document) (fleet.Inventory, Catalog, error) {
+	var c Catalog
 	var all input.FileProblems
 	inventory, err := fleet.ParseInventory(documents)
 	if err != nil && !errors.As(err, &all) {
@@ -70,7 +70,7 @@ func ParseInventory(documents []input.Document) (fleet.Inventory, Catalogue, err
 }
 
 // add decodes one definition. It allows unknown fields, because a newer KubeVela may have more.
-func (c *Catalogue) add(data []byte, at *field.Path) input.Problems {
+func (c *Catalog) add(data []byte, at *field.Path) input.Problems {
 	var head metav1.PartialObjectMetadata
 	err := json.Unmarshal(data, &head)
 	switch {
@@ -92,8 +92,8 @@ func (c *Catalogue) add(data []byte, at *field.Path) input.Problems {
 	return nil
 }
 
-// AddCatalogue adds the definitions that an Application in a namespace can use.
-func (d Definitions) AddCatalogue(c Catalogue, namespace string) {
+// AddCatalog adds the definitions that an Application in a namespace can use.
+func (d Definitions) AddCatalog(c Catalog, namespace string) {
 	for _, namespace := range []string{"", oam.SystemDefinitionNamespace, namespace} {
 		for i, component := range c.Components {
 			if component.Namespace == namespace {
@@ -108,10 +108,10 @@ func (d Definitions) AddCatalogue(c Catalogue, namespace string) {
 	}
 }
 
-// Beyond returns the catalog without the shared definitions that render the same objects as the known ones.
-func (c Catalogue) Beyond(known Definitions) Catalogue {
+// WithoutKnown returns the catalog without the shared definitions that render the same objects as the known ones.
+func (c Catalog) WithoutKnown(known Definitions) Catalog {
 	shared := func(namespace string) bool { return namespace == "" || namespace == oam.SystemDefinitionNamespace }
-	return Catalogue{
+	return Catalog{
 		Components: slices.DeleteFunc(slices.Clone(c.Components), func(a v1beta1.ComponentDefinition) bool {
 			b := known.components[a.Name]
 			return b != nil && shared(a.Namespace) && sameSchematic(a.Spec.Schematic, b.Spec.Schematic) &&

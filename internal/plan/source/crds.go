@@ -136,7 +136,7 @@ func readClusters[T any](hub *rest.Config, clusters []string, read func(schemas.
 		return ""
 	}
 	names := slices.Sorted(maps.Keys(failures))
-	return fmt.Sprintf("%s: %v", input.SomeNames(names), failures[names[0]])
+	return fmt.Sprintf("%s: %v", input.AbbreviateList(names), failures[names[0]])
 }
 
 // ExportCRDs returns the wanted CRDs of an inventory's clusters, to be written to an inventory file.
@@ -147,7 +147,7 @@ func ExportCRDs(ctx context.Context, inventory fleet.Inventory, wanted func(sche
 	var bundler schemas.Bundler
 	clusters := inventory.Fleet().Names()
 	switch crds := inventory.CRDs.(type) {
-	case *schemas.Listed:
+	case *schemas.FileSource:
 		for _, cluster := range clusters {
 			bundler.Add(cluster, only(crds.Of(cluster)))
 		}

@@ -85,7 +85,7 @@ func (d Definitions) addFile(folder fs.FS, name, shownAs string) error {
 	}
 	defer func() { _ = file.Close() }()
 	if strings.EqualFold(path.Ext(name), ".cue") {
-		text, err := input.ReadYAMLLimited(file)
+		text, err := input.ReadText(file)
 		if err == nil {
 			err = d.addCUE(string(text))
 		}

@@ -39,7 +39,7 @@ type manifestMetadata struct {
 const annotationCategory = "type"
 
 // NewExport returns the parts of a hub's state that cluster selection and rendering depend on.
-func NewExport(inventory fleet.Inventory, catalog Catalogue) Export {
+func NewExport(inventory fleet.Inventory, catalog Catalog) Export {
 	e := Export{Clusters: inventory.Entries(), VClusters: inventory.VClusters}
 	for _, set := range inventory.Sets {
 		kind := metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindClusterSet}

@@ -43,9 +43,9 @@ func TestExportReadsBackAsTheHub(t *testing.T) {
 
 	inventory, err := fleet.ReadHub(t.Context(), hub, version.Info{Major: "1", Minor: "33", GitVersion: "v0.0.0-master"})
 	must(t, err)
-	catalog, err := ReadCatalogue(t.Context(), hub, "")
+	catalog, err := ReadCatalog(t.Context(), hub, "")
 	must(t, err)
-	text, err := json.Marshal(NewExport(inventory, catalog.Beyond(builtIn)))
+	text, err := json.Marshal(NewExport(inventory, catalog.WithoutKnown(builtIn)))
 	must(t, err)
 	if bytes.Contains(text, []byte("hunter2")) {
 		t.Errorf("the export holds a credential: %s", text)
@@ -66,7 +66,7 @@ func TestExportReadsBackAsTheHub(t *testing.T) {
 	}
 	for namespace, want := range map[string]any{"default": edited.Spec, "team": local.Spec} {
 		definitions := NewDefinitions()
-		definitions.AddCatalogue(kept, namespace)
+		definitions.AddCatalog(kept, namespace)
 		if d := cmp.Diff(want, definitions.traits["labels"].Spec); d != "" {
 			t.Errorf("in namespace %s, -hub +offline:\n%s", namespace, d)
 		}

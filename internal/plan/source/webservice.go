@@ -30,7 +30,7 @@ func KnativeWebservice() (v1beta1.ComponentDefinition, error) {
 
 // addKnativeWebservices adds KnativeWebservice to each namespace, as the addon's
 // knativeWebserviceNamespaces parameter does.
-func (c *Catalogue) addKnativeWebservices(namespaces []string, at *field.Path) input.Problems {
+func (c *Catalog) addKnativeWebservices(namespaces []string, at *field.Path) input.Problems {
 	if len(namespaces) == 0 {
 		return nil
 	}

@@ -29,18 +29,18 @@ func checkCustom(object *unstructured.Unstructured, options Options) []input.Fie
 		steps := parsePath(path, object.Object)
 		key, _ := steps[len(steps)-1].(string)
 		hint := input.Suggest(key, fieldsAt(version.Schema, steps[:len(steps)-1]))
-		problems = append(problems, input.FieldError{Steps: steps, Message: "unknown field " + strconv.Quote(key) + hint, Unknown: true})
+		problems = append(problems, input.FieldError{Path: steps, Message: "unknown field " + strconv.Quote(key) + hint, Unknown: true})
 	}
 	for _, err := range errs {
 		if !options.Partial || err.Type == field.ErrorTypeTypeInvalid || err.Type == field.ErrorTypeNotSupported {
-			problems = append(problems, input.FieldError{Steps: parsePath(err.Field, object.Object), Message: describe(err)})
+			problems = append(problems, input.FieldError{Path: parsePath(err.Field, object.Object), Message: describe(err)})
 		}
 	}
 	slices.SortStableFunc(problems, func(a, b input.FieldError) int {
-		return strings.Compare(a.Steps.String()+" "+a.Message, b.Steps.String()+" "+b.Message)
+		return strings.Compare(a.Path.String()+" "+a.Message, b.Path.String()+" "+b.Message)
 	})
 	// A cluster ignores the status that comes with a manifest.
-	return slices.DeleteFunc(problems, func(f input.FieldError) bool { return len(f.Steps) > 0 && f.Steps[0] == "status" })
+	return slices.DeleteFunc(problems, func(f input.FieldError) bool { return len(f.Path) > 0 && f.Path[0] == "status" })
 }
 
 // describe words a CRD's error without the value and the path, so that one problem has the same message everywhere.

@@ -41,9 +41,9 @@ func knativeProblems(all []knativeError, service map[string]any) []input.FieldEr
 	var problems []input.FieldError
 	for _, err := range all {
 		at, subject := locateKnativePath(err.path, service)
-		problems = append(problems, input.FieldError{Steps: at, Message: subject + err.describe()})
+		problems = append(problems, input.FieldError{Path: at, Message: subject + err.describe()})
 	}
-	slices.SortStableFunc(problems, func(a, b input.FieldError) int { return strings.Compare(a.Steps.String(), b.Steps.String()) })
+	slices.SortStableFunc(problems, func(a, b input.FieldError) int { return strings.Compare(a.Path.String(), b.Path.String()) })
 	return problems
 }
 

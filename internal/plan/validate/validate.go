@@ -49,7 +49,7 @@ func Check(object *unstructured.Unstructured, options Options) []input.FieldErro
 	if goType := goTypes()[gvk]; goType != nil {
 		found := rulesFor(goType, options.Partial).Check(withoutStatus(object.Object), goType)
 		if len(problems) > 0 {
-			found = slices.DeleteFunc(found, func(f input.FieldError) bool { return slices.Equal(f.Steps, problems[0].Steps) })
+			found = slices.DeleteFunc(found, func(f input.FieldError) bool { return slices.Equal(f.Path, problems[0].Path) })
 		}
 		return append(problems, found...)
 	}

@@ -34,7 +34,7 @@ func TestCheck(t *testing.T) {
 			}
 			var lines []string
 			for _, problem := range Check(&object, Options{}) {
-				lines = append(lines, problem.Steps.String()+": "+problem.Message)
+				lines = append(lines, problem.Path.String()+": "+problem.Message)
 			}
 			if got := strings.Join(lines, "\n"); got != tc.want {
 				t.Errorf("%s\nwant %s\n got %s", tc.reason, tc.want, got)

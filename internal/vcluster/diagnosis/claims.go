@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// CureNoDefaultClass is the fix for a hub that has no default StorageClass.
-const CureNoDefaultClass = "run kubectl annotate --overwrite storageclass NAME storageclass.kubernetes.io/is-default-class=true"
+// FixNoDefaultClass is the fix for a hub that has no default StorageClass.
+const FixNoDefaultClass = "run kubectl annotate --overwrite storageclass NAME storageclass.kubernetes.io/is-default-class=true"
 
 // DefaultClass returns the StorageClass that a claim gets if it names none. If there
 // are several defaults, Kubernetes uses the newest.
@@ -47,7 +47,7 @@ func (f Facts) whyUnbound(claim *corev1.PersistentVolumeClaim) string {
 		if _, found := DefaultClass(f.Classes); found {
 			return "" // Kubernetes is about to set the default class on the claim.
 		}
-		return "the hub has no default StorageClass; " + CureNoDefaultClass
+		return "the hub has no default StorageClass; " + FixNoDefaultClass
 	}
 	name := *claim.Spec.StorageClassName
 	if name == "" {

@@ -113,7 +113,7 @@ func TestDiagnose(t *testing.T) {
 		want    Cause
 	}{
 		"Healthy":                {},
-		"NoDefaultClass":         {[]change{claim(nil)}, Cause{ClaimUnbound, unbound + "the hub has no default StorageClass; " + CureNoDefaultClass}},
+		"NoDefaultClass":         {[]change{claim(nil)}, Cause{ClaimUnbound, unbound + "the hub has no default StorageClass; " + FixNoDefaultClass}},
 		"DefaultJustSet":         {[]change{claim(nil), withDefault}, Cause{}},
 		"NoSuchClass":            {[]change{claim(new("slow"))}, Cause{ClaimUnbound, unbound + "the hub has no StorageClass slow"}},
 		"BeingProvisioned":       {[]change{claim(new("fast")), age(30 * time.Second)}, Cause{}},
@@ -130,7 +130,7 @@ func TestDiagnose(t *testing.T) {
 		"CrashLoop":              {[]change{addOn(restarted(3, backingOff))}, crashing},
 		"BetweenTwoCrashes":      {[]change{addOn(restarted(4, running))}, crashing},
 		"ControlPlaneFirst":      {[]change{addOn(unscheduled(noRoom)), plane(waiting("CreateContainerConfigError", `secret "x" not found`))}, Cause{CannotStart, "in " + controlPlane + `, container main cannot be created: secret "x" not found`}},
-		"DNSBeforeItsCrashes":    {[]change{addOn(restarted(3, running)), firewall}, Cause{DNSBlocked, activator + " cannot resolve names: port 1053 (UDP), which a vCluster's DNS uses, is blocked between the nodes a and c; " + netprobe.CureDNS}},
+		"DNSBeforeItsCrashes":    {[]change{addOn(restarted(3, running)), firewall}, Cause{DNSBlocked, activator + " cannot resolve names: port 1053 (UDP), which a vCluster's DNS uses, is blocked between the nodes a and c; " + netprobe.FixDNS}},
 		"DNSOnTheSameNode":       {[]change{addOn(restarted(3, running)), firewall, besideDNS}, crashing},
 		"DNSBlockedButPodsReady": {[]change{firewall}, Cause{}},
 		"PodNotCreatedYet":       {[]change{noPod}, Cause{}},

@@ -72,7 +72,7 @@ func (f Facts) blockedDNS(pod *corev1.Pod) Cause {
 	}) {
 		return Cause{}
 	}
-	return newCause(DNSBlocked, "%s cannot resolve names: %s; %s", describe(pod), result.DescribeDNS(), netprobe.CureDNS)
+	return newCause(DNSBlocked, "%s cannot resolve names: %s; %s", describe(pod), result.DescribeDNS(), netprobe.FixDNS)
 }
 
 func crashLoop(pod *corev1.Pod) Cause {

@@ -61,10 +61,10 @@ func ReportIn(c *corev1.ConfigMap) (r Report) {
 // CrossesNodes reports whether the pod is on another node than the controller.
 func (r Result) CrossesNodes() bool { return r.From != r.To }
 
-// Silenced reports whether a pod on the controller's own node was unreachable on every
+// EgressBlocked reports whether a pod on the controller's own node was unreachable on every
 // port. A firewall between nodes cannot cause that. It means that a policy blocks the
 // controller's egress, so the report shows nothing about vClusters.
-func (r Report) Silenced() bool {
+func (r Report) EgressBlocked() bool {
 	return slices.ContainsFunc(r, func(r Result) bool {
 		return !r.CrossesNodes() && !r.DNSOverUDP && !r.DNSOverTCP && !r.Allowed && !r.Denied
 	})
@@ -73,7 +73,7 @@ func (r Report) Silenced() bool {
 // BlockedDNS returns a result in which the DNS port was unreachable. It prefers one
 // within a single node, which shows a wider problem.
 func (r Report) BlockedDNS() (worst Result, blocked bool) {
-	if r.Silenced() {
+	if r.EgressBlocked() {
 		return Result{}, false
 	}
 	for _, result := range r {
@@ -100,5 +100,5 @@ func (r Result) DescribeDNS() string {
 	return fmt.Sprintf("port %d (%s), which a vCluster's DNS uses, is blocked %s", DNSPort, strings.Join(protocols, " and "), where)
 }
 
-// CureDNS is the fix for the problem that DescribeDNS describes.
-var CureDNS = fmt.Sprintf("allow UDP and TCP on port %d between all nodes, in their firewall or security group", DNSPort)
+// FixDNS is the fix for the problem that DescribeDNS describes.
+var FixDNS = fmt.Sprintf("allow UDP and TCP on port %d between all nodes, in their firewall or security group", DNSPort)

@@ -142,7 +142,7 @@ func (f Facts) checkInstalled(what, group string) Finding {
 	}
 	switch {
 	case len(missing) > 0:
-		return newFinding(Fault, "missing: %s", input.SomeNames(missing)).withFix(fixReinstall)
+		return newFinding(Fault, "missing: %s", input.AbbreviateList(missing)).withFix(fixReinstall)
 	case other != nil:
 		return *other
 	case count == 0:
@@ -177,7 +177,7 @@ func checkDefinitions(installed fact[[]string]) Finding {
 		}
 	}
 	if len(missing) > 0 {
-		return newFinding(Fault, "missing from %s: %s", velaNamespace, input.SomeNames(missing)).withFix(fixReinstall)
+		return newFinding(Fault, "missing from %s: %s", velaNamespace, input.AbbreviateList(missing)).withFix(fixReinstall)
 	}
 	return newFinding(OK, "%d definitions", len(files))
 }

@@ -20,15 +20,15 @@ const (
 
 // reachabilityFindings are complete except for the names of the clusters.
 var reachabilityFindings = map[reachability]Finding{
-	notProbed:           {State: Unchecked, Message: "not checked before the timeout", Cure: "raise --timeout"},
-	gatewayDown:         {State: Unchecked, Message: "not checked, because KubeVela's cluster gateway is down", Cure: "fix the gateway first"},
-	notAllowed:          {State: Unchecked, Message: "you may not get clustergateways/proxy", Cure: fixRights},
-	credentialsRejected: {State: Fault, Message: "credentials refused", Cure: fixRejoin},
-	noResponse:          {State: Fault, Message: "no answer in " + gateway.Timeout.String(), Cure: fixNetwork},
-	connectionRefused:   {State: Fault, Message: "connection refused", Cure: fixNetwork},
-	unresolved:          {State: Fault, Message: "the endpoint's name does not resolve", Cure: "publish the name in DNS, or join the cluster again at another"},
-	untrusted:           {State: Fault, Message: "the server's certificate is not trusted", Cure: "with the cluster's current CA, " + fixRejoin},
-	failing:             {State: Fault, Message: "requests fail", Cure: "see the error with kubectl get --raw " + gatewayPath + "/clustergateways/CLUSTER/proxy/api"},
+	notProbed:           {State: Unchecked, Message: "not checked before the timeout", Fix: "raise --timeout"},
+	gatewayDown:         {State: Unchecked, Message: "not checked, because KubeVela's cluster gateway is down", Fix: "fix the gateway first"},
+	notAllowed:          {State: Unchecked, Message: "you may not get clustergateways/proxy", Fix: fixRights},
+	credentialsRejected: {State: Fault, Message: "credentials refused", Fix: fixRejoin},
+	noResponse:          {State: Fault, Message: "no answer in " + gateway.Timeout.String(), Fix: fixNetwork},
+	connectionRefused:   {State: Fault, Message: "connection refused", Fix: fixNetwork},
+	unresolved:          {State: Fault, Message: "the endpoint's name does not resolve", Fix: "publish the name in DNS, or join the cluster again at another"},
+	untrusted:           {State: Fault, Message: "the server's certificate is not trusted", Fix: "with the cluster's current CA, " + fixRejoin},
+	failing:             {State: Fault, Message: "requests fail", Fix: "see the error with kubectl get --raw " + gatewayPath + "/clustergateways/CLUSTER/proxy/api"},
 }
 
 // checkClusters returns one finding for the healthy clusters, and one for each problem with all the
@@ -97,5 +97,5 @@ func checkJoins(f fact[[]v1alpha1.ClusterRegistration]) Finding {
 	if len(failed) == 0 {
 		return newFinding(OK, "none has failed")
 	}
-	return newFinding(Fault, "failed: %s", input.SomeNames(failed)).withFix("kubectl get clusterregistrations says why, and how to retry").forClusters(failed)
+	return newFinding(Fault, "failed: %s", input.AbbreviateList(failed)).withFix("kubectl get clusterregistrations says why, and how to retry").forClusters(failed)
 }

@@ -67,7 +67,7 @@ func TestChecks(t *testing.T) {
 		"HiddenCrossplane":   {crossplaneFacts{core: fact[[]appsv1.Deployment]{err: forbidden}}.checkCore(), Unchecked, "you may not"},
 		"NoCrossplane":       {crossplaneFacts{}.checkCore(), Fault, "app=crossplane"},
 	} {
-		if c.got.State != c.state || !strings.Contains(c.got.Message, c.contains) || (c.state == OK) != (c.got.Cure == "") {
+		if c.got.State != c.state || !strings.Contains(c.got.Message, c.contains) || (c.state == OK) != (c.got.Fix == "") {
 			t.Errorf("%s: want %s, saying %q, with a fix unless it is ok; got %+v", name, c.state, c.contains, c.got)
 		}
 	}

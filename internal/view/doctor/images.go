@@ -112,7 +112,7 @@ func (f imageFacts) checkPods() Finding {
 	if len(names) == 0 {
 		return newFinding(OK, "no pod of the addon is missing its image")
 	}
-	return newFinding(Fault, "images cannot be pulled for %s; in the first, %s", input.SomeNames(names), first).
+	return newFinding(Fault, "images cannot be pulled for %s; in the first, %s", input.AbbreviateList(names), first).
 		withFix("push the images with flotilla push-images, and check the addon's parameters registry, imageMirror and pullSecret")
 }
 
@@ -142,5 +142,5 @@ func (f imageFacts) checkPullSecret(p fact[parameters]) Finding {
 	}
 	// It is not a fault if the registry has no login, because only a mirror may need one. A rejected login
 	// shows up in the check of the pods.
-	return newFinding(OK, "the Secret %s/%s has logins for %s", velaNamespace, name, input.SomeNames(f.pullSecret.value.hosts))
+	return newFinding(OK, "the Secret %s/%s has logins for %s", velaNamespace, name, input.AbbreviateList(f.pullSecret.value.hosts))
 }

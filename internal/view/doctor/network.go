@@ -50,7 +50,7 @@ func (f networkFacts) current(leader Finding, now time.Time) (netprobe.Report, *
 			withFix("see why with kubectl describe pods -n %s -l %s=%s; if there is none, %s", systemNamespace, netprobe.LabelName, netprobe.Name, fixReinstall))
 	case len(report) == 0:
 		return nil, new(newFinding(Unchecked, "not checked yet, because the pods of %s are new", netprobe.Name).withFix("run flotilla doctor again in half a minute"))
-	case report.Silenced():
+	case report.EgressBlocked():
 		return nil, new(newFinding(Unchecked, "not checked, because the controller reaches no port of %s, even on its own node", netprobe.Name).
 			withFix("if a NetworkPolicy limits the controller's egress, allow it UDP and TCP on ports %d to %d within %s", netprobe.DNSPort, netprobe.DeniedPort, systemNamespace))
 	}
@@ -59,7 +59,7 @@ func (f networkFacts) current(leader Finding, now time.Time) (netprobe.Report, *
 
 func checkDNS(report netprobe.Report, nodes fact[[]corev1.Node]) Finding {
 	if result, blocked := report.BlockedDNS(); blocked {
-		return newFinding(Fault, "%s", result.DescribeDNS()).withFix(netprobe.CureDNS)
+		return newFinding(Fault, "%s", result.DescribeDNS()).withFix(netprobe.FixDNS)
 	}
 	if i := slices.IndexFunc(report, netprobe.Result.CrossesNodes); i >= 0 {
 		return newFinding(OK, "port %d passes from the node %s to %s, over UDP and TCP", netprobe.DNSPort, report[i].From, report[i].To)

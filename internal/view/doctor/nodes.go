@@ -117,7 +117,7 @@ func (f nodeFacts) check(p fact[parameters]) Finding {
 	case eligible == 0:
 		reasons := []string{"no node can take a vCluster's pods"}
 		for _, why := range slices.Sorted(maps.Keys(excluded)) {
-			reasons = append(reasons, fmt.Sprintf("%s: %s", why, input.SomeNames(excluded[why])))
+			reasons = append(reasons, fmt.Sprintf("%s: %s", why, input.AbbreviateList(excluded[why])))
 		}
 		return newFinding(Fault, "%s", strings.Join(reasons, "; ")).withFix("fix or add a node, or set the addon's parameters vclusterNodeSelector and vclusterTolerations")
 	case most < controlPlaneMemory:

@@ -64,7 +64,7 @@ func checkPackage(f cuexFacts) Finding {
 	case f.users.err != nil:
 		return newFinding(Unchecked, "vela-core has not loaded %s, and the steps that may need it cannot be listed", packagePath).withFix(restart)
 	case len(f.users.value) > 0:
-		return newFinding(Fault, "vela-core has not loaded %s, so no Application can use these steps: %s", packagePath, input.SomeNames(f.users.value)).withFix(restart)
+		return newFinding(Fault, "vela-core has not loaded %s, so no Application can use these steps: %s", packagePath, input.AbbreviateList(f.users.value)).withFix(restart)
 	}
 	return newFinding(Warning, "vela-core has not loaded %s, which only steps of your own would need", packagePath).withFix(restart)
 }

@@ -27,7 +27,7 @@ type Finding struct {
 	Check   string `json:"check"`
 	State   State  `json:"state"`
 	Message string `json:"message"`
-	Cure    string `json:"cure,omitempty"`
+	Fix     string `json:"cure,omitempty"`
 	// Clusters lists every cluster that the finding is about. The message lists only a few.
 	Clusters []string `json:"clusters,omitempty"`
 }
@@ -50,8 +50,8 @@ func (r Report) Count(state State) int {
 	return n
 }
 
-// Judge turns facts into a report. The release is the version of the CLI, which is compared with the addon's.
-func Judge(f Facts, release string) Report {
+// Evaluate turns facts into a report. The release is the version of the CLI, which is compared with the addon's.
+func Evaluate(f Facts, release string) Report {
 	var r Report
 	add := func(check string, findings ...Finding) {
 		for _, finding := range findings {
@@ -106,7 +106,7 @@ func newFinding(state State, format string, args ...any) Finding {
 }
 
 func (f Finding) withFix(format string, args ...any) Finding {
-	f.Cure = fmt.Sprintf(format, args...)
+	f.Fix = fmt.Sprintf(format, args...)
 	return f
 }
 
@@ -118,7 +118,7 @@ func (f Finding) forClusters(clusters []string) Finding {
 // listingClusters is like forClusters, and also appends a few of the names to the message.
 func (f Finding) listingClusters(clusters []string) Finding {
 	f = f.forClusters(clusters)
-	f.Message += ": " + input.SomeNames(f.Clusters)
+	f.Message += ": " + input.AbbreviateList(f.Clusters)
 	return f
 }
 

@@ -58,7 +58,7 @@ func (f storageFacts) check() Finding {
 	case f.classes.err != nil:
 		return readFailure(f.classes.err, "list StorageClasses")
 	case !hasDefault:
-		return newFinding(Fault, "the hub has no default StorageClass, so a vCluster that names none gets no volume").withFix(diagnosis.CureNoDefaultClass)
+		return newFinding(Fault, "the hub has no default StorageClass, so a vCluster that names none gets no volume").withFix(diagnosis.FixNoDefaultClass)
 	case isCSI:
 		return f.checkDriver(class.Name, driver)
 	case class.Provisioner == noProvisioner:

@@ -61,7 +61,7 @@ var blockedFixes = map[diagnosis.Reason]string{
 	diagnosis.ClaimUnbound:  "give the hub a StorageClass that provides the volume; see the check storage",
 	diagnosis.Unschedulable: "give the hub a node that fits the pod; see the check nodes",
 	diagnosis.ImageMissing:  "put the image where nodes can pull it, and check the addon's parameters imageMirror and pullSecret",
-	diagnosis.DNSBlocked:    netprobe.CureDNS,
+	diagnosis.DNSBlocked:    netprobe.FixDNS,
 }
 
 // checkBlocked reports the vClusters whose pods the controller has found unable to run, with one finding
@@ -83,9 +83,9 @@ func checkBlocked(registrations fact[[]v1alpha1.ClusterRegistration]) (findings 
 		names := clusters[reason]
 		f := newFinding(Fault, "%s: %s", names[0], first[reason]).forClusters(names)
 		if len(names) > 1 {
-			f.Message += "; the same for " + input.SomeNames(names[1:])
+			f.Message += "; the same for " + input.AbbreviateList(names[1:])
 		}
-		if f.Cure = blockedFixes[reason]; f.Cure == "" {
+		if f.Fix = blockedFixes[reason]; f.Fix == "" {
 			f = f.withFix("see kubectl describe pods -n %s", v1alpha1.HostNamespace(names[0]))
 		}
 		findings = append(findings, f)

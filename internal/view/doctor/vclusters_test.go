@@ -99,7 +99,7 @@ func (h fakeHub) examine(t *testing.T) Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Judge(facts, "")
+	return Evaluate(facts, "")
 }
 
 func TestWhatVClustersNeed(t *testing.T) {
@@ -177,7 +177,7 @@ func TestWhatVClustersNeed(t *testing.T) {
 			report := hub.examine(t)
 			for check, w := range wanted {
 				got := slices.DeleteFunc(slices.Clone(report.Findings), func(f Finding) bool { return f.Check != check })
-				if len(got) != 1 || got[0].State != w.state || !strings.Contains(got[0].Message+"\n"+got[0].Cure, w.contains) || (w.state == OK) != (got[0].Cure == "") {
+				if len(got) != 1 || got[0].State != w.state || !strings.Contains(got[0].Message+"\n"+got[0].Fix, w.contains) || (w.state == OK) != (got[0].Fix == "") {
 					t.Errorf("%s: want %s, saying %q, with a fix unless it is ok; got %+v", check, w.state, w.contains, got)
 				}
 			}
@@ -208,7 +208,7 @@ func TestPublishing(t *testing.T) {
 	}
 	got := checkPublishing(fact[[]v1alpha1.VClusterEnvironment]{value: environments}, lookups)
 	if !slices.EqualFunc(got, want, func(f Finding, w string) bool {
-		return strings.HasPrefix(fmt.Sprintf("%s %s; %s", f.State, f.Message, f.Cure), w)
+		return strings.HasPrefix(fmt.Sprintf("%s %s; %s", f.State, f.Message, f.Fix), w)
 	}) {
 		t.Errorf("want findings that start with %q, got %+v", want, got)
 	}

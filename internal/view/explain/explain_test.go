@@ -59,7 +59,7 @@ func explainWith(t *testing.T, overrides ...string) Explanation {
 	}
 	revision, f := sourcetest.Revision(t, "components: []"), sourcetest.Fleet(t, "clusters: [{name: a}]")
 	revision.Spec.Application = *app.Application
-	outcomes, problems := plan.Whole(t.Context(), revision, f)
+	outcomes, problems := plan.AllSteps(t.Context(), revision, f)
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}

@@ -4,8 +4,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
 
-// Conceal masks the values of Secrets that a chart has put into objects of other kinds.
-func (e Explanation) Conceal(mask func(string) string) {
+// Mask masks the values of Secrets that a chart has put into objects of other kinds.
+func (e Explanation) Mask(mask func(string) string) {
 	for _, component := range e.Components {
 		maskFields(component.Fields, mask)
 	}
@@ -16,9 +16,9 @@ func (e Explanation) Conceal(mask func(string) string) {
 
 func maskFields(fields []Field, mask func(string) string) {
 	for i, f := range fields {
-		fields[i].Base, _ = masking.In(f.Base, mask)
+		fields[i].Base, _ = masking.MaskValue(f.Base, mask)
 		for j, w := range f.Writes {
-			f.Writes[j].Value, _ = masking.In(w.Value, mask)
+			f.Writes[j].Value, _ = masking.MaskValue(w.Value, mask)
 		}
 	}
 }

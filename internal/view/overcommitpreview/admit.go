@@ -16,14 +16,14 @@ import (
 // Admit applies the rules to the file's workloads, and returns them in order. It assumes that every namespace has
 // opted in.
 func (f *File) Admit(ratios overcommit.Ratios) ([]Workload, error) {
-	overridden, err := metav1.LabelSelectorAsSelector(overcommit.Namespaces())
+	overridden, err := metav1.LabelSelectorAsSelector(overcommit.NamespaceSelector())
 	if err != nil {
 		return nil, err
 	}
 	workloads := slices.Clone(f.workloads)
 	for i := range workloads {
 		w := &workloads[i]
-		w.Before = overcommit.Defaulted(w.Before, f.limits[w.Namespace])
+		w.Before = overcommit.WithDefaults(w.Before, f.limits[w.Namespace])
 		w.After = w.Before
 		optedIn := labels.Set{overcommit.LabelEnabled: "true", corev1.LabelMetadataName: w.Namespace}
 		if w.Exempt = !overridden.Matches(labels.Merge(f.labels[w.Namespace], optedIn)); !w.Exempt {

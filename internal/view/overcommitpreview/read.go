@@ -43,7 +43,7 @@ var workloadFields = []input.FieldPath{{"spec", "containers"}, {"spec", "templat
 type File struct {
 	workloads []Workload
 	// limits and labels are keyed by namespace.
-	limits map[string][]overcommit.Limit
+	limits map[string][]overcommit.LimitRangeItem
 	labels map[string]map[string]string
 	// Warnings are about unknown kinds and fields. They may be typos, or newer than our libraries.
 	Warnings input.FileProblems
@@ -84,7 +84,7 @@ func Read(documents []input.Document, namespace string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{limits: map[string][]overcommit.Limit{}, labels: map[string]map[string]string{}}
+	f := &File{limits: map[string][]overcommit.LimitRangeItem{}, labels: map[string]map[string]string{}}
 	for _, doc := range documents {
 		o := object{File: f, Document: doc}
 		if err := kjson.Unmarshal(doc.JSON, &o.fields); err != nil {
@@ -137,7 +137,7 @@ func (o object) read(namespace string) {
 	case "Namespace":
 		o.labels[meta.Name] = meta.Labels
 	case "LimitRange":
-		var limits []overcommit.Limit
+		var limits []overcommit.LimitRangeItem
 		o.decode(input.FieldPath{"spec", "limits"}, &limits)
 		for i, l := range limits {
 			if known := []string{"Container", "Pod", "PersistentVolumeClaim"}; !slices.Contains(known, string(l.Type)) && !strings.Contains(string(l.Type), "/") {
@@ -206,7 +206,7 @@ func (o object) decode(at input.FieldPath, into any) bool {
 	value, _ := at.In(o.fields)
 	fits := true
 	for _, problem := range (input.Validator{}).Check(value, reflect.TypeOf(into)) {
-		steps, keys := slices.Concat(at, problem.Steps), problem.Steps.Keys()
+		steps, keys := slices.Concat(at, problem.Path), problem.Path.Keys()
 		switch last := keys[max(0, len(keys)-2):]; {
 		case !problem.Unknown:
 			fits, o.problems = false, append(o.problems, o.problemAt(steps, "%s", problem.Message)...)

@@ -73,7 +73,7 @@ func Compare(before, after Side) []Change {
 	var changes []Change
 	for _, old := range slices.Concat(before.Environments, before.unapplied) {
 		name := old.GetName()
-		if how := admission.HowDropped(before.Application, after.Application, name); how != "" {
+		if how := admission.DropReason(before.Application, after.Application, name); how != "" {
 			changes = append(changes, removal(old, how))
 		} else if updated := after.find(name); updated != nil && before.find(name) != nil {
 			if fields := compareSpecs(old, updated); len(fields) > 0 {

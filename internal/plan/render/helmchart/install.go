@@ -71,7 +71,7 @@ func (in *install) ownObjects(rendered []Object) (exists, isNew bool) {
 	for ref, found := range in.found {
 		if found.Object != nil {
 			exists = exists || in.owns(found)
-		} else if i := indexOf(rendered, ref); i >= 0 && IsAllInManifest(rendered[i].Fields) {
+		} else if i := indexOf(rendered, ref); i >= 0 && IsFullyKnownFromManifest(rendered[i].Fields) {
 			in.found[ref], isNew = Found{AsServed(rendered[i].Fields), thisComponent}, true
 		}
 	}
@@ -181,7 +181,7 @@ func (in *install) withHelmAnnotations(found Found) map[string]any {
 func (in *install) lookup(ctx context.Context, ref Reference) (Found, error) {
 	if ref.HoldsData() {
 		for _, object := range in.target.Earlier() {
-			if referenceTo(object) == ref && IsAllInManifest(object) {
+			if referenceTo(object) == ref && IsFullyKnownFromManifest(object) {
 				return Found{Object: AsServed(object)}, nil
 			}
 		}

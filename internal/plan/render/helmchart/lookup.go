@@ -32,9 +32,9 @@ func (r Reference) HoldsData() bool {
 	return r.APIVersion == "v1" && (r.Kind == "Secret" || r.Kind == "ConfigMap")
 }
 
-// IsAllInManifest reports whether a cluster adds nothing to an object, so that its manifest can be used in place of the
+// IsFullyKnownFromManifest reports whether a cluster adds nothing to an object, so that its manifest can be used in place of the
 // live object.
-func IsAllInManifest(manifest map[string]any) bool {
+func IsFullyKnownFromManifest(manifest map[string]any) bool {
 	return referenceTo(manifest).HoldsData() && manifest["type"] != string(corev1.SecretTypeServiceAccountToken)
 }
 

@@ -87,7 +87,7 @@ func problemAt(path, format string, args ...any) []input.FieldError {
 
 func under(problems []input.FieldError, steps ...any) []input.FieldError {
 	for i := range problems {
-		problems[i].Steps = slices.Concat(steps, problems[i].Steps)
+		problems[i].Path = slices.Concat(steps, problems[i].Path)
 	}
 	return problems
 }
@@ -144,7 +144,7 @@ func entries(keyRule, valueRule Rule) Rule {
 }
 
 func sorted(problems []input.FieldError) []input.FieldError {
-	slices.SortStableFunc(problems, func(a, b input.FieldError) int { return strings.Compare(a.Steps.String(), b.Steps.String()) })
+	slices.SortStableFunc(problems, func(a, b input.FieldError) int { return strings.Compare(a.Path.String(), b.Path.String()) })
 	return problems
 }
 
