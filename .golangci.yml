@@ -23,38 +23,41 @@ linters:
         api:
           files: ["**/api/v1alpha1/*.go"]
           deny: [{pkg: github.com/flotilla-oam/flotilla}]
+        input:
+          files: ["**/internal/servingcert/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/input}]
         kubevela:
-          files: ["**/internal/input/**", "!$test"]
+          files: ["**/internal/{servingcert,input}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/kubevela}]
         fleet:
-          files: ["**/internal/{input,kubevela}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/fleet}]
         rollout:
-          files: ["**/internal/{input,kubevela,fleet}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/rollout}]
         overcommit:
-          files: ["**/internal/{input,kubevela,fleet,rollout}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/overcommit}]
         plan:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/plan}]
         delivery:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/delivery}]
         vcluster:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/vcluster}]
         controller:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/controller}, {pkg: github.com/flotilla-oam/flotilla/providers}]
         view:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/view}]
         clustertemplate:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/clustertemplate}]
         cli:
-          files: ["**/internal/{input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view,clustertemplate}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view,clustertemplate}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/cli}]
   exclusions:
     generated: lax

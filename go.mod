@@ -68,7 +68,7 @@ require (
 	k8s.io/apiextensions-apiserver v0.31.10
 	k8s.io/apimachinery v0.31.10
 	k8s.io/apiserver v0.31.10
-	k8s.io/cli-runtime v0.31.10 // indirect
+	k8s.io/cli-runtime v0.31.10
 	k8s.io/client-go v0.31.10
 	k8s.io/component-base v0.31.10 // indirect
 	k8s.io/klog/v2 v2.130.1
@@ -91,19 +91,15 @@ require (
 	github.com/robfig/cron/v3 v3.0.1
 	github.com/rogpeppe/go-internal v1.14.1
 	golang.org/x/sys v0.34.0
+	knative.dev/networking v0.0.0-20240716111826-bab7f2a3e556
+	knative.dev/pkg v0.0.0-20240716082220-4355f0c73608
+	knative.dev/serving v0.42.2
 	pgregory.net/rapid v1.2.0
 	sigs.k8s.io/kustomize/api v0.17.3
 	sigs.k8s.io/kustomize/kyaml v0.17.2
 )
 
-require (
-	github.com/blendle/zapdriver v1.3.1 // indirect
-	github.com/open-policy-agent/cert-controller v0.12.0 // indirect
-	go.uber.org/atomic v1.11.0 // indirect
-	knative.dev/networking v0.0.0-20240716111826-bab7f2a3e556 // indirect
-	knative.dev/pkg v0.0.0-20240716082220-4355f0c73608 // indirect
-	knative.dev/serving v0.42.2 // indirect
-)
+require github.com/blendle/zapdriver v1.3.1 // indirect
 
 require (
 	dario.cat/mergo v1.0.0 // indirect

@@ -10,7 +10,7 @@ import (
 
 func commandsPage(root *cobra.Command) []byte {
 	var p page
-	p.add(notice+"# Commands\n\n[The flotilla command](cli.md) shows them at work.\n", "the commands in internal/cli")
+	p.add(notice+"# Commands\n\n[CLI behaviour](cli.md) has their rights, limits and output formats.\n", "the commands in internal/cli")
 	commands := runnable(root)
 	p.table("Command", "Purpose")
 	for _, cmd := range commands {
