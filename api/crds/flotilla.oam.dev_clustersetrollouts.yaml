@@ -107,6 +107,52 @@ spec:
                 items:
                   description: ClusterStatus is the state of a rollout on one cluster.
                   properties:
+                    checks:
+                      description: Checks are the cluster's checks in its current
+                        turn, or those that failed it.
+                      items:
+                        description: CheckStatus is the state of one check of a clusterset-checks
+                          policy on one cluster.
+                        properties:
+                          failures:
+                            description: Failures counts those that were not.
+                            format: int32
+                            type: integer
+                          limit:
+                            description: Limit is what the value must be, such as
+                              "status 200".
+                            type: string
+                          message:
+                            description: Message explains why the check has no result,
+                              or adds detail to a failure.
+                            type: string
+                          name:
+                            description: Name of the check.
+                            type: string
+                          passes:
+                            description: Passes counts the measurements that were
+                              within the limit, at the current traffic step.
+                            format: int32
+                            type: integer
+                          state:
+                            description: State of the check.
+                            enum:
+                            - Waiting
+                            - Running
+                            - Passed
+                            - Failed
+                            type: string
+                          value:
+                            description: Value is the last value that was measured,
+                              such as "status 500".
+                            type: string
+                        required:
+                        - limit
+                        - name
+                        - state
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     components:
                       additionalProperties:
                         description: ComponentState is the state of one component
@@ -187,6 +233,23 @@ spec:
                       - complete
                       - failed
                       type: string
+                    traffic:
+                      description: Traffic is set while the cluster's Knative Services
+                        have both an old and a new revision.
+                      properties:
+                        nextStepAt:
+                          description: NextStepAt is the earliest time at which the
+                            share rises, if the checks pass.
+                          format: date-time
+                          type: string
+                        percent:
+                          description: Percent is the share of requests that the new
+                            revision gets.
+                          format: int32
+                          type: integer
+                      required:
+                      - percent
+                      type: object
                     urls:
                       additionalProperties:
                         type: string
@@ -211,6 +274,52 @@ spec:
                 items:
                   description: ClusterStatus is the state of a rollout on one cluster.
                   properties:
+                    checks:
+                      description: Checks are the cluster's checks in its current
+                        turn, or those that failed it.
+                      items:
+                        description: CheckStatus is the state of one check of a clusterset-checks
+                          policy on one cluster.
+                        properties:
+                          failures:
+                            description: Failures counts those that were not.
+                            format: int32
+                            type: integer
+                          limit:
+                            description: Limit is what the value must be, such as
+                              "status 200".
+                            type: string
+                          message:
+                            description: Message explains why the check has no result,
+                              or adds detail to a failure.
+                            type: string
+                          name:
+                            description: Name of the check.
+                            type: string
+                          passes:
+                            description: Passes counts the measurements that were
+                              within the limit, at the current traffic step.
+                            format: int32
+                            type: integer
+                          state:
+                            description: State of the check.
+                            enum:
+                            - Waiting
+                            - Running
+                            - Passed
+                            - Failed
+                            type: string
+                          value:
+                            description: Value is the last value that was measured,
+                              such as "status 500".
+                            type: string
+                        required:
+                        - limit
+                        - name
+                        - state
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     components:
                       additionalProperties:
                         description: ComponentState is the state of one component
@@ -291,6 +400,23 @@ spec:
                       - complete
                       - failed
                       type: string
+                    traffic:
+                      description: Traffic is set while the cluster's Knative Services
+                        have both an old and a new revision.
+                      properties:
+                        nextStepAt:
+                          description: NextStepAt is the earliest time at which the
+                            share rises, if the checks pass.
+                          format: date-time
+                          type: string
+                        percent:
+                          description: Percent is the share of requests that the new
+                            revision gets.
+                          format: int32
+                          type: integer
+                      required:
+                      - percent
+                      type: object
                     urls:
                       additionalProperties:
                         type: string
@@ -399,6 +525,8 @@ spec:
                             - rollback
                             - prune
                             - restart
+                            - promote
+                            - bypass
                             type: string
                           at:
                             format: date-time
@@ -407,6 +535,9 @@ spec:
                             type: string
                           component:
                             type: string
+                          full:
+                            description: Full is true if a promotion skipped all waits.
+                            type: boolean
                           outcome:
                             description: Outcome is the result of a restart.
                             enum:
@@ -415,6 +546,10 @@ spec:
                             - Failed
                             - RolledBack
                             - Superseded
+                            type: string
+                          reason:
+                            description: Reason is why the user bypassed the deployment
+                              windows.
                             type: string
                           set:
                             type: string
@@ -426,6 +561,66 @@ spec:
                         - action
                         - at
                         - user
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    checks:
+                      description: Checks has the last result of each of the revision's
+                        checks.
+                      items:
+                        description: CheckRecord is the result of one check for a
+                          revision, on the cluster where it did worst.
+                        properties:
+                          cluster:
+                            description: Cluster is the cluster that the result is
+                              from.
+                            type: string
+                          failures:
+                            description: Failures counts those that were not.
+                            format: int32
+                            type: integer
+                          limit:
+                            description: Limit is what the value must be, such as
+                              "status 200".
+                            type: string
+                          message:
+                            description: Message explains why the check has no result,
+                              or adds detail to a failure.
+                            type: string
+                          name:
+                            description: Name of the check.
+                            type: string
+                          passes:
+                            description: Passes counts the measurements that were
+                              within the limit, at the current traffic step.
+                            format: int32
+                            type: integer
+                          state:
+                            description: State of the check.
+                            enum:
+                            - Waiting
+                            - Running
+                            - Passed
+                            - Failed
+                            type: string
+                          step:
+                            description: Step is the name of the workflow step.
+                            type: string
+                          trafficPercent:
+                            description: TrafficPercent is the traffic step that the
+                              result is from, if the rollout has traffic steps.
+                            format: int32
+                            type: integer
+                          value:
+                            description: Value is the last value that was measured,
+                              such as "status 500".
+                            type: string
+                        required:
+                        - cluster
+                        - limit
+                        - name
+                        - state
+                        - step
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic

@@ -74,6 +74,8 @@ spec:
                 - rollback
                 - prune
                 - restart
+                - promote
+                - bypass
                 type: string
               application:
                 description: Application is the name of an Application in this namespace.
@@ -94,6 +96,15 @@ spec:
                 description: DryRun previews the request without performing it. The
                   result is in status.preview.
                 type: boolean
+              full:
+                description: Full makes a promotion skip every remaining traffic step
+                  and soak of the revision, on all clusters.
+                type: boolean
+              reason:
+                description: Reason is why the deployment windows are bypassed. The
+                  history keeps it.
+                maxLength: 512
+                type: string
               revision:
                 description: |-
                   Revision is the ApplicationRevision that the request is for. The request is refused if this is no
@@ -125,8 +136,14 @@ spec:
               rule: self == oldSelf
             - message: approve needs a set, and no other action takes one
               rule: has(self.set) == (self.action == 'approve')
-            - message: approve and rollback take no cluster
-              rule: '!has(self.cluster) || !(self.action in [''approve'', ''rollback''])'
+            - message: approve, rollback, promote and bypass take no cluster
+              rule: '!has(self.cluster) || !(self.action in [''approve'', ''rollback'',
+                ''promote'', ''bypass''])'
+            - message: only promote takes full
+              rule: '!has(self.full) || self.action == ''promote'''
+            - message: bypass needs a reason, and no other action takes one
+              rule: (has(self.reason) && self.reason.trim() != ”) == (self.action
+                == 'bypass')
             - message: only rollback takes a revision to go to
               rule: '!has(self.to) || self.action == ''rollback'''
             - message: only restart takes a component
@@ -134,8 +151,8 @@ spec:
             - message: only a rollback and the resume of a cluster have a dry run
               rule: '!has(self.dryRun) || !self.dryRun || self.action == ''rollback''
                 || self.action == ''resume'' && has(self.cluster)'
-            - message: approve, retry, rollback, prune and restart need the revision
-                that they are meant for
+            - message: every action except pause and resume needs the revision that
+                it is meant for
               rule: has(self.revision) || self.action in ['pause', 'resume']
           status:
             description: RolloutRequestStatus is the controller's answer. It is empty

@@ -95,6 +95,15 @@ type ClusterStatus struct {
 	// +optional
 	// +listType=atomic
 	Retained []RetainedObject `json:"retained,omitempty"`
+
+	// Checks are the cluster's checks in its current turn, or those that failed it.
+	// +optional
+	// +listType=atomic
+	Checks []CheckStatus `json:"checks,omitempty"`
+
+	// Traffic is set while the cluster's Knative Services have both an old and a new revision.
+	// +optional
+	Traffic *TrafficStatus `json:"traffic,omitempty"`
 }
 
 // RetainedObject is an object that was removed from the Application but stays on the cluster.

@@ -47,6 +47,11 @@ type RevisionRecord struct {
 	// +optional
 	// +listType=atomic
 	Actions []ActionRecord `json:"actions,omitempty"`
+
+	// Checks has the last result of each of the revision's checks.
+	// +optional
+	// +listType=atomic
+	Checks []CheckRecord `json:"checks,omitempty"`
 }
 
 // ActionRecord is a RolloutRequest that was accepted.
@@ -59,9 +64,15 @@ type ActionRecord struct {
 	// +optional
 	Component string `json:"component,omitempty"`
 	// +optional
-	To   string      `json:"to,omitempty"`
-	User string      `json:"user"`
-	At   metav1.Time `json:"at"`
+	To string `json:"to,omitempty"`
+	// Full is true if a promotion skipped all waits.
+	// +optional
+	Full bool `json:"full,omitempty"`
+	// Reason is why the user bypassed the deployment windows.
+	// +optional
+	Reason string      `json:"reason,omitempty"`
+	User   string      `json:"user"`
+	At     metav1.Time `json:"at"`
 	// Outcome is the result of a restart.
 	// +optional
 	Outcome Outcome `json:"outcome,omitempty"`

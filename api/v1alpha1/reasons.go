@@ -17,6 +17,7 @@ const (
 	ReasonPending          = "Pending"
 	ReasonDisabled         = "Disabled"
 	ReasonAwaitingApproval = "AwaitingApproval"
+	ReasonOutsideWindow    = "OutsideWindow"
 	ReasonPaused           = "Paused"
 	ReasonClusterPaused    = "ClusterPaused"
 	ReasonProgressing      = "Progressing"
@@ -43,6 +44,10 @@ const (
 // Reasons that are used only for clusters.
 const (
 	ReasonSoaking          = "Soaking"
+	ReasonChecking         = "Checking"
+	ReasonCheckFailed      = "CheckFailed"
+	ReasonShiftingTraffic  = "ShiftingTraffic"
+	ReasonTrafficReturned  = "TrafficReturned"
 	ReasonHalted           = "Halted"
 	ReasonApplyFailed      = "ApplyFailed"
 	ReasonUnhealthy        = "Unhealthy"

@@ -7,7 +7,7 @@ import (
 
 // An Action is an operation on an Application's rollouts. To request an action, a user needs the verb
 // create and the verb of the same name as the action on rolloutrequests.
-// +kubebuilder:validation:Enum=approve;pause;resume;retry;rollback;prune;restart
+// +kubebuilder:validation:Enum=approve;pause;resume;retry;rollback;prune;restart;promote;bypass
 type Action string
 
 // The actions.
@@ -19,15 +19,21 @@ const (
 	ActionRollback Action = "rollback"
 	ActionPrune    Action = "prune"
 	ActionRestart  Action = "restart"
+	// ActionPromote skips the wait at a traffic step, or a soak. It skips no check.
+	ActionPromote Action = "promote"
+	// ActionBypass lets the latest revision start clusters outside their deployment windows.
+	ActionBypass Action = "bypass"
 )
 
 // RolloutRequestSpec describes the requested action, and who requests it.
 // +kubebuilder:validation:XValidation:rule="has(self.set) == (self.action == 'approve')",message="approve needs a set, and no other action takes one"
-// +kubebuilder:validation:XValidation:rule="!has(self.cluster) || !(self.action in ['approve', 'rollback'])",message="approve and rollback take no cluster"
+// +kubebuilder:validation:XValidation:rule="!has(self.cluster) || !(self.action in ['approve', 'rollback', 'promote', 'bypass'])",message="approve, rollback, promote and bypass take no cluster"
+// +kubebuilder:validation:XValidation:rule="!has(self.full) || self.action == 'promote'",message="only promote takes full"
+// +kubebuilder:validation:XValidation:rule="(has(self.reason) && self.reason.trim() != ”) == (self.action == 'bypass')",message="bypass needs a reason, and no other action takes one"
 // +kubebuilder:validation:XValidation:rule="!has(self.to) || self.action == 'rollback'",message="only rollback takes a revision to go to"
 // +kubebuilder:validation:XValidation:rule="!has(self.component) || self.action == 'restart'",message="only restart takes a component"
 // +kubebuilder:validation:XValidation:rule="!has(self.dryRun) || !self.dryRun || self.action == 'rollback' || self.action == 'resume' && has(self.cluster)",message="only a rollback and the resume of a cluster have a dry run"
-// +kubebuilder:validation:XValidation:rule="has(self.revision) || self.action in ['pause', 'resume']",message="approve, retry, rollback, prune and restart need the revision that they are meant for"
+// +kubebuilder:validation:XValidation:rule="has(self.revision) || self.action in ['pause', 'resume']",message="every action except pause and resume needs the revision that it is meant for"
 type RolloutRequestSpec struct {
 	// Application is the name of an Application in this namespace.
 	// +kubebuilder:validation:MinLength=1
@@ -63,6 +69,15 @@ type RolloutRequestSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	To string `json:"to,omitempty"`
+
+	// Full makes a promotion skip every remaining traffic step and soak of the revision, on all clusters.
+	// +optional
+	Full bool `json:"full,omitempty"`
+
+	// Reason is why the deployment windows are bypassed. The history keeps it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	Reason string `json:"reason,omitempty"`
 
 	// DryRun previews the request without performing it. The result is in status.preview.
 	// +optional

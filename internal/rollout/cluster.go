@@ -18,6 +18,10 @@ type Cluster struct {
 	Observation Observation
 	// Blocked is why nothing may be written to the cluster for now. It is empty if writes are allowed.
 	Blocked string
+	// CheckResults has the results of the checks that are being measured, by CheckOrder.ID.
+	CheckResults map[string]CheckResult
+	// Window is what the deployment windows of the cluster's sets allow at Input.Now.
+	Window Window
 }
 
 // Membership is whether a cluster is part of the fleet.
@@ -76,6 +80,7 @@ type ComponentHealth struct {
 	JobRunning bool
 	// AwaitsRestart is true if some pods still use an old ConfigMap or Secret. They restart only during a turn.
 	AwaitsRestart bool
+	Traffic       ObservedTraffic
 }
 
 // A HealthState is the health of a component. The states are ordered from best to worst.

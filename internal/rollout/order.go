@@ -33,6 +33,10 @@ type Order struct {
 	PausedAt time.Time
 	// HubOnly forbids requests to the cluster itself, because it is unreachable or has left the fleet.
 	HubOnly bool
+	// Checks are the checks to measure now.
+	Checks []CheckOrder
+	// Traffic is by component ID.
+	Traffic map[string]TrafficOrder
 }
 
 // orders returns an order for each cluster that has an inventory or needs a dry run.

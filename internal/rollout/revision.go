@@ -40,6 +40,8 @@ type Step struct {
 	InvalidSpec bool
 	// Placements has what the step deploys to each cluster that it selects, by name.
 	Placements map[string]Placement
+	// Traffic has the traffic steps of each turn.
+	Traffic TrafficSteps
 }
 
 // A Placement is what one step deploys to one cluster.
@@ -56,6 +58,8 @@ type Placement struct {
 	// Waiting is why the Components are not known yet, for example because a chart is being fetched or must
 	// read the cluster. It is empty once they are known.
 	Waiting string
+	// Checks must pass during the cluster's turn. They are not part of its Content.
+	Checks []Check
 }
 
 // Step returns the step of that name, or nil.

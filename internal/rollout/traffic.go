@@ -1,0 +1,35 @@
+package rollout
+
+import "time"
+
+// TrafficSteps are the shares of requests that a cluster gives to a new Knative revision before it gives it all.
+type TrafficSteps struct {
+	// Percents rise, and each is from 0 to 99. There are none if the step has no traffic steps.
+	Percents []int
+	// Interval is the least time that a cluster spends at each of them.
+	Interval time.Duration
+}
+
+// A TrafficOrder tells delivery how to route the requests to one component's Knative Services.
+//
+// Delivery pins a Service before a turn with traffic steps changes it: it records on the Service
+// which Knative revision is the stable one, and routes by name. The zero value is the safe
+// one: a pinned Service sends everything to its stable revision, and any other is left alone.
+type TrafficOrder struct {
+	// Pin is true during a turn with traffic steps.
+	Pin bool
+	// Percent is the new revision's share, once it is ready.
+	Percent int
+	// Release ends the pin once the component is applied and its latest revision is ready.
+	// Until then the stable revision serves, unless the new one already has all requests.
+	Release bool
+}
+
+// ObservedTraffic is how a component's Knative Services route requests, by their own status.
+type ObservedTraffic struct {
+	// Split is true if a Service is pinned to a stable revision other than its latest.
+	// It is false on a first install, and if a turn did not change any Service's template.
+	Split bool
+	// Percent is the share that the new revisions get, if Split is true. It is -1 while a route is changing.
+	Percent int
+}
