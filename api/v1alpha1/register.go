@@ -18,6 +18,7 @@ const (
 	KindRolloutRequest      = "RolloutRequest"
 	KindClusterRegistration = "ClusterRegistration"
 	KindClusterAccess       = "ClusterAccess"
+	KindDeploymentWindow    = "DeploymentWindow"
 	KindVClusterAddOn       = "VClusterAddOn"
 	KindVClusterEnvironment = "VClusterEnvironment"
 )
@@ -32,6 +33,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&RolloutRequest{}, &RolloutRequestList{},
 		&ClusterRegistration{}, &ClusterRegistrationList{},
 		&ClusterAccess{}, &ClusterAccessList{},
+		&DeploymentWindow{}, &DeploymentWindowList{},
 		&VClusterAddOn{}, &VClusterAddOnList{},
 		&VClusterEnvironment{}, &VClusterEnvironmentList{},
 	)
