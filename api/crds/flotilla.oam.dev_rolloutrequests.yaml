@@ -142,7 +142,7 @@ spec:
             - message: only promote takes full
               rule: '!has(self.full) || self.action == ''promote'''
             - message: bypass needs a reason, and no other action takes one
-              rule: (has(self.reason) && self.reason.trim() != ”) == (self.action
+              rule: (has(self.reason) && size(self.reason.trim()) > 0) == (self.action
                 == 'bypass')
             - message: only rollback takes a revision to go to
               rule: '!has(self.to) || self.action == ''rollback'''

@@ -29,7 +29,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="has(self.set) == (self.action == 'approve')",message="approve needs a set, and no other action takes one"
 // +kubebuilder:validation:XValidation:rule="!has(self.cluster) || !(self.action in ['approve', 'rollback', 'promote', 'bypass'])",message="approve, rollback, promote and bypass take no cluster"
 // +kubebuilder:validation:XValidation:rule="!has(self.full) || self.action == 'promote'",message="only promote takes full"
-// +kubebuilder:validation:XValidation:rule="(has(self.reason) && self.reason.trim() != ”) == (self.action == 'bypass')",message="bypass needs a reason, and no other action takes one"
+// +kubebuilder:validation:XValidation:rule="(has(self.reason) && size(self.reason.trim()) > 0) == (self.action == 'bypass')",message="bypass needs a reason, and no other action takes one"
 // +kubebuilder:validation:XValidation:rule="!has(self.to) || self.action == 'rollback'",message="only rollback takes a revision to go to"
 // +kubebuilder:validation:XValidation:rule="!has(self.component) || self.action == 'restart'",message="only restart takes a component"
 // +kubebuilder:validation:XValidation:rule="!has(self.dryRun) || !self.dryRun || self.action == 'rollback' || self.action == 'resume' && has(self.cluster)",message="only a rollback and the resume of a cluster have a dry run"
