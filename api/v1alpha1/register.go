@@ -19,6 +19,7 @@ const (
 	KindClusterRegistration = "ClusterRegistration"
 	KindClusterAccess       = "ClusterAccess"
 	KindDeploymentWindow    = "DeploymentWindow"
+	KindMetricSource        = "MetricSource"
 	KindVClusterAddOn       = "VClusterAddOn"
 	KindVClusterEnvironment = "VClusterEnvironment"
 )
@@ -34,6 +35,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ClusterRegistration{}, &ClusterRegistrationList{},
 		&ClusterAccess{}, &ClusterAccessList{},
 		&DeploymentWindow{}, &DeploymentWindowList{},
+		&MetricSource{}, &MetricSourceList{},
 		&VClusterAddOn{}, &VClusterAddOnList{},
 		&VClusterEnvironment{}, &VClusterEnvironmentList{},
 	)
