@@ -71,7 +71,7 @@ template: {
 	}
 
 	parameter: {
-		// +usage=Policies of type clusterset-topology, clusterset-override, topology, override or replication, in the order that they apply
+		// +usage=Policies of type clusterset-topology, clusterset-override, clusterset-checks, topology, override or replication, in the order that they apply
 		policies: [...string]
 		// +usage=Components to deploy. The default is all except those of type vcluster
 		components?: [...string]
@@ -99,6 +99,13 @@ template: {
 			approveBefore?: [...string]
 			// +usage=Halt, or Rollback to the last revision that completed
 			onFailure: *"Halt" | string
+			// +usage=Move each cluster's requests to the new revision of its Knative Services in steps. The step's checks must pass at each
+			traffic?: {
+				// +usage=Percentages of the requests that the new revision gets before it gets all. They must rise, from 0 to 100. At 0 only checks reach it
+				steps: [...int]
+				// +usage=Least time that a cluster stays at each step
+				interval: *"1m" | string
+			}
 		}
 	}
 }

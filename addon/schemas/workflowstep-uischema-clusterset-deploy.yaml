@@ -30,5 +30,11 @@
         required: true
         defaultValue: Halt
         options: [{label: Halt, value: Halt}, {label: Roll back, value: Rollback}]
+    - jsonKey: traffic
+      sort: 10
+      label: Traffic steps
+      subParameters:
+        - {jsonKey: steps, sort: 1, label: Percentages}
+        - {jsonKey: interval, sort: 2, label: Time at each step}
 - {jsonKey: enable, sort: 4, style: {colSpan: 12}}
 - {jsonKey: prune, sort: 5, style: {colSpan: 12}}

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	"encoding/json"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // A rollout must fit in etcd, whose default limit for one object is 1.5 MiB.
@@ -25,6 +27,18 @@ func ClusterStatusSize(cluster, application, wave string, components []string) i
 	return encodedSize(entry)
 }
 
+// CheckStatusSize returns the most bytes that a check adds to a cluster's entry, not counting its value and message.
+func CheckStatusSize(name, limit string) int {
+	const many = 9999
+	return encodedSize(CheckStatus{Name: name, State: CheckRunning, Limit: limit, Passes: many, Failures: many})
+}
+
+// TrafficStatusSize returns the most bytes that traffic steps add to a cluster's entry.
+func TrafficStatusSize() int {
+	traffic := &TrafficStatus{Percent: 100, NextStepAt: new(metav1.Unix(0, 0))}
+	return encodedSize(ClusterStatus{Traffic: traffic}) - encodedSize(ClusterStatus{})
+}
+
 // WaveStatusSize returns the most bytes of MaxBareStatusSize that a wave's entry can use.
 func WaveStatusSize(name string, gates []string) int {
 	const many = 9999
@@ -34,8 +48,8 @@ func WaveStatusSize(name string, gates []string) int {
 	})
 }
 
-// FitStatus truncates a status until it can be stored. Messages and URLs share the space that the entries
-// leave, and failed clusters get it first. Whole entries are dropped only for a step that is refused as
+// FitStatus truncates a status until it can be stored. Messages, URLs, checks and traffic share the space that the
+// entries leave, and failed clusters get it first. Whole entries are dropped only for a step that is refused as
 // too large.
 func FitStatus(status *ClusterSetRolloutStatus) {
 	if encodedSize(status) <= maxStatusSize {
@@ -69,6 +83,7 @@ func FitStatus(status *ClusterSetRolloutStatus) {
 
 func withoutDetails(c ClusterStatus) ClusterStatus {
 	c.Message, c.URLs, c.Retained, c.DepartedNamespaces = "", nil, nil, nil
+	c.Checks, c.Traffic = nil, nil
 	return c
 }
 

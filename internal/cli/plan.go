@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +26,9 @@ func newPlan() *cobra.Command {
 many are updated at a time, and which waves need approval. Each of KubeVela's
 built-in steps is one wave.
 
+If a step has checks or traffic steps, also print those, and the least time that the
+rollout takes.
+
 If any cluster has a problem, only the problems are printed. Nothing is changed.`,
 		Example: `  # Offline
   flotilla plan -f examples/progressive.yaml --inventory examples/fleet.yaml
@@ -41,6 +46,9 @@ If any cluster has a problem, only the problems are printed. Nothing is changed.
 
 type plannedWaves struct {
 	Waves []plannedWave `json:"waves"`
+	// Steps and LeastTime are set only if a step has checks or traffic steps.
+	Steps     []plannedTurns `json:"steps,omitempty"`
+	LeastTime *span          `json:"leastTime,omitempty"`
 }
 
 type plannedWave struct {
@@ -52,6 +60,8 @@ type plannedWave struct {
 	Parallelism int `json:"parallelism,omitempty"`
 	// Step is set only if the Application has several steps.
 	Step string `json:"step,omitempty"`
+	// LeastTime is set only if a step has checks or traffic steps.
+	LeastTime *span `json:"leastTime,omitempty"`
 
 	gates []string
 }
@@ -61,12 +71,17 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	clusters, _, err := in.planValid(cmd.Context())
+	clusters, outcomes, err := in.planValid(cmd.Context())
 	if err != nil {
 		return err
 	}
 	result, steps := plannedWaves{Waves: []plannedWave{}}, plan.PreviewedSteps(in.app.Application)
+	timed, stepTimes := slices.ContainsFunc(steps, (*plan.Step).HasChecksOrTraffic), map[string]time.Duration{}
 	for _, step := range steps {
+		turns := plan.TurnsIn(outcomes, step.Name)
+		if step.HasChecksOrTraffic() {
+			result.Steps = append(result.Steps, summarizeTurns(step.Name, turns))
+		}
 		targets, _ := step.Select(clusters) // planValid has already reported any problem.
 		if step.Disabled {
 			_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "warning: step %q has enable: false, so none of its clusters would start\n", step.Name)
@@ -79,10 +94,28 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 			if len(steps) > 1 {
 				wave.Step = step.Name
 			}
+			if timed {
+				least := plan.LeastWaveTime(w, turns)
+				wave.LeastTime = new(span(least))
+				stepTimes[step.Name] += least
+			}
 			result.Waves = append(result.Waves, wave)
 		}
 	}
-	return c.output.print(cmd.OutOrStdout(), result, func(p *page) { describeWaves(p, result.Waves) })
+	if timed {
+		result.LeastTime = new(span(plan.LeastWorkflowTime(in.app.Application.Spec.Workflow, stepTimes)))
+	}
+	return c.output.print(cmd.OutOrStdout(), result, func(p *page) { describePlan(p, result) })
+}
+
+func describePlan(p *page, result plannedWaves) {
+	describeWaves(p, result.Waves)
+	for _, step := range result.Steps {
+		describeTurns(p, step)
+	}
+	if result.LeastTime != nil && len(result.Waves) > 0 {
+		describeLeastTime(p, result)
+	}
 }
 
 func describeWaves(p *page, waves []plannedWave) {
@@ -102,6 +135,9 @@ func describeWaves(p *page, waves []plannedWave) {
 		}
 		if w.Parallelism > 0 {
 			heading += ", applying " + plural(w.Parallelism, "component") + " at a time"
+		}
+		if w.LeastTime != nil && *w.LeastTime > 0 {
+			heading += ", for at least " + w.LeastTime.String()
 		}
 		if len(w.gates) > 0 {
 			heading += ", after approval of " + strings.Join(w.gates, " and ")

@@ -40,7 +40,7 @@ func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planne
 		step := &rollout.Step{
 			Name: planner.Name, Disabled: planner.Disabled, Prune: planner.Prune, RollbackOnFailure: planner.Strategy.RollsBack(), Components: planner.Components(),
 			Namespaces: planner.Namespaces(), ApproveBefore: planner.Strategy.ApproveBefore, Problems: plans[i].Problems, Placements: map[string]rollout.Placement{},
-			InvalidSpec: len(planner.Problems) > 0,
+			InvalidSpec: len(planner.Problems) > 0, Traffic: planner.Strategy.TrafficSteps(),
 		}
 		for _, use := range planner.ChartUses() {
 			step.Charts = append(step.Charts, use.Component)
@@ -56,14 +56,14 @@ func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planne
 				sizes[cluster] = map[string]int{}
 			}
 			if tooLarge := checkSize(cluster, sizes[cluster], p.Components); tooLarge != nil {
-				p.Components, p.Problems, step.Problems = nil, tooLarge, append(step.Problems, tooLarge...)
+				p.Components, p.Checks, p.Problems, step.Problems = nil, nil, tooLarge, append(step.Problems, tooLarge...)
 			}
 			step.Placements[cluster], targets = p, append(targets, planned.Target)
 		}
 		step.Schedule, step.Problems = planner.Schedule(targets), step.Problems.Grouped()
 		revision.Steps = append(revision.Steps, step)
 		for _, set := range inventory.Sets {
-			if slices.Contains(planner.OverriddenSets(), set.Name) {
+			if slices.Contains(planner.ReferredSets(), set.Name) {
 				revision.Sets[set.Name] = set.Spec
 			}
 		}
@@ -73,7 +73,7 @@ func Plan(ctx context.Context, app *v1beta1.Application, planners []*plan.Planne
 }
 
 func (e *Encoder) placement(step string, planned plan.Placement) (rollout.Placement, error) {
-	p := rollout.Placement{Names: planned.Components, Inputs: digest(planned.Cluster)[:12], Problems: planned.Problems, Waiting: planned.Waiting}
+	p := rollout.Placement{Names: planned.Components, Inputs: digest(planned.Cluster)[:12], Problems: planned.Problems, Waiting: planned.Waiting, Checks: planned.Checks}
 	for _, namespace := range planned.Namespaces {
 		p.Namespaces = append(p.Namespaces, cmp.Or(namespace, e.app.Namespace))
 	}

@@ -125,7 +125,7 @@ func checkUnusedPolicies(app *v1beta1.Application, planners []*Planner) input.Pr
 	var problems input.Problems
 	for i, policy := range app.Spec.Policies {
 		used := slices.ContainsFunc(planners, func(p *Planner) bool { return p.unreadable || slices.Contains(p.policies, policy.Name) })
-		if !used && (policy.Type == TypeTopology || policy.Type == TypeOverride) {
+		if !used && slices.Contains(PolicyTypes, policy.Type) {
 			problems = append(problems, input.ProblemAt(field.NewPath("spec", "policies").Index(i),
 				"no clusterset-deploy step uses policy %q, so KubeVela would ignore it; list it in a step's policies, or remove it", policy.Name))
 		}

@@ -20,7 +20,7 @@ func (s *Step) checkSize(targets []Target) (problems input.Problems, withinMargi
 		}
 	}
 	for _, t := range targets {
-		needed += v1alpha1.ClusterStatusSize(t.Cluster.Name, s.app.Name, waveOf[t.Cluster.Name], t.Components)
+		needed += v1alpha1.ClusterStatusSize(t.Cluster.Name, s.app.Name, waveOf[t.Cluster.Name], t.Components) + s.progressSize(t)
 	}
 	if needed <= v1alpha1.MaxStatusEntriesSize || s.BuiltIn != nil {
 		return nil, true
@@ -28,4 +28,22 @@ func (s *Step) checkSize(targets []Target) (problems input.Problems, withinMargi
 	return input.Problems{input.ProblemAt(s.path.Child("policies"),
 		"the status of %d clusters needs %d KiB, over the limit of %d, which holds about %d with these names and components; share them among several steps",
 		len(targets), needed>>10, v1alpha1.MaxStatusEntriesSize>>10, len(targets)*v1alpha1.MaxStatusEntriesSize/needed)}, needed <= maxSizeWithMargin
+}
+
+// progressSize returns the bytes that a target's checks and traffic add to its status.
+func (s *Step) progressSize(t Target) int {
+	size := 0
+	if s.Strategy.Traffic != nil {
+		size = v1alpha1.TrafficStatusSize()
+	}
+	for _, check := range s.checks {
+		copies := 1
+		if check.Prometheus == nil {
+			copies = len(t.Namespaces) * (1 + len(s.extraReplicaKeys[check.Component()]))
+		}
+		if check.AppliesTo(t.Cluster) {
+			size += copies * v1alpha1.CheckStatusSize(check.Name, check.Limit())
+		}
+	}
+	return size
 }

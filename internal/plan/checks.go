@@ -12,6 +12,7 @@ import "github.com/flotilla-oam/flotilla/internal/input"
 // problems, so a check must not assume that the rest of it is valid.
 var stepChecks = []func(s *Step) input.Problems{
 	checkComponentOverrides,
+	checkTrafficProperty,
 }
 
 // objectChecks check each rendered object on each cluster, after overrides. Previews and the controller run them.

@@ -8,7 +8,8 @@
 //	render    render each component                 planner.go, variants.go, package render
 //	override  patch the rendered objects            package override
 //	check     refuse what is invalid                checks.go, package validate
-//	schedule  divide the clusters into waves        schedule.go
+//	schedule  divide the clusters into waves        schedule.go, traffic.go
+//	gate      plan the checks of each turn          rollout_checks.go, package checkpolicy
 //
 // To add a check, start in checks.go. The files named builtin*.go read KubeVela's built-in steps, which are only
 // previewed.

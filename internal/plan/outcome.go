@@ -11,6 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 // An Outcome is what one cluster has after every step has run.
@@ -18,6 +19,16 @@ type Outcome struct {
 	Cluster fleet.Cluster
 	// Parts are in the Application's order.
 	Parts []Part
+	// Turns has the cluster's turn in each step that selects it, in order.
+	Turns []Turn
+}
+
+// A Turn is what one step does on one cluster, once its objects are healthy.
+type Turn struct {
+	Step   *Step
+	Checks []rollout.Check
+	// Traffic has no steps if the step deploys no Knative Service to the cluster.
+	Traffic rollout.TrafficSteps
 }
 
 // Objects returns the objects of all parts. An object that a component renders for several namespaces is listed once.
@@ -62,18 +73,29 @@ func combine(ctx context.Context, app *v1beta1.Application, f fleet.Fleet, plann
 // steps collide, the problem is reported for the later step.
 func EachStep(ctx context.Context, planners []*Planner, f fleet.Fleet) ([]Plan, map[string]Outcome) {
 	plans, outcomes := make([]Plan, len(planners)), map[string]Outcome{}
+	var invalid []Turn // A step with problems selects no cluster, so it may be meant for any.
 	for i, planner := range planners {
 		plan := planner.Plan(ctx, f)
 		for j := range plan.Placements {
 			p := &plan.Placements[j]
-			earlier := planner.remaining(outcomes[p.Cluster.Name].Parts, *p)
+			before := outcomes[p.Cluster.Name]
+			earlier := planner.remaining(before.Parts, *p)
+			var problems input.Problems
 			if len(earlier) > 0 && len(p.Parts) > 0 {
-				for _, found := range slices.Concat(planner.checkObjects(slices.Concat(earlier, p.Parts)), planner.checkDelegatedOnce(earlier, p.Parts), checkReferences(earlier, p.Parts)) {
-					found.Clusters = []string{p.Cluster.Name}
-					p.Parts, p.Problems, plan.Problems = nil, append(p.Problems, found), append(plan.Problems, found)
-				}
+				problems = slices.Concat(planner.checkObjects(slices.Concat(earlier, p.Parts)), planner.checkDelegatedOnce(earlier, p.Parts), checkReferences(earlier, p.Parts))
 			}
-			outcomes[p.Cluster.Name] = Outcome{p.Cluster, append(earlier, p.Parts...)}
+			for _, found := range append(problems, planner.planChecks(p, earlier, slices.Concat(before.Turns, invalid))...) {
+				found.Clusters = []string{p.Cluster.Name}
+				p.Parts, p.Checks, p.Problems, plan.Problems = nil, nil, append(p.Problems, found), append(plan.Problems, found)
+			}
+			turn := Turn{Step: planner.Step, Checks: p.Checks}
+			if planner.Strategy.Traffic != nil && hasKnativeService(p.Parts) {
+				turn.Traffic = planner.Strategy.TrafficSteps()
+			}
+			outcomes[p.Cluster.Name] = Outcome{Cluster: p.Cluster, Parts: append(earlier, p.Parts...), Turns: append(before.Turns, turn)}
+		}
+		if len(planner.Problems) > 0 {
+			invalid = append(invalid, Turn{Step: planner.Step})
 		}
 		plan.Problems = plan.Problems.Grouped()
 		plans[i] = plan

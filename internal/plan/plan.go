@@ -7,6 +7,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 // A Plan describes what one step would deploy.
@@ -27,6 +28,11 @@ type Placement struct {
 	Problems input.Problems
 	// Waiting is set while a chart cannot be rendered yet, and says what it is waiting for. Parts is then empty.
 	Waiting string
+	// Checks must pass during the cluster's turn. Only EachStep sets them, because they may call what an earlier step deploys.
+	Checks []rollout.Check
+
+	// excluded has the parts that an override excludes from the cluster.
+	excluded []Part
 }
 
 // A Part is one component in one namespace of one cluster.

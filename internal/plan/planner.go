@@ -103,7 +103,7 @@ func (p *Planner) Plan(ctx context.Context, f fleet.Fleet) Plan {
 		plan.Placements[i] = p.Place(ctx, target)
 		plan.Problems = append(plan.Problems, plan.Placements[i].Problems...)
 	}
-	plan.Problems = plan.Problems.Grouped()
+	plan.Problems = append(plan.Problems, p.checkSomethingToRoute(plan.Placements)...).Grouped()
 	return plan
 }
 
@@ -118,9 +118,10 @@ func (p *Planner) Place(ctx context.Context, target Target) Placement {
 			return Placement{Target: target, Waiting: waiting}
 		}
 	}
+	var excluded []Part
 	if len(problems) == 0 {
-		parts = slices.DeleteFunc(parts, func(part Part) bool { return target.overrides.Excludes(part.Spec.Name) })
-		problems = p.relocateToOverrides(ctx, target, p.checkObjects(parts))
+		parts, excluded = target.splitExcluded(parts)
+		problems = p.relocateToOverrides(ctx, target, append(p.checkObjects(parts), p.checkRouting(parts)...))
 	}
 	for i := range problems {
 		problems[i].Clusters = []string{target.Cluster.Name}
@@ -129,7 +130,19 @@ func (p *Planner) Place(ctx context.Context, target Target) Placement {
 	if len(problems) > 0 {
 		return Placement{Target: target, Problems: problems}
 	}
-	return Placement{Target: target, Parts: parts}
+	return Placement{Target: target, Parts: parts, excluded: excluded}
+}
+
+// splitExcluded separates the parts that the target gets from those that an override excludes.
+func (t Target) splitExcluded(parts []Part) (included, excluded []Part) {
+	for _, part := range parts {
+		if t.overrides.Excludes(part.Spec.Name) {
+			excluded = append(excluded, part)
+		} else {
+			included = append(included, part)
+		}
+	}
+	return included, excluded
 }
 
 func (p *Planner) render(ctx context.Context, target Target) (parts []Part, problems input.Problems, waiting string) {

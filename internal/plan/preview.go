@@ -53,6 +53,7 @@ func everyStep(app *v1beta1.Application) []*Step {
 			steps = append(steps, readBuiltInStep(app, written)...)
 		}
 	}
+	refuseUndeployedComponents(steps)
 	return steps
 }
 
@@ -85,7 +86,7 @@ var stepsThatApplyNothing = []string{
 // policiesThatRenderNothing lists Flotilla's policy types and those that KubeVela
 // implements in Go. Every other type has a template.
 var policiesThatRenderNothing = []string{
-	TypeTopology, TypeOverride, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.EnvBindingPolicyType,
+	TypeTopology, TypeOverride, TypeChecks, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.EnvBindingPolicyType,
 	velav1alpha1.ReplicationPolicyType, velav1alpha1.GarbageCollectPolicyType, velav1alpha1.ApplyOncePolicyType, velav1alpha1.DebugPolicyType,
 	velav1alpha1.SharedResourcePolicyType, velav1alpha1.TakeOverPolicyType, velav1alpha1.ReadOnlyPolicyType, velav1alpha1.ResourceUpdatePolicyType,
 }

@@ -25,7 +25,7 @@ func (s *Step) Schedule(targets []Target) rollout.Schedule {
 	schedule := rollout.Schedule{
 		MaxFailures: scaled(strategy.MaxFailures, len(targets)),
 		Soak:        durationOr(strategy.MinSuccessTime, 0),
-		Deadline:    durationOr(strategy.ProgressDeadline, defaultProgressDeadline),
+		Deadline:    strategy.deadline(),
 		Timeout:     durationOr(strategy.Timeout, 0),
 	}
 	canaries := rollout.Wave{Name: waveCanaries, MaxConcurrency: 1, Canary: true}

@@ -54,6 +54,9 @@ func (s *Step) Select(f fleet.Fleet) ([]Target, input.Problems) {
 	for _, policy := range s.overrides {
 		problems = append(problems, policy.CheckSets(f, mentioned)...)
 	}
+	for _, check := range s.checks {
+		problems = append(problems, check.CheckSets(f, mentioned)...)
+	}
 	if len(problems) == 0 {
 		problems = s.checkCanaries(slices.Sorted(maps.Keys(targets)))
 	}
@@ -78,11 +81,14 @@ func (s *Step) Namespaces() []string {
 	return namespaces
 }
 
-// OverriddenSets returns the names of the sets that the step's override policies have entries for.
-func (s *Step) OverriddenSets() []string {
+// ReferredSets returns the names of the sets that the step's overrides and checks are limited to.
+func (s *Step) ReferredSets() []string {
 	var sets []string
 	for _, policy := range s.overrides {
 		sets = append(sets, policy.Sets()...)
+	}
+	for _, check := range s.checks {
+		sets = append(sets, check.ClusterSets...)
 	}
 	return sets
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/checkpolicy"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
@@ -20,7 +21,11 @@ import (
 const (
 	TypeTopology = "clusterset-topology"
 	TypeOverride = "clusterset-override"
+	TypeChecks   = "clusterset-checks"
 )
+
+// PolicyTypes lists the types of Flotilla's policies.
+var PolicyTypes = []string{TypeTopology, TypeOverride, TypeChecks}
 
 // StepSpec holds the properties of a clusterset-deploy step.
 type StepSpec struct {
@@ -55,6 +60,7 @@ type Step struct {
 	extraReplicaKeys map[string][]string
 	topologies       []topology
 	overrides        []override.Policy
+	checks           []checkpolicy.Check
 }
 
 type topology struct {
@@ -73,6 +79,7 @@ func Steps(app *v1beta1.Application) []*Step {
 			steps = append(steps, readStep(app, written))
 		}
 	}
+	refuseUndeployedComponents(steps)
 	return steps
 }
 
@@ -118,6 +125,7 @@ func (s *Step) read(spec StepSpec) {
 		s.Strategy = *spec.RolloutStrategy
 		s.checkStrategy()
 	}
+	s.readChecks(listed)
 	s.readReplication(listed)
 	s.chooseComponents(spec.Components, known)
 	for _, check := range stepChecks {
@@ -134,7 +142,7 @@ type listedPolicy struct {
 	path *field.Path
 }
 
-var stepPolicyTypes = []string{TypeTopology, TypeOverride, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.ReplicationPolicyType}
+var stepPolicyTypes = []string{TypeTopology, TypeOverride, TypeChecks, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.ReplicationPolicyType}
 
 func (s *Step) findPolicies(names []string) []listedPolicy {
 	var listed []listedPolicy

@@ -3,6 +3,7 @@ package plan
 import (
 	"regexp"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -33,10 +34,19 @@ type Strategy struct {
 	Timeout          *metav1.Duration    `json:"timeout,omitempty"`
 	ApproveBefore    []string            `json:"approveBefore,omitempty"`
 	OnFailure        string              `json:"onFailure,omitempty"`
+	Traffic          *Traffic            `json:"traffic,omitempty"`
 }
 
 // RollsBack reports whether a failure rolls the clusters back to the last good revision.
 func (s Strategy) RollsBack() bool { return s.OnFailure == onFailureRollback }
+
+// deadline returns the progressDeadline. For one that checkStrategy refuses, it returns the default.
+func (s Strategy) deadline() time.Duration {
+	if d := durationOr(s.ProgressDeadline, 0); d > 0 {
+		return d
+	}
+	return defaultProgressDeadline
+}
 
 func (s *Step) strategyPath(name string) *field.Path { return s.path.Child("rolloutStrategy", name) }
 
@@ -55,6 +65,7 @@ func (s *Step) checkStrategy() {
 	if d := strategy.Timeout; d != nil && d.Duration <= max(0, durationOr(strategy.MinSuccessTime, 0)) {
 		s.refuse(s.strategyPath("timeout"), "leaves no time for even one cluster; make it positive and longer than minSuccessTime, or remove it for no limit")
 	}
+	s.checkTrafficSteps()
 	for i, name := range strategy.Canaries {
 		if slices.Index(strategy.Canaries, name) < i {
 			s.refuse(s.strategyPath("canaries").Index(i), "canary %q is listed twice; keep one", name)

@@ -17,6 +17,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		"knative-service":       "Port that the container listens on",
 		"clusterset-topology":   "Clusters that are never selected",
 		"clusterset-override":   "JSON pointer to the target",
+		"clusterset-checks":     "Measurements that must pass",
 		"clusterset-deploy":     "How long one cluster may take",
 		"join-cluster":          "Key that holds the kubeconfig",
 		"resource-overcommit":   "Memory request as a percentage",

@@ -148,6 +148,11 @@ func For(cluster fleet.Cluster, policies []Policy) Overrides {
 // Excludes reports whether a component is excluded from the cluster.
 func (o Overrides) Excludes(component string) bool { return slices.Contains(o.excluded, component) }
 
+// ChangesManifests reports whether the policy has any manifestOverrides.
+func (p Policy) ChangesManifests() bool {
+	return slices.ContainsFunc(p.entries, func(e *entry) bool { return len(e.ManifestOverrides) > 0 })
+}
+
 // Sets returns the names of the sets that the policy has entries for.
 func (p Policy) Sets() []string {
 	var sets []string

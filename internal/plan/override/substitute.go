@@ -1,6 +1,7 @@
 package override
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +19,9 @@ type substitution struct {
 	cluster fleet.Cluster
 	// anyLabel accepts labels that the cluster does not have. It is set to check only the syntax.
 	anyLabel bool
-	problems input.Problems
+	// missingLabelFix replaces the advice for a missing label, outside an override.
+	missingLabelFix string
+	problems        input.Problems
 }
 
 func (s *substitution) manifestOverride(m ManifestOverride, path *field.Path) ManifestOverride {
@@ -192,5 +195,5 @@ func (s *substitution) labelHint(key string) string {
 	if near := input.Nearest(key, slices.Collect(maps.Keys(s.cluster.Labels))); near != "" {
 		return input.Suggest(key, []string{near})
 	}
-	return "; label it, or narrow the entry with clusterSelector"
+	return "; " + cmp.Or(s.missingLabelFix, "label it, or narrow the entry with clusterSelector")
 }
