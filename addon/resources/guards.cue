@@ -32,12 +32,12 @@ stepGroups: {
 guardPolicies: "flotilla-unused-policy": guardScope & {
 	matchConditions: [
 		{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"},
-		{name: "has-flotilla-policy", expression: "object.spec.?policies.orValue([]).exists(p, p.type in ['clusterset-topology', 'clusterset-override'])"},
+		{name: "has-flotilla-policy", expression: "object.spec.?policies.orValue([]).exists(p, p.type in ['clusterset-topology', 'clusterset-override', 'clusterset-checks'])"},
 	]
 	variables: [
 		{name: "groups", expression: stepGroups.object},
 		{name: "unused", expression: """
-			object.spec.policies.filter(p, p.type in ['clusterset-topology', 'clusterset-override'] &&
+			object.spec.policies.filter(p, p.type in ['clusterset-topology', 'clusterset-override', 'clusterset-checks'] &&
 			  !variables.groups.exists(g, g.exists(s, s.type == 'clusterset-deploy' && p.?name.orValue('') in s.?properties.?policies.orValue([])))
 			).map(p, string(p.?name.orValue('')))
 			"""},

@@ -22,7 +22,7 @@ func Check(app *v1beta1.Application, knativeWebserviceNamespaces ...string) inpu
 	if slices.Contains(knativeWebserviceNamespaces, app.Namespace) {
 		knativeTypes = append(knativeTypes, render.Webservice)
 	}
-	problems := plan.CheckKnativeTraits(app, knativeTypes...)
+	problems := append(plan.CheckKnativeTraits(app, knativeTypes...), plan.CheckKnativeUse(app, knativeTypes...)...)
 	for _, step := range kubevela.Steps(app) {
 		if step.Type == kubevela.StepJoinCluster {
 			_, found := kubevela.ReadJoin(app, step)

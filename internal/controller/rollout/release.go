@@ -35,7 +35,7 @@ func (r *Reconciler) deleteHubObjects(ctx context.Context, key types.NamespacedN
 		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, inventory)))
 	}
 	// KubeVela would orphan these with the workloads, and then refuse the next Application of this name.
-	for _, policy := range []string{plan.TypeTopology, plan.TypeOverride} {
+	for _, policy := range plan.PolicyTypes {
 		marker := &v1alpha1.PolicyMarker{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name + "." + policy}}
 		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, marker)))
 	}
