@@ -1,3 +1,3 @@
 // Package gateway connects to registered clusters through the hub's cluster gateway, as KubeVela does, and
-// tracks which clusters are reachable. Its own requests only read, on the hub and on the clusters.
+// tracks which clusters are reachable. Its own requests change nothing, on the hub or on the clusters.
 package gateway

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/httpstream"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/client-go/tools/portforward"
-	"k8s.io/client-go/transport/spdy"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
@@ -84,37 +81,11 @@ func podPort(pod *corev1.Pod, port corev1.ServicePort) int32 {
 	return 0
 }
 
-// upgrade opens the connection as kubectl does: it tries WebSocket first, and then SPDY.
 func (c Cluster) upgrade(ctx context.Context, pod *corev1.Pod) (httpstream.Connection, error) {
 	address := c.streams.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("portforward").URL()
-	webSocket, errWebSocket := portforward.NewSPDYOverWebsocketDialer(address, c.config)
-	transport, upgrader, errSPDY := spdy.RoundTripperFor(c.config)
-	if err := errors.Join(errWebSocket, errSPDY); err != nil {
-		return nil, err
-	}
-	dialer := portforward.NewFallbackDialer(webSocket, spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, address),
-		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) })
-
-	// client-go's dialers take no context.
-	type result struct {
-		connection httpstream.Connection
-		err        error
-	}
-	dialled := make(chan result)
-	go func() {
-		connection, _, err := dialer.Dial(portforward.PortForwardProtocolV1Name)
-		select {
-		case dialled <- result{connection, err}:
-		case <-ctx.Done():
-			if err == nil {
-				_ = connection.Close()
-			}
-		}
-	}()
-	select {
-	case r := <-dialled:
-		return r.connection, r.err
-	case <-ctx.Done():
+	connection, err := gateway.DialPortForward(ctx, c.config, address)
+	if err != nil && ctx.Err() != nil {
 		return nil, fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, ctx.Err())
 	}
+	return connection, err
 }
