@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -20,6 +21,12 @@ type Measurer interface {
 	Cleanup(ctx context.Context) error
 }
 
+// A Poller is a Measurer whose verdict may take several calls of Measure.
+type Poller interface {
+	// Pending reports whether Measure should be called again soon, and not only after the check's interval.
+	Pending() bool
+}
+
 // A Run is what a Measurer is made from.
 type Run struct {
 	rollout.CheckOrder
@@ -27,11 +34,17 @@ type Run struct {
 	Cluster     *Cluster
 	// Hub reads the hub as the controller, without a cache.
 	Hub client.Reader
+	// Limits are those that vela-core puts on an Application's objects.
+	Limits kubevela.Limits
 }
 
 // New returns the Measurer for a run's kind of check. It sends no request.
 func New(run Run) Measurer {
 	switch {
+	case run.HTTP != nil:
+		return newHTTP(run)
+	case run.Job != nil:
+		return newJob(run)
 	default:
 		return unknownKind{}
 	}
