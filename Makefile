@@ -68,8 +68,8 @@ main-job: lab-prerequisites build ## Run the main job on a real node (needs root
 e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, operating, rights, scenarios, a private registry, upgrading and installing (needs root)
 	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' $(addprefix ./e2e/suites/,faults operations rights chaos node registry upgrade/... release)
 
-bench: lab-prerequisites build ## Measure render, rollouts, large fleets, overcommit, the join and the main job (needs root)
-	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
+bench: lab-prerequisites build ## Measure render, rollouts, checks, large fleets, overcommit, the join and the main job (needs root)
+	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts checks fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
 GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go $(addprefix docs/reference/,api.md commands.md definitions.md parameters.md)
 

@@ -46,6 +46,7 @@ func newBench() *cobra.Command {
 		benchmark("fleet", "Measure rollouts to 200 clusters beside stock KubeVela", lab.Options{HubOnly: true, Members: 2, WithoutAddon: true}, bench.Fleet),
 		benchmark("objects", "Measure a rollout of 300 objects beside stock KubeVela", lab.Options{HubOnly: true, Members: 3}, bench.Objects),
 		benchmark("growth", "Measure rollouts to 100 and to 1,000 clusters", lab.Options{HubOnly: true, Members: 2}, bench.Growth),
+		benchmark("checks", "Measure how soon traffic is back after a failed check, and what checks cost", lab.Options{HubOnly: true, Members: 2}, bench.Checks),
 		newSlowdown(),
 	)
 	return cmd

@@ -1,0 +1,58 @@
+package fakeknative
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
+	"github.com/flotilla-oam/flotilla/e2e/user"
+)
+
+// Knative is the stand-in on all members.
+type Knative struct {
+	*Pods
+	members []client.WithWatch
+}
+
+// Start plays Knative until the context ends, and calls fail if it cannot go on.
+// Call it before proxyfleet.Register, because it changes the address that each member is registered with.
+func Start(ctx context.Context, u *user.User, fail context.CancelCauseFunc) (*Knative, error) {
+	k := &Knative{Pods: newPods()}
+	for i := range u.Members {
+		member := fmt.Sprint("member", i+1)
+		kubeconfig, err := u.Kubeconfig(member)
+		if err != nil {
+			return nil, err
+		}
+		config, err := clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
+		if err != nil {
+			return nil, err
+		}
+		config.QPS = -1
+		c, err := install(ctx, u, member, config)
+		if err != nil {
+			return nil, err
+		}
+		if err := k.serveInFrontOf(ctx, u, member, config, fail); err != nil {
+			return nil, err
+		}
+		k.members = append(k.members, c)
+		go func() { fail(controller{c, map[types.UID]*servingv1.Service{}}.run(ctx)) }()
+	}
+	return k, nil
+}
+
+// WatchServices adds the Knative Services of a namespace to a stream. It goes through no proxy.
+func (k *Knative) WatchServices(ctx context.Context, namespace string, s proxyfleet.Stream) error {
+	for _, member := range k.members {
+		if err := s.Watch(ctx, member, &servingv1.ServiceList{}, client.InNamespace(namespace)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
