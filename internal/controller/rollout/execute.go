@@ -16,14 +16,35 @@ import (
 // concurrentWrites limits the inventories that one reconcile writes at the same time.
 const concurrentWrites = 16
 
-// execute writes a result's inventories and gives the workers their orders. It returns the write errors by
-// cluster. A cluster whose inventory was not written gets no new order.
+// soakIntervalPerCluster limits the health checks of all the clusters of an Application that are running
+// checks. A stage may last for hours, and its checks watch the workloads too.
+const soakIntervalPerCluster = 75 * time.Millisecond
+
+// execute writes a result's inventories and gives the workers and the check runner their orders. It returns the write
+// errors by cluster. A cluster whose inventory was not written gets no new order.
 func (r *Reconciler) execute(ctx context.Context, state *appState, access access, result rollout.Result, interval time.Duration) map[string]error {
+	// Traffic does not wait for other clusters' inventories. It must wait for the cluster's own, which a release refers to.
+	checked := 0
+	for cluster, order := range result.Orders {
+		if _, changes := result.Inventories[cluster]; !changes && state.target(cluster).reroute(order.Traffic) {
+			r.workers.urgent.Add(state.target(cluster))
+		}
+		if len(order.Checks) > 0 {
+			checked++
+		}
+	}
+	r.checks.assign(ctx, state.key, checkTasks(state, access, result))
 	assign := func(t *target, order rollout.Order) {
 		own := access
 		own.Cluster = t.cluster
 		connect := func() (*delivery.Syncer, error) { return delivery.NewSyncer(r.gateway, own.Target, result.Record.Key) }
-		if t.assign(job{Order: order, access: own, interval: interval}, connect) {
+		next := job{Order: order, access: own, interval: interval}
+		if len(order.Checks) > 0 {
+			next.soakInterval = min(time.Duration(checked)*soakIntervalPerCluster, interval)
+		}
+		if queue, urgent := t.assign(next, connect); urgent {
+			r.workers.urgent.Add(t)
+		} else if queue {
 			r.workers.queue.Add(t)
 		}
 	}

@@ -53,7 +53,13 @@ func (r *Reconciler) decisionInput(ctx context.Context, seen *appObjects, state 
 			return in, err
 		}
 	}
+	results := r.checks.results(state.key)
 	in.Now = time.Now().UTC()
+	windowFor := readWindows(ctx, r.cache, in.Now)
+	for name, c := range in.Clusters {
+		c.CheckResults, c.Window = results[name], windowFor(c.Sets)
+		in.Clusters[name] = c
+	}
 	return in, nil
 }
 

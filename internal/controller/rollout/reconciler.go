@@ -37,6 +37,7 @@ type Reconciler struct {
 	prober      *gateway.Prober
 	ledgers     ledger.Store
 	workers     *workers
+	checks      *checkRunner
 	fetcher     helm.Fetcher
 	// applications has an *appState for each Application that uses Flotilla, by its name.
 	applications sync.Map

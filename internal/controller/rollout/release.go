@@ -30,6 +30,7 @@ func (r *Reconciler) release(ctx context.Context, seen *appObjects, access acces
 // only if someone has removed the finalizer, which is the way to ask for that.
 func (r *Reconciler) deleteHubObjects(ctx context.Context, key types.NamespacedName, seen *appObjects) error {
 	r.dropState(key)
+	r.checks.forget(ctx, key)
 	var errs []error
 	for _, inventory := range seen.inventories {
 		errs = append(errs, client.IgnoreNotFound(r.hub.Delete(ctx, inventory)))

@@ -78,6 +78,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, option
 		},
 	}
 	r.workers = newWorkers(mgr.GetClient(), prober, r.reportDrift)
+	r.checks = newCheckRunner(r.newMeasurer)
 
 	own := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: applicationOf(o)}}
@@ -95,11 +96,15 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, option
 		})).
 		Watches(&v1alpha1.ClusterRegistration{}, handler.EnqueueRequestsFromMapFunc(kubevela.AppliedBy)).
 		Watches(&v1alpha1.ClusterSet{}, every).
+		Watches(&v1alpha1.DeploymentWindow{}, every, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(fleet.SecretMetadata(), every).
 		Watches(&appsv1.Deployment{}, every, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Channel(prober.Changes, every)).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			r.workers.notify = func(app types.NamespacedName) { queue.Add(ctrl.Request{NamespacedName: app}) }
+			r.checks.wake = func(app types.NamespacedName, delay time.Duration) {
+				queue.AddAfter(ctrl.Request{NamespacedName: app}, delay)
+			}
 			return nil
 		})).
 		Complete(r))
@@ -147,8 +152,8 @@ func (r *Reconciler) inventoryDeleted(e event.DeleteEvent) bool {
 	return false
 }
 
-// everyApplication returns all known Applications, because a change to the fleet or to vela-core can affect
-// any of them.
+// everyApplication returns all known Applications, because a change to the fleet, to a window or to
+// vela-core can affect any of them.
 func (r *Reconciler) everyApplication(context.Context, client.Object) []ctrl.Request {
 	var requests []ctrl.Request
 	for key := range r.applications.Range {

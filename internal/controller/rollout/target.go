@@ -28,6 +28,9 @@ type target struct {
 
 	// writing is locked while the inventory is written to the hub, so that mu is not locked during a request.
 	writing sync.Mutex
+	// working is locked while a worker has the target, which may be in both of the workers' queues.
+	working sync.Mutex
+	secrets inventorySecrets
 
 	mu sync.Mutex
 	// inventory is the ClusterInventory on the hub. It has no resourceVersion if it does not exist there.
@@ -52,6 +55,8 @@ type job struct {
 	// syncer is nil if there is no identity to act as.
 	syncer   *delivery.Syncer
 	interval time.Duration
+	// soakInterval is the least time between two health checks of a cluster that soaks.
+	soakInterval time.Duration
 }
 
 func newTarget(app types.NamespacedName, cluster string) *target {
@@ -107,7 +112,7 @@ func (j *job) readOnly() *job {
 		return nil
 	}
 	return &job{
-		Order:    rollout.Order{ReadOnly: true, HubOnly: j.HubOnly, PausedAt: j.PausedAt},
+		Order:    rollout.Order{ReadOnly: true, HubOnly: j.HubOnly, PausedAt: j.PausedAt, Traffic: j.Traffic},
 		access:   j.access,
 		syncer:   j.syncer,
 		interval: j.interval,
@@ -185,8 +190,9 @@ func (t *target) markLost(uid types.UID) bool {
 	return true
 }
 
-// assign gives the cluster a job, and reports whether the target must be queued for a worker.
-func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) bool {
+// assign gives the cluster a job. It reports whether the target must be queued for a worker, and whether that is
+// urgent because requests must be routed differently.
+func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) (queue, urgent bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	before := cmp.Or(t.job, &job{})
@@ -200,9 +206,9 @@ func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) bool
 	t.job = &next
 
 	isFirstJob := before.interval == 0
-	if isFirstJob || next.asksMoreThan(before, t.inventory.Spec) {
-		t.interrupt()
-		t.nextCheck, t.waitingSince = time.Time{}, time.Now()
+	urgent = reroutes(before.Traffic, next.Traffic, t.observation)
+	if isFirstJob || urgent || next.asksMoreThan(before, t.inventory.Spec) {
+		t.syncNow()
 	} else if hasOthers(before.Apply, next.Apply) && anyPending(t.inventory.Spec) {
 		// A turn was withdrawn, so the sync in progress must stop applying its components.
 		t.interrupt()
@@ -217,7 +223,13 @@ func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) bool
 		t.nextCheck, rescheduled = latest, true
 	}
 	samePreflights := slices.EqualFunc(before.Preflights, next.Preflights, func(a, b rollout.Preflight) bool { return a.ID == b.ID })
-	return t.nextCheck.IsZero() || rescheduled || !samePreflights
+	return t.nextCheck.IsZero() || rescheduled || !samePreflights, urgent
+}
+
+// syncNow interrupts the sync in progress, and makes another one due. The caller must have locked mu.
+func (t *target) syncNow() {
+	t.interrupt()
+	t.nextCheck, t.waitingSince = time.Time{}, time.Now()
 }
 
 // asksMoreThan reports whether the job differs from the previous one in a way that needs a sync now.

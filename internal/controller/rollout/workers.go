@@ -32,7 +32,9 @@ const (
 
 // workers execute the jobs of all Applications' clusters concurrently.
 type workers struct {
-	queue  workqueue.TypedDelayingInterface[*target]
+	queue workqueue.TypedDelayingInterface[*target]
+	// urgent has the clusters whose traffic must move. It has its own workers, so they wait for no other cluster.
+	urgent workqueue.TypedInterface[*target]
 	hub    client.Client
 	prober *gateway.Prober
 	// notify queues an Application for a reconcile.
@@ -44,20 +46,23 @@ type workers struct {
 
 func newWorkers(hub client.Client, prober *gateway.Prober, reportDrift func(*target, delivery.Drift)) *workers {
 	queue := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[*target]{Name: "delivery"})
-	return &workers{queue: queue, hub: hub, prober: prober, reportDrift: reportDrift}
+	urgent := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[*target]{Name: "traffic"})
+	return &workers{queue: queue, urgent: urgent, hub: hub, prober: prober, reportDrift: reportDrift}
 }
 
 // Start runs on the leader, until the context ends.
 func (w *workers) Start(ctx context.Context) error {
-	context.AfterFunc(ctx, w.queue.ShutDown)
 	var running sync.WaitGroup
-	for range concurrentClusters {
-		running.Go(func() {
-			for t, ended := w.queue.Get(); !ended; t, ended = w.queue.Get() {
-				w.process(ctx, t)
-				w.queue.Done(t)
-			}
-		})
+	for _, queue := range []workqueue.TypedInterface[*target]{w.queue, w.urgent} {
+		context.AfterFunc(ctx, queue.ShutDown)
+		for range concurrentClusters {
+			running.Go(func() {
+				for t, ended := queue.Get(); !ended; t, ended = queue.Get() {
+					w.process(ctx, t, queue == w.urgent)
+					queue.Done(t)
+				}
+			})
+		}
 	}
 	running.Wait()
 	return nil
@@ -72,7 +77,10 @@ func (w *workers) checkNow(t *target) {
 }
 
 // process runs the preflights and the sync that are due on a cluster, and queues it again for its next check.
-func (w *workers) process(ctx context.Context, t *target) {
+// If it is urgent, the preflights wait for the ordinary queue.
+func (w *workers) process(ctx context.Context, t *target, urgent bool) {
+	t.working.Lock()
+	defer t.working.Unlock()
 	interruptible, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	t.mu.Lock()
@@ -87,7 +95,9 @@ func (w *workers) process(ctx context.Context, t *target) {
 	}
 	defer time.AfterFunc(slowSync, func() { w.prober.Probe(t.cluster) }).Stop()
 	for _, preflight := range j.Preflights {
-		if _, done := answered[preflight.ID]; !done {
+		if _, done := answered[preflight.ID]; !done && urgent {
+			defer w.queue.Add(t)
+		} else if !done {
 			w.preflight(interruptible, t, j, inventory, preflight)
 		}
 	}
@@ -227,8 +237,10 @@ func nextCheckDelay(j job, report delivery.Report, waited time.Duration, chance 
 	soon := max(waited/5, 50*time.Millisecond, time.Since(report.Observation.At))
 	switch healthy := allHealthy(report.Observation); {
 	case j.HubOnly && !report.Unfinished:
+	case routeIsChanging(j.Traffic, report.Observation) && !j.ReadOnly && j.PausedAt.IsZero():
+		return min(soon, max(2*time.Second, waited/60), j.interval)
 	case j.Soaks && healthy:
-		return max(time.Second, min(soon, 5*time.Second))
+		return max(time.Second, j.soakInterval, min(soon, 5*time.Second))
 	case healthy && !report.Unfinished: // If a turn is running, the next reconcile ends it.
 	case j.InFlight || report.Unfinished:
 		return min(soon, max(2*time.Second, waited/60), j.interval)
