@@ -75,6 +75,8 @@ type CheckOrder struct {
 	Since time.Time
 	// Result is what the record has of this run. Measuring continues from it after the controller has restarted.
 	Result CheckResult
+	// Awaited is true if the stage's wait is over, so that a fresh passing measurement could end the stage.
+	Awaited bool
 }
 
 // A Verdict is the outcome of one measurement.
