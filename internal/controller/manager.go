@@ -138,6 +138,7 @@ func waitForKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSet),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterSetRollout),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindRolloutRequest),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.KindDeploymentWindow),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterInventory),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterAccess),

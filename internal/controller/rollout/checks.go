@@ -97,7 +97,7 @@ func (r *checkRunner) start(ctx context.Context, app types.NamespacedName, own *
 		run.measureUntilEnd(spread)
 		r.running.Add(-1)
 		if ctx.Err() == nil { // Otherwise the next leader continues the run.
-			run.cleanup(ctx)
+			run.finish(ctx)
 		}
 		close(run.done)
 

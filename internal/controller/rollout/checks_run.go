@@ -128,13 +128,25 @@ func (r *checkRun) measure(task checkTask) rollout.Measurement {
 	defer cancel()
 	if r.measurer == nil || r.measuresAs != task.access.Target {
 		r.cleanup(ctx)
-		measurer, err := r.runner.newMeasurer(task.CheckOrder, task.access)
-		if err != nil {
+		if err := r.prepare(task); err != nil {
 			return rollout.Measurement{Message: err.Error()}
 		}
-		r.measurer, r.measuresAs = measurer, task.access.Target
 	}
 	return r.measurer.Measure(ctx)
+}
+
+func (r *checkRun) prepare(task checkTask) (err error) {
+	r.measurer, err = r.runner.newMeasurer(task.CheckOrder, task.access)
+	r.measuresAs = task.access.Target
+	return err
+}
+
+// finish cleans up after a run that has ended, even if only an earlier leader measured it.
+func (r *checkRun) finish(ctx context.Context) {
+	if task := r.current(); r.measurer == nil && task.blocked == "" && r.prepare(task) != nil {
+		return
+	}
+	r.cleanup(ctx)
 }
 
 // cleanup removes what the run's measurer has left, and discards the measurer.
