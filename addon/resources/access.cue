@@ -27,7 +27,8 @@ grant: {
 }
 
 controllerRules: [
-	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: readVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets", "deploymentwindows"], verbs: readVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["metricsources"], verbs: ["get"]},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts", "clusterinventories"], verbs: list.Concat([readVerbs, ["create", "update", "delete"]])},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: list.Concat([readVerbs, ["patch"]])},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["policymarkers"], verbs: ["delete"]},
@@ -44,9 +45,10 @@ controllerRules: [
 	{apiGroups: ["core.oam.dev"], resources: ["resourcetrackers"], verbs: ["list", "update"]},
 	// To probe clusters.
 	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get"]},
-	// Workloads are read and written as the service account that an Application names, or else as vela-core's.
+	// Workloads are read, written and checked as the service account that an Application names, or else as vela-core's.
 	{apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"]},
-	// A registration may name a kubeconfig, or a Secret to copy, in any namespace. To see those change, only metadata is asked for.
+	// A registration may name a kubeconfig or a Secret to copy, and a MetricSource its credentials, in any namespace.
+	// To see those change, only metadata is asked for.
 	{apiGroups: [""], resources: ["secrets"], verbs: readVerbs},
 	{apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingwebhookconfigurations"], resourceNames: ["flotilla"], verbs: ["get", "patch"]},
 	// To say why a vCluster's pods do not run, and to find the network probe's.

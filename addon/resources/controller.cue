@@ -85,5 +85,18 @@ webhook: {
 				request.namespace in \(json.Marshal(parameter.knativeWebserviceNamespaces))
 				"""},
 		]
-	}, ownStepsHook, for hook in earlyRefusals {hook}]
+	}, ownStepsHook, windowHook, for hook in earlyRefusals {hook}]
+}
+
+// A freeze can be added or lifted while the controller is down. A window with a mistake then closes its sets.
+windowHook: {
+	name: "deploymentwindows.flotilla.oam.dev"
+	clientConfig: service: webhookService & {path: "/deploymentwindows"}
+	rules: [{apiGroups: ["flotilla.oam.dev"], apiVersions: ["v1alpha1"], resources: ["deploymentwindows"], operations: ["CREATE", "UPDATE"]}]
+	failurePolicy:  "Ignore"
+	timeoutSeconds: 5
+	sideEffects:    "None"
+	admissionReviewVersions: ["v1"]
+	// A finalizer can still be removed from a window that has a mistake.
+	matchConditions: [{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"}]
 }

@@ -29,15 +29,17 @@ stepGroups: {
 	}
 }
 
+let stepPolicyTypes = "['clusterset-topology', 'clusterset-override', 'clusterset-checks']"
+
 guardPolicies: "flotilla-unused-policy": guardScope & {
 	matchConditions: [
 		{name: "edited", expression: "oldObject == null || object.spec != oldObject.spec"},
-		{name: "has-flotilla-policy", expression: "object.spec.?policies.orValue([]).exists(p, p.type in ['clusterset-topology', 'clusterset-override', 'clusterset-checks'])"},
+		{name: "has-flotilla-policy", expression: "object.spec.?policies.orValue([]).exists(p, p.type in \(stepPolicyTypes))"},
 	]
 	variables: [
 		{name: "groups", expression: stepGroups.object},
 		{name: "unused", expression: """
-			object.spec.policies.filter(p, p.type in ['clusterset-topology', 'clusterset-override', 'clusterset-checks'] &&
+			object.spec.policies.filter(p, p.type in \(stepPolicyTypes) &&
 			  !variables.groups.exists(g, g.exists(s, s.type == 'clusterset-deploy' && p.?name.orValue('') in s.?properties.?policies.orValue([])))
 			).map(p, string(p.?name.orValue('')))
 			"""},
@@ -136,7 +138,8 @@ guardPolicies: "flotilla-rollout-request": {
 		reason: "Forbidden"
 		messageExpression: """
 			request.userInfo.username + ' may not ' + object.spec.action + ' the rollouts of ' + object.spec.application +
-			'; that takes the verb ' + object.spec.action + ' on rolloutrequests, which the ClusterRole flotilla-operator has'
+			'; that takes the verb ' + object.spec.action + ' on rolloutrequests, which the ClusterRole ' +
+			(object.spec.action == 'bypass' ? 'flotilla-fleet-administrator' : 'flotilla-operator') + ' has'
 			"""
 	}]
 }

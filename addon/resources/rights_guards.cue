@@ -115,6 +115,19 @@ guardPolicies: "flotilla-tls-secret": (ownScope & {resources: ["vclusterenvironm
 	}).validation]
 }
 
+// Another address would receive the credentials, and another namespace could query with them.
+guardPolicies: "flotilla-metric-secret": (ownScope & {resources: ["metricsources"]}).scope & {
+	validations: [(secretRule & {
+		secret: "object.spec.secretRef"
+		unless: """
+			!has(object.spec.secretRef) || oldObject != null &&
+			  oldObject.spec.?secretRef == object.spec.?secretRef && oldObject.spec.address == object.spec.address &&
+			  ('*' in oldObject.spec.?namespaces.orValue([]) || object.spec.?namespaces.orValue([]).all(n, n in oldObject.spec.?namespaces.orValue([])))
+			"""
+		so: "query a server with it; name another in secretRef"
+	}).validation]
+}
+
 guardPolicies: "flotilla-copied-secrets": clusterScope & {
 	variables: [_, _, _,
 		{name: "now", expression: "variables.object.?secrets.orValue([])"},

@@ -3,7 +3,10 @@ package main
 import "list"
 
 let writeVerbs = list.Concat([readVerbs, ["create", "update", "patch", "delete"]])
-let everyAction = ["approve", "pause", "resume", "retry", "rollback", "prune", "restart"]
+let approverActions = ["approve", "promote"]
+
+// Every action except bypass, which is for those who write the DeploymentWindows.
+let operatorActions = list.Concat([approverActions, ["pause", "resume", "retry", "rollback", "prune", "restart"]])
 
 let steering = {
 	actions: [...string]
@@ -28,7 +31,7 @@ let deploying = [
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: writeVerbs},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["policymarkers"], verbs: writeVerbs},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts", "clusterinventories"], verbs: readVerbs},
-	{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["create"], everyAction])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["create"], operatorActions])},
 	definitionsRule,
 	referredRule,
 	for rule in fleetReading {rule},
@@ -55,12 +58,14 @@ peoplesRoles: [for name, allow in {
 		referredRule,
 		for rule in fleetReading {rule},
 	]
-	"flotilla-approver": (steering & {actions: ["approve"]}).rules
-	"flotilla-operator": (steering & {actions: everyAction}).rules
+	"flotilla-approver": (steering & {actions: approverActions}).rules
+	"flotilla-operator": (steering & {actions: operatorActions}).rules
 	"flotilla-deployer": deploying
 	"flotilla-cluster-creator": creating
 	"flotilla-fleet-administrator": list.Concat([deploying, [
 		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments", "clusterregistrations", "vclusteraddons"], verbs: writeVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["deploymentwindows", "metricsources"], verbs: writeVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: ["bypass"]},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: list.Concat([writeVerbs, ["join"]])},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clusteraccesses"], verbs: list.Concat([readVerbs, ["delete"]])},
 	]])

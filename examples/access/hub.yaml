@@ -1,5 +1,6 @@
 # Rights on the hub, with KubeVela's authentication on, for a tenant that is
 # confined to the namespace default, and for an administrator of the fleet.
+# The tenant may promote its rollouts. Only the administrator may write DeploymentWindows or bypass them.
 # For someone who only needs to look into a cluster, see developer.yaml.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -33,7 +34,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla
 subjects:
   - {kind: User, name: fleet-admin}
 ---
-# For the kubeconfigs and the Secrets to copy that are kept in this namespace.
+# For the kubeconfigs, the Secrets to copy and the credentials of MetricSources that are kept in this namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: fleet-admin, namespace: default}
