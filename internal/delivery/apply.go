@@ -40,6 +40,8 @@ type objectClient struct {
 	dryRun []string
 	// settings are the digests of ConfigMaps and Secrets to put in a workload's pod template.
 	settings plan.SettingsDigests
+	// rollingBack is true if the planned object is that of an earlier revision.
+	rollingBack bool
 }
 
 func (s *Syncer) clientFor(ctx context.Context, c v1alpha1.InventoryComponent, entry v1alpha1.InventoryObject, planned *Object) (o objectClient, err error) {
@@ -118,6 +120,9 @@ func (o objectClient) apply(ctx context.Context, isNew bool) (*unstructured.Unst
 		return o.recreate(ctx, live)
 	}
 	if live, err = o.takeFieldsOver(ctx, live); err != nil {
+		return nil, err
+	}
+	if live, err = o.takeTwinOver(ctx, live); err != nil {
 		return nil, err
 	}
 	var updated *unstructured.Unstructured
@@ -211,6 +216,19 @@ func (o objectClient) write(ctx context.Context, manifest, live *unstructured.Un
 	}
 	if o.replaces() {
 		keepRestartStamp(manifest, live)
+		keepPin(manifest, live)
+	}
+	if isKnativeService(o.entry.ObjectReference) {
+		if err := o.reuseRevision(ctx, manifest, live); err != nil {
+			return nil, err
+		}
+	}
+	return o.send(ctx, manifest)
+}
+
+// send writes a manifest with the object's update strategy.
+func (o objectClient) send(ctx context.Context, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if o.replaces() {
 		return o.api.Update(ctx, manifest, metav1.UpdateOptions{FieldManager: FieldManager, DryRun: o.dryRun})
 	}
 	return o.api.Apply(ctx, o.entry.Name, manifest, metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: o.dryRun})

@@ -4,7 +4,10 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
@@ -17,6 +20,16 @@ type syncCache struct {
 	ready map[v1alpha1.ObjectReference]readyVersion
 	// checks has the last result of each health check.
 	checks map[string]checkResult
+	// routes has what was last seen of each Knative Service that is or was pinned.
+	routes map[v1alpha1.ObjectReference]seenRoute
+}
+
+type seenRoute struct {
+	pinned, passed bool
+	// ready is the Service as it was before changes of its route alone, which led to this generation at this time.
+	ready      *unstructured.Unstructured
+	generation int64
+	at         time.Time
 }
 
 type readyVersion struct {
@@ -30,7 +43,37 @@ type checkResult struct {
 }
 
 func newSyncCache() *syncCache {
-	return &syncCache{inSync: map[v1alpha1.ObjectReference]string{}, ready: map[v1alpha1.ObjectReference]readyVersion{}, checks: map[string]checkResult{}}
+	return &syncCache{
+		inSync: map[v1alpha1.ObjectReference]string{}, ready: map[v1alpha1.ObjectReference]readyVersion{},
+		checks: map[string]checkResult{}, routes: map[v1alpha1.ObjectReference]seenRoute{},
+	}
+}
+
+func (m *syncCache) routeOf(service v1alpha1.ObjectReference) seenRoute {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.routes[service]
+}
+
+func (m *syncCache) rememberPin(service v1alpha1.ObjectReference, pin traffic.Pin, pinned bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	seen := m.routes[service]
+	if seen.pinned, seen.passed = pinned, pin.Passed != ""; pinned || time.Since(seen.at) < rerouteTime {
+		m.routes[service] = seen
+	} else {
+		delete(m.routes, service)
+	}
+}
+
+// rememberReroute records a write that changed only a Service's route.
+func (m *syncCache) rememberReroute(service v1alpha1.ObjectReference, before, after *unstructured.Unstructured, wasReady bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if seen := m.routes[service]; wasReady && before.GetGeneration() != after.GetGeneration() {
+		seen.ready, seen.generation, seen.at = before, after.GetGeneration(), time.Now()
+		m.routes[service] = seen
+	}
 }
 
 func (m *syncCache) isInSync(object v1alpha1.ObjectReference, state string) bool {

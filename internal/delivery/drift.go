@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
@@ -44,7 +45,7 @@ func (o objectClient) repair(ctx context.Context, live *unstructured.Unstructure
 	switch {
 	case rules.ReadOnly || o.ApplyOnce || o.planned.Sealed != nil || slices.Contains(paths, wholeObject) || live == nil && paths != nil:
 		return live, nil, nil
-	case live != nil && live.GetDeletionTimestamp() != nil:
+	case live != nil && (live.GetDeletionTimestamp() != nil || traffic.HasTwinTemplate(live)):
 		return live, nil, nil
 	case how == shares:
 		shared, err := o.share(ctx, live)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/plan"
-	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 // checkNamedRevisions refuses to change a ConfigMap or Secret that a Knative Service
@@ -45,10 +44,8 @@ func (p *syncPass) checkNamedRevisions(ctx context.Context, setting *object, tar
 
 // preflightSettings runs checkNamedRevisions for each ConfigMap and Secret that the components would change.
 func (s *Syncer) preflightSettings(ctx context.Context, components []v1alpha1.InventoryComponent) (attempts []*dryRunAttempt) {
-	isKnativeService := func(o v1alpha1.InventoryObject) bool {
-		return o.Kind == "Service" && rollout.IsRestartable(o.ObjectReference)
-	}
-	if !slices.ContainsFunc(components, func(c v1alpha1.InventoryComponent) bool { return slices.ContainsFunc(c.Objects, isKnativeService) }) {
+	isService := func(o v1alpha1.InventoryObject) bool { return isKnativeService(o.ObjectReference) }
+	if !slices.ContainsFunc(components, func(c v1alpha1.InventoryComponent) bool { return slices.ContainsFunc(c.Objects, isService) }) {
 		return nil
 	}
 	p := &syncPass{Syncer: s}

@@ -45,6 +45,8 @@ type object struct {
 	outdated []settingRef
 	// turnOf is the component in whose turn the workload restarts, if its own component has no turn.
 	turnOf *component
+	// routing is set for a Knative Service that is pinned, or is about to be.
+	routing routing
 }
 
 func (o *object) stage() render.Stage {
@@ -71,8 +73,12 @@ func (p *syncPass) syncObject(ctx context.Context, o *object, waitingFor string)
 		o.state, o.message = rollout.NotApplied, "waiting for "+cmp.Or(waitsFor, "its turn")
 		return
 	}
+	if err := p.heldByRouting(o); err != nil {
+		o.state, o.message = p.stateAfter(err, o), statusMessage(err)
+		return
+	}
 	target, err := p.clientFor(ctx, o.component.InventoryComponent, o.entry, o.planned)
-	target.settings = o.settingsDigests()
+	target.settings, target.rollingBack = o.settingsDigests(), p.order.RollingBack
 	if err == nil && pending {
 		err = p.recordBeforeApply(ctx, o, target)
 	}
@@ -93,6 +99,9 @@ func (p *syncPass) syncObject(ctx context.Context, o *object, waitingFor string)
 	}
 	if err == nil {
 		o.live, err = p.restart(ctx, target, o.live, waitingFor)
+	}
+	if err == nil && o.live != nil && o.planned != nil && isKnativeService(o.entry.ObjectReference) {
+		o.live, err = p.routeAfterSync(ctx, o, target, waitingFor)
 	}
 	switch p.recordCompleted(o.entry, o.live); {
 	case err != nil:

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -39,12 +40,16 @@ func (p *syncPass) restart(ctx context.Context, o objectClient, live *unstructur
 	switch owner := ownerOf(live); {
 	case stamp == p.order.Restart.Stamp || owner != p.Application && owner != p.delegate() || o.planned != nil && o.planned.Rules.ReadOnly:
 		return live, nil
-	case plan.RevisionName(live.Object) != "":
+	case plan.RevisionName(live.Object) != traffic.Reused(live):
 		return nil, refuse("it names its revision, which Knative cannot restart; give the revision a new name instead")
 	case waitingFor != "":
 		return nil, waitFor("its restart is waiting for %s", waitingFor)
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, live.GetUID(), annotationRestartedAt, p.order.Restart.Stamp)
+	var unname string
+	if traffic.Reused(live) != "" {
+		unname = `"name":null,`
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"template":{"metadata":{%s"annotations":{%q:%q}}}}}`, live.GetUID(), unname, annotationRestartedAt, p.order.Restart.Stamp)
 	return o.api.Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: restartManager})
 }
 

@@ -42,7 +42,7 @@ func (p *syncPass) findSettingRefs() {
 			settings[o.entry.ObjectReference] = o
 		}
 	}
-	if len(settings) == 0 {
+	if p.settings = settings; len(settings) == 0 {
 		return
 	}
 	for o := range p.plannedObjects {

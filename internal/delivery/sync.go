@@ -83,6 +83,9 @@ type syncPass struct {
 	active  rollout.ObjectIndex[v1alpha1.InventoryObject]
 	secrets masking.Masker
 	slots   chan struct{}
+	// settings are the ConfigMaps and Secrets of those components, and heldSettings has why some may not change yet.
+	settings     map[v1alpha1.ObjectReference]*object
+	heldSettings map[settingScope]error
 	// delegated is nil if the inventory has no delegated component.
 	delegated *delegatedApp
 
@@ -97,9 +100,15 @@ func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySp
 	for _, recorded := range inventory.Components {
 		p.components = append(p.components, p.load(recorded))
 	}
+	if !order.HubOnly {
+		p.findSettingRefs()
+		p.routeFirst(ctx)
+		p.holdSettings()
+	}
 	p.delegated = p.readDelegated(ctx)
 	if !order.HubOnly {
 		p.syncComponents(ctx)
+		p.reportTraffic()
 	}
 	p.removeDropped(ctx)
 	p.writeDelegated(ctx)
@@ -115,7 +124,6 @@ func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySp
 // syncComponents syncs Namespaces and CRDs first, and then each component after its dependencies.
 func (p *syncPass) syncComponents(ctx context.Context) {
 	p.syncDelegatedJobs(ctx)
-	p.findSettingRefs()
 	defer p.awaitRestarts()
 	var first []*object
 	for _, c := range p.components {

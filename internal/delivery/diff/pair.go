@@ -9,6 +9,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
@@ -68,7 +69,7 @@ func (p *pair) sides(app *v1beta1.Application) (has, wants map[string]any) {
 		return p.planned.Content, p.planned.Content
 	}
 	wants = asApplied(p.planned.Content)
-	has = project(p.live, wants, asApplied(p.recorded.content()))
+	has = project(traffic.WithoutReuse(p.live), wants, asApplied(p.recorded.content()))
 	plan.SettingsDigestsOf(has).Annotate(wants) // A restart is reported by its cause.
 	if p.live.GetNamespace() == "" {
 		// A plan sets a namespace even on a cluster-scoped custom kind.

@@ -8,10 +8,15 @@ const Tag = "candidate"
 // Candidate returns the name of the revision that checks should judge: the one that has the Service's current
 // template. It returns "" until that revision is ready. The Service need not be pinned.
 func Candidate(service *servingv1.Service) string {
-	status := service.Status
-	if status.ObservedGeneration != service.Generation || !status.GetCondition(servingv1.ServiceConditionConfigurationsReady).IsTrue() {
+	if !isObserved(service) || !service.Status.GetCondition(servingv1.ServiceConditionConfigurationsReady).IsTrue() {
 		return ""
 	}
-	// If the template names an older revision, Knative's latest ready revision remains the newer one.
-	return status.LatestCreatedRevisionName
+	return service.Status.LatestCreatedRevisionName
+}
+
+// isObserved reports whether a Service's status describes its current spec. If Knative fails to reconcile a new
+// generation, it still records that generation as observed, and says so only in the reason of Ready.
+func isObserved(service *servingv1.Service) bool {
+	ready := service.Status.GetCondition(servingv1.ServiceConditionReady)
+	return service.Status.ObservedGeneration == service.Generation && ready.GetReason() != "NewObservedGenFailure"
 }

@@ -1,0 +1,100 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/oam-dev/kubevela/pkg/oam"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
+)
+
+// trafficManager is the field manager of a pinned Service's route and pin. They are in
+// no manifest, so neither an apply nor a repair changes them.
+const trafficManager = "flotilla-traffic"
+
+// revisions returns the client for the Knative revisions in a Service's namespace.
+func (o objectClient) revisions() dynamic.ResourceInterface {
+	return o.client.objects.Resource(servingv1.SchemeGroupVersion.WithResource("revisions")).Namespace(o.entry.Namespace)
+}
+
+// readRevisions fills in the revisions that a decision needs, and also returns them as they were read.
+func (o objectClient) readRevisions(ctx context.Context, in *traffic.Input) (map[string]*unstructured.Unstructured, error) {
+	read := map[string]*unstructured.Unstructured{}
+	in.Revisions = map[string]*servingv1.Revision{}
+	for _, name := range traffic.RevisionsNeeded(in.Service) {
+		revision, err := o.revisions().Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot read its revision %s for the traffic steps: %w", name, err)
+		}
+		read[name], in.Revisions[name] = revision, &servingv1.Revision{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(revision.Object, in.Revisions[name]); err != nil {
+			return nil, err
+		}
+	}
+	return read, nil
+}
+
+// writeRoute carries out a decision's action, and returns the resulting Service.
+func (o objectClient) writeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic bool) (*unstructured.Unstructured, error) {
+	switch d.Action {
+	case traffic.SetRoute:
+		spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&servingv1.RouteSpec{Traffic: d.Route})
+		if err != nil {
+			return nil, err
+		}
+		pinned := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
+		pinned.SetGroupVersionKind(live.GroupVersionKind())
+		pinned.SetName(live.GetName())
+		pinned.SetUID(live.GetUID())
+		pinned.SetAnnotations(d.Pin.Annotations())
+		return o.api.Apply(ctx, o.entry.Name, pinned, metav1.ApplyOptions{FieldManager: trafficManager, Force: true})
+	case traffic.Unpin:
+		if err := o.deleteCopies(ctx, live, d.Pin.Copies); err != nil {
+			return nil, err
+		}
+		return o.unpin(ctx, live, ownTraffic)
+	}
+	return live, nil
+}
+
+// unpin removes the pin, and the route unless the Application sets one. Knative then routes to the latest
+// revision. This is a merge patch, because an apply would leave a route that someone else has edited.
+func (o objectClient) unpin(ctx context.Context, live *unstructured.Unstructured, ownTraffic bool) (*unstructured.Unstructured, error) {
+	annotations, spec := map[string]any{traffic.AnnotationPin: nil}, map[string]any{}
+	if traffic.Reused(live) == "" {
+		annotations[oam.AnnotationLastAppliedConfig] = nil
+	}
+	if !ownTraffic {
+		spec["traffic"] = nil
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": live.GetUID(), "annotations": annotations}, "spec": spec})
+	if err != nil {
+		return nil, fmt.Errorf("cannot encode a patch: %w", err)
+	}
+	return o.api.Patch(ctx, o.entry.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: trafficManager})
+}
+
+// keepPin copies the pin and the route into a manifest that replaces the whole live object.
+func keepPin(manifest, live *unstructured.Unstructured) {
+	pin, pinned := traffic.PinOf(live)
+	if !pinned {
+		return
+	}
+	for key, value := range pin.Annotations() {
+		annotate(manifest, key, value)
+	}
+	if route, has, _ := unstructured.NestedSlice(live.Object, "spec", "traffic"); has && !setsTraffic(manifest.Object) {
+		_ = unstructured.SetNestedSlice(manifest.Object, route, "spec", "traffic") // The server refuses a spec of another shape.
+	}
+}
