@@ -1,5 +1,5 @@
-# Rights on a cluster that the tenant of hub.yaml deploys to. The role edit also covers checks,
-# which get services/proxy and pods/proxy, list pods and events, get pods/log, and run Jobs.
+# Rights on a cluster that the tenant of hub.yaml deploys to. The role edit also covers checks in this
+# namespace, which use proxies, forward ports and run Jobs. With Knative, see member-knative.yaml too.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: tenant, namespace: default}

@@ -47,6 +47,10 @@ func TestNothingIsLostWhileTheGuardsAreDown(t *testing.T) {
 		refused(renamed, unanswered, "chart-handover")
 		refused(addedTrait, unanswered, "added-traits")
 
+		// A freeze can be added and lifted.
+		s.Apply(s.fill(fmt.Sprintf(deploymentWindow, "deny: [{from: 2020-01-01}]")))
+		s.Do("kubectl", "delete", "deploymentwindow", s.name)
+
 		// An edit that stays with Flotilla is admitted, though the trait now has the chart delegated.
 		s.define(v1beta1.TraitDefinitionKind, "NAME-note", "stage: PostDispatch",
 			`outputs: note: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "note", data: of: context.output.kind}`)
