@@ -122,6 +122,8 @@ func TestKnativesSettings(t *testing.T) {
 		"unless Istio is on":          {valuesOf(t, entry, "istio"), "config-network", "ingress-class", "istio.ingress.networking.knative.dev"},
 		"the domain is the cluster's": {valuesOf(t, entry), "config-domain", "${cluster.domain}", ""},
 		"Prometheus gets metrics":     {valuesOf(t, entry, "prometheus"), "config-observability", "metrics-protocol", "prometheus"},
+		"queue-proxy counts requests": {nil, "config-observability", "request-metrics-protocol", "prometheus"},
+		"also with Prometheus":        {valuesOf(t, entry, "prometheus"), "config-observability", "request-metrics-protocol", "prometheus"},
 		"queue-proxy has limits":      {nil, "config-deployment", "queue-sidecar-memory-limit", "256Mi"},
 		"a boolean becomes text": {
 			chartutil.Values{"config": map[string]any{"autoscaler": map[string]any{"enable-scale-to-zero": false}}},

@@ -33,3 +33,6 @@ config:
     kubernetes.podspec-tolerations: enabled
     kubernetes.podspec-topologyspreadconstraints: enabled
     multi-container-probing: enabled
+  # The knative checks of a rollout read these metrics, which queue-proxy then serves on port 9091.
+  observability:
+    request-metrics-protocol: prometheus
