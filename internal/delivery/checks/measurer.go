@@ -43,6 +43,10 @@ func New(run Run) Measurer {
 	switch {
 	case run.HTTP != nil:
 		return newHTTP(run)
+	case run.Knative != nil:
+		return newKnative(run)
+	case run.Prometheus != nil:
+		return newPrometheus(run)
 	case run.Job != nil:
 		return newJob(run)
 	default:

@@ -99,6 +99,6 @@ func (q *Query) selectors() []selector {
 
 // sampledWithin returns an expression for those of the selector's series that have a sample of at most the given age.
 func (s selector) sampledWithin(age time.Duration) string {
-	window := min(age-s.subqueries, maxSampleAge).Truncate(time.Second)
+	window := min(age-s.subqueries, maxSampleAge).Truncate(time.Millisecond)
 	return fmt.Sprintf("last_over_time(%s[%s])", s.series, model.Duration(window))
 }
