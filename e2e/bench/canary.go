@@ -21,6 +21,7 @@ import (
 const canaryPercent = 50
 
 // serviceDefinition names each Knative Service after its cluster, since the clusters share API servers.
+// The empty resources are what Knative's webhook would add. Without them, no revision would match the template.
 const serviceDefinition = `apiVersion: core.oam.dev/v1beta1
 kind: ComponentDefinition
 metadata: {name: fleet-service, namespace: vela-system}
@@ -33,7 +34,7 @@ spec:
           apiVersion: "serving.knative.dev/v1"
           kind:       "Service"
           metadata: name: "\(context.name)-\(context.cluster)"
-          spec: template: spec: containers: [{name: context.name, image: parameter.image}]
+          spec: template: spec: containers: [{name: context.name, image: parameter.image, resources: {}}]
         }
         parameter: image: string
 `

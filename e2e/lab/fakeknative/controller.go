@@ -99,7 +99,7 @@ func (c controller) createRevision(ctx context.Context, service *servingv1.Servi
 		Namespace: service.Namespace, Name: name, Annotations: template.Annotations,
 		OwnerReferences: []metav1.OwnerReference{*kmeta.NewControllerRef(service)},
 		Labels: labels.Merge(template.Labels, labels.Set{
-			serving.ServiceLabelKey: service.Name, serving.ConfigurationLabelKey: service.Name,
+			serving.ServiceLabelKey: service.Name, serving.ServiceUIDLabelKey: string(service.UID), serving.ConfigurationLabelKey: service.Name,
 			serving.ConfigurationGenerationLabelKey: strconv.FormatInt(service.Generation, 10),
 		}),
 	}

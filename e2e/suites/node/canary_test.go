@@ -175,6 +175,8 @@ func (f canaryFixture) disturbedRelease() {
 	next.colour, next.interval = "after-"+newCanaryRelease("").name, untilPromoted
 	run := f.release(next)
 	run.awaitStep(canaryStaging, 0)
+	f.awaitCalls(users[canaryStaging], time.Now(), 20)
+	f.expectOnly(users[canaryStaging].all(), old)
 	f.Do("flotilla", "promote", canaryApp)
 	before := run.awaitStep(canaryStaging, 10)
 	f.Must(suite.Says(f.Do("flotilla", "status", canaryApp), "10%", "home", "requests"))
@@ -220,8 +222,10 @@ func (f canaryFixture) disturbedRelease() {
 func (f canaryFixture) supersededRelease() {
 	old := f.settle()
 	users, abandoned := f.startUsers(), old.next()
-	abandoned.steps, abandoned.interval = "50", untilPromoted
+	abandoned.steps, abandoned.interval = "0, 50", untilPromoted
 	first := f.release(abandoned)
+	first.awaitStep(canaryStaging, 0)
+	f.Do("flotilla", "promote", canaryApp)
 	first.awaitStep(canaryStaging, 50)
 	abandonedRevision := first.newRevision(canaryStaging)
 	first.expectUnchanged(canaryProd)
@@ -234,8 +238,8 @@ func (f canaryFixture) supersededRelease() {
 		second.expectShares(cluster, 0, 50, 100)
 	}
 	// The abandoned revision must not become the stable one.
-	if got := percentsOf(first.routes.stages(canaryStaging, abandonedRevision)); !slices.Equal(got, []int64{50, 0}) {
-		f.Errorf("the abandoned revision had the shares %v, want 50 and then 0", got)
+	if got := percentsOf(first.routes.stages(canaryStaging, abandonedRevision)); !slices.Equal(got, []int64{0, 50, 0}) {
+		f.Errorf("the abandoned revision had the shares %v, want 0, 50 and 0", got)
 	}
 	f.expectOnly(users[canaryStaging].all(), old, abandoned, next)
 	f.expectOnly(users[canaryProd].all(), old, next)
