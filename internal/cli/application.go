@@ -55,6 +55,7 @@ func (f *appFlags) runE(roles string, run func(*cobra.Command, application) erro
 const (
 	operatorRole           = "flotilla-operator"
 	approverOrOperatorRole = "flotilla-approver or " + operatorRole
+	fleetAdministratorRole = "flotilla-fleet-administrator"
 )
 
 // An application is the name of an Application, with a connection to its hub.

@@ -19,8 +19,9 @@ func newHistory() *cobra.Command {
 		Use:   "history APP",
 		Short: "Show an Application's revisions, their outcomes, and who did what",
 		Long: `Show an Application's last ten revisions, oldest first: when each started and ended,
-its outcome and the reason, and each user's actions. Older revisions are shown for as
-long as flotilla rollback --to can go to them.`,
+its outcome and the reason, each check's value beside its limit, and each user's
+actions. A check is shown for the cluster where it did worst. Older revisions are shown
+for as long as flotilla rollback --to can go to them.`,
 		Example: `  flotilla history shop
 
   # Who steered the latest revision

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,6 +31,22 @@ func TestRequests(t *testing.T) {
 		"Retry": {
 			"It names the cluster.", "retry HUB shop --cluster eu-1",
 			&mockHub{states: []hubState{current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "retry", Cluster: "eu-1"},
+		},
+		"Promote": {
+			"It passes --full on.", "promote HUB shop --full",
+			&mockHub{states: []hubState{current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "promote", Full: true},
+		},
+		"Bypass": {
+			"It passes the reason on.", "bypass HUB shop --reason outage",
+			&mockHub{states: []hubState{current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "bypass", Reason: "outage"},
+		},
+		"BypassForbidden": {
+			"An operator may not bypass, so the error names another role.", "bypass HUB shop --reason outage",
+			&mockHub{states: []hubState{current}, forbids: true}, result{1, "", "ClusterRole flotilla-fleet-administrator"}, spec{},
+		},
+		"LongReason": {
+			"The limit counts characters, as the API server does.", "bypass HUB shop --reason " + strings.Repeat("é", 513),
+			&mockHub{states: []hubState{current}}, result{2, "", "--reason has 513 characters; shorten it to 512"}, spec{},
 		},
 		"Refused": {
 			"A refusal is a failure, and that of a dry run ends the command.", "rollback HUB shop",

@@ -26,11 +26,14 @@ func newStatus() *cobra.Command {
 		Short: "Show the status of an Application's rollouts on every cluster",
 		Long: `Show a progress bar for each wave, and the state of each component on each cluster,
 failures first. If the rollout is waiting for you, show the command to run next.
+Each check's last value is shown beside its limit. TRAFFIC is the new revision's share
+of requests, and NEXT STEP is the earliest time at which that share rises.
 Departed clusters and retained objects are listed with the commands that remove them.
 In a large fleet, clusters in the same state share a row.
 
 With --watch, follow the latest revision, and any restart, until it ends. The exit
-status is then 0 if it is rolled out, and 1 if it fails or is rolled back.
+status is then 0 if it is rolled out, and 1 if it fails or is rolled back. It keeps
+waiting while a deployment window is closed; use --timeout to limit that.
 
 In JSON, urlNotes lists the clusters' URLs that are not published, and the reasons.`,
 		Example: `  # The current status, with a row for every cluster

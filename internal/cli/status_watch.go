@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
@@ -47,11 +48,12 @@ func (w watch) run(ctx context.Context, app application) error {
 			return err != nil || report.State != view.InProgress, err
 		},
 	}.run(ctx)
+	message := terminal.Printable(report.Message)
 	switch {
 	case seen && errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s has not finished within %s, and is still in progress: %s", cmp.Or(w.subject, app.Name), w.timeout.limit, report.Message)
+		return fmt.Errorf("%s has not finished within %s, and is still in progress: %s", cmp.Or(w.subject, app.Name), w.timeout.limit, message)
 	case err == nil && report.State == view.Failed:
-		return fmt.Errorf("%s failed: %s", cmp.Or(w.subject, report.Revision, app.Name), report.Message)
+		return fmt.Errorf("%s failed: %s", cmp.Or(w.subject, report.Revision, app.Name), message)
 	}
 	return err
 }

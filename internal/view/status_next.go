@@ -12,7 +12,8 @@ import (
 // maxPaused is the most paused clusters for which a resume command is suggested.
 const maxPaused = 5
 
-// nextCommands returns the commands that would let the rollout continue.
+// nextCommands returns the commands that would let the rollout continue. It never suggests promote or bypass,
+// because the waits that they skip end by themselves.
 func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 	commands := []string{}
 	if app.DeletionTimestamp != nil || waitingForKubeVela(app) != "" {

@@ -46,6 +46,8 @@ func verdict(app *v1beta1.Application, rollouts []Rollout) (State, string) {
 			}
 		case !kubevela.WorkflowSucceeded(app) && (r == nil || r.isPending()):
 			return InProgress, waitingForWorkflow(app)
+		case r != nil && r.isOutsideWindow():
+			return InProgress, fmt.Sprintf("step %q is waiting for a deployment window", step)
 		default:
 			return InProgress, fmt.Sprintf("waiting for step %q", step)
 		}
@@ -63,6 +65,11 @@ func verdict(app *v1beta1.Application, rollouts []Rollout) (State, string) {
 func (r Rollout) isPending() bool {
 	reason, _ := r.ReasonAndMessage()
 	return reason == v1alpha1.ReasonPending
+}
+
+func (r Rollout) isOutsideWindow() bool {
+	reason, _ := r.ReasonAndMessage()
+	return reason == v1alpha1.ReasonOutsideWindow
 }
 
 // waitingForKubeVela returns a message while the Application's status does not describe its current spec yet.

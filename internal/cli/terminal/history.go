@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
 
-// History returns a table with a row for each revision. Below each row are the reason for its outcome, and the
-// users' actions.
+// History returns a table with a row for each revision. Below each row are the reason for its outcome, its
+// checks, and the users' actions.
 func History(h view.History) []Line {
 	if len(h.Revisions) == 0 {
 		return []Line{line(Plain, "No revision has been rolled out yet.")}
@@ -36,6 +37,7 @@ func History(h view.History) []Line {
 		} else if r.Message != "" {
 			lines = append(lines, line(Plain, "  %s", r.Message))
 		}
+		lines = append(lines, checkRecordLines(r.Checks)...)
 		for _, a := range r.Actions {
 			lines = append(lines, line(Plain, "  %s  %s", timestamp(a.At), describeAction(a)))
 		}
@@ -55,6 +57,13 @@ func describeAction(a v1alpha1.ActionRecord) string {
 		if flag[1] != "" {
 			what += " --" + flag[0] + " " + flag[1]
 		}
+	}
+	if a.Full {
+		what += " --full"
+	}
+	if a.Reason != "" {
+		// The quotes keep a reason from looking like the name of the user that follows it.
+		what += " --reason " + strconv.Quote(a.Reason)
 	}
 	return joined(what+", by "+a.User, string(a.Outcome))
 }

@@ -28,16 +28,20 @@ type Line struct {
 	pinned bool
 }
 
-// line formats a Line, and replaces control characters with spaces. Messages come from member clusters, and a
-// newline or escape sequence in one would break a display that is redrawn in place.
+// line formats a Line from text that may have control characters.
 func line(tone Tone, format string, args ...any) Line {
-	text := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+	return Line{Tone: tone, Text: strings.TrimRight(Printable(fmt.Sprintf(format, args...)), " ")}
+}
+
+// Printable replaces control characters with spaces. Messages come from member clusters and from the logs of
+// checks, and a newline or escape sequence in one would break a display that is redrawn in place.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
 			return ' '
 		}
 		return r
-	}, fmt.Sprintf(format, args...))
-	return Line{Tone: tone, Text: strings.TrimRight(text, " ")}
+	}, text)
 }
 
 // joined joins the parts that are not empty with colons.

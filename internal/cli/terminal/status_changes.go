@@ -46,11 +46,15 @@ func clustersSince(r, before view.Rollout, all bool) []Line {
 	}
 	changed := slices.DeleteFunc(r.AllClusters(), func(c v1alpha1.ClusterStatus) bool {
 		old := was[c.Name]
-		return old.State == c.State && old.Reason == c.Reason && old.Message == c.Message
+		return old.State == c.State && old.Reason == c.Reason && old.Message == c.Message && len(view.NewlyPassed(c, old)) == 0
 	})
 	groups, hidden := arrange(changed, all)
 	var lines []Line
 	for _, g := range groups {
+		// The message has the values of the checks that have failed or are still awaited, but not of these.
+		for _, check := range view.NewlyPassed(g.ClusterStatus, was[g.Name]) {
+			lines = append(lines, line(Good, "Step %s: cluster %s: check %s passed: %s", r.Step, g.Name, check.Name, describeCheck(check)))
+		}
 		lines = append(lines, line(g.tone(), "%s", joined("Step "+r.Step, "cluster "+g.label(), g.reason(), g.message())))
 	}
 	if len(hidden) > 0 {

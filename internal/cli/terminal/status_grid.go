@@ -17,9 +17,17 @@ func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
 	}
 	groups, hidden := arrange(clusters, all)
 	components, unshown := columns(clusters, all)
-	rows := [][]string{append([]string{"CLUSTER", "WAVE", "REVISION", "REASON"}, components...)}
+	headings := []string{"CLUSTER", "WAVE", "REVISION", "REASON"}
+	split := slices.ContainsFunc(groups, func(g group) bool { return g.Traffic != nil })
+	if split {
+		headings = append(headings, "TRAFFIC", "NEXT STEP")
+	}
+	rows := [][]string{append(headings, components...)}
 	for _, g := range groups {
 		row := []string{g.label(), cmp.Or(g.Wave, "-"), cmp.Or(g.Revision, "-"), g.reason()}
+		if split {
+			row = append(row, share(g.ClusterStatus), g.nextStep())
+		}
 		for _, name := range components {
 			row = append(row, cmp.Or(string(g.Components[name]), "-"))
 		}
@@ -29,11 +37,10 @@ func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
 	lines := []Line{{}, line(Quiet, "  %s", texts[0])}
 	for i, g := range groups {
 		lines = append(lines, line(g.tone(), "  %s", texts[i+1]))
-		// For a waiting or complete cluster, the reason is enough. A departed cluster's message has the command
-		// that prunes it.
-		if message := g.message(); message != "" && (all || rank(g.ClusterStatus) <= rankDeparted) {
+		if message := g.message(); message != "" && (all || needsMessage(g.ClusterStatus)) {
 			lines = append(lines, line(Plain, "    %s", message))
 		}
+		lines = append(lines, checkLines(g, all)...)
 	}
 	if len(hidden) > 0 {
 		lines = append(lines, line(Quiet, "  %s", summarizeHidden(hidden)))
@@ -42,6 +49,15 @@ func gridLines(clusters []v1alpha1.ClusterStatus, all bool) []Line {
 		lines = append(lines, line(Quiet, "  ... and %d more of %d components; %s", unshown, unshown+len(components), allHint))
 	}
 	return lines
+}
+
+// needsMessage reports whether a cluster's message says more than its reason and its checks do. A departed
+// cluster's message has the command that prunes it, and that of a closed window says when the next one opens.
+func needsMessage(c v1alpha1.ClusterStatus) bool {
+	if c.Reason == v1alpha1.ReasonChecking {
+		return len(c.Checks) == 0
+	}
+	return rank(c) <= rankOutsideWindow
 }
 
 // columns returns the components in the worst state, and the number of components that are left out.

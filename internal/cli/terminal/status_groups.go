@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
@@ -23,6 +25,8 @@ type group struct {
 	names []string
 	// mixed is true if the clusters have different messages.
 	mixed bool
+	// nextStepAt is the earliest time at which one of the clusters takes its next traffic step.
+	nextStepAt *metav1.Time
 }
 
 // Clusters are sorted by rank, so that those that need attention come first.
@@ -30,6 +34,7 @@ const (
 	rankFailed = iota
 	rankMoving
 	rankDeparted
+	rankOutsideWindow
 	rankWaiting
 	rankComplete
 )
@@ -46,6 +51,8 @@ func rank(c v1alpha1.ClusterStatus) int {
 		return rankDeparted
 	case c.State == v1alpha1.ClusterComplete:
 		return rankComplete
+	case c.Reason == v1alpha1.ReasonOutsideWindow:
+		return rankOutsideWindow
 	case slices.Contains(waitingReasons, c.Reason):
 		return rankWaiting
 	}
@@ -53,7 +60,9 @@ func rank(c v1alpha1.ClusterStatus) int {
 }
 
 func (g group) tone() Tone {
-	return [...]Tone{rankFailed: Bad, rankMoving: Waiting, rankDeparted: Waiting, rankWaiting: Plain, rankComplete: Good}[rank(g.ClusterStatus)]
+	return [...]Tone{
+		rankFailed: Bad, rankMoving: Waiting, rankDeparted: Waiting, rankOutsideWindow: Waiting, rankWaiting: Plain, rankComplete: Good,
+	}[rank(g.ClusterStatus)]
 }
 
 func (g group) label() string {
@@ -78,6 +87,21 @@ func (g group) message() string {
 	return g.Message
 }
 
+func (g group) nextStep() string {
+	if g.nextStepAt == nil {
+		return "-"
+	}
+	return timestamp(*g.nextStepAt)
+}
+
+// share returns the new revision's share of a cluster's traffic.
+func share(c v1alpha1.ClusterStatus) string {
+	if c.Traffic == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%d%%", c.Traffic.Percent)
+}
+
 // arrange groups the clusters into rows, failures first. If there are many clusters, similar ones share a row, and
 // the groups that exceed maxGroups are returned as hidden.
 func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group) {
@@ -96,6 +120,9 @@ func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group
 		}
 		groups[i].names = append(groups[i].names, c.Name)
 		groups[i].mixed = groups[i].mixed || c.Message != groups[i].Message
+		if c.Traffic != nil && (groups[i].nextStepAt == nil || c.Traffic.NextStepAt.Before(groups[i].nextStepAt)) {
+			groups[i].nextStepAt = c.Traffic.NextStepAt
+		}
 	}
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(rank(a.ClusterStatus), rank(b.ClusterStatus)) })
 	if !grouping {
@@ -126,14 +153,19 @@ func arrange(clusters []v1alpha1.ClusterStatus, all bool) (shown, hidden []group
 	return shown, hidden
 }
 
-// groupKey is equal for clusters that can share a row. Only failed clusters are also compared by message, ignoring
-// the cluster's own name in it.
+// groupKey is equal for clusters that can share a row. Checks are compared by state, because their values differ
+// on every cluster. Only other failures and closed windows are compared by message, ignoring the cluster's own name
+// in it.
 func groupKey(c v1alpha1.ClusterStatus) string {
 	var message string
-	if c.State == v1alpha1.ClusterFailed {
+	checks, checkFailed := map[string]v1alpha1.CheckState{}, false
+	for _, check := range c.Checks {
+		checks[check.Name], checkFailed = check.State, checkFailed || check.State == v1alpha1.CheckFailed
+	}
+	if c.State == v1alpha1.ClusterFailed && !checkFailed || c.Reason == v1alpha1.ReasonOutsideWindow {
 		message = strings.ReplaceAll(c.Message, c.Name, "")
 	}
-	return fmt.Sprintf("%q %q %q %q %q %q %q", c.State, c.Reason, c.Wave, c.Revision, c.Components, c.DepartedNamespaces, message)
+	return fmt.Sprintf("%q %q %q %q %q %q %q %q %q", c.State, c.Reason, c.Wave, c.Revision, c.Components, c.DepartedNamespaces, message, checks, share(c))
 }
 
 // summarizeHidden counts the clusters that have no row, by reason.

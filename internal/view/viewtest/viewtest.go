@@ -89,7 +89,11 @@ func Cluster(name, wave, reason, message string) v1alpha1.ClusterStatus {
 		c.State, web = v1alpha1.ClusterComplete, v1alpha1.ComponentCompliant
 	case v1alpha1.ReasonDeadlineExceeded, v1alpha1.ReasonUnreachable:
 		c.State, web = v1alpha1.ClusterFailed, v1alpha1.ComponentTimeout
-	case v1alpha1.ReasonPending, v1alpha1.ReasonAwaitingApproval:
+	case v1alpha1.ReasonCheckFailed:
+		c.State, web = v1alpha1.ClusterFailed, v1alpha1.ComponentCompliant
+	case v1alpha1.ReasonChecking, v1alpha1.ReasonShiftingTraffic, v1alpha1.ReasonTrafficReturned:
+		web = v1alpha1.ComponentCompliant
+	case v1alpha1.ReasonPending, v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonOutsideWindow:
 		c.Revision, web = "shop-v1", v1alpha1.ComponentNotApplied
 	}
 	c.Components = map[string]v1alpha1.ComponentState{"web": web}
