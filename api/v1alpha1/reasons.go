@@ -68,3 +68,6 @@ const (
 // ReasonDriftRepaired is the reason of the Event that reports that Flotilla reverted a change which was
 // made directly on a cluster.
 const ReasonDriftRepaired = "DriftRepaired"
+
+// ReasonTrafficShifted is the reason of the Event that reports a new share of requests for a new Knative revision.
+const ReasonTrafficShifted = "TrafficShifted"
