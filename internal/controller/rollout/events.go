@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/telemetry"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
@@ -38,7 +40,7 @@ func newRecorder(ctx context.Context, mgr ctrl.Manager) (record.EventRecorder, e
 type transition struct{ eventType, reason, message string }
 
 // transitions returns the changes between two statuses: one for each group of clusters with the same new
-// reason, and then one for the rollout itself.
+// reason, a failed check or a new share of traffic, and then one for the rollout itself.
 func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 	was := map[string]v1alpha1.ClusterStatus{}
 	for _, c := range before.AllClusters() {
@@ -46,6 +48,18 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 	}
 	quoted, failed := map[string][]string{}, map[string]bool{}
 	for _, c := range after.AllClusters() {
+		if telemetry.TrafficShifted(was[c.Name], c) {
+			quoted[v1alpha1.ReasonTrafficShifted] = append(quoted[v1alpha1.ReasonTrafficShifted],
+				fmt.Sprintf("%s (the new revision gets %d%%)", c.Name, c.Traffic.Percent))
+		}
+		// A rollback begins in the decision in which a check fails, so the cluster may never show that reason.
+		if c.Reason != v1alpha1.ReasonCheckFailed {
+			for _, check := range telemetry.NewlyFailedChecks(was[c.Name], c) {
+				quoted[v1alpha1.ReasonCheckFailed] = append(quoted[v1alpha1.ReasonCheckFailed],
+					fmt.Sprintf("%s (check %s: %s; the limit is %s)", c.Name, check.Name, cmp.Or(check.Value, check.Message), check.Limit))
+				failed[v1alpha1.ReasonCheckFailed] = true
+			}
+		}
 		if c.Reason == was[c.Name].Reason && c.State == was[c.Name].State || c.Reason == v1alpha1.ReasonPending {
 			continue
 		}

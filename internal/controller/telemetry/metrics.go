@@ -31,6 +31,7 @@ func SetupMetrics(mgr manager.Manager, prober *gateway.Prober) error {
 	return errors.Join(
 		metrics.Registry.Register(collector{cache: mgr.GetCache(), elected: mgr.Elected(), reachability: prober.Result}),
 		metrics.Registry.Register(rollouts.duration), metrics.Registry.Register(rollouts.stalls),
+		metrics.Registry.Register(rollouts.checkFailures), metrics.Registry.Register(rollouts.trafficSteps),
 		metrics.Registry.Register(joins.duration), metrics.Registry.Register(joins.failures),
 		followChanges(mgr, &v1alpha1.ClusterSetRollout{}, rollouts.record),
 		followChanges(mgr, &v1alpha1.ClusterRegistration{}, joins.record),

@@ -54,8 +54,8 @@ func reasonOf(r *v1alpha1.ClusterSetRollout) string {
 
 // rolloutEvents have no labels, because series with labels would remain after their rollouts are deleted.
 type rolloutEvents struct {
-	duration prometheus.Histogram
-	stalls   prometheus.Counter
+	duration                            prometheus.Histogram
+	stalls, checkFailures, trafficSteps prometheus.Counter
 }
 
 func newRolloutEvents() rolloutEvents {
@@ -64,6 +64,12 @@ func newRolloutEvents() rolloutEvents {
 			Name: "flotilla_rollout_duration_seconds", Help: "How long rollouts took to complete, with their soaks and approvals.", Buckets: durationBuckets,
 		}),
 		stalls: prometheus.NewCounter(prometheus.CounterOpts{Name: "flotilla_rollout_stalls_total", Help: "How often a rollout has stalled."}),
+		checkFailures: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "flotilla_rollout_check_failures_total", Help: "How often a check has failed a cluster.",
+		}),
+		trafficSteps: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "flotilla_rollout_traffic_steps_total", Help: "How often a cluster has given a new Knative revision a larger share of requests.",
+		}),
 	}
 }
 
@@ -75,5 +81,15 @@ func (e rolloutEvents) record(before, after *v1alpha1.ClusterSetRollout) {
 	}
 	if meta.IsStatusConditionTrue(is.Conditions, v1alpha1.ConditionStalled) && !meta.IsStatusConditionTrue(was.Conditions, v1alpha1.ConditionStalled) {
 		e.stalls.Inc()
+	}
+	old := map[string]v1alpha1.ClusterStatus{}
+	for _, c := range was.AllClusters() {
+		old[c.Name] = c
+	}
+	for _, c := range is.AllClusters() {
+		e.checkFailures.Add(float64(len(NewlyFailedChecks(old[c.Name], c))))
+		if trafficPercent(c) > trafficPercent(old[c.Name]) {
+			e.trafficSteps.Inc()
+		}
 	}
 }
