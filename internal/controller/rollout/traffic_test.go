@@ -1,0 +1,67 @@
+package rollout
+
+import (
+	"testing"
+	"time"
+
+	"github.com/flotilla-oam/flotilla/internal/delivery"
+	"github.com/flotilla-oam/flotilla/internal/rollout"
+)
+
+func routed(traffic rollout.TrafficOrder) rollout.Order {
+	return rollout.Order{Traffic: map[string]rollout.TrafficOrder{"web": traffic}}
+}
+
+func observed(traffic rollout.ObservedTraffic) rollout.Observation {
+	return rollout.Observation{At: time.Now(), Components: map[string]rollout.ComponentHealth{"web": {Traffic: traffic}}}
+}
+
+func TestOnlyAChangeOfTrafficIsUrgent(t *testing.T) {
+	atTen, release := routed(rollout.TrafficOrder{Pin: true, Percent: 10}), routed(rollout.TrafficOrder{Release: true})
+	checking := atTen
+	checking.Checks = []rollout.CheckOrder{{ID: "home/2"}}
+	for name, c := range map[string]struct {
+		before, after rollout.Order
+		split, want   bool
+	}{
+		"NextStep":          {before: atTen, after: routed(rollout.TrafficOrder{Pin: true, Percent: 50}), split: true, want: true},
+		"Returned":          {before: atTen, after: rollout.Order{}, want: true},
+		"Released":          {before: rollout.Order{}, after: release, split: true, want: true},
+		"OtherChecks":       {before: atTen, after: checking, split: true},
+		"EndOfOrdinaryTurn": {before: release, after: rollout.Order{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			connect := func() (*delivery.Syncer, error) { return &delivery.Syncer{}, nil }
+			cluster, interrupted := newTarget(shop, "a"), false
+			cluster.assign(job{Order: c.before, interval: time.Minute}, connect)
+			cluster.observation = observed(rollout.ObservedTraffic{Split: c.split})
+			cluster.nextCheck, cluster.interrupt = time.Now().Add(time.Minute), func() { interrupted = true }
+
+			queue, urgent := cluster.assign(job{Order: c.after, interval: time.Minute}, connect)
+			if queue != c.want || urgent != c.want || interrupted != c.want {
+				t.Errorf("queued %t, urgent %t and interrupted %t, want all %t", queue, urgent, interrupted, c.want)
+			}
+		})
+	}
+}
+
+func TestAChangingRouteIsCheckedOften(t *testing.T) {
+	for name, c := range map[string]struct {
+		order   rollout.TrafficOrder
+		percent int
+		want    bool
+	}{
+		"Changing":    {rollout.TrafficOrder{Pin: true, Percent: 10}, -1, true},
+		"NotReturned": {rollout.TrafficOrder{}, 10, true},
+		"NotReleased": {rollout.TrafficOrder{Release: true}, 0, true},
+		"AsOrdered":   {rollout.TrafficOrder{Pin: true, Percent: 10}, 10, false},
+		"Returned":    {rollout.TrafficOrder{}, 0, false},
+	} {
+		j := job{Order: routed(c.order), interval: time.Hour, soakInterval: time.Hour}
+		j.Soaks = true
+		report := delivery.Report{Observation: observed(rollout.ObservedTraffic{Split: true, Percent: c.percent})}
+		if delay := nextCheckDelay(j, report, 0, 0); (delay < time.Hour) != c.want {
+			t.Errorf("%s: the next check is after %s", name, delay)
+		}
+	}
+}
