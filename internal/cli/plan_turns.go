@@ -129,7 +129,7 @@ func describeTurns(p *page, step plannedTurns) {
 		}
 		p.line(plain, "")
 		p.line(bold, "Traffic in step %s:", step.Name)
-		p.line(plain, "   at least %s at %s, then 100%%%s", traffic.Interval, strings.Join(percents, ", "), only(traffic.Clusters))
+		p.line(plain, "   %s, then 100%%, with at least %s at each step%s", strings.Join(percents, ", "), traffic.Interval, only(traffic.Clusters))
 	}
 	if len(step.Checks) > 0 {
 		p.line(plain, "")
