@@ -53,7 +53,9 @@ type decision struct {
 func Decide(in Input) Result {
 	d := &decision{Input: in, changedInventories: map[string]v1alpha1.ClusterInventorySpec{}, stepObjects: map[*Step]ObjectIndex[bool]{}}
 	d.Record, d.Clusters = in.Record.clone(), cloneMap(in.Clusters)
+	d.noteTrafficSteps()
 	if d.Latest == nil {
+		d.noteDeletion()
 		d.answerRequests()
 		d.blockPausedClusters()
 	} else {
@@ -61,6 +63,7 @@ func Decide(in Input) Result {
 		d.advance()
 	}
 	d.emptyLeavingClusters()
+	d.recordHolding()
 	return Result{
 		Record: d.Record, Inventories: d.changedInventories, Orders: d.orders(), Answers: d.readyAnswers(), LastGood: d.LastGood,
 		ResumeWorkflow: d.mustResumeWorkflow(), Deadline: d.deadline(), decision: d,
@@ -78,6 +81,7 @@ func (d *decision) advance() {
 
 	d.advanceLatest()
 	d.completeIfDue()
+	d.endPromotion()
 	if !d.Record.Run.Completed && d.LastGood != nil {
 		d.lastGoodRollout = d.advanceLastGood()
 		d.lastGoodRollout.updateInventories()
@@ -112,6 +116,9 @@ func (d *decision) advanceLatest() {
 	if !d.Record.hasRollback() {
 		for _, s := range d.steps {
 			s.advance()
+		}
+		for _, s := range d.steps {
+			s.abandonStages()
 		}
 		d.rollBackIfDue()
 	}
@@ -153,6 +160,7 @@ func (d *decision) completeIfDue() {
 	finished := !anyUnfinished && (succeeded || len(d.steps) > 0)
 	if finished && !record.Run.Completed && !record.hasRollback() {
 		record.completeRun()
+		maps.DeleteFunc(record.Checked, func(step string, _ map[string]string) bool { return d.Latest.Step(step) == nil })
 	}
 	if n := len(record.Kept); record.Run.Completed && n > 0 && record.Kept[n-1].ID == d.Latest.ID {
 		kept := &record.Kept[n-1]
@@ -189,7 +197,8 @@ func (d *decision) allRollouts() []*stepRollout {
 	return append(slices.Clip(d.steps), d.lastGoodRollout)
 }
 
-// deadline returns the next time at which a turn fails, a soak ends or a rollout times out.
+// deadline returns the next time at which a turn or a check fails, a wait ends, a rollout times out, or a
+// deployment window opens or closes.
 func (d *decision) deadline() (first time.Time) {
 	consider := func(t time.Time) {
 		if t.After(d.Now) && (first.IsZero() || t.Before(first)) {
@@ -216,7 +225,15 @@ func (d *decision) deadline() (first time.Time) {
 			if c.InFlight {
 				consider(d.lastChange(cluster).Add(s.Schedule.Deadline))
 			}
+			if stage := s.Turns[cluster].Stage; !stage.WatchedSince.IsZero() {
+				for _, check := range c.Stages.checksAt(stage) {
+					consider(c.Stages.checkDue(stage, check, s.Schedule.Deadline))
+				}
+			}
 		}
+	}
+	for _, c := range d.Clusters {
+		consider(c.Window.ChangesAt)
 	}
 	return first
 }

@@ -26,7 +26,7 @@ func (r *Record) beginRun(revision *Revision, now time.Time) {
 	if len(r.History) > 0 && r.currentEntry().Outcome == v1alpha1.OutcomeInProgress {
 		r.setOutcome(v1alpha1.OutcomeSuperseded, "", now)
 	}
-	r.Run.Revision, r.Run.Approved, r.Run.Sets = revision.ID, nil, nil
+	r.Run.Revision, r.Run.Approved, r.Run.Bypassed, r.Run.Sets = revision.ID, nil, false, nil
 	r.resetRun()
 	r.History = append(r.History, v1alpha1.RevisionRecord{
 		Revision:  revision.Name,
@@ -104,6 +104,8 @@ func (r *Record) recordAction(request v1alpha1.RolloutRequestSpec, now time.Time
 		Cluster:   request.Cluster,
 		Component: request.Component,
 		To:        request.To,
+		Full:      request.Full,
+		Reason:    request.Reason,
 		User:      request.User,
 		At:        apiTime(now),
 	}

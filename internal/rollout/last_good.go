@@ -27,7 +27,7 @@ func (d *decision) advanceLastGood() *stepRollout {
 		})
 		s.observe(cluster, change{put: put, drop: dropped}, before)
 		switch _, hasTurn := run.LastGood[cluster]; {
-		case s.observed[cluster].HasContent && !hasTurn:
+		case s.observed[cluster].HasContent && !hasTurn && !s.awaitsRelease(cluster):
 			// The cluster already has the revision, and needs no turn.
 		case c.worstHealth(c.Inventory.Components).State > Unknown:
 			unhealthy = append(unhealthy, cluster)
@@ -41,6 +41,11 @@ func (d *decision) advanceLastGood() *stepRollout {
 	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, controls, d.Now)
 	run.LastGood = s.Turns
 	return s
+}
+
+// awaitsRelease reports whether a rollback needs a turn on a cluster only to send its users to the restored content.
+func (s *stepRollout) awaitsRelease(cluster string) bool {
+	return s.isRolledBack(cluster) && !s.observed[cluster].Stages.Observed.servesLatest()
 }
 
 // lastGoodStep merges the steps of the last good revision into one step, for the clusters that should get

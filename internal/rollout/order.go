@@ -50,6 +50,10 @@ func (d *decision) orders() map[string]Order {
 		for _, s := range d.restarts {
 			s.addTo(&o, cluster)
 		}
+		o.Traffic = d.trafficOrders(cluster)
+		if d.awaitsTrafficReturn(cluster) {
+			o.InFlight, o.CheckAfter = true, d.Record.DeletedAt
+		}
 		if pause, paused := d.Record.PausedClusters[cluster]; paused {
 			o = Order{PausedAt: pause.Since}
 		}
@@ -88,6 +92,7 @@ func (s *stepRollout) addTo(o *Order, cluster string) {
 	}
 	o.ChangedLater = append(o.ChangedLater, s.changedLater(cluster)...)
 	o.requestChecks(cluster, s.Schedule, s.turnDecision)
+	s.addStageTo(o, cluster)
 }
 
 // requestChecks adds to the order the health checks that a cluster's turn needs.

@@ -46,12 +46,17 @@ func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	if turn.Phase == TurnPassed || written && before.Admits(cluster) {
 		ch = change{put: existing, recorded: true}
 	}
+	stages := s.stageFactsFor(cluster, existing)
+	stages.Digest = turn.Checks
 	observed := clusterFacts{
+		Name:       cluster,
 		Content:    turn.Content,
 		HasContent: ch.recorded,
 		Empty:      len(c.Inventory.Components) == 0,
 		Paused:     s.isPaused(cluster),
 		Health:     turnHealthUnknown,
+		Closed:     s.isClosed(cluster),
+		Stages:     stages,
 	}
 	if c.Reach.Down != "" {
 		observed.Health = turnUnreachable

@@ -80,6 +80,9 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 	if !c.writable() && c.Membership != Detached {
 		return wait{reason: v1alpha1.ReasonPending, message: "waiting for the cluster to be reachable"}
 	}
+	if closed := d.closedWindow(cluster); closed != "" && c.Membership != Detached {
+		return wait{reason: v1alpha1.ReasonOutsideWindow, message: closed}
+	}
 	if from == nil {
 		return wait{}
 	}
@@ -125,7 +128,7 @@ func (d *decision) isLeaving(cluster string) bool {
 
 func (d *decision) emptyLeavingClusters() {
 	for cluster, c := range d.Clusters {
-		if d.isLeaving(cluster) && len(c.Inventory.Components) > 0 && c.Blocked == "" {
+		if d.isLeaving(cluster) && len(c.Inventory.Components) > 0 && c.Blocked == "" && !d.awaitsTrafficReturn(cluster) {
 			d.setInventory(cluster, drop(c.Inventory, c.Inventory.Components))
 		}
 	}

@@ -3,6 +3,7 @@ package rollout
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -31,6 +32,16 @@ type Record struct {
 	Touched map[string][]string `json:"touched,omitempty"`
 	// Unverified has, by cluster, the components that changed and have not passed a turn since.
 	Unverified map[string][]string `json:"unproven,omitempty"`
+	// Checked has, by step and cluster, the Turn.Checks of the last turn if that has passed. It outlasts the
+	// run, so a revision that changes neither content nor checks on a cluster need not repeat them.
+	Checked map[string]map[string]string `json:"checked,omitempty"`
+	// UsesTrafficSteps is true if any revision has had traffic steps, so that a Knative Service may be pinned.
+	UsesTrafficSteps bool `json:"usesTrafficSteps,omitempty"`
+	// Holding has, by cluster, the IDs of the components that have passed their turn and have all traffic, but
+	// are still pinned. They keep the traffic when the next revision begins.
+	Holding map[string][]string `json:"holding,omitempty"`
+	// DeletedAt is when the deletion of an Application that uses traffic steps was first seen.
+	DeletedAt time.Time `json:"deletedAt,omitzero"`
 	// Shielded has the shielded clusters, each with the Placement.Inputs of its plan. They have the
 	// last good revision, and keep it unchanged even if this or a later version of Flotilla plans it
 	// differently. See shield.go.
@@ -61,6 +72,10 @@ type Run struct {
 	// that join before the latest revision has completed.
 	LastGood map[string]Turn `json:"baseline,omitempty"`
 	Approved []string        `json:"approved,omitempty"`
+	// Promoted is true if a user has skipped all remaining traffic steps and soaks. A retry ends that.
+	Promoted bool `json:"promoted,omitempty"`
+	// Bypassed is true if a user has allowed the revision's turns to start outside the deployment windows.
+	Bypassed bool `json:"bypassed,omitempty"`
 	// Prune lists the departed clusters that a user has asked to prune. Pruning lists those whose turn has come.
 	Prune   []string `json:"prune,omitempty"`
 	Pruning []string `json:"pruning,omitempty"`
@@ -86,6 +101,7 @@ type Rollback struct {
 func (r Record) clone() Record {
 	r.Touched, r.Unverified, r.Answers = cloneMap(r.Touched), cloneMap(r.Unverified), cloneMap(r.Answers)
 	r.Kept, r.History, r.Shielded = slices.Clone(r.Kept), slices.Clone(r.History), cloneMap(r.Shielded)
+	r.Checked = cloneMap(r.Checked)
 	run := &r.Run
 	r.PausedClusters, run.Restart = cloneMap(r.PausedClusters), run.Restart.clone()
 	run.Sets, run.Steps, run.Refused = cloneMap(run.Sets), cloneMap(run.Steps), cloneMap(run.Refused)
@@ -93,7 +109,7 @@ func (r Record) clone() Record {
 	return r
 }
 
-// resetRun discards the run's turns, and any rollback or restart. Approvals stay.
+// resetRun discards the run's turns, and any rollback or restart. Approvals and a bypass stay.
 func (r *Record) resetRun() {
 	r.endRestart()
 	for cluster, turn := range r.Run.LastGood {
@@ -101,7 +117,7 @@ func (r *Record) resetRun() {
 			delete(r.Touched, cluster)
 		}
 	}
-	r.Run = Run{Revision: r.Run.Revision, Approved: r.Run.Approved, Sets: r.Run.Sets, Retries: r.Run.Retries}
+	r.Run = Run{Revision: r.Run.Revision, Approved: r.Run.Approved, Bypassed: r.Run.Bypassed, Sets: r.Run.Sets, Retries: r.Run.Retries}
 	*r = r.clone()
 }
 

@@ -64,7 +64,7 @@ func (d *decision) answer(r Request) answer {
 		return d.resumeCluster(r.Cluster)
 	case r.Action == v1alpha1.ActionResume:
 		return d.resume()
-	case len(d.steps) == 0 && r.Action != v1alpha1.ActionPrune:
+	case len(d.steps) == 0 && r.Action != v1alpha1.ActionPrune && r.Action != v1alpha1.ActionBypass:
 		return refuse("Application %q has no clusterset-deploy step", r.Application)
 	case r.Action == v1alpha1.ActionPause:
 		d.Record.PausedBy = r.User
@@ -81,6 +81,10 @@ func (d *decision) answer(r Request) answer {
 		return d.requestPrune(r.Cluster)
 	case r.Action == v1alpha1.ActionRestart:
 		return d.requestRestart(r)
+	case r.Action == v1alpha1.ActionPromote:
+		return d.promote(r.Full)
+	case r.Action == v1alpha1.ActionBypass:
+		return d.bypass()
 	case r.To != "":
 		return d.rollBackTo(r.To, r.User)
 	}

@@ -29,6 +29,10 @@ func (d *decision) requestRestart(r Request) answer {
 	if len(clusters) == 0 {
 		return d.refuseEmptyRestart(r)
 	}
+	if pinned := d.pinnedClusters(restart); len(pinned) > 0 {
+		return refuse("the traffic of %s is pinned until a turn passes there, so restarted pods would get no requests; "+
+			"wait for that turn, run flotilla retry %s if it has failed, or name another cluster", input.AbbreviateList(pinned), d.Application.Name)
+	}
 	a := accept("restarting %s of revision %s on %s", input.AbbreviateList(components), d.desiredRevision().Name, input.AbbreviateList(clusters))
 	if run.Restart.unfinished() {
 		a.Message += "; this ends the restart that " + run.Restart.User + " asked for"
@@ -48,6 +52,25 @@ func (d *decision) restartScope(restart *Restart) (clusters, components []string
 	slices.Sort(clusters)
 	slices.Sort(components)
 	return slices.Compact(clusters), slices.Compact(components)
+}
+
+// pinnedClusters returns the sorted names of the clusters where a restart would make a Knative revision that gets no traffic.
+func (d *decision) pinnedClusters(restart *Restart) []string {
+	var pinned []string
+	for _, s := range d.planRestart(restart) {
+		for cluster, workloads := range s.workloads {
+			state := d.Record.Run.Steps[s.Name]
+			inTurn := !d.Record.hasRollback() && len(s.Traffic.Percents) > 0 && state.Admits(cluster) && state.Turns[cluster].Phase != TurnPassed
+			if slices.ContainsFunc(workloads, func(c v1alpha1.InventoryComponent) bool {
+				split := d.Clusters[cluster].healthOf(c).Traffic.Split && !d.Record.isHolding(cluster, c)
+				return split || inTurn && slices.ContainsFunc(c.Objects, isKnativeService)
+			}) {
+				pinned = append(pinned, cluster)
+			}
+		}
+	}
+	slices.Sort(pinned)
+	return slices.Compact(pinned)
 }
 
 func (d *decision) refuseEmptyRestart(r Request) answer {

@@ -37,6 +37,7 @@ func (d *decision) retry(cluster string) answer {
 	if a.Answer == v1alpha1.AnswerAccepted {
 		record.Run.StepsToResume, record.Run.Refused = d.failedStepIDs(), map[string]map[string]string{}
 		record.Run.Retries++
+		record.Run.Promoted = false
 	}
 	return a
 }
@@ -55,6 +56,11 @@ func (d *decision) retryTurns(cluster string) answer {
 		after := before.Retry(cluster)
 		if left := after.Failed(); cluster != "" && !after.Completed() && len(left) > s.Schedule.MaxFailures {
 			return refuse("step %q would halt again, because %s failed too; retry without naming a cluster", s.Name, input.AbbreviateList(left))
+		}
+		if d.isHalted() {
+			// Like the failed clusters, those that lost their traffic in mid-step wait for a new turn.
+			f := stageFacts{Traffic: s.Traffic}
+			maps.DeleteFunc(after.Turns, func(_ string, turn Turn) bool { return inFlight(turn) && f.awaitsFirstStep(turn.Stage) })
 		}
 		retried[s.Name], halted = after, halted || before.Halt != ""
 		again = append(again, without(before.Failed(), after.Failed())...)

@@ -13,7 +13,7 @@ import (
 
 var restartableKinds = []schema.GroupKind{
 	{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"},
-	{Group: "serving.knative.dev", Kind: "Service"},
+	knativeService,
 }
 
 // IsRestartable reports whether an object replaces its pods when its spec.template changes.
@@ -168,7 +168,9 @@ func (s *stepRestart) advance(restart *Restart) {
 func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts {
 	c, passed := s.Clusters[cluster], before.Turns[cluster].Phase == TurnPassed
 	observed := clusterFacts{
+		Name:       cluster,
 		Content:    "restart",
+		Closed:     s.closedWindow(cluster) != "",
 		HasContent: before.Admits(cluster),
 		CheckedAt:  c.Observation.At,
 		Paused:     s.isPaused(cluster) && !passed,

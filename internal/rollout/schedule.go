@@ -38,8 +38,17 @@ func (w Wave) Unapproved(approved []string) []string {
 	return slices.DeleteFunc(slices.Clone(w.Gates), func(set string) bool { return slices.Contains(approved, set) })
 }
 
-// SoakEnd returns when a cluster will have been healthy for long enough.
-func (s Schedule) SoakEnd(turn Turn) time.Time { return turn.HealthySince.Add(s.Soak) }
+// SoakEnd returns when a cluster will have been healthy for long enough, at the current stage of its turn.
+func (s Schedule) SoakEnd(turn Turn) time.Time {
+	end := turn.HealthySince.Add(s.Soak)
+	if turn.Stage.isTrafficStep() {
+		end = turn.HealthySince.Add(turn.Stage.Interval)
+	}
+	if promoted := turn.Stage.PromotedAt; !promoted.IsZero() && promoted.Before(end) {
+		return laterOf(promoted, turn.HealthySince)
+	}
+	return end
+}
 
 // narrowSchedule returns the schedule for only the given clusters. It never tolerates the failure of all of them.
 func narrowSchedule[T any](whole Schedule, clusters map[string]T) Schedule {

@@ -15,6 +15,10 @@ type turnDecision struct {
 	AwaitedSets []string
 	// Stopped is true if failures prevent the waiting clusters from starting.
 	Stopped bool
+	// OutsideWindow has the clusters whose wave has come, and that wait for a deployment window.
+	OutsideWindow map[string]bool
+	// PassedStages has the stages with checks that have ended in this call.
+	PassedStages []passedStage
 }
 
 // A scheduler is the working state of one call of scheduleTurns. It decides when each cluster's turn starts,
@@ -31,7 +35,6 @@ type scheduler struct {
 // scheduleTurns updates the existing turns and starts new ones. It does not modify its arguments.
 func scheduleTurns(schedule Schedule, state StepProgress, clusters map[string]clusterFacts, controls turnControls, now time.Time) turnDecision {
 	s := &scheduler{turnDecision: turnDecision{StepProgress: state}, schedule: schedule, clusters: clusters, controls: controls, now: now}
-	s.updateTimeout()
 	s.Turns = map[string]Turn{}
 	for _, wave := range schedule.Waves {
 		for _, name := range wave.Clusters {
@@ -40,12 +43,14 @@ func scheduleTurns(schedule Schedule, state StepProgress, clusters map[string]cl
 			}
 		}
 	}
+	s.updateTimeout()
 	if !s.Completed() {
 		s.haltIfDue()
 	}
 	s.Stopped = s.Halt != "" || s.Completed() && s.revisionFailed()
 	s.withdrawUnusedTurns()
 	s.startTurns()
+	s.updateTimeout() // The turns that were started or withdrawn may have changed who waits for a window.
 	if !s.Completed() && s.mayComplete() {
 		s.complete()
 	}
@@ -62,6 +67,7 @@ func (s *scheduler) updateTimeout() {
 	if s.StartedAt.IsZero() {
 		s.StartedAt = s.now
 	}
+	s.OutsideWindow = s.clustersOutsideWindow()
 	if s.schedule.Timeout == 0 || s.Completed() {
 		return
 	}
@@ -76,9 +82,25 @@ func (s *scheduler) updateTimeout() {
 	}
 }
 
-// clockStopped reports whether the rollout is waiting for a person. It must not time out meanwhile.
+// clockStopped reports whether the rollout is waiting for a person or a deployment window. It must not time out meanwhile.
 func (s *scheduler) clockStopped() bool {
-	return s.controls.Held || anyValue(s.clusters, func(c clusterFacts) bool { return c.Paused })
+	return s.controls.Held || len(s.OutsideWindow) > 0 || anyValue(s.clusters, func(c clusterFacts) bool { return c.Paused })
+}
+
+// clustersOutsideWindow returns turnDecision.OutsideWindow.
+func (s *scheduler) clustersOutsideWindow() map[string]bool {
+	outside := map[string]bool{}
+	for _, wave := range s.schedule.Waves {
+		for _, name := range wave.Clusters {
+			if s.clusters[name].Closed && !s.Admits(name) {
+				outside[name] = true
+			}
+		}
+		if !s.Completed() && !s.waveFinished(wave) {
+			break
+		}
+	}
+	return outside
 }
 
 // haltIfDue halts the step if too many turns have failed or its timeout has passed. A timeout fails the running turns.
@@ -126,12 +148,13 @@ func (s *scheduler) revisionFailed() bool {
 
 func (s *scheduler) onHold() bool { return s.controls.Held || s.controls.Uncertain }
 
-// withdrawUnusedTurns cancels the turns that have changed nothing yet, if the rollout is on hold or the
-// revision has failed.
+// withdrawUnusedTurns cancels the turns that have changed nothing yet, if the rollout is on hold, the
+// cluster's window has closed or the revision has failed.
 func (s *scheduler) withdrawUnusedTurns() {
 	onHold, revisionFailed := s.onHold(), s.revisionFailed()
 	maps.DeleteFunc(s.Turns, func(name string, turn Turn) bool {
-		return turn.Phase == TurnRunning && !s.clusters[name].HasContent && (onHold || revisionFailed && !turn.FailureIgnored)
+		c := s.clusters[name]
+		return turn.Phase == TurnRunning && !c.HasContent && (onHold || c.Closed || revisionFailed && !turn.FailureIgnored)
 	})
 }
 

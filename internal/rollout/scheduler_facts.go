@@ -16,13 +16,14 @@ const (
 
 // clusterFacts is what the scheduler knows about one cluster.
 type clusterFacts struct {
+	Name string
 	// Content identifies what the cluster should get. HasContent is true if the cluster has it.
 	Content    string
 	HasContent bool
 	Health     turnHealth
 	// CheckedAt is when the check that found Health began.
 	CheckedAt time.Time
-	// Verified is true if the content that the cluster has now has passed a turn.
+	// Verified is true if the content that the cluster has now has passed a turn, with the checks that it has now.
 	Verified bool
 	// InFlight is true if the cluster is in the middle of a change, possibly for an earlier revision.
 	InFlight bool
@@ -36,6 +37,9 @@ type clusterFacts struct {
 	JobRunning bool
 	// Paused is true while someone fixes the cluster by hand. It must not be changed, and its health proves nothing.
 	Paused bool
+	// Closed is true if the cluster's deployment windows allow no turn to start.
+	Closed bool
+	Stages stageFacts
 }
 
 // turnControls are the conditions from outside the step that limit which turns may start.
@@ -49,4 +53,8 @@ type turnControls struct {
 	OthersInFlight int
 	// Approved lists the sets that have been approved.
 	Approved []string
+	// TrafficReturned is true if some step has halted, so that no turn may give traffic to the new revision.
+	TrafficReturned bool
+	// Promoted is true if every remaining traffic step and soak is skipped.
+	Promoted bool
 }

@@ -81,13 +81,13 @@ func (s *scheduler) startTurns() {
 		waveOpen := s.Completed() || earlierFinished && s.Halt == "" && s.passesGates(wave)
 		for _, name := range s.queue(wave) {
 			c, waiting := s.clusters[name], s.Turns[name].Phase == ""
-			if c.Paused && wave.Canary && !s.Completed() {
+			if (c.Paused || c.Closed) && wave.Canary && !s.Completed() {
 				break // No cluster may overtake a canary.
 			}
 			// A cluster that missed its turn may catch up although its wave has closed. After
 			// the revision has failed, only a cluster that joins a completed step may start.
 			mayStart := (waveOpen || !waiting) && (!revisionFailed || s.Completed() && c.Empty)
-			if !mayStart || c.Paused {
+			if !mayStart || c.Paused || c.Closed {
 				continue
 			}
 			alreadyInFlight := c.InFlight && waiting

@@ -12,11 +12,11 @@ func (s *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 		turn = Turn{}
 	}
 	if turn.Paused && !c.Paused {
-		turn = s.resumeTurn(turn)
+		turn = s.resumeTurn(turn, c)
 	}
 	switch {
 	case c.Invalid:
-		return Turn{Content: c.Content, Phase: TurnFailed, FailureIgnored: s.Completed()}
+		return Turn{Content: c.Content, Checks: c.Stages.Digest, Phase: TurnFailed, FailureIgnored: s.Completed()}
 	case c.Paused && (turn.Phase == "" || turn.Phase == TurnRunning && !c.HasContent):
 		return Turn{}
 	case c.Paused:
@@ -24,18 +24,27 @@ func (s *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 		return turn
 	case turn.Phase == "" && c.HasContent && c.Verified && c.Health == turnHealthy:
 		// The revision changes nothing on this cluster, so it passes without taking a slot.
-		return Turn{Content: c.Content, Phase: TurnPassed}
-	case turn.Phase == "" || turn.Phase == TurnPassed || c.Health == turnHealthUnknown:
+		return passedTurn(c)
+	case turn.Phase == "" || turn.Phase == TurnPassed:
+		return turn
+	}
+	turn = s.judgeChecks(turn, c.Stages)
+	if turn.Stage.FailedCheck != "" || c.Health == turnHealthUnknown {
+		turn.Stage.WatchedSince = time.Time{}
 		return turn
 	}
 	return s.updateActiveTurn(turn, c)
 }
 
+func passedTurn(c clusterFacts) Turn {
+	return Turn{Content: c.Content, Checks: c.Stages.Digest, Phase: TurnPassed}
+}
+
 // isObsolete reports whether a turn no longer counts, so that the cluster needs a new one. That is so if the
-// turn was for other content, or if a cluster that passed has lost the content or, before the step has
+// turn was for other content or checks, or if a cluster that passed has lost the content or, before the step has
 // completed, its health.
 func (s *scheduler) isObsolete(turn Turn, c clusterFacts) bool {
-	if turn.Content != c.Content {
+	if turn.Content != c.Content || turn.Checks != c.Stages.Digest {
 		return true
 	}
 	lostHealth := (c.Health == turnUnhealthy || c.Health == turnUnreachable) && !c.Paused && !turn.Paused
@@ -54,20 +63,12 @@ func (s *scheduler) updateActiveTurn(turn Turn, c clusterFacts) Turn {
 	turn.Missed = !c.HasContent && (turn.Missed || turn.Phase == TurnRunning && c.Health == turnUnreachable)
 
 	if c.HasContent && c.Health == turnHealthy {
-		if turn.HealthySince.IsZero() {
-			turn.HealthySince = s.now
+		if turn = s.chooseStage(turn, c); s.routesAsOrdered(turn, c) {
+			return s.updateStage(turn, c)
 		}
-		checkedAfterSoak := s.schedule.Soak == 0 || !c.CheckedAt.Before(s.schedule.SoakEnd(turn))
-		if s.soaked(turn) && checkedAfterSoak {
-			return Turn{Content: c.Content, Phase: TurnPassed}
-		}
-		return turn
 	}
 
-	// The soak starts again, and the time spent healthy does not count against the deadline.
-	if !turn.HealthySince.IsZero() {
-		turn.Due, turn.HealthySince = turn.Due.Add(s.now.Sub(turn.HealthySince)), time.Time{}
-	}
+	turn = s.interruptWait(turn)
 	checkedDuringTurn := !c.CheckedAt.Before(turn.StartedAt)
 	if turn.Phase == TurnRunning && c.HasContent && c.Broken && checkedDuringTurn {
 		turn.Phase, turn.Broken = TurnFailed, true
@@ -80,8 +81,11 @@ func (s *scheduler) updateActiveTurn(turn Turn, c clusterFacts) Turn {
 }
 
 // resumeTurn starts a paused turn again, even one that had passed, because the manual changes are now being undone.
-func (s *scheduler) resumeTurn(turn Turn) Turn {
+func (s *scheduler) resumeTurn(turn Turn, c clusterFacts) Turn {
 	turn.Paused = false
+	if turn.Stage.FailedCheck == "" {
+		turn.Stage = s.repeatedStage(turn, c.Stages)
+	}
 	if turn.Phase != TurnFailed {
 		turn.Phase, turn.StartedAt, turn.Due = TurnRunning, s.now, s.now.Add(s.schedule.Deadline)
 	}
@@ -94,8 +98,14 @@ func (s *scheduler) soaked(turn Turn) bool {
 
 // newTurn returns a turn that starts now.
 func (s *scheduler) newTurn(c clusterFacts) Turn {
+	var stage Stage
+	if c.HasContent && c.Stages.Holding && c.Stages.hasTrafficSteps() {
+		stage = Stage{Percent: allTraffic, OrderedAt: s.now} // Its users have the content already.
+	}
 	return s.updateTurn(Turn{
 		Content:   c.Content,
+		Checks:    c.Stages.Digest,
+		Stage:     stage,
 		Phase:     TurnRunning,
 		StartedAt: s.now,
 		Due:       s.now.Add(s.schedule.Deadline),

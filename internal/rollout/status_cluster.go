@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
@@ -99,7 +98,8 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 			was.Revision == status.Revision && status.Reason == v1alpha1.ReasonProgressing && was.Reason != v1alpha1.ReasonClusterPaused {
 			status = was
 		}
-		status = s.withRestart(status)
+		status.Checks = s.clusterChecks(cluster)
+		status = s.withRestart(s.withTraffic(status))
 		if s.isPaused(cluster) {
 			status = s.withPause(status, s.versionsOn(cluster), s.hasFailed(cluster))
 		} else if !strings.Contains(status.Message, c.Blocked) {
@@ -178,8 +178,8 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 			status.State, status.Reason = v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing
 			status.Message = "waiting for the next health check"
 		}
-		if !turn.HealthySince.IsZero() && observed.Health == turnHealthy {
-			status.Reason, status.Message = v1alpha1.ReasonSoaking, "healthy, and must stay healthy until "+s.Schedule.SoakEnd(turn).UTC().Format(time.RFC3339)
+		if observed.Health == turnHealthy {
+			status = s.withStage(status)
 		}
 	}
 	status.Revision = s.revisionOn(cluster)
@@ -191,13 +191,17 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 
 func (s *stepRollout) failedStatus(turn Turn, status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
 	status.State = v1alpha1.ClusterFailed
+	if turn.Stage.FailedCheck != "" {
+		status.Reason, status.Message = v1alpha1.ReasonCheckFailed, s.checkFailureMessage(status.Name)
+		return status
+	}
 	if turn.Broken {
 		if status.Reason == v1alpha1.ReasonProgressing {
 			status.Reason = v1alpha1.ReasonUnhealthy
 		}
 		return status
 	}
-	if status.Reason == v1alpha1.ReasonProgressing {
+	if status.Reason == v1alpha1.ReasonProgressing || status.Reason == v1alpha1.ReasonShiftingTraffic {
 		status.Reason = v1alpha1.ReasonDeadlineExceeded
 	}
 	if cutShort := s.Halt == HaltTimedOut || turn.Missed && s.Completed(); !cutShort {

@@ -19,19 +19,19 @@ func (d *decision) withPause(status v1alpha1.ClusterStatus, existing []v1alpha1.
 	return status
 }
 
-// awaitsOnlyPaused reports whether some clusters are paused, and no other is having its turn.
-func awaitsOnlyPaused(clusters []v1alpha1.ClusterStatus) bool {
-	paused := false
+// awaitsOnly reports whether some clusters are waiting for the given reason, and no other is having its turn.
+func awaitsOnly(reason string, clusters []v1alpha1.ClusterStatus) bool {
+	found := false
 	for _, c := range clusters {
 		switch {
 		case c.State != v1alpha1.ClusterInProgress || c.Reason == v1alpha1.ReasonPending:
-		case c.Reason != v1alpha1.ReasonClusterPaused:
+		case c.Reason == reason:
+			found = true
+		case c.Reason != v1alpha1.ReasonDeparted:
 			return false
-		default:
-			paused = true
 		}
 	}
-	return paused
+	return found
 }
 
 func pausedClustersMessage(clusters []v1alpha1.ClusterStatus) string {

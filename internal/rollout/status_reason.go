@@ -22,8 +22,8 @@ func (s *stepRollout) readyReason(status v1alpha1.ClusterSetRolloutStatus) (reas
 		return v1alpha1.ReasonRecordLost, s.pauseMessage()
 	case s.changes != nil:
 		reason, message = s.progressReason(status, retry)
-		if reason == v1alpha1.ReasonProgressing && awaitsOnlyPaused(status.AllClusters()) {
-			return v1alpha1.ReasonClusterPaused, completeCount(status.Summary) + "; " + pausedClustersMessage(status.AllClusters())
+		if reason == v1alpha1.ReasonProgressing {
+			return s.waitingClustersReason(status, message)
 		}
 		return reason, message
 	case s.skipped() && status.Summary.Failed > 0:
@@ -74,6 +74,25 @@ func (s *stepRollout) progressReason(status v1alpha1.ClusterSetRolloutStatus, re
 		return v1alpha1.ReasonAwaitingApproval, completeCount(status.Summary) + "; " + s.approvalMessage(s.AwaitedSets)
 	}
 	return v1alpha1.ReasonProgressing, progressMessage(status)
+}
+
+// waitingClustersReason returns a more exact reason than Progressing, if all clusters wait for the same thing.
+func (s *stepRollout) waitingClustersReason(status v1alpha1.ClusterSetRolloutStatus, progress string) (reason, message string) {
+	switch clusters := status.AllClusters(); {
+	case awaitsOnly(v1alpha1.ReasonClusterPaused, clusters):
+		return v1alpha1.ReasonClusterPaused, completeCount(status.Summary) + "; " + pausedClustersMessage(clusters)
+	case awaitsOnly(v1alpha1.ReasonOutsideWindow, clusters):
+		return v1alpha1.ReasonOutsideWindow, s.windowMessage(status)
+	case awaitsOnly(v1alpha1.ReasonTrafficReturned, clusters):
+		return v1alpha1.ReasonTrafficReturned, s.trafficReturnedMessage()
+	}
+	return v1alpha1.ReasonProgressing, progress
+}
+
+func (d *decision) windowMessage(status v1alpha1.ClusterSetRolloutStatus) string {
+	closed := quoteClusters(status.AllClusters(), func(c v1alpha1.ClusterStatus) bool { return c.Reason == v1alpha1.ReasonOutsideWindow })
+	return fmt.Sprintf("waiting for the deployment window of %s; %s; to go on now, run flotilla bypass %s --reason TEXT",
+		closed, completeCount(status.Summary), d.Application.Name)
 }
 
 func (d *decision) approvalMessage(sets []string) string {

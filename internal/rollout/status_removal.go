@@ -52,6 +52,7 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 		if d.isPaused(cluster) && !strings.Contains(status.Message, c.Blocked) {
 			status.Message = c.Blocked + "; " + status.Message
 		}
+		status = d.withDepartedTraffic(status, dep.components)
 		status.Message = Truncate(status.Message, maxClusterMessage)
 		clusters = append(clusters, status)
 	}
@@ -125,6 +126,9 @@ func (d *decision) removingMessage(cluster string) string {
 	c := d.Clusters[cluster]
 	if c.Reach.Down != "" {
 		return "the cluster is unreachable: " + c.Reach.Down
+	}
+	if d.awaitsTrafficReturn(cluster) {
+		return cmp.Or(c.Blocked, "ending the traffic steps of the Knative Services that stay")
 	}
 	return cmp.Or(c.Blocked, c.Observation.Removing, "removing its workloads")
 }

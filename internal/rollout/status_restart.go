@@ -83,6 +83,8 @@ func (s *stepRestart) turnWait(cluster string) wait {
 		return wait{reason: v1alpha1.ReasonPaused, message: s.pauseMessage()}
 	case len(s.AwaitedSets) > 0:
 		return gateWait(s.schedule, s.Record.Run.Restart.Approved, cluster)
+	case s.OutsideWindow[cluster]:
+		return s.windowWait(cluster)
 	}
 	return awaitingTurn
 }
@@ -116,7 +118,9 @@ func (s *stepRestart) readyReason() (reason, message string) {
 		return v1alpha1.ReasonPaused, done + s.pauseMessage()
 	case len(s.AwaitedSets) > 0:
 		return v1alpha1.ReasonAwaitingApproval, done + s.approvalMessage(s.AwaitedSets)
-	case awaitsOnlyPaused(status.Clusters):
+	case awaitsOnly(v1alpha1.ReasonOutsideWindow, status.Clusters):
+		return v1alpha1.ReasonOutsideWindow, s.windowMessage(status)
+	case awaitsOnly(v1alpha1.ReasonClusterPaused, status.Clusters):
 		return v1alpha1.ReasonClusterPaused, done + pausedClustersMessage(status.Clusters)
 	}
 	return v1alpha1.ReasonRestarting, progressMessage(status)

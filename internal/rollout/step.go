@@ -107,11 +107,15 @@ func (s *stepRollout) advance() {
 	s.turnDecision = scheduleTurns(s.Schedule, before, s.observed, turnControls{
 		// Until KubeVela has processed an edit, the Application's identity
 		// may belong to that edit, and not to the latest revision.
-		Held:           s.holdReason() != "" || s.Application.EditPending,
-		Uncertain:      s.invalidReason() != "",
-		OthersInFlight: s.pruningInFlight(),
-		Approved:       s.Record.Run.Approved,
+		Held:            s.holdReason() != "" || s.Application.EditPending,
+		Uncertain:       s.invalidReason() != "",
+		OthersInFlight:  s.pruningInFlight(),
+		Approved:        s.Record.Run.Approved,
+		TrafficReturned: s.isHalted(),
+		Promoted:        s.Record.Run.Promoted,
 	}, s.Now)
 	s.recordPassedInputs()
+	s.recordChecked()
+	s.recordChecks()
 	s.Record.Run.Steps[s.Name] = s.StepProgress
 }

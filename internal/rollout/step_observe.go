@@ -25,17 +25,28 @@ func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 	turnBegun := before.Admits(cluster) && (c.Reach.Down == "" || slices.ContainsFunc(existing, partlyApplied))
 	unverified := s.Record.Unverified[cluster]
 	changedRecently := s.Now.Sub(s.lastChange(cluster)) < s.Schedule.Deadline
+	stages := s.stageFactsFor(cluster, existing)
+	stages.Digest = digestChecks(content, stages.Checks)
+	changed := slices.ContainsFunc(unverified, func(name string) bool { return slices.Contains(p.Names, name) })
 	facts := clusterFacts{
+		Name:       cluster,
 		Content:    content,
 		HasContent: ch.recorded && (!anyPending(existing) || turnBegun),
 		CheckedAt:  c.Observation.At,
-		Verified:   !slices.ContainsFunc(unverified, func(name string) bool { return slices.Contains(p.Names, name) }),
+		Verified:   !changed && s.hasPassedStages(cluster, stages),
 		InFlight:   len(unverified) > 0 && changedRecently && c.worstHealth(c.Inventory.Components).State > Healthy,
 		Empty:      len(c.Inventory.Components) == 0,
 		Invalid:    len(p.Problems) > 0,
 		Paused:     s.isPaused(cluster),
+		Closed:     s.isClosed(cluster),
+		Stages:     stages,
 	}
 	s.changes[cluster], s.observed[cluster] = ch, s.withHealth(facts, c, existing, turn)
+}
+
+// isClosed reports whether a cluster's turn must wait for a deployment window. A rollback never does.
+func (s *stepRollout) isClosed(cluster string) bool {
+	return s.closedWindow(cluster) != "" && !s.isRolledBack(cluster)
 }
 
 // withHealth returns the facts with the cluster's health added. Any condition that a

@@ -1,6 +1,18 @@
 package rollout
 
-import "time"
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+var knativeService = schema.GroupKind{Group: "serving.knative.dev", Kind: "Service"}
+
+func isKnativeService(o v1alpha1.InventoryObject) bool {
+	return o.GroupVersionKind().GroupKind() == knativeService
+}
 
 // TrafficSteps are the shares of requests that a cluster gives to a new Knative revision before it gives it all.
 type TrafficSteps struct {
@@ -32,4 +44,21 @@ type ObservedTraffic struct {
 	Split bool
 	// Percent is the share that the new revisions get, if Split is true. It is -1 while a route is changing.
 	Percent int
+}
+
+// servesLatest reports whether all requests go to the latest revisions.
+func (t ObservedTraffic) servesLatest() bool { return !t.Split || t.Percent == allTraffic }
+
+// trafficOf returns how the components together route requests. Percent is -1 while they differ.
+func (c Cluster) trafficOf(existing []v1alpha1.InventoryComponent) (joined ObservedTraffic) {
+	for _, component := range existing {
+		switch seen := c.healthOf(component).Traffic; {
+		case !seen.Split:
+		case !joined.Split:
+			joined = seen
+		case joined.Percent != seen.Percent:
+			joined.Percent = -1
+		}
+	}
+	return joined
 }

@@ -9,7 +9,8 @@ import (
 // A TurnPhase is the state of a turn. It is empty for a cluster that is waiting for one.
 type TurnPhase string
 
-// The phases of a turn. A failed turn can still pass, if the cluster recovers.
+// The phases of a turn. A failed turn can still pass if the cluster recovers, unless a check has failed it or it
+// has lost its traffic.
 const (
 	TurnRunning TurnPhase = "running"
 	TurnPassed  TurnPhase = "passed"
@@ -27,7 +28,8 @@ type Turn struct {
 	// Broken is true if the turn failed before its deadline, because the cluster cannot recover.
 	Broken bool `json:"broken,omitempty"`
 	// Due is when the turn fails. Time spent healthy, or with a Job running, extends it.
-	Due             time.Time `json:"due,omitzero"`
+	Due time.Time `json:"due,omitzero"`
+	// HealthySince is when the wait of the current stage began.
 	HealthySince    time.Time `json:"healthySince,omitzero"`
 	JobRunningSince time.Time `json:"jobRunningSince,omitzero"`
 	// Missed is true if the cluster was unreachable, and so did not get the content.
@@ -36,6 +38,10 @@ type Turn struct {
 	FailureIgnored bool `json:"excused,omitempty"`
 	// Paused is true if the turn is frozen because its cluster is paused.
 	Paused bool `json:"paused,omitempty"`
+	// Checks is the digest of the turn's checks. It is empty if there are none.
+	Checks string `json:"checks,omitempty"`
+	// Stage is empty once the turn has passed.
+	Stage Stage `json:"stage,omitzero"`
 }
 
 // A Halt is why a rollout has stopped. It lasts until a retry, or until every cluster has passed.

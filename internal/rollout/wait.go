@@ -38,6 +38,8 @@ func (s *stepRollout) turnWait(cluster string) wait {
 	switch {
 	case s.Placements[cluster].Waiting != "":
 		return wait{reason: v1alpha1.ReasonPending, message: s.Placements[cluster].Waiting}
+	case s.isLastGood() && s.OutsideWindow[cluster]:
+		return s.windowWait(cluster)
 	case s.isLastGood():
 		return awaitingTurn
 	case s.Stopped:
@@ -48,8 +50,14 @@ func (s *stepRollout) turnWait(cluster string) wait {
 		return wait{reason: v1alpha1.ReasonPaused, message: s.holdReason()}
 	case len(s.AwaitedSets) > 0:
 		return gateWait(s.Schedule, s.Record.Run.Approved, cluster)
+	case s.OutsideWindow[cluster]:
+		return s.windowWait(cluster)
 	}
 	return awaitingTurn
+}
+
+func (d *decision) windowWait(cluster string) wait {
+	return wait{reason: v1alpha1.ReasonOutsideWindow, message: d.closedWindow(cluster)}
 }
 
 // gateWait returns the approvals that a cluster is waiting for, or awaitingTurn if it needs none.

@@ -1,0 +1,67 @@
+package rollout
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// stageFactsFor returns the facts about the stages of a cluster's turn, except for their digest.
+func (s *stepRollout) stageFactsFor(cluster string, existing []v1alpha1.InventoryComponent) stageFacts {
+	c, p := s.Clusters[cluster], s.Placements[cluster]
+	f := stageFacts{Step: s.Name, Measured: c.CheckResults, Traffic: s.Traffic, Observed: c.trafficOf(existing)}
+	if len(p.Components) > 0 || p.Waiting != "" {
+		f.Checks = p.Checks
+	}
+	isHolding := func(component v1alpha1.InventoryComponent) bool { return s.Record.isHolding(cluster, component) }
+	f.Holding = slices.ContainsFunc(existing, isHolding) && !c.awaitsRestart(existing) &&
+		!c.trafficOf(slices.DeleteFunc(slices.Clone(existing), isHolding)).Split
+	return f
+}
+
+// hasPassedStages reports whether a cluster's content needs no turn for the sake of its checks or its traffic.
+func (s *stepRollout) hasPassedStages(cluster string, f stageFacts) bool {
+	return (f.Digest == "" || f.Digest == s.Record.Checked[s.Name][cluster]) && (!f.Observed.Split || f.Holding)
+}
+
+// recordChecked notes which clusters have passed the step's checks. A cluster that is waiting for its turn
+// keeps its entry.
+func (s *stepRollout) recordChecked() {
+	checked := cloneMap(s.Record.Checked[s.Name])
+	maps.DeleteFunc(checked, func(cluster, _ string) bool { return s.Clusters[cluster].Inventory.Empty() })
+	for cluster, turn := range s.Turns {
+		if delete(checked, cluster); turn.Phase == TurnPassed && turn.Checks != "" {
+			checked[cluster] = turn.Checks
+		}
+	}
+	if delete(s.Record.Checked, s.Name); len(checked) > 0 {
+		s.Record.Checked[s.Name] = checked
+	}
+}
+
+// isHalted reports whether any step of the latest revision has halted.
+func (d *decision) isHalted() bool {
+	return anyValue(d.Record.Run.Steps, func(step StepProgress) bool { return step.Halt != "" })
+}
+
+// abandonStages takes the turns that have lost their traffic back to before their first step. A turn that a
+// check has failed keeps its stage, to show why.
+func (s *stepRollout) abandonStages() {
+	halted := s.isHalted()
+	for cluster, turn := range s.Turns {
+		if turn.Stage.isOrdered() && turn.Stage.FailedCheck == "" && (halted || turn.Phase == TurnFailed) {
+			turn.Stage = Stage{}
+			s.Turns[cluster] = turn
+		}
+	}
+}
+
+// addStageTo adds to a cluster's order what the stage of its turn needs.
+func (s *stepRollout) addStageTo(o *Order, cluster string) {
+	turn, f := s.Turns[cluster], s.observed[cluster].Stages
+	checks := f.checkOrders(turn)
+	o.Checks = append(o.Checks, checks...)
+	o.Soaks = o.Soaks || turn.Phase == TurnRunning && (len(checks) > 0 || turn.Stage.isOrdered())
+	o.CheckAfter = laterOf(o.CheckAfter, turn.Stage.OrderedAt)
+}
