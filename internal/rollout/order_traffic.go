@@ -6,16 +6,14 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// trafficOrders returns Order.Traffic for a cluster. It omits the components whose order is the zero value.
+// trafficOrders returns Order.Traffic for a cluster. It is empty if no Service can be pinned, which saves delivery some reads.
 func (d *decision) trafficOrders(cluster string) map[string]TrafficOrder {
 	if !d.Record.UsesTrafficSteps {
 		return nil
 	}
 	orders := map[string]TrafficOrder{}
 	for _, c := range d.Clusters[cluster].trackedComponents() {
-		if order := d.trafficOrder(cluster, c); order != (TrafficOrder{}) {
-			orders[c.ID()] = order
-		}
+		orders[c.ID()] = d.trafficOrder(cluster, c)
 	}
 	return orders
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -153,7 +154,7 @@ func (s *schedulerSimulation) step() (schedulerCall, error) {
 	m.clusters, m.controls = s.observe()
 	turns := maps.Clone(s.state.Turns)
 	m.after = scheduleTurns(s.schedule, s.state, m.clusters, m.controls, s.now()).StepProgress
-	if !maps.Equal(turns, s.state.Turns) {
+	if !reflect.DeepEqual(turns, s.state.Turns) {
 		return m, errors.New("the state that was passed in has changed")
 	}
 	s.state = m.after

@@ -15,8 +15,9 @@ func (s *scheduler) judgeChecks(turn Turn, f stageFacts) Turn {
 		if check.Failed(result) {
 			return failByCheck(turn, f, check)
 		}
-		// Storing every measurement would rewrite the record all the time.
-		if result.Failures != stored.Failures || result.Verdict != stored.Verdict || min(result.Passes, check.Count) > stored.Passes {
+		// Storing every measurement would rewrite the record all the time. Jobs are named by their number, so all of them count.
+		counts := result.Passes > stored.Passes && (stored.Passes < check.Count || check.Job != nil)
+		if counts || result.Failures != stored.Failures || result.Verdict != stored.Verdict {
 			result.Message = ""
 			turn.Stage.Results = cloneMap(turn.Stage.Results)
 			turn.Stage.Results[check.Name] = result

@@ -88,14 +88,16 @@ func (f stageFacts) resultOf(stage Stage, check Check) CheckResult {
 }
 
 // checkOrders returns the checks that must be measured for a turn.
-func (f stageFacts) checkOrders(turn Turn) []CheckOrder {
+func (f stageFacts) checkOrders(turn Turn, awaited bool) []CheckOrder {
 	stage := turn.Stage
 	if stage.ChecksSince.IsZero() || stage.FailedCheck != "" || turn.Paused {
 		return nil
 	}
 	var orders []CheckOrder
 	for _, check := range f.checksAt(stage) {
-		orders = append(orders, CheckOrder{Check: check, ID: f.checkID(stage, check), Since: stage.ChecksSince, Result: stage.Results[check.Name]})
+		orders = append(orders, CheckOrder{
+			Check: check, ID: f.checkID(stage, check), Since: stage.ChecksSince, Result: stage.Results[check.Name], Awaited: awaited,
+		})
 	}
 	return orders
 }

@@ -60,7 +60,8 @@ func (s *stepRollout) abandonStages() {
 // addStageTo adds to a cluster's order what the stage of its turn needs.
 func (s *stepRollout) addStageTo(o *Order, cluster string) {
 	turn, f := s.Turns[cluster], s.observed[cluster].Stages
-	checks := f.checkOrders(turn)
+	held := turn.Stage.WatchedSince.IsZero()
+	checks := f.checkOrders(turn, !held && !s.Now.Before(s.Schedule.SoakEnd(turn)))
 	o.Checks = append(o.Checks, checks...)
 	o.Soaks = o.Soaks || turn.Phase == TurnRunning && (len(checks) > 0 || turn.Stage.isOrdered())
 	o.CheckAfter = laterOf(o.CheckAfter, turn.Stage.OrderedAt)
