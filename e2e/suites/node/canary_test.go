@@ -134,7 +134,7 @@ func (f canaryFixture) releaseThatFailsForUsers() {
 }
 
 func (f canaryFixture) slowRelease() {
-	f.stopAtTenPercent("FAULT_DELAY: 3s", "100% succeed, P95")
+	f.stopAtTenPercent("FAULT_DELAY: 3s", "100% succeed, p95")
 }
 
 // stopAtTenPercent releases a fault that the http check does not meet, and expects the knative check to find it.
