@@ -198,6 +198,7 @@ func (f canaryFixture) disturbedRelease() {
 		f.Errorf("with a new pod of the old revision, %d%% of the calls got the new ConfigMap, want about 10%%", share)
 	}
 
+	run.awaitStep(canaryStaging, 10)
 	f.Do("flotilla", "promote", canaryApp)
 	run.awaitStep(canaryStaging, 50)
 	f.Do("flotilla", "promote", canaryApp, "--full")
