@@ -60,13 +60,13 @@ unit: $(BUILT_IN) ## Run the tests that need no lab
 	go test -C $(FUNCTION) ./...
 
 integration: lab-prerequisites build ## Run the tests on a hub-only lab (needs root)
-	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle
+	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle ./e2e/suites/rights
 
 main-job: lab-prerequisites build ## Run the main job on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
 
-e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, operating, rights, scenarios, a private registry, upgrading and installing (needs root)
-	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' $(addprefix ./e2e/suites/,faults operations rights chaos node registry upgrade/... release)
+e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, operations, rights on a node, scenarios, a private registry, upgrading and installing (needs root)
+	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' $(addprefix ./e2e/suites/,faults operations rights/node chaos node registry upgrade/... release)
 
 bench: lab-prerequisites build ## Measure render, rollouts, large fleets, overcommit, the join and the main job (needs root)
 	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed

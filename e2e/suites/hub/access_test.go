@@ -7,36 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
-
-// giveControllerEndpoints does what a node would. The hub passes nothing on to an aggregated API whose Service has none.
-func (f fixture) giveControllerEndpoints() {
-	f.Helper()
-	var service corev1.Service
-	f.Must(f.User.Hub.Get(f.Context(), client.ObjectKey{Namespace: "flotilla-system", Name: "flotilla"}, &service))
-	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Namespace: service.Namespace, Name: f.name, Labels: map[string]string{discoveryv1.LabelServiceName: service.Name}},
-		AddressType: discoveryv1.AddressTypeIPv4,
-		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{service.Spec.ClusterIP}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
-	}
-	for _, port := range service.Spec.Ports {
-		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port})
-	}
-	f.Must(f.User.Hub.Create(f.Context(), slice))
-	f.deleteAtEnd(slice)
-}
 
 func (f fixture) configOf(d suite.Developer) *rest.Config {
 	f.Helper()
@@ -69,7 +49,7 @@ func (f fixture) expectEnds(d suite.Developer) {
 // It runs alone, because the hub's discovery is incomplete for a moment when an aggregated API comes or goes.
 func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	f := fixture{suite.New(t, limit), "developer"}
-	f.giveControllerEndpoints()
+	f.GiveControllerEndpoints()
 	accessGone := func(ctx context.Context) error {
 		if left, err := f.User.Run(ctx, "kubectl", "get", "apiservices", "--output=name"); err != nil || strings.Contains(left, "access.flotilla") {
 			return errors.Join(err, errors.New("the APIService is still there"))

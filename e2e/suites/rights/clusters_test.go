@@ -2,23 +2,15 @@ package rights
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
-
-const dryRun = "--dry-run=server"
-
-func vCluster(name, fields string) string {
-	return fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: VClusterEnvironment, metadata: {name: %s}, spec: {%s}}`, name, fields)
-}
 
 // registration takes its kubeconfig from the Secret kubeconfig, which the administrator may read.
 func registration(name, fields string) string {
@@ -32,13 +24,13 @@ func clusterSet(name, spec string) string {
 
 func TestOnlyAFleetAdministratorMakesClusters(t *testing.T) {
 	f := newFixture(t)
-	for _, manifest := range []string{vCluster("new", ""), registration("new", "")} {
-		f.Must(f.as(administrator, manifest, dryRun))
-		_, err := f.User.RunOn(t.Context(), manifest, "kubectl", "create", "--validate=false", "--as="+tenant)
+	for _, manifest := range []string{VCluster("new", ""), registration("new", "")} {
+		f.Must(f.ApplyAs(Administrator, manifest, dryRun))
+		_, err := f.User.RunOn(t.Context(), manifest, "kubectl", "create", "--validate=false", "--as="+Tenant)
 		f.Must(refusal(err, `User "tenant" cannot create`))
 	}
-	f.Must(f.as(tenant, f.Edit(memberApplication, "member", "tenants")))
-	f.stepSays("tenants", "vclusterenvironments", `User "tenant" cannot`)
+	f.Must(f.ApplyAs(Tenant, f.Edit(VClusterApplication, "member", "tenants")))
+	f.awaitStepMessage("tenants", "vclusterenvironments", `User "tenant" cannot`)
 	f.Must(f.Absent(f.User.Hub, "", "tenants", &v1alpha1.VClusterEnvironment{}))
 }
 
@@ -72,9 +64,9 @@ func TestJoiningASetTakesTheVerbJoin(t *testing.T) {
 		t.Helper()
 		f.Eventually(func() error {
 			if refusedSet == "" {
-				return f.as(joiner, manifest, dryRun)
+				return f.ApplyAs(joiner, manifest, dryRun)
 			}
-			return refusal(f.as(joiner, manifest, dryRun), "joiner may not put a cluster in the set "+refusedSet+";", "verb join on clustersets/"+refusedSet)
+			return refusal(f.ApplyAs(joiner, manifest, dryRun), "joiner may not put a cluster in the set "+refusedSet+";", "verb join on clustersets/"+refusedSet)
 		})
 	}
 	for _, c := range []struct{ name, fields, refusedSet string }{
@@ -92,13 +84,13 @@ func TestJoiningASetTakesTheVerbJoin(t *testing.T) {
 		{"new", "labels: {region: eu, owner: me, stage: test}", ""},
 		{"new", "labels: {region: eu, owner: me, retired: sadly}", ""},
 	} {
-		expect(vCluster(c.name, c.fields), c.refusedSet)
+		expect(VCluster(c.name, c.fields), c.refusedSet)
 		expect(registration(c.name, c.fields), c.refusedSet)
 	}
 
-	// An update is asked for the sets that it adds, and for all if it swaps the cluster.
+	// An update needs the right only for the sets that it adds, or for all its sets if it changes the kubeconfig.
 	const placed = "clusterSet: prod, labels: {tier: gold}"
-	f.Must(f.as(administrator, registration("placed", placed)))
+	f.Must(f.ApplyAs(Administrator, registration("placed", placed)))
 	expect(registration("placed", placed+", attempts: 5"), "")
 	expect(registration("placed", "clusterSet: open"), "")
 	expect(registration("placed", "clusterSet: other, labels: {tier: gold}"), "other")
@@ -116,31 +108,31 @@ func TestJoiningASetTakesTheVerbJoin(t *testing.T) {
 func TestASecretMustBeReadableByWhoRefersToIt(t *testing.T) {
 	f := newFixture(t)
 	const copying = "secrets: [{namespace: %s, name: kubeconfig}]"
-	for _, manifest := range []string{vCluster("new", copying), registration("new", copying)} {
-		f.Must(f.as(administrator, fmt.Sprintf(manifest, "default"), dryRun))
-		f.Must(refusal(f.as(administrator, fmt.Sprintf(manifest, "kube-system"), dryRun), "may not get the Secret kube-system/kubeconfig", "copied"))
+	for _, manifest := range []string{VCluster("new", copying), registration("new", copying)} {
+		f.Must(f.ApplyAs(Administrator, fmt.Sprintf(manifest, "default"), dryRun))
+		f.Must(refusal(f.ApplyAs(Administrator, fmt.Sprintf(manifest, "kube-system"), dryRun), "may not get the Secret kube-system/kubeconfig", "copied"))
 	}
 	theirs := f.Edit(registration("new", ""), "namespace: default, name: kubeconfig", "namespace: vcluster-member, name: vc-member")
-	f.Must(refusal(f.as(administrator, theirs, dryRun), "may not get the Secret vcluster-member/vc-member", "kubeconfigSecretRef"))
+	f.Must(refusal(f.ApplyAs(Administrator, theirs, dryRun), "may not get the Secret vcluster-member/vc-member", "kubeconfigSecretRef"))
 }
 
-func (f fixture) registrationSays(name string, things ...string) {
+func (f Fixture) awaitRegistrationStatus(name string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "clusterregistration", name, "--output=jsonpath={.status}"), things...)
+		return suite.Says(f.Do("kubectl", "get", "clusterregistration", name, "--output=jsonpath={.status}"), fragments...)
 	})
 }
 
 func TestARegistrationDoesNoMoreThanJoin(t *testing.T) {
 	f := newFixture(t)
-	f.Must(refusal(f.as(administrator, registration("local", ""), dryRun), "local is reserved"))
+	f.Must(refusal(f.ApplyAs(Administrator, registration("local", ""), dryRun), "local is reserved"))
 	store := func(change func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo)) {
 		config, err := f.User.Kubeconfig("hub")
 		f.Must(err)
 		change(config.Clusters["hub"], config.AuthInfos["user"])
 		f.Must(f.User.StoreKubeconfig(t.Context(), "kubeconfig", config))
 	}
-	f.Must(f.as(administrator, registration("edge", "")))
+	f.Must(f.ApplyAs(Administrator, registration("edge", "")))
 	for want, change := range map[string]func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo){
 		"never run": func(_ *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) {
 			u.Exec = &clientcmdapi.ExecConfig{Command: "true"}
@@ -149,41 +141,27 @@ func TestARegistrationDoesNoMoreThanJoin(t *testing.T) {
 		"TLS verification off":     func(c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { c.InsecureSkipTLSVerify = true },
 	} {
 		store(change)
-		f.registrationSays("edge", want)
+		f.awaitRegistrationStatus("edge", want)
 		f.Must(f.Absent(f.User.Hub, fleet.SecretNamespace, "edge", &corev1.Secret{}))
 	}
 	store(func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo) {})
-	f.registrationSays("edge", `"stage":"Joined"`)
+	f.awaitRegistrationStatus("edge", `"stage":"Joined"`)
 
 	const taken = "kubevela-vela-core-admission"
 	version := func() string {
 		return f.Do("kubectl", "get", "secret", taken, "--namespace=vela-system", "--output=jsonpath={.metadata.resourceVersion}")
 	}
 	before := version()
-	f.Must(f.as(administrator, registration(taken, "")))
-	f.registrationSays(taken, `"failed":true`, "vela-system/"+taken)
-	f.Do("kubectl", "delete", "clusterregistration", "edge", taken, "--as="+administrator)
+	f.Must(f.ApplyAs(Administrator, registration(taken, "")))
+	f.awaitRegistrationStatus(taken, `"failed":true`, "vela-system/"+taken)
+	f.Do("kubectl", "delete", "clusterregistration", "edge", taken, "--as="+Administrator)
 	if version() != before {
 		t.Errorf("the Secret %s was written", taken)
 	}
 }
 
-func TestAVClusterStaysInItsOwnNamespace(t *testing.T) {
+func TestAVClusterCannotBeGivenExtraRBACRules(t *testing.T) {
 	f := newFixture(t)
-	f.Must(f.as(administrator, vCluster("new", "values: {logging: {encoding: json}}"), dryRun))
-	f.Must(refusal(f.as(administrator, vCluster("new", "values: {rbac: {role: {extraRules: []}}}"), dryRun), "may not set values.rbac"))
-
-	var own corev1.Namespace
-	f.Must(f.User.Hub.Get(t.Context(), types.NamespacedName{Name: "vcluster-" + member}, &own))
-	if level := own.Labels["pod-security.kubernetes.io/enforce"]; level != "baseline" {
-		t.Errorf("the namespace of the vCluster enforces %q, want baseline", level)
-	}
-	f.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: vcluster-taken}}`)
-	f.Must(f.as(administrator, vCluster("taken", "")))
-	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "vclusterenvironment", "taken", "--output=jsonpath={.status}"), "Namespace vcluster-taken already exists")
-	})
-	if made := f.Do("kubectl", "get", "statefulsets", "--namespace=vcluster-taken", "--output=name"); strings.Contains(made, "statefulset") {
-		t.Errorf("the existing namespace got %s", made)
-	}
+	f.Must(f.ApplyAs(Administrator, VCluster("new", "values: {logging: {encoding: json}}"), dryRun))
+	f.Must(refusal(f.ApplyAs(Administrator, VCluster("new", "values: {rbac: {role: {extraRules: []}}}"), dryRun), "may not set values.rbac"))
 }

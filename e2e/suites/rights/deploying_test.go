@@ -2,13 +2,9 @@ package rights
 
 import (
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -23,11 +19,11 @@ import (
 
 func TestHoldingAnApplicationLeavesItsUserAlone(t *testing.T) {
 	f := newFixture(t)
-	for name, who := range map[string]string{"by-user": tenant, "by-account": "system:serviceaccount:default:pipeline"} {
-		f.Must(f.as(who, deployment(name, configMap, toShared, labelled)))
+	for name, who := range map[string]string{"by-user": Tenant, "by-account": "system:serviceaccount:default:pipeline"} {
+		f.Must(f.ApplyAs(who, deployment(name, configMap, toShared, labelled)))
 		f.Running(name)
 		var made corev1.ConfigMap
-		f.Must(f.Cluster(member).Get(t.Context(), types.NamespacedName{Namespace: user.Namespace, Name: name}, &made))
+		f.Must(f.Cluster(Member).Get(t.Context(), types.NamespacedName{Namespace: user.Namespace, Name: name}, &made))
 		if made.Labels["team"] != "ours" {
 			t.Errorf("%s made an object with the labels %v", who, made.Labels)
 		}
@@ -40,21 +36,21 @@ func TestHoldingAnApplicationLeavesItsUserAlone(t *testing.T) {
 			t.Errorf("the Application of %s acts as %q, in the groups %q", who, got, groups)
 		}
 		f.Do("kubectl", "delete", "application", name, "--as="+who)
-		f.Must(f.Absent(f.Cluster(member), user.Namespace, name, &corev1.ConfigMap{}))
+		f.Must(f.Absent(f.Cluster(Member), user.Namespace, name, &corev1.ConfigMap{}))
 	}
 }
 
 func TestATenantCannotLeaveItsNamespace(t *testing.T) {
 	f := newFixture(t)
 	for name, c := range map[string]struct{ cluster, namespace, topology, override string }{
-		"by-topology":   {member, "kube-system", toShared + ", namespace: kube-system", labelled},
-		"by-override":   {member, "kube-system", toShared, "metadataOverride: {namespace: kube-system}"},
+		"by-topology":   {Member, "kube-system", toShared + ", namespace: kube-system", labelled},
+		"by-override":   {Member, "kube-system", toShared, "metadataOverride: {namespace: kube-system}"},
 		"new-namespace": {"local", "annexe", "clusters: [local], namespace: annexe", labelled},
 		"on-the-hub":    {"local", "vela-system", "clusters: [local], namespace: vela-system", labelled},
 	} {
-		f.Must(f.as(tenant, deployment(name, configMap, c.topology, c.override)))
+		f.Must(f.ApplyAs(Tenant, deployment(name, configMap, c.topology, c.override)))
 		f.ClusterStatus(name+"-ship", c.cluster, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed)
-		f.stepSays(name, "forbidden", `User "tenant"`)
+		f.awaitStepMessage(name, "forbidden", `User "tenant"`)
 		f.Must(f.Absent(f.Cluster(c.cluster), c.namespace, name, &corev1.ConfigMap{}))
 	}
 	f.Must(f.Absent(f.User.Hub, "", "annexe", &corev1.Namespace{}))
@@ -67,12 +63,12 @@ func TestAnApplicationWithNoUserIsNotDeployed(t *testing.T) {
 	f := newFixture(t)
 	f.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: default-user},
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-deployer}, subjects: [{kind: User, name: "kubevela:vela-core"}]}`)
-	f.Must(f.as(velaCore, deployment("nobodys", configMap, toShared, labelled)))
-	f.ClusterStatus("nobodys-ship", member, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, "has no user", "apply it again")
-	f.Must(f.Absent(f.Cluster(member), user.Namespace, "nobodys", &corev1.ConfigMap{}))
+	f.Must(f.ApplyAs(velaCore, deployment("nobodys", configMap, toShared, labelled)))
+	f.ClusterStatus("nobodys-ship", Member, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, "has no user", "apply it again")
+	f.Must(f.Absent(f.Cluster(Member), user.Namespace, "nobodys", &corev1.ConfigMap{}))
 
-	f.Must(f.as(tenant, f.Edit(deployment("nobodys", configMap, toShared, labelled), "{name: nobodys}", "{name: nobodys, annotations: {again: once}}")))
-	f.Do("flotilla", "retry", "nobodys", "--as="+tenant)
+	f.Must(f.ApplyAs(Tenant, f.Edit(deployment("nobodys", configMap, toShared, labelled), "{name: nobodys}", "{name: nobodys, annotations: {again: once}}")))
+	f.Do("flotilla", "retry", "nobodys", "--as="+Tenant)
 	f.Succeeds("nobodys")
 }
 
@@ -82,64 +78,21 @@ func TestOverridesCannotChangeKubeVelasMarks(t *testing.T) {
 		"label":      `mergePatch: {metadata: {labels: {app.oam.dev/cluster: local}}}`,
 		"annotation": `specOverride: [{op: add, path: /metadata/annotations, value: {app.oam.dev/username: admin}}]`,
 	} {
-		f.Must(f.as(tenant, deployment(name, configMap, toShared, override)))
+		f.Must(f.ApplyAs(Tenant, deployment(name, configMap, toShared, override)))
 		f.RolloutStatus(name+"-ship", v1alpha1.ReasonInvalidPlan, "app.oam.dev/")
-		f.Must(f.Absent(f.Cluster(member), user.Namespace, name, &corev1.ConfigMap{}))
+		f.Must(f.Absent(f.Cluster(Member), user.Namespace, name, &corev1.ConfigMap{}))
 	}
 }
 
-const definition = `apiVersion: core.oam.dev/v1beta1
-kind: ComponentDefinition
-metadata: {name: %s, namespace: default}
-spec:
-  workload: {type: autodetects.core.oam.dev}
-  schematic:
-    cue:
-      template: |
-        %s
-        output: {apiVersion: "v1", kind: "ConfigMap"}
-        parameter: {}
-`
-
-func TestRenderingReachesNothing(t *testing.T) {
+func TestADefinitionCannotCallProviders(t *testing.T) {
 	f, began := newFixture(t), time.Now()
-	var callers sync.Map
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		host, _, _ := net.SplitHostPort(r.RemoteAddr)
-		callers.Store(host, true)
-	}))
-	hub, err := url.Parse(f.User.Config.Host)
-	f.Must(err)
-	server.Listener, err = net.Listen("tcp", hub.Hostname()+":0") // The node's address, which pods can reach.
-	f.Must(err)
-	server.Start()
-	defer server.Close()
-
-	for name, call := range map[string]string{
-		"fetcher": fmt.Sprintf("import \"vela/http\"\n        call: http.#Do & {$params: {method: \"GET\", url: %q}}", server.URL),
-		"reader": "import \"vela/kube\"\n        call: kube.#Get & {$params: resource: " +
-			`{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "kube-root-ca.crt", namespace: "kube-public"}}}`,
-	} {
-		f.Apply(fmt.Sprintf(definition, name, call))
-		f.Eventually(func() error { return f.as(tenant, deployment(name, "type: "+name, toShared, labelled)) })
-		f.RolloutStatus(name+"-ship", v1alpha1.ReasonInvalidPlan, "provider")
-	}
+	f.ExpectHTTPCallRefused(f.Serve(func(http.ResponseWriter, *http.Request) {}))
+	f.expectCallRefused("reader", "import \"vela/kube\"\n        call: kube.#Get & {$params: resource: "+
+		`{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "kube-root-ca.crt", namespace: "kube-public"}}}`)
 	f.Apply(fmt.Sprintf(definition, "pure", ""))
-	f.Eventually(func() error { return f.as(tenant, deployment("pure", "type: pure", toShared, labelled)) })
+	f.Eventually(func() error { return f.ApplyAs(Tenant, deployment("pure", "type: pure", toShared, labelled)) })
 	f.Running("pure")
 
-	addresses := func(namespace, selector string) []string {
-		return strings.Fields(f.Do("kubectl", "get", "pods", "--namespace="+namespace, "--selector="+selector, "--output=jsonpath={.items[*].status.podIP}"))
-	}
-	// KubeVela renders an Application to admit it, which shows that a call would be seen.
-	if _, called := callers.Load(addresses("vela-system", "app.kubernetes.io/name=vela-core")[0]); !called {
-		t.Error("not even vela-core has called the server")
-	}
-	for _, address := range addresses("flotilla-system", "app.oam.dev/component=flotilla") {
-		if _, called := callers.Load(address); called {
-			t.Errorf("the controller at %s has called the server", address)
-		}
-	}
 	requests, err := f.User.ControllerRequests(began)
 	f.Must(err)
 	for _, r := range requests {

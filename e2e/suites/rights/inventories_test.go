@@ -15,14 +15,14 @@ import (
 // The controller applies and deletes what an inventory lists, as the Application's user, who may be anyone.
 func TestATenantCannotWriteAnInventory(t *testing.T) {
 	f := newFixture(t)
-	f.Must(f.as(tenant, deployment("listed", configMap, toShared, labelled)))
+	f.Must(f.ApplyAs(Tenant, deployment("listed", configMap, toShared, labelled)))
 	f.Running("listed")
-	inventory := "clusterinventory/" + v1alpha1.NameForCluster("listed", member)
+	inventory := "clusterinventory/" + v1alpha1.NameForCluster("listed", Member)
 	const another = `{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterInventory, metadata: {name: another}, spec: {application: listed, cluster: local}}`
 	attempts := func(who string) map[string]error {
 		_, changeErr := f.User.Run(t.Context(), "kubectl", "patch", inventory, "--as="+who, dryRun, "--type=merge", `--patch={"spec": {"components": null}}`)
 		_, deleteErr := f.User.Run(t.Context(), "kubectl", "delete", inventory, "--as="+who, dryRun)
-		return map[string]error{"create": f.as(who, another, dryRun), "change": changeErr, "delete": deleteErr}
+		return map[string]error{"create": f.ApplyAs(who, another, dryRun), "change": changeErr, "delete": deleteErr}
 	}
 
 	// An administrator of the namespace could give itself such a role.
@@ -33,10 +33,10 @@ func TestATenantCannotWriteAnInventory(t *testing.T) {
 		_, err := f.User.Run(t.Context(), "kubectl", "get", inventory, "--as="+owner)
 		return err
 	})
-	for _, who := range []string{tenant, owner} {
-		for deed, attempt := range attempts(who) {
+	for _, who := range []string{Tenant, owner} {
+		for action, attempt := range attempts(who) {
 			if err := refusal(attempt, "orbidden"); err != nil {
-				t.Errorf("%s tried to %s an inventory: %v", who, deed, err)
+				t.Errorf("%s tried to %s an inventory: %v", who, action, err)
 			}
 		}
 	}
@@ -49,12 +49,12 @@ func TestAViewerFindsNoSecretValueInAnInventory(t *testing.T) {
 	const viewer = "inventory-viewer"
 	f := newFixture(t)
 	f.Do("kubectl", "create", "rolebinding", viewer, "--clusterrole=flotilla-viewer", "--user="+viewer)
-	encoded := base64.StdEncoding.EncodeToString([]byte(password))
-	secret := fmt.Sprintf(`type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: Secret, stringData: {plain: %s}, data: {encoded: %s}}]}`, password, encoded)
-	f.Must(f.as(tenant, deployment("sealed", secret, toShared, labelled)))
+	encoded := base64.StdEncoding.EncodeToString([]byte(Password))
+	secret := fmt.Sprintf(`type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: Secret, stringData: {plain: %s}, data: {encoded: %s}}]}`, Password, encoded)
+	f.Must(f.ApplyAs(Tenant, deployment("sealed", secret, toShared, labelled)))
 	f.Running("sealed")
 
-	visible := f.Do("kubectl", "get", "clusterinventory", v1alpha1.NameForCluster("sealed", member), "--as="+viewer, "--output=json")
+	visible := f.Do("kubectl", "get", "clusterinventory", v1alpha1.NameForCluster("sealed", Member), "--as="+viewer, "--output=json")
 	var inventory v1alpha1.ClusterInventory
 	f.Must(json.Unmarshal([]byte(visible), &inventory))
 	for _, component := range inventory.Spec.Components {
@@ -65,7 +65,7 @@ func TestAViewerFindsNoSecretValueInAnInventory(t *testing.T) {
 		}
 	}
 	f.Must(suite.Says(visible, "kind:Secret", "plain:", "encoded:"))
-	if strings.Contains(visible, password) || strings.Contains(visible, encoded) {
+	if strings.Contains(visible, Password) || strings.Contains(visible, encoded) {
 		t.Error("the inventory shows the Secret's value")
 	}
 	_, err := f.User.Run(t.Context(), "kubectl", "get", "secret", "ledger.default.sealed", "--namespace=flotilla-system", "--as="+viewer)

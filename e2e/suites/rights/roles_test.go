@@ -2,25 +2,8 @@ package rights
 
 import (
 	"fmt"
-	"strings"
 	"testing"
-
-	authorizationv1 "k8s.io/api/authorization/v1"
-
-	"github.com/flotilla-oam/flotilla/e2e/lab"
 )
-
-// may asks the hub whether a user may do something, which is written as VERB RESOURCE[.GROUP] [NAMESPACE].
-func (f fixture) may(who, deed string) bool {
-	f.Helper()
-	words := append(strings.Fields(deed), "")
-	resource, group, _ := strings.Cut(words[1], ".")
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: who, ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: words[0], Resource: resource, Group: group, Namespace: words[2]},
-	}}
-	f.Must(f.User.Hub.Create(f.Context(), review))
-	return review.Status.Allowed
-}
 
 func TestRolesAllowTheirJobAndNoMore(t *testing.T) {
 	const (
@@ -51,9 +34,9 @@ func TestRolesAllowTheirJobAndNoMore(t *testing.T) {
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}, subjects: [{kind: User, name: %[1]s}]}`, role))
 		f.Eventually(func() error {
 			var got []string
-			for _, deed := range []string{listed, watch, fleet, approve, undo, prune, edit, create, join, regroup, secrets, bind, forge} {
-				if f.may(role, deed) {
-					got = append(got, deed)
+			for _, action := range []string{listed, watch, fleet, approve, undo, prune, edit, create, join, regroup, secrets, bind, forge} {
+				if f.may(role, action) {
+					got = append(got, action)
 				}
 			}
 			if fmt.Sprint(got) != fmt.Sprint(allowed) {
@@ -62,19 +45,10 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}, 
 			return nil
 		})
 	}
-	f.Do("flotilla", "status", member, "--as=flotilla-viewer")
+	f.Do("flotilla", "status", Member, "--as=flotilla-viewer")
 }
 
 func TestTheControllerHasNoRightThatItDoesNotNeed(t *testing.T) {
 	f := newFixture(t)
-	for deed, want := range map[string]bool{
-		"create secrets vela-system": true, "create secrets default": false, "delete secrets kube-system": false,
-		"create pods default": false, "update deployments.apps default": false, "patch deployments.apps default": false, "get pods default": false,
-		"create clusterrolebindings.rbac.authorization.k8s.io": false, "update componentdefinitions.core.oam.dev vela-system": false,
-		"create vclusterenvironments.flotilla.oam.dev": false, "create releases.helm.crossplane.io": false, "join clustersets.flotilla.oam.dev": false,
-	} {
-		if got := f.may(lab.ControllerUser, deed); got != want {
-			t.Errorf("whether the controller may %s is %t, want %t", deed, got, want)
-		}
-	}
+	f.ExpectControllerHasNoExtraRights()
 }

@@ -1,19 +1,20 @@
 package rights
 
 import (
-	"encoding/base64"
 	"fmt"
-	"strings"
+	"os"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
+	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 )
-
-const password = "correct-horse-battery"
 
 // A cluster's own admission control may quote what it refuses.
 const quotingPolicy = `apiVersion: admissionregistration.k8s.io/v1
@@ -32,52 +33,44 @@ spec: {policyName: quoting, validationActions: [Deny]}
 
 func TestNoSecretValueIsShown(t *testing.T) {
 	f := newFixture(t)
-	_, err := f.User.RunOn(t.Context(), quotingPolicy, "kubectl", "apply", "--validate=false", f.viaGateway())
+	_, err := f.User.RunOn(t.Context(), quotingPolicy, "kubectl", "apply", "--validate=false", f.ViaGateway())
 	f.Must(err)
 	f.Eventually(func() error {
-		_, err := f.User.Run(t.Context(), "kubectl", "create", "secret", "generic", "quoted", "--from-literal=password=any", dryRun, f.viaGateway())
+		_, err := f.User.Run(t.Context(), "kubectl", "create", "secret", "generic", "quoted", "--from-literal=password=any", dryRun, f.ViaGateway())
 		return refusal(err, "too weak")
 	})
-	secret := fmt.Sprintf(`type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: Secret, stringData: {password: %s}}]}`, password)
+	secret := fmt.Sprintf(`type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: Secret, stringData: {password: %s}}]}`, Password)
 	for name, override := range map[string]string{
 		"delivered": labelled,
 		"quoted":    labelled,
-		"bad-patch": fmt.Sprintf(`mergePatch: {stringData: {$patch: mingle, second: %s}}`, password),
-		"bad-data":  fmt.Sprintf(`mergePatch: {data: {second: "%s!"}}`, password),
+		"bad-patch": fmt.Sprintf(`mergePatch: {stringData: {$patch: mingle, second: %s}}`, Password),
+		"bad-data":  fmt.Sprintf(`mergePatch: {data: {second: "%s!"}}`, Password),
 		"bad-test":  `specOverride: [{op: test, path: /stringData/password, value: other}]`,
 	} {
-		f.Must(f.as(tenant, deployment(name, secret, toShared, override)))
+		f.Must(f.ApplyAs(Tenant, deployment(name, secret, toShared, override)))
 	}
 	f.Running("delivered")
-	f.ClusterStatus("quoted-ship", member, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, "too weak: "+masking.Masked)
+	f.ClusterStatus("quoted-ship", Member, v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, "too weak: "+masking.Masked)
 	for _, name := range []string{"bad-patch", "bad-data", "bad-test"} {
 		f.RolloutStatus(name+"-ship", v1alpha1.ReasonInvalidPlan)
-		f.stepSays(name, "no cluster was changed")
+		f.awaitStepMessage(name, "no cluster was changed")
 	}
 
 	config, err := f.User.Kubeconfig("hub")
 	f.Must(err)
-	config.AuthInfos["user"] = &clientcmdapi.AuthInfo{Token: password}
+	config.AuthInfos["user"] = &clientcmdapi.AuthInfo{Token: Password}
 	f.Must(f.User.StoreKubeconfig(t.Context(), "kubeconfig", config))
-	f.Must(f.as(administrator, registration("rejected", "")))
-	f.registrationSays("rejected", "rejects the credentials")
-	f.Do("kubectl", "create", "secret", "generic", "copied", "--from-literal=password="+password)
-	f.Must(f.as(administrator, f.Edit(memberApplication, "clusterSet: shared", "secrets: [copied], clusterSet: shared")))
-	f.Running(member)
+	f.Must(f.ApplyAs(Administrator, registration("rejected", "")))
+	f.awaitRegistrationStatus("rejected", "rejects the credentials")
+	f.Do("kubectl", "create", "secret", "generic", "copied", "--from-literal=password="+Password)
+	f.Must(f.ApplyAs(Administrator, f.Edit(registration("copying", "secrets: [{namespace: default, name: copied}]"), "name: kubeconfig", "name: "+Member)))
+	f.awaitRegistrationStatus("copying", `"stage":"Joined"`)
+	f.Eventually(func() error {
+		return f.Cluster(Member).Get(t.Context(), client.ObjectKey{Namespace: user.Namespace, Name: "copied"}, &corev1.Secret{})
+	})
 
-	shown := map[string]string{
-		"statuses":                             f.Do("kubectl", "get", "flotilla,applications", "--output=jsonpath={.items[*].status}"),
-		"Events":                               f.Do("kubectl", "get", "events", "--all-namespaces", "--output=jsonpath={.items[*].message}"),
-		"our logs":                             f.Do("kubectl", "logs", "--namespace=flotilla-system", "--selector=app.oam.dev/component=flotilla", "--tail=-1"),
-		"Crossplane's and our function's logs": f.Do("kubectl", "logs", "--namespace=crossplane-system", "--selector=!none", "--tail=-1"),
-	}
-	f.Must(suite.Says(shown["Events"], masking.Masked))
-	key := f.Do("kubectl", "get", "secret", member, "--namespace=vela-system", `--output=jsonpath={.data.tls\.key}`)
-	for place, text := range shown {
-		for _, value := range []string{password, base64.StdEncoding.EncodeToString([]byte(password)), key[:80], "PRIVATE KEY"} {
-			if at := strings.Index(text, value); at >= 0 || text == "" {
-				t.Errorf("%s are empty, or show a Secret: %s", place, text[max(0, at-300):max(0, at)])
-			}
-		}
-	}
+	f.Must(suite.Says(f.eventMessages(), masking.Masked))
+	log, err := os.ReadFile(f.User.Path("logs", lab.Controller+".log"))
+	f.Must(err)
+	f.ExpectNoSecretShown(map[string]string{"the controller's logs": string(log)})
 }

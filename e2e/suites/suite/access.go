@@ -1,11 +1,17 @@
 package suite
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // A Developer has a kubeconfig from flotilla cluster kubeconfig.
@@ -47,4 +53,26 @@ func (d Developer) Cannot(args ...string) {
 	if out, err := d.Try(args...); err == nil || Says(out, "orbidden") != nil {
 		d.t.Errorf("kubectl %q: want it forbidden, got:\n%s", args, out)
 	}
+}
+
+// GiveControllerEndpoints gives the controller's Service an endpoint in a hub-only lab, until the test ends. The hub
+// forwards no request to an aggregated API whose Service has no endpoints.
+func (t Test) GiveControllerEndpoints() {
+	t.Helper()
+	var service corev1.Service
+	t.Must(t.User.Hub.Get(t.Context(), client.ObjectKey{Namespace: "flotilla-system", Name: "flotilla"}, &service))
+	slice := &discoveryv1.EndpointSlice{
+		ObjectMeta:  metav1.ObjectMeta{Namespace: service.Namespace, GenerateName: "flotilla-", Labels: map[string]string{discoveryv1.LabelServiceName: service.Name}},
+		AddressType: discoveryv1.AddressTypeIPv4,
+		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{service.Spec.ClusterIP}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
+	}
+	for _, port := range service.Spec.Ports {
+		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port})
+	}
+	t.Must(t.User.Hub.Create(t.Context(), slice))
+	t.Cleanup(func() {
+		if err := t.User.Hub.Delete(context.WithoutCancel(t.Context()), slice); client.IgnoreNotFound(err) != nil {
+			t.Error(err)
+		}
+	})
 }
