@@ -2,9 +2,8 @@ package main
 
 import "list"
 
-// Parts are installed one after another, each once the one before is healthy.
-// Those that are kept outlive the addon: removing them would delete vClusters,
-// or the records of what was deployed.
+// Parts are installed in order, each after the previous one is healthy. A part with keep stays when the addon is
+// disabled: removing it would delete vClusters, or the records of what was deployed.
 part: {
 	name: string
 	component: {...}
@@ -43,8 +42,8 @@ objectsPart: part & {
 	step: {type: "deploy", properties: policies: [partName]}
 }
 
-// The addon's own definitions do not exist yet when KubeVela admits it. Of the built-in
-// steps, only this one fails at once with a text that we can choose: the components' names.
+// The addon's own definitions do not exist yet when KubeVela admits it. This is the only built-in step that fails at
+// once with a message that we can choose, because it prints the components' names.
 failingStep: {type: "deploy-components", properties: components: [...{policies: []}]}
 
 withProviderHelm: parameter.vclusters && [if parameter.installProviderHelm != _|_ {parameter.installProviderHelm}, parameter.installCrossplane][0]
@@ -86,7 +85,7 @@ parts: [
 	if withProviderHelm {
 		objectsPart & {name: "flotilla-provider-config", objects: [hubProviderConfig], keep: true}
 	},
-	// Last, so that a namespace that does not exist yet holds nothing else up.
+	// This part is last, so that a namespace that does not exist yet does not delay the others.
 	if len(knativeWebservices) > 0 {
 		objectsPart & {name: "flotilla-knative-webservice", objects: knativeWebservices}
 	},

@@ -38,18 +38,19 @@ controllerRules: [
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: list.Concat([readVerbs, ["create", "update", "patch", "delete"]])},
 	{apiGroups: ["core.oam.dev"], resources: ["applications/status"], verbs: ["patch"]},
 	{apiGroups: ["core.oam.dev"], resources: ["applicationrevisions"], verbs: ["get", "list"]},
-	// A revision lacks the traits that only componentOverrides use.
+	// To read trait definitions: a revision does not contain the traits that only componentOverrides use.
 	{apiGroups: ["core.oam.dev"], resources: ["traitdefinitions", "definitionrevisions"], verbs: ["get", "list"]},
-	// To take over what a deploy step applied, which KubeVela would delete.
+	// To take over the objects that a deploy step applied. Otherwise KubeVela would delete them.
 	{apiGroups: ["core.oam.dev"], resources: ["resourcetrackers"], verbs: ["list", "update"]},
 	// To probe clusters.
 	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get"]},
 	// Workloads are read and written as the service account that an Application names, or else as vela-core's.
 	{apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"]},
-	// A registration may name a kubeconfig, or a Secret to copy, in any namespace. To see those change, only metadata is asked for.
+	// A registration may refer to a kubeconfig, or to a Secret to copy, in any namespace. The controller watches only
+	// the metadata of Secrets to notice changes.
 	{apiGroups: [""], resources: ["secrets"], verbs: readVerbs},
 	{apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingwebhookconfigurations"], resourceNames: ["flotilla"], verbs: ["get", "patch"]},
-	// To say why a vCluster's pods do not run, and to find the network probe's.
+	// To report why a vCluster's pods do not run, and to find the pods of the network probe.
 	{apiGroups: [""], resources: ["pods", "events", "persistentvolumeclaims"], verbs: ["list"]},
 	{apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["list"]},
 	if parameter.vclusters for rule in teardownRules {rule},
@@ -67,7 +68,7 @@ teardownRules: [
 	// To migrate a vCluster of Flotilla 0.1.0 to a copy of its CompositionRevision.
 	{apiGroups: ["apiextensions.crossplane.io"], resources: ["compositionrevisions"], verbs: ["get", "create"]},
 	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "patch", "delete"]},
-	// To see a vCluster's control plane go, and to keep and grow its volume.
+	// To see when a vCluster's control plane is gone, and to keep and expand its volume.
 	{apiGroups: ["apps"], resources: ["statefulsets"], verbs: ["list", "watch"]},
 	{apiGroups: [""], resources: ["persistentvolumeclaims"], verbs: ["list", "watch", "patch"]},
 	{apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["get"]},
@@ -84,7 +85,7 @@ controllerGrants: [
 			// For the gateway's proxy variables, with which a joining cluster is probed.
 			{apiGroups: [""], resources: ["pods"], verbs: ["list"]},
 			{apiGroups: [""], resources: ["configmaps"], verbs: ["get"]},
-			// For vela-core's limits on kinds and namespaces, and whom it acts as.
+			// To read vela-core's limits on kinds and namespaces, and the identity that it acts as.
 			{apiGroups: ["apps"], resources: ["deployments"], verbs: ["list", "watch"]},
 		]
 	},
@@ -97,7 +98,8 @@ controllerGrants: [
 			{apiGroups: [""], resources: ["configmaps"], resourceNames: [doctorConfigMap.metadata.name], verbs: ["get", "patch"]},
 		]
 	},
-	// Steps, which run as their Application's user, wait while the controller is down.
+	// Steps run as their Application's user, and read the controller's Deployment so that they can wait while it is
+	// down.
 	grant & {
 		id:     "flotilla-availability"
 		within: systemNamespace

@@ -1,6 +1,6 @@
 package main
 
-// Developers' kubeconfigs. The controller itself registers the APIService that they go through.
+// The objects behind developers' kubeconfigs. The controller itself registers the APIService that those use.
 
 let accessGrants = [
 	grant & {
@@ -17,7 +17,7 @@ let accessGrants = [
 		allow: [
 			{apiGroups: [""], resources: ["serviceaccounts"], verbs: ["create", "delete"]},
 			{apiGroups: ["rbac.authorization.k8s.io"], resources: ["roles", "rolebindings"], verbs: ["create", "delete"]},
-			// It passes these two on to each access, and so must have them.
+			// The controller grants these two rights to each ClusterAccess, and so must have them itself.
 			{apiGroups: [""], resources: ["serviceaccounts/token"], verbs: ["create"]},
 			{apiGroups: ["access.flotilla.oam.dev"], resources: ["connections/proxy"], verbs: ["get", "create", "update", "patch", "delete"]},
 		]

@@ -11,7 +11,7 @@ systemNamespaceObject: {
 	metadata: {name: systemNamespace, labels: "pod-security.kubernetes.io/enforce": "restricted"}
 }
 
-// The command line reads true, which AKS wants in a label, as a boolean.
+// AKS needs the label value "true", which the vela command line parses as a boolean.
 identityLabels: {for key, value in parameter.serviceAccountLabels {(key): "\(value)"}}
 
 // cloudIdentity is for the service accounts of the pods that pull from the registry.
@@ -59,11 +59,11 @@ controllerPod: {
 	}]
 }
 
-// KubeVela's own webhook has this port, so the control plane's firewall is open for it.
+// KubeVela's own webhook uses this port, so the control plane's firewall already allows it.
 webhookService: {namespace: systemNamespace, name: "flotilla", port: 9443}
 
-// The controller fills in the CA. The steps refuse the same mistakes as the
-// webhook, so nothing need be blocked while it is down.
+// The controller fills in the CA. The steps refuse the same problems as the webhook, so requests can be admitted while
+// the webhook is down.
 webhook: {
 	apiVersion: "admissionregistration.k8s.io/v1"
 	kind:       "ValidatingWebhookConfiguration"

@@ -2,7 +2,7 @@ package main
 
 packageRegistry: *parameter.imageMirror | "xpkg.crossplane.io"
 
-// What Pod Security's level restricted asks for. Crossplane's defaults have only some of it.
+// The settings that the Pod Security Standard restricted requires. Crossplane's defaults have only some of them.
 restrictedPod: {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault"}
 restrictedContainer: {allowPrivilegeEscalation: false, capabilities: drop: ["ALL"]}
 
@@ -18,7 +18,7 @@ crossplane: {
 				auth: secretRef: {namespace: "vela-system", name: parameter.pullSecret}
 			}
 		}
-		// Under its own release name, Helm refuses to touch a Crossplane that is already there.
+		// The release has a name of our own, so that Helm refuses to change a Crossplane that is already installed.
 		release: {name: "flotilla-crossplane", namespace: parameter.crossplaneNamespace}
 		values: {
 			image: repository: "\(packageRegistry)/crossplane/crossplane"
@@ -31,7 +31,7 @@ crossplane: {
 				"securityContext\(part)": false
 			}
 		}
-		// Its init container has installed Crossplane's kinds by then.
+		// When Crossplane is ready, its init container has installed its CRDs.
 		healthStatus: [{resource: {kind: "Deployment", name: "crossplane"}, condition: type: "Available"}]
 	}
 }
@@ -57,9 +57,10 @@ providerHelm: [
 			deploymentTemplate: spec: template: {
 				if len(identityLabels) > 0 {metadata: labels: identityLabels}
 				spec: containers: [{env: [
-					// Pulling a chart from a registry saves a login, and the provider's user has no home.
+					// Helm saves a login when it pulls a chart from a registry, and the provider's user has no home
+					// folder.
 					{name: "HELM_CONFIG_HOME", value: "/tmp/helm"},
-					// Go reads the image's own bundle as well.
+					// Go also reads the image's own CA bundle.
 					if parameter.registryCA != _|_ {name: "SSL_CERT_DIR", value: "/registry-ca"},
 				]}]
 				if parameter.registryCA != _|_ {
@@ -69,7 +70,7 @@ providerHelm: [
 			}
 		}
 	},
-	// vCluster's chart creates roles, which only a holder of their rights may do.
+	// vCluster's chart creates roles, and Kubernetes allows that only to a user who has the rights in them.
 	{
 		apiVersion: rbacVersion
 		kind:       "ClusterRoleBinding"
@@ -112,7 +113,7 @@ function: [
 	},
 ]
 
-// Crossplane may already compose the kinds of its providers, but not these.
+// Crossplane already has rights on the kinds of its providers, but not on these kinds.
 crossplaneAccess: {
 	apiVersion: rbacVersion
 	kind:       "ClusterRole"
@@ -133,7 +134,7 @@ crossplaneAccess: {
 		{apiGroups: ["networking.k8s.io"], resources: ["ingressclasses"], verbs: readVerbs},
 		{apiGroups: ["gateway.networking.k8s.io"], resources: ["gateways", "gatewayclasses"], verbs: readVerbs},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusteraddons"], verbs: readVerbs},
-		// An environment's author has been asked for this already.
+		// Admission has already checked that the environment's author has this right.
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: ["join"]},
 	]
 }

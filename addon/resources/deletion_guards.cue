@@ -2,8 +2,8 @@ package main
 
 import "encoding/json"
 
-// What keeps a vCluster and its data from being deleted by accident. Most of it
-// depends on other objects, so the controller's webhook decides.
+// These guards keep a vCluster and its data from being deleted by accident. Most decisions depend on other objects, so
+// the controller's webhook makes them.
 
 guardHook: {
 	check: string
@@ -28,18 +28,20 @@ hadVCluster: {name: "had-vcluster", expression: """
 
 isComposed: matchExpressions: [{key: "crossplane.io/composite", operator: "Exists"}]
 
-// Deleting a namespace cannot be undone, and a refusal would only keep it from ending.
+// The deletion of a namespace cannot be undone, so a refusal would only leave the namespace terminating forever.
 notWithTheNamespace: {name: "not-with-the-namespace", expression: "request.userInfo.username != 'system:serviceaccount:kube-system:namespace-controller'"}
 
 let isChart = "c.type.matches('^helmchart(@|$)')"
 
-// True if no step has KubeVela apply a component. The controller then checks all that is deployed, once it is back.
+// True if no step makes KubeVela itself apply a component. In that case the controller checks everything that is
+// deployed when it runs again.
 let onlyOurSteps = """
 	(size(object.spec.?workflow.?steps.orValue([])) > 0 && \(stepGroups.object).all(g, g.all(s,
 	  s.type.matches('^(clusterset-deploy|join-cluster|suspend|step-group|notification)(@|$)'))))
 	"""
 
-// True of an edit that KubeVela may act on alone, or that may rename a chart, where Flotilla has deployed one.
+// True for an edit of an Application in which Flotilla has deployed a chart, if KubeVela may act on the edit without
+// Flotilla, or if the edit may rename a chart.
 let mayLoseChart = """
 	('flotilla.oam.dev/workloads' in oldObject.metadata.?finalizers.orValue([]) && oldObject.spec.components.exists(c, \(isChart) &&
 	  (!\(onlyOurSteps) || !object.spec.components.exists(now, now.name == c.name))))
@@ -55,13 +57,14 @@ let chartHandover = guardHook & {
 	]
 }
 
-// These go with the addon. While the controller is down, they refuse only what nothing could refuse later.
+// These webhooks are removed with the addon. While the controller is down, they refuse only the requests that no later
+// check could stop.
 earlyRefusals: [for guard in [
 	guardHook & {
 		check: "application-update"
 		on: {group: "core.oam.dev", operation: "UPDATE", resources: ["applications"]}
 		hook: matchConditions: [{name: "edited", expression: "object.spec != oldObject.spec"}, hadVCluster]
-		hook: failurePolicy: "Ignore" // environment-deletion keeps the vCluster.
+		hook: failurePolicy: "Ignore" // The webhook environment-deletion still protects the vCluster.
 	},
 	chartHandover & {hook: {
 		matchConditions: [_, _, {name: "may-lose-chart", expression: mayLoseChart}]
@@ -83,7 +86,8 @@ earlyRefusals: [for guard in [
 		guardHook & {
 			check: "namespace-deletion"
 			on: {group: "", operation: "DELETE", resources: ["namespaces"]}
-			// It cannot tell which namespaces have vClusters without the controller, and must not hold up all others.
+			// Only the controller knows which namespaces have vClusters, and this webhook must not block the deletion
+			// of all other namespaces.
 			hook: {matchConditions: [notYetDeleted], failurePolicy: "Ignore"}
 		}
 	},
@@ -111,7 +115,8 @@ addedTraitsHook: {
 	]
 }
 
-// These refuse while the controller does not answer, and outlive the addon as vClusters do.
+// These webhooks refuse requests while the controller is unreachable. Like vClusters, they stay when the addon is
+// disabled.
 vclusterWebhook: {
 	apiVersion: "admissionregistration.k8s.io/v1"
 	kind:       "ValidatingWebhookConfiguration"

@@ -1,7 +1,6 @@
 package main
 
-// Admission policies that keep what the controller remembers of an Application
-// from being lost or forged.
+// These admission policies keep the controller's records of an Application from being lost or forged.
 
 let controllerUser = "system:serviceaccount:\(systemNamespace):flotilla"
 let unprotected = "flotilla.oam.dev/unprotected"
@@ -21,7 +20,7 @@ guardPolicies: "flotilla-ledger": {
 		objectSelector: matchLabels: "flotilla.oam.dev/ledger":               "true"
 		namespaceSelector: matchLabels: "kubernetes.io/metadata.name": systemNamespace
 	}
-	// Deleting the controller's namespace is asking for this.
+	// Whoever deletes the controller's namespace intends to delete the records too.
 	matchConditions: [notWithTheNamespace]
 	validations: [(keepRecord & {what: "this Secret has the pauses, approvals and rollback targets of an Application"}).validation]
 }
@@ -37,7 +36,8 @@ guardPolicies: "flotilla-inventory": {
 	validations: [
 		(keepRecord & {what: "this ClusterInventory is the only list of what an Application has on a cluster"}).validation,
 		{
-			// What is in an inventory is applied as the Application's user, so a right in its namespace is not enough.
+			// The content of an inventory is applied as the Application's user, so a right in the Application's
+			// namespace is not enough to write one.
 			expression: "request.operation == 'DELETE' || authorizer.group('flotilla.oam.dev').resource('clusterinventories').check('update').allowed()"
 			reason:     "Forbidden"
 			message:    "only Flotilla writes ClusterInventories; change the Application instead"
@@ -45,8 +45,8 @@ guardPolicies: "flotilla-inventory": {
 	]
 }
 
-// KubeVela takes its own two finalizers off together. The one that asks for the workloads
-// to stay must last until Flotilla has seen it, or they would be deleted.
+// KubeVela removes its two finalizers together. The finalizer that orphans the workloads must stay until Flotilla has
+// seen it. Otherwise Flotilla would delete the workloads.
 guardPolicies: "flotilla-orphan": guardScope & {
 	matchConditions: [{name: "orphaned", expression: """
 		oldObject != null && has(oldObject.metadata.deletionTimestamp) && 'app.oam.dev/orphan-resource' in oldObject.metadata.?finalizers.orValue([])

@@ -2,13 +2,13 @@ package main
 
 import "encoding/json"
 
-// What flotilla doctor reads. internal/vcluster/netprobe has the same names and ports.
+// The objects that flotilla doctor reads. internal/vcluster/netprobe uses the same names and ports.
 
 doctorConfigMap: {
 	apiVersion: "v1"
 	kind:       "ConfigMap"
 	metadata: {name: "flotilla-doctor", namespace: systemNamespace}
-	// The controller adds what it has found out about the network.
+	// The controller adds the results of its network checks.
 	data: parameters: json.Marshal({
 		registry:     parameter.registry
 		nodeSelector: parameter.vclusterNodeSelector
@@ -21,7 +21,7 @@ doctorConfigMap: {
 let probeName = "flotilla-probe"
 let probeLabels = {"app.kubernetes.io/name": probeName}
 
-// Two idle pods, which the controller calls. Where it can be, one is on another node than the leader.
+// Two idle pods that the controller calls. If possible, one of them runs on a different node from the leader.
 networkProbe: [
 	{
 		apiVersion: "networking.k8s.io/v1"
@@ -30,7 +30,7 @@ networkProbe: [
 		spec: {
 			podSelector: matchLabels: probeLabels
 			policyTypes: ["Ingress"]
-			// The pods listen on 1055 too. If that answers, the hub enforces no policy.
+			// The pods also listen on port 1055. If that port is reachable, the hub does not enforce NetworkPolicies.
 			ingress: [{
 				from: [{podSelector: {}}]
 				ports: [{protocol: "UDP", port: 1053}, {protocol: "TCP", port: 1053}, {protocol: "TCP", port: 1054}]

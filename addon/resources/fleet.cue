@@ -5,7 +5,7 @@ import (
 	"list"
 )
 
-// What flotilla validate, render and diff read, for those who may not list the Secrets of clusters.
+// flotilla validate, render and diff read this ConfigMap for users who may not list the Secrets of clusters.
 
 fleetConfigMap: {
 	apiVersion: "v1"
@@ -17,7 +17,7 @@ fleetConfigMap: {
 
 fleetReading: [
 	{apiGroups: [""], resources: ["configmaps"], resourceNames: [fleetConfigMap.metadata.name], verbs: ["get"]},
-	// Not get, by which KubeVela can be told to decide who may use a definition.
+	// The verb get is left out, because KubeVela can be configured to use it to decide who may use a definition.
 	{apiGroups: ["core.oam.dev"], resources: ["componentdefinitions", "traitdefinitions", "definitionrevisions"], verbs: ["list"]},
 ]
 
@@ -25,7 +25,7 @@ let readerRole = "flotilla-fleet-reader"
 let readersBinding = "flotilla-fleet-readers"
 let readNamespaces = [systemNamespace, "vela-system"]
 
-// The controller makes the bindings' subjects those who have a role of ours in any one namespace.
+// The controller sets the subjects of these bindings to everyone who has one of Flotilla's roles in any namespace.
 let fleetGrants = [for namespace in readNamespaces {
 	grant & {
 		id:     "flotilla-fleet-publisher"

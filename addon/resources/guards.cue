@@ -1,8 +1,7 @@
 package main
 
-// Admission policies against edits that KubeVela would accept, at a loss, and
-// against requests beyond their caller's rights. The API server runs them, so
-// they hold while Flotilla is down.
+// These admission policies refuse edits that KubeVela would accept although they lose something, and requests that
+// exceed the caller's rights. The API server runs them, so they also work while Flotilla is down.
 guards: [
 	for name, policy in guardPolicies for object in [
 		{kind: "ValidatingAdmissionPolicy", spec: policy},
@@ -72,7 +71,7 @@ guardPolicies: "flotilla-dropped-vcluster": guardScope & {
 		{name: "had-vcluster", expression: "oldObject != null && oldObject.spec.components.exists(c, c.type.matches('^vcluster(@|$)'))"},
 	]
 	variables: [
-		// Orphan counts only once a workflow has had the time to pass it on.
+		// Orphan counts as consent only after a finished workflow has applied it to the VClusterEnvironment.
 		{name: "consents", expression: """
 			oldObject.?status.?observedGeneration.orValue(0) == oldObject.metadata.generation &&
 			  oldObject.?status.?workflow.?finished.orValue(false) ? ['Delete', 'Orphan'] : ['Delete']
@@ -95,7 +94,7 @@ guardPolicies: "flotilla-dropped-vcluster": guardScope & {
 	}]
 }
 
-// The same for a cluster from a template, where flotilla cluster records the consent.
+// The same guard for a cluster that was made from a template. Here flotilla cluster records the consent.
 guardPolicies: "flotilla-dropped-cluster": guardScope & {
 	matchConditions: [
 		{name: "edited", expression: "oldObject != null && object.spec != oldObject.spec"},

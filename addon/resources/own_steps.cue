@@ -1,7 +1,7 @@
 package main
 
-// The provider's CueX package, for people's own steps. vela-core loads it only when
-// it starts, and until then the webhook refuses Applications with such a step.
+// The provider's CueX package, for steps that users write. vela-core loads it only when it starts, and until then the
+// webhook refuses Applications with such a step.
 
 ownStepObjects: [
 	{
@@ -16,12 +16,12 @@ ownStepObjects: [
 	},
 	for g in [
 		grant & {id: "flotilla-own-steps", allow: [{apiGroups: ["core.oam.dev"], resources: ["workflowstepdefinitions", "workflows"], verbs: ["get"]}]},
-		// Only as a dry run, which shows whether the package is loaded.
+		// The controller creates a TraitDefinition only as a dry run, which shows whether the package is loaded.
 		grant & {id: "flotilla-own-steps", within: systemNamespace, allow: [{apiGroups: ["core.oam.dev"], resources: ["traitdefinitions"], verbs: ["create"]}]},
 	] for object in g.objects {object},
 ]
 
-// It is asked about Applications that have nothing to do with Flotilla, which must not wait for the controller.
+// This webhook also receives Applications that do not use Flotilla, and those must not wait for the controller.
 ownStepsHook: {
 	name: "own-steps.flotilla.oam.dev"
 	clientConfig: service: webhookService & {path: "/own-steps"}

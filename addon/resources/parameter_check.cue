@@ -73,14 +73,14 @@ let vclusterSources = [
 
 let mayChange = list.Concat([givenParameters, [if parameter.reset != _|_ for name in parameter.reset {name}]])
 
-// What each parameter will be, as JSON.
+// The new value of each parameter, as JSON.
 let planned = {
 	for name, value in parameter if name != "installProviderHelm" {(name): json.Marshal(value)}
 	installProviderHelm: json.Marshal(withProviderHelm)
 }
 
 parameterChecks: [
-	// Each step adds the parameters that it finds to those that the step before has found.
+	// Each step adds the parameters that it finds to those that the previous step found.
 	for i, source in sources {
 		name:       "read-installed-\(source.name)"
 		type:       "read-object"

@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-// vela addon enable, unlike upgrade, drops the stored parameters that it is not given again.
-// The template cannot tell the two apart. So the Application lists the parameters that it
-// was given, and the API server refuses a shorter list. That is the command's first write.
+// Unlike vela addon upgrade, vela addon enable drops the stored parameters that it is not given again, and the
+// template cannot tell which command is running. So the Application lists the parameters that it was given, and the
+// API server refuses a shorter list. The Application is the first object that the command writes, so a refusal changes
+// nothing.
 
 let givenKey = "flotilla.oam.dev/parameters"
 let resetKey = "flotilla.oam.dev/reset"
@@ -18,7 +19,7 @@ parameterRecord: {
 	if parameter.reset != _|_ {(resetKey): strings.Join(parameter.reset, ",")}
 }
 
-// A parameter that was given, even as its default, can take no other value.
+// A parameter was given, even with its default value, if it cannot be unified with any other value.
 givenParameters: [
 	for name, value in parameter if name != "reset"
 	let isMap = (value & {}) != _|_

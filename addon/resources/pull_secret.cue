@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// KubeVela records whatever it applies, so it is never given the pull Secret's value.
-// A pod in vela-system, which can use the Secret as it is, keeps the copies.
+// KubeVela records everything that it applies, so it never gets the pull Secret's value. Instead, a pod in vela-system
+// keeps the copies up to date. That pod can use the original Secret to pull its own image.
 
 withPullSecret: parameter.pullSecret != _|_
 
-// The composition function knows this name too.
+// The composition function uses this name too.
 pullSecretCopy: "flotilla-pull"
 pullSecretRefs: [if withPullSecret {name: pullSecretCopy}]
 
@@ -68,7 +68,8 @@ pullSecretCopier: {
 	}
 }
 
-// These run first, so that a wrong Secret changes nothing. Only their verdict leaves the first step.
+// These checks run first, so that a wrong Secret changes nothing. The first step outputs only their result, and never
+// the Secret.
 pullSecretChecks: [if withPullSecret for step in [{
 	name: "read-pull-secret"
 	type: "read-object"

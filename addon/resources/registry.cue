@@ -2,10 +2,10 @@ package main
 
 import "strings"
 
-// Crossplane takes a package only from a host with a dot.
+// Crossplane pulls packages only from a host whose name contains a dot.
 let dottedHost = "^[^./]+(\\.[^./]+)+(/|$)"
 
-// What would otherwise fail only minutes into the installation.
+// These problems would otherwise appear only minutes after the installation has begun.
 registryMistakes: [
 	if registryLocation =~ "://|/$" {
 		"write registry as HOST/PATH, with no scheme and no slash at the end"

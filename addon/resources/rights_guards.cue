@@ -2,14 +2,14 @@ package main
 
 import "list"
 
-// Admission policies that keep anyone from gaining rights through Flotilla. An
-// update is asked only for what it adds, so that others can still edit the object.
+// These admission policies keep anyone from gaining rights through Flotilla. An update needs rights only for the sets
+// and Secrets that it adds, so that other users can still edit the object.
 
 let clusterScope = (ownScope & {resources: ["vclusterenvironments", "clusterregistrations"]}).scope & {
-	// The two kinds have the same fields, a registration's one level down.
+	// The two kinds have the same fields. In a registration they are under forProvider.
 	variables: [
 		for o in ["object", "oldObject"] {name: o, expression: "\(o) == null ? dyn({}) : dyn(\(o).spec).?forProvider.orValue(dyn(\(o).spec))"},
-		// With another kubeconfig, the name stands for another cluster.
+		// If the kubeconfig changes, the name refers to a different cluster.
 		{name: "sameCluster", expression: "oldObject != null && variables.oldObject.?kubeconfigSecretRef == variables.object.?kubeconfigSecretRef"},
 		...
 	]
@@ -65,7 +65,7 @@ guardPolicies: "flotilla-named-set": clusterScope & {
 	}).validation]
 }
 
-// The API server runs this one once for each ClusterSet.
+// The API server runs this policy once for each ClusterSet.
 guardPolicies: "flotilla-selecting-set": clusterScope & {
 	paramKind: {apiVersion: "flotilla.oam.dev/v1alpha1", kind: "ClusterSet"}
 	validations: [(joinRule & {
@@ -109,7 +109,8 @@ guardPolicies: "flotilla-kubeconfig": clusterScope & {
 guardPolicies: "flotilla-tls-secret": (ownScope & {resources: ["vclusterenvironments"]}).scope & {
 	validations: [(secretRule & {
 		secret: "object.spec.publish.tlsSecret"
-		// Another way of publishing may put the Secret inside the vCluster.
+		// Any change to publish is checked again, because another way of publishing may copy the Secret into the
+		// vCluster.
 		unless: "!object.?spec.?publish.?tlsSecret.hasValue() || oldObject != null && oldObject.?spec.?publish == object.spec.?publish"
 		so:     "publish with it; name another in publish.tlsSecret"
 	}).validation]
@@ -120,7 +121,7 @@ guardPolicies: "flotilla-copied-secrets": clusterScope & {
 		{name: "now", expression: "variables.object.?secrets.orValue([])"},
 		{name: "before", expression: "variables.sameCluster ? variables.oldObject.?secrets.orValue([]) : []"},
 	]
-	// One expression may ask the authorizer only twice, so each of the 16 entries has its own.
+	// An expression may call the authorizer only twice, so each of the 16 entries has its own expression.
 	validations: [for i in list.Range(0, 16, 1) {
 		(secretRule & {
 			secret: "variables.now[\(i)]"
@@ -130,8 +131,8 @@ guardPolicies: "flotilla-copied-secrets": clusterScope & {
 	}]
 }
 
-// With authentication on, KubeVela makes whoever writes an Application its user.
-// The controller must never become one, but for the moment in which it lets a deleted Application go.
+// With authentication on, KubeVela acts as the user who last wrote an Application. The controller must never become
+// that user, except when it removes its finalizer from a deleted Application.
 guardPolicies: "flotilla-own-identity": guardScope & {
 	let isOurs = {
 		for o in ["object", "oldObject"] {

@@ -14,14 +14,14 @@ let steering = {
 	]
 }
 
-// KubeVela can be told to admit an Application only from one who may read its definitions.
+// KubeVela can be configured to admit an Application only if its author may read the definitions that it uses.
 let definitionsRule = {
 	apiGroups: ["core.oam.dev"]
 	resources: ["componentdefinitions", "traitdefinitions", "policydefinitions", "workflowstepdefinitions"]
 	verbs: readVerbs
 }
 
-// Previews follow what an Application refers to.
+// Previews read the objects that an Application refers to.
 let referredRule = {apiGroups: ["core.oam.dev"], resources: ["workflows", "policies"], verbs: ["get"]}
 
 let deploying = [

@@ -1,9 +1,10 @@
 package main
 
-// What corrects vCluster's copies on the hub. internal/controller/synced says why each is needed.
+// These webhooks correct the copies that vCluster syncs to the hub. internal/controller/synced explains why each is
+// needed.
 
 syncedWebhooks: [for hook in [{
-	// vCluster tries a refused copy again, but would never correct one that passed as it was.
+	// vCluster retries a copy that was refused, but would never correct a copy that was admitted unchanged.
 	name: "synced-budgets.flotilla.oam.dev"
 	clientConfig: service: webhookService & {path: "/synced/budget"}
 	rules: [{apiGroups: ["policy"], apiVersions: ["v1"], resources: ["poddisruptionbudgets"], operations: ["CREATE", "UPDATE"]}]

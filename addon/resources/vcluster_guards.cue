@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Admission policies on what a vCluster may be given. They are not part of the
-// Composition, of which an environment's author could choose an older revision.
+// These admission policies limit the values of a vCluster. They are not part of the Composition, because the author of
+// an environment could choose an older revision of it.
 
 allowedPaths: [for path in parameter.allowedValues {strings.Split(path, ".")}]
 
@@ -34,7 +34,8 @@ forbiddenValues: strings.Join([for name, branch in valueBranches {
 	"(!(\(exists)) ? [] : type(\(node)) != map ? ['\(prefix)'] : \(node).filter(k, !(k in \(keys))).map(k, '\(prefix).' + k))"
 }], " +\n")
 
-// Values that an object already has pass, so that a shorter list strands no vCluster.
+// Values that an object already has are accepted, so that existing vClusters can still be edited after allowedValues
+// is shortened.
 valuesGuard: {
 	scope: {...}
 	valuesOf: [string]: string
@@ -65,7 +66,7 @@ guardPolicies: "flotilla-vcluster-values": (valuesGuard & {
 	valuesOf: {for o in ["object", "oldObject"] {(o): "has(\(o).spec.values) ? [dyn(\(o).spec.values)] : []"}}
 }).policy
 
-// The same, so that vela up says so at once.
+// The same check for components, so that vela up reports the problem at once.
 guardPolicies: "flotilla-component-values": (valuesGuard & {
 	scope: guardScope & {
 		matchConditions: [

@@ -1,5 +1,6 @@
-// Package bench measures how soon Flotilla notices what it waits for, where the
-// time of the main job goes, what it costs at rest, and how briskly rollouts pass through a fleet.
+// Package bench measures how quickly Flotilla reacts to changes, how long each stage of creating vClusters and
+// deploying to them takes, what Flotilla costs when idle, and how fast rollouts pass through a fleet. It runs only
+// inside a lab.
 package bench
 
 import (
@@ -15,7 +16,7 @@ import (
 
 const (
 	target = 2 * time.Second
-	// guideSleep is what the shell job that Flotilla replaces waits before every join.
+	// guideSleep is how long the shell job that Flotilla replaces sleeps before every join.
 	guideSleep = 300 * time.Second
 )
 
@@ -40,7 +41,7 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	return errors.Join(missed...)
 }
 
-// judgePrompt prints a table of measures whose every sample should be within the target.
+// judgePrompt prints a table of measures, and returns an error if any sample misses the target.
 func judgePrompt(out io.Writer, title string, measures ...measure) (missed error) {
 	heading(out, title, target.String())
 	for _, m := range measures {
@@ -49,7 +50,7 @@ func judgePrompt(out io.Writer, title string, measures ...measure) (missed error
 	return missed
 }
 
-// reached waits for a subject to enter one of some states, and returns when it did.
+// reached waits for a subject to enter one of the given states, and returns when it did.
 func reached(ctx context.Context, t *user.Timeline, subject string, states ...string) (time.Time, error) {
 	var at time.Time
 	err := user.Await(ctx, time.Minute, func() error {

@@ -22,13 +22,14 @@ const (
 	growthTarget           = 11.0
 	controllerMiB          = 512
 	restingCPUPercent      = 5.0
-	// restWindow holds one routine look at each cluster of the large fleet. A shorter one would hold none.
+	// restWindow is long enough to include one routine health check of each cluster of the large fleet. A shorter
+	// window would include none.
 	restWindow = 5 * time.Minute
 )
 
 func inTenSets(clusters int) []string { return slices.Repeat(tenSets, clusters/len(tenSets)) }
 
-// A comparison is how one form did at the first rollout, and at changing one set's value.
+// A comparison has one form's results for the first rollout, and for changing one set's value.
 type comparison struct {
 	*trial
 	first, change outcome
@@ -36,8 +37,8 @@ type comparison struct {
 	strays int
 }
 
-// Fleet compares Flotilla with stock KubeVela, in a hub-only lab that does not
-// have the addon yet. It fails if a target is missed.
+// Fleet compares Flotilla with plain KubeVela, in a hub-only lab that does not have the addon yet. It fails if a
+// target is missed.
 func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
 	clusters, err := proxyfleet.Register(ctx, u, inTenSets(fleetSize))
 	if err != nil {
@@ -139,14 +140,14 @@ func Growth(ctx context.Context, u *user.User, out io.Writer) error {
 		verdict(out, growth <= growthTarget, "Ten times the clusters take %.1f times as long, with a target of %.0f", growth, growthTarget),
 		judgeRest(ctx, u, out),
 	)
-	usage, err := lab.UsageOf(controller) // This fails if it has restarted, and so forgotten its peak.
+	usage, err := lab.UsageOf(controller) // This fails if the controller has restarted, which resets its peak memory.
 	if err != nil {
 		return errors.Join(missed, err)
 	}
 	return errors.Join(missed, verdict(out, usage.PeakMiB < controllerMiB, "The controller peaked at %.0f MiB, with a target of %d", usage.PeakMiB, controllerMiB))
 }
 
-// judgeRest watches the controller for a while after a rollout, by the hub's audit log.
+// judgeRest uses the hub's audit log to measure the idle controller for a while after a rollout.
 func judgeRest(ctx context.Context, u *user.User, out io.Writer) error {
 	began := time.Now()
 	before, err := usageOf(u, lab.Controller)
@@ -175,7 +176,7 @@ func judgeRest(ctx context.Context, u *user.User, out io.Writer) error {
 	)
 }
 
-// verdict prints a finding, and returns it as an error if it is a miss.
+// verdict prints a result, and returns it as an error if it misses its target.
 func verdict(out io.Writer, met bool, format string, args ...any) error {
 	finding := fmt.Sprintf(format, args...)
 	if !met {

@@ -8,7 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 )
 
-// fleetComponents each give a cluster one ConfigMap. That of the first has the value of the cluster's set.
+// fleetComponents each give a cluster one ConfigMap. The first component's ConfigMap has the value of the cluster's
+// set.
 var fleetComponents = []string{"settings", "routes", "limits"}
 
 // overrides has the value of each set.
@@ -22,7 +23,7 @@ type form struct {
 
 // parts are the items of an Application's lists, in YAML's flow style.
 type parts struct {
-	// byEnding goes to the first component.
+	// byEnding is a property of the first component.
 	byEnding        map[string]string
 	policies, steps []string
 }
@@ -33,7 +34,7 @@ func (f form) application(clusters proxyfleet.Fleet, values overrides) []byte {
 	for i, name := range fleetComponents {
 		byEnding := []byte("{}")
 		if i == 0 && p.byEnding != nil {
-			byEnding, _ = json.Marshal(p.byEnding) // Strings always encode.
+			byEnding, _ = json.Marshal(p.byEnding) // Encoding strings cannot fail.
 		}
 		components = append(components, fmt.Sprintf(`{name: %s, type: fleet-config, properties: {data: {version: "1"}, byEnding: %s}}`, name, byEnding))
 	}

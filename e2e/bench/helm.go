@@ -36,7 +36,7 @@ spec:
 // An installation is what provider-helm was asked to install.
 type installation struct{ version, values string }
 
-// compareWithHelm creates one vCluster in turn through Flotilla and, with the same values, through Helm.
+// compareWithHelm creates a vCluster alternately through Flotilla and, with the same values, through Helm.
 func compareWithHelm(ctx context.Context, u *user.User, out io.Writer) error {
 	ours, helms := measure{name: "vela up -> joined"}, measure{name: "helm install -> its API answers"}
 	ourPod, helmsPod := measure{name: "  vela up -> its pod exists"}, measure{name: "  helm install -> its pod exists"}

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// idleWindow holds two of KubeVela's rounds of drift repair.
+	// idleWindow is long enough for two of KubeVela's drift repairs.
 	idleWindow = 2 * time.Minute
 	// idleTarget is in writes a minute for one environment, to the hub and its own API server together.
 	idleTarget = 30
@@ -46,7 +46,7 @@ func (w writes) String() string {
 	return fmt.Sprintf("%5.1f  %s", w.total(), strings.Join(parts, ", "))
 }
 
-// measureIdle counts the writes of the main job at rest, less those that the hub made without it.
+// measureIdle counts the writes while the example Application is idle, minus the writes that the hub made without it.
 func measureIdle(ctx context.Context, u *user.User, out io.Writer, emptyHub writes) error {
 	clusters := []string{demo.Staging, demo.Prod}
 	for _, cluster := range clusters {
@@ -86,7 +86,7 @@ func awaitScaledToZero(ctx context.Context, u *user.User, cluster string) error 
 	})
 }
 
-// writesAMinute watches some clusters over one window.
+// writesAMinute watches the given clusters over one window.
 func writesAMinute(ctx context.Context, u *user.User, clusters ...string) (map[string]writes, error) {
 	rates := map[string]writes{}
 	for _, cluster := range clusters {
@@ -133,7 +133,7 @@ func writesSoFar(ctx context.Context, u *user.User, cluster string) (writes, err
 		for _, label := range metric.GetLabel() {
 			labels[label.GetName()] = label.GetValue()
 		}
-		// A review is a question, though it is posted.
+		// A review is sent with POST, but writes nothing.
 		if slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"]) && !strings.HasSuffix(labels["resource"], "reviews") {
 			counts[labels["resource"]] += metric.GetCounter().GetValue()
 		}

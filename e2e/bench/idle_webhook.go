@@ -41,7 +41,7 @@ webhooks:
 		`"{\"main\":{\"requests\":{\"cpu\":\"500m\",\"memory\":\"512Mi\"},\"limits\":{\"cpu\":\"500m\",\"memory\":\"512Mi\"}}}"}}]`
 )
 
-// startIdleWebhook gives it a process of its own, as the webhook that it is compared with has.
+// startIdleWebhook runs the idle webhook in its own process, like the webhook that it is compared with.
 func startIdleWebhook(ctx context.Context, u *user.User) error {
 	self, err := os.Executable()
 	if err != nil {

@@ -20,10 +20,10 @@ const (
 	joinSamples = 5
 	nameSamples = 3
 	firstPort   = 7443
-	// backedOff is how long a step waits before its endpoint opens. KubeVela then
-	// polls it so rarely that only Flotilla's wake can meet the target.
+	// backedOff is how long a step waits before its endpoint opens. By then KubeVela polls the step so rarely that the
+	// target can be met only if Flotilla triggers a reconcile.
 	backedOff = 15 * time.Second
-	// nameless is how long a join asks for its endpoint's name before that appears.
+	// nameless is how long a join tries to resolve its endpoint's name before the name is published.
 	nameless = 30 * time.Second
 )
 
@@ -90,7 +90,7 @@ func joinOnce(ctx context.Context, u *user.User, name string, port int) (opened,
 	return opened, usable, started, errors.Join(joinErr, nextErr, err)
 }
 
-// joinByLateName returns how long after the hub's resolver first knows its name a cluster is joined.
+// joinByLateName returns the time from when the hub first resolves a cluster's name until the cluster is joined.
 func joinByLateName(ctx context.Context, u *user.User, name string) (time.Duration, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -98,7 +98,7 @@ func joinByLateName(ctx context.Context, u *user.User, name string) (time.Durati
 	if err != nil {
 		return 0, err
 	}
-	host := fmt.Sprintf("%s-%d.lab.test", name, time.Now().Unix()) // An earlier run's names stay.
+	host := fmt.Sprintf("%s-%d.lab.test", name, time.Now().Unix()) // Names that an earlier run published still resolve.
 	late, err := user.NewLateName(config, host)
 	if err != nil {
 		return 0, err
@@ -116,7 +116,7 @@ func joinByLateName(ctx context.Context, u *user.User, name string) (time.Durati
 		return 0, ctx.Err()
 	case <-time.After(time.Until(asking.Add(nameless))):
 	}
-	// Counting from the last question that was denied errs against Flotilla.
+	// Counting from the last failed lookup overstates Flotilla's delay, and never understates it.
 	denied := time.Now()
 	if err := u.Publish(late); err != nil {
 		return 0, err

@@ -48,13 +48,13 @@ func measureMainJob(ctx context.Context, u *user.User, out io.Writer) (measure, 
 	return m, err
 }
 
-// A span is a stay in a state that has ended.
+// A span is a finished period that a subject spent in one state.
 type span struct {
 	user.Change
 	took time.Duration
 }
 
-// spans groups stays by subject, in the order in which the subjects appeared.
+// spans groups the spans by subject, in the order in which the subjects appeared.
 func spans(changes []user.Change) []span {
 	var subjects []string
 	entered, stays := map[string]user.Change{}, map[string][]span{}

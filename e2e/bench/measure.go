@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// A measure is samples of how long something takes.
+// A measure is a set of samples of how long something takes.
 type measure struct {
 	name    string
 	samples []time.Duration

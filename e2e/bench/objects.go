@@ -47,8 +47,8 @@ spec:
 `, b.name, strings.Join(objects, ","), b.topology, b.selector, b.step)
 }
 
-// Objects compares Flotilla with stock KubeVela on a large component, in a
-// hub-only lab with three members. It fails if a target is missed.
+// Objects compares Flotilla with plain KubeVela on a large component, in a hub-only lab with three members. It fails
+// if a target is missed.
 func Objects(ctx context.Context, u *user.User, out io.Writer) error {
 	clusters, err := proxyfleet.Register(ctx, u, slices.Repeat([]string{"all"}, u.Members))
 	if err != nil {
@@ -91,7 +91,7 @@ func (b bundle) rollOut(ctx context.Context, u *user.User, clusters proxyfleet.F
 	if err != nil {
 		return 0, 0, fmt.Errorf("%s: %w", b.title, err)
 	}
-	usage, usageErr := lab.UsageOf(velaCore) // This fails if it has restarted again, and so forgotten its peak.
+	usage, usageErr := lab.UsageOf(velaCore) // This fails if vela-core has restarted again, which resets its peak memory.
 	objects, err := proxyfleet.Objects(ctx, u, b.name)
 	if err = errors.Join(usageErr, err); err != nil {
 		return 0, 0, err

@@ -33,10 +33,9 @@ spec:
 `
 )
 
-// Overcommit creates pods on a member of a hub-only lab: in turn through the overcommit
-// webhook, through one that sends the same patch ready-made, and through one that does nothing.
-// The second is the peer, because the API server's work on any patch is not ours to save.
-// It fails if a target is missed.
+// Overcommit creates pods on a member of a hub-only lab, alternately through the overcommit webhook, through a webhook
+// that sends the same patch ready-made, and through one that does nothing. The second is the baseline, because
+// Flotilla cannot reduce the API server's own work on a patch. It fails if a target is missed.
 func Overcommit(ctx context.Context, u *user.User, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

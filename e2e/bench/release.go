@@ -54,8 +54,8 @@ func (r *release) edit(ctx context.Context) error {
 	return err
 }
 
-// rollOut edits the Application, and returns how long after the edit each of some
-// clusters had the new version, the soonest first. It watches the clusters themselves.
+// rollOut edits the Application, and returns how long after the edit each of the given clusters had the new version,
+// the soonest first. It watches the clusters themselves.
 func (r *release) rollOut(ctx context.Context, clusters proxyfleet.Fleet) ([]time.Duration, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, rolloutLimit, errUnfinished)
 	defer stop()
@@ -108,7 +108,7 @@ func (r *release) timePast(ctx context.Context, healthy, hung proxyfleet.Fleet) 
 	return slices.Max(arrivals), errors.Join(r.awaitReason(ctx, healthy, v1alpha1.ReasonHealthy), r.expectUntouched(ctx, hung))
 }
 
-// expectUntouched makes sure that the hung clusters did hang.
+// expectUntouched checks that the hung clusters did not get the new version.
 func (r *release) expectUntouched(ctx context.Context, hung proxyfleet.Fleet) error {
 	objects, err := proxyfleet.Objects(ctx, r.User, r.Application)
 	if err != nil {
@@ -122,7 +122,7 @@ func (r *release) expectUntouched(ctx context.Context, hung proxyfleet.Fleet) er
 	return nil
 }
 
-// awaitReason waits until the rollout reports all of some clusters with one reason.
+// awaitReason waits until the rollout reports all of the given clusters with one reason.
 func (r *release) awaitReason(ctx context.Context, clusters proxyfleet.Fleet, reason string) error {
 	return user.Await(ctx, rolloutLimit, func() error {
 		rollout, err := r.Rollout(ctx)

@@ -17,10 +17,10 @@ const (
 	gapTarget      = time.Second
 	slowdownTarget = 1.2
 
-	// The sets of the clusters that always answer, and of those that hang.
+	// The sets of the clusters that are always reachable, and of those that hang.
 	steady, flaky = "steady", "flaky"
 	flakyClusters = 10
-	// steadyForEachFlaky makes a rollout long enough to time.
+	// steadyForEachFlaky is the number of steady clusters for each flaky one. It makes a rollout long enough to time.
 	steadyForEachFlaky = 10
 	rounds             = 7
 )
@@ -45,7 +45,8 @@ func Rollouts(ctx context.Context, u *user.User, out io.Writer) error {
 	return errors.Join(missed, reportHangs(out, hangs), err)
 }
 
-// measureGaps times the handovers of a first deployment and of two updates, one cluster at a time.
+// measureGaps times the gap between one cluster's turn and the next, in a first deployment and two updates that go to
+// one cluster at a time.
 func measureGaps(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) (gaps []time.Duration, err error) {
 	app := &release{Deployment: proxyfleet.Deployment{User: u, Application: "relay"}, sets: flaky, strategy: "type: Progressive"}
 	defer app.explain(ctx, &err)
@@ -58,12 +59,12 @@ func measureGaps(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) (
 			gaps = append(gaps, next-arrivals[i])
 		}
 	}
-	// Its upkeep would be charged to what is measured next.
+	// Otherwise the work of maintaining this Application would count toward the next measurement.
 	_, err = u.Run(ctx, "kubectl", "delete", "application", app.Application, "--timeout="+rolloutLimit.String())
 	return gaps, err
 }
 
-// hangs are the times of one rollout to the steady clusters, by how the flaky ones stand.
+// hangs are the times that a rollout takes to reach the steady clusters, for each state of the flaky ones.
 type hangs struct{ none, reported, sudden []time.Duration }
 
 func measureHangs(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) (h hangs, err error) {
@@ -85,7 +86,7 @@ func measureHangs(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) 
 		if err != nil {
 			return h, err
 		}
-		if round > 0 { // The first creates what the others update.
+		if round > 0 { // The first rollout creates the objects that the later ones update.
 			h.none = append(h.none, slices.Max(arrivals))
 		}
 	}

@@ -19,8 +19,8 @@ import (
 
 const mainJobTarget = 1.1
 
-// Slowdown times the main job of the earlier release, upgrades the addon, and times the
-// checkout's. The two cannot take turns, because the addon cannot be downgraded.
+// Slowdown times the main job with the earlier release, upgrades the addon, and times it again with the checkout. The
+// two cannot alternate, because the addon cannot be downgraded.
 func Slowdown(ctx context.Context, u *user.User, out io.Writer, rounds int) error {
 	checkout, err := earlier.Install(ctx, u)
 	if err != nil {
@@ -48,7 +48,7 @@ func Slowdown(ctx context.Context, u *user.User, out io.Writer, rounds int) erro
 	return now.judge(out, fmt.Sprintf("%.2f times, ", ratio), ratio <= mainJobTarget)
 }
 
-// upgradeAddon returns when nothing is left of the upgrade that would be timed with the next job.
+// upgradeAddon returns when the upgrade has fully ended, so that none of it is timed with the next job.
 func upgradeAddon(ctx context.Context, u *user.User) error {
 	for _, command := range [][]string{
 		{"vela", "addon", "upgrade", "./dist/flotilla"},
@@ -107,7 +107,7 @@ func deleteMainJob(ctx context.Context, u *user.User) error {
 		errs := []error{u.Hub.List(ctx, &pods)}
 		for _, pod := range pods.Items {
 			if pod.DeletionTimestamp != nil {
-				// With no grace at all the pod would be forgotten while it still runs.
+				// With a grace period of zero, the API server would remove the pod while it still runs.
 				errs = append(errs, fmt.Errorf("pod %s is ending", pod.Name), u.Hub.Delete(ctx, &pod, client.GracePeriodSeconds(1)))
 			}
 		}

@@ -27,7 +27,7 @@ var tenSets = []string{"set0", "set1", "set2", "set3", "set4", "set5", "set6", "
 // spenders are the daemons whose CPU time is shown beside a rollout's.
 var spenders = []string{lab.VelaCore, lab.Controller, lab.HubAPIServer, lab.Gateway}
 
-// A trial is one form of the Application at work on a fleet.
+// A trial measures one form of the Application on a fleet.
 type trial struct {
 	form
 	user     *user.User
@@ -37,7 +37,7 @@ type trial struct {
 	objects map[string]corev1.ConfigMap
 }
 
-// An outcome is what one rollout took.
+// An outcome is the cost of one rollout.
 type outcome struct {
 	took time.Duration
 	cpu  map[string]time.Duration
@@ -45,7 +45,7 @@ type outcome struct {
 	written int
 }
 
-// newTrial makes the target namespace, so that no form is timed at that.
+// newTrial creates the target namespace first, so that no form's time includes that.
 func newTrial(ctx context.Context, u *user.User, f form, clusters proxyfleet.Fleet) (*trial, error) {
 	t := &trial{form: f, user: u, clusters: clusters, values: overrides{}}
 	for _, set := range tenSets {
@@ -68,7 +68,7 @@ func createNamespace(ctx context.Context, u *user.User, clusters proxyfleet.Flee
 	return nil
 }
 
-// rollOut times the Application with the trial's present values.
+// rollOut times the Application with the trial's current values.
 func (t *trial) rollOut(ctx context.Context) (outcome, error) {
 	o, err := timeApplication(ctx, t.user, t.application(t.clusters, t.values), t.objects == nil)
 	if err != nil {
@@ -92,7 +92,8 @@ func timeApplication(ctx context.Context, u *user.User, manifest []byte, isNew b
 	return o, err
 }
 
-// writeApplication runs no command, whose start-up would be in both terms of a ratio and so shrink it.
+// writeApplication calls the API directly. A command's start-up time would be added to both sides of a ratio, and so
+// reduce it.
 func writeApplication(ctx context.Context, u *user.User, manifest []byte, isNew bool) (*v1beta1.Application, error) {
 	text, err := yaml.YAMLToJSON(manifest)
 	app := &v1beta1.Application{}
@@ -105,7 +106,7 @@ func writeApplication(ctx context.Context, u *user.User, manifest []byte, isNew 
 	return app, u.Hub.Patch(ctx, app, client.RawPatch(types.MergePatchType, text))
 }
 
-// cpuSoFar leaves out a daemon that is not running, as Flotilla's is not beside stock KubeVela.
+// cpuSoFar skips a daemon that is not running, such as Flotilla's controller in a trial of plain KubeVela.
 func cpuSoFar(u *user.User) map[string]time.Duration {
 	cpu := map[string]time.Duration{}
 	for _, daemon := range spenders {
@@ -124,7 +125,7 @@ func usageOf(u *user.User, daemon string) (lab.Usage, error) {
 	return lab.UsageOf(pid)
 }
 
-// checkObjects makes sure that what was timed did happen on the clusters.
+// checkObjects checks that the timed rollout really changed the clusters.
 func (t *trial) checkObjects(ctx context.Context) (written int, err error) {
 	before := t.objects
 	if t.objects, err = proxyfleet.Objects(ctx, t.user, t.name); err != nil {
@@ -146,7 +147,7 @@ func (t *trial) checkObjects(ctx context.Context) (written int, err error) {
 	return written, nil
 }
 
-// end deletes the Application, whose upkeep would be charged to the next.
+// end deletes the Application, so that maintaining it does not count toward the next trial.
 func (t *trial) end(ctx context.Context) error {
 	_, err := t.user.Run(ctx, "kubectl", "delete", "application", t.name, "--timeout="+trialLimit.String())
 	return err

@@ -21,12 +21,12 @@ import (
 
 const requestsAtOnce = 4
 
-// A Trial is one patched object, and both verdicts on it.
+// A Trial is one patched object, with the results of the offline checks and of the API server.
 type Trial struct {
 	Object *unstructured.Unstructured
 	// Patch says what was done to the valid object.
 	Patch []string
-	// Flaws are what the offline checks found, and Refusal is the server's, or nil.
+	// Flaws are what the offline checks found. Refusal is the API server's error, or nil.
 	Flaws   []input.FieldError
 	Refusal error
 }
@@ -35,8 +35,8 @@ func (t Trial) String() string {
 	return fmt.Sprintf("%s with %s\n\toffline: %v\n\tserver: %v", t.Object.GetKind(), strings.Join(t.Patch, ", "), t.Flaws, t.Refusal)
 }
 
-// Run tries every sample as it is, and then so many patched ones, each as delivery would apply it.
-// The namespace must exist, and have the service account default.
+// Run tries every sample unchanged, and then the given number of patched ones, each as delivery would apply it. The
+// namespace must exist, and have the service account default.
 func Run(ctx context.Context, config *rest.Config, namespace string, seed uint64, count int) ([]Trial, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
@@ -48,7 +48,7 @@ func Run(ctx context.Context, config *rest.Config, namespace string, seed uint64
 	if err != nil {
 		return nil, err
 	}
-	trials, p := make([]Trial, len(samples)+count), newPatcher(rand.New(rand.NewPCG(seed, 0)), samples) //nolint:gosec // It must repeat.
+	trials, p := make([]Trial, len(samples)+count), newPatcher(rand.New(rand.NewPCG(seed, 0)), samples) //nolint:gosec // The same seed must give the same patches.
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsAtOnce)
 	for i := range trials {

@@ -21,7 +21,7 @@ var (
 	oddNames   = []any{"other", "a.b", "Upper", "1st", strings.Repeat("n", 52), strings.Repeat("n", 53), strings.Repeat("n", 62), strings.Repeat("n", 64)}
 )
 
-// A patcher makes the mistakes and the sound changes that people make in overrides.
+// A patcher makes the valid and invalid changes that people make in overrides.
 type patcher struct {
 	*rand.Rand
 	// seen has the values that the samples have in each kind of place.
@@ -39,7 +39,7 @@ func newPatcher(random *rand.Rand, samples []*unstructured.Unstructured) patcher
 	return p
 }
 
-// kindOfPlace is the same wherever a field means the same, as in any container.
+// kindOfPlace returns the same key for all places where a field has the same meaning, such as every container.
 func kindOfPlace(at input.FieldPath) string {
 	keys := at.Keys()
 	_, isItem := at[len(at)-1].(int)

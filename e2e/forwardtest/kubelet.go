@@ -1,4 +1,5 @@
-// Package forwardtest stands in for what carries a connection on: a kubelet, and an HTTP proxy.
+// Package forwardtest has test doubles for servers that forward connections: a kubelet and an HTTP proxy. They connect
+// only to the test's own servers.
 package forwardtest
 
 import (

@@ -16,12 +16,12 @@ const ControllerUser = "system:serviceaccount:flotilla-system:flotilla"
 // AuditLog is where the hub's API server records the requests of Flotilla's controller, and every deletion.
 func (l Lab) AuditLog() string { return l.Path("logs", "audit.log") }
 
-// ControllerRequests returns what the controller has asked of the hub since some time.
+// ControllerRequests returns the requests that the controller has sent to the hub since the given time.
 func (l Lab) ControllerRequests(since time.Time) ([]auditv1.Event, error) {
 	return l.audited(since, func(r auditv1.Event) bool { return r.User.Username == ControllerUser })
 }
 
-// Deletions returns what anyone has deleted on the hub since some time.
+// Deletions returns every successful deletion on the hub since the given time.
 func (l Lab) Deletions(since time.Time) ([]auditv1.Event, error) {
 	return l.audited(since, func(r auditv1.Event) bool {
 		return strings.HasPrefix(r.Verb, "delete") && r.ResponseStatus.Code < http.StatusBadRequest

@@ -13,7 +13,7 @@ const CgroupRoot = "/sys/fs/cgroup"
 
 // A Hierarchy is a cgroup v1 hierarchy.
 type Hierarchy struct {
-	// Controllers is as mount takes it, such as cpu,cpuacct or name=systemd.
+	// Controllers is in the form that mount takes, such as cpu,cpuacct or name=systemd.
 	Controllers string
 	// Own is this process's cgroup in it.
 	Own string
@@ -36,9 +36,8 @@ func Hierarchies() ([]Hierarchy, error) {
 	return all, err
 }
 
-// cgroupsFor names the cgroups that confine a node's kubelet. Under v1 they lie
-// below the caller's, whose limits thus hold. Under v2 they cannot, because a
-// cgroup with processes passes no controllers on.
+// cgroupsFor returns the cgroups that confine a node's kubelet. With cgroup v1 they are below the caller's cgroups, so
+// the caller's limits apply. With v2 they cannot be, because a cgroup that has processes cannot delegate controllers.
 func cgroupsFor(l Lab) ([]string, error) {
 	sum := sha256.Sum256([]byte(l.Dir))
 	name := fmt.Sprintf("flotilla-lab-%x", sum[:4])

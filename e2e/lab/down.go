@@ -54,8 +54,7 @@ func (l Lab) Stop(ctx context.Context) error {
 	return errors.Join(err, busy)
 }
 
-// kill returns when the process has exited, which the first process of a PID
-// namespace does only after all the others.
+// kill returns when the process has exited. The first process of a PID namespace exits only after all the others.
 func kill(pid int) error { return end(pid, unix.SIGKILL) }
 
 func end(pid int, signal unix.Signal) error {
@@ -88,7 +87,7 @@ func removeCgroups(roots []string) error {
 			if err == nil && entry.IsDir() {
 				dirs = append(dirs, path)
 			}
-			return nil // One that is missing needs no removing.
+			return nil // A cgroup that is missing need not be removed.
 		})
 	}
 	for _, dir := range slices.Backward(dirs) {

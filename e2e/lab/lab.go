@@ -27,7 +27,7 @@ const (
 	Mirror       = RegistryHost + "/mirror"
 )
 
-// Under this name the registry serves the same, to those who have the password.
+// Under PrivateRegistryHost the registry serves the same content, but only with the password.
 const (
 	PrivateRegistryHost = "private.lab.test"
 	RegistryUser        = "lab"
@@ -54,11 +54,11 @@ type Options struct {
 	WithoutAddon bool
 	// Authentication has KubeVela apply each Application as its author.
 	Authentication bool
-	// PrivateRegistry serves all but KubeVela only to those who have the password.
+	// PrivateRegistry makes the registry require a password for everything except KubeVela's images.
 	PrivateRegistry bool
 }
 
-// Served returns a text with the registry under the name by which this lab lets its content be pulled.
+// Served replaces the registry's host in a text with the host from which this lab allows pulls.
 func (o Options) Served(text string) string {
 	if o.PrivateRegistry {
 		return strings.ReplaceAll(text, RegistryHost, PrivateRegistryHost)
@@ -73,7 +73,7 @@ type Lab struct{ Dir string }
 type Settings struct {
 	Options
 	programs.Installed
-	// Root is the repository's.
+	// Root is the root folder of the repository.
 	Root string
 	// Cgroups are the lab's own, and the only thing that outlives its processes.
 	Cgroups []string
@@ -97,20 +97,21 @@ func (l Lab) Path(elements ...string) string {
 	return filepath.Join(append([]string{l.Dir}, elements...)...)
 }
 
-// Kubeconfig has the context hub, and one for each member.
+// Kubeconfig returns the path of a kubeconfig that has the context hub, and a context for each member.
 func (l Lab) Kubeconfig() string { return l.Path("kubeconfig") }
 
 // DNSHosts is a file in the form of /etc/hosts that the lab's DNS server follows.
 func (l Lab) DNSHosts() string { return l.Path("dns-hosts") }
 
-// StandInFor is where a hub-only lab looks for a program to run for an image, in place of the checkout's.
+// StandInFor returns the path at which a hub-only lab looks for a program to run for an image, instead of the
+// checkout's program.
 func (l Lab) StandInFor(image string) string { return l.Path("bin", filepath.Base(image)) }
 
 // LoadBalancers is a folder with a file for each load balancer that exists, named by its address.
 func (l Lab) LoadBalancers() string { return l.Path("load-balancers") }
 
-// LoadBalancerOrder is a file that says how a namespace gets its load balancers.
-// While it is empty they wait. A host name in it is published before their address.
+// LoadBalancerOrder returns the path of a file that controls a namespace's load balancers. While the file is empty,
+// they get no address. If it has a host name, that name is published before their address.
 func (l Lab) LoadBalancerOrder(namespace string) string { return l.Path("load-balancer." + namespace) }
 
 // Settings reads what the lab was started with.
@@ -154,7 +155,7 @@ func (l Lab) Environ() []string {
 	)
 }
 
-// Command returns a command that will run in the lab, in the present folder.
+// Command returns a command that will run in the lab, in the current folder.
 func (l Lab) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	if Inside() {
 		return exec.CommandContext(ctx, args[0], args[1:]...), nil
@@ -180,8 +181,8 @@ func (l Lab) HasNode() bool {
 	return pidErr == nil && err == nil && pid != 0 && !s.HubOnly
 }
 
-// pid returns the lab's first process, or 0 if it is not running. The kernel
-// names the holder of the lock, so the answer cannot be a stale process id.
+// pid returns the lab's first process, or 0 if it is not running. It asks the kernel which process holds the lock, so
+// the result cannot be a stale process ID.
 func (l Lab) pid() (int, error) {
 	file, err := os.Open(l.Path("lock"))
 	if errors.Is(err, os.ErrNotExist) {

@@ -17,7 +17,7 @@ func (l Lab) KillPod(uid types.UID) error {
 		return errors.New("a lab's process ids mean nothing outside it; use lab exec")
 	}
 	pids := processes(func(_, cgroups []byte) bool { return bytes.Contains(cgroups, []byte("/pod"+uid+"/")) })
-	// The first is the sandbox's.
+	// The first process is the pod's sandbox.
 	if len(pids) < 2 {
 		return fmt.Errorf("the pod %s has no running container", uid)
 	}
@@ -28,11 +28,11 @@ func (l Lab) KillPod(uid types.UID) error {
 	return errors.Join(errs...)
 }
 
-// processes chooses among those that are running. Inside a lab, /proc has only its own.
+// processes returns the running processes that match. Inside a lab, /proc lists only the lab's own.
 func processes(wanted func(program, cgroups []byte) bool) (pids []int) {
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
-		command, _ := os.ReadFile(filepath.Join(dir, "cmdline")) // One that has ended has none.
+		command, _ := os.ReadFile(filepath.Join(dir, "cmdline")) // A process that has exited has no such entry.
 		cgroups, _ := os.ReadFile(filepath.Join(dir, "cgroup"))
 		program, _, _ := bytes.Cut(command, []byte{0})
 		if pid, err := strconv.Atoi(filepath.Base(dir)); err == nil && len(command) > 0 && wanted(program, cgroups) {

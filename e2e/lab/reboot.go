@@ -14,8 +14,8 @@ func (l Lab) Halted() bool {
 	return err == nil
 }
 
-// Reboot ends every daemon and container of the node with SIGKILL, forgets its Service
-// addresses, and only then lets the daemons start again. It returns how many processes it ended.
+// Reboot ends every daemon and container of the node with SIGKILL, flushes the rules for Service addresses, and only
+// then lets the daemons start again. It returns how many processes it ended.
 func (l Lab) Reboot() (ended int, err error) {
 	if !Inside() {
 		return 0, errors.New("a lab's process ids mean nothing outside it; use lab exec")

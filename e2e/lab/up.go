@@ -27,7 +27,7 @@ func (l Lab) Up(ctx context.Context, o Options, progress io.Writer, tether *os.F
 	if pid, err := l.pid(); err != nil || pid != 0 {
 		return errors.Join(err, errors.New("a lab is already running; stop it with lab down"))
 	}
-	if err := l.Down(ctx); err != nil { // One that crashed has left its cgroups.
+	if err := l.Down(ctx); err != nil { // A lab that crashed has left its cgroups behind.
 		return err
 	}
 	s := Settings{Options: o}
@@ -70,7 +70,7 @@ func checkPrerequisites() error {
 	return nil
 }
 
-// findRoot looks for the repository above the present folder, then above the program.
+// findRoot looks for the repository above the current folder, then above the program.
 func findRoot() (string, error) {
 	wd, _ := os.Getwd()
 	program, _ := os.Executable()

@@ -56,12 +56,12 @@ func LoadAuthority(certFile, keyFile string) (*Authority, error) {
 	return &Authority{pair, loaded.Leaf, key}, err
 }
 
-// Issue returns a certificate for a user in some groups, which also serves some hosts.
+// Issue returns a certificate for a user in the given groups. It is also a serving certificate for the given hosts.
 func (a *Authority) Issue(user string, groups, hosts []string) (Pair, error) {
 	return a.IssueUntil(time.Now().AddDate(1, 0, 0), user, groups, hosts)
 }
 
-// IssueUntil is Issue with an end other than in a year.
+// IssueUntil is like Issue, but the certificate expires at the given time instead of in a year.
 func (a *Authority) IssueUntil(end time.Time, user string, groups, hosts []string) (Pair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

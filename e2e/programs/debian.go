@@ -26,7 +26,7 @@ var (
 )
 
 func (in *installer) debian(ctx context.Context, withNode bool) error {
-	// These need their libraries, so they are installed if the machine lacks them.
+	// These packages need their libraries, so they are installed if they are missing.
 	sets, tools := []debianSet{etcdSet}, map[string]string{"ip": "iproute2", "nsenter": "util-linux"}
 	if withNode {
 		sets = append(sets, nodeSet)

@@ -17,7 +17,7 @@ type goModule struct {
 	// programs maps our names to those that go install gives.
 	programs   map[string]string
 	env, flags []string
-	// ldflags has VERSION where the module's version goes, less its v.
+	// In ldflags, VERSION is replaced by the module's version without the leading v.
 	ldflags string
 	// sources are our own files that go into the programs.
 	sources []string
@@ -28,7 +28,7 @@ type goModule struct {
 // build of vCluster, so that there is something to upgrade to.
 const NextVClusterVersion = "0.36.2"
 
-// quickBuild trades the speed of a program for that of its compilation.
+// quickBuild compiles faster, and produces a slower program.
 const quickBuild = "-gcflags=all=-l -dwarf=false"
 
 var goModules = []goModule{

@@ -21,7 +21,7 @@ import (
 	"github.com/flotilla-oam/flotilla/tools/gomod"
 )
 
-// Installed says where everything is.
+// Installed has the locations of everything that was installed.
 type Installed struct {
 	// Paths maps the names of programs to their files.
 	Paths map[string]string
@@ -29,7 +29,7 @@ type Installed struct {
 	Modules map[string]gomod.Module
 }
 
-// CacheDir returns the folder that outlives checkouts.
+// CacheDir returns the cache folder, which all checkouts share.
 func CacheDir() (string, error) {
 	if dir := os.Getenv("FLOTILLA_CACHE"); dir != "" {
 		return filepath.Abs(dir)
@@ -46,7 +46,7 @@ type installer struct {
 	Installed
 }
 
-// Install installs what a lab needs and does not have yet. Root is the repository's.
+// Install installs what a lab needs and does not have yet. root is the root folder of the repository.
 func Install(ctx context.Context, root string, withNode bool, progress io.Writer) (Installed, error) {
 	return withInstaller(root, progress, func(in *installer) error {
 		if err := in.debian(ctx, withNode); err != nil {
@@ -77,8 +77,8 @@ func withInstaller(root string, progress io.Writer, install func(*installer) err
 	return in.Installed, install(in)
 }
 
-// cached returns a folder of the cache, which fill is asked to fill the first
-// time. The folder's name changes with anything that its content depends on.
+// cached returns a folder of the cache, and calls fill the first time. The folder's name changes with anything that
+// its content depends on.
 func (in *installer) cached(name string, dependsOn []string, fill func(dir string) error) (string, error) {
 	sum := sha256.Sum256([]byte(strings.Join(dependsOn, "\x00")))
 	dir := filepath.Join(in.cache, fmt.Sprintf("%s-%x", name, sum[:4]))
@@ -105,7 +105,7 @@ func (in *installer) found(dir string, programs map[string]string) {
 	}
 }
 
-// run is quiet unless the command fails.
+// run runs a command, and shows its output only if it fails.
 func run(ctx context.Context, dir string, env []string, name string, args ...string) error {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)

@@ -90,7 +90,7 @@ func (b bench) measureChart(ctx context.Context) (chartResult, error) {
 	return r, nil
 }
 
-// measureHelm has helm do one cluster from the archive on disk, and checks its objects against Flotilla's.
+// measureHelm has helm render the archive on disk for one cluster, and compares its objects with Flotilla's.
 func (b bench) measureHelm(ctx context.Context, archive string, c cluster) (cost, error) {
 	spent, err := b.measure(ctx, "helm.out", b.helm, "template", "crossplane", archive, "--kube-version=v"+programs.KubernetesVersion,
 		"--include-crds", fmt.Sprint("--set=replicas=", replicasIn(c.set())))
@@ -105,7 +105,7 @@ func (b bench) measureHelm(ctx context.Context, archive string, c cluster) (cost
 	return spent, nil
 }
 
-// report prints the result, and says whether it meets every target.
+// report prints the result, and reports whether it meets every target.
 func (r chartResult) report(w io.Writer) (bool, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nThe chart of %s\t%s\n", r.name, columns)

@@ -30,7 +30,8 @@ func readObjects(file, containing string) (objects, error) {
 	}
 	defer func() { _ = stream.Close() }()
 	found := objects{}
-	// One document at a time, or this process's memory would count against the next that it measures.
+	// Read one document at a time. Otherwise this process's memory would count toward the next program that it
+	// measures.
 	for documents := utilyaml.NewYAMLReader(bufio.NewReader(stream)); ; {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
@@ -50,7 +51,8 @@ func readObjects(file, containing string) (objects, error) {
 	}
 }
 
-// sortVariables orders those of a workload's containers by name. Flotilla's merges put a new one last, and kustomize's first.
+// sortVariables sorts the environment variables of a workload's containers by name. Flotilla's merges put a new
+// variable last, and kustomize's put it first.
 func sortVariables(object map[string]any) {
 	field, _, _ := unstructured.NestedFieldNoCopy(object, "spec", "template", "spec", "containers")
 	containers, _ := field.([]any)
@@ -90,7 +92,7 @@ func (o objects) specs() objects {
 	return specs
 }
 
-// sameWork fails unless a peer printed what Flotilla did, and all of it.
+// sameWork returns an error unless the other program printed the same objects as Flotilla.
 func sameWork(peer string, c cluster, ours, theirs objects) error {
 	if len(ours) != 2*components {
 		return fmt.Errorf("flotilla printed %d objects for %s, not %d", len(ours), c.name(), 2*components)

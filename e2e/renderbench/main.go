@@ -18,9 +18,9 @@ import (
 const (
 	// headline is the size of fleet at which the programs are compared.
 	headline = 1000
-	// rounds take turns between the programs, so that a busy spell slows them all.
+	// In each round the programs alternate, so that a busy period slows them all equally.
 	rounds = 5
-	// sampled is how many clusters the peers do in each round.
+	// sampled is how many clusters the other programs render in each round.
 	sampled = 4
 )
 
@@ -89,7 +89,7 @@ func run(ctx context.Context, flotilla string) error {
 	return miss
 }
 
-// sample spreads the clusters that the peers do over the fleet, and over every set.
+// sample chooses the clusters that the other programs render, spread over the fleet and over every set.
 func sample(round, i int) cluster {
 	const stride = headline/(rounds*sampled) + 1
 	return cluster((round*sampled + i) * stride)
@@ -148,7 +148,7 @@ func (b bench) measureStyle(ctx context.Context, s style) (result, error) {
 	return r, nil
 }
 
-// measurePeers has each peer do one cluster, and checks its objects against Flotilla's.
+// measurePeers has each of the other programs render one cluster, and compares its objects with Flotilla's.
 func (b bench) measurePeers(ctx context.Context, s style, c cluster) (kustomize, vela cost, err error) {
 	if err := b.write(map[string]string{"overlay/kustomization.yaml": s.overlay(c), "vela.yaml": velaApplication(c)}); err != nil {
 		return cost{}, cost{}, err

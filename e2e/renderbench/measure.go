@@ -47,8 +47,8 @@ func (w workspace) write(files map[string]string) error {
 	return nil
 }
 
-// measure runs a program. Its output goes straight to a file, because Linux
-// counts this process's peak memory as the least that any child has used.
+// measure runs a program. Its output goes straight to a file to keep this process small, because Linux reports a
+// child's peak memory as at least that of its parent.
 func (w workspace) measure(ctx context.Context, output, program string, args ...string) (cost, error) {
 	file, err := os.Create(w.path(output))
 	if err != nil {
@@ -58,7 +58,7 @@ func (w workspace) measure(ctx context.Context, output, program string, args ...
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = string(w), file, &stderr
-	// Nothing of the caller's environment, such as GOGC, may tune a program.
+	// The caller's environment, such as GOGC, must not affect the program.
 	cmd.Env = []string{"HOME=" + string(w), "KUBECONFIG=" + w.path("kubeconfig")}
 	if err := cmd.Run(); err != nil {
 		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)

@@ -18,7 +18,7 @@ const (
 // A result has the median costs of one style.
 type result struct {
 	style string
-	// flotilla is by the number of clusters. The peers do one cluster a process.
+	// flotilla has the cost for each number of clusters. The other programs render one cluster in each process.
 	flotilla        map[int]cost
 	kustomize, vela cost
 }
@@ -48,7 +48,7 @@ func (r result) verdicts() []verdict {
 	return verdicts
 }
 
-// report prints a result, and says whether it meets every target.
+// report prints a result, and reports whether it meets every target.
 func (r result) report(w io.Writer) (bool, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nOverrides as %s\t%s\n", r.style, columns)

@@ -22,7 +22,8 @@ func replicasIn(set int) int { return 2 + set }
 // replicas and a variable with its cluster's name.
 type style struct {
 	name string
-	// list is the field of an entry that Flotilla takes the override in, and item gives it for one component.
+	// list is the field of an entry that has the override for Flotilla, and item returns the override for one
+	// component.
 	list string
 	item func(component string, replicas int) string
 	// patch is what kustomize gets.
@@ -121,7 +122,7 @@ func (s style) overlay(c cluster) string {
 	})
 }
 
-// blockPatch keeps kustomize from taking a patch that begins with a bracket for JSON.
+// blockPatch keeps kustomize from parsing a patch that begins with a bracket as JSON.
 func (s style) blockPatch(component string, c cluster) string {
 	return "---\n    " + s.patch(component, replicasIn(c.set()), c.name())
 }

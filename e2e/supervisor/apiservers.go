@@ -87,7 +87,7 @@ func (s *supervisor) controllerManager(index int, name string) daemon {
 		"--flex-volume-plugin-dir="+s.Path("volume-plugins"),
 	)
 	if d.name = name + "-controller-manager"; s.HubOnly {
-		// With no node, what is left is to make deletion and service accounts work.
+		// With no node, only the controllers for deletion, service accounts and aggregated roles are needed.
 		d.args = append(d.args, "--controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,serviceaccount-token-controller,clusterrole-aggregation-controller")
 	}
 	return d

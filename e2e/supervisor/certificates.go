@@ -16,7 +16,7 @@ const (
 	hubPort    = 6443
 )
 
-// apiServers names the lab's API servers. Each listens on hubPort plus its index.
+// apiServers returns the names of the lab's API servers. Each listens on hubPort plus its index.
 func (s *supervisor) apiServers() []string {
 	names := []string{hubContext}
 	for i := range s.Members {
@@ -35,7 +35,7 @@ func (s *supervisor) issueCertificates(context.Context) (err error) {
 	if s.ca, err = pki.NewAuthority("flotilla-lab"); err != nil {
 		return err
 	}
-	// The API server trusts whatever this one signs to speak for any user.
+	// The API server lets any certificate that this authority signs act as any user.
 	proxyCA, err := pki.NewAuthority("front-proxy")
 	if err != nil {
 		return err

@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 )
 
-// corefile forwards nowhere. It caches the cluster's names and those under lab.test as a stock
-// cluster's does, missing ones too. Any other name resolves as soon as it is published.
+// corefile forwards no queries. Like a default cluster, it caches the cluster's names and those under lab.test,
+// including missing ones. Any other name resolves as soon as it is published.
 const corefile = `.:53 {
 	errors
 	cache 30 cluster.local in-addr.arpa lab.test

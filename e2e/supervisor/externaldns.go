@@ -21,8 +21,8 @@ import (
 
 const hostnameAnnotation = "external-dns.alpha.kubernetes.io/hostname"
 
-// startExternalDNS plays external-dns. Of Ingresses and routes it publishes only
-// wildcard hosts, so that a test can still choose when a plain name begins to resolve.
+// startExternalDNS simulates external-dns. For Ingresses and routes it publishes only wildcard hosts, so that a test
+// can still choose when a plain name begins to resolve.
 func (s *supervisor) startExternalDNS(ctx context.Context) error {
 	hub, err := cache.New(s.config, cache.Options{Scheme: s.hub.Scheme()})
 	if err != nil {
@@ -89,7 +89,7 @@ func (z *zone) addLoadBalancers(ctx context.Context, hub client.Reader) error {
 	return err
 }
 
-// An httpRoute is the part of one that names depend on.
+// An httpRoute has the fields of an HTTPRoute that DNS names depend on.
 type httpRoute struct {
 	Spec struct {
 		Hostnames []string `json:"hostnames"`

@@ -61,7 +61,7 @@ func (s *supervisor) upstreamImages(ctx context.Context) (map[string]oci.Image, 
 	}
 	set.add(mirror("loft-sh/kubernetes", "v"+programs.KubernetesVersion), root, nil,
 		shell, set.programs("/kubernetes/", "kube-apiserver", "kube-controller-manager", "helm", "kine"))
-	// vCluster asks for these two by version, and needs no more of them than this.
+	// vCluster pulls these two images by version, and needs only these files from them.
 	set.add(mirror("coredns/coredns", "1.12.1"), oci.NonRoot, []string{"/coredns"}, set.programs("/coredns", "coredns"))
 	set.add(mirror("library/alpine", "3.20"), root, nil, shell)
 
@@ -94,7 +94,7 @@ func (s *supervisor) upstreamCharts() ([]*chart.Chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Upstream sets these as it releases.
+		// Upstream sets these values when it makes a release.
 		c.Metadata.Version = strings.TrimPrefix(from.version, "v")
 		c.Metadata.AppVersion = c.Metadata.Version
 		charts = append(charts, c)

@@ -17,7 +17,7 @@ func (s *supervisor) startIngress(ctx context.Context) error {
 		"--entryPoints.web.address="+lab.IngressAddress+":80", "--entryPoints.websecure.address="+lab.IngressAddress+":443",
 		provider+"httpEntryPoint=web", provider+"httpsEntryPoint=websecure", provider+"publishStatusAddress="+lab.IngressAddress))
 
-	// This one waits for a test to install the Gateway API, which most have no use for.
+	// This instance waits for a test to install the Gateway API, which most tests do not need.
 	gateway := s.traefik("--entryPoints.web.address="+lab.GatewayAddress+":80", "--providers.kubernetesGateway.statusAddress.ip="+lab.GatewayAddress)
 	gateway.name = lab.GatewayController
 	if err := s.Hold(gateway.name); err != nil {

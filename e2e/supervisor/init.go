@@ -14,9 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 )
 
-// Init is the lab's first process. It holds the lab's lock, starts the
-// supervisor and reaps orphans. The two are apart because reaping would steal
-// the exit statuses that the supervisor waits for.
+// Init is the lab's first process. It holds the lab's lock, starts the supervisor and reaps orphans. The two are
+// separate processes, because reaping would consume the exit statuses that the supervisor waits for.
 func Init(l lab.Lab, tethered bool) error {
 	if os.Getpid() != 1 {
 		return errors.New("init runs only as the first process of a lab; use lab up")

@@ -102,7 +102,7 @@ func (s *supervisor) isolateNode(m *mounter) error {
 	return m.err
 }
 
-// mountCgroups shows the lab its own cgroups as the root.
+// mountCgroups mounts the lab's own cgroups as the root of each hierarchy.
 func mountCgroups(m *mounter) error {
 	hierarchies, err := lab.Hierarchies()
 	if err != nil {
@@ -122,7 +122,8 @@ func mountCgroups(m *mounter) error {
 	return m.err
 }
 
-// vacateCgroupRoot lets a v2 cgroup pass its controllers on, which one with processes cannot.
+// vacateCgroupRoot moves the processes out of a v2 cgroup, because a cgroup that has processes cannot delegate its
+// controllers.
 func vacateCgroupRoot() error {
 	leaf := filepath.Join(lab.CgroupRoot, "init")
 	controllers, err := os.ReadFile(filepath.Join(lab.CgroupRoot, "cgroup.controllers"))

@@ -42,8 +42,8 @@ var kubeVelaValues = []string{
 	"resources.limits.cpu=2", "multicluster.clusterGateway.resources.limits.cpu=2",
 }
 
-// startKubeVela installs the stock chart. The lab does the work of its hooks,
-// which make certificates and tighten the webhooks, with an image that cannot be built from a Go module.
+// startKubeVela installs KubeVela's own chart. The chart's hooks create certificates and tighten the webhooks, with an
+// image that cannot be built from a Go module, so the lab does their work.
 func (s *supervisor) startKubeVela(ctx context.Context) error {
 	objects, err := s.renderKubeVela(ctx)
 	if err == nil && s.Authentication {

@@ -17,8 +17,7 @@ const (
 	loadBalancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 )
 
-// startLoadBalancers plays a cloud provider. kube-proxy carries the traffic to
-// the addresses that it hands out.
+// startLoadBalancers simulates a cloud provider. kube-proxy forwards the traffic for the addresses that it assigns.
 func (s *supervisor) startLoadBalancers(ctx context.Context) error {
 	next := netip.MustParseAddr(firstLoadBalancer)
 	repeat(ctx, "load balancers", func(ctx context.Context) error {

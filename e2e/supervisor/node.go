@@ -37,7 +37,7 @@ const containerdConfig = `version = 2
   conf_dir = "/run/cni"
 `
 
-// The lab's disk is the machine's, which is not the kubelet's to tidy.
+// The lab shares the machine's disk, which the kubelet must not clean up.
 const kubeletConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 authentication: {x509: {clientCAFile: %q}}

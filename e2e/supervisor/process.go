@@ -56,7 +56,7 @@ func (s *supervisor) runOnce(ctx context.Context, d daemon) error {
 	return errors.Join(s.write(map[string][]byte{s.PIDFile(d.name): []byte(strconv.Itoa(cmd.Process.Pid))}), cmd.Wait())
 }
 
-// command runs a command in the repository, and is quiet unless it fails.
+// command runs a command in the repository, and returns its output only if it fails.
 func (s *supervisor) command(ctx context.Context, name string, args ...string) error {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = s.Root
@@ -89,7 +89,7 @@ func await(ctx context.Context, what string, attempt func(context.Context) error
 	return nil
 }
 
-// repeat does a chore in the background for as long as the lab runs.
+// repeat runs a task in the background for as long as the lab runs.
 func repeat(ctx context.Context, what string, chore func(context.Context) error) {
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := chore(ctx); err != nil {

@@ -43,7 +43,7 @@ func (s *supervisor) startRegistry(context.Context) error {
 	return nil
 }
 
-// withPassword asks for one from those who call the registry by its private name.
+// withPassword requires a password from clients that call the registry by its private name.
 func withPassword(registry http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if name, password, _ := r.BasicAuth(); r.Host == lab.PrivateRegistryHost && (name != lab.RegistryUser || password != lab.RegistryPassword) {
@@ -55,7 +55,8 @@ func withPassword(registry http.Handler) http.Handler {
 	})
 }
 
-// withOnlyKubeVelaOpen refuses other pulls by the open name, so that nothing can get by without the password.
+// withOnlyKubeVelaOpen refuses pulls by the public name, except of KubeVela's images, so that nothing else works
+// without the password.
 func withOnlyKubeVelaOpen(registry http.Handler) http.Handler {
 	open := regexp.MustCompile(`^/v2/($|mirror/(oamdev|pause)/)`)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

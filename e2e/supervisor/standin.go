@@ -27,7 +27,7 @@ type standIn struct {
 	// ready is the URL of its readiness probe, if it has one.
 	ready string
 
-	// running is the pod that the process stands for.
+	// running is the pod that the process simulates.
 	running *corev1.PodSpec
 	stop    context.CancelFunc
 }

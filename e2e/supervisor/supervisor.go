@@ -1,5 +1,5 @@
-// Package supervisor is the inside of a lab. It sets the namespaces up, then
-// starts the hub's programs and keeps them running.
+// Package supervisor runs inside a lab. It sets up the namespaces, then starts the hub's programs and keeps them
+// running.
 package supervisor
 
 import (

@@ -27,7 +27,7 @@ func (u *User) Application(ctx context.Context, name string) (*v1beta1.Applicati
 	return app, u.Hub.Get(ctx, types.NamespacedName{Namespace: Namespace, Name: name}, app)
 }
 
-// AwaitRunning waits until an Application's present spec is deployed and healthy.
+// AwaitRunning waits until an Application's current spec is deployed and healthy.
 func (u *User) AwaitRunning(ctx context.Context, name string, limit time.Duration) error {
 	return Await(ctx, limit, func() error {
 		app, err := u.Application(ctx, name)
@@ -38,8 +38,8 @@ func (u *User) AwaitRunning(ctx context.Context, name string, limit time.Duratio
 	})
 }
 
-// WatchRunning is AwaitRunning for an Application as it was just written. It
-// does not poll, which for a large one would be a load of its own.
+// WatchRunning is like AwaitRunning, for an Application that was just written. It watches, because polling a large
+// Application would add load.
 func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit time.Duration) error {
 	ctx, stop := context.WithTimeout(ctx, limit)
 	defer stop()
@@ -71,7 +71,7 @@ func running(app *v1beta1.Application) error {
 	return nil
 }
 
-// AwaitFailure waits until the workflow of an Application's present spec has failed.
+// AwaitFailure waits until the workflow of an Application's current spec has failed.
 func (u *User) AwaitFailure(ctx context.Context, name string, limit time.Duration) error {
 	return Await(ctx, limit, func() error {
 		app, err := u.Application(ctx, name)

@@ -44,7 +44,7 @@ func (u *User) StoreKubeconfig(ctx context.Context, name string, config *clientc
 	return err
 }
 
-// A LateName stands for the address of a real API server, but only once it is published.
+// A LateName is a DNS name for a real API server, which resolves only after it is published.
 type LateName struct{ host, address string }
 
 // NewName returns a name for any address.
@@ -62,7 +62,7 @@ func NewLateName(config *clientcmdapi.Config, host string) (LateName, error) {
 	return LateName{host: host, address: server.Hostname()}, nil
 }
 
-// Publish gives a name to the lab's DNS server, which may go on denying it from its cache.
+// Publish adds a name to the lab's DNS server, which may still answer "no such host" from its cache for a while.
 func (u *User) Publish(name LateName) error {
 	hosts, err := os.OpenFile(u.DNSHosts(), os.O_APPEND|os.O_WRONLY, 0)
 	if err != nil {
@@ -72,8 +72,7 @@ func (u *User) Publish(name LateName) error {
 	return errors.Join(err, hosts.Close())
 }
 
-// A LateEndpoint leads to a real API server, but only once it is opened, as a
-// new load balancer does.
+// A LateEndpoint forwards to a real API server, but only after it is opened, like a new load balancer.
 type LateEndpoint struct{ address, server string }
 
 // NewLateEndpoint points a kubeconfig at another port of its server's address.

@@ -19,7 +19,7 @@ import (
 // coldStart allows for a Service that has scaled to zero.
 const coldStart = 2 * time.Minute
 
-// A KnativeService is the part of one that the user looks at.
+// A KnativeService has the fields of a Knative Service that tests read.
 type KnativeService struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {

@@ -17,7 +17,7 @@ const networkLimit = 5 * time.Minute
 // forwardChain is where the firewall sends each pod's traffic to its policies.
 const forwardChain = "KUBE-ROUTER-FORWARD"
 
-// EnforceNetworkPolicies turns the node's firewall on or off, and returns once that holds.
+// EnforceNetworkPolicies turns the node's firewall on or off, and returns once that has taken effect.
 func (u *User) EnforceNetworkPolicies(ctx context.Context, enforce bool) error {
 	if enforce {
 		if err := u.Release(lab.Firewall); err != nil {

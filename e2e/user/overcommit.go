@@ -22,7 +22,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/scheme"
 )
 
-// OvercommitName is that of the webhook's workload and service account.
+// OvercommitName is the name of the webhook's workload and service account.
 const OvercommitName = "flotilla-overcommit"
 
 // A Webhook is the overcommit server of a member that has no kubelet. It runs as a
@@ -103,7 +103,7 @@ func LimitedPod(namespace, cpu, memory string) *corev1.Pod {
 	}
 }
 
-// Gets returns an error unless a container's resources read as wanted, such as "cpu 250m/1, memory 256Mi/512Mi".
+// Gets returns an error unless a container's resources match a description such as "cpu 250m/1, memory 256Mi/512Mi".
 func Gets(c corev1.Container, want string) error {
 	r := c.Resources
 	if got := fmt.Sprintf("cpu %s/%s, memory %s/%s", r.Requests.Cpu(), r.Limits.Cpu(), r.Requests.Memory(), r.Limits.Memory()); got != want {

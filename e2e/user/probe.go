@@ -22,11 +22,12 @@ import (
 
 const probePort = 8080
 
-// ErrBlocked says that a Probe's connection was refused or timed out. A name that does not resolve is another error.
+// ErrBlocked means that a Probe's connection was refused or timed out. A name that does not resolve is a different
+// error.
 var ErrBlocked = errors.New("blocked")
 
-// A Probe is a pod that answers HTTP with its name, and calls others when it is asked to.
-// It is asked from the node, which no NetworkPolicy keeps out.
+// A Probe is a pod that answers HTTP with its name, and calls other addresses on request. Requests come from the node,
+// which no NetworkPolicy blocks.
 type Probe struct {
 	// PodAddress and ServiceAddress are each a host and a port.
 	PodAddress, ServiceAddress string

@@ -28,7 +28,7 @@ const (
 // StateUsable is that of a registration which is joined and passes its checks.
 const StateUsable = "usable"
 
-// A Change is something entering a state, or saying something new of it.
+// A Change records that a subject has entered a state, or has a new message in it.
 type Change struct {
 	At                      time.Time
 	Subject, State, Message string
@@ -42,8 +42,8 @@ type Timeline struct {
 	notify  func(Change)
 }
 
-// Follow records the hub's clusters and rollouts, and the steps of one
-// Application, until the context ends. Notify, if not nil, hears of each change.
+// Follow records the hub's clusters and rollouts, and the steps of one Application, until the context ends. It calls
+// notify, if that is not nil, for each change.
 func (u *User) Follow(ctx context.Context, application string, notify func(Change)) (*Timeline, error) {
 	t := &Timeline{latest: map[string]Change{}, notify: notify}
 	lists := []client.ObjectList{&v1beta1.ApplicationList{}, &v1alpha1.ClusterRegistrationList{}, &v1alpha1.ClusterSetRolloutList{}}
@@ -114,7 +114,7 @@ func (t *Timeline) Changes() []Change {
 	return slices.Clone(t.changes)
 }
 
-// First returns when a subject first entered one of some states, if it has.
+// First returns when a subject first entered one of the given states, if it has.
 func (t *Timeline) First(subject string, states ...string) (time.Time, bool) {
 	for _, c := range t.Changes() {
 		if c.Subject == subject && slices.Contains(states, c.State) {

@@ -97,7 +97,7 @@ func (u *User) RunOn(ctx context.Context, text, name string, args ...string) (st
 	return u.Run(ctx, name, append(args, "-f", file.Name())...)
 }
 
-// A Hopeless error ends a wait at once.
+// A Hopeless error ends a wait at once, because the check can no longer pass.
 type Hopeless struct{ Cause error }
 
 func (h Hopeless) Error() string { return h.Cause.Error() }

@@ -15,12 +15,12 @@ import (
 
 const overcommitDefinition = "definitions/resource-overcommit.cue"
 
-// embedded carries the files that are not CUE into the addon's template.
+// embedded has the files that are not CUE, for the addon's template.
 type embedded struct {
 	CRDs            []json.RawMessage `json:"crds"`
 	XRD             json.RawMessage   `json:"xrd"`
 	ProviderPackage string            `json:"providerPackage"`
-	// KnativeWebservice lacks only a namespace.
+	// KnativeWebservice is complete except for its namespace.
 	KnativeWebservice source.Manifest `json:"knativeWebservice"`
 	// Overcommit is JSON text, in which the addon replaces the default image.
 	Overcommit string `json:"overcommit"`

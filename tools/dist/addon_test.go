@@ -63,7 +63,8 @@ func TestWhatParametersReach(t *testing.T) {
 		chartAuth = `"auth":{"secretRef":{"namespace":"vela-system","name":"login"}}`
 		identity  = `registry: "example.com/team", serviceAccountAnnotations: role: "puller", serviceAccountLabels: use: true`
 	)
-	// Each path of the template has a text, or lacks one that starts with an exclamation mark.
+	// The value at each path of the template must contain the text, or must not contain it if it starts with an
+	// exclamation mark.
 	addon := assembled(t)
 	for name, c := range map[string]struct {
 		parameters string

@@ -31,7 +31,7 @@ func copyBuiltInDefinitions(ctx context.Context, folder string) error {
 		if !rendersObjects.Match(data) {
 			continue
 		}
-		// This is the only use that they make of Helm.
+		// This is the only Helm template syntax in these files.
 		data = bytes.ReplaceAll(data, []byte(`{{ include "systemDefinitionNamespace" . }}`), []byte("vela-system"))
 		if err := os.WriteFile(filepath.Join(folder, filepath.Base(file)), data, 0o644); err != nil {
 			return err

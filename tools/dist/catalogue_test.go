@@ -46,7 +46,7 @@ func read(t *testing.T, file string) string {
 	return string(data)
 }
 
-// catalogueWith returns the catalogue of an addon with some parameters. An unknown field is an error.
+// catalogueWith returns the catalogue of an addon with the given parameters. An unknown field is an error.
 func catalogueWith(t *testing.T, parameters map[string]any) map[string]v1alpha1.VClusterAddOnSpec {
 	t.Helper()
 	all := map[string]any{"registry": "example.com/team"}

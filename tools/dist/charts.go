@@ -18,13 +18,10 @@ import (
 // and the programs that it is tested with cannot drift apart.
 const knativePins = "e2e/upstream/knative"
 
-// knativeFiles make up a release of Knative Serving. Its own module lacks those
-// that are links into the other two.
-//
-// Left out are the namespace, which Helm creates; autoscalers, for which a
-// vCluster has no metrics; disruption budgets, which with one replica would keep a
-// node from being drained; and two optional custom resources, which Helm cannot
-// install together with their kinds.
+// knativeFiles make up a release of Knative Serving. The files that are links into the other two modules are missing
+// from its own module. The chart leaves out the namespace, which Helm creates; autoscalers, for which a vCluster has
+// no metrics; disruption budgets, which with one replica would keep a node from being drained; and two optional custom
+// resources, which Helm cannot install together with their CRDs.
 var knativeFiles = []struct {
 	module   string
 	patterns []string

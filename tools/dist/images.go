@@ -52,7 +52,7 @@ type store interface {
 	AddChart(c *chart.Chart) error
 }
 
-// buildImages builds everything that the addon's registry parameter must lead to.
+// buildImages builds everything that the addon pulls from its registry parameter.
 func buildImages(ctx context.Context, platforms []v1.Platform, into store) error {
 	programs, err := listPrograms(ctx)
 	if err != nil {
@@ -99,7 +99,7 @@ func pushImages(ctx context.Context, location, platformList string) error {
 	return buildImages(ctx, platforms, pushing{ctx, registry, oci.Pusher{Transport: remote.DefaultTransport, Compression: gzip.BestSpeed}})
 }
 
-// pushing is the store that is a registry.
+// pushing is a store that pushes to a registry.
 type pushing struct {
 	ctx      context.Context
 	registry oci.Registry

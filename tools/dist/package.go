@@ -51,7 +51,7 @@ func addonAsChart(files fs.FS) (*chart.Chart, error) {
 	c := &chart.Chart{Metadata: &chart.Metadata{
 		APIVersion: chart.APIVersionV2, Type: "library", // Helm refuses to install a library.
 		Name: addon.Name, Version: addon.Version, AppVersion: addon.Version, Description: addon.Description, Home: addon.URL, Keywords: addon.Tags,
-		// From a registry, KubeVela takes the requirements from here and not from metadata.yaml.
+		// When KubeVela installs from a registry, it reads the requirements from here and not from metadata.yaml.
 		Annotations: map[string]string{"addon.name": addon.Name, "system.vela": addon.System.Vela, "system.kubernetes": addon.System.Kubernetes},
 	}}
 	return c, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -16,7 +16,7 @@ import (
 // A program is built from a folder.
 type program struct {
 	name, folder string
-	// extra is what its image has besides.
+	// extra has the other files of the program's image.
 	extra oci.Files
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/tools/oci"
 )
 
-// release fills a folder with all that a user needs. The checksums come last,
-// so a folder that has them is whole.
+// release fills a folder with all that a user needs. The checksums are written last, so a folder that has them is
+// complete.
 func release(ctx context.Context, folder, cliPlatformList, imagePlatformList string) error {
 	cliPlatforms, cliErr := parsePlatforms(cliPlatformList)
 	imagePlatforms, err := parsePlatforms(imagePlatformList)

@@ -20,8 +20,8 @@ import (
 // NameAnnotation holds the REPOSITORY:TAG of each entry of a bundle, with no registry.
 const NameAnnotation = "org.opencontainers.image.ref.name"
 
-// A Bundle is images and charts on their way to a registry that is not known yet.
-// As a file it is an OCI image layout in a tar archive.
+// A Bundle holds images and charts for a registry that is not known yet. As a file it is an OCI image layout in a tar
+// archive.
 type Bundle struct {
 	// Compression is a level of compress/gzip.
 	Compression int
@@ -97,7 +97,7 @@ type bundled struct {
 	content remote.Taggable
 }
 
-// readBundle returns entries that are good for as long as the folder is.
+// readBundle returns entries that are valid for as long as the folder exists.
 func readBundle(archive io.Reader, folder string) ([]bundled, error) {
 	if err := unpack(archive, folder); err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func (p Pusher) pushChart(reference string, c *chart.Chart) error {
 	}
 	options := []registry.ClientOption{registry.ClientOptHTTPClient(&http.Client{Transport: p.Transport})}
 	if ref.Context().Scheme() == "http" {
-		options = append(options, registry.ClientOptPlainHTTP()) // As for images, on localhost and private addresses.
+		options = append(options, registry.ClientOptPlainHTTP()) // Use plain HTTP for localhost and private addresses, as for images.
 	}
 	client, err := registry.NewClient(options...)
 	if err != nil {

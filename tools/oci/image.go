@@ -40,7 +40,7 @@ type File struct {
 	LinkTo string
 }
 
-// Files are by their absolute paths in the image.
+// Files maps absolute paths in the image to their entries.
 type Files map[string]File
 
 // AddFolder adds every file under a folder of this machine.

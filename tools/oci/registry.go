@@ -15,7 +15,7 @@ const chartFolder = "charts"
 // A Registry is the host and path that Flotilla's images and charts go below.
 type Registry string
 
-// ParseRegistry refuses what the addon could not be installed from, before anything is built or pushed.
+// ParseRegistry refuses a registry that the addon could not be installed from, before anything is built or pushed.
 func ParseRegistry(text string) (Registry, error) {
 	r := Registry(strings.TrimSuffix(text, "/"))
 	host, below, _ := strings.Cut(string(r), "/")

@@ -11,7 +11,7 @@ import (
 	"cuelang.org/go/cue/parser"
 )
 
-// A definition is one that people use, or the addon itself.
+// A definition is a definition for users, or the addon's own parameters.
 type definition struct {
 	name, kind, description string
 	// parameter is CUE, and may refer to the types, whose names begin with #.
@@ -19,7 +19,7 @@ type definition struct {
 	types     map[string]ast.Expr
 }
 
-// readDefinitions passes over those that only Flotilla uses. The addon comes last.
+// readDefinitions skips the definitions that only Flotilla uses. The addon comes last.
 func readDefinitions(repository fs.FS) ([]definition, error) {
 	files, err := fs.Glob(repository, "definitions/*.cue")
 	if err != nil {
@@ -81,7 +81,7 @@ func fieldsOf(e ast.Expr) []*ast.Field {
 	return fields
 }
 
-// nameOf is empty for a pattern, such as [string].
+// nameOf returns a field's name, or "" for a pattern such as [string].
 func nameOf(f *ast.Field) string {
 	name, _, _ := ast.LabelName(f.Label)
 	return name
@@ -102,7 +102,7 @@ func lookup(e ast.Expr, path ...string) ast.Expr {
 	return nil
 }
 
-// text is empty for all but a string.
+// text returns the value of a string, or "" for any other expression.
 func text(e ast.Expr) string {
 	if value, is := e.(*ast.BasicLit); is {
 		unquoted, _ := literal.Unquote(value.Value)

@@ -62,7 +62,7 @@ func checkForm(t *testing.T, prefix string, form schema.UISchema, s shape) {
 	}
 }
 
-// checkRules is there because a form's rules replace all that VelaUX takes from the definition.
+// checkRules checks a form's rules, because they replace all the rules that VelaUX takes from the definition.
 func checkRules(t *testing.T, path string, rules schema.Validate, f field) {
 	if f.required && !rules.Required {
 		t.Errorf("%s is required, but not in the form", path)

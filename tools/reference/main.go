@@ -69,5 +69,5 @@ func code(text string) string {
 	return "`" + text + "`"
 }
 
-// prose keeps plain text from being taken for markup.
+// prose escapes plain text, so that it is not read as markup.
 var prose = strings.NewReplacer("<", `\<`, "*", `\*`, "$", `\$`).Replace

@@ -85,8 +85,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-// Most blocks are parts of an Application, so each component, policy and step
-// of ours is held against its definition wherever it is. A whole one is validated too.
+// Most blocks are parts of an Application, so each of our components, policies and steps is checked against its
+// definition wherever it appears. A whole Application is validated too.
 func TestTheManualsYAMLIsValid(t *testing.T) {
 	values, parameters, checked := cuecontext.New(), map[string]cue.Value{}, 0
 	for _, d := range ownDefinitions(t) {

@@ -10,11 +10,12 @@ import (
 	"cuelang.org/go/cue/token"
 )
 
-// A shape is what a value may be.
+// A shape describes the allowed values of a field.
 type shape struct {
-	// kind is for people, and preset is the default in CUE.
+	// kind is the type as the manual shows it, and preset is the default in CUE.
 	kind, preset string
-	// fields are those of an object, which is the value itself or is reached by into: [] or .KEY.
+	// fields are the fields of an object. That object is the value itself, or is reached by the path into, which is []
+	// or .KEY.
 	fields []field
 	into   string
 	// named is the type whose fields these are, if it has a name.
@@ -119,11 +120,11 @@ func usageOf(f *ast.Field) string {
 	return ""
 }
 
-// source is an expression on one line.
+// source formats an expression on one line.
 func source(e ast.Expr) string {
 	formatted, err := format.Node(e)
 	if err != nil {
-		panic(err) // It has just been parsed.
+		panic(err) // Formatting cannot fail, because the expression has just been parsed.
 	}
 	return strings.NewReplacer("[ ", "[", ", ]", "]").Replace(strings.Join(strings.Fields(string(formatted)), " "))
 }

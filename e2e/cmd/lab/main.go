@@ -27,8 +27,8 @@ func main() {
 		err = newRoot(l).ExecuteContext(ctx)
 	}
 	stop()
-	// A command that ran in the lab has spoken for itself.
-	if exit, ran := err.(*exec.ExitError); ran { //nolint:errorlint // A wrapped one is the lab's own failure.
+	// A command that ran in the lab has already printed its own error.
+	if exit, ran := err.(*exec.ExitError); ran { //nolint:errorlint // A wrapped exit error is a failure of the lab itself.
 		os.Exit(max(1, exit.ExitCode()))
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "lab:", err)
@@ -48,7 +48,7 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	}
 	run := &cobra.Command{
 		Use: "exec -- COMMAND [ARG...]", Short: "Run a command in the lab, with vela, kubectl and flotilla ready to use", Args: cobra.MinimumNArgs(1),
-		// The terminal signals the command itself.
+		// The terminal sends the signal to the command directly.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return l.Run(context.WithoutCancel(cmd.Context()), args...)
 		},
@@ -67,7 +67,7 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	return root
 }
 
-// action makes a command with no arguments. One with no description is the lab's own.
+// action returns a command that takes no arguments. A command with no description is internal to the lab.
 func action(name, short string, do func(context.Context) error) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: short, Hidden: short == "", Args: cobra.NoArgs,

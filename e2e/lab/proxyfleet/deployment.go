@@ -18,7 +18,7 @@ type Deployment struct {
 	Application string
 }
 
-// RolloutName names its ClusterSetRollout.
+// RolloutName returns the name of the Application's ClusterSetRollout.
 func (d Deployment) RolloutName() string { return d.Application + "-ship" }
 
 // Rollout reads its ClusterSetRollout.
@@ -27,7 +27,7 @@ func (d Deployment) Rollout(ctx context.Context) (*v1alpha1.ClusterSetRollout, e
 	return r, d.User.Hub.Get(ctx, types.NamespacedName{Namespace: user.Namespace, Name: d.RolloutName()}, r)
 }
 
-// Describe says how the Application and its rollout stand, even if the context has ended.
+// Describe returns the status of the Application and its rollout, even if the context has ended.
 func (d Deployment) Describe(ctx context.Context) string {
 	ctx = context.WithoutCancel(ctx)
 	app, err := d.User.Application(ctx, d.Application)
@@ -38,7 +38,7 @@ func (d Deployment) Describe(ctx context.Context) string {
 	if err != nil {
 		return user.Describe(app) + "\n" + err.Error()
 	}
-	status, _ := yaml.Marshal(r.Status) // It was JSON a moment ago.
+	status, _ := yaml.Marshal(r.Status) // Encoding an object that was just decoded cannot fail.
 	return fmt.Sprintf("%s\nthe rollout of %s, at generation %d:\n%s", user.Describe(app), r.Spec.Revision, r.Generation, status)
 }
 

@@ -1,6 +1,6 @@
-// Package fleet makes many clusters out of the few members of a hub-only lab,
-// and follows rollouts to them. Each cluster is a loopback proxy to a member's
-// API server, so objects are named after their cluster to keep them apart.
+// Package proxyfleet simulates many clusters with the few members of a hub-only lab, and follows rollouts to them.
+// Each cluster is a loopback proxy to a member's API server, so objects are named after their cluster to keep them
+// apart.
 package proxyfleet
 
 import (
@@ -22,9 +22,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-// Definition is the component type fleet-config, which needs no pods: its ConfigMap is healthy as soon as it is applied,
-// except on the cluster that brokenOn names. With byEnding, one stock deploy step
-// can give clusters different values, by how their names end.
+// Definition is the component type fleet-config, which needs no pods: its ConfigMap is healthy as soon as it is
+// applied, except on the cluster in brokenOn. With byEnding, one built-in deploy step can give clusters different
+// values, chosen by the end of their names.
 const Definition = `apiVersion: core.oam.dev/v1beta1
 kind: ComponentDefinition
 metadata: {name: fleet-config, namespace: vela-system}
@@ -56,7 +56,7 @@ spec:
 // A Cluster is a registered cluster that shares a member's API server.
 type Cluster struct {
 	Name, Set string
-	// Member is the one whose API server has its objects.
+	// Member is the member whose API server stores this cluster's objects.
 	Member string
 	*Proxy
 }
@@ -66,7 +66,7 @@ func (c Cluster) ObjectKey(component string) string {
 	return c.Member + "/" + component + "-" + c.Name
 }
 
-// A Fleet is some clusters, in the order that they were registered.
+// A Fleet is a list of clusters, in the order in which they were registered.
 type Fleet []Cluster
 
 // In returns the clusters of a set.
@@ -80,9 +80,8 @@ func (f Fleet) In(set string) Fleet {
 	return members
 }
 
-// Register defines the component type fleet-config, and registers the clusters
-// c01, c02 and so on, each in the set at its place in the list. They answer
-// until the context ends.
+// Register defines the component type fleet-config, and registers the clusters c01, c02 and so on, each in the set at
+// its position in the list. They are reachable until the context ends.
 func Register(ctx context.Context, u *user.User, sets []string) (Fleet, error) {
 	if !u.HubOnly || u.Members == 0 {
 		return nil, errors.New("a fleet needs a hub-only lab with a member")
@@ -93,7 +92,7 @@ func Register(ctx context.Context, u *user.User, sets []string) (Fleet, error) {
 	return Fleet{}.Grow(ctx, u, sets)
 }
 
-// Grow returns the fleet with a further cluster for each of some sets.
+// Grow returns the fleet with one more cluster for each of the given sets.
 func (f Fleet) Grow(ctx context.Context, u *user.User, sets []string) (Fleet, error) {
 	for _, set := range sets {
 		c := Cluster{Name: fmt.Sprintf("c%02d", len(f)+1), Set: set, Member: member(len(f) % u.Members)}

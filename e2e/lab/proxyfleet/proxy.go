@@ -7,13 +7,14 @@ import (
 	"sync/atomic"
 )
 
-// A Proxy passes connections on to a server, or keeps them waiting.
+// A Proxy forwards connections to a server, or makes them hang.
 type Proxy struct {
 	address, server string
 	present         atomic.Pointer[spell]
 }
 
-// A spell lasts until the proxy is next mended. Its connections end with it.
+// A spell is the time until the proxy is next restored. The connections that were opened in it are closed when it
+// ends.
 type spell struct {
 	context.Context
 	end  context.CancelFunc
@@ -52,11 +53,10 @@ func OpenProxy(ctx context.Context, server string) (*Proxy, error) {
 	return p, nil
 }
 
-// URL stands for the server in a kubeconfig.
+// URL returns the address to use for the server in a kubeconfig.
 func (p *Proxy) URL() string { return "https://" + p.address }
 
-// Hang makes the proxy accept connections and never answer. Those that are
-// already open stay open, and fall silent too.
+// Hang makes the proxy accept connections and never answer. Connections that are already open stay open, and hang too.
 func (p *Proxy) Hang() { p.present.Load().hung.Store(true) }
 
 // Mend closes the connections that are open, and lets new ones through.
@@ -73,7 +73,7 @@ func (p *Proxy) serve(s *spell, near net.Conn) {
 	context.AfterFunc(ctx, func() { _ = far.Close() })
 	go func() {
 		_, _ = io.Copy(valve{near, &s.hung}, far)
-		// The server gives up on a silent client, and that would be an answer.
+		// The server eventually closes an idle connection, and the client must not see that while the proxy hangs.
 		if !s.hung.Load() {
 			hangUp()
 		}
@@ -81,7 +81,7 @@ func (p *Proxy) serve(s *spell, near net.Conn) {
 	_, _ = io.Copy(valve{far, &s.hung}, near)
 }
 
-// A valve drops what is written while it is shut.
+// A valve is a writer that discards data while the proxy hangs.
 type valve struct {
 	to   io.Writer
 	shut *atomic.Bool

@@ -11,15 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// backlog is far more than a rollout's events. The API server would drop a
-// watch that is not read.
+// backlog is far more than the number of a rollout's events, because the API server drops a watch that is not read.
 const backlog = 1 << 14
 
 // An Event is an object as a watch reported it, and when.
 type Event struct {
 	At     time.Time
 	Object runtime.Object
-	// broken is why no more will come, if so.
+	// broken is the error that ended the watch, if any.
 	broken error
 }
 
@@ -64,7 +63,7 @@ func (s Stream) Next(ctx context.Context) (Event, error) {
 	select {
 	case e := <-s.events:
 		if ctx.Err() != nil {
-			return Event{}, ctx.Err() // That is also what ends the watches.
+			return Event{}, ctx.Err() // The end of the context also ends the watches.
 		}
 		return e, e.broken
 	case <-ctx.Done():
@@ -72,5 +71,5 @@ func (s Stream) Next(ctx context.Context) (Event, error) {
 	}
 }
 
-// Waiting returns how many events have come that Next has yet to return.
+// Waiting returns the number of events that have arrived and that Next has not returned yet.
 func (s Stream) Waiting() int { return len(s.events) }

@@ -16,8 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// lasting are the resources of which a run may lose nothing. vCluster's chart
-// and KubeVela replace others, such as Events and revisions, as they go.
+// lasting are the resources of which no object may be deleted during a run. vCluster's chart and KubeVela routinely
+// replace others, such as Events and revisions.
 var lasting = []string{
 	"applications", "clusterinventories", "clusterregistrations", "clustersetrollouts", "configmaps", "namespaces", "persistentvolumeclaims",
 	"pods", "releases", "secrets", "statefulsets", "vclusterenvironments",
@@ -79,7 +79,7 @@ func (r *run) expectNothingLost(before map[string]string) {
 	}
 }
 
-// deletions returns what the hub's audit log has seen go of the run's lasting objects.
+// deletions returns the deletions of the run's lasting objects, from the hub's audit log.
 func (r *run) deletions() (deleted []string) {
 	requests, err := r.User.Deletions(r.began)
 	r.Must(err)
@@ -91,7 +91,7 @@ func (r *run) deletions() (deleted []string) {
 	return deleted
 }
 
-// end deletes the Application, which also shows that a deletion would have been seen.
+// end deletes the Application, which also proves that the test can detect a deletion.
 func (r *run) end() {
 	r.Do("kubectl", "delete", "application", r.name, "--wait=false")
 	r.Eventually(func() error {

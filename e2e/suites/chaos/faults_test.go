@@ -16,7 +16,7 @@ import (
 // cutOff is long enough for a cluster to be reported unreachable.
 const cutOff = 40 * time.Second
 
-// A fault returns once the harm is done, and does not wait for it to heal.
+// A fault returns as soon as it has broken something, and does not wait for recovery.
 type fault struct {
 	name   string
 	strike func(*run)
@@ -59,7 +59,8 @@ func (r *run) killPod(namespace, prefix string) {
 	})
 }
 
-// killOne also deletes the pod, which the kubelet would otherwise hold back for minutes after a few kills.
+// killOne also deletes the pod. Otherwise, after a few kills, the kubelet would back off for minutes before restarting
+// it.
 func (r *run) killOne(namespace string, is func(pod string) bool) error {
 	var pods corev1.PodList
 	if err := r.User.Hub.List(r.Context(), &pods, client.InNamespace(namespace)); err != nil {

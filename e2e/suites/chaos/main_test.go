@@ -37,7 +37,7 @@ func TestFaultsDuringJoinsAndRollouts(t *testing.T) {
 			r.play(2, r.updateMoments())
 			r.expectNothingLost(before)
 			r.end()
-			// The workflow may end before a version's last fault, but not before more.
+			// The workflow may end before the last fault of a version, but not before the earlier ones.
 			if least := 2 * (len(faults) - 1); r.struck < least {
 				t.Errorf("%d faults came while the workflow was running, want %d or more", r.struck, least)
 			}

@@ -43,7 +43,7 @@ spec:
         type: clusterset-deploy
         properties: {policies: [where], rolloutStrategy: {type: Progressive, minSuccessTime: 3s}}
 `
-	// Each try at a member that is cut off is one of the attempts.
+	// Each request to a member that is cut off uses one of the attempts.
 	joinStep = `      - {name: %[1]s, type: join-cluster, properties: {name: %[1]s, kubeconfigSecretRef: {name: %[1]s}, clusterSet: NAME, attempts: 10}}`
 )
 
@@ -59,7 +59,7 @@ type run struct {
 	proxies []*proxyfleet.Proxy
 	// turns has, by cluster and revision, when the inventory first said that the turn began.
 	turns map[string]time.Time
-	// struck counts the faults that came while the workflow was running.
+	// struck counts the faults that were injected while the workflow was running.
 	struck int
 }
 
@@ -86,7 +86,7 @@ func begin(t *testing.T, name string, random *rand.Rand) *run {
 	return r
 }
 
-// A moment has come once its check passes. There is one for each fault.
+// A moment is when a fault is injected: as soon as its check passes. There is one for each fault.
 type moment struct {
 	name    string
 	reached func() error
@@ -116,7 +116,7 @@ func (r *run) updateMoments() (moments []moment) {
 	return moments
 }
 
-// given is when the turns of some number of clusters have begun at a version.
+// given returns the moment at which the given number of clusters have begun their turn at a version.
 func (r *run) given(version, clusters int) moment {
 	return moment{fmt.Sprintf("%d clusters have version %d", clusters, version), func() error {
 		have, err := r.recorded(version)
@@ -127,8 +127,8 @@ func (r *run) given(version, clusters int) moment {
 	}}
 }
 
-// recorded returns, by cluster, what the inventories have of a version. It fails
-// the test if a cluster has had another turn at that version since the last call.
+// recorded returns, by cluster, what the inventories record for a version. It fails the test if a cluster has had
+// another turn at that version since the last call.
 func (r *run) recorded(version int) (map[string]v1alpha1.InventoryComponent, error) {
 	inventories, err := r.app.Inventories(r.Context())
 	components := map[string]v1alpha1.InventoryComponent{}
@@ -147,14 +147,14 @@ func (r *run) recorded(version int) (map[string]v1alpha1.InventoryComponent, err
 	return components, err
 }
 
-// play applies a version, strikes with every fault in a seeded order, and waits for the end.
+// play applies a version, injects every fault in an order that the seed decides, and waits for the workflow to end.
 func (r *run) play(version int, moments []moment) {
 	var joins []string
 	for _, cluster := range r.joined {
 		joins = append(joins, fmt.Sprintf(joinStep, cluster))
 	}
 	manifest := strings.ReplaceAll(fmt.Sprintf(application, version, strings.Join(joins, "\n")), "NAME", r.name)
-	r.Eventually(func() error { // KubeVela's webhook may still be coming back.
+	r.Eventually(func() error { // KubeVela's webhook may still be restarting.
 		_, err := r.User.RunOn(r.Context(), manifest, "kubectl", "apply")
 		return err
 	})

@@ -139,8 +139,8 @@ func installedBy(t *testing.T, output []byte) objects {
 	}
 }
 
-// planned returns a chart's objects without the label of their component. Where
-// the chart generates a value, they have the one that helm came up with.
+// planned returns a chart's objects without the label of their component. Where the chart generates a value, they have
+// the value that helm generated.
 func planned(t *testing.T, chart, values string, byHelm objects) objects {
 	t.Helper()
 	archive, err := helm.ReadArchive(chart)

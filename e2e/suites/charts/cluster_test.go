@@ -32,8 +32,8 @@ type supplies struct {
 	Charts string
 }
 
-// A cluster is an API server with no nodes. Its Services have loopback addresses,
-// so that a program which listens on a Service's port stands behind that Service.
+// A cluster is an API server with no nodes. Its Services have loopback addresses, so a program that listens on a
+// Service's port serves that Service.
 type cluster struct {
 	*testing.T
 	supplies
@@ -98,7 +98,7 @@ func startCluster(t *testing.T, s supplies) cluster {
 	return c
 }
 
-// subtest ends the programs that it started when it ends.
+// subtest runs a subtest, and stops the programs that it started when it ends.
 func (c cluster) subtest(name string, test func(cluster)) {
 	c.Run(name, func(t *testing.T) {
 		c.T = t
@@ -134,7 +134,7 @@ func (c cluster) start(program string, env []string, args ...string) {
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), log, log
 	c.must(cmd.Start())
 	c.Cleanup(func() {
-		_, _ = cmd.Wait(), log.Close() // It was killed.
+		_, _ = cmd.Wait(), log.Close() // The error only says that the test killed the program.
 		if out, _ := os.ReadFile(log.Name()); c.Failed() {
 			c.Logf("%s:\n%s", program, out[max(0, len(out)-2000):])
 		}

@@ -28,7 +28,7 @@ type helm3 struct {
 
 func (c cluster) helm3(release string) helmClient {
 	c.Helper()
-	// provider-helm keeps its name as a field manager from one Helm to the next.
+	// provider-helm uses the same field manager name with every version of Helm.
 	kube.ManagedFieldsManager = "helm"
 	config := &action.Configuration{}
 	c.must(config.Init(kube.GetConfig(c.kubeconfig, "", release), release, "secret", func(string, ...any) {}))
@@ -46,7 +46,7 @@ func (h helm3) install(chart, values string) error {
 	}
 	install := action.NewInstall(h.config)
 	install.ReleaseName, install.Namespace, install.CreateNamespace = h.release, h.release, true
-	install.DisableOpenAPIValidation = true // It takes seconds, and Helm 4 has the API server check the same.
+	install.DisableOpenAPIValidation = true // Validation takes seconds, and Helm 4 has the API server make the same checks.
 	_, err = install.Run(loaded, parsed)
 	return err
 }
@@ -96,7 +96,7 @@ func (h helm4) upgrade(chart, values string) error {
 
 func (h helm4) rollBack() error { return h.run("rollback", "--server-side="+h.serverSide) }
 
-// uninstallAtEnd leaves the cluster to the next subtest.
+// uninstallAtEnd uninstalls the release when the test ends, so that the next subtest can use the cluster.
 func (c cluster) uninstallAtEnd(release string) {
 	config := c.helm3(release).(helm3).config
 	c.Cleanup(func() {

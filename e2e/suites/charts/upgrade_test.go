@@ -87,7 +87,7 @@ func TestOurChartsUpgradeAndRollBack(t *testing.T) {
 	})
 }
 
-// whatIstioBrings is what the chart net-istio needs of it.
+// whatIstioBrings has the parts of Istio that the chart net-istio needs.
 const whatIstioBrings = `
 {apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}
 ---
@@ -174,7 +174,7 @@ func (c cluster) webhooks() ([]admissionv1.WebhookClientConfig, error) {
 	return webhooks, nil
 }
 
-// writtenByWebhook changes whenever anything that the webhook owns does, even for a moment.
+// writtenByWebhook returns a value that changes whenever anything that the webhook owns changes, even briefly.
 func (c cluster) writtenByWebhook() []any {
 	c.Helper()
 	secret, err := c.CoreV1().Secrets(knative).Get(c.Context(), "webhook-certs", metav1.GetOptions{})

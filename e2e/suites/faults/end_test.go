@@ -13,7 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 )
 
-// An endState is what an update has left, in terms that do not depend on the run's name.
+// An endState is the result of an update, in a form that does not depend on the run's name.
 type endState struct {
 	Phase      common.ApplicationPhase
 	Outcomes   []v1alpha1.Outcome
@@ -31,7 +31,7 @@ type condition struct {
 type cluster struct {
 	State            v1alpha1.ClusterState
 	Reason, Revision string
-	// Turns is how many it has had since the old revision.
+	// Turns is the number of turns that the cluster has had since the old revision.
 	Turns int
 	// Inventory has the components that the inventory lists, and says which are pending or dropped.
 	Inventory []string
@@ -39,7 +39,7 @@ type cluster struct {
 
 type object struct {
 	Data map[string]string
-	// These two compare it with the object that the old revision made.
+	// These two fields compare the object with the one that the old revision created.
 	SameUID, Written bool
 }
 
@@ -86,8 +86,8 @@ func listed(inventory v1alpha1.ClusterInventorySpec) (components []string) {
 	return components
 }
 
-// awaitEnd waits for the state that is wanted. It may come after the rollout has
-// ended, for the workflow has yet to end, and dropped objects to be deleted.
+// awaitEnd waits for the expected state. That may come after the rollout has ended, because the workflow must still
+// end and dropped objects must still be deleted.
 func (r *run) awaitEnd(wanted func(got endState) endState) endState {
 	r.Helper()
 	var got endState

@@ -21,10 +21,10 @@ import (
 const (
 	limit = 2 * time.Minute
 	kills = 20
-	// killsPerRun is below the ten errors that KubeVela allows a step, since a
-	// kill may cut one of its calls short.
+	// killsPerRun is below the ten errors that KubeVela allows a step, because each kill may fail one of the step's
+	// calls.
 	killsPerRun = 7
-	// maxRuns allows for moments that a run ends before, and for kills that come too late.
+	// maxRuns allows for runs that end before a planned kill, and for kills that come too late.
 	maxRuns = 10
 )
 
@@ -47,8 +47,8 @@ func TestKillsDuringARollout(t *testing.T) { survivesKills(t, rollout) }
 
 func TestKillsDuringARollback(t *testing.T) { survivesKills(t, rollback) }
 
-// survivesKills plays a scenario undisturbed, and then with kills until enough
-// have fallen inside it. Every run must end as the first did.
+// survivesKills runs a scenario without faults, and then with kills until enough kills have happened during it. Every
+// run must end in the same state as the first.
 func survivesKills(t *testing.T, s scenario) {
 	clusters, err := sharedFleet()
 	if err != nil {
@@ -87,7 +87,7 @@ func survivesKills(t *testing.T, s scenario) {
 	t.Logf("seed %d: %d kills fell inside %d runs of a %s of %d writes, and all ended alike", *seed, inside, runs, s.name, calm.writes)
 }
 
-// moments returns n rising numbers from 1 to writes, one from each of n equal stretches.
+// moments returns n increasing numbers from 1 to writes, one from each of n equal ranges.
 func moments(random *rand.Rand, writes, n int) []int {
 	chosen := make([]int, n)
 	for i := range chosen {

@@ -27,7 +27,7 @@ func TestAWorkflowThatRanOutOfRetriesGoesOn(t *testing.T) {
 	calls := 0
 	r.Eventually(func() error {
 		calls++
-		_, killErr := r.User.KillDaemon(lab.Controller) // It may not have started again yet.
+		_, killErr := r.User.KillDaemon(lab.Controller) // The controller may not have restarted yet.
 		r.Do("kubectl", "annotate", "--overwrite", "applications.core.oam.dev", name, fmt.Sprint("calls=", calls))
 		app, err := r.User.Application(t.Context(), name)
 		if err == nil && app.Status.Phase != common.ApplicationWorkflowFailed {

@@ -71,17 +71,16 @@ func (r *run) rollout() *v1alpha1.ClusterSetRollout {
 	return found
 }
 
-// A course is what happened during an update.
+// A course is a summary of what happened during an update.
 type course struct {
-	// writes counts the controller's, and kills those that it suffered, in the
-	// part of the update that the scenario is about.
+	// writes and kills count the controller's writes and kills, in the part of the update that the scenario tests.
 	writes, kills int
 	// peak is the most clusters that were in flight at once.
 	peak int
 }
 
-// update applies the new revision and follows it until the rollout ends. It
-// kills the controller on seeing each of some numbers of its writes.
+// update applies the new revision and follows it until the rollout ends. It kills the controller each time that its
+// count of writes reaches one of the given numbers.
 func (r *run) update(moments []int) course {
 	r.Helper()
 	ctx, stop := context.WithTimeout(r.Context(), 2*limit)
@@ -91,7 +90,7 @@ func (r *run) update(moments []int) course {
 	r.Up(r.scenario.newRevision(r.app.Application))
 
 	var c course
-	// Old news starts no kill, so each one strikes a leader that has just written.
+	// Events that were queued trigger no kill, so each kill hits a leader that has just written.
 	for stale := 0; !w.progress.ended; stale-- {
 		wrote, err := w.next(ctx)
 		if err != nil {
@@ -104,7 +103,7 @@ func (r *run) update(moments []int) course {
 			continue
 		}
 		r.killController()
-		// The watch lags, so ask whether the controller had finished after all.
+		// The watch lags, so check whether the controller had already finished.
 		inside := !progressOf(r.rollout()).ended
 		if inside {
 			c.kills++
@@ -132,12 +131,12 @@ func (r *run) awaitTurns(ctx context.Context, w *watcher) []turn {
 	}
 }
 
-// killController returns when the lab has started another.
+// killController kills the controller, and returns when the lab has started a new one.
 func (r *run) killController() {
 	r.Helper()
 	killed, err := r.User.KillDaemon(lab.Controller)
 	r.Must(err)
-	// The next one would otherwise wait 15 s for the Lease to lapse.
+	// Otherwise the new controller would wait 15 s for the Lease to expire.
 	r.Must(r.User.Hub.Delete(r.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "flotilla"}}))
 	r.Eventually(func() error {
 		pid, err := r.User.DaemonPID(lab.Controller)

@@ -44,8 +44,8 @@ type scenario struct {
 	name, strategy, brokenOn string
 	// during reports whether the part that the kills are meant for is under way.
 	during func(progress) bool
-	// promised returns the end state that the manual describes. What the manual
-	// leaves open is taken from the argument.
+	// promised returns the end state that the manual describes. Anything that the manual does not specify is copied
+	// from the argument.
 	promised func(proxyfleet.Fleet, endState) endState
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// An instant is a resourceVersion. The API servers of a hub-only lab share one
-// etcd, so it orders writes to the hub and to the members, whenever watches report them.
+// An instant is a resourceVersion. The API servers of a hub-only lab share one etcd, so resourceVersions order the
+// writes to the hub and to the members, regardless of when watches report them.
 type instant int64
 
 func instantOf(object metav1.Object) instant {
@@ -23,8 +23,9 @@ func instantOf(object metav1.Object) instant {
 	return instant(version)
 }
 
-// A turnLog has the turns of an update. One begins when the cluster's inventory gets new content, and lasts until the
-// last write to the cluster's objects. So the log takes the controller's word for nothing that a cluster has.
+// A turnLog has the turns of an update. A turn begins when the cluster's inventory gets new content, and lasts until
+// the last write to the cluster's objects. So the log does not rely on the controller's own reports of what a cluster
+// has.
 type turnLog struct {
 	// since is the last write of the old revision.
 	since instant
@@ -66,8 +67,8 @@ func (l *turnLog) addObject(object *corev1.ConfigMap) {
 
 type turn struct{ begun, ended instant }
 
-// turns returns an error unless each turn has written to its cluster, and no
-// write has come before the first. A watch that lags makes it so for a moment.
+// turns returns an error unless each turn has written to its cluster, and no write has come before the first turn. A
+// watch that lags can cause that error briefly.
 func (l *turnLog) turns() ([]turn, error) {
 	for cluster, written := range l.written {
 		if begun := l.begun[cluster]; len(begun) == 0 || written[0] < begun[0] {

@@ -17,7 +17,7 @@ import (
 // progress is how far the new revision has come.
 type progress struct{ begun, rollingBack, ended bool }
 
-// progressOf goes by the rollout's account.
+// progressOf reads the progress from the rollout's status.
 func progressOf(r *v1alpha1.ClusterSetRollout) progress {
 	p := progress{begun: r.Spec.Revision == r.Spec.Application+"-v2"}
 	if conditions := r.Status.Conditions; p.begun && r.Status.ObservedGeneration == r.Generation {
@@ -47,7 +47,7 @@ func watch(ctx context.Context, app proxyfleet.Deployment, turns *turnLog) (*wat
 	)
 }
 
-// next takes in one event, and reports whether it was a write of the controller's.
+// next processes one event, and reports whether it was a write by the controller.
 func (w *watcher) next(ctx context.Context) (wrote bool, err error) {
 	event, err := w.stream.Next(ctx)
 	switch o := event.Object.(type) {

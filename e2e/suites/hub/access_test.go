@@ -25,7 +25,7 @@ func (f fixture) configOf(d suite.Developer) *rest.Config {
 	return config
 }
 
-// pathOf returns where on the hub a kubeconfig leads. kubectl get --raw takes a path from the hub's root.
+// pathOf returns the path on the hub that a kubeconfig points to. kubectl get --raw takes a path from the hub's root.
 func (f fixture) pathOf(d suite.Developer) string {
 	return strings.TrimPrefix(f.configOf(d).Host, f.User.Config.Host)
 }
@@ -46,7 +46,8 @@ func (f fixture) expectEnds(d suite.Developer) {
 	})
 }
 
-// It runs alone, because the hub's discovery is incomplete for a moment when an aggregated API comes or goes.
+// This test is not parallel, because the hub's discovery is briefly incomplete when an aggregated API is added or
+// removed.
 func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	f := fixture{suite.New(t, limit), "developer"}
 	f.GiveControllerEndpoints()
@@ -95,7 +96,7 @@ func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	f.Do("kubectl", "create", "rolebinding", f.name, "--clusterrole=flotilla-viewer", "--user="+f.name)
 	f.expectPrinted("logs NAME --as NAME", "Deployment developer/developer is scaled to zero")
 
-	// edit is given only where it stays within the namespace.
+	// The role edit is granted only where its rights stay within the namespace.
 	f.expectDenied("cluster kubeconfig member1 --role edit -n NAME", "pod-security.kubernetes.io/enforce=baseline")
 	onMember1("label", "namespace", "NAME", "pod-security.kubernetes.io/enforce=baseline")
 	onMember1("create", "clusterrolebinding", "NAME", "--clusterrole=view", "--serviceaccount=NAME:default")
@@ -111,7 +112,7 @@ func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	edit.Cannot("create", "token", "default")
 	edit.Cannot("label", "namespace", f.name, "pod-security.kubernetes.io/enforce-")
 
-	// Nobody gets at another's access, not even with every right on the hub.
+	// Nobody can use another user's access, even with every right on the hub.
 	view.Cannot("get", "--raw", f.pathOf(edit)+"/api")
 	out, _ := f.User.Run(t.Context(), "kubectl", "get", "--raw", f.pathOf(view)+"/api")
 	f.Must(suite.Says(out, "it was not granted to"))
@@ -127,7 +128,7 @@ func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 		t.Error("the token is in a status, an Event or the audit log")
 	}
 
-	// Revoking ends what is open, too.
+	// Revoking also closes open connections.
 	cluster, err := kubernetes.NewForConfig(f.configOf(edit))
 	f.Must(err)
 	watch, err := cluster.CoreV1().Pods(f.name).Watch(t.Context(), metav1.ListOptions{})

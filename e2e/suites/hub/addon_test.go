@@ -98,7 +98,7 @@ func TestAnUpgradeReachesWhatTheAddonKeeps(t *testing.T) {
 	f.Eventually(func() error {
 		return suite.Says(f.Do("kubectl", "get", "crd", "clustersets.flotilla.oam.dev", "--output=jsonpath={.spec}"), "renamed group")
 	})
-	f.AwaitAddon() // The rest of its workflow must not run into the next test.
+	f.AwaitAddon() // The rest of the addon's workflow must not overlap with the next test.
 }
 
 func TestAPolicyThatNoStepUsesIsRefused(t *testing.T) {
@@ -122,7 +122,7 @@ func TestComponentsRefuseUnknownFields(t *testing.T) {
 	f.Refused(f.Edit(shop, "{clusterSet: prod,", "{name: local, clusterSet: prod,"), "local is reserved")
 }
 
-// shop returns the main job, under the fixture's name and held at its start.
+// shop returns the tutorial's Application, with the fixture's name and suspended at its start.
 func (f fixture) shop() string {
 	f.Helper()
 	text, err := os.ReadFile(filepath.Join(f.User.Root, "examples", "shop.yaml"))

@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-// mistakes need no cluster to see. Admission and the step say the same of each.
+// mistakes can be found without a cluster. Admission and the step report each with the same message.
 var mistakes = map[string]struct{ application, old, new, want string }{
 	"enable":   {settingsApplication, "{policies:", "{enabled: false, policies:", `unknown field "enabled"`},
 	"strategy": {settingsApplication, "{policies:", "{rolloutStrategy: {type: Progressiv}, policies:", `did you mean "Progressive"?`},
@@ -39,7 +39,7 @@ func TestWhileFlotillaIsDown(t *testing.T) {
   {name: note, type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: note}}]}}]}}`)
 	f.Running("unrelated")
 
-	// With no webhook to refuse them, mistakes are left to the steps.
+	// While the webhook is down, the steps report the problems.
 	for name, m := range mistakes {
 		renamed := strings.NewReplacer("{name: NAME}\nspec", "{name: down-"+name+"}\nspec", "NAME-join", "down-"+name).Replace(m.application)
 		f.Up(f.Edit(f.fill(renamed), m.old, m.new))
@@ -51,7 +51,8 @@ func TestWhileFlotillaIsDown(t *testing.T) {
 	f.Must(f.settingsAbsent("member1"))
 }
 
-// scaleController holds the addon while the controller is stopped, or KubeVela would start it again at its next repair.
+// scaleController pauses the addon while the controller is stopped. Otherwise KubeVela would start the controller
+// again at its next repair.
 func (f fixture) scaleController(replicas int32) {
 	f.Helper()
 	if replicas == 0 {

@@ -61,7 +61,7 @@ func TestAnAutoscalersReplicasStayAndAPersonsDoNot(t *testing.T) {
 
 func TestKindsAndNamespacesGoBeforeTheirObjects(t *testing.T) {
 	s := newShop(t, "foundations", "member2")
-	// No topology names the namespace, so only the Application's own Namespace can bring it.
+	// No topology sets the namespace, so only the Application's own Namespace object can create it.
 	s.policies = parts{topology("staging", "clusterSets: [NAME-staging]"), topology("prod", "clusterSets: [NAME-prod]")}
 	s.components = parts{
 		component("objects", widget, withMetadata(configMap("settings", versionedSettings), "namespace: NAME"), withMetadata(claim("data"), "namespace: NAME")),

@@ -27,10 +27,10 @@ func TestCommandsPreviewAChartWithTheHubsValues(t *testing.T) {
 
 	s.exitsOn(application, "render", 0, "url: db://hunter-one")
 	s.exitsOn(application, "validate --server", 0, "The dry run passed on 2 of 2 clusters.")
-	// An inventory has such a value encrypted, so only the live object tells that it changes.
+	// An inventory stores such a value encrypted, so only the live object shows that it changes.
 	for diff, url := range map[string]string{"diff --exit-code": "", "diff --exit-code --live": "data.url: (masked) -> (masked)"} {
 		s.exitsOn(application, diff, 0, "No differences on 2 clusters.")
-		// A Secret in the file counts before the hub's.
+		// A Secret in the file takes precedence over the one on the hub.
 		edited := s.Edit(application, "size: small", "size: large") + "\n---\n" + values("hunter-two")
 		if out := s.exitsOn(edited, diff, 3, `data.size: "small" -> "large"`, url); strings.Contains(out, "hunter") {
 			t.Errorf("%s shows a value of the Secret:\n%s", diff, out)

@@ -22,7 +22,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// A chartShelf serves archives, whose content can change under one URL as that of a tag can.
+// A chartShelf serves chart archives. The content at a URL can change, like that of a registry's tag.
 type chartShelf struct {
 	shop        *shop
 	folder, url string
@@ -183,7 +183,7 @@ func TestAChartThatCannotBeFetchedOrRenderedChangesNothing(t *testing.T) {
 	s.ship()
 	before := s.snapshot(firstTwo, theSettings, "ConfigMap/notes")
 
-	// The mistakes are in an override, where KubeVela's own admission does not look.
+	// The problems are in an override, which KubeVela's own admission does not check.
 	s.steps = parts{step("prod", "", "store")}
 	s.policies.put(storeOverride("values: {greeting: ''}"))
 	s.submit()

@@ -100,7 +100,7 @@ func TestOverridesAndChecksGoByAClustersCRD(t *testing.T) {
 		s.exitsOn(s.Edit(application, "size: 5", "size: 50"), "validate"+where, 1, "spec.parts[1].size", "less than or equal to 9")
 	}
 
-	// A cluster that joins a set is planned again, but by the CRD that the revision began with.
+	// A cluster that joins a set is planned again, but with the CRD that the revision began with.
 	s.change("member2", theWidgetKind, `{"spec": {"versions": [{"name": "v1", "served": true, "storage": true,
   "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]}}`)
 	s.defineSet("extra", "member2")

@@ -24,11 +24,11 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// The lab's clusters have no controllers. This file does what those would.
+// The lab's clusters have no workload controllers. This file simulates them.
 
 const (
 	jobFailure = "Job has reached the specified backoff limit"
-	// labelFinalize is on the namespaces whose deletion is seen through.
+	// labelFinalize marks the namespaces whose deletion these controllers complete.
 	labelFinalize = "finalize"
 )
 
@@ -59,7 +59,7 @@ var controlledClusters = sync.OnceValues(func() (map[string]client.Client, error
 	return clients, nil
 })
 
-// controllers are those of one cluster. They ignore a workload whose image is no behaviour.
+// controllers simulates the controllers of one cluster. They ignore a workload whose image is not a behaviour.
 type controllers struct {
 	client.Client
 	cluster string
@@ -152,7 +152,7 @@ func (c controllers) finalizeNamespace(ctx context.Context, object client.Object
 	return c.SubResource("finalize").Update(ctx, n)
 }
 
-// endedJob has the conditions that an API server demands of a Job that is complete or has failed.
+// endedJob returns the conditions that an API server requires of a Job that is complete or has failed.
 func endedJob(how batchv1.JobConditionType) batchv1.JobStatus {
 	now := metav1.Now()
 	status, before, message := batchv1.JobStatus{StartTime: &now, Succeeded: 1, CompletionTime: &now}, batchv1.JobSuccessCriteriaMet, ""

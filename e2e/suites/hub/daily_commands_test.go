@@ -34,7 +34,7 @@ func (f fixture) expectDenied(line, saying string) {
 	f.Must(suite.Says(out, saying))
 }
 
-// allow lets the fixture's user do one thing, in every namespace.
+// allow grants the fixture's user one right, in every namespace.
 func (f fixture) allow(role, rule string) {
 	f.Helper()
 	f.Apply(f.fill(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NAME-` + role + `}, rules: [` + rule + `]}`))
@@ -124,7 +124,7 @@ func TestURLsAndLogsAfterEitherStep(t *testing.T) {
 			f.expectPrinted("logs NAME", f.fill("Deployment default/NAME is scaled to zero"))
 			f.expectPrinted("cluster list -o json", `"default/`+f.name+`"`)
 
-			// KubeVela now drops from the status all that still runs.
+			// KubeVela now removes from the status everything that still runs.
 			f.Up(f.Edit(f.Edit(application, "web:1", "web:2"), "    steps:\n", "    steps:\n      - {name: hold, type: suspend}\n"))
 			f.StatusSays(f.name, "workflowSuspending")
 			f.expectPrinted("urls NAME", urls...)

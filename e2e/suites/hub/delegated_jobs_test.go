@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// schemaSource gives the output "schema", which is all that changes in the components that take it.
+// schemaSource has the output "schema", which is the only thing that changes in the components that use it.
 func schemaSource(schema string) string {
 	return with(component("source", configMap("source", fmt.Sprintf(`version: "VERSION", schema: %q`, schema))), "outputs: [{name: schema, valueFrom: output.data.schema}]")
 }

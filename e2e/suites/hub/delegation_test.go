@@ -39,7 +39,7 @@ func (s *shop) defineNotedType() {
 	s.defineType(s.name+"-noted", claimOutput, `parameter: note: *"none" | string`, "output: data: note: parameter.note")
 }
 
-// awaitDelegated waits until KubeVela has some components for a cluster, and no others.
+// awaitDelegated waits until KubeVela has the given components for a cluster, and no others.
 func (s *shop) awaitDelegated(cluster string, components ...string) {
 	s.Helper()
 	name := v1alpha1.NameForCluster(s.name, cluster)
@@ -77,7 +77,7 @@ func TestComponentsWithInputsAreDelegatedAndFollowed(t *testing.T) {
 	s.expectComponent(sick, "consumer", v1alpha1.ComponentNonCompliant)
 	setSick := func(sick bool) {
 		s.setSick("member2", "consumer", 2, sick)
-		// KubeVela would otherwise look again only in a minute.
+		// Otherwise KubeVela would check again only after a minute.
 		s.Do("kubectl", "annotate", "--overwrite", "applications.core.oam.dev", v1alpha1.NameForCluster(s.name, "member2"), fmt.Sprint("sick=", sick))
 	}
 	setSick(false)
@@ -129,7 +129,7 @@ output: {
 	s.awaitGone(members, "PersistentVolumeClaim/lookup")
 }
 
-// serveChart returns the URL of a chart that has some objects.
+// serveChart returns the URL of a chart that has the given objects.
 func (s *shop) serveChart(objects ...string) string {
 	s.Helper()
 	c := &chart.Chart{
@@ -217,7 +217,8 @@ func TestAnObjectThatADelegatedComponentDropsIsRemovedLikeAnyOther(t *testing.T)
 	s.awaitGone(firstTwo, cache)
 	s.retained("prod", "member2", store)
 
-	// KubeVela is offered the claim with each change of its component, and takes it only if that has it again.
+	// KubeVela is offered the claim with each change of its component, and adopts it only if the component has the
+	// claim again.
 	s.shipApproved()
 	s.awaitField("member2", store, ownerLabel, "NAME")
 	s.retained("prod", "member2", store)

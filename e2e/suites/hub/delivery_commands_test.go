@@ -71,7 +71,7 @@ func (f fixture) deployStore() string {
 	return application
 }
 
-// exitsOn runs flotilla on an Application, and expects an exit status and some words.
+// exitsOn runs flotilla on an Application, and expects an exit status and the fragments in its output.
 func (f fixture) exitsOn(application, line string, status int, saying ...string) string {
 	f.Helper()
 	out, err := f.User.RunOn(f.Context(), application, "flotilla", strings.Fields(f.fill(line))...)
@@ -97,7 +97,7 @@ func TestPruneDeletesWhatItListsAndStatusNamesTheRest(t *testing.T) {
 	settings := f.settings("member2")
 	f.expectDenied("prune NAME --cluster member2 --yes", "has not departed")
 
-	// member2 leaves one step of its two, and member3 its only one.
+	// member2 leaves one of its two steps, and member3 leaves its only step.
 	f.Up(f.Edit(application, "[member2, member3]", "[member1]"))
 	f.watch().expectExit(0)
 	f.Running(f.name)
@@ -277,7 +277,7 @@ func TestPreviewsReadWhatRefObjectsCopies(t *testing.T) {
 	f.exitsOn(application, "diff --exit-code", 0, "the secret values of Secret copied/copied are not compared")
 	f.exitsOn(application, "diff --live --exit-code", 3, "data.password: (masked) -> (masked)")
 
-	// To a caller who may not read the original, the copies must not seem to be removed.
+	// If the caller may not read the original, the copies must not be shown as removed.
 	f.allowPreviews()
 	f.Eventually(func() error {
 		out, err := f.User.RunOn(t.Context(), application, "flotilla", "diff", "--exit-code", "--as="+f.name)

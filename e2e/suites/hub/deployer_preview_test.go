@@ -24,7 +24,8 @@ func (f fixture) bindRole(role string) (as string) {
 	return " --as=" + who
 }
 
-// This runs alone, for a render names every set of a cluster, and other tests add the members to theirs.
+// This test is not parallel, because a render lists every set of a cluster, and other tests add the members to their
+// sets.
 func TestARoleInOneNamespaceIsEnoughToPreview(t *testing.T) {
 	f := fixture{suite.New(t, limit), "confined"}
 	application := f.deploySettings()

@@ -37,8 +37,8 @@ const (
 
 var members = []string{"member1", "member2", "member3"}
 
-// settle applies the Application as edited, and waits until it runs, has rollouts
-// for some steps and no others, and has collected all that it is going to.
+// settle applies the edited Application. It waits until the Application is running, has rollouts for exactly the given
+// steps, and has finished garbage collection.
 func (f *fleetFixture) settle(steps ...string) {
 	f.Helper()
 	f.Up(f.text(""))
@@ -47,7 +47,7 @@ func (f *fleetFixture) settle(steps ...string) {
 	f.Eventually(f.collected)
 }
 
-// awaitRolloutsOf waits until the Application has rollouts for some steps, and no others.
+// awaitRolloutsOf waits until the Application has rollouts for the given steps, and no others.
 func (f fixture) awaitRolloutsOf(steps ...string) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -147,7 +147,7 @@ func TestEditingStepsReplacesNothing(t *testing.T) {
 func TestSwitchingFromDeployHandsTheObjectsOver(t *testing.T) {
 	f := newFleet(t, "handover", "", "")
 	for _, cluster := range members {
-		f.Do("kubectl", "--context="+cluster, "create", "namespace", f.name) // KubeVela's own step creates none.
+		f.Do("kubectl", "--context="+cluster, "create", "namespace", f.name) // KubeVela's built-in step does not create the namespace.
 	}
 	f.application, f.version = strings.ReplaceAll(f.fill(steppedApplication), "type: clusterset-deploy", "type: deploy"), 1
 	f.settle()

@@ -41,7 +41,7 @@ func (f *fleetFixture) steer(action v1alpha1.Action, args ...string) {
 	})
 }
 
-// requests leaves out the dry runs.
+// requests returns the rollout's requests, without the dry runs.
 func (f *fleetFixture) requests() []v1alpha1.RolloutRequest {
 	f.Helper()
 	var all v1alpha1.RolloutRequestList
@@ -99,7 +99,7 @@ func (w *watcher) expectExit(status int, saying ...string) {
 	w.expectExited(w.out, w.err, status, saying...)
 }
 
-// expectExited expects a command to have ended with some exit status, and to have said all of some things.
+// expectExited expects a command to have ended with the exit status, and its output to contain every fragment.
 func (f fixture) expectExited(out string, err error, status int, saying ...string) {
 	f.Helper()
 	got := 0

@@ -18,21 +18,22 @@ const deadline = 20 * time.Second
 
 var withDeadline = "progressDeadline: " + deadline.String()
 
-// waiting waits until a cluster has not had its turn, for some reason, and expects it to be at some version.
+// waiting waits until a cluster is waiting for its turn with the given reason, and expects it to have the given
+// version.
 func (f *fleetFixture) waiting(cluster, reason string, version int) {
 	f.Helper()
 	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterInProgress, reason), version)
 	f.expectVersion(version, cluster)
 }
 
-// stuck waits until a cluster is having its turn, and is sick at the latest version.
+// stuck waits until a cluster is in its turn, and is unhealthy at the latest version.
 func (f *fleetFixture) stuck(cluster string) {
 	f.Helper()
 	sick := fmt.Sprintf("version %d is sick", f.version)
 	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, sick), f.version)
 }
 
-// complete waits until a cluster is said to be complete at the latest version, and expects it to have that.
+// complete waits until a cluster is reported as complete at the latest version, and expects it to have that version.
 func (f *fleetFixture) complete(cluster string) {
 	f.Helper()
 	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy), f.version)
@@ -46,7 +47,7 @@ func (f *fleetFixture) expectRevision(c v1alpha1.ClusterStatus, version int) {
 	}
 }
 
-// expectTrue expects some conditions to be true, and no others.
+// expectTrue expects exactly the given conditions to be true.
 func (f *fleetFixture) expectTrue(status v1alpha1.ClusterSetRolloutStatus, conditions ...string) {
 	f.Helper()
 	var got []string
@@ -60,7 +61,7 @@ func (f *fleetFixture) expectTrue(status v1alpha1.ClusterSetRolloutStatus, condi
 	}
 }
 
-// outcome waits until the history has some outcome for a version, and returns its record.
+// outcome waits until the history has the given outcome for a version, and returns its record.
 func (f *fleetFixture) outcome(version int, want v1alpha1.Outcome) v1alpha1.RevisionRecord {
 	f.Helper()
 	var found v1alpha1.RevisionRecord
@@ -75,8 +76,8 @@ func (f *fleetFixture) outcome(version int, want v1alpha1.Outcome) v1alpha1.Revi
 	return found
 }
 
-// begun reports whether the workflow has reached a rollout. Until then, its
-// clusters are shown as the revision before left them.
+// begun reports whether the workflow has reached a rollout. Until then, its clusters are shown as the previous
+// revision left them.
 func begun(r *v1alpha1.ClusterSetRollout) bool {
 	ready := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionReady)
 	return ready != nil && (ready.Reason != v1alpha1.ReasonPending || r.Status.StartedAt != nil)
@@ -88,8 +89,7 @@ func (f *fleetFixture) replay() []suite.Frame {
 	return slices.DeleteFunc(f.Replay(f.recording, f.revision(f.version)), func(frame suite.Frame) bool { return !begun(frame.ClusterSetRollout) })
 }
 
-// expectNotBefore expects a cluster to have entered a state at the latest
-// version, but no sooner than some time.
+// expectNotBefore expects a cluster to have entered a state at the latest version, but not before the given time.
 func (f *fleetFixture) expectNotBefore(earliest time.Time, cluster string, state v1alpha1.ClusterState) {
 	f.Helper()
 	frames := f.replay()
@@ -103,7 +103,7 @@ func (f *fleetFixture) expectNotBefore(earliest time.Time, cluster string, state
 	}
 }
 
-// expectOneAtATime expects some status to have had a cluster in its turn, and none to have had two.
+// expectOneAtATime expects at least one status to show a cluster in its turn, and no status to show two.
 func (f *fleetFixture) expectOneAtATime(frames []suite.Frame) {
 	f.Helper()
 	seen := false

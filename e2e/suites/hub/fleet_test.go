@@ -21,7 +21,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// frequentLooks has health read, and drift repaired, as often as Flotilla allows.
+// frequentLooks makes Flotilla check health and repair drift as often as it allows.
 const frequentLooks = ", annotations: {app.oam.dev/reconcile-interval: 10s}"
 
 const versionedApplication = `apiVersion: core.oam.dev/v1beta1
@@ -59,11 +59,11 @@ type fleetFixture struct {
 	recording   *suite.Recording
 }
 
-// newFleet takes the members of each set as a list with commas.
+// newFleet takes the members of each set as a comma-separated list.
 func newFleet(t *testing.T, name, staging, prod string) *fleetFixture {
 	f := &fleetFixture{fixture: parallel(t, name), rollout: name + "-ship"}
 	f.application, f.recording = f.fill(versionedApplication), f.Record(f.rollout)
-	// Frequent looks would slow the tests that follow.
+	// Frequent health checks would slow the tests that follow.
 	f.deleteAtEnd(&v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: name}})
 	f.ExplainFailure(name)
 	f.defineType(name + "-settings")
@@ -111,7 +111,7 @@ func (f *fleetFixture) edit(old, replacement string) {
 	f.application = f.Edit(f.application, f.fill(old), f.fill(replacement))
 }
 
-// text returns the Application at the present version, with more properties for its step.
+// text returns the Application at the current version, with more properties for its step.
 func (f *fleetFixture) text(properties string) string {
 	return strings.NewReplacer("VERSION", strconv.Itoa(f.version), "PROPERTIES", f.fill(properties)).Replace(f.application)
 }
@@ -163,7 +163,7 @@ func (f *fleetFixture) setSick(cluster, component string, version int, sick bool
 	f.patch(cluster, component, fmt.Sprintf(`{"metadata": {"annotations": {"sick-%d": %s}}}`, version, value))
 }
 
-// has returns an error unless a cluster's settings are of some version.
+// has returns an error unless a cluster's settings have the given version.
 func (f *fleetFixture) has(cluster string, version int) error {
 	var settings corev1.ConfigMap
 	err := f.Cluster(cluster).Get(f.Context(), types.NamespacedName{Namespace: f.name, Name: "settings"}, &settings)
@@ -180,9 +180,8 @@ func (f *fleetFixture) expectVersion(version int, clusters ...string) {
 	}
 }
 
-// expectKeptAt spoils a cluster's settings, and expects them to be repaired to
-// some version. That takes Flotilla's next look, so a cluster that was wrongly
-// started has had the time to change.
+// expectKeptAt changes a cluster's settings by hand, and expects them to be repaired to the given version. The repair
+// comes with Flotilla's next check, so a cluster whose turn had wrongly begun would have changed by then.
 func (f *fleetFixture) expectKeptAt(version int, cluster string) {
 	f.Helper()
 	const spoilt = "spoilt"

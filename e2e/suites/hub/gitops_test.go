@@ -64,7 +64,7 @@ func (f fixture) fluxCheck() func(object map[string]any) (string, error) {
 		for i, verdict := range []string{argoProgressing, argoDegraded, argoHealthy} {
 			holds, _, err := programs[i].Eval(object)
 			if err != nil && object["status"] == nil {
-				break // No expression can ask whether a whole variable is there.
+				break // A CEL expression cannot test whether a top-level variable exists.
 			} else if err != nil {
 				return "", err
 			} else if holds.Value().(bool) {
@@ -123,7 +123,7 @@ func toLua(state *lua.LState, value any) lua.LValue {
 	return table
 }
 
-// A healthWatch judges every state that the fixture's Application is ever in.
+// A healthWatch evaluates both health checks on every state of the fixture's Application.
 type healthWatch struct {
 	fixture
 	mutex  sync.Mutex
@@ -168,9 +168,9 @@ func (f fixture) watchHealth() *healthWatch {
 	return w
 }
 
-// await waits for the Application as it is now to have some health. It expects
-// every state since the last call to have been judged alike by both checks.
-// Since the last edit, each must have had that health or been in progress.
+// await waits until the Application's current spec has the given health. It expects both checks to have agreed on
+// every state since the last call. Every state since the last edit must have had that health, or have been in
+// progress.
 func (w *healthWatch) await(want string, saying ...string) {
 	w.Helper()
 	now, err := w.User.Application(w.Context(), w.name)

@@ -25,7 +25,7 @@ spec:
       - {name: ship, type: clusterset-deploy, properties: {policies: [where]}}
 `
 
-// readyDeployments does for the fixture's Deployments what their pods would, for the lab has none.
+// readyDeployments marks the fixture's Deployments as ready, because the lab runs no pods.
 func (f fixture) readyDeployments(cluster string) error {
 	member := f.Cluster(cluster)
 	var deployments appsv1.DeploymentList

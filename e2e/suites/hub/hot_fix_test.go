@@ -46,7 +46,7 @@ func TestAHotFixStaysUntilItsClusterIsResumed(t *testing.T) {
 	s.change("member2", "ConfigMap/consumer", `{"data": {"note": "mended"}}`)
 	s.delete("member2", theClaim)
 	fixed := s.snapshot(only("member2"), theSettings, thePassword, theDeployment, "ConfigMap/consumer")
-	// That it tells of the claim shows that the cluster has been looked at since.
+	// The status mentions the claim, which shows that the cluster has been checked since the change.
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonClusterPaused, "paused by NAME-operator since", "NAME/data")
 
 	s.submit()

@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-// An isolatedNamespace is a vCluster's namespace, in which the test plays the composition function and the syncer.
+// An isolatedNamespace is a vCluster's namespace, in which the test acts as the composition function and the syncer.
 type isolatedNamespace struct{ fixture }
 
 const syncedLabel = "vcluster.loft.sh/managed-by"
@@ -124,7 +124,7 @@ func TestANamespaceIsIsolatedWhateverIsSyncedIntoIt(t *testing.T) {
 	f.Must(hub.Create(ctx, late))
 	f.Eventually(func() error { return f.copyAllows(late) })
 
-	// The syncer writes its own version at every event, so that write must cause none.
+	// The syncer writes its own version on every event, so that write must not cause another event.
 	stored := late.ResourceVersion
 	late.Spec = f.allowAll("late").Spec
 	if f.Must(hub.Update(ctx, late)); late.ResourceVersion != stored || !selectsNoPod(late) {
@@ -213,7 +213,7 @@ func (f isolatedNamespace) expectServicesGuarded() {
 		edit(plain)
 		f.Must(suite.Says(fmt.Sprint(hub.Update(ctx, plain)), refusal))
 
-		// One that is not synced may have it, and what a Service has it may keep.
+		// A Service that is not synced may set the field, and a Service may keep a value that it already has.
 		old := service("old", nil)
 		edit(old)
 		f.Must(hub.Create(ctx, old))

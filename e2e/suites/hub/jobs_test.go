@@ -111,12 +111,12 @@ func (s *shop) watchJobs(cluster string) *jobRuns {
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, object any) { note(object) }})
 	s.Must(err)
-	go func() { _ = informers.Start(s.Context()) }() // It fails only if it has been started already.
+	go func() { _ = informers.Start(s.Context()) }() // This fails only if the informer has already been started.
 	informers.WaitForCacheSync(s.Context())
 	return runs
 }
 
-// expect waits until some Jobs have started since the last call, in that order, and no others.
+// expect waits until the given Jobs have started since the last call, in that order, and no others.
 func (r *jobRuns) expect(want ...string) {
 	r.shop.Helper()
 	r.shop.Eventually(func() error {
@@ -142,7 +142,7 @@ func TestAJobRunsOnceForEachChange(t *testing.T) {
 	s := newShop(t, "once-each", "member2")
 	runs := s.watchJobs("member2")
 	release := func(schema string, b behaviour) {
-		// Its labels change with every version, as a chart's do.
+		// The Job's labels change with every version, as a chart's do.
 		labelled := s.Edit(jobWith("migrate", b, schema), "template: {", `template: {metadata: {labels: {version: "VERSION"}}, `)
 		s.components.put(
 			component("migrate", labelled), with(component("seed", job("seed-"+schema, works)), "dependsOn: [migrate]"),

@@ -14,7 +14,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
-// standInPods are what vCluster's chart and its syncer would make. The pod of a tenant holds up no step.
+// standInPods are the pods that vCluster's chart and its syncer would create. A tenant's pod does not block any step.
 const standInPods = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: vcluster-NAME, name: data},
   spec: {storageClassName: NAME, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
 ---

@@ -21,7 +21,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// laptop returns the lab's kubeconfig with one more context, cloud, which gets into member3 by a plugin.
+// laptop returns the lab's kubeconfig with one more context, cloud, which authenticates to member3 with an exec
+// plugin.
 func (f fixture) laptop() string {
 	f.Helper()
 	config, err := clientcmd.LoadFromFile(f.User.Lab.Kubeconfig())
@@ -65,7 +66,7 @@ func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f := parallel(t, "cloud-joined")
 	join := "cluster join NAME --kubeconfig " + f.laptop() + " --context "
 
-	// The first attempt finds the wrong cluster at its endpoint, which knows nothing of the token.
+	// The first attempt reaches the wrong cluster at its endpoint, which does not accept the token.
 	f.expectDenied(join+"cloud --endpoint "+f.kubeconfig("member2").Clusters["member2"].Server, "at the stage API")
 	f.Eventually(f.joinLeftNothing)
 
@@ -128,7 +129,7 @@ func TestAClusterIsReplacedDetachedWithItsSecretsAndLetGo(t *testing.T) {
 	f.expectPrinted(join+"member2", "handed-on is joined")
 	first, working := expectLeadsTo("member2"), f.clusterSecret()
 
-	// The new cluster's token means nothing at the endpoint of the earlier one.
+	// The new cluster's token is not valid at the endpoint of the earlier cluster.
 	f.expectDenied(join+"cloud --replace --endpoint "+f.kubeconfig("member2").Clusters["member2"].Server, "The join has been undone")
 	r := expectLeadsTo("member2")
 	if r.Annotations[v1alpha1.AnnotationAccount] != first.Annotations[v1alpha1.AnnotationAccount] || !bytes.Equal(f.clusterSecret().Data["token"], working.Data["token"]) {
@@ -188,7 +189,7 @@ func TestCredentialsMustHaveRightsAndLeadToTheSameCluster(t *testing.T) {
 	f.Must(f.clusterSecretAbsent())
 	f.expectDenied("cluster detach NAME", "was joined by the Application default/same-cluster-join")
 
-	// Rights in one namespace are enough, though they cannot tell which cluster it is.
+	// Rights in one namespace are enough, although they do not allow reading the cluster's UID.
 	f.onMember("create", "rolebinding", "NAME", "--namespace=NAME", "--clusterrole=edit", "--serviceaccount=NAME:NAME")
 	f.Eventually(func() error {
 		_, err := f.User.Run(t.Context(), "kubectl", "--context=member3", "auth", "can-i", "create", "deployments", "--namespace="+f.name, f.fill("--as=system:serviceaccount:NAME:NAME"))

@@ -37,8 +37,9 @@ func (f fixture) certificateUntil(end time.Time) *clientcmdapi.AuthInfo {
 	return &clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key}
 }
 
-// expireCredentials leaves a joined cluster as time would: with the same expired certificate in
-// its kubeconfig and its Secret. The kubeconfig is first, or the Secret would be mended from it.
+// expireCredentials simulates the expiry of a joined cluster's credentials: it puts the same expired certificate in
+// the kubeconfig and in the cluster's Secret. It changes the kubeconfig first, or the controller would repair the
+// Secret from it.
 func (f fixture) expireCredentials() {
 	f.Helper()
 	expired := f.certificateUntil(time.Now().Add(-time.Minute))
@@ -49,8 +50,8 @@ func (f fixture) expireCredentials() {
 	f.Must(f.User.Hub.Patch(f.Context(), secret, patch))
 }
 
-// keepCalling calls the cluster through the gateway. What it returns waits for
-// some more calls, stops, and fails the test if any call failed.
+// keepCalling calls the cluster through the gateway. The returned function waits for some more calls, stops, and fails
+// the test if any call failed.
 func (f fixture) keepCalling() (finish func()) {
 	ctx, stop := context.WithCancel(f.Context())
 	var calls atomic.Int32

@@ -35,8 +35,8 @@ func (f fixture) register(config *clientcmdapi.Config, parameters string) {
   spec: {forProvider: {kubeconfigSecretRef: {namespace: default, name: NAME}, ` + parameters + `}}}`))
 }
 
-// registrationIs waits until the registration's present generation has a
-// condition in some state, and a message that says some things.
+// registrationIs waits until the registration's current generation has a condition with the given status, and a
+// message that contains every fragment.
 func (f fixture) registrationIs(condition xpv1.ConditionType, status corev1.ConditionStatus, saying ...string) (r *v1alpha1.ClusterRegistration) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -105,8 +105,8 @@ func TestAProxysOwnCertificateIsWaitedOut(t *testing.T) {
 	f.registrationIs("Ready", "True")
 }
 
-// servedPod is what a node would make of a Service whose pod is a server of the
-// test's. In a hub-only lab, addresses of the Service range are the lab's own.
+// servedPod has the objects that a node would create for a Service whose pod is one of the test's servers. In a
+// hub-only lab, addresses in the Service range are local.
 const servedPod = `{apiVersion: v1, kind: Pod, metadata: {namespace: NAME, name: web}, spec: {containers: [{name: web, image: none}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {namespace: NAME, name: web}, spec: {ports: [{port: 80, targetPort: PORT}]}}
@@ -152,7 +152,7 @@ func TestARegistrationChecksServicesAndConditions(t *testing.T) {
 		t.Errorf("want both checks passed, got %v", passed)
 	}
 
-	// An upgrade breaks the site. The first status of the new generation must know that.
+	// An upgrade breaks the site. The first status of the new generation must report that.
 	status.Store(http.StatusServiceUnavailable)
 	f.Do("kubectl", "patch", "clusterregistration", f.name, "--type=json", "-p", `[{"op": "add", "path": "/spec/forProvider/checks/0/revision", "value": 1}]`)
 	var upgraded v1alpha1.ClusterRegistration
@@ -181,7 +181,7 @@ func (f fixture) statusUpdates() (count float64) {
 	return count
 }
 
-// This runs alone, for the hub counts the requests for all registrations together.
+// This test is not parallel, because the hub counts the requests for all registrations together.
 func TestAnIdleRegistrationWritesNothing(t *testing.T) {
 	f := fixture{suite.New(t, limit), "idle"}
 	var looks, writes atomic.Int32
@@ -199,7 +199,7 @@ func TestAnIdleRegistrationWritesNothing(t *testing.T) {
 
 	f.Eventually(func() error {
 		updates := f.statusUpdates()
-		for range 3 { // Touching the source stands for the next poll.
+		for range 3 { // Updating the source triggers a reconcile, as the next poll would.
 			seen := looks.Load()
 			f.Do("kubectl", "annotate", "--overwrite", "secret", "idle-pull", fmt.Sprint("touched=", seen))
 			f.Eventually(func() error {

@@ -107,7 +107,7 @@ func TestFailedJoinsSayWhyAndLeaveNoSecret(t *testing.T) {
 			"dnsTimeout: 3s", "never.lab.test does not resolve after 3s",
 		},
 		"wrong-name": {
-			func(c *clientcmdapi.Config) { withHost(c, "flotilla.flotilla-system") }, // It leads to loopback.
+			func(c *clientcmdapi.Config) { withHost(c, "flotilla.flotilla-system") }, // The name resolves to loopback.
 			"", "certificate does not cover flotilla.flotilla-system",
 		},
 		"wrong-ca": {
@@ -130,7 +130,7 @@ func TestFailedJoinsSayWhyAndLeaveNoSecret(t *testing.T) {
 	}
 }
 
-// front puts a server before the hub, which passes on the requests that it admits.
+// front starts a proxy in front of the hub, which forwards the requests that it admits.
 func (f fixture) front(admit func(*http.Request) bool) *clientcmdapi.Config {
 	f.Helper()
 	behind, err := url.Parse(f.User.Config.Host)
@@ -157,7 +157,7 @@ func (f fixture) front(admit func(*http.Request) bool) *clientcmdapi.Config {
 	return config
 }
 
-// flaky is the hub, behind a server that fails some requests first.
+// flaky returns the hub behind a proxy that fails the first requests.
 func (f fixture) flaky(failures int32) *clientcmdapi.Config {
 	f.Helper()
 	var requests atomic.Int32

@@ -109,7 +109,7 @@ func TestObjectsThatHoldDataAreRetainedUntilTheirCommandsAreRun(t *testing.T) {
 	s.awaitGone(only("member2"), protectedObjects...)
 	s.retained("prod", "member2")
 
-	// Declared again, the retained objects are the Application's as before.
+	// When they are declared again, the retained objects belong to the Application as before.
 	s.components.put(component("data", protectedManifests...))
 	s.ship()
 	s.retained("staging", "member1")
@@ -142,7 +142,7 @@ func TestSwitchingToFlotillaAndBackKeepsEveryObject(t *testing.T) {
 	const droppedFirst, droppedLast = "PersistentVolumeClaim/first", "PersistentVolumeClaim/last"
 	s := newShop(t, "switched", "member2")
 	for _, cluster := range firstTwo {
-		s.create(cluster, namespace("NAME")) // KubeVela's own step creates none.
+		s.create(cluster, namespace("NAME")) // KubeVela's built-in step does not create the namespace.
 	}
 	s.policies = parts{
 		"{name: staging, type: topology, properties: {clusters: [member1], namespace: NAME}}",

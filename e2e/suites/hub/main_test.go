@@ -31,8 +31,9 @@ type fixture struct {
 	name string
 }
 
-// parallel returns a fixture for a test that disturbs no other. Meanwhile others add clusters, sets,
-// kinds and definitions, so it must not compare or count those, nor two renders, which name sets.
+// parallel returns a fixture for a test that runs in parallel with others. Those add clusters, sets, kinds and
+// definitions meanwhile, so the test must not compare or count them. It must not compare two renders either, because
+// renders list sets.
 func parallel(t *testing.T, name string) fixture {
 	t.Parallel()
 	return fixture{suite.New(t, limit), name}
@@ -44,7 +45,7 @@ var portsTaken atomic.Int32
 // kernel hands out, so it stays free until the test opens it.
 func ownPort() int { return 7500 + int(portsTaken.Add(1)) }
 
-// fill puts the fixture's name in a text.
+// fill replaces NAME in a text with the fixture's name.
 func (f fixture) fill(text string) string { return strings.ReplaceAll(text, "NAME", f.name) }
 
 func (f fixture) defineSet(set string, members ...string) {

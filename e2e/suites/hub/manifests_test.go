@@ -7,7 +7,8 @@ import (
 
 // The functions of this file return parts of an Application, each as one line of YAML.
 
-// A behaviour is the image of a pod. The lab runs none, so the name says what it would do.
+// A behaviour is the image of a pod. The lab runs no pods, so the image's name tells the simulated controllers what
+// the pod would do.
 type behaviour string
 
 const (
@@ -16,7 +17,7 @@ const (
 	fails behaviour = "fails"
 )
 
-// on returns the behaviour of a pod that works on every other cluster.
+// on returns a behaviour that applies on the given cluster only. The pod works on every other cluster.
 func (b behaviour) on(cluster string) behaviour { return b + "-on-" + behaviour(cluster) }
 
 // at returns what the pod does on one cluster.
@@ -47,7 +48,7 @@ func policy(kind, properties string) string {
 	return fmt.Sprintf("{name: %[1]s, type: %[1]s, properties: {%s}}", kind, properties)
 }
 
-// rulesFor returns the rules of one of KubeVela's policies, for all objects of some kinds.
+// rulesFor returns the rules of one of KubeVela's policies, for all objects of the given kinds.
 func rulesFor(kinds, fields string) string {
 	return fmt.Sprintf("rules: [{selector: {resourceTypes: [%s]}, %s}]", kinds, fields)
 }

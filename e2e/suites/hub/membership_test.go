@@ -66,7 +66,7 @@ func TestClustersJoinAndAreDetachedInMidRollout(t *testing.T) {
 	f.expectGreeting(visitor, "hello from "+visitor)
 	f.expectOneAtATime(f.replay())
 
-	// A detached cluster holds nothing up, and keeps its objects.
+	// A detached cluster does not block the rollout, and keeps its objects.
 	f.sicken(visitor, 3)
 	f.release(strategy)
 	f.stuck(visitor)

@@ -12,7 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// A link is the way to a cluster of the test's own.
+// A link is a network path to one of the test's own clusters, which the test can break.
 type link struct {
 	fixture
 	endpoint user.LateEndpoint
@@ -44,7 +44,7 @@ func (l *link) serve(listen func(context.Context) error) {
 }
 
 func TestDeadAndHungClustersFailAloneAndCatchUp(t *testing.T) {
-	// By name, both go before member1.
+	// Both are sorted before member1 by name.
 	const dead, hung = "adrift-dead", "adrift-hung"
 	f := newFleet(t, "adrift", "member1", "")
 	toDead, toHung := f.joinByLink(dead, "member2", ownPort()), f.joinByLink(hung, "member3", ownPort())
@@ -61,7 +61,7 @@ func TestDeadAndHungClustersFailAloneAndCatchUp(t *testing.T) {
 	unreachable()
 	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 3 clusters")
 
-	// Two failures are one too many, but the cluster that answers is not held up.
+	// Two failures exceed the limit, but the reachable cluster is not delayed.
 	released := time.Now()
 	f.release("rolloutStrategy: {maxFailures: 1, " + withDeadline + "}")
 	f.complete("member1")
@@ -71,7 +71,7 @@ func TestDeadAndHungClustersFailAloneAndCatchUp(t *testing.T) {
 	f.expectNotBefore(released.Add(deadline), hung, v1alpha1.ClusterFailed)
 	f.Fails(f.name, dead, hung)
 
-	// 50% of three is rounded up. Each gives up its place when it fails.
+	// 50% of three is rounded up. Each cluster frees its slot when it fails.
 	f.release(`rolloutStrategy: {type: Progressive, maxConcurrency: 2, maxFailures: "50%", ` + withDeadline + "}")
 	status := f.RolloutStatus(f.rollout, v1alpha1.ReasonFailuresTolerated)
 	f.expectTrue(status, v1alpha1.ConditionReady)

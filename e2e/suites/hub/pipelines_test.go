@@ -27,7 +27,7 @@ const (
 	withKubectl
 )
 
-// tooShort is the timeout of a script that must not pass. One that passed early would need none of it.
+// tooShort is the timeout of a script that must not pass. A script that wrongly passed early would end well before it.
 const tooShort = 2 * time.Second
 
 var scripts = regexp.MustCompile("(?s)```sh\n(.*?)```")
@@ -90,7 +90,7 @@ func (p *pipeline) neitherPasses() {
 	p.fails(withFlotilla, tooShort, p.name+" unchanged") // It has got past the apply.
 }
 
-// holdKubeVela keeps KubeVela from looking at the Application, until the returned function is called.
+// holdKubeVela keeps KubeVela from reconciling the Application, until the returned function is called.
 func (p *pipeline) holdKubeVela() (release func()) {
 	p.Helper()
 	p.Do("kubectl", "label", "applications.core.oam.dev", p.name, "controller.core.oam.dev/pause=true")
@@ -135,7 +135,7 @@ func TestAPipelineIsToldOfItsOwnEdit(t *testing.T) {
 	health.await(argoDegraded, "rolled back to pipeline-v2")
 	p.fails(withKubectl, tooShort, "timed out") // Applying it again changes nothing.
 
-	// Nor does the last failure end the next release.
+	// The previous failure does not end the next release either.
 	p.migrate(works)
 	p.edit()
 	p.passes(withFlotilla)
@@ -172,7 +172,7 @@ func TestAPipelineIsToldOfItsOwnPublishVersion(t *testing.T) {
 	health.await(argoDegraded, "step staging")
 }
 
-// This one runs alone.
+// This test is not parallel.
 func TestNoPipelinePassesWhileTheControllerIsStopped(t *testing.T) {
 	p := fixture{suite.New(t, limit), "unattended"}.openShop("member2").pipeline()
 	health := p.watchHealth()

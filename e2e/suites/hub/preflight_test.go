@@ -17,7 +17,7 @@ import (
 
 // An obstacle keeps member2 from accepting the next version.
 type obstacle struct {
-	// raise is called once the first version has shipped.
+	// raise creates the obstacle. It is called after the first version has shipped.
 	raise  func(*shop) (mend func())
 	saying []string
 }
@@ -73,7 +73,8 @@ var obstacles = map[string]obstacle{
 	},
 }
 
-// grant gives the service account default/NAME all verbs on some resources of a cluster, and waits until that holds.
+// grant gives the service account default/NAME all verbs on the resources of a cluster, and waits until that takes
+// effect.
 func (s *shop) grant(cluster, role string, resources ...string) {
 	s.Helper()
 	c, named := s.clusters[cluster], metav1.ObjectMeta{Name: s.name + "-" + role}

@@ -102,7 +102,7 @@ func withVersionOf(object, live *unstructured.Unstructured) *unstructured.Unstru
 	return object
 }
 
-// withoutMarks drops KubeVela's ownership marks and the server's bookkeeping.
+// withoutMarks removes KubeVela's ownership labels and annotations, and the metadata that the server sets.
 func withoutMarks(object *unstructured.Unstructured) map[string]any {
 	isMark := func(key, _ string) bool {
 		return strings.Contains(key, "oam.dev/") && !strings.HasPrefix(key, "flotilla.")
@@ -142,7 +142,8 @@ func TestTakingAnOverrideAwayRestoresTheBase(t *testing.T) {
 	}
 }
 
-// This runs alone, for a render names every set of a cluster, and other tests add the members to theirs.
+// This test is not parallel, because a render lists every set of a cluster, and other tests add the members to their
+// sets.
 func TestCommandsAgainstTheHub(t *testing.T) {
 	f := fixture{suite.New(t, limit), "commands"}
 	application := f.deploySettings()
@@ -156,7 +157,7 @@ func TestCommandsAgainstTheHub(t *testing.T) {
 	f.flotilla(changed, "validate")
 	f.Must(suite.Says(f.flotilla(changed, "explain", "--cluster=member2"), "commands-prod", "goodbye from member2"))
 
-	// The inventory must carry a definition that only the hub has.
+	// The inventory must contain a definition that only the hub has.
 	f.Apply(`{apiVersion: core.oam.dev/v1beta1, kind: TraitDefinition, metadata: {name: stamp, namespace: vela-system},
   spec: {schematic: {cue: {template: "patch: data: version: context.clusterVersion.gitVersion"}}}}`)
 	stamped := f.Edit(changed, "      type: k8s-objects\n", "      type: k8s-objects\n      traits: [{type: stamp}]\n")

@@ -27,7 +27,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// lastingServer is not yet started. It is never closed: the registration that calls it outlives the test.
+// lastingServer returns a server that is not started yet. It is never closed, because the registration that calls it
+// outlives the test.
 func (f fixture) lastingServer(handler http.Handler) *httptest.Server {
 	f.Helper()
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", ownPort()))
@@ -108,13 +109,13 @@ func TestAPortIsForwardedThroughTheGateway(t *testing.T) {
 	f.Do("kubectl", "create", "rolebinding", f.name, "--clusterrole=flotilla-viewer", "--user="+f.name)
 	f.allow("reading", "{apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], resourceNames: [NAME], verbs: [get]}")
 	f.expectPrinted("urls NAME --as NAME", "flotilla port-forward forwarded --cluster forwarded -n default")
-	// This cluster takes no WebSocket, which get would allow.
+	// This cluster does not accept WebSockets, for which the verb get would be enough.
 	f.expectDenied("port-forward NAME --as NAME", "ask for the verbs get and create on clustergateways/proxy")
 	f.allow("forwarding", "{apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], resourceNames: [NAME], verbs: [create]}")
 
 	var command *exec.Cmd
 	var local string
-	f.Eventually(func() error { // Until the new right is in force.
+	f.Eventually(func() error { // Retry until the new right takes effect.
 		command = exec.CommandContext(f.Context(), "flotilla", "port-forward", f.name, "--cluster="+f.name, "--as="+f.name)
 		var complaints strings.Builder
 		command.Stderr = &complaints

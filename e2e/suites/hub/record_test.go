@@ -17,7 +17,7 @@ import (
 
 const unprotected = "flotilla.oam.dev/unprotected"
 
-// record names the Secret that has the record of the shop's rollouts.
+// record returns the name of the ledger Secret, which has the record of the shop's rollouts.
 func (s *shop) record() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "flotilla-system", Name: "ledger." + user.Namespace + "." + s.name}}
 }
@@ -88,7 +88,7 @@ func TestALostRecordIsRebuiltAndWaitsForAPerson(t *testing.T) {
 	s.expectVersion(2, firstTwo...)
 	before.expectKept()
 
-	// The key to the Secret's values went with the record.
+	// The key that encrypts the Secret's values was lost with the record.
 	for _, cluster := range firstTwo {
 		s.change(cluster, login, `{"stringData": {"user": "spoilt"}}`)
 	}

@@ -92,7 +92,7 @@ func TestARestartGoesThroughTheGatesAndHappensOnce(t *testing.T) {
 
 func TestARestartStopsAtAFailureUntilItIsRetried(t *testing.T) {
 	s := newShop(t, "restart-fails", "member2")
-	// Nothing makes the pods of this image ready but the test.
+	// Only the test makes the pods of this image ready.
 	s.components = parts{component("web", deployment("web", "unknown"))}
 	s.submit()
 	for _, cluster := range firstTwo {
@@ -125,7 +125,7 @@ func TestARestartStopsAtAFailureUntilItIsRetried(t *testing.T) {
 	s.expectField("member2", theDeployment, restartedAt, first)
 }
 
-// unjudged makes a Deployment's manifest one of a kind for which the lab has no controller.
+// unjudged changes a Deployment's manifest to a kind for which the lab has no controller.
 func unjudged(kind, deployment string) string {
 	manifest := strings.NewReplacer("kind: Deployment", "kind: "+kind, "replicas: 1, ", "").Replace(deployment)
 	return withMetadata(manifest, "annotations: {flotilla.oam.dev/health: ignore}")

@@ -76,7 +76,7 @@ func TestARollbackReleasesWhatTheFailedRevisionAdopted(t *testing.T) {
 	before.expectKept()
 }
 
-// noise returns a text that has as little repetition as text can.
+// noise returns random text, which hardly compresses.
 func noise(seed byte, size int) string {
 	random := make([]byte, size/4*3)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(random) // It never fails.

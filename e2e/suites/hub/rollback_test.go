@@ -45,7 +45,7 @@ func TestAFailedRevisionIsRolledBackToOneThatKubeVelaNoLongerKeeps(t *testing.T)
 
 	f.edit(`{data: {greeting: "hello from`, `{metadata: {labels: {tier: gold}}, data: {added: more, greeting: "goodbye from`)
 	f.edit("  policies:\n", "    - "+component("extra", job("extra", waits))+"\n  policies:\n")
-	// The approval holds the failure back until the good revision has been deleted.
+	// The approval delays the failure until the good revision has been deleted.
 	f.release("rolloutStrategy: {type: ProgressivePerGroup, approveBefore: [NAME-prod], onFailure: Rollback}")
 	watcher := f.watch()
 	f.endJob("member1", "extra", batchv1.JobComplete)
@@ -91,7 +91,7 @@ func TestAFailedRevisionIsRolledBackToOneThatKubeVelaNoLongerKeeps(t *testing.T)
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy), v1alpha1.ConditionReady)
 }
 
-// halted waits until a rollout has stalled, without rolling back, and says all of some things.
+// halted waits until a rollout has stalled without rolling back, with a message that contains every fragment.
 func (f fixture) halted(saying ...string) {
 	f.Helper()
 	r := f.Rollout(f.name+"-ship", func(r *v1alpha1.ClusterSetRollout) error {
@@ -185,7 +185,8 @@ func TestARollbackByHandIsRecordedAndCanBeUndone(t *testing.T) {
 	f.expectGreeting("member2", "goodbye from member2")
 	f.Succeeds(f.name)
 
-	// One that is under way goes back to the last that completed, and touches no cluster that was waiting.
+	// A rollout that is in progress goes back to the last revision that completed, and changes no cluster that was
+	// waiting.
 	prod = f.settings("member2")
 	f.sicken("member1", 3)
 	f.release("rolloutStrategy: {type: Progressive}")

@@ -25,7 +25,7 @@ func (s *shop) setSettings(greeting, password string) {
 	s.components.put(component("settings", configMap("settings", `version: "VERSION", greeting: `+greeting), secret("login", "password: "+password)))
 }
 
-// expectRestarts goes by the generations of Deployments whose specs change in no other way.
+// expectRestarts detects restarts by the generations of Deployments, whose specs change in no other way.
 func (s *shop) expectRestarts(cluster string, restarts map[string]int) {
 	s.Helper()
 	for name, n := range restarts {

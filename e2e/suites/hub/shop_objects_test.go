@@ -65,7 +65,7 @@ func (s *shop) get(cluster, object string) *unstructured.Unstructured {
 	return live
 }
 
-// create makes objects that are no Application's, by default in the shop's namespace.
+// create creates objects that belong to no Application, by default in the shop's namespace.
 func (s *shop) create(cluster string, manifests ...string) {
 	s.Helper()
 	for _, manifest := range manifests {
@@ -80,7 +80,7 @@ func (s *shop) create(cluster string, manifests ...string) {
 	}
 }
 
-// colleague is the name under which tests write to clusters.
+// colleague is the field manager with which tests write to clusters.
 const colleague = "night-shift"
 
 func (s *shop) change(cluster, object, mergePatch string) {
@@ -93,7 +93,7 @@ func (s *shop) delete(cluster, object string) {
 	s.Must(s.clusters[cluster].Delete(s.Context(), s.stub(object), client.PropagationPolicy("Background")))
 }
 
-// holdDeletion keeps an object from going, should it be deleted, until the returned function is called.
+// holdDeletion adds a finalizer to an object, until the returned function is called.
 func (s *shop) holdDeletion(cluster, object string) (release func()) {
 	s.Helper()
 	s.change(cluster, object, `{"metadata": {"finalizers": ["example.com/hold"]}}`)
@@ -149,7 +149,7 @@ func (s *shop) awaitGone(clusters []string, objects ...string) {
 	s.Eventually(func() error { return s.missing(clusters, objects...) })
 }
 
-// A snapshot has some objects as they once were.
+// A snapshot has the given objects as they once were.
 type snapshot struct {
 	shop    *shop
 	objects map[placedObject]*unstructured.Unstructured
@@ -168,7 +168,7 @@ func (s *shop) snapshot(clusters []string, objects ...string) snapshot {
 	return taken
 }
 
-// expectKept expects each object to have its UID, and not to be on its way out.
+// expectKept expects each object to have the same UID, and not to be terminating.
 func (taken snapshot) expectKept() {
 	taken.shop.Helper()
 	for at, before := range taken.objects {
@@ -202,7 +202,8 @@ func (s *shop) awaitAdmission(cluster, manifest string, refused bool) {
 	})
 }
 
-// forbidGreeting has an admission policy refuse the shop's ConfigMaps with some greeting, until the returned function is called.
+// forbidGreeting has an admission policy refuse the shop's ConfigMaps with the given greeting, until the returned
+// function is called.
 func (s *shop) forbidGreeting(cluster, greeting string) (allow func()) {
 	s.Helper()
 	const binding = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NAME},

@@ -58,7 +58,7 @@ const (
 	needsApproval     = "rolloutStrategy: {approveBefore: [NAME-prod]}"
 )
 
-// newShop has member1 in staging, and takes the members of prod as a list with commas.
+// newShop puts member1 in staging, and takes the members of prod as a comma-separated list.
 func newShop(t *testing.T, name, prod string) *shop { return parallel(t, name).openShop(prod) }
 
 func (f fixture) openShop(prod string) *shop {
@@ -126,7 +126,7 @@ func (s *shop) apply() {
 	s.Must(s.User.Hub.Patch(s.Context(), app, client.Apply, client.FieldOwner("pipeline"), client.ForceOwnership))
 }
 
-// submit applies the next version, and waits until each step's rollout is about it.
+// submit applies the next version, and waits until each step's rollout has that revision.
 func (s *shop) submit() {
 	s.Helper()
 	s.apply()
@@ -183,7 +183,8 @@ func (s *shop) shipped() {
 	s.outcome(s.version, v1alpha1.OutcomeCompleted)
 }
 
-// entry waits for a cluster to have some state and reason in the rollout of a step, and to say some things.
+// entry waits until a cluster has the state and reason in a step's rollout, with a message that contains every
+// fragment.
 func (s *shop) entry(step, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
 	s.Helper()
 	return s.ClusterStatus(s.name+"-"+step, cluster, state, reason, s.fillAll(saying)...)
@@ -194,7 +195,7 @@ func (s *shop) departed(cluster string, saying ...string) v1alpha1.ClusterStatus
 	return s.ClusterStatus(s.rollout, cluster, v1alpha1.ClusterComplete, v1alpha1.ReasonDeparted, s.fillAll(saying)...)
 }
 
-// retained waits until the rollout of a step lists some objects of a cluster as retained, and no others.
+// retained waits until the rollout of a step lists the given objects of a cluster as retained, and no others.
 func (s *shop) retained(step, cluster string, objects ...string) []v1alpha1.RetainedObject {
 	s.Helper()
 	r := s.Rollout(s.name+"-"+step, func(r *v1alpha1.ClusterSetRollout) error {
@@ -242,7 +243,8 @@ func (s *shop) define(kind, name, fields, template string) {
 	s.awaitDefinition(kind, s.fill(name))
 }
 
-// awaitLook returns once Flotilla has been to a cluster again, which it shows by repairing one of the objects there.
+// awaitLook waits until Flotilla has checked a cluster again. It changes one of the objects there, and waits for the
+// repair.
 func (s *shop) awaitLook(cluster, object string) {
 	s.Helper()
 	s.change(cluster, object, `{"metadata": {"labels": {"app.oam.dev/resourceType": "spoilt"}}}`)

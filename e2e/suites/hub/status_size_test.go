@@ -14,8 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// worstStatus has every cluster failing, with messages as long as they get, of
-// the character that JSON makes most of. Each name has 20 characters.
+// worstStatus has every cluster failing, with messages of the maximum length, made of the character whose JSON
+// encoding is longest. Each name has 20 characters.
 func worstStatus(clusters int) v1alpha1.ClusterSetRolloutStatus {
 	var status v1alpha1.ClusterSetRolloutStatus
 	for i := range clusters {
@@ -49,7 +49,7 @@ func TestTheWorstStatusOfALargeFleetCanBeStored(t *testing.T) {
 	f.Up(f.Edit(f.fill(webApplication), "{policies:", "{enable: false, policies:"))
 	f.RolloutStatus("crowd-ship", v1alpha1.ReasonDisabled)
 	var r v1alpha1.ClusterSetRollout
-	// The controller puts the status right, and may do so at any moment.
+	// The controller may correct the status at any moment.
 	store := func(status v1alpha1.ClusterSetRolloutStatus) error {
 		return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 			r = v1alpha1.ClusterSetRollout{}

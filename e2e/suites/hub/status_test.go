@@ -15,7 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// event waits until the rollout has an Event of some type and reason, that says all of some things.
+// event waits until the rollout has an Event of the given type and reason, that contains every fragment.
 func (f *fleetFixture) event(eventType, reason string, saying ...string) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -61,7 +61,7 @@ func TestStatusRestsUntilAWorkloadBreaks(t *testing.T) {
 	f.event(corev1.EventTypeNormal, v1alpha1.ReasonProgressing)
 	f.event(corev1.EventTypeNormal, v1alpha1.ReasonHealthy)
 
-	// Two repairs span a whole interval, in which objects are looked at and clusters probed.
+	// Two repairs span a whole interval, in which objects are checked and clusters are probed.
 	resting := len(f.replay()) - 1
 	f.expectKeptAt(2, "member1")
 	f.expectKeptAt(2, "member1")

@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-// expectStopped lets a stuck cluster finish, and expects the next to stay at the version before.
+// expectStopped lets a stuck cluster finish, and expects the next cluster to stay at the previous version.
 func (f *fleetFixture) expectStopped(inFlight, next string) {
 	f.Helper()
 	f.heal(inFlight, f.version)

@@ -37,7 +37,7 @@ func TestAStockApplicationIsPreviewedAndSwitchesWithNoRestart(t *testing.T) {
 	for _, text := range []string{"pinned", "current"} {
 		s.define("ComponentDefinition", "NAME-note", "workload: {type: autodetects.core.oam.dev}", fmt.Sprintf(`output: {apiVersion: "v1", kind: "ConfigMap", data: text: %q}`, text))
 	}
-	s.create("member1", namespace("NAME")) // KubeVela's own step creates none.
+	s.create("member1", namespace("NAME")) // KubeVela's built-in step does not create the namespace.
 	s.Do("kubectl", "create", "rolebinding", s.name, "--clusterrole=flotilla-viewer", "--user="+s.name)
 	s.Apply(workflow("deploy"))
 	s.Apply(s.fill(fmt.Sprintf("{apiVersion: core.oam.dev/v1alpha1, kind: Policy, metadata: {name: NAME, namespace: %s}, type: topology, properties: %s}", user.Namespace, where)))

@@ -101,7 +101,7 @@ func TestANewRevisionKeepsTheWindowAndNeedsItsOwnApproval(t *testing.T) {
 	f.steer(v1alpha1.ActionApprove, "--set=overtaken-prod")
 	f.expectOneAtATime(f.replay())
 
-	// member1 is first in line, but member2 still has the only place.
+	// member1 is first in the order, but member2 still has the only slot.
 	f.release(strategy)
 	f.stuck("member2")
 	f.waiting("member1", v1alpha1.ReasonPending, 2)
@@ -185,7 +185,7 @@ func TestARolloutGoesInTheOrderOfItsPlan(t *testing.T) {
 	}
 	// With no soak, a turn could end before any status had shown it.
 	const strategy = "rolloutStrategy: {type: ProgressivePerGroup, canaries: [member3], minSuccessTime: 2s, approveBefore: [NAME-prod]}"
-	// The order is the reverse of the names', and member1 goes with the last of its sets.
+	// The order is the reverse of the names' order, and member1 is ordered by the last of its sets.
 	f := newFleet(t, "planned", "member1, member2, member3", "member1")
 	var plan struct {
 		Waves []wave `json:"waves"`

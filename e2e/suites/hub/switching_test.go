@@ -6,7 +6,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// startOnStock deploys to member2 by KubeVela's own step. It returns that, and the step that Flotilla would do it by.
+// startOnStock deploys to member2 with KubeVela's built-in step. It returns that step, and the equivalent Flotilla
+// step.
 func (s *shop) startOnStock() (stock, flotilla parts) {
 	s.create("member2", namespace("NAME"))
 	s.policies = parts{"{name: prod, type: topology, properties: {clusters: [member2], namespace: NAME}}"}

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// writes tells a write from a read and from a dry run, which a deletion asks for in its body.
+// writes reports whether a request is a write, and not a read or a dry run. A deletion asks for a dry run in its body.
 func (f team) writes(r *http.Request) bool {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -20,8 +20,8 @@ func (f team) writes(r *http.Request) bool {
 	return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && !bytes.Contains(body, []byte("dryRun"))
 }
 
-// cutAtWrite runs a command whose first write to the hub never arrives. That comes after
-// its write to git. With interrupt, the user presses Ctrl-C then, and otherwise the hub is down.
+// cutAtWrite runs a command whose first write to the hub, which follows its write to git, never arrives. With
+// interrupt, the user presses Ctrl-C at that moment. Otherwise the hub is down.
 func (f team) cutAtWrite(interrupt bool, line string, saying ...string) {
 	f.Helper()
 	var running atomic.Pointer[os.Process]

@@ -71,7 +71,7 @@ func newTeam(t *testing.T, name string) team {
 	return f
 }
 
-// args fills a command line in. In it, TEMPLATE and PATCHES stand for the flags of each.
+// args expands a command line, in which TEMPLATE and PATCHES are replaced by their flags.
 func (f team) args(line string) []string {
 	return strings.Fields(strings.NewReplacer(
 		"TEMPLATE", "--namespace "+f.name+" --repo-url "+f.templateURL+" --repo-path cluster-api",
@@ -86,8 +86,8 @@ func (f team) exits(status int, line string, saying ...string) string {
 	return out
 }
 
-// timesOut runs a command that cannot finish. Its timeout may end before it has come as
-// far as it can, so it is run again, as it advises, until it says all of some things.
+// timesOut runs a command that cannot finish. It may time out before it has made all the progress that it can, so it
+// is run again, as its message advises, until its output contains every fragment.
 func (f team) timesOut(line string, saying ...string) {
 	f.Helper()
 	f.Eventually(func() error {

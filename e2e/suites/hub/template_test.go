@@ -52,7 +52,7 @@ func TestAClusterAPIClusterFromCreateToDelete(t *testing.T) {
 	f.exits(1, "delete NAME --as NAME", "Delete the cluster NAME, with all that is in it", "not confirmed")
 	f.expectCommits("Create cluster NAME")
 
-	// Cluster API holds its Cluster while it takes the machines down, and needs the other objects for that.
+	// Cluster API keeps its Cluster while it deletes the machines, and needs the other objects for that.
 	hold := func(finalizers string) {
 		f.Do("kubectl", "patch", "--namespace=capi", "cluster/capi-eks", "--type=merge", `--patch={"metadata": {"finalizers": `+finalizers+`}}`)
 	}
@@ -153,7 +153,7 @@ func TestArgoCDIsPointedAtTheFolder(t *testing.T) {
 	f.timesOut("delete NAME --yes", "waiting for the Application cluster-NAME to go")
 	f.Eventually(f.clusterSecretAbsent)
 	f.Eventually(func() error {
-		f.timesOut("delete NAME --yes") // There is no Argo CD to let the Application go.
+		f.timesOut("delete NAME --yes") // There is no Argo CD to remove the Application's finalizer.
 		deleted, err := f.get("applications.argoproj.io/cluster-NAME", ".metadata.deletionGracePeriodSeconds")
 		return errors.Join(err, suite.Says(deleted, "0"))
 	})

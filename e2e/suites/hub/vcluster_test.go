@@ -68,7 +68,7 @@ func TestOnlyWhoMayReadASecretMayHaveItCopied(t *testing.T) {
 	out, _ := try(registration("mine", "theirs"))
 	f.Must(suite.Says(out, refusal))
 
-	// What an administrator has listed may stay, but not go elsewhere.
+	// A Secret that an administrator has listed may stay listed, but may not be copied to another cluster.
 	f.Apply(registration("unwritten", "theirs"))
 	_, err := try(f.Edit(registration("unwritten", "theirs"), "secrets:", "attempts: 5, secrets:"))
 	f.Must(err)

@@ -19,8 +19,8 @@ const (
 	inVela      = "--namespace=vela-system"
 )
 
-// try runs a command in the lab. It repeats one that lost a race with vela-core's writing
-// of the Application's status, which vela itself does not.
+// try runs a command in the lab. It repeats a command whose write conflicted with vela-core's update of the
+// Application's status, because vela itself does not retry.
 func (f fixture) try(command []string) (out string, err error) {
 	for range 10 {
 		if out, err = f.run(append([]string{"exec", "--"}, command...)...); err == nil || !strings.Contains(out, "the object has been modified") {
@@ -39,7 +39,7 @@ func (f fixture) exec(command ...string) string {
 	return out
 }
 
-// refused runs a command in the lab, which must fail and say some things.
+// refused runs a command in the lab, which must fail with output that contains every fragment.
 func (f fixture) refused(command []string, saying ...string) {
 	f.Helper()
 	out, err := f.try(command)
@@ -49,7 +49,7 @@ func (f fixture) refused(command []string, saying ...string) {
 	f.must(suite.Says(out, saying...))
 }
 
-// awaitOutput repeats a command in the lab until it says some things.
+// awaitOutput repeats a command in the lab until its output contains every fragment.
 func (f fixture) awaitOutput(command []string, saying ...string) {
 	f.Helper()
 	var last error

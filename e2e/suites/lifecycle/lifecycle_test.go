@@ -54,7 +54,7 @@ func newFixture(t *testing.T) fixture {
 	return f
 }
 
-// machine is what a lab could leave behind, other than processes.
+// machine is the state of this machine that a lab could leave behind, other than processes.
 type machine struct{ Mounts, Interfaces, Cgroups []string }
 
 func (f fixture) machine() machine {
@@ -72,7 +72,7 @@ func (f fixture) machine() machine {
 			m.Cgroups = append(m.Cgroups, path)
 			return filepath.SkipDir
 		}
-		return nil // Others' cgroups come and go.
+		return nil // Other programs create and remove cgroups at any time.
 	}))
 	return m
 }

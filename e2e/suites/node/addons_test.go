@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	// stocked names the vCluster of these tests, and its Application.
+	// stocked is the name of the vCluster of these tests, and of its Application.
 	stocked = "stocked"
 
 	stockedApplication = `apiVersion: core.oam.dev/v1beta1
@@ -147,7 +147,7 @@ func addOnsServe(f fixture) {
 	f.Must(errors.Join(err, suite.Says(answer, "hello from stocked.vcluster.internal")))
 	f.Must(suite.Says(f.Do("kubectl", f.stockedKubeconfig(), "get", "providers.pkg.crossplane.io",
 		`--output=jsonpath={range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Healthy")].status}{end}`), "provider-helm=True"))
-	f.expectScraped("crossplane-system", 3) // Its two programs, and the provider.
+	f.expectScraped("crossplane-system", 3) // Crossplane's two programs, and the provider.
 	f.expectNoLeases()
 }
 
@@ -168,7 +168,7 @@ func providerWorks(f fixture) {
 	f.Do("kubectl", f.stockedKubeconfig(), "delete", "releases.helm.crossplane.io/greeter", "providerconfigs.helm.crossplane.io/default")
 }
 
-// missingChart takes observability as far as it goes: the lab has no Grafana.
+// missingChart enables observability, which cannot complete because the lab has no Grafana chart.
 func missingChart(f fixture) {
 	f.stock("knativeServing: false, observability: true", f.crossplaneWith(), labPrometheus, "greeter: {}")
 	f.stockedSays("observability: ", "mirror/charts/grafana")
@@ -197,7 +197,7 @@ func knativeOff(f fixture) {
 	}
 }
 
-// stock applies the Application with some shorthands, and entries of addons.
+// stock applies the Application with the given shorthands and entries of addons.
 func (f fixture) stock(shorthands string, addOns ...string) {
 	f.Helper()
 	f.Up(fmt.Sprintf(stockedApplication, shorthands, strings.Join(addOns, ", ")))
@@ -208,7 +208,7 @@ func (f fixture) crossplaneWith(moreProviders ...string) string {
 	return `crossplane: {values: {provider: {packages: ["` + strings.Join(providers, `", "`) + `"]}}}`
 }
 
-// stockedSays waits until the vCluster waits for its add-ons, and says why.
+// stockedSays waits until the vCluster is waiting for its add-ons, and reports why.
 func (f fixture) stockedSays(things ...string) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -233,7 +233,7 @@ func (f fixture) applyInStocked(manifests string) {
 	f.Must(err)
 }
 
-// stockedReleases names the add-ons that provider-helm has a Release of.
+// stockedReleases returns the add-ons for which provider-helm has a Release.
 func (f fixture) stockedReleases() (addOns []string) {
 	f.Helper()
 	for name := range strings.FieldsSeq(f.Do("kubectl", "get", "releases.helm.crossplane.io", "--output=name")) {
@@ -265,7 +265,7 @@ func (f fixture) expectInstalled(addOns []string, deployments ...string) {
 	})
 }
 
-// expectScraped waits until Prometheus gets metrics from so many pods of a namespace.
+// expectScraped waits until Prometheus gets metrics from the given number of pods of a namespace.
 func (f fixture) expectScraped(namespace string, pods int) {
 	f.Helper()
 	query := url.QueryEscape(fmt.Sprintf("sum(up{namespace=%q})", namespace))
@@ -275,7 +275,7 @@ func (f fixture) expectScraped(namespace string, pods int) {
 	})
 }
 
-// expectNoLeases expects no add-on to hold one, since an idle vCluster would write to renew it.
+// expectNoLeases expects no add-on to hold a Lease, because an idle vCluster would write to renew it.
 func (f fixture) expectNoLeases() {
 	f.Helper()
 	var leases coordinationv1.LeaseList

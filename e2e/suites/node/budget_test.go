@@ -34,7 +34,7 @@ func drainDespiteBudgets(f fixture) {
 		return budget
 	}
 
-	create(user.Namespace) // It has no say in another namespace.
+	create(user.Namespace) // The budget has no effect in another namespace.
 	budget := create(metav1.NamespaceSystem)
 	f.Eventually(func() error {
 		if err := evict(); !apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) {

@@ -8,7 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
-// until runs a command that breaks the lab, and returns a function that runs the one which mends it. The test's end does so at the latest.
+// until runs a command that breaks the lab, and returns a function that runs the command that fixes it. That also runs
+// when the test ends, if it has not run before.
 func (f fixture) until(breaking, mending string) (mend func()) {
 	f.Helper()
 	run := func(command string) {
@@ -33,7 +34,7 @@ func TestTheStepAndDoctorNameTheCause(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
 	step(t, "no default StorageClass, then no node, then no image", func(f fixture) {
 		const makeDefault = "kubectl annotate --overwrite storageclass/lab storageclass.kubernetes.io/is-default-class="
-		f.DoctorFinds("networkpolicy", doctor.OK) // The probe's pods are running, so the taint does not hold them back.
+		f.DoctorFinds("networkpolicy", doctor.OK) // The probe's pods are already running, so the taint does not affect them.
 		mendClass := f.until(makeDefault+"false", makeDefault+"true")
 		mendNode := f.until("kubectl taint nodes --all reserved=yes:NoSchedule", "kubectl taint nodes --all reserved-")
 		f.DoctorFinds("storage", doctor.Fault, "no default StorageClass")

@@ -43,7 +43,7 @@ func (f fixture) expectListed(application, cluster, set string) {
 	}
 }
 
-// expectKubeconfigs takes both ways into a ClusterIP vCluster that the command suggests.
+// expectKubeconfigs tries both ways to reach a ClusterIP vCluster that the command suggests.
 func (f fixture) expectKubeconfigs(cluster string) {
 	f.Must(suite.Says(f.Do("flotilla", "cluster", "kubeconfig", cluster), "kubectl port-forward -n vcluster-"+cluster+" service/"+cluster+" 8443:443"))
 	forwarding := f.start("kubectl", "port-forward", "-n", "vcluster-"+cluster, "service/"+cluster, "18443:443")
@@ -66,7 +66,7 @@ func (f fixture) start(name string, args ...string) func() string {
 	cmd.Stdout, cmd.Stderr = out, out
 	f.Cleanup(func() {
 		stop()
-		_ = errors.Join(cmd.Wait(), out.Close()) // It was killed.
+		_ = errors.Join(cmd.Wait(), out.Close()) // The error only says that the test killed the program.
 	})
 	f.Must(cmd.Start())
 	return func() string {

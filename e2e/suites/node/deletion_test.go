@@ -20,7 +20,7 @@ import (
 
 const phoenix = "phoenix"
 
-// Each cycle's keepsake could not be left if the last one's volume had been inherited.
+// Each cycle writes its marker data, which would fail if the previous cycle's volume had been reused.
 func TestThreeCyclesUnderOneName(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
 	step(t, "vela delete", func(f fixture) {
@@ -50,7 +50,7 @@ func TestThreeCyclesUnderOneName(t *testing.T) {
 	})
 }
 
-// expireCredentials renews a vCluster's credentials with ones that soon end, and waits until they have.
+// expireCredentials replaces a vCluster's credentials with ones that expire soon, and waits until they have expired.
 func (f fixture) expireCredentials(cluster string) {
 	certs, folder := f.secret("vcluster-"+cluster, cluster+"-certs"), f.TempDir()
 	for _, name := range []string{"client-ca.crt", "client-ca.key"} {

@@ -8,7 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
-// expectWell leaves aside vela-core, whose image in the lab has no version, and which has not been restarted.
+// expectWell expects flotilla doctor to find no problem, except with vela-core, whose image in the lab has no version,
+// and which has not been restarted.
 func (f fixture) expectWell() {
 	f.Helper()
 	f.DoctorIsContent("kubevela", "package")

@@ -72,7 +72,7 @@ func upgradeVCluster(f fixture) {
 	f.Must(errors.Join(suite.Says(pod.Spec.Containers[0].Image, ":"+next), suite.Says(fmt.Sprint(pod.Status.ContainerStatuses[0].Ready), "true")))
 	f.expectKeepsake(sandbox)
 
-	// With no version it keeps the one that it has, which is not the addon's default.
+	// With no version set, the vCluster keeps its current version, which is not the addon's default.
 	f.Apply(f.Edit(f.read(sandboxFile), "  version: 0.36.1\n", ""))
 	f.environmentSays(sandbox, "Ready:", "version "+next)
 }

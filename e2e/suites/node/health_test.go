@@ -30,7 +30,7 @@ func TestHealthOfPlainObjects(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := healthFixture{newFixture(t), "health-" + name}
-			f.Limit = 4 * time.Minute // Well under progressDeadline, so that no failure can come from that.
+			f.Limit = 4 * time.Minute // This is well below progressDeadline, so that no failure can be caused by the deadline.
 			f.Cleanup(func() {
 				_, err := f.User.Run(context.WithoutCancel(t.Context()), "kubectl", "delete", "--ignore-not-found",
 					"application.core.oam.dev/"+f.name, "--timeout="+f.Limit.String())

@@ -54,7 +54,7 @@ func helm4UpgradesKnative(f fixture) {
 		return inside("kubectl", "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=jsonpath={.items[*].metadata.generation}")
 	}
 	before := webhooks()
-	// The command is another field manager than provider-helm, so it first takes that one's fields over.
+	// The helm command is a different field manager from provider-helm, so it first takes over provider-helm's fields.
 	inside("helm", "upgrade", knative, chart, "--server-side=true", "--reuse-values", "--force-conflicts")
 
 	retention := func() string {

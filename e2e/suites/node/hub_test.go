@@ -7,7 +7,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// enableAddon enables it, unless it is, with webservice meaning knative-service in the user's namespace.
+// enableAddon enables the addon if it is not enabled yet, with webservice meaning knative-service in the user's
+// namespace.
 func (f fixture) enableAddon() {
 	f.Helper()
 	if f.Absent(f.User.Hub, user.Namespace, "webservice", &v1beta1.ComponentDefinition{}) == nil ||
@@ -31,7 +32,7 @@ func (f fixture) knativeOnHub() {
 			}, values...)...)
 		}
 	}
-	// Like any Knative but ours, it gives queue-proxy no limits.
+	// Unlike Flotilla's own chart, a default Knative gives queue-proxy no limits.
 	install("knative-serving", "--set=config.deployment=null", "--set=config.network.ingress-class=traefik.ingress.networking.knative.dev", `--set=config.domain.hub\.internal=`)
 	install("traefik")
 }

@@ -119,7 +119,8 @@ func (p *isolationProbes) reachOwn(f fixture) {
 
 func (p *isolationProbes) keptApart(f fixture) {
 	prodAPI := f.apiServerAddress(demo.Prod)
-	// Each address answers someone. Those of the probes have answered the node, and do so to pods once network.allow names them.
+	// Each address is reachable from somewhere. The probes' addresses were reachable from the node, and are reachable
+	// from pods once network.allow lists them.
 	f.awaitReaches(p.prod, prodAPI)
 	f.awaitReaches(p.hub, prodAPI)
 	f.awaitReaches(p.neighbour, p.staging.PodAddress)
@@ -135,7 +136,7 @@ func (p *isolationProbes) keptApart(f fixture) {
 	})
 }
 
-// metadataDenied reads the policies. Only the control plane, and DNS, go by ports alone.
+// metadataDenied only reads the policies. Only the rules for the control plane and DNS select by port alone.
 func metadataDenied(f fixture) {
 	wide := 0
 	for _, policy := range f.policiesOnHub(demo.Staging) {
@@ -190,7 +191,8 @@ func (p *isolationProbes) allowAllInside(f fixture) {
 		Egress:  []networkingv1.NetworkPolicyEgressRule{{}, {To: []networkingv1.NetworkPolicyPeer{{IPBlock: &networkingv1.IPBlock{CIDR: "0.0.0.0/0"}}}}},
 	}
 	prodAPI := f.apiServerAddress(demo.Prod)
-	// A deny comes first, so that the probe's way out shows when the firewall has the allow-all.
+	// A deny policy comes first, so that the probe's regained access shows when the firewall has applied the allow-all
+	// policy.
 	for cluster, probe := range map[string]user.Probe{demo.Staging: p.staging, demo.Prod: p.prod} {
 		f.Must(f.Cluster(cluster).Create(f.Context(), innerPolicy("deny", "caller", networkingv1.NetworkPolicySpec{})))
 		f.awaitBlocked(probe, net.JoinHostPort(lab.InternetAddress, "443"))

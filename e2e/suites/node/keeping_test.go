@@ -37,7 +37,7 @@ func archiveApplication(volume, workflow string) string {
 func TestNoOrdinaryActLosesAVCluster(t *testing.T) {
 	joined := func(volume string) string { return archiveApplication(volume, "steps: ["+joinArchive+"]") }
 	var volume types.UID
-	// leavesData runs a step, after which the vCluster must be ready, on its first volume and with its keepsake.
+	// leavesData runs a step, after which the vCluster must be ready, on its first volume and with its marker data.
 	leavesData := func(name string, act func(fixture)) {
 		step(t, name, func(f fixture) {
 			act(f)
@@ -230,7 +230,7 @@ func (f fixture) archiveVolume() types.UID {
 	return volume.UID
 }
 
-// refused expects a command to fail, and to say something.
+// refused expects a command to fail, with output that contains the fragment.
 func (f fixture) refused(saying, command string, args ...string) {
 	f.Helper()
 	out, err := f.User.Run(f.Context(), command, args...)

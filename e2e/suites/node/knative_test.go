@@ -36,7 +36,7 @@ func TestKnativeService(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
-			f.Limit = 5 * time.Minute // Knative by itself may take ten to report a crash.
+			f.Limit = 5 * time.Minute // Without Flotilla, Knative may take ten minutes to report a crash.
 			test(knativeFixture{f})
 		})
 	}
@@ -45,7 +45,7 @@ func TestKnativeService(t *testing.T) {
 // A knativeFixture works with Services on the hub.
 type knativeFixture struct{ fixture }
 
-// application returns an Application with some spec, which is deleted when the test ends.
+// application returns an Application with the given spec, which is deleted when the test ends.
 func (f knativeFixture) application(name, spec string) string {
 	f.deleteAtEnd("application.core.oam.dev/" + name)
 	f.ExplainFailure(name)
@@ -93,7 +93,7 @@ func (f knativeFixture) expectPage(service, tag, path, want string) {
 	})
 }
 
-// componentSays waits until the status message of a component has all of some things in it.
+// componentSays waits until the status message of a component contains every fragment.
 func (f knativeFixture) componentSays(application, component string, things ...string) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -222,7 +222,7 @@ func (f knativeFixture) tellCausesApart() {
 	f.componentSays(name, "crashing", "crashed: ", "the shelves have collapsed")
 	f.componentSays(name, "unrouted", "no ingress yet: ")
 	f.componentSays(name, "unready", "waiting for revision unready-00001 to start")
-	f.Eventually(func() error { // Knative may happen on a crash by itself, so that alone does not show the prompting.
+	f.Eventually(func() error { // Knative may notice a crash by itself, so a reported crash does not prove that Flotilla prompted it.
 		return suite.Says(f.Do("kubectl", "get", "deployment", "unready-00001-deployment", "--output=jsonpath={.metadata.annotations}"), "flotilla.oam.dev/nudged-at")
 	})
 }
@@ -255,7 +255,7 @@ func (f knativeFixture) overrideAndRollBack() {
 	}
 	f.expectRevisions(name, 1)
 
-	// Under a revision's name, Knative refuses whatever it takes for a change.
+	// If the revision has a fixed name, Knative refuses anything that it considers a change.
 	const named = "mergePatch: {spec: {template: {metadata: {name: steady-blue}, spec: {containers: [{env: [{name: GREETING, value: blue}]}]}}}}"
 	deploy("{" + named + "}")
 	f.expectPage(name, "", "/", "blue")
@@ -280,7 +280,7 @@ func (f knativeFixture) startUnderQuota() {
 	f.deleteAtEnd("namespace/"+name, "--wait=false")
 	f.Do("kubectl", "create", "namespace", name)
 	f.Do("kubectl", "create", "quota", name, "--namespace="+name, "--hard=requests.cpu=1,requests.memory=1Gi,limits.cpu=2,limits.memory=2Gi")
-	f.Eventually(func() error { // It binds only once it has been counted.
+	f.Eventually(func() error { // The quota applies only after its usage has been calculated.
 		return suite.Says(f.Do("kubectl", "get", "quota", name, "--namespace="+name, "--output=jsonpath={.status.used}"), "limits.cpu")
 	})
 	f.Up(f.application(name, `

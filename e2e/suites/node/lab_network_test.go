@@ -15,7 +15,7 @@ import (
 
 const wiring = "lab-wiring"
 
-// The tests of isolation and publishing mean nothing unless the lab's own network does these.
+// The tests of isolation and publishing are meaningful only if the lab's own network passes these tests.
 func TestLabNetwork(t *testing.T) {
 	f := newFixture(t)
 	f.Do("kubectl", "create", "namespace", wiring)

@@ -92,7 +92,8 @@ func (f fixture) gone(cluster string) error {
 	return errors.Join(errs...)
 }
 
-// volumes returns an error unless a vCluster has so many, and every folder on disk has its volume.
+// volumes returns an error unless a vCluster has the given number of volumes, and every folder on disk belongs to a
+// volume.
 func (f fixture) volumes(cluster string, want int) error {
 	folders, _ := os.ReadDir(f.User.Path("volumes"))
 	var volumes corev1.PersistentVolumeList

@@ -34,12 +34,12 @@ const (
 
 var productClusters = []string{productStaging, productProd}
 
-// A story is what has become of the product so far.
+// A story is the state of the product's deployment so far.
 type story struct {
 	// manifest is that of the last revision that was meant to work.
 	manifest   string
 	migrations *migrationRuns
-	// tokens are what the chart has made up, by cluster.
+	// tokens are the values that the chart has generated, by cluster.
 	tokens map[string]string
 }
 
@@ -216,7 +216,7 @@ func (f fixture) deployment(cluster, name string) *appsv1.Deployment {
 
 func greetingOf(d *appsv1.Deployment) string { return d.Spec.Template.Spec.Containers[0].Env[1].Value }
 
-// deployments returns the generations of the product's own.
+// deployments returns the generations of the product's Deployments.
 func (f fixture) deployments() map[string]int64 {
 	generations := map[string]int64{}
 	for _, cluster := range productClusters {

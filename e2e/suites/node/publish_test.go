@@ -20,10 +20,10 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// stall names an Application and its vCluster.
+// stall is the name of an Application and its vCluster.
 const stall = "stall"
 
-// stallWith returns the Application, with some properties of its vCluster.
+// stallWith returns the Application, with the given properties of its vCluster.
 func stallWith(properties string) string {
 	return `apiVersion: core.oam.dev/v1beta1
 kind: Application
@@ -95,7 +95,7 @@ func (f fixture) storefrontPod() corev1.Pod {
 	return f.pods("vcluster-stall", "serving.knative.dev/service", demo.Service)[0]
 }
 
-// storeCertificate puts one that the lab trusts in a Secret of the user's.
+// storeCertificate stores a certificate that the lab trusts in one of the user's Secrets.
 func (f fixture) storeCertificate(name, host string) {
 	f.Helper()
 	authority, err := pki.LoadAuthority(f.User.Path("pki", "ca.crt"), f.User.Path("pki", "ca.key"))

@@ -19,7 +19,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// guarded names an Application, its vCluster and the vCluster's set.
+// guarded is the name of an Application, its vCluster and the vCluster's set.
 const guarded = "guarded"
 
 func TestKnativeRollback(t *testing.T) {
@@ -73,7 +73,7 @@ func crashAndRollBack(f fixture) {
 	if f.service(guarded).UID != before.UID {
 		f.Error("the Service was replaced")
 	}
-	// These span the moment when the ingress takes the new route up.
+	// These calls span the moment when the ingress starts to use the new route.
 	caller.AwaitCalls(50)
 }
 

@@ -27,7 +27,7 @@ import (
 )
 
 const (
-	// steady names an Application, its vCluster, and the namespace of its workload there and on the hub.
+	// steady is the name of an Application, its vCluster, and the namespace of its workload there and on the hub.
 	steady        = "steady"
 	steadyRollout = "steady-ship"
 	laterVersion  = "99.0.0"
@@ -122,7 +122,8 @@ func (f fixture) expectHalfway(greeting string) {
 	f.RolloutStatus(steadyRollout, v1alpha1.ReasonAwaitingApproval)
 }
 
-// expectReconciled has the present controller act on the rollout, whose status may be its forerunner's.
+// expectReconciled makes the current controller reconcile the rollout, whose status may have been written by the
+// previous controller.
 func (f fixture) expectReconciled() {
 	f.Helper()
 	f.Do("flotilla", "pause", steady)

@@ -32,7 +32,7 @@ spec:
 `, name, properties)
 }
 
-// environmentSays waits until an environment's status, which is about its present spec, says all of some things.
+// environmentSays waits until an environment's status, which is about its current spec, contains every fragment.
 func (f fixture) environmentSays(name string, things ...string) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -53,12 +53,12 @@ func (f fixture) awaitDeleted(namespace, object string) {
 	f.Do("kubectl", "wait", "--for=delete", "--timeout="+f.Limit.String(), "--namespace="+namespace, object)
 }
 
-// A keepsake is data that only a vCluster's volume holds.
+// A keepsake is marker data that is stored only on a vCluster's volume.
 func keepsake() *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: "keepsake"}}
 }
 
-// leaveKeepsake fails if the vCluster has one already.
+// leaveKeepsake writes the marker data, and fails if the vCluster already has it.
 func (f fixture) leaveKeepsake(cluster string) {
 	f.Helper()
 	f.Must(f.Cluster(cluster).Create(f.Context(), keepsake()))

@@ -21,7 +21,7 @@ const day = 24 * time.Hour
 
 type secretData = map[string][]byte
 
-// spoil changes some keys of a cluster's Secret, and returns what puts them back.
+// spoil changes keys of a cluster's Secret, and returns a function that restores them.
 func (f fixture) spoil(cluster string, changes secretData) (mend func()) {
 	f.Helper()
 	secret := &corev1.Secret{}
@@ -80,7 +80,7 @@ func TestDoctorFindsAClustersFaults(t *testing.T) {
 // The clusters are proxies to two API servers.
 func TestDoctorIsQuickWithAThousandClusters(t *testing.T) {
 	f := newFixture(t)
-	// The controller's own probes of so many would be most of the load on a small machine.
+	// The controller's own probes of so many clusters would be most of the load on a small machine.
 	f.HoldAddon()
 	f.scale(inSystem, "deployment/flotilla", 0)
 	clusters, err := proxyfleet.Register(t.Context(), f.User, slices.Repeat([]string{"many"}, 998))

@@ -89,7 +89,7 @@ func TestDoctorKnowsWhetherThePackageIsLoaded(t *testing.T) {
 	f.Do("kubectl", "delete", inVela, "packages.cue.oam.dev/flotilla")
 	f.DoctorFinds("package", doctor.Fault, "is missing")
 	f.restartVelaCore()
-	f.Eventually(func() error { // Its webhooks refuse everything until it is back.
+	f.Eventually(func() error { // vela-core's webhooks refuse everything until it runs again.
 		_, err := f.User.Run(t.Context(), "kubectl", "annotate", inVela, "application/addon-flotilla", "--dry-run=server", "probe=true")
 		return err
 	})
@@ -131,7 +131,7 @@ func TestDoctorFindsAuthenticationWithoutImpersonation(t *testing.T) {
 
 func TestDoctorSaysWhatItMayNotCheck(t *testing.T) {
 	f := newFixture(t)
-	// These are open to all who have logged in.
+	// Every authenticated user may read these.
 	open := []string{"kubernetes", "gateway", "controller"}
 	report := f.Doctor("--as=nobody")
 	for _, finding := range report.Findings {

@@ -1,5 +1,5 @@
-// Package operations tests what an operator looks at: flotilla doctor, metrics, alerts
-// and logs. Its tests break the hub and mend it again, so none runs beside another.
+// Package operations tests the tools of an operator: flotilla doctor, metrics, alerts and logs. Its tests break the
+// hub and then repair it, so they do not run in parallel.
 package operations
 
 import (
@@ -49,7 +49,7 @@ const providerEndpoints = `{apiVersion: v1, kind: Pod, metadata: {name: stand-in
   addresses: [{ip: ADDRESS, targetRef: {kind: Pod, name: stand-in, namespace: flotilla-system}}], ports: [{name: provider, port: 8080}]}]}
 `
 
-// newFixture returns once the doctor has nothing to say of the hub.
+// newFixture returns once flotilla doctor finds no problem on the hub.
 func newFixture(t *testing.T) fixture {
 	f := fixture{suite.New(t, limit)}
 	f.routeToProvider()
@@ -66,7 +66,7 @@ func (f fixture) routeToProvider() {
 		fmt.Sprintf(`--patch={"status": {"podIP": %[1]q, "podIPs": [{"ip": %[1]q}]}}`, address))
 }
 
-// labelVelaCore sets the tag of its image, on which the lab restarts the same program.
+// labelVelaCore sets the tag of vela-core's image. The lab then restarts the same program.
 func (f fixture) labelVelaCore(tag string) {
 	f.Helper()
 	f.Do("kubectl", "set", "image", inVela, velaCore, "*=vela-core:"+tag)
@@ -89,7 +89,8 @@ func (f fixture) scale(namespace, deployment string, replicas int) {
 	f.Do("kubectl", "scale", namespace, deployment, fmt.Sprint("--replicas=", replicas))
 }
 
-// certificate returns an administrator's, for any API server of the lab, which ends after some time.
+// certificate returns an administrator's certificate for any API server of the lab, which expires after the given
+// time.
 func (f fixture) certificate(lasting time.Duration) pki.Pair {
 	f.Helper()
 	authority, err := pki.LoadAuthority(f.User.Path("pki", "ca.crt"), f.User.Path("pki", "ca.key"))

@@ -41,7 +41,7 @@ func TestMetricsAlertsAndLogs(t *testing.T) {
 	f := newFixture(t)
 	_, err := proxyfleet.Register(t.Context(), f.User, nil) // For the type fleet-config.
 	f.Must(err)
-	_, err = f.User.KillDaemon(lab.Controller) // Its successor has counted no other test's rollouts.
+	_, err = f.User.KillDaemon(lab.Controller) // The new controller's metrics include no other test's rollouts.
 	f.Must(err)
 	p := f.startPrometheus()
 	p.expect(`flotilla_leader{instance="` + labReplica + `"} == 1`)

@@ -68,8 +68,8 @@ func (p prometheus) expect(queries ...string) {
 	}
 }
 
-// expectEveryAlertWasRaised leaves no alert that names a metric or a label that does not exist.
-// An alert is pending as soon as its expression holds.
+// expectEveryAlertWasRaised shows that no alert uses a metric or a label that does not exist. An alert is pending as
+// soon as its expression is true.
 func (p prometheus) expectEveryAlertWasRaised() {
 	p.Helper()
 	loaded, err := p.api.Rules(p.Context())

@@ -46,7 +46,7 @@ func TestMainJobWithAPassword(t *testing.T) {
 		}
 	}
 
-	// The node has the image by now, which must not help.
+	// The node has cached the image by now, and that must not let the pod run.
 	expectNoPull(f, "no-password", lab.PrivateRegistryHost+storefront, "401 Unauthorized")
 	expectNoPull(f, "open-name", lab.RegistryHost+"/storefront:crashes", "403 Forbidden")
 	f.Do("vela", "delete", demo.Application, "--yes")

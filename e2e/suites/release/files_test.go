@@ -126,7 +126,7 @@ func (d download) fileOf(image v1.Image, name string) []byte {
 	}
 }
 
-// platformOf goes by the header that the system's loader reads.
+// platformOf reads the platform from the executable's header.
 func platformOf(program []byte) string {
 	r := bytes.NewReader(program)
 	if f, err := elf.NewFile(r); err == nil {

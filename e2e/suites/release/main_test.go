@@ -85,8 +85,8 @@ func run(t *testing.T, folder, name string, args ...string) string {
 	return string(out)
 }
 
-// startLab starts a node with KubeVela and no Flotilla, from the repository that
-// the present folder is in. Each way of installing needs one of its own.
+// startLab starts a node with KubeVela and no Flotilla, from the repository that the current folder is in. Each way of
+// installing needs one of its own.
 func startLab(t *testing.T) lab.Lab {
 	t.Helper()
 	must := suite.Test{T: t}.Must

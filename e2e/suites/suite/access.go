@@ -20,7 +20,8 @@ type Developer struct {
 	File string
 }
 
-// Kubeconfig runs flotilla cluster kubeconfig until it prints one, since a new right takes a moment to count.
+// Kubeconfig runs flotilla cluster kubeconfig until it prints a kubeconfig, because a new right takes a moment to take
+// effect.
 func (t Test) Kubeconfig(args ...string) Developer {
 	t.Helper()
 	d := Developer{t, filepath.Join(t.TempDir(), "kubeconfig")}

@@ -20,19 +20,19 @@ const (
 	firstCallTimeout = 5 * time.Second
 )
 
-// A Caller is a customer of a Service: it knows only an address, and never retries.
+// A Caller is a client of a Service: it knows only an address, and never retries.
 type Caller struct {
 	t                   Test
 	address, host, want string
 	calls               atomic.Int64
 }
 
-// KeepCalling waits until a URL gives an answer, and then calls it until the test ends. It
-// fails the test if any of those calls did not get the answer. An empty host is the URL's own.
+// KeepCalling waits until a URL gives the wanted response, and then calls it until the test ends. It fails the test if
+// any of those calls gets another response. An empty host means the URL's own host.
 func (t Test) KeepCalling(address, host, want string) *Caller {
 	t.Helper()
 	c := &Caller{t: t, address: address, host: host, want: want}
-	// On a connection that it has used before, the transport would retry unseen.
+	// On a reused connection, the transport would retry and so hide a failure.
 	client := &http.Client{Timeout: CallTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
 
 	// A route may still lead to a pod that has just gone, and a call to that hangs.
@@ -82,7 +82,7 @@ func (c *Caller) call(ctx context.Context, client *http.Client) error {
 	return err
 }
 
-// AwaitCalls waits until so many more calls have ended.
+// AwaitCalls waits until the given number of further calls have ended.
 func (c *Caller) AwaitCalls(more int64) {
 	c.t.Helper()
 	wanted := c.calls.Load() + more

@@ -17,7 +17,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
-// Doctor runs flotilla doctor, and holds it to its exit status and to a cure for all that is amiss.
+// Doctor runs flotilla doctor. It checks that the exit status matches the report, and that every problem comes with a
+// fix.
 func (t Test) Doctor(args ...string) doctor.Report {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "flotilla", append([]string{"doctor", "--output=json"}, args...)...)
@@ -37,7 +38,8 @@ func (t Test) Doctor(args ...string) doctor.Report {
 	return report
 }
 
-// Finds returns an error unless a check has a finding in some state, whose message and cure say all of some things.
+// Finds returns an error unless a check has a finding in the given state, whose message and fix contain every
+// fragment.
 func Finds(report doctor.Report, check string, state doctor.State, saying ...string) error {
 	if slices.ContainsFunc(report.Findings, func(f doctor.Finding) bool {
 		return f.Check == check && f.State == state && Says(f.Message+"\n"+f.Fix, saying...) == nil
@@ -47,14 +49,14 @@ func Finds(report doctor.Report, check string, state doctor.State, saying ...str
 	return fmt.Errorf("%s has no finding that is %s and says %q:\n%s", check, state, saying, describeReport(report))
 }
 
-// DoctorFinds waits until flotilla doctor Finds something.
+// DoctorFinds waits until flotilla doctor reports a matching finding.
 func (t Test) DoctorFinds(check string, state doctor.State, saying ...string) {
 	t.Helper()
 	t.Eventually(func() error { return Finds(t.Doctor(), check, state, saying...) })
 }
 
-// DoctorIsContent waits until flotilla doctor finds all well, leaving some checks aside.
-// No lab has a second node, to check DNS between.
+// DoctorIsContent waits until flotilla doctor finds no problem, except in the given checks. It also ignores DNS
+// between nodes, because no lab has a second node.
 func (t Test) DoctorIsContent(except ...string) {
 	t.Helper()
 	t.Eventually(func() error {
@@ -76,7 +78,8 @@ func describeReport(report doctor.Report) (text string) {
 	return text
 }
 
-// HoldAddon keeps KubeVela from repairing the addon's objects, as it does every few minutes, until ReleaseAddon or MendAddon.
+// HoldAddon keeps KubeVela from repairing the addon's objects, as it does every few minutes, until ResumeAddon or
+// RepairAddon is called.
 func (t Test) HoldAddon() {
 	t.Helper()
 	t.Do("kubectl", "label", "--namespace=vela-system", "applications.core.oam.dev/addon-flotilla", "--overwrite", "controller.core.oam.dev/pause=true")
@@ -88,7 +91,7 @@ func (t Test) ReleaseAddon() {
 	t.Do("kubectl", "label", "--namespace=vela-system", "applications.core.oam.dev/addon-flotilla", "controller.core.oam.dev/pause-")
 }
 
-// MendAddon follows the cure that flotilla doctor gives for what is missing.
+// MendAddon applies the fix that flotilla doctor suggests for missing objects.
 func (t Test) MendAddon() {
 	t.Helper()
 	t.ReleaseAddon()

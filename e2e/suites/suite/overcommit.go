@@ -16,7 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/overcommit/webhook"
 )
 
-// What a pod with limits of 500m and 512Mi gets: with no webhook, and with the ratios 200, 25 and 50.
+// The resources of a pod with limits of 500m and 512Mi: with no webhook, and with the ratios 200, 25 and 50.
 const (
 	Untouched  = "cpu 500m/500m, memory 512Mi/512Mi"
 	Overridden = "cpu 250m/1, memory 256Mi/512Mi"
@@ -25,7 +25,8 @@ const (
 // OptedIn are the labels of a namespace that has opted in to overcommit.
 func OptedIn() map[string]string { return map[string]string{overcommit.LabelEnabled: "true"} }
 
-// Namespace gives a namespace just some labels, creating it if need be, and waits until it can have pods.
+// Namespace sets a namespace's labels to exactly the given ones, creating it if needed, and waits until it can have
+// pods.
 func (t Test) Namespace(c client.Client, name string, labels map[string]string) {
 	t.Helper()
 	namespace := &corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
@@ -35,7 +36,7 @@ func (t Test) Namespace(c client.Client, name string, labels map[string]string) 
 	})
 }
 
-// Admits returns an error unless a pod with limits of 500m and 512Mi would get what is wanted.
+// Admits returns an error unless a pod with limits of 500m and 512Mi would get the wanted resources.
 func (t Test) Admits(c client.Client, namespace, want string) error {
 	pod := user.LimitedPod(namespace, "500m", "512Mi")
 	if err := c.Create(t.Context(), pod, client.DryRunAll); err != nil {
@@ -44,7 +45,7 @@ func (t Test) Admits(c client.Client, namespace, want string) error {
 	return user.Gets(pod.Spec.Containers[0], want)
 }
 
-// KeepAdmitting tries one pod after another. The function returned stops that, and expects none to have failed.
+// KeepAdmitting submits pods continuously. The returned function stops that, and expects that no pod was refused.
 func (t Test) KeepAdmitting(c client.Client, namespace, want string) (finish func()) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended, admitted := make(chan error, 1), 0

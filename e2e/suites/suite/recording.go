@@ -21,8 +21,7 @@ type Frame struct {
 	At time.Time
 }
 
-// A Recording has every version of one rollout, so that a test can show that
-// something was never so, however briefly.
+// A Recording has every version of one rollout, so that a test can show that a state never occurred, even briefly.
 type Recording struct {
 	rollout string
 	mu      sync.Mutex
@@ -51,8 +50,8 @@ func (t Test) Record(rollout string) *Recording {
 	return recording
 }
 
-// Replay waits for a recording to reach the present, and returns in order the
-// frames whose status is about one revision. There is at least one.
+// Replay waits until a recording has caught up, and returns in order the frames whose status is about one revision.
+// There is at least one.
 func (t Test) Replay(recording *Recording, revision string) []Frame {
 	t.Helper()
 	var frames []Frame

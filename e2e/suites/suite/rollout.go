@@ -16,8 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// Rollout waits until a rollout's status is about its present spec and passes
-// a check, and returns the rollout.
+// Rollout waits until a rollout's status is about its current spec and passes a check, and returns the rollout.
 func (t Test) Rollout(name string, check func(*v1alpha1.ClusterSetRollout) error) *v1alpha1.ClusterSetRollout {
 	t.Helper()
 	var r *v1alpha1.ClusterSetRollout
@@ -38,8 +37,8 @@ func (t Test) Rollout(name string, check func(*v1alpha1.ClusterSetRollout) error
 	return r
 }
 
-// RolloutStatus waits until a rollout's condition Ready has some reason, and all
-// of some words in its message, and returns the status.
+// RolloutStatus waits until a rollout's Ready condition has the reason and a message that contains every fragment, and
+// returns the status.
 func (t Test) RolloutStatus(rollout, reason string, saying ...string) v1alpha1.ClusterSetRolloutStatus {
 	t.Helper()
 	return t.Rollout(rollout, func(r *v1alpha1.ClusterSetRollout) error {
@@ -51,8 +50,8 @@ func (t Test) RolloutStatus(rollout, reason string, saying ...string) v1alpha1.C
 	}).Status
 }
 
-// ClusterStatus waits until a rollout has a cluster in some state, for some
-// reason and with all of some words in its message, and returns the entry.
+// ClusterStatus waits until a cluster in a rollout has the state, the reason and a message that contains every
+// fragment, and returns the cluster's entry.
 func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
 	t.Helper()
 	var found v1alpha1.ClusterStatus
@@ -65,7 +64,7 @@ func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState
 	return found
 }
 
-// Entry returns what a status says of a cluster, which is empty if it is not listed.
+// Entry returns a cluster's entry in a status, or an empty entry if the cluster is not listed.
 func Entry(status v1alpha1.ClusterSetRolloutStatus, cluster string) v1alpha1.ClusterStatus {
 	all := status.AllClusters()
 	if i := slices.IndexFunc(all, func(c v1alpha1.ClusterStatus) bool { return c.Name == cluster }); i >= 0 {
@@ -76,7 +75,7 @@ func Entry(status v1alpha1.ClusterSetRolloutStatus, cluster string) v1alpha1.Clu
 
 // DescribeRollout returns a rollout's name and revision, and its status as YAML.
 func DescribeRollout(r *v1alpha1.ClusterSetRollout) string {
-	status, _ := yaml.Marshal(r.Status) // It was JSON a moment ago.
+	status, _ := yaml.Marshal(r.Status) // Encoding an object that was just decoded cannot fail.
 	return fmt.Sprintf("rollout %s of %s, generation %d:\n%s", r.Name, r.Spec.Revision, r.Generation, status)
 }
 
@@ -95,12 +94,12 @@ func DescribeInventory(inventory *v1alpha1.ClusterInventory) string {
 			components[i].Content = nil
 		}
 	}
-	text, _ := yaml.Marshal(spec) // It was JSON a moment ago.
+	text, _ := yaml.Marshal(spec) // Encoding an object that was just decoded cannot fail.
 	return fmt.Sprintf("inventory %s:\n%s", inventory.Name, text)
 }
 
-// ExplainFailure has the test, should it fail, end by logging the state of an
-// Application, of those that it delegates to, and of its rollouts and inventories.
+// ExplainFailure logs, if the test fails, the state of an Application, of the Applications that it delegates to, and
+// of its rollouts and inventories.
 func (t Test) ExplainFailure(application string) {
 	t.Cleanup(func() {
 		if !t.Failed() {

@@ -1,4 +1,4 @@
-// Package suite has what the tests that run in a lab share.
+// Package suite has the helpers that the lab's test suites share. They act only on the lab that the test runs in.
 package suite
 
 import (
@@ -15,15 +15,15 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
-// A Test is a user whose every failure ends the test.
+// A Test acts as the lab's user, and ends the test at the first error.
 type Test struct {
 	*testing.T
 	User *user.User
-	// Limit bounds each wait. It is no measure of speed.
+	// Limit is the timeout of each wait. It is not a speed target.
 	Limit time.Duration
 }
 
-// New returns the test's user.
+// New returns a Test for the lab that this process runs in.
 func New(t *testing.T, limit time.Duration) Test {
 	t.Helper()
 	u, err := user.New()
@@ -69,7 +69,7 @@ func (t Test) Up(application string) {
 	t.Must(err)
 }
 
-// Refused expects vela up to fail, and to say all of some things.
+// Refused expects vela up to fail, with output that contains every fragment.
 func (t Test) Refused(application string, saying ...string) {
 	t.Helper()
 	out, err := t.User.RunOn(t.Context(), application, "vela", "up")
@@ -79,14 +79,14 @@ func (t Test) Refused(application string, saying ...string) {
 	t.Must(Says(out, saying...))
 }
 
-// Running waits until an Application's present spec is deployed and healthy.
+// Running waits until an Application's current spec is deployed and healthy.
 func (t Test) Running(application string) {
 	t.Helper()
 	t.Must(t.User.AwaitRunning(t.Context(), application, t.Limit))
 }
 
-// Succeeds waits until the workflow of an Application's present spec has
-// succeeded. Unlike Running, it outlasts a failure and asks nothing of health.
+// Succeeds waits until the workflow of an Application's current spec has succeeded. Unlike Running, it keeps waiting
+// after a failure, and does not check health.
 func (t Test) Succeeds(application string) {
 	t.Helper()
 	t.Eventually(func() error {
@@ -98,14 +98,14 @@ func (t Test) Succeeds(application string) {
 	})
 }
 
-// Fails waits for an Application's workflow to fail, and expects vela status to say all of some things.
+// Fails waits for an Application's workflow to fail, and expects the output of vela status to contain every fragment.
 func (t Test) Fails(application string, saying ...string) {
 	t.Helper()
 	t.Must(t.User.AwaitFailure(t.Context(), application, t.Limit))
 	t.Must(Says(t.Status(application), append(saying, "Healthy: ❌")...))
 }
 
-// StatusSays waits until vela status says all of some things.
+// StatusSays waits until the output of vela status contains every fragment.
 func (t Test) StatusSays(application string, things ...string) {
 	t.Helper()
 	t.Eventually(func() error { return Says(t.Status(application), things...) })
@@ -136,14 +136,14 @@ func (t Test) Absent(c client.Client, namespace, name string, example client.Obj
 	return err
 }
 
-// Edit replaces text that must be there.
+// Edit replaces old in a text, and ends the test if the text does not contain it.
 func (t Test) Edit(text, old, replacement string) string {
 	t.Helper()
 	t.Must(Says(text, old))
 	return strings.ReplaceAll(text, old, replacement)
 }
 
-// Says returns an error unless a text has all of some things in it.
+// Says returns an error unless a text contains every fragment.
 func Says(text string, things ...string) error {
 	for _, thing := range things {
 		if !strings.Contains(text, thing) {

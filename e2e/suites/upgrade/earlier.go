@@ -59,7 +59,7 @@ func Children(t suite.Test, application string) []string {
 	return clusters
 }
 
-// AwaitTakeover waits until the controller delivers an Application to some clusters itself.
+// AwaitTakeover waits until the controller delivers an Application to the given clusters itself.
 func AwaitTakeover(t suite.Test, application string, clusters ...string) {
 	t.Helper()
 	for _, cluster := range clusters {

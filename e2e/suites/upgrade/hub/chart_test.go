@@ -51,7 +51,8 @@ func (f fixture) password() string {
 	return password
 }
 
-// followChart takes the chart through a repair, its first revision under this release, and a rollback to the earlier one's.
+// followChart takes the chart through a repair, its first revision under this release, and a rollback to a revision of
+// the earlier release.
 func (f fixture) followChart(password string) {
 	expectPassword := func(when string) {
 		f.Helper()

@@ -318,7 +318,7 @@ func (f fixture) expectSameObjects(name string, exceptKinds ...string) {
 	}
 }
 
-// expectRestarts expects that since the last call some Deployments, and no others, have had one new pod template.
+// expectRestarts expects that exactly the given Deployments have had one new pod template since the last call.
 func (f fixture) expectRestarts(deployments ...string) {
 	f.Helper()
 	want := map[string]int{}
@@ -343,7 +343,7 @@ func (f fixture) expectOwned(name string) {
 	}
 }
 
-// expectVersions waits until the members, in order, have some versions of the image.
+// expectVersions waits until the members, in order, have the given versions of the image.
 func (f fixture) expectVersions(name string, versions ...string) {
 	f.Helper()
 	f.Eventually(func() error {
@@ -357,7 +357,7 @@ func (f fixture) expectVersions(name string, versions ...string) {
 	})
 }
 
-// awaitObjects waits until an Application has so many objects whose KIND/NAME starts with a prefix.
+// awaitObjects waits until an Application has the given number of objects whose KIND/NAME starts with a prefix.
 func (f fixture) awaitObjects(name, prefix string, want int) {
 	f.Helper()
 	f.Eventually(func() error {

@@ -21,8 +21,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-// workloads stands in for the controllers that a hub-only lab's members lack. It makes
-// Deployments ready, Jobs complete and claims bound, and counts what would restart pods.
+// workloads simulates the controllers that are missing on a hub-only lab's members. It makes Deployments ready, Jobs
+// complete and claims bound, and counts the changes that would restart pods.
 type workloads struct {
 	mu sync.Mutex
 	// held has, as MEMBER/NAMESPACE, where Deployments do not become ready.
@@ -130,7 +130,7 @@ func objects(t suite.Test, namespace, field string) map[string]string {
 			"--selector=app.oam.dev/component", fmt.Sprintf(`--output=jsonpath={range .items[*]}{.kind}/{.metadata.name}={%s}{"\n"}{end}`, field))
 		for line := range strings.Lines(listed) {
 			object, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			// KubeVela's notes on a Helm release go with the upgrade.
+			// The upgrade removes KubeVela's records of a Helm release.
 			if !strings.Contains(object, "helm-release") && !strings.Contains(object, "helm.release") {
 				found[member+" "+object] = value
 			}

@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { os.Exit(upgrade.Within(lab.Options{}, m.Run)) }
 
 const (
-	// shop names the Application, its vCluster, and the namespace of its workload there and on the hub.
+	// shop is the name of the Application, its vCluster, and the namespace of its workload there and on the hub.
 	shop    = "shop"
 	rollout = "shop-ship"
 
@@ -76,7 +76,7 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 		if children := upgrade.Children(f, shop); len(children) > 0 {
 			t.Errorf("there are still children for %v", children)
 		}
-		// Only the new controller can have answered these, so the status is its own.
+		// Only the new controller can have answered these requests, so it wrote the status.
 		f.Do("flotilla", "pause", shop)
 		f.Do("flotilla", "resume", shop)
 		expectHalfway(f)

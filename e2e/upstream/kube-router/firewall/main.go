@@ -34,7 +34,7 @@ func main() {
 	}
 }
 
-// run leaves its rules in place, and no change of them under way.
+// run leaves its firewall rules in place when it returns, with no update in progress.
 func run(ctx context.Context, config *options.KubeRouterConfig) error {
 	rest, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	if err != nil {
