@@ -15,7 +15,7 @@ CACHE := $(or $(FLOTILLA_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/flotilla)
 LINT_VERSION := 2.12.2
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 # golangci-lint caches findings by content but with absolute paths, so a second
-# checkout would get the first one's, unfiltered if that checkout is gone.
+# checkout would get the first one's findings, unfiltered if that checkout is gone.
 export GOLANGCI_LINT_CACHE := $(CACHE)/golangci-lint-findings$(CURDIR)
 FUNCTION := compositions/function
 BUILT_IN := definitions/kubevela/webservice.yaml
@@ -42,7 +42,7 @@ images: ## Push our images, Crossplane package and charts: make images REGISTRY=
 release: $(BUILT_IN) ## Build the CLI's archives, the addon's package, the images and checksums into dist/release
 	go run ./tools/dist release dist/release '$(CLI_PLATFORMS)' '$(IMAGE_PLATFORMS)'
 
-demo: lab-prerequisites build ## Start the lab and run the main job in it (needs root)
+demo: lab-prerequisites build ## Start the lab, create two vClusters and deploy a Service to both (needs root)
 	bin/lab demo
 
 test: lab-prerequisites lint unit integration main-job ## Run all that CI runs (needs root)
@@ -62,13 +62,13 @@ unit: $(BUILT_IN) ## Run the tests that need no lab
 integration: lab-prerequisites build ## Run the tests on a hub-only lab (needs root)
 	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle ./e2e/suites/rights
 
-main-job: lab-prerequisites build ## Run the main job on a real node (needs root)
+main-job: lab-prerequisites build ## Run the tutorial on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
 
 e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, operations, rights on a node, scenarios, a private registry, upgrading and installing (needs root)
 	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' $(addprefix ./e2e/suites/,faults operations rights/node chaos node registry upgrade/... release)
 
-bench: lab-prerequisites build ## Measure render, rollouts, large fleets, overcommit, the join and the main job (needs root)
+bench: lab-prerequisites build ## Measure render, rollouts, large fleets, overcommit, joins and the tutorial (needs root)
 	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
 GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go $(addprefix docs/reference/,api.md commands.md definitions.md parameters.md)

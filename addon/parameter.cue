@@ -1,17 +1,17 @@
 parameter: {
 	// +usage=Registry and path that flotilla push-images or make images pushed to, such as registry.example.com/platform
 	registry: string
-	// +usage=Set to false for rollouts alone, with no vClusters and no Crossplane
+	// +usage=Set to false to use only rollouts, with no vClusters and no Crossplane
 	vclusters: *true | bool
-	// +usage=Set to false to use the Crossplane (v2) that is already there
+	// +usage=Set to false to use the Crossplane (v2) that is already installed
 	installCrossplane: *true | bool
-	// +usage=Set to false to use the provider-helm that is already there. The default follows installCrossplane
+	// +usage=Set to false to use the provider-helm that is already installed. The default follows installCrossplane
 	installProviderHelm?: bool
 	// +usage=Namespace of Crossplane
 	crossplaneNamespace: *"crossplane-system" | string
 	// +usage=Version of provider-helm to install
 	providerHelmVersion: *"v1.4.0" | string
-	// +usage=ProviderConfig of provider-helm that installs charts on the hub. It is created along with provider-helm; otherwise name yours
+	// +usage=ProviderConfig of provider-helm that installs charts on the hub. It is created along with provider-helm; otherwise set this to your own
 	providerConfig: *"flotilla" | string
 	// +usage=Registry and path that replaces the registry of every upstream image and Crossplane package
 	imageMirror?: string
@@ -31,7 +31,7 @@ parameter: {
 	serviceAccountLabels: [string]: string | bool
 	// +usage=Add-ons that a new vCluster has unless it turns them off
 	defaultAddons: *["knative-serving"] | [...string]
-	// +usage=Paths that the values of a vCluster may set, each with all below it. This replaces the default list
+	// +usage=Paths that the values of a vCluster may set, including everything below each path. This replaces the default list
 	allowedValues: *[
 		"controlPlane.coredns.deployment.replicas",
 		"controlPlane.coredns.deployment.resources",
@@ -62,7 +62,7 @@ parameter: {
 	openshift: *false | bool
 	// +usage=Namespaces in which the component type webservice means knative-service
 	knativeWebserviceNamespaces: *[] | [...string]
-	// +usage=How often the workloads of a finished rollout are checked and repaired, from 10s. Rollouts to 100 clusters or more stretch it
+	// +usage=How often the workloads of a finished rollout are checked and repaired, at least 10s. Rollouts to 100 clusters or more are checked less often
 	healthInterval: *"1m" | =~"^([1-9][0-9]+s|[1-9][0-9]*[mh])$"
 	// +usage=How much the controller logs
 	logLevel: *"info" | "debug" | "error"
@@ -70,6 +70,6 @@ parameter: {
 	controllerMemory: *"1Gi" | =~"^[1-9][0-9]*Gi$"
 	// +usage=Let the controller act as the users of Applications. Required if KubeVela's authentication is on
 	impersonateUsers: *false | bool
-	// +usage=Parameters that vela addon enable may put back to their defaults, on a hub where they are set
+	// +usage=Parameters that vela addon enable may reset to their defaults, on a hub where they are set
 	reset?: [...string]
 }

@@ -16,7 +16,7 @@ spec:
   policies:
     - name: where
       type: clusterset-topology
-      # The webhook's own namespace is exempt, so it gets one to itself.
+      # The webhook's own namespace is exempt, so it gets a namespace of its own.
       properties: {clusterSets: [staging, prod], namespace: overcommit}
     - name: per-set
       type: clusterset-override

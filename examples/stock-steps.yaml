@@ -1,4 +1,4 @@
-# A vCluster and a Service for it and the hub, with KubeVela's own steps alone.
+# A vCluster and a Service for it and the hub, with only KubeVela's built-in steps.
 # The hub needs Knative Serving, and the addon knativeWebserviceNamespaces={default}.
 apiVersion: core.oam.dev/v1beta1
 kind: Application

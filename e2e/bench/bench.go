@@ -16,8 +16,8 @@ import (
 
 const (
 	target = 2 * time.Second
-	// guideSleep is how long the shell job that Flotilla replaces sleeps before every join.
-	guideSleep = 300 * time.Second
+	// shellJobSleep is how long the shell job that Flotilla replaces sleeps before every join.
+	shellJobSleep = 300 * time.Second
 )
 
 // Run measures in a lab with a node and the addon. It fails if a target is missed.
@@ -26,10 +26,10 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	missed := []error{judgePrompt(out, "Joining", joins...)}
-	_, _ = fmt.Fprintf(out, "The slowest join took 1/%.0f of a fixed sleep of %.0fs.\n", guideSleep.Seconds()/joins[0].worst().Seconds(), guideSleep.Seconds())
+	missed := []error{checkLatencies(out, "Joining", joins...)}
+	_, _ = fmt.Fprintf(out, "The slowest join took 1/%.0f of a fixed sleep of %.0fs.\n", shellJobSleep.Seconds()/joins[0].worst().Seconds(), shellJobSleep.Seconds())
 	missed = append(missed, compareWithHelm(ctx, u, out))
-	empty, err := writesAMinute(ctx, u, fleet.Hub)
+	empty, err := writesPerMinute(ctx, u, fleet.Hub)
 	if err != nil {
 		return err
 	}
@@ -37,15 +37,15 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	missed = append(missed, judgePrompt(out, "Between the steps", mainJob), measureIdle(ctx, u, out, empty[fleet.Hub]))
+	missed = append(missed, checkLatencies(out, "Between the steps", mainJob), measureIdle(ctx, u, out, empty[fleet.Hub]))
 	return errors.Join(missed...)
 }
 
-// judgePrompt prints a table of measures, and returns an error if any sample misses the target.
-func judgePrompt(out io.Writer, title string, measures ...measure) (missed error) {
+// checkLatencies prints a table of measures, and returns an error if any sample misses the target.
+func checkLatencies(out io.Writer, title string, measures ...measure) (missed error) {
 	heading(out, title, target.String())
 	for _, m := range measures {
-		missed = errors.Join(missed, m.judge(out, "", m.worst() <= target))
+		missed = errors.Join(missed, m.printResult(out, "", m.worst() <= target))
 	}
 	return missed
 }

@@ -22,9 +22,9 @@ const (
 	growthTarget           = 11.0
 	controllerMiB          = 512
 	restingCPUPercent      = 5.0
-	// restWindow is long enough to include one routine health check of each cluster of the large fleet. A shorter
+	// idleLoadWindow is long enough to include one routine health check of each cluster of the large fleet. A shorter
 	// window would include none.
-	restWindow = 5 * time.Minute
+	idleLoadWindow = 5 * time.Minute
 )
 
 func inTenSets(clusters int) []string { return slices.Repeat(tenSets, clusters/len(tenSets)) }
@@ -45,7 +45,7 @@ func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
 		return err
 	}
 	outcomeHeading(out, fleetSize, u.Members)
-	var stock []comparison
+	var builtIn []comparison
 	for _, f := range []form{flatDeploy, stepPerCluster} {
 		c, err := compare(ctx, u, f, clusters, out)
 		if err == nil {
@@ -54,7 +54,7 @@ func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		stock = append(stock, c)
+		builtIn = append(builtIn, c)
 	}
 	if _, err := u.Run(ctx, "vela", u.AddonArgs()...); err != nil {
 		return err
@@ -64,13 +64,13 @@ func Fleet(ctx context.Context, u *user.User, out io.Writer) error {
 		return err
 	}
 
-	first := min(stock[0].first.took, stock[1].first.took).Seconds() / ours.first.took.Seconds()
-	change := min(stock[0].change.took, stock[1].change.took).Seconds() / ours.change.took.Seconds()
+	first := min(builtIn[0].first.took, builtIn[1].first.took).Seconds() / ours.first.took.Seconds()
+	change := min(builtIn[0].change.took, builtIn[1].change.took).Seconds() / ours.change.took.Seconds()
 	_, _ = fmt.Fprintln(out)
 	return errors.Join(
-		verdict(out, first >= firstSpeedup, "The first rollout is %.1f times as fast as stock's faster form, with a target of %.0f", first, firstSpeedup),
-		verdict(out, change >= changeSpeedup, "The change is %.1f times as fast as stock's faster form, with a target of %.0f", change, changeSpeedup),
-		verdict(out, ours.strays == 0, "It wrote %d objects of other sets, with a target of 0", ours.strays),
+		printResult(out, first >= firstSpeedup, "The first rollout is %.1f times as fast as plain KubeVela's faster form, with a target of %.0f", first, firstSpeedup),
+		printResult(out, change >= changeSpeedup, "The change is %.1f times as fast as plain KubeVela's faster form, with a target of %.0f", change, changeSpeedup),
+		printResult(out, ours.strays == 0, "It wrote %d objects of other sets, with a target of 0", ours.strays),
 	)
 }
 
@@ -137,18 +137,18 @@ func Growth(ctx context.Context, u *user.User, out io.Writer) error {
 	growth := large.took.Seconds() / small.took.Seconds()
 	_, _ = fmt.Fprintln(out)
 	missed := errors.Join(
-		verdict(out, growth <= growthTarget, "Ten times the clusters take %.1f times as long, with a target of %.0f", growth, growthTarget),
-		judgeRest(ctx, u, out),
+		printResult(out, growth <= growthTarget, "Ten times the clusters take %.1f times as long, with a target of %.0f", growth, growthTarget),
+		checkIdleLoad(ctx, u, out),
 	)
 	usage, err := lab.UsageOf(controller) // This fails if the controller has restarted, which resets its peak memory.
 	if err != nil {
 		return errors.Join(missed, err)
 	}
-	return errors.Join(missed, verdict(out, usage.PeakMiB < controllerMiB, "The controller peaked at %.0f MiB, with a target of %d", usage.PeakMiB, controllerMiB))
+	return errors.Join(missed, printResult(out, usage.PeakMiB < controllerMiB, "The controller peaked at %.0f MiB, with a target of %d", usage.PeakMiB, controllerMiB))
 }
 
-// judgeRest uses the hub's audit log to measure the idle controller for a while after a rollout.
-func judgeRest(ctx context.Context, u *user.User, out io.Writer) error {
+// checkIdleLoad uses the hub's audit log to measure the idle controller for a while after a rollout.
+func checkIdleLoad(ctx context.Context, u *user.User, out io.Writer) error {
 	began := time.Now()
 	before, err := usageOf(u, lab.Controller)
 	if err != nil {
@@ -156,7 +156,7 @@ func judgeRest(ctx context.Context, u *user.User, out io.Writer) error {
 	}
 	select {
 	case <-ctx.Done():
-	case <-time.After(restWindow):
+	case <-time.After(idleLoadWindow):
 	}
 	after, usageErr := usageOf(u, lab.Controller)
 	requests, err := u.ControllerRequests(began)
@@ -169,15 +169,15 @@ func judgeRest(ctx context.Context, u *user.User, out io.Writer) error {
 			writes[r.ObjectRef.Resource]++
 		}
 	}
-	percent := 100 * (after.CPU - before.CPU).Seconds() / restWindow.Seconds()
+	percent := 100 * (after.CPU - before.CPU).Seconds() / idleLoadWindow.Seconds()
 	return errors.Join(
-		verdict(out, slices.Equal(slices.Collect(maps.Keys(writes)), []string{"leases"}), "In %s at rest it wrote %v, with a target of its Lease alone", restWindow, writes),
-		verdict(out, percent < restingCPUPercent, "It used %.1f%% of a core, with a target of %.0f%%", percent, restingCPUPercent),
+		printResult(out, slices.Equal(slices.Collect(maps.Keys(writes)), []string{"leases"}), "In %s at rest it wrote %v, with a target of its Lease alone", idleLoadWindow, writes),
+		printResult(out, percent < restingCPUPercent, "It used %.1f%% of a core, with a target of %.0f%%", percent, restingCPUPercent),
 	)
 }
 
-// verdict prints a result, and returns it as an error if it misses its target.
-func verdict(out io.Writer, met bool, format string, args ...any) error {
+// printResult prints a result, and returns it as an error if it misses its target.
+func printResult(out io.Writer, met bool, format string, args ...any) error {
 	finding := fmt.Sprintf(format, args...)
 	if !met {
 		_, _ = fmt.Fprintln(out, finding+": MISSED")

@@ -45,7 +45,7 @@ spec: {components: [%s], policies: [%s], workflow: {steps: [%s]}}}`,
 
 // One deploy step has the same overrides for all its clusters, so there the template
 // chooses the value. Every tenth cluster is in the same set.
-var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters proxyfleet.Fleet, values overrides, namespace string) parts {
+var flatDeploy = form{"flat", "KubeVela, one flat deploy", func(clusters proxyfleet.Fleet, values overrides, namespace string) parts {
 	p := parts{byEnding: map[string]string{}, steps: []string{`{name: ship, type: deploy, properties: {policies: [where]}}`}}
 	var names []string
 	for _, c := range clusters {
@@ -55,7 +55,7 @@ var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters proxyfleet
 	return p
 }}
 
-var stepPerCluster = form{"steps", "stock, a step for each cluster", func(clusters proxyfleet.Fleet, values overrides, namespace string) (p parts) {
+var stepPerCluster = form{"steps", "KubeVela, a step for each cluster", func(clusters proxyfleet.Fleet, values overrides, namespace string) (p parts) {
 	for _, set := range tenSets {
 		p.policies = append(p.policies, fmt.Sprintf(
 			`{name: %s, type: override, properties: {components: [{name: settings, properties: {data: {override: %s}}}]}}`, set, values[set]))

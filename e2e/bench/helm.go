@@ -60,7 +60,7 @@ func compareWithHelm(ctx context.Context, u *user.User, out io.Writer) error {
 	helms.print(out, "")
 	helmsPod.print(out, "")
 	ratio := ours.median().Seconds() / helms.median().Seconds()
-	missed := ours.judge(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= helmTarget)
+	missed := ours.printResult(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= helmTarget)
 	ourPod.print(out, "")
 	return missed
 }
@@ -104,13 +104,13 @@ func createThroughHelm(ctx context.Context, u *user.User, chart installation) (c
 		_, err := u.RunOn(ctx, chart.values, "helm", "install", bare, "oci://"+lab.Mirror+"/charts/vcluster",
 			"--version="+chart.version, "--namespace="+bareNamespace, "--create-namespace")
 		return err
-	}, func() error { return askBareVCluster(ctx, u) })
+	}, func() error { return callBareVCluster(ctx, u) })
 	_, deleteErr := u.Run(ctx, "kubectl", "delete", "namespace", bareNamespace)
 	return c, errors.Join(err, deleteErr)
 }
 
-// askBareVCluster makes one request with the kubeconfig that the vCluster writes.
-func askBareVCluster(ctx context.Context, u *user.User) error {
+// callBareVCluster makes one request with the kubeconfig that the vCluster writes.
+func callBareVCluster(ctx context.Context, u *user.User) error {
 	var secret corev1.Secret
 	if err := u.Hub.Get(ctx, types.NamespacedName{Namespace: bareNamespace, Name: "vc-" + bare}, &secret); err != nil {
 		return err

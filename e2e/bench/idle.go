@@ -54,7 +54,7 @@ func measureIdle(ctx context.Context, u *user.User, out io.Writer, emptyHub writ
 			return err
 		}
 	}
-	rates, err := writesAMinute(ctx, u, append(clusters, fleet.Hub)...)
+	rates, err := writesPerMinute(ctx, u, append(clusters, fleet.Hub)...)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func measureIdle(ctx context.Context, u *user.User, out io.Writer, emptyHub writ
 	each := added / float64(len(clusters))
 	_, _ = fmt.Fprintf(out, "An idle environment makes %.1f, with a target of %d.\n", each, idleTarget)
 	if each > idleTarget {
-		return errors.New("missed: the writes of an idle environment")
+		return errors.New("an idle environment writes more than its target allows")
 	}
 	return nil
 }
@@ -86,8 +86,8 @@ func awaitScaledToZero(ctx context.Context, u *user.User, cluster string) error 
 	})
 }
 
-// writesAMinute watches the given clusters over one window.
-func writesAMinute(ctx context.Context, u *user.User, clusters ...string) (map[string]writes, error) {
+// writesPerMinute watches the given clusters over one window.
+func writesPerMinute(ctx context.Context, u *user.User, clusters ...string) (map[string]writes, error) {
 	rates := map[string]writes{}
 	for _, cluster := range clusters {
 		var err error

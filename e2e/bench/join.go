@@ -23,8 +23,8 @@ const (
 	// backedOff is how long a step waits before its endpoint opens. By then KubeVela polls the step so rarely that the
 	// target can be met only if Flotilla triggers a reconcile.
 	backedOff = 15 * time.Second
-	// nameless is how long a join tries to resolve its endpoint's name before the name is published.
-	nameless = 30 * time.Second
+	// unresolvedFor is how long a join tries to resolve its endpoint's name before the name is published.
+	unresolvedFor = 30 * time.Second
 )
 
 const joinApplication = `apiVersion: core.oam.dev/v1beta1
@@ -114,7 +114,7 @@ func joinByLateName(ctx context.Context, u *user.User, name string) (time.Durati
 	select {
 	case <-ctx.Done():
 		return 0, ctx.Err()
-	case <-time.After(time.Until(asking.Add(nameless))):
+	case <-time.After(time.Until(asking.Add(unresolvedFor))):
 	}
 	// Counting from the last failed lookup overstates Flotilla's delay, and never understates it.
 	denied := time.Now()

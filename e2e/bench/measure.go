@@ -28,8 +28,8 @@ func (m measure) print(out io.Writer, remark string) {
 	_, _ = fmt.Fprintf(out, "%-52s %3d %6.2fs %6.2fs  %s\n", m.name, len(m.samples), m.median().Seconds(), m.worst().Seconds(), remark)
 }
 
-// judge prints a measure with a remark and the verdict, and returns an error for a miss.
-func (m measure) judge(out io.Writer, remark string, met bool) error {
+// printResult prints a measure with a remark and the verdict, and returns an error for a miss.
+func (m measure) printResult(out io.Writer, remark string, met bool) error {
 	if !met {
 		m.print(out, remark+"MISSED")
 		return fmt.Errorf("missed: %s", m.name)

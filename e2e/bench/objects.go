@@ -28,7 +28,7 @@ type bundle struct {
 }
 
 var (
-	stockBundle    = bundle{"stock", "stock, deploy", "topology", "clusters: [c01, c02, c03]", "deploy"}
+	builtInBundle  = bundle{"stock", "KubeVela, deploy", "topology", "clusters: [c01, c02, c03]", "deploy"}
 	flotillaBundle = bundle{"sets", "Flotilla", "clusterset-topology", "clusterSets: [all]", "clusterset-deploy"}
 )
 
@@ -56,11 +56,11 @@ func Objects(ctx context.Context, u *user.User, out io.Writer) error {
 	}
 	_, _ = fmt.Fprintf(out, "\nEach of %d clusters gets %d ConfigMaps, from one k8s-objects component.\nvela-core is restarted before each rollout.\n", len(clusters), manyObjects)
 	outcomeColumns(out)
-	stock, stockPeak, err := stockBundle.rollOut(ctx, u, clusters, out)
+	builtIn, builtInPeak, err := builtInBundle.rollOut(ctx, u, clusters, out)
 	if err != nil {
 		return err
 	}
-	if _, err := u.Run(ctx, "kubectl", "delete", "application", stockBundle.name, "--timeout="+trialLimit.String()); err != nil {
+	if _, err := u.Run(ctx, "kubectl", "delete", "application", builtInBundle.name, "--timeout="+trialLimit.String()); err != nil {
 		return err
 	}
 	ours, ourPeak, err := flotillaBundle.rollOut(ctx, u, clusters, out)
@@ -73,8 +73,8 @@ func Objects(ctx context.Context, u *user.User, out io.Writer) error {
 	}
 	_, _ = fmt.Fprintf(out, "\nThe controller peaked at %.0f MiB.\n", controller.PeakMiB)
 	return errors.Join(
-		verdict(out, ours < stock, "The rollout is %.1f times as fast as stock's, with a target of more than 1", stock.Seconds()/ours.Seconds()),
-		verdict(out, ourPeak <= stockPeak, "vela-core peaked at %.0f MiB, with a target of stock's %.0f", ourPeak, stockPeak),
+		printResult(out, ours < builtIn, "The rollout is %.1f times as fast as plain KubeVela's, with a target of more than 1", builtIn.Seconds()/ours.Seconds()),
+		printResult(out, ourPeak <= builtInPeak, "vela-core peaked at %.0f MiB, with a target of plain KubeVela's %.0f", ourPeak, builtInPeak),
 	)
 }
 

@@ -78,7 +78,7 @@ func Overcommit(ctx context.Context, u *user.User, out io.Writer) error {
 	idle.print(out, "")
 	canned.print(out, "the peer")
 	ratio := ours.median().Seconds() / canned.median().Seconds()
-	return errors.Join(ours.judge(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= webhookTarget), judgeMemory(out, w.Process.Pid))
+	return errors.Join(ours.printResult(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= webhookTarget), judgeMemory(out, w.Process.Pid))
 }
 
 func startOvercommit(ctx context.Context, u *user.User) (w *user.Webhook, err error) {
@@ -100,7 +100,7 @@ func createPods(ctx context.Context, member client.Client, namespace, want strin
 		if err := member.Create(ctx, pod); err != nil {
 			return err
 		}
-		if err := user.Gets(pod.Spec.Containers[0], want); err != nil {
+		if err := user.CheckResources(pod.Spec.Containers[0], want); err != nil {
 			return err
 		}
 	}
@@ -113,5 +113,5 @@ func judgeMemory(out io.Writer, pid int) error {
 		return err
 	}
 	_, _ = fmt.Fprintln(out)
-	return verdict(out, usage.PeakMiB < webhookMiB, "The server's peak resident memory is %.1f MiB, with a target of %d", usage.PeakMiB, webhookMiB)
+	return printResult(out, usage.PeakMiB < webhookMiB, "The server's peak resident memory is %.1f MiB, with a target of %d", usage.PeakMiB, webhookMiB)
 }

@@ -107,7 +107,7 @@ func measureHangs(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) 
 		h.reported = append(h.reported, took)
 	}
 
-	each((*proxyfleet.Proxy).Mend)
+	each((*proxyfleet.Proxy).Restore)
 	if err := errors.Join(app.awaitReason(ctx, clusters, v1alpha1.ReasonHealthy), u.AwaitRunning(ctx, app.Application, rolloutLimit)); err != nil {
 		return h, err
 	}
@@ -122,7 +122,7 @@ func measureHangs(ctx context.Context, u *user.User, clusters proxyfleet.Fleet) 
 func reportGaps(out io.Writer, gaps []time.Duration) error {
 	m := measure{"one cluster has the change -> the next has it", gaps}
 	heading(out, "Type Progressive", gapTarget.String())
-	return m.judge(out, "", m.worst() <= gapTarget)
+	return m.printResult(out, "", m.worst() <= gapTarget)
 }
 
 func reportHangs(out io.Writer, h hangs) error {
@@ -135,7 +135,7 @@ func reportHangs(out io.Writer, h hangs) error {
 
 	heading(out, "Type All: edit -> the healthy clusters have it", fmt.Sprintf("under %.1f times", slowdownTarget))
 	none.print(out, "")
-	missed := reported.judge(out, fmt.Sprintf("%.2f times: ", slowdown(reported)), slowdown(reported) < slowdownTarget)
+	missed := reported.printResult(out, fmt.Sprintf("%.2f times: ", slowdown(reported)), slowdown(reported) < slowdownTarget)
 	if len(h.sudden) > 0 {
 		sudden := measure{fmt.Sprintf("%d hung just before the edit", flakyClusters), h.sudden}
 		sudden.print(out, fmt.Sprintf("%.2f times: has no target", slowdown(sudden)))

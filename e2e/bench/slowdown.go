@@ -45,7 +45,7 @@ func Slowdown(ctx context.Context, u *user.User, out io.Writer, rounds int) erro
 	ratio := now.median().Seconds() / before.median().Seconds()
 	heading(out, "The main job, from vela up to healthy", fmt.Sprint(mainJobTarget, " times"))
 	before.print(out, "")
-	return now.judge(out, fmt.Sprintf("%.2f times, ", ratio), ratio <= mainJobTarget)
+	return now.printResult(out, fmt.Sprintf("%.2f times, ", ratio), ratio <= mainJobTarget)
 }
 
 // upgradeAddon returns when the upgrade has fully ended, so that none of it is timed with the next job.

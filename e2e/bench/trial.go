@@ -24,8 +24,8 @@ const trialLimit = 20 * time.Minute
 
 var tenSets = []string{"set0", "set1", "set2", "set3", "set4", "set5", "set6", "set7", "set8", "set9"}
 
-// spenders are the daemons whose CPU time is shown beside a rollout's.
-var spenders = []string{lab.VelaCore, lab.Controller, lab.HubAPIServer, lab.Gateway}
+// measuredDaemons are the daemons whose CPU time is shown beside a rollout's.
+var measuredDaemons = []string{lab.VelaCore, lab.Controller, lab.HubAPIServer, lab.Gateway}
 
 // A trial measures one form of the Application on a fleet.
 type trial struct {
@@ -109,7 +109,7 @@ func writeApplication(ctx context.Context, u *user.User, manifest []byte, isNew 
 // cpuSoFar skips a daemon that is not running, such as Flotilla's controller in a trial of plain KubeVela.
 func cpuSoFar(u *user.User) map[string]time.Duration {
 	cpu := map[string]time.Duration{}
-	for _, daemon := range spenders {
+	for _, daemon := range measuredDaemons {
 		if usage, err := usageOf(u, daemon); err == nil {
 			cpu[daemon] = usage.CPU
 		}
@@ -160,12 +160,12 @@ func outcomeHeading(out io.Writer, clusters, members int) {
 }
 
 func outcomeColumns(out io.Writer) {
-	_, _ = fmt.Fprintf(out, "\n%-48s %7s %8s  CPU of %v\n", "", "time", "written", spenders)
+	_, _ = fmt.Fprintf(out, "\n%-48s %7s %8s  CPU of %v\n", "", "time", "written", measuredDaemons)
 }
 
 func (o outcome) print(out io.Writer, title string) {
 	_, _ = fmt.Fprintf(out, "%-48s %6.1fs %8d ", title, o.took.Seconds(), o.written)
-	for _, daemon := range spenders {
+	for _, daemon := range measuredDaemons {
 		_, _ = fmt.Fprintf(out, " %6.1fs", o.cpu[daemon].Seconds())
 	}
 	_, _ = fmt.Fprintln(out)

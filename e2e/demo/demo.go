@@ -116,7 +116,7 @@ func adaptToLab(u *user.User, line string) (string, error) {
 			return "", err
 		}
 		file := u.Path(filepath.Base(File))
-		return strings.ReplaceAll(line, File, file), os.WriteFile(file, []byte(u.Served(string(text))), 0o600)
+		return strings.ReplaceAll(line, File, file), os.WriteFile(file, []byte(u.WithRegistryHost(string(text))), 0o600)
 	}
 	return line, nil
 }

@@ -26,13 +26,13 @@ type Trial struct {
 	Object *unstructured.Unstructured
 	// Patch says what was done to the valid object.
 	Patch []string
-	// Flaws are what the offline checks found. Refusal is the API server's error, or nil.
-	Flaws   []input.FieldError
-	Refusal error
+	// Problems are what the offline checks found. Refusal is the API server's error, or nil.
+	Problems []input.FieldError
+	Refusal  error
 }
 
 func (t Trial) String() string {
-	return fmt.Sprintf("%s with %s\n\toffline: %v\n\tserver: %v", t.Object.GetKind(), strings.Join(t.Patch, ", "), t.Flaws, t.Refusal)
+	return fmt.Sprintf("%s with %s\n\toffline: %v\n\tserver: %v", t.Object.GetKind(), strings.Join(t.Patch, ", "), t.Problems, t.Refusal)
 }
 
 // Run tries every sample unchanged, and then the given number of patched ones, each as delivery would apply it. The
@@ -57,13 +57,13 @@ func Run(ctx context.Context, config *rest.Config, namespace string, seed uint64
 			t.Patch = p.patch(t.Object.Object)
 		}
 		t.Object.SetNamespace(namespace)
-		t.Flaws = validate.Check(t.Object, validate.Options{})
+		t.Problems = validate.Check(t.Object, validate.Options{})
 		group.Go(func() error {
 			resource, _ := meta.UnsafeGuessKindToResource(t.Object.GroupVersionKind())
 			_, t.Refusal = server.Resource(resource).Namespace(namespace).Apply(ctx, t.Object.GetName(), t.Object,
 				metav1.ApplyOptions{FieldManager: "dryrun", DryRun: []string{metav1.DryRunAll}})
 			if t.Refusal != nil && (t.Patch == nil || !isVerdict(t.Refusal)) {
-				return fmt.Errorf("no verdict, or a sample that is not valid: %s", t)
+				return fmt.Errorf("the API server did not validate the object, or refused an unpatched sample: %s", t)
 			}
 			return nil
 		})

@@ -30,7 +30,7 @@ func (l Lab) PIDFile(daemon string) string { return l.Path("pids", daemon) }
 // DaemonPID returns the process of one of the lab's daemons, if it is running.
 func (l Lab) DaemonPID(daemon string) (int, error) {
 	if !Inside() {
-		return 0, errors.New("a lab's process ids mean nothing outside it; use lab exec")
+		return 0, errors.New("a lab's process IDs are valid only inside it; use lab exec")
 	}
 	text, err := os.ReadFile(l.PIDFile(daemon))
 	if err != nil {

@@ -58,8 +58,8 @@ type Options struct {
 	PrivateRegistry bool
 }
 
-// Served replaces the registry's host in a text with the host from which this lab allows pulls.
-func (o Options) Served(text string) string {
+// WithRegistryHost replaces the registry's host in a text with the host from which this lab allows pulls.
+func (o Options) WithRegistryHost(text string) string {
 	if o.PrivateRegistry {
 		return strings.ReplaceAll(text, RegistryHost, PrivateRegistryHost)
 	}
@@ -110,9 +110,11 @@ func (l Lab) StandInFor(image string) string { return l.Path("bin", filepath.Bas
 // LoadBalancers is a folder with a file for each load balancer that exists, named by its address.
 func (l Lab) LoadBalancers() string { return l.Path("load-balancers") }
 
-// LoadBalancerOrder returns the path of a file that controls a namespace's load balancers. While the file is empty,
+// LoadBalancerControlFile returns the path of a file that controls a namespace's load balancers. While the file is empty,
 // they get no address. If it has a host name, that name is published before their address.
-func (l Lab) LoadBalancerOrder(namespace string) string { return l.Path("load-balancer." + namespace) }
+func (l Lab) LoadBalancerControlFile(namespace string) string {
+	return l.Path("load-balancer." + namespace)
+}
 
 // Settings reads what the lab was started with.
 func (l Lab) Settings() (Settings, error) {
@@ -126,7 +128,7 @@ func (l Lab) Settings() (Settings, error) {
 
 // AddonArgs returns the arguments of vela that install Flotilla in this lab.
 func (s Settings) AddonArgs() []string {
-	args := []string{"addon", "enable", "./dist/flotilla", "registry=" + s.Served(Registry)}
+	args := []string{"addon", "enable", "./dist/flotilla", "registry=" + s.WithRegistryHost(Registry)}
 	if s.Authentication {
 		args = append(args, "impersonateUsers=true", "installCrossplane=false", "installProviderHelm=true")
 	}
@@ -136,7 +138,7 @@ func (s Settings) AddonArgs() []string {
 	if s.PrivateRegistry {
 		args = append(args, "pullSecret="+PullSecret)
 	}
-	mirror := s.Served(Mirror)
+	mirror := s.WithRegistryHost(Mirror)
 	return append(args, "imageMirror="+mirror, "chartMirror=oci://"+mirror+"/charts", "providerHelmVersion="+s.Modules["provider-helm"].Version)
 }
 

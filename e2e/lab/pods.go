@@ -14,7 +14,7 @@ import (
 // KillPod ends every process of one of the node's pods with SIGKILL.
 func (l Lab) KillPod(uid types.UID) error {
 	if !Inside() {
-		return errors.New("a lab's process ids mean nothing outside it; use lab exec")
+		return errors.New("a lab's process IDs are valid only inside it; use lab exec")
 	}
 	pids := processes(func(_, cgroups []byte) bool { return bytes.Contains(cgroups, []byte("/pod"+uid+"/")) })
 	// The first process is the pod's sandbox.

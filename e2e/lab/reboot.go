@@ -18,7 +18,7 @@ func (l Lab) Halted() bool {
 // then lets the daemons start again. It returns how many processes it ended.
 func (l Lab) Reboot() (ended int, err error) {
 	if !Inside() {
-		return 0, errors.New("a lab's process ids mean nothing outside it; use lab exec")
+		return 0, errors.New("a lab's process IDs are valid only inside it; use lab exec")
 	}
 	if err := os.WriteFile(l.Path("halted"), nil, 0o600); err != nil {
 		return 0, err

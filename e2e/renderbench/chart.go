@@ -100,7 +100,7 @@ func (b bench) measureHelm(ctx context.Context, archive string, c cluster) (cost
 		return spent, err
 	}
 	if diff := cmp.Diff(ours.bodies(), theirs.bodies()); diff != "" || len(ours) == 0 {
-		return spent, fmt.Errorf("helm does other work than flotilla, which has %d objects for %s (-flotilla +helm):\n%s", len(ours), c.name(), diff)
+		return spent, fmt.Errorf("helm prints different objects from flotilla, which has %d objects for %s (-flotilla +helm):\n%s", len(ours), c.name(), diff)
 	}
 	return spent, nil
 }

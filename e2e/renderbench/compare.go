@@ -98,7 +98,7 @@ func sameWork(peer string, c cluster, ours, theirs objects) error {
 		return fmt.Errorf("flotilla printed %d objects for %s, not %d", len(ours), c.name(), 2*components)
 	}
 	if diff := cmp.Diff(ours, theirs); diff != "" {
-		return fmt.Errorf("%s does other work than flotilla for %s (-flotilla +%[1]s):\n%[3]s", peer, c.name(), diff)
+		return fmt.Errorf("%s prints different objects from flotilla for %s (-flotilla +%[1]s):\n%[3]s", peer, c.name(), diff)
 	}
 	return nil
 }

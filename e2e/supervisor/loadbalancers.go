@@ -40,7 +40,7 @@ func (s *supervisor) startLoadBalancers(ctx context.Context) error {
 }
 
 func (s *supervisor) createLoadBalancer(ctx context.Context, service *corev1.Service, next *netip.Addr) error {
-	hostname, err := os.ReadFile(s.LoadBalancerOrder(service.Namespace))
+	hostname, err := os.ReadFile(s.LoadBalancerControlFile(service.Namespace))
 	if held := err == nil && len(hostname) == 0; held {
 		return nil
 	}

@@ -103,5 +103,5 @@ func (s *supervisor) pushOwn(ctx context.Context) error {
 	})); err != nil {
 		return err
 	}
-	return s.command(ctx, "env", "DOCKER_CONFIG="+s.Path("docker"), "make", "images", "REGISTRY="+s.Served(lab.Registry))
+	return s.command(ctx, "env", "DOCKER_CONFIG="+s.Path("docker"), "make", "images", "REGISTRY="+s.WithRegistryHost(lab.Registry))
 }

@@ -90,7 +90,7 @@ func (s *supervisor) reconcileStandIn(ctx context.Context, in *standIn) error {
 	}
 	replicas := *deployment.Spec.Replicas
 	status := appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: replicas}
-	if in.ready == "" || answers(in.ready) {
+	if in.ready == "" || isReady(in.ready) {
 		status.ReadyReplicas, status.AvailableReplicas = replicas, replicas
 	}
 	if equality.Semantic.DeepEqual(status, deployment.Status) {
@@ -130,7 +130,7 @@ func (s *supervisor) startStandIn(ctx context.Context, in *standIn, pod *corev1.
 	return nil
 }
 
-func answers(url string) bool {
+func isReady(url string) bool {
 	response, err := http.Get(url)
 	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 }

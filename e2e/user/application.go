@@ -53,7 +53,7 @@ func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit
 	defer w.Stop()
 	for event := range w.ResultChan() {
 		if seen, ok := event.Object.(*v1beta1.Application); ok {
-			if err = running(seen); err == nil || errors.As(err, &Hopeless{}) {
+			if err = running(seen); err == nil || errors.As(err, &PermanentError{}) {
 				return err
 			}
 		}
@@ -64,7 +64,7 @@ func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit
 func running(app *v1beta1.Application) error {
 	switch {
 	case ended(app) && !kubevela.WorkflowSucceeded(app):
-		return Hopeless{fmt.Errorf("the workflow has failed: %s", Describe(app))}
+		return PermanentError{fmt.Errorf("the workflow has failed: %s", Describe(app))}
 	case !ended(app) || app.Status.Phase != common.ApplicationRunning:
 		return fmt.Errorf("not running: %s", Describe(app))
 	}
@@ -81,7 +81,7 @@ func (u *User) AwaitFailure(ctx context.Context, name string, limit time.Duratio
 		case !ended(app):
 			return fmt.Errorf("not failed: %s", Describe(app))
 		case app.Status.Workflow.Phase == workflowv1alpha1.WorkflowStateSucceeded:
-			return Hopeless{fmt.Errorf("the workflow has succeeded: %s", Describe(app))}
+			return PermanentError{fmt.Errorf("the workflow has succeeded: %s", Describe(app))}
 		}
 		return nil
 	})

@@ -103,8 +103,8 @@ func LimitedPod(namespace, cpu, memory string) *corev1.Pod {
 	}
 }
 
-// Gets returns an error unless a container's resources match a description such as "cpu 250m/1, memory 256Mi/512Mi".
-func Gets(c corev1.Container, want string) error {
+// CheckResources returns an error unless a container's resources match a description such as "cpu 250m/1, memory 256Mi/512Mi".
+func CheckResources(c corev1.Container, want string) error {
 	r := c.Resources
 	if got := fmt.Sprintf("cpu %s/%s, memory %s/%s", r.Requests.Cpu(), r.Limits.Cpu(), r.Requests.Memory(), r.Limits.Memory()); got != want {
 		return fmt.Errorf("container %s has %s, want %s", c.Name, got, want)

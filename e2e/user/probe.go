@@ -80,7 +80,7 @@ func (u *User) probeObjects(namespace, name string) (*corev1.Pod, *corev1.Servic
 	pod := &corev1.Pod{ObjectMeta: *meta.DeepCopy(), Spec: corev1.PodSpec{
 		TerminationGracePeriodSeconds: new(int64(1)),
 		Containers: []corev1.Container{{
-			Name: "probe", Image: u.Served(lab.RegistryHost + "/storefront:1.0"),
+			Name: "probe", Image: u.WithRegistryHost(lab.RegistryHost + "/storefront:1.0"),
 			Env: []corev1.EnvVar{{Name: "GREETING", Value: name}, {Name: "PORT", Value: strconv.Itoa(probePort)}},
 		}},
 	}}

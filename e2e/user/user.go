@@ -97,17 +97,17 @@ func (u *User) RunOn(ctx context.Context, text, name string, args ...string) (st
 	return u.Run(ctx, name, append(args, "-f", file.Name())...)
 }
 
-// A Hopeless error ends a wait at once, because the check can no longer pass.
-type Hopeless struct{ Cause error }
+// A PermanentError error ends a wait at once, because the check can no longer pass.
+type PermanentError struct{ Cause error }
 
-func (h Hopeless) Error() string { return h.Cause.Error() }
+func (h PermanentError) Error() string { return h.Cause.Error() }
 
 // Await repeats a check until it passes, and otherwise returns why it last failed.
 func Await(ctx context.Context, limit time.Duration, check func() error) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, limit, true, func(context.Context) (bool, error) {
 		last = check()
-		return last == nil || errors.As(last, &Hopeless{}), nil
+		return last == nil || errors.As(last, &PermanentError{}), nil
 	})
 	if err != nil {
 		return fmt.Errorf("after %s: %w", limit, errors.Join(ctx.Err(), last))

@@ -1,6 +1,6 @@
 # A developer who may look into one namespace of one cluster, and read no Secret:
 #   flotilla cluster kubeconfig shop-staging --role view -n default --ttl 8h
-# It holds with KubeVela's authentication on or off.
+# It works with KubeVela's authentication on or off.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: view-shop-staging}
@@ -16,7 +16,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view-sho
 subjects:
   - {kind: User, name: developer}
 ---
-# For flotilla status, diff, logs and urls, which start from the Applications of this namespace of the hub.
+# For flotilla status, diff, logs and urls, which read the Applications in this namespace of the hub.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: developer, namespace: default}

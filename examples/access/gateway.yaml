@@ -1,5 +1,5 @@
 # With authentication on, KubeVela's chart leaves this right out, and without it
-# the cluster gateway answers no request.
+# the cluster gateway serves no request.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: cluster-gateway-admission}

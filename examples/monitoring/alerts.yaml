@@ -1,5 +1,5 @@
 # Prometheus rules for Flotilla. Scrape the port named metrics of each of the controller's pods.
-# Each rule leaves out the labels of the pod, so that a change of leader starts no wait again.
+# Each rule leaves out the labels of the pod, so that a change of leader does not restart an alert's timer.
 groups:
   - name: flotilla
     rules:
@@ -27,7 +27,7 @@ groups:
           summary: "The rollout {{ $labels.rollout }} has been under way for two hours."
           cure: "flotilla status {{ $labels.application }} -n {{ $labels.application_namespace }}"
 
-      # This also covers the failures that maxFailures allows, which stall nothing.
+      # This also covers the failures that maxFailures allows, which do not stall the rollout.
       - alert: FlotillaRolloutHasFailedClusters
         expr: max by (application_namespace, application, rollout) (flotilla_rollout_clusters{state="failed"}) > 0
         for: 15m

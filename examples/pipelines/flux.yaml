@@ -19,7 +19,7 @@ spec:
         has(metadata.deletionTimestamp) ||
         status.?observedGeneration.orValue(0) != metadata.generation ||
         metadata.?annotations[?'app.oam.dev/publishVersion'].optMap(version, version != status.?workflow.?appRevision.orValue('')).orValue(false)
-      # The workflow has failed, or a component has since. Flotilla says of its own whether they have failed or are still under way.
+      # The workflow has failed, or a component has since. Flotilla reports whether its own components have failed or are still in progress.
       failed: >-
         status.?status.orValue('') in ['workflowFailed', 'workflowTerminated'] ||
         status.?status.orValue('') in ['running', 'unhealthy'] && status.?services.orValue([]).exists(s,

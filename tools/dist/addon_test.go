@@ -55,7 +55,7 @@ func jsonAt(template cue.Value, path string) (string, error) {
 	return string(data), err
 }
 
-func TestWhatParametersReach(t *testing.T) {
+func TestParametersReachTheAddonsObjects(t *testing.T) {
 	const (
 		private   = `registry: "example.com/team", pullSecret: "login", `
 		pullRefs  = `[{"name":"flotilla-pull"}]`

@@ -96,17 +96,17 @@ func pushImages(ctx context.Context, location, platformList string) error {
 	if err != nil {
 		return err
 	}
-	return buildImages(ctx, platforms, pushing{ctx, registry, oci.Pusher{Transport: remote.DefaultTransport, Compression: gzip.BestSpeed}})
+	return buildImages(ctx, platforms, registryStore{ctx, registry, oci.Pusher{Transport: remote.DefaultTransport, Compression: gzip.BestSpeed}})
 }
 
-// pushing is a store that pushes to a registry.
-type pushing struct {
+// registryStore is a store that pushes to a registry.
+type registryStore struct {
 	ctx      context.Context
 	registry oci.Registry
 	pusher   oci.Pusher
 }
 
-func (p pushing) AddImage(name string, images ...oci.Image) error {
+func (p registryStore) AddImage(name string, images ...oci.Image) error {
 	if err := p.pusher.PushImage(p.ctx, p.registry.Reference(name), images...); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (p pushing) AddImage(name string, images ...oci.Image) error {
 	return nil
 }
 
-func (p pushing) AddChart(c *chart.Chart) error {
+func (p registryStore) AddChart(c *chart.Chart) error {
 	if err := p.pusher.PushChart(p.registry.Charts(), c); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func anchors(text string) []string {
 	return names
 }
 
-func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+func TestTheManualsLinksResolve(t *testing.T) {
 	checked := 0
 	forEachPage(t, func(t *testing.T, file, text string) {
 		for _, match := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(fenced.ReplaceAllString(text, ""), ""), -1) {

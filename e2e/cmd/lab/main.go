@@ -80,13 +80,13 @@ func newUp(l lab.Lab) *cobra.Command {
 	cmd := action("up", "Start a real node with KubeVela and Flotilla", func(ctx context.Context) error {
 		const maxMembers = 50
 		if o.Members < 0 || o.Members > maxMembers {
-			return fmt.Errorf("--members is from 0 to %d", maxMembers)
+			return fmt.Errorf("--members must be from 0 to %d", maxMembers)
 		}
 		if o.Members > 0 && !o.HubOnly {
 			return errors.New("--members needs --hub-only; on a node, members are vClusters")
 		}
 		if o.PrivateRegistry && (o.HubOnly || o.Authentication) {
-			return errors.New("--private-registry goes with neither --hub-only nor --authentication")
+			return errors.New("--private-registry cannot be combined with --hub-only or --authentication")
 		}
 		return l.Up(ctx, o, os.Stdout, nil)
 	})

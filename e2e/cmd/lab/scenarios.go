@@ -43,8 +43,8 @@ func newBench() *cobra.Command {
 	cmd.AddCommand(
 		benchmark("rollouts", "Measure the gap between clusters and the cost of hung ones", lab.Options{HubOnly: true, Members: 2}, bench.Rollouts),
 		benchmark("overcommit", "Measure what the overcommit webhook adds to creating a pod", lab.Options{HubOnly: true, Members: 1}, bench.Overcommit),
-		benchmark("fleet", "Measure rollouts to 200 clusters beside stock KubeVela", lab.Options{HubOnly: true, Members: 2, WithoutAddon: true}, bench.Fleet),
-		benchmark("objects", "Measure a rollout of 300 objects beside stock KubeVela", lab.Options{HubOnly: true, Members: 3}, bench.Objects),
+		benchmark("fleet", "Measure rollouts to 200 clusters compared with plain KubeVela", lab.Options{HubOnly: true, Members: 2, WithoutAddon: true}, bench.Fleet),
+		benchmark("objects", "Measure a rollout of 300 objects compared with plain KubeVela", lab.Options{HubOnly: true, Members: 3}, bench.Objects),
 		benchmark("growth", "Measure rollouts to 100 and to 1,000 clusters", lab.Options{HubOnly: true, Members: 2}, bench.Growth),
 		newSlowdown(),
 	)

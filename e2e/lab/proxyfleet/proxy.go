@@ -10,19 +10,19 @@ import (
 // A Proxy forwards connections to a server, or makes them hang.
 type Proxy struct {
 	address, server string
-	present         atomic.Pointer[spell]
+	current         atomic.Pointer[session]
 }
 
-// A spell is the time until the proxy is next restored. The connections that were opened in it are closed when it
+// A session is the time until the proxy is next restored. The connections that were opened in it are closed when it
 // ends.
-type spell struct {
+type session struct {
 	context.Context
 	end  context.CancelFunc
 	hung atomic.Bool
 }
 
-func newSpell() *spell {
-	s := &spell{}
+func newSession() *session {
+	s := &session{}
 	s.Context, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -38,16 +38,16 @@ func OpenProxy(ctx context.Context, server string) (*Proxy, error) {
 		return nil, err
 	}
 	p := &Proxy{address: listener.Addr().String(), server: server}
-	p.present.Store(newSpell())
+	p.current.Store(newSession())
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go func() {
-		defer func() { p.present.Load().end() }()
+		defer func() { p.current.Load().end() }()
 		for {
 			near, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go p.serve(p.present.Load(), near)
+			go p.serve(p.current.Load(), near)
 		}
 	}()
 	return p, nil
@@ -57,12 +57,12 @@ func OpenProxy(ctx context.Context, server string) (*Proxy, error) {
 func (p *Proxy) URL() string { return "https://" + p.address }
 
 // Hang makes the proxy accept connections and never answer. Connections that are already open stay open, and hang too.
-func (p *Proxy) Hang() { p.present.Load().hung.Store(true) }
+func (p *Proxy) Hang() { p.current.Load().hung.Store(true) }
 
-// Mend closes the connections that are open, and lets new ones through.
-func (p *Proxy) Mend() { p.present.Swap(newSpell()).end() }
+// Restore closes the connections that are open, and lets new ones through.
+func (p *Proxy) Restore() { p.current.Swap(newSession()).end() }
 
-func (p *Proxy) serve(s *spell, near net.Conn) {
+func (p *Proxy) serve(s *session, near net.Conn) {
 	ctx, hangUp := context.WithCancel(s)
 	defer hangUp()
 	context.AfterFunc(ctx, func() { _ = near.Close() })
@@ -72,22 +72,22 @@ func (p *Proxy) serve(s *spell, near net.Conn) {
 	}
 	context.AfterFunc(ctx, func() { _ = far.Close() })
 	go func() {
-		_, _ = io.Copy(valve{near, &s.hung}, far)
+		_, _ = io.Copy(gatedWriter{near, &s.hung}, far)
 		// The server eventually closes an idle connection, and the client must not see that while the proxy hangs.
 		if !s.hung.Load() {
 			hangUp()
 		}
 	}()
-	_, _ = io.Copy(valve{far, &s.hung}, near)
+	_, _ = io.Copy(gatedWriter{far, &s.hung}, near)
 }
 
-// A valve is a writer that discards data while the proxy hangs.
-type valve struct {
+// A gatedWriter is a writer that discards data while the proxy hangs.
+type gatedWriter struct {
 	to   io.Writer
 	shut *atomic.Bool
 }
 
-func (v valve) Write(data []byte) (int, error) {
+func (v gatedWriter) Write(data []byte) (int, error) {
 	if v.shut.Load() {
 		return len(data), nil
 	}

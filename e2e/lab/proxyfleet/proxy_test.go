@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func TestAHungProxyIsSilentUntilItIsMended(t *testing.T) {
+func TestAHungProxyDoesNotAnswerUntilItIsRestored(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
 	proxy, err := OpenProxy(t.Context(), server.Listener.Addr().String())
@@ -34,8 +34,8 @@ func TestAHungProxyIsSilentUntilItIsMended(t *testing.T) {
 			t.Errorf("on %s connection: want a timeout, got %v", connection, err)
 		}
 	}
-	proxy.Mend()
+	proxy.Restore()
 	if err := call(time.Minute); err != nil {
-		t.Errorf("once it is mended: %v", err)
+		t.Errorf("after it is restored: %v", err)
 	}
 }

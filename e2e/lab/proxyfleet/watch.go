@@ -71,5 +71,5 @@ func (s Stream) Next(ctx context.Context) (Event, error) {
 	}
 }
 
-// Waiting returns the number of events that have arrived and that Next has not returned yet.
-func (s Stream) Waiting() int { return len(s.events) }
+// Pending returns the number of events that have arrived and that Next has not returned yet.
+func (s Stream) Pending() int { return len(s.events) }

@@ -16,9 +16,9 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// lasting are the resources of which no object may be deleted during a run. vCluster's chart and KubeVela routinely
+// durableResources are the resources of which no object may be deleted during a run. vCluster's chart and KubeVela routinely
 // replace others, such as Events and revisions.
-var lasting = []string{
+var durableResources = []string{
 	"applications", "clusterinventories", "clusterregistrations", "clustersetrollouts", "configmaps", "namespaces", "persistentvolumeclaims",
 	"pods", "releases", "secrets", "statefulsets", "vclusterenvironments",
 }
@@ -53,7 +53,7 @@ func (r *run) expectVersion(version int) {
 // identities returns the UIDs of the run's objects, on the hub and on its clusters.
 func (r *run) identities() map[string]string {
 	uids := map[string]string{}
-	listed := r.Do("kubectl", "get", strings.Join(lasting, ","), "--all-namespaces",
+	listed := r.Do("kubectl", "get", strings.Join(durableResources, ","), "--all-namespaces",
 		`--output=jsonpath={range .items[*]}{.kind}/{.metadata.namespace}/{.metadata.name} {.metadata.uid}{"\n"}{end}`)
 	for line := range strings.Lines(listed) {
 		if object, uid, _ := strings.Cut(strings.TrimSpace(line), " "); r.owns(object) {
@@ -84,7 +84,7 @@ func (r *run) deletions() (deleted []string) {
 	requests, err := r.User.Deletions(r.began)
 	r.Must(err)
 	for _, request := range requests {
-		if o := request.ObjectRef; slices.Contains(lasting, o.Resource) && r.owns(o.Namespace+"/"+o.Name) {
+		if o := request.ObjectRef; slices.Contains(durableResources, o.Resource) && r.owns(o.Namespace+"/"+o.Name) {
 			deleted = append(deleted, request.RequestURI+" by "+request.User.Username)
 		}
 	}

@@ -36,7 +36,7 @@ var faults = []fault{
 	{"cut two members off", func(r *run) {
 		for _, i := range r.random.Perm(len(r.proxies))[:2] {
 			r.proxies[i].Hang()
-			time.AfterFunc(cutOff, r.proxies[i].Mend)
+			time.AfterFunc(cutOff, r.proxies[i].Restore)
 		}
 	}},
 }

@@ -38,10 +38,10 @@ func TestFaultsDuringJoinsAndRollouts(t *testing.T) {
 			r.expectNothingLost(before)
 			r.end()
 			// The workflow may end before the last fault of a version, but not before the earlier ones.
-			if least := 2 * (len(faults) - 1); r.struck < least {
-				t.Errorf("%d faults came while the workflow was running, want %d or more", r.struck, least)
+			if least := 2 * (len(faults) - 1); r.injected < least {
+				t.Errorf("%d faults came while the workflow was running, want %d or more", r.injected, least)
 			}
-			struck += r.struck
+			struck += r.injected
 		}) {
 			t.FailNow()
 		}

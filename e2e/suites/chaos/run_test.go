@@ -59,8 +59,8 @@ type run struct {
 	proxies []*proxyfleet.Proxy
 	// turns has, by cluster and revision, when the inventory first said that the turn began.
 	turns map[string]time.Time
-	// struck counts the faults that were injected while the workflow was running.
-	struck int
+	// injected counts the faults that were injected while the workflow was running.
+	injected int
 }
 
 func begin(t *testing.T, name string, random *rand.Rand) *run {
@@ -105,19 +105,19 @@ func (r *run) joinMoments() []moment {
 		r.exists("the vCluster has credentials", "vcluster-"+r.name, "vc-"+r.name, &corev1.Secret{}),
 		r.exists("the first existing cluster is joining", "", r.joined[0], &v1alpha1.ClusterRegistration{}),
 		r.exists("the last is joined", fleet.SecretNamespace, r.joined[existingClusters-1], &corev1.Secret{}),
-		r.given(1, 2),
+		r.turnsBegun(1, 2),
 	}
 }
 
 func (r *run) updateMoments() (moments []moment) {
 	for clusters := range faults {
-		moments = append(moments, r.given(2, clusters))
+		moments = append(moments, r.turnsBegun(2, clusters))
 	}
 	return moments
 }
 
-// given returns the moment at which the given number of clusters have begun their turn at a version.
-func (r *run) given(version, clusters int) moment {
+// turnsBegun returns the moment at which the given number of clusters have begun their turn at a version.
+func (r *run) turnsBegun(version, clusters int) moment {
 	return moment{fmt.Sprintf("%d clusters have version %d", clusters, version), func() error {
 		have, err := r.recorded(version)
 		if len(have) < clusters {
@@ -167,13 +167,13 @@ func (r *run) play(version int, moments []moment) {
 			}
 			current := app.Status.ObservedGeneration == app.Generation && kubevela.WorkflowIsCurrent(app)
 			if working = !current || !app.Status.Workflow.Finished; !working && !kubevela.WorkflowSucceeded(app) {
-				return user.Hopeless{Cause: fmt.Errorf("the workflow has failed: %s", user.Describe(app))}
+				return user.PermanentError{Cause: fmt.Errorf("the workflow has failed: %s", user.Describe(app))}
 			}
 			return moments[i].reached()
 		})
 		faults[choice].strike(r)
 		if working {
-			r.struck++
+			r.injected++
 		}
 		r.Logf("%4.0fs: %s; %s", time.Since(r.began).Seconds(), moments[i].name, faults[choice].name)
 	}

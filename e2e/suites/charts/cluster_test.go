@@ -20,13 +20,13 @@ import (
 )
 
 const (
-	// suppliesVariable is set in the process that has a network of its own.
-	suppliesVariable = "FLOTILLA_CHART_SUPPLIES"
-	waitLimit        = 3 * time.Minute
+	// prerequisitesVariable is set in the process that has a network of its own.
+	prerequisitesVariable = "FLOTILLA_CHART_SUPPLIES"
+	waitLimit             = 3 * time.Minute
 )
 
-// supplies are what must be downloaded or built beforehand.
-type supplies struct {
+// prerequisites are what must be downloaded or built beforehand.
+type prerequisites struct {
 	Programs map[string]string
 	// Charts is the folder of our packaged charts.
 	Charts string
@@ -36,7 +36,7 @@ type supplies struct {
 // Service's port serves that Service.
 type cluster struct {
 	*testing.T
-	supplies
+	prerequisites
 	kubernetes.Interface
 	dir, kubeconfig string
 	authority       *pki.Authority
@@ -46,33 +46,33 @@ type cluster struct {
 // only loopback, every port is free, and no process outlives it. That needs root.
 func withCluster(t *testing.T, test func(cluster)) {
 	t.Helper()
-	var s supplies
-	if given := os.Getenv(suppliesVariable); given != "" {
+	var s prerequisites
+	if given := os.Getenv(prerequisitesVariable); given != "" {
 		must(t, json.Unmarshal([]byte(given), &s))
 		test(startCluster(t, s))
 		return
 	}
 	installed, err := programs.InstallForCharts(t.Context(), root, os.Stderr)
 	must(t, err)
-	s = supplies{installed.Paths, t.TempDir()}
+	s = prerequisites{installed.Paths, t.TempDir()}
 	run(t, "go", "run", "./tools/dist", "charts", s.Charts)
 	given, err := json.Marshal(s)
 	must(t, err)
 	again := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	again.Env = []string{suppliesVariable + "=" + string(given), "PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+	again.Env = []string{prerequisitesVariable + "=" + string(given), "PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
 	again.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID, Pdeathsig: syscall.SIGKILL}
 	again.Stdout, again.Stderr = t.Output(), t.Output()
 	must(t, again.Run())
 }
 
-func startCluster(t *testing.T, s supplies) cluster {
+func startCluster(t *testing.T, s prerequisites) cluster {
 	t.Helper()
 	run(t, "ip", "link", "set", "lo", "up")
 	authority, err := pki.NewAuthority("charts")
 	must(t, err)
 	admin, err := authority.Issue("admin", []string{"system:masters"}, []string{"127.0.0.1"})
 	must(t, err)
-	c := cluster{T: t, supplies: s, dir: t.TempDir(), authority: authority}
+	c := cluster{T: t, prerequisites: s, dir: t.TempDir(), authority: authority}
 	ca, cert, key := c.write("ca.crt", authority.Cert), c.write("admin.crt", admin.Cert), c.write("admin.key", admin.Key)
 	c.kubeconfig = filepath.Join(c.dir, "kubeconfig")
 	must(t, clientcmd.WriteToFile(clientcmdapi.Config{

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/kube"
@@ -12,8 +13,8 @@ import (
 
 // A helmClient works on one release, whose namespace has the same name. Values are YAML, and replace the earlier ones.
 type helmClient interface {
-	install(chart, values string) error
-	upgrade(chart, values string) error
+	install(archive, values string) error
+	upgrade(archive, values string) error
 	// rollBack returns to the revision before the last.
 	rollBack() error
 }
@@ -35,12 +36,18 @@ func (c cluster) helm3(release string) helmClient {
 	return helm3{config, release}
 }
 
-func (h helm3) install(chart, values string) error {
-	loaded, err := loader.Load(chart)
+// loadChart reads a chart's archive, and parses the values for it.
+func loadChart(archive, values string) (*chart.Chart, chartutil.Values, error) {
+	loaded, err := loader.Load(archive)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	parsed, err := chartutil.ReadValues([]byte(values))
+	return loaded, parsed, err
+}
+
+func (h helm3) install(archive, values string) error {
+	loaded, parsed, err := loadChart(archive, values)
 	if err != nil {
 		return err
 	}
@@ -51,12 +58,8 @@ func (h helm3) install(chart, values string) error {
 	return err
 }
 
-func (h helm3) upgrade(chart, values string) error {
-	loaded, err := loader.Load(chart)
-	if err != nil {
-		return err
-	}
-	parsed, err := chartutil.ReadValues([]byte(values))
+func (h helm3) upgrade(archive, values string) error {
+	loaded, parsed, err := loadChart(archive, values)
 	if err != nil {
 		return err
 	}
@@ -86,12 +89,12 @@ func (h helm4) valuesFlag(values string) string {
 	return fmt.Sprint("--values=", h.cluster.write("values.yaml", []byte(values)))
 }
 
-func (h helm4) install(chart, values string) error {
-	return h.run("install", chart, h.valuesFlag(values), "--create-namespace")
+func (h helm4) install(archive, values string) error {
+	return h.run("install", archive, h.valuesFlag(values), "--create-namespace")
 }
 
-func (h helm4) upgrade(chart, values string) error {
-	return h.run("upgrade", chart, h.valuesFlag(values), "--reset-values", "--server-side="+h.serverSide)
+func (h helm4) upgrade(archive, values string) error {
+	return h.run("upgrade", archive, h.valuesFlag(values), "--reset-values", "--server-side="+h.serverSide)
 }
 
 func (h helm4) rollBack() error { return h.run("rollback", "--server-side="+h.serverSide) }

@@ -27,7 +27,7 @@ func TestOurChartsUpgradeAndRollBack(t *testing.T) {
 	withCluster(t, func(c cluster) {
 		c.start("kube-controller-manager", nil, "--kubeconfig="+c.kubeconfig, "--leader-elect=false", "--secure-port=0",
 			"--flex-volume-plugin-dir="+c.dir, "--controllers=clusterrole-aggregation-controller")
-		c.apply(whatIstioBrings)
+		c.apply(istioPrerequisites)
 		current, earlier := c.chart(knative), c.earlierKnative()
 
 		helms := map[string]func(cluster, string) helmClient{"Helm 3": cluster.helm3, "Helm 4": cluster.helm4}
@@ -74,7 +74,7 @@ func TestOurChartsUpgradeAndRollBack(t *testing.T) {
 				c.changeDomainAndRollBack(helm)
 			})
 		})
-		c.subtest("Knative from 0.3.0 under Helm 3, and on under Helm 4", func(c cluster) {
+		c.subtest("Knative from 0.3.0 under Helm 3, and then under Helm 4", func(c cluster) {
 			helm := c.helm3(knative)
 			c.installKnative(helm, earlier)
 			c.keepsWebhooks(func() { c.must(helm.upgrade(current, secondDomain)) })
@@ -87,8 +87,8 @@ func TestOurChartsUpgradeAndRollBack(t *testing.T) {
 	})
 }
 
-// whatIstioBrings has the parts of Istio that the chart net-istio needs.
-const whatIstioBrings = `
+// istioPrerequisites has the parts of Istio that the chart net-istio needs.
+const istioPrerequisites = `
 {apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -229,10 +229,10 @@ func (c cluster) expectDomain(domain string) {
 	}
 }
 
-func (c cluster) expectError(err error, saying string) {
+func (c cluster) expectError(err error, fragments string) {
 	c.Helper()
-	if err == nil || !strings.Contains(err.Error(), saying) {
-		c.Fatalf("want an error that says %s, got %v", saying, err)
+	if err == nil || !strings.Contains(err.Error(), fragments) {
+		c.Fatalf("want an error that says %s, got %v", fragments, err)
 	}
 }
 

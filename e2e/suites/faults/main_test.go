@@ -60,11 +60,11 @@ func survivesKills(t *testing.T, s scenario) {
 		}
 	}
 
-	var calm course
+	var calm updateSummary
 	var end endState
 	play("calm", func(r *run) {
 		calm = r.update(nil)
-		end = r.awaitEnd(func(got endState) endState { return s.promised(clusters, got) })
+		end = r.awaitEnd(func(got endState) endState { return s.expected(clusters, got) })
 		if calm.peak != maxConcurrency {
 			r.Errorf("at most %d clusters were seen in flight, want %d", calm.peak, maxConcurrency)
 		}
@@ -77,14 +77,14 @@ func survivesKills(t *testing.T, s scenario) {
 	var inside, runs int
 	for inside < kills {
 		if runs++; runs > maxRuns {
-			t.Fatalf("only %d kills fell inside a %s in %d runs, want %d", inside, s.name, maxRuns, kills)
+			t.Fatalf("only %d kills happened during a %s in %d runs, want %d", inside, s.name, maxRuns, kills)
 		}
 		play(fmt.Sprint("killed-", runs), func(r *run) {
 			inside += r.update(moments(random, calm.writes, min(killsPerRun, kills-inside))).kills
 			r.awaitEnd(func(endState) endState { return end })
 		})
 	}
-	t.Logf("seed %d: %d kills fell inside %d runs of a %s of %d writes, and all ended alike", *seed, inside, runs, s.name, calm.writes)
+	t.Logf("seed %d: %d kills happened during %d runs of a %s of %d writes, and all ended alike", *seed, inside, runs, s.name, calm.writes)
 }
 
 // moments returns n increasing numbers from 1 to writes, one from each of n equal ranges.

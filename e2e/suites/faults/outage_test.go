@@ -11,7 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab"
 )
 
-func TestAWorkflowThatRanOutOfRetriesGoesOn(t *testing.T) {
+func TestAWorkflowThatRanOutOfRetriesContinues(t *testing.T) {
 	clusters, err := sharedFleet()
 	if err != nil {
 		t.Fatal(err)

@@ -71,8 +71,8 @@ func (r *run) rollout() *v1alpha1.ClusterSetRollout {
 	return found
 }
 
-// A course is a summary of what happened during an update.
-type course struct {
+// A updateSummary is a summary of what happened during an update.
+type updateSummary struct {
 	// writes and kills count the controller's writes and kills, in the part of the update that the scenario tests.
 	writes, kills int
 	// peak is the most clusters that were in flight at once.
@@ -81,7 +81,7 @@ type course struct {
 
 // update applies the new revision and follows it until the rollout ends. It kills the controller each time that its
 // count of writes reaches one of the given numbers.
-func (r *run) update(moments []int) course {
+func (r *run) update(moments []int) updateSummary {
 	r.Helper()
 	ctx, stop := context.WithTimeout(r.Context(), 2*limit)
 	defer stop()
@@ -89,7 +89,7 @@ func (r *run) update(moments []int) course {
 	r.Must(err)
 	r.Up(r.scenario.newRevision(r.app.Application))
 
-	var c course
+	var c updateSummary
 	// Events that were queued trigger no kill, so each kill hits a leader that has just written.
 	for stale := 0; !w.progress.ended; stale-- {
 		wrote, err := w.next(ctx)
@@ -109,7 +109,7 @@ func (r *run) update(moments []int) course {
 			c.kills++
 		}
 		r.Logf("killed at write %d for moment %d; inside the %s: %t", c.writes, moments[0], r.scenario.name, inside)
-		moments, stale = moments[1:], w.stream.Waiting()+1
+		moments, stale = moments[1:], w.stream.Pending()+1
 	}
 	if c.peak = mostAtOnce(r.awaitTurns(ctx, w)); c.peak > maxConcurrency {
 		r.Fatalf("after %d kills, %d clusters have been in flight at once, and maxConcurrency is %d", c.kills, c.peak, maxConcurrency)

@@ -44,9 +44,9 @@ type scenario struct {
 	name, strategy, brokenOn string
 	// during reports whether the part that the kills are meant for is under way.
 	during func(progress) bool
-	// promised returns the end state that the manual describes. Anything that the manual does not specify is copied
+	// expected returns the end state that the manual describes. Anything that the manual does not specify is copied
 	// from the argument.
-	promised func(proxyfleet.Fleet, endState) endState
+	expected func(proxyfleet.Fleet, endState) endState
 }
 
 func (scenario) oldRevision(name string) string {
@@ -63,7 +63,7 @@ func (s scenario) newRevision(name string) string {
 var rollout = scenario{
 	name: "rollout", strategy: "type: Progressive", brokenOn: "none",
 	during: func(p progress) bool { return p.begun && !p.ended },
-	promised: func(clusters proxyfleet.Fleet, _ endState) endState {
+	expected: func(clusters proxyfleet.Fleet, _ endState) endState {
 		want := endState{
 			Phase:    common.ApplicationRunning,
 			Outcomes: []v1alpha1.Outcome{v1alpha1.OutcomeCompleted, v1alpha1.OutcomeCompleted},
@@ -88,7 +88,7 @@ var rollout = scenario{
 var rollback = scenario{
 	name: "rollback", strategy: "type: ProgressivePerGroup, progressDeadline: 15s", brokenOn: broken,
 	during: func(p progress) bool { return p.rollingBack && !p.ended },
-	promised: func(clusters proxyfleet.Fleet, got endState) endState {
+	expected: func(clusters proxyfleet.Fleet, got endState) endState {
 		want := endState{
 			Phase:    common.ApplicationWorkflowFailed,
 			Outcomes: []v1alpha1.Outcome{v1alpha1.OutcomeCompleted, v1alpha1.OutcomeRolledBack},

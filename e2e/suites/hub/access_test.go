@@ -42,13 +42,13 @@ func (f fixture) expectEnds(d suite.Developer) {
 	f.Eventually(func() error { return f.Absent(f.User.Hub, "", f.accessName(d), &v1alpha1.ClusterAccess{}) })
 	f.Eventually(func() error {
 		out, _ := d.Try("get", "--raw", f.pathOf(d)+"/api")
-		return suite.Says(out, "Unauthorized")
+		return suite.Contains(out, "Unauthorized")
 	})
 }
 
 // This test is not parallel, because the hub's discovery is briefly incomplete when an aggregated API is added or
 // removed.
-func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
+func TestADevelopersKubeconfigGrantsOnlyTheRequestedRights(t *testing.T) {
 	f := fixture{suite.New(t, limit), "developer"}
 	f.GiveControllerEndpoints()
 	accessGone := func(ctx context.Context) error {
@@ -115,13 +115,13 @@ func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	// Nobody can use another user's access, even with every right on the hub.
 	view.Cannot("get", "--raw", f.pathOf(edit)+"/api")
 	out, _ := f.User.Run(t.Context(), "kubectl", "get", "--raw", f.pathOf(view)+"/api")
-	f.Must(suite.Says(out, "it was not granted to"))
+	f.Must(suite.Contains(out, "it was not granted to"))
 	account := f.Do("kubectl", "get", "clusteraccess", f.accessName(edit), "--output=jsonpath={.status.serviceAccount.name}")
 	out, _ = f.User.Run(t.Context(), "kubectl", "create", "token", account, "--namespace=flotilla-system", "--as="+f.name)
-	f.Must(suite.Says(out, "forbidden"))
+	f.Must(suite.Contains(out, "forbidden"))
 	out, _ = f.User.RunOn(t.Context(), f.fill(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterAccess, metadata: {name: NAME},
   spec: {cluster: member1, namespace: NAME, role: view, ttl: 1h, user: another}}`), "kubectl", "create", "--as="+f.name)
-	f.Must(suite.Says(out, "spec.user must be your own name"))
+	f.Must(suite.Contains(out, "spec.user must be your own name"))
 	audit, err := os.ReadFile(f.User.AuditLog())
 	f.Must(err)
 	if strings.Contains(f.Do("kubectl", "get", "clusteraccesses,events", "--all-namespaces", "--output=yaml")+string(audit), f.configOf(view).BearerToken) {

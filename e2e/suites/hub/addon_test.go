@@ -25,12 +25,12 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		"flotilla-objects":      "The workload, as JSON",
 	} {
 		file := filepath.Join("definitions", name+".cue")
-		f.Must(suite.Says(f.Do("vela", "def", "vet", file), "succeed"))
-		f.Must(suite.Says(f.Do("vela", "def", "render", file), "name: "+name))
-		f.Must(suite.Says(f.Do("vela", "show", file), shown))
+		f.Must(suite.Contains(f.Do("vela", "def", "vet", file), "succeed"))
+		f.Must(suite.Contains(f.Do("vela", "def", "render", file), "name: "+name))
+		f.Must(suite.Contains(f.Do("vela", "show", file), shown))
 		// vela show looks up no policy by name, not even its own.
 		if name != plan.TypeTopology && name != plan.TypeOverride {
-			f.Must(suite.Says(f.Do("vela", "show", name), shown))
+			f.Must(suite.Contains(f.Do("vela", "show", name), shown))
 		}
 	}
 }
@@ -68,7 +68,7 @@ func TestAddonParameters(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := parallel(t, "addon")
 			out := f.Do("vela", append([]string{"addon", "enable", "./dist/flotilla", "--dry-run", "registry=example.com/team"}, c.args...)...)
-			f.Must(suite.Says(out, c.want...))
+			f.Must(suite.Contains(out, c.want...))
 			for _, text := range c.unwanted {
 				if strings.Contains(out, text) {
 					t.Errorf("the addon has %q", text)
@@ -84,8 +84,8 @@ func TestTheAddonNeedsARegistry(t *testing.T) {
 	f.expectExited(out, err, 1, "add registry=REGISTRY")
 }
 
-// TestAnUpgradeReachesWhatTheAddonKeeps is not parallel, because it upgrades the addon.
-func TestAnUpgradeReachesWhatTheAddonKeeps(t *testing.T) {
+// TestAnUpgradeUpdatesTheAddonsRetainedObjects is not parallel, because it upgrades the addon.
+func TestAnUpgradeUpdatesTheAddonsRetainedObjects(t *testing.T) {
 	f := fixture{suite.New(t, limit), "upgrade"}
 	newer := filepath.Join(t.TempDir(), "flotilla")
 	f.Must(os.CopyFS(newer, os.DirFS(filepath.Join(f.User.Root, "dist", "flotilla"))))
@@ -96,7 +96,7 @@ func TestAnUpgradeReachesWhatTheAddonKeeps(t *testing.T) {
 
 	f.Do("vela", "addon", "upgrade", newer)
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "crd", "clustersets.flotilla.oam.dev", "--output=jsonpath={.spec}"), "renamed group")
+		return suite.Contains(f.Do("kubectl", "get", "crd", "clustersets.flotilla.oam.dev", "--output=jsonpath={.spec}"), "renamed group")
 	})
 	f.AwaitAddon() // The rest of the addon's workflow must not overlap with the next test.
 }

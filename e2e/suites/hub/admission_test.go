@@ -11,8 +11,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-// mistakes can be found without a cluster. Admission and the step report each with the same message.
-var mistakes = map[string]struct{ application, old, new, want string }{
+// invalidEdits can be found without a cluster. Admission and the step report each with the same message.
+var invalidEdits = map[string]struct{ application, old, new, want string }{
 	"enable":   {settingsApplication, "{policies:", "{enabled: false, policies:", `unknown field "enabled"`},
 	"strategy": {settingsApplication, "{policies:", "{rolloutStrategy: {type: Progressiv}, policies:", `did you mean "Progressive"?`},
 	"topology": {settingsApplication, "{clusterSets:", "{exlude: [member1], clusterSets:", `did you mean "exclude"?`},
@@ -21,9 +21,9 @@ var mistakes = map[string]struct{ application, old, new, want string }{
 	"duration": {joinApplication, "%s", "dnsTimeout: soon", `"soon"`},
 }
 
-func TestMistakesFailVelaUp(t *testing.T) {
+func TestInvalidApplicationsFailVelaUp(t *testing.T) {
 	f := parallel(t, "mistaken")
-	for _, m := range mistakes {
+	for _, m := range invalidEdits {
 		f.Refused(f.Edit(f.fill(m.application), m.old, m.new), "applications.flotilla.oam.dev", m.want)
 	}
 }
@@ -40,12 +40,12 @@ func TestWhileFlotillaIsDown(t *testing.T) {
 	f.Running("unrelated")
 
 	// While the webhook is down, the steps report the problems.
-	for name, m := range mistakes {
+	for name, m := range invalidEdits {
 		renamed := strings.NewReplacer("{name: NAME}\nspec", "{name: down-"+name+"}\nspec", "NAME-join", "down-"+name).Replace(m.application)
 		f.Up(f.Edit(f.fill(renamed), m.old, m.new))
 	}
 	f.scaleController(2)
-	for name, m := range mistakes {
+	for name, m := range invalidEdits {
 		f.Fails("down-"+name, m.want)
 	}
 	f.Must(f.settingsAbsent("member1"))
@@ -56,9 +56,9 @@ func TestWhileFlotillaIsDown(t *testing.T) {
 func (f fixture) scaleController(replicas int32) {
 	f.Helper()
 	if replicas == 0 {
-		f.HoldAddon()
+		f.PauseAddon()
 	} else {
-		defer f.ReleaseAddon()
+		defer f.ResumeAddon()
 	}
 	f.Do("kubectl", "scale", "--namespace=flotilla-system", "deployment/flotilla", fmt.Sprint("--replicas=", replicas))
 	f.Eventually(func() error {

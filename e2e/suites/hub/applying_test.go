@@ -50,7 +50,7 @@ func TestAnAutoscalersReplicasStayAndAPersonsDoNot(t *testing.T) {
 	s.Do("kubectl", "--context=member1", "--namespace=scaled", "patch", "deployment/web", "--subresource=scale",
 		"--field-manager=autoscaler", "--type=merge", `--patch={"spec": {"replicas": 5}}`)
 	s.Do("kubectl", "--context=member2", "--namespace=scaled", "scale", "deployment/web", "--replicas=3")
-	s.expectKeptAt(1, "member1")
+	s.expectRepairedTo(1, "member1")
 	s.awaitField("member2", theDeployment, "spec.replicas", "1")
 	s.expectField("member1", theDeployment, "spec.replicas", "5")
 
@@ -78,7 +78,7 @@ func TestKindsAndNamespacesGoBeforeTheirObjects(t *testing.T) {
 	s.Must(s.missing(firstTwo, theSettings, theClaim, theWidgetKind, "Namespace/NAME"))
 }
 
-func TestTraitStagesHoldOnEveryRevision(t *testing.T) {
+func TestTraitStagesApplyToEveryRevision(t *testing.T) {
 	const announcement, podVersion = "ConfigMap/announcement", "spec.template.metadata.labels.version"
 	s := newShop(t, "staged", "member2")
 	s.define(v1beta1.TraitDefinitionKind, "NAME-before", "stage: PreDispatch", `
@@ -144,11 +144,11 @@ func TestDriftIsRepairedAndReported(t *testing.T) {
 }
 
 func TestNoSecretValueIsInAnInventoryStatusOrEvent(t *testing.T) {
-	const password, token, spoilt = "correct-horse-battery", "token-of-the-shop", "what-a-colleague-set"
+	const password, token, drifted = "correct-horse-battery", "token-of-the-shop", "what-a-colleague-set"
 	s := newShop(t, "discreet", "member2")
 	s.components.put(component("login", with(secret("login", "password: "+password), "data: {token: "+encoded(token)+"}")))
 	s.ship()
-	s.change("member2", "Secret/login", `{"stringData": {"password": "`+spoilt+`"}}`)
+	s.change("member2", "Secret/login", `{"stringData": {"password": "`+drifted+`"}}`)
 	s.event(corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, "Secret discreet/login", "data.password")
 	s.expectField("member2", "Secret/login", "data", fmt.Sprintf("map[password:%s token:%s]", encoded(password), encoded(token)))
 
@@ -167,7 +167,7 @@ func TestNoSecretValueIsInAnInventoryStatusOrEvent(t *testing.T) {
 	if !strings.Contains(string(text), `"greeting":"hello"`) {
 		t.Fatalf("the manifests of the inventory are not in:\n%s", text)
 	}
-	for _, value := range []string{password, token, spoilt} {
+	for _, value := range []string{password, token, drifted} {
 		if strings.Contains(string(text), value) || strings.Contains(string(text), encoded(value)) {
 			t.Errorf("the value %q can be read in:\n%s", value, text)
 		}

@@ -11,14 +11,14 @@ import (
 
 func TestCommandsPreviewAChartWithTheHubsValues(t *testing.T) {
 	s := newShop(t, "chart-preview", "member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable", `# {{ $token := randAlphaNum 24 }}`, secret("login", `token: "{{ $token }}"`),
+	repository := s.newChartServer()
+	repository.publish("stable", `# {{ $token := randAlphaNum 24 }}`, secret("login", `token: "{{ $token }}"`),
 		configMap("settings", `url: "db://{{ .Values.password }}", size: "{{ .Values.size }}", checksum: "{{ sha256sum $token }}", made: "{{ now | unixEpoch }}"`))
 	values := func(password string) string {
 		return s.fill(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: NAME-values, namespace: %s}, stringData: {values.yaml: "password: %s"}}`, user.Namespace, password))
 	}
 	s.Apply(values("hunter-one"))
-	s.components = parts{storeChart(shelf.source("stable"), "values: {size: small}", "valuesFrom: [{kind: Secret, name: NAME-values}]")}
+	s.components = parts{storeChart(repository.source("stable"), "values: {size: small}", "valuesFrom: [{kind: Secret, name: NAME-values}]")}
 	s.oneStep("")
 	application := s.fill(fmt.Sprintf(`{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: NAME, namespace: %s},
   spec: {components: %s, policies: %s, workflow: {steps: %s}}}`, user.Namespace, list(s.components...), list(s.policies...), list(s.steps...)))
@@ -41,11 +41,11 @@ func TestCommandsPreviewAChartWithTheHubsValues(t *testing.T) {
 	s.allowPreviews()
 	s.Eventually(func() error {
 		out, _ := s.User.RunOn(t.Context(), application, "flotilla", "diff", "--as="+s.name)
-		return suite.Says(out, `component "store": cannot read Secret`, "forbidden")
+		return suite.Contains(out, `component "store": cannot read Secret`, "forbidden")
 	})
 	s.allow("values", `{apiGroups: [""], resources: [secrets], resourceNames: [NAME-values], verbs: [get]}`)
 	s.Eventually(func() error {
 		out, _ := s.User.RunOn(t.Context(), application, "flotilla", "diff", "--as="+s.name)
-		return suite.Says(out, "No differences on 2 clusters.")
+		return suite.Contains(out, "No differences on 2 clusters.")
 	})
 }

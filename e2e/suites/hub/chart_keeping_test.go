@@ -31,11 +31,11 @@ func (s *shop) chartApplication() string {
 
 func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
-func TestARollbackHasItsOwnPasswordAndTodaysSecretsOfOthers(t *testing.T) {
+func TestARollbackRestoresItsPasswordAndReadsOtherSecretsAgain(t *testing.T) {
 	const login = "Secret/login"
 	s := newShop(t, "looked-up", "member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable",
+	repository := s.newChartServer()
+	repository.publish("stable",
 		`# {{ $password := dig "data" "password" (randAlphaNum 24 | b64enc) (lookup "v1" "Secret" .Release.Namespace "login") | b64dec }}`,
 		`# {{ $token := dig "data" "token" "" (lookup "v1" "Secret" .Release.Namespace "vault") | b64dec }}`,
 		`# {{ $zone := dig "data" "zone" "" (lookup "v1" "ConfigMap" .Release.Namespace "site") }}`,
@@ -44,7 +44,7 @@ func TestARollbackHasItsOwnPasswordAndTodaysSecretsOfOthers(t *testing.T) {
 	s.create("member2", `{apiVersion: v1, kind: Secret, metadata: {name: vault, namespace: NAME}, stringData: {token: first}}`)
 	s.create("member2", `{apiVersion: v1, kind: ConfigMap, metadata: {name: site, namespace: NAME}, data: {zone: east}}`)
 	s.policies.drop("staging")
-	s.steps, s.components = parts{step("prod", "")}, parts{storeChart(shelf.source("stable"))}
+	s.steps, s.components = parts{step("prod", "")}, parts{storeChart(repository.source("stable"))}
 	s.ship()
 	generated, _, _ := unstructured.NestedString(s.get("member2", login).Object, "data", "password")
 	expect := func(password, token, zone string) {
@@ -52,14 +52,14 @@ func TestARollbackHasItsOwnPasswordAndTodaysSecretsOfOthers(t *testing.T) {
 		s.awaitField("member2", login, "data", fmt.Sprintf("map[password:%s token:%s zone:%s]", password, inBase64(token), inBase64(zone)))
 	}
 
-	s.components = parts{storeChart(shelf.source("stable"), "values: {password: chosen}")}
+	s.components = parts{storeChart(repository.source("stable"), "values: {password: chosen}")}
 	s.ship()
 	s.change("member2", "Secret/vault", `{"stringData": {"token": "rotated"}}`)
 	s.change("member2", "ConfigMap/site", `{"data": {"zone": "west"}}`)
 	s.change("member2", login, `{"stringData": {"password": "by-hand"}}`)
 	expect(inBase64("chosen"), "first", "east")
 
-	s.components = parts{storeChart(shelf.source("stable"), "values: {unrelated: 1}")}
+	s.components = parts{storeChart(repository.source("stable"), "values: {unrelated: 1}")}
 	s.ship()
 	expect(inBase64("chosen"), "rotated", "west")
 
@@ -70,16 +70,16 @@ func TestARollbackHasItsOwnPasswordAndTodaysSecretsOfOthers(t *testing.T) {
 func TestAChartKeepsItsValuesFromKubeVelaAndIsNotHandedBackWithThem(t *testing.T) {
 	const login = "Secret/login"
 	s := newShop(t, "adopted-chart", "member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable", `# {{ $ca := genCA "ca" 9 }}{{ $cert := genSignedCert "web" nil (list "web") 9 $ca }}`, configMap("settings", `version: "{{ .Values.version }}"`),
+	repository := s.newChartServer()
+	repository.publish("stable", `# {{ $ca := genCA "ca" 9 }}{{ $cert := genSignedCert "web" nil (list "web") 9 $ca }}`, configMap("settings", `version: "{{ .Values.version }}"`),
 		`{{ if .Values.given }}`+secret("login", "password: given")+`{{ else }}`+secret("login",
 			`ca: {{ quote $ca.Cert }}, cert: {{ quote $cert.Cert }}, key: {{ quote $cert.Key }}, made: "{{ now.UnixNano }}", password: "{{ randAlpha 9 | sha256sum }}"`)+`{{ end }}`)
 	s.create("member2", namespace("NAME"))
 	s.Apply(s.fill(namespace("NAME"))) // KubeVela installs the chart on the hub too.
 	s.deleteAtEnd(s.parse(namespace("NAME")))
 	s.policies = parts{"{name: prod, type: topology, properties: {clusters: [member2], namespace: NAME}}"}
-	stock, release := parts{"{name: prod, type: deploy, properties: {policies: [prod]}}"}, "release: {name: NAME, namespace: NAME}"
-	s.steps, s.components = stock, parts{storeChart(shelf.source("stable"), release, "values: {version: VERSION}")}
+	builtIn, release := parts{"{name: prod, type: deploy, properties: {policies: [prod]}}"}, "release: {name: NAME, namespace: NAME}"
+	s.steps, s.components = builtIn, parts{storeChart(repository.source("stable"), release, "values: {version: VERSION}")}
 	s.apply()
 	s.Running(s.name)
 	before := s.get("member2", login).Object["data"]
@@ -91,28 +91,28 @@ func TestAChartKeepsItsValuesFromKubeVelaAndIsNotHandedBackWithThem(t *testing.T
 		t.Errorf("taking the chart over has changed its Secret:\n%s", diff)
 	}
 
-	s.steps = stock
+	s.steps = builtIn
 	refusal := []string{"would replace the passwords", "component store", "Secret " + s.name + "/login on cluster member2", "flotilla.oam.dev/regenerate: store"}
 	out, err := s.User.RunOn(t.Context(), s.chartApplication(), "kubectl", "apply", "--dry-run=server")
-	s.Must(suite.Says(fmt.Sprint(out, err), refusal...))
+	s.Must(suite.Contains(fmt.Sprint(out, err), refusal...))
 	s.exitsOn(s.chartApplication(), "validate", 1, refusal...)
 
-	s.steps, s.components = parts{step("prod", "")}, parts{storeChart(shelf.source("stable"), release, "values: {given: true}")}
+	s.steps, s.components = parts{step("prod", "")}, parts{storeChart(repository.source("stable"), release, "values: {given: true}")}
 	s.ship()
-	s.steps = stock
+	s.steps = builtIn
 	_, err = s.User.RunOn(t.Context(), s.chartApplication(), "kubectl", "apply", "--dry-run=server")
 	s.Must(err)
 }
 
 func TestAnEditToValuesThatOnlyAPolicyNamesTakesTheSameGates(t *testing.T) {
 	s := newShop(t, "policy-values", "member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable", configMap("settings", `greeting: "{{ .Values.greeting }}"`))
+	repository := s.newChartServer()
+	repository.publish("stable", configMap("settings", `greeting: "{{ .Values.greeting }}"`))
 	greet := func(greeting string) {
 		s.Apply(s.fill(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME-values, namespace: %s}, data: {values.yaml: "greeting: %s"}}`, user.Namespace, greeting)))
 	}
 	greet("hello")
-	s.components = parts{storeChart(shelf.source("stable"))}
+	s.components = parts{storeChart(repository.source("stable"))}
 	s.policies.put(storeOverride("valuesFrom: [{kind: ConfigMap, name: NAME-values}]"))
 	s.steps = parts{step("staging", "", "store"), step("prod", needsApproval, "store")}
 	s.shipApproved()
@@ -120,24 +120,24 @@ func TestAnEditToValuesThatOnlyAPolicyNamesTakesTheSameGates(t *testing.T) {
 	greet("hi")
 	s.awaitField("member1", theSettings, "data.greeting", "hi")
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonAwaitingApproval)
-	s.StatusSays(s.name, "runningWorkflow")
+	s.AwaitStatusContains(s.name, "runningWorkflow")
 	s.expectField("member2", theSettings, "data.greeting", "hello")
 	s.approve()
 	s.awaitField("member2", theSettings, "data.greeting", "hi")
 	s.shipped()
 
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	s.expectField("member2", theSettings, "data.greeting", "hello")
 }
 
 func TestValidateAcceptsTheChartsThatKubeVelasWebhookDoes(t *testing.T) {
 	s := newShop(t, "chart-admission", "member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable", configMap("settings", "a: b"))
-	shelf.publish("needs", configMap("settings", `a: '{{ required "needs a" .Values.a }}'`))
+	repository := s.newChartServer()
+	repository.publish("stable", configMap("settings", "a: b"))
+	repository.publish("needs", configMap("settings", `a: '{{ required "needs a" .Values.a }}'`))
 	index := "{apiVersion: v1, entries: {store: [{apiVersion: v2, name: store, version: 1.0.0, urls: [stable.tgz]}]}}"
-	s.Must(os.WriteFile(filepath.Join(shelf.folder, "index.yaml"), []byte(index), 0o600))
+	s.Must(os.WriteFile(filepath.Join(repository.folder, "index.yaml"), []byte(index), 0o600))
 	server := httptest.NewServer(registry.New())
 	defer server.Close()
 	host := strings.TrimPrefix(server.URL, "http://")
@@ -161,7 +161,7 @@ func TestValidateAcceptsTheChartsThatKubeVelasWebhookDoes(t *testing.T) {
 		`chart: {source: "URL/needs.tgz"}, values: {a: b}`:                                     true,
 		`chart: {source: "URL/needs.tgz"}, valuesFrom: [{kind: ConfigMap, name: NAME-values}]`: false,
 	} {
-		s.components = parts{storeChart(strings.NewReplacer(`"URL`, `"`+shelf.url, "HOST", host).Replace(properties))}
+		s.components = parts{storeChart(strings.NewReplacer(`"URL`, `"`+repository.url, "HOST", host).Replace(properties))}
 		_, byHub := s.User.RunOn(t.Context(), s.chartApplication(), "kubectl", "apply", "--dry-run=server")
 		out, byPreview := s.User.RunOn(t.Context(), s.chartApplication(), "flotilla", "validate")
 		if (byHub == nil) != accepted || (byPreview == nil) != accepted || !accepted && !strings.Contains(out, "KubeVela's webhook") {

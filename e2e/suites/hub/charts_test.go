@@ -22,25 +22,25 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// A chartShelf serves chart archives. The content at a URL can change, like that of a registry's tag.
-type chartShelf struct {
+// A chartServer serves chart archives. The content at a URL can change, like that of a registry's tag.
+type chartServer struct {
 	shop        *shop
 	folder, url string
 }
 
-func (s *shop) newChartShelf() chartShelf {
+func (s *shop) newChartServer() chartServer {
 	folder := s.TempDir()
 	server := httptest.NewServer(http.FileServer(http.Dir(folder)))
 	s.Cleanup(server.Close)
-	return chartShelf{s, folder, server.URL}
+	return chartServer{s, folder, server.URL}
 }
 
-func (c chartShelf) source(tag string) string {
+func (c chartServer) source(tag string) string {
 	return fmt.Sprintf(`chart: {source: "%s/%s.tgz"}`, c.url, tag)
 }
 
 // publish puts a chart under a tag. Its one template has the objects, each on a line of its own.
-func (c chartShelf) publish(tag string, objects ...string) {
+func (c chartServer) publish(tag string, objects ...string) {
 	c.shop.Helper()
 	saved, err := chartutil.Save(&chart.Chart{
 		Metadata:  &chart.Metadata{APIVersion: chart.APIVersionV2, Name: "store", Version: "1.0.0"},
@@ -50,7 +50,9 @@ func (c chartShelf) publish(tag string, objects ...string) {
 	c.shop.Must(os.Rename(saved, filepath.Join(c.folder, tag+".tgz")))
 }
 
-func (c chartShelf) withdraw(tag string) { c.shop.Must(os.Remove(filepath.Join(c.folder, tag+".tgz"))) }
+func (c chartServer) withdraw(tag string) {
+	c.shop.Must(os.Remove(filepath.Join(c.folder, tag+".tgz")))
+}
 
 func storeChart(properties ...string) string {
 	return fmt.Sprintf("{name: store, type: helmchart, properties: {%s}}", strings.Join(properties, ", "))
@@ -63,21 +65,21 @@ func storeOverride(properties string) string {
 
 func TestAChartDiffersBySetAndAnEditToItsValuesTakesTheSameGates(t *testing.T) {
 	s := newShop(t, "valued", "member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable", deployment("web", works), configMap("settings", `greeting: "{{ .Values.greeting }}", size: "{{ .Values.size }}", `+
+	repository := s.newChartServer()
+	repository.publish("stable", deployment("web", works), configMap("settings", `greeting: "{{ .Values.greeting }}", size: "{{ .Values.size }}", `+
 		`leases: '{{ .Capabilities.APIVersions.Has "coordination.k8s.io/v1/Lease" }}', cluster: '{{ dig "metadata" "uid" "" (lookup "v1" "Namespace" "" "kube-system") }}'`))
 	greet := func(greeting string) {
 		s.Apply(s.fill(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME-values, namespace: %s}, data: {values.yaml: "{greeting: %s, size: tiny}"}}`, user.Namespace, greeting)))
 	}
 	greet("hello")
-	s.components = parts{storeChart(shelf.source("stable"), "values: {size: small}", "valuesFrom: [{kind: ConfigMap, name: NAME-values}]",
+	s.components = parts{storeChart(repository.source("stable"), "values: {size: small}", "valuesFrom: [{kind: ConfigMap, name: NAME-values}]",
 		"healthStatus: [{resource: {kind: Deployment}, condition: {type: Reviewed}}]")}
 	s.policies.put(storeOverride("values: {size: large}"), overrides("NAME-prod", "{resourceIdentifier: {kind: Deployment}, override: {mergePatch: {spec: {minReadySeconds: 1}}}}"))
 	s.steps.put(step("prod", needsApproval, "store", "overrides"))
 	s.submit()
 	s.entry("staging", "member1", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "Deployment NAME/web: waiting for the condition Reviewed=True")
 
-	s.components = parts{storeChart(shelf.source("stable"), "values: {size: small}", "valuesFrom: [{kind: ConfigMap, name: NAME-values}]")}
+	s.components = parts{storeChart(repository.source("stable"), "values: {size: small}", "valuesFrom: [{kind: ConfigMap, name: NAME-values}]")}
 	s.shipApproved()
 	for cluster, size := range map[string]string{"member1": "small", "member2": "large"} {
 		var system corev1.Namespace
@@ -87,17 +89,17 @@ func TestAChartDiffersBySetAndAnEditToItsValuesTakesTheSameGates(t *testing.T) {
 	s.expectField("member1", theDeployment, "spec.minReadySeconds", unset)
 	s.expectField("member2", theDeployment, "spec.minReadySeconds", "1")
 
-	shelf.publish("stable", configMap("settings", "moved: 'true'"))
+	repository.publish("stable", configMap("settings", "moved: 'true'"))
 	greet("hi")
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonAwaitingApproval)
 	s.expectField("member1", theSettings, "data.greeting", "hi")
 	s.expectField("member2", theSettings, "data.greeting", "hello")
-	s.StatusSays(s.name, "runningWorkflow")
+	s.AwaitStatusContains(s.name, "runningWorkflow")
 	s.approve()
 	s.awaitField("member2", theSettings, "data.greeting", "hi")
 	s.shipped()
 
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	for _, cluster := range firstTwo {
 		s.expectField(cluster, theSettings, "data.greeting", "hello")
@@ -118,9 +120,9 @@ func TestAChartIsPinnedAndItsPasswordStays(t *testing.T) {
 	settings := func(chart string) string {
 		return configMap("settings", `version: "{{ .Values.version }}", chart: `+chart)
 	}
-	shelf := s.newChartShelf()
-	shelf.publish("stable", generate, secret("login", password), settings("first"))
-	s.components = parts{storeChart(shelf.source("stable"), "values: {version: VERSION}")}
+	repository := s.newChartServer()
+	repository.publish("stable", generate, secret("login", password), settings("first"))
+	s.components = parts{storeChart(repository.source("stable"), "values: {version: VERSION}")}
 	s.oneStep("rolloutStrategy: {type: ProgressivePerGroup, approveBefore: [NAME-prod]}")
 	s.shipApproved()
 	passwords := map[string]string{}
@@ -141,7 +143,7 @@ func TestAChartIsPinnedAndItsPasswordStays(t *testing.T) {
 	s.Must(err)
 	content, err := delivery.Decode(inventory.Spec.Components[0], nil)
 	if s.Must(err); fmt.Sprint(content.Objects[0].Manifest["stringData"]) != "map[password:"+delivery.Omitted+"]" {
-		t.Errorf("the inventory tells of the password: %v", content.Objects[0].Manifest)
+		t.Errorf("the inventory mentions the password: %v", content.Objects[0].Manifest)
 	}
 
 	// In mid-rollout the controller restarts, with the chart gone from its server and a Secret from its cluster.
@@ -151,7 +153,7 @@ func TestAChartIsPinnedAndItsPasswordStays(t *testing.T) {
 	func() {
 		defer s.scaleController(2)
 		s.scaleController(0)
-		shelf.withdraw("stable")
+		repository.withdraw("stable")
 		s.delete("member2", login)
 	}()
 	s.approve()
@@ -159,10 +161,10 @@ func TestAChartIsPinnedAndItsPasswordStays(t *testing.T) {
 	expect("2", "first")
 	staging.expectUnwritten()
 
-	shelf.publish("stable", `# {{ $other := randAlphaNum 24 }}`, generate, secret("login", `other: "{{ $other }}", `+password), settings("second"))
+	repository.publish("stable", `# {{ $other := randAlphaNum 24 }}`, generate, secret("login", `other: "{{ $other }}", `+password), settings("second"))
 	s.shipApproved()
 	expect("3", "second")
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	expect("2", "first")
 
@@ -175,10 +177,10 @@ func TestAChartIsPinnedAndItsPasswordStays(t *testing.T) {
 
 func TestAChartThatCannotBeFetchedOrRenderedChangesNothing(t *testing.T) {
 	s := newShop(t, "misfit", "member2")
-	shelf := s.newChartShelf()
+	repository := s.newChartServer()
 	settings := configMap("settings", `greeting: '{{ required "greeting must be set" .Values.greeting }}'`)
-	shelf.publish("stable", settings)
-	s.components = parts{component("notes", configMap("notes", versionedSettings)), storeChart(shelf.source("stable"), "values: {greeting: hello}")}
+	repository.publish("stable", settings)
+	s.components = parts{component("notes", configMap("notes", versionedSettings)), storeChart(repository.source("stable"), "values: {greeting: hello}")}
 	s.oneStep("")
 	s.ship()
 	before := s.snapshot(firstTwo, theSettings, "ConfigMap/notes")
@@ -189,14 +191,14 @@ func TestAChartThatCannotBeFetchedOrRenderedChangesNothing(t *testing.T) {
 	s.submit()
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonInvalidPlan, `component "store": store/templates/all.yaml:2: greeting must be set; correct the values`)
 
-	s.policies.put(storeOverride(shelf.source("next") + ", values: {greeting: hi}"))
+	s.policies.put(storeOverride(repository.source("next") + ", values: {greeting: hi}"))
 	s.submit()
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonInvalidPlan, `component "store"`, "next.tgz")
 	s.Must(s.User.AwaitFailure(t.Context(), s.name, s.Limit))
 	before.expectUnwritten()
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 
-	shelf.publish("next", settings)
+	repository.publish("next", settings)
 	s.Succeeds(s.name)
 	s.expectField("member2", theSettings, "data.greeting", "hi")
 }

@@ -23,7 +23,7 @@ import (
 
 var updateConstraints = flag.Bool("update-constraints", false, "write what the lab's API server publishes to internal/plan/validate/openapi")
 
-func TestTheBuiltInConstraintsAreARealServers(t *testing.T) {
+func TestTheBuiltInConstraintsMatchARealServer(t *testing.T) {
 	f := parallel(t, "constraints")
 	want, err := openapi.Read(openapi3.NewRoot(discovery.NewDiscoveryClientForConfigOrDie(f.User.Config).OpenAPIV3()))
 	f.Must(err)
@@ -45,15 +45,17 @@ func TestWhatPassesOfflineIsAcceptedByARealServer(t *testing.T) {
 	f.Must(err)
 
 	// The server takes such a StatefulSet, and then cannot create its pods.
-	makesNoPods := func(flaw input.FieldError) bool { return strings.Contains(flaw.Message, "controller-revision-hash") }
+	makesNoPods := func(problem input.FieldError) bool {
+		return strings.Contains(problem.Message, "controller-revision-hash")
+	}
 	passed := 0
 	for _, trial := range trials {
-		switch passes, accepted := len(trial.Flaws) == 0, trial.Refusal == nil; {
+		switch passes, accepted := len(trial.Problems) == 0, trial.Refusal == nil; {
 		case passes && accepted:
 			passed++
 		case passes:
 			t.Errorf("passes offline, and the server refuses it: %s", trial)
-		case accepted && !slices.ContainsFunc(trial.Flaws, makesNoPods):
+		case accepted && !slices.ContainsFunc(trial.Problems, makesNoPods):
 			t.Errorf("is refused offline, and the server accepts it: %s", trial)
 		}
 	}
@@ -75,7 +77,7 @@ const (
 	mergedParts = "[map[name:lid size:1] map[name:box size:5]]"
 )
 
-func TestOverridesAndChecksGoByAClustersCRD(t *testing.T) {
+func TestOverridesAndChecksUseAClustersCRD(t *testing.T) {
 	s := newShop(t, "by-crd", "member2")
 	s.components, s.policies = parts{component("widget", keyedWidget)}, parts{topology("prod", "clusterSets: [NAME-prod], namespace: NAME"), widgetChanges}
 	s.steps = parts{"{name: prod, type: clusterset-deploy, properties: {policies: [prod, sizes]}}"}
@@ -96,7 +98,7 @@ func TestOverridesAndChecksGoByAClustersCRD(t *testing.T) {
 	inventory := filepath.Join(t.TempDir(), "fleet.yaml")
 	s.Do("sh", "-c", s.fill("flotilla inventory --crds=NAME.test >")+inventory)
 	for _, where := range []string{"", " --inventory=" + inventory} {
-		s.Must(suite.Says(s.exitsOn(application, "render"+where, 0), "name: lid", "size: 5"))
+		s.Must(suite.Contains(s.exitsOn(application, "render"+where, 0), "name: lid", "size: 5"))
 		s.exitsOn(s.Edit(application, "size: 5", "size: 50"), "validate"+where, 1, "spec.parts[1].size", "less than or equal to 9")
 	}
 

@@ -11,27 +11,27 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-// words runs flotilla, and returns what it printed with every run of white space as one space.
-func (f fixture) words(args ...string) (string, error) {
+// flotillaOutput runs flotilla, and returns what it printed with every run of white space as one space.
+func (f fixture) flotillaOutput(args ...string) (string, error) {
 	out, err := f.User.Run(f.Context(), "flotilla", args...)
 	return strings.Join(strings.Fields(out), " "), err
 }
 
-func (f fixture) expectPrinted(line string, things ...string) {
+func (f fixture) expectPrinted(line string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
-		out, err := f.words(strings.Fields(f.fill(line))...)
-		return errors.Join(err, suite.Says(out, things...))
+		out, err := f.flotillaOutput(strings.Fields(f.fill(line))...)
+		return errors.Join(err, suite.Contains(out, fragments...))
 	})
 }
 
-func (f fixture) expectDenied(line, saying string) {
+func (f fixture) expectDenied(line, fragments string) {
 	f.Helper()
-	out, err := f.words(strings.Fields(f.fill(line))...)
+	out, err := f.flotillaOutput(strings.Fields(f.fill(line))...)
 	if exit := (*exec.ExitError)(nil); !errors.As(err, &exit) || exit.ExitCode() != 1 {
 		f.Fatalf("%s: want exit status 1, got %v:\n%s", line, err, out)
 	}
-	f.Must(suite.Says(out, saying))
+	f.Must(suite.Contains(out, fragments))
 }
 
 // allow grants the fixture's user one right, in every namespace.
@@ -52,7 +52,7 @@ func (f fixture) expectKubeconfigReaches(namespace, line string) {
 	f.Do("kubectl", "--kubeconfig", file, "get", "namespace", namespace)
 }
 
-func TestClusterCommandsGoByTheCallersRights(t *testing.T) {
+func TestClusterCommandsUseTheCallersRights(t *testing.T) {
 	f := parallel(t, "keys")
 	config := f.kubeconfig("member3")
 	f.join(config, "clusterSet: keys-prod")
@@ -126,7 +126,7 @@ func TestURLsAndLogsAfterEitherStep(t *testing.T) {
 
 			// KubeVela now removes from the status everything that still runs.
 			f.Up(f.Edit(f.Edit(application, "web:1", "web:2"), "    steps:\n", "    steps:\n      - {name: hold, type: suspend}\n"))
-			f.StatusSays(f.name, "workflowSuspending")
+			f.AwaitStatusContains(f.name, "workflowSuspending")
 			f.expectPrinted("urls NAME", urls...)
 
 			f.Do("kubectl", "create", "rolebinding", f.name, "--clusterrole=flotilla-operator", "--user="+f.name)

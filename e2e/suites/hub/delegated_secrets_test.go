@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 )
 
-func TestWhatKubeVelaSaysOfADelegatedSecretIsMasked(t *testing.T) {
+func TestKubeVelasMessagesAboutADelegatedSecretAreMasked(t *testing.T) {
 	s := newShop(t, "told-secret", "member2")
 	s.define(v1beta1.ComponentDefinitionKind, "NAME-lock",
 		`workload: {type: autodetects.core.oam.dev}, status: {healthPolicy: "isHealth: false", customStatus: 'message: "tried " + context.output.data.made + " and " + parameter.pin'}`, `
@@ -22,6 +22,6 @@ output: {apiVersion: "v1", kind: "Secret", metadata: name: context.name, stringD
 	s.steps, s.components = parts{step("prod", "")}, parts{`{name: lock, type: NAME-lock, properties: {pin: "4711"}}`}
 	s.submit()
 	s.Rollout(s.rollout, func(r *v1alpha1.ClusterSetRollout) error {
-		return suite.Says(suite.Entry(r.Status, "member2").Message, "tried (masked) and (masked)")
+		return suite.Contains(suite.Entry(r.Status, "member2").Message, "tried (masked) and (masked)")
 	})
 }

@@ -71,29 +71,29 @@ func TestComponentsWithInputsAreDelegatedAndFollowed(t *testing.T) {
 	s.expectField("member2", "ConfigMap/consumer", "data.note", "1")
 	s.expectField("member2", theDeployment, ownerLabel, "NAME")
 
-	s.setSick("member2", "consumer", 2, true)
+	s.setUnhealthy("member2", "consumer", 2, true)
 	s.submit()
-	sick := s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "consumer: version 2 is sick")
-	s.expectComponent(sick, "consumer", v1alpha1.ComponentNonCompliant)
-	setSick := func(sick bool) {
-		s.setSick("member2", "consumer", 2, sick)
+	unhealthy := s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "consumer: version 2 is sick")
+	s.expectComponent(unhealthy, "consumer", v1alpha1.ComponentNonCompliant)
+	setUnhealthy := func(unhealthy bool) {
+		s.setUnhealthy("member2", "consumer", 2, unhealthy)
 		// Otherwise KubeVela would check again only after a minute.
-		s.Do("kubectl", "annotate", "--overwrite", "applications.core.oam.dev", v1alpha1.NameForCluster(s.name, "member2"), fmt.Sprint("sick=", sick))
+		s.Do("kubectl", "annotate", "--overwrite", "applications.core.oam.dev", v1alpha1.NameForCluster(s.name, "member2"), fmt.Sprint("sick=", unhealthy))
 	}
-	setSick(false)
+	setUnhealthy(false)
 	s.shipped()
 	s.expectField("member2", "ConfigMap/consumer", "data.note", "2")
 
-	setSick(true)
+	setUnhealthy(true)
 	s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "consumer: version 2 is sick")
-	s.StatusSays(s.name, "Healthy: ❌", "Details: unhealthy")
+	s.AwaitStatusContains(s.name, "Healthy: ❌", "Details: unhealthy")
 
 	s.remove()
 	s.awaitDelegated("member2")
 	s.Must(s.missing(firstTwo, "ConfigMap/source", "ConfigMap/consumer", "PersistentVolumeClaim/source"))
 }
 
-func TestADefinitionThatCallsAProviderIsDelegatedAndItsClaimOutlastsAPrune(t *testing.T) {
+func TestADefinitionThatCallsAProviderIsDelegatedAndItsClaimSurvivesAPrune(t *testing.T) {
 	s := newShop(t, "provided", "member2, member3")
 	s.create(fleet.Hub, withMetadata(configMap("NAME-source", "region: north"), "namespace: default"))
 	s.define(v1beta1.ComponentDefinitionKind, "NAME-lookup", "workload: {type: autodetects.core.oam.dev}", `
@@ -144,7 +144,7 @@ func (s *shop) serveChart(objects ...string) string {
 	return server.URL + "/" + filepath.Base(archive)
 }
 
-func TestAChartIsJudgedByItsObjectsAndReachesThePhase(t *testing.T) {
+func TestAChartsObjectsDecideItsHealthAndTheApplicationsPhase(t *testing.T) {
 	s := newShop(t, "charted", "member2")
 	s.components = parts{fmt.Sprintf("{name: chart, type: helmchart, properties: {chart: {source: %q}}}",
 		s.serveChart(deployment("web", waits.on("member2")), claim("data")))}
@@ -165,7 +165,7 @@ func TestAChartIsJudgedByItsObjectsAndReachesThePhase(t *testing.T) {
 	s.components = parts{fmt.Sprintf("{name: chart, type: helmchart, properties: {chart: {source: %q}, release: {namespace: NAME}}}",
 		s.serveChart(deployment("web", waits.on("member2")), claim("data"), configMap("extra", "a: b")))}
 	s.ship()
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	s.awaitPhase(common.ApplicationUnhealthy)
 	s.Must(s.missing(only(fleet.Hub), theDeployment, "ConfigMap/extra"))
@@ -206,7 +206,7 @@ func TestAnObjectThatADelegatedComponentDropsIsRemovedLikeAnyOther(t *testing.T)
 	s.submit()
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonAwaitingApproval)
 	s.awaitField("member1", "ConfigMap/piped", "data.version", "2")
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	s.awaitGone(only("member1"), "ConfigMap/new")
 	before.expectKept()

@@ -19,14 +19,14 @@ var workflowStates = map[string]func(*shop){
 		s.waiting("member2", v1alpha1.ReasonAwaitingApproval, 1)
 	},
 	"paused": func(s *shop) {
-		s.steer(v1alpha1.ActionPause)
+		s.runAction(v1alpha1.ActionPause)
 		s.submit()
 		s.entry("staging", "member1", v1alpha1.ClusterInProgress, v1alpha1.ReasonPaused)
 	},
 	"suspended": func(s *shop) {
 		s.steps = append(parts{"{name: hold, type: suspend}"}, s.steps...)
 		s.submit()
-		s.StatusSays(s.name, "workflowSuspending")
+		s.AwaitStatusContains(s.name, "workflowSuspending")
 	},
 	"terminated": func(s *shop) {
 		s.stallInProd()

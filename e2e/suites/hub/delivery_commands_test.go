@@ -72,10 +72,10 @@ func (f fixture) deployStore() string {
 }
 
 // exitsOn runs flotilla on an Application, and expects an exit status and the fragments in its output.
-func (f fixture) exitsOn(application, line string, status int, saying ...string) string {
+func (f fixture) exitsOn(application, line string, status int, fragments ...string) string {
 	f.Helper()
 	out, err := f.User.RunOn(f.Context(), application, "flotilla", strings.Fields(f.fill(line))...)
-	f.expectExited(out, err, status, saying...)
+	f.expectExited(out, err, status, fragments...)
 	return out
 }
 
@@ -104,7 +104,7 @@ func TestPruneDeletesWhatItListsAndStatusNamesTheRest(t *testing.T) {
 	f.expectPrinted("status NAME", "Departed", "flotilla prune pruning --cluster member2", "flotilla prune pruning --cluster member3")
 	f.expectPrinted("__complete prune NAME --cluster member", "member2 member3")
 
-	out, err := f.words("prune", f.name)
+	out, err := f.flotillaOutput("prune", f.name)
 	f.expectExited(out, err, 1, "Cluster member2, which keeps", "retain PersistentVolumeClaim pruning/data delete Service pruning/store", "Cluster member3:", "not confirmed")
 	if strings.Contains(out, "ConfigMap") {
 		t.Errorf("the listing has what another step still deploys:\n%s", out)
@@ -141,7 +141,7 @@ func TestPruneDeletesWhatItListsAndStatusNamesTheRest(t *testing.T) {
 		t.Errorf("member3 has a retained claim, and yet is not in use: %+v", listed.Clusters)
 	}
 	if f.Must(f.Cluster("member2").Get(t.Context(), key, &after)); after.UID != before.UID || after.DeletionTimestamp != nil {
-		t.Fatalf("the claim did not outlast the prune: %v", after)
+		t.Fatalf("the claim did not survive the prune: %v", after)
 	}
 
 	command := strings.Fields(report.Retained[0].Command)
@@ -181,7 +181,7 @@ func TestLiveDiffShowsWhatTheClustersHave(t *testing.T) {
 	f.allow("gateway", "{apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], resourceNames: [member1, member3], verbs: [get]}")
 	f.Eventually(func() error {
 		out, _ := f.User.RunOn(t.Context(), repairing, "flotilla", "diff", "--live", "--as="+f.name)
-		return suite.Says(out, `"edited"`, "2 changed, 0 unchanged, 1 not read.")
+		return suite.Contains(out, `"edited"`, "2 changed, 0 unchanged, 1 not read.")
 	})
 	f.exitsOn(repairing, "diff --live --exit-code --as NAME", 1, `you may not reach cluster "member2"`)
 }
@@ -229,12 +229,12 @@ func TestValidateTriesEveryCluster(t *testing.T) {
 	f.allowPreviews()
 	f.Eventually(func() error {
 		out, _ := f.User.RunOn(t.Context(), changed, "flotilla", "validate", "--server", "--as="+f.name)
-		return suite.Says(out, "you may not make dry runs on cluster")
+		return suite.Contains(out, "you may not make dry runs on cluster")
 	})
 	f.allow("gateway", "{apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], verbs: [get, create, patch]}")
 	f.Eventually(func() error {
 		out, err := f.User.RunOn(t.Context(), accounted, "flotilla", "validate", "--server", "--as="+f.name)
-		return errors.Join(err, suite.Says(out, "passed on 3 of 3", "you may not impersonate it", "vela-core's limits"))
+		return errors.Join(err, suite.Contains(out, "passed on 3 of 3", "you may not impersonate it", "vela-core's limits"))
 	})
 	f.expectGreeting("member1", "hello")
 }
@@ -246,7 +246,7 @@ func TestAClusterThatIsDownFailsLiveDiffAndNotValidate(t *testing.T) {
 	application := f.fill(settingsApplication)
 	f.Eventually(func() error {
 		out, err := f.User.RunOn(t.Context(), application, "flotilla", "validate", "--server")
-		return errors.Join(err, suite.Says(out, "cluster unheard-far is not checked, because it does not answer", "passed on 1 of 2 clusters"))
+		return errors.Join(err, suite.Contains(out, "cluster unheard-far is not checked, because it does not answer", "passed on 1 of 2 clusters"))
 	})
 	f.exitsOn(application, "validate --server -o json", 0, `"cluster": "unheard-far"`)
 	f.exitsOn(application, "diff --live", 1, `cluster "unheard-far"`, "1 not read")
@@ -281,6 +281,6 @@ func TestPreviewsReadWhatRefObjectsCopies(t *testing.T) {
 	f.allowPreviews()
 	f.Eventually(func() error {
 		out, err := f.User.RunOn(t.Context(), application, "flotilla", "diff", "--exit-code", "--as="+f.name)
-		return errors.Join(err, suite.Says(out, `component "settings" are not compared`, "No differences on 2 clusters."))
+		return errors.Join(err, suite.Contains(out, `component "settings" are not compared`, "No differences on 2 clusters."))
 	})
 }

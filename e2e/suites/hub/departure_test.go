@@ -16,7 +16,7 @@ func TestLeavingOneOfTwoNamespacesKeepsItsWorkloads(t *testing.T) {
 
 			s.defineSet("prod", "member2")
 			s.expectPrinted("status NAME", "flotilla prune "+s.name+" --cluster member1")
-			s.awaitLook("member1", theSettings)
+			s.awaitNextCheck("member1", theSettings)
 			live.expectKept()
 
 			listing := s.Do("flotilla", "prune", s.name, "--yes")
@@ -37,7 +37,7 @@ func TestOneStepsPruneLeavesAnotherStepsWorkloads(t *testing.T) {
 	before := s.snapshot(only("member3"), theDeployment)
 	s.defineSet("prod", "member2")
 	s.awaitGone(only("member3"), theSettings)
-	s.awaitLook("member3", theDeployment)
+	s.awaitNextCheck("member3", theDeployment)
 	before.expectKept()
 }
 
@@ -51,7 +51,7 @@ func TestRenamingAStepPrunesNoDepartedCluster(t *testing.T) {
 	s.steps = parts{s.steps[0], "{name: production, type: clusterset-deploy, properties: {policies: [prod]}}"}
 	s.ship()
 	s.departed("member3", "its workloads stay")
-	s.awaitLook("member3", theSettings)
+	s.awaitNextCheck("member3", theSettings)
 	before.expectKept()
 }
 
@@ -64,11 +64,11 @@ func TestAPromotedClusterIsNotPrunedByItsOldStep(t *testing.T) {
 	s.defineSet("prod", "member2, member3")
 	s.complete("member3")
 	s.defineSet("staging", "member1")
-	s.awaitLook("member3", theSettings)
+	s.awaitNextCheck("member3", theSettings)
 
 	s.defineSet("prod", "member2")
 	s.departed("member3", "its workloads stay")
-	s.awaitLook("member3", theSettings)
+	s.awaitNextCheck("member3", theSettings)
 	before.expectKept()
 }
 
@@ -84,6 +84,6 @@ func TestRenamesKeepWhatAClusterHasFromAStepThatItLeft(t *testing.T) {
 	s.steps = parts{s.steps[0], "{name: production, type: clusterset-deploy, properties: {policies: [prod], components: [frontend, data, setup]}}"}
 	s.ship()
 	s.departed("member1", "its workloads stay")
-	s.awaitLook("member1", theSettings)
+	s.awaitNextCheck("member1", theSettings)
 	before.expectKept()
 }

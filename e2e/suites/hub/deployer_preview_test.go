@@ -39,7 +39,7 @@ func TestARoleInOneNamespaceIsEnoughToPreview(t *testing.T) {
 		f.exitsOn(changed, "validate"+as, 0, "2 objects on 2 clusters")
 		f.exitsOn(changed, "diff --exit-code"+as, 3, `data.greeting: "hello" -> "goodbye"`)
 		if diff := cmp.Diff(f.exitsOn(changed, "render", 0), f.exitsOn(changed, "render"+as, 0)); diff != "" {
-			t.Errorf("a %s renders otherwise (-administrator +%[1]s):\n%s", role, diff)
+			t.Errorf("a %s gets a different render (-administrator +%[1]s):\n%s", role, diff)
 		}
 	}
 
@@ -59,13 +59,13 @@ func TestARoleInOneNamespaceIsEnoughToPreview(t *testing.T) {
 	f.Eventually(func() error {
 		want, errWant := late("")
 		got, errGot := late("confined-viewer")
-		return errors.Join(errWant, errGot, suite.Says(got, want, "confined-prod", "v1."))
+		return errors.Join(errWant, errGot, suite.Contains(got, want, "confined-prod", "v1."))
 	})
 
 	f.Do("kubectl", "delete", "rolebinding", "confined-viewer")
 	f.Eventually(func() error {
 		out, _ := f.User.Run(t.Context(), "kubectl", "get", "configmap/flotilla-fleet", "--namespace=flotilla-system", "--as=confined-viewer")
-		return suite.Says(out, "Forbidden")
+		return suite.Contains(out, "Forbidden")
 	})
 }
 

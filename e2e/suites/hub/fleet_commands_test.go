@@ -18,8 +18,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// steer runs the flotilla command of an action, and waits until the controller has accepted it.
-func (f *fleetFixture) steer(action v1alpha1.Action, args ...string) {
+// runAction runs the flotilla command of an action, and waits until the controller has accepted it.
+func (f *fleetFixture) runAction(action v1alpha1.Action, args ...string) {
 	f.Helper()
 	before := len(f.requests())
 	f.Do("flotilla", append([]string{string(action), f.name}, args...)...)
@@ -32,7 +32,7 @@ func (f *fleetFixture) steer(action v1alpha1.Action, args ...string) {
 			switch r.Status.Answer {
 			case v1alpha1.AnswerAccepted:
 			case v1alpha1.AnswerRefused:
-				return user.Hopeless{Cause: fmt.Errorf("%s was refused: %s", r.Spec.Action, r.Status.Message)}
+				return user.PermanentError{Cause: fmt.Errorf("%s was refused: %s", r.Spec.Action, r.Status.Message)}
 			default:
 				return fmt.Errorf("%s has not been answered", r.Spec.Action)
 			}
@@ -88,7 +88,7 @@ func (w *watcher) expectRunning() {
 	}
 }
 
-func (w *watcher) expectExit(status int, saying ...string) {
+func (w *watcher) expectExit(status int, fragments ...string) {
 	w.Helper()
 	w.Eventually(func() error {
 		if w.running() {
@@ -96,11 +96,11 @@ func (w *watcher) expectExit(status int, saying ...string) {
 		}
 		return nil
 	})
-	w.expectExited(w.out, w.err, status, saying...)
+	w.expectExited(w.out, w.err, status, fragments...)
 }
 
 // expectExited expects a command to have ended with the exit status, and its output to contain every fragment.
-func (f fixture) expectExited(out string, err error, status int, saying ...string) {
+func (f fixture) expectExited(out string, err error, status int, fragments ...string) {
 	f.Helper()
 	got := 0
 	if exit := (&exec.ExitError{}); errors.As(err, &exit) {
@@ -111,7 +111,7 @@ func (f fixture) expectExited(out string, err error, status int, saying ...strin
 	if got != status {
 		f.Fatalf("the exit status is %d, want %d:\n%s", got, status, out)
 	}
-	f.Must(suite.Says(out, saying...))
+	f.Must(suite.Contains(out, fragments...))
 }
 
 func (f fixture) kubeconfigFile(config *clientcmdapi.Config) string {

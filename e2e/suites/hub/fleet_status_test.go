@@ -29,8 +29,8 @@ func (f *fleetFixture) waiting(cluster, reason string, version int) {
 // stuck waits until a cluster is in its turn, and is unhealthy at the latest version.
 func (f *fleetFixture) stuck(cluster string) {
 	f.Helper()
-	sick := fmt.Sprintf("version %d is sick", f.version)
-	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, sick), f.version)
+	unhealthy := fmt.Sprintf("version %d is sick", f.version)
+	f.expectRevision(f.ClusterStatus(f.rollout, cluster, v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, unhealthy), f.version)
 }
 
 // complete waits until a cluster is reported as complete at the latest version, and expects it to have that version.
@@ -117,6 +117,6 @@ func (f *fleetFixture) expectOneAtATime(frames []suite.Frame) {
 		seen = seen || len(inFlight) == 1
 	}
 	if !seen {
-		f.Error("no cluster was ever said to have its turn")
+		f.Error("no status showed a cluster in its turn")
 	}
 }

@@ -21,12 +21,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
-// frequentLooks makes Flotilla check health and repair drift as often as it allows.
-const frequentLooks = ", annotations: {app.oam.dev/reconcile-interval: 10s}"
+// frequentChecks makes Flotilla check health and repair drift as often as it allows.
+const frequentChecks = ", annotations: {app.oam.dev/reconcile-interval: 10s}"
 
 const versionedApplication = `apiVersion: core.oam.dev/v1beta1
 kind: Application
-metadata: {name: NAME` + frequentLooks + `}
+metadata: {name: NAME` + frequentChecks + `}
 spec:
   components:
     - {name: settings, type: NAME-settings, properties: {version: "VERSION"}}
@@ -143,28 +143,28 @@ func (f *fleetFixture) patch(cluster, component, patch string) {
 	f.Must(f.Cluster(cluster).Patch(f.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
-// sicken makes a version of the settings unhealthy on a cluster, now or when it arrives.
-func (f *fleetFixture) sicken(cluster string, version int) {
+// makeUnhealthy makes a version of the settings unhealthy on a cluster, now or when it arrives.
+func (f *fleetFixture) makeUnhealthy(cluster string, version int) {
 	f.Helper()
-	f.setSick(cluster, "settings", version, true)
+	f.setUnhealthy(cluster, "settings", version, true)
 }
 
-func (f *fleetFixture) heal(cluster string, version int) {
+func (f *fleetFixture) makeHealthy(cluster string, version int) {
 	f.Helper()
-	f.setSick(cluster, "settings", version, false)
+	f.setUnhealthy(cluster, "settings", version, false)
 }
 
-func (f *fleetFixture) setSick(cluster, component string, version int, sick bool) {
+func (f *fleetFixture) setUnhealthy(cluster, component string, version int, unhealthy bool) {
 	f.Helper()
 	value := "null"
-	if sick {
+	if unhealthy {
 		value = `"yes"`
 	}
 	f.patch(cluster, component, fmt.Sprintf(`{"metadata": {"annotations": {"sick-%d": %s}}}`, version, value))
 }
 
-// has returns an error unless a cluster's settings have the given version.
-func (f *fleetFixture) has(cluster string, version int) error {
+// hasVersion returns an error unless a cluster's settings have the given version.
+func (f *fleetFixture) hasVersion(cluster string, version int) error {
 	var settings corev1.ConfigMap
 	err := f.Cluster(cluster).Get(f.Context(), types.NamespacedName{Namespace: f.name, Name: "settings"}, &settings)
 	if got := settings.Data["version"]; err == nil && got != strconv.Itoa(version) {
@@ -176,18 +176,18 @@ func (f *fleetFixture) has(cluster string, version int) error {
 func (f *fleetFixture) expectVersion(version int, clusters ...string) {
 	f.Helper()
 	for _, cluster := range clusters {
-		f.Must(f.has(cluster, version))
+		f.Must(f.hasVersion(cluster, version))
 	}
 }
 
-// expectKeptAt changes a cluster's settings by hand, and expects them to be repaired to the given version. The repair
+// expectRepairedTo changes a cluster's settings by hand, and expects them to be repaired to the given version. The repair
 // comes with Flotilla's next check, so a cluster whose turn had wrongly begun would have changed by then.
-func (f *fleetFixture) expectKeptAt(version int, cluster string) {
+func (f *fleetFixture) expectRepairedTo(version int, cluster string) {
 	f.Helper()
-	const spoilt = "spoilt"
-	f.patch(cluster, "settings", `{"data": {"greeting": "`+spoilt+`"}}`)
+	const drifted = "spoilt"
+	f.patch(cluster, "settings", `{"data": {"greeting": "`+drifted+`"}}`)
 	f.Eventually(func() error {
-		if f.settings(cluster).Data["greeting"] == spoilt {
+		if f.settings(cluster).Data["greeting"] == drifted {
 			return fmt.Errorf("the drift on %s has not been repaired", cluster)
 		}
 		return nil

@@ -127,12 +127,12 @@ func toLua(state *lua.LState, value any) lua.LValue {
 type healthWatch struct {
 	fixture
 	mutex  sync.Mutex
-	states []judgedState
+	states []evaluatedState
 	// last is the state that await last ended with.
-	last judgedState
+	last evaluatedState
 }
 
-type judgedState struct {
+type evaluatedState struct {
 	app             *unstructured.Unstructured
 	health, message string
 	err             error
@@ -155,7 +155,7 @@ func (f fixture) watchHealth() *healthWatch {
 				log.Printf("the watch of Application %s has ended: %v", f.name, event.Object)
 				continue
 			}
-			s := judgedState{app: app}
+			s := evaluatedState{app: app}
 			s.health, s.message, s.err = argo(app.Object)
 			if health, err := flux(app.Object); health != s.health {
 				s.err = errors.Join(s.err, err, fmt.Errorf("it is %q to Flux and %q to Argo CD", health, s.health))
@@ -171,14 +171,14 @@ func (f fixture) watchHealth() *healthWatch {
 // await waits until the Application's current spec has the given health. It expects both checks to have agreed on
 // every state since the last call. Every state since the last edit must have had that health, or have been in
 // progress.
-func (w *healthWatch) await(want string, saying ...string) {
+func (w *healthWatch) await(want string, fragments ...string) {
 	w.Helper()
 	now, err := w.User.Application(w.Context(), w.name)
 	w.Must(err)
-	isNow := func(s judgedState) bool {
+	isNow := func(s evaluatedState) bool {
 		return s.app.GetGeneration() == now.Generation && s.app.GetAnnotations()[oam.AnnotationPublishVersion] == now.Annotations[oam.AnnotationPublishVersion]
 	}
-	var seen []judgedState
+	var seen []evaluatedState
 	w.Eventually(func() error {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
@@ -190,7 +190,7 @@ func (w *healthWatch) await(want string, saying ...string) {
 		if !isNow(last) || last.health != want {
 			return fmt.Errorf("it is %s (%s, %s), want %s: %v", last.health, last.message, fmt.Sprint(last.err), want, last.app.Object["status"])
 		}
-		return suite.Says(last.message, saying...)
+		return suite.Contains(last.message, fragments...)
 	})
 	edited := w.last.app == nil || !isNow(w.last)
 	for _, s := range seen {

@@ -33,9 +33,9 @@ func TestARollbackGoesToAnyKeptRevisionAndForwardAgain(t *testing.T) {
 	out, err := s.User.Run(t.Context(), "flotilla", "rollback", s.name, "--to=far-back-v9")
 	s.expectExited(out, err, 1, "far-back-v1, far-back-v2, far-back-v3, far-back-v4")
 	out = rollBack(1)
-	s.Must(suite.Says(out, `data.version: "4" -> "1"`, "Deployment far-back/queue removed", "(masked)", "not deleted", "far-back/spool", "not run", "far-back/migration-1", "rolled back to far-back-v1"))
+	s.Must(suite.Contains(out, `data.version: "4" -> "1"`, "Deployment far-back/queue removed", "(masked)", "not deleted", "far-back/spool", "not run", "far-back/migration-1", "rolled back to far-back-v1"))
 	s.Must(s.missing(firstTwo, "Job/migration-1"))
-	s.expectUnsaid(out, "password-1", "password-4")
+	s.expectNotMentioned(out, "password-1", "password-4")
 	for _, cluster := range firstTwo {
 		s.expectField(cluster, theDeployment, "spec.template.metadata.labels.version", "1")
 		s.get(cluster, theLegacy)
@@ -45,7 +45,7 @@ func TestARollbackGoesToAnyKeptRevisionAndForwardAgain(t *testing.T) {
 	first.expectKept()
 	kept.expectKept()
 	for _, command := range []string{"status", "history"} {
-		s.Must(suite.Says(s.Do("flotilla", command, s.name), "The revision to run is far-back-v1", "spec is far-back-v4, and differs"))
+		s.Must(suite.Contains(s.Do("flotilla", command, s.name), "The revision to run is far-back-v1", "spec is far-back-v4, and differs"))
 	}
 
 	rollBack(3)
@@ -59,5 +59,5 @@ func TestARollbackGoesToAnyKeptRevisionAndForwardAgain(t *testing.T) {
 	s.Must(s.missing(firstTwo, "Job/migration-1", "Job/migration-3", "Job/migration-4"))
 	first.expectKept()
 	kept.expectKept()
-	s.Must(suite.Says(s.Do("flotilla", "history", s.name), "rollback --to far-back-v3, by far-back-operator"))
+	s.Must(suite.Contains(s.Do("flotilla", "history", s.name), "rollback --to far-back-v3, by far-back-operator"))
 }

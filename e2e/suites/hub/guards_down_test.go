@@ -13,11 +13,11 @@ import (
 // TestNothingIsLostWhileTheGuardsAreDown is not parallel, because it stops the controller.
 func TestNothingIsLostWhileTheGuardsAreDown(t *testing.T) {
 	s := fixture{suite.New(t, limit), "unguarded"}.openShop("member2")
-	shelf := s.newChartShelf()
-	shelf.publish("stable", secret("login", `password: "{{ randAlpha 9 }}"`))
+	repository := s.newChartServer()
+	repository.publish("stable", secret("login", `password: "{{ randAlpha 9 }}"`))
 	s.define(v1beta1.TraitDefinitionKind, "NAME-note", "podDisruptive: false", `patch: metadata: labels: noted: "yes"`)
 	s.policies = parts{"{name: prod, type: topology, properties: {clusters: [member2], namespace: NAME}}"}
-	chart := with(storeChart(shelf.source("stable"), "values: {version: VERSION}"), "traits: [{type: NAME-note}]")
+	chart := with(storeChart(repository.source("stable"), "values: {version: VERSION}"), "traits: [{type: NAME-note}]")
 	s.steps, s.components = parts{step("prod", "")}, parts{chart}
 	s.ship()
 	login := s.snapshot(only("member2"), "Secret/login")
@@ -29,11 +29,11 @@ func TestNothingIsLostWhileTheGuardsAreDown(t *testing.T) {
 		other.steps, other.components = steps, components
 		return other.chartApplication()
 	}
-	refused := func(object string, saying ...string) {
+	refused := func(object string, fragments ...string) {
 		t.Helper()
 		s.Eventually(func() error {
 			out, err := s.User.RunOn(t.Context(), object, "kubectl", "apply", "--dry-run=server")
-			return suite.Says(fmt.Sprint(out, err), saying...)
+			return suite.Contains(fmt.Sprint(out, err), fragments...)
 		})
 	}
 	renamed := edited(s.steps, parts{s.Edit(chart, "name: store", "name: shelf")})

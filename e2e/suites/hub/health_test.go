@@ -50,7 +50,7 @@ func TestAClusterFailsAtItsDeadline(t *testing.T) {
 	f.ClusterStatus("deadline-ship", "member1", v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy)
 }
 
-func TestTheApplicationFollowsAClusterThatStopsAnswering(t *testing.T) {
+func TestTheApplicationReportsAnUnreachableCluster(t *testing.T) {
 	f := parallel(t, "cut-off")
 	config := f.kubeconfig("member3")
 	endpoint, err := user.NewLateEndpoint(config, ownPort())
@@ -66,8 +66,8 @@ func TestTheApplicationFollowsAClusterThatStopsAnswering(t *testing.T) {
 
 	cut()
 	f.ClusterStatus("cut-off-ship", f.name, v1alpha1.ClusterFailed, v1alpha1.ReasonUnreachable)
-	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 2 clusters", "the cluster is unreachable")
+	f.AwaitStatusContains(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 2 clusters", "the cluster is unreachable")
 
 	f.Must(endpoint.Open(t.Context()))
-	f.StatusSays(f.name, "Healthy: ✅", "Details: running")
+	f.AwaitStatusContains(f.name, "Healthy: ✅", "Details: running")
 }

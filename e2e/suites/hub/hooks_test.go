@@ -22,8 +22,8 @@ func TestAChartsHooksRunInOrderOnceForEachChange(t *testing.T) {
 		version             = "data.version"
 	)
 	s := newShop(t, "hooked", "member2")
-	runs, shelf := s.watchJobs("member2"), s.newChartShelf()
-	shelf.publish("stable",
+	runs, repository := s.watchJobs("member2"), s.newChartServer()
+	repository.publish("stable",
 		hook(jobWith("migrate", waits, "{{ .Values.schema }}"), always, 0, stays),
 		hook(configMap("script", "run: it"), always, 0, goes),
 		hook(jobWith("snapshot", works, "{{ .Values.schema }}"), "pre-upgrade", -1, goes),
@@ -33,7 +33,7 @@ func TestAChartsHooksRunInOrderOnceForEachChange(t *testing.T) {
 	s.policies.drop("staging")
 	s.steps.drop("staging")
 	release := func(schema string) {
-		s.components = parts{storeChart(shelf.source("stable"), "values: {version: VERSION, schema: "+schema+"}")}
+		s.components = parts{storeChart(repository.source("stable"), "values: {version: VERSION, schema: "+schema+"}")}
 		s.submit()
 	}
 
@@ -59,14 +59,14 @@ func TestAChartsHooksRunInOrderOnceForEachChange(t *testing.T) {
 	s.endJob("member2", "migrate", batchv1.JobFailed)
 	s.Fails(s.name, "Job hooked/migrate", jobFailure)
 	s.expectField("member2", theSettings, version, "1")
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	runs.expect("migrate b")
 	s.endJob("member2", "migrate", batchv1.JobComplete)
 	s.shipped()
 	s.awaitGone(only("member2"), script, "Job/snapshot")
 
 	t.Log("a rollback runs no hook, and neither does an upgrade to hooks that have run")
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	s.expectField("member2", theSettings, version, "1")
 	release("b")

@@ -17,11 +17,11 @@ func (f fixture) operator() string {
 	return "--as=" + f.name + "-operator"
 }
 
-func (f fixture) expectUnsaid(text string, things ...string) {
+func (f fixture) expectNotMentioned(text string, fragments ...string) {
 	f.Helper()
-	for _, thing := range things {
-		if strings.Contains(text, thing) {
-			f.Errorf("want nothing of %q in:\n%s", thing, text)
+	for _, fragment := range fragments {
+		if strings.Contains(text, fragment) {
+			f.Errorf("%q must not be in:\n%s", fragment, text)
 		}
 	}
 }
@@ -54,12 +54,12 @@ func TestAHotFixStaysUntilItsClusterIsResumed(t *testing.T) {
 	s.expectRevision(s.entry("prod", "member3", v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy), 2)
 	s.expectTrue(s.RolloutStatus(s.rollout, v1alpha1.ReasonClusterPaused, "waiting for cluster member2"))
 	s.expectRevision(s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonClusterPaused), 1)
-	s.Must(suite.Says(s.Do("flotilla", "resume", s.name), "except for member2"))
-	s.Must(suite.Says(s.Do("flotilla", "status", s.name), "Next: flotilla resume hot-fix --cluster member2"))
+	s.Must(suite.Contains(s.Do("flotilla", "resume", s.name), "except for member2"))
+	s.Must(suite.Contains(s.Do("flotilla", "status", s.name), "Next: flotilla resume hot-fix --cluster member2"))
 
 	out, err = s.User.Run(t.Context(), "flotilla", "resume", s.name, "--cluster=member2", asOperator)
 	s.expectExited(out, err, 1, `data.greeting: "mended" -> "hello"`, `data.version: "1" -> "2"`, "data.value: (masked)", "PersistentVolumeClaim hot-fix/data added", "not confirmed")
-	s.expectUnsaid(out+s.Do("kubectl", "get", "rolloutrequests", "--output=yaml"), "second-password", "c2Vjb25kLXBhc3N3b3Jk", "first-password", "Zmlyc3QtcGFzc3dvcmQ")
+	s.expectNotMentioned(out+s.Do("kubectl", "get", "rolloutrequests", "--output=yaml"), "second-password", "c2Vjb25kLXBhc3N3b3Jk", "first-password", "Zmlyc3QtcGFzc3dvcmQ")
 	fixed.expectUnwritten()
 	watcher.expectRunning()
 
@@ -67,7 +67,7 @@ func TestAHotFixStaysUntilItsClusterIsResumed(t *testing.T) {
 	watcher.expectExit(0)
 	s.expectField("member2", theSettings, "data.greeting", "hello")
 	s.expectField("member2", "ConfigMap/consumer", "data.note", "2")
-	s.Must(suite.Says(s.Do("flotilla", "history", s.name), "pause --cluster member2, by hot-fix-operator", "resume --cluster member2, by hot-fix-operator"))
+	s.Must(suite.Contains(s.Do("flotilla", "history", s.name), "pause --cluster member2, by hot-fix-operator", "resume --cluster member2, by hot-fix-operator"))
 
 	s.Do("flotilla", "pause", s.name, "--cluster=member2")
 	s.remove()

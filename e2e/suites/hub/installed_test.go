@@ -25,15 +25,15 @@ func TestKubectlPlugin(t *testing.T) {
 	kubectl := func(args ...string) []string {
 		return append([]string{"PATH=" + folder + ":" + os.Getenv("PATH"), "kubectl"}, args...)
 	}
-	f.Must(suite.Says(f.Do("env", kubectl("flotilla", "version")...), "Client: "+flotilla.Version(), "Addon:  "+flotilla.Version()))
-	f.Must(suite.Says(f.Do("env", kubectl("flotilla", "status", "--help")...), "  kubectl flotilla status APP"))
-	f.Must(suite.Says(f.Do("env", kubectl("__complete", "flotilla", "rollb")...), "rollback"))
+	f.Must(suite.Contains(f.Do("env", kubectl("flotilla", "version")...), "Client: "+flotilla.Version(), "Addon:  "+flotilla.Version()))
+	f.Must(suite.Contains(f.Do("env", kubectl("flotilla", "status", "--help")...), "  kubectl flotilla status APP"))
+	f.Must(suite.Contains(f.Do("env", kubectl("__complete", "flotilla", "rollb")...), "rollback"))
 
 	f.deploySettings()
-	f.Must(suite.Says(f.Do("env", kubectl("flotilla", "pause", f.name)...), "until kubectl flotilla resume plugin"))
+	f.Must(suite.Contains(f.Do("env", kubectl("flotilla", "pause", f.name)...), "until kubectl flotilla resume plugin"))
 	f.Up(f.Edit(f.fill(settingsApplication), "greeting: hello}", "greeting: welcome}"))
 	f.Eventually(func() error {
-		return suite.Says(f.Do("env", kubectl("flotilla", "status", f.name)...), "Next: kubectl flotilla resume plugin -n default")
+		return suite.Contains(f.Do("env", kubectl("flotilla", "status", f.name)...), "Next: kubectl flotilla resume plugin -n default")
 	})
 	f.Do("env", kubectl("flotilla", "resume", "plugin", "-n", "default")...)
 	f.Running(f.name)

@@ -138,7 +138,7 @@ func TestANamespaceIsIsolatedWhateverIsSyncedIntoIt(t *testing.T) {
 
 	f.describeNetwork(`{"allow":[{"cidr":"everywhere"}]}`)
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "events", "--namespace", f.name), "InvalidIsolation", `allow[0]: "everywhere" is not a range`)
+		return suite.Contains(f.Do("kubectl", "get", "events", "--namespace", f.name), "InvalidIsolation", `allow[0]: "everywhere" is not a range`)
 	})
 	f.awaitApplied(open)
 	f.Must(f.copyAllows(late, "10.20.0.0/16", "::/0"))
@@ -184,7 +184,7 @@ func (f isolatedNamespace) expectPoliciesPutBack() {
 		{"delete", "networkpolicies", "--selector=flotilla.oam.dev/isolation", "--wait=false"},
 	} {
 		f.Do("kubectl", append(command, "--namespace", f.name)...)
-		f.Eventually(func() error { return suite.Says(specs(), want) })
+		f.Eventually(func() error { return suite.Contains(specs(), want) })
 	}
 }
 
@@ -206,12 +206,12 @@ func (f isolatedNamespace) expectServicesGuarded() {
 
 		refused := service("new", synced)
 		edit(refused)
-		f.Must(suite.Says(fmt.Sprint(hub.Create(ctx, refused)), refusal))
+		f.Must(suite.Contains(fmt.Sprint(hub.Create(ctx, refused)), refusal))
 
 		plain := service("plain", synced)
 		f.Must(hub.Create(ctx, plain))
 		edit(plain)
-		f.Must(suite.Says(fmt.Sprint(hub.Update(ctx, plain)), refusal))
+		f.Must(suite.Contains(fmt.Sprint(hub.Update(ctx, plain)), refusal))
 
 		// A Service that is not synced may set the field, and a Service may keep a value that it already has.
 		old := service("old", nil)

@@ -39,11 +39,11 @@ func TestAJobCannotExpireBeforeItHasBeenSeenToComplete(t *testing.T) {
 	s.awaitField("member2", theJob, ttl, "0")
 	s.delete("member2", theJob)
 	s.shipped()
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 	s.Must(s.missing(only("member2"), theJob))
 }
 
-func TestAFailedJobThatWouldHaveExpiredMakesWayForTheNext(t *testing.T) {
+func TestAFailedJobThatWouldHaveExpiredIsReplacedByTheNext(t *testing.T) {
 	s := newShop(t, "ttl-failed", "member2")
 	s.components.put(component("setup", expiringJob("setup", fails, "0")))
 	s.submit()
@@ -127,7 +127,7 @@ func (r *jobRuns) expect(want ...string) {
 		case slices.Equal(r.started, want):
 			r.started, err = nil, nil
 		case len(r.started) >= len(want):
-			err = user.Hopeless{Cause: err}
+			err = user.PermanentError{Cause: err}
 		}
 		return err
 	})
@@ -168,12 +168,12 @@ func TestAJobRunsOnceForEachChange(t *testing.T) {
 	s.awaitGone(firstTwo, "Job/seed-7")
 
 	t.Log("neither a rollback runs a Job, nor the newer spec after it, nor a repair")
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.rolledBack()
 	release("8", waits.on("member2"))
 	s.shipped()
 	s.delete("member2", migrate)
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 	s.complete("member2")
 
 	t.Log("nor an edit back to an earlier spec")
@@ -195,7 +195,7 @@ func TestARetryRunsAFailedJobOnce(t *testing.T) {
 	runs.expect(migrate)
 	s.endJob("member2", migrate, batchv1.JobFailed)
 	s.Fails(s.name, "member2", jobFailure)
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "it has not completed yet")
 	func() {
 		defer s.scaleController(2)
@@ -209,7 +209,7 @@ func TestARetryRunsAFailedJobOnce(t *testing.T) {
 	s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "it was deleted before it had completed")
 	runs.expect()
 
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	runs.expect(migrate)
 	s.endJob("member2", migrate, batchv1.JobComplete)
 	s.shipped()

@@ -27,16 +27,16 @@ const standInPods = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {na
 {apiVersion: v1, kind: Pod, metadata: {namespace: vcluster-NAME, name: a-tenants,
   labels: {app: vcluster, vcluster.loft.sh/namespace: shop}}, spec: {containers: [{name: main, image: none}]}}`
 
-func TestAWaitingVClusterNamesTheCause(t *testing.T) {
+func TestAWaitingVClusterReportsTheCause(t *testing.T) {
 	f := parallel(t, "blocked")
 	hosted := "--namespace=vcluster-" + f.name
 	setStatus := func(pod, status string) {
 		f.Helper()
 		f.Do("kubectl", "patch", hosted, "pod/"+pod, "--subresource=status", "--type=merge", `--patch={"status": `+status+`}`)
 	}
-	blocked := func(saying ...string) *v1alpha1.ClusterRegistration {
+	blocked := func(fragments ...string) *v1alpha1.ClusterRegistration {
 		f.Helper()
-		return f.registrationIs(v1alpha1.ConditionPodsBlocked, "True", saying...)
+		return f.registrationIs(v1alpha1.ConditionPodsBlocked, "True", fragments...)
 	}
 	f.Do("kubectl", "create", "namespace", "vcluster-"+f.name)
 	f.onMember("create", "namespace", "NAME")
@@ -89,7 +89,7 @@ func TestTheAddonHasWhatDoctorReads(t *testing.T) {
 	f := parallel(t, "probe")
 	enable := []string{"addon", "enable", "./dist/flotilla", "--dry-run", "registry=example.com/team"}
 	out := f.Do("vela", append(enable, "vclusterTolerations={dev:NoSchedule}", "vclusterNodeSelector.pool=dev")...)
-	f.Must(suite.Says(out, "name: "+netprobe.ConfigMap, netprobe.LabelName+": "+netprobe.Name, "- "+netprobe.Command,
+	f.Must(suite.Contains(out, "name: "+netprobe.ConfigMap, netprobe.LabelName+": "+netprobe.Name, "- "+netprobe.Command,
 		fmt.Sprint("port: ", netprobe.DNSPort), fmt.Sprint("port: ", netprobe.AllowedPort), `"nodeSelector":{"pool":"dev"}`, `"key":"dev"`))
 	if strings.Contains(out, fmt.Sprint("port: ", netprobe.DeniedPort)) {
 		t.Error("the probe's NetworkPolicy allows the port that must be denied")
@@ -98,6 +98,6 @@ func TestTheAddonHasWhatDoctorReads(t *testing.T) {
 		t.Error("a hub with no vClusters gets the probe")
 	}
 	report := f.Doctor()
-	f.Must(suite.Finds(report, "pull-secret", doctor.OK, "has none"))
-	f.Must(suite.Finds(report, "images", doctor.OK))
+	f.Must(suite.HasFinding(report, "pull-secret", doctor.OK, "has none"))
+	f.Must(suite.HasFinding(report, "images", doctor.OK))
 }

@@ -21,9 +21,9 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// laptop returns the lab's kubeconfig with one more context, cloud, which authenticates to member3 with an exec
+// kubeconfigWithPlugin returns the lab's kubeconfig with one more context, cloud, which authenticates to member3 with an exec
 // plugin.
-func (f fixture) laptop() string {
+func (f fixture) kubeconfigWithPlugin() string {
 	f.Helper()
 	config, err := clientcmd.LoadFromFile(f.User.Lab.Kubeconfig())
 	f.Must(err)
@@ -64,7 +64,7 @@ func (f fixture) copyPullSecret(password string) {
 
 func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f := parallel(t, "cloud-joined")
-	join := "cluster join NAME --kubeconfig " + f.laptop() + " --context "
+	join := "cluster join NAME --kubeconfig " + f.kubeconfigWithPlugin() + " --context "
 
 	// The first attempt reaches the wrong cluster at its endpoint, which does not accept the token.
 	f.expectDenied(join+"cloud --endpoint "+f.kubeconfig("member2").Clusters["member2"].Server, "at the stage API")
@@ -103,7 +103,7 @@ func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f.Running(f.name)
 	f.expectDenied("cluster detach NAME", "has workloads of Application default/cloud-joined")
 	if f.registrationIs("Ready", "True").DeletionTimestamp != nil {
-		t.Error("a detach that was refused lies in wait")
+		t.Error("a detach that was refused is still pending")
 	}
 
 	f.Do("vela", "delete", f.name, "--yes")
@@ -114,9 +114,9 @@ func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f.expectDenied("cluster detach member3", "run vela cluster detach member3")
 }
 
-func TestAClusterIsReplacedDetachedWithItsSecretsAndLetGo(t *testing.T) {
+func TestAClusterIsReplacedDetachedWithItsSecretsAndReleased(t *testing.T) {
 	f := parallel(t, "handed-on")
-	join := "cluster join NAME --kubeconfig " + f.laptop() + " --context "
+	join := "cluster join NAME --kubeconfig " + f.kubeconfigWithPlugin() + " --context "
 	expectLeadsTo := func(member string) *v1alpha1.ClusterRegistration {
 		t.Helper()
 		r := f.registrationIs("Ready", "True")
@@ -161,8 +161,8 @@ func TestAClusterIsReplacedDetachedWithItsSecretsAndLetGo(t *testing.T) {
 	cut()
 	f.registrationIs("Ready", "False")
 	f.Eventually(func() error {
-		out, _ := f.words("cluster", "detach", f.name, "--timeout=10s")
-		return suite.Says(out, "cannot clean up in the cluster", "--force lets go")
+		out, _ := f.flotillaOutput("cluster", "detach", f.name, "--timeout=10s")
+		return suite.Contains(out, "cannot clean up in the cluster", "--force lets go")
 	})
 	f.expectPrinted("cluster detach NAME --force", "handed-on is detached", "kubectl delete clusterrolebinding "+account)
 	f.onMember("delete", "clusterrolebinding", account)

@@ -68,7 +68,7 @@ func (f fixture) keepCalling() (finish func()) {
 		enough := calls.Load() + 10
 		f.Eventually(func() error {
 			if len(ended) > 0 {
-				return user.Hopeless{Cause: fmt.Errorf("call %d failed: %w", calls.Load(), <-ended)}
+				return user.PermanentError{Cause: fmt.Errorf("call %d failed: %w", calls.Load(), <-ended)}
 			} else if calls.Load() < enough {
 				return errors.New("too few calls")
 			}
@@ -90,7 +90,7 @@ func TestCredentialsAreRenewedWithNoOutage(t *testing.T) {
 	if left := time.Until(end.Time).Round(time.Hour); left != 240*time.Hour {
 		t.Errorf("want the token to end in 240h, got %s", left)
 	}
-	f.StatusSays("renewed-join", warning, "renew the kubeconfig in Secret default/renewed")
+	f.AwaitStatusContains("renewed-join", warning, "renew the kubeconfig in Secret default/renewed")
 	finish, working := f.keepCalling(), f.clusterSecret()
 
 	f.Must(f.User.StoreKubeconfig(t.Context(), f.name, f.as(&clientcmdapi.AuthInfo{Token: "wrong"})))

@@ -37,7 +37,7 @@ func (f fixture) register(config *clientcmdapi.Config, parameters string) {
 
 // registrationIs waits until the registration's current generation has a condition with the given status, and a
 // message that contains every fragment.
-func (f fixture) registrationIs(condition xpv1.ConditionType, status corev1.ConditionStatus, saying ...string) (r *v1alpha1.ClusterRegistration) {
+func (f fixture) registrationIs(condition xpv1.ConditionType, status corev1.ConditionStatus, fragments ...string) (r *v1alpha1.ClusterRegistration) {
 	f.Helper()
 	f.Eventually(func() error {
 		r = &v1alpha1.ClusterRegistration{}
@@ -47,7 +47,7 @@ func (f fixture) registrationIs(condition xpv1.ConditionType, status corev1.Cond
 		if r.Status.ObservedGeneration != r.Generation || r.GetCondition(condition).Status != status {
 			return fmt.Errorf("%s is not %s at generation %d: %+v", condition, status, r.Generation, r.Status)
 		}
-		return suite.Says(r.Status.AtProvider.Message, f.fillAll(saying)...)
+		return suite.Contains(r.Status.AtProvider.Message, f.fillAll(fragments)...)
 	})
 	return r
 }
@@ -78,7 +78,7 @@ func (f fixture) applyOnMember(manifests string) {
 	f.Must(err)
 }
 
-func TestAProxysOwnCertificateIsWaitedOut(t *testing.T) {
+func TestAJoinWaitsWhileAProxyServesItsOwnCertificate(t *testing.T) {
 	f := parallel(t, "proxied")
 	config := f.kubeconfig("member3")
 	endpoint, err := user.NewLateEndpoint(config, ownPort())
@@ -172,7 +172,7 @@ func TestARegistrationChecksServicesAndConditions(t *testing.T) {
 func (f fixture) statusUpdates() (count float64) {
 	f.Helper()
 	for line := range strings.Lines(f.Do("kubectl", "get", "--raw", "/metrics")) {
-		if suite.Says(line, "apiserver_request_total{", `resource="clusterregistrations"`, `subresource="status"`) == nil {
+		if suite.Contains(line, "apiserver_request_total{", `resource="clusterregistrations"`, `subresource="status"`) == nil {
 			n, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
 			f.Must(err)
 			count += n
@@ -184,12 +184,12 @@ func (f fixture) statusUpdates() (count float64) {
 // This test is not parallel, because the hub counts the requests for all registrations together.
 func TestAnIdleRegistrationWritesNothing(t *testing.T) {
 	f := fixture{suite.New(t, limit), "idle"}
-	var looks, writes atomic.Int32
-	config := f.front(func(r *http.Request) bool {
+	var checks, writes atomic.Int32
+	config := f.proxyToHub(func(r *http.Request) bool {
 		if r.Method != http.MethodGet {
 			writes.Add(1)
 		} else if r.URL.Path == "/api/v1/secrets" {
-			looks.Add(1)
+			checks.Add(1)
 		}
 		return true
 	})
@@ -200,11 +200,11 @@ func TestAnIdleRegistrationWritesNothing(t *testing.T) {
 	f.Eventually(func() error {
 		updates := f.statusUpdates()
 		for range 3 { // Updating the source triggers a reconcile, as the next poll would.
-			seen := looks.Load()
+			seen := checks.Load()
 			f.Do("kubectl", "annotate", "--overwrite", "secret", "idle-pull", fmt.Sprint("touched=", seen))
 			f.Eventually(func() error {
-				if looks.Load() == seen {
-					return errors.New("the controller has not looked again")
+				if checks.Load() == seen {
+					return errors.New("the controller has not checked again")
 				}
 				return nil
 			})

@@ -72,7 +72,7 @@ func TestJoinWaitsForDNS(t *testing.T) {
 	name, err := user.NewLateName(config, "late.lab.test")
 	f.Must(err)
 	f.join(config, "clusterSet: late, labels: {region: eu}")
-	f.StatusSays("late-name-join", "late-name: DNS (late.lab.test does not resolve)")
+	f.AwaitStatusContains("late-name-join", "late-name: DNS (late.lab.test does not resolve)")
 	var denial *net.DNSError
 	if _, err := net.DefaultResolver.LookupHost(t.Context(), "late.lab.test."); !errors.As(err, &denial) || !denial.IsNotFound {
 		t.Fatalf("want the answer that resolvers cache, no such host; got %v", err)
@@ -88,10 +88,10 @@ func TestJoinWaitsForDNS(t *testing.T) {
 
 	f.Must(f.User.Publish(name))
 	f.Running("late-name-join")
-	f.Must(suite.Says(f.Do("vela", "cluster", "list"), "late-name", "https://late.lab.test:", "region=eu", v1alpha1.LabelClusterSet+"=late"))
+	f.Must(suite.Contains(f.Do("vela", "cluster", "list"), "late-name", "https://late.lab.test:", "region=eu", v1alpha1.LabelClusterSet+"=late"))
 }
 
-func TestFailedJoinsSayWhyAndLeaveNoSecret(t *testing.T) {
+func TestFailedJoinsReportTheCauseAndLeaveNoSecret(t *testing.T) {
 	t.Parallel()
 	stranger, err := pki.NewAuthority("stranger")
 	if err != nil {
@@ -130,8 +130,8 @@ func TestFailedJoinsSayWhyAndLeaveNoSecret(t *testing.T) {
 	}
 }
 
-// front starts a proxy in front of the hub, which forwards the requests that it admits.
-func (f fixture) front(admit func(*http.Request) bool) *clientcmdapi.Config {
+// proxyToHub starts a proxy in front of the hub, which forwards the requests that it admits.
+func (f fixture) proxyToHub(admit func(*http.Request) bool) *clientcmdapi.Config {
 	f.Helper()
 	behind, err := url.Parse(f.User.Config.Host)
 	f.Must(err)
@@ -161,7 +161,7 @@ func (f fixture) front(admit func(*http.Request) bool) *clientcmdapi.Config {
 func (f fixture) flaky(failures int32) *clientcmdapi.Config {
 	f.Helper()
 	var requests atomic.Int32
-	return f.front(func(*http.Request) bool { return requests.Add(1) > failures })
+	return f.proxyToHub(func(*http.Request) bool { return requests.Add(1) > failures })
 }
 
 func TestAServerThatFailsTwiceIsJoinedOnTheThirdAttempt(t *testing.T) {
@@ -184,7 +184,7 @@ func TestAJoinThatGaveUpCanBeRetried(t *testing.T) {
 	at, err := f.registration()
 	f.Must(err)
 	_, command, _ := strings.Cut(at.Message, "to retry, run: ")
-	f.StatusSays("gave-up-join", "kubectl annotate", command)
+	f.AwaitStatusContains("gave-up-join", "kubectl annotate", command)
 	f.Do("sh", "-c", command)
 	f.Succeeds("gave-up-join")
 }
@@ -204,7 +204,7 @@ func TestAStepThatTimedOutCanBeRestarted(t *testing.T) {
 	f.Must(err)
 	// The short timeout starts only once there is a stage for it to report.
 	f.join(config, "")
-	f.StatusSays("timed-out-join", "timed-out: TLS")
+	f.AwaitStatusContains("timed-out-join", "timed-out: TLS")
 	f.Up(fmt.Sprintf(f.fill(joinApplication), "timeout: 3s"))
 	f.Fails("timed-out-join", "not usable within the timeout of 3s: timed-out: TLS", "vela workflow restart")
 	f.Must(endpoint.Open(t.Context()))
@@ -250,7 +250,7 @@ func TestANameThatAnotherApplicationJoinedIsRefused(t *testing.T) {
 	before := f.clusterSecret()
 
 	f.Up(f.Edit(fmt.Sprintf(f.fill(joinApplication), "clusterSet: usurped"), "contested-join", "contested-rival"))
-	f.StatusSays("contested-rival", "managed by other application default/contested-join")
+	f.AwaitStatusContains("contested-rival", "managed by other application default/contested-join")
 	f.Do("vela", "delete", "contested-rival", "--yes")
 	if r := f.registrationIs("Ready", "True"); r.DeletionTimestamp != nil || f.clusterSecret().ResourceVersion != before.ResourceVersion {
 		t.Errorf("the first Application's cluster was disturbed: %+v", r)
@@ -268,7 +268,7 @@ func TestDetachingWaitsForOtherApplications(t *testing.T) {
 	f.Do("vela", "delete", "in-use-join", "--yes", "--wait=false")
 	f.Eventually(func() error {
 		at, err := f.registration()
-		return errors.Join(err, suite.Says(at.Message, "in use by Application default/in-use"))
+		return errors.Join(err, suite.Contains(at.Message, "in use by Application default/in-use"))
 	})
 	f.expectGreeting(f.name, "hello from in-use")
 
@@ -277,16 +277,16 @@ func TestDetachingWaitsForOtherApplications(t *testing.T) {
 	f.Must(f.settingsAbsent("member3"))
 }
 
-func TestAJoinOutlastsAnOutageOfTheController(t *testing.T) {
+func TestAJoinSurvivesAControllerOutage(t *testing.T) {
 	f := fixture{suite.New(t, limit), "outage"}
 	config := f.kubeconfig("member3")
 	endpoint, err := user.NewLateEndpoint(config, ownPort())
 	f.Must(err)
 	f.join(config, "")
-	f.StatusSays("outage-join", "outage: TLS")
+	f.AwaitStatusContains("outage-join", "outage: TLS")
 
 	f.scaleController(0)
-	f.StatusSays("outage-join", "phase: running", "waiting for the Deployment flotilla-system/flotilla")
+	f.AwaitStatusContains("outage-join", "phase: running", "waiting for the Deployment flotilla-system/flotilla")
 	f.Must(endpoint.Open(t.Context()))
 	f.scaleController(2)
 	f.Running("outage-join")

@@ -53,7 +53,7 @@ func TestADroppedObjectStaysUntilItsRevisionHasCompletedEverywhere(t *testing.T)
 	s.migrate(waits.on("member2"))
 	s.submit()
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "Job NAME/migration-2: it has not completed yet")
-	s.expectKeptAt(2, "member1")
+	s.expectRepairedTo(2, "member1")
 	dropped.expectKept()
 
 	s.endJob("member2", "migration-2", batchv1.JobComplete)
@@ -71,7 +71,7 @@ func TestARevisionThatOnlyDropsAComponentWaitsForApproval(t *testing.T) {
 	s.components.drop("web")
 	s.submit()
 	s.waiting("member2", v1alpha1.ReasonAwaitingApproval, 1)
-	s.expectKeptAt(1, "member2")
+	s.expectRepairedTo(1, "member2")
 	dropped.expectKept()
 
 	s.approve()
@@ -129,7 +129,7 @@ func TestDeletingASetThatHasOverridesChangesNoWorkload(t *testing.T) {
 
 	s.Do("kubectl", "delete", "clusterset", "unset-big")
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonInvalidPlan, "unset-big")
-	s.expectKeptAt(1, "member3")
+	s.expectRepairedTo(1, "member3")
 	big.expectUnwritten()
 	s.Must(s.missing(only("member3"), theClaim))
 
@@ -149,11 +149,11 @@ func TestSwitchingToFlotillaAndBackKeepsEveryObject(t *testing.T) {
 		"{name: prod, type: topology, properties: {clusters: [member2], namespace: NAME}}",
 	}
 	flotilla := s.steps
-	stock := parts{"{name: staging, type: deploy, properties: {policies: [staging]}}", "{name: prod, type: deploy, properties: {policies: [prod]}}"}
+	builtIn := parts{"{name: staging, type: deploy, properties: {policies: [staging]}}", "{name: prod, type: deploy, properties: {policies: [prod]}}"}
 	s.components.put(
 		component("settings", configMap("settings", versionedSettings+", old: field")),
 		component("first", claim("first"), configMap("first", "")), component("last", claim("last"), configMap("last", "")))
-	s.steps = stock
+	s.steps = builtIn
 	s.apply()
 	s.Running(s.name)
 	everything := append([]string{droppedFirst, droppedLast}, shopObjects...)
@@ -170,13 +170,13 @@ func TestSwitchingToFlotillaAndBackKeepsEveryObject(t *testing.T) {
 	s.expectField("member2", theSettings, "data.old", unset)
 	before.expectKept()
 
-	s.steps = stock
+	s.steps = builtIn
 	s.components.drop("last")
 	s.apply()
 	s.Running(s.name)
 	s.awaitGone(firstTwo, "ConfigMap/last")
 	s.Eventually(s.collectedByKubeVela)
-	s.expectKeptAt(3, "member2")
+	s.expectRepairedTo(3, "member2")
 	before.expectKept()
 
 	s.remove()

@@ -54,20 +54,20 @@ func TestClustersJoinAndAreDetachedInMidRollout(t *testing.T) {
 	f := newFleet(t, "roaming", "member1", "member1")
 	f.deploy("")
 
-	f.sicken("member1", 2)
+	f.makeUnhealthy("member1", 2)
 	f.release(strategy)
 	f.stuck("member1")
 	f.joinProd(visitor, f.kubeconfig("member2"))
 	f.ClusterStatus(f.rollout, visitor, v1alpha1.ClusterInProgress, v1alpha1.ReasonPending)
 	f.Must(f.settingsAbsent("member2"))
-	f.heal("member1", 2)
+	f.makeHealthy("member1", 2)
 	f.Running(f.name)
 	f.complete(visitor)
 	f.expectGreeting(visitor, "hello from "+visitor)
 	f.expectOneAtATime(f.replay())
 
 	// A detached cluster does not block the rollout, and keeps its objects.
-	f.sicken(visitor, 3)
+	f.makeUnhealthy(visitor, 3)
 	f.release(strategy)
 	f.stuck(visitor)
 	left := f.settings("member2")
@@ -89,14 +89,14 @@ func TestClustersChangeSetWithinTheWindowAndArePruned(t *testing.T) {
 	f := newFleet(t, "regrouped", "member1, member2", "member3")
 	f.release("prune: true, rolloutStrategy: {type: Progressive, minSuccessTime: 2s, approveBefore: [NAME-prod]}")
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonAwaitingApproval)
-	f.steer(v1alpha1.ActionApprove, "--set=regrouped-prod")
+	f.runAction(v1alpha1.ActionApprove, "--set=regrouped-prod")
 	f.Running(f.name)
 	first, second, third := f.settings("member1"), f.settings("member2"), f.settings("member3")
 	before := len(f.replay())
 
 	f.defineSet("prod", "member1", "member2", "member3")
 	for _, cluster := range []string{"member1", "member2"} {
-		f.Eventually(func() error { return suite.Says(f.settings(cluster).Data["greeting"], "hello from "+cluster) })
+		f.Eventually(func() error { return suite.Contains(f.settings(cluster).Data["greeting"], "hello from "+cluster) })
 		f.complete(cluster)
 	}
 	f.expectOneAtATime(f.replay()[before:])

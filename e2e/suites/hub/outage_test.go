@@ -27,13 +27,13 @@ func (f fixture) joinByLink(cluster, member string, port int) *link {
 	endpoint, err := user.NewLateEndpoint(config, port)
 	f.Must(err)
 	l := &link{fixture: f, endpoint: endpoint, cut: func() {}}
-	l.mend()
+	l.restore()
 	f.joinProd(cluster, config)
 	return l
 }
 
-func (l *link) mend() { l.serve(l.endpoint.Open) }
-func (l *link) hang() { l.serve(l.endpoint.Hang) }
+func (l *link) restore() { l.serve(l.endpoint.Open) }
+func (l *link) hang()    { l.serve(l.endpoint.Hang) }
 
 func (l *link) serve(listen func(context.Context) error) {
 	l.Helper()
@@ -59,7 +59,7 @@ func TestDeadAndHungClustersFailAloneAndCatchUp(t *testing.T) {
 	toDead.cut()
 	toHung.hang()
 	unreachable()
-	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 3 clusters")
+	f.AwaitStatusContains(f.name, "Healthy: ❌", "Details: unhealthy", "healthy on 1 of 3 clusters")
 
 	// Two failures exceed the limit, but the reachable cluster is not delayed.
 	released := time.Now()
@@ -83,15 +83,15 @@ func TestDeadAndHungClustersFailAloneAndCatchUp(t *testing.T) {
 	unreachable()
 	f.expectVersion(1, "member2", "member3") // These are the same API servers, by their own names.
 
-	toDead.mend()
-	toHung.mend()
+	toDead.restore()
+	toHung.restore()
 	f.complete(dead)
 	f.complete(hung)
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy)
 	f.Running(f.name)
 }
 
-func TestDeletionSaysHowToGiveUpOnAnUnreachableCluster(t *testing.T) {
+func TestDeletionExplainsHowToGiveUpOnAnUnreachableCluster(t *testing.T) {
 	const lost = "abandoned-lost"
 	f := newFleet(t, "abandoned", "member1", "")
 	toLost := f.joinByLink(lost, "member2", ownPort())

@@ -102,7 +102,7 @@ func (f *overcommitFixture) registerOnceServing() {
 	f.Running(f.name)
 	f.Must(f.Webhooks(member, webhook.RegistrationName))
 	image := f.Do("kubectl", "--context=member1", "get", "daemonset", user.OvercommitName, "--namespace=dense", "--output=jsonpath={..image}")
-	f.Must(suite.Says(image, "registry.example.com/flotilla/flotilla-overcommit:v"))
+	f.Must(suite.Contains(image, "registry.example.com/flotilla/flotilla-overcommit:v"))
 }
 
 func (f *overcommitFixture) overridePods() {
@@ -128,7 +128,7 @@ func (f *overcommitFixture) overridePods() {
 	f.Eventually(func() error { return f.Admits(member, old.Namespace, suite.Overridden) })
 	old.Labels = map[string]string{"edited": "true"}
 	f.Must(member.Update(f.Context(), old))
-	f.Must(user.Gets(old.Spec.Containers[0], suite.Untouched))
+	f.Must(user.CheckResources(old.Spec.Containers[0], suite.Untouched))
 }
 
 // Each of these pods either relies on the API server's defaults, or would violate a LimitRange if the rules used
@@ -182,7 +182,7 @@ func (f *overcommitFixture) admitAsPreviewed() {
 			return fmt.Errorf("(-admitted +previewed):\n%s", diff)
 		}
 		// This field is newer than our Kubernetes libraries, and must survive the webhook.
-		return suite.Says(out, `"seLinuxChangePolicy": "Recursive"`)
+		return suite.Contains(out, `"seLinuxChangePolicy": "Recursive"`)
 	})
 }
 
@@ -212,7 +212,7 @@ func (f *overcommitFixture) rejectBadRequests() {
 		{"", strings.Repeat(" ", 5<<20), "413 Request Entity Too Large: the request is over the limit of 4 MiB"},
 	} {
 		answer, _ := f.call(c.token, c.body)
-		f.Must(suite.Says(answer, c.want))
+		f.Must(suite.Contains(answer, c.want))
 	}
 	f.Must(f.Admits(f.staging.Member, optedIn, suite.Overridden))
 }
@@ -268,7 +268,7 @@ func (f *overcommitFixture) keepLastGoodRatios() {
 		f.Do("kubectl", "--context=member1", "patch", "configmap", "ratios", "--namespace=dense", `--patch={"data": {"cpuRequestToLimitPercent": "lots"}}`)
 		out, _ := f.User.RunOn(f.Context(), f.Edit(string(pod), `{"metadata"`, `{"apiVersion":"v1","kind":"Pod","metadata"`),
 			"kubectl", "--context=member1", "create", "--dry-run=server", "--output=jsonpath={..requests}")
-		return suite.Says(out, "Warning: resource-overcommit is "+warning, `{"cpu":"250m","memory":"256Mi"}`)
+		return suite.Contains(out, "Warning: resource-overcommit is "+warning, `{"cpu":"250m","memory":"256Mi"}`)
 	}
 	f.Eventually(warns)
 	f.Must(f.staging.Stop())
@@ -278,7 +278,7 @@ func (f *overcommitFixture) keepLastGoodRatios() {
 
 func (f *overcommitFixture) failClosed() {
 	f.Must(f.staging.Stop())
-	f.Must(suite.Says(fmt.Sprint(f.Admits(f.staging.Member, optedIn, suite.Overridden)), "failed calling webhook"))
+	f.Must(suite.Contains(fmt.Sprint(f.Admits(f.staging.Member, optedIn, suite.Overridden)), "failed calling webhook"))
 	f.Must(f.Admits(f.staging.Member, "kube-system", suite.Untouched))
 	f.staging = f.start("member1", f.port)
 	f.Eventually(func() error { return f.Admits(f.staging.Member, optedIn, suite.Overridden) })
@@ -304,7 +304,7 @@ func (f *overcommitFixture) exemptAsAKSDoes() {
 // expectStillExempt checks that AKS's selector expression has survived restarts, a renewal, drift repair and new
 // revisions.
 func (f *overcommitFixture) expectStillExempt() {
-	f.Must(suite.Says(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", webhook.RegistrationName, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
+	f.Must(suite.Contains(f.Do("kubectl", "--context=member1", "get", "mutatingwebhookconfiguration", webhook.RegistrationName, "--output=jsonpath={..key}"), "kubernetes.azure.com/managedby"))
 }
 
 func (f *overcommitFixture) removeComponent() {

@@ -30,5 +30,5 @@ func TestOwnStepsCallTheProvider(t *testing.T) {
 	})
 	f.Running("await-edge")
 	// A step whose package is not loaded succeeds too, but without the provider's answer.
-	f.Must(suite.Says(f.Status("await-edge"), "message: own-step: Joined"))
+	f.Must(suite.Contains(f.Status("await-edge"), "message: own-step: Joined"))
 }

@@ -74,13 +74,13 @@ func (p *pipeline) passes(script int) {
 	p.Must(err)
 }
 
-func (p *pipeline) fails(script int, timeout time.Duration, saying ...string) {
+func (p *pipeline) fails(script int, timeout time.Duration, fragments ...string) {
 	p.Helper()
 	out, err := p.run(script, timeout)
 	if err == nil {
 		p.Fatalf("the pipeline passed:\n%s", out)
 	}
-	p.Must(suite.Says(out, saying...))
+	p.Must(suite.Contains(out, fragments...))
 }
 
 // neitherPasses expects both scripts to be still waiting when their time is up.
@@ -90,8 +90,8 @@ func (p *pipeline) neitherPasses() {
 	p.fails(withFlotilla, tooShort, p.name+" unchanged") // It has got past the apply.
 }
 
-// holdKubeVela keeps KubeVela from reconciling the Application, until the returned function is called.
-func (p *pipeline) holdKubeVela() (release func()) {
+// pauseKubeVela keeps KubeVela from reconciling the Application, until the returned function is called.
+func (p *pipeline) pauseKubeVela() (release func()) {
 	p.Helper()
 	p.Do("kubectl", "label", "applications.core.oam.dev", p.name, "controller.core.oam.dev/pause=true")
 	return func() {
@@ -99,7 +99,7 @@ func (p *pipeline) holdKubeVela() (release func()) {
 	}
 }
 
-func TestAPipelineIsToldOfItsOwnEdit(t *testing.T) {
+func TestAPipelineGetsTheResultOfItsOwnEdit(t *testing.T) {
 	p := newShop(t, "pipeline", "member2").pipeline()
 	health := p.watchHealth()
 	p.steps = parts{step("staging", rollsBack)}
@@ -110,7 +110,7 @@ func TestAPipelineIsToldOfItsOwnEdit(t *testing.T) {
 	health.await(argoHealthy)
 	p.passes(withKubectl) // Nothing changes.
 
-	release := p.holdKubeVela()
+	release := p.pauseKubeVela()
 	p.policies.put(topology("prod", "clusterSets: [NAME-prod], namespace: NAME"))
 	p.steps.put(step("prod", "rolloutStrategy: {approveBefore: [NAME-prod], onFailure: Rollback}"))
 	p.edit()
@@ -148,7 +148,7 @@ func TestAPipelineIsToldOfItsOwnEdit(t *testing.T) {
 	p.fails(withKubectl, tooShort, "timed out")
 }
 
-func TestAPipelineIsToldOfItsOwnPublishVersion(t *testing.T) {
+func TestAPipelineGetsTheResultOfItsOwnPublishVersion(t *testing.T) {
 	p := newShop(t, "published-late", "member2").pipeline()
 	health := p.watchHealth()
 	p.published = "first"
@@ -156,7 +156,7 @@ func TestAPipelineIsToldOfItsOwnPublishVersion(t *testing.T) {
 	p.passes(withKubectl)
 	health.await(argoHealthy)
 
-	release := p.holdKubeVela()
+	release := p.pauseKubeVela()
 	p.published = "second"
 	p.write()
 	p.neitherPasses()
@@ -199,7 +199,7 @@ func TestNoPipelinePassesWhileTheControllerIsStopped(t *testing.T) {
 	health.await(argoHealthy)
 }
 
-func TestListSaysWhatRuns(t *testing.T) {
+func TestListShowsWhatRuns(t *testing.T) {
 	s := newShop(t, "listed", "member2")
 	s.Do("kubectl", "create", "rolebinding", s.name, "--clusterrole=flotilla-viewer", "--user="+s.name)
 	// The lab runs no pods, and these images behave alike.
@@ -223,7 +223,7 @@ func TestListSaysWhatRuns(t *testing.T) {
 				); diff != "" {
 					return fmt.Errorf("-want +got:\n%s", diff)
 				}
-				return suite.Says(got.WaitingFor, waitingFor)
+				return suite.Contains(got.WaitingFor, waitingFor)
 			}
 			return errors.New("it is not listed")
 		})
@@ -232,7 +232,7 @@ func TestListSaysWhatRuns(t *testing.T) {
 	s.ship()
 	expect(view.Succeeded, 2, []string{"NAME-v1"}, []string{first}, "")
 
-	release := (&pipeline{shop: s}).holdKubeVela()
+	release := (&pipeline{shop: s}).pauseKubeVela()
 	s.components.put(component("web", deployment("web", second)))
 	s.steps.put(step("prod", needsApproval))
 	s.apply()
@@ -252,6 +252,6 @@ func TestListSaysWhatRuns(t *testing.T) {
 	expect(view.Failed, 2, []string{"NAME-v2"}, []string{second}, "rolled back to listed-v2")
 
 	if out := s.Do("flotilla", "list", "-A", "-o", "wide"); !strings.Contains(out, "flotilla retry listed -n default") {
-		t.Errorf("the wide list lacks the command to run next:\n%s", out)
+		t.Errorf("the wide list is missing the command to run next:\n%s", out)
 	}
 }

@@ -17,7 +17,7 @@ func (s *shop) dropMember3() {
 	s.departed("member3", "only retained objects are left")
 }
 
-func TestKeepLegacyResourceOutlastsEditsAndPrunes(t *testing.T) {
+func TestKeepLegacyResourceSurvivesEditsAndPrunes(t *testing.T) {
 	s := newShop(t, "gc-legacy", "member2, member3")
 	s.policies.put(policy("garbage-collect", "keepLegacyResource: true"))
 	s.ship()
@@ -97,7 +97,7 @@ func TestReadOnlyObjectsMustExistAndAreNeverWritten(t *testing.T) {
 	theirs.expectUnwritten()
 }
 
-func TestNoRuleCatchesFlotillasOwnObjects(t *testing.T) {
+func TestNoRuleMatchesFlotillasOwnObjects(t *testing.T) {
 	const own = "ClusterSetRollout, ClusterInventory, Application, Secret, ConfigMap"
 	s := newShop(t, "own-objects", "member2")
 	s.components.drop("settings")
@@ -181,7 +181,7 @@ func TestAnotherApplicationsObjectIsRefusedEvenWithTakeOver(t *testing.T) {
 	before.expectUnwritten()
 }
 
-func TestAnObjectOfNobodysIsRefusedUntilItIsTakenOver(t *testing.T) {
+func TestAnUnownedObjectIsRefusedUntilItIsTakenOver(t *testing.T) {
 	s := newShop(t, "take-over", "member2")
 	s.create("member1", namespace("NAME"), claim("data"))
 	before := s.snapshot(only("member1"), theClaim)
@@ -248,7 +248,7 @@ func TestAnUnpublishedEditRemovesNothing(t *testing.T) {
 	s.retained("prod", "member2", theDeployment)
 	s.policies.drop("garbage-collect")
 	s.apply()
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 	s.retained("prod", "member2", theDeployment)
 	before.expectKept()
 }

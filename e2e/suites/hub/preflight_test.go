@@ -17,9 +17,9 @@ import (
 
 // An obstacle keeps member2 from accepting the next version.
 type obstacle struct {
-	// raise creates the obstacle. It is called after the first version has shipped.
-	raise  func(*shop) (mend func())
-	saying []string
+	// create creates the obstacle. It is called after the first version has shipped.
+	create    func(*shop) (restore func())
+	fragments []string
 }
 
 var obstacles = map[string]obstacle{
@@ -106,19 +106,19 @@ func TestARefusalInTheLastSetChangesNoCluster(t *testing.T) {
 			s := newShop(t, "preflight-"+name, "member2")
 			s.oneStep("rolloutStrategy: {type: ProgressivePerGroup}")
 			s.ship()
-			mend := o.raise(s)
+			restore := o.create(s)
 			before := s.snapshot(firstTwo, shopObjects...)
 
 			s.submit()
 			s.expectTrue(s.RolloutStatus(s.rollout, v1alpha1.ReasonPreflightFailed, "no cluster was changed", "member2"), v1alpha1.ConditionStalled)
-			s.expectRevision(s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, o.saying...), 1)
+			s.expectRevision(s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonPreflightFailed, o.fragments...), 1)
 			s.waiting("member1", v1alpha1.ReasonHalted, 1)
 			s.Fails(s.name, "member2")
 			before.expectUnwritten()
 			s.Must(s.missing(firstTwo, "Secret/login"))
 
-			mend()
-			s.steer(v1alpha1.ActionRetry)
+			restore()
+			s.runAction(v1alpha1.ActionRetry)
 			s.Succeeds(s.name)
 			s.complete("member1")
 			s.complete("member2")

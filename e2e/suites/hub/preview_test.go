@@ -55,7 +55,7 @@ func TestMembersGetWhatRenderPrints(t *testing.T) {
 			f.defineSet("prod", "member2")
 			f.Up(application)
 			f.Eventually(func() error {
-				return errors.Join(f.readyDeployments("member1"), f.readyDeployments("member2"), suite.Says(f.Status(f.name), "Healthy: ✅ Details: running "))
+				return errors.Join(f.readyDeployments("member1"), f.readyDeployments("member2"), suite.Contains(f.Status(f.name), "Healthy: ✅ Details: running "))
 			})
 
 			clusters := f.render(application)
@@ -84,7 +84,7 @@ func (f fixture) expectAsRendered(cluster renderedCluster) {
 		live, want := rendered.DeepCopy(), rendered.DeepCopy()
 		f.Must(member.Get(f.Context(), client.ObjectKeyFromObject(rendered), live))
 		f.Must(member.Update(f.Context(), withVersionOf(want, live), client.DryRunAll))
-		if diff := cmp.Diff(withoutMarks(want), withoutMarks(live)); diff != "" {
+		if diff := cmp.Diff(withoutManagedMetadata(want), withoutManagedMetadata(live)); diff != "" {
 			f.Errorf("%s %s on %s differs (-rendered +live):\n%s", want.GetKind(), want.GetName(), cluster.Name, diff)
 		}
 	}
@@ -102,8 +102,8 @@ func withVersionOf(object, live *unstructured.Unstructured) *unstructured.Unstru
 	return object
 }
 
-// withoutMarks removes KubeVela's ownership labels and annotations, and the metadata that the server sets.
-func withoutMarks(object *unstructured.Unstructured) map[string]any {
+// withoutManagedMetadata removes KubeVela's ownership labels and annotations, and the metadata that the server sets.
+func withoutManagedMetadata(object *unstructured.Unstructured) map[string]any {
 	isMark := func(key, _ string) bool {
 		return strings.Contains(key, "oam.dev/") && !strings.HasPrefix(key, "flotilla.")
 	}
@@ -153,9 +153,9 @@ func TestCommandsAgainstTheHub(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "exit status 3") || strings.Contains(printed, "member1") {
 		t.Errorf("want exit status 3 and a change to member2 alone, got %v:\n%s", err, printed)
 	}
-	f.Must(suite.Says(printed, "member2", "hello from member2", "goodbye from member2"))
+	f.Must(suite.Contains(printed, "member2", "hello from member2", "goodbye from member2"))
 	f.flotilla(changed, "validate")
-	f.Must(suite.Says(f.flotilla(changed, "explain", "--cluster=member2"), "commands-prod", "goodbye from member2"))
+	f.Must(suite.Contains(f.flotilla(changed, "explain", "--cluster=member2"), "commands-prod", "goodbye from member2"))
 
 	// The inventory must contain a definition that only the hub has.
 	f.Apply(`{apiVersion: core.oam.dev/v1beta1, kind: TraitDefinition, metadata: {name: stamp, namespace: vela-system},
@@ -164,7 +164,7 @@ func TestCommandsAgainstTheHub(t *testing.T) {
 	inventory, listed := filepath.Join(t.TempDir(), "fleet.yaml"), f.Do("flotilla", "inventory", "--crds=")
 	f.Must(os.WriteFile(inventory, []byte(listed), 0o600))
 	online, offline := f.flotilla(stamped, "render"), f.flotilla(stamped, "render", "--inventory", inventory, "--kubeconfig=/dev/null")
-	f.Must(suite.Says(online, "version: v1."))
+	f.Must(suite.Contains(online, "version: v1."))
 	if diff := cmp.Diff(online, offline); diff != "" {
 		t.Errorf("render differs (-against the hub +offline):\n%s", diff)
 	}

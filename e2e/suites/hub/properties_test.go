@@ -20,13 +20,13 @@ func TestPropertiesDifferBySetThroughAnEditAndARollback(t *testing.T) {
 		s.define(v1beta1.TraitDefinitionKind, "NAME-badge", "appliesToWorkloads: ['*']", `patch: metadata: annotations: badge: "`+shape+` \(parameter.tier)"`+"\nparameter: tier: string")
 	}
 	defineBadge("round")
-	shelf := s.newChartShelf()
+	repository := s.newChartServer()
 	for _, tag := range []string{"stable", "next"} {
-		shelf.publish(tag, configMap("settings", `chart: `+tag+`, site: "{{ .Values.site }}"`))
+		repository.publish(tag, configMap("settings", `chart: `+tag+`, site: "{{ .Values.site }}"`))
 	}
 	s.components = parts{
 		fmt.Sprintf("{name: web, type: webservice, properties: {image: %s, args: [plain], env: [{name: DEBUG, value: '1'}, {name: LOG, value: info}]}}", works),
-		storeChart(shelf.source("stable"), "values: {site: none}"),
+		storeChart(repository.source("stable"), "values: {site: none}"),
 		source, "{name: consumer, type: NAME-noted, properties: {version: 'VERSION'}, inputs: [{from: version, parameterKey: properties.version}]}",
 	}
 	override := func(word string) {
@@ -38,7 +38,7 @@ func TestPropertiesDifferBySetThroughAnEditAndARollback(t *testing.T) {
     {component: store, properties: {%[2]s}},
     {component: web, properties: {args: [%[1]s], env: [{name: DEBUG, $patch: delete}, {name: SITE, value: "${cluster.name}"}]}, traits: [
       {type: NAME-badge, properties: {tier: %[1]s}}, {type: scaler, properties: {replicas: '${cluster.labels.NAME-size | default "2" | number}'}}]}]}]}}`,
-			word, shelf.source("next")))
+			word, repository.source("next")))
 	}
 	expect := func(word, shape string) {
 		t.Helper()
@@ -69,8 +69,8 @@ func TestPropertiesDifferBySetThroughAnEditAndARollback(t *testing.T) {
 	unchanged.expectUnwritten()
 
 	// The first revision has kept its charts, and the definition that KubeVela never saw it use.
-	shelf.withdraw("next")
-	s.steer(v1alpha1.ActionRollback)
+	repository.withdraw("next")
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack)
 	expect("silver", "round")
 }

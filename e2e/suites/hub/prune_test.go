@@ -28,7 +28,7 @@ func TestADepartedClusterKeepsItsWorkloadsUntilItIsPruned(t *testing.T) {
 		t.Errorf("the summary is %+v, want %+v", got, want)
 	}
 	before.expectUnwritten()
-	if answer := s.request(v1alpha1.ActionPrune, "member1"); answer.Answer != v1alpha1.AnswerRefused || suite.Says(answer.Message, "has not departed") != nil {
+	if answer := s.request(v1alpha1.ActionPrune, "member1"); answer.Answer != v1alpha1.AnswerRefused || suite.Contains(answer.Message, "has not departed") != nil {
 		t.Errorf("want the prune of a selected cluster to be refused, got %+v", answer)
 	}
 
@@ -38,7 +38,7 @@ func TestADepartedClusterKeepsItsWorkloadsUntilItIsPruned(t *testing.T) {
 	s.departed("member2", "only retained objects are left")
 	retained := s.retained("prod", "member2", theClaim)
 	data.expectKept()
-	s.expectKeptAt(1, "member3")
+	s.expectRepairedTo(1, "member3")
 	other.expectKept()
 
 	command := strings.Fields(retained[0].Command)
@@ -53,17 +53,17 @@ func TestAMistypedSelectorRemovesNothing(t *testing.T) {
 	s.shipApproved()
 	prod := s.snapshot(lastTwo, shopObjects...)
 
-	s.steer(v1alpha1.ActionPause)
+	s.runAction(v1alpha1.ActionPause)
 	s.policies.put(topology("prod", "clusterSets: [NAME-staging, NAME-prod], clusterSelector: {matchLabels: {tier: glod}}, allowEmpty: true, namespace: NAME"))
 	s.submit()
 	s.departed("member2")
 	s.departed("member3")
-	s.expectKeptAt(1, "member1")
+	s.expectRepairedTo(1, "member1")
 	prod.expectUnwritten()
 
-	s.steer(v1alpha1.ActionResume)
+	s.runAction(v1alpha1.ActionResume)
 	s.shipped()
-	s.expectKeptAt(1, "member1")
+	s.expectRepairedTo(1, "member1")
 	prod.expectUnwritten()
 }
 
@@ -86,14 +86,14 @@ func TestPruningTakesATurn(t *testing.T) {
 			}
 			workloads.expectUnwritten()
 
-			s.steer(v1alpha1.ActionPause)
+			s.runAction(v1alpha1.ActionPause)
 			s.approve()
-			s.expectKeptAt(1, "member2")
+			s.expectRepairedTo(1, "member2")
 			s.departed("member2", "to be pruned", "paused by admin")
 			workloads.expectKept()
 
 			release, next := s.holdDeletion("member2", theDeployment), s.snapshot(only("member3"), shopObjects...)
-			s.steer(v1alpha1.ActionResume)
+			s.runAction(v1alpha1.ActionResume)
 			s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonPruning, "Deployment NAME/web", "the finalizer example.com/hold")
 			s.departed("member3", "to be pruned", "waiting for its turn")
 			next.expectUnwritten()

@@ -27,9 +27,9 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// lastingServer returns a server that is not started yet. It is never closed, because the registration that calls it
+// persistentServer returns a server that is not started yet. It is never closed, because the registration that calls it
 // outlives the test.
-func (f fixture) lastingServer(handler http.Handler) *httptest.Server {
+func (f fixture) persistentServer(handler http.Handler) *httptest.Server {
 	f.Helper()
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", ownPort()))
 	f.Must(err)
@@ -41,7 +41,7 @@ func TestAClusterThatOnlyAProxyReachesIsJoined(t *testing.T) {
 	config := f.kubeconfig("member3")
 	direct := strings.TrimPrefix(config.Clusters["member3"].Server, "https://")
 	cluster := withHost(config, "behind-proxy.lab.test").Clusters["member3"] // The lab's DNS does not know it.
-	proxy := f.lastingServer(forwardtest.Proxy{strings.TrimPrefix(cluster.Server, "https://"): direct})
+	proxy := f.persistentServer(forwardtest.Proxy{strings.TrimPrefix(cluster.Server, "https://"): direct})
 	proxy.Start()
 	cluster.ProxyURL = proxy.URL
 
@@ -81,7 +81,7 @@ func (f fixture) withKubelet(pod forwardtest.Pod) *clientcmdapi.Config {
 	routes := http.NewServeMux()
 	routes.Handle("/", proxy)
 	routes.Handle("/api/v1/namespaces/default/pods/{pod}/portforward", pod)
-	server := f.lastingServer(routes)
+	server := f.persistentServer(routes)
 	server.StartTLS()
 	ca, err := cert.EncodeCertificates(server.Certificate())
 	f.Must(err)
@@ -131,7 +131,7 @@ func TestAPortIsForwardedThroughTheGateway(t *testing.T) {
 	response, err := http.Get(local)
 	f.Must(err)
 	answer, err := io.ReadAll(response.Body)
-	f.Must(errors.Join(err, response.Body.Close(), suite.Says(string(answer), "open for business")))
+	f.Must(errors.Join(err, response.Body.Close(), suite.Contains(string(answer), "open for business")))
 	f.Must(command.Process.Signal(os.Interrupt))
 	f.Must(command.Wait())
 }

@@ -46,7 +46,7 @@ func TestTheRecordAndTheInventoriesAreProtected(t *testing.T) {
 		if err == nil {
 			t.Fatalf("%s was deleted", object.GetName())
 		}
-		s.Must(suite.Says(err.Error(), "denied", unprotected))
+		s.Must(suite.Contains(err.Error(), "denied", unprotected))
 		s.Eventually(func() error {
 			s.unprotect(object) // The controller may write it meanwhile.
 			return s.User.Hub.Delete(t.Context(), object, client.DryRunAll)
@@ -62,7 +62,7 @@ func TestALostRecordIsRebuiltAndWaitsForAPerson(t *testing.T) {
 	s.components.put(component("login", secret("login", "user: shop")))
 	s.ship()
 	s.ship()
-	s.steer(v1alpha1.ActionPause)
+	s.runAction(v1alpha1.ActionPause)
 	before := s.snapshot(firstTwo, append([]string{login}, shopObjects...)...)
 
 	s.components.drop("web", "data")
@@ -79,11 +79,11 @@ func TestALostRecordIsRebuiltAndWaitsForAPerson(t *testing.T) {
 	s.expectRevision(s.entry("staging", "member1", v1alpha1.ClusterInProgress, v1alpha1.ReasonPaused), 2)
 	s.outcome(1, v1alpha1.OutcomeCompleted)
 	s.outcome(2, v1alpha1.OutcomeCompleted)
-	s.expectKeptAt(2, "member1")
+	s.expectRepairedTo(2, "member1")
 	s.Must(s.missing(firstTwo, "Job/migration-3"))
 	before.expectKept()
 
-	s.steer(v1alpha1.ActionResume)
+	s.runAction(v1alpha1.ActionResume)
 	s.RolloutStatus("forgotten-staging", v1alpha1.ReasonRolledBack, s.revision(2), jobFailure)
 	s.expectVersion(2, firstTwo...)
 	before.expectKept()

@@ -8,7 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-func TestEveryReplicaIsDeployedAndJudged(t *testing.T) {
+func TestEveryReplicaIsDeployedAndCheckedForHealth(t *testing.T) {
 	const blue, green, red = "ConfigMap/note-blue", "ConfigMap/note-green", "ConfigMap/note-red"
 	s := newShop(t, "replicated", "member2")
 	s.define(v1beta1.ComponentDefinitionKind, "NAME-note",

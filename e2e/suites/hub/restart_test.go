@@ -64,12 +64,12 @@ func TestARestartGoesThroughTheGatesAndHappensOnce(t *testing.T) {
 	s.Do("flotilla", "approve", s.name, "--set=restarted-prod")
 	watcher.expectExit(0)
 	s.expectField("member2", theWorker, restartedAt, stamp)
-	s.Must(suite.Says(s.Do("flotilla", "history", s.name), "restart, by restarted-operator: Completed"))
+	s.Must(suite.Contains(s.Do("flotilla", "history", s.name), "restart, by restarted-operator: Completed"))
 	s.Do("flotilla", "diff", "--file="+s.applicationFile(), "--exit-code", "--live")
 
 	// Neither a repair, a revision nor a rollback changes the pods of the worker again.
 	generation := s.get("member2", theWorker).GetGeneration()
-	s.awaitLook("member2", theWorker)
+	s.awaitNextCheck("member2", theWorker)
 	s.submit()
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonAwaitingApproval)
 	s.Do("flotilla", "approve", s.name, "--set=restarted-prod")
@@ -125,8 +125,8 @@ func TestARestartStopsAtAFailureUntilItIsRetried(t *testing.T) {
 	s.expectField("member2", theDeployment, restartedAt, first)
 }
 
-// unjudged changes a Deployment's manifest to a kind for which the lab has no controller.
-func unjudged(kind, deployment string) string {
+// withoutController changes a Deployment's manifest to a kind for which the lab has no controller.
+func withoutController(kind, deployment string) string {
 	manifest := strings.NewReplacer("kind: Deployment", "kind: "+kind, "replicas: 1, ", "").Replace(deployment)
 	return withMetadata(manifest, "annotations: {flotilla.oam.dev/health: ignore}")
 }
@@ -136,7 +136,7 @@ func TestARestartGoesToEveryKindOfWorkloadHoweverItIsApplied(t *testing.T) {
 	s.defineNotedType()
 	agent := deployment("agent", works)
 	s.components = parts{
-		component("sets", unjudged("StatefulSet", agent), unjudged("DaemonSet", agent)), component("web", deployment("web", works)),
+		component("sets", withoutController("StatefulSet", agent), withoutController("DaemonSet", agent)), component("web", deployment("web", works)),
 		with(component("piped", deployment("piped", works)), "outputs: [{name: version, valueFrom: output.metadata.name}]"), consumer,
 	}
 	s.policies.put(policy("resource-update", "rules: [{selector: {resourceNames: [web]}, strategy: {op: replace}}]"))

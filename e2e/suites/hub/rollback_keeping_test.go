@@ -76,8 +76,8 @@ func TestARollbackReleasesWhatTheFailedRevisionAdopted(t *testing.T) {
 	before.expectKept()
 }
 
-// noise returns random text, which hardly compresses.
-func noise(seed byte, size int) string {
+// randomText returns random text, which hardly compresses.
+func randomText(seed byte, size int) string {
 	random := make([]byte, size/4*3)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(random) // It never fails.
 	// The shop would fill these in.
@@ -86,7 +86,7 @@ func noise(seed byte, size int) string {
 
 func TestALargeConfigMapIsDeployedAndRolledBackTo(t *testing.T) {
 	const size, large = 900 << 10, "ConfigMap/large"
-	first, second := noise(1, size), noise(2, size)
+	first, second := randomText(1, size), randomText(2, size)
 	s := newShop(t, "bulky", "member2")
 	s.bothSteps(rollsBack)
 	s.components.put(component("large", configMap("large", `noise: "`+first+`"`)))
@@ -119,7 +119,7 @@ func TestARollbackKeepsTheNamespaceOfASkippedStep(t *testing.T) {
 	s.migrate(fails)
 	s.submit()
 	s.RolloutStatus(s.name+"-staging", v1alpha1.ReasonRolledBack)
-	s.awaitLook("member1", theSettings)
+	s.awaitNextCheck("member1", theSettings)
 	before.expectKept()
 }
 
@@ -136,7 +136,7 @@ func TestARollbackKeepsARenamedComponentOfASkippedStep(t *testing.T) {
 	s.steps.put(step("prod", rollsBack+", components: [frontend, migration]"))
 	s.submit()
 	s.Fails(s.name)
-	s.awaitLook("member1", theSettings)
+	s.awaitNextCheck("member1", theSettings)
 	before.expectKept()
 }
 
@@ -155,6 +155,6 @@ func TestARollbackKeepsWhatAwaitsASkippedStep(t *testing.T) {
 	s.steps.put(step("staging", rollsBack+", components: [settings, migration]"))
 	s.submit()
 	s.RolloutStatus(s.name+"-staging", v1alpha1.ReasonRolledBack)
-	s.awaitLook("member1", theSettings)
+	s.awaitNextCheck("member1", theSettings)
 	before.expectKept()
 }

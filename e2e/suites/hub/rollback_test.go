@@ -51,7 +51,7 @@ func TestAFailedRevisionIsRolledBackToOneThatKubeVelaNoLongerKeeps(t *testing.T)
 	f.endJob("member1", "extra", batchv1.JobComplete)
 	f.complete("member1")
 	f.Do("kubectl", "delete", "applicationrevision", f.revision(1))
-	f.steer(v1alpha1.ActionApprove, "--set=undone-prod")
+	f.runAction(v1alpha1.ActionApprove, "--set=undone-prod")
 	f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "Job undone/extra: it has not completed yet")
 	f.expectGreeting("member2", "goodbye from member2")
 	watcher.expectRunning()
@@ -67,15 +67,15 @@ func TestAFailedRevisionIsRolledBackToOneThatKubeVelaNoLongerKeeps(t *testing.T)
 	f.Eventually(func() error { return extraAbsent("member2") })
 	f.Must(f.Absent(f.User.Hub, user.Namespace, f.revision(1), &v1beta1.ApplicationRevision{}))
 	f.Must(f.User.AwaitFailure(t.Context(), f.name, limit))
-	f.StatusSays(f.name, f.revision(1))
+	f.AwaitStatusContains(f.name, f.revision(1))
 	watcher.expectExit(1, "member2")
-	f.Must(suite.Says(f.outcome(2, v1alpha1.OutcomeRolledBack).Message, "member2"))
+	f.Must(suite.Contains(f.outcome(2, v1alpha1.OutcomeRolledBack).Message, "member2"))
 
 	// Neither the end of the failed Job nor a new cluster brings the bad revision back.
 	f.defineSet("prod", "member2", "member3")
-	f.Eventually(func() error { return f.has("member3", 1) })
+	f.Eventually(func() error { return f.hasVersion("member3", 1) })
 	f.expectGreeting("member3", "hello from member3")
-	f.expectKeptAt(1, "member1")
+	f.expectRepairedTo(1, "member1")
 	f.Must(extraAbsent("member3"))
 	over := false
 	for _, frame := range f.replay() {
@@ -92,18 +92,18 @@ func TestAFailedRevisionIsRolledBackToOneThatKubeVelaNoLongerKeeps(t *testing.T)
 }
 
 // halted waits until a rollout has stalled without rolling back, with a message that contains every fragment.
-func (f fixture) halted(saying ...string) {
+func (f fixture) halted(fragments ...string) {
 	f.Helper()
 	r := f.Rollout(f.name+"-ship", func(r *v1alpha1.ClusterSetRollout) error {
 		if !meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled) {
 			return errors.New("the rollout has not stalled")
 		}
-		return suite.Says(meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionStalled).Message, saying...)
+		return suite.Contains(meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionStalled).Message, fragments...)
 	})
 	if meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionRolledBack) {
-		f.Errorf("the rollout says that it rolled back\n%s", suite.DescribeRollout(r))
+		f.Errorf("the rollout reports a rollback\n%s", suite.DescribeRollout(r))
 	}
-	f.Fails(f.name, saying...)
+	f.Fails(f.name, fragments...)
 }
 
 func TestWithNoEarlierRevisionARollbackHalts(t *testing.T) {
@@ -124,22 +124,22 @@ func TestARollbackNeedsNoDefinitionOnTheHub(t *testing.T) {
 
 	f.defineType("undefined-successor")
 	f.edit("type: NAME-settings", "type: NAME-successor")
-	f.sicken("member1", 2)
+	f.makeUnhealthy("member1", 2)
 	f.release("")
 	f.stuck("member1")
 	f.Do("kubectl", "delete", "componentdefinition", "undefined-settings", "--namespace=vela-system")
-	f.steer(v1alpha1.ActionRollback)
+	f.runAction(v1alpha1.ActionRollback)
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, f.revision(1))
 	f.expectRestored("member1", before)
 
 	// Nor does the health policy of the revision that is back.
-	f.sicken("member1", 1)
+	f.makeUnhealthy("member1", 1)
 	f.Rollout(f.rollout, func(r *v1alpha1.ClusterSetRollout) error {
-		return suite.Says(suite.Entry(r.Status, "member1").Message, "version 1 is sick")
+		return suite.Contains(suite.Entry(r.Status, "member1").Message, "version 1 is sick")
 	})
 }
 
-func TestARollbackOutlastsAChangeOfDefinition(t *testing.T) {
+func TestARollbackSurvivesAChangeOfDefinition(t *testing.T) {
 	f := newFleet(t, "redefined", "member1", "member1")
 	withOutput := func(name string) string {
 		return fmt.Sprintf(`outputs: %[1]s: {apiVersion: "v1", kind: "Secret", metadata: name: "%[1]s", type: "Opaque"}`, name)
@@ -156,7 +156,7 @@ func TestARollbackOutlastsAChangeOfDefinition(t *testing.T) {
 		t.Fatal("version 2 was not rendered with the changed definition")
 	}
 
-	f.steer(v1alpha1.ActionRollback)
+	f.runAction(v1alpha1.ActionRollback)
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack)
 	f.expectRestored("member1", before)
 	f.Do("kubectl", "--context=member1", "--namespace="+f.name, "get", "secret", "old")
@@ -170,16 +170,16 @@ func TestARollbackByHandIsRecordedAndCanBeUndone(t *testing.T) {
 	f.edit("hello from", "goodbye from")
 	f.deploy("")
 
-	f.steer(v1alpha1.ActionRollback)
+	f.runAction(v1alpha1.ActionRollback)
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, f.revision(1)), v1alpha1.ConditionStalled, v1alpha1.ConditionRolledBack)
 	f.expectRestored("member1", staging)
 	f.expectRestored("member2", prod)
 	if got := f.outcome(2, v1alpha1.OutcomeRolledBack).Actions; len(got) != 1 || got[0].Action != v1alpha1.ActionRollback || got[0].User != "admin" {
 		t.Errorf("want one rollback by admin, got %+v", got)
 	}
-	f.Must(suite.Says(f.Do("flotilla", "history", f.name), f.revision(1), f.revision(2), "admin"))
+	f.Must(suite.Contains(f.Do("flotilla", "history", f.name), f.revision(1), f.revision(2), "admin"))
 
-	f.steer(v1alpha1.ActionRetry)
+	f.runAction(v1alpha1.ActionRetry)
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy), v1alpha1.ConditionReady)
 	f.expectVersion(2, "member1", "member2")
 	f.expectGreeting("member2", "goodbye from member2")
@@ -188,10 +188,10 @@ func TestARollbackByHandIsRecordedAndCanBeUndone(t *testing.T) {
 	// A rollout that is in progress goes back to the last revision that completed, and changes no cluster that was
 	// waiting.
 	prod = f.settings("member2")
-	f.sicken("member1", 3)
+	f.makeUnhealthy("member1", 3)
 	f.release("rolloutStrategy: {type: Progressive}")
 	f.stuck("member1")
-	f.steer(v1alpha1.ActionRollback)
+	f.runAction(v1alpha1.ActionRollback)
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, f.revision(2))
 	f.expectVersion(2, "member1")
 	f.expectUnwritten("member2", prod)

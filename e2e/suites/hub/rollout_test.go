@@ -16,7 +16,7 @@ func TestChangingOneSetWritesToNoOther(t *testing.T) {
 	f.expectGreeting("member1", "hello")
 	f.expectGreeting("member2", "hello from member2")
 	f.Must(f.settingsAbsent("member3"))
-	f.Must(suite.Says(f.Status(f.name), "Healthy: ✅", "healthy on 2 of 2 clusters"))
+	f.Must(suite.Contains(f.Status(f.name), "Healthy: ✅", "healthy on 2 of 2 clusters"))
 	staging := f.settings("member1")
 
 	f.Up(f.Edit(application, "hello from", "goodbye from"))
@@ -111,7 +111,7 @@ func TestARolloutCannotPassASuspendStep(t *testing.T) {
 	f.defineSet("staging", "member1")
 	f.defineSet("prod", "member2")
 	f.Up(f.Edit(f.fill(settingsApplication), "    steps:\n", "    steps:\n      - {name: approve, type: suspend}\n"))
-	f.StatusSays(f.name, "workflowSuspending")
+	f.AwaitStatusContains(f.name, "workflowSuspending")
 
 	f.RolloutStatus("suspended-ship", v1alpha1.ReasonPending, `waiting for the workflow of revision suspended-v1 to reach step "ship"`)
 	f.ClusterStatus("suspended-ship", "member1", v1alpha1.ClusterInProgress, v1alpha1.ReasonPending)

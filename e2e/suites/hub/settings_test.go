@@ -58,15 +58,15 @@ func TestChangedSettingsRestartTheirReaders(t *testing.T) {
 	s.expectRestarts("member2", map[string]int{"greets": 0, "logs-in": 1, "reloads": 0})
 
 	t.Log("a rollback restarts it again, and a repair does not")
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.rolledBack()
-	s.awaitLook("member2", "Deployment/logs-in")
+	s.awaitNextCheck("member2", "Deployment/logs-in")
 	s.expectRestarts("member2", map[string]int{"greets": 0, "logs-in": 2, "reloads": 0})
 }
 
 func TestChangedSettingsRestartStatefulSetsAndDaemonSets(t *testing.T) {
 	s := newShop(t, "rotated-sets", "member2")
-	s.components = parts{component("sets", unjudged("StatefulSet", reader("agent", readsLogin)), unjudged("DaemonSet", reader("agent", readsGreeting)))}
+	s.components = parts{component("sets", withoutController("StatefulSet", reader("agent", readsLogin)), withoutController("DaemonSet", reader("agent", readsGreeting)))}
 	for _, round := range []struct{ greeting, password, statefulSet, daemonSet string }{
 		{"hello", "first", "1", "1"}, {"hello", "second", "2", "1"}, {"hi", "second", "2", "2"},
 	} {
@@ -106,7 +106,7 @@ func TestAWorkloadThatIsTakenOverRestartsOnlyForARealChange(t *testing.T) {
 		component("setup", jobWith("setup", works, "same"), jobWith("migrate", works, "1")),
 	}
 	s.setSettings("hello", "first")
-	_, flotilla := s.startOnStock()
+	_, flotilla := s.startWithBuiltInStep()
 	s.awaitField("member2", "Job/migrate", "status.succeeded", "1")
 	setup := s.snapshot(only("member2"), theJob)
 

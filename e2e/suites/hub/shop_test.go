@@ -174,7 +174,7 @@ func (s *shop) shipApproved() {
 
 func (s *shop) approve() {
 	s.Helper()
-	s.steer(v1alpha1.ActionApprove, "--set="+s.name+"-prod")
+	s.runAction(v1alpha1.ActionApprove, "--set="+s.name+"-prod")
 }
 
 func (s *shop) shipped() {
@@ -185,14 +185,14 @@ func (s *shop) shipped() {
 
 // entry waits until a cluster has the state and reason in a step's rollout, with a message that contains every
 // fragment.
-func (s *shop) entry(step, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
+func (s *shop) entry(step, cluster string, state v1alpha1.ClusterState, reason string, fragments ...string) v1alpha1.ClusterStatus {
 	s.Helper()
-	return s.ClusterStatus(s.name+"-"+step, cluster, state, reason, s.fillAll(saying)...)
+	return s.ClusterStatus(s.name+"-"+step, cluster, state, reason, s.fillAll(fragments)...)
 }
 
-func (s *shop) departed(cluster string, saying ...string) v1alpha1.ClusterStatus {
+func (s *shop) departed(cluster string, fragments ...string) v1alpha1.ClusterStatus {
 	s.Helper()
-	return s.ClusterStatus(s.rollout, cluster, v1alpha1.ClusterComplete, v1alpha1.ReasonDeparted, s.fillAll(saying)...)
+	return s.ClusterStatus(s.rollout, cluster, v1alpha1.ClusterComplete, v1alpha1.ReasonDeparted, s.fillAll(fragments)...)
 }
 
 // retained waits until the rollout of a step lists the given objects of a cluster as retained, and no others.
@@ -243,9 +243,9 @@ func (s *shop) define(kind, name, fields, template string) {
 	s.awaitDefinition(kind, s.fill(name))
 }
 
-// awaitLook waits until Flotilla has checked a cluster again. It changes one of the objects there, and waits for the
+// awaitNextCheck waits until Flotilla has checked a cluster again. It changes one of the objects there, and waits for the
 // repair.
-func (s *shop) awaitLook(cluster, object string) {
+func (s *shop) awaitNextCheck(cluster, object string) {
 	s.Helper()
 	s.change(cluster, object, `{"metadata": {"labels": {"app.oam.dev/resourceType": "spoilt"}}}`)
 	s.Eventually(func() error {

@@ -16,7 +16,7 @@ import (
 )
 
 // event waits until the rollout has an Event of the given type and reason, that contains every fragment.
-func (f *fleetFixture) event(eventType, reason string, saying ...string) {
+func (f *fleetFixture) event(eventType, reason string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
 		var events corev1.EventList
@@ -26,12 +26,12 @@ func (f *fleetFixture) event(eventType, reason string, saying ...string) {
 		}
 		var others []string
 		for _, e := range events.Items {
-			if e.Type == eventType && e.Reason == reason && suite.Says(e.Message, saying...) == nil {
+			if e.Type == eventType && e.Reason == reason && suite.Contains(e.Message, fragments...) == nil {
 				return nil
 			}
 			others = append(others, e.Type+" "+e.Reason+": "+e.Message)
 		}
-		return fmt.Errorf("no %s Event %s says %q:\n%s", eventType, reason, saying, strings.Join(others, "\n"))
+		return fmt.Errorf("no %s Event %s says %q:\n%s", eventType, reason, fragments, strings.Join(others, "\n"))
 	})
 }
 
@@ -42,13 +42,13 @@ func TestHealthIsFollowedAcrossNamespaces(t *testing.T) {
 	f.deploy("")
 	f.Do("kubectl", "--context=member1", "--namespace=scattered-aside", "get", "secret", "aside")
 
-	f.sicken("member1", 1)
+	f.makeUnhealthy("member1", 1)
 	f.ClusterStatus(f.rollout, "member1", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "version 1 is sick")
-	f.heal("member1", 1)
+	f.makeHealthy("member1", 1)
 	f.complete("member1")
 }
 
-func TestStatusRestsUntilAWorkloadBreaks(t *testing.T) {
+func TestStatusIsNotRewrittenUntilAWorkloadBreaks(t *testing.T) {
 	f := newFleet(t, "reported", "member1", "member2")
 	f.deploy("")
 	f.release("rolloutStrategy: {onFailure: Rollback}")
@@ -57,33 +57,33 @@ func TestStatusRestsUntilAWorkloadBreaks(t *testing.T) {
 	f.Running(f.name)
 	f.outcome(2, v1alpha1.OutcomeCompleted)
 	table := strings.Join(strings.Fields(f.Do("kubectl", "get", "clustersetrollout", f.rollout)), " ")
-	f.Must(suite.Says(table, "NAME REVISION READY REASON CLUSTERS COMPLETE FAILED AGE reported-ship reported-v2 True Healthy 2 2 0 "))
+	f.Must(suite.Contains(table, "NAME REVISION READY REASON CLUSTERS COMPLETE FAILED AGE reported-ship reported-v2 True Healthy 2 2 0 "))
 	f.event(corev1.EventTypeNormal, v1alpha1.ReasonProgressing)
 	f.event(corev1.EventTypeNormal, v1alpha1.ReasonHealthy)
 
 	// Two repairs span a whole interval, in which objects are checked and clusters are probed.
 	resting := len(f.replay()) - 1
-	f.expectKeptAt(2, "member1")
-	f.expectKeptAt(2, "member1")
+	f.expectRepairedTo(2, "member1")
+	f.expectRepairedTo(2, "member1")
 	frames := f.replay()[resting:]
 	for _, frame := range frames {
 		if diff := cmp.Diff(frames[0].Status, frame.Status); diff != "" {
-			t.Fatalf("the status was rewritten at rest (-before +after):\n%s", diff)
+			t.Fatalf("the status was rewritten although nothing changed (-before +after):\n%s", diff)
 		}
 	}
 
-	f.sicken("member2", 2)
+	f.makeUnhealthy("member2", 2)
 	broken := f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "version 2 is sick")
 	if state := broken.Components["settings"]; state != v1alpha1.ComponentNonCompliant {
 		t.Errorf("the component is %s, want nonCompliant", state)
 	}
 	f.event(corev1.EventTypeWarning, v1alpha1.ReasonUnhealthy, "member2")
-	f.StatusSays(f.name, "Healthy: ❌", "Details: unhealthy")
-	f.Must(suite.Says(f.Do("flotilla", "status", f.name), "member2", "version 2 is sick"))
+	f.AwaitStatusContains(f.name, "Healthy: ❌", "Details: unhealthy")
+	f.Must(suite.Contains(f.Do("flotilla", "status", f.name), "member2", "version 2 is sick"))
 
-	f.heal("member2", 2)
+	f.makeHealthy("member2", 2)
 	f.complete("member2")
-	f.StatusSays(f.name, "Healthy: ✅", "Details: running")
+	f.AwaitStatusContains(f.name, "Healthy: ✅", "Details: running")
 	for _, frame := range f.replay() {
 		if meta.FindStatusCondition(frame.Status.Conditions, v1alpha1.ConditionRolledBack) != nil {
 			t.Fatalf("a failure after the rollout began a rollback\n%s", suite.DescribeRollout(frame.ClusterSetRollout))

@@ -11,9 +11,9 @@ import (
 // expectStopped lets a stuck cluster finish, and expects the next cluster to stay at the previous version.
 func (f *fleetFixture) expectStopped(inFlight, next string) {
 	f.Helper()
-	f.heal(inFlight, f.version)
+	f.makeHealthy(inFlight, f.version)
 	f.complete(inFlight)
-	f.expectKeptAt(f.version-1, next)
+	f.expectRepairedTo(f.version-1, next)
 	f.waiting(next, v1alpha1.ReasonPaused, f.version-1)
 }
 
@@ -22,14 +22,14 @@ func TestPausingSuspendingAndTerminatingStopFurtherClusters(t *testing.T) {
 	f := newFleet(t, "stopped", "member1", "member2, member3")
 	f.deploy("")
 
-	f.sicken("member1", 2)
-	f.sicken("member2", 2)
+	f.makeUnhealthy("member1", 2)
+	f.makeUnhealthy("member2", 2)
 	f.release(strategy)
 	f.stuck("member1")
-	f.steer(v1alpha1.ActionPause)
+	f.runAction(v1alpha1.ActionPause)
 	f.expectStopped("member1", "member2")
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonPaused))
-	f.steer(v1alpha1.ActionResume)
+	f.runAction(v1alpha1.ActionResume)
 
 	f.stuck("member2")
 	f.Do("vela", "workflow", "suspend", f.name)
@@ -39,7 +39,7 @@ func TestPausingSuspendingAndTerminatingStopFurtherClusters(t *testing.T) {
 	f.expectVersion(2, "member1", "member2", "member3")
 	f.expectOneAtATime(f.replay())
 
-	f.sicken("member1", 3)
+	f.makeUnhealthy("member1", 3)
 	f.release(strategy)
 	f.stuck("member1")
 	f.Do("vela", "workflow", "terminate", f.name)
@@ -85,12 +85,12 @@ func TestAnApproverCanDoNothingButApprove(t *testing.T) {
 	f.waiting("member1", v1alpha1.ReasonAwaitingApproval, 1)
 	watcher.expectRunning()
 
-	f.steer(v1alpha1.ActionApprove, "--set=approver-prod", asApprover)
+	f.runAction(v1alpha1.ActionApprove, "--set=approver-prod", asApprover)
 	watcher.expectExit(0)
 	f.expectVersion(2, "member1")
 	got := f.outcome(2, v1alpha1.OutcomeCompleted).Actions
 	if len(got) != 1 || got[0].Action != v1alpha1.ActionApprove || got[0].Set != "approver-prod" || got[0].User != approver {
 		t.Errorf("want one approval of approver-prod by %s, got %+v", approver, got)
 	}
-	f.Must(suite.Says(f.Do("flotilla", "history", f.name), approver, "approver-prod"))
+	f.Must(suite.Contains(f.Do("flotilla", "history", f.name), approver, "approver-prod"))
 }

@@ -19,7 +19,7 @@ func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
 	f.deploy("")
 	other := f.settings("member1")
 
-	f.sicken("member2", 2)
+	f.makeUnhealthy("member2", 2)
 	f.release("rolloutStrategy: {canaries: [member2], maxFailures: 1, " + withDeadline + "}")
 	f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonDeadlineExceeded, "version 2 is sick")
 	status := f.RolloutStatus(f.rollout, v1alpha1.ReasonClustersFailed, "member2")
@@ -40,14 +40,14 @@ func TestAFailingCanaryHaltsTheRestUntilARetry(t *testing.T) {
 
 	// A cluster that joins meanwhile gets the revision that completed.
 	f.defineSet("prod", "member2", "member3")
-	f.Eventually(func() error { return f.has("member3", 1) })
+	f.Eventually(func() error { return f.hasVersion("member3", 1) })
 	f.expectGreeting("member3", "hello from member3")
 	f.expectUnwritten("member1", other)
 
 	// The canary recovers by itself, but the step stays halted until the retry.
-	f.heal("member2", 2)
+	f.makeHealthy("member2", 2)
 	f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy)
-	f.steer(v1alpha1.ActionRetry, "--cluster=member2")
+	f.runAction(v1alpha1.ActionRetry, "--cluster=member2")
 	f.Succeeds(f.name)
 	f.expectVersion(2, "member1", "member2", "member3")
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonHealthy), v1alpha1.ConditionReady)
@@ -61,7 +61,7 @@ func TestOnlyUnbrokenHealthOfTheNewVersionCounts(t *testing.T) {
 	f := newFleet(t, "soak", "member1", "member1")
 	f.deploy("")
 
-	f.sicken("member1", 2)
+	f.makeUnhealthy("member1", 2)
 	f.release(strategy)
 	f.stuck("member1")
 	for _, frame := range f.replay() {
@@ -72,12 +72,12 @@ func TestOnlyUnbrokenHealthOfTheNewVersionCounts(t *testing.T) {
 		}
 	}
 
-	f.heal("member1", 2)
+	f.makeHealthy("member1", 2)
 	f.ClusterStatus(f.rollout, "member1", v1alpha1.ClusterInProgress, v1alpha1.ReasonSoaking)
-	f.sicken("member1", 2)
+	f.makeUnhealthy("member1", 2)
 	f.stuck("member1")
 	healed := time.Now()
-	f.heal("member1", 2)
+	f.makeHealthy("member1", 2)
 	f.complete("member1")
 	f.expectNotBefore(healed.Add(soak), "member1", v1alpha1.ClusterComplete)
 	f.Running(f.name)
@@ -93,22 +93,22 @@ func TestANewRevisionKeepsTheWindowAndNeedsItsOwnApproval(t *testing.T) {
 	f.deploy("")
 	prod := f.settings("member3")
 
-	f.sicken("member2", 2)
-	f.sicken("member2", 3)
+	f.makeUnhealthy("member2", 2)
+	f.makeUnhealthy("member2", 3)
 	f.release(strategy)
 	f.complete("member1")
 	f.stuck("member2")
-	f.steer(v1alpha1.ActionApprove, "--set=overtaken-prod")
+	f.runAction(v1alpha1.ActionApprove, "--set=overtaken-prod")
 	f.expectOneAtATime(f.replay())
 
 	// member1 is first in the order, but member2 still has the only slot.
 	f.release(strategy)
 	f.stuck("member2")
 	f.waiting("member1", v1alpha1.ReasonPending, 2)
-	f.expectKeptAt(2, "member1")
+	f.expectRepairedTo(2, "member1")
 	f.outcome(2, v1alpha1.OutcomeSuperseded)
 
-	f.heal("member2", 3)
+	f.makeHealthy("member2", 3)
 	f.complete("member2")
 	f.complete("member1")
 	status := f.RolloutStatus(f.rollout, v1alpha1.ReasonAwaitingApproval, "overtaken-prod")
@@ -122,7 +122,7 @@ func TestANewRevisionKeepsTheWindowAndNeedsItsOwnApproval(t *testing.T) {
 	f.waiting("member3", v1alpha1.ReasonAwaitingApproval, 1)
 	f.expectUnwritten("member3", prod)
 
-	f.steer(v1alpha1.ActionApprove, "--set=overtaken-prod")
+	f.runAction(v1alpha1.ActionApprove, "--set=overtaken-prod")
 	f.Running(f.name)
 	f.expectVersion(3, "member1", "member2", "member3")
 	f.expectOneAtATime(f.replay())
@@ -138,8 +138,8 @@ func TestADisabledStepWaitsAndAnUnapprovedOneTimesOut(t *testing.T) {
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonDisabled))
 	f.waiting("member1", v1alpha1.ReasonDisabled, 1)
 	f.waiting("member2", v1alpha1.ReasonDisabled, 1)
-	f.expectKeptAt(1, "member1")
-	f.StatusSays(f.name, "Details: runningWorkflow")
+	f.expectRepairedTo(1, "member1")
+	f.AwaitStatusContains(f.name, "Details: runningWorkflow")
 
 	released := time.Now()
 	f.release(fmt.Sprintf("enable: true, rolloutStrategy: {approveBefore: [NAME-prod], timeout: %s}", timeout))
@@ -148,18 +148,18 @@ func TestADisabledStepWaitsAndAnUnapprovedOneTimesOut(t *testing.T) {
 		t.Errorf("the rollout timed out after %s, want %s", took, timeout)
 	}
 	f.Fails(f.name)
-	f.Eventually(func() error { return f.has("member1", 3) })
+	f.Eventually(func() error { return f.hasVersion("member1", 3) })
 	f.expectUnwritten("member2", prod)
 }
 
-func TestDependsOnHoldsInsideEachCluster(t *testing.T) {
+func TestDependsOnAppliesInsideEachCluster(t *testing.T) {
 	f := newFleet(t, "ordered", "member1", "member2")
 	f.edit("{name: settings, type:", "{name: settings, dependsOn: [database], type:")
 	f.edit("  policies:\n", `    - {name: database, type: NAME-settings, properties: {version: "VERSION"}}`+"\n  policies:\n")
 	f.deploy("")
 	dependent := f.settings("member2")
 
-	f.setSick("member2", "database", 2, true)
+	f.setUnhealthy("member2", "database", 2, true)
 	f.release("")
 	f.complete("member1")
 	f.Rollout(f.rollout, func(r *v1alpha1.ClusterSetRollout) error {
@@ -172,7 +172,7 @@ func TestDependsOnHoldsInsideEachCluster(t *testing.T) {
 	f.ClusterStatus(f.rollout, "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "database")
 	f.expectUnwritten("member2", dependent)
 
-	f.setSick("member2", "database", 2, false)
+	f.setUnhealthy("member2", "database", 2, false)
 	f.complete("member2")
 }
 
@@ -203,7 +203,7 @@ func TestARolloutGoesInTheOrderOfItsPlan(t *testing.T) {
 	f.release(strategy)
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonAwaitingApproval)
 	f.Must(f.settingsAbsent("member1"))
-	f.steer(v1alpha1.ActionApprove, "--set=planned-prod")
+	f.runAction(v1alpha1.ActionApprove, "--set=planned-prod")
 	f.Running(f.name)
 
 	var order []string

@@ -6,16 +6,16 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// startOnStock deploys to member2 with KubeVela's built-in step. It returns that step, and the equivalent Flotilla
+// startWithBuiltInStep deploys to member2 with KubeVela's built-in step. It returns that step, and the equivalent Flotilla
 // step.
-func (s *shop) startOnStock() (stock, flotilla parts) {
+func (s *shop) startWithBuiltInStep() (builtIn, flotilla parts) {
 	s.create("member2", namespace("NAME"))
 	s.policies = parts{"{name: prod, type: topology, properties: {clusters: [member2], namespace: NAME}}"}
-	stock, flotilla = parts{"{name: prod, type: deploy, properties: {policies: [prod]}}"}, parts{step("prod", "")}
-	s.steps = stock
+	builtIn, flotilla = parts{"{name: prod, type: deploy, properties: {policies: [prod]}}"}, parts{step("prod", "")}
+	s.steps = builtIn
 	s.apply()
 	s.Running(s.name)
-	return stock, flotilla
+	return builtIn, flotilla
 }
 
 func TestAComponentMovesToDeployBeforeASuspend(t *testing.T) {
@@ -32,23 +32,23 @@ func TestAComponentMovesToDeployBeforeASuspend(t *testing.T) {
 	s.submit()
 	const version = "spec.template.metadata.labels.version"
 	s.awaitField("member2", theDeployment, version, "2")
-	s.awaitLook("member2", theSettings)
-	s.StatusSays(s.name, "workflowSuspending") // Any sooner, there would be nothing to resume.
+	s.awaitNextCheck("member2", theSettings)
+	s.AwaitStatusContains(s.name, "workflowSuspending") // Any sooner, there would be nothing to resume.
 	s.Do("vela", "workflow", "resume", s.name)
 	s.shipped()
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 	s.expectField("member2", theDeployment, version, "2")
 	before.expectKept()
 }
 
 func TestRevertingASwitchToFlotillaLeavesNothingToPrune(t *testing.T) {
 	s := newShop(t, "revert", "member2")
-	stock, _ := s.startOnStock()
+	builtIn, _ := s.startWithBuiltInStep()
 	before := s.snapshot(only("member2"), shopObjects...)
 	s.steps = parts{step("prod", "enable: false")}
 	s.submit()
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonDisabled)
-	s.steps, s.version = stock, 0
+	s.steps, s.version = builtIn, 0
 	s.apply()
 	s.Running(s.name)
 	s.awaitRolloutsOf()
@@ -58,7 +58,7 @@ func TestRevertingASwitchToFlotillaLeavesNothingToPrune(t *testing.T) {
 
 func TestASwitchWhoseSetComesLateKeepsARenamedClaim(t *testing.T) {
 	s := newShop(t, "late-set", "member2")
-	_, flotilla := s.startOnStock()
+	_, flotilla := s.startWithBuiltInStep()
 	before := s.snapshot(only("member2"), shopObjects...)
 	s.components.drop("data")
 	s.components.put(component("database", claim("data")))
@@ -68,7 +68,7 @@ func TestASwitchWhoseSetComesLateKeepsARenamedClaim(t *testing.T) {
 	s.Fails(s.name)
 	s.defineSet("late", "member2")
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonPending)
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	s.shipped()
 	s.Eventually(s.collectedByKubeVela)
 	before.expectKept()

@@ -29,7 +29,7 @@ outputs: note: {apiVersion: "v1", kind: "ConfigMap", metadata: name: "NAME-note"
 	s.steps.put(step("prod", needsApproval))
 	s.submit()
 	s.waiting("member2", v1alpha1.ReasonAwaitingApproval, 1)
-	s.expectKeptAt(1, "member2")
+	s.expectRepairedTo(1, "member2")
 	s.expectField(fleet.Hub, note, "data.version", "2")
 
 	s.dropMember3()

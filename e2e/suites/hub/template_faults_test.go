@@ -22,11 +22,11 @@ func (f team) writes(r *http.Request) bool {
 
 // cutAtWrite runs a command whose first write to the hub, which follows its write to git, never arrives. With
 // interrupt, the user presses Ctrl-C at that moment. Otherwise the hub is down.
-func (f team) cutAtWrite(interrupt bool, line string, saying ...string) {
+func (f team) cutAtWrite(interrupt bool, line string, fragments ...string) {
 	f.Helper()
 	var running atomic.Pointer[os.Process]
 	var down atomic.Bool
-	config := f.front(func(r *http.Request) bool {
+	config := f.proxyToHub(func(r *http.Request) bool {
 		if f.writes(r) && !down.Swap(true) && interrupt {
 			if err := running.Load().Signal(os.Interrupt); err != nil {
 				f.Error(err)
@@ -41,10 +41,10 @@ func (f team) cutAtWrite(interrupt bool, line string, saying ...string) {
 	f.Must(cmd.Start())
 	running.Store(cmd.Process)
 	err := cmd.Wait()
-	f.expectExited(out.String(), err, 1, append(saying, "Pushed ", "Nothing is lost. Run the same command again")...)
+	f.expectExited(out.String(), err, 1, append(fragments, "Pushed ", "Nothing is lost. Run the same command again")...)
 }
 
-func TestTheSameCommandFinishesWhatWasCutBetweenGitAndTheHub(t *testing.T) {
+func TestRepeatingACommandFinishesItAfterAnInterruption(t *testing.T) {
 	for name, interrupt := range map[string]bool{"ctrl-c": true, "hub-down": false} {
 		t.Run(name, func(t *testing.T) {
 			f := newTeam(t, name)

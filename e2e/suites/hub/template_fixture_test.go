@@ -79,19 +79,19 @@ func (f team) args(line string) []string {
 	).Replace(f.fill("cluster " + line)))
 }
 
-func (f team) exits(status int, line string, saying ...string) string {
+func (f team) exits(status int, line string, fragments ...string) string {
 	f.Helper()
-	out, err := f.words(f.args(line)...)
-	f.expectExited(out, err, status, f.fillAll(saying)...)
+	out, err := f.flotillaOutput(f.args(line)...)
+	f.expectExited(out, err, status, f.fillAll(fragments)...)
 	return out
 }
 
 // timesOut runs a command that cannot finish. It may time out before it has made all the progress that it can, so it
 // is run again, as its message advises, until its output contains every fragment.
-func (f team) timesOut(line string, saying ...string) {
+func (f team) timesOut(line string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
-		return suite.Says(f.exits(1, line+" --timeout 2s", "is still at", "Run the same command again"), f.fillAll(saying)...)
+		return suite.Contains(f.exits(1, line+" --timeout 2s", "is still at", "Run the same command again"), f.fillAll(fragments)...)
 	})
 }
 
@@ -114,7 +114,7 @@ func (f team) awaitGone(object string) {
 	f.Helper()
 	f.Eventually(func() error {
 		out, _ := f.get(object, ".metadata.name")
-		return suite.Says(out, "NotFound")
+		return suite.Contains(out, "NotFound")
 	})
 }
 
@@ -132,8 +132,8 @@ func (f team) writeKubeconfig(cluster string) {
 		"--type=cluster.x-k8s.io/secret", "--from-file=value="+f.kubeconfigFile(f.kubeconfig("member3")))
 }
 
-// stockBuild returns what kubectl's kustomize makes of a cluster's folder.
-func (f team) stockBuild(cluster string) string {
+// kustomizeBuild returns what kubectl's kustomize makes of a cluster's folder.
+func (f team) kustomizeBuild(cluster string) string {
 	f.Helper()
 	dir := f.TempDir()
 	f.Do("git", "clone", f.patches.Dir, dir)

@@ -15,19 +15,19 @@ func TestAClusterAPIClusterFromCreateToDelete(t *testing.T) {
 	f.exits(1, create, "flotilla-cluster-creator", "Nothing has been changed")
 	f.allow("applications", `{apiGroups: [core.oam.dev], resources: [applications], verbs: ["*"]}`)
 	f.Eventually(func() error {
-		return suite.Says(f.exits(1, create), "cannot apply MachineDeployment capi-workers", "Nothing has been changed")
+		return suite.Contains(f.exits(1, create), "cannot apply MachineDeployment capi-workers", "Nothing has been changed")
 	})
 	f.expectCommits()
 
 	f.Do("kubectl", "create", "clusterrolebinding", f.name, "--clusterrole=flotilla-cluster-creator", "--user="+f.name)
 	f.Eventually(func() error {
-		return suite.Says(f.exits(1, create), "may not get the Secret capi/capi-eks-kubeconfig", "Nothing has been changed")
+		return suite.Contains(f.exits(1, create), "may not get the Secret capi/capi-eks-kubeconfig", "Nothing has been changed")
 	})
 	f.Do("kubectl", "create", "role", "kubeconfigs", "--namespace", f.name, "--verb=get", "--resource=secrets")
 	f.Do("kubectl", "create", "rolebinding", "kubeconfigs", "--namespace", f.name, "--role=kubeconfigs", "--user="+f.name)
-	f.Eventually(func() error { _, err := f.words(f.args(create)...); return err })
-	if printed, stock := f.Do("flotilla", f.args(create+" --dry-run")...), f.stockBuild("NAME"); printed != stock {
-		t.Errorf("--dry-run prints\n%s\nand kustomize\n%s", printed, stock)
+	f.Eventually(func() error { _, err := f.flotillaOutput(f.args(create)...); return err })
+	if printed, built := f.Do("flotilla", f.args(create+" --dry-run")...), f.kustomizeBuild("NAME"); printed != built {
+		t.Errorf("--dry-run prints\n%s\nand kustomize\n%s", printed, built)
 	}
 	f.fieldIs("cluster/NAME-eks", ".spec.controlPlaneRef.name", "NAME-control-plane")
 	f.fieldIs("machinedeployment/NAME-workers", ".spec.replicas} {.spec.clusterName} {.spec.template.spec.infrastructureRef.name", "3 NAME-eks NAME-workers")
@@ -143,7 +143,7 @@ func TestArgoCDIsPointedAtTheFolder(t *testing.T) {
 
 	commit := f.templates.Edit("cluster-api/workers.yaml", "t3.large", "t3.xlarge")
 	f.exits(0, "promote NAME", "t3.xlarge")
-	f.Must(suite.Says(f.stockBuild("NAME"), "t3.xlarge"))
+	f.Must(suite.Contains(f.kustomizeBuild("NAME"), "t3.xlarge"))
 
 	readable := f.templateURL
 	f.templateURL = f.templates.Serve("a password that the team lacks")
@@ -155,8 +155,8 @@ func TestArgoCDIsPointedAtTheFolder(t *testing.T) {
 	f.Eventually(func() error {
 		f.timesOut("delete NAME --yes") // There is no Argo CD to remove the Application's finalizer.
 		deleted, err := f.get("applications.argoproj.io/cluster-NAME", ".metadata.deletionGracePeriodSeconds")
-		return errors.Join(err, suite.Says(deleted, "0"))
+		return errors.Join(err, suite.Contains(deleted, "0"))
 	})
-	f.Must(suite.Says(f.patches.Git("ls-tree", "--name-only", "trunk:clusters"), "argo-far"))
+	f.Must(suite.Contains(f.patches.Git("ls-tree", "--name-only", "trunk:clusters"), "argo-far"))
 	f.expectCommits("Delete cluster NAME", "Create cluster NAME-far", "Promote NAME", "Create cluster NAME")
 }

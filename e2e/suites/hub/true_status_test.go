@@ -18,7 +18,7 @@ func TestADeploymentWithNoReadyPodDoesNotPassItsCanary(t *testing.T) {
 	canary := s.entry("prod", "member3", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "Deployment NAME/web: 0 of 1 pods are available")
 	s.expectComponent(canary, "web", v1alpha1.ComponentNonCompliant)
 	s.expectComponent(canary, "data", v1alpha1.ComponentCompliant)
-	s.expectKeptAt(1, "member2")
+	s.expectRepairedTo(1, "member2")
 	s.waiting("member2", v1alpha1.ReasonPending, 1)
 
 	s.Must(s.readyDeployments("member3"))
@@ -117,7 +117,7 @@ func TestAClaimThatIsBeingDeletedIsNotCompliant(t *testing.T) {
 	s.delete("member2", theClaim)
 	failed := s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "PersistentVolumeClaim NAME/data: it is being deleted")
 	s.expectComponent(failed, "data", v1alpha1.ComponentNonCompliant)
-	s.StatusSays(s.name, "Healthy: ❌", "Details: unhealthy")
+	s.AwaitStatusContains(s.name, "Healthy: ❌", "Details: unhealthy")
 
 	release()
 	s.complete("member2")
@@ -143,8 +143,8 @@ func TestTheClustersOfASkippedStepAreStillFollowed(t *testing.T) {
 	const cause = "ConfigMap skipped/settings: it has drifted, and cannot be repaired"
 	s.expectRevision(s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, cause), 1)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonClustersFailed, "member2")
-	s.StatusSays(s.name, "Healthy: ❌", "Details: unhealthy", "healthy on 2 of 3 clusters")
-	s.Must(suite.Says(s.Do("flotilla", "status", s.name), "member2", "member3", "cannot be repaired"))
+	s.AwaitStatusContains(s.name, "Healthy: ❌", "Details: unhealthy", "healthy on 2 of 3 clusters")
+	s.Must(suite.Contains(s.Do("flotilla", "status", s.name), "member2", "member3", "cannot be repaired"))
 
 	allow()
 	s.awaitField("member2", theSettings, "data.greeting", "hello")

@@ -23,7 +23,7 @@ func TestValuesOutsideTheAllowListAreRefused(t *testing.T) {
 	f.Up(with("{controlPlane: {statefulSet: {resources: {limits: {memory: 3Gi}}}}, logging: {encoding: json}}"))
 }
 
-func TestOrphanIsConsentOnceItHasBeenPassedOn(t *testing.T) {
+func TestOrphanIsConsentOnlyAfterTheWorkflowAppliedIt(t *testing.T) {
 	f := parallel(t, "orphaning")
 	orphaning := f.Edit(f.shop(), "{clusterSet: prod,", "{deletionPolicy: Orphan, clusterSet: prod,")
 	f.Up(orphaning)
@@ -66,13 +66,13 @@ func TestOnlyWhoMayReadASecretMayHaveItCopied(t *testing.T) {
 		return err
 	})
 	out, _ := try(registration("mine", "theirs"))
-	f.Must(suite.Says(out, refusal))
+	f.Must(suite.Contains(out, refusal))
 
 	// A Secret that an administrator has listed may stay listed, but may not be copied to another cluster.
 	f.Apply(registration("unwritten", "theirs"))
 	_, err := try(f.Edit(registration("unwritten", "theirs"), "secrets:", "attempts: 5, secrets:"))
 	f.Must(err)
 	out, _ = try(registration("mine", "theirs"))
-	f.Must(suite.Says(out, refusal))
+	f.Must(suite.Contains(out, refusal))
 	f.Do("kubectl", "delete", "clusterregistration", f.name)
 }

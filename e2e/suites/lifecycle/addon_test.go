@@ -40,22 +40,22 @@ func (f fixture) exec(command ...string) string {
 }
 
 // refused runs a command in the lab, which must fail with output that contains every fragment.
-func (f fixture) refused(command []string, saying ...string) {
+func (f fixture) refused(command []string, fragments ...string) {
 	f.Helper()
 	out, err := f.try(command)
 	if err == nil {
 		f.Fatalf("%v has succeeded:\n%s", command, out)
 	}
-	f.must(suite.Says(out, saying...))
+	f.must(suite.Contains(out, fragments...))
 }
 
 // awaitOutput repeats a command in the lab until its output contains every fragment.
-func (f fixture) awaitOutput(command []string, saying ...string) {
+func (f fixture) awaitOutput(command []string, fragments ...string) {
 	f.Helper()
 	var last error
 	if wait.PollUntilContextTimeout(f.Context(), time.Second, 3*time.Minute, true, func(context.Context) (bool, error) {
 		out, _ := f.try(command)
-		last = suite.Says(out, saying...)
+		last = suite.Contains(out, fragments...)
 		return last == nil, nil
 	}) != nil {
 		f.Fatalf("%v: %v", command, last)
@@ -85,10 +85,10 @@ func TestTheAddonOverTime(t *testing.T) {
 	}
 	const restart = "vela workflow restart addon-flotilla --namespace vela-system"
 
-	step("a missing or mistyped pull Secret stops the installation with the cure", func(f fixture) {
+	step("a missing or mistyped pull Secret stops the installation and suggests the fix", func(f fixture) {
 		f.refused(enable("pullSecret=login", "logLevel=debug"), "Enabling failed")
 		status := []string{"vela", "status", "addon-flotilla", inVela}
-		f.must(suite.Says(f.exec(status...), "kubectl create secret docker-registry login", restart))
+		f.must(suite.Contains(f.exec(status...), "kubectl create secret docker-registry login", restart))
 
 		f.exec("kubectl", "create", "secret", "generic", "login", inVela, "--from-literal=password=first-password")
 		f.exec(strings.Fields(restart)...)
@@ -112,7 +112,7 @@ func TestTheAddonOverTime(t *testing.T) {
 			f.awaitOutput(field("flotilla-system", "secret/flotilla-pull", data), encoded)
 			values = append(values, password, encoded, base64.StdEncoding.EncodeToString([]byte("robot:"+password)))
 		}
-		f.must(suite.Says(f.exec(controller...), `"imagePullSecrets":[{"name":"flotilla-pull"}]`))
+		f.must(suite.Contains(f.exec(controller...), `"imagePullSecrets":[{"name":"flotilla-pull"}]`))
 		records := f.exec("kubectl", "get", "applications.core.oam.dev,applicationrevisions,resourcetrackers,configmaps,events", "--all-namespaces", "--output=json")
 		for _, value := range values {
 			if strings.Contains(records, value) {

@@ -112,9 +112,9 @@ func TestHubOnlyLab(t *testing.T) {
 		t.Fatal("the lab's processes cannot be found")
 	}
 
-	f.must(suite.Says(f.do("exec", "--", "vela", "cluster", "list"), "member1"))
-	f.must(suite.Says(f.do("exec", "--", "kubectl", "--context=member1", "get", "namespaces"), "kube-system"))
-	f.must(suite.Says(f.do("exec", "--", "flotilla", "render", "-f", "../../../examples/shop.yaml"), "hello from shop-prod in us"))
+	f.must(suite.Contains(f.do("exec", "--", "vela", "cluster", "list"), "member1"))
+	f.must(suite.Contains(f.do("exec", "--", "kubectl", "--context=member1", "get", "namespaces"), "kube-system"))
+	f.must(suite.Contains(f.do("exec", "--", "flotilla", "render", "-f", "../../../examples/shop.yaml"), "hello from shop-prod in us"))
 	if routes := f.do("exec", "--", "ip", "route"); routes != "" {
 		t.Errorf("the lab has routes:\n%s", routes)
 	}
@@ -122,12 +122,12 @@ func TestHubOnlyLab(t *testing.T) {
 		t.Errorf("lab exec ended with %v, want the command's exit status 7", err)
 	}
 	out, _ := f.run("up", "--hub-only")
-	f.must(suite.Says(out, "already running"))
+	f.must(suite.Contains(out, "already running"))
 
 	f.do("down")
 	f.expectNothingLeft(before)
 	out, _ = f.run("exec", "--", "true")
-	f.must(suite.Says(out, "no lab is running"))
+	f.must(suite.Contains(out, "no lab is running"))
 }
 
 func TestDownAfterANodeCrashed(t *testing.T) {
@@ -151,7 +151,7 @@ func TestDownAfterANodeCrashed(t *testing.T) {
 	f.expectNothingLeft(before)
 }
 
-func TestAMissingPrerequisiteIsNamed(t *testing.T) {
+func TestAMissingPrerequisiteIsReported(t *testing.T) {
 	f := newFixture(t)
 	only := t.TempDir()
 	for _, tool := range []string{"go", "make"} {

@@ -24,9 +24,9 @@ func (f fixture) expectDeveloperAccess() {
 			return err
 		}
 		printed, _ := f.User.Run(f.Context(), "flotilla", "logs", "shop", "--cluster="+staging, as)
-		return errors.Join(suite.Says(out, "listening on"), suite.Says(printed, "listening on"))
+		return errors.Join(suite.Contains(out, "listening on"), suite.Contains(printed, "listening on"))
 	})
-	f.Must(suite.Says(developer.Can("get", "pods,ksvc"), demo.Service))
+	f.Must(suite.Contains(developer.Can("get", "pods,ksvc"), demo.Service))
 	developer.Cannot("get", "secrets")
 	developer.Cannot("get", "pods", "--namespace=kube-system")
 	developer.Cannot("create", "configmap", "mine")
@@ -34,11 +34,11 @@ func (f fixture) expectDeveloperAccess() {
 		developer.Cannot("get", "--raw", gateway.Path(cluster)+"/api/v1/namespaces/default/pods")
 	}
 	out, _ := f.User.Run(f.Context(), "flotilla", "cluster", "kubeconfig", "shop-prod", "--role=view", "--namespace=default", as)
-	f.Must(suite.Says(out, "may not view shop-prod/default"))
+	f.Must(suite.Contains(out, "may not view shop-prod/default"))
 	out, _ = f.User.Run(f.Context(), "flotilla", "cluster", "kubeconfig", staging, "--role=edit", "--namespace=knative-serving")
-	f.Must(suite.Says(out, "edit would lead beyond the namespace"))
+	f.Must(suite.Contains(out, "edit would lead beyond the namespace"))
 	out, _ = f.User.Run(f.Context(), "flotilla", "cluster", "detach", staging)
-	f.Must(suite.Says(out, "is a vCluster"))
+	f.Must(suite.Contains(out, "is a vCluster"))
 
 	f.Do("kubectl", "delete", "clusteraccesses", "--all")
 	if out, err := developer.Try("get", "pods"); err == nil {

@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// stocked is the name of the vCluster of these tests, and of its Application.
-	stocked = "stocked"
+	// addOnCluster is the name of the vCluster of these tests, and of its Application.
+	addOnCluster = "stocked"
 
 	stockedApplication = `apiVersion: core.oam.dev/v1beta1
 kind: Application
@@ -100,15 +100,15 @@ spec:
 
 func TestAddOns(t *testing.T) {
 	step(t, "an administrator adds an entry", addEntry)
-	step(t, "a missing provider holds back the vCluster and what comes after Crossplane", missingProvider)
+	step(t, "a missing provider delays the vCluster and the add-ons that follow Crossplane", missingProvider)
 	step(t, "the add-ons serve once the vCluster is healthy", addOnsServe)
 	step(t, "the provider does its work", providerWorks)
-	step(t, "a chart that cannot be pulled is named", missingChart)
+	step(t, "a chart that cannot be pulled is reported", missingChart)
 	step(t, "add-ons are exchanged, and the others left alone", exchangeAddOns)
-	step(t, "turning Knative off takes its ingress too", knativeOff)
+	step(t, "turning Knative off removes its ingress too", knativeOff)
 	step(t, "deleting leaves nothing", func(f fixture) {
-		f.Do("vela", "delete", stocked, "--yes")
-		f.expectGone(stocked)
+		f.Do("vela", "delete", addOnCluster, "--yes")
+		f.expectGone(addOnCluster)
 		_, err := f.User.RunOn(f.Context(), greeterEntry, "kubectl", "delete")
 		f.Must(err)
 	})
@@ -123,82 +123,82 @@ func addEntry(f fixture) {
 }
 
 func missingProvider(f fixture) {
-	f.stock("knativeServing: false", f.crossplaneWith(noProvider), labPrometheus, "greeter: {}")
-	f.stockedSays("crossplane is waiting for providers mirror-nobody-provider-missing to be Healthy")
-	if releases := f.stockedReleases(); slices.Contains(releases, "greeter") {
+	f.applyAddOns("knativeServing: false", f.crossplaneWith(noProvider), labPrometheus, "greeter: {}")
+	f.awaitAddOnMessage("crossplane is waiting for providers mirror-nobody-provider-missing to be Healthy")
+	if releases := f.addOnReleases(); slices.Contains(releases, "greeter") {
 		f.Errorf("greeter was installed before Crossplane serves: %v", releases)
 	}
 }
 
 func addOnsServe(f fixture) {
-	f.stock("knativeServing: false", f.crossplaneWith(), labPrometheus, "greeter: {}")
+	f.applyAddOns("knativeServing: false", f.crossplaneWith(), labPrometheus, "greeter: {}")
 	// Until Crossplane's pod has the new list, a restart would bring the Provider back.
 	f.Eventually(func() error {
-		args := f.Do("kubectl", f.stockedKubeconfig(), "get", "deployment/crossplane", "--namespace=crossplane-system", "--output=jsonpath={..args}")
+		args := f.Do("kubectl", f.addOnKubeconfig(), "get", "deployment/crossplane", "--namespace=crossplane-system", "--output=jsonpath={..args}")
 		if strings.Contains(args, noProvider) {
 			return fmt.Errorf("the old list is still deployed: %s", args)
 		}
 		return nil
 	})
-	f.Do("kubectl", f.stockedKubeconfig(), "delete", "providers.pkg.crossplane.io", "mirror-nobody-provider-missing")
-	f.Running(stocked)
+	f.Do("kubectl", f.addOnKubeconfig(), "delete", "providers.pkg.crossplane.io", "mirror-nobody-provider-missing")
+	f.Running(addOnCluster)
 
-	answer, err := f.askStocked("greeter", "greeter", "/")
-	f.Must(errors.Join(err, suite.Says(answer, "hello from stocked.vcluster.internal")))
-	f.Must(suite.Says(f.Do("kubectl", f.stockedKubeconfig(), "get", "providers.pkg.crossplane.io",
+	answer, err := f.getFromAddOnCluster("greeter", "greeter", "/")
+	f.Must(errors.Join(err, suite.Contains(answer, "hello from stocked.vcluster.internal")))
+	f.Must(suite.Contains(f.Do("kubectl", f.addOnKubeconfig(), "get", "providers.pkg.crossplane.io",
 		`--output=jsonpath={range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Healthy")].status}{end}`), "provider-helm=True"))
 	f.expectScraped("crossplane-system", 3) // Crossplane's two programs, and the provider.
 	f.expectNoLeases()
 }
 
 func providerWorks(f fixture) {
-	f.applyInStocked(providerHome)
+	f.applyInAddOnCluster(providerHome)
 	f.Eventually(func() error {
-		pods := f.pods("vcluster-"+stocked, "pkg.crossplane.io/provider", "mirror-crossplane-contrib-provider-helm")
+		pods := f.pods("vcluster-"+addOnCluster, "pkg.crossplane.io/provider", "mirror-crossplane-contrib-provider-helm")
 		if len(pods) != 1 || !slices.Contains(pods[0].Spec.Containers[0].Env, corev1.EnvVar{Name: "HELM_CONFIG_HOME", Value: "/tmp/helm"}) {
 			return errors.New("the provider's old pod has not been replaced")
 		}
 		return nil
 	})
-	f.applyInStocked(workForProvider)
+	f.applyInAddOnCluster(workForProvider)
 	f.Eventually(func() error {
-		answer, err := f.askStocked("default", "greeter", "/")
-		return errors.Join(err, suite.Says(answer, "composed"))
+		answer, err := f.getFromAddOnCluster("default", "greeter", "/")
+		return errors.Join(err, suite.Contains(answer, "composed"))
 	})
-	f.Do("kubectl", f.stockedKubeconfig(), "delete", "releases.helm.crossplane.io/greeter", "providerconfigs.helm.crossplane.io/default")
+	f.Do("kubectl", f.addOnKubeconfig(), "delete", "releases.helm.crossplane.io/greeter", "providerconfigs.helm.crossplane.io/default")
 }
 
 // missingChart enables observability, which cannot complete because the lab has no Grafana chart.
 func missingChart(f fixture) {
-	f.stock("knativeServing: false, observability: true", f.crossplaneWith(), labPrometheus, "greeter: {}")
-	f.stockedSays("observability: ", "mirror/charts/grafana")
+	f.applyAddOns("knativeServing: false, observability: true", f.crossplaneWith(), labPrometheus, "greeter: {}")
+	f.awaitAddOnMessage("observability: ", "mirror/charts/grafana")
 }
 
 func exchangeAddOns(f fixture) {
-	f.Do("kubectl", f.stockedKubeconfig(), "delete", "providers.pkg.crossplane.io", "--all", "--cascade=foreground")
-	prometheus := f.pods("vcluster-"+stocked, "app.kubernetes.io/name", "prometheus")[0]
-	f.stock("knativeServing: true, crossplane: false", labPrometheus, "greeter: {enabled: false}")
-	f.Running(stocked)
+	f.Do("kubectl", f.addOnKubeconfig(), "delete", "providers.pkg.crossplane.io", "--all", "--cascade=foreground")
+	prometheus := f.pods("vcluster-"+addOnCluster, "app.kubernetes.io/name", "prometheus")[0]
+	f.applyAddOns("knativeServing: true, crossplane: false", labPrometheus, "greeter: {enabled: false}")
+	f.Running(addOnCluster)
 	f.expectInstalled([]string{"knative-serving", "prometheus", "traefik"}, "activator", "autoscaler", "controller", "prometheus", "traefik", "webhook")
 	f.expectScraped("knative-serving", 4)
 	f.expectNoLeases()
-	if now := f.pods("vcluster-"+stocked, "app.kubernetes.io/name", "prometheus")[0]; now.UID != prometheus.UID {
+	if now := f.pods("vcluster-"+addOnCluster, "app.kubernetes.io/name", "prometheus")[0]; now.UID != prometheus.UID {
 		f.Error("Prometheus was restarted")
 	}
 }
 
 func knativeOff(f fixture) {
-	f.stock("knativeServing: false", labPrometheus)
-	f.Running(stocked)
+	f.applyAddOns("knativeServing: false", labPrometheus)
+	f.Running(addOnCluster)
 	f.expectInstalled([]string{"prometheus"}, "prometheus")
-	webhooks := f.Do("kubectl", f.stockedKubeconfig(), "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=name")
+	webhooks := f.Do("kubectl", f.addOnKubeconfig(), "get", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "--output=name")
 	if strings.Contains(webhooks, "knative") {
-		f.Errorf("webhooks are left with nothing to answer them:\n%s", webhooks)
+		f.Errorf("webhooks are left with no server:\n%s", webhooks)
 	}
 }
 
-// stock applies the Application with the given shorthands and entries of addons.
-func (f fixture) stock(shorthands string, addOns ...string) {
+// applyAddOns applies the Application with the given shorthands and entries of addons.
+func (f fixture) applyAddOns(shorthands string, addOns ...string) {
 	f.Helper()
 	f.Up(fmt.Sprintf(stockedApplication, shorthands, strings.Join(addOns, ", ")))
 }
@@ -208,36 +208,36 @@ func (f fixture) crossplaneWith(moreProviders ...string) string {
 	return `crossplane: {values: {provider: {packages: ["` + strings.Join(providers, `", "`) + `"]}}}`
 }
 
-// stockedSays waits until the vCluster is waiting for its add-ons, and reports why.
-func (f fixture) stockedSays(things ...string) {
+// awaitAddOnMessage waits until the vCluster is waiting for its add-ons, and reports why.
+func (f fixture) awaitAddOnMessage(fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
 		var env v1alpha1.VClusterEnvironment
-		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Name: stocked}, &env)
-		return errors.Join(err, suite.Says(env.Status.Stage+": "+env.Status.Message, append(things, "AddOns: ")...))
+		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Name: addOnCluster}, &env)
+		return errors.Join(err, suite.Contains(env.Status.Stage+": "+env.Status.Message, append(fragments, "AddOns: ")...))
 	})
 }
 
-// stockedKubeconfig returns the flag that points kubectl at the vCluster.
-func (f fixture) stockedKubeconfig() string {
+// addOnKubeconfig returns the flag that points kubectl at the vCluster.
+func (f fixture) addOnKubeconfig() string {
 	f.Helper()
-	config, err := exec.CommandContext(f.Context(), "flotilla", "cluster", "kubeconfig", stocked, "--via-hub").Output()
+	config, err := exec.CommandContext(f.Context(), "flotilla", "cluster", "kubeconfig", addOnCluster, "--via-hub").Output()
 	file := filepath.Join(f.TempDir(), "kubeconfig")
 	f.Must(errors.Join(err, os.WriteFile(file, config, 0o600)))
 	return "--kubeconfig=" + file
 }
 
-func (f fixture) applyInStocked(manifests string) {
+func (f fixture) applyInAddOnCluster(manifests string) {
 	f.Helper()
-	_, err := f.User.RunOn(f.Context(), manifests, "kubectl", f.stockedKubeconfig(), "apply")
+	_, err := f.User.RunOn(f.Context(), manifests, "kubectl", f.addOnKubeconfig(), "apply")
 	f.Must(err)
 }
 
-// stockedReleases returns the add-ons for which provider-helm has a Release.
-func (f fixture) stockedReleases() (addOns []string) {
+// addOnReleases returns the add-ons for which provider-helm has a Release.
+func (f fixture) addOnReleases() (addOns []string) {
 	f.Helper()
 	for name := range strings.FieldsSeq(f.Do("kubectl", "get", "releases.helm.crossplane.io", "--output=name")) {
-		if _, addOn, found := strings.Cut(name, stocked+"."); found {
+		if _, addOn, found := strings.Cut(name, addOnCluster+"."); found {
 			addOns = append(addOns, addOn)
 		}
 	}
@@ -247,7 +247,7 @@ func (f fixture) stockedReleases() (addOns []string) {
 // expectInstalled waits until the vCluster has these add-ons and Deployments, in order of name, and no others.
 func (f fixture) expectInstalled(addOns []string, deployments ...string) {
 	f.Helper()
-	inside := f.Cluster(stocked)
+	inside := f.Cluster(addOnCluster)
 	f.Eventually(func() error {
 		var found appsv1.DeploymentList
 		err := inside.List(f.Context(), &found)
@@ -258,7 +258,7 @@ func (f fixture) expectInstalled(addOns []string, deployments ...string) {
 			}
 		}
 		slices.Sort(names)
-		if releases := f.stockedReleases(); !slices.Equal(releases, addOns) || !slices.Equal(names, deployments) {
+		if releases := f.addOnReleases(); !slices.Equal(releases, addOns) || !slices.Equal(names, deployments) {
 			return errors.Join(err, fmt.Errorf("it has the add-ons %v and the Deployments %v, want %v and %v", releases, names, addOns, deployments))
 		}
 		return err
@@ -270,8 +270,8 @@ func (f fixture) expectScraped(namespace string, pods int) {
 	f.Helper()
 	query := url.QueryEscape(fmt.Sprintf("sum(up{namespace=%q})", namespace))
 	f.Eventually(func() error {
-		answer, err := f.askStocked("observability", "prometheus", "/api/v1/query?query="+query)
-		return errors.Join(err, suite.Says(answer, fmt.Sprintf(`,"%d"]`, pods)))
+		answer, err := f.getFromAddOnCluster("observability", "prometheus", "/api/v1/query?query="+query)
+		return errors.Join(err, suite.Contains(answer, fmt.Sprintf(`,"%d"]`, pods)))
 	})
 }
 
@@ -279,7 +279,7 @@ func (f fixture) expectScraped(namespace string, pods int) {
 func (f fixture) expectNoLeases() {
 	f.Helper()
 	var leases coordinationv1.LeaseList
-	f.Must(f.Cluster(stocked).List(f.Context(), &leases))
+	f.Must(f.Cluster(addOnCluster).List(f.Context(), &leases))
 	for _, lease := range leases.Items {
 		if !strings.HasPrefix(lease.Namespace, "kube-") {
 			f.Errorf("there is a Lease %s/%s", lease.Namespace, lease.Name)
@@ -287,10 +287,10 @@ func (f fixture) expectNoLeases() {
 	}
 }
 
-// askStocked sends a GET to a Service of the vCluster, which has the address of its copy on the hub.
-func (f fixture) askStocked(namespace, name, path string) (string, error) {
+// getFromAddOnCluster sends a GET to a Service of the vCluster, which has the address of its copy on the hub.
+func (f fixture) getFromAddOnCluster(namespace, name, path string) (string, error) {
 	var service corev1.Service
-	if err := f.Cluster(stocked).Get(f.Context(), types.NamespacedName{Namespace: namespace, Name: name}, &service); err != nil {
+	if err := f.Cluster(addOnCluster).Get(f.Context(), types.NamespacedName{Namespace: namespace, Name: name}, &service); err != nil {
 		return "", err
 	}
 	client := http.Client{Timeout: suite.CallTimeout}

@@ -20,15 +20,15 @@ func (f fixture) expectCommands(application, cluster, set string) {
 	f.expectKubeconfigs(cluster)
 
 	url := f.service(cluster).Status.URL
-	f.Must(suite.Says(f.Do("flotilla", "urls", application, "--output=json"), cluster, url))
+	f.Must(suite.Contains(f.Do("flotilla", "urls", application, "--output=json"), cluster, url))
 
 	// The Service may have scaled to zero, and then following waits for the call.
 	printed := f.start("flotilla", "logs", application, "--cluster", cluster, "--follow")
 	_, err := f.User.Call(f.Context(), cluster, demo.Service)
 	f.Must(err)
 	const prefix, greeting = "/" + demo.Service + "] ", "listening on :8080"
-	f.Must(suite.Says(f.Do("flotilla", "logs", application, "--cluster", cluster), prefix, greeting))
-	f.Eventually(func() error { return suite.Says(printed(), prefix, greeting) })
+	f.Must(suite.Contains(f.Do("flotilla", "logs", application, "--cluster", cluster), prefix, greeting))
+	f.Eventually(func() error { return suite.Contains(printed(), prefix, greeting) })
 }
 
 func (f fixture) expectListed(application, cluster, set string) {
@@ -45,14 +45,14 @@ func (f fixture) expectListed(application, cluster, set string) {
 
 // expectKubeconfigs tries both ways to reach a ClusterIP vCluster that the command suggests.
 func (f fixture) expectKubeconfigs(cluster string) {
-	f.Must(suite.Says(f.Do("flotilla", "cluster", "kubeconfig", cluster), "kubectl port-forward -n vcluster-"+cluster+" service/"+cluster+" 8443:443"))
+	f.Must(suite.Contains(f.Do("flotilla", "cluster", "kubeconfig", cluster), "kubectl port-forward -n vcluster-"+cluster+" service/"+cluster+" 8443:443"))
 	forwarding := f.start("kubectl", "port-forward", "-n", "vcluster-"+cluster, "service/"+cluster, "18443:443")
-	f.Eventually(func() error { return suite.Says(forwarding(), "Forwarding from") })
+	f.Eventually(func() error { return suite.Contains(forwarding(), "Forwarding from") })
 	for _, way := range []string{"--via-hub", "--endpoint=https://localhost:18443"} {
 		config, err := exec.CommandContext(f.Context(), "flotilla", "cluster", "kubeconfig", cluster, way).Output()
 		file := filepath.Join(f.TempDir(), "kubeconfig")
 		f.Must(errors.Join(err, os.WriteFile(file, config, 0o600)))
-		f.Must(suite.Says(f.Do("kubectl", "--kubeconfig", file, "get", "ksvc"), demo.Service))
+		f.Must(suite.Contains(f.Do("kubectl", "--kubeconfig", file, "get", "ksvc"), demo.Service))
 	}
 }
 

@@ -32,7 +32,7 @@ func TestAVClusterOnARevisionOfTheFirstReleaseIsMigrated(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
 	step(t, "create a vCluster with Knative and Traefik", func(f fixture) {
 		f.Apply(fmt.Sprintf(environment, name, ""))
-		f.environmentSays(name, "Ready:")
+		f.awaitEnvironmentMessage(name, "Ready:")
 		current, before = f.compositionRevisionOf(name), f.releasesAndPodOf(name)
 		if len(before) != 4 {
 			f.Fatalf("want three Releases and a pod, got %v", before)
@@ -44,14 +44,14 @@ func TestAVClusterOnARevisionOfTheFirstReleaseIsMigrated(t *testing.T) {
 		f.Must(f.User.Hub.Create(f.Context(), f.firstReleaseRevision(current, oldRevision)))
 		f.setCompositionRevision(name, oldRevision)
 		f.Eventually(func() error {
-			return suite.Says(f.Do("kubectl", "get", "vclusterenvironment", name, `--output=jsonpath={.status.conditions[?(@.type=="Synced")].message}`), "Flotilla 0.1.0")
+			return suite.Contains(f.Do("kubectl", "get", "vclusterenvironment", name, `--output=jsonpath={.status.conditions[?(@.type=="Synced")].message}`), "Flotilla 0.1.0")
 		})
 		expectUnchanged(f)
 	})
 	step(t, "the migration changes no Release", func(f fixture) {
 		f.Do("kubectl", "delete", "compositionrevision", migrated)
 		f.awaitCompositionRevision(name, migrated)
-		f.environmentSays(name, "Ready:")
+		f.awaitEnvironmentMessage(name, "Ready:")
 		expectUnchanged(f)
 	})
 	step(t, "a new environment does not get the migrated revision", func(f fixture) {
@@ -65,7 +65,7 @@ func TestAVClusterOnARevisionOfTheFirstReleaseIsMigrated(t *testing.T) {
 	})
 	step(t, "it can still be moved to the current revision", func(f fixture) {
 		f.setCompositionRevision(name, current)
-		f.environmentSays(name, "Ready:")
+		f.awaitEnvironmentMessage(name, "Ready:")
 		if got := f.compositionRevisionOf(name); got != current {
 			f.Errorf("it is on the revision %s, want %s", got, current)
 		}

@@ -18,35 +18,35 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
-const phoenix = "phoenix"
+const recreatedCluster = "phoenix"
 
 // Each cycle writes its marker data, which would fail if the previous cycle's volume had been reused.
-func TestThreeCyclesUnderOneName(t *testing.T) {
+func TestAVClusterIsCreatedAndDeletedThreeTimesUnderOneName(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
 	step(t, "vela delete", func(f fixture) {
-		f.Up(bareVCluster(phoenix, ""))
-		f.Running(phoenix)
-		f.leaveKeepsake(phoenix)
-		f.Do("vela", "delete", phoenix, "--yes")
-		f.expectGone(phoenix)
+		f.Up(bareVCluster(recreatedCluster, ""))
+		f.Running(recreatedCluster)
+		f.writeMarkerData(recreatedCluster)
+		f.Do("vela", "delete", recreatedCluster, "--yes")
+		f.expectGone(recreatedCluster)
 	})
 	step(t, "the Application's namespace is deleted", func(f fixture) {
 		f.Do("kubectl", "create", "namespace", "doomed")
-		f.Up(f.Edit(bareVCluster(phoenix, ""), "metadata: {name: phoenix}\nspec", "metadata: {name: phoenix, namespace: doomed}\nspec"))
-		f.Do("kubectl", "wait", "--for=jsonpath={.status.status}=running", "--timeout="+f.Limit.String(), "--namespace=doomed", "application/"+phoenix)
-		f.leaveKeepsake(phoenix)
+		f.Up(f.Edit(bareVCluster(recreatedCluster, ""), "metadata: {name: phoenix}\nspec", "metadata: {name: phoenix, namespace: doomed}\nspec"))
+		f.Do("kubectl", "wait", "--for=jsonpath={.status.status}=running", "--timeout="+f.Limit.String(), "--namespace=doomed", "application/"+recreatedCluster)
+		f.writeMarkerData(recreatedCluster)
 		f.Do("kubectl", "delete", "namespace", "doomed", "--timeout="+f.Limit.String())
 		// Kubernetes may take KubeVela's record of the environment away first.
-		f.Eventually(func() error { return f.gone(phoenix) })
-		f.expectGone(phoenix)
+		f.Eventually(func() error { return f.gone(recreatedCluster) })
+		f.expectGone(recreatedCluster)
 	})
 	step(t, "the credentials have expired", func(f fixture) {
-		f.Up(bareVCluster(phoenix, ""))
-		f.Running(phoenix)
-		f.leaveKeepsake(phoenix)
-		f.expireCredentials(phoenix)
-		f.Do("vela", "delete", phoenix, "--yes")
-		f.expectGone(phoenix)
+		f.Up(bareVCluster(recreatedCluster, ""))
+		f.Running(recreatedCluster)
+		f.writeMarkerData(recreatedCluster)
+		f.expireCredentials(recreatedCluster)
+		f.Do("vela", "delete", recreatedCluster, "--yes")
+		f.expectGone(recreatedCluster)
 	})
 }
 
@@ -71,7 +71,7 @@ func (f fixture) expireCredentials(cluster string) {
 	source.Immutable = new(true) // vCluster would put its own back.
 	f.Must(errors.Join(err, f.User.Hub.Update(f.Context(), source)))
 
-	f.environmentSays(cluster, "the credentials expired at")
+	f.awaitEnvironmentMessage(cluster, "the credentials expired at")
 	f.Eventually(func() error {
 		if gateway.Ping(f.Context(), f.User.Config, cluster) == nil {
 			return errors.New("the cluster still accepts the credentials")
@@ -86,7 +86,7 @@ func TestOrphan(t *testing.T) {
 	step(t, "the vCluster and its data outlive the Application", func(f fixture) {
 		f.Up(bareVCluster(orphan, "deletionPolicy: Orphan"))
 		f.Running(orphan)
-		f.leaveKeepsake(orphan)
+		f.writeMarkerData(orphan)
 		pod := f.pods(namespace, "app", "vcluster")[0]
 		f.Do("vela", "delete", orphan, "--yes")
 		f.Must(errors.Join(
@@ -97,8 +97,8 @@ func TestOrphan(t *testing.T) {
 
 		f.Apply(fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterRegistration, metadata: {name: %s},
   spec: {forProvider: {kubeconfigSecretRef: {namespace: %s, name: vc-%[1]s, key: config}}}}`, orphan, namespace))
-		f.expectKeepsake(orphan)
-		f.Must(suite.Says(string(f.pods(namespace, "app", "vcluster")[0].UID), string(pod.UID)))
+		f.expectMarkerData(orphan)
+		f.Must(suite.Contains(string(f.pods(namespace, "app", "vcluster")[0].UID), string(pod.UID)))
 	})
 	step(t, "its name is refused until its namespace is deleted", func(f fixture) {
 		f.Do("kubectl", "delete", "clusterregistration", orphan)

@@ -8,34 +8,34 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/doctor"
 )
 
-// expectWell expects flotilla doctor to find no problem, except with vela-core, whose image in the lab has no version,
+// expectDoctorHealthy expects flotilla doctor to find no problem, except with vela-core, whose image in the lab has no version,
 // and which has not been restarted.
-func (f fixture) expectWell() {
+func (f fixture) expectDoctorHealthy() {
 	f.Helper()
-	f.DoctorIsContent("kubevela", "package")
+	f.AwaitDoctorHealthy("kubevela", "package")
 }
 
 func TestDoctorFindsCrossplanesFaults(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
-	step(t, "all is well", func(f fixture) {
-		f.expectWell()
-		f.DoctorFinds("provider", doctor.OK)
+	step(t, "doctor finds no problem", func(f fixture) {
+		f.expectDoctorHealthy()
+		f.AwaitDoctorFinding("provider", doctor.OK)
 		f.Log(f.Do("flotilla", "doctor"))
 	})
 	step(t, "Crossplane and its packages are stopped", func(f fixture) {
 		const namespace = "--namespace=crossplane-system"
-		f.HoldAddon()
+		f.PauseAddon()
 		f.Do("kubectl", "scale", namespace, "deployment/crossplane", "--replicas=0")
 		f.Do("kubectl", "wait", namespace, "--for=delete", "--timeout="+f.Limit.String(), "pods", "--selector=app=crossplane")
 		for check, object := range map[string]string{"function": "function/flotilla-function", "provider-helm": "provider/provider-helm"} {
 			revision := f.Do("kubectl", "get", object, "--output=jsonpath={.status.currentRevision}")
 			f.Do("kubectl", "scale", namespace, "deployment/"+revision, "--replicas=0")
-			f.DoctorFinds(check, doctor.Fault, "scaled to zero", "deployment/"+revision+" --replicas=1")
+			f.AwaitDoctorFinding(check, doctor.Fault, "scaled to zero", "deployment/"+revision+" --replicas=1")
 			f.Do("kubectl", "scale", namespace, "deployment/"+revision, "--replicas=1")
 		}
-		f.DoctorFinds("crossplane", doctor.Fault, "kubectl scale -n crossplane-system deployment/crossplane --replicas=1")
+		f.AwaitDoctorFinding("crossplane", doctor.Fault, "kubectl scale -n crossplane-system deployment/crossplane --replicas=1")
 		f.Do("kubectl", "scale", namespace, "deployment/crossplane", "--replicas=1")
-		f.expectWell()
+		f.expectDoctorHealthy()
 	})
 	step(t, "its objects are wrong or missing", func(f fixture) {
 		const image = lab.Registry + "/flotilla-function:v"
@@ -43,13 +43,13 @@ func TestDoctorFindsCrossplanesFaults(t *testing.T) {
 			f.Do("kubectl", "patch", "function/flotilla-function", "--type=merge", `--patch={"spec": {"package": "`+image+release+`"}}`)
 		}
 		pull("0.0.0")
-		f.DoctorFinds("function", doctor.Fault, image+"0.0.0 can be pulled")
+		f.AwaitDoctorFinding("function", doctor.Fault, image+"0.0.0 can be pulled")
 		pull(flotilla.Version())
 		f.Do("kubectl", "delete", "providerconfigs.helm.crossplane.io/flotilla")
-		f.DoctorFinds("providerconfig", doctor.Fault, "ProviderConfig flotilla is missing", "vela addon upgrade")
+		f.AwaitDoctorFinding("providerconfig", doctor.Fault, "ProviderConfig flotilla is missing", "vela addon upgrade")
 		f.Do("kubectl", "delete", "xrd/vclusterenvironments.flotilla.oam.dev")
-		f.DoctorFinds("xrd", doctor.Fault, "is missing", "vela addon upgrade")
-		f.MendAddon()
-		f.expectWell()
+		f.AwaitDoctorFinding("xrd", doctor.Fault, "is missing", "vela addon upgrade")
+		f.RepairAddon()
+		f.expectDoctorHealthy()
 	})
 }

@@ -31,9 +31,9 @@ func TestExposure(t *testing.T) {
 
 // awaitHeldLoadBalancer creates a vCluster whose load balancer gets no address yet.
 func (f fixture) awaitHeldLoadBalancer(name string) {
-	f.Must(os.WriteFile(f.User.LoadBalancerOrder("vcluster-"+name), nil, 0o600))
+	f.Must(os.WriteFile(f.User.LoadBalancerControlFile("vcluster-"+name), nil, 0o600))
 	f.Up(bareVCluster(name, "expose: LoadBalancer"))
-	f.StatusSays(name, "Expose", "load balancer vcluster-"+name+"/"+name+"-external")
+	f.AwaitStatusContains(name, "Expose", "load balancer vcluster-"+name+"/"+name+"-external")
 }
 
 func (f fixture) loadBalancerAddress(name string) string {
@@ -60,7 +60,7 @@ func (f fixture) expectJoinedAt(name, host string) {
 
 func lateAddress(f fixture) {
 	f.awaitHeldLoadBalancer("balanced")
-	f.Must(os.Remove(f.User.LoadBalancerOrder("vcluster-balanced")))
+	f.Must(os.Remove(f.User.LoadBalancerControlFile("vcluster-balanced")))
 	f.expectJoinedAt("balanced", f.loadBalancerAddress("balanced"))
 }
 
@@ -75,8 +75,8 @@ func moveToIngress(f fixture) {
 func lateName(f fixture) {
 	const host = "lb-7.lab.test"
 	f.awaitHeldLoadBalancer("named")
-	f.Must(os.WriteFile(f.User.LoadBalancerOrder("vcluster-named"), []byte(host), 0o600))
-	f.StatusSays("named", "DNS", host)
+	f.Must(os.WriteFile(f.User.LoadBalancerControlFile("vcluster-named"), []byte(host), 0o600))
+	f.AwaitStatusContains("named", "DNS", host)
 	f.Must(f.User.Publish(user.NewName(host, f.loadBalancerAddress("named"))))
 	f.expectJoinedAt("named", host)
 }

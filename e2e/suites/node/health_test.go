@@ -22,7 +22,7 @@ func TestHealthOfPlainObjects(t *testing.T) {
 		"crash-loop":     healthFixture.failAtACrashLoopAndAcceptItsFix,
 		"missing-image":  healthFixture.failAtAMissingImage,
 		"failed-job":     healthFixture.failAtAFailedJob,
-		"two-restarts":   healthFixture.outlastTwoRestarts,
+		"two-restarts":   healthFixture.tolerateTwoRestarts,
 		"unbound-claim":  healthFixture.acceptAClaimWithNoConsumer,
 		"ignored":        healthFixture.ignoreAnAnnotatedObject,
 		"scaled-by-hand": healthFixture.leaveReplicasAlone,
@@ -84,9 +84,9 @@ func (f healthFixture) release(object string) {
 }
 
 // expectFailure expects the cluster to fail with a message that starts with the object and a cause.
-func (f healthFixture) expectFailure(kind, cause string, saying ...string) {
+func (f healthFixture) expectFailure(kind, cause string, fragments ...string) {
 	f.Helper()
-	status := f.ClusterStatus(f.name+"-ship", fleet.Hub, v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, saying...)
+	status := f.ClusterStatus(f.name+"-ship", fleet.Hub, v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, fragments...)
 	if want := fmt.Sprintf("%s %s/%s: %s", kind, user.Namespace, f.name, cause); !strings.HasPrefix(status.Message, want) {
 		f.Errorf("the message is %q, want it to start with %q", status.Message, want)
 	}
@@ -138,7 +138,7 @@ func (f healthFixture) failAtAFailedJob() {
 	f.expectFailure("Job", "it failed", "backoff limit", "exit code 3", "the till is jammed")
 }
 
-func (f healthFixture) outlastTwoRestarts() {
+func (f healthFixture) tolerateTwoRestarts() {
 	f.release(deploymentRunning("for run in 1 2; do mkdir /state/$run && exit 1; done; " + serveScript))
 	f.expectComplete(1)
 	var pods corev1.PodList

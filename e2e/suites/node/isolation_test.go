@@ -35,10 +35,10 @@ func isolationSteps(t *testing.T) {
 	step(t, "staging reaches its own cluster, DNS and the internet", p.reachOwn)
 	step(t, "staging reaches neither prod nor the hub, and both serve", p.keptApart)
 	step(t, "no policy allows the metadata address", metadataDenied)
-	step(t, "a deny that is made inside has effect", p.denyInside)
-	step(t, "an allow-all that is made inside opens nothing", p.allowAllInside)
+	step(t, "a deny policy inside the vCluster takes effect", p.denyInside)
+	step(t, "an allow-all policy inside the vCluster opens nothing", p.allowAllInside)
 	step(t, "network.allow opens and closes", p.openAndClose)
-	step(t, "the probes go", removeProbes)
+	step(t, "the probes are removed", removeProbes)
 }
 
 func newProbeNamespace() *corev1.Namespace {
@@ -92,7 +92,7 @@ func (f fixture) awaitFetched(from user.Probe, url, want string) {
 	f.Helper()
 	f.Eventually(func() error {
 		answer, err := from.Fetch(f.Context(), url)
-		return errors.Join(err, suite.Says(answer, want))
+		return errors.Join(err, suite.Contains(answer, want))
 	})
 }
 
@@ -132,7 +132,7 @@ func (p *isolationProbes) keptApart(f fixture) {
 	f.expectAnswerSoon(demo.Staging, demo.Service, "hello")
 	f.Eventually(func() error {
 		answer, err := f.User.Call(f.Context(), demo.Prod, demo.Service)
-		return errors.Join(err, suite.Says(answer, demo.Prod))
+		return errors.Join(err, suite.Contains(answer, demo.Prod))
 	})
 }
 

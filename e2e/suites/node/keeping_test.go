@@ -34,15 +34,15 @@ func archiveApplication(volume, workflow string) string {
   workflow: {%s}}}`, volume, workflow)
 }
 
-func TestNoOrdinaryActLosesAVCluster(t *testing.T) {
+func TestNoOrdinaryActionLosesAVCluster(t *testing.T) {
 	joined := func(volume string) string { return archiveApplication(volume, "steps: ["+joinArchive+"]") }
 	var volume types.UID
 	// leavesData runs a step, after which the vCluster must be ready, on its first volume and with its marker data.
 	leavesData := func(name string, act func(fixture)) {
 		step(t, name, func(f fixture) {
 			act(f)
-			f.environmentSays(archive, "Ready:")
-			f.expectKeepsake(archive)
+			f.awaitEnvironmentMessage(archive, "Ready:")
+			f.expectMarkerData(archive)
 			if now := f.archiveVolume(); now != volume {
 				f.Errorf("the volume was %s, and is %s", volume, now)
 			}
@@ -52,7 +52,7 @@ func TestNoOrdinaryActLosesAVCluster(t *testing.T) {
 	step(t, "create it", func(f fixture) {
 		f.Up(joined("size: 1Gi"))
 		f.Running(archive)
-		f.leaveKeepsake(archive)
+		f.writeMarkerData(archive)
 		volume = f.archiveVolume()
 	})
 	leavesData("edits of its step are refused", editArchiveSteps)
@@ -77,7 +77,7 @@ func TestNoOrdinaryActLosesAVCluster(t *testing.T) {
 		allowExpansion(true)
 		f.Up(joined("size: 2Gi"))
 		f.Running(archive)
-		f.Must(suite.Says(f.archiveClaim().Status.Capacity.Storage().String(), "2Gi"))
+		f.Must(suite.Contains(f.archiveClaim().Status.Capacity.Storage().String(), "2Gi"))
 		if now := f.pods(archiveNamespace, "app", "vcluster")[0]; now.UID != pod.UID {
 			f.Error("the vCluster's pod was replaced")
 		}
@@ -85,7 +85,7 @@ func TestNoOrdinaryActLosesAVCluster(t *testing.T) {
 	leavesData("its StatefulSet is deleted", deleteArchiveStatefulSet)
 	leavesData("a StatefulSet that owns its claim is deleted", func(f fixture) {
 		f.Do("kubectl", "patch", "--namespace="+archiveNamespace, "statefulset", archive, `--patch={"spec": {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}}`)
-		f.Eventually(func() error { return suite.Says(fmt.Sprint(f.archiveClaim().OwnerReferences), "StatefulSet") })
+		f.Eventually(func() error { return suite.Contains(fmt.Sprint(f.archiveClaim().OwnerReferences), "StatefulSet") })
 		deleteArchiveStatefulSet(f)
 	})
 	leavesData("its Application cannot be deleted while another uses it", func(f fixture) {
@@ -107,12 +107,12 @@ func TestAVClusterIsKeptWhileFlotillaIsDown(t *testing.T) {
 	step(t, "its step is skipped", func(f fixture) {
 		f.Up(application)
 		f.Running(archive)
-		f.leaveKeepsake(archive)
+		f.writeMarkerData(archive)
 		scale(f, "0")
 		f.Do("kubectl", "wait", "--for=delete", "--timeout="+f.Limit.String(), "--namespace=flotilla-system", "pods", "--selector=app.oam.dev/component=flotilla")
 		f.Up(f.Edit(application, "name: make,", `name: make, if: "false",`))
-		f.archiveConditionsSay(`failed calling webhook \"environment-deletion`)
-		f.expectKeepsake(archive)
+		f.archiveConditionsContain(`failed calling webhook \"environment-deletion`)
+		f.expectMarkerData(archive)
 	})
 	step(t, "its Service and its Application cannot be deleted until Flotilla is back", func(f fixture) {
 		f.refused("service-deletion.flotilla.oam.dev", "kubectl", "delete", "--namespace="+archiveNamespace, "service", archive)
@@ -133,7 +133,7 @@ func TestAnOrphanOutlivesDeletionInTheForeground(t *testing.T) {
 		f.storeCertificate(archive, "*.archive.example.com")
 		f.Apply(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: VClusterEnvironment, metadata: {name: archive},
   spec: {deletionPolicy: Orphan, domain: archive.example.com, publish: {via: Ingress, tlsSecret: {namespace: default, name: archive}}}}`)
-		f.environmentSays(archive, "Ready:")
+		f.awaitEnvironmentMessage(archive, "Ready:")
 		volume, pod := f.archiveVolume(), f.pods(archiveNamespace, "app", "vcluster")[0]
 		f.Do("kubectl", "delete", "vclusterenvironment", archive, "--cascade=foreground", "--timeout="+f.Limit.String())
 		if left := f.Do("kubectl", "get", "namespace", archiveNamespace, "--output=jsonpath={.metadata.ownerReferences}{.metadata.deletionTimestamp}"); left != "" {
@@ -148,10 +148,10 @@ func TestAnOrphanOutlivesDeletionInTheForeground(t *testing.T) {
 	})
 }
 
-func (f fixture) archiveConditionsSay(thing string) {
+func (f fixture) archiveConditionsContain(fragment string) {
 	f.Helper()
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "application", archive, "--output=jsonpath={.status.conditions}"), thing)
+		return suite.Contains(f.Do("kubectl", "get", "application", archive, "--output=jsonpath={.status.conditions}"), fragment)
 	})
 }
 
@@ -173,7 +173,7 @@ func editArchiveWorkflow(f fixture) {
 	f.Apply(`{apiVersion: core.oam.dev/v1alpha1, kind: Workflow, metadata: {name: idle},
   steps: [{name: idle, type: print-message-in-status, properties: {message: idle}}]}`)
 	f.Up(archiveApplication("size: 1Gi", "ref: idle"))
-	f.archiveConditionsSay("vCluster archive is kept")
+	f.archiveConditionsContain("vCluster archive is kept")
 	f.Up(archiveApplication("size: 1Gi", "steps: ["+joinArchive+"]"))
 	f.Running(archive)
 }
@@ -181,7 +181,7 @@ func editArchiveWorkflow(f fixture) {
 func deleteArchiveStatefulSet(f fixture) {
 	f.Running(archive)
 	f.Do("kubectl", "delete", "--namespace="+archiveNamespace, "statefulset", archive)
-	f.StatusSays(archive, "Healthy: ❌", "VCluster:")
+	f.AwaitStatusContains(archive, "Healthy: ❌", "VCluster:")
 	f.Running(archive)
 	var set appsv1.StatefulSet
 	f.Must(f.User.Hub.Get(f.Context(), client.ObjectKey{Namespace: archiveNamespace, Name: archive}, &set))
@@ -195,9 +195,9 @@ func deleteArchiveInForeground(f fixture) {
 	f.Do("vela", "delete", archive, "--yes", "--orphan")
 	f.Do("kubectl", "patch", "clusterregistration", archive, "--type=json", `--patch=[{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/held"}]`)
 	f.Do("kubectl", "delete", "vclusterenvironment", archive, "--cascade=foreground", "--wait=false")
-	f.environmentSays(archive, "Deleting: waiting for ClusterRegistration")
+	f.awaitEnvironmentMessage(archive, "Deleting: waiting for ClusterRegistration")
 	f.Eventually(func() error {
-		return suite.Says(f.Do("cat", f.User.AuditLog()), "Namespace vcluster-archive is part of vCluster archive", "Release vcluster.archive is part of")
+		return suite.Contains(f.Do("cat", f.User.AuditLog()), "Namespace vcluster-archive is part of vCluster archive", "Release vcluster.archive is part of")
 	})
 	const deletions = "--output=jsonpath={.items[*].metadata.deletionTimestamp}"
 	if deleted := f.Do("kubectl", "get", "--namespace="+archiveNamespace, deletions, "--selector=crossplane.io/composite=archive", "namespaces,releases.helm.crossplane.io,services"); strings.TrimSpace(deleted) != "" {
@@ -231,11 +231,11 @@ func (f fixture) archiveVolume() types.UID {
 }
 
 // refused expects a command to fail, with output that contains the fragment.
-func (f fixture) refused(saying, command string, args ...string) {
+func (f fixture) refused(fragments, command string, args ...string) {
 	f.Helper()
 	out, err := f.User.Run(f.Context(), command, args...)
 	if err == nil {
 		f.Fatalf("%s %s was not refused:\n%s", command, strings.Join(args, " "), out)
 	}
-	f.Must(suite.Says(out, saying))
+	f.Must(suite.Contains(out, fragments))
 }

@@ -24,14 +24,14 @@ func TestKnativeService(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
 	step(t, "install Knative on the hub", fixture.knativeOnHub)
 	for name, test := range map[string]func(knativeFixture){
-		"the example scales to zero and back":          knativeFixture.scaleToZero,
-		"settings and traits reach the program":        knativeFixture.settingsAndTraits,
-		"traffic is split and tagged":                  knativeFixture.splitTraffic,
-		"the status tells causes apart":                knativeFixture.tellCausesApart,
-		"only a change to the pod makes a revision":    knativeFixture.overrideAndRollBack,
-		"a named revision is renamed for a setting":    knativeFixture.changeSettingOfNamedRevision,
-		"it starts under a quota":                      knativeFixture.startUnderQuota,
-		"a trait that would do nothing names its cure": knativeFixture.refuseTraits,
+		"the example scales to zero and back":                 knativeFixture.scaleToZero,
+		"settings and traits reach the program":               knativeFixture.settingsAndTraits,
+		"traffic is split and tagged":                         knativeFixture.splitTraffic,
+		"the status tells causes apart":                       knativeFixture.distinguishCauses,
+		"only a change to the pod makes a revision":           knativeFixture.overrideAndRollBack,
+		"a named revision is renamed for a setting":           knativeFixture.changeSettingOfNamedRevision,
+		"it starts under a quota":                             knativeFixture.startUnderQuota,
+		"a trait that would do nothing is refused with a fix": knativeFixture.refuseTraits,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -93,8 +93,8 @@ func (f knativeFixture) expectPage(service, tag, path, want string) {
 	})
 }
 
-// componentSays waits until the status message of a component contains every fragment.
-func (f knativeFixture) componentSays(application, component string, things ...string) {
+// awaitComponentMessage waits until the status message of a component contains every fragment.
+func (f knativeFixture) awaitComponentMessage(application, component string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
 		app, err := f.User.Application(f.Context(), application)
@@ -102,7 +102,7 @@ func (f knativeFixture) componentSays(application, component string, things ...s
 		if err != nil || i < 0 {
 			return errors.Join(err, fmt.Errorf("%s has no status: %s", component, user.Describe(app)))
 		}
-		return suite.Says(app.Status.Services[i].Message, things...)
+		return suite.Contains(app.Status.Services[i].Message, fragments...)
 	})
 }
 
@@ -111,7 +111,7 @@ func (f knativeFixture) scaleToZero() {
 	f.deleteAtEnd("application.core.oam.dev/" + name)
 	f.Do("vela", "up", "-f", "examples/knative.yaml")
 	f.Running(name)
-	f.StatusSays(name, "ready at http://greeter.default.hub.internal")
+	f.AwaitStatusContains(name, "ready at http://greeter.default.hub.internal")
 	f.expectPage(name, "", "/", "hello")
 
 	f.Eventually(func() error {
@@ -120,7 +120,7 @@ func (f knativeFixture) scaleToZero() {
 		}
 		return nil
 	})
-	f.Must(suite.Says(f.Status(name), "Healthy: ✅"))
+	f.Must(suite.Contains(f.Status(name), "Healthy: ✅"))
 	if answer, err := f.User.Call(f.Context(), fleet.Hub, name); err != nil || answer != "hello" {
 		f.Errorf("the first call after scaling to zero got %q, %v", answer, err)
 	}
@@ -185,7 +185,7 @@ func (f knativeFixture) splitTraffic() {
 	f.Running(name)
 	f.Up(fmt.Sprintf(app, "two", "{revisionName: split-00001, percent: 50, tag: old}, {percent: 50, tag: new}"))
 	f.Running(name)
-	f.componentSays(name, name, "ready at http://split.", "old at http://old-split.", "new at http://new-split.")
+	f.awaitComponentMessage(name, name, "ready at http://split.", "old at http://old-split.", "new at http://new-split.")
 	f.expectPage(name, "old", "/", "one")
 	f.expectPage(name, "new", "/", "two")
 	f.expectPage(name, "", "/", "one")
@@ -206,7 +206,7 @@ func (f knativeFixture) splitTraffic() {
 	f.expectRevisions(name, 2)
 }
 
-func (f knativeFixture) tellCausesApart() {
+func (f knativeFixture) distinguishCauses() {
 	const name = "causes"
 	f.Up(f.application(name, `
   components:
@@ -218,12 +218,12 @@ func (f knativeFixture) tellCausesApart() {
     - name: unrouted
       type: knative-service
       properties: {image: registry.example.com/storefront:1.0, annotations: {networking.knative.dev/ingress-class: absent}}`))
-	f.componentSays(name, "imageless", "image missing: ", "storefront:absent")
-	f.componentSays(name, "crashing", "crashed: ", "the shelves have collapsed")
-	f.componentSays(name, "unrouted", "no ingress yet: ")
-	f.componentSays(name, "unready", "waiting for revision unready-00001 to start")
+	f.awaitComponentMessage(name, "imageless", "image missing: ", "storefront:absent")
+	f.awaitComponentMessage(name, "crashing", "crashed: ", "the shelves have collapsed")
+	f.awaitComponentMessage(name, "unrouted", "no ingress yet: ")
+	f.awaitComponentMessage(name, "unready", "waiting for revision unready-00001 to start")
 	f.Eventually(func() error { // Knative may notice a crash by itself, so a reported crash does not prove that Flotilla prompted it.
-		return suite.Says(f.Do("kubectl", "get", "deployment", "unready-00001-deployment", "--output=jsonpath={.metadata.annotations}"), "flotilla.oam.dev/nudged-at")
+		return suite.Contains(f.Do("kubectl", "get", "deployment", "unready-00001-deployment", "--output=jsonpath={.metadata.annotations}"), "flotilla.oam.dev/nudged-at")
 	})
 }
 
@@ -245,9 +245,9 @@ func (f knativeFixture) overrideAndRollBack() {
 		return f.onHub(name)
 	}
 	first := deploy("{metadataOverride: {labels: {round: one}}}")
-	f.StatusSays(name, "local at "+first.Status.URL)
+	f.AwaitStatusContains(name, "local at "+first.Status.URL)
 	f.Rollout(name+"-ship", func(r *v1alpha1.ClusterSetRollout) error {
-		return suite.Says(suite.Entry(r.Status, fleet.Hub).URLs[name], "http://steady.default.hub.internal")
+		return suite.Contains(suite.Entry(r.Status, fleet.Hub).URLs[name], "http://steady.default.hub.internal")
 	})
 
 	if again := deploy("{metadataOverride: {labels: {round: two}}}"); again.Labels["round"] != "two" || again.Generation != first.Generation {
@@ -281,7 +281,7 @@ func (f knativeFixture) startUnderQuota() {
 	f.Do("kubectl", "create", "namespace", name)
 	f.Do("kubectl", "create", "quota", name, "--namespace="+name, "--hard=requests.cpu=1,requests.memory=1Gi,limits.cpu=2,limits.memory=2Gi")
 	f.Eventually(func() error { // The quota applies only after its usage has been calculated.
-		return suite.Says(f.Do("kubectl", "get", "quota", name, "--namespace="+name, "--output=jsonpath={.status.used}"), "limits.cpu")
+		return suite.Contains(f.Do("kubectl", "get", "quota", name, "--namespace="+name, "--output=jsonpath={.status.used}"), "limits.cpu")
 	})
 	f.Up(f.application(name, `
   components:
@@ -291,20 +291,20 @@ func (f knativeFixture) startUnderQuota() {
       properties: {image: registry.example.com/storefront:1.0}
       traits: [{type: resource, properties: {cpu: 50m, memory: 64Mi}}]
   policies: [{name: where, type: topology, properties: {clusters: [local], namespace: rationed}}]`))
-	f.componentSays(name, "sized", "ready at http://sized.rationed.")
-	f.componentSays(name, "half-sized", "refused by a quota: set resources", "queue-proxy")
+	f.awaitComponentMessage(name, "sized", "ready at http://sized.rationed.")
+	f.awaitComponentMessage(name, "half-sized", "refused by a quota: set resources", "queue-proxy")
 }
 
 func (f knativeFixture) refuseTraits() {
 	for _, kind := range []string{"knative-service", "webservice"} {
 		component := "\n  components: [{name: scaled, type: " + kind + ", properties: {image: registry.example.com/storefront:1.0}, traits: [%s]}]"
-		const scaler, cure = "{type: scaler, properties: {replicas: 2}}", "set autoscaling.minScale"
-		f.Refused(f.application("scaled", fmt.Sprintf(component, scaler)), "trait scaler", cure)
+		const scaler, fix = "{type: scaler, properties: {replicas: 2}}", "set autoscaling.minScale"
+		f.Refused(f.application("scaled", fmt.Sprintf(component, scaler)), "trait scaler", fix)
 		f.Refused(f.application("scaled", fmt.Sprintf(component, "")+`
   policies:
     - {name: hub, type: topology, properties: {clusters: [local]}}
     - {name: more, type: override, properties: {components: [{name: scaled, traits: [`+scaler+`]}]}}
-  workflow: {steps: [{name: ship, type: deploy, properties: {policies: [hub, more]}}]}`), "trait scaler", cure)
+  workflow: {steps: [{name: ship, type: deploy, properties: {policies: [hub, more]}}]}`), "trait scaler", fix)
 	}
 }
 
@@ -328,7 +328,7 @@ func (f knativeFixture) changeSettingOfNamedRevision() {
 
 	f.Up(fmt.Sprintf(app, "second", "blue"))
 	f.Fails(name, "cannot restart while its revision is named christened-blue")
-	f.Must(suite.Says(f.Do("kubectl", "get", "configmap", name, "--output=jsonpath={.data.GREETING}"), "first"))
+	f.Must(suite.Contains(f.Do("kubectl", "get", "configmap", name, "--output=jsonpath={.data.GREETING}"), "first"))
 
 	f.Up(fmt.Sprintf(app, "second", "green"))
 	f.Running(name)

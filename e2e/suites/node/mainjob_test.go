@@ -40,7 +40,7 @@ func demoWithAKill(f fixture) {
 
 	f.Eventually(func() error {
 		if len(ended) > 0 {
-			return user.Hopeless{Cause: errors.Join(errors.New("the demo ended before any join began"), <-ended)}
+			return user.PermanentError{Cause: errors.Join(errors.New("the demo ended before any join began"), <-ended)}
 		}
 		var r v1alpha1.ClusterRegistration
 		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Name: demo.Prod}, &r)
@@ -55,13 +55,13 @@ func demoWithAKill(f fixture) {
 	f.Must(<-ended)
 	f.Log(printed.String())
 	f.expectTranscript(printed.String(), f.readTutorial().Deploy)
-	f.Must(suite.Says(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n", "bin/lab down", "Addon flotilla enabled successfully."))
+	f.Must(suite.Contains(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n", "bin/lab down", "Addon flotilla enabled successfully."))
 	if strings.Contains(printed.String(), "goroutine") {
 		f.Error("the demo printed a stack trace")
 	}
-	f.Must(suite.Says(strings.Join(strings.Fields(printed.String()), " "), "vcluster shop-prod AddOns", "rollout to shop-staging complete"))
-	f.Must(suite.Says(f.Status(demo.Application), "Healthy: ✅", "Details: running"))
-	f.Must(suite.Says(f.Do("vela", "cluster", "list"), demo.Staging, demo.Prod))
+	f.Must(suite.Contains(strings.Join(strings.Fields(printed.String()), " "), "vcluster shop-prod AddOns", "rollout to shop-staging complete"))
+	f.Must(suite.Contains(f.Status(demo.Application), "Healthy: ✅", "Details: running"))
+	f.Must(suite.Contains(f.Do("vela", "cluster", "list"), demo.Staging, demo.Prod))
 	for _, pod := range f.pods("flotilla-system", "app.oam.dev/component", "flotilla") {
 		if ended := pod.Status.ContainerStatuses[0].LastTerminationState.Terminated; ended == nil || ended.ExitCode != 137 {
 			f.Errorf("pod %s was not killed: %+v", pod.Name, pod.Status.ContainerStatuses)
@@ -153,7 +153,7 @@ func changeProd(f fixture) {
 	f.expectAnswer(demo.Staging, "hello")
 	f.Eventually(func() error { // Traefik reports a route ready a moment before it uses it.
 		answer, err := f.User.Call(f.Context(), demo.Prod, demo.Service)
-		return errors.Join(err, suite.Says(answer, "welcome to shop-prod in us"))
+		return errors.Join(err, suite.Contains(answer, "welcome to shop-prod in us"))
 	})
 }
 

@@ -78,9 +78,9 @@ func (f fixture) expectOverriddenOnHub() {
 	f.Must(f.Admits(f.User.Hub, user.Namespace, suite.Untouched))
 	large, small := user.LimitedPod(optedIn, "8000m", "16Gi"), user.LimitedPod(optedIn, "500m", "64Mi")
 	f.Must(f.User.Hub.Create(f.Context(), large, client.DryRunAll))
-	f.Must(user.Gets(large.Spec.Containers[0], "cpu 8/32, memory 8Gi/16Gi"))
+	f.Must(user.CheckResources(large.Spec.Containers[0], "cpu 8/32, memory 8Gi/16Gi"))
 	f.Must(f.User.Hub.Create(f.Context(), small))
-	f.Must(user.Gets(small.Spec.Containers[0], "cpu 31m/125m, memory 32Mi/64Mi"))
+	f.Must(user.CheckResources(small.Spec.Containers[0], "cpu 31m/125m, memory 32Mi/64Mi"))
 	f.Do("kubectl", "wait", "--for=condition=Ready", "--namespace="+optedIn, "pod/"+small.Name, "--timeout="+f.Limit.String())
 	f.Must(f.User.Hub.Delete(f.Context(), small))
 }
@@ -89,12 +89,12 @@ func switchToLocalhost(f fixture) {
 	finish := f.KeepAdmitting(f.User.Hub, optedIn, suite.Overridden)
 	f.Namespace(f.User.Hub, "overcommit", nil)
 	f.Up(hubOvercommit("Localhost"))
-	f.StatusSays("crowded", "no node has a control-plane role label")
+	f.AwaitStatusContains("crowded", "no node has a control-plane role label")
 	f.Do("kubectl", "label", "nodes", "--all", "node-role.kubernetes.io/control-plane=")
 	f.Running("crowded")
 	f.awaitDeleted("overcommit", "deployment/"+user.OvercommitName)
 	finish()
-	f.Must(suite.Says(f.Do("kubectl", "get", "mutatingwebhookconfiguration", webhook.RegistrationName, "--output=jsonpath={..url}"), "https://localhost:9400"+webhook.Path))
+	f.Must(suite.Contains(f.Do("kubectl", "get", "mutatingwebhookconfiguration", webhook.RegistrationName, "--output=jsonpath={..url}"), "https://localhost:9400"+webhook.Path))
 	f.expectOverriddenOnHub()
 
 	for _, address := range []string{f.Do("kubectl", "get", "nodes", "--output=jsonpath={.items[0].status.addresses[0].address}"), lab.IngressAddress} {
@@ -150,8 +150,8 @@ func TestOvercommitInVClusters(t *testing.T) {
 		var pods corev1.PodList
 		f.Must(f.Cluster(staging).List(f.Context(), &pods, client.InNamespace(user.Namespace)))
 		containers := pods.Items[0].Spec.Containers
-		f.Must(user.Gets(containers[0], suite.Overridden))
-		f.Must(suite.Says(pods.Items[0].Annotations["flotilla.oam.dev/asked-resources"], `"queue-proxy":`))
+		f.Must(user.CheckResources(containers[0], suite.Overridden))
+		f.Must(suite.Contains(pods.Items[0].Annotations["flotilla.oam.dev/asked-resources"], `"queue-proxy":`))
 	})
 	step(t, "deletion", func(f fixture) {
 		f.Do("vela", "delete", "stall", "--yes")

@@ -34,8 +34,8 @@ const (
 
 var productClusters = []string{productStaging, productProd}
 
-// A story is the state of the product's deployment so far.
-type story struct {
+// A productState is the state of the product's deployment so far.
+type productState struct {
 	// manifest is that of the last revision that was meant to work.
 	manifest   string
 	migrations *migrationRuns
@@ -46,9 +46,9 @@ type story struct {
 func TestAProductShips(t *testing.T) {
 	step(t, "enable the addon", fixture.enableAddon)
 	whole := newFixture(t)
-	s := &story{manifest: whole.read(productFolder + "product.yaml"), migrations: watchMigrations(whole)}
+	s := &productState{manifest: whole.read(productFolder + "product.yaml"), migrations: watchMigrations(whole)}
 	step(t, "the product and its chart reach staging and prod", s.ship)
-	if !t.Run("with customers calling", func(t *testing.T) {
+	if !t.Run("while clients call the Service", func(t *testing.T) {
 		f := newFixture(t)
 		var callers []*suite.Caller
 		for _, cluster := range productClusters {
@@ -77,7 +77,7 @@ func TestAProductShips(t *testing.T) {
 	})
 }
 
-func (s *story) ship(f fixture) {
+func (s *productState) ship(f fixture) {
 	folder := f.TempDir()
 	f.Do("helm", "package", productFolder+"catalog", "--destination", folder)
 	f.Do("helm", "push", filepath.Join(folder, "catalog-1.0.0.tgz"), "oci://"+lab.RegistryHost+"/team/charts")
@@ -107,7 +107,7 @@ func (s *story) ship(f fixture) {
 	}
 }
 
-func (s *story) changeSettings(f fixture) {
+func (s *productState) changeSettings(f fixture) {
 	before := f.deployments()
 	s.manifest = f.Edit(f.Edit(s.manifest, "first-password", "second-password"), "LOG_LEVEL: debug", "LOG_LEVEL: warn")
 	f.Up(s.manifest)
@@ -118,7 +118,7 @@ func (s *story) changeSettings(f fixture) {
 	}
 }
 
-func (s *story) restartFront(f fixture) {
+func (s *productState) restartFront(f fixture) {
 	revisions := func() map[string]string {
 		ready := map[string]string{}
 		for _, cluster := range productClusters {
@@ -140,19 +140,19 @@ func (s *story) restartFront(f fixture) {
 	}
 }
 
-func (s *story) changeMigration(f fixture) {
+func (s *productState) changeMigration(f fixture) {
 	s.manifest = f.Edit(s.manifest, "creating the tables", "adding a column")
 	f.Up(s.manifest)
 	f.Running("product")
 }
 
-func (s *story) failMigration(f fixture) {
+func (s *productState) failMigration(f fixture) {
 	f.Up(f.Edit(f.Edit(s.manifest, "adding a column; sleep 3", "dropping a table; exit 1"), "GREETING: open", "GREETING: closed"))
 	f.ClusterStatus("product-staging", productStaging, v1alpha1.ClusterFailed, v1alpha1.ReasonRolledBack, "Job default/migrate: it failed", "dropping a table")
 	f.RolloutStatus("product-staging", v1alpha1.ReasonRolledBack, "rolled back to product-v3")
 }
 
-func (s *story) crashWorker(f fixture) {
+func (s *productState) crashWorker(f fixture) {
 	prod := f.deployment(productProd, "worker")
 	f.Up(f.Edit(s.manifest, "storefront:1.0 # The worker's", "storefront:crashes"))
 	f.ClusterStatus("product-staging", productStaging, v1alpha1.ClusterFailed, v1alpha1.ReasonRolledBack, "Deployment default/worker: ", "the shelves have collapsed")
@@ -162,31 +162,31 @@ func (s *story) crashWorker(f fixture) {
 	}
 }
 
-func (s *story) hotFix(f fixture) {
+func (s *productState) hotFix(f fixture) {
 	setGreeting := func(cluster string) {
 		const patch = `[{"op": "replace", "path": "/spec/template/spec/containers/0/env/1/value", "value": "mended"}]`
 		f.Must(f.Cluster(cluster).Patch(f.Context(), f.deployment(cluster, "worker"), client.RawPatch(types.JSONPatchType, []byte(patch))))
 	}
 	awaitRepair := func(cluster string) {
-		f.Eventually(func() error { return suite.Says(greetingOf(f.deployment(cluster, "worker")), "worker") })
+		f.Eventually(func() error { return suite.Contains(greetingOf(f.deployment(cluster, "worker")), "worker") })
 	}
 	f.Do("flotilla", "pause", "product", "--cluster", productProd)
-	f.Must(suite.Says(f.Do("kubectl", "get", "clustersetrollout", "product-prod", "--output=yaml"), "pausedClusters"))
+	f.Must(suite.Contains(f.Do("kubectl", "get", "clustersetrollout", "product-prod", "--output=yaml"), "pausedClusters"))
 	setGreeting(productProd)
 	// Two repairs of staging take at least as long as prod would wait for one.
 	for range 2 {
 		setGreeting(productStaging)
 		awaitRepair(productStaging)
 	}
-	f.Must(suite.Says(greetingOf(f.deployment(productProd, "worker")), "mended"))
+	f.Must(suite.Contains(greetingOf(f.deployment(productProd, "worker")), "mended"))
 
-	f.Must(suite.Says(f.Do("flotilla", "resume", "product", "--cluster", productProd, "--yes"), "worker", "mended"))
+	f.Must(suite.Contains(f.Do("flotilla", "resume", "product", "--cluster", productProd, "--yes"), "worker", "mended"))
 	awaitRepair(productProd)
 }
 
-func (s *story) goBack(f fixture) {
+func (s *productState) goBack(f fixture) {
 	shown := f.Do("flotilla", "rollback", "product", "--to", "product-v1", "--wait")
-	f.Must(suite.Says(shown, "LOG_LEVEL"))
+	f.Must(suite.Contains(shown, "LOG_LEVEL"))
 	if strings.Contains(shown, "first-password") {
 		f.Errorf("the difference shows the password:\n%s", shown)
 	}
@@ -197,7 +197,7 @@ func (s *story) goBack(f fixture) {
 	}
 }
 
-func (s *story) countMigrations(f fixture) {
+func (s *productState) countMigrations(f fixture) {
 	want := []string{
 		"product-prod: adding a column", "product-prod: creating the tables",
 		"product-staging: adding a column", "product-staging: creating the tables", "product-staging: dropping a table",

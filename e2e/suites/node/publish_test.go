@@ -53,7 +53,7 @@ func TestPublishing(t *testing.T) {
 		f.expectForwardedPortAnswers(stall, stall)
 	})
 	step(t, "through the Ingress, once its certificate is right", publishThroughIngress)
-	step(t, "no other vCluster gets its hosts", rivalHosts)
+	step(t, "no other vCluster gets its hosts", conflictingHosts)
 	step(t, "its domain and Knative's values change", changeDomain)
 	step(t, "through a load balancer, with TLS", func(f fixture) {
 		f.storeCertificate("balanced", "*.balanced.example.com")
@@ -63,11 +63,11 @@ func TestPublishing(t *testing.T) {
 	})
 	step(t, "through a Gateway, once there is one", func(f fixture) {
 		f.Up(stallWith("domain: gated.example.com, publish: {via: Gateway}"))
-		f.StatusSays(stall, "Publish", "waiting for the Gateway")
+		f.AwaitStatusContains(stall, "Publish", "waiting for the Gateway")
 		f.Must(f.User.StartGateway(f.Context()))
 		f.expectServedAt("http://storefront-default.gated.example.com")
 	})
-	step(t, "a value that Traefik's chart lacks is refused", func(f fixture) {
+	step(t, "a value that Traefik's chart does not have is refused", func(f fixture) {
 		f.Up(stallWith("addons: {traefik: {values: {service: {type: LoadBalancer}}}}"))
 		f.Fails(stall, "addons.traefik.values", "service")
 	})
@@ -114,20 +114,20 @@ func (f fixture) expectServedAt(url string) {
 	f.Running(stall)
 	f.Eventually(func() error {
 		answer, err := f.curlWaiting(url)
-		return errors.Join(err, suite.Says(answer, "open"), suite.Says(f.Do("flotilla", "urls", stall), url))
+		return errors.Join(err, suite.Contains(answer, "open"), suite.Contains(f.Do("flotilla", "urls", stall), url))
 	})
 }
 
 func publishThroughIngress(f fixture) {
 	f.Up(stallWith("domain: stall.example.com, publish: {tlsSecret: stall}"))
-	f.StatusSays(stall, "Publish", "waiting for the Secret default/stall")
+	f.AwaitStatusContains(stall, "Publish", "waiting for the Secret default/stall")
 	f.storeCertificate(stall, "stall.example.com")
-	f.StatusSays(stall, "does not cover *.stall.example.com")
+	f.AwaitStatusContains(stall, "does not cover *.stall.example.com")
 	f.storeCertificate(stall, "*.stall.example.com")
 	f.expectServedAt("https://storefront-default.stall.example.com")
 }
 
-func rivalHosts(f fixture) {
+func conflictingHosts(f fixture) {
 	const rival = `{apiVersion: flotilla.oam.dev/v1alpha1, kind: VClusterEnvironment, metadata: {name: rival}, spec: {%s}}`
 	for spec, want := range map[string]string{
 		"domain: stall.example.com, publish: {via: LoadBalancer}":     "domain: *.stall.example.com overlaps",
@@ -136,7 +136,7 @@ func rivalHosts(f fixture) {
 		f.Apply(fmt.Sprintf(rival, spec))
 		f.Eventually(func() error {
 			accepted := f.Do("kubectl", "get", "vclusterenvironment", "rival", `--output=jsonpath={.status.conditions[?(@.type=="Accepted")]}`)
-			return suite.Says(accepted, "False", want, "leads to vCluster stall")
+			return suite.Contains(accepted, "False", want, "leads to vCluster stall")
 		})
 		f.Must(f.Absent(f.User.Hub, "", "vcluster-rival", &corev1.Namespace{}))
 	}

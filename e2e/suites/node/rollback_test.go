@@ -67,7 +67,7 @@ func crashAndRollBack(f fixture) {
 	if rolledBack == nil || rolledBack.Status != metav1.ConditionTrue {
 		f.Fatalf("the condition RolledBack is %+v, want it true", rolledBack)
 	}
-	f.Must(suite.Says(rolledBack.Message, guarded+"-v1"))
+	f.Must(suite.Contains(rolledBack.Message, guarded+"-v1"))
 
 	f.Eventually(func() error { return f.readyWith(guarded, "registry.example.com/storefront:1.0") })
 	if f.service(guarded).UID != before.UID {

@@ -35,9 +35,9 @@ func TestAVClusterOnANodePool(t *testing.T) {
 				f.Errorf("%s has the node selector %v", pod.Name, pod.Spec.NodeSelector)
 			}
 		}
-		f.Must(suite.Says(string(f.secret(fleet.SecretNamespace, pooled).Data["endpoint"]), f.loadBalancerAddress(pooled)+":6443"))
+		f.Must(suite.Contains(string(f.secret(fleet.SecretNamespace, pooled).Data["endpoint"]), f.loadBalancerAddress(pooled)+":6443"))
 	})
-	step(t, "the hub honours a budget that is made inside", honourBudget)
+	step(t, "the hub honours a disruption budget inside the vCluster", honourBudget)
 	step(t, "a budget with maxUnavailable lets a node be drained", drainDespiteBudgets)
 	step(t, "vela delete leaves nothing", func(f fixture) {
 		f.Do("vela", "delete", pooled, "--yes")

@@ -20,19 +20,19 @@ func TestAnImageBehindAPassword(t *testing.T) {
 		f.Do("vela", "up", "-f", "examples/private-image.yaml")
 		f.Running(vault)
 		f.expectAnswerSoon(vault, "storefront", "members only")
-		f.Must(suite.Says(f.Do("flotilla", "urls", vault, "--output=json"), "http://storefront.default.vault.example.com"))
+		f.Must(suite.Contains(f.Do("flotilla", "urls", vault, "--output=json"), "http://storefront.default.vault.example.com"))
 	})
-	step(t, "the copy follows its source, and the registry does ask", func(f fixture) {
+	step(t, "the copy follows its source, and the registry requires the password", func(f fixture) {
 		f.storeLogin("forgotten")
 		f.Eventually(func() error {
 			var copied corev1.Secret
 			if err := f.Cluster(vault).Get(f.Context(), types.NamespacedName{Namespace: user.Namespace, Name: "registry-login"}, &copied); err != nil {
 				return err
 			}
-			return suite.Says(string(copied.Data[corev1.DockerConfigJsonKey]), "forgotten")
+			return suite.Contains(string(copied.Data[corev1.DockerConfigJsonKey]), "forgotten")
 		})
 		f.Up(f.Edit(f.read("examples/private-image.yaml"), "members only", "second revision"))
-		f.StatusSays(vault, "401")
+		f.AwaitStatusContains(vault, "401")
 	})
 	step(t, "vela delete leaves nothing", func(f fixture) {
 		f.Do("vela", "delete", vault, "--yes")

@@ -31,12 +31,12 @@ func TestAVClusterFromATemplate(t *testing.T) {
 	cluster := func(f fixture, args ...string) (string, error) {
 		return f.User.Run(f.Context(), "flotilla", append(append([]string{"cluster"}, args...), "--as="+tenant)...)
 	}
-	expect := func(f fixture, saying string, args ...string) {
+	expect := func(f fixture, fragments string, args ...string) {
 		f.Helper()
 		out, err := cluster(f, args...)
 		f.Log(out)
 		f.Must(err)
-		f.Must(suite.Says(out, saying))
+		f.Must(suite.Contains(out, fragments))
 	}
 	step(t, "enable the addon", fixture.enableAddon)
 	step(t, "create, until it is joined", func(f fixture) {
@@ -44,7 +44,7 @@ func TestAVClusterFromATemplate(t *testing.T) {
 		templates.Copy(filepath.Join(f.User.Root, "examples", "templates"))
 		expect(f, "tenant is ready.", "create", "--cluster-name", tenant, "--cluster-set=tenants", "--repo-url", url, "--repo-path=vcluster",
 			"--overrides-path=examples/patches/bigger-volume.yaml", "--patch-repo-url", patches.Dir, "--wait", "--timeout", f.Limit.String())
-		f.Must(suite.Says(f.Do("kubectl", "get", "persistentvolumeclaims", "--namespace=vcluster-tenant"), "3Gi"))
+		f.Must(suite.Contains(f.Do("kubectl", "get", "persistentvolumeclaims", "--namespace=vcluster-tenant"), "3Gi"))
 		f.Running("cluster-tenant")
 	})
 	step(t, "it gets an Application through its set", func(f fixture) {
@@ -52,12 +52,12 @@ func TestAVClusterFromATemplate(t *testing.T) {
 		f.Running("notice")
 		f.Must(f.Cluster(tenant).Get(f.Context(), types.NamespacedName{Namespace: "default", Name: "notice"}, &corev1.ConfigMap{}))
 		out, _ := cluster(f, "delete", tenant, "--yes")
-		f.Must(suite.Says(out, "in use by Application default/notice", "Nothing has been changed"))
+		f.Must(suite.Contains(out, "in use by Application default/notice", "Nothing has been changed"))
 	})
 	step(t, "a promotion reaches it", func(f fixture) {
 		templates.Edit("vcluster/environment.yaml", "spec:\n", "spec:\n  labels: {tier: gold}\n")
 		expect(f, "gold", "promote", "--set=tenants")
-		f.Eventually(func() error { return suite.Says(f.Do("vela", "cluster", "list"), "tier=gold") })
+		f.Eventually(func() error { return suite.Contains(f.Do("vela", "cluster", "list"), "tier=gold") })
 	})
 	step(t, "delete leaves nothing", func(f fixture) {
 		f.Do("vela", "delete", "notice", "--yes")

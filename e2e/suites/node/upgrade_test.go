@@ -73,7 +73,7 @@ func TestTheAddonIsReplacedInMidRollout(t *testing.T) {
 	}
 	expectCarriesOn := func(f fixture) {
 		f.Helper()
-		f.DoctorIsContent("kubevela", "package", "addon")
+		f.AwaitDoctorHealthy("kubevela", "package", "addon")
 		f.expectReconciled()
 		f.expectHalfway("new")
 		expectUndisturbed(f)
@@ -82,17 +82,17 @@ func TestTheAddonIsReplacedInMidRollout(t *testing.T) {
 	step(t, "vela addon upgrade disturbs nothing", func(f fixture) {
 		f.Do("vela", "addon", "upgrade", f.laterAddon())
 		f.expectControllers(laterVersion)
-		f.DoctorFinds("addon", doctor.Warning, "Flotilla "+laterVersion+", but this CLI is")
+		f.AwaitDoctorFinding("addon", doctor.Warning, "Flotilla "+laterVersion+", but this CLI is")
 		expectCarriesOn(f)
 	})
-	step(t, "nor does disable", func(f fixture) {
+	step(t, "disabling the addon disturbs nothing", func(f fixture) {
 		f.Do("vela", "addon", "disable", "flotilla", "--force")
 		f.awaitDeleted("vela-system", "application/addon-flotilla")
 		f.Do("kubectl", "wait", "--for=delete", "--timeout="+f.Limit.String(), "--namespace=flotilla-system", "pods", "--all")
-		f.DoctorFinds("addon", doctor.Fault, "not enabled")
+		f.AwaitDoctorFinding("addon", doctor.Fault, "not enabled")
 		expectUndisturbed(f)
 	})
-	step(t, "nor does enable, of the earlier version", func(f fixture) {
+	step(t, "enabling the earlier version disturbs nothing", func(f fixture) {
 		f.enableAddon()
 		f.expectControllers(flotilla.Version())
 		expectCarriesOn(f)
@@ -128,7 +128,7 @@ func (f fixture) expectReconciled() {
 	f.Helper()
 	f.Do("flotilla", "pause", steady)
 	f.Do("flotilla", "resume", steady)
-	f.environmentSays(steady, "Ready:")
+	f.awaitEnvironmentMessage(steady, "Ready:")
 }
 
 // expectWorker waits until a cluster has one pod of the workload, which is ready and has a greeting.
@@ -169,7 +169,7 @@ func (f fixture) steadyState() map[string]string {
 			state[object] = identity
 		}
 	}
-	f.Must(suite.Says(fmt.Sprint(state), "Pod vcluster-steady/steady-0", "Pod vcluster-steady/worker-", "Pod steady/worker-", "Release /vcluster.steady", "ClusterInventory default/steady-local"))
+	f.Must(suite.Contains(fmt.Sprint(state), "Pod vcluster-steady/steady-0", "Pod vcluster-steady/worker-", "Pod steady/worker-", "Release /vcluster.steady", "ClusterInventory default/steady-local"))
 	return state
 }
 

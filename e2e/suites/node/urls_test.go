@@ -39,7 +39,7 @@ func (f fixture) expectPrintedURLsAnswer() {
 		}
 		return nil
 	})
-	f.Must(suite.Says(f.Status("shop"), "shop-prod at http"))
+	f.Must(suite.Contains(f.Status("shop"), "shop-prod at http"))
 }
 
 // expectForwardedPortAnswers follows the advice of flotilla urls for a vCluster that
@@ -49,7 +49,7 @@ func (f fixture) expectForwardedPortAnswers(application, cluster string) {
 	var printed string
 	f.Eventually(func() error {
 		printed = f.Do("flotilla", "urls", application, "--cluster", cluster)
-		return suite.Says(printed, "not published: the vCluster has no publish")
+		return suite.Contains(printed, "not published: the vCluster has no publish")
 	})
 	command := printedPortForward.FindStringSubmatch(printed)
 	if command == nil {
@@ -66,7 +66,7 @@ func (f fixture) expectForwardedPortAnswers(application, cluster string) {
 
 	words := strings.Fields(command[1])
 	forwarding := f.start(words[0], words[1:]...)
-	f.Eventually(func() error { return suite.Says(forwarding(), "Press Ctrl-C") })
+	f.Eventually(func() error { return suite.Contains(forwarding(), "Press Ctrl-C") })
 	local := regexp.MustCompile(`(http://127\.0\.0\.1:\d+) +Knative Service \S+/storefront\n`).FindStringSubmatch(forwarding())
 	if local == nil {
 		f.Fatalf("no port leads to the storefront:\n%s", forwarding())

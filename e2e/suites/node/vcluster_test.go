@@ -32,8 +32,8 @@ spec:
 `, name, properties)
 }
 
-// environmentSays waits until an environment's status, which is about its current spec, contains every fragment.
-func (f fixture) environmentSays(name string, things ...string) {
+// awaitEnvironmentMessage waits until an environment's status, which is about its current spec, contains every fragment.
+func (f fixture) awaitEnvironmentMessage(name string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
 		var env v1alpha1.VClusterEnvironment
@@ -44,7 +44,7 @@ func (f fixture) environmentSays(name string, things ...string) {
 			return fmt.Errorf("the status of %s is of an older spec: %+v", name, env.Status)
 		}
 		s := env.Status
-		return suite.Says(fmt.Sprintf("%s: %s; version %s at %s", s.Stage, s.Message, s.Version, s.Endpoint), things...)
+		return suite.Contains(fmt.Sprintf("%s: %s; version %s at %s", s.Stage, s.Message, s.Version, s.Endpoint), fragments...)
 	})
 }
 
@@ -53,21 +53,21 @@ func (f fixture) awaitDeleted(namespace, object string) {
 	f.Do("kubectl", "wait", "--for=delete", "--timeout="+f.Limit.String(), "--namespace="+namespace, object)
 }
 
-// A keepsake is marker data that is stored only on a vCluster's volume.
-func keepsake() *corev1.ConfigMap {
+// A markerData is marker data that is stored only on a vCluster's volume.
+func markerData() *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: "keepsake"}}
 }
 
-// leaveKeepsake writes the marker data, and fails if the vCluster already has it.
-func (f fixture) leaveKeepsake(cluster string) {
+// writeMarkerData writes the marker data, and fails if the vCluster already has it.
+func (f fixture) writeMarkerData(cluster string) {
 	f.Helper()
-	f.Must(f.Cluster(cluster).Create(f.Context(), keepsake()))
+	f.Must(f.Cluster(cluster).Create(f.Context(), markerData()))
 }
 
-func (f fixture) expectKeepsake(cluster string) {
+func (f fixture) expectMarkerData(cluster string) {
 	f.Helper()
 	f.Eventually(func() error {
-		return f.Cluster(cluster).Get(f.Context(), client.ObjectKeyFromObject(keepsake()), keepsake())
+		return f.Cluster(cluster).Get(f.Context(), client.ObjectKeyFromObject(markerData()), markerData())
 	})
 }
 

@@ -21,8 +21,8 @@ const day = 24 * time.Hour
 
 type secretData = map[string][]byte
 
-// spoil changes keys of a cluster's Secret, and returns a function that restores them.
-func (f fixture) spoil(cluster string, changes secretData) (mend func()) {
+// corruptSecret changes keys of a cluster's Secret, and returns a function that restores them.
+func (f fixture) corruptSecret(cluster string, changes secretData) (restore func()) {
 	f.Helper()
 	secret := &corev1.Secret{}
 	f.Must(f.User.Hub.Get(f.Context(), client.ObjectKey{Namespace: fleet.SecretNamespace, Name: cluster}, secret))
@@ -50,9 +50,9 @@ func TestDoctorFindsAClustersFaults(t *testing.T) {
 	f.Must(err)
 
 	for _, c := range []struct {
-		changes      secretData
-		state        doctor.State
-		saying, cure string
+		changes        secretData
+		state          doctor.State
+		fragments, fix string
 	}{
 		{presenting(foreign), doctor.Fault, "credentials refused: member2", "vela cluster join"},
 		{presenting(f.certificate(-time.Second)), doctor.Fault, "credentials expired: member2", "vela cluster join"},
@@ -61,19 +61,19 @@ func TestDoctorFindsAClustersFaults(t *testing.T) {
 		{secretData{"endpoint": []byte("https://never.lab.test")}, doctor.Fault, "does not resolve: member2", "DNS"},
 		{secretData{"ca.crt": stranger.Cert}, doctor.Fault, "certificate is not trusted: member2", "current CA"},
 	} {
-		mend := f.spoil("member2", c.changes)
-		f.DoctorFinds("clusters", c.state, c.saying, c.cure)
+		restore := f.corruptSecret("member2", c.changes)
+		f.AwaitDoctorFinding("clusters", c.state, c.fragments, c.fix)
 		out, _ := f.User.Run(t.Context(), "flotilla", "doctor")
 		f.expectNoSecrets(out)
-		mend()
-		f.DoctorIsContent()
+		restore()
+		f.AwaitDoctorHealthy()
 	}
 
 	f.register("refused", withWrongToken)
-	f.DoctorFinds("joins", doctor.Fault, "failed: refused")
+	f.AwaitDoctorFinding("joins", doctor.Fault, "failed: refused")
 	f.register("refused", unchanged)
-	f.DoctorFinds("clusters", doctor.OK, "3 of 3 are reachable")
-	f.DoctorIsContent()
+	f.AwaitDoctorFinding("clusters", doctor.OK, "3 of 3 are reachable")
+	f.AwaitDoctorHealthy()
 	f.Do("kubectl", "delete", "clusterregistration/refused")
 }
 
@@ -81,7 +81,7 @@ func TestDoctorFindsAClustersFaults(t *testing.T) {
 func TestDoctorIsQuickWithAThousandClusters(t *testing.T) {
 	f := newFixture(t)
 	// The controller's own probes of so many clusters would be most of the load on a small machine.
-	f.HoldAddon()
+	f.PauseAddon()
 	f.scale(inSystem, "deployment/flotilla", 0)
 	clusters, err := proxyfleet.Register(t.Context(), f.User, slices.Repeat([]string{"many"}, 998))
 	f.Must(err)
@@ -98,14 +98,14 @@ func TestDoctorIsQuickWithAThousandClusters(t *testing.T) {
 	if took := time.Since(began); took > time.Minute {
 		t.Errorf("it took %s; one after another, the hung alone would take 250 s", took)
 	}
-	f.Must(suite.Finds(report, "clusters", doctor.OK, "950 of 1000 are reachable"))
-	f.Must(suite.Finds(report, "clusters", doctor.Fault, "no answer in 5s", "and 47 more"))
+	f.Must(suite.HasFinding(report, "clusters", doctor.OK, "950 of 1000 are reachable"))
+	f.Must(suite.HasFinding(report, "clusters", doctor.Fault, "no answer in 5s", "and 47 more"))
 	if last := report.Findings[len(report.Findings)-1]; !slices.Equal(last.Clusters, hung) {
 		t.Errorf("the hung clusters are %v, not %v", hung, last.Clusters)
 	}
-	f.Must(suite.Finds(f.Doctor("--timeout=4s"), "clusters", doctor.Unchecked, "not checked before the timeout"))
+	f.Must(suite.HasFinding(f.Doctor("--timeout=4s"), "clusters", doctor.Unchecked, "not checked before the timeout"))
 
 	f.Must(f.User.Hub.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(fleet.SecretNamespace), client.MatchingLabels{v1alpha1.LabelClusterSet: "many"}))
 	f.scale(inSystem, "deployment/flotilla", 2)
-	f.MendAddon()
+	f.RepairAddon()
 }

@@ -21,11 +21,11 @@ spec:
     steps: [{name: ship, type: clusterset-deploy, properties: {policies: [where]}}]
 `
 
-func TestVelaCoresLimitsHold(t *testing.T) {
+func TestVelaCoresLimitsAreEnforced(t *testing.T) {
 	f, clusters := newFixture(t), []string{"member1", fleet.Hub}
-	f.HoldAddon() // Its own objects are in other namespaces.
-	stock := f.velaCoreArgs()
-	f.setVelaCoreArgs(f.Edit(stock, `"]`, `", "--allow-resource-types=blacklist:Secret.v1", "--allow-cross-namespace-resource=false"]`))
+	f.PauseAddon() // Its own objects are in other namespaces.
+	originalArgs := f.velaCoreArgs()
+	f.setVelaCoreArgs(f.Edit(originalArgs, `"]`, `", "--allow-resource-types=blacklist:Secret.v1", "--allow-cross-namespace-resource=false"]`))
 	apply := func(name, kind, namespace string) {
 		f.ExplainFailure(name)
 		f.Eventually(func() error { // vela-core is starting again.
@@ -52,7 +52,7 @@ func TestVelaCoresLimitsHold(t *testing.T) {
 	}
 
 	t.Log("Without the limits, the same revisions are deployed.")
-	f.setVelaCoreArgs(stock)
+	f.setVelaCoreArgs(originalArgs)
 	for _, c := range refused {
 		f.Do("flotilla", "retry", c.name)
 		f.Succeeds(c.name)
@@ -61,5 +61,5 @@ func TestVelaCoresLimitsHold(t *testing.T) {
 		}
 	}
 	f.Do("kubectl", "delete", "application", "within-limits", "barred-kind", "barred-namespace")
-	f.MendAddon()
+	f.RepairAddon()
 }

@@ -53,8 +53,8 @@ const providerEndpoints = `{apiVersion: v1, kind: Pod, metadata: {name: stand-in
 func newFixture(t *testing.T) fixture {
 	f := fixture{suite.New(t, limit)}
 	f.routeToProvider()
-	f.labelVelaCore("v1.11.0")
-	f.DoctorIsContent()
+	f.setVelaCoreTag("v1.11.0")
+	f.AwaitDoctorHealthy()
 	return f
 }
 
@@ -66,8 +66,8 @@ func (f fixture) routeToProvider() {
 		fmt.Sprintf(`--patch={"status": {"podIP": %[1]q, "podIPs": [{"ip": %[1]q}]}}`, address))
 }
 
-// labelVelaCore sets the tag of vela-core's image. The lab then restarts the same program.
-func (f fixture) labelVelaCore(tag string) {
+// setVelaCoreTag sets the tag of vela-core's image. The lab then restarts the same program.
+func (f fixture) setVelaCoreTag(tag string) {
 	f.Helper()
 	f.Do("kubectl", "set", "image", inVela, velaCore, "*=vela-core:"+tag)
 }

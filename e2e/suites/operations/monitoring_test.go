@@ -60,7 +60,7 @@ func TestMetricsAlertsAndLogs(t *testing.T) {
 		`flotilla_rollout_reason{reason="ClustersFailed"}`, "sum(flotilla_rollout_stalls_total) == 1")
 
 	t.Log("The other replica takes over, and reports the same.")
-	f.HoldAddon()
+	f.PauseAddon()
 	f.scale(inSystem, "deployment/flotilla", 0)
 	p.expect(alert("FlotillaHasNoLeader", ""), `flotilla_rollout_stalled{instance="`+ownReplica+`"} == 1`)
 	f.scale(inSystem, "deployment/flotilla", 2)
@@ -76,7 +76,7 @@ func TestMetricsAlertsAndLogs(t *testing.T) {
 		pair := f.certificate(3 * day)
 		*identity = clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key}
 	})
-	mend := f.spoil("member1", closedPort)
+	restore := f.corruptSecret("member1", closedPort)
 	p.expect(
 		alert("FlotillaJoinFailed", `registration="refused", stage="API"`), alert("FlotillaJoinNotReady", `registration="late"`),
 		alert("FlotillaCredentialsExpiring", ""), alert("FlotillaClustersUnreachable", ""),
@@ -86,11 +86,11 @@ func TestMetricsAlertsAndLogs(t *testing.T) {
 	p.expectEveryAlertWasRaised()
 
 	t.Log("What is deleted vanishes.")
-	mend()
+	restore()
 	stopStandby() // It runs as the lab's administrator, who may not delete inventories.
 	f.Do("kubectl", "delete", "application/watched", "clusterregistration/refused", "clusterregistration/late", "clusterregistration/brief")
 	p.expect(quiet, "absent(flotilla_rollout_ready)", "absent(flotilla_join_unready)", "sum(flotilla_joins) == 0")
-	f.MendAddon()
+	f.RepairAddon()
 
 	info, debug := f.readLog(f.User.Path("logs", lab.Controller+".log")), f.readLog(standbyLog)
 	f.expectLine(info, logLine{Level: "INFO", Rollout: "watched-ship", Revision: "watched-v1", Reason: v1alpha1.ReasonHealthy})
@@ -117,8 +117,8 @@ func (f fixture) readLog(file string) (lines []logLine) {
 		}
 		err := json.Unmarshal([]byte(line), &parsed)
 		// These mark a value or a key that slog could not write.
-		spoilt := strings.Contains(line, "!ERROR") || strings.Contains(line, "!BADKEY")
-		if err != nil || spoilt || parsed.Time == "" || parsed.Msg == "" || !slices.Contains([]string{"DEBUG", "INFO", "ERROR"}, parsed.Level) {
+		drifted := strings.Contains(line, "!ERROR") || strings.Contains(line, "!BADKEY")
+		if err != nil || drifted || parsed.Time == "" || parsed.Msg == "" || !slices.Contains([]string{"DEBUG", "INFO", "ERROR"}, parsed.Level) {
 			f.Fatalf("not a line of the log (%v): %s", err, line)
 		}
 		lines = append(lines, parsed.logLine)
@@ -133,8 +133,8 @@ func (f fixture) expectLine(log []logLine, want logLine) {
 	}
 }
 
-func TestAnUnknownLogLevelIsAWrongCall(t *testing.T) {
+func TestAnUnknownLogLevelIsAUsageError(t *testing.T) {
 	f := suite.New(t, limit)
 	_, err := f.User.Run(t.Context(), filepath.Join("bin", lab.Controller), "--log-level=loud")
-	f.Must(suite.Says(fmt.Sprint(err), "exit status 2", `"loud"`, "use debug, info or error"))
+	f.Must(suite.Contains(fmt.Sprint(err), "exit status 2", `"loud"`, "use debug, info or error"))
 }

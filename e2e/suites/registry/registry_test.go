@@ -36,7 +36,7 @@ func TestMainJobWithAPassword(t *testing.T) {
 	err := demo.Run(t.Context(), f.User, &printed)
 	t.Log(printed.String())
 	f.Must(err)
-	f.Must(suite.Says(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n"))
+	f.Must(suite.Contains(printed.String(), "\nhello\n", "\nhello from shop-prod in us\n"))
 
 	expectOnlyPrivateImages(f)
 	digest := regexp.MustCompile(`^` + regexp.QuoteMeta(lab.PrivateRegistryHost) + `/storefront@sha256:[0-9a-f]{64}$`)
@@ -80,6 +80,6 @@ func expectNoPull(f suite.Test, pod, image, why string) {
 		if strings.Contains(events, "Pulled") {
 			f.Fatalf("%s was pulled with no password:\n%s", image, events)
 		}
-		return suite.Says(events, fmt.Sprintf("Failed to pull image %q", image), why)
+		return suite.Contains(events, fmt.Sprintf("Failed to pull image %q", image), why)
 	})
 }

@@ -48,11 +48,11 @@ func TestTheCLIAloneRendersTheExample(t *testing.T) {
 	folder := filepath.Dir(d.cli(thisPlatform))
 	// It has no PATH, HOME or kubeconfig.
 	rendered := run(t, folder, "env", "-i", "./flotilla", "render", "-f", d.example("shop.yaml"), "--inventory", d.example("fleet.yaml"))
-	d.Must(suite.Says(rendered, "apiVersion: serving.knative.dev/v1", "environment: staging", "hello from shop-prod in us"))
-	d.Must(suite.Says(run(t, folder, "env", "-i", "./flotilla", "version"), "Client: "+flotilla.Version()+" ("+thisPlatform))
+	d.Must(suite.Contains(rendered, "apiVersion: serving.knative.dev/v1", "environment: staging", "hello from shop-prod in us"))
+	d.Must(suite.Contains(run(t, folder, "env", "-i", "./flotilla", "version"), "Client: "+flotilla.Version()+" ("+thisPlatform))
 
 	run(t, folder, "tar", "-xzf", d.path(cliArchive(thisPlatform)))
-	d.Must(suite.Says(run(t, folder, "./kubectl-flotilla", "--help"), "kubectl flotilla [command]"))
+	d.Must(suite.Contains(run(t, folder, "./kubectl-flotilla", "--help"), "kubectl flotilla [command]"))
 }
 
 func TestEachCLIIsOfItsPlatform(t *testing.T) {

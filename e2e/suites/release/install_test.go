@@ -46,8 +46,8 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 	enable := f.User.AddonArgs()
 	enable[slices.Index(enable, "./dist/flotilla")] = "flotilla"
 	enable[slices.Index(enable, "registry="+lab.Registry)] = "registry=" + released
-	f.Must(suite.Says(f.Do("vela", enable...), "Flotilla is ready"))
-	f.Must(suite.Says(f.Do(program, "version"), "Addon:  "+flotilla.Version()))
+	f.Must(suite.Contains(f.Do("vela", enable...), "Flotilla is ready"))
+	f.Must(suite.Contains(f.Do(program, "version"), "Addon:  "+flotilla.Version()))
 
 	f.Do("vela", "up", "-f", d.example("shop.yaml"))
 	f.Running(demo.Application)
@@ -58,16 +58,16 @@ func TestThePackagedAddonRunsTheMainJob(t *testing.T) {
 	}
 
 	inUse := f.Do("kubectl", "get", "pods,releases", "--all-namespaces", "--output=jsonpath={..image} {..repository}")
-	f.Must(suite.Says(inUse, released+"/flotilla-controller:v"+flotilla.Version(), released+"/flotilla-function", "oci://"+released+"/charts"))
+	f.Must(suite.Contains(inUse, released+"/flotilla-controller:v"+flotilla.Version(), released+"/flotilla-function", "oci://"+released+"/charts"))
 	if strings.Contains(inUse, lab.Registry+"/") {
 		t.Errorf("something comes from the checkout's make images: %s", inUse)
 	}
-	f.Must(suite.Says(f.Do("kubectl", "logs", "--namespace=flotilla-system", "deployment/flotilla"), `"version":"`+flotilla.Version()+`"`))
+	f.Must(suite.Contains(f.Do("kubectl", "logs", "--namespace=flotilla-system", "deployment/flotilla"), `"version":"`+flotilla.Version()+`"`))
 
 	// With no web server, the package is unpacked.
 	f.Do("tar", "-xzf", addonPackage)
 	enable[slices.Index(enable, "flotilla")] = "./flotilla"
-	f.Must(suite.Says(f.Do("vela", enable...), "Flotilla is ready"))
+	f.Must(suite.Contains(f.Do("vela", enable...), "Flotilla is ready"))
 }
 
 // The clone has what is committed, and nothing that was built or is ignored.
@@ -87,7 +87,7 @@ func TestAFreshCloneRunsTheMainJob(t *testing.T) {
 	printed := run(t, clone, "env", "FLOTILLA_LAB="+l.Dir, "make", "demo")
 	t.Log(printed)
 	for _, greeting := range greetings {
-		must(suite.Says(printed, "\n"+greeting+"\n"))
+		must(suite.Contains(printed, "\n"+greeting+"\n"))
 	}
 	if changed := run(t, clone, "git", "status", "--porcelain"); changed != "" {
 		t.Errorf("building changed the clone:\n%s", changed)

@@ -50,7 +50,7 @@ subjects: [{kind: User, name: joiner}]
 ---
 `
 
-func TestJoiningASetTakesTheVerbJoin(t *testing.T) {
+func TestJoiningASetNeedsTheVerbJoin(t *testing.T) {
 	const joiner, setLabel = "joiner", "cluster.open-cluster-management.io/clusterset"
 	f := newFixture(t)
 	f.Apply(joinerRole +
@@ -119,7 +119,7 @@ func TestASecretMustBeReadableByWhoRefersToIt(t *testing.T) {
 func (f Fixture) awaitRegistrationStatus(name string, fragments ...string) {
 	f.Helper()
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "clusterregistration", name, "--output=jsonpath={.status}"), fragments...)
+		return suite.Contains(f.Do("kubectl", "get", "clusterregistration", name, "--output=jsonpath={.status}"), fragments...)
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-func TestHoldingAnApplicationLeavesItsUserAlone(t *testing.T) {
+func TestAddingTheFinalizerKeepsTheApplicationsUser(t *testing.T) {
 	f := newFixture(t)
 	for name, who := range map[string]string{"by-user": Tenant, "by-account": "system:serviceaccount:default:pipeline"} {
 		f.Must(f.ApplyAs(who, deployment(name, configMap, toShared, labelled)))
@@ -56,7 +56,7 @@ func TestATenantCannotLeaveItsNamespace(t *testing.T) {
 	f.Must(f.Absent(f.User.Hub, "", "annexe", &corev1.Namespace{}))
 }
 
-// velaCore's writes set no user, as none did before authentication was turned on.
+// An Application that velaCore writes has no user, like one that was written before authentication was turned on.
 const velaCore = "system:serviceaccount:vela-system:kubevela-vela-core"
 
 func TestAnApplicationWithNoUserIsNotDeployed(t *testing.T) {
@@ -72,7 +72,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla
 	f.Succeeds("nobodys")
 }
 
-func TestOverridesCannotChangeKubeVelasMarks(t *testing.T) {
+func TestOverridesCannotChangeKubeVelasLabelsAndAnnotations(t *testing.T) {
 	f := newFixture(t)
 	for name, override := range map[string]string{
 		"label":      `mergePatch: {metadata: {labels: {app.oam.dev/cluster: local}}}`,

@@ -87,7 +87,7 @@ func refusal(attempt error, fragments ...string) error {
 	if attempt == nil {
 		return fmt.Errorf("it was allowed; want a refusal that says %q", fragments)
 	}
-	return suite.Says(attempt.Error(), fragments...)
+	return suite.Contains(attempt.Error(), fragments...)
 }
 
 // deployment returns an Application that deploys one component, with an override for the set shared.

@@ -64,7 +64,7 @@ func TestAViewerFindsNoSecretValueInAnInventory(t *testing.T) {
 			visible += fmt.Sprintf("%v %s", object.Manifest, object.Sealed)
 		}
 	}
-	f.Must(suite.Says(visible, "kind:Secret", "plain:", "encoded:"))
+	f.Must(suite.Contains(visible, "kind:Secret", "plain:", "encoded:"))
 	if strings.Contains(visible, Password) || strings.Contains(visible, encoded) {
 		t.Error("the inventory shows the Secret's value")
 	}

@@ -65,6 +65,6 @@ func (f Fixture) awaitStepMessage(application string, fragments ...string) {
 	f.Eventually(func() error {
 		var app v1beta1.Application
 		err := f.User.Hub.Get(f.Context(), types.NamespacedName{Namespace: user.Namespace, Name: application}, &app)
-		return errors.Join(err, suite.Says(strings.ReplaceAll(user.Describe(&app), `\"`, `"`), fragments...))
+		return errors.Join(err, suite.Contains(strings.ReplaceAll(user.Describe(&app), `\"`, `"`), fragments...))
 	})
 }

@@ -69,7 +69,7 @@ func TestNoSecretValueIsShown(t *testing.T) {
 		return f.Cluster(Member).Get(t.Context(), client.ObjectKey{Namespace: user.Namespace, Name: "copied"}, &corev1.Secret{})
 	})
 
-	f.Must(suite.Says(f.eventMessages(), masking.Masked))
+	f.Must(suite.Contains(f.eventMessages(), masking.Masked))
 	log, err := os.ReadFile(f.User.Path("logs", lab.Controller+".log"))
 	f.Must(err)
 	f.ExpectNoSecretShown(map[string]string{"the controller's logs": string(log)})

@@ -51,7 +51,7 @@ func (d Developer) Can(args ...string) string {
 // Cannot expects kubectl to be forbidden.
 func (d Developer) Cannot(args ...string) {
 	d.t.Helper()
-	if out, err := d.Try(args...); err == nil || Says(out, "orbidden") != nil {
+	if out, err := d.Try(args...); err == nil || Contains(out, "orbidden") != nil {
 		d.t.Errorf("kubectl %q: want it forbidden, got:\n%s", args, out)
 	}
 }

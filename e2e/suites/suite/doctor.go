@@ -32,32 +32,32 @@ func (t Test) Doctor(args ...string) doctor.Report {
 	}
 	for _, f := range report.Findings {
 		if (f.State == doctor.OK) != (f.Fix == "") {
-			t.Fatalf("want a cure unless all is well: %+v", f)
+			t.Fatalf("a finding must have a fix if, and only if, it is not OK: %+v", f)
 		}
 	}
 	return report
 }
 
-// Finds returns an error unless a check has a finding in the given state, whose message and fix contain every
+// HasFinding returns an error unless a check has a finding in the given state, whose message and fix contain every
 // fragment.
-func Finds(report doctor.Report, check string, state doctor.State, saying ...string) error {
+func HasFinding(report doctor.Report, check string, state doctor.State, fragments ...string) error {
 	if slices.ContainsFunc(report.Findings, func(f doctor.Finding) bool {
-		return f.Check == check && f.State == state && Says(f.Message+"\n"+f.Fix, saying...) == nil
+		return f.Check == check && f.State == state && Contains(f.Message+"\n"+f.Fix, fragments...) == nil
 	}) {
 		return nil
 	}
-	return fmt.Errorf("%s has no finding that is %s and says %q:\n%s", check, state, saying, describeReport(report))
+	return fmt.Errorf("%s has no finding that is %s and says %q:\n%s", check, state, fragments, describeReport(report))
 }
 
-// DoctorFinds waits until flotilla doctor reports a matching finding.
-func (t Test) DoctorFinds(check string, state doctor.State, saying ...string) {
+// AwaitDoctorFinding waits until flotilla doctor reports a matching finding.
+func (t Test) AwaitDoctorFinding(check string, state doctor.State, fragments ...string) {
 	t.Helper()
-	t.Eventually(func() error { return Finds(t.Doctor(), check, state, saying...) })
+	t.Eventually(func() error { return HasFinding(t.Doctor(), check, state, fragments...) })
 }
 
-// DoctorIsContent waits until flotilla doctor finds no problem, except in the given checks. It also ignores DNS
+// AwaitDoctorHealthy waits until flotilla doctor finds no problem, except in the given checks. It also ignores DNS
 // between nodes, because no lab has a second node.
-func (t Test) DoctorIsContent(except ...string) {
+func (t Test) AwaitDoctorHealthy(except ...string) {
 	t.Helper()
 	t.Eventually(func() error {
 		report := t.Doctor()
@@ -78,23 +78,23 @@ func describeReport(report doctor.Report) (text string) {
 	return text
 }
 
-// HoldAddon keeps KubeVela from repairing the addon's objects, as it does every few minutes, until ResumeAddon or
+// PauseAddon keeps KubeVela from repairing the addon's objects, as it does every few minutes, until ResumeAddon or
 // RepairAddon is called.
-func (t Test) HoldAddon() {
+func (t Test) PauseAddon() {
 	t.Helper()
 	t.Do("kubectl", "label", "--namespace=vela-system", "applications.core.oam.dev/addon-flotilla", "--overwrite", "controller.core.oam.dev/pause=true")
 }
 
-// ReleaseAddon has KubeVela repair the addon's objects again.
-func (t Test) ReleaseAddon() {
+// ResumeAddon has KubeVela repair the addon's objects again.
+func (t Test) ResumeAddon() {
 	t.Helper()
 	t.Do("kubectl", "label", "--namespace=vela-system", "applications.core.oam.dev/addon-flotilla", "controller.core.oam.dev/pause-")
 }
 
-// MendAddon applies the fix that flotilla doctor suggests for missing objects.
-func (t Test) MendAddon() {
+// RepairAddon applies the fix that flotilla doctor suggests for missing objects.
+func (t Test) RepairAddon() {
 	t.Helper()
-	t.ReleaseAddon()
+	t.ResumeAddon()
 	t.Do("vela", "addon", "upgrade", "./dist/flotilla")
 	t.AwaitAddon() // With the same spec as before, vela does not wait for the workflow.
 }

@@ -42,7 +42,7 @@ func (t Test) Admits(c client.Client, namespace, want string) error {
 	if err := c.Create(t.Context(), pod, client.DryRunAll); err != nil {
 		return err
 	}
-	return user.Gets(pod.Spec.Containers[0], want)
+	return user.CheckResources(pod.Spec.Containers[0], want)
 }
 
 // KeepAdmitting submits pods continuously. The returned function stops that, and expects that no pod was refused.

@@ -55,13 +55,13 @@ func (t Test) Record(rollout string) *Recording {
 func (t Test) Replay(recording *Recording, revision string) []Frame {
 	t.Helper()
 	var frames []Frame
-	present := t.Rollout(recording.rollout, func(*v1alpha1.ClusterSetRollout) error { return nil })
+	current := t.Rollout(recording.rollout, func(*v1alpha1.ClusterSetRollout) error { return nil })
 	t.Eventually(func() error {
 		recording.mu.Lock()
 		defer recording.mu.Unlock()
 		frames = slices.Clone(recording.frames)
-		if !slices.ContainsFunc(frames, func(f Frame) bool { return f.ResourceVersion == present.ResourceVersion }) {
-			return fmt.Errorf("the watch has not reported version %s of rollout %s", present.ResourceVersion, present.Name)
+		if !slices.ContainsFunc(frames, func(f Frame) bool { return f.ResourceVersion == current.ResourceVersion }) {
+			return fmt.Errorf("the watch has not reported version %s of rollout %s", current.ResourceVersion, current.Name)
 		}
 		return nil
 	})
@@ -69,7 +69,7 @@ func (t Test) Replay(recording *Recording, revision string) []Frame {
 		return f.Spec.Revision != revision || f.Status.ObservedGeneration != f.Generation
 	})
 	if len(frames) == 0 {
-		t.Fatalf("no status was about revision %s\n%s", revision, DescribeRollout(present))
+		t.Fatalf("no status was about revision %s\n%s", revision, DescribeRollout(current))
 	}
 	return frames
 }

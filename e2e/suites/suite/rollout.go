@@ -25,7 +25,7 @@ func (t Test) Rollout(name string, check func(*v1alpha1.ClusterSetRollout) error
 		if err := t.User.Hub.Get(t.Context(), types.NamespacedName{Namespace: user.Namespace, Name: name}, r); err != nil {
 			return err
 		}
-		err := errors.New("the status is not about the present spec")
+		err := errors.New("the status is not about the current spec")
 		if r.Status.ObservedGeneration == r.Generation {
 			err = check(r)
 		}
@@ -39,27 +39,27 @@ func (t Test) Rollout(name string, check func(*v1alpha1.ClusterSetRollout) error
 
 // RolloutStatus waits until a rollout's Ready condition has the reason and a message that contains every fragment, and
 // returns the status.
-func (t Test) RolloutStatus(rollout, reason string, saying ...string) v1alpha1.ClusterSetRolloutStatus {
+func (t Test) RolloutStatus(rollout, reason string, fragments ...string) v1alpha1.ClusterSetRolloutStatus {
 	t.Helper()
 	return t.Rollout(rollout, func(r *v1alpha1.ClusterSetRollout) error {
 		ready := meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionReady)
 		if ready == nil || ready.Reason != reason {
 			return fmt.Errorf("the rollout's reason is not %s", reason)
 		}
-		return Says(ready.Message, saying...)
+		return Contains(ready.Message, fragments...)
 	}).Status
 }
 
 // ClusterStatus waits until a cluster in a rollout has the state, the reason and a message that contains every
 // fragment, and returns the cluster's entry.
-func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState, reason string, saying ...string) v1alpha1.ClusterStatus {
+func (t Test) ClusterStatus(rollout, cluster string, state v1alpha1.ClusterState, reason string, fragments ...string) v1alpha1.ClusterStatus {
 	t.Helper()
 	var found v1alpha1.ClusterStatus
 	t.Rollout(rollout, func(r *v1alpha1.ClusterSetRollout) error {
 		if found = Entry(r.Status, cluster); found.State != state || found.Reason != reason {
 			return fmt.Errorf("%s is not %s for reason %s", cluster, state, reason)
 		}
-		return Says(found.Message, saying...)
+		return Contains(found.Message, fragments...)
 	})
 	return found
 }

@@ -70,13 +70,13 @@ func (t Test) Up(application string) {
 }
 
 // Refused expects vela up to fail, with output that contains every fragment.
-func (t Test) Refused(application string, saying ...string) {
+func (t Test) Refused(application string, fragments ...string) {
 	t.Helper()
 	out, err := t.User.RunOn(t.Context(), application, "vela", "up")
 	if err == nil {
 		t.Fatalf("vela up accepted the Application:\n%s", out)
 	}
-	t.Must(Says(out, saying...))
+	t.Must(Contains(out, fragments...))
 }
 
 // Running waits until an Application's current spec is deployed and healthy.
@@ -99,16 +99,16 @@ func (t Test) Succeeds(application string) {
 }
 
 // Fails waits for an Application's workflow to fail, and expects the output of vela status to contain every fragment.
-func (t Test) Fails(application string, saying ...string) {
+func (t Test) Fails(application string, fragments ...string) {
 	t.Helper()
 	t.Must(t.User.AwaitFailure(t.Context(), application, t.Limit))
-	t.Must(Says(t.Status(application), append(saying, "Healthy: ❌")...))
+	t.Must(Contains(t.Status(application), append(fragments, "Healthy: ❌")...))
 }
 
-// StatusSays waits until the output of vela status contains every fragment.
-func (t Test) StatusSays(application string, things ...string) {
+// AwaitStatusContains waits until the output of vela status contains every fragment.
+func (t Test) AwaitStatusContains(application string, fragments ...string) {
 	t.Helper()
-	t.Eventually(func() error { return Says(t.Status(application), things...) })
+	t.Eventually(func() error { return Contains(t.Status(application), fragments...) })
 }
 
 // Status returns what vela status prints, with every run of white space as one space.
@@ -139,15 +139,15 @@ func (t Test) Absent(c client.Client, namespace, name string, example client.Obj
 // Edit replaces old in a text, and ends the test if the text does not contain it.
 func (t Test) Edit(text, old, replacement string) string {
 	t.Helper()
-	t.Must(Says(text, old))
+	t.Must(Contains(text, old))
 	return strings.ReplaceAll(text, old, replacement)
 }
 
-// Says returns an error unless a text contains every fragment.
-func Says(text string, things ...string) error {
-	for _, thing := range things {
-		if !strings.Contains(text, thing) {
-			return fmt.Errorf("%q is not in:\n%s", thing, text)
+// Contains returns an error unless a text contains every fragment.
+func Contains(text string, fragments ...string) error {
+	for _, fragment := range fragments {
+		if !strings.Contains(text, fragment) {
+			return fmt.Errorf("%q is not in:\n%s", fragment, text)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-# Cluster API's own references follow a renaming anyway. This one is the provider's.
+# Cluster API's own references are already updated on a rename. This reference is the provider's.
 nameReference:
   - kind: AWSClusterRoleIdentity
     fieldSpecs:

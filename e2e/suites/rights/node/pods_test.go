@@ -37,7 +37,7 @@ func TestAStatusQuotesLogsOnlyWithTheRightToReadThem(t *testing.T) {
 	for _, object := range []string{denied.Username, denied.Username + "-ship"} {
 		shown += f.Do("kubectl", "get", "events", "--field-selector=involvedObject.name="+object, "--output=yaml")
 	}
-	if suite.Says(shown, logged) == nil {
+	if suite.Contains(shown, logged) == nil {
 		t.Errorf("a log is shown that the author may not read:\n%s", shown)
 	}
 	f.Do("kubectl", "delete", "application", denied.Username, allowed.Username)

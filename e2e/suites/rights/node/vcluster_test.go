@@ -22,7 +22,7 @@ func TestAVClusterStaysInItsOwnNamespace(t *testing.T) {
 	f.Apply(`{apiVersion: v1, kind: Namespace, metadata: {name: vcluster-taken}}`)
 	f.Must(f.ApplyAs(rights.Administrator, rights.VCluster("taken", "")))
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "vclusterenvironment", "taken", "--output=jsonpath={.status}"), "Namespace vcluster-taken already exists")
+		return suite.Contains(f.Do("kubectl", "get", "vclusterenvironment", "taken", "--output=jsonpath={.status}"), "Namespace vcluster-taken already exists")
 	})
 	if made := f.Do("kubectl", "get", "statefulsets", "--namespace=vcluster-taken", "--output=name"); strings.Contains(made, "statefulset") {
 		t.Errorf("the existing namespace got %s", made)

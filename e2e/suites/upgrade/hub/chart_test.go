@@ -63,9 +63,9 @@ func (f fixture) followChart(password string) {
 	expectPassword("after the upgrade")
 
 	const uninstall = "helm uninstall store --namespace " + charted + " --no-hooks"
-	f.DoctorFinds("releases", doctor.Warning, uninstall)
+	f.AwaitDoctorFinding("releases", doctor.Warning, uninstall)
 	f.Do("helm", strings.Fields(uninstall)[1:]...)
-	f.DoctorFinds("releases", doctor.OK)
+	f.AwaitDoctorFinding("releases", doctor.OK)
 
 	f.Apply(f.manifest(charted, "2"))
 	f.expectVersions(charted, "2")

@@ -151,13 +151,13 @@ func TestUpgradeFromChildApplications(t *testing.T) {
 		if out, err := f.User.Run(f.Context(), "vela", f.User.AddonArgs()...); err == nil {
 			f.Fatalf("vela addon enable has succeeded:\n%s", out)
 		}
-		f.Must(suite.Says(f.Do("vela", "status", "addon-flotilla", "--namespace=vela-system"), `controllerMemory="2Gi"`, "run vela addon upgrade"))
+		f.Must(suite.Contains(f.Do("vela", "status", "addon-flotilla", "--namespace=vela-system"), `controllerMemory="2Gi"`, "run vela addon upgrade"))
 		if after := controller(); after != before {
 			f.Errorf("the controller has changed from %s to %s", before, after)
 		}
 		f.expectRestarts()
 	})
-	step("the upgrade takes over every cluster that answers, and changes no workload", func(f fixture) {
+	step("the upgrade takes over every reachable cluster, and changes no workload", func(f fixture) {
 		upgrade.InstallCurrent(f.Test, "controllerMemory=2Gi")
 		for _, name := range []string{remote, deleted, orphaned} {
 			upgrade.AwaitTakeover(f.Test, name, prod1, prod2)
@@ -186,13 +186,13 @@ func TestUpgradeFromChildApplications(t *testing.T) {
 		}
 		f.expectRestarts()
 	})
-	step("a cluster that answers later is taken over then", func(f fixture) {
+	step("an unreachable cluster is taken over when it becomes reachable", func(f fixture) {
 		f.Do("kubectl", "delete", "application", deleted, "--wait=false")
 		f.Do("kubectl", "patch", "application", orphaned, "--type=json", `--patch=[{"op": "add", "path": "/metadata/finalizers/-", "value": "app.oam.dev/orphan-resource"}]`)
 		f.Do("kubectl", "delete", "application", orphaned, "--wait=false")
 		_, err := f.User.KillDaemon(lab.Controller)
 		f.Must(err)
-		farProxy.Mend()
+		farProxy.Restore()
 		upgrade.AwaitTakeover(f.Test, remote, far)
 		f.ClusterStatus(remote+"-ship", far, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy)
 		f.expectOwned(remote)
@@ -288,7 +288,7 @@ func (f fixture) deployWith(cli string) {
 	f.awaitObjects(rolling, "ConfigMap/settings-2", 2)
 	f.RolloutStatus(halted+"-ship", v1alpha1.ReasonClustersFailed)
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "application", halted, "--output=jsonpath={.status.status}"), "workflowFailed")
+		return suite.Contains(f.Do("kubectl", "get", "application", halted, "--output=jsonpath={.status.status}"), "workflowFailed")
 	})
 	f.expectRestarts("member1/rolling/web", "member2/rolling/web", "member1/paused/web", "member1/halted/web")
 	for _, name := range applications {

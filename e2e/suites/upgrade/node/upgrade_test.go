@@ -103,10 +103,10 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 
 	t.Run("the vCluster is isolated only when asked", func(t *testing.T) {
 		f := suite.New(t, demo.Limit)
-		f.DoctorFinds("isolation", doctor.Warning, shop, "isolated: true")
+		f.AwaitDoctorFinding("isolation", doctor.Warning, shop, "isolated: true")
 		f.KeepCalling(address(f, shop), "", "new")
 		f.Up(f.Edit(fmt.Sprintf(application, "new"), "clusterSet: staging,", "clusterSet: staging, network: {isolated: true},"))
-		f.DoctorFinds("isolation", doctor.OK)
+		f.AwaitDoctorFinding("isolation", doctor.OK)
 		f.Running(shop)
 		f.Do("kubectl", "get", "networkpolicy", "flotilla-isolation", "--namespace=vcluster-"+shop)
 	})
@@ -157,7 +157,7 @@ func pods(f suite.Test) map[string]map[string]string {
 			}
 			all[namespace][pod.Name] = identity
 		}
-		f.Must(suite.Says(fmt.Sprint(all[namespace]), "web-"))
+		f.Must(suite.Contains(fmt.Sprint(all[namespace]), "web-"))
 	}
 	return all
 }

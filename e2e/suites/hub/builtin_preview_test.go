@@ -12,10 +12,10 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-func TestAStockApplicationIsPreviewedAndSwitchesWithNoRestart(t *testing.T) {
+func TestAnApplicationWithBuiltInStepsIsPreviewedAndSwitchesWithNoRestart(t *testing.T) {
 	const (
 		where    = "{clusters: [member1], namespace: NAME}"
-		stock    = "workflow: {ref: NAME}"
+		builtIn  = "workflow: {ref: NAME}"
 		switched = "policies: [{name: NAME, type: topology, properties: " + where + "}], workflow: {steps: [{name: ship, type: clusterset-deploy, properties: {policies: [NAME]}}]}"
 		viewer   = " --as=NAME"
 	)
@@ -41,16 +41,16 @@ func TestAStockApplicationIsPreviewedAndSwitchesWithNoRestart(t *testing.T) {
 	s.Do("kubectl", "create", "rolebinding", s.name, "--clusterrole=flotilla-viewer", "--user="+s.name)
 	s.Apply(workflow("deploy"))
 	s.Apply(s.fill(fmt.Sprintf("{apiVersion: core.oam.dev/v1alpha1, kind: Policy, metadata: {name: NAME, namespace: %s}, type: topology, properties: %s}", user.Namespace, where)))
-	s.Apply(application("old", stock))
+	s.Apply(application("old", builtIn))
 	s.Running(s.name)
 	s.expectField("member1", "ConfigMap/note", "data.text", "pinned")
 	before := restartHashes()
 
 	s.Eventually(func() error { // The controller gives a new viewer its rights in vela-system.
-		out, _ := s.User.RunOn(t.Context(), application("old", stock), "flotilla", "render", "--as="+s.name)
-		return suite.Says(out, "# cluster: member1", "text: pinned")
+		out, _ := s.User.RunOn(t.Context(), application("old", builtIn), "flotilla", "render", "--as="+s.name)
+		return suite.Contains(out, "# cluster: member1", "text: pinned")
 	})
-	s.exitsOn(strings.Replace(application("old", stock), "@v1", "@v9", 1), "render"+viewer, 1, "there is no DefinitionRevision followed-note-v9")
+	s.exitsOn(strings.Replace(application("old", builtIn), "@v1", "@v9", 1), "render"+viewer, 1, "there is no DefinitionRevision followed-note-v9")
 	s.exitsOn(application("old", switched), "diff --exit-code"+viewer, 0)
 	s.exitsOn(application("new", switched), "diff --exit-code"+viewer, 3, `"old" -> "new"`)
 
@@ -59,7 +59,7 @@ func TestAStockApplicationIsPreviewedAndSwitchesWithNoRestart(t *testing.T) {
 		application("old", strings.Replace(switched, "policies: [{", "policies: [{name: envs, type: env-binding, properties: {envs: []}}, {", 1)): `policy "envs" would be ignored`,
 	} {
 		out, _ := s.User.RunOn(t.Context(), manifest, "kubectl", "apply", "--dry-run=server")
-		s.Must(suite.Says(out, refusal))
+		s.Must(suite.Contains(out, refusal))
 	}
 
 	s.Apply(application("old", switched))

@@ -20,7 +20,7 @@ import (
 
 const annex = "annex"
 
-func TestStockSteps(t *testing.T) {
+func TestBuiltInSteps(t *testing.T) {
 	step(t, "enable the addon, with Knative on the hub", func(f fixture) {
 		f.enableAddon()
 		f.knativeOnHub()
