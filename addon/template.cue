@@ -130,6 +130,7 @@ output: {
 			},
 			for p in parts for policy in p.policies {policy},
 		]
-		workflow: steps: list.Concat([parameterChecks, pullSecretChecks, [for p in parts {p.step & {name: p.name}}]])
+		// KubeVela takes a step for finished if an earlier one has read an object with the step's name. So no step has a part's name.
+		workflow: steps: list.Concat([parameterChecks, pullSecretChecks, [for p in parts {p.step & {name: "install-\(p.name)"}}]])
 	}
 }
