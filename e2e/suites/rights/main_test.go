@@ -1,6 +1,7 @@
 package rights
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"strings"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
@@ -50,9 +50,11 @@ func (f Fixture) serveVClusterEnvironments() {
 	f.Helper()
 	var crd apiextensionsv1.CustomResourceDefinition
 	f.Must(yaml.Unmarshal(compositions.XRD, &crd)) // An XRD has a CRD's fields, except storage.
-	crd.TypeMeta = metav1.TypeMeta{}
+	crd.APIVersion, crd.Kind = apiextensionsv1.SchemeGroupVersion.String(), "CustomResourceDefinition"
 	crd.Spec.Versions[0].Storage = true
-	f.Must(f.User.Hub.Create(f.Context(), &crd))
+	manifest, err := json.Marshal(crd)
+	f.Must(err)
+	f.Apply(string(manifest))
 	f.Eventually(func() error {
 		_, err := f.User.RunOn(f.Context(), VCluster("new", ""), "kubectl", "create", "--validate=false", dryRun)
 		return err
