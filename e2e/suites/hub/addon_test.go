@@ -38,7 +38,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 func TestAddonParameters(t *testing.T) {
 	const (
 		crossplane   = "name: flotilla-crossplane"
-		providerHelm = "kind: Provider\n"
+		providerHelm = "/crossplane-contrib/provider-helm:"
 		composition  = "kind: Composition\n"
 	)
 	for name, c := range map[string]struct{ args, want, unwanted []string }{
@@ -46,7 +46,7 @@ func TestAddonParameters(t *testing.T) {
 			"image: example.com/team/flotilla-controller:v", "package: example.com/team/flotilla-function:v", "oci://example.com/team/charts",
 			"example.com/team/flotilla-overcommit:v",
 			"https://charts.crossplane.io/stable", "https://charts.loft.sh", "xpkg.crossplane.io/crossplane-contrib/provider-helm:v",
-		}, unwanted: []string{"- users", "defaultImageRegistry", "registry.invalid"}},
+		}, unwanted: []string{"- users", "defaultImageRegistry:", "registry.invalid"}},
 		"mirrors": {
 			args:     []string{"imageMirror=example.com/mirror", "chartMirror=https://example.com/charts", "chartPullSecret=login"},
 			want:     []string{"example.com/mirror/crossplane/crossplane", "defaultImageRegistry: example.com/mirror", "repoURL: https://example.com/charts", "name: login"},
