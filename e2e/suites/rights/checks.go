@@ -1,6 +1,7 @@
 package rights
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/providers"
 )
 
@@ -138,4 +140,25 @@ func (f Fixture) expectCallRefused(name, call string) {
 func (f Fixture) ExpectHTTPCallRefused(url string) {
 	f.Helper()
 	f.expectCallRefused("fetcher", fmt.Sprintf("import \"vela/http\"\n        call: http.#Do & {$params: {method: \"GET\", url: %q}}", url))
+}
+
+// ExpectDeveloperConfined expects a developer's kubeconfig with the role edit to work in one namespace of the member,
+// and nowhere else. The namespace must exist.
+func (f Fixture) ExpectDeveloperConfined(namespace string) {
+	f.Helper()
+	f.Cleanup(func() {
+		for _, args := range [][]string{{"delete", "clusteraccesses", "--all"}, {"wait", "--for=delete", "apiservice/v1alpha1.access.flotilla.oam.dev"}} {
+			_, err := f.User.Run(context.WithoutCancel(f.Context()), "kubectl", args...)
+			f.Must(err)
+		}
+	})
+	f.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: edit-member}, rules: [
+  {apiGroups: [flotilla.oam.dev], resources: [clusteraccesses], verbs: [create, get, list]},
+  {apiGroups: [flotilla.oam.dev], resources: [clusteraccesses], resourceNames: [member], verbs: [edit]}]}`)
+	f.Do("kubectl", "create", "clusterrolebinding", "edit-member", "--clusterrole=edit-member", "--user=developer")
+
+	developer := f.Kubeconfig(Member, "--role=edit", "--namespace="+namespace, "--as=developer")
+	developer.Can("create", "secret", "generic", "mine")
+	developer.Cannot("get", "secrets", "--namespace=default")
+	developer.Cannot("get", "--raw", gateway.Path(Member)+"/api")
 }

@@ -48,3 +48,9 @@ func TestNoSecretOfAVClusterIsShown(t *testing.T) {
 		"Crossplane's and our function's logs": f.Do("kubectl", "logs", "--namespace=crossplane-system", "--selector=!none", "--tail=-1"),
 	})
 }
+
+func TestADevelopersKubeconfigWorksInAVCluster(t *testing.T) {
+	f := newFixture(t)
+	f.Do("kubectl", "create", "namespace", "sandbox", f.ViaGateway())
+	f.ExpectDeveloperConfined("sandbox")
+}
