@@ -78,7 +78,7 @@ func measureSmallFleet(ctx context.Context, app *canary, out io.Writer) error {
 	}
 	// Its upkeep would be charged to what is measured next.
 	_, err := app.User.Run(ctx, "kubectl", "delete", "application", app.Application, "--timeout="+rolloutLimit.String())
-	return errors.Join(m.judge(out, "", m.worst() < returnTarget), err)
+	return errors.Join(m.printResult(out, "", m.worst() < returnTarget), err)
 }
 
 func measureLargeFleet(ctx context.Context, app *canary, out io.Writer) error {
@@ -96,12 +96,12 @@ func measureLargeFleet(ctx context.Context, app *canary, out io.Writer) error {
 	took, missed := app.timeReturn(ctx)
 	if missed == nil {
 		m := measure{fmt.Sprintf("%d clusters at %d%%", len(app.clusters), canaryPercent), []time.Duration{took}}
-		missed = m.judge(out, "", took < returnTarget)
+		missed = m.printResult(out, "", took < returnTarget)
 	} else {
 		missed = app.explained(ctx, missed)
 	}
 	_, _ = fmt.Fprintf(out, "\nIn %s at that step, with the default interval, the checks made %d http calls and %d scrapes.\n", checkWindow, cost.calls, cost.scrapes)
-	return errors.Join(missed, verdict(out, cost.percent < checkingCPUPercent,
+	return errors.Join(missed, printResult(out, cost.percent < checkingCPUPercent,
 		"The controller used %.1f%% of a core for all its work, with a target of %.0f%%", cost.percent, checkingCPUPercent))
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 )
 
-// fleetComponents each give a cluster one ConfigMap. That of the first has the value of the cluster's set.
+// fleetComponents each give a cluster one ConfigMap. The first component's ConfigMap has the value of the cluster's
+// set.
 var fleetComponents = []string{"settings", "routes", "limits"}
 
 // overrides has the value of each set.
@@ -22,7 +23,7 @@ type form struct {
 
 // parts are the items of an Application's lists, in YAML's flow style.
 type parts struct {
-	// byEnding goes to the first component.
+	// byEnding is a property of the first component.
 	byEnding        map[string]string
 	policies, steps []string
 }
@@ -33,7 +34,7 @@ func (f form) application(clusters proxyfleet.Fleet, values overrides) []byte {
 	for i, name := range fleetComponents {
 		byEnding := []byte("{}")
 		if i == 0 && p.byEnding != nil {
-			byEnding, _ = json.Marshal(p.byEnding) // Strings always encode.
+			byEnding, _ = json.Marshal(p.byEnding) // Encoding strings cannot fail.
 		}
 		components = append(components, fmt.Sprintf(`{name: %s, type: fleet-config, properties: {data: {version: "1"}, byEnding: %s}}`, name, byEnding))
 	}
@@ -44,7 +45,7 @@ spec: {components: [%s], policies: [%s], workflow: {steps: [%s]}}}`,
 
 // One deploy step has the same overrides for all its clusters, so there the template
 // chooses the value. Every tenth cluster is in the same set.
-var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters proxyfleet.Fleet, values overrides, namespace string) parts {
+var flatDeploy = form{"flat", "KubeVela, one flat deploy", func(clusters proxyfleet.Fleet, values overrides, namespace string) parts {
 	p := parts{byEnding: map[string]string{}, steps: []string{`{name: ship, type: deploy, properties: {policies: [where]}}`}}
 	var names []string
 	for _, c := range clusters {
@@ -54,7 +55,7 @@ var flatDeploy = form{"flat", "stock, one flat deploy", func(clusters proxyfleet
 	return p
 }}
 
-var stepPerCluster = form{"steps", "stock, a step for each cluster", func(clusters proxyfleet.Fleet, values overrides, namespace string) (p parts) {
+var stepPerCluster = form{"steps", "KubeVela, a step for each cluster", func(clusters proxyfleet.Fleet, values overrides, namespace string) (p parts) {
 	for _, set := range tenSets {
 		p.policies = append(p.policies, fmt.Sprintf(
 			`{name: %s, type: override, properties: {components: [{name: settings, properties: {data: {override: %s}}}]}}`, set, values[set]))

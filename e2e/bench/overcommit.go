@@ -33,10 +33,9 @@ spec:
 `
 )
 
-// Overcommit creates pods on a member of a hub-only lab: in turn through the overcommit
-// webhook, through one that sends the same patch ready-made, and through one that does nothing.
-// The second is the peer, because the API server's work on any patch is not ours to save.
-// It fails if a target is missed.
+// Overcommit creates pods on a member of a hub-only lab, alternately through the overcommit webhook, through a webhook
+// that sends the same patch ready-made, and through one that does nothing. The second is the baseline, because
+// Flotilla cannot reduce the API server's own work on a patch. It fails if a target is missed.
 func Overcommit(ctx context.Context, u *user.User, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -79,7 +78,7 @@ func Overcommit(ctx context.Context, u *user.User, out io.Writer) error {
 	idle.print(out, "")
 	canned.print(out, "the peer")
 	ratio := ours.median().Seconds() / canned.median().Seconds()
-	return errors.Join(ours.judge(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= webhookTarget), judgeMemory(out, w.Process.Pid))
+	return errors.Join(ours.printResult(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= webhookTarget), judgeMemory(out, w.Process.Pid))
 }
 
 func startOvercommit(ctx context.Context, u *user.User) (w *user.Webhook, err error) {
@@ -101,7 +100,7 @@ func createPods(ctx context.Context, member client.Client, namespace, want strin
 		if err := member.Create(ctx, pod); err != nil {
 			return err
 		}
-		if err := user.Gets(pod.Spec.Containers[0], want); err != nil {
+		if err := user.CheckResources(pod.Spec.Containers[0], want); err != nil {
 			return err
 		}
 	}
@@ -114,5 +113,5 @@ func judgeMemory(out io.Writer, pid int) error {
 		return err
 	}
 	_, _ = fmt.Fprintln(out)
-	return verdict(out, usage.PeakMiB < webhookMiB, "The server's peak resident memory is %.1f MiB, with a target of %d", usage.PeakMiB, webhookMiB)
+	return printResult(out, usage.PeakMiB < webhookMiB, "The server's peak resident memory is %.1f MiB, with a target of %d", usage.PeakMiB, webhookMiB)
 }

@@ -17,8 +17,7 @@ const (
 	loadBalancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 )
 
-// startLoadBalancers plays a cloud provider. kube-proxy carries the traffic to
-// the addresses that it hands out.
+// startLoadBalancers simulates a cloud provider. kube-proxy forwards the traffic for the addresses that it assigns.
 func (s *supervisor) startLoadBalancers(ctx context.Context) error {
 	next := netip.MustParseAddr(firstLoadBalancer)
 	repeat(ctx, "load balancers", func(ctx context.Context) error {
@@ -41,7 +40,7 @@ func (s *supervisor) startLoadBalancers(ctx context.Context) error {
 }
 
 func (s *supervisor) createLoadBalancer(ctx context.Context, service *corev1.Service, next *netip.Addr) error {
-	hostname, err := os.ReadFile(s.LoadBalancerOrder(service.Namespace))
+	hostname, err := os.ReadFile(s.LoadBalancerControlFile(service.Namespace))
 	if held := err == nil && len(hostname) == 0; held {
 		return nil
 	}

@@ -27,7 +27,7 @@ func (u *User) Application(ctx context.Context, name string) (*v1beta1.Applicati
 	return app, u.Hub.Get(ctx, types.NamespacedName{Namespace: Namespace, Name: name}, app)
 }
 
-// AwaitRunning waits until an Application's present spec is deployed and healthy.
+// AwaitRunning waits until an Application's current spec is deployed and healthy.
 func (u *User) AwaitRunning(ctx context.Context, name string, limit time.Duration) error {
 	return Await(ctx, limit, func() error {
 		app, err := u.Application(ctx, name)
@@ -38,8 +38,8 @@ func (u *User) AwaitRunning(ctx context.Context, name string, limit time.Duratio
 	})
 }
 
-// WatchRunning is AwaitRunning for an Application as it was just written. It
-// does not poll, which for a large one would be a load of its own.
+// WatchRunning is like AwaitRunning, for an Application that was just written. It watches, because polling a large
+// Application would add load.
 func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit time.Duration) error {
 	ctx, stop := context.WithTimeout(ctx, limit)
 	defer stop()
@@ -53,7 +53,7 @@ func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit
 	defer w.Stop()
 	for event := range w.ResultChan() {
 		if seen, ok := event.Object.(*v1beta1.Application); ok {
-			if err = running(seen); err == nil || errors.As(err, &Hopeless{}) {
+			if err = running(seen); err == nil || errors.As(err, &PermanentError{}) {
 				return err
 			}
 		}
@@ -64,14 +64,14 @@ func (u *User) WatchRunning(ctx context.Context, app *v1beta1.Application, limit
 func running(app *v1beta1.Application) error {
 	switch {
 	case ended(app) && !kubevela.WorkflowSucceeded(app):
-		return Hopeless{fmt.Errorf("the workflow has failed: %s", Describe(app))}
+		return PermanentError{fmt.Errorf("the workflow has failed: %s", Describe(app))}
 	case !ended(app) || app.Status.Phase != common.ApplicationRunning:
 		return fmt.Errorf("not running: %s", Describe(app))
 	}
 	return nil
 }
 
-// AwaitFailure waits until the workflow of an Application's present spec has failed.
+// AwaitFailure waits until the workflow of an Application's current spec has failed.
 func (u *User) AwaitFailure(ctx context.Context, name string, limit time.Duration) error {
 	return Await(ctx, limit, func() error {
 		app, err := u.Application(ctx, name)
@@ -81,7 +81,7 @@ func (u *User) AwaitFailure(ctx context.Context, name string, limit time.Duratio
 		case !ended(app):
 			return fmt.Errorf("not failed: %s", Describe(app))
 		case app.Status.Workflow.Phase == workflowv1alpha1.WorkflowStateSucceeded:
-			return Hopeless{fmt.Errorf("the workflow has succeeded: %s", Describe(app))}
+			return PermanentError{fmt.Errorf("the workflow has succeeded: %s", Describe(app))}
 		}
 		return nil
 	})

@@ -22,11 +22,12 @@ import (
 
 const probePort = 8080
 
-// ErrBlocked says that a Probe's connection was refused or timed out. A name that does not resolve is another error.
+// ErrBlocked means that a Probe's connection was refused or timed out. A name that does not resolve is a different
+// error.
 var ErrBlocked = errors.New("blocked")
 
-// A Probe is a pod that answers HTTP with its name, and calls others when it is asked to.
-// It is asked from the node, which no NetworkPolicy keeps out.
+// A Probe is a pod that answers HTTP with its name, and calls other addresses on request. Requests come from the node,
+// which no NetworkPolicy blocks.
 type Probe struct {
 	// PodAddress and ServiceAddress are each a host and a port.
 	PodAddress, ServiceAddress string
@@ -79,7 +80,7 @@ func (u *User) probeObjects(namespace, name string) (*corev1.Pod, *corev1.Servic
 	pod := &corev1.Pod{ObjectMeta: *meta.DeepCopy(), Spec: corev1.PodSpec{
 		TerminationGracePeriodSeconds: new(int64(1)),
 		Containers: []corev1.Container{{
-			Name: "probe", Image: u.Served(lab.RegistryHost + "/storefront:1.0"),
+			Name: "probe", Image: u.WithRegistryHost(lab.RegistryHost + "/storefront:1.0"),
 			Env: []corev1.EnvVar{{Name: "GREETING", Value: name}, {Name: "PORT", Value: strconv.Itoa(probePort)}},
 		}},
 	}}

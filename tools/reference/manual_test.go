@@ -55,7 +55,7 @@ func anchors(text string) []string {
 	return names
 }
 
-func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+func TestTheManualsLinksResolve(t *testing.T) {
 	checked := 0
 	forEachPage(t, func(t *testing.T, file, text string) {
 		for _, match := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(fenced.ReplaceAllString(text, ""), ""), -1) {
@@ -85,8 +85,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-// Most blocks are parts of an Application, so each component, policy and step
-// of ours is held against its definition wherever it is. A whole one is validated too.
+// Most blocks are parts of an Application, so each of our components, policies and steps is checked against its
+// definition wherever it appears. A whole Application is validated too.
 func TestTheManualsYAMLIsValid(t *testing.T) {
 	values, parameters, checked := cuecontext.New(), map[string]cue.Value{}, 0
 	for _, d := range ownDefinitions(t) {

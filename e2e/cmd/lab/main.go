@@ -27,8 +27,8 @@ func main() {
 		err = newRoot(l).ExecuteContext(ctx)
 	}
 	stop()
-	// A command that ran in the lab has spoken for itself.
-	if exit, ran := err.(*exec.ExitError); ran { //nolint:errorlint // A wrapped one is the lab's own failure.
+	// A command that ran in the lab has already printed its own error.
+	if exit, ran := err.(*exec.ExitError); ran { //nolint:errorlint // A wrapped exit error is a failure of the lab itself.
 		os.Exit(max(1, exit.ExitCode()))
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "lab:", err)
@@ -48,7 +48,7 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	}
 	run := &cobra.Command{
 		Use: "exec -- COMMAND [ARG...]", Short: "Run a command in the lab, with vela, kubectl and flotilla ready to use", Args: cobra.MinimumNArgs(1),
-		// The terminal signals the command itself.
+		// The terminal sends the signal to the command directly.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return l.Run(context.WithoutCancel(cmd.Context()), args...)
 		},
@@ -67,7 +67,7 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	return root
 }
 
-// action makes a command with no arguments. One with no description is the lab's own.
+// action returns a command that takes no arguments. A command with no description is internal to the lab.
 func action(name, short string, do func(context.Context) error) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: short, Hidden: short == "", Args: cobra.NoArgs,
@@ -80,13 +80,13 @@ func newUp(l lab.Lab) *cobra.Command {
 	cmd := action("up", "Start a real node with KubeVela and Flotilla", func(ctx context.Context) error {
 		const maxMembers = 50
 		if o.Members < 0 || o.Members > maxMembers {
-			return fmt.Errorf("--members is from 0 to %d", maxMembers)
+			return fmt.Errorf("--members must be from 0 to %d", maxMembers)
 		}
 		if o.Members > 0 && !o.HubOnly {
 			return errors.New("--members needs --hub-only; on a node, members are vClusters")
 		}
 		if o.PrivateRegistry && (o.HubOnly || o.Authentication) {
-			return errors.New("--private-registry goes with neither --hub-only nor --authentication")
+			return errors.New("--private-registry cannot be combined with --hub-only or --authentication")
 		}
 		return l.Up(ctx, o, os.Stdout, nil)
 	})

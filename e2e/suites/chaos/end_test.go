@@ -16,9 +16,9 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// lasting are the resources of which a run may lose nothing. vCluster's chart
-// and KubeVela replace others, such as Events and revisions, as they go.
-var lasting = []string{
+// durableResources are the resources of which no object may be deleted during a run. vCluster's chart and KubeVela routinely
+// replace others, such as Events and revisions.
+var durableResources = []string{
 	"applications", "clusterinventories", "clusterregistrations", "clustersetrollouts", "configmaps", "namespaces", "persistentvolumeclaims",
 	"pods", "releases", "secrets", "statefulsets", "vclusterenvironments",
 }
@@ -53,7 +53,7 @@ func (r *run) expectVersion(version int) {
 // identities returns the UIDs of the run's objects, on the hub and on its clusters.
 func (r *run) identities() map[string]string {
 	uids := map[string]string{}
-	listed := r.Do("kubectl", "get", strings.Join(lasting, ","), "--all-namespaces",
+	listed := r.Do("kubectl", "get", strings.Join(durableResources, ","), "--all-namespaces",
 		`--output=jsonpath={range .items[*]}{.kind}/{.metadata.namespace}/{.metadata.name} {.metadata.uid}{"\n"}{end}`)
 	for line := range strings.Lines(listed) {
 		if object, uid, _ := strings.Cut(strings.TrimSpace(line), " "); r.owns(object) {
@@ -79,19 +79,19 @@ func (r *run) expectNothingLost(before map[string]string) {
 	}
 }
 
-// deletions returns what the hub's audit log has seen go of the run's lasting objects.
+// deletions returns the deletions of the run's lasting objects, from the hub's audit log.
 func (r *run) deletions() (deleted []string) {
 	requests, err := r.User.Deletions(r.began)
 	r.Must(err)
 	for _, request := range requests {
-		if o := request.ObjectRef; slices.Contains(lasting, o.Resource) && r.owns(o.Namespace+"/"+o.Name) {
+		if o := request.ObjectRef; slices.Contains(durableResources, o.Resource) && r.owns(o.Namespace+"/"+o.Name) {
 			deleted = append(deleted, request.RequestURI+" by "+request.User.Username)
 		}
 	}
 	return deleted
 }
 
-// end deletes the Application, which also shows that a deletion would have been seen.
+// end deletes the Application, which also proves that the test can detect a deletion.
 func (r *run) end() {
 	r.Do("kubectl", "delete", "application", r.name, "--wait=false")
 	r.Eventually(func() error {

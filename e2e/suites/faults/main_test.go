@@ -21,10 +21,10 @@ import (
 const (
 	limit = 2 * time.Minute
 	kills = 20
-	// killsPerRun is below the ten errors that KubeVela allows a step, since a
-	// kill may cut one of its calls short.
+	// killsPerRun is below the ten errors that KubeVela allows a step, because each kill may fail one of the step's
+	// calls.
 	killsPerRun = 7
-	// maxRuns allows for moments that a run ends before, and for kills that come too late.
+	// maxRuns allows for runs that end before a planned kill, and for kills that come too late.
 	maxRuns = 10
 )
 
@@ -47,8 +47,8 @@ func TestKillsDuringARollout(t *testing.T) { survivesKills(t, rollout) }
 
 func TestKillsDuringARollback(t *testing.T) { survivesKills(t, rollback) }
 
-// survivesKills plays a scenario undisturbed, and then with kills until enough
-// have fallen inside it. Every run must end as the first did.
+// survivesKills runs a scenario without faults, and then with kills until enough kills have happened during it. Every
+// run must end in the same state as the first.
 func survivesKills(t *testing.T, s scenario) {
 	clusters, err := sharedFleet()
 	if err != nil {
@@ -60,11 +60,11 @@ func survivesKills(t *testing.T, s scenario) {
 		}
 	}
 
-	var calm course
+	var calm updateSummary
 	var end endState
 	play("calm", func(r *run) {
 		calm = r.update(nil)
-		end = r.awaitEnd(func(got endState) endState { return s.promised(clusters, got) })
+		end = r.awaitEnd(func(got endState) endState { return s.expected(clusters, got) })
 		if calm.peak != maxConcurrency {
 			r.Errorf("at most %d clusters were seen in flight, want %d", calm.peak, maxConcurrency)
 		}
@@ -77,17 +77,17 @@ func survivesKills(t *testing.T, s scenario) {
 	var inside, runs int
 	for inside < kills {
 		if runs++; runs > maxRuns {
-			t.Fatalf("only %d kills fell inside a %s in %d runs, want %d", inside, s.name, maxRuns, kills)
+			t.Fatalf("only %d kills happened during a %s in %d runs, want %d", inside, s.name, maxRuns, kills)
 		}
 		play(fmt.Sprint("killed-", runs), func(r *run) {
 			inside += r.update(moments(random, calm.writes, min(killsPerRun, kills-inside))).kills
 			r.awaitEnd(func(endState) endState { return end })
 		})
 	}
-	t.Logf("seed %d: %d kills fell inside %d runs of a %s of %d writes, and all ended alike", *seed, inside, runs, s.name, calm.writes)
+	t.Logf("seed %d: %d kills happened during %d runs of a %s of %d writes, and all ended alike", *seed, inside, runs, s.name, calm.writes)
 }
 
-// moments returns n rising numbers from 1 to writes, one from each of n equal stretches.
+// moments returns n increasing numbers from 1 to writes, one from each of n equal ranges.
 func moments(random *rand.Rand, writes, n int) []int {
 	chosen := make([]int, n)
 	for i := range chosen {

@@ -7,36 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
-
-// giveControllerEndpoints does what a node would. The hub passes nothing on to an aggregated API whose Service has none.
-func (f fixture) giveControllerEndpoints() {
-	f.Helper()
-	var service corev1.Service
-	f.Must(f.User.Hub.Get(f.Context(), client.ObjectKey{Namespace: "flotilla-system", Name: "flotilla"}, &service))
-	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Namespace: service.Namespace, Name: f.name, Labels: map[string]string{discoveryv1.LabelServiceName: service.Name}},
-		AddressType: discoveryv1.AddressTypeIPv4,
-		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{service.Spec.ClusterIP}, Conditions: discoveryv1.EndpointConditions{Ready: new(true)}}},
-	}
-	for _, port := range service.Spec.Ports {
-		slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port})
-	}
-	f.Must(f.User.Hub.Create(f.Context(), slice))
-	f.deleteAtEnd(slice)
-}
 
 func (f fixture) configOf(d suite.Developer) *rest.Config {
 	f.Helper()
@@ -45,7 +25,7 @@ func (f fixture) configOf(d suite.Developer) *rest.Config {
 	return config
 }
 
-// pathOf returns where on the hub a kubeconfig leads. kubectl get --raw takes a path from the hub's root.
+// pathOf returns the path on the hub that a kubeconfig points to. kubectl get --raw takes a path from the hub's root.
 func (f fixture) pathOf(d suite.Developer) string {
 	return strings.TrimPrefix(f.configOf(d).Host, f.User.Config.Host)
 }
@@ -62,14 +42,15 @@ func (f fixture) expectEnds(d suite.Developer) {
 	f.Eventually(func() error { return f.Absent(f.User.Hub, "", f.accessName(d), &v1alpha1.ClusterAccess{}) })
 	f.Eventually(func() error {
 		out, _ := d.Try("get", "--raw", f.pathOf(d)+"/api")
-		return suite.Says(out, "Unauthorized")
+		return suite.Contains(out, "Unauthorized")
 	})
 }
 
-// It runs alone, because the hub's discovery is incomplete for a moment when an aggregated API comes or goes.
-func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
+// This test is not parallel, because the hub's discovery is briefly incomplete when an aggregated API is added or
+// removed.
+func TestADevelopersKubeconfigGrantsOnlyTheRequestedRights(t *testing.T) {
 	f := fixture{suite.New(t, limit), "developer"}
-	f.giveControllerEndpoints()
+	f.GiveControllerEndpoints()
 	accessGone := func(ctx context.Context) error {
 		if left, err := f.User.Run(ctx, "kubectl", "get", "apiservices", "--output=name"); err != nil || strings.Contains(left, "access.flotilla") {
 			return errors.Join(err, errors.New("the APIService is still there"))
@@ -115,7 +96,7 @@ func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	f.Do("kubectl", "create", "rolebinding", f.name, "--clusterrole=flotilla-viewer", "--user="+f.name)
 	f.expectPrinted("logs NAME --as NAME", "Deployment developer/developer is scaled to zero")
 
-	// edit is given only where it stays within the namespace.
+	// The role edit is granted only where its rights stay within the namespace.
 	f.expectDenied("cluster kubeconfig member1 --role edit -n NAME", "pod-security.kubernetes.io/enforce=baseline")
 	onMember1("label", "namespace", "NAME", "pod-security.kubernetes.io/enforce=baseline")
 	onMember1("create", "clusterrolebinding", "NAME", "--clusterrole=view", "--serviceaccount=NAME:default")
@@ -131,23 +112,23 @@ func TestADevelopersKubeconfigGivesThatMuchAndNoMore(t *testing.T) {
 	edit.Cannot("create", "token", "default")
 	edit.Cannot("label", "namespace", f.name, "pod-security.kubernetes.io/enforce-")
 
-	// Nobody gets at another's access, not even with every right on the hub.
+	// Nobody can use another user's access, even with every right on the hub.
 	view.Cannot("get", "--raw", f.pathOf(edit)+"/api")
 	out, _ := f.User.Run(t.Context(), "kubectl", "get", "--raw", f.pathOf(view)+"/api")
-	f.Must(suite.Says(out, "it was not granted to"))
+	f.Must(suite.Contains(out, "it was not granted to"))
 	account := f.Do("kubectl", "get", "clusteraccess", f.accessName(edit), "--output=jsonpath={.status.serviceAccount.name}")
 	out, _ = f.User.Run(t.Context(), "kubectl", "create", "token", account, "--namespace=flotilla-system", "--as="+f.name)
-	f.Must(suite.Says(out, "forbidden"))
+	f.Must(suite.Contains(out, "forbidden"))
 	out, _ = f.User.RunOn(t.Context(), f.fill(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: ClusterAccess, metadata: {name: NAME},
   spec: {cluster: member1, namespace: NAME, role: view, ttl: 1h, user: another}}`), "kubectl", "create", "--as="+f.name)
-	f.Must(suite.Says(out, "spec.user must be your own name"))
+	f.Must(suite.Contains(out, "spec.user must be your own name"))
 	audit, err := os.ReadFile(f.User.AuditLog())
 	f.Must(err)
 	if strings.Contains(f.Do("kubectl", "get", "clusteraccesses,events", "--all-namespaces", "--output=yaml")+string(audit), f.configOf(view).BearerToken) {
 		t.Error("the token is in a status, an Event or the audit log")
 	}
 
-	// Revoking ends what is open, too.
+	// Revoking also closes open connections.
 	cluster, err := kubernetes.NewForConfig(f.configOf(edit))
 	f.Must(err)
 	watch, err := cluster.CoreV1().Pods(f.name).Watch(t.Context(), metav1.ListOptions{})

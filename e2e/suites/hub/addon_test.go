@@ -26,12 +26,12 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		"flotilla-objects":      "The workload, as JSON",
 	} {
 		file := filepath.Join("definitions", name+".cue")
-		f.Must(suite.Says(f.Do("vela", "def", "vet", file), "succeed"))
-		f.Must(suite.Says(f.Do("vela", "def", "render", file), "name: "+name))
-		f.Must(suite.Says(f.Do("vela", "show", file), shown))
+		f.Must(suite.Contains(f.Do("vela", "def", "vet", file), "succeed"))
+		f.Must(suite.Contains(f.Do("vela", "def", "render", file), "name: "+name))
+		f.Must(suite.Contains(f.Do("vela", "show", file), shown))
 		// vela show looks up no policy by name, not even its own.
 		if name != plan.TypeTopology && name != plan.TypeOverride {
-			f.Must(suite.Says(f.Do("vela", "show", name), shown))
+			f.Must(suite.Contains(f.Do("vela", "show", name), shown))
 		}
 	}
 }
@@ -39,7 +39,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 func TestAddonParameters(t *testing.T) {
 	const (
 		crossplane   = "name: flotilla-crossplane"
-		providerHelm = "kind: Provider\n"
+		providerHelm = "/crossplane-contrib/provider-helm:"
 		composition  = "kind: Composition\n"
 	)
 	for name, c := range map[string]struct{ args, want, unwanted []string }{
@@ -47,7 +47,7 @@ func TestAddonParameters(t *testing.T) {
 			"image: example.com/team/flotilla-controller:v", "package: example.com/team/flotilla-function:v", "oci://example.com/team/charts",
 			"example.com/team/flotilla-overcommit:v",
 			"https://charts.crossplane.io/stable", "https://charts.loft.sh", "xpkg.crossplane.io/crossplane-contrib/provider-helm:v",
-		}, unwanted: []string{"- users", "defaultImageRegistry", "registry.invalid"}},
+		}, unwanted: []string{"- users", "defaultImageRegistry:", "registry.invalid"}},
 		"mirrors": {
 			args:     []string{"imageMirror=example.com/mirror", "chartMirror=https://example.com/charts", "chartPullSecret=login"},
 			want:     []string{"example.com/mirror/crossplane/crossplane", "defaultImageRegistry: example.com/mirror", "repoURL: https://example.com/charts", "name: login"},
@@ -69,7 +69,7 @@ func TestAddonParameters(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := parallel(t, "addon")
 			out := f.Do("vela", append([]string{"addon", "enable", "./dist/flotilla", "--dry-run", "registry=example.com/team"}, c.args...)...)
-			f.Must(suite.Says(out, c.want...))
+			f.Must(suite.Contains(out, c.want...))
 			for _, text := range c.unwanted {
 				if strings.Contains(out, text) {
 					t.Errorf("the addon has %q", text)
@@ -85,8 +85,8 @@ func TestTheAddonNeedsARegistry(t *testing.T) {
 	f.expectExited(out, err, 1, "add registry=REGISTRY")
 }
 
-// TestAnUpgradeReachesWhatTheAddonKeeps is not parallel, because it upgrades the addon.
-func TestAnUpgradeReachesWhatTheAddonKeeps(t *testing.T) {
+// TestAnUpgradeUpdatesTheAddonsRetainedObjects is not parallel, because it upgrades the addon.
+func TestAnUpgradeUpdatesTheAddonsRetainedObjects(t *testing.T) {
 	f := fixture{suite.New(t, limit), "upgrade"}
 	newer := filepath.Join(t.TempDir(), "flotilla")
 	f.Must(os.CopyFS(newer, os.DirFS(filepath.Join(f.User.Root, "dist", "flotilla"))))
@@ -97,9 +97,9 @@ func TestAnUpgradeReachesWhatTheAddonKeeps(t *testing.T) {
 
 	f.Do("vela", "addon", "upgrade", newer)
 	f.Eventually(func() error {
-		return suite.Says(f.Do("kubectl", "get", "crd", "clustersets.flotilla.oam.dev", "--output=jsonpath={.spec}"), "renamed group")
+		return suite.Contains(f.Do("kubectl", "get", "crd", "clustersets.flotilla.oam.dev", "--output=jsonpath={.spec}"), "renamed group")
 	})
-	f.AwaitAddon() // The rest of its workflow must not run into the next test.
+	f.AwaitAddon() // The rest of the addon's workflow must not overlap with the next test.
 }
 
 func TestAPolicyThatNoStepUsesIsRefused(t *testing.T) {
@@ -123,7 +123,7 @@ func TestComponentsRefuseUnknownFields(t *testing.T) {
 	f.Refused(f.Edit(shop, "{clusterSet: prod,", "{name: local, clusterSet: prod,"), "local is reserved")
 }
 
-// shop returns the main job, under the fixture's name and held at its start.
+// shop returns the tutorial's Application, with the fixture's name and suspended at its start.
 func (f fixture) shop() string {
 	f.Helper()
 	text, err := os.ReadFile(filepath.Join(f.User.Root, "examples", "shop.yaml"))

@@ -9,7 +9,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
-// schemaSource gives the output "schema", which is all that changes in the components that take it.
+// schemaSource has the output "schema", which is the only thing that changes in the components that use it.
 func schemaSource(schema string) string {
 	return with(component("source", configMap("source", fmt.Sprintf(`version: "VERSION", schema: %q`, schema))), "outputs: [{name: schema, valueFrom: output.data.schema}]")
 }
@@ -45,7 +45,7 @@ func TestADelegatedTaskRunsOnceForEachChange(t *testing.T) {
 	s.submit()
 	run(batchv1.JobFailed, "7")
 	s.Fails(s.name, "member2", jobFailure)
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	run(batchv1.JobComplete, "7")
 	s.shipped()
 	s.expectField("member2", "ConfigMap/api", "data.schema", "8")
@@ -80,7 +80,7 @@ func TestAnExpiredDelegatedJobIsNotRunAgain(t *testing.T) {
 	s.delete("member2", theJob)
 	s.components.put(schemaSource("8"))
 	s.ship()
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonRolledBack, "rolled back to piped-ttl-v1")
 	s.expectField("member2", "ConfigMap/setup", "data.schema", "7")
 	runs.expect()

@@ -39,11 +39,11 @@ func TestAJobCannotExpireBeforeItHasBeenSeenToComplete(t *testing.T) {
 	s.awaitField("member2", theJob, ttl, "0")
 	s.delete("member2", theJob)
 	s.shipped()
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 	s.Must(s.missing(only("member2"), theJob))
 }
 
-func TestAFailedJobThatWouldHaveExpiredMakesWayForTheNext(t *testing.T) {
+func TestAFailedJobThatWouldHaveExpiredIsReplacedByTheNext(t *testing.T) {
 	s := newShop(t, "ttl-failed", "member2")
 	s.components.put(component("setup", expiringJob("setup", fails, "0")))
 	s.submit()
@@ -111,12 +111,12 @@ func (s *shop) watchJobs(cluster string) *jobRuns {
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: note, UpdateFunc: func(_, object any) { note(object) }})
 	s.Must(err)
-	go func() { _ = informers.Start(s.Context()) }() // It fails only if it has been started already.
+	go func() { _ = informers.Start(s.Context()) }() // This fails only if the informer has already been started.
 	informers.WaitForCacheSync(s.Context())
 	return runs
 }
 
-// expect waits until some Jobs have started since the last call, in that order, and no others.
+// expect waits until the given Jobs have started since the last call, in that order, and no others.
 func (r *jobRuns) expect(want ...string) {
 	r.shop.Helper()
 	r.shop.Eventually(func() error {
@@ -127,7 +127,7 @@ func (r *jobRuns) expect(want ...string) {
 		case slices.Equal(r.started, want):
 			r.started, err = nil, nil
 		case len(r.started) >= len(want):
-			err = user.Hopeless{Cause: err}
+			err = user.PermanentError{Cause: err}
 		}
 		return err
 	})
@@ -142,7 +142,7 @@ func TestAJobRunsOnceForEachChange(t *testing.T) {
 	s := newShop(t, "once-each", "member2")
 	runs := s.watchJobs("member2")
 	release := func(schema string, b behaviour) {
-		// Its labels change with every version, as a chart's do.
+		// The Job's labels change with every version, as a chart's do.
 		labelled := s.Edit(jobWith("migrate", b, schema), "template: {", `template: {metadata: {labels: {version: "VERSION"}}, `)
 		s.components.put(
 			component("migrate", labelled), with(component("seed", job("seed-"+schema, works)), "dependsOn: [migrate]"),
@@ -168,12 +168,12 @@ func TestAJobRunsOnceForEachChange(t *testing.T) {
 	s.awaitGone(firstTwo, "Job/seed-7")
 
 	t.Log("neither a rollback runs a Job, nor the newer spec after it, nor a repair")
-	s.steer(v1alpha1.ActionRollback)
+	s.runAction(v1alpha1.ActionRollback)
 	s.rolledBack()
 	release("8", waits.on("member2"))
 	s.shipped()
 	s.delete("member2", migrate)
-	s.awaitLook("member2", theSettings)
+	s.awaitNextCheck("member2", theSettings)
 	s.complete("member2")
 
 	t.Log("nor an edit back to an earlier spec")
@@ -195,7 +195,7 @@ func TestARetryRunsAFailedJobOnce(t *testing.T) {
 	runs.expect(migrate)
 	s.endJob("member2", migrate, batchv1.JobFailed)
 	s.Fails(s.name, "member2", jobFailure)
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "it has not completed yet")
 	func() {
 		defer s.scaleController(2)
@@ -209,7 +209,7 @@ func TestARetryRunsAFailedJobOnce(t *testing.T) {
 	s.entry("prod", "member2", v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "it was deleted before it had completed")
 	runs.expect()
 
-	s.steer(v1alpha1.ActionRetry)
+	s.runAction(v1alpha1.ActionRetry)
 	runs.expect(migrate)
 	s.endJob("member2", migrate, batchv1.JobComplete)
 	s.shipped()

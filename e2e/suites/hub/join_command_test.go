@@ -21,8 +21,9 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// laptop returns the lab's kubeconfig with one more context, cloud, which gets into member3 by a plugin.
-func (f fixture) laptop() string {
+// kubeconfigWithPlugin returns the lab's kubeconfig with one more context, cloud, which authenticates to member3 with an exec
+// plugin.
+func (f fixture) kubeconfigWithPlugin() string {
 	f.Helper()
 	config, err := clientcmd.LoadFromFile(f.User.Lab.Kubeconfig())
 	f.Must(err)
@@ -63,9 +64,9 @@ func (f fixture) copyPullSecret(password string) {
 
 func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f := parallel(t, "cloud-joined")
-	join := "cluster join NAME --kubeconfig " + f.laptop() + " --context "
+	join := "cluster join NAME --kubeconfig " + f.kubeconfigWithPlugin() + " --context "
 
-	// The first attempt finds the wrong cluster at its endpoint, which knows nothing of the token.
+	// The first attempt reaches the wrong cluster at its endpoint, which does not accept the token.
 	f.expectDenied(join+"cloud --endpoint "+f.kubeconfig("member2").Clusters["member2"].Server, "at the stage API")
 	f.Eventually(f.joinLeftNothing)
 
@@ -102,7 +103,7 @@ func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f.Running(f.name)
 	f.expectDenied("cluster detach NAME", "has workloads of Application default/cloud-joined")
 	if f.registrationIs("Ready", "True").DeletionTimestamp != nil {
-		t.Error("a detach that was refused lies in wait")
+		t.Error("a detach that was refused is still pending")
 	}
 
 	f.Do("vela", "delete", f.name, "--yes")
@@ -113,9 +114,9 @@ func TestAClusterIsJoinedAndDetachedWithTheCallersOwnKubeconfig(t *testing.T) {
 	f.expectDenied("cluster detach member3", "run vela cluster detach member3")
 }
 
-func TestAClusterIsReplacedDetachedWithItsSecretsAndLetGo(t *testing.T) {
+func TestAClusterIsReplacedDetachedWithItsSecretsAndReleased(t *testing.T) {
 	f := parallel(t, "handed-on")
-	join := "cluster join NAME --kubeconfig " + f.laptop() + " --context "
+	join := "cluster join NAME --kubeconfig " + f.kubeconfigWithPlugin() + " --context "
 	expectLeadsTo := func(member string) *v1alpha1.ClusterRegistration {
 		t.Helper()
 		r := f.registrationIs("Ready", "True")
@@ -128,7 +129,7 @@ func TestAClusterIsReplacedDetachedWithItsSecretsAndLetGo(t *testing.T) {
 	f.expectPrinted(join+"member2", "handed-on is joined")
 	first, working := expectLeadsTo("member2"), f.clusterSecret()
 
-	// The new cluster's token means nothing at the endpoint of the earlier one.
+	// The new cluster's token is not valid at the endpoint of the earlier cluster.
 	f.expectDenied(join+"cloud --replace --endpoint "+f.kubeconfig("member2").Clusters["member2"].Server, "The join has been undone")
 	r := expectLeadsTo("member2")
 	if r.Annotations[v1alpha1.AnnotationAccount] != first.Annotations[v1alpha1.AnnotationAccount] || !bytes.Equal(f.clusterSecret().Data["token"], working.Data["token"]) {
@@ -160,8 +161,8 @@ func TestAClusterIsReplacedDetachedWithItsSecretsAndLetGo(t *testing.T) {
 	cut()
 	f.registrationIs("Ready", "False")
 	f.Eventually(func() error {
-		out, _ := f.words("cluster", "detach", f.name, "--timeout=10s")
-		return suite.Says(out, "cannot clean up in the cluster", "--force lets go")
+		out, _ := f.flotillaOutput("cluster", "detach", f.name, "--timeout=10s")
+		return suite.Contains(out, "cannot clean up in the cluster", "--force lets go")
 	})
 	f.expectPrinted("cluster detach NAME --force", "handed-on is detached", "kubectl delete clusterrolebinding "+account)
 	f.onMember("delete", "clusterrolebinding", account)
@@ -188,7 +189,7 @@ func TestCredentialsMustHaveRightsAndLeadToTheSameCluster(t *testing.T) {
 	f.Must(f.clusterSecretAbsent())
 	f.expectDenied("cluster detach NAME", "was joined by the Application default/same-cluster-join")
 
-	// Rights in one namespace are enough, though they cannot tell which cluster it is.
+	// Rights in one namespace are enough, although they do not allow reading the cluster's UID.
 	f.onMember("create", "rolebinding", "NAME", "--namespace=NAME", "--clusterrole=edit", "--serviceaccount=NAME:NAME")
 	f.Eventually(func() error {
 		_, err := f.User.Run(t.Context(), "kubectl", "--context=member3", "auth", "can-i", "create", "deployments", "--namespace="+f.name, f.fill("--as=system:serviceaccount:NAME:NAME"))

@@ -53,7 +53,7 @@ func TestADroppedObjectStaysUntilItsRevisionHasCompletedEverywhere(t *testing.T)
 	s.migrate(waits.on("member2"))
 	s.submit()
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing, "Job NAME/migration-2: it has not completed yet")
-	s.expectKeptAt(2, "member1")
+	s.expectRepairedTo(2, "member1")
 	dropped.expectKept()
 
 	s.endJob("member2", "migration-2", batchv1.JobComplete)
@@ -71,7 +71,7 @@ func TestARevisionThatOnlyDropsAComponentWaitsForApproval(t *testing.T) {
 	s.components.drop("web")
 	s.submit()
 	s.waiting("member2", v1alpha1.ReasonAwaitingApproval, 1)
-	s.expectKeptAt(1, "member2")
+	s.expectRepairedTo(1, "member2")
 	dropped.expectKept()
 
 	s.approve()
@@ -109,7 +109,7 @@ func TestObjectsThatHoldDataAreRetainedUntilTheirCommandsAreRun(t *testing.T) {
 	s.awaitGone(only("member2"), protectedObjects...)
 	s.retained("prod", "member2")
 
-	// Declared again, the retained objects are the Application's as before.
+	// When they are declared again, the retained objects belong to the Application as before.
 	s.components.put(component("data", protectedManifests...))
 	s.ship()
 	s.retained("staging", "member1")
@@ -129,7 +129,7 @@ func TestDeletingASetThatHasOverridesChangesNoWorkload(t *testing.T) {
 
 	s.Do("kubectl", "delete", "clusterset", "unset-big")
 	s.RolloutStatus(s.rollout, v1alpha1.ReasonInvalidPlan, "unset-big")
-	s.expectKeptAt(1, "member3")
+	s.expectRepairedTo(1, "member3")
 	big.expectUnwritten()
 	s.Must(s.missing(only("member3"), theClaim))
 
@@ -142,18 +142,18 @@ func TestSwitchingToFlotillaAndBackKeepsEveryObject(t *testing.T) {
 	const droppedFirst, droppedLast = "PersistentVolumeClaim/first", "PersistentVolumeClaim/last"
 	s := newShop(t, "switched", "member2")
 	for _, cluster := range firstTwo {
-		s.create(cluster, namespace("NAME")) // KubeVela's own step creates none.
+		s.create(cluster, namespace("NAME")) // KubeVela's built-in step does not create the namespace.
 	}
 	s.policies = parts{
 		"{name: staging, type: topology, properties: {clusters: [member1], namespace: NAME}}",
 		"{name: prod, type: topology, properties: {clusters: [member2], namespace: NAME}}",
 	}
 	flotilla := s.steps
-	stock := parts{"{name: staging, type: deploy, properties: {policies: [staging]}}", "{name: prod, type: deploy, properties: {policies: [prod]}}"}
+	builtIn := parts{"{name: staging, type: deploy, properties: {policies: [staging]}}", "{name: prod, type: deploy, properties: {policies: [prod]}}"}
 	s.components.put(
 		component("settings", configMap("settings", versionedSettings+", old: field")),
 		component("first", claim("first"), configMap("first", "")), component("last", claim("last"), configMap("last", "")))
-	s.steps = stock
+	s.steps = builtIn
 	s.apply()
 	s.Running(s.name)
 	everything := append([]string{droppedFirst, droppedLast}, shopObjects...)
@@ -170,13 +170,13 @@ func TestSwitchingToFlotillaAndBackKeepsEveryObject(t *testing.T) {
 	s.expectField("member2", theSettings, "data.old", unset)
 	before.expectKept()
 
-	s.steps = stock
+	s.steps = builtIn
 	s.components.drop("last")
 	s.apply()
 	s.Running(s.name)
 	s.awaitGone(firstTwo, "ConfigMap/last")
 	s.Eventually(s.collectedByKubeVela)
-	s.expectKeptAt(3, "member2")
+	s.expectRepairedTo(3, "member2")
 	before.expectKept()
 
 	s.remove()

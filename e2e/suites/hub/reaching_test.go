@@ -27,8 +27,9 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
 
-// lastingServer is not yet started. It is never closed: the registration that calls it outlives the test.
-func (f fixture) lastingServer(handler http.Handler) *httptest.Server {
+// persistentServer returns a server that is not started yet. It is never closed, because the registration that calls it
+// outlives the test.
+func (f fixture) persistentServer(handler http.Handler) *httptest.Server {
 	f.Helper()
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", ownPort()))
 	f.Must(err)
@@ -40,7 +41,7 @@ func TestAClusterThatOnlyAProxyReachesIsJoined(t *testing.T) {
 	config := f.kubeconfig("member3")
 	direct := strings.TrimPrefix(config.Clusters["member3"].Server, "https://")
 	cluster := withHost(config, "behind-proxy.lab.test").Clusters["member3"] // The lab's DNS does not know it.
-	proxy := f.lastingServer(forwardtest.Proxy{strings.TrimPrefix(cluster.Server, "https://"): direct})
+	proxy := f.persistentServer(forwardtest.Proxy{strings.TrimPrefix(cluster.Server, "https://"): direct})
 	proxy.Start()
 	cluster.ProxyURL = proxy.URL
 
@@ -80,7 +81,7 @@ func (f fixture) withKubelet(pod forwardtest.Pod) *clientcmdapi.Config {
 	routes := http.NewServeMux()
 	routes.Handle("/", proxy)
 	routes.Handle("/api/v1/namespaces/default/pods/{pod}/portforward", pod)
-	server := f.lastingServer(routes)
+	server := f.persistentServer(routes)
 	server.StartTLS()
 	ca, err := cert.EncodeCertificates(server.Certificate())
 	f.Must(err)
@@ -108,13 +109,13 @@ func TestAPortIsForwardedThroughTheGateway(t *testing.T) {
 	f.Do("kubectl", "create", "rolebinding", f.name, "--clusterrole=flotilla-viewer", "--user="+f.name)
 	f.allow("reading", "{apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], resourceNames: [NAME], verbs: [get]}")
 	f.expectPrinted("urls NAME --as NAME", "flotilla port-forward forwarded --cluster forwarded -n default")
-	// This cluster takes no WebSocket, which get would allow.
+	// This cluster does not accept WebSockets, for which the verb get would be enough.
 	f.expectDenied("port-forward NAME --as NAME", "ask for the verbs get and create on clustergateways/proxy")
 	f.allow("forwarding", "{apiGroups: [cluster.core.oam.dev], resources: [clustergateways/proxy], resourceNames: [NAME], verbs: [create]}")
 
 	var command *exec.Cmd
 	var local string
-	f.Eventually(func() error { // Until the new right is in force.
+	f.Eventually(func() error { // Retry until the new right takes effect.
 		command = exec.CommandContext(f.Context(), "flotilla", "port-forward", f.name, "--cluster="+f.name, "--as="+f.name)
 		var complaints strings.Builder
 		command.Stderr = &complaints
@@ -130,7 +131,7 @@ func TestAPortIsForwardedThroughTheGateway(t *testing.T) {
 	response, err := http.Get(local)
 	f.Must(err)
 	answer, err := io.ReadAll(response.Body)
-	f.Must(errors.Join(err, response.Body.Close(), suite.Says(string(answer), "open for business")))
+	f.Must(errors.Join(err, response.Body.Close(), suite.Contains(string(answer), "open for business")))
 	f.Must(command.Process.Signal(os.Interrupt))
 	f.Must(command.Wait())
 }

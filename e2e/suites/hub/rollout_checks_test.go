@@ -75,7 +75,7 @@ func TestAFailedJobCheckRollsEveryClusterBack(t *testing.T) {
 		return s.Cluster("member1").Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "check"}, Spec: spec}, client.DryRunAll)
 	}
 	s.Eventually(func() error {
-		return suite.Says(fmt.Sprint(admit(corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "plain"}}})), "violates PodSecurity")
+		return suite.Contains(fmt.Sprint(admit(corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "plain"}}})), "violates PodSecurity")
 	})
 	s.Must(admit(staging.Spec.Template.Spec))
 
@@ -86,12 +86,12 @@ func TestAFailedJobCheckRollsEveryClusterBack(t *testing.T) {
 
 	s.rolledBack()
 	s.expectCheckRecord(s.outcome(2, v1alpha1.OutcomeRolledBack), v1alpha1.CheckFailed, "the Job failed")
-	s.Must(suite.Says(s.Do("flotilla", "history", s.name), "smoke", "the Job failed"))
+	s.Must(suite.Contains(s.Do("flotilla", "history", s.name), "smoke", "the Job failed"))
 	s.awaitCheckJobs("member1", 0)
 	s.awaitCheckJobs("member2", 0)
 	s.Eventually(func() error {
 		selector := "--field-selector=involvedObject.name=" + s.rollout + ",reason=" + v1alpha1.ReasonCheckFailed
-		return suite.Says(s.Do("kubectl", "get", "events", "--namespace="+user.Namespace, selector), "Warning", "member2", "smoke")
+		return suite.Contains(s.Do("kubectl", "get", "events", "--namespace="+user.Namespace, selector), "Warning", "member2", "smoke")
 	})
 }
 
@@ -127,9 +127,9 @@ func TestAPrometheusCheckNeedsDataAndAPromotionSkipsOnlyTheSoak(t *testing.T) {
 	}
 	hasData.Store(true)
 	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonSoaking)
-	s.Must(suite.Says(s.Do("flotilla", "status", s.name), "orders", "42.5"))
+	s.Must(suite.Contains(s.Do("flotilla", "status", s.name), "orders", "42.5"))
 
-	s.steer(v1alpha1.ActionPromote)
+	s.runAction(v1alpha1.ActionPromote)
 	s.shipped()
 	record := s.outcome(2, v1alpha1.OutcomeCompleted)
 	s.expectCheckRecord(record, v1alpha1.CheckPassed, "42.5")

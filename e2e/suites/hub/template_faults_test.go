@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// writes tells a write from a read and from a dry run, which a deletion asks for in its body.
+// writes reports whether a request is a write, and not a read or a dry run. A deletion asks for a dry run in its body.
 func (f team) writes(r *http.Request) bool {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -20,13 +20,13 @@ func (f team) writes(r *http.Request) bool {
 	return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && !bytes.Contains(body, []byte("dryRun"))
 }
 
-// cutAtWrite runs a command whose first write to the hub never arrives. That comes after
-// its write to git. With interrupt, the user presses Ctrl-C then, and otherwise the hub is down.
-func (f team) cutAtWrite(interrupt bool, line string, saying ...string) {
+// cutAtWrite runs a command whose first write to the hub, which follows its write to git, never arrives. With
+// interrupt, the user presses Ctrl-C at that moment. Otherwise the hub is down.
+func (f team) cutAtWrite(interrupt bool, line string, fragments ...string) {
 	f.Helper()
 	var running atomic.Pointer[os.Process]
 	var down atomic.Bool
-	config := f.front(func(r *http.Request) bool {
+	config := f.proxyToHub(func(r *http.Request) bool {
 		if f.writes(r) && !down.Swap(true) && interrupt {
 			if err := running.Load().Signal(os.Interrupt); err != nil {
 				f.Error(err)
@@ -41,10 +41,10 @@ func (f team) cutAtWrite(interrupt bool, line string, saying ...string) {
 	f.Must(cmd.Start())
 	running.Store(cmd.Process)
 	err := cmd.Wait()
-	f.expectExited(out.String(), err, 1, append(saying, "Pushed ", "Nothing is lost. Run the same command again")...)
+	f.expectExited(out.String(), err, 1, append(fragments, "Pushed ", "Nothing is lost. Run the same command again")...)
 }
 
-func TestTheSameCommandFinishesWhatWasCutBetweenGitAndTheHub(t *testing.T) {
+func TestRepeatingACommandFinishesItAfterAnInterruption(t *testing.T) {
 	for name, interrupt := range map[string]bool{"ctrl-c": true, "hub-down": false} {
 		t.Run(name, func(t *testing.T) {
 			f := newTeam(t, name)

@@ -28,9 +28,9 @@ func TestAFreezeHoldsRolloutsButNoRollbackOrRepair(t *testing.T) {
 	opens := lastDay.AddDate(0, 0, 1).Format(time.RFC3339)
 	f.deleteAtEnd(&v1alpha1.DeploymentWindow{ObjectMeta: metav1.ObjectMeta{Name: f.name}})
 	f.Apply(f.fill(fmt.Sprintf(deploymentWindow, "deny: [{to: "+lastDay.Format(time.DateOnly)+"}]")))
-	f.Must(suite.Says(f.Do("kubectl", "get", "deploymentwindow", f.name), "frozen-prod", "stocktaking"))
+	f.Must(suite.Contains(f.Do("kubectl", "get", "deploymentwindow", f.name), "frozen-prod", "stocktaking"))
 
-	f.steer(v1alpha1.ActionRollback)
+	f.runAction(v1alpha1.ActionRollback)
 	f.RolloutStatus(f.rollout, v1alpha1.ReasonRolledBack, f.revision(1))
 	f.expectVersion(1, "member1", prod)
 
@@ -44,18 +44,18 @@ func TestAFreezeHoldsRolloutsButNoRollbackOrRepair(t *testing.T) {
 		}
 		return nil
 	})
-	f.expectKeptAt(1, prod)
+	f.expectRepairedTo(1, prod)
 	f.expectTrue(f.RolloutStatus(f.rollout, v1alpha1.ReasonOutsideWindow, opens))
 
 	out, err := f.User.RunOn(t.Context(), f.fill(fmt.Sprintf(rolloutRequest, "action: bypass, user: admin")), "kubectl", "create")
 	f.expectExited(out, err, 1, "bypass needs a reason")
-	f.steer(v1alpha1.ActionBypass, "--reason="+reason)
+	f.runAction(v1alpha1.ActionBypass, "--reason="+reason)
 	f.complete(prod)
 	got := f.outcome(3, v1alpha1.OutcomeCompleted).Actions
 	if len(got) != 1 || got[0].Action != v1alpha1.ActionBypass || got[0].Reason != reason || got[0].User != "admin" {
 		t.Errorf("want one bypass by admin, with its reason, got %+v", got)
 	}
-	f.Must(suite.Says(f.Do("flotilla", "history", f.name), reason))
+	f.Must(suite.Contains(f.Do("flotilla", "history", f.name), reason))
 
 	// The bypass was for one revision.
 	f.release("")

@@ -54,7 +54,7 @@ func (r canaryRun) await(want v1alpha1.Outcome, check func(*v1alpha1.ClusterSetR
 		case record.Outcome == want:
 			return check(rollout)
 		case record.Outcome == v1alpha1.OutcomeCompleted || record.Outcome == v1alpha1.OutcomeRolledBack:
-			return user.Hopeless{Cause: wrong}
+			return user.PermanentError{Cause: wrong}
 		}
 		return wrong
 	})
@@ -112,8 +112,8 @@ func (r canaryRun) expectStopped(cluster, check string, percent int32, saying st
 	if failed.Cluster != cluster || failed.TrafficPercent == nil || *failed.TrafficPercent != percent {
 		r.Errorf("the history has %+v, want a failure on %s at %d%%", failed, cluster, percent)
 	}
-	r.Must(suite.Says(failed.Value+": "+failed.Message, saying))
-	r.Must(suite.Says(r.Do("flotilla", "status", canaryApp), check, failed.Value, failed.Limit))
+	r.Must(suite.Contains(failed.Value+": "+failed.Message, saying))
+	r.Must(suite.Contains(r.Do("flotilla", "status", canaryApp), check, failed.Value, failed.Limit))
 }
 
 // expectBack expects a cluster's users to have the old release again, from a revision that was already there.
@@ -195,7 +195,7 @@ func (r canaryRun) expectShares(cluster string, want ...int64) {
 		case len(got) < len(want) && slices.Equal(got, want[:len(got)]):
 			return wrong
 		}
-		return user.Hopeless{Cause: wrong}
+		return user.PermanentError{Cause: wrong}
 	})
 }
 

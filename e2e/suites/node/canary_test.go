@@ -179,7 +179,7 @@ func (f canaryFixture) disturbedRelease() {
 	f.expectOnly(users[canaryStaging].all(), old)
 	f.Do("flotilla", "promote", canaryApp)
 	before := run.awaitStep(canaryStaging, 10)
-	f.Must(suite.Says(f.Do("flotilla", "status", canaryApp), "10%", "home", "requests"))
+	f.Must(suite.Contains(f.Do("flotilla", "status", canaryApp), "10%", "home", "requests"))
 
 	// The repair also shows that the restarted controller has taken over.
 	f.killController()
@@ -259,7 +259,7 @@ func (f canaryFixture) expectDriftRepaired(cluster string) {
 	f.Must(f.inside[cluster].Patch(f.Context(), service, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"team": "other"}}}`))))
 	f.Eventually(func() error {
 		service = f.knativeService(cluster)
-		return suite.Says(service.Labels["team"], "shop")
+		return suite.Contains(service.Labels["team"], "shop")
 	})
 	if service.Generation != generation {
 		f.Errorf("the repair changed the spec from generation %d to %d: %+v", generation, service.Generation, service.Spec.Traffic)

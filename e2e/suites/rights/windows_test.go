@@ -13,15 +13,15 @@ func TestOnlyTheAdministratorWritesOrBypassesAWindow(t *testing.T) {
 	)
 	f := newFixture(t)
 	request := func(who, action string) error {
-		return f.as(who, fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: RolloutRequest, metadata: {name: hurry},
+		return f.ApplyAs(who, fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: RolloutRequest, metadata: {name: hurry},
   spec: {application: hurried, revision: hurried-v1, user: %s, %s}}`, who, action), "--dry-run=server")
 	}
-	f.Must(f.as(administrator, window, "--dry-run=server"))
-	f.Must(refusal(f.as(tenant, window, "--dry-run=server"), "forbidden", "deploymentwindows"))
+	f.Must(f.ApplyAs(Administrator, window, "--dry-run=server"))
+	f.Must(refusal(f.ApplyAs(Tenant, window, "--dry-run=server"), "forbidden", "deploymentwindows"))
 
-	f.Must(request(administrator, bypass))
-	f.Must(request(tenant, promote))
-	f.Must(refusal(request(tenant, bypass), "tenant may not bypass", "flotilla-fleet-administrator"))
+	f.Must(request(Administrator, bypass))
+	f.Must(request(Tenant, promote))
+	f.Must(refusal(request(Tenant, bypass), "tenant may not bypass", "flotilla-fleet-administrator"))
 
 	// The right to create requests gives no action.
 	const requester = "requester"
@@ -38,17 +38,17 @@ func TestAMetricSourceNeedsTheRightToReadItsSecret(t *testing.T) {
   spec: {address: %q, namespaces: [%s], secretRef: {namespace: %s, name: prometheus}}}`, address, namespaces, secretNamespace)
 	}
 	f := newFixture(t)
-	try := func(manifest string) error { return f.as(administrator, manifest, "--dry-run=server") }
+	try := func(manifest string) error { return f.ApplyAs(Administrator, manifest, "--dry-run=server") }
 	const unreadable = "may not get the Secret vela-system/prometheus"
 
 	f.Must(try(source(ours, "shop", "default")))
 	f.Must(refusal(try(source(ours, "shop", "vela-system")), unreadable))
-	f.Must(refusal(f.as(tenant, source(ours, "shop", "default"), "--dry-run=server"), "forbidden", "metricsources"))
+	f.Must(refusal(f.ApplyAs(Tenant, source(ours, "shop", "default"), "--dry-run=server"), "forbidden", "metricsources"))
 
 	// An edit needs the right only if it sends the credentials elsewhere, or lets more namespaces use them.
 	f.Apply(source(ours, "shop, blog", "vela-system"))
 	f.Must(try(source(ours, "shop", "vela-system")))
 	f.Must(refusal(try(source(other, "shop, blog", "vela-system")), unreadable))
 	f.Must(refusal(try(source(ours, "shop, blog, wiki", "vela-system")), unreadable))
-	f.Do("kubectl", "delete", "metricsource", "central", "--as="+administrator)
+	f.Do("kubectl", "delete", "metricsource", "central", "--as="+Administrator)
 }

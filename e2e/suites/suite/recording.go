@@ -21,8 +21,7 @@ type Frame struct {
 	At time.Time
 }
 
-// A Recording has every version of one rollout, so that a test can show that
-// something was never so, however briefly.
+// A Recording has every version of one rollout, so that a test can show that a state never occurred, even briefly.
 type Recording struct {
 	rollout string
 	mu      sync.Mutex
@@ -51,18 +50,18 @@ func (t Test) Record(rollout string) *Recording {
 	return recording
 }
 
-// Replay waits for a recording to reach the present, and returns in order the
-// frames whose status is about one revision. There is at least one.
+// Replay waits until a recording has caught up, and returns in order the frames whose status is about one revision.
+// There is at least one.
 func (t Test) Replay(recording *Recording, revision string) []Frame {
 	t.Helper()
 	var frames []Frame
-	present := t.Rollout(recording.rollout, func(*v1alpha1.ClusterSetRollout) error { return nil })
+	current := t.Rollout(recording.rollout, func(*v1alpha1.ClusterSetRollout) error { return nil })
 	t.Eventually(func() error {
 		recording.mu.Lock()
 		defer recording.mu.Unlock()
 		frames = slices.Clone(recording.frames)
-		if !slices.ContainsFunc(frames, func(f Frame) bool { return f.ResourceVersion == present.ResourceVersion }) {
-			return fmt.Errorf("the watch has not reported version %s of rollout %s", present.ResourceVersion, present.Name)
+		if !slices.ContainsFunc(frames, func(f Frame) bool { return f.ResourceVersion == current.ResourceVersion }) {
+			return fmt.Errorf("the watch has not reported version %s of rollout %s", current.ResourceVersion, current.Name)
 		}
 		return nil
 	})
@@ -70,7 +69,7 @@ func (t Test) Replay(recording *Recording, revision string) []Frame {
 		return f.Spec.Revision != revision || f.Status.ObservedGeneration != f.Generation
 	})
 	if len(frames) == 0 {
-		t.Fatalf("no status was about revision %s\n%s", revision, DescribeRollout(present))
+		t.Fatalf("no status was about revision %s\n%s", revision, DescribeRollout(current))
 	}
 	return frames
 }

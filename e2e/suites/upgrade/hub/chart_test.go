@@ -51,7 +51,8 @@ func (f fixture) password() string {
 	return password
 }
 
-// followChart takes the chart through a repair, its first revision under this release, and a rollback to the earlier one's.
+// followChart takes the chart through a repair, its first revision under this release, and a rollback to a revision of
+// the earlier release.
 func (f fixture) followChart(password string) {
 	expectPassword := func(when string) {
 		f.Helper()
@@ -62,9 +63,9 @@ func (f fixture) followChart(password string) {
 	expectPassword("after the upgrade")
 
 	const uninstall = "helm uninstall store --namespace " + charted + " --no-hooks"
-	f.DoctorFinds("releases", doctor.Warning, uninstall)
+	f.AwaitDoctorFinding("releases", doctor.Warning, uninstall)
 	f.Do("helm", strings.Fields(uninstall)[1:]...)
-	f.DoctorFinds("releases", doctor.OK)
+	f.AwaitDoctorFinding("releases", doctor.OK)
 
 	f.Apply(f.manifest(charted, "2"))
 	f.expectVersions(charted, "2")

@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { os.Exit(upgrade.Within(lab.Options{}, m.Run)) }
 
 const (
-	// shop names the Application, its vCluster, and the namespace of its workload there and on the hub.
+	// shop is the name of the Application, its vCluster, and the namespace of its workload there and on the hub.
 	shop    = "shop"
 	rollout = "shop-ship"
 
@@ -76,7 +76,7 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 		if children := upgrade.Children(f, shop); len(children) > 0 {
 			t.Errorf("there are still children for %v", children)
 		}
-		// Only the new controller can have answered these, so the status is its own.
+		// Only the new controller can have answered these requests, so it wrote the status.
 		f.Do("flotilla", "pause", shop)
 		f.Do("flotilla", "resume", shop)
 		expectHalfway(f)
@@ -103,10 +103,10 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 
 	t.Run("the vCluster is isolated only when asked", func(t *testing.T) {
 		f := suite.New(t, demo.Limit)
-		f.DoctorFinds("isolation", doctor.Warning, shop, "isolated: true")
+		f.AwaitDoctorFinding("isolation", doctor.Warning, shop, "isolated: true")
 		f.KeepCalling(address(f, shop), "", "new")
 		f.Up(f.Edit(fmt.Sprintf(application, "new"), "clusterSet: staging,", "clusterSet: staging, network: {isolated: true},"))
-		f.DoctorFinds("isolation", doctor.OK)
+		f.AwaitDoctorFinding("isolation", doctor.OK)
 		f.Running(shop)
 		f.Do("kubectl", "get", "networkpolicy", "flotilla-isolation", "--namespace=vcluster-"+shop)
 	})
@@ -157,7 +157,7 @@ func pods(f suite.Test) map[string]map[string]string {
 			}
 			all[namespace][pod.Name] = identity
 		}
-		f.Must(suite.Says(fmt.Sprint(all[namespace]), "web-"))
+		f.Must(suite.Contains(fmt.Sprint(all[namespace]), "web-"))
 	}
 	return all
 }
