@@ -16,6 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
+var serviceLinksPath = []string{"spec", "template", "spec", "enableServiceLinks"}
+
 // reuseRevision names an existing revision in a Knative Service's manifest, so that Knative makes no new one. It does
 // so when a pinned Service rolls back, and afterwards for as long as the template stays the same. The name is
 // FieldManager's, so the first write without it takes it off.
@@ -27,9 +29,16 @@ func (o objectClient) reuseRevision(ctx context.Context, manifest, live *unstruc
 	}
 	o.dryRun = []string{metav1.DryRunAll}
 	wanted, err := o.send(ctx, manifest.DeepCopy())
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	// Knative defaults this field only on creation. A replaced Service has lost it, while each of its revisions has it.
+	_, hasLinks, _ := unstructured.NestedBool(wanted.Object, serviceLinksPath...)
+	lostLinks := o.replaces() && !hasLinks
+	if lostLinks {
+		_ = unstructured.SetNestedField(wanted.Object, false, serviceLinksPath...) // The dry run has accepted its shape.
+	}
+	switch {
 	case traffic.SameTemplate(wanted, live) && name != "":
 		o.keepDefaults(manifest, live)
 	case traffic.SameTemplate(wanted, live) || !restores:
@@ -38,6 +47,9 @@ func (o objectClient) reuseRevision(ctx context.Context, manifest, live *unstruc
 		if name, err = o.matchingRevision(ctx, wanted); err != nil || name == "" {
 			return err
 		}
+	}
+	if lostLinks {
+		_ = unstructured.SetNestedField(manifest.Object, false, serviceLinksPath...)
 	}
 	annotate(manifest, traffic.AnnotationReused, name)
 	annotate(manifest, oam.AnnotationLastAppliedConfig, traffic.HandoverFields)
