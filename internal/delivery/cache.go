@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
 
@@ -25,7 +24,7 @@ type syncCache struct {
 }
 
 type seenRoute struct {
-	pinned, passed bool
+	pinned bool
 	// ready is the Service as it was before changes of its route alone, which led to this generation at this time.
 	ready      *unstructured.Unstructured
 	generation int64
@@ -55,11 +54,11 @@ func (m *syncCache) routeOf(service v1alpha1.ObjectReference) seenRoute {
 	return m.routes[service]
 }
 
-func (m *syncCache) rememberPin(service v1alpha1.ObjectReference, pin traffic.Pin, pinned bool) {
+func (m *syncCache) rememberPin(service v1alpha1.ObjectReference, pinned bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	seen := m.routes[service]
-	if seen.pinned, seen.passed = pinned, pin.Passed != ""; pinned || time.Since(seen.at) < rerouteTime {
+	if seen.pinned = pinned; pinned || time.Since(seen.at) < rerouteTime {
 		m.routes[service] = seen
 	} else {
 		delete(m.routes, service)

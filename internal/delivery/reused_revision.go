@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/oam-dev/kubevela/pkg/oam"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -76,7 +77,9 @@ func (o objectClient) keepDefaults(manifest, live *unstructured.Unstructured) {
 // matchingRevision returns a ready revision of a Service that matches its template, or "". It prefers the stable one.
 func (o objectClient) matchingRevision(ctx context.Context, service *unstructured.Unstructured) (name string, err error) {
 	list, err := o.revisions().List(ctx, metav1.ListOptions{LabelSelector: serving.ServiceUIDLabelKey + "=" + string(service.GetUID())})
-	if err != nil {
+	if apierrors.IsForbidden(err) {
+		return "", nil // A rollback that makes a new revision is better than none.
+	} else if err != nil {
 		return "", fmt.Errorf("cannot list its revisions to find the one to roll back to: %w", err)
 	}
 	pin, _ := traffic.PinOf(service)

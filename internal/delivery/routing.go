@@ -28,6 +28,8 @@ type routing struct {
 	// version and changing are what the decision was made for.
 	version  string
 	changing bool
+	// dropped is true if the Application no longer has the Service, so that no order is meant for it.
+	dropped bool
 	// held is why neither the Service nor the settings in its namespace may be changed yet.
 	held error
 }
@@ -52,8 +54,8 @@ func (p *syncPass) routeFirst(ctx context.Context) {
 	// A Service that the Application has dropped still serves until it is deleted.
 	for _, c := range p.inventory.Dropped {
 		for _, entry := range c.Objects {
-			if seen := p.cache.routeOf(entry.ObjectReference); seen.pinned && !seen.passed {
-				services = append(services, &object{component: &component{InventoryComponent: c}, entry: entry, planned: &Object{}})
+			if isKnativeService(entry.ObjectReference) && len(p.order.Traffic) > 0 {
+				services = append(services, &object{component: &component{InventoryComponent: c}, entry: entry, planned: &Object{}, routing: routing{dropped: true}})
 			}
 		}
 	}
@@ -131,11 +133,13 @@ func (p *syncPass) readsPendingSetting(o *object) bool {
 func (p *syncPass) route(ctx context.Context, o *object, target objectClient, live *unstructured.Unstructured, first bool) (*unstructured.Unstructured, error) {
 	ref := o.entry.ObjectReference
 	if live == nil || !p.mayRoute(o, live) {
-		p.cache.rememberPin(ref, traffic.Pin{}, false)
+		p.cache.rememberPin(ref, false)
 		return live, nil
 	}
 	pin, pinned := traffic.PinOf(live)
-	p.cache.rememberPin(ref, pin, pinned)
+	if p.cache.rememberPin(ref, pinned); o.routing.dropped && pin.Passed != "" {
+		return live, nil
+	}
 	changing := p.isChanging(o, live)
 	if !pinned && (!changing || p.pinningFor(o) == nil) || o.routing.version == live.GetResourceVersion() && o.routing.changing == changing {
 		return live, nil
@@ -144,6 +148,9 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	in := traffic.Input{
 		Order: p.order.Traffic[leader.ID()], Component: leader.ID(), AppRevision: leader.Revision, RollingBack: p.order.RollingBack,
 		Changing: changing, OwnTraffic: setsTraffic(o.planned.Manifest), Service: &servingv1.Service{},
+	}
+	if o.routing.dropped {
+		in.Order = rollout.TrafficOrder{}
 	}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, in.Service); err != nil {
 		return nil, err
@@ -154,7 +161,7 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	}
 	var copies []settingCopy
 	stable := revisions[in.Stable()]
-	if first && p.pins(leader) && !in.OwnTraffic && stable != nil && plan.TracksSettings(o.planned.Manifest) {
+	if first && in.Order.Pin && leader.hasTurn && !in.OwnTraffic && stable != nil && plan.TracksSettings(o.planned.Manifest) {
 		if copies, err = p.copiesFor(ctx, o, live, stable); err != nil {
 			return nil, err
 		}
@@ -175,11 +182,17 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	if pinned && d.Action == traffic.SetRoute {
 		p.reportRouteDrift(o, live, routed)
 	}
-	pin, pinned = traffic.PinOf(routed)
-	p.cache.rememberPin(ref, pin, pinned)
+	_, pinned = traffic.PinOf(routed)
+	p.cache.rememberPin(ref, pinned)
 	p.cache.rememberReroute(ref, live, routed, in.Service.IsReady())
 	if d.StartTwin {
 		if routed, err = target.startTwin(ctx, routed, stable, copies); err != nil {
+			return nil, err
+		}
+	}
+	// A later preflight cannot take the twin's fields over, and would be refused for what is left of them.
+	if d.AwaitsTwin && !d.StartTwin {
+		if routed, err = target.takeTwinOver(ctx, routed); err != nil {
 			return nil, err
 		}
 	}

@@ -382,6 +382,28 @@ func TestANewRevisionArrivesWhilePinned(t *testing.T) {
 	}
 }
 
+func TestAServiceThatIsDroppedInMidStepReturnsItsTraffic(t *testing.T) {
+	s := newShop(t)
+	s.install()
+	s.release("v2", "two", "hello")
+	s.settle(stepAt(10))
+	s.put("app", "v3", texts("hello"), login("password-hello"))
+	s.restartController()
+	s.settle(stepAt(50))
+	s.wantServing("web", "100% one hello")
+}
+
+func TestAReadOnlyOrderMovesNoTraffic(t *testing.T) {
+	s := newShop(t)
+	s.install()
+	s.release("v2", "two", "hello")
+	s.settle(stepAt(10))
+	order := stepAt(50)
+	order.ReadOnly = true
+	s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: -1}, s.settle(order)["app"].Traffic)
+	s.wantServing("web", "90% one hello", "10% two hello")
+}
+
 func TestAnEditedRouteIsPutBack(t *testing.T) {
 	s := newShop(t)
 	s.install()

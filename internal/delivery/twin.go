@@ -26,7 +26,7 @@ import (
 // A Knative revision reads its settings by name, so a changed ConfigMap would reach the stable revision too. Before
 // such a change, the stable revision is replaced by a twin that reads immutable copies.
 
-// twinManager is the field manager of a twin's template, until FieldManager takes its fields over to replace it.
+// twinManager is the field manager of a twin's template, until FieldManager takes its fields over.
 const twinManager = "flotilla-twin"
 
 // A settingCopy is a copy with the object to create for it.
