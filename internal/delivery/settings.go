@@ -157,6 +157,7 @@ func (p *syncPass) restartIfOutdated(ctx context.Context, o *object, target obje
 	if waitsFor = cmp.Or(waitingFor, o.awaitedSetting()); waitsFor != "" {
 		return waitsFor, nil
 	}
+	target.settings = o.settingsDigests() // Another component may have applied a setting since the workload was read.
 	left := slices.DeleteFunc(slices.Clone(o.outdated), func(r settingRef) bool { return target.settings[r.String()] != "" })
 	if len(left) < len(o.outdated) {
 		o.live, err = target.apply(ctx, false)

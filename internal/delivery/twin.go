@@ -136,6 +136,7 @@ func (p *syncPass) leaveTwin(ctx context.Context, o *object, target objectClient
 	if pinned && !o.component.hasTurn && o.turnOf == nil && !p.order.Traffic[p.leaderOf(o, pin, false).ID()].Release {
 		return o.live, nil
 	}
+	target.settings = o.settingsDigests()
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		live, err = target.apply(ctx, false)
 		return err
