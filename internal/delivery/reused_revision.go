@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/oam-dev/kubevela/pkg/oam"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,6 +16,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
+
+var serviceLinksPath = []string{"spec", "template", "spec", "enableServiceLinks"}
 
 // reuseRevision names an existing revision in a Knative Service's manifest, so that Knative makes no new one. It does
 // so when a pinned Service rolls back, and afterwards for as long as the template stays the same. The name is
@@ -27,9 +30,16 @@ func (o objectClient) reuseRevision(ctx context.Context, manifest, live *unstruc
 	}
 	o.dryRun = []string{metav1.DryRunAll}
 	wanted, err := o.send(ctx, manifest.DeepCopy())
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	// Knative defaults this field only on creation. A replaced Service has lost it, while each of its revisions has it.
+	_, hasLinks, _ := unstructured.NestedBool(wanted.Object, serviceLinksPath...)
+	lostLinks := o.replaces() && !hasLinks
+	if lostLinks {
+		_ = unstructured.SetNestedField(wanted.Object, false, serviceLinksPath...) // The dry run has accepted its shape.
+	}
+	switch {
 	case traffic.SameTemplate(wanted, live) && name != "":
 		o.keepDefaults(manifest, live)
 	case traffic.SameTemplate(wanted, live) || !restores:
@@ -38,6 +48,9 @@ func (o objectClient) reuseRevision(ctx context.Context, manifest, live *unstruc
 		if name, err = o.matchingRevision(ctx, wanted); err != nil || name == "" {
 			return err
 		}
+	}
+	if lostLinks {
+		_ = unstructured.SetNestedField(manifest.Object, false, serviceLinksPath...)
 	}
 	annotate(manifest, traffic.AnnotationReused, name)
 	annotate(manifest, oam.AnnotationLastAppliedConfig, traffic.HandoverFields)
@@ -64,7 +77,9 @@ func (o objectClient) keepDefaults(manifest, live *unstructured.Unstructured) {
 // matchingRevision returns a ready revision of a Service that matches its template, or "". It prefers the stable one.
 func (o objectClient) matchingRevision(ctx context.Context, service *unstructured.Unstructured) (name string, err error) {
 	list, err := o.revisions().List(ctx, metav1.ListOptions{LabelSelector: serving.ServiceUIDLabelKey + "=" + string(service.GetUID())})
-	if err != nil {
+	if apierrors.IsForbidden(err) {
+		return "", nil // A rollback that makes a new revision is better than none.
+	} else if err != nil {
 		return "", fmt.Errorf("cannot list its revisions to find the one to roll back to: %w", err)
 	}
 	pin, _ := traffic.PinOf(service)

@@ -26,7 +26,7 @@ import (
 // A Knative revision reads its settings by name, so a changed ConfigMap would reach the stable revision too. Before
 // such a change, the stable revision is replaced by a twin that reads immutable copies.
 
-// twinManager is the field manager of a twin's template, until FieldManager takes its fields over to replace it.
+// twinManager is the field manager of a twin's template, until FieldManager takes its fields over.
 const twinManager = "flotilla-twin"
 
 // A settingCopy is a copy with the object to create for it.
@@ -136,6 +136,7 @@ func (p *syncPass) leaveTwin(ctx context.Context, o *object, target objectClient
 	if pinned && !o.component.hasTurn && o.turnOf == nil && !p.order.Traffic[p.leaderOf(o, pin, false).ID()].Release {
 		return o.live, nil
 	}
+	target.settings = o.settingsDigests()
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		live, err = target.apply(ctx, false)
 		return err
