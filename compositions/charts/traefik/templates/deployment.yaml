@@ -38,6 +38,8 @@ spec:
             {{- end }}
             - --providers.knative.publicService.name=traefik
             - --providers.knative.publicService.namespace={{ .Release.Namespace }}
+            # By default a changed route can wait 2 s, in which a bad release keeps its requests.
+            - --providers.providersThrottleDuration=100ms
             - --providers.knative.privateEntrypoints=private
             - --providers.knative.privateService.name=traefik-internal
             - --providers.knative.privateService.namespace={{ .Release.Namespace }}
