@@ -22,6 +22,10 @@ func TestReadingCommands(t *testing.T) {
 	failed := stateAt("shop-v2", "ClustersFailed", viewtest.Cluster("eu-1", "prod", "Unreachable", ""), viewtest.Cluster("eu-2", "prod", "Pending", ""))
 	failed.rollouts[0].Status.Waves[0].Unapproved = []string{"prod"}
 	failed.rollouts[0].Status.History = []v1alpha1.RevisionRecord{{Revision: "shop-v2", Outcome: v1alpha1.OutcomeFailed}}
+	checking := stateAt("shop-v2", "Progressing", viewtest.Cluster("eu-1", "prod", "Checking", ""))
+	checking.rollouts[0].Status.Clusters[0].Checks = []v1alpha1.CheckStatus{{Name: "home", State: "Running", Value: "status 200", Limit: "status 200"}}
+	checkFailed := stateAt("shop-v2", "ClustersFailed", viewtest.Cluster("eu-1", "prod", "CheckFailed", ""))
+	checkFailed.rollouts[0].Status.Conditions[0].Message = "the log\x1b[2Jends"
 	const watch = "status HUB shop --watch"
 	cases := map[string]struct {
 		reason, line string
@@ -37,6 +41,9 @@ func TestReadingCommands(t *testing.T) {
 		"Deleted":   {"Deletion ends the watch.", watch, []hubState{going, {}}, result{1, "", "was deleted"}},
 		"Replaced":  {"The success of a new Application with the same name does not count.", watch, []hubState{going, recreated}, result{1, "", "was deleted"}},
 		"Timeout":   {"The limit ends the watch.", watch + " --timeout 3s", []hubState{going}, result{1, "", "not finished within 3s"}},
+		"Waits":     {"A closed window and checks do not end the watch.", watch, []hubState{stateAt("shop-v2", "OutsideWindow"), checking, healthy}, result{0, "Succeeded", ""}},
+		"Check":     {"A failed check ends it, and its log stays text.", watch, []hubState{checking, checkFailed}, result{1, "CheckFailed", "the log [2Jends"}},
+		"CheckJSON": {"A check's value is in the JSON.", "status HUB shop -o json", []hubState{checking}, result{0, `"value": "status 200"`, ""}},
 		"Stream":    {"Each report is a line.", watch + " -o json", []hubState{going, healthy}, result{0, "}\n{\"application\":\"shop\"", ""}},
 		"History":   {"It is the rollout's.", "history HUB shop -o json", []hubState{failed}, result{0, `"outcome": "Failed"`, ""}},
 		"NoHistory": {"An empty list is not null.", "history HUB shop -o json", []hubState{going}, result{0, `"history": []`, ""}},

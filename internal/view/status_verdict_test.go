@@ -155,6 +155,17 @@ func TestStateAndNextCommands(t *testing.T) {
 			reason: "Approval is suggested only for the next wave.", rollouts: rollouts{with(ship("AwaitingApproval"), gated)}, want: InProgress,
 			next: []string{"flotilla approve shop --set eu -n default", "flotilla approve shop --set prod -n default"},
 		},
+		"OutsideWindow": {
+			reason: "The window opens by itself, so a bypass is not suggested.", rollouts: rollouts{ship("OutsideWindow")}, want: InProgress, message: "deployment window",
+		},
+		"TrafficReturned": {
+			reason: "The step that halted decides, although an earlier step is no longer ready.", steps: []string{"ship", "more"},
+			rollouts: rollouts{ship("TrafficReturned"), more("ClustersFailed")}, want: Failed, message: `"more"`, next: retry,
+		},
+		"TrafficReturnedAndRetried": {
+			reason: "The earlier step's users are still on the old revision.", steps: []string{"ship", "more"}, app: succeeded,
+			rollouts: rollouts{ship("TrafficReturned"), more("Healthy")}, want: InProgress,
+		},
 		"GateAhead": {reason: "Nothing waits for it yet.", rollouts: rollouts{with(ship("Progressing"), gated)}, want: InProgress},
 	}
 	for name, c := range cases {
