@@ -12,7 +12,12 @@
 //   - A [Run] is the attempt to deploy one revision. The last good revision is the one that
 //     a rollback goes to: normally the most recent one that completed.
 //   - A [Turn] is one cluster's attempt at a revision. It passes when the cluster has the
-//     content and is healthy.
+//     content, is healthy, and has been through the turn's stages.
+//   - A [Stage] is the part of a turn at one share of the traffic. It ends when its checks
+//     have passed and its wait is over. A turn without traffic steps has only one.
+//   - A Knative Service is pinned from the start of a turn with traffic steps until it is
+//     released. In between it holds all traffic if its turn has passed, and has none after a failure.
+//   - A cluster is closed while its deployment windows ([Window]) allow no turn to start.
 //   - The [Record] is everything that must be remembered between decisions.
 //   - An inventory lists what the Application has on one cluster. A turn changes the
 //     inventory, and an [Order] then tells delivery to apply it.
@@ -29,9 +34,10 @@
 //  2. step*.go roll out each step. After the dry runs (preflight.go), a step turns each cluster's
 //     inventory and observation into clusterFacts. From those, the scheduler (scheduler*.go)
 //     decides which turns start, pass or fail, and the step changes the inventories.
+//     scheduler_stage.go takes a turn through its stages.
 //  3. rollback.go abandons a revision that has failed. last_good.go delivers the last good revision.
 //  4. departure.go and prune.go handle departed clusters, and restart.go handles restarts.
-//  5. order.go and removal.go make each cluster's order.
+//  5. order*.go and removal.go make each cluster's order. Its traffic is computed anew each time.
 //
 // status*.go compute the status from the finished decision, and change nothing.
 //
@@ -39,9 +45,12 @@
 //
 //   - A reason for a whole step to wait: stepRollout.holdReason.
 //   - A condition that a cluster must meet to pass its turn: stepRollout.withHealth.
+//   - A condition for the end of a stage: scheduler.updateStage.
+//   - A rule about who gets requests: decision.trafficOrder.
 //   - A rule about order or concurrency: scheduler.startTurns.
 //   - A time at which the decision changes: decision.deadline, or nothing wakes the controller then.
 //
 // Add the rule to the simulation too (simulation_test.go). It runs random edits, requests
 // and crashes, and checks after every decision that nothing is lost and the status is true.
+// simulation_stages*_test.go add checks, traffic steps and deployment windows to it.
 package rollout

@@ -13,6 +13,7 @@ const storedRecord = `{
 	"parent": "uid", "key": "a2V5", "pausedBy": "ada", "lost": true,
 	"pausedClusters": {"a": {"by": "ada", "since": "2026-01-01T12:00:00Z"}},
 	"touched": {"a": ["web"]}, "unproven": {"a": ["web"]}, "plannedOtherwise": {"b": "inputs"},
+	"checked": {"ship": {"b": "digest"}}, "usesTrafficSteps": true, "holding": {"b": ["ns/web"]}, "deletedAt": "2026-01-01T12:00:00Z",
 	"answers": {"request": {"answer": "Accepted"}},
 	"history": [{"revision": "shop-v2", "outcome": "Failed", "startedAt": "2026-01-01T12:00:00Z"}],
 	"kept": [{
@@ -20,7 +21,7 @@ const storedRecord = `{
 		"copy": {"components": [], "clusters": {"a": {"inputs": "inputs", "components": [0]}}}
 	}],
 	"run": {
-		"revision": "shop-v2/hash", "sets": {"prod": {}}, "approved": ["prod"], "completed": true,
+		"revision": "shop-v2/hash", "sets": {"prod": {}}, "approved": ["prod"], "completed": true, "promoted": true, "bypassed": true,
 		"refused": {"ship": {"a": "denied"}}, "retries": 1, "retried": {"a": 1}, "revive": ["id"],
 		"prune": ["c"], "pruning": ["c"], "touched": {"a": ["web"]},
 		"baseline": {"a": {"content": "v1", "phase": "passed"}},
@@ -32,7 +33,15 @@ const storedRecord = `{
 				"content": "v2", "phase": "failed", "inputs": "inputs",
 				"broken": true, "missed": true, "excused": true, "paused": true,
 				"startedAt": "2026-01-01T12:00:00Z", "due": "2026-01-01T12:01:00Z",
-				"healthySince": "2026-01-01T12:02:00Z", "jobRunningSince": "2026-01-01T12:03:00Z"
+				"healthySince": "2026-01-01T12:02:00Z", "jobRunningSince": "2026-01-01T12:03:00Z",
+				"checks": "digest", "stage": {
+					"percent": 10, "orderedAt": "2026-01-01T12:00:00Z", "interval": 1000, "unsplit": true, "failedCheck": "home",
+					"promotedAt": "2026-01-01T12:01:00Z", "checksSince": "2026-01-01T12:02:00Z", "watchedSince": "2026-01-01T12:03:00Z",
+					"results": {"home": {
+						"passes": 1, "failures": 1, "verdict": "fail", "value": "status 500", "message": "why",
+						"judgedAt": "2026-01-01T12:04:00Z", "measuredAt": "2026-01-01T12:05:00Z"
+					}}
+				}
 			}}
 		}},
 		"restart": {

@@ -24,6 +24,11 @@ func (s *simulation) step() error {
 	if given != nil && !sameJSON(given, in) {
 		return errors.New("the input has changed")
 	}
+	if s.stages != nil {
+		if err := s.stages.checkDecision(in, result); err != nil {
+			return err
+		}
+	}
 	s.record, in.LastGood = result.Record, result.LastGood
 	if s.oneIn(30) {
 		s.crash() // The controller stops after it has stored the record, but before the inventories.
@@ -56,6 +61,12 @@ func (s *simulation) step() error {
 		if err := errors.Join(s.checkWrites(in, cluster, written), s.checkDeletions(in, cluster, before, deleted),
 			s.checkHotFix(cluster, before), s.checkRestarts(cluster, before)); err != nil {
 			return fmt.Errorf("%s: %w", cluster, err)
+		}
+		if s.stages != nil {
+			s.stages.measure(cluster, result.Orders[cluster])
+			if err := s.stages.checkShares(cluster); err != nil {
+				return fmt.Errorf("%s: %w", cluster, err)
+			}
 		}
 	}
 	return nil
@@ -174,6 +185,11 @@ func (s *simulation) checkStatus(in Input) error {
 }
 
 func (s *simulation) checkCluster(in Input, step *Step, c v1alpha1.ClusterStatus) error {
+	if s.stages != nil {
+		if err := s.stages.checkComplete(step, c); err != nil {
+			return err
+		}
+	}
 	for _, retained := range c.Retained {
 		if !s.record.hasRollback() && IndexObjects(in.Latest.placement(c.Name).Components).Has(retained.ObjectReference) {
 			return fmt.Errorf("it offers to delete %s, which the revision has", retained.ObjectReference)
@@ -247,7 +263,7 @@ func (s *simulation) settle() error {
 }
 
 func (s *simulation) runUntil(done func() error) (err error) {
-	for range 200 {
+	for range s.patience {
 		if err := s.step(); err != nil {
 			return err
 		}

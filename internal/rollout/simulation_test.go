@@ -83,11 +83,15 @@ type simulation struct {
 	plannedAt map[string]int
 	// seen counts what has happened, so that a test can tell whether enough has.
 	seen map[string]int
+	// stages is nil if the Application has no checks, traffic steps or deployment windows.
+	stages *stageModel
+	// patience is how many ticks runUntil waits.
+	patience int
 }
 
 func newSimulation(seed uint64, seen map[string]int) *simulation {
 	s := &simulation{
-		Rand: rand.New(rand.NewPCG(seed, 0)), clusters: map[string]*simulatedCluster{}, app: Application{Name: "app"}, seen: seen,
+		Rand: rand.New(rand.NewPCG(seed, 0)), clusters: map[string]*simulatedCluster{}, app: Application{Name: "app"}, seen: seen, patience: 200,
 		statuses: map[string]v1alpha1.ClusterSetRolloutStatus{}, neverReady: map[string]bool{},
 		draft: draft{components: map[string][]string{"web": {"web", "settings"}, "db": {"db", "claim"}}, versions: map[string]int{}},
 	}
@@ -101,7 +105,13 @@ func newSimulation(seed uint64, seen map[string]int) *simulation {
 	return s
 }
 
-func (s *simulation) now() time.Time          { return epoch.Add(time.Duration(s.tick) * time.Second) }
+func (s *simulation) now() time.Time {
+	if s.stages != nil {
+		return stageEpoch.Add(time.Duration(s.tick) * stageTick)
+	}
+	return epoch.Add(time.Duration(s.tick) * time.Second)
+}
+
 func (s *simulation) latest() *Revision       { return s.revisions[len(s.revisions)-1] }
 func (s *simulation) oneIn(n int) bool        { return s.IntN(n) == 0 }
 func (s *simulation) fleet() []string         { return slices.Sorted(maps.Keys(s.clusters)) }
@@ -186,6 +196,9 @@ func (s *simulation) publish() {
 		if written.gated {
 			step.ApproveBefore = []string{gatedSet}
 		}
+		if s.stages != nil {
+			s.stages.plan(step)
+		}
 		if written.invalid {
 			step.Problems, step.Placements, step.Schedule.Waves = input.Problems{{Message: "a problem"}}, nil, nil
 			s.draft.steps[i].invalid = false
@@ -265,6 +278,9 @@ func (s *simulation) randomEvent() {
 // crash restarts the controller, which loses everything that is not stored.
 func (s *simulation) crash() {
 	clear(s.plannedAt)
+	if s.stages != nil {
+		clear(s.stages.results)
+	}
 	stored, _ := json.Marshal(s.record)
 	s.record = Record{}
 	_ = json.Unmarshal(stored, &s.record)
@@ -285,6 +301,9 @@ func (s *simulation) input() Input {
 		}
 		cluster.Observation = c.observation
 		in.Clusters[name] = cluster
+	}
+	if s.stages != nil {
+		s.stages.addTo(in)
 	}
 	if s.app.Deleting {
 		return in
@@ -351,6 +370,9 @@ func (s *simulation) deliver(name string, order Order) (written, deleted []v1alp
 		for _, o := range component.Objects {
 			if !o.Applied && !order.ReadOnly && slices.Contains(order.Apply, component.ID()) && !s.oneIn(5) {
 				if c.objects[o.ObjectReference].digest != o.Digest {
+					if s.stages != nil {
+						s.stages.pin(name, o.Name, order.Traffic[component.ID()])
+					}
 					created := cmp.Or(c.objects[o.ObjectReference].createdUnder, len(s.revisions))
 					live := liveObject{digest: o.Digest, readyAt: s.tick + s.IntN(2), createdUnder: created, stamp: c.objects[o.ObjectReference].stamp}
 					c.objects[o.ObjectReference], written = live, append(written, o.ObjectReference)
@@ -367,6 +389,9 @@ func (s *simulation) deliver(name string, order Order) (written, deleted []v1alp
 				health.State = Progressing
 			}
 		}
+		if s.stages != nil {
+			health.Traffic = s.stages.route(name, component, order, health.State == Healthy)
+		}
 		seen.Components[component.ID()] = health
 	}
 	for _, component := range c.inventory.Dropped {
@@ -374,6 +399,9 @@ func (s *simulation) deliver(name string, order Order) (written, deleted []v1alp
 			_, exists := c.objects[o.ObjectReference]
 			if exists && slices.Contains(order.Removal.Delete, o.ObjectReference) {
 				delete(c.objects, o.ObjectReference)
+				if s.stages != nil {
+					delete(s.stages.routes[name], o.Name)
+				}
 				exists, deleted = false, append(deleted, o.ObjectReference)
 			}
 			if o.Resource = "things"; exists {
