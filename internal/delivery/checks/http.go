@@ -20,6 +20,8 @@ const (
 	httpTimeout = 25 * time.Second
 	// maxBodyMiB is how much of a body is searched.
 	maxBodyMiB = 1
+	// queue-proxy labels its metrics with the value of routeTagHeader. That lets a knative check tell an http check's requests from those of users.
+	routeTagHeader, checkRouteTag = "Knative-Serving-Tag", "flotilla-check"
 )
 
 // activator holds the requests for a Knative revision that has no pod, and starts one.
@@ -75,11 +77,11 @@ func (m *httpMeasurer) callRevision(ctx context.Context, target *url.URL) (Respo
 		m.revision = revision.name
 	}
 	pods := Endpoint{Resource: "services", Namespace: m.Target.Namespace, Name: kmeta.ChildName(m.revision, "-private"), Port: "80"}
-	if response, err := m.get(ctx, pods, target, nil); !errors.Is(err, errNoPod) {
+	if response, err := m.get(ctx, pods, target, http.Header{routeTagHeader: {checkRouteTag}}); !errors.Is(err, errNoPod) {
 		return response, err
 	}
 	response, err := m.get(ctx, activator, target, http.Header{
-		"Knative-Serving-Namespace": {m.Target.Namespace}, "Knative-Serving-Revision": {m.revision},
+		"Knative-Serving-Namespace": {m.Target.Namespace}, "Knative-Serving-Revision": {m.revision}, routeTagHeader: {checkRouteTag},
 	})
 	switch {
 	case errors.Is(err, errRedirected):

@@ -22,7 +22,7 @@ type knativeMeasurer struct {
 	// last has the last reading of each pod.
 	last map[types.UID]podReading
 	// unjudged are the requests since the last verdict, also those of pods that have gone.
-	unjudged requestCounts
+	unjudged requestBatches
 }
 
 func newKnative(run Run) Measurer {
@@ -43,7 +43,7 @@ func (m *knativeMeasurer) Measure(ctx context.Context) rollout.Measurement {
 			return inconclusive("%v", err)
 		}
 		if revision.name != m.revision {
-			m.revision, m.unjudged = revision.name, requestCounts{}
+			m.revision, m.unjudged = revision.name, nil
 		}
 	}
 	readings, err := readRevisionPods(ctx, m.run.Cluster, check.Target.Namespace, m.revision)
@@ -53,28 +53,29 @@ func (m *knativeMeasurer) Measure(ctx context.Context) rollout.Measurement {
 	unread := m.count(readings)
 
 	needed := int64(max(check.MinRequests, 1))
+	total, _ := m.unjudged.counts()
 	var measurement rollout.Measurement
 	switch {
-	case m.unjudged.total >= needed:
+	case total >= needed:
 		measurement = judgeRequests(check, m.unjudged)
 	case len(readings) == 0:
 		measurement = inconclusive("revision %s has no running pods, as happens when it gets no requests; send it requests, or use an http check", m.revision)
 	default:
-		measurement = inconclusive("revision %s has served %d of the %d new requests that a measurement needs; send it more requests, or lower minRequests", m.revision, m.unjudged.total, needed)
+		measurement = inconclusive("revision %s has served %d of the %d new requests that a measurement needs, not counting those of http checks; send it more requests, or lower minRequests", m.revision, total, needed)
 	}
 	// The pod that cannot be read might be the one that fails.
 	if unread != nil && measurement.Verdict != rollout.OutsideLimit {
 		return inconclusive("%v", unread)
 	}
 	if measurement.Verdict != rollout.Inconclusive {
-		m.unjudged = requestCounts{}
+		m.unjudged = nil
 	}
 	return measurement
 }
 
 // count adds the pods' new requests to those that are not judged yet. It returns an error if a pod that serves requests could not be read.
 func (m *knativeMeasurer) count(readings []podReading) (unread error) {
-	before, last := m.unjudged.total, map[types.UID]podReading{}
+	before, last := len(m.unjudged), map[types.UID]podReading{}
 	for _, now := range readings {
 		earlier, known := m.last[now.uid]
 		if now.err != nil {
@@ -87,13 +88,17 @@ func (m *knativeMeasurer) count(readings []podReading) (unread error) {
 			continue
 		}
 		last[now.uid] = now
+		var added requestCounts
 		switch {
 		case known && now.startedAt.Equal(earlier.startedAt):
-			m.unjudged = m.unjudged.plus(now.requests.since(earlier.requests))
+			added = now.requests.since(earlier.requests)
 		case known || now.startedAt.After(m.since):
-			m.unjudged = m.unjudged.plus(now.requests)
+			added = now.requests
+		}
+		if added.total > 0 {
+			m.unjudged = append(m.unjudged, added)
 		}
 	}
-	m.last, m.idle = last, m.unjudged.total == before
+	m.last, m.idle = last, len(m.unjudged) == before
 	return unread
 }

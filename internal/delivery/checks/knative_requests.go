@@ -3,9 +3,7 @@ package checks
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,11 +15,11 @@ import (
 // that came through the activator, and leave out probes. The histogram of calls to the user's container would
 // leave out the wait in the queue, and count a timeout as a success.
 var requestHistograms = []struct {
-	name, statusLabel string
-	unit              time.Duration
+	name, statusLabel, tagLabel string
+	unit                        time.Duration
 }{
-	{"http_server_request_duration_seconds", "http_response_status_code", time.Second},
-	{"revision_request_latencies", "response_code", time.Millisecond}, // Before Knative 1.19.
+	{"http_server_request_duration_seconds", "http_response_status_code", "kn_route_tag", time.Second},
+	{"revision_request_latencies", "response_code", "route_tag", time.Millisecond}, // Before Knative 1.19.
 }
 
 // requestCounts counts the requests of one or more pods.
@@ -29,9 +27,11 @@ type requestCounts struct {
 	total, failed int64
 	// within has, for the upper bound of each bucket, how many requests took at most that long.
 	within map[time.Duration]int64
+	// seconds is how long they took together.
+	seconds float64
 }
 
-// parseRequestCounts reads queue-proxy's metrics. They have no histogram until the first request.
+// parseRequestCounts reads queue-proxy's metrics, without the requests of http checks. They have no histogram until the first request.
 func parseRequestCounts(exposition []byte) (requestCounts, error) {
 	counts := requestCounts{within: map[time.Duration]int64{}}
 	for _, histogram := range requestHistograms {
@@ -40,11 +40,13 @@ func parseRequestCounts(exposition []byte) (requestCounts, error) {
 			return counts, fmt.Errorf("its metrics are not in Prometheus's format: %w", err)
 		}
 		for _, series := range families[histogram.name].GetMetric() {
+			if labelValue(series, histogram.tagLabel) == checkRouteTag {
+				continue
+			}
 			n := int64(series.GetHistogram().GetSampleCount())
 			counts.total += n
-			if slices.ContainsFunc(series.GetLabel(), func(l *dto.LabelPair) bool {
-				return l.GetName() == histogram.statusLabel && strings.HasPrefix(l.GetValue(), "5")
-			}) {
+			counts.seconds += series.GetHistogram().GetSampleSum() * histogram.unit.Seconds()
+			if strings.HasPrefix(labelValue(series, histogram.statusLabel), "5") {
 				counts.failed += n
 			}
 			for _, bucket := range series.GetHistogram().GetBucket() {
@@ -55,6 +57,15 @@ func parseRequestCounts(exposition []byte) (requestCounts, error) {
 		}
 	}
 	return counts, nil
+}
+
+func labelValue(series *dto.Metric, name string) string {
+	for _, label := range series.GetLabel() {
+		if label.GetName() == name {
+			return label.GetValue()
+		}
+	}
+	return ""
 }
 
 // linesOfMetric returns one metric of an exposition. Parsing the others would take most of a measurement's time.
@@ -68,20 +79,21 @@ func linesOfMetric(exposition []byte, name string) *bytes.Buffer {
 	return &kept
 }
 
-// plus returns the requests of both.
-func (c requestCounts) plus(other requestCounts) requestCounts {
-	sum := requestCounts{c.total + other.total, c.failed + other.failed, map[time.Duration]int64{}}
-	maps.Copy(sum.within, c.within)
-	for bound, n := range other.within {
-		sum.within[bound] += n
+// requestBatches has an entry for each reading of a pod that found new requests. They are
+// not added up, because the fewer requests share a total time, the more it says about each.
+type requestBatches []requestCounts
+
+func (batches requestBatches) counts() (total, failed int64) {
+	for _, batch := range batches {
+		total, failed = total+batch.total, failed+batch.failed
 	}
-	return sum
+	return total, failed
 }
 
 // since returns the requests that a pod has served since an earlier reading. If any
 // count has fallen, queue-proxy has restarted, and all of its requests are new.
 func (c requestCounts) since(earlier requestCounts) requestCounts {
-	added := requestCounts{c.total - earlier.total, c.failed - earlier.failed, map[time.Duration]int64{}}
+	added := requestCounts{c.total - earlier.total, c.failed - earlier.failed, map[time.Duration]int64{}, c.seconds - earlier.seconds}
 	fallen := added.failed < 0 || added.total < added.failed
 	for bound, n := range c.within {
 		added.within[bound] = n - earlier.within[bound]
@@ -91,27 +103,4 @@ func (c requestCounts) since(earlier requestCounts) requestCounts {
 		return c
 	}
 	return added
-}
-
-// A latencyEstimate is a latency that is known to be in a bucket.
-type latencyEstimate struct {
-	// value assumes that the bucket's requests are spread evenly, as Prometheus does.
-	value time.Duration
-	// above and atMost are the bucket's bounds. Beyond the last bucket, only above is set.
-	above, atMost time.Duration
-}
-
-// p95 estimates the latency that 95% of the requests are within. There must be at least one request.
-func (c requestCounts) p95() latencyEstimate {
-	rank := float64(c.total) * 95 / 100
-	var above time.Duration
-	var faster float64
-	for _, bound := range slices.Sorted(maps.Keys(c.within)) {
-		n := float64(c.within[bound])
-		if n >= rank {
-			return latencyEstimate{above + time.Duration(float64(bound-above)*(rank-faster)/(n-faster)), above, bound}
-		}
-		above, faster = bound, n
-	}
-	return latencyEstimate{above: above}
 }

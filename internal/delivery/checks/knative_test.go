@@ -1,8 +1,10 @@
 package checks
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -65,7 +67,7 @@ type queueProxyPod struct {
 func (p *queueProxyPod) start(at time.Time) {
 	p.durations = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "http_server_request_duration_seconds", Buckets: []float64{.005, .01, .025, .05, .075, .1, .25, .5, .75, 1, 2.5, 5, 7.5, 10},
-	}, []string{"http_response_status_code"})
+	}, []string{"http_response_status_code", "kn_route_tag"})
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(p.durations)
 	p.metrics = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
@@ -76,7 +78,7 @@ func (p *queueProxyPod) start(at time.Time) {
 
 func (p *queueProxyPod) serve(requests, status int, took time.Duration) {
 	for range requests {
-		p.durations.WithLabelValues(fmt.Sprint(status)).Observe(took.Seconds())
+		p.durations.WithLabelValues(fmt.Sprint(status), "kn:disabled").Observe(took.Seconds())
 	}
 }
 
@@ -241,12 +243,15 @@ func TestKnativeLatency(t *testing.T) {
 		verdict        rollout.Verdict
 		value, message string
 	}{
-		"FivePercentMayBeSlow":  {300 * ms, time.Minute, 5, rollout.WithinLimit, "p95 5ms", ""},
-		"SixMayNot":             {300 * ms, 600 * ms, 6, rollout.OutsideLimit, "p95 542ms", "6 of 100 requests took longer than 500ms"},
-		"LimitAtABucketsEnd":    {500 * ms, 400 * ms, 100, rollout.WithinLimit, "p95 488ms", ""},
-		"LimitAtABucketsStart":  {250 * ms, 251 * ms, 6, rollout.OutsideLimit, "p95 292ms", "took longer than 250ms"},
-		"LimitInsideABucket":    {300 * ms, 400 * ms, 100, rollout.OutsideLimit, "p95 488ms", "between 250ms and 500ms"},
-		"BeyondTheBuckets":      {10 * time.Second, time.Minute, 100, rollout.OutsideLimit, "p95 over 10s", ""},
+		"FivePercentMayBeSlow":  {300 * ms, time.Minute, 5, rollout.WithinLimit, "p95 1ms to 5ms", ""},
+		"SixMayNot":             {300 * ms, 600 * ms, 6, rollout.OutsideLimit, "p95 501ms to 616ms", "6 of 100 requests took longer than 300ms"},
+		"LimitAtABucketsEnd":    {500 * ms, 400 * ms, 100, rollout.WithinLimit, "p95 395ms to 500ms", ""},
+		"LimitAtABucketsStart":  {250 * ms, 251 * ms, 6, rollout.OutsideLimit, "p95 251ms to 267ms", "took longer than 250ms"},
+		"LimitInsideABucket":    {300 * ms, 400 * ms, 100, rollout.OutsideLimit, "p95 395ms to 500ms", "at least 50 of 100"},
+		"NearABucketsEnd":       {489 * ms, 490 * ms, 100, rollout.OutsideLimit, "p95 490ms to 500ms", "took longer than 489ms"},
+		"NearABucketsStart":     {300 * ms, 252 * ms, 100, rollout.WithinLimit, "p95 251ms to 284ms", ""},
+		"EitherSideOfTheLimit":  {300 * ms, 260 * ms, 100, rollout.Inconclusive, "", "p95 is 251ms to 417ms, which may be over the limit; set maxLatencyP95 to 250ms or 500ms"},
+		"BeyondTheBuckets":      {10 * time.Second, time.Minute, 100, rollout.OutsideLimit, "p95 10.001s to 14m3.334s", ""},
 		"LimitBeyondTheBuckets": {30 * time.Second, time.Minute, 100, rollout.Inconclusive, "", "the most that Knative measures"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -259,6 +264,63 @@ func TestKnativeLatency(t *testing.T) {
 			}
 			cluster.expect(c.verdict, c.value, c.message)
 		})
+	}
+}
+
+func TestKnativeLatencyOfFewRequestsAtATime(t *testing.T) {
+	c := newServingCluster(t, rollout.KnativeCheck{MaxLatencyP95: 300 * time.Millisecond, MinRequests: 8})
+	p := c.addPod("a", time.Minute)
+	p.serve(4, 200, 260*time.Millisecond)
+	c.expect(rollout.Inconclusive, "", "has served 4 of")
+	p.serve(4, 200, 260*time.Millisecond)
+	c.expect(rollout.WithinLimit, "p95 260ms to 290ms (8 requests)", "")
+}
+
+func TestKnativeLatencyBoundsHoldForAnyRequests(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	bounds := []time.Duration{100 * time.Millisecond, 250 * time.Millisecond, 500 * time.Millisecond}
+	for range 5000 {
+		draw := func(from, span int) time.Duration { return time.Duration(from+random.IntN(span)) * time.Millisecond }
+		limit, from, span := draw(1, 700), 1+random.IntN(600), 1+random.IntN(200)
+		counts, slower := requestCounts{within: map[time.Duration]int64{bounds[0]: 0, bounds[1]: 0, bounds[2]: 0}}, int64(0)
+		for range 1 + random.IntN(30) {
+			took := draw(from, span)
+			counts.total, counts.seconds = counts.total+1, counts.seconds+took.Seconds()
+			for _, bound := range bounds {
+				if took <= bound {
+					counts.within[bound]++
+				}
+			}
+			if took > limit {
+				slower++
+			}
+		}
+		if least, most := spreadOf(counts).slowerThan(limit); slower < least || most < slower {
+			t.Fatalf("%d of %+v took longer than %s, but got %d to %d", slower, counts, limit, least, most)
+		}
+	}
+}
+
+func TestKnativeLeavesOutTheRequestsOfHTTPChecks(t *testing.T) {
+	for way, target := range bothWays {
+		for _, service := range []string{"shop/web-00002-private", "knative-serving/activator-service"} {
+			t.Run(way+"/"+service, func(t *testing.T) {
+				c := newServingCluster(t, mostSucceed)
+				p := c.addPod("a", time.Minute)
+				called := newJoinedCluster(t)
+				called.runPod(t, service, func(_ http.ResponseWriter, r *http.Request) {
+					p.durations.WithLabelValues("200", cmp.Or(r.Header.Get("Knative-Serving-Tag"), "kn:disabled")).Observe(0)
+				})
+				m := called.httpCheck(t, rollout.HTTPCheck{Target: c.run.Knative.Target, Path: target, Status: 200})
+				for range 10 {
+					expectOutcome(t, m.Measure(t.Context()), rollout.WithinLimit, "status 200", "")
+				}
+				c.expect(rollout.Inconclusive, "", "has served 0 of the 10")
+				p.serve(8, 200, 0)
+				p.serve(2, 500, 0)
+				c.expect(rollout.OutsideLimit, "80% succeed (10 requests)", "")
+			})
+		}
 	}
 }
 

@@ -9,31 +9,31 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
-// judgeRequests compares at least one request with a check's limits. It rounds what it shows
-// towards failure, so that a value outside a limit never looks as if it were within it.
-func judgeRequests(check rollout.KnativeCheck, requests requestCounts) rollout.Measurement {
+// judgeRequests compares at least one request with a check's limits. It gives a verdict only if the counters prove
+// it. It rounds what it shows towards failure, so that a value outside a limit never looks as if it were within it.
+func judgeRequests(check rollout.KnativeCheck, requests requestBatches) rollout.Measurement {
 	var values, failures []string
 	var unknown string
+	total, failed := requests.counts()
 	if check.MinSuccessPercent > 0 {
-		succeeded, total := float64(requests.total-requests.failed), float64(requests.total)
-		values = append(values, fmt.Sprintf("%g%% succeed", math.Floor(succeeded*10000/total)/100))
-		if succeeded*100/total < check.MinSuccessPercent {
-			failures = append(failures, fmt.Sprintf("%d of %d requests got a 5xx status", requests.failed, requests.total))
+		succeeded := float64(total - failed)
+		values = append(values, fmt.Sprintf("%g%% succeed", math.Floor(succeeded*10000/float64(total))/100))
+		if succeeded*100/float64(total) < check.MinSuccessPercent {
+			failures = append(failures, fmt.Sprintf("%d of %d requests got a 5xx status", failed, total))
 		}
 	}
 	if limit := check.MaxLatencyP95; limit > 0 {
-		p95 := requests.p95()
-		values = append(values, "p95 "+p95.String())
-		switch {
-		case p95.above >= limit:
-			failures = append(failures, fmt.Sprintf("%d of %d requests took longer than %s", requests.total-requests.within[p95.above], requests.total, p95.above))
-		case p95.value > limit:
-			failures = append(failures, fmt.Sprintf("the p95 is an estimate: Knative shows only that it is between %s and %s", p95.above, p95.atMost))
-		case p95.atMost == 0:
-			unknown = fmt.Sprintf("the p95 is over %s, which is the most that Knative measures; lower maxLatencyP95 to that, or use a prometheus check", p95.above)
+		latencies := latenciesOf(requests)
+		p95 := latencies.p95()
+		values = append(values, "p95 "+p95)
+		switch least, most := latencies.slowerThan(limit); {
+		case least > latencies.tolerated:
+			failures = append(failures, fmt.Sprintf("at least %d of %d requests took longer than %s", least, total, limit))
+		case most > latencies.tolerated:
+			unknown = fmt.Sprintf("Knative shows only that the p95 is %s, which may be over the limit; %s", p95, exactLimits(requests[0], limit))
 		}
 	}
-	value := fmt.Sprintf("%s (%d requests)", strings.Join(values, ", "), requests.total)
+	value := fmt.Sprintf("%s (%d requests)", strings.Join(values, ", "), total)
 	switch {
 	case len(failures) > 0:
 		return rollout.Measurement{Verdict: rollout.OutsideLimit, Value: value, Message: strings.Join(failures, "; ")}
@@ -43,9 +43,21 @@ func judgeRequests(check rollout.KnativeCheck, requests requestCounts) rollout.M
 	return rollout.Measurement{Verdict: rollout.WithinLimit, Value: value}
 }
 
-func (e latencyEstimate) String() string {
-	if e.atMost == 0 {
-		return "over " + e.above.String()
+// exactLimits suggests the ends of the bucket that a limit is in, because those can always be judged.
+func exactLimits(histogram requestCounts, limit time.Duration) string {
+	below, above := time.Duration(0), unbounded
+	for bound := range histogram.within {
+		if bound < limit {
+			below = max(below, bound)
+		} else {
+			above = min(above, bound)
+		}
 	}
-	return (e.value + time.Millisecond - 1).Truncate(time.Millisecond).String()
+	switch {
+	case above == unbounded:
+		return fmt.Sprintf("lower maxLatencyP95 to %s, which is the most that Knative measures, or use a prometheus check", below)
+	case below == 0:
+		return fmt.Sprintf("raise maxLatencyP95 to %s, which is the least that Knative measures", above)
+	}
+	return fmt.Sprintf("set maxLatencyP95 to %s or %s, which it measures exactly", below, above)
 }
