@@ -286,6 +286,15 @@ func TestAFaultOnTheWayIsNoVerdict(t *testing.T) {
 	}
 }
 
+func TestAWorkloadsKubernetesStatusIsNotQuoted(t *testing.T) {
+	for code, saying := range map[int]string{400: "status 400", 403: "forbidden", 404: "not found", 500: "status 500"} {
+		cluster := newJoinedCluster(t)
+		cluster.runPod(t, "shop/web", answering(code, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": "private data", "reason": "private data"}`))
+		m := cluster.httpCheck(t, rollout.HTTPCheck{Target: webService, Path: "/healthz", Status: 200})
+		expectOutcome(t, m.Measure(t.Context()), rollout.Inconclusive, "", saying)
+	}
+}
+
 func TestTheNewKnativeRevisionIsCalledFromZeroReplicas(t *testing.T) {
 	for way, target := range bothWays {
 		t.Run(way, func(t *testing.T) {

@@ -155,6 +155,7 @@ func (c *Cluster) proxyError(ctx context.Context, to Endpoint, response Response
 	}
 	var status metav1.Status
 	if json.Unmarshal(response.Body, &status) == nil && status.Kind == "Status" && status.APIVersion == "v1" && status.Status == metav1.StatusFailure {
+		status.Code = int32(response.Status) //nolint:gosec // It has three digits.
 		return c.statusError(to, status)
 	}
 	text := string(response.Body)
@@ -177,6 +178,7 @@ func (c *Cluster) proxyError(ctx context.Context, to Endpoint, response Response
 // cannotReach starts the error of an API server that could not complete a proxied request.
 const cannotReach = "error trying to reach service: "
 
+// statusError never quotes the Status, because a workload can answer with one too.
 func (c *Cluster) statusError(to Endpoint, status metav1.Status) error {
 	cause, unreachable := strings.CutPrefix(status.Message, cannotReach)
 	switch {
@@ -191,7 +193,16 @@ func (c *Cluster) statusError(to Endpoint, status metav1.Status) error {
 	case unreachable: // The cause may quote what the workload sent.
 		return notHTTP(to)
 	}
-	return c.explain(&apierrors.StatusError{ErrStatus: status})
+	err := &apierrors.StatusError{ErrStatus: status}
+	switch {
+	case apierrors.IsForbidden(err):
+		err.ErrStatus.Message = fmt.Sprintf("the request to %s is forbidden, as it is if the identity cannot get %s/proxy", to, to.Resource)
+	case apierrors.IsNotFound(err):
+		err.ErrStatus.Message = fmt.Sprintf("%s was not found, or answered 404 as Kubernetes does; check that it exists, and the path", to)
+	default:
+		err.ErrStatus.Message = fmt.Sprintf("the request to %s got a Kubernetes error with status %d, from an API server or from the workload", to, status.Code)
+	}
+	return c.explain(err)
 }
 
 func notHTTP(to Endpoint) error {
