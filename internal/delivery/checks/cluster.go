@@ -40,6 +40,15 @@ func Connect(hub delivery.Hub, name string, as kubevela.Identity) (*Cluster, err
 	return c, err
 }
 
+// assignsUsers reports whether the cluster is OpenShift, which gives each pod a user ID and refuses any other.
+func (c *Cluster) assignsUsers(ctx context.Context) (bool, error) {
+	response, err := c.send(ctx, c.url("/apis/security.openshift.io"), nil, maxErrorBytes)
+	if err == nil && response.Status != http.StatusOK && response.Status != http.StatusNotFound {
+		err = fmt.Errorf("the cluster's API answered with status %d", response.Status)
+	}
+	return response.Status == http.StatusOK, c.explain(err)
+}
+
 // explain adds the fix to the error of a request to the cluster's API.
 func (c *Cluster) explain(err error) error {
 	var status apierrors.APIStatus

@@ -71,7 +71,14 @@ func (m *jobMeasurer) start(ctx context.Context) rollout.Measurement {
 	if err != nil {
 		return inconclusive("%v", err)
 	}
+	assigned, err := m.Cluster.assignsUsers(ctx)
+	if err != nil {
+		return inconclusive("cannot create the check's Job: %v", err)
+	}
 	job := jobFor(m.Run, m.number, url)
+	if security := job.Spec.Template.Spec.SecurityContext; assigned {
+		security.RunAsUser, security.RunAsGroup = nil, nil
+	}
 	if _, err := m.jobs().Create(ctx, job, metav1.CreateOptions{}); client.IgnoreAlreadyExists(err) != nil {
 		return inconclusive("cannot create the check's Job: %v", m.Cluster.explain(err))
 	}

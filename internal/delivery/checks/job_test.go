@@ -151,6 +151,20 @@ func TestOnlyAContainerThatRanFailsAJobCheck(t *testing.T) {
 	}
 }
 
+func TestAJobHasAFixedUserExceptOnOpenShift(t *testing.T) {
+	for _, openShift := range []bool{false, true} {
+		f, cluster := newJobFixture(t), newJoinedCluster(t)
+		cluster.Typed, f.run.Cluster = f.run.Cluster.Typed, cluster.Cluster
+		if openShift {
+			cluster.serveJSON("/apis/security.openshift.io", `{"kind": "APIGroup"}`)
+		}
+		New(f.run).Measure(t.Context())
+		if got := f.jobs(1)[0].Spec.Template.Spec.SecurityContext; (got.RunAsUser == nil) != openShift || (got.RunAsGroup == nil) != openShift || !*got.RunAsNonRoot {
+			t.Errorf("with OpenShift %t, got %v", openShift, got)
+		}
+	}
+}
+
 func TestAJobObeysVelaCoresLimits(t *testing.T) {
 	f := newJobFixture(t)
 	f.run.Limits = kubevela.Limits{ResourceTypes: "blacklist:Job.v1.batch"}
