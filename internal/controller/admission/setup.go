@@ -29,7 +29,7 @@ func Setup(mgr ctrl.Manager, namespace string, port int, vclusters bool, knative
 	}})
 	server.Register("/applications", &admission.Webhook{Handler: applicationCheck{knativeWebserviceNamespaces}})
 	server.Register("/own-steps", &admission.Webhook{Handler: providerPackageCheck{hub: live, namespace: namespace}})
-	server.Register("/deploymentwindows", &admission.Webhook{Handler: admission.HandlerFunc(checkWindow)})
+	server.Register("/deploymentwindows", &admission.Webhook{Handler: windowCheck{hub: live}})
 	g := guard{hub: mgr.GetAPIReader(), vclusters: vclusters}
 	server.Register("/guard/application-update", onUpdate(g.applicationUpdate))
 	server.Register("/guard/chart-handover", onUpdate(chartGuard{ledger.Store{Reader: mgr.GetAPIReader(), Namespace: namespace}}.applicationUpdate))

@@ -47,6 +47,7 @@ type Facts struct {
 
 	registrations fact[[]v1alpha1.ClusterRegistration]
 	releases      fact[releaseFacts]
+	windows       fact[windowFacts]
 	fleet         fleetFacts
 }
 
@@ -73,6 +74,7 @@ func Gather(ctx context.Context, config *rest.Config) (Facts, error) {
 	all.Go(func() { f.cuex = h.readPackage(ctx) })
 	all.Go(func() { f.gateway = h.api.Get().AbsPath(gatewayPath).MaxRetries(0).Do(ctx).Error() })
 	all.Go(func() { f.registrations = list[v1alpha1.ClusterRegistration](ctx, h, registrationsRef, "") })
+	all.Go(func() { f.windows = h.readWindows(ctx) })
 	all.Go(func() { f.releases = h.readReleases(ctx) })
 	all.Go(func() {
 		f.addon, f.controller = h.readAddon(ctx), get[appsv1.Deployment](ctx, h, controllerRef)

@@ -42,6 +42,8 @@ type cluster struct {
 
 type fleetFacts struct {
 	clusters []cluster
+	// labelled has the clusters with their labels, which can put them in a set.
+	labelled []fleet.Cluster
 	// listErr is why the clusters could not be listed. secretsErr is why their expiry times are unknown.
 	listErr, secretsErr error
 }
@@ -71,6 +73,7 @@ func (h hub) listClusters(ctx context.Context) fleetFacts {
 	secrets := list[corev1.Secret](ctx, h, ref{"v1", "Secret", velaNamespace, ""}, fleet.LabelCredentialType)
 	f := fleetFacts{listErr: secrets.err, secretsErr: secrets.err}
 	for _, s := range secrets.value {
+		f.labelled = append(f.labelled, fleet.Cluster{Name: s.Name, Labels: s.Labels})
 		f.clusters = append(f.clusters, cluster{name: s.Name, expires: kubeconfig.Expiry(s.Data["tls.crt"], string(s.Data["token"]))})
 	}
 	if !apierrors.IsForbidden(secrets.err) {
@@ -79,6 +82,7 @@ func (h hub) listClusters(ctx context.Context) fleetFacts {
 	if gateways := fetch[metav1.PartialObjectMetadataList](ctx, h.api.Get().AbsPath(gatewayPath, "clustergateways")); gateways.err == nil {
 		f.listErr = nil
 		for _, g := range gateways.value.Items {
+			f.labelled = append(f.labelled, fleet.Cluster{Name: g.Name, Labels: g.Labels})
 			f.clusters = append(f.clusters, cluster{name: g.Name})
 		}
 	}
