@@ -5,6 +5,7 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan/checkpolicy"
@@ -68,6 +69,12 @@ func (s *Step) checkRouting(parts []Part) input.Problems {
 			}
 			if o.OnHub {
 				problems = append(problems, s.objectProblem(o, "the Knative Service goes to the hub, so a cluster's traffic steps cannot route its requests; deploy it in a step without traffic steps"))
+			}
+			// A published vCluster joins the name and the namespace in one DNS label, and any cluster may be published later.
+			label := CandidateTag + "-" + o.Final.GetName() + "-" + o.Final.GetNamespace()
+			if excess := len(label) - validation.DNS1123LabelMaxLength; excess > 0 {
+				problems = append(problems, s.objectProblem(o, "traffic steps give the new revision a host name that can begin with %s, which is longer than %d characters; shorten the Knative Service's name or namespace by %d",
+					label, validation.DNS1123LabelMaxLength, excess))
 			}
 			for _, f := range routingFields {
 				if hasField(o.Final.Object, f.path) {

@@ -247,6 +247,7 @@ func TestTrafficSteps(t *testing.T) {
 		strategy   = ", rolloutStrategy: {traffic: {steps: [0, 10, 100]}}"
 		ownTraffic = "sets its own traffic, but the step's rolloutStrategy.traffic routes its requests; remove one of the two"
 	)
+	longest := strings.Repeat("w", 63-len("candidate--default"))
 	plain, overridden := []string{"policies: [a]" + strategy}, []string{"policies: [both, p]" + strategy}
 	patch := func(spec string) string { return "{override: {mergePatch: {spec: " + spec + "}}}" }
 	checkTargets(t, map[string]planCase{
@@ -278,6 +279,14 @@ func TestTrafficSteps(t *testing.T) {
 			"A named revision is refused, whatever set it.",
 			"{name: web, type: knative-service, properties: {image: web}, traits: [{type: json-merge-patch, properties: {spec: {template: {metadata: {name: web-one}}}}}]}", onA, plain,
 			"cluster a, Service default/web: the Knative Service names its revision, but the step's rolloutStrategy.traffic needs Knative to name each one; remove one of the two (at components[0])",
+		},
+		"LongestName": {
+			"The new revision's host name just fits.", "{name: " + longest + ", type: knative-service, properties: {image: web}}", onA, plain, "a: {[0 10] 1m0s}",
+		},
+		"NameTooLong": {
+			"Knative could not route the new revision's tag.", "{name: " + longest + "s, type: knative-service, properties: {image: web}}", onA, plain,
+			"cluster a, Service default/" + longest + "s: traffic steps give the new revision a host name that can begin with candidate-" + longest +
+				"s-default, which is longer than 63 characters; shorten the Knative Service's name or namespace by 1 (at components[0])",
 		},
 		"OtherStep": {
 			"A Service of another step may route its own requests.", storefront + "{name: own, type: knative-service, properties: {image: web, traffic: [{percent: 100}]}}", onA,

@@ -10,6 +10,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
+// CandidateTag is the Knative tag of the new revision during traffic steps.
+const CandidateTag = "candidate"
+
 const (
 	defaultTrafficInterval = time.Minute
 	allTraffic             = 100
