@@ -177,6 +177,10 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	p.updateReport(func(r *Report) { r.Unfinished = r.Unfinished || d.Unfinished })
 	routed, err := target.writeRoute(ctx, live, d, in.OwnTraffic)
 	if err != nil {
+		// The route is not changing. If it seemed to be, an orphaning Application would leave before the next attempt.
+		if share := traffic.CandidateShare(in.Service); share > 0 && d.Observed.Split && !isRefusal(err) {
+			o.routing.Observed.Percent = share
+		}
 		return nil, err
 	}
 	if pinned && d.Action == traffic.SetRoute {

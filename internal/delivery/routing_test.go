@@ -404,6 +404,16 @@ func TestAReadOnlyOrderMovesNoTraffic(t *testing.T) {
 	s.wantServing("web", "90% one hello", "10% two hello")
 }
 
+func TestARouteThatCannotBeWrittenIsNotReportedAsChanging(t *testing.T) {
+	s := newShop(t)
+	s.install()
+	s.release("v2", "two", "hello")
+	s.settle(stepAt(10))
+	s.writesLeft = 0
+	report := s.syncer.Sync(t.Context(), s.inventory, noTurn("app", rollout.TrafficOrder{}))
+	s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: 10}, report.Observation.Components["shop/app"].Traffic)
+}
+
 func TestAnEditedRouteIsPutBack(t *testing.T) {
 	s := newShop(t)
 	s.install()
@@ -413,6 +423,29 @@ func TestAnEditedRouteIsPutBack(t *testing.T) {
 	s.settle(stepAt(10))
 	s.wantServing("web", "90% one hello", "10% two hello")
 	s.want("drift", "[Service shop/web: put back spec.traffic, changed by kubectl-edit]", fmt.Sprint(s.drift))
+}
+
+func TestAPinThatIsDeletedOrDamagedIsRecoveredFromTheRoute(t *testing.T) {
+	for name, value := range map[string]string{"Deleted": "null", "Damaged": `"oops"`} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			s.install()
+			s.release("v2", "two", "hello")
+			s.settle(stepAt(80))
+			losePin := fmt.Sprintf(`{"metadata":{"annotations":{%q:%s}}}`, traffic.AnnotationPin, value)
+			s.edit("services/web", losePin)
+			s.wantHealthy(s.settle(stepAt(80))["app"], rollout.ObservedTraffic{Split: true, Percent: 80})
+			s.settle(noTurn("app", rollout.TrafficOrder{}))
+			s.wantServing("web", "100% one hello")
+
+			s.edit("services/web", losePin)
+			s.restartController()
+			s.release("v3", "three", "hello")
+			s.settle(turn("app", rollout.TrafficOrder{Release: true}))
+			s.wantServing("web", "100% three hello")
+			s.wantUnpinned("web")
+		})
+	}
 }
 
 func TestADeletedStableRevisionIsReportedAndRolledBack(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 
 // trafficManager is the field manager of a pinned Service's route and pin. They are in
 // no manifest, so neither an apply nor a repair changes them.
-const trafficManager = "flotilla-traffic"
+const trafficManager = traffic.FieldManager
 
 // revisions returns the client for the Knative revisions in a Service's namespace.
 func (o objectClient) revisions() dynamic.ResourceInterface {

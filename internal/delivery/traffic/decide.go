@@ -58,7 +58,7 @@ type Decision struct {
 
 // RevisionsNeeded returns the names of the revisions that a decision about a Service may depend on.
 func RevisionsNeeded(service *servingv1.Service) []string {
-	pin, _ := PinOf(service)
+	pin, _ := recoveredPin(service)
 	names := []string{
 		pin.Stable, pin.Passed, service.Status.LatestCreatedRevisionName, service.Status.LatestReadyRevisionName,
 		Route(service.Spec.Traffic).tagged().RevisionName, Route(service.Status.Traffic).busiest(),
@@ -67,9 +67,18 @@ func RevisionsNeeded(service *servingv1.Service) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
+// recoveredPin is like PinOf, but takes the stable revision from the route if the annotation no longer has it.
+// The busiest revision would not do, because at a late step that is the new one.
+func recoveredPin(service *servingv1.Service) (pin Pin, pinned bool) {
+	if pin, pinned = PinOf(service); pinned && pin.Stable == "" {
+		pin.Stable = Route(service.Spec.Traffic).untagged()
+	}
+	return pin, pinned
+}
+
 // Stable returns the revision that requests return to. It is "" if the Service should not be pinned.
 func (in Input) Stable() string {
-	pin, pinned := PinOf(in.Service)
+	pin, pinned := recoveredPin(in.Service)
 	begins := in.pins() && in.Changing
 	switch {
 	case in.pins() && pin.PassedIn != in.AppRevision && in.isReady(pin.Passed):

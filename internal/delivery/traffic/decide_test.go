@@ -115,7 +115,7 @@ func TestDecide(t *testing.T) {
 			reason: "There is nothing to protect.", change: func(in *Input) { in.Service.Annotations, in.Changing, in.Revisions = nil, true, nil },
 		},
 		"DamagedPin": {
-			reason: "The busiest revision becomes the stable one.", change: func(in *Input) { in.Service.Annotations[AnnotationPin] = "{" },
+			reason: "The route still shows the stable revision.", change: func(in *Input) { in.Service.Annotations[AnnotationPin] = "{" },
 			action: SetRoute, route: split(10), percent: -1,
 		},
 	}

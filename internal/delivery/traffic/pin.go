@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/oam-dev/kubevela/pkg/oam"
@@ -11,6 +12,8 @@ import (
 )
 
 const (
+	// FieldManager manages a pinned Service's route and pin.
+	FieldManager = "flotilla-traffic"
 	// AnnotationPin has a Service's Pin, as JSON.
 	AnnotationPin = "flotilla.oam.dev/traffic-pin"
 	// AnnotationReused has the name that a rollback gave to a Service's template, so that Knative
@@ -45,13 +48,29 @@ type Copy struct {
 	Of   string `json:"of"`
 }
 
-// PinOf returns a Service's pin. If the annotation has been damaged, the Service is pinned with no stable revision.
+// PinOf returns a Service's pin. If the annotation has been damaged, or has been deleted while the route is still
+// Flotilla's, the Service is pinned with no stable revision.
 func PinOf(service metav1.Object) (pin Pin, pinned bool) {
 	text, pinned := service.GetAnnotations()[AnnotationPin]
 	if json.Unmarshal([]byte(text), &pin) != nil {
-		return Pin{}, pinned
+		return Pin{}, pinned || hasOurRoute(service)
 	}
 	return pin, pinned
+}
+
+// hasOurRoute reports whether FieldManager is the only manager of a Service's spec.traffic.
+func hasOurRoute(service metav1.Object) (ours bool) {
+	for _, entry := range service.GetManagedFields() {
+		// Knative manages status.traffic through a subresource.
+		if entry.Subresource != "" || entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:traffic"`)) {
+			continue
+		}
+		if entry.Manager != FieldManager {
+			return false
+		}
+		ours = true
+	}
+	return ours
 }
 
 // Annotations returns the annotations of a Service that has the pin.

@@ -30,6 +30,14 @@ func (r Route) tagged() servingv1.TrafficTarget {
 	return servingv1.TrafficTarget{}
 }
 
+// untagged returns the first revision that is named without a tag. In a route of Flotilla's, that is the stable one.
+func (r Route) untagged() string {
+	if i := slices.IndexFunc(r, func(t servingv1.TrafficTarget) bool { return t.Tag == "" && !followsLatest(t) }); i >= 0 {
+		return r[i].RevisionName
+	}
+	return ""
+}
+
 // busiest returns the revision with the largest share.
 func (r Route) busiest() string {
 	if len(r) == 0 {
