@@ -83,7 +83,7 @@ func (p *page) findings(report doctor.Report) {
 	for _, f := range report.Findings {
 		p.line(findingStyles[f.State], row, f.State, f.Check, strings.Join(strings.Fields(f.Message), " "))
 		if f.Fix != "" {
-			p.line(plain, row, "", "", "To fix:"+f.Fix)
+			p.line(plain, row, "", "", "To fix: "+f.Fix)
 		}
 	}
 	if unchecked := report.Count(doctor.Unchecked); unchecked > 0 {
