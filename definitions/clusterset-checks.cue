@@ -64,6 +64,8 @@ template: {
 			job?: {
 				// +usage=Image of the container
 				image: string
+				// +usage=Names of the Secrets to pull the image with
+				imagePullSecrets?: [...string]
 				// +usage=Command to run instead of the image's entrypoint
 				command?: [...string]
 				// +usage=Arguments of the command

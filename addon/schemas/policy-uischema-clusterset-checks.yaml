@@ -36,6 +36,7 @@
         - {jsonKey: env, sort: 4, label: Environment variables}
         - {jsonKey: component, sort: 5}
         - {jsonKey: port, sort: 6}
+        - {jsonKey: imagePullSecrets, sort: 7, label: Image pull Secrets}
     - {jsonKey: clusterSets, sort: 6, label: ClusterSets}
     - {jsonKey: interval, sort: 7, style: {colSpan: 8}}
     - {jsonKey: count, sort: 8, label: Measurements that must pass, style: {colSpan: 8}}

@@ -115,7 +115,7 @@ func TestChecksGetTheirDefaults(t *testing.T) {
 	outcomes := turnsOf(t, specOf(storefront, onA+gates(home+`,
   {name: errors, knative: {component: web, minSuccessPercent: 99.5, maxLatencyP95: 300ms}},
   {name: orders, interval: 30s, count: 2, failureLimit: 0, prometheus: {source: central, query: 'sum(rate(orders_total[1m]))', min: 0, max: 1000000}},
-  {name: smoke, job: {image: smoke, command: [./run]}}`), "policies: [a, gates]"))
+  {name: smoke, job: {image: smoke, command: [./run], imagePullSecrets: [login]}}`), "policies: [a, gates]"))
 	web := rollout.CheckTarget{Namespace: "default", Name: "web", Knative: true}
 	want := []rollout.Check{
 		{Name: "home", Interval: 10 * time.Second, Count: 3, FailureLimit: 1, Limit: "status 200", HTTP: &rollout.HTTPCheck{Target: web, Path: "/", Status: 200}},
@@ -127,7 +127,7 @@ func TestChecksGetTheirDefaults(t *testing.T) {
 			Name: "orders", Interval: 30 * time.Second, Count: 2, Limit: "from 0 to 1000000",
 			Prometheus: &rollout.PrometheusCheck{Source: "central", Query: "sum(rate(orders_total[1m]))", Min: new(0.0), Max: new(1e6)},
 		},
-		{Name: "smoke", Interval: time.Minute, Count: 1, Limit: "the job succeeds", Job: &rollout.JobCheck{Namespace: "default", Image: "smoke", Command: []string{"./run"}, Target: &web}},
+		{Name: "smoke", Interval: time.Minute, Count: 1, Limit: "the job succeeds", Job: &rollout.JobCheck{Namespace: "default", Image: "smoke", Command: []string{"./run"}, ImagePullSecrets: []string{"login"}, Target: &web}},
 	}
 	if diff := cmp.Diff(want, outcomes[0].Turns[0].Checks); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

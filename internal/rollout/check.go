@@ -59,6 +59,8 @@ type JobCheck struct {
 	Namespace, Image string
 	Command, Args    []string
 	Env              map[string]string
+	// ImagePullSecrets names Secrets in Namespace.
+	ImagePullSecrets []string
 	// Target is what the container's variable URL leads to. It is nil if the step has nothing to call.
 	Target *CheckTarget
 }

@@ -47,6 +47,10 @@ func jobFor(run Run, number int, url string) *batchv1.Job {
 	for _, name := range slices.Sorted(maps.Keys(run.Job.Env)) {
 		env = append(env, corev1.EnvVar{Name: name, Value: run.Job.Env[name]})
 	}
+	var pullSecrets []corev1.LocalObjectReference
+	for _, name := range run.Job.ImagePullSecrets {
+		pullSecrets = append(pullSecrets, corev1.LocalObjectReference{Name: name})
+	}
 	labels := map[string]string{LabelRun: runDigest(run)}
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
@@ -67,6 +71,7 @@ func jobFor(run Run, number int, url string) *batchv1.Job {
 				Spec: corev1.PodSpec{
 					RestartPolicy:                corev1.RestartPolicyNever,
 					AutomountServiceAccountToken: new(false),
+					ImagePullSecrets:             pullSecrets,
 					SecurityContext: &corev1.PodSecurityContext{
 						RunAsNonRoot: new(true), RunAsUser: new(int64(jobUser)), RunAsGroup: new(int64(jobUser)),
 						SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},

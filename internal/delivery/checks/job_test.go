@@ -165,6 +165,15 @@ func TestAJobHasAFixedUserExceptOnOpenShift(t *testing.T) {
 	}
 }
 
+func TestAJobPullsItsImageWithTheChecksSecrets(t *testing.T) {
+	f := newJobFixture(t)
+	f.run.Job.ImagePullSecrets = []string{"login"}
+	New(f.run).Measure(t.Context())
+	if got := f.jobs(1)[0].Spec.Template.Spec.ImagePullSecrets; !slices.Equal(got, []corev1.LocalObjectReference{{Name: "login"}}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAJobObeysVelaCoresLimits(t *testing.T) {
 	f := newJobFixture(t)
 	f.run.Limits = kubevela.Limits{ResourceTypes: "blacklist:Job.v1.batch"}

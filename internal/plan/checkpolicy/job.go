@@ -37,6 +37,11 @@ func (r *report) checkJob() {
 			r.refuse(at, "%q cannot name a variable; use letters, digits and underscores, and start with a letter", name)
 		}
 	}
+	for i, name := range r.Job.ImagePullSecrets {
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			r.refuse(r.kindPath.Child("imagePullSecrets").Index(i), "%q cannot name a Secret; write the name of one in the job's namespace", name)
+		}
+	}
 	r.checkRange(r.kindPath.Child("port"), r.Job.Port, 1, math.MaxUint16)
 	r.jobCheck(nil)
 }
@@ -44,10 +49,11 @@ func (r *report) checkJob() {
 // jobCheck returns the check for a cluster, without its namespace and target. With no cluster, it only looks for problems.
 func (r *report) jobCheck(cluster *fleet.Cluster) rollout.JobCheck {
 	check := rollout.JobCheck{
-		Image:   r.Job.Image,
-		Command: r.texts(r.Job.Command, cluster, r.kindPath.Child("command")),
-		Args:    r.texts(r.Job.Args, cluster, r.kindPath.Child("args")),
-		Env:     maps.Clone(r.Job.Env),
+		Image:            r.Job.Image,
+		Command:          r.texts(r.Job.Command, cluster, r.kindPath.Child("command")),
+		Args:             r.texts(r.Job.Args, cluster, r.kindPath.Child("args")),
+		Env:              maps.Clone(r.Job.Env),
+		ImagePullSecrets: r.Job.ImagePullSecrets,
 	}
 	for _, name := range slices.Sorted(maps.Keys(check.Env)) {
 		check.Env[name] = r.text(check.Env[name], cluster, r.kindPath.Child("env", name))

@@ -48,12 +48,13 @@ type Prometheus struct {
 
 // Job is a check that runs a container on the cluster.
 type Job struct {
-	Image     string            `json:"image"`
-	Command   []string          `json:"command,omitempty"`
-	Args      []string          `json:"args,omitempty"`
-	Env       map[string]string `json:"env,omitempty"`
-	Component string            `json:"component,omitempty"`
-	Port      *int              `json:"port,omitempty"`
+	Image            string            `json:"image"`
+	Command          []string          `json:"command,omitempty"`
+	Args             []string          `json:"args,omitempty"`
+	Env              map[string]string `json:"env,omitempty"`
+	ImagePullSecrets []string          `json:"imagePullSecrets,omitempty"`
+	Component        string            `json:"component,omitempty"`
+	Port             *int              `json:"port,omitempty"`
 }
 
 // kinds returns the names of the kinds that are set.
