@@ -28,6 +28,7 @@ const (
 	ReasonRollingBack      = "RollingBack"
 	ReasonRolledBack       = "RolledBack"
 	ReasonRollbackFailed   = "RollbackFailed"
+	ReasonTrafficReturned  = "TrafficReturned"
 	ReasonRestarting       = "Restarting"
 	ReasonRestartFailed    = "RestartFailed"
 )
@@ -47,7 +48,6 @@ const (
 	ReasonChecking         = "Checking"
 	ReasonCheckFailed      = "CheckFailed"
 	ReasonShiftingTraffic  = "ShiftingTraffic"
-	ReasonTrafficReturned  = "TrafficReturned"
 	ReasonHalted           = "Halted"
 	ReasonApplyFailed      = "ApplyFailed"
 	ReasonUnhealthy        = "Unhealthy"
