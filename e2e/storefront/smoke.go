@@ -5,11 +5,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // smoke is the program of a job check. It returns an error unless a URL answers 200, with some text in the body.
 func smoke(url, want string) error {
-	response, err := client.Get(url)
+	// A network plugin may drop a new pod's first packets, until it has put the pod in its
+	// policies. So this client waits for the resolver and the kernel to send them again.
+	response, err := (&http.Client{Timeout: time.Minute}).Get(url)
 	if err != nil {
 		return err
 	}
