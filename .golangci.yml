@@ -47,17 +47,20 @@ linters:
         vcluster:
           files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/vcluster}]
-        controller:
+        notification:
           files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/notification}]
+        controller:
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/controller}, {pkg: github.com/flotilla-oam/flotilla/providers}]
         view:
-          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification,controller}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/view}]
         clustertemplate:
-          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification,controller,view}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/clustertemplate}]
         cli:
-          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,controller,view,clustertemplate}/**", "!$test"]
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification,controller,view,clustertemplate}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/cli}]
   exclusions:
     generated: lax
