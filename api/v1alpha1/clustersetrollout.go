@@ -209,6 +209,11 @@ type ClusterSetRolloutStatus struct {
 	// +optional
 	Restart *RestartStatus `json:"restart,omitempty"`
 
+	// Steering says what a RolloutRequest would do now. All rollouts of an Application have the same. It is
+	// absent if the Application is being deleted or has no clusterset-deploy step.
+	// +optional
+	Steering *SteeringStatus `json:"steering,omitempty"`
+
 	// Summary counts the clusters by state.
 	// +optional
 	Summary RolloutSummary `json:"summary"`
@@ -228,11 +233,22 @@ type ClusterSetRolloutStatus struct {
 	// +listType=atomic
 	Clusters []ClusterStatus `json:"clusters,omitempty"`
 
+	// Drift lists the last twenty objects whose drift was repaired, newest first.
+	// +optional
+	// +listType=atomic
+	Drift []DriftRecord `json:"drift,omitempty"`
+
 	// History lists the Application's last ten revisions, and any earlier ones that are kept for rollback,
 	// oldest first. All rollouts of an Application have the same history.
 	// +optional
 	// +listType=atomic
 	History []RevisionRecord `json:"history,omitempty"`
+
+	// Milestones lists the last thirty starts, waits for approval and results of the Application's revisions,
+	// oldest first. Notifications are made from them. All rollouts of an Application have the same milestones.
+	// +optional
+	// +listType=atomic
+	Milestones []Milestone `json:"milestones,omitempty"`
 }
 
 // AllClusters returns the canaries, and then the other clusters.

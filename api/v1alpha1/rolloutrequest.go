@@ -83,6 +83,10 @@ type RolloutRequestSpec struct {
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
 
+	// Precondition makes the controller refuse the request if the rollouts have moved on since its author saw them.
+	// +optional
+	Precondition *Precondition `json:"precondition,omitempty"`
+
 	// User is the user who makes the request. The API server rejects any name except the caller's own.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
@@ -107,6 +111,10 @@ type RolloutRequestStatus struct {
 	// Message explains what happens next, or why the request was refused.
 	// +optional
 	Message string `json:"message,omitempty"`
+
+	// Outdated is true if the request was refused because its precondition no longer holds.
+	// +optional
+	Outdated bool `json:"outdated,omitempty"`
 
 	// Preview is set when a dry run is accepted.
 	// +optional

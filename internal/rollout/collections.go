@@ -27,3 +27,6 @@ func anyValue[K comparable, V any](m map[K]V, matches func(V) bool) bool {
 	}
 	return false
 }
+
+// sortedSet returns the names in order, each once.
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

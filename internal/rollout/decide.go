@@ -47,6 +47,8 @@ type decision struct {
 	changedInventories map[string]v1alpha1.ClusterInventorySpec
 	// stepObjects caches the results of objectsOf.
 	stepObjects map[*Step]ObjectIndex[bool]
+	// steering caches the result of steeringStatus.
+	steering *v1alpha1.SteeringStatus
 }
 
 // Decide returns the next record and the actions to take. It does not modify its input.
@@ -76,6 +78,7 @@ func (d *decision) advance() {
 	d.shieldMigratedClusters()
 	d.shieldLastGoodClusters()
 	d.answerRequests()
+	answeredAt := d.Record.setbacks()
 	d.blockPausedClusters()
 	d.resetRecreatedClusters()
 
@@ -91,6 +94,10 @@ func (d *decision) advance() {
 	d.prune()
 	d.advanceRestart()
 	d.recordOutcome()
+	d.recordMilestones()
+	if d.Record.setbacks() != answeredAt {
+		d.Record.Sequence++
+	}
 }
 
 // beginRun makes the record's run that of the latest revision, and prepares a rollout for each of its steps.

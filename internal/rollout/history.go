@@ -27,6 +27,7 @@ func (r *Record) beginRun(revision *Revision, now time.Time) {
 		r.setOutcome(v1alpha1.OutcomeSuperseded, "", now)
 	}
 	r.Run.Revision, r.Run.Approved, r.Run.Bypassed, r.Run.Sets = revision.ID, nil, false, nil
+	r.Sequence++
 	r.resetRun()
 	r.History = append(r.History, v1alpha1.RevisionRecord{
 		Revision:  revision.Name,

@@ -86,15 +86,7 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 	if from == nil {
 		return wait{}
 	}
-	var gates []string
-	for _, s := range d.steps {
-		for _, set := range without(s.ApproveBefore, slices.Concat(d.Record.Run.Approved, gates)) {
-			if slices.Contains(c.Inventory.Sets, set) || slices.Contains(c.Sets, set) {
-				gates = append(gates, set)
-			}
-		}
-	}
-	if len(gates) > 0 {
+	if gates := d.pruneGates(c); len(gates) > 0 {
 		return awaitingApproval(gates)
 	}
 	inFlight := d.pruningInFlight()
@@ -107,6 +99,18 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 		return awaitingTurn
 	}
 	return wait{}
+}
+
+// pruneGates returns the sets that must still be approved before a cluster is pruned.
+func (d *decision) pruneGates(c Cluster) (gates []string) {
+	for _, s := range d.steps {
+		for _, set := range without(s.ApproveBefore, slices.Concat(d.Record.Run.Approved, gates)) {
+			if slices.Contains(c.Inventory.Sets, set) || slices.Contains(c.Sets, set) {
+				gates = append(gates, set)
+			}
+		}
+	}
+	return gates
 }
 
 // pruningInFlight counts the clusters that are being pruned, except paused or unreachable ones, which could

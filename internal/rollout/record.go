@@ -21,6 +21,8 @@ type Record struct {
 	Key []byte `json:"key,omitempty"`
 	// Run is the run of the latest revision.
 	Run Run `json:"run"`
+	// Sequence counts the changes that give a request another meaning. See requests_precondition.go.
+	Sequence int64 `json:"sequence,omitempty"`
 	// PausedBy is the user who paused the rollouts. The pause also applies to later revisions.
 	PausedBy string `json:"pausedBy,omitempty"`
 	// PausedClusters has the paused clusters, by name. These pauses also apply to later revisions.
@@ -51,6 +53,8 @@ type Record struct {
 	// Answers has the answers that are not in their request's status yet, so that each request takes effect only once.
 	Answers map[types.UID]v1alpha1.RolloutRequestStatus `json:"answers,omitempty"`
 	History []v1alpha1.RevisionRecord                   `json:"history,omitempty"`
+	// Milestones has the most recent milestones of all runs, oldest first.
+	Milestones []v1alpha1.Milestone `json:"milestones,omitempty"`
 }
 
 // A Run is the attempt to deploy one revision.
@@ -87,6 +91,9 @@ type Run struct {
 	Restart *Restart `json:"restart,omitempty"`
 	// StepsToResume has the IDs of the workflow's failed steps that have been retried.
 	StepsToResume []string `json:"revive,omitempty"`
+	// Reached has the milestones that the run has reached, each with the attempt in which it last did. It is
+	// nil if a release that kept none began the run.
+	Reached map[string]string `json:"reached,omitzero"`
 }
 
 // A Rollback records that a run was abandoned for the last good revision, and why.
@@ -94,6 +101,8 @@ type Rollback struct {
 	Cause string `json:"why"`
 	// Failures has the failure message of each cluster that caused the rollback.
 	Failures map[string]string `json:"culprits,omitempty"`
+	// Requested is true if a user asked for the rollback.
+	Requested bool `json:"requested,omitempty"`
 }
 
 // clone returns a copy whose maps and top-level slices may be modified. Their elements are shared, so replace
@@ -103,6 +112,7 @@ func (r Record) clone() Record {
 	r.Kept, r.History, r.Shielded = slices.Clone(r.Kept), slices.Clone(r.History), cloneMap(r.Shielded)
 	r.Checked = cloneMap(r.Checked)
 	run := &r.Run
+	run.Reached = maps.Clone(run.Reached)
 	r.PausedClusters, run.Restart = cloneMap(r.PausedClusters), run.Restart.clone()
 	run.Sets, run.Steps, run.Refused = cloneMap(run.Sets), cloneMap(run.Steps), cloneMap(run.Refused)
 	run.Approved, run.Prune, run.Pruning = slices.Clone(run.Approved), slices.Clone(run.Prune), slices.Clone(run.Pruning)
@@ -118,6 +128,7 @@ func (r *Record) resetRun() {
 		}
 	}
 	r.Run = Run{Revision: r.Run.Revision, Approved: r.Run.Approved, Bypassed: r.Run.Bypassed, Sets: r.Run.Sets, Retries: r.Run.Retries}
+	r.Run.Reached = map[string]string{}
 	*r = r.clone()
 }
 

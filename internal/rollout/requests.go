@@ -35,6 +35,7 @@ func (d *decision) answerRequests() {
 		a := d.answer(r)
 		if a.Answer == v1alpha1.AnswerAccepted {
 			record.recordAction(r.RolloutRequestSpec, d.Now)
+			record.Sequence++
 		}
 		if a.Answer != "" {
 			record.Answers[r.UID] = a
@@ -58,6 +59,8 @@ func (d *decision) answer(r Request) answer {
 	switch {
 	case d.Latest == nil:
 		return refuse("Application %q does not exist, is being deleted or has no revision yet", r.Application)
+	case !d.meets(r.Precondition):
+		return d.refuseOutdated(r)
 	case r.Action == v1alpha1.ActionPause && r.Cluster != "":
 		return d.pauseCluster(r.Cluster, r.User)
 	case r.Action == v1alpha1.ActionResume && r.Cluster != "":
@@ -73,7 +76,7 @@ func (d *decision) answer(r Request) answer {
 		return refuse("the request is for revision %s, but the latest is %s; review that revision, and ask again", r.Revision, d.Latest.Name)
 	case r.Action == v1alpha1.ActionApprove:
 		return d.approve(r.Set)
-	case r.Action == v1alpha1.ActionRetry && d.Record.Run.Restart != nil && d.Record.Run.Restart.Outcome == v1alpha1.OutcomeFailed:
+	case r.Action == v1alpha1.ActionRetry && d.Record.Run.Restart.failed():
 		return d.retryRestart(r.Cluster)
 	case r.Action == v1alpha1.ActionRetry:
 		return d.retry(r.Cluster)
@@ -82,7 +85,7 @@ func (d *decision) answer(r Request) answer {
 	case r.Action == v1alpha1.ActionRestart:
 		return d.requestRestart(r)
 	case r.Action == v1alpha1.ActionPromote:
-		return d.promote(r.Full)
+		return d.promote(r)
 	case r.Action == v1alpha1.ActionBypass:
 		return d.bypass()
 	case r.To != "":

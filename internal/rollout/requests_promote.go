@@ -4,11 +4,31 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
 
-// promote ends the current wait of the clusters in flight or, if full is true, every wait that the revision has left.
-func (d *decision) promote(full bool) answer {
+// promote ends the current wait of the clusters in flight or, for a full promotion, every wait that the revision has left.
+func (d *decision) promote(r Request) answer {
+	if refusal := d.checkPromotion(r.Full); refusal.Answer != "" {
+		return refusal
+	}
+	if r.Full {
+		d.Record.Run.Promoted = true
+		return accept("revision %s skips its remaining traffic steps and soaks; checks, approvals and deployment windows still apply", d.Latest.Name)
+	}
+	var promoted []string
+	for _, s := range d.steps {
+		promoted = append(promoted, s.endWaits(r.Precondition)...)
+	}
+	if len(promoted) == 0 {
+		return outdated("the waits that the promotion was for have ended, and it skips no later one")
+	}
+	return accept("skipped the current wait of %s; any checks must still pass", input.AbbreviateList(sortedSet(promoted)))
+}
+
+// checkPromotion returns the refusal of a promotion, or an empty answer if there is something to promote.
+func (d *decision) checkPromotion(full bool) answer {
 	switch app := d.Application.Name; {
 	case d.Record.hasRollback():
 		return refuse("revision %s has been rolled back, so there is nothing to promote; to try it again, run flotilla retry %s", d.Latest.Name, app)
@@ -20,29 +40,25 @@ func (d *decision) promote(full bool) answer {
 		return refuse("revision %s has no traffic steps and no minSuccessTime, so there is no wait to skip", d.Latest.Name)
 	case d.Record.Run.Completed && !anyValue(d.Record.Run.Steps, func(step StepProgress) bool { return anyValue(step.Turns, inFlight) }):
 		return refuse("revision %s has completed, so there is nothing to promote", d.Latest.Name)
-	case full:
-		d.Record.Run.Promoted = true
-		return accept("revision %s skips its remaining traffic steps and soaks; checks, approvals and deployment windows still apply", d.Latest.Name)
+	case !full && !slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return anyValue(s.Record.Run.Steps[s.Name].Turns, s.isWaiting) }):
+		return refuse("no cluster is waiting at a traffic step or in its soak, and a promotion skips no check, approval or deployment window; see flotilla status %s", app)
 	}
-	var promoted []string
-	for _, s := range d.steps {
-		promoted = append(promoted, s.endWaits()...)
-	}
-	if len(promoted) == 0 {
-		return refuse("no cluster is waiting at a traffic step or in its soak, and a promotion skips no check, approval or deployment window; see flotilla status %s", d.Application.Name)
-	}
-	slices.Sort(promoted)
-	return accept("skipped the current wait of %s; any checks must still pass", input.AbbreviateList(slices.Compact(promoted)))
+	return answer{}
 }
 
 func (s *stepRollout) hasWaits() bool { return s.Schedule.Soak > 0 || len(s.Traffic.Percents) > 0 }
 
-// endWaits ends the wait of each of the step's turns that is in one, and returns their clusters.
-func (s *stepRollout) endWaits() (clusters []string) {
+// isWaiting reports whether a turn is waiting at a traffic step or in its soak.
+func (s *stepRollout) isWaiting(turn Turn) bool {
+	return inFlight(turn) && !turn.HealthySince.IsZero() && s.Now.Before(s.Schedule.SoakEnd(turn))
+}
+
+// endWaits ends the step's current waits that a precondition allows, and returns their clusters.
+func (s *stepRollout) endWaits(p *v1alpha1.Precondition) (clusters []string) {
 	state := s.Record.Run.Steps[s.Name]
 	state.Turns = maps.Clone(state.Turns)
 	for cluster, turn := range state.Turns {
-		if inFlight(turn) && !turn.HealthySince.IsZero() && s.Now.Before(s.Schedule.SoakEnd(turn)) {
+		if s.isWaiting(turn) && allowsWait(p, turn) {
 			turn.Stage.PromotedAt = s.Now
 			state.Turns[cluster], clusters = turn, append(clusters, cluster)
 		}

@@ -8,16 +8,22 @@ import (
 )
 
 func (d *decision) requestRestart(r Request) answer {
-	run := &d.Record.Run
-	switch {
-	case run.Rollback != nil && d.rollbackInProgress():
-		return refuse("the rollback is still in progress; restart when it has ended")
-	case run.Rollback == nil && !run.Completed:
-		return refuse("revision %s has not completed; restart after it has completed or has been rolled back", d.Latest.Name)
-	case run.Restart.unfinished() && run.Restart.hasTurn(inFlight):
-		return refuse("some clusters are still restarting, as %s asked; see flotilla status %s", run.Restart.User, d.Application.Name)
+	clusters, components, refusal := d.checkRestart(r)
+	if refusal.Answer != "" {
+		return refusal
 	}
-	restart := (&Restart{
+	run := &d.Record.Run
+	a := accept("restarting %s of revision %s on %s", input.AbbreviateList(components), d.desiredRevision().Name, input.AbbreviateList(clusters))
+	if run.Restart.unfinished() {
+		a.Message += "; this ends the restart that " + run.Restart.User + " asked for"
+	}
+	d.Record.endRestart()
+	run.Restart = d.newRestart(r)
+	return a
+}
+
+func (d *decision) newRestart(r Request) *Restart {
+	return (&Restart{
 		Request:   r.UID,
 		User:      r.User,
 		At:        d.Now,
@@ -25,21 +31,27 @@ func (d *decision) requestRestart(r Request) answer {
 		Cluster:   r.Cluster,
 		Outcome:   v1alpha1.OutcomeInProgress,
 	}).clone()
-	clusters, components := d.restartScope(restart)
-	if len(clusters) == 0 {
-		return d.refuseEmptyRestart(r)
+}
+
+// checkRestart returns the clusters and components that a request would restart, or else its refusal.
+func (d *decision) checkRestart(r Request) (clusters, components []string, refusal answer) {
+	switch run := d.Record.Run; {
+	case run.Rollback != nil && d.rollbackInProgress():
+		return nil, nil, refuse("the rollback is still in progress; restart when it has ended")
+	case run.Rollback == nil && !run.Completed:
+		return nil, nil, refuse("revision %s has not completed; restart after it has completed or has been rolled back", d.Latest.Name)
+	case run.Restart.unfinished() && run.Restart.hasTurn(inFlight):
+		return nil, nil, refuse("some clusters are still restarting, as %s asked; see flotilla status %s", run.Restart.User, d.Application.Name)
+	}
+	restart := d.newRestart(r)
+	if clusters, components = d.restartScope(restart); len(clusters) == 0 {
+		return nil, nil, d.refuseEmptyRestart(r)
 	}
 	if pinned := d.pinnedClusters(restart); len(pinned) > 0 {
-		return refuse("the traffic of %s is pinned until a turn passes there, so restarted pods would get no requests; "+
+		return nil, nil, refuse("the traffic of %s is pinned until a turn passes there, so restarted pods would get no requests; "+
 			"wait for that turn, run flotilla retry %s if it has failed, or name another cluster", input.AbbreviateList(pinned), d.Application.Name)
 	}
-	a := accept("restarting %s of revision %s on %s", input.AbbreviateList(components), d.desiredRevision().Name, input.AbbreviateList(clusters))
-	if run.Restart.unfinished() {
-		a.Message += "; this ends the restart that " + run.Restart.User + " asked for"
-	}
-	d.Record.endRestart()
-	run.Restart = restart
-	return a
+	return clusters, components, answer{}
 }
 
 // restartScope returns the sorted names of the clusters and components that a restart affects.

@@ -68,6 +68,9 @@ func (r *Restart) hasTurn(matches func(Turn) bool) bool {
 // unfinished reports whether the restart has not completed. It returns false for nil.
 func (r *Restart) unfinished() bool { return r != nil && r.Outcome != v1alpha1.OutcomeCompleted }
 
+// failed reports whether the restart has halted. It returns false for nil.
+func (r *Restart) failed() bool { return r != nil && r.Outcome == v1alpha1.OutcomeFailed }
+
 // A stepRestart is the restart of one step's clusters.
 type stepRestart struct {
 	*decision

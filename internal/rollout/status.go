@@ -30,16 +30,20 @@ var (
 )
 
 // Status returns the new status of a step's ClusterSetRollout. The old status of a cluster is used only if
-// the cluster has not been checked since the controller restarted.
-func (r Result) Status(object *v1alpha1.ClusterSetRollout) v1alpha1.ClusterSetRolloutStatus {
+// the cluster has not been checked since the controller restarted, and to continue the series of its checks.
+// repairs are added to the drift that the status already lists.
+func (r Result) Status(object *v1alpha1.ClusterSetRollout, repairs ...v1alpha1.DriftRecord) v1alpha1.ClusterSetRolloutStatus {
 	d := r.decision
 	status := v1alpha1.ClusterSetRolloutStatus{
 		ObservedGeneration:    object.Generation,
 		ApplicationGeneration: d.Application.Generation,
 		WorkflowStepID:        d.Application.Workflow.Steps[object.Spec.Step].ID,
 		Conditions:            slices.Clone(object.Status.Conditions),
+		Drift:                 MergeDrift(repairs, object.Status.Drift),
 		History:               d.Record.statusHistory(),
+		Milestones:            d.statusMilestones(),
 		PausedClusters:        d.Record.pausedStatuses(),
+		Steering:              d.steeringStatus(),
 	}
 	var reason, message string
 	switch i := slices.IndexFunc(d.steps, func(s *stepRollout) bool { return s.Name == object.Spec.Step }); {
