@@ -6,6 +6,7 @@ import (
 )
 
 // flotilla validate, render and diff read this ConfigMap for users who may not list the Secrets of clusters.
+// flotilla ui watches it.
 
 fleetConfigMap: {
 	apiVersion: "v1"
@@ -16,7 +17,7 @@ fleetConfigMap: {
 }
 
 fleetReading: [
-	{apiGroups: [""], resources: ["configmaps"], resourceNames: [fleetConfigMap.metadata.name], verbs: ["get"]},
+	{apiGroups: [""], resources: ["configmaps"], resourceNames: [fleetConfigMap.metadata.name], verbs: ["get", "list", "watch"]},
 	// The verb get is left out, because KubeVela can be configured to use it to decide who may use a definition.
 	{apiGroups: ["core.oam.dev"], resources: ["componentdefinitions", "traitdefinitions", "definitionrevisions"], verbs: ["list"]},
 ]

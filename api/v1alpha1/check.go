@@ -42,6 +42,54 @@ type CheckStatus struct {
 	// Failures counts those that were not.
 	// +optional
 	Failures int32 `json:"failures,omitempty"`
+
+	// Series has the latest measurements at the current traffic step. It is left out of the history, and of
+	// some clusters if many are being checked.
+	// +optional
+	Series *CheckSeries `json:"series,omitempty"`
+}
+
+// CheckSeries is a check's latest measurements, with the limits of their numbers.
+type CheckSeries struct {
+	// Min has the lowest numbers that pass.
+	// +optional
+	Min CheckNumbers `json:"min,omitzero"`
+
+	// Max has the highest numbers that pass.
+	// +optional
+	Max CheckNumbers `json:"max,omitzero"`
+
+	// Samples are the last twenty measurements that had a result, oldest first.
+	// +listType=atomic
+	Samples []CheckSample `json:"samples"`
+}
+
+// CheckSample is one measurement that had a result.
+type CheckSample struct {
+	CheckNumbers `json:",inline"`
+
+	// At is when the measurement ended.
+	At metav1.Time `json:"at"`
+
+	// Failed is true if the measurement was outside a limit.
+	// +optional
+	Failed bool `json:"failed,omitempty"`
+}
+
+// CheckNumbers are the decimal numbers that a check measures. An http or job check has none.
+type CheckNumbers struct {
+	// Value is the result of a prometheus check's query.
+	// +optional
+	Value string `json:"value,omitempty"`
+
+	// SuccessPercent is the share of requests that succeeded, in a knative check.
+	// +optional
+	SuccessPercent string `json:"successPercent,omitempty"`
+
+	// LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+	// of that range which is nearer to the limit.
+	// +optional
+	LatencyP95Milliseconds string `json:"latencyP95Milliseconds,omitempty"`
 }
 
 // TrafficStatus shows how a cluster splits the requests to its Knative Services.

@@ -13,6 +13,8 @@ const (
 	MaxStatusEntriesSize = 1280 << 10
 	// maxStatusSize is the space for the whole status. The rest of the limit is for the metadata and the spec.
 	maxStatusSize = 1472 << 10
+	// maxSeriesSize is the space for the series of all checks. It is small, because they change with every measurement.
+	maxSeriesSize = 64 << 10
 )
 
 // ClusterStatusSize returns the most bytes of MaxBareStatusSize that a cluster's entry can use.
@@ -50,11 +52,13 @@ func WaveStatusSize(name string, gates []string) int {
 
 // FitStatus truncates a status until it can be stored. Messages, URLs, checks and traffic share the space that the
 // entries leave, and failed clusters get it first. Whole entries are dropped only for a step that is refused as
-// too large.
+// too large. The series of checks are dropped before anything else.
 func FitStatus(status *ClusterSetRolloutStatus) {
+	fitSeries(status, maxSeriesSize)
 	if encodedSize(status) <= maxStatusSize {
 		return
 	}
+	fitSeries(status, 0)
 	rest := *status
 	rest.Waves, rest.CanaryClusters, rest.Clusters = nil, nil, nil
 	room := maxStatusSize - encodedSize(rest)
@@ -75,6 +79,26 @@ func FitStatus(status *ClusterSetRolloutStatus) {
 			for i, c := range *list {
 				if c.State == state && !fits(encodedSize(c)-encodedSize(withoutDetails(c))) {
 					(*list)[i] = withoutDetails(c)
+				}
+			}
+		}
+	}
+}
+
+// fitSeries drops the series that do not fit in some bytes. Failed checks get the space first, and then canaries.
+func fitSeries(status *ClusterSetRolloutStatus, room int) {
+	clusters := status.AllClusters()
+	for _, failed := range []bool{true, false} {
+		for _, c := range clusters {
+			for i, check := range c.Checks {
+				if check.Series == nil || (check.State == CheckFailed) != failed {
+					continue
+				}
+				if room > 0 {
+					room -= encodedSize(check.Series)
+				}
+				if room <= 0 {
+					c.Checks[i].Series = nil
 				}
 			}
 		}

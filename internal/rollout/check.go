@@ -1,6 +1,11 @@
 package rollout
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
 
 // A Check is one check of a clusterset-checks policy, planned for one cluster: it has its
 // defaults, and its placeholders are filled in. Exactly one of its kinds is set.
@@ -96,6 +101,8 @@ type Measurement struct {
 	Verdict Verdict
 	// Value is what was measured, for people. It is empty if the measurement is inconclusive.
 	Value string
+	// Numbers is Value for a plot.
+	Numbers v1alpha1.CheckNumbers
 	// Message is why the measurement is inconclusive, or adds detail to a failure.
 	Message string
 }
@@ -111,6 +118,9 @@ type CheckResult struct {
 	// Message and MeasuredAt are those of the last measurement.
 	Message    string    `json:"message,omitempty"`
 	MeasuredAt time.Time `json:"measuredAt,omitzero"`
+	// Samples are the latest conclusive measurements. The status keeps them, so the record has only the one that
+	// failed a turn.
+	Samples []v1alpha1.CheckSample `json:"samples,omitempty"`
 }
 
 // With returns the result after one more measurement.
@@ -125,6 +135,8 @@ func (r CheckResult) With(m Measurement, at time.Time) CheckResult {
 		r.Failures++
 	}
 	r.Verdict, r.Value, r.JudgedAt = m.Verdict, Truncate(m.Value, maxCheckValue), at
+	sample := v1alpha1.CheckSample{CheckNumbers: m.Numbers, At: apiTime(at), Failed: m.Verdict == OutsideLimit}
+	r.Samples = append(slices.Clip(lastN(r.Samples, maxSamples-1)), sample)
 	return r
 }
 

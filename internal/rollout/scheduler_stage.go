@@ -18,7 +18,7 @@ func (s *scheduler) judgeChecks(turn Turn, f stageFacts) Turn {
 		// Storing every measurement would rewrite the record all the time. Jobs are named by their number, so all of them count.
 		counts := result.Passes > stored.Passes && (stored.Passes < check.Count || check.Job != nil)
 		if counts || result.Failures != stored.Failures || result.Verdict != stored.Verdict {
-			result.Message = ""
+			result.Message, result.Samples = "", nil
 			turn.Stage.Results = cloneMap(turn.Stage.Results)
 			turn.Stage.Results[check.Name] = result
 		}
@@ -32,8 +32,9 @@ func failByCheck(turn Turn, f stageFacts, failed Check) Turn {
 	for _, check := range f.checksAt(turn.Stage) {
 		result := f.resultOf(turn.Stage, check)
 		if check.Name != failed.Name && !check.Failed(result) {
-			result.Message = ""
+			result.Message, result.Samples = "", nil
 		}
+		result.Samples = lastN(result.Samples, 1)
 		results[check.Name] = result
 	}
 	turn.Stage.Results, turn.Stage.FailedCheck, turn.Stage.WatchedSince = results, failed.Name, time.Time{}

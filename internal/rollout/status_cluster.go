@@ -98,7 +98,7 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 			was.Revision == status.Revision && status.Reason == v1alpha1.ReasonProgressing && was.Reason != v1alpha1.ReasonClusterPaused {
 			status = was
 		}
-		status.Checks = s.clusterChecks(cluster)
+		status.Checks = s.clusterChecks(cluster, before[cluster].Checks)
 		status = s.withRestart(s.withTraffic(status))
 		if s.isPaused(cluster) {
 			status = s.withPause(status, s.versionsOn(cluster), s.hasFailed(cluster))

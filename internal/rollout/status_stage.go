@@ -112,12 +112,18 @@ func (s *stepRollout) checkFailureMessage(cluster string) string {
 	return message
 }
 
-// clusterChecks returns the checks of a cluster's current stage, or of the stage in which one failed.
-func (s *stepRollout) clusterChecks(cluster string) []v1alpha1.CheckStatus {
+// clusterChecks returns the checks of a cluster's current stage, or of the stage in which one failed. Their
+// series continue those of the previous status.
+func (s *stepRollout) clusterChecks(cluster string, previous []v1alpha1.CheckStatus) []v1alpha1.CheckStatus {
 	turn := s.Record.Run.Steps[s.Name].Turns[cluster]
 	stopped := s.Record.hasRollback() || turn.Paused
 	if turn.Stage.ChecksSince.IsZero() || stopped && turn.Stage.FailedCheck == "" {
 		return nil
 	}
-	return s.stageFactsFor(cluster, nil).checkStatuses(turn.Stage)
+	f := s.stageFactsFor(cluster, nil)
+	statuses := f.checkStatuses(turn.Stage)
+	for i, check := range f.checksAt(turn.Stage) {
+		statuses[i].Series = f.seriesOf(turn.Stage, check, previous)
+	}
+	return statuses
 }

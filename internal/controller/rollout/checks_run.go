@@ -111,6 +111,7 @@ func (r *checkRun) measureInSlot() bool {
 		return false
 	}
 	measurement.Value, measurement.Message = task.mask(measurement.Value), task.mask(measurement.Message)
+	measurement.Numbers.Value = task.mask(measurement.Numbers.Value)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -151,7 +152,7 @@ func TestAnOrderThatReturnsWaitsForTheCleanup(t *testing.T) {
 		f.forget(f.t.Context(), shop)
 		f.order(homeTask())
 		f.expectAfter(time.Second, "1 cleanup", "1 measure")
-		if got := f.result(); got != (rollout.CheckResult{}) {
+		if got := f.result(); !reflect.ValueOf(got).IsZero() {
 			f.t.Errorf("the interrupted measurement was recorded: %+v", got)
 		}
 	})

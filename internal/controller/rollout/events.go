@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -89,8 +90,8 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 	return all
 }
 
-// reportDrift records an Event for a repair, on the ClusterSetRollout of the object's step, or else on any of
-// the Application's.
+// reportDrift records a repair as an Event and in the status, on the ClusterSetRollout of the object's step, or else
+// on any of the Application's.
 func (r *Reconciler) reportDrift(t *target, drift delivery.Drift) {
 	state := r.state(t.app)
 	if state == nil {
@@ -102,7 +103,11 @@ func (r *Reconciler) reportDrift(t *target, drift delivery.Drift) {
 	for _, other := range state.rollouts {
 		about = cmp.Or(about, other)
 	}
+	step := drift.Step
 	if about != nil {
+		step = about.Spec.Step
 		r.events.Event(about, corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, rollout.Truncate("cluster "+t.cluster+": "+drift.String(), maxEventMessage))
 	}
+	repair := rollout.NewDriftRecord(t.cluster, drift.Object, drift.String(), time.Now())
+	state.repairs[step] = rollout.MergeDrift([]v1alpha1.DriftRecord{repair}, state.repairs[step])
 }

@@ -48,6 +48,8 @@ type appState struct {
 	targets map[string]*target
 	// rollouts has the objects that Events are recorded on, by step.
 	rollouts map[string]*v1alpha1.ClusterSetRollout
+	// repairs has the latest repairs of drift, by step, for the status.
+	repairs map[string][]v1alpha1.DriftRecord
 }
 
 func (r *Reconciler) state(key types.NamespacedName) *appState {
@@ -76,6 +78,7 @@ func (r *Reconciler) loadState(ctx context.Context, app *v1beta1.Application) (*
 		uid:          app.UID,
 		ledger:       opened,
 		targets:      map[string]*target{},
+		repairs:      map[string][]v1alpha1.DriftRecord{},
 		clusterReads: semaphore.NewWeighted(concurrentClusterReads),
 	}
 	state.plans.earlier = map[string]*preparedRevision{}
@@ -131,6 +134,12 @@ func (s *appState) allTargets() map[string]*target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.targets)
+}
+
+func (s *appState) repairsOf(step string) []v1alpha1.DriftRecord {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.repairs[step]
 }
 
 // hasInventories reports whether any cluster has an inventory.

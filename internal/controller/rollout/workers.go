@@ -156,6 +156,7 @@ func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, in
 	}
 	for _, drift := range report.Drift {
 		w.reportDrift(t, drift)
+		w.notify(t.app)
 	}
 	// Record what was done, even if the sync was interrupted afterwards.
 	err := t.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {

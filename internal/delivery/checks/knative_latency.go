@@ -103,10 +103,14 @@ func (l latencies) slowerThan(t time.Duration) (least, most int64) {
 	return least, most
 }
 
-// p95 describes the range in which the p95 must be, rounded up to milliseconds.
-func (l latencies) p95() string {
-	from := firstMillisecond(func(t time.Duration) bool { least, _ := l.slowerThan(t); return least <= l.tolerated })
-	to := firstMillisecond(func(t time.Duration) bool { _, most := l.slowerThan(t); return most <= l.tolerated })
+// p95 returns the range in which the p95 must be, rounded up to milliseconds.
+func (l latencies) p95() (from, to time.Duration) {
+	from = firstMillisecond(func(t time.Duration) bool { least, _ := l.slowerThan(t); return least <= l.tolerated })
+	to = firstMillisecond(func(t time.Duration) bool { _, most := l.slowerThan(t); return most <= l.tolerated })
+	return from, to
+}
+
+func describeRange(from, to time.Duration) string {
 	switch to {
 	case longestShown:
 		return "at least " + from.String()

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -14,33 +15,39 @@ import (
 func judgeRequests(check rollout.KnativeCheck, requests requestBatches) rollout.Measurement {
 	var values, failures []string
 	var unknown string
+	var numbers v1alpha1.CheckNumbers
 	total, failed := requests.counts()
 	if check.MinSuccessPercent > 0 {
 		succeeded := float64(total - failed)
-		values = append(values, fmt.Sprintf("%g%% succeed", math.Floor(succeeded*10000/float64(total))/100))
+		numbers.SuccessPercent = rollout.Decimal(math.Floor(succeeded*10000/float64(total)) / 100)
+		values = append(values, numbers.SuccessPercent+"% succeed")
 		if succeeded*100/float64(total) < check.MinSuccessPercent {
 			failures = append(failures, fmt.Sprintf("%d of %d requests got a 5xx status", failed, total))
 		}
 	}
 	if limit := check.MaxLatencyP95; limit > 0 {
 		latencies := latenciesOf(requests)
-		p95 := latencies.p95()
+		from, to := latencies.p95()
+		p95 := describeRange(from, to)
 		values = append(values, "p95 "+p95)
 		switch least, most := latencies.slowerThan(limit); {
 		case least > latencies.tolerated:
 			failures = append(failures, fmt.Sprintf("at least %d of %d requests took longer than %s", least, total, limit))
+			numbers.LatencyP95Milliseconds = rollout.Milliseconds(from)
 		case most > latencies.tolerated:
 			unknown = fmt.Sprintf("Knative shows only that the p95 is %s, which may be over the limit; %s", p95, exactLimits(requests[0], limit))
+		default:
+			numbers.LatencyP95Milliseconds = rollout.Milliseconds(min(to, limit))
 		}
 	}
 	value := fmt.Sprintf("%s (%d requests)", strings.Join(values, ", "), total)
 	switch {
 	case len(failures) > 0:
-		return rollout.Measurement{Verdict: rollout.OutsideLimit, Value: value, Message: strings.Join(failures, "; ")}
+		return rollout.Measurement{Verdict: rollout.OutsideLimit, Value: value, Numbers: numbers, Message: strings.Join(failures, "; ")}
 	case unknown != "":
 		return inconclusive("%s", unknown)
 	}
-	return rollout.Measurement{Verdict: rollout.WithinLimit, Value: value}
+	return rollout.Measurement{Verdict: rollout.WithinLimit, Value: value, Numbers: numbers}
 }
 
 // exactLimits suggests the ends of the bucket that a limit is in, because those can always be judged.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/plan/promql"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -67,17 +68,22 @@ func judgeSeries(check rollout.PrometheusCheck, result model.Vector) rollout.Mea
 	}
 	switch {
 	case worst != nil && marginTo(check, float64(worst.Value)) < 0:
-		m := rollout.Measurement{Verdict: rollout.OutsideLimit, Value: sampleText(check, float64(worst.Value))}
+		m := sampleMeasurement(rollout.OutsideLimit, check, worst)
 		if len(worst.Metric) > 0 {
 			m.Message = "the worst series is " + worst.Metric.String()
 		}
 		return m
 	case notNumber == nil:
-		return rollout.Measurement{Verdict: rollout.WithinLimit, Value: sampleText(check, float64(worst.Value))}
+		return sampleMeasurement(rollout.WithinLimit, check, worst)
 	case notNumber.Histogram != nil:
 		return inconclusive("the query gives a histogram%s; make it a number with a function such as histogram_quantile()", forSeries(notNumber))
 	}
 	return inconclusive("the query gives %s%s, as a division by zero does when there are no requests; send requests, or change the query", notNumber.Value, forSeries(notNumber))
+}
+
+func sampleMeasurement(verdict rollout.Verdict, check rollout.PrometheusCheck, s *model.Sample) rollout.Measurement {
+	text := sampleText(check, float64(s.Value))
+	return rollout.Measurement{Verdict: verdict, Value: text, Numbers: v1alpha1.CheckNumbers{Value: text}}
 }
 
 func forSeries(s *model.Sample) string {
