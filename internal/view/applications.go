@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -65,32 +64,64 @@ func ListApplications(ctx context.Context, hub client.Reader, namespace string) 
 // Applications summarizes each Application, sorted by namespace and name. It leaves out those that Flotilla
 // created for delegated components, because they are part of their parent.
 func Applications(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout, inventories []v1alpha1.ClusterInventory) []Application {
-	rolloutsOf, inventoriesOf := map[client.ObjectKey][]v1alpha1.ClusterSetRollout{}, map[client.ObjectKey][]v1alpha1.ClusterInventory{}
-	for _, r := range rollouts {
-		owner := client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Application}
-		rolloutsOf[owner] = append(rolloutsOf[owner], r)
-	}
-	for _, inventory := range inventories {
-		owner := client.ObjectKey{Namespace: inventory.Namespace, Name: inventory.Spec.Application}
-		inventoriesOf[owner] = append(inventoriesOf[owner], inventory)
-	}
 	all := []Application{}
-	for i := range apps {
-		app, key := &apps[i], client.ObjectKeyFromObject(&apps[i])
-		if _, _, delegated := v1alpha1.DelegatedBy(app); delegated {
-			continue
-		}
-		status := StatusOf(app, rolloutsOf[key])
-		all = append(all, Application{
-			Namespace: app.Namespace, Name: app.Name, CreatedAt: app.CreationTimestamp,
-			Revision: status.Revision, State: status.State, Message: status.Message, Next: status.Next,
-			WaitingFor: waitingFor(status), Running: runningRevisions(status), Images: images(inventoriesOf[key]), Clusters: countClusters(status),
-		})
+	for _, app := range groupByApplication(apps, rollouts, inventories) {
+		all = append(all, app.summary())
 	}
-	slices.SortFunc(all, func(a, b Application) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
 	return all
+}
+
+// applicationObjects are the hub's objects for one Application, with its status.
+type applicationObjects struct {
+	*v1beta1.Application
+	rollouts []v1alpha1.ClusterSetRollout
+	// inventories are by cluster.
+	inventories map[string]*v1alpha1.ClusterInventory
+	status      Status
+}
+
+// groupByApplication returns the objects of each Application that is not delegated, sorted by namespace and name.
+func groupByApplication(apps []v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout, inventories []v1alpha1.ClusterInventory) []*applicationObjects {
+	var all []*applicationObjects
+	byKey := map[client.ObjectKey]*applicationObjects{}
+	for i := range apps {
+		if _, _, delegated := v1alpha1.DelegatedBy(&apps[i]); !delegated {
+			app := &applicationObjects{Application: &apps[i], inventories: map[string]*v1alpha1.ClusterInventory{}}
+			all, byKey[client.ObjectKeyFromObject(app)] = append(all, app), app
+		}
+	}
+	for _, r := range rollouts {
+		if app := byKey[client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Application}]; app != nil {
+			app.rollouts = append(app.rollouts, r)
+		}
+	}
+	for i := range inventories {
+		inventory := &inventories[i]
+		if app := byKey[client.ObjectKey{Namespace: inventory.Namespace, Name: inventory.Spec.Application}]; app != nil {
+			app.inventories[inventory.Spec.Cluster] = inventory
+		}
+	}
+	for _, app := range all {
+		app.status = StatusOf(app.Application, app.rollouts)
+	}
+	slices.SortFunc(all, func(a, b *applicationObjects) int { return a.compare(b.Namespace, b.Name) })
+	return all
+}
+
+func (a *applicationObjects) compare(namespace, name string) int {
+	return cmp.Or(cmp.Compare(a.Namespace, namespace), cmp.Compare(a.Name, name))
+}
+
+func (a *applicationObjects) summary() Application {
+	status, images := a.status, []string{}
+	for _, inventory := range a.inventories {
+		images = addImages(images, inventory)
+	}
+	return Application{
+		Namespace: a.Namespace, Name: a.Name, CreatedAt: a.CreationTimestamp,
+		Revision: status.Revision, State: status.State, Message: status.Message, Next: status.Next,
+		WaitingFor: waitingFor(status), Running: runningRevisions(status), Images: images, Clusters: countClusters(status),
+	}
 }
 
 // waitingFor prefers the message of the step in progress, because the status message only has that step's name.
@@ -110,60 +141,89 @@ func waitingFor(status Status) string {
 func runningRevisions(status Status) []string {
 	revisions := []string{}
 	for _, r := range status.Rollouts {
-		for _, c := range r.AllClusters() {
-			if c.Revision != "" && !hasDeparted(c) && !slices.Contains(revisions, c.Revision) {
+		for c := range r.eachCluster {
+			if c.Revision != "" && !hasDeparted(*c) && !slices.Contains(revisions, c.Revision) {
 				revisions = append(revisions, c.Revision)
 			}
 		}
 	}
-	// Revision names differ only in the number, so sorting by length first puts shop-v9 before shop-v10.
-	slices.SortFunc(revisions, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+	slices.SortFunc(revisions, compareRevisions)
 	return revisions
 }
 
-// images returns the images that the clusters run. It includes dropped workloads, which run until the revision
-// that dropped them has completed everywhere. It leaves out finished Jobs, which may belong to any earlier
-// revision, even one that was rolled back.
-func images(inventories []v1alpha1.ClusterInventory) []string {
-	all := []string{}
-	for _, inventory := range inventories {
-		for _, component := range slices.Concat(inventory.Spec.Components, inventory.Spec.Dropped) {
-			if component.Departed {
-				continue
-			}
+// compareRevisions orders the older first. Revision names differ only in the number, so comparing their lengths
+// first puts shop-v9 before shop-v10.
+func compareRevisions(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
+// addImages adds the images that a cluster runs to a sorted list. It includes dropped workloads, which run until the
+// revision that dropped them has completed everywhere. It leaves out finished Jobs, which may belong to any earlier
+// revision, even one that was rolled back. The inventory may be nil.
+func addImages(images []string, inventory *v1alpha1.ClusterInventory) []string {
+	if inventory == nil {
+		return images
+	}
+	for _, components := range [][]v1alpha1.InventoryComponent{inventory.Spec.Components, inventory.Spec.Dropped} {
+		for _, component := range components {
 			for _, object := range component.Objects {
-				if !object.Finished && !object.IsIdleHook() {
-					all = append(all, object.Images...)
+				if !component.Departed && !object.Finished && !object.IsIdleHook() {
+					images = addSorted(images, object.Images...)
 				}
 			}
 		}
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return images
 }
 
-// countClusters counts each cluster by its worst state in any step. A success or failure of an earlier edit counts
-// as in progress.
-func countClusters(status Status) ClusterCounts {
-	const departed, complete, inProgress, failed = 0, 1, 2, 3
-	worst := map[string]int{}
-	for _, r := range status.Rollouts {
-		for _, c := range r.AllClusters() {
-			rank := inProgress
-			switch {
-			case hasDeparted(c):
-				rank = departed
-			case r.Current && c.State == v1alpha1.ClusterComplete:
-				rank = complete
-			case r.Current && c.State == v1alpha1.ClusterFailed:
-				rank = failed
-			}
-			worst[c.Name] = max(worst[c.Name], rank)
+// addSorted adds the values that a sorted list does not have yet.
+func addSorted(list []string, values ...string) []string {
+	for _, value := range values {
+		if i, has := slices.BinarySearch(list, value); !has {
+			list = slices.Insert(list, i, value)
 		}
 	}
-	var counts [failed + 1]int
-	for rank := range maps.Values(worst) {
-		counts[rank]++
+	return list
+}
+
+// A tally is the field of ClusterCounts that a cluster counts in. A cluster in several steps counts in the highest.
+type tally int
+
+const (
+	tallyDeparted tally = iota
+	tallyComplete
+	tallyInProgress
+	tallyFailed
+)
+
+// tally counts a success or failure of an earlier edit as in progress.
+func (r Rollout) tally(c *v1alpha1.ClusterStatus) tally {
+	switch {
+	case hasDeparted(*c):
+		return tallyDeparted
+	case r.Current && c.State == v1alpha1.ClusterComplete:
+		return tallyComplete
+	case r.Current && c.State == v1alpha1.ClusterFailed:
+		return tallyFailed
 	}
-	return ClusterCounts{Total: len(worst) - counts[departed], Complete: counts[complete], Failed: counts[failed], Departed: counts[departed]}
+	return tallyInProgress
+}
+
+func (c *ClusterCounts) add(t tally) {
+	switch t {
+	case tallyDeparted:
+		c.Departed++
+		return
+	case tallyComplete:
+		c.Complete++
+	case tallyFailed:
+		c.Failed++
+	}
+	c.Total++
+}
+
+func countClusters(status Status) ClusterCounts {
+	var counts ClusterCounts
+	for _, p := range placementsOf(status) {
+		counts.add(p.tally)
+	}
+	return counts
 }

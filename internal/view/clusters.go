@@ -29,6 +29,7 @@ const (
 	stageComposing = "Composing"
 	stageJoined    = string(v1alpha1.StageJoined)
 	stageDeleting  = "Deleting"
+	stageNotJoined = "NotJoined"
 )
 
 // A ClusterList lists the hub's clusters, sorted by name.
@@ -39,17 +40,18 @@ type ClusterList struct {
 
 // A Cluster is a cluster that is joined, is joining or is being removed.
 type Cluster struct {
-	Name                string       `json:"name"`
-	Origin              Origin       `json:"origin"`
-	Sets                []string     `json:"sets"`
-	Stage               string       `json:"stage"`
-	Failed              bool         `json:"failed,omitempty"`
-	Message             string       `json:"message,omitempty"`
-	Endpoint            string       `json:"endpoint,omitempty"`
-	AddOns              []AddOn      `json:"addons"`
-	CredentialsExpireAt *metav1.Time `json:"credentialsExpireAt,omitempty"`
-	UsedBy              []string     `json:"usedBy"`
-	Template            *Template    `json:"template,omitempty"`
+	Name                string            `json:"name"`
+	Origin              Origin            `json:"origin"`
+	Sets                []string          `json:"sets"`
+	Labels              map[string]string `json:"labels,omitempty"`
+	Stage               string            `json:"stage"`
+	Failed              bool              `json:"failed,omitempty"`
+	Message             string            `json:"message,omitempty"`
+	Endpoint            string            `json:"endpoint,omitempty"`
+	AddOns              []AddOn           `json:"addons"`
+	CredentialsExpireAt *metav1.Time      `json:"credentialsExpireAt,omitempty"`
+	UsedBy              []string          `json:"usedBy"`
+	Template            *Template         `json:"template,omitempty"`
 }
 
 // A Template is the folder in git that a cluster is built from.
@@ -64,7 +66,7 @@ type Template struct {
 func (r *ClusterList) SetTemplate(name string, t Template) {
 	i, listed := slices.BinarySearchFunc(r.Clusters, name, func(c Cluster, name string) int { return cmp.Compare(c.Name, name) })
 	if !listed {
-		r.Clusters = slices.Insert(r.Clusters, i, Cluster{Name: name, Origin: FromTemplate, Stage: "NotJoined", Sets: []string{}, AddOns: []AddOn{}, UsedBy: []string{}})
+		r.Clusters = slices.Insert(r.Clusters, i, Cluster{Name: name, Origin: FromTemplate, Stage: stageNotJoined, Sets: []string{}, AddOns: []AddOn{}, UsedBy: []string{}})
 	}
 	r.Clusters[i].Template = &t
 }
@@ -82,6 +84,8 @@ type clusterObjects struct {
 	environment  *v1alpha1.VClusterEnvironment
 	registration *v1alpha1.ClusterRegistration
 	secret       *corev1.Secret
+	// published stands in for the Secret, which it was copied from.
+	published *fleet.Cluster
 	// nameTaken is true if another cluster already has the name.
 	nameTaken bool
 }
@@ -91,13 +95,23 @@ type clusterObjects struct {
 func (r *ClusterRecords) List() ClusterList {
 	users := r.Usage.ByCluster(true)
 	list := ClusterList{Clusters: []Cluster{}, Unread: r.Unread}
-	for _, objects := range r.groupByCluster() {
+	groups := r.groupByCluster()
+	members := make([]fleet.Cluster, len(groups))
+	for i, objects := range groups {
+		members[i] = fleet.Cluster{Name: objects.name, Labels: objects.labels()}
+	}
+	all := fleet.New(members, r.Sets.Items)
+	for i, objects := range groups {
 		c := objects.describe()
-		member := fleet.Cluster{Name: c.Name, Labels: objects.labels()}
-		member, _ = fleet.New([]fleet.Cluster{member}, r.Sets.Items).Get(c.Name)
-		c.Sets, c.UsedBy = append([]string{}, member.Sets...), []string{}
-		if !objects.nameTaken {
+		member, _ := all.Get(c.Name)
+		if c.UsedBy = []string{}; objects.nameTaken {
+			member, _ = fleet.New(members[i:i+1], r.Sets.Items).Get(c.Name)
+		} else {
 			c.UsedBy = append(c.UsedBy, users[c.Name]...)
+		}
+		c.Sets, c.Labels = append([]string{}, member.Sets...), member.Labels
+		if c.Origin == "" && !r.isUnread(SourceRegistrations) && c.Name != fleet.Hub {
+			c.Origin = FromVela
 		}
 		list.Clusters = append(list.Clusters, c)
 	}
@@ -133,6 +147,9 @@ func (r *ClusterRecords) groupByCluster() []*clusterObjects {
 		secret := &r.Secrets.Items[i]
 		link(secret.Name, func(*clusterObjects) bool { return isRegistered(secret) }).secret = secret
 	}
+	for i := range r.Published {
+		link(r.Published[i].Name, func(*clusterObjects) bool { return true }).published = &r.Published[i]
+	}
 	return groups
 }
 
@@ -144,6 +161,9 @@ func isRegistered(secret *corev1.Secret) bool {
 func (objects clusterObjects) labels() map[string]string {
 	if objects.secret != nil {
 		return objects.secret.Labels
+	}
+	if objects.published != nil {
+		return objects.published.Labels
 	}
 	labels := map[string]string{}
 	if objects.registration != nil {
@@ -159,6 +179,9 @@ func (objects clusterObjects) labels() map[string]string {
 // describe summarizes the cluster. The registration overrides the Secret, and the environment overrides both.
 func (objects clusterObjects) describe() Cluster {
 	c := Cluster{Name: objects.name, AddOns: []AddOn{}}
+	if objects.published != nil {
+		c.Stage = stageJoined
+	}
 	if objects.secret != nil {
 		c.takeSecret(objects.secret)
 	}
@@ -175,11 +198,16 @@ func (objects clusterObjects) describe() Cluster {
 }
 
 func (c *Cluster) takeSecret(secret *corev1.Secret) {
-	c.Origin, c.Stage, c.Endpoint = FromVela, stageJoined, string(secret.Data["endpoint"])
+	c.Origin, c.Stage = FromVela, stageJoined
 	if isRegistered(secret) {
 		c.Origin = FromKubeconfig
 	}
-	c.CredentialsExpireAt = kubeconfig.Expiry(secret.Data[corev1.TLSCertKey], string(secret.Data[corev1.ServiceAccountTokenKey]))
+	c.Endpoint, c.CredentialsExpireAt = EndpointAndExpiry(secret)
+}
+
+// EndpointAndExpiry returns what may be shown of a cluster's Secret. expiry is nil if it is not known.
+func EndpointAndExpiry(secret *corev1.Secret) (endpoint string, expiry *metav1.Time) {
+	return string(secret.Data["endpoint"]), kubeconfig.Expiry(secret.Data[corev1.TLSCertKey], string(secret.Data[corev1.ServiceAccountTokenKey]))
 }
 
 func (c *Cluster) takeRegistration(r *v1alpha1.ClusterRegistration) {

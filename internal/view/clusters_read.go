@@ -45,8 +45,10 @@ type ClusterRecords struct {
 	Environments  v1alpha1.VClusterEnvironmentList
 	Registrations v1alpha1.ClusterRegistrationList
 	Secrets       corev1.SecretList
-	Sets          v1alpha1.ClusterSetList
-	Usage         fleet.Usage
+	// Published is the controller's copy of the joined clusters, for a caller that does not read their Secrets.
+	Published []fleet.Cluster
+	Sets      v1alpha1.ClusterSetList
+	Usage     fleet.Usage
 	// Unread are the sources that the caller may not list.
 	Unread []ClusterSource
 }

@@ -112,6 +112,17 @@ func deploySteps(app *v1beta1.Application) []string {
 	return names
 }
 
+// eachCluster yields the canaries and then the other clusters. Unlike AllClusters, it copies nothing.
+func (r Rollout) eachCluster(yield func(*v1alpha1.ClusterStatus) bool) {
+	for _, list := range [][]v1alpha1.ClusterStatus{r.CanaryClusters, r.Clusters} {
+		for i := range list {
+			if !yield(&list[i]) {
+				return
+			}
+		}
+	}
+}
+
 func (r Rollout) is(condition string) bool {
 	return r.Current && meta.IsStatusConditionTrue(r.Conditions, condition)
 }

@@ -44,9 +44,9 @@ func (r Status) departedAndRetained() ([]Departure, []Retained) {
 		if !rollout.Current {
 			continue
 		}
-		for _, c := range rollout.AllClusters() {
-			if hasDeparted(c) || len(c.DepartedNamespaces) > 0 {
-				departures = append(departures, r.departure(rollout.Step, c))
+		for c := range rollout.eachCluster {
+			if hasDeparted(*c) || len(c.DepartedNamespaces) > 0 {
+				departures = append(departures, r.departure(rollout.Step, *c))
 			}
 			// Each step lists all retained objects of its clusters, so there may be duplicates.
 			for _, object := range c.Retained {
