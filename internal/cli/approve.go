@@ -20,5 +20,5 @@ only to that restart.`,
 	cmd.Flags().StringVar(&r.spec.Set, "set", "", "the ClusterSet to approve")
 	cobra.CheckErr(cmd.MarkFlagRequired("set"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("set", r.completeFromStatus(view.Status.Unapproved)))
-	return r.configure(cmd, v1alpha1.ActionApprove, approverOrOperatorRole)
+	return r.configure(cmd, v1alpha1.ActionApprove)
 }

@@ -30,7 +30,7 @@ flotilla history records your name and the reason.`,
 	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("reason", cobra.NoFileCompletions))
 	r.check = func() error { return checkReason(r.spec.Reason) }
-	return r.configure(cmd, v1alpha1.ActionBypass, fleetAdministratorRole)
+	return r.configure(cmd, v1alpha1.ActionBypass)
 }
 
 func checkReason(reason string) error {

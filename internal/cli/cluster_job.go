@@ -20,6 +20,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate"
 	"github.com/flotilla-oam/flotilla/internal/clustertemplate/git"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
 
 // templateFlags are the flags of all commands that work on clusters from templates.
@@ -125,7 +126,7 @@ func (f *templateFlags) openForTemplates() (*clustertemplate.Hub, error) {
 		return nil, err
 	}
 	config := rest.CopyConfig(c.config)
-	config.Timeout, config.QPS, config.WarningHandler = cmp.Or(config.Timeout, checkTimeout), -1, rest.NoWarnings{}
+	config.Timeout, config.QPS, config.WarningHandler = cmp.Or(config.Timeout, follow.CheckTimeout), -1, rest.NoWarnings{}
 	hub, err := client.New(config, client.Options{Scheme: scheme.New()})
 	return &clustertemplate.Hub{Client: hub, Namespace: c.contextNamespace}, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/fleet/join"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
 
 // joinNamespace is the default namespace for a cluster's credentials. The context's namespace is not used, because
@@ -87,7 +88,7 @@ func (j *joinCommand) run(cmd *cobra.Command) error {
 	ctx, cancel := j.timeout.apply(cmd.Context())
 	defer cancel()
 	switch err := j.join.Run(ctx); {
-	case apierrors.IsNotFound(err) && !isObjectNotFound(err):
+	case apierrors.IsNotFound(err) && !follow.IsObjectNotFound(err):
 		return fmt.Errorf("%w; check that %s is a hub with the addon flotilla, or name the hub with --hub-context", err, c.config.Host)
 	case err != nil:
 		return err

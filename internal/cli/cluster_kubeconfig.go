@@ -22,6 +22,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
 
 // grantTimeout limits the wait for the controller to grant a ClusterAccess.
@@ -186,7 +187,7 @@ func (k *kubeconfigCommand) limited(cmd *cobra.Command, c connection, name strin
 	if apierrors.IsForbidden(err) && ctx.Err() == nil {
 		return kubeconfig.Access{}, fmt.Errorf("%w\nAsk for a ClusterRole with the verbs create, get and list on clusteraccesses, and %s for the name %s/%s", err, spec.Role, name, spec.Namespace)
 	} else if err != nil {
-		return kubeconfig.Access{}, withAddonHint(err)
+		return kubeconfig.Access{}, follow.WithAddonHint(err)
 	}
 	cmd.PrintErrf("This kubeconfig may %s the namespace %s of %s until %s. An administrator can revoke it earlier with: kubectl delete clusteraccess %s\n",
 		spec.Role, spec.Namespace, name, grant.End.UTC().Format(time.RFC3339), grant.Name)

@@ -12,6 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
@@ -74,7 +75,7 @@ func (f *appFlags) completeApplication(cmd *cobra.Command, args []string, typed 
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	list := metadataList(applicationKind)
+	list := follow.MetadataList(applicationKind)
 	if err := app.hub.List(ctx, list, client.InNamespace(app.Namespace)); err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

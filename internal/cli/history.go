@@ -6,6 +6,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 type historyCommand struct {
@@ -27,7 +28,7 @@ for as long as flotilla rollback --to can go to them.`,
   # Who steered the latest revision
   flotilla history shop -o json | jq '.history[-1].actions'`,
 		PreRunE: func(*cobra.Command, []string) error { return h.output.check() },
-		RunE:    h.runE(approverOrOperatorRole, h.run),
+		RunE:    h.runE(steer.ApproverOrOperatorRole, h.run),
 	}
 	h.output.addTo(cmd, "text")
 	h.addTo(cmd)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
 
 type listCommand struct {
@@ -59,7 +60,7 @@ func (l *listCommand) run(cmd *cobra.Command) error {
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w; ask for the ClusterRole flotilla-viewer %s", err, where)
 	} else if err != nil {
-		return withAddonHint(err)
+		return follow.WithAddonHint(err)
 	}
 	return l.output.print(cmd.OutOrStdout(), applicationList{apps}, func(p *page) {
 		if len(apps) == 0 {

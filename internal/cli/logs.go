@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
@@ -33,7 +34,7 @@ Knative Service starts for its next request.`,
   # New lines of one component, as they come
   flotilla logs shop --cluster shop-prod --component storefront --tail 0 --follow`,
 		PreRunE: func(*cobra.Command, []string) error { return l.check() },
-		RunE:    l.runE(approverOrOperatorRole, withOwnAccesses(l.run)),
+		RunE:    l.runE(steer.ApproverOrOperatorRole, withOwnAccesses(l.run)),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&l.cluster, "cluster", "", "the cluster; needed unless the Application runs on only one")

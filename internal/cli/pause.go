@@ -26,5 +26,5 @@ ends the pause.`,
 	}
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "stop all writes to this cluster")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFromStatus(view.Status.Clusters)))
-	return r.configure(cmd, v1alpha1.ActionPause, operatorRole)
+	return r.configure(cmd, v1alpha1.ActionPause)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
@@ -42,7 +43,7 @@ has scaled to zero. The ports stay open when pods are replaced, until you press 
 			}
 			return nil
 		},
-		RunE: f.runE(approverOrOperatorRole, withOwnAccesses(f.run)),
+		RunE: f.runE(steer.ApproverOrOperatorRole, withOwnAccesses(f.run)),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.cluster, "cluster", "", "the cluster; needed unless the Application has services on only one")

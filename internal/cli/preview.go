@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 // A previewedCommand shows what its request would change before it sends the request.
@@ -39,28 +36,24 @@ func (p *previewedCommand) preview(cmd *cobra.Command, app application) (*v1beta
 	if err != nil {
 		return nil, err
 	}
+	preview, err := steer.PreviewOf(request.Status)
+	if err != nil {
+		return nil, err
+	}
 	listing := page{coloured: supportsColour(cmd.OutOrStdout())}
-	if describePreview(&listing, request.Status); listing.err != nil {
+	if describePreview(&listing, preview); listing.err != nil {
 		return nil, listing.err
 	}
 	_, err = listing.text.WriteTo(cmd.OutOrStdout())
 	return parent, err
 }
 
-func describePreview(p *page, answer v1alpha1.RolloutRequestStatus) {
-	p.line(bold, "%s:", answer.Message)
-	if answer.Preview == nil {
-		return
+func describePreview(p *page, preview steer.Preview) {
+	p.line(bold, "%s:", preview.Message)
+	if preview.Differences != nil {
+		describeDiff(p, *preview.Differences)
 	}
-	if differences := answer.Preview.Differences; differences != nil {
-		var report diff.Report
-		if err := kjson.Unmarshal(differences.Raw, &report); err != nil {
-			p.err = fmt.Errorf("cannot read the controller's dry run: %w", err)
-			return
-		}
-		describeDiff(p, report)
-	}
-	for _, note := range answer.Preview.Notes {
+	for _, note := range preview.Notes {
 		p.line(yellow, "Note: %s", note)
 	}
 }

@@ -24,5 +24,5 @@ flotilla history records the promotion.`,
   flotilla promote shop --full`,
 	}
 	cmd.Flags().BoolVar(&r.spec.Full, "full", false, "skip all remaining traffic steps and soaks of this revision")
-	return r.configure(cmd, v1alpha1.ActionPromote, approverOrOperatorRole)
+	return r.configure(cmd, v1alpha1.ActionPromote)
 }

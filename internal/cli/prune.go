@@ -14,6 +14,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 type pruneCommand struct {
@@ -39,7 +41,7 @@ obeys pauses, approvals and maxConcurrency.`,
 	cmd.Flags().StringVar(&p.spec.Cluster, "cluster", "", "prune only this departed cluster")
 	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "do not ask for confirmation")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", p.completeFromStatus(view.Status.DepartedClusters)))
-	p.configure(cmd, v1alpha1.ActionPrune, operatorRole).RunE = p.runE(operatorRole, p.run)
+	p.configure(cmd, v1alpha1.ActionPrune).RunE = p.runE(steer.OperatorRole, p.run)
 	return cmd
 }
 
@@ -78,7 +80,7 @@ func (p *pruneCommand) requestEach(cmd *cobra.Command, app application, parent *
 		if cancel(); err != nil {
 			errs = append(errs, fmt.Errorf("cluster %s: %w", cluster, err))
 		}
-		if err != nil && !errors.Is(err, errRefused) {
+		if err != nil && !errors.Is(err, steer.ErrRefused) {
 			break
 		}
 	}
@@ -115,13 +117,14 @@ func (p *pruneCommand) preview(ctx context.Context, app application) (*v1beta1.A
 // awaitStatus waits until the status describes the latest edit. Otherwise a prune right after an edit would use
 // the previous revision's clusters.
 func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent *v1beta1.Application, report view.Status, err error) {
-	err = follower{
-		app:     app,
-		targets: app.statusTargets(),
-		check: func(ctx context.Context) (bool, error) {
+	err = follow.Follower{
+		Hub:       app.hub,
+		Namespace: app.Namespace,
+		Targets:   follow.StatusTargets(app.Name),
+		Check: func(ctx context.Context) (bool, error) {
 			read, rollouts, err := app.read(ctx)
 			if err != nil {
-				return parent == nil || errors.Is(err, errNoApplication), err
+				return parent == nil || errors.Is(err, follow.ErrNoApplication), err
 			}
 			parent, report = read, view.StatusOf(read, rollouts)
 			if parent.DeletionTimestamp != nil {
@@ -129,7 +132,7 @@ func (p *pruneCommand) awaitStatus(ctx context.Context, app application) (parent
 			}
 			return report.UpToDate(), nil
 		},
-	}.run(ctx)
+	}.Run(ctx)
 	if parent != nil && errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("there is no status for the latest change to %s after %s, so no request was made; see flotilla status %s -n %s",
 			app.Name, p.timeout.limit, app.Name, app.Namespace)

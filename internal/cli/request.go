@@ -9,13 +9,12 @@ import (
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 // A requestCommand creates a RolloutRequest and waits for its answer.
@@ -37,8 +36,6 @@ func (r *requestCommand) run(cmd *cobra.Command, app application) error {
 	return r.request(ctx, cmd, app, parent, r.spec)
 }
 
-var errRefused = errors.New("refused")
-
 // request sends a request for the Application's latest revision, and prints the answer.
 func (r *requestCommand) request(ctx context.Context, cmd *cobra.Command, app application, parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) error {
 	request, err := r.send(ctx, app, parent, spec)
@@ -55,18 +52,9 @@ func printAnswer(cmd *cobra.Command, request *v1alpha1.RolloutRequest) error {
 
 // send creates a request, and waits for its answer. It returns an error unless the request is accepted.
 func (r *requestCommand) send(ctx context.Context, app application, parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) (*v1alpha1.RolloutRequest, error) {
-	var caller authenticationv1.SelfSubjectReview
-	if err := app.hub.Create(ctx, &caller); err != nil {
-		return nil, fmt.Errorf("cannot ask the hub who you are: %w", err)
-	}
-	request := newRequest(parent, spec, caller.Status.UserInfo.Username)
-	// Validate strictly: an older hub that dropped the unknown dryRun field would carry out the request.
-	if err := app.hub.Create(ctx, request, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
-		return nil, fmt.Errorf("cannot create the request: %w", withAddonHint(err))
-	}
-	var err error
-	if request.Status, err = r.awaitAnswer(ctx, app, request); err == nil && request.Status.Answer != v1alpha1.AnswerAccepted {
-		err = fmt.Errorf("%w: %s", errRefused, request.Status.Message)
+	request, err := steer.NewClient(app.hub).Send(ctx, parent, spec)
+	if unanswered, is := errors.AsType[*steer.UnansweredError](err); is {
+		unanswered.Limit = r.timeout.limit
 	}
 	return request, err
 }
@@ -89,18 +77,19 @@ func (r *requestCommand) await(cmd *cobra.Command, app application, subject stri
 // apply to the previous revision.
 func (r *requestCommand) awaitRevision(ctx context.Context, app application) (*v1beta1.Application, error) {
 	var parent *v1beta1.Application
-	err := follower{
-		app:     app,
-		targets: []watchTarget{targetByName(applicationKind, app.Name)},
-		check: func(ctx context.Context) (bool, error) {
+	err := follow.Follower{
+		Hub:       app.hub,
+		Namespace: app.Namespace,
+		Targets:   []follow.Target{follow.ByName(applicationKind, app.Name)},
+		Check: func(ctx context.Context) (bool, error) {
 			read, err := app.get(ctx)
 			if err != nil {
-				return parent == nil || errors.Is(err, errNoApplication), err
+				return parent == nil || errors.Is(err, follow.ErrNoApplication), err
 			}
 			parent = read
 			return parent.Status.ObservedGeneration == parent.Generation && kubevela.LatestRevision(parent) != "", nil
 		},
-	}.run(ctx)
+	}.Run(ctx)
 	if parent != nil && errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("KubeVela has not taken up the latest change to %s within %s, so no request was made; see vela status %s -n %s",
 			app.Name, r.timeout.limit, app.Name, app.Namespace)
@@ -108,49 +97,10 @@ func (r *requestCommand) awaitRevision(ctx context.Context, app application) (*v
 	return parent, err
 }
 
-func newRequest(parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec, user string) *v1alpha1.RolloutRequest {
-	spec.Application, spec.Revision, spec.User = parent.Name, kubevela.LatestRevision(parent), user
-	return &v1alpha1.RolloutRequest{
-		ObjectMeta: metav1.ObjectMeta{
-			GenerateName: fmt.Sprintf("%s-%s-", parent.Name, spec.Action),
-			Namespace:    parent.Namespace,
-			// BlockOwnerDeletion is not set, because it needs a right to the Application that approvers do not
-			// have.
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: applicationKind.GroupVersion().String(), Kind: applicationKind.Kind, Name: parent.Name, UID: parent.UID,
-			}},
-		},
-		Spec: spec,
-	}
-}
-
-func (r *requestCommand) awaitAnswer(ctx context.Context, app application, request *v1alpha1.RolloutRequest) (v1alpha1.RolloutRequestStatus, error) {
-	var read v1alpha1.RolloutRequest
-	err := follower{
-		app:     app,
-		targets: []watchTarget{targetByName(requestKind, request.Name)},
-		check: func(ctx context.Context) (bool, error) {
-			err := app.hub.Get(ctx, client.ObjectKeyFromObject(request), &read)
-			return isObjectNotFound(err) || read.Status.Answer != "", err
-		},
-	}.run(ctx)
-	switch {
-	case isObjectNotFound(err):
-		err = fmt.Errorf("the request %s was deleted before its answer was read; flotilla history shows whether it took effect", request.Name)
-	case errors.Is(err, context.DeadlineExceeded) && request.Spec.DryRun:
-		err = fmt.Errorf("no answer to the dry run within %s, so no request was made; check the controller with flotilla doctor", r.timeout.limit)
-	case errors.Is(err, context.DeadlineExceeded):
-		err = fmt.Errorf("no answer within %s; the request stays, and will be answered when the controller runs: see kubectl get rolloutrequest %s -n %s",
-			r.timeout.limit, request.Name, request.Namespace)
-	case err != nil:
-		err = fmt.Errorf("the request %s stays, but its answer cannot be read: %w", request.Name, err)
-	}
-	return read.Status, err
-}
-
 // configure makes cmd send a request for an action. It adds the flags, checks and help that all such commands
 // share.
-func (r *requestCommand) configure(cmd *cobra.Command, kind v1alpha1.Action, roles string) *cobra.Command {
+func (r *requestCommand) configure(cmd *cobra.Command, kind v1alpha1.Action) *cobra.Command {
+	roles := steer.RolesFor(kind)
 	r.spec.Action = kind
 	cmd.Long += fmt.Sprintf(`
 

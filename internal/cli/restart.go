@@ -5,6 +5,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 type restartCommand struct {
@@ -35,7 +36,7 @@ depends only on the restart, even if the latest revision was rolled back.`,
 	addWaitFlag(cmd, &r.wait)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", r.completeFor(componentNames)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFromStatus(view.Status.Clusters)))
-	r.configure(cmd, v1alpha1.ActionRestart, operatorRole).RunE = r.runE(operatorRole, r.run)
+	r.configure(cmd, v1alpha1.ActionRestart).RunE = r.runE(steer.OperatorRole, r.run)
 	return cmd
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 type resumeCommand struct{ previewedCommand }
@@ -37,7 +38,7 @@ for confirmation. The values of Secrets are masked.`,
 		}
 		return nil
 	}
-	r.configure(cmd, v1alpha1.ActionResume, operatorRole).RunE = r.runE(operatorRole, r.run)
+	r.configure(cmd, v1alpha1.ActionResume).RunE = r.runE(steer.OperatorRole, r.run)
 	return cmd
 }
 

@@ -22,5 +22,5 @@ rolled back. After a failed restart, restart the clusters that failed.`,
 	}
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "retry only this failed cluster")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFromStatus(view.Status.FailedClusters)))
-	return r.configure(cmd, v1alpha1.ActionRetry, operatorRole)
+	return r.configure(cmd, v1alpha1.ActionRetry)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 type rollbackCommand struct {
@@ -48,7 +49,7 @@ cluster runs the target revision.`,
 		}
 		return nil
 	}
-	r.configure(cmd, v1alpha1.ActionRollback, operatorRole).RunE = r.runE(operatorRole, r.run)
+	r.configure(cmd, v1alpha1.ActionRollback).RunE = r.runE(steer.OperatorRole, r.run)
 	return cmd
 }
 

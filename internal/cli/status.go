@@ -9,6 +9,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
@@ -47,7 +49,7 @@ In JSON, urlNotes lists the clusters' URLs that are not published, and the reaso
 			}
 			return cmp.Or(s.output.check(), s.timeout.check())
 		},
-		RunE: s.runE(approverOrOperatorRole, s.run),
+		RunE: s.runE(steer.ApproverOrOperatorRole, s.run),
 	}
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "follow the latest revision until it succeeds or fails")
 	cmd.Flags().DurationVar(&s.timeout.limit, "timeout", 0, "with --watch, fail after this long; 0 means no limit")
@@ -84,7 +86,7 @@ type statusJSON struct {
 }
 
 func withURLNotes(ctx context.Context, app application, status view.Status) statusJSON {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, follow.CheckTimeout)
 	defer cancel()
 	urls := workloads.URLsInStatus(status)
 	_ = app.checkPublished(ctx, urls) // After an error, the notes say that the URLs may not be published.

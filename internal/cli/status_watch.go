@@ -10,6 +10,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
 
 // A watch shows an Application's status until its latest revision has succeeded or failed.
@@ -28,13 +29,14 @@ func (w watch) run(ctx context.Context, app application) error {
 	var report view.Status
 	var uid types.UID
 	seen := false
-	err := follower{
-		app:     app,
-		targets: app.statusTargets(),
-		onRetry: w.display.warnOfOutage,
-		check: func(ctx context.Context) (bool, error) {
+	err := follow.Follower{
+		Hub:       app.hub,
+		Namespace: app.Namespace,
+		Targets:   follow.StatusTargets(app.Name),
+		OnRetry:   w.display.warnOfOutage,
+		Check: func(ctx context.Context) (bool, error) {
 			switch parent, rollouts, err := app.read(ctx); {
-			case seen && (errors.Is(err, errNoApplication) || err == nil && parent.UID != uid):
+			case seen && (errors.Is(err, follow.ErrNoApplication) || err == nil && parent.UID != uid):
 				report = report.Deleted()
 			case err != nil:
 				// Do not retry the first request: its error is usually a wrong name, address or role.
@@ -47,7 +49,7 @@ func (w watch) run(ctx context.Context, app application) error {
 			err := w.display.show(report)
 			return err != nil || report.State != view.InProgress, err
 		},
-	}.run(ctx)
+	}.Run(ctx)
 	message := terminal.Printable(report.Message)
 	switch {
 	case seen && errors.Is(err, context.DeadlineExceeded):

@@ -12,6 +12,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
 )
 
@@ -36,7 +37,7 @@ If a cluster cannot be read, the others are still shown, and the exit status is 
   # For a script
   flotilla urls shop --cluster shop-prod -o json | jq -r '.urls[] | select(.published).url'`,
 		PreRunE: func(*cobra.Command, []string) error { return u.output.check() },
-		RunE:    u.runE(approverOrOperatorRole, withOwnAccesses(u.run)),
+		RunE:    u.runE(steer.ApproverOrOperatorRole, withOwnAccesses(u.run)),
 	}
 	cmd.Flags().StringVar(&u.cluster, "cluster", "", "show only this cluster")
 	u.output.addTo(cmd, "text", "yaml")

@@ -1,4 +1,5 @@
-package cli
+// Package follow reads an Application from the hub, once or until a condition is met. It writes nothing.
+package follow
 
 import (
 	"context"
@@ -9,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
 const (
@@ -18,51 +17,50 @@ const (
 	minCheckInterval = 250 * time.Millisecond
 	// maxCheckInterval is the longest time between two checks, because a watch can stop without an error.
 	maxCheckInterval = 5 * time.Second
-	checkTimeout     = 30 * time.Second
-	retryAfter       = time.Second
+	// CheckTimeout limits one check.
+	CheckTimeout = 30 * time.Second
+	retryAfter   = time.Second
 	// forbiddenGrace is how long Forbidden and Unauthorized errors are retried. An API server that restarts
 	// refuses everyone until it has loaded its roles.
 	forbiddenGrace = 30 * time.Second
 )
 
-// A watchTarget selects the objects whose changes trigger a check.
-type watchTarget struct {
+// A Target selects the objects whose changes trigger a check.
+type Target struct {
 	kind     schema.GroupVersionKind
 	selector client.ListOption
 }
 
-func targetByName(kind schema.GroupVersionKind, name string) watchTarget {
-	return watchTarget{kind, client.MatchingFields{metav1.ObjectNameField: name}}
+// ByName selects one object.
+func ByName(kind schema.GroupVersionKind, name string) Target {
+	return Target{kind, client.MatchingFields{metav1.ObjectNameField: name}}
 }
 
-// statusTargets selects the Application and its rollouts.
-func (a application) statusTargets() []watchTarget {
-	return []watchTarget{targetByName(applicationKind, a.Name), {rolloutKind, client.MatchingLabels{v1alpha1.LabelApplication: a.Name}}}
-}
-
-// A follower checks the hub repeatedly until a condition is met. Watch events only trigger a check, and each check
+// A Follower checks the hub repeatedly until a condition is met. Watch events only trigger a check, and each check
 // reads the objects again. So lost, late or reordered events cannot cause a wrong result.
-type follower struct {
-	app     application
-	targets []watchTarget
-	// check reads the hub. An error is retried, unless done is also true.
-	check func(context.Context) (done bool, err error)
-	// onRetry, if set, is called with each error that is retried.
-	onRetry func(error)
+type Follower struct {
+	Hub client.WithWatch
+	// Namespace is that of the targets. It is empty if they are cluster-scoped.
+	Namespace string
+	Targets   []Target
+	// Check reads the hub. An error is retried, unless done is also true.
+	Check func(context.Context) (done bool, err error)
+	// OnRetry, if set, is called with each error that is retried.
+	OnRetry func(error)
 }
 
-// run returns the error of the last check, or the context's error.
-func (f follower) run(ctx context.Context) error {
+// Run returns the error of the last check, or the context's error.
+func (f Follower) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	changed := make(chan struct{}, 1)
-	for _, s := range f.targets {
+	for _, s := range f.Targets {
 		go wait.UntilWithContext(ctx, func(ctx context.Context) { f.watch(ctx, s, changed) }, retryAfter)
 	}
 	var refusedSince time.Time
 	for {
-		limited, cancel := context.WithTimeout(ctx, checkTimeout)
-		done, err := f.check(limited)
+		limited, cancel := context.WithTimeout(ctx, CheckTimeout)
+		done, err := f.Check(limited)
 		cancel()
 		switch {
 		case done:
@@ -79,8 +77,8 @@ func (f follower) run(ctx context.Context) error {
 		interval := maxCheckInterval
 		if err != nil {
 			interval = retryAfter
-			if f.onRetry != nil {
-				f.onRetry(err)
+			if f.OnRetry != nil {
+				f.OnRetry(err)
 			}
 		}
 		gap := time.After(minCheckInterval)
@@ -96,8 +94,8 @@ func (f follower) run(ctx context.Context) error {
 
 // watch signals changes until its connection ends. A new watch starts with an event for every existing object, so
 // changes between two watches also trigger a check.
-func (f follower) watch(ctx context.Context, s watchTarget, changed chan<- struct{}) {
-	events, err := f.app.hub.Watch(ctx, metadataList(s.kind), client.InNamespace(f.app.Namespace), s.selector)
+func (f Follower) watch(ctx context.Context, s Target, changed chan<- struct{}) {
+	events, err := f.Hub.Watch(ctx, MetadataList(s.kind), client.InNamespace(f.Namespace), s.selector)
 	if err != nil {
 		return // The checks continue without the watch, and report any error.
 	}
@@ -110,7 +108,8 @@ func (f follower) watch(ctx context.Context, s watchTarget, changed chan<- struc
 	}
 }
 
-func metadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataList {
+// MetadataList returns an empty list for only the metadata of a kind's objects.
+func MetadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataList {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	return list
