@@ -20,12 +20,21 @@ import (
 const (
 	// Timeout limits one attempt. Standard Webhooks recommends 15 to 30 seconds.
 	Timeout = 15 * time.Second
-	// MinInterval is the time to leave between two messages to one target. Slack allows one a second.
-	MinInterval = time.Second
 
 	maxAnswerHeader = 64 << 10
 	maxAnswerBody   = 4 << 10
 )
+
+// MinInterval returns the time to leave between two messages to one target.
+func MinInterval(kind v1alpha1.NotificationTargetType) time.Duration {
+	if kind == v1alpha1.TargetTeams {
+		// A workflow may post 25 cards in five minutes. It accepts a message before it posts the card, so no answer
+		// would tell of one that is lost to this limit.
+		return 5 * time.Minute / 25
+	}
+	// This is Slack's limit.
+	return time.Second
+}
 
 // A format is what differs between the services.
 type format interface {
