@@ -27,13 +27,13 @@ grant: {
 }
 
 controllerRules: [
-	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets", "deploymentwindows"], verbs: readVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets", "deploymentwindows", "notificationtargets"], verbs: readVerbs},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["metricsources"], verbs: ["get"]},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts", "clusterinventories"], verbs: list.Concat([readVerbs, ["create", "update", "delete"]])},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clusterregistrations"], verbs: list.Concat([readVerbs, ["patch"]])},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["policymarkers"], verbs: ["delete"]},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: list.Concat([readVerbs, ["delete"]])},
-	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts/status", "clusterregistrations/status", "rolloutrequests/status"], verbs: ["update"]},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts/status", "clusterregistrations/status", "rolloutrequests/status", "notificationtargets/status"], verbs: ["update"]},
 	{apiGroups: [""], resources: ["events"], verbs: ["create", "patch"]},
 	// For the finalizer, and for the Applications that components are delegated to.
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: list.Concat([readVerbs, ["create", "update", "patch", "delete"]])},
@@ -47,7 +47,7 @@ controllerRules: [
 	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["get"]},
 	// Workloads are read, written and checked as the service account that an Application names, or else as vela-core's.
 	{apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"]},
-	// A registration may name a kubeconfig or a Secret to copy, and a MetricSource its credentials, in any namespace.
+	// A registration, a MetricSource and a NotificationTarget may each name Secrets in any namespace.
 	// The controller watches only the metadata of Secrets to notice changes.
 	{apiGroups: [""], resources: ["secrets"], verbs: readVerbs},
 	{apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingwebhookconfigurations"], resourceNames: ["flotilla"], verbs: ["get", "patch"]},

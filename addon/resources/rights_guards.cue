@@ -129,6 +129,14 @@ guardPolicies: "flotilla-metric-secret": (ownScope & {resources: ["metricsources
 	}).validation]
 }
 
+guardPolicies: "flotilla-notification-secret": (ownScope & {resources: ["notificationtargets"]}).scope & {
+	validations: [(secretRule & {
+		secret: "object.spec.secretRef"
+		unless: "oldObject != null && oldObject.spec.secretRef == object.spec.secretRef && oldObject.spec.type == object.spec.type"
+		so:     "send notifications with it; name another in secretRef"
+	}).validation]
+}
+
 guardPolicies: "flotilla-copied-secrets": clusterScope & {
 	variables: [_, _, _,
 		{name: "now", expression: "variables.object.?secrets.orValue([])"},

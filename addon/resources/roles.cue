@@ -64,7 +64,7 @@ peoplesRoles: [for name, allow in {
 	"flotilla-cluster-creator": creating
 	"flotilla-fleet-administrator": list.Concat([deploying, [
 		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments", "clusterregistrations", "vclusteraddons"], verbs: writeVerbs},
-		{apiGroups: ["flotilla.oam.dev"], resources: ["deploymentwindows", "metricsources"], verbs: writeVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["deploymentwindows", "metricsources", "notificationtargets"], verbs: writeVerbs},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: ["bypass"]},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: list.Concat([writeVerbs, ["join"]])},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clusteraccesses"], verbs: list.Concat([readVerbs, ["delete"]])},

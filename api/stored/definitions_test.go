@@ -29,8 +29,9 @@ func TestTheAPIServerAcceptsEveryCRD(t *testing.T) {
 	}
 }
 
-func TestSchemasRefuseIncompleteWindowsAndRequests(t *testing.T) {
+func TestSchemasRefuseIncompleteObjects(t *testing.T) {
 	const window, request = "clusterSets: [prod], ", "application: shop, revision: shop-v2, user: admin, "
+	const secret = "secretRef: {namespace: default, name: chat}, "
 	all := schemas(t)
 	for kind, cases := range map[string]map[string]string{
 		v1alpha1.KindDeploymentWindow: {
@@ -42,6 +43,13 @@ func TestSchemasRefuseIncompleteWindowsAndRequests(t *testing.T) {
 			window + `allow: [{schedule: "@daily", duration: 2d}]`:                "hours and minutes",
 			window + `deny: [{to: "2030-01-01T00:00:00Z"}]`:                       "put the zone in timeZone",
 			`clusterSets: [], deny: [{from: 2030-01-01}]`:                         "at least 1",
+		},
+		v1alpha1.KindNotificationTarget: {
+			secret + `type: Slack, events: [Failed], namespaces: [shop]`: "",
+			secret + `type: Email`:                    "supported values",
+			secret + `type: Teams, events: [Done]`:    "supported values",
+			secret + `type: Teams, namespaces: ["*"]`: "without wildcards",
+			`type: Webhook`:                           "secretRef: Required",
 		},
 		v1alpha1.KindRolloutRequest: {
 			request + `action: bypass, reason: outage`:  "",

@@ -14,8 +14,8 @@ const (
 	MetricSourceCAKey       = "ca.crt"
 )
 
-// MetricSourceSecretRef refers to a Secret on the hub.
-type MetricSourceSecretRef struct {
+// SecretReference refers to a Secret on the hub.
+type SecretReference struct {
 	// Namespace of the Secret.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
@@ -46,7 +46,7 @@ type MetricSourceSpec struct {
 	// SecretRef refers to a Secret with a bearer token in the key token, or with the keys username and password.
 	// Its key ca.crt, if it has one, holds the certificates to trust instead of the public ones.
 	// +optional
-	SecretRef *MetricSourceSecretRef `json:"secretRef,omitempty"`
+	SecretRef *SecretReference `json:"secretRef,omitempty"`
 }
 
 // A MetricSource is a server with Prometheus's query API, which the checks of Applications may name as their source.

@@ -20,6 +20,7 @@ const (
 	KindClusterAccess       = "ClusterAccess"
 	KindDeploymentWindow    = "DeploymentWindow"
 	KindMetricSource        = "MetricSource"
+	KindNotificationTarget  = "NotificationTarget"
 	KindVClusterAddOn       = "VClusterAddOn"
 	KindVClusterEnvironment = "VClusterEnvironment"
 )
@@ -36,6 +37,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ClusterAccess{}, &ClusterAccessList{},
 		&DeploymentWindow{}, &DeploymentWindowList{},
 		&MetricSource{}, &MetricSourceList{},
+		&NotificationTarget{}, &NotificationTargetList{},
 		&VClusterAddOn{}, &VClusterAddOnList{},
 		&VClusterEnvironment{}, &VClusterEnvironmentList{},
 	)

@@ -199,7 +199,7 @@ func TestMetricSource(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			hub := sourceHub{secret: map[string]string{"token": password + "\n", "ca.crt": ca}, spec: v1alpha1.MetricSourceSpec{
-				Address: server.URL + "/good", Namespaces: []string{"shop"}, SecretRef: &v1alpha1.MetricSourceSecretRef{Namespace: "monitoring", Name: "login"},
+				Address: server.URL + "/good", Namespaces: []string{"shop"}, SecretRef: &v1alpha1.SecretReference{Namespace: "monitoring", Name: "login"},
 			}}
 			run := queryRun("up", time.Hour)
 			run.Prometheus.Source = "central"
