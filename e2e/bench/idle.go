@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,14 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/e2e/demo"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
-	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 const (
@@ -115,24 +112,13 @@ func writesPerMinute(ctx context.Context, u *user.User, clusters ...string) (map
 
 // writesSoFar reads an API server's own counters. They include writes that changed nothing.
 func writesSoFar(ctx context.Context, u *user.User, cluster string) (writes, error) {
-	server, err := gateway.Client(u.Config, cluster)
-	if err != nil {
-		return nil, err
-	}
-	text, err := server.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	families, err := new(expfmt.TextParser).TextToMetricFamilies(bytes.NewReader(text))
+	metrics, err := serverMetrics(ctx, u, cluster, "apiserver_request_total")
 	if err != nil {
 		return nil, err
 	}
 	counts := writes{}
-	for _, metric := range families["apiserver_request_total"].GetMetric() {
-		labels := map[string]string{}
-		for _, label := range metric.GetLabel() {
-			labels[label.GetName()] = label.GetValue()
-		}
+	for _, metric := range metrics {
+		labels := labelsOf(metric)
 		// A review is sent with POST, but writes nothing.
 		if slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, labels["verb"]) && !strings.HasSuffix(labels["resource"], "reviews") {
 			counts[labels["resource"]] += metric.GetCounter().GetValue()

@@ -56,6 +56,8 @@ type Options struct {
 	Authentication bool
 	// PrivateRegistry makes the registry require a password for everything except KubeVela's images.
 	PrivateRegistry bool
+	// Browser installs Chromium if it is missing, which cannot be done from inside.
+	Browser bool
 }
 
 // WithRegistryHost replaces the registry's host in a text with the host from which this lab allows pulls.
@@ -162,10 +164,7 @@ func (l Lab) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	if Inside() {
 		return exec.CommandContext(ctx, args[0], args[1:]...), nil
 	}
-	pid, err := l.pid()
-	if err == nil && pid == 0 {
-		err = errors.New("no lab is running; start one with lab up")
-	}
+	pid, err := l.runningPID()
 	wd, wdErr := os.Getwd()
 	if err = errors.Join(err, wdErr); err != nil {
 		return nil, err
@@ -181,6 +180,14 @@ func (l Lab) HasNode() bool {
 	pid, pidErr := l.pid()
 	s, err := l.Settings()
 	return pidErr == nil && err == nil && pid != 0 && !s.HubOnly
+}
+
+func (l Lab) runningPID() (int, error) {
+	pid, err := l.pid()
+	if err == nil && pid == 0 {
+		err = errors.New("no lab is running; start one with lab up")
+	}
+	return pid, err
 }
 
 // pid returns the lab's first process, or 0 if it is not running. It asks the kernel which process holds the lock, so

@@ -28,9 +28,14 @@ func Within(o Options, main func() int) int {
 	return 0
 }
 
-// RunSelfInNew runs this program again in a new lab, which ends with this
-// process however that ends. After a failure its logs are kept.
+// RunSelfInNew runs this program again in a new lab.
 func RunSelfInNew(ctx context.Context, o Options) error {
+	return WithNew(ctx, o, func(l Lab) error { return l.RunSelf(ctx) })
+}
+
+// WithNew calls use with a new lab, which ends when that returns, or with this
+// process however that ends. After a failure its logs are kept.
+func WithNew(ctx context.Context, o Options, use func(Lab) error) error {
 	l, err := Temporary()
 	if err != nil {
 		return err
@@ -40,11 +45,13 @@ func RunSelfInNew(ctx context.Context, o Options) error {
 		return err
 	}
 	defer func() { _ = errors.Join(tether.Close(), held.Close()) }()
-	if err := l.Up(ctx, o, os.Stderr, tether); err != nil {
+	cleanup := context.WithoutCancel(ctx)
+	if err := l.Up(ctx, o, os.Stderr, tether); ctx.Err() != nil {
+		return errors.Join(errors.New("interrupted while the lab was starting"), l.Down(cleanup), os.RemoveAll(l.Dir))
+	} else if err != nil {
 		return err
 	}
-	cleanup := context.WithoutCancel(ctx)
-	if err := l.RunSelf(ctx); err != nil {
+	if err := use(l); err != nil {
 		return errors.Join(fmt.Errorf("%w; the lab's logs are in %s", err, l.Path("logs")), l.Stop(cleanup))
 	}
 	return l.Down(cleanup)

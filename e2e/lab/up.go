@@ -38,6 +38,11 @@ func (l Lab) Up(ctx context.Context, o Options, progress io.Writer, tether *os.F
 	if s.Installed, err = programs.Install(ctx, s.Root, !o.HubOnly, progress); err != nil {
 		return err
 	}
+	if o.Browser {
+		if err := programs.InstallChromium(ctx, progress); err != nil {
+			return err
+		}
+	}
 	if out, err := exec.CommandContext(ctx, "make", "-C", s.Root, "build", "addon").CombinedOutput(); err != nil {
 		return fmt.Errorf("make build addon: %w\n%s", err, out)
 	}

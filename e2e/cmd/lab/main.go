@@ -16,6 +16,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/bench"
 	"github.com/flotilla-oam/flotilla/e2e/lab"
+	"github.com/flotilla-oam/flotilla/e2e/sample"
 	"github.com/flotilla-oam/flotilla/e2e/supervisor"
 )
 
@@ -58,10 +59,11 @@ is $FLOTILLA_CACHE, by default ~/.cache/flotilla.`,
 	first := action("init", "", func(context.Context) error { return supervisor.Init(l, tethered) })
 	first.Flags().BoolVar(&tethered, "tethered", false, "end when standard input does")
 
-	root.AddCommand(newUp(l), run, first, newBench(),
+	root.AddCommand(newUp(l), run, first, newBench(), newUI(l),
 		action("down", "Stop the lab and delete its state", l.Down),
 		action("demo", "Run the main job, and leave the lab up", func(ctx context.Context) error { return runDemo(ctx, l) }),
 		action(bench.IdleWebhookCommand, "", func(ctx context.Context) error { return asUser(ctx, bench.ServeIdleWebhook) }),
+		action(sample.Command, "", func(ctx context.Context) error { return asUser(ctx, sample.Run) }),
 		action("supervise", "", func(ctx context.Context) error { return supervisor.Run(ctx, l) }),
 	)
 	return root

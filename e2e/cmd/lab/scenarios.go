@@ -47,6 +47,7 @@ func newBench() *cobra.Command {
 		benchmark("objects", "Measure a rollout of 300 objects compared with plain KubeVela", lab.Options{HubOnly: true, Members: 3}, bench.Objects),
 		benchmark("growth", "Measure rollouts to 100 and to 1,000 clusters", lab.Options{HubOnly: true, Members: 2}, bench.Growth),
 		benchmark("checks", "Measure how soon traffic is back after a failed check, and what checks cost", lab.Options{HubOnly: true, Members: 2}, bench.Checks),
+		benchmark("ui", "Measure the web view with 1,000 clusters and 100 Applications", lab.Options{HubOnly: true, Members: 2, Browser: true}, bench.UI),
 		newSlowdown(),
 	)
 	return cmd

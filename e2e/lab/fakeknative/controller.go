@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/scheme"
+	"github.com/flotilla-oam/flotilla/e2e/lab/fakepods"
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/tools/gomod"
@@ -56,20 +57,12 @@ type controller struct {
 
 // run returns when the context ends, or at the first error.
 func (c controller) run(ctx context.Context) error {
-	stream := proxyfleet.NewStream()
-	if err := stream.Watch(ctx, c.client, &servingv1.ServiceList{}); err != nil {
-		return err
-	}
-	for {
-		event, err := stream.Next(ctx)
-		if err != nil {
-			return err
-		}
-		service := event.Object.(*servingv1.Service)
+	return proxyfleet.Follow(ctx, c.client, &servingv1.ServiceList{}, func(service *servingv1.Service) error {
 		if err := c.reconcile(ctx, service); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("cannot play Knative for the Service %s: %w", service.Name, err)
 		}
-	}
+		return nil
+	})
 }
 
 func (c controller) reconcile(ctx context.Context, service *servingv1.Service) error {
@@ -114,18 +107,11 @@ func (c controller) createRevision(ctx context.Context, service *servingv1.Servi
 	}
 
 	meta.Labels[serving.RevisionLabelKey] = name
-	pod := &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{
+	pod := &corev1.Pod{ObjectMeta: meta, Spec: template.Spec.PodSpec}
+	pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
 		Name: "queue-proxy", Image: "queue", Ports: []corev1.ContainerPort{{Name: "http-usermetric", ContainerPort: 9091}},
-	}}}}
-	if err := c.client.Create(ctx, pod); err != nil {
-		return err
-	}
-	return c.writeStatus(ctx, pod, corev1.PodStatus{
-		Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
-		ContainerStatuses: []corev1.ContainerStatus{{
-			Name: "queue-proxy", Ready: true, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}},
-		}},
 	})
+	return fakepods.Create(ctx, c.client, pod)
 }
 
 // writeStatus patches, so that it does not conflict with Flotilla's writes.

@@ -16,13 +16,14 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/e2e/lab/fakepods"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
 // serveInFrontOf registers a member at a server that answers for its pods, and passes every other request on.
 // The API server itself cannot proxy to them, because it refuses loopback addresses.
-func (p *Pods) serveInFrontOf(ctx context.Context, u *user.User, member string, config *rest.Config, fail context.CancelCauseFunc) error {
+func (p *Pods) serveInFrontOf(ctx context.Context, u *user.User, member string, config *rest.Config, logs http.Handler, fail context.CancelCauseFunc) error {
 	server, err := url.Parse(config.Host)
 	if err != nil {
 		return err
@@ -36,6 +37,7 @@ func (p *Pods) serveInFrontOf(ctx context.Context, u *user.User, member string, 
 	routes.Handle("/", apiServer)
 	routes.HandleFunc("GET /api/v1/namespaces/{namespace}/services/{name}/proxy"+HealthPath, p.serveHealth)
 	routes.HandleFunc("GET /api/v1/namespaces/{namespace}/pods/{name}/proxy/metrics", p.serveMetrics)
+	routes.Handle(fakepods.LogRoute, logs)
 
 	authority, err := cert.NewPool(u.Path("pki", "ca.crt"))
 	if err != nil {

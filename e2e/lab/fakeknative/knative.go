@@ -9,6 +9,7 @@ import (
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/e2e/lab/fakepods"
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
@@ -16,7 +17,8 @@ import (
 // Knative is the stand-in on all members.
 type Knative struct {
 	*Pods
-	members []client.WithWatch
+	// Members has a client for each member, which goes through no proxy.
+	Members []client.WithWatch
 }
 
 // Start plays Knative until the context ends, and calls fail if it cannot go on.
@@ -38,10 +40,10 @@ func Start(ctx context.Context, u *user.User, fail context.CancelCauseFunc) (*Kn
 		if err != nil {
 			return nil, err
 		}
-		if err := k.serveInFrontOf(ctx, u, member, config, fail); err != nil {
+		if err := k.serveInFrontOf(ctx, u, member, config, fakepods.Logs{Member: c}, fail); err != nil {
 			return nil, err
 		}
-		k.members = append(k.members, c)
+		k.Members = append(k.Members, c)
 		go func() { fail(controller{c, map[types.UID]*servingv1.Service{}}.run(ctx)) }()
 	}
 	return k, nil
@@ -49,7 +51,7 @@ func Start(ctx context.Context, u *user.User, fail context.CancelCauseFunc) (*Kn
 
 // WatchServices adds the Knative Services of a namespace to a stream. It goes through no proxy.
 func (k *Knative) WatchServices(ctx context.Context, namespace string, s proxyfleet.Stream) error {
-	for _, member := range k.members {
+	for _, member := range k.Members {
 		if err := s.Watch(ctx, member, &servingv1.ServiceList{}, client.InNamespace(namespace)); err != nil {
 			return err
 		}

@@ -12,10 +12,10 @@ const HealthPath = "/healthz"
 
 // Pods answers checks in place of every revision's pod.
 type Pods struct {
-	started time.Time
-
 	mu     sync.Mutex
 	counts Counts
+	// served is by NAMESPACE/POD.
+	served map[string]served
 	// failNext, unless it is nil, gets the time at which the next call fails.
 	failNext chan time.Time
 }
@@ -24,7 +24,7 @@ type Pods struct {
 type Counts struct{ Calls, Scrapes map[string]int }
 
 func newPods() *Pods {
-	p := &Pods{started: time.Now()}
+	p := &Pods{served: map[string]served{}}
 	p.TakeCounts()
 	return p
 }

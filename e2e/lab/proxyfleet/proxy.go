@@ -7,10 +7,11 @@ import (
 	"sync/atomic"
 )
 
-// A Proxy forwards connections to a server, or makes them hang.
+// A Proxy forwards connections to a server, or makes them hang or fail.
 type Proxy struct {
-	address, server string
-	current         atomic.Pointer[session]
+	address string
+	dial    func() (net.Conn, error)
+	current atomic.Pointer[session]
 }
 
 // A session is the time until the proxy is next restored. The connections that were opened in it are closed when it
@@ -33,11 +34,16 @@ func OpenProxy(ctx context.Context, server string) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
+	return OpenProxyWith(ctx, host, func() (net.Conn, error) { return net.Dial("tcp", server) })
+}
+
+// OpenProxyWith listens on a free port of a host until the context ends, and reaches its server with dial.
+func OpenProxyWith(ctx context.Context, host string, dial func() (net.Conn, error)) (*Proxy, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{address: listener.Addr().String(), server: server}
+	p := &Proxy{address: listener.Addr().String(), dial: dial}
 	p.current.Store(newSession())
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	go func() {
@@ -59,6 +65,9 @@ func (p *Proxy) URL() string { return "https://" + p.address }
 // Hang makes the proxy accept connections and never answer. Connections that are already open stay open, and hang too.
 func (p *Proxy) Hang() { p.current.Load().hung.Store(true) }
 
+// Disconnect closes the connections that are open, and each new one at once.
+func (p *Proxy) Disconnect() { p.current.Load().end() }
+
 // Restore closes the connections that are open, and lets new ones through.
 func (p *Proxy) Restore() { p.current.Swap(newSession()).end() }
 
@@ -66,7 +75,10 @@ func (p *Proxy) serve(s *session, near net.Conn) {
 	ctx, hangUp := context.WithCancel(s)
 	defer hangUp()
 	context.AfterFunc(ctx, func() { _ = near.Close() })
-	far, err := net.Dial("tcp", p.server)
+	if ctx.Err() != nil {
+		return
+	}
+	far, err := p.dial()
 	if err != nil {
 		return
 	}

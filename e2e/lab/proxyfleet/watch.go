@@ -2,6 +2,7 @@ package proxyfleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 
 // backlog is far more than the number of a rollout's events, because the API server drops a watch that is not read.
 const backlog = 1 << 14
+
+var errWatchEnded = errors.New("has ended")
 
 // An Event is an object as a watch reported it, and when.
 type Event struct {
@@ -53,7 +56,7 @@ func (s Stream) Watch(ctx context.Context, server client.WithWatch, kind client.
 				send(Event{broken: fmt.Errorf("the watch of %T failed: %v", kind, event.Object)})
 			}
 		}
-		send(Event{broken: fmt.Errorf("the watch of %T has ended", kind)})
+		send(Event{broken: fmt.Errorf("the watch of %T %w", kind, errWatchEnded)})
 	}()
 	return nil
 }
@@ -73,3 +76,21 @@ func (s Stream) Next(ctx context.Context) (Event, error) {
 
 // Pending returns the number of events that have arrived and that Next has not returned yet.
 func (s Stream) Pending() int { return len(s.events) }
+
+// Follow calls handle with each object of a kind, and again at each change, until the context ends or handle fails.
+// An API server ends a watch within an hour. Every object is then handled once more.
+func Follow[Object runtime.Object](ctx context.Context, server client.WithWatch, kind client.ObjectList, handle func(Object) error) error {
+	for {
+		s := NewStream()
+		err := s.Watch(ctx, server, kind)
+		for err == nil {
+			var event Event
+			if event, err = s.Next(ctx); err == nil {
+				err = handle(event.Object.(Object))
+			}
+		}
+		if !errors.Is(err, errWatchEnded) {
+			return err
+		}
+	}
+}
