@@ -60,7 +60,7 @@ unit: $(BUILT_IN) ## Run the tests that need no lab
 	go test -C $(FUNCTION) ./...
 
 integration: lab-prerequisites build ## Run the tests on a hub-only lab (needs root)
-	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle ./e2e/suites/rights
+	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle ./e2e/suites/rights ./e2e/suites/ui
 
 main-job: lab-prerequisites build ## Run the tutorial on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
@@ -68,8 +68,8 @@ main-job: lab-prerequisites build ## Run the tutorial on a real node (needs root
 e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, operations, rights on a node, scenarios, a private registry, upgrading and installing (needs root)
 	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' $(addprefix ./e2e/suites/,faults operations rights/node chaos node registry upgrade/... release)
 
-bench: lab-prerequisites build ## Measure render, rollouts, checks, large fleets, overcommit, joins and the tutorial (needs root)
-	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts checks fleet objects growth overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
+bench: lab-prerequisites build ## Measure render, rollouts, checks, large fleets, the web view, overcommit, joins and the tutorial (needs root)
+	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts checks fleet objects growth ui overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
 GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go $(addprefix docs/reference/,api.md commands.md definitions.md parameters.md)
 
