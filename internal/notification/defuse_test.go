@@ -30,8 +30,8 @@ func TestDefuse(t *testing.T) {
 }
 
 func TestADefusedCommandCanStillBePasted(t *testing.T) {
-	const want = `flotilla status shop\.io -n web --cluster eu.prod-1`
-	if got := defuseCommand("flotilla status shop.io -n web --cluster eu.prod-1"); got != want {
+	const want = `flotilla status shop\.io -n web --cluster eu.staging-1`
+	if got := defuseCommand("flotilla status shop.io -n web --cluster eu.staging-1"); got != want {
 		t.Errorf(" got %s\nwant %s", got, want)
 	}
 }
