@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/helm"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
+	"github.com/flotilla-oam/flotilla/internal/view/preview"
 )
 
 // A chartFlag maps the name of a component to the path of a local chart.
@@ -113,18 +114,18 @@ func (in inputs) planOptions(ctx context.Context) []plan.Option {
 	}
 	var err error
 	c.fetcher.Local = c.local
-	if c.sources, err = c.fetcher.Fetch(ctx, in.app.HubAfterApply(in.hub), c.uses, nil); err != nil {
+	if c.sources, err = c.fetcher.Fetch(ctx, in.App.HubAfterApply(in.Hub), c.uses, nil); err != nil {
 		c.options = []plan.Option{func(charts *render.Charts) { charts.Unavailable = withLocalChartHint(err) }}
 		return c.options
 	}
 	c.options = []plan.Option{plan.WithCharts(c.sources)}
-	if in.hub != nil {
-		inventories, err := listInventories(ctx, in.hub, client.ObjectKeyFromObject(in.app.Application))
+	if in.Hub != nil {
+		inventories, err := listInventories(ctx, in.Hub, client.ObjectKeyFromObject(in.App.Application))
 		if err != nil {
-			in.warn("charts that look up their own objects may render differently here than in the controller: %v", err)
+			in.Warn("charts that look up their own objects may render differently here than in the controller: %v", err)
 		}
 		c.options = append(c.options, plan.WithClusters(&delivery.ChartReader{
-			Hub: in.gateway(), Registered: in.inventory.Fleet(), Inventories: inventories, Warn: func(message string) { in.warn("%s", message) },
+			Hub: in.Gateway(), Registered: in.Inventory.Fleet(), Inventories: inventories, Warn: func(message string) { in.Warn("%s", message) },
 		}))
 	}
 	return c.options
@@ -132,13 +133,7 @@ func (in inputs) planOptions(ctx context.Context) []plan.Option {
 
 // secrets returns a masker for the values that the charts read from Secrets, through valuesFrom or lookup.
 func (c *charts) secrets(outcomes []plan.Outcome) masking.Masker {
-	maskers := []masking.Masker{c.sources.Masker()}
-	for _, o := range outcomes {
-		for _, object := range o.Objects() {
-			maskers = append(maskers, object.Secrets)
-		}
-	}
-	return masking.Join(maskers...)
+	return masking.Join(c.sources.Masker(), preview.Secrets(outcomes))
 }
 
 // withLocalChartHint suggests --chart for each chart that could not be fetched. Only the CLI has that option.
@@ -162,7 +157,7 @@ func (in inputs) warnOfPlaceholders(outcomes []plan.Outcome) {
 	for _, o := range outcomes {
 		for _, object := range o.Objects() {
 			if len(object.Generated) > 0 {
-				in.warn("the chart of component %q generates values, such as passwords; placeholders are printed, and each cluster gets its own", object.Component)
+				in.Warn("the chart of component %q generates values, such as passwords; placeholders are printed, and each cluster gets its own", object.Component)
 			}
 		}
 	}

@@ -13,14 +13,14 @@ import (
 // checkChartsAsKubeVela returns the reasons why KubeVela's webhook would refuse the Application. That webhook
 // fetches and renders each component's chart as it is written, without applying policies.
 func (in inputs) checkChartsAsKubeVela(ctx context.Context) (problems input.Problems) {
-	hub, _ := in.inventory.Fleet().Get(fleet.Hub)
+	hub, _ := in.Inventory.Fleet().Get(fleet.Hub)
 	in.charts.fetcher.Local = in.charts.local
-	for i, spec := range in.app.Spec.Components {
-		use, isChart := render.WrittenChartUse(in.revision, spec, field.NewPath("spec", "components").Index(i).Child("properties"))
+	for i, spec := range in.App.Spec.Components {
+		use, isChart := render.WrittenChartUse(in.Revision, spec, field.NewPath("spec", "components").Index(i).Child("properties"))
 		if !isChart {
 			continue
 		}
-		archive, fetchProblems := in.charts.fetcher.FetchAsKubeVela(ctx, in.app.HubAfterApply(in.hub), use, in.charts.sources)
+		archive, fetchProblems := in.charts.fetcher.FetchAsKubeVela(ctx, in.App.HubAfterApply(in.Hub), use, in.charts.sources)
 		if problems = append(problems, fetchProblems...); archive == nil {
 			continue
 		}

@@ -56,11 +56,11 @@ func completeCluster(cmd *cobra.Command, _ []string, typed string) ([]string, co
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	clusters := loaded.inventory.Fleet()
+	clusters := loaded.Inventory.Fleet()
 	if f.file != "-" {
 		if app, _ := f.loadApplication(cmd, f.file); app.Checkable {
 			// Without definitions nothing is rendered, but the clusters' names are still found.
-			clusters, _ = source.WithOwnClusters(cmd.Context(), loaded.inventory, source.NewDefinitions().Revision(app.Application))
+			clusters, _ = source.WithOwnClusters(cmd.Context(), loaded.Inventory, source.NewDefinitions().Revision(app.Application))
 		}
 	}
 	return startingWith(typed, clusters.Names())

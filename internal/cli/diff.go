@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/admission"
 	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/view/preview"
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
 )
 
@@ -102,7 +102,7 @@ func (d *diffCommand) run(cmd *cobra.Command) error {
 func (d *diffCommand) withHub(cmd *cobra.Command, in inputs) (comparison, error) {
 	ctx := cmd.Context()
 	current := in.current(ctx)
-	in.revision.Name = source.RevisionName(in.app.Application, current)
+	in.Revision.Name = source.RevisionName(in.App.Application, current)
 	before, err := in.sideOnHub(ctx, current, d.live)
 	if err != nil {
 		return comparison{}, err
@@ -122,7 +122,7 @@ func (d *diffCommand) objectsOnHub(cmd *cobra.Command, in inputs, current *v1bet
 		if err != nil {
 			return diff.Report{}, fmt.Errorf("%w\ngive the old Application with --against, or use --live to compare with the clusters", err)
 		}
-		if len(plan.Steps(in.app.Application)) == 0 || switchesSteps(old, in) {
+		if len(plan.Steps(in.App.Application)) == 0 || switchesSteps(old, in) {
 			return comparePlans(cmd.Context(), old, in)
 		}
 	}
@@ -136,45 +136,18 @@ func (d *diffCommand) objectsOnHub(cmd *cobra.Command, in inputs, current *v1bet
 }
 
 func (d *diffCommand) withDeployed(cmd *cobra.Command, in inputs, outcomes []plan.Outcome) (diff.Report, error) {
-	inventories, err := listInventories(cmd.Context(), in.hub, client.ObjectKeyFromObject(in.app.Application))
+	inventories, err := listInventories(cmd.Context(), in.Hub, client.ObjectKeyFromObject(in.App.Application))
 	if err != nil {
 		return diff.Report{}, err
 	}
-	for _, part := range leaveOutUnread(outcomes, inventories) {
+	for _, part := range preview.LeaveOutUnread(outcomes, inventories) {
 		warn(cmd, "the objects of component %q are not compared, because %s", part.Spec.Name, part.Opaque)
 	}
 	if d.live {
 		warnOfOpaque(cmd, outcomes, "read")
-		return diff.Live{Hub: in.gateway(), Application: in.app.Application, Inventories: inventories, Registered: in.inventory.Fleet()}.Compare(cmd.Context(), outcomes)
+		return diff.Live{Hub: in.Gateway(), Application: in.App.Application, Inventories: inventories, Registered: in.Inventory.Fleet()}.Compare(cmd.Context(), outcomes)
 	}
-	before, errBefore := diff.Deployed(inventories)
-	after, errAfter := diff.Planned(outcomes)
-	after, masked := after.MaskedLike(before)
-	for _, object := range masked {
-		warn(cmd, "the secret values of %s are not compared, because nothing is recorded of values that were copied from the hub or made by a chart; --live compares them", object)
-	}
-	return diff.Compare(before, after.WithGeneratedOf(before)), errors.Join(errBefore, errAfter)
-}
-
-// leaveOutUnread removes from both sides the components whose objects only the controller can read. Otherwise the
-// diff would show those objects as removed. It returns one part for each such component.
-func leaveOutUnread(outcomes []plan.Outcome, inventories []v1alpha1.ClusterInventory) []plan.Part {
-	var unread []plan.Part
-	isUnread := func(name string) bool {
-		return slices.ContainsFunc(unread, func(part plan.Part) bool { return part.Spec.Name == name })
-	}
-	for i, o := range outcomes {
-		outcomes[i].Parts = slices.DeleteFunc(o.Parts, func(part plan.Part) bool {
-			if part.Unread && !isUnread(part.Spec.Name) {
-				unread = append(unread, part)
-			}
-			return part.Unread
-		})
-	}
-	for i, inventory := range inventories {
-		inventories[i].Spec.Components = slices.DeleteFunc(inventory.Spec.Components, func(c v1alpha1.InventoryComponent) bool { return isUnread(c.Name) })
-	}
-	return unread
+	return preview.CompareWithDeployed(outcomes, inventories, in.Warn)
 }
 
 func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error) {
@@ -187,22 +160,22 @@ func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error
 	if err != nil {
 		return comparison{}, err
 	}
-	refusals, err := admission.CheckEdit(ctx, nil, old.app.Application, in.app.Application)
-	result, errKept := comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(ctx, old.app.Application, old, in)
+	refusals, err := admission.CheckEdit(ctx, nil, old.App.Application, in.App.Application)
+	result, errKept := comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(ctx, old.App.Application, old, in)
 	return result, errors.Join(err, errKept)
 }
 
 // switchesSteps reports whether an edit changes which steps are KubeVela's built-in steps.
 func switchesSteps(old, now inputs) bool {
-	return !slices.Equal(plan.BuiltInStepNames(old.app.Application), plan.BuiltInStepNames(now.app.Application))
+	return !slices.Equal(plan.BuiltInStepNames(old.App.Application), plan.BuiltInStepNames(now.App.Application))
 }
 
 func comparePlans(ctx context.Context, old, now inputs) (diff.Report, error) {
 	// Plan every step. Otherwise a step that changes its type would seem to add or remove everything that it
 	// deploys.
 	if switchesSteps(old, now) {
-		old.everyStep, old.charts.uses = true, plan.ChartUsesOfEveryStep(old.revision)
-		now.everyStep, now.charts.uses = true, plan.ChartUsesOfEveryStep(now.revision)
+		old.everyStep, old.charts.uses = true, plan.ChartUsesOfEveryStep(old.Revision)
+		now.everyStep, now.charts.uses = true, plan.ChartUsesOfEveryStep(now.Revision)
 	}
 	outcomes, err := now.planCompared(ctx)
 	if err != nil {
@@ -225,9 +198,9 @@ func (d *diffCommand) loadCurrent(cmd *cobra.Command, in inputs, current *v1beta
 	if err != nil {
 		return inputs{}, err
 	}
-	old, err := d.oldSide(cmd, &inputFlags{}, app, in.fleetSource, in)
+	old, err := d.oldSide(cmd, &inputFlags{}, app, in.Source, in)
 	if err == nil {
-		old.revision.Name = source.RevisionName(current, current)
+		old.Revision.Name = source.RevisionName(current, current)
 	}
 	return old, err
 }
@@ -238,8 +211,8 @@ func (d *diffCommand) loadAgainst(cmd *cobra.Command, in inputs) (inputs, error)
 	if err != nil {
 		return inputs{}, err
 	}
-	loaded := in.fleetSource
-	if loaded.hub != nil && app.Namespace != in.app.Namespace {
+	loaded := in.Source
+	if loaded.Hub != nil && app.Namespace != in.App.Namespace {
 		if loaded, err = d.loadFleet(cmd, app.Namespace); err != nil {
 			return inputs{}, err
 		}
@@ -247,12 +220,12 @@ func (d *diffCommand) loadAgainst(cmd *cobra.Command, in inputs) (inputs, error)
 	return d.oldSide(cmd, &d.inputFlags, app, loaded, in)
 }
 
-func (d *diffCommand) oldSide(cmd *cobra.Command, flags *inputFlags, app source.Application, loaded fleetSource, in inputs) (inputs, error) {
+func (d *diffCommand) oldSide(cmd *cobra.Command, flags *inputFlags, app source.Application, loaded preview.Source, in inputs) (inputs, error) {
 	old, err := flags.withDefinitions(cmd, app, loaded)
 	if err != nil {
 		return inputs{}, err
 	}
-	if old.charts, err = d.againstCharts.read("--against-chart", old.revision); err != nil {
+	if old.charts, err = d.againstCharts.read("--against-chart", old.Revision); err != nil {
 		return inputs{}, err
 	}
 	old.charts.shareUnchanged(in.charts)

@@ -26,8 +26,8 @@ func (c comparison) differs() bool { return len(c.Groups)+len(c.VClusters)+len(c
 // withKept marks the objects that would stay on their clusters after the edit.
 func (c comparison) withKept(ctx context.Context, before *v1beta1.Application, old, now inputs) (comparison, error) {
 	// Planning has already reported any problem with these fleets.
-	oldFleet, _ := source.WithOwnClusters(ctx, old.inventory, old.revision)
-	newFleet, _ := source.WithOwnClusters(ctx, now.inventory, now.revision)
+	oldFleet, _ := source.WithOwnClusters(ctx, old.Inventory, old.Revision)
+	newFleet, _ := source.WithOwnClusters(ctx, now.Inventory, now.Revision)
 	memberships := map[vclusterpreview.Action]rollout.Membership{vclusterpreview.Deleted: rollout.Destroying, vclusterpreview.Detached: rollout.Detaching}
 	leaving := map[string]rollout.Membership{}
 	for _, change := range c.VClusters {
@@ -37,7 +37,7 @@ func (c comparison) withKept(ctx context.Context, before *v1beta1.Application, o
 	}
 	var err error
 	c.Report, err = c.MarkKept(diff.Edit{
-		Before: diff.Side{Application: before, Fleet: oldFleet}, After: diff.Side{Application: now.app.Application, Fleet: newFleet}, Leaving: leaving,
+		Before: diff.Side{Application: before, Fleet: oldFleet}, After: diff.Side{Application: now.App.Application, Fleet: newFleet}, Leaving: leaving,
 	})
 	return c, err
 }

@@ -51,8 +51,8 @@ func (e *explainCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	clusters, outcomes, problems := in.planAll(cmd.Context())
-	failed := in.app.Document.Locate(problems).OrNil()
-	result, err := explain.Cluster(e.cluster, in.app, clusters, outcomes)
+	failed := in.App.Document.Locate(problems).OrNil()
+	result, err := explain.Cluster(e.cluster, in.App, clusters, outcomes)
 	if err != nil {
 		return errors.Join(failed, fmt.Errorf("--cluster: %w", err))
 	}

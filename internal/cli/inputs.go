@@ -7,13 +7,13 @@ import (
 	"os"
 	"slices"
 
-	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
+	"github.com/flotilla-oam/flotilla/internal/view/preview"
 )
 
 // inputFlags say where an Application, its definitions and the fleet come from.
@@ -43,14 +43,10 @@ func (f *inputFlags) check() error {
 
 // inputs has everything that a plan is made from.
 type inputs struct {
-	fleetSource
-	app      source.Application
-	revision *v1beta1.ApplicationRevision
+	preview.Inputs
 	// everyStep also plans KubeVela's built-in steps when there are clusterset-deploy steps.
 	everyStep bool
-	// badReferences are the problems from reading the objects that ref-objects components copy.
-	badReferences input.Problems
-	charts        *charts
+	charts    *charts
 }
 
 func (f *inputFlags) load(cmd *cobra.Command) (inputs, error) {
@@ -85,53 +81,43 @@ func (f *inputFlags) namespace() string {
 }
 
 // combine adds the definitions and charts to an Application and its fleet.
-func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded fleetSource) (inputs, error) {
+func (f *inputFlags) combine(cmd *cobra.Command, app source.Application, loaded preview.Source) (inputs, error) {
 	in, err := f.withDefinitions(cmd, app, loaded)
 	if err == nil {
-		in.charts, err = f.charts.read("--chart", in.revision)
+		in.charts, err = f.charts.read("--chart", in.Revision)
 	}
 	return in, err
 }
 
 // withDefinitions finds an Application's definitions, and the other objects that it refers to. Without a hub, it
 // uses the built-in definitions.
-func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application, loaded fleetSource) (inputs, error) {
+func (f *inputFlags) withDefinitions(cmd *cobra.Command, app source.Application, loaded preview.Source) (inputs, error) {
 	definitions := source.NewDefinitions()
-	if loaded.hub == nil {
+	if loaded.Hub == nil {
 		if err := definitions.AddBuiltIn(); err != nil {
 			return inputs{}, err
 		}
 	}
-	definitions.AddCatalog(loaded.catalog, app.Namespace)
+	definitions.AddCatalog(loaded.Catalog, app.Namespace)
 	for _, path := range f.definitions {
 		if err := definitions.AddPath(path); err != nil {
 			return inputs{}, inFile(path, err)
 		}
 	}
-	app, problems := app.WithReferences(cmd.Context(), loaded.hub)
-	if problems = append(problems, definitions.Pin(cmd.Context(), app, loaded.hub)...); len(problems) > 0 {
-		return inputs{}, app.Document.Locate(problems)
-	}
-	in := inputs{fleetSource: loaded, app: app, revision: definitions.Revision(app.Application)}
-	if loaded.hub != nil {
-		var forbidden error
-		if in.badReferences, forbidden = source.AddReferredObjects(cmd.Context(), loaded.hub, in.revision); forbidden != nil {
-			warn(cmd, "%v", forbidden)
-		}
-	}
-	return in, nil
+	in, err := loaded.Inputs(cmd.Context(), app, definitions)
+	return inputs{Inputs: in}, err
 }
 
 // preview plans the Application, and warns about the steps that cannot be previewed.
 func (in inputs) preview(ctx context.Context, clusters fleet.Fleet) ([]plan.Outcome, input.Problems) {
-	preview := plan.Preview
+	planSteps := plan.Preview
 	if in.everyStep {
-		preview = plan.PreviewEveryStep
+		planSteps = plan.PreviewEveryStep
 	}
-	outcomes, problems := preview(ctx, in.revision, clusters, in.planOptions(ctx)...)
+	outcomes, problems := planSteps(ctx, in.Revision, clusters, in.planOptions(ctx)...)
 	if len(problems) == 0 {
-		for _, gap := range in.app.Document.Locate(plan.PreviewGaps(in.app.Application, in.everyStep)) {
-			in.warn("%s: %s", gap.Position, gap.Message)
+		for _, gap := range in.App.Document.Locate(plan.PreviewGaps(in.App.Application, in.everyStep)) {
+			in.Warn("%s: %s", gap.Position, gap.Message)
 		}
 	}
 	return outcomes, problems
@@ -141,17 +127,17 @@ func (in inputs) preview(ctx context.Context, clusters fleet.Fleet) ([]plan.Outc
 func (in inputs) planAll(ctx context.Context) (fleet.Fleet, []plan.Outcome, input.Problems) {
 	clusters, problems := in.withOwnClusters(ctx)
 	outcomes, more := in.preview(ctx, clusters)
-	return clusters, outcomes, slices.Concat(in.badReferences, problems, more)
+	return clusters, outcomes, slices.Concat(in.BadReferences, problems, more)
 }
 
 // planValid plans the Application, and returns an error if it has a problem on any cluster.
 func (in inputs) planValid(ctx context.Context) (fleet.Fleet, []plan.Outcome, error) {
 	clusters, problems := in.withOwnClusters(ctx)
 	var outcomes []plan.Outcome
-	if problems = append(problems, in.badReferences...); len(problems) == 0 {
+	if problems = append(problems, in.BadReferences...); len(problems) == 0 {
 		outcomes, problems = in.preview(ctx, clusters)
 	}
-	return clusters, outcomes, in.app.Document.Locate(problems).OrNil()
+	return clusters, outcomes, in.App.Document.Locate(problems).OrNil()
 }
 
 // A fileError records which file an error is about, without changing its message. It is for errors that already

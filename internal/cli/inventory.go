@@ -67,23 +67,23 @@ func (i *inventoryCommand) wants(d schemas.Definition) bool {
 func (i *inventoryCommand) run(cmd *cobra.Command) error {
 	namespace := i.namespaceFlag
 	loaded, err := i.loadFleet(cmd, namespace)
-	if apierrors.IsForbidden(err) && namespace == "" && len(loaded.inventory.Clusters) > 0 {
+	if apierrors.IsForbidden(err) && namespace == "" && len(loaded.Inventory.Clusters) > 0 {
 		return fmt.Errorf("%w; if you may read them in one namespace, name it with -n", err)
 	}
 	builtIn := source.NewDefinitions()
 	if err := errors.Join(err, builtIn.AddBuiltIn()); err != nil {
 		return err
 	}
-	if loaded.hub != nil {
-		if rules, err := loaded.readVClusterRules(cmd.Context()); err != nil {
+	if loaded.Hub != nil {
+		if rules, err := readVClusterRules(cmd.Context(), loaded.Hub); err != nil {
 			warn(cmd, "the hub's allowedValues and VClusterAddOns are left out: %v", err)
 		} else {
-			loaded.inventory.VClusters = *rules
+			loaded.Inventory.VClusters = *rules
 		}
 	}
-	export := source.NewExport(loaded.inventory, loaded.catalog.WithoutKnown(builtIn))
+	export := source.NewExport(loaded.Inventory, loaded.Catalog.WithoutKnown(builtIn))
 	if len(i.crdGroups) > 0 {
-		if export.CRDs, err = source.ExportCRDs(cmd.Context(), loaded.inventory, i.wants); err != nil {
+		if export.CRDs, err = source.ExportCRDs(cmd.Context(), loaded.Inventory, i.wants); err != nil {
 			return fmt.Errorf("%w; name the API groups that you need with --crds", err)
 		}
 	}

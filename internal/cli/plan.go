@@ -75,7 +75,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	result, steps := plannedWaves{Waves: []plannedWave{}}, plan.PreviewedSteps(in.app.Application)
+	result, steps := plannedWaves{Waves: []plannedWave{}}, plan.PreviewedSteps(in.App.Application)
 	timed, stepTimes := slices.ContainsFunc(steps, (*plan.Step).HasChecksOrTraffic), map[string]time.Duration{}
 	for _, step := range steps {
 		turns := plan.TurnsIn(outcomes, step.Name)
@@ -103,7 +103,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		}
 	}
 	if timed {
-		result.LeastTime = new(span(plan.LeastWorkflowTime(in.app.Application.Spec.Workflow, stepTimes)))
+		result.LeastTime = new(span(plan.LeastWorkflowTime(in.App.Application.Spec.Workflow, stepTimes)))
 	}
 	return c.output.print(cmd.OutOrStdout(), result, func(p *page) { describePlan(p, result) })
 }

@@ -73,7 +73,7 @@ func (r *renderCommand) run(cmd *cobra.Command) error {
 	}
 	warnOfOpaque(cmd, outcomes, "shown")
 	in.warnOfPlaceholders(outcomes)
-	if len(plan.Steps(in.app.Application)) > 0 { // KubeVela's built-in steps do not restart pods when settings change.
+	if len(plan.Steps(in.App.Application)) > 0 { // KubeVela's built-in steps do not restart pods when settings change.
 		outcomes = plan.WithSettingsDigests(outcomes)
 	}
 

@@ -89,6 +89,6 @@ func withURLNotes(ctx context.Context, app application, status view.Status) stat
 	ctx, cancel := context.WithTimeout(ctx, follow.CheckTimeout)
 	defer cancel()
 	urls := workloads.URLsInStatus(status)
-	_ = app.checkPublished(ctx, urls) // After an error, the notes say that the URLs may not be published.
+	_ = workloads.CheckPublished(ctx, app.hub, app.ObjectKey, urls) // After an error, the notes say that the URLs may not be published.
 	return statusJSON{status, workloads.Notes(urls)}
 }

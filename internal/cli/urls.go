@@ -3,14 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net"
-	"slices"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
-	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/view/steer"
 	"github.com/flotilla-oam/flotilla/internal/view/workloads"
@@ -55,7 +52,7 @@ func (u *urlsCommand) run(cmd *cobra.Command, app application) error {
 	if len(urls) == 0 && clusterErrs != nil {
 		return clusterErrs
 	}
-	if err := app.checkPublished(cmd.Context(), urls); apierrors.IsForbidden(err) {
+	if err := workloads.CheckPublished(cmd.Context(), app.hub, app.ObjectKey, urls); apierrors.IsForbidden(err) {
 		warn(cmd, "cannot tell which vClusters are published; ask for a RoleBinding to the ClusterRole flotilla-viewer in namespace %q", app.Namespace)
 	} else if err != nil {
 		warn(cmd, "cannot tell which vClusters are published: %v", err)
@@ -67,23 +64,6 @@ func (u *urlsCommand) run(cmd *cobra.Command, app application) error {
 		return err
 	}
 	return clusterErrs
-}
-
-// checkPublished marks the URLs that the hub does not publish, and adds the command that reaches each of them.
-// If it cannot read the vClusters, it notes that URLs may not be published, and returns the error.
-func (a application) checkPublished(ctx context.Context, urls []workloads.URL) (err error) {
-	if slices.ContainsFunc(urls, workloads.URL.MayBelongToVCluster) {
-		publishing := workloads.Publishing{LookupHost: net.DefaultResolver.LookupHost}
-		publishing.VClusters, err = fleetinfo.ReadVClusters(ctx, a.hub)
-		publishing.Unread = err != nil
-		publishing.Correct(ctx, urls)
-	}
-	for i, url := range urls {
-		if url.NeedsForwarding() {
-			urls[i].PortForward = fmt.Sprintf("flotilla port-forward %s --cluster %s -n %s", a.Name, url.Cluster, a.Namespace)
-		}
-	}
-	return err
 }
 
 // exposed returns the objects that can have URLs, on one cluster or, if cluster is empty, on all. It fails if

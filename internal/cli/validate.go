@@ -133,7 +133,7 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 		return found, []error{appErr, err}
 	}
 	clusters, outcomes, problems := in.planAll(cmd.Context())
-	found = findings{app: in.app.Application, outcomes: outcomes}
+	found = findings{app: in.App.Application, outcomes: outcomes}
 
 	var decodeProblems input.FileProblems
 	errors.As(appErr, &decodeProblems)
@@ -149,14 +149,14 @@ func (v *validateCommand) validate(cmd *cobra.Command) (found findings, errs []e
 	}
 	if v.server && len(problems) == 0 && !plan.OnlyCreatesClusters(found.app) {
 		if len(plan.Steps(found.app)) == 0 {
-			in.warn("no cluster is asked, because --server tries only what clusterset-deploy steps would apply")
+			in.Warn("no cluster is asked, because --server tries only what clusterset-deploy steps would apply")
 		}
 		found.dryRun, err = preflight.Check{
-			Hub: in.gateway(), Client: in.hub, Revision: in.revision, Options: in.planOptions(cmd.Context()), Registered: in.inventory, Fleet: clusters,
+			Hub: in.Gateway(), Client: in.Hub, Revision: in.Revision, Options: in.planOptions(cmd.Context()), Registered: in.Inventory, Fleet: clusters,
 		}.Run(cmd.Context())
 		problems = found.dryRun.Problems
 	}
-	return found, []error{err, in.app.Document.Locate(problems).OrNil()}
+	return found, []error{err, in.App.Document.Locate(problems).OrNil()}
 }
 
 // mayBeCausedBy reports whether a problem may be the result of a misspelled field next to it. For example,

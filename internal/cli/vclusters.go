@@ -23,16 +23,16 @@ import (
 // withOwnClusters returns the fleet with the clusters that the Application creates, and the problems for which the
 // hub would refuse those clusters.
 func (in inputs) withOwnClusters(ctx context.Context) (fleet.Fleet, input.Problems) {
-	clusters, problems := source.WithOwnClusters(ctx, in.inventory, in.revision)
-	vclusters := vclusterpreview.Render(ctx, in.revision)
+	clusters, problems := source.WithOwnClusters(ctx, in.Inventory, in.Revision)
+	vclusters := vclusterpreview.Render(ctx, in.Revision)
 	if len(vclusters) == 0 {
 		return clusters, problems
 	}
-	rules := &in.inventory.VClusters
-	if in.hub != nil {
+	rules := &in.Inventory.VClusters
+	if in.Hub != nil {
 		var err error
-		if rules, err = in.readVClusterRules(ctx); err != nil {
-			in.warn("the values and add-ons of vClusters are not checked: %v", err)
+		if rules, err = readVClusterRules(ctx, in.Hub); err != nil {
+			in.Warn("the values and add-ons of vClusters are not checked: %v", err)
 		}
 	}
 	return clusters, append(problems, vclusterpreview.Check(vclusters, in.renderOnHub(ctx, in.current(ctx)), rules)...)
@@ -41,11 +41,11 @@ func (in inputs) withOwnClusters(ctx context.Context) (fleet.Fleet, input.Proble
 // current returns the Application as it is on the hub. The result is empty if it does not exist or cannot be read.
 func (in inputs) current(ctx context.Context) *v1beta1.Application {
 	app := &v1beta1.Application{}
-	if in.hub == nil {
+	if in.Hub == nil {
 		return app
 	}
-	if err := in.hub.Get(ctx, client.ObjectKeyFromObject(in.app.Application), app); client.IgnoreNotFound(err) != nil {
-		in.warn("cannot read the Application from the hub, so changes to its existing vClusters are not checked: %v", err)
+	if err := in.Hub.Get(ctx, client.ObjectKeyFromObject(in.App.Application), app); client.IgnoreNotFound(err) != nil {
+		in.Warn("cannot read the Application from the hub, so changes to its existing vClusters are not checked: %v", err)
 	}
 	return app
 }
@@ -53,21 +53,21 @@ func (in inputs) current(ctx context.Context) *v1beta1.Application {
 // renderOnHub renders an Application's vClusters with the hub's own definitions.
 func (in inputs) renderOnHub(ctx context.Context, app *v1beta1.Application) []vclusterpreview.VCluster {
 	definitions := source.NewDefinitions()
-	definitions.AddCatalog(in.catalog, app.Namespace)
-	if unpinned := definitions.Pin(ctx, source.Application{Application: app}, in.hub); len(unpinned) > 0 {
-		in.warn("the hub's Application is rendered with current definitions: %v", unpinned)
+	definitions.AddCatalog(in.Catalog, app.Namespace)
+	if unpinned := definitions.Pin(ctx, source.Application{Application: app}, in.Hub); len(unpinned) > 0 {
+		in.Warn("the hub's Application is rendered with current definitions: %v", unpinned)
 	}
 	return vclusterpreview.Render(ctx, definitions.Revision(app))
 }
 
 // refusals returns why the hub would refuse to change its Application into this one.
 func (in inputs) refusals(ctx context.Context, current *v1beta1.Application) []string {
-	if in.hub == nil {
+	if in.Hub == nil {
 		return nil
 	}
-	refusals, err := vclusterpreview.Refusals(ctx, in.hub, current, in.app.Application)
+	refusals, err := vclusterpreview.Refusals(ctx, in.Hub, current, in.App.Application)
 	if err != nil {
-		in.warn("cannot check who uses each vCluster and what its volume allows, so the hub may still refuse the edit: %v", err)
+		in.Warn("cannot check who uses each vCluster and what its volume allows, so the hub may still refuse the edit: %v", err)
 	}
 	return refusals
 }
@@ -83,9 +83,9 @@ func (in inputs) checkEdit(ctx context.Context) input.Problems {
 
 // warnOfUnapplied warns about vClusters that the hub would accept, but that no step creates.
 func (in inputs) warnOfUnapplied() {
-	for _, c := range in.app.Spec.Components {
-		if kubevela.IsVCluster(c) && !admission.MayApply(in.app.Application, c.Name) {
-			in.warn("no step creates the vCluster of component %q; list it in the components of a join-cluster step", c.Name)
+	for _, c := range in.App.Spec.Components {
+		if kubevela.IsVCluster(c) && !admission.MayApply(in.App.Application, c.Name) {
+			in.Warn("no step creates the vCluster of component %q; list it in the components of a join-cluster step", c.Name)
 		}
 	}
 }
@@ -94,10 +94,10 @@ func (in inputs) warnOfUnapplied() {
 // VClusterEnvironment of each.
 func (in inputs) planRendered(ctx context.Context) ([]plan.Outcome, error) {
 	clusters, outcomes, err := in.planValid(ctx)
-	if err != nil || !plan.OnlyCreatesClusters(in.app.Application) {
+	if err != nil || !plan.OnlyCreatesClusters(in.App.Application) {
 		return outcomes, err
 	}
-	vclusters := slices.DeleteFunc(vclusterpreview.Render(ctx, in.revision), func(v vclusterpreview.VCluster) bool { return !v.Applied })
+	vclusters := slices.DeleteFunc(vclusterpreview.Render(ctx, in.Revision), func(v vclusterpreview.VCluster) bool { return !v.Applied })
 	for _, v := range vclusters {
 		cluster, _ := clusters.Get(v.Environment.GetName())
 		object := plan.Object{Object: &override.Object{Rendered: v.Environment, Final: v.Environment}, OnHub: true}
@@ -109,27 +109,27 @@ func (in inputs) planRendered(ctx context.Context) ([]plan.Outcome, error) {
 
 // planCompared plans what flotilla diff compares.
 func (in inputs) planCompared(ctx context.Context) ([]plan.Outcome, error) {
-	if app := in.app.Application; len(app.Spec.Components) == 0 && len(plan.Steps(app)) == 0 {
+	if app := in.App.Application; len(app.Spec.Components) == 0 && len(plan.Steps(app)) == 0 {
 		return nil, nil // The Application is empty, as it is after its last vCluster is dropped.
 	}
 	_, outcomes, problems := in.planAll(ctx)
-	return outcomes, in.app.Document.Locate(problems).OrNil()
+	return outcomes, in.App.Document.Locate(problems).OrNil()
 }
 
 // side returns the Application as one side of a comparison of vClusters.
 func (in inputs) side(ctx context.Context) vclusterpreview.Side {
-	return vclusterpreview.SideOf(in.app.Application, vclusterpreview.Render(ctx, in.revision))
+	return vclusterpreview.SideOf(in.App.Application, vclusterpreview.Render(ctx, in.Revision))
 }
 
 // sideOnHub returns the vClusters in the spec of the hub's Application or, if live is set, those that exist on the
 // hub.
 func (in inputs) sideOnHub(ctx context.Context, current *v1beta1.Application, live bool) (vclusterpreview.Side, error) {
-	if !live || !admission.HasVClusters(current) && !admission.HasVClusters(in.app.Application) {
+	if !live || !admission.HasVClusters(current) && !admission.HasVClusters(in.App.Application) {
 		return vclusterpreview.SideOf(current, in.renderOnHub(ctx, current)), nil
 	}
-	environments, err := vclusterpreview.ReadLive(ctx, in.hub, client.ObjectKeyFromObject(in.app.Application))
+	environments, err := vclusterpreview.ReadLive(ctx, in.Hub, client.ObjectKeyFromObject(in.App.Application))
 	if apierrors.IsForbidden(err) {
-		in.warn("vClusters are compared with the hub's Application, because you may not list vclusterenvironments")
+		in.Warn("vClusters are compared with the hub's Application, because you may not list vclusterenvironments")
 		return in.sideOnHub(ctx, current, false)
 	}
 	return vclusterpreview.Side{Application: current, Environments: environments}, err

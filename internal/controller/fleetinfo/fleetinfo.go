@@ -26,8 +26,8 @@ const (
 	keyFleet = "fleet.json.gz"
 )
 
-// configMap is created by the addon.
-var configMap = client.ObjectKey{Namespace: systemNamespace, Name: "flotilla-fleet"}
+// ConfigMap is where the fleet is published. The addon creates it.
+var ConfigMap = client.ObjectKey{Namespace: systemNamespace, Name: "flotilla-fleet"}
 
 // A snapshot is what the controller publishes.
 type snapshot struct {
@@ -85,7 +85,16 @@ func (s snapshot) encode() ([]byte, error) {
 
 // Read returns the fleet as the controller last published it, with the hub's rules for vClusters.
 func Read(ctx context.Context, hub client.Reader) (fleet.Inventory, error) {
-	s, allowedValues, err := read(ctx, hub)
+	published, err := get(ctx, hub)
+	if err != nil {
+		return fleet.Inventory{}, err
+	}
+	return Decode(published)
+}
+
+// Decode is like Read, for a caller that has the ConfigMap.
+func Decode(published *corev1.ConfigMap) (fleet.Inventory, error) {
+	s, allowedValues, err := decode(published)
 	if err != nil {
 		return fleet.Inventory{}, err
 	}
@@ -94,20 +103,24 @@ func Read(ctx context.Context, hub client.Reader) (fleet.Inventory, error) {
 	return inventory, nil
 }
 
-func read(ctx context.Context, hub client.Reader) (s snapshot, allowedValues []string, _ error) {
+func get(ctx context.Context, hub client.Reader) (*corev1.ConfigMap, error) {
 	var published corev1.ConfigMap
-	if err := hub.Get(ctx, configMap, &published); err != nil {
-		return s, nil, fmt.Errorf("cannot read the ConfigMap %s: %w", configMap, err)
+	if err := hub.Get(ctx, ConfigMap, &published); err != nil {
+		return nil, fmt.Errorf("cannot read the ConfigMap %s: %w", ConfigMap, err)
 	}
+	return &published, nil
+}
+
+func decode(published *corev1.ConfigMap) (s snapshot, allowedValues []string, _ error) {
 	if published.BinaryData[keyFleet] == nil {
-		return s, nil, fmt.Errorf("the controller has not yet written the ConfigMap %s; check it with flotilla doctor", configMap)
+		return s, nil, fmt.Errorf("the controller has not yet written the ConfigMap %s; check it with flotilla doctor", ConfigMap)
 	}
 	text, err := gzip.NewReader(bytes.NewReader(published.BinaryData[keyFleet]))
 	if err == nil {
 		err = json.NewDecoder(text).Decode(&s)
 	}
 	if err = errors.Join(err, json.Unmarshal([]byte(published.Data[keyAllowedValues]), &allowedValues)); err != nil {
-		return snapshot{}, nil, fmt.Errorf("the ConfigMap %s is damaged; delete it, and the addon creates it again: %w", configMap, err)
+		return snapshot{}, nil, fmt.Errorf("the ConfigMap %s is damaged; delete it, and the addon creates it again: %w", ConfigMap, err)
 	}
 	return s, allowedValues, nil
 }

@@ -27,7 +27,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestPublishedFleetMatchesTheHub(t *testing.T) {
-	published := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.Name}, Data: map[string]string{keyAllowedValues: `["sync"]`}}
+	published := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: ConfigMap.Namespace, Name: ConfigMap.Name}, Data: map[string]string{keyAllowedValues: `["sync"]`}}
 	hub := fake.NewClientBuilder().WithScheme(scheme.New()).WithObjects(
 		published,
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{
@@ -47,7 +47,7 @@ func TestPublishedFleetMatchesTheHub(t *testing.T) {
 	publish := func() (resourceVersion string) {
 		_, err := p.Reconcile(t.Context(), ctrl.Request{})
 		must(t, err)
-		must(t, hub.Get(t.Context(), configMap, published))
+		must(t, hub.Get(t.Context(), ConfigMap, published))
 		return published.ResourceVersion
 	}
 	if first, second := publish(), publish(); first != second {

@@ -47,14 +47,14 @@ func (p publisher) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, 
 		return ctrl.Result{}, err
 	}
 	var published corev1.ConfigMap
-	if err := p.live.Get(ctx, configMap, &published); err != nil {
-		return ctrl.Result{}, fmt.Errorf("cannot read the ConfigMap %s: %w", configMap, err)
+	if err := p.live.Get(ctx, ConfigMap, &published); err != nil {
+		return ctrl.Result{}, fmt.Errorf("cannot read the ConfigMap %s: %w", ConfigMap, err)
 	}
 	if !bytes.Equal(data, published.BinaryData[keyFleet]) {
 		before := published.DeepCopy()
 		published.BinaryData = map[string][]byte{keyFleet: data}
 		if err := p.hub.Patch(ctx, &published, client.MergeFrom(before)); err != nil {
-			return ctrl.Result{}, fmt.Errorf("cannot write the ConfigMap %s: %w", configMap, err)
+			return ctrl.Result{}, fmt.Errorf("cannot write the ConfigMap %s: %w", ConfigMap, err)
 		}
 	}
 	return ctrl.Result{RequeueAfter: repairInterval}, nil

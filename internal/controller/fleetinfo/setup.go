@@ -32,7 +32,7 @@ func Setup(mgr ctrl.Manager, vclusters bool) error {
 		return fmt.Errorf("cannot read the hub's version: %w", err)
 	}
 	// Every event maps to the same request, so a burst of changes causes one reconcile.
-	request := ctrl.Request{NamespacedName: configMap}
+	request := ctrl.Request{NamespacedName: ConfigMap}
 	always := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{request} })
 	ifRelevant := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
 		if binding := object.(*rbacv1.RoleBinding); allowsPreview(binding) || isReadersBinding(binding) {

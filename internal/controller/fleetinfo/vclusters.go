@@ -27,6 +27,10 @@ func vclusterOf(env *v1alpha1.VClusterEnvironment) VCluster {
 
 // ReadVClusters returns the hub's vClusters by name, as the controller last published them.
 func ReadVClusters(ctx context.Context, hub client.Reader) (map[string]VCluster, error) {
-	s, _, err := read(ctx, hub)
+	published, err := get(ctx, hub)
+	if err != nil {
+		return nil, err
+	}
+	s, _, err := decode(published)
 	return s.VClusters, err
 }

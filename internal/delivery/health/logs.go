@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/flotilla-oam/flotilla/internal/input/masking"
@@ -41,7 +42,7 @@ func (c checker) withLastLines(ctx context.Context, result Result, exit *contain
 
 // quote returns the end of a container's output, masked and formatted to be appended to a message.
 func (c checker) quote(ctx context.Context, namespace string, pod *corev1.PodSpec, output string) string {
-	masked, err := c.maskSecrets(ctx, namespace, pod, output)
+	masked, err := MaskSecrets(ctx, c.cluster(), namespace, pod, output)
 	if err != nil {
 		return "; see its log, which is not quoted because its Secrets cannot be read to mask them"
 	}
@@ -51,12 +52,12 @@ func (c checker) quote(ctx context.Context, namespace string, pod *corev1.PodSpe
 	return ""
 }
 
-// maskSecrets masks the values of a pod's Secrets in its output, and fails if it cannot read one of them. A program
+// MaskSecrets masks the values of a pod's Secrets in its output, and fails if it cannot read one of them. A program
 // that cannot connect often prints its password, and more people can read a status than a log.
-func (c checker) maskSecrets(ctx context.Context, namespace string, pod *corev1.PodSpec, output string) (string, error) {
+func MaskSecrets(ctx context.Context, cluster kubernetes.Interface, namespace string, pod *corev1.PodSpec, output string) (string, error) {
 	values := map[string]any{}
 	for _, name := range secretsOf(pod) {
-		secret, err := c.cluster().CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+		secret, err := cluster.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
@@ -105,10 +106,13 @@ func secretsOf(pod *corev1.PodSpec) []string {
 // unprintable matches a terminal's colour codes and other control characters.
 var unprintable = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
 
+// Printable returns a container's output without colour codes and control characters, except tabs and newlines.
+func Printable(output string) string { return unprintable.ReplaceAllString(output, "") }
+
 // lastLines returns the end of a container's output as one short line.
 func lastLines(output string) string {
 	var lines []string
-	for line := range strings.Lines(unprintable.ReplaceAllString(output, "")) {
+	for line := range strings.Lines(Printable(output)) {
 		if line = strings.TrimSpace(line); line != "" {
 			lines = append(lines, line)
 		}

@@ -9,7 +9,11 @@ import (
 
 // A ForbiddenError describes a right that the caller is missing on a cluster. It does not wrap the API
 // error, so that callers cannot confuse it with a missing right to read the Application.
-type ForbiddenError struct{ Message string }
+type ForbiddenError struct {
+	Message string
+	// Right names only the right, which Message also does.
+	Right string
+}
 
 func (r ForbiddenError) Error() string { return r.Message }
 
@@ -25,9 +29,12 @@ func ExplainError(cluster string, err error) error {
 	case err == nil:
 		return nil
 	case IsForbiddenByHub(err):
-		return ForbiddenError{fmt.Sprintf("you may not reach cluster %q through the hub; for one namespace of it, first run flotilla cluster kubeconfig %[1]s --role; for all of it, ask for the verb get on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", cluster)}
+		return ForbiddenError{
+			Right:   fmt.Sprintf("get on clustergateways/proxy named %q, in the API group cluster.core.oam.dev", cluster),
+			Message: fmt.Sprintf("you may not reach cluster %q through the hub; for one namespace of it, first run flotilla cluster kubeconfig %[1]s --role; for all of it, ask for the verb get on clustergateways/proxy of that name, in the API group cluster.core.oam.dev", cluster),
+		}
 	case apierrors.IsForbidden(err):
-		return ForbiddenError{fmt.Sprintf("cluster %q: %v; ask for that right there", cluster, err)}
+		return ForbiddenError{Message: fmt.Sprintf("cluster %q: %v; ask for that right there", cluster, err), Right: fmt.Sprintf("the right that cluster %q names: %v", cluster, err)}
 	case apierrors.IsBadRequest(err) || apierrors.IsNotFound(err): // The cluster is reachable.
 		return fmt.Errorf("cluster %q: %w", cluster, err)
 	}

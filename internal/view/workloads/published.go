@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
@@ -27,6 +30,23 @@ type Publishing struct {
 // MayBelongToVCluster reports whether a URL may belong to a vCluster, so that only the hub knows if it is published.
 func (u URL) MayBelongToVCluster() bool {
 	return u.Published && u.Kind == knativeKind.String() && u.Cluster != fleet.Hub
+}
+
+// CheckPublished marks the URLs that the hub does not publish, and adds the command that reaches each of them.
+// If it cannot read the vClusters, it notes that URLs may not be published, and returns the error.
+func CheckPublished(ctx context.Context, hub client.Reader, app client.ObjectKey, urls []URL) (err error) {
+	if slices.ContainsFunc(urls, URL.MayBelongToVCluster) {
+		publishing := Publishing{LookupHost: net.DefaultResolver.LookupHost}
+		publishing.VClusters, err = fleetinfo.ReadVClusters(ctx, hub)
+		publishing.Unread = err != nil
+		publishing.Correct(ctx, urls)
+	}
+	for i, url := range urls {
+		if url.NeedsForwarding() {
+			urls[i].PortForward = fmt.Sprintf("flotilla port-forward %s --cluster %s -n %s", app.Name, url.Cluster, app.Namespace)
+		}
+	}
+	return err
 }
 
 // Correct clears Published on each Knative URL that the hub does not publish, and adds a note with the reason.
