@@ -19,6 +19,7 @@
 //     released. In between it holds all traffic if its turn has passed, and has none after a failure.
 //   - A cluster is closed while its deployment windows ([Window]) allow no turn to start.
 //   - The [Record] is everything that must be remembered between decisions.
+//   - A milestone is a start, a wait for approval or a result. The record keeps the recent ones, for notifications.
 //   - An inventory lists what the Application has on one cluster. A turn changes the
 //     inventory, and an [Order] then tells delivery to apply it.
 //   - An object is dropped when no component has it any more. It is deleted only when no
@@ -48,6 +49,7 @@
 //   - A condition for the end of a stage: scheduler.updateStage.
 //   - A rule about who gets requests: decision.trafficOrder.
 //   - A rule about order or concurrency: scheduler.startTurns.
+//   - A reason to refuse a request: requests*.go. status_steering.go asks the same code what it would answer.
 //   - A time at which the decision changes: decision.deadline, or nothing wakes the controller then.
 //
 // Add the rule to the simulation too (simulation_test.go). It runs random edits, requests

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	workflowv1alpha1 "github.com/kubevela/workflow/api/v1alpha1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -43,5 +44,8 @@ func (r *Reconciler) rebuild(ctx context.Context, app *v1beta1.Application, stat
 		completed = append(completed, c)
 	}
 	slices.SortFunc(completed, func(a, b rollout.CompletedRevision) int { return a.At.Compare(b.At) })
-	return in.Record.Rebuilt(in.Clusters, completed), nil
+	record := in.Record.Rebuilt(in.Clusters, completed)
+	// The time is higher than the lost sequence, so the precondition of an earlier request never holds again.
+	record.Sequence = time.Now().Unix()
+	return record, nil
 }
