@@ -14,6 +14,8 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
+	"github.com/flotilla-oam/flotilla/internal/view/follow"
+	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
 var notificationTargetKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindNotificationTarget)
@@ -45,7 +47,7 @@ happened. The message leaves from the hub as real ones do, whatever the target s
 and is not retried.
 
 The exit status is 1 unless the receiver accepts it. You need the ClusterRole
-%s, but no right to read the target's Secret.`, fleetAdministratorRole),
+%s, but no right to read the target's Secret.`, steer.FleetAdministratorRole),
 		Example: "  flotilla notify test releases",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" {
@@ -95,12 +97,12 @@ func requestTest(ctx context.Context, hub client.Client, name, request string) e
 	patch := client.MergeFrom(target.DeepCopy())
 	metav1.SetMetaDataAnnotation(&target.ObjectMeta, v1alpha1.AnnotationTestRequest, request)
 	switch err := hub.Patch(ctx, target, patch); {
-	case isObjectNotFound(err):
+	case follow.IsObjectNotFound(err):
 		return fmt.Errorf("there is no NotificationTarget %q; list them with kubectl get notificationtargets", name)
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%w; ask for a ClusterRoleBinding to the ClusterRole %s", err, fleetAdministratorRole)
+		return fmt.Errorf("%w; ask for a ClusterRoleBinding to the ClusterRole %s", err, steer.FleetAdministratorRole)
 	case err != nil:
-		return fmt.Errorf("cannot ask for the test: %w", withAddonHint(err))
+		return fmt.Errorf("cannot ask for the test: %w", follow.WithAddonHint(err))
 	}
 	return nil
 }
@@ -109,17 +111,17 @@ func requestTest(ctx context.Context, hub client.Client, name, request string) e
 func (n *notifyTestCommand) awaitResult(ctx context.Context, c connection, name, request string) (*v1alpha1.NotificationTarget, error) {
 	var target *v1alpha1.NotificationTarget
 	var readErr error
-	err := follower{
-		app:     application{connection: c},
-		targets: []watchTarget{targetByName(notificationTargetKind, name)},
-		check: func(ctx context.Context) (bool, error) {
+	err := follow.Follower{
+		Hub:     c.hub,
+		Targets: []follow.Target{follow.ByName(notificationTargetKind, name)},
+		Check: func(ctx context.Context) (bool, error) {
 			target = &v1alpha1.NotificationTarget{}
 			err := c.hub.Get(ctx, client.ObjectKey{Name: name}, target)
 			if ctx.Err() == nil {
 				readErr = err
 			}
 			switch {
-			case isObjectNotFound(err):
+			case follow.IsObjectNotFound(err):
 				return true, errors.New("the NotificationTarget was deleted")
 			case err != nil:
 				return false, err
@@ -130,7 +132,7 @@ func (n *notifyTestCommand) awaitResult(ctx context.Context, c connection, name,
 			}
 			return false, nil
 		},
-	}.run(ctx)
+	}.Run(ctx)
 	switch timedOut := errors.Is(err, context.DeadlineExceeded); {
 	case err == nil:
 		return target, nil
