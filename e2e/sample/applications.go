@@ -79,7 +79,7 @@ func (s *sample) release(ctx context.Context, app client.ObjectKey, revision int
 	})
 }
 
-// await waits until an Application's rollout passes a check. It gives up if the rollout stalls instead.
+// await waits until an Application's rollout passes a check. It gives up if the rollout stalls before it has completed.
 func (s *sample) await(ctx context.Context, app client.ObjectKey, check func(*v1alpha1.ClusterSetRollout) error) error {
 	return user.Await(ctx, limit, func() error {
 		var r v1alpha1.ClusterSetRollout
@@ -95,7 +95,7 @@ func (s *sample) await(ctx context.Context, app client.ObjectKey, check func(*v1
 		}
 		ready := readyCondition(&r)
 		err = fmt.Errorf("%w; %s is %s: %s", err, r.Spec.Revision, ready.Reason, ready.Message)
-		if meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled) {
+		if meta.IsStatusConditionTrue(r.Status.Conditions, v1alpha1.ConditionStalled) && hasCompleted(&r) != nil {
 			return user.PermanentError{Cause: err}
 		}
 		return err

@@ -56,7 +56,7 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 			return context.Cause(ctx)
 		case <-time.After(driftInterval):
 			// It fails if someone has deleted the Application, which must not end the clusters.
-			if err := s.scaleByHand(ctx); err != nil {
+			if err := s.editByHand(ctx); err != nil {
 				fmt.Fprintln(os.Stderr, err)
 			}
 		}

@@ -99,7 +99,7 @@ func (step trafficStep) isReached(r *v1alpha1.ClusterSetRollout) error {
 }
 
 func (s *sample) drift(ctx context.Context, app client.ObjectKey) error {
-	if err := s.scaleByHand(ctx); err != nil {
+	if err := s.editByHand(ctx); err != nil {
 		return err
 	}
 	return s.await(ctx, app, func(r *v1alpha1.ClusterSetRollout) error {
@@ -110,8 +110,9 @@ func (s *sample) drift(ctx context.Context, app client.ObjectKey) error {
 	})
 }
 
-func (s *sample) scaleByHand(ctx context.Context) error {
-	_, err := s.User.Run(ctx, "kubectl", "--context="+memberName, "--namespace="+DriftedCluster, "scale", "deployment", Drifted.Name, "--replicas=5")
+func (s *sample) editByHand(ctx context.Context) error {
+	_, err := s.User.Run(ctx, "kubectl", "--context="+memberName, "--namespace="+DriftedCluster,
+		"patch", "configmap", Drifted.Name, `--patch={"data": {"logLevel": "debug"}}`)
 	return err
 }
 

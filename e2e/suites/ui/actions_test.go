@@ -73,14 +73,17 @@ func TestAnApprovalIsForTheRevisionThatThePageShowed(t *testing.T) {
 	shown := p.confirmation()
 
 	a.edit(awaitsApproval, v1alpha1.ReasonAwaitingApproval)
-	p.has("main .problem")
-	p.lacks("#confirm:enabled")
+	p.has("main .problem", a.revisionName())
+	p.has("#confirm:disabled")
 	// The click may come before the page has heard of the revision.
 	if status, body := send(t, shown.post(t)); status != http.StatusConflict {
 		t.Errorf("the form for the earlier revision got the status %d, want %d:\n%s", status, http.StatusConflict, body)
 	}
 	expectNothingAccepted(a.Test, a.key)
 	a.RolloutStatus(a.rolloutName(), v1alpha1.ReasonAwaitingApproval)
+
+	p.click("#review")
+	p.has("#effects", a.revisionName())
 }
 
 func TestPromote(t *testing.T) {

@@ -12,30 +12,26 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/sample"
 )
 
-// A form is what the button of a confirmation page sends, and where.
-type form struct{ Action, Body string }
+// A form is the URL to which a confirmation page posts. It has the whole choice.
+type form string
 
 func (p *page) confirmation() form {
 	p.t.Helper()
 	p.has("#confirm")
-	return evaluate[form](p, `() => {
-		const form = document.querySelector("#confirm").form;
-		return {Action: new URL(form.getAttribute("action"), location).href, Body: new URLSearchParams(new FormData(form)).toString()};
-	}`)
+	return evaluate[form](p, `() => document.querySelector("#confirm").form.action`)
 }
 
 // post returns the request that a page of the form's own origin sends.
 func (f form) post(t *testing.T) *http.Request {
 	t.Helper()
-	r := newRequest(t, http.MethodPost, f.Action, f.Body)
-	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	r := newRequest(t, http.MethodPost, string(f))
 	r.Header.Set("Origin", "http://"+r.URL.Host)
 	return r
 }
 
-func newRequest(t *testing.T, method, address, body string) *http.Request {
+func newRequest(t *testing.T, method, address string) *http.Request {
 	t.Helper()
-	r, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(body))
+	r, err := http.NewRequestWithContext(t.Context(), method, address, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,13 +72,13 @@ func TestEveryRequestNeedsTheTokenAndTheHost(t *testing.T) {
 			continue // The tab's own check reports those that leave the view.
 		}
 		address.Scheme = "http"
-		r := newRequest(t, http.MethodGet, address.String(), "")
+		r := newRequest(t, http.MethodGet, address.String())
 		r.Host = net.JoinHostPort("other.example", address.Port())
 		expectRefusal(t, "for another host", r, http.StatusForbidden)
 		address.RawQuery = ""
-		expectRefusal(t, "with no token", newRequest(t, http.MethodGet, address.String(), ""), http.StatusUnauthorized)
+		expectRefusal(t, "with no token", newRequest(t, http.MethodGet, address.String()), http.StatusUnauthorized)
 		address.RawQuery = viewer.Link.RawQuery
-		expectRefusal(t, "with another view's token", newRequest(t, http.MethodGet, address.String(), ""), http.StatusUnauthorized)
+		expectRefusal(t, "with another view's token", newRequest(t, http.MethodGet, address.String()), http.StatusUnauthorized)
 	}
 }
 

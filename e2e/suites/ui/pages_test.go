@@ -13,6 +13,7 @@ func needsAttention(app client.ObjectKey) string {
 	return fmt.Sprintf("#attention li[data-application=%q]", app)
 }
 
+// expectSampleStates is not for parallel tests, whose Applications would push the sample's out of the visible items.
 func expectSampleStates(p *page) {
 	p.t.Helper()
 	for app, state := range map[client.ObjectKey]string{
@@ -29,7 +30,6 @@ func expectSampleStates(p *page) {
 }
 
 func TestTheFleetPage(t *testing.T) {
-	t.Parallel()
 	p := open(t, admin, "/")
 	expectSampleStates(p)
 	p.holds(`document.querySelector("#attention").getBoundingClientRect().top < document.querySelector("#grid").getBoundingClientRect().top`)
@@ -73,8 +73,8 @@ func TestTheRolloutPageOfARolloutUnderWay(t *testing.T) {
 	p.has("#revision", "storefront-v2")
 	p.holds(`["staging", "prod-eu", "prod-us"].map(wave => document.querySelector("[data-wave=" + wave + "]").getBoundingClientRect().left)
 		.every((left, i, all) => i === 0 || all[i - 1] < left)`)
-	p.has("[data-wave=staging] [data-cluster=staging-1][data-state=healthy]")
-	p.has("[data-wave=prod-us] [data-cluster=prod-us-01][data-state=waiting]")
+	p.has("[data-wave=staging] [data-cluster=staging-1][data-health=healthy]")
+	p.has("[data-wave=prod-us] [data-cluster=prod-us-01][data-health=waiting]")
 
 	p.click("#waves a[data-cluster=prod-eu-02]")
 	p.hasParameter("cluster", "prod-eu-02")
@@ -108,7 +108,7 @@ func TestTheClusterPages(t *testing.T) {
 	p.has("#labels", "region", "ap-northeast")
 	p.has("#addons", "knative-serving")
 	p.has(fmt.Sprintf("#applications [data-application=%q]", sample.Drifted), "0.9.6")
-	p.has("#drift", "spec.replicas", "kubectl")
+	p.has("#drift", "logLevel", "kubectl")
 
 	p.visit("/clusters/" + sample.ExpiringCluster + "?application=" + sample.Healthy.String())
 	p.has("#credentials", "days")

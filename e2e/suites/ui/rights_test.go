@@ -10,13 +10,12 @@ import (
 )
 
 func TestAViewerSeesTheFleet(t *testing.T) {
-	t.Parallel()
 	p := open(t, viewer, "/")
 	p.has("#user", webview.Viewer)
 	expectSampleStates(p)
 	p.visit("/clusters/" + sample.DriftedCluster)
 	p.has("#labels", "ap-northeast")
-	p.has("#drift", "spec.replicas")
+	p.has("#drift", "logLevel")
 
 	p.visit(rolloutPath(sample.RolledBack))
 	p.has("#cause", "no such host")
