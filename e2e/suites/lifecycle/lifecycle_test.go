@@ -121,6 +121,7 @@ func TestHubOnlyLab(t *testing.T) {
 	if _, err := f.run("exec", "--", "sh", "-c", "exit 7"); err == nil || err.Error() != "exit status 7" {
 		t.Errorf("lab exec ended with %v, want the command's exit status 7", err)
 	}
+	f.expectViewOnThisMachine()
 	out, _ := f.run("up", "--hub-only")
 	f.must(suite.Contains(out, "already running"))
 
