@@ -59,8 +59,11 @@ linters:
         clustertemplate:
           files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification,controller,view}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/clustertemplate}]
-        cli:
+        ui:
           files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification,controller,view,clustertemplate}/**", "!$test"]
+          deny: [{pkg: github.com/flotilla-oam/flotilla/internal/ui}]
+        cli:
+          files: ["**/internal/{servingcert,input,kubevela,fleet,rollout,overcommit,plan,delivery,vcluster,notification,controller,view,clustertemplate,ui}/**", "!$test"]
           deny: [{pkg: github.com/flotilla-oam/flotilla/internal/cli}]
   exclusions:
     generated: lax

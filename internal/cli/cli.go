@@ -56,7 +56,7 @@ func NewRoot() *cobra.Command {
 	}
 	for _, cmd := range []*cobra.Command{
 		newRender(), newValidate(), newDiff(), newExplain(), newPlan(), newInventory(), newImport(),
-		newList(), newStatus(), newHistory(), newApprove(), newPause(), newResume(), newRetry(), newRollback(), newRestart(), newPrune(),
+		newUI(), newList(), newStatus(), newHistory(), newApprove(), newPause(), newResume(), newRetry(), newRollback(), newRestart(), newPrune(),
 		newPromote(), newBypass(),
 		newCluster(), newNotify(), newURLs(), newPortForward(), newLogs(), newOvercommit(), newDoctor(), newVersion(), newPushImages(),
 	} {

@@ -37,13 +37,8 @@ has scaled to zero. The ports stay open when pods are replaced, until you press 
 
   # One component, at http://127.0.0.1:8080
   flotilla port-forward shop --cluster shop-staging --component storefront --port 8080`,
-		PreRunE: func(*cobra.Command, []string) error {
-			if f.port < 0 || f.port > math.MaxUint16 {
-				return fmt.Errorf("--port must be a number from 1 to %d, not %d", math.MaxUint16, f.port)
-			}
-			return nil
-		},
-		RunE: f.runE(steer.ApproverOrOperatorRole, withOwnAccesses(f.run)),
+		PreRunE: func(*cobra.Command, []string) error { return checkPort(f.port) },
+		RunE:    f.runE(steer.ApproverOrOperatorRole, withOwnAccesses(f.run)),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.cluster, "cluster", "", "the cluster; needed unless the Application has services on only one")
@@ -53,6 +48,14 @@ has scaled to zero. The ports stay open when pods are replaced, until you press 
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", f.completeDeployed(workloads.Footprint.WithURLs)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("component", f.completeFor(componentNames)))
 	return cmd
+}
+
+// checkPort checks the flag --port, for which 0 means any free port.
+func checkPort(port int) error {
+	if port < 0 || port > math.MaxUint16 {
+		return fmt.Errorf("--port must be a number from 1 to %d, not %d", math.MaxUint16, port)
+	}
+	return nil
 }
 
 func (f *portForwardCommand) run(cmd *cobra.Command, app application) error {

@@ -1,0 +1,134 @@
+// Keeps the page up to date, and adds the theme switch, the search and local times. The server renders all HTML.
+"use strict";
+
+const root = document.documentElement;
+const themes = ["system", "light", "dark"];
+
+// This runs before the first paint, so that the page never flashes in the wrong theme.
+root.dataset.theme = localStorage.getItem("theme") ?? themes[0];
+
+function nextTheme() {
+  root.dataset.theme = themes[(themes.indexOf(root.dataset.theme) + 1) % themes.length];
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+const relative = new Intl.RelativeTimeFormat("en");
+const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
+
+// The server sends absolute times, so that a page's HTML does not change as time passes.
+function showRelativeTimes(parent) {
+  for (const time of parent.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    const seconds = (at - Date.now()) / 1000;
+    const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+    const text = unit ? relative.format(Math.trunc(seconds / size), unit) : seconds > 1 ? "within a minute" : "just now";
+    if (time.textContent !== text) time.textContent = text;
+    time.title = at.toLocaleString();
+  }
+}
+
+function update(html) {
+  const next = new DOMParser().parseFromString(html, "text/html");
+  const logs = [...document.querySelectorAll("pre.log")];
+  const scrolledBack = logs.filter((log) => log.scrollTop + log.clientHeight < log.scrollHeight - 2);
+  showRelativeTimes(next);
+  document.title = next.title;
+  Idiomorph.morph(document.getElementById("page"), next.getElementById("page"), {
+    ignoreActiveValue: true,
+    // Whether details are open is the reader's choice.
+    callbacks: { beforeAttributeUpdated: (name) => name !== "open" },
+  });
+  for (const log of document.querySelectorAll("pre.log")) {
+    if (!scrolledBack.includes(log)) log.scrollTop = log.scrollHeight;
+  }
+}
+
+function setLive(state) {
+  root.dataset.live = state;
+  document.getElementById("server-lost").hidden = state !== "lost";
+  for (const actions of document.querySelectorAll("[data-writes]")) {
+    actions.inert = actions.disabled = state === "lost";
+  }
+}
+
+let socket, reconnect;
+
+// follow asks the server for the page at the current URL, and for every later version of it.
+function follow() {
+  stopFollowing();
+  socket = new WebSocket(`ws://${location.host}${location.pathname}${location.search}`);
+  socket.onmessage = (message) => {
+    update(message.data);
+    setLive("live");
+  };
+  socket.onclose = () => {
+    setLive("lost");
+    reconnect = setTimeout(follow, 2000);
+  };
+}
+
+function stopFollowing() {
+  clearTimeout(reconnect);
+  if (!socket) return;
+  socket.onmessage = socket.onclose = null;
+  socket.close();
+}
+
+let typing;
+
+function applyFilters(form) {
+  clearTimeout(typing);
+  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value !== ""));
+  history.replaceState(null, "", `${location.pathname}?${query}`);
+  follow();
+}
+
+addEventListener("input", ({ target }) => {
+  if (!target.form?.matches(".filters")) return;
+  clearTimeout(typing);
+  // A choice is applied at once, before an update of the page can undo it.
+  if (target.matches("select")) applyFilters(target.form);
+  else typing = setTimeout(applyFilters, 150, target.form);
+});
+
+// Another choice has other effects, which the user must see before confirming it.
+addEventListener("change", ({ target }) => {
+  if (!target.form?.matches(".choices")) return;
+  stopFollowing();
+  document.getElementById("confirm").disabled = true;
+  target.form.submit();
+});
+
+addEventListener("submit", (event) => {
+  if (event.target.matches(".filters")) {
+    event.preventDefault();
+    applyFilters(event.target);
+    return;
+  }
+  // One confirmation must not become two requests, and its result must not show as a change to the page it is on.
+  stopFollowing();
+  event.submitter.disabled = true;
+});
+
+addEventListener("click", ({ target }) => {
+  if (target.closest("#theme")) nextTheme();
+  if (target.closest("[data-reload]") && socket?.readyState === WebSocket.OPEN) socket.send("reload");
+});
+
+addEventListener("keydown", (event) => {
+  const search = document.getElementById("search");
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || !search || event.target.matches("input, select")) return;
+  event.preventDefault();
+  search.focus();
+  search.select();
+});
+
+addEventListener("DOMContentLoaded", () => {
+  showRelativeTimes(document);
+  setInterval(showRelativeTimes, 15000, document);
+});
+
+// These also fire when the Back button restores a page. The answer to a refused action is not followed, because
+// its URL would show the confirmation again.
+addEventListener("pageshow", () => root.dataset.live && follow());
+addEventListener("pagehide", stopFollowing);

@@ -1,0 +1,62 @@
+package ui
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/view"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// parseTemplates returns the templates, whose links are derived from root. No function here returns template.HTML
+// or the like, so html/template escapes everything.
+func parseTemplates(root link) *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"to":       root.To,
+		"isWebURL": isWebURL,
+
+		"health":     healthBadge,
+		"checkState": checkBadge,
+		"outcome":    outcomeBadge,
+		"bar":        progressBar,
+		"plot":       drawPlot,
+
+		"abbreviate":    input.AbbreviateList,
+		"base":          path.Base,
+		"path":          path.Join,
+		"count":         count,
+		"shortRevision": shortRevision,
+		"logText":       logText,
+		"value":         valueText,
+		"rest":          func(percent int32) int32 { return 100 - percent },
+		"isSet":         func(value any) bool { return value != nil },
+		"subject":       func(a view.Attention) link { return attentionLink(root, a) },
+	}).ParseFS(templateFiles, "templates/*.html"))
+}
+
+// count returns a number with its noun, such as "2 clusters".
+func count(n any, noun string) string {
+	if fmt.Sprint(n) != "1" {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// shortRevision turns shop-v2 into v2, for places that already name the Application.
+func shortRevision(application, revision string) string {
+	return strings.TrimPrefix(revision, application+"-")
+}
+
+// terminalCodes matches the escape sequences with which programs colour their logs.
+var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
+func logText(lines []string) string {
+	return terminalCodes.ReplaceAllString(strings.Join(lines, "\n"), "")
+}
