@@ -8,9 +8,9 @@ require (
 	github.com/Masterminds/semver v1.5.0 // indirect
 	github.com/Masterminds/semver/v3 v3.2.1
 	github.com/briandowns/spinner v1.23.0 // indirect
-	github.com/cloudevents/sdk-go/v2 v2.15.2
 	github.com/chromedp/cdproto v0.162.7
 	github.com/chromedp/chromedp v0.25.0
+	github.com/cloudevents/sdk-go/v2 v2.15.2
 	github.com/containerd/log v0.1.0 // indirect
 	github.com/crossplane/crossplane-runtime v1.16.0
 	github.com/davecgh/go-spew v1.1.2-0.20180830191138-d8f796af33cc // indirect
