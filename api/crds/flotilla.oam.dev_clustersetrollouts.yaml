@@ -134,6 +134,81 @@ spec:
                               within the limit, at the current traffic step.
                             format: int32
                             type: integer
+                          series:
+                            description: |-
+                              Series has the latest measurements at the current traffic step. It is left out of the history, and of
+                              some clusters if many are being checked.
+                            properties:
+                              max:
+                                description: Max has the highest numbers that pass.
+                                properties:
+                                  latencyP95Milliseconds:
+                                    description: |-
+                                      LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                      of that range which is nearer to the limit.
+                                    type: string
+                                  successPercent:
+                                    description: SuccessPercent is the share of requests
+                                      that succeeded, in a knative check.
+                                    type: string
+                                  value:
+                                    description: Value is the result of a prometheus
+                                      check's query.
+                                    type: string
+                                type: object
+                              min:
+                                description: Min has the lowest numbers that pass.
+                                properties:
+                                  latencyP95Milliseconds:
+                                    description: |-
+                                      LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                      of that range which is nearer to the limit.
+                                    type: string
+                                  successPercent:
+                                    description: SuccessPercent is the share of requests
+                                      that succeeded, in a knative check.
+                                    type: string
+                                  value:
+                                    description: Value is the result of a prometheus
+                                      check's query.
+                                    type: string
+                                type: object
+                              samples:
+                                description: Samples are the last twenty measurements
+                                  that had a result, oldest first.
+                                items:
+                                  description: CheckSample is one measurement that
+                                    had a result.
+                                  properties:
+                                    at:
+                                      description: At is when the measurement ended.
+                                      format: date-time
+                                      type: string
+                                    failed:
+                                      description: Failed is true if the measurement
+                                        was outside a limit.
+                                      type: boolean
+                                    latencyP95Milliseconds:
+                                      description: |-
+                                        LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                        of that range which is nearer to the limit.
+                                      type: string
+                                    successPercent:
+                                      description: SuccessPercent is the share of
+                                        requests that succeeded, in a knative check.
+                                      type: string
+                                    value:
+                                      description: Value is the result of a prometheus
+                                        check's query.
+                                      type: string
+                                  required:
+                                  - at
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - samples
+                            type: object
                           state:
                             description: State of the check.
                             enum:
@@ -301,6 +376,81 @@ spec:
                               within the limit, at the current traffic step.
                             format: int32
                             type: integer
+                          series:
+                            description: |-
+                              Series has the latest measurements at the current traffic step. It is left out of the history, and of
+                              some clusters if many are being checked.
+                            properties:
+                              max:
+                                description: Max has the highest numbers that pass.
+                                properties:
+                                  latencyP95Milliseconds:
+                                    description: |-
+                                      LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                      of that range which is nearer to the limit.
+                                    type: string
+                                  successPercent:
+                                    description: SuccessPercent is the share of requests
+                                      that succeeded, in a knative check.
+                                    type: string
+                                  value:
+                                    description: Value is the result of a prometheus
+                                      check's query.
+                                    type: string
+                                type: object
+                              min:
+                                description: Min has the lowest numbers that pass.
+                                properties:
+                                  latencyP95Milliseconds:
+                                    description: |-
+                                      LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                      of that range which is nearer to the limit.
+                                    type: string
+                                  successPercent:
+                                    description: SuccessPercent is the share of requests
+                                      that succeeded, in a knative check.
+                                    type: string
+                                  value:
+                                    description: Value is the result of a prometheus
+                                      check's query.
+                                    type: string
+                                type: object
+                              samples:
+                                description: Samples are the last twenty measurements
+                                  that had a result, oldest first.
+                                items:
+                                  description: CheckSample is one measurement that
+                                    had a result.
+                                  properties:
+                                    at:
+                                      description: At is when the measurement ended.
+                                      format: date-time
+                                      type: string
+                                    failed:
+                                      description: Failed is true if the measurement
+                                        was outside a limit.
+                                      type: boolean
+                                    latencyP95Milliseconds:
+                                      description: |-
+                                        LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                        of that range which is nearer to the limit.
+                                      type: string
+                                    successPercent:
+                                      description: SuccessPercent is the share of
+                                        requests that succeeded, in a knative check.
+                                      type: string
+                                    value:
+                                      description: Value is the result of a prometheus
+                                        check's query.
+                                      type: string
+                                  required:
+                                  - at
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - samples
+                            type: object
                           state:
                             description: State of the check.
                             enum:
@@ -499,6 +649,36 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              drift:
+                description: Drift lists the last twenty objects whose drift was repaired,
+                  newest first.
+                items:
+                  description: DriftRecord is the latest repair of an object that
+                    someone changed directly on a cluster.
+                  properties:
+                    cluster:
+                      description: Cluster is the name of the cluster.
+                      type: string
+                    message:
+                      description: Message names the fields that were put back, and
+                        who had changed them. It has none of their values.
+                      type: string
+                    object:
+                      description: Object is the object's kind, namespace and name,
+                        such as "Deployment shop/web".
+                      type: string
+                    repairedAt:
+                      description: RepairedAt is when Flotilla reverted the change.
+                      format: date-time
+                      type: string
+                  required:
+                  - cluster
+                  - message
+                  - object
+                  - repairedAt
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               history:
                 description: |-
                   History lists the Application's last ten revisions, and any earlier ones that are kept for rollback,
@@ -595,6 +775,81 @@ spec:
                               within the limit, at the current traffic step.
                             format: int32
                             type: integer
+                          series:
+                            description: |-
+                              Series has the latest measurements at the current traffic step. It is left out of the history, and of
+                              some clusters if many are being checked.
+                            properties:
+                              max:
+                                description: Max has the highest numbers that pass.
+                                properties:
+                                  latencyP95Milliseconds:
+                                    description: |-
+                                      LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                      of that range which is nearer to the limit.
+                                    type: string
+                                  successPercent:
+                                    description: SuccessPercent is the share of requests
+                                      that succeeded, in a knative check.
+                                    type: string
+                                  value:
+                                    description: Value is the result of a prometheus
+                                      check's query.
+                                    type: string
+                                type: object
+                              min:
+                                description: Min has the lowest numbers that pass.
+                                properties:
+                                  latencyP95Milliseconds:
+                                    description: |-
+                                      LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                      of that range which is nearer to the limit.
+                                    type: string
+                                  successPercent:
+                                    description: SuccessPercent is the share of requests
+                                      that succeeded, in a knative check.
+                                    type: string
+                                  value:
+                                    description: Value is the result of a prometheus
+                                      check's query.
+                                    type: string
+                                type: object
+                              samples:
+                                description: Samples are the last twenty measurements
+                                  that had a result, oldest first.
+                                items:
+                                  description: CheckSample is one measurement that
+                                    had a result.
+                                  properties:
+                                    at:
+                                      description: At is when the measurement ended.
+                                      format: date-time
+                                      type: string
+                                    failed:
+                                      description: Failed is true if the measurement
+                                        was outside a limit.
+                                      type: boolean
+                                    latencyP95Milliseconds:
+                                      description: |-
+                                        LatencyP95Milliseconds is the p95 of a knative check. Knative shows only a range, and this is the end
+                                        of that range which is nearer to the limit.
+                                      type: string
+                                    successPercent:
+                                      description: SuccessPercent is the share of
+                                        requests that succeeded, in a knative check.
+                                      type: string
+                                    value:
+                                      description: Value is the result of a prometheus
+                                        check's query.
+                                      type: string
+                                  required:
+                                  - at
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - samples
+                            type: object
                           state:
                             description: State of the check.
                             enum:
@@ -661,6 +916,87 @@ spec:
                   - outcome
                   - revision
                   - startedAt
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              milestones:
+                description: |-
+                  Milestones lists the last thirty starts, waits for approval and results of the Application's revisions,
+                  oldest first. Notifications are made from them. All rollouts of an Application have the same milestones.
+                items:
+                  description: A Milestone is something that has happened to a revision.
+                    Unlike an outcome, it stays when the state changes again.
+                  properties:
+                    action:
+                      description: Action is rollback or restart if it is that which
+                        waits or has failed, and not the revision's rollout.
+                      enum:
+                      - approve
+                      - pause
+                      - resume
+                      - retry
+                      - rollback
+                      - prune
+                      - restart
+                      - promote
+                      - bypass
+                      type: string
+                    clusterCount:
+                      description: ClusterCount is the number of clusters that it
+                        concerns.
+                      format: int32
+                      type: integer
+                    clusters:
+                      description: Clusters are the first ten clusters that it concerns.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    event:
+                      description: Event is Started, AwaitingApproval, Succeeded,
+                        Failed or RolledBack.
+                      enum:
+                      - Started
+                      - AwaitingApproval
+                      - Succeeded
+                      - Failed
+                      - RolledBack
+                      - DriftRepaired
+                      - ClusterUnreachable
+                      - CredentialsExpiring
+                      type: string
+                    message:
+                      description: Message explains it.
+                      type: string
+                    revision:
+                      description: Revision is the name of the ApplicationRevision.
+                      type: string
+                    rolledBackTo:
+                      description: RolledBackTo is the revision that a rollback goes
+                        to.
+                      type: string
+                    sets:
+                      description: Sets lists the ClusterSets that needed approval.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    time:
+                      description: Time is when it happened. It is unique among the
+                        Application's milestones.
+                      format: date-time
+                      type: string
+                    unapproved:
+                      description: Unapproved lists those of the sets that still need
+                        approval.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - event
+                  - revision
+                  - time
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -737,6 +1073,163 @@ spec:
                   cluster.
                 format: date-time
                 type: string
+              steering:
+                description: |-
+                  Steering says what a RolloutRequest would do now. All rollouts of an Application have the same. It is
+                  absent if the Application is being deleted or has no clusterset-deploy step.
+                properties:
+                  applicationUID:
+                    description: ApplicationUID is the UID of the Application.
+                    type: string
+                  paused:
+                    description: Paused is true while no cluster may start until a
+                      user resumes the rollouts.
+                    type: boolean
+                  pausedBy:
+                    description: PausedBy is the user who paused the rollouts. It
+                      is empty if they are paused only because their record was lost.
+                    type: string
+                  promote:
+                    description: Promote has the clusters whose current wait a promotion
+                      would end.
+                    properties:
+                      clusterCount:
+                        description: ClusterCount counts all of the clusters.
+                        format: int32
+                        type: integer
+                      clusters:
+                        description: Clusters has the first twenty clusters, by name.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      components:
+                        description: Components are the components that a restart
+                          would apply to.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      refusal:
+                        description: Refusal is empty if the action would take effect.
+                        type: string
+                    type: object
+                  promoteFull:
+                    description: PromoteFull has no clusters, because a full promotion
+                      applies to all.
+                    properties:
+                      clusterCount:
+                        description: ClusterCount counts all of the clusters.
+                        format: int32
+                        type: integer
+                      clusters:
+                        description: Clusters has the first twenty clusters, by name.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      components:
+                        description: Components are the components that a restart
+                          would apply to.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      refusal:
+                        description: Refusal is empty if the action would take effect.
+                        type: string
+                    type: object
+                  restart:
+                    description: Restart has the clusters that have a workload to
+                      restart.
+                    properties:
+                      clusterCount:
+                        description: ClusterCount counts all of the clusters.
+                        format: int32
+                        type: integer
+                      clusters:
+                        description: Clusters has the first twenty clusters, by name.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      components:
+                        description: Components are the components that a restart
+                          would apply to.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      refusal:
+                        description: Refusal is empty if the action would take effect.
+                        type: string
+                    type: object
+                  retry:
+                    description: Retry has the clusters that failed. It has none after
+                      a rollback, when a retry applies to all.
+                    properties:
+                      clusterCount:
+                        description: ClusterCount counts all of the clusters.
+                        format: int32
+                        type: integer
+                      clusters:
+                        description: Clusters has the first twenty clusters, by name.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      components:
+                        description: Components are the components that a restart
+                          would apply to.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      refusal:
+                        description: Refusal is empty if the action would take effect.
+                        type: string
+                    type: object
+                  rollbackTargets:
+                    description: RollbackTargets lists the revisions that a rollback
+                      can go to. The last good one is first.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  sequence:
+                    description: |-
+                      Sequence rises whenever a request would get another meaning: with each new revision, accepted request
+                      and automatic rollback, and when a restart fails or recovers.
+                    format: int64
+                    type: integer
+                  unapprovedPrunes:
+                    description: UnapprovedPrunes lists the sets whose approval the
+                      pruning of departed clusters is waiting for.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  waits:
+                    description: Waits says when those waits began.
+                    properties:
+                      firstStartedAt:
+                        format: date-time
+                        type: string
+                      lastStartedAt:
+                        format: date-time
+                        type: string
+                    required:
+                    - firstStartedAt
+                    - lastStartedAt
+                    type: object
+                required:
+                - applicationUID
+                - promote
+                - promoteFull
+                - restart
+                - retry
+                - sequence
+                type: object
               summary:
                 description: Summary counts the clusters by state.
                 properties:

@@ -100,6 +100,27 @@ spec:
                 description: Full makes a promotion skip every remaining traffic step
                   and soak of the revision, on all clusters.
                 type: boolean
+              precondition:
+                description: Precondition makes the controller refuse the request
+                  if the rollouts have moved on since its author saw them.
+                properties:
+                  applicationUID:
+                    description: ApplicationUID must be the UID of the Application.
+                    type: string
+                  sequence:
+                    description: Sequence must be the current sequence. So of several
+                      requests with the same precondition, at most one is accepted.
+                    format: int64
+                    type: integer
+                  waitsStartedBy:
+                    description: WaitsStartedBy keeps a promotion from ending a wait
+                      that began after this time. Set it to waits.lastStartedAt.
+                    format: date-time
+                    type: string
+                required:
+                - applicationUID
+                - sequence
+                type: object
               reason:
                 description: Reason is why the deployment windows are bypassed. The
                   history keeps it.
@@ -168,6 +189,10 @@ spec:
                 description: Message explains what happens next, or why the request
                   was refused.
                 type: string
+              outdated:
+                description: Outdated is true if the request was refused because its
+                  precondition no longer holds.
+                type: boolean
               preview:
                 description: Preview is set when a dry run is accepted.
                 properties:

@@ -80,7 +80,6 @@ type WaitTimes struct {
 // one of the Application's ClusterSetRollouts.
 type Precondition struct {
 	// ApplicationUID must be the UID of the Application.
-	// +kubebuilder:validation:MaxLength=128
 	ApplicationUID types.UID `json:"applicationUID"`
 
 	// Sequence must be the current sequence. So of several requests with the same precondition, at most one is accepted.
