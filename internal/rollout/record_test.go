@@ -16,6 +16,7 @@ const storedRecord = `{
 	"checked": {"ship": {"b": "digest"}}, "usesTrafficSteps": true, "holding": {"b": ["ns/web"]}, "deletedAt": "2026-01-01T12:00:00Z",
 	"answers": {"request": {"answer": "Accepted"}},
 	"history": [{"revision": "shop-v2", "outcome": "Failed", "startedAt": "2026-01-01T12:00:00Z"}],
+	"milestones": [{"event": "Failed", "time": "2026-01-01T12:00:00.000001Z", "revision": "shop-v2"}],
 	"kept": [{
 		"id": "shop-v1/hash", "steps": ["ship"], "sets": {"prod": {}}, "givenUp": true, "restored": true,
 		"copy": {"components": [], "clusters": {"a": {"inputs": "inputs", "components": [0]}}}
@@ -25,7 +26,8 @@ const storedRecord = `{
 		"refused": {"ship": {"a": "denied"}}, "retries": 1, "retried": {"a": 1}, "revive": ["id"],
 		"prune": ["c"], "pruning": ["c"], "touched": {"a": ["web"]},
 		"baseline": {"a": {"content": "v1", "phase": "passed"}},
-		"rollback": {"why": "a failed", "culprits": {"a": "crash loop"}},
+		"rollback": {"why": "a failed", "culprits": {"a": "crash loop"}, "requested": true},
+		"reached": {"failed": "1"},
 		"steps": {"ship": {
 			"startedAt": "2026-01-01T12:00:00Z", "completedAt": "2026-01-01T12:01:00Z",
 			"due": "2026-01-01T12:02:00Z", "heldSince": "2026-01-01T12:03:00Z", "halt": "failures",

@@ -78,7 +78,9 @@ func (d *decision) startRollback(target *Revision, user string) answer {
 	maps.DeleteFunc(record.Run.LastGood, func(cluster string, _ Turn) bool { return target.placement(cluster).Waiting != "" })
 	record.endRestart()
 	record.makeLastGood(target.ID)
-	record.Run.Rollback, d.LastGood = &Rollback{Cause: user + " asked for it"}, target
+	record.Run.Rollback, d.LastGood = &Rollback{Cause: user + " asked for it", Requested: true}, target
+	delete(record.Run.Reached, reachedRollback)
+	delete(record.Run.Reached, reachedRollbackFailure)
 	return accept("rolling back from %s to %s", from, target.Name)
 }
 

@@ -29,6 +29,9 @@ func (s *simulation) step() error {
 			return err
 		}
 	}
+	if err := checkMilestones(in.Record, result.Record); err != nil {
+		return err
+	}
 	s.record, in.LastGood = result.Record, result.LastGood
 	if s.oneIn(30) {
 		s.crash() // The controller stops after it has stored the record, but before the inventories.
