@@ -28,6 +28,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/controller/isolation"
 	"github.com/flotilla-oam/flotilla/internal/controller/knative"
+	"github.com/flotilla-oam/flotilla/internal/controller/notify"
 	"github.com/flotilla-oam/flotilla/internal/controller/rollout"
 	"github.com/flotilla-oam/flotilla/internal/controller/synced"
 	"github.com/flotilla-oam/flotilla/internal/controller/telemetry"
@@ -120,6 +121,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		fleetinfo.Setup(mgr, o.VClusters),
 		isolation.Setup(mgr, o.Namespace),
 		knative.Setup(mgr),
+		notify.Setup(mgr, prober, o.Namespace),
 		registration.Setup(mgr, o.Namespace),
 		providers.SetupWaker(mgr, o.VClusters),
 		telemetry.SetupMetrics(mgr, prober),
@@ -142,6 +144,7 @@ func waitForKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterInventory),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterRegistration),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.KindClusterAccess),
+		v1alpha1.GroupVersion.WithKind(v1alpha1.KindNotificationTarget),
 		v1alpha1.GroupVersion.WithKind("VClusterAddOn"),
 	}
 	if vclusters {

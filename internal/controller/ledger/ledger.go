@@ -68,7 +68,7 @@ func (s Store) Open(ctx context.Context, app types.NamespacedName, uid types.UID
 	switch packed, current := secret.Data[recordKey]; {
 	case err != nil || len(secret.Data) == 0:
 	case current:
-		if l.stored, err = decompress(packed); err == nil {
+		if l.stored, err = Decompress(packed); err == nil {
 			err = json.Unmarshal(l.stored, &l.Record)
 		}
 	default:
@@ -99,7 +99,7 @@ func (l *Ledger) Save(ctx context.Context, record rollout.Record) error {
 		return err
 	}
 	secret := l.secret(l.app)
-	secret.ResourceVersion, secret.Data = l.resourceVersion, map[string][]byte{recordKey: compress(data)}
+	secret.ResourceVersion, secret.Data = l.resourceVersion, map[string][]byte{recordKey: Compress(data)}
 	if l.resourceVersion != "" {
 		err = l.Writer.Update(ctx, secret)
 	}
@@ -132,7 +132,8 @@ func (s Store) Delete(ctx context.Context, app types.NamespacedName) error {
 	return client.IgnoreNotFound(s.Writer.Delete(ctx, s.secret(app)))
 }
 
-func compress(data []byte) []byte {
+// Compress packs data for a Secret, with gzip.
+func Compress(data []byte) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, _ = w.Write(data) // Writing to a buffer cannot fail.
@@ -140,7 +141,8 @@ func compress(data []byte) []byte {
 	return packed.Bytes()
 }
 
-func decompress(packed []byte) ([]byte, error) {
+// Decompress reverses Compress.
+func Decompress(packed []byte) ([]byte, error) {
 	r, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return nil, err

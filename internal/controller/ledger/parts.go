@@ -86,7 +86,7 @@ func (l *Ledger) writeJSON(ctx context.Context, it item, value any) error {
 	if err != nil {
 		return err
 	}
-	return l.write(ctx, it, compress(data))
+	return l.write(ctx, it, Compress(data))
 }
 
 // readJSON decodes an item. It leaves into unchanged if the item is missing.
@@ -95,7 +95,7 @@ func (l *Ledger) readJSON(ctx context.Context, it item, into any) error {
 	if packed == nil {
 		return err
 	}
-	data, err := decompress(packed)
+	data, err := Decompress(packed)
 	if err != nil {
 		return err
 	}

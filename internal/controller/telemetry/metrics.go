@@ -50,7 +50,7 @@ type collector struct {
 func (collector) Describe(out chan<- *prometheus.Desc) {
 	for _, d := range []*prometheus.Desc{
 		leader, clusters, rolloutReason, rolloutReady, rolloutStalled, rolloutClusters, rolloutStart, rolloutCompletion,
-		joinCount, joinUnready, credentialsExpiry,
+		joinCount, joinUnready, credentialsExpiry, targetReady, targetPending, targetMessages,
 	} {
 		out <- d
 	}
@@ -70,12 +70,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	var (
 		rollouts      v1alpha1.ClusterSetRolloutList
 		registrations v1alpha1.ClusterRegistrationList
+		targets       v1alpha1.NotificationTargetList
 		secrets       metav1.PartialObjectMetadataList
 	)
 	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	if err := errors.Join(
 		c.cache.List(ctx, &rollouts, client.UnsafeDisableDeepCopy),
 		c.cache.List(ctx, &registrations, client.UnsafeDisableDeepCopy),
+		c.cache.List(ctx, &targets, client.UnsafeDisableDeepCopy),
 		c.cache.List(ctx, &secrets, client.InNamespace(fleet.SecretNamespace), client.HasLabels{fleet.LabelCredentialType}),
 	); err != nil {
 		out <- prometheus.NewInvalidMetric(leader, err) // A failed scrape is better than a fleet that seems empty.
@@ -85,6 +87,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		gauges(out).rollout(&rollouts.Items[i])
 	}
 	gauges(out).joins(registrations.Items)
+	gauges(out).targets(targets.Items)
 	gauges(out).fleet(secrets.Items, c.reachability)
 }
 

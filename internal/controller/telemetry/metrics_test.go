@@ -62,6 +62,15 @@ func TestTheFirstExpiryIsReported(t *testing.T) {
 	}
 }
 
+func TestATargetsBacklogIsReported(t *testing.T) {
+	target := &v1alpha1.NotificationTarget{ObjectMeta: metav1.ObjectMeta{Name: "chat"}, Status: v1alpha1.NotificationTargetStatus{Pending: 7}}
+	values, err := scrape(fake.NewClientBuilder().WithObjects(target))
+	got := fmt.Sprint(values["flotilla_notification_target_ready"], values["flotilla_notifications_pending"], len(values["flotilla_notifications_total"]))
+	if want := "[0] [7] 3"; err != nil || got != want {
+		t.Errorf("want %s, got %s and error %v", want, got, err)
+	}
+}
+
 func TestACacheThatCannotBeReadFailsTheScrape(t *testing.T) {
 	_, err := scrape(fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
 		List: func(context.Context, client.WithWatch, client.ObjectList, ...client.ListOption) error {

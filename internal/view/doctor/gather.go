@@ -48,6 +48,7 @@ type Facts struct {
 	registrations fact[[]v1alpha1.ClusterRegistration]
 	releases      fact[releaseFacts]
 	windows       fact[windowFacts]
+	targets       fact[[]v1alpha1.NotificationTarget]
 	fleet         fleetFacts
 }
 
@@ -75,6 +76,7 @@ func Gather(ctx context.Context, config *rest.Config) (Facts, error) {
 	all.Go(func() { f.gateway = h.api.Get().AbsPath(gatewayPath).MaxRetries(0).Do(ctx).Error() })
 	all.Go(func() { f.registrations = list[v1alpha1.ClusterRegistration](ctx, h, registrationsRef, "") })
 	all.Go(func() { f.windows = h.readWindows(ctx) })
+	all.Go(func() { f.targets = list[v1alpha1.NotificationTarget](ctx, h, targetsRef, "") })
 	all.Go(func() { f.releases = h.readReleases(ctx) })
 	all.Go(func() {
 		f.addon, f.controller = h.readAddon(ctx), get[appsv1.Deployment](ctx, h, controllerRef)

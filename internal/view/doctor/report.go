@@ -96,6 +96,7 @@ func Evaluate(f Facts, release string) Report {
 		add("joins", checkJoins(f.registrations))
 		add("releases", checkReleases(f.releases)...)
 		add("windows", checkWindows(f.windows, f.fleet)...)
+		add("notifications", checkTargets(f.targets)...)
 	}
 	add("clusters", checkClusters(f.fleet, f.now)...)
 	r.Healthy = r.Count(Fault)+r.Count(Unchecked) == 0
