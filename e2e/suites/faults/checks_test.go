@@ -60,14 +60,14 @@ func TestKillsNeitherRepeatNorSkipACheck(t *testing.T) {
 		}
 		// The kill comes before the verdict, or else at about the time that the controller reads it.
 		if passes != 1 {
-			r.killController()
+			r.KillController()
 		}
 		for member, job := range running {
 			job.Status = completedJob()
 			r.Must(r.Cluster(member).Status().Update(t.Context(), &job)) // This conflicts if the Job was made again.
 		}
 		if passes == 1 {
-			r.killController()
+			r.KillController()
 		}
 	}
 

@@ -6,13 +6,11 @@ import (
 	"testing"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/e2e/lab"
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/e2e/user"
@@ -102,7 +100,7 @@ func (r *run) update(moments []int) updateSummary {
 		if c.writes++; len(moments) == 0 || c.writes < moments[0] || stale > 0 {
 			continue
 		}
-		r.killController()
+		r.KillController()
 		// The watch lags, so check whether the controller had already finished.
 		inside := !progressOf(r.rollout()).ended
 		if inside {
@@ -129,20 +127,4 @@ func (r *run) awaitTurns(ctx context.Context, w *watcher) []turn {
 			r.Fatalf("%v: %v", incomplete, err)
 		}
 	}
-}
-
-// killController kills the controller, and returns when the lab has started a new one.
-func (r *run) killController() {
-	r.Helper()
-	killed, err := r.User.KillDaemon(lab.Controller)
-	r.Must(err)
-	// Otherwise the new controller would wait 15 s for the Lease to expire.
-	r.Must(r.User.Hub.Delete(r.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: "flotilla"}}))
-	r.Eventually(func() error {
-		pid, err := r.User.DaemonPID(lab.Controller)
-		if err == nil && pid == killed {
-			return fmt.Errorf("the lab has not yet noticed that process %d has ended", pid)
-		}
-		return err
-	})
 }

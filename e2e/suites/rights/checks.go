@@ -66,6 +66,7 @@ func (f Fixture) ExpectControllerHasNoExtraRights() {
 		"create clusterrolebindings.rbac.authorization.k8s.io": false, "update componentdefinitions.core.oam.dev vela-system": false,
 		"create vclusterenvironments.flotilla.oam.dev": false, "create releases.helm.crossplane.io": false, "join clustersets.flotilla.oam.dev": false,
 		"watch deploymentwindows.flotilla.oam.dev": true, "delete deploymentwindows.flotilla.oam.dev": false, "bypass rolloutrequests.flotilla.oam.dev": false,
+		"watch notificationtargets.flotilla.oam.dev": true, "update notificationtargets.flotilla.oam.dev": false,
 		"get metricsources.flotilla.oam.dev": true, "update metricsources.flotilla.oam.dev": false, "create jobs.batch default": false,
 	} {
 		if got := f.may(lab.ControllerUser, action); got != want {
