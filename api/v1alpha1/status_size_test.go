@@ -25,3 +25,24 @@ func TestFitStatusDropsChecksBeforeClusters(t *testing.T) {
 		t.Errorf("want the failed cluster to keep its checks and traffic, got %+v", failed)
 	}
 }
+
+func TestFitStatusBoundsTheSeriesOfChecks(t *testing.T) {
+	var status ClusterSetRolloutStatus
+	for range 1000 {
+		check := CheckStatus{Name: "check", State: CheckRunning, Series: &CheckSeries{Samples: make([]CheckSample, 20)}}
+		status.Clusters = append(status.Clusters, ClusterStatus{Name: "cluster", Checks: []CheckStatus{check}})
+	}
+	failed := &status.Clusters[999].Checks[0]
+	failed.State = CheckFailed
+
+	FitStatus(&status)
+	size := 0
+	for _, c := range status.Clusters {
+		if series := c.Checks[0].Series; series != nil {
+			size += encodedSize(series)
+		}
+	}
+	if size > maxSeriesSize || failed.Series == nil || status.Clusters[0].Checks[0].Series == nil {
+		t.Errorf("want the failed check's series and the first in at most %d bytes, got %d and %+v", maxSeriesSize, size, failed)
+	}
+}

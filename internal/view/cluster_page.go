@@ -45,6 +45,8 @@ func (o *Overview) Clusters() []ClusterRow { return o.clusters() }
 
 // A sighting is what the Applications say about a cluster.
 type sighting struct {
+	// checked is true if a rollout lists the cluster, and so would report that it is unreachable.
+	checked bool
 	// unreachable is the message of a rollout that cannot reach the cluster.
 	unreachable string
 	// sets are those that an inventory has recorded.
@@ -62,7 +64,9 @@ func (o *Overview) sightings() map[string]*sighting {
 	for _, app := range o.apps() {
 		for _, r := range app.status.Rollouts {
 			for c := range r.eachCluster {
-				if s := see(c.Name); s.unreachable == "" && r.clusterHealth(c) == HealthUnreachable {
+				// An edit of the Application does not make a cluster reachable, so a stale rollout counts too.
+				s := see(c.Name)
+				if s.checked = true; s.unreachable == "" && c.Reason == v1alpha1.ReasonUnreachable {
 					s.unreachable = cmp.Or(c.Message, "the cluster is unreachable")
 				}
 			}
@@ -89,7 +93,7 @@ func (o *Overview) listClusters() []ClusterRow {
 	var rows []ClusterRow
 	for _, c := range r.List().Clusters {
 		if listed[c.Name] = true; c.Name != fleet.Hub || sightings[c.Name] != nil {
-			rows = append(rows, clusterRow(c, cmp.Or(sightings[c.Name], &sighting{}).unreachable, o.now))
+			rows = append(rows, clusterRow(c, cmp.Or(sightings[c.Name], &sighting{}), o.now))
 		}
 	}
 	// A caller who may not read the fleet knows only the clusters of their own Applications.
@@ -105,13 +109,13 @@ func (o *Overview) listClusters() []ClusterRow {
 		if len(o.records.Published) > 0 {
 			c.Stage, c.Message = stageNotJoined, "the cluster is not joined to the hub, but an Application still lists it"
 		}
-		rows = append(rows, clusterRow(c, s.unreachable, o.now))
+		rows = append(rows, clusterRow(c, s, o.now))
 	}
 	slices.SortStableFunc(rows, func(a, b ClusterRow) int { return cmp.Compare(a.Name, b.Name) })
 	return rows
 }
 
-func clusterRow(c Cluster, unreachable string, now time.Time) ClusterRow {
+func clusterRow(c Cluster, seen *sighting, now time.Time) ClusterRow {
 	row := ClusterRow{Cluster: c, Health: HealthHealthy}
 	add := func(health Health, why string) {
 		row.attention = append(row.attention, Attention{Health: health, Clusters: []string{c.Name}, Why: why, Next: []string{"flotilla cluster list"}})
@@ -119,8 +123,8 @@ func clusterRow(c Cluster, unreachable string, now time.Time) ClusterRow {
 	if c.Failed {
 		add(HealthFailed, joined("the cluster has failed at the stage "+c.Stage, c.Message))
 	}
-	if unreachable != "" {
-		add(HealthUnreachable, unreachable)
+	if seen.unreachable != "" {
+		add(HealthUnreachable, seen.unreachable)
 	}
 	if expiry := c.CredentialsExpireAt; expiry != nil && expiry.Sub(now) <= kubeconfig.ExpiryNotice {
 		verb := "expire"
@@ -140,6 +144,8 @@ func clusterRow(c Cluster, unreachable string, now time.Time) ClusterRow {
 		row.Health, row.Why = HealthProgressing, joined(c.Stage, c.Message)
 	case slices.ContainsFunc(c.AddOns, func(a AddOn) bool { return !a.Serving }):
 		row.Health, row.Why = HealthProgressing, cmp.Or(c.Message, "an add-on is not serving")
+	case !seen.checked:
+		row.Health, row.Why = HealthJoined, "no rollout here checks that the cluster is reachable; flotilla doctor does"
 	}
 	return row
 }

@@ -33,15 +33,17 @@ const (
 	// HealthWaiting is a wait that ends by itself, such as for a turn or a deployment window.
 	HealthWaiting Health = "waiting"
 	// HealthStale means that no status describes the Application's latest change yet.
-	HealthStale    Health = "stale"
-	HealthHealthy  Health = "healthy"
+	HealthStale   Health = "stale"
+	HealthHealthy Health = "healthy"
+	// HealthJoined is for a cluster that no rollout uses, so that nothing shows whether it is reachable.
+	HealthJoined   Health = "joined"
 	HealthDeparted Health = "departed"
 )
 
 // Healths lists every Health, the most urgent first.
 var Healths = []Health{
 	HealthFailed, HealthRolledBack, HealthInvalid, HealthUnreachable, HealthAwaitingApproval, HealthPaused, HealthDegraded, HealthExpiring,
-	HealthDrifted, HealthRollingBack, HealthDeleting, HealthProgressing, HealthWaiting, HealthStale, HealthHealthy, HealthDeparted,
+	HealthDrifted, HealthRollingBack, HealthDeleting, HealthProgressing, HealthWaiting, HealthStale, HealthHealthy, HealthJoined, HealthDeparted,
 }
 
 // A Tone groups the values of Health that look alike.
@@ -75,6 +77,7 @@ var healthWords = map[Health]struct {
 	HealthWaiting:          {"Waiting", ToneNeutral},
 	HealthStale:            {"Not up to date", ToneNeutral},
 	HealthHealthy:          {"Healthy", ToneGood},
+	HealthJoined:           {"Joined", ToneNeutral},
 	HealthDeparted:         {"Departed", ToneNeutral},
 }
 

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
@@ -173,6 +174,23 @@ func TestKnativeJudgesEachNewRequestOnce(t *testing.T) {
 	young.serve(10, 200, 0)
 	young.serve(2, 500, 0)
 	c.expect(rollout.OutsideLimit, "83.33% succeed (12 requests)", "2 of 12 requests got a 5xx status")
+}
+
+func TestKnativeHasNumbersToPlot(t *testing.T) {
+	const limit = 250 * time.Millisecond
+	check := rollout.KnativeCheck{MinSuccessPercent: 99, MaxLatencyP95: limit}
+	for name, c := range map[string]struct {
+		withinLimit int64
+		want        v1alpha1.CheckNumbers
+	}{
+		"Fast": {100, v1alpha1.CheckNumbers{SuccessPercent: "100", LatencyP95Milliseconds: "250"}},
+		"Slow": {0, v1alpha1.CheckNumbers{SuccessPercent: "100", LatencyP95Milliseconds: "251"}},
+	} {
+		requests := requestBatches{{total: 100, within: map[time.Duration]int64{limit: c.withinLimit}}}
+		if got := judgeRequests(check, requests).Numbers; got != c.want {
+			t.Errorf("%s: want %+v, got %+v", name, c.want, got)
+		}
+	}
 }
 
 func TestKnativeCountsFromZeroAfterQueueProxyRestarts(t *testing.T) {

@@ -50,8 +50,15 @@ func within[T any](ctx context.Context, limit time.Duration, config *rest.Config
 	}
 	done := make(chan result, 1)
 	go func() {
-		value, err := read(ctx, config)
-		done <- result{value, err}
+		var r result
+		defer func() {
+			// This is not the goroutine of the page's request, so a panic would end the whole server.
+			if cause := recover(); cause != nil {
+				r.err = fmt.Errorf("reading %s has crashed, which is a bug in Flotilla: %v", subject, cause)
+			}
+			done <- r
+		}()
+		r.value, r.err = read(ctx, config)
 	}()
 	var got result
 	select {
