@@ -16,8 +16,9 @@ const rightsTimeout = 3 * time.Second
 // An actionBar has the actions that apply to a rollout now.
 type actionBar struct {
 	Buttons []actionButton
-	// Reasons say why buttons are disabled. Buttons with the same reason share one.
-	Reasons []disabledReason
+	// HubLost and Missing say why buttons are disabled.
+	HubLost bool
+	Missing []missingRights
 }
 
 type actionButton struct {
@@ -26,28 +27,35 @@ type actionButton struct {
 	Disabled bool
 }
 
-type disabledReason struct {
-	Labels []string
-	Text   string
+// missingRights are the denials that the same roles would end.
+type missingRights struct {
+	steer.Denial
+	Verbs []string
 }
 
 func (s *Server) actionBar(v visit, status view.Status) actionBar {
-	var bar actionBar
 	offers := slices.DeleteFunc(steer.Offers(status), func(o steer.Offer) bool { return o.Unavailable != "" })
 	if len(offers) == 0 {
-		return bar
+		return actionBar{}
 	}
-	whyDisabled := s.obstacles(v)
+	bar, denials := actionBar{HubLost: v.hub.Lost != nil}, s.denials(v)
 	for _, offer := range offers {
-		reason := whyDisabled(offer.Choice.Action)
-		bar.Buttons = append(bar.Buttons, actionButton{offer, s.actionLink(status, offer.Choice), reason != ""})
-		if i := slices.IndexFunc(bar.Reasons, func(r disabledReason) bool { return r.Text == reason }); i >= 0 {
-			bar.Reasons[i].Labels = append(bar.Reasons[i].Labels, offer.Label)
-		} else if reason != "" {
-			bar.Reasons = append(bar.Reasons, disabledReason{[]string{offer.Label}, reason})
+		denial := denials[offer.Choice.Action]
+		bar.Buttons = append(bar.Buttons, actionButton{offer, s.actionLink(status, offer.Choice), bar.HubLost || denial != nil})
+		if denial != nil {
+			bar.addMissing(*denial)
 		}
 	}
 	return bar
+}
+
+func (b *actionBar) addMissing(d steer.Denial) {
+	switch i := slices.IndexFunc(b.Missing, func(m missingRights) bool { return m.Roles == d.Roles }); {
+	case i < 0:
+		b.Missing = append(b.Missing, missingRights{d, []string{d.Verb}})
+	case !slices.Contains(b.Missing[i].Verbs, d.Verb):
+		b.Missing[i].Verbs = append(b.Missing[i].Verbs, d.Verb)
+	}
 }
 
 // actionLink returns the page that confirms a choice for the status's revision, and for no later one.
@@ -59,19 +67,14 @@ func (s *Server) actionLink(status view.Status, choice steer.Choice) link {
 	return l
 }
 
-// obstacles returns a function that says why the user cannot take an action, or returns an empty string.
-func (s *Server) obstacles(v visit) func(v1alpha1.Action) string {
+// denials returns the rights that the user is known to lack. If the hub does not say, the user may try: the hub
+// checks every action, and its refusal names the right.
+func (s *Server) denials(v visit) map[v1alpha1.Action]*steer.Denial {
 	if v.hub.Lost != nil {
-		return func(v1alpha1.Action) string { return "The hub cannot be reached." }
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(v.Context(), rightsTimeout)
 	defer cancel()
-	// If the rights are unknown, the user may try. The hub checks them in any case, and its refusal names the right.
 	denials, _ := s.Steering.Denials(ctx, v.application())
-	return func(action v1alpha1.Action) string {
-		if denial := denials[action]; denial != nil {
-			return denial.String()
-		}
-		return ""
-	}
+	return denials
 }

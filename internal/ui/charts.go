@@ -16,7 +16,11 @@ type bar struct{ Complete, Failed float64 }
 
 func progressBar(s v1alpha1.RolloutSummary) bar {
 	total := float64(max(s.Total, 1))
-	return bar{round(100 * float64(s.Complete) / total), round(100 * float64(s.Failed) / total)}
+	failed := round(100 * float64(s.Failed) / total)
+	if s.Failed > 0 {
+		failed = max(failed, 2) // One failure in a thousand must be visible too.
+	}
+	return bar{min(round(100*float64(s.Complete)/total), 100-failed), failed}
 }
 
 // The size of a plot, as in the viewBox in checks.html. The margins leave room for the marks and the limits' labels.

@@ -41,8 +41,12 @@ func awaitingProd() view.Records {
 	return view.Records{
 		Applications: []v1beta1.Application{*viewtest.Application("ship")},
 		Rollouts:     []v1alpha1.ClusterSetRollout{r},
-		Published:    []fleet.Cluster{{Name: "prod-1", Sets: []string{"prod"}}, {Name: "staging-1", Sets: []string{"staging"}}},
+		Published:    []fleet.Cluster{member("prod-1", "prod"), member("staging-1", "staging")},
 	}
+}
+
+func member(name, set string) fleet.Cluster {
+	return fleet.Cluster{Name: name, Labels: map[string]string{v1alpha1.LabelClusterSet: set}}
 }
 
 func snapshotOf(records view.Records) *live.Snapshot {

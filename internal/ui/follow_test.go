@@ -34,7 +34,7 @@ func TestAPageFollowsTheHub(t *testing.T) {
 	lost := snapshotOf(awaitingProd())
 	lost.Lost = &live.Outage{Since: time.Now(), Message: "the connection was refused"}
 	f.set(lost)
-	expect(t, tab.await("hub-lost"), "the connection was refused", "shop-v2", `data-action="approve" data-set="prod" disabled`, `!id="action-`)
+	expect(t, tab.await("hub-lost"), "the connection was refused", "shop-v2", `data-action="approve" data-set="prod" disabled`, `!id="action-pause"`)
 
 	f.set(snapshotOf(view.Records{}))
 	expect(t, tab.await(`data-page="error"`), "It may have been deleted", "!hub-lost")

@@ -66,8 +66,12 @@ func (s *Server) actionPage(v visit) page {
 		p.address = &d.Confirm
 	case shown != d.Shown:
 		d.Problem = "The rollout has changed since you opened this page. Nothing was changed."
+	case v.hub.Lost != nil:
+		d.Obstacle = "Actions are disabled until the hub is back."
 	default:
-		if d.Obstacle = s.obstacles(v)(d.Choice.Action); d.Obstacle == "" && d.Previewable {
+		if denial := s.denials(v)[d.Choice.Action]; denial != nil {
+			d.Obstacle = denial.String()
+		} else if d.Previewable {
 			d.Preview = new(load(v.parts, "preview", string(shown), "", s.previewOf(v, d.Offer)))
 		}
 	}

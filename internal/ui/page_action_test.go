@@ -107,7 +107,7 @@ func TestAPromotionStandsWhileOtherClustersBeginToWait(t *testing.T) {
 func TestAnActionThatTheUserMayNotTakeNamesTheRight(t *testing.T) {
 	denial := &steer.Denial{Verb: "approve", Resource: "rolloutrequests", Namespace: "default", Roles: "flotilla-approver"}
 	s := serve(t, &fake{snapshot: snapshotOf(awaitingProd()), denials: map[v1alpha1.Action]*steer.Denial{v1alpha1.ActionApprove: denial}})
-	expect(t, s.get(shopPath).body, `data-action="approve" data-set="prod" disabled`, denial.String(), `id="action-pause"`)
+	expect(t, s.get(shopPath).body, `data-action="approve" data-set="prod" disabled`, "<strong>approve</strong> on rolloutrequests in namespace default", "flotilla-approver", `id="action-pause"`)
 	expect(t, s.get(shopPath+"/approve").body, confirmDisabled, denial.String())
 }
 

@@ -11,7 +11,10 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/view/details"
 )
 
-const deploymentsPerPage = 25
+const (
+	deploymentsPerPage = 25
+	shownDrift         = 20
+)
 
 type clusterData struct {
 	view.ClusterPage
@@ -33,6 +36,7 @@ func (s *Server) clusterPage(v visit) page {
 		return errorPage(http.StatusNotFound, "There is no such cluster",
 			"The hub has no cluster “"+name+"” that you may see. It may have been deleted or detached. Look for it in the list of clusters.")
 	}
+	cluster.Drift = firstOf(cluster.Drift, shownDrift)
 	d := clusterData{ClusterPage: cluster, Here: v.here, Deployments: paginate(cluster.Applications, deploymentsPerPage, v.here)}
 	if cluster.Origin == view.FromVela {
 		d.Credentials = new(load(v.parts, "credentials", name, v.version(), func(ctx context.Context) details.Credentials {

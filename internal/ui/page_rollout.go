@@ -16,6 +16,8 @@ import (
 const (
 	// clustersPerWave is how many clusters a wave's card shows. The most urgent come first.
 	clustersPerWave = 6
+	// shownLeftBehind limits the lists of departed clusters and of retained objects.
+	shownLeftBehind = 50
 	// noticeParameter carries the result of an action to the page that follows it.
 	noticeParameter = "notice"
 )
@@ -36,6 +38,12 @@ type rolloutData struct {
 	Changes part[changes]
 }
 
+// ShownDeparted returns the departed clusters that the page lists.
+func (d *rolloutData) ShownDeparted() []view.Departure { return firstOf(d.Departed, shownLeftBehind) }
+
+// ShownRetained returns the retained objects that the page lists.
+func (d *rolloutData) ShownRetained() []view.Retained { return firstOf(d.Retained, shownLeftBehind) }
+
 // A lane is a step, with its waves from left to right.
 type lane struct {
 	view.Step
@@ -44,9 +52,10 @@ type lane struct {
 
 type waveCard struct {
 	view.Wave
-	// Shown is the start of the wave's clusters that match the search. All is set if there are more.
-	Shown []clusterItem
-	All   *link
+	// Shown is the start of the wave's clusters that match the search, and Matching counts them. All is set if there are more.
+	Shown    []clusterItem
+	Matching int
+	All      *link
 }
 
 type clusterItem struct {
@@ -84,7 +93,7 @@ func (s *Server) rolloutPage(v visit) page {
 	for _, step := range rollout.Steps {
 		d.addLane(step)
 	}
-	return page{Template: "rollout", Title: app.Name + ": " + rollout.Health.Label(), Data: d}
+	return page{Template: "rollout", Title: app.Name + ": " + rollout.Health.Label(), Data: &d}
 }
 
 func (d *rolloutData) addLane(step view.Step) {
@@ -93,7 +102,7 @@ func (d *rolloutData) addLane(step view.Step) {
 		matching := slices.DeleteFunc(slices.Clone(wave.Clusters), func(c view.ClusterProgress) bool {
 			return !strings.Contains(c.Name, strings.ToLower(strings.TrimSpace(d.Here.Get("q"))))
 		})
-		card := waveCard{Wave: wave, Shown: d.items(firstOf(matching, clustersPerWave))}
+		card := waveCard{Wave: wave, Shown: d.items(firstOf(matching, clustersPerWave)), Matching: len(matching)}
 		if len(matching) > clustersPerWave {
 			card.All = new(d.Here.With(pageParameter, "").With("cluster", "").With("step", step.Name).With("wave", wave.Name))
 		}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery/diff"
-	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/details"
 	"github.com/flotilla-oam/flotilla/internal/view/explain"
@@ -38,14 +37,13 @@ func TestHostileTextStaysText(t *testing.T) {
 	status.Clusters[1].Checks = []v1alpha1.CheckStatus{check}
 	status.Clusters[1].Retained = []v1alpha1.RetainedObject{{ObjectReference: v1alpha1.ObjectReference{Name: hostile("retained")}}}
 	status.Clusters = append(status.Clusters, viewtest.Cluster("old-1", "", v1alpha1.ReasonDeparted, hostile("departed")))
-	status.Drift = []v1alpha1.DriftRecord{{Cluster: "prod-1", Object: hostile("object"), Message: hostile("drift"), RepairedAt: metav1.Now()}}
+	status.Drift = []v1alpha1.DriftRecord{{Cluster: "prod-1", Message: hostile("drift"), RepairedAt: metav1.Now()}}
 	status.History = []v1alpha1.RevisionRecord{{
 		Revision: "shop-v2", Outcome: v1alpha1.OutcomeFailed, Message: hostile("history"), EndedAt: new(metav1.Now()),
 		Checks:  []v1alpha1.CheckRecord{{CheckStatus: check}},
 		Actions: []v1alpha1.ActionRecord{{Action: v1alpha1.ActionBypass, User: hostile("actor"), Reason: hostile("reason"), Outcome: v1alpha1.OutcomeCompleted}},
 	}}
-	records.Published[0].Labels = map[string]string{"team": hostile("label")}
-	records.Published[0].Sets = []string{hostile("set")}
+	records.Published[0].Labels = map[string]string{"team": hostile("label"), v1alpha1.LabelClusterSet: hostile("set")}
 
 	objects := []diff.Object{{Action: diff.Changed, Identity: diff.Identity{Name: hostile("name")}, Fields: []diff.Field{{Path: hostile("path"), New: "<img src=x>"}}}}
 	f := &fake{
@@ -66,7 +64,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		"/?q=" + url.QueryEscape(hostile("q")): "q",
 		"/clusters":                            "set",
 		"/clusters/" + url.PathEscape(hostile("x")):                "x",
-		"/clusters/prod-1":                                         "label set drift object log url policy excluded",
+		"/clusters/prod-1":                                         "label set drift log url policy excluded",
 		shopPath + "/rollback":                                     "user preview name path",
 		shopPath + "?notice=" + url.QueryEscape(hostile("notice")): "notice condition cause check value retained departed drift history actor reason log name path note problem",
 	} {
@@ -131,7 +129,7 @@ func largeFleet() view.Records {
 	for i := range 1000 {
 		name := fmt.Sprintf("edge-%03d", i)
 		clusters = append(clusters, viewtest.Cluster(name, "all", v1alpha1.ReasonHealthy, ""))
-		records.Published = append(records.Published, fleet.Cluster{Name: name, Sets: []string{fmt.Sprintf("set-%02d", i%20)}})
+		records.Published = append(records.Published, member(name, fmt.Sprintf("set-%02d", i%20)))
 	}
 	clusters[999] = viewtest.Cluster("edge-999", "all", v1alpha1.ReasonCheckFailed, "the check failed")
 	for i := range 100 {
@@ -152,7 +150,7 @@ func TestALargeFleetIsSummarisedAndPaged(t *testing.T) {
 		"/?set=set-19":                       {`data-set="set-19"`, `!data-set="set-00"`},
 		"/clusters?page=10":                  {"901 to 1000 of 1000", "!edge-899"},
 		"/clusters/edge-999?page=2":          {"26 to 50 of 100", "app-25 on edge-999"},
-		first:                                {"999 of 1000 complete, 1 failed", `data-cluster="edge-999"`, "Show all", "!edge-500"},
+		first:                                {"999 of 1000 complete, 1 failed", `data-cluster="edge-999"`, "Show all 1000", "!edge-500"},
 		first + "?q=edge-50":                 {`data-cluster="edge-500"`, `!data-cluster="edge-999"`},
 		first + "?step=ship&wave=all&page=2": {"101 to 200 of 1000", `id="row-edge-150"`},
 	} {

@@ -31,6 +31,8 @@ func parseTemplates(root link) *template.Template {
 		"abbreviate":    input.AbbreviateList,
 		"base":          path.Base,
 		"path":          path.Join,
+		"join":          strings.Join,
+		"shortImage":    shortImage,
 		"count":         count,
 		"shortRevision": shortRevision,
 		"logText":       logText,
@@ -52,6 +54,11 @@ func count(n any, noun string) string {
 // shortRevision turns shop-v2 into v2, for places that already name the Application.
 func shortRevision(application, revision string) string {
 	return strings.TrimPrefix(revision, application+"-")
+}
+
+// shortImage leaves out an image's registry, and also its name if that is the Application's, so that the tag fits.
+func shortImage(application, image string) string {
+	return strings.TrimPrefix(path.Base(image), application+":")
 }
 
 // terminalCodes matches the escape sequences with which programs colour their logs.

@@ -96,6 +96,7 @@ addEventListener("change", ({ target }) => {
   if (!target.form?.matches(".choices")) return;
   stopFollowing();
   document.getElementById("confirm").disabled = true;
+  target.form.action = `#${target.id}`; // The new page starts with the focus there.
   target.form.submit();
 });
 
@@ -115,7 +116,7 @@ addEventListener("click", ({ target }) => {
   if (target.closest("[data-reload]") && socket?.readyState === WebSocket.OPEN) socket.send("reload");
 });
 
-addEventListener("keydown", (event) => {
+addEventListener("keypress", (event) => {
   const search = document.getElementById("search");
   if (event.key !== "/" || event.ctrlKey || event.metaKey || !search || event.target.matches("input, select")) return;
   event.preventDefault();
