@@ -36,7 +36,7 @@ func (r *requestCommand) run(cmd *cobra.Command, app application) error {
 	return r.request(ctx, cmd, app, parent, r.spec)
 }
 
-// request sends a request for the Application's latest revision, and prints the answer.
+// request sends a request, and prints the answer.
 func (r *requestCommand) request(ctx context.Context, cmd *cobra.Command, app application, parent *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) error {
 	request, err := r.send(ctx, app, parent, spec)
 	if err != nil {
@@ -57,6 +57,11 @@ func (r *requestCommand) send(ctx context.Context, app application, parent *v1be
 		unanswered.Limit = r.timeout.limit
 	}
 	return request, err
+}
+
+func (r *requestCommand) addRevisionFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.spec.Revision, "revision", "", "refuse unless this is still the latest revision")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("revision", r.completeFromStatus(func(s view.Status) []string { return []string{s.Revision} })))
 }
 
 func addWaitFlag(cmd *cobra.Command, wait *bool) {
@@ -111,7 +116,7 @@ exit status is 1 if it refuses. You need the ClusterRole %s.`, roles)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		// Refuse an empty value, such as from an unset shell variable. It would turn a request for one cluster,
 		// component or revision into a different request.
-		for _, name := range []string{"set", "cluster", "component", "to"} {
+		for _, name := range []string{"set", "cluster", "component", "to", "revision"} {
 			if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 				return fmt.Errorf("--%s needs a name", name)
 			}

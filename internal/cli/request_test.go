@@ -1,6 +1,7 @@
 package cli
 
 import (
+	stdcmp "cmp"
 	"strings"
 	"testing"
 
@@ -27,6 +28,15 @@ func TestRequests(t *testing.T) {
 		"Approve": {
 			"The request waits for the revision of the latest edit.", "approve HUB shop --set prod",
 			&mockHub{states: []hubState{edited, current}, answer: accepted}, result{0, "it goes on\n", ""}, spec{Action: "approve", Set: "prod"},
+		},
+		"ApproveRevision": {
+			"The controller must see the revision that the user meant.", "approve HUB shop --set prod --revision shop-v1",
+			&mockHub{states: []hubState{current}, answer: answer{Answer: v1alpha1.AnswerRefused, Message: "the latest is shop-v2"}},
+			result{1, "", "refused: the latest is shop-v2"}, spec{Action: "approve", Set: "prod", Revision: "shop-v1"},
+		},
+		"EmptyRevision": {
+			"An unset variable must not mean the latest.", "retry HUB shop --revision=",
+			&mockHub{states: []hubState{current}}, result{2, "", "--revision needs a name"}, spec{},
 		},
 		"Retry": {
 			"It names the cluster.", "retry HUB shop --cluster eu-1",
@@ -73,7 +83,7 @@ func TestRequests(t *testing.T) {
 			c.hub.run(t, c.line).check(t, c.reason, c.want)
 			var want []v1alpha1.RolloutRequest
 			if c.sent.Action != "" {
-				c.sent.Application, c.sent.Revision, c.sent.User = "shop", "shop-v2", "ada"
+				c.sent.Application, c.sent.Revision, c.sent.User = "shop", stdcmp.Or(c.sent.Revision, "shop-v2"), "ada"
 				prefix := "shop-" + string(c.sent.Action) + "-"
 				want = append(want, v1alpha1.RolloutRequest{
 					TypeMeta: metav1.TypeMeta{APIVersion: "flotilla.oam.dev/v1alpha1", Kind: "RolloutRequest"},

@@ -22,5 +22,6 @@ rolled back. After a failed restart, restart the clusters that failed.`,
 	}
 	cmd.Flags().StringVar(&r.spec.Cluster, "cluster", "", "retry only this failed cluster")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", r.completeFromStatus(view.Status.FailedClusters)))
+	r.addRevisionFlag(cmd)
 	return r.configure(cmd, v1alpha1.ActionRetry)
 }

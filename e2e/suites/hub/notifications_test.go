@@ -60,7 +60,7 @@ func TestNoNotificationIsLost(t *testing.T) {
 
 func TestATargetIsToldWhatWaitsWhileAnotherHangs(t *testing.T) {
 	s := newShop(t, "announced", "member2")
-	s.Do("kubectl", "apply", "--dry-run=server", "--filename=../../../examples/notifications.yaml")
+	s.Do("kubectl", "apply", "--dry-run=server", "--filename=examples/notifications.yaml")
 	s.shipLabelled()
 	hung := s.newReceiver("hung", hangs, rolloutEvents)
 	s.oneStep(needsApproval)
@@ -69,7 +69,12 @@ func TestATargetIsToldWhatWaitsWhileAnotherHangs(t *testing.T) {
 	hung.awaitAttempt(0)
 
 	r := s.newReceiver("late", http.StatusOK, "events: [Started, AwaitingApproval, Succeeded, DriftRepaired], "+ownApplication)
-	command := strings.Fields(r.await("AwaitingApproval v2")[0].Command)
+	suggested := r.await("AwaitingApproval v2")[0].Command
+	stale := strings.Fields(strings.Replace(suggested, s.revision(2), s.revision(1), 1))
+	if out, err := s.User.Run(s.Context(), stale[0], stale[1:]...); err == nil || !strings.Contains(out, "the latest is "+s.revision(2)) {
+		t.Fatalf("want %q to be refused, got %q", stale, out)
+	}
+	command := strings.Fields(suggested)
 	s.Do(command[0], command[1:]...)
 	s.shipped()
 	s.awaitNextCheck("member2", theSettings)

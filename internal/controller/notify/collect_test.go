@@ -116,7 +116,7 @@ func TestAMessageSaysWhatHappenedWhyAndWhatToRun(t *testing.T) {
 		},
 		"AwaitingApproval": {
 			v1alpha1.Milestone{Event: v1alpha1.EventAwaitingApproval, Message: "why", Sets: []string{"eu", "us"}, Unapproved: []string{"us"}},
-			[]string{"shop/web: web-v2 is waiting for the approval of us", "why", "flotilla approve web -n shop --set us"},
+			[]string{"shop/web: web-v2 is waiting for the approval of us", "why", "flotilla approve web -n shop --revision web-v2 --set us"},
 		},
 		"AlreadyApproved": {
 			v1alpha1.Milestone{Event: v1alpha1.EventAwaitingApproval, Message: "why", Sets: []string{"eu"}},
@@ -138,7 +138,7 @@ func TestAMessageSaysWhatHappenedWhyAndWhatToRun(t *testing.T) {
 			v1alpha1.Milestone{Event: v1alpha1.EventRolledBack, Message: "crash loop", RolledBackTo: "web-v1"},
 			[]string{
 				"shop/web: web-v2 has been rolled back to web-v1",
-				"crash loop\nthe Application's spec is still that of web-v2; change it, or try it again with flotilla retry web -n shop", status,
+				"crash loop\nthe Application's spec is still that of web-v2; change it, or try it again with flotilla retry web -n shop --revision web-v2", status,
 			},
 		},
 	} {

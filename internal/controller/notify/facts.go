@@ -35,6 +35,11 @@ func (a application) command(verb string) string {
 	return fmt.Sprintf("flotilla %s %s -n %s", verb, a.Name, a.Namespace)
 }
 
+// request returns a command that changes a rollout. It names the revision, because a message may be read late.
+func (a application) request(action v1alpha1.Action, revision string) string {
+	return a.command(string(action)) + " --revision " + revision
+}
+
 type cluster struct {
 	name   string
 	labels map[string]string

@@ -69,7 +69,7 @@ func milestoneMessage(app application, m v1alpha1.Milestone) notification.Messag
 		}
 	case v1alpha1.EventRolledBack:
 		happened = fmt.Sprintf("%s has been rolled back to %s", m.Revision, m.RolledBackTo)
-		message.Cause += fmt.Sprintf("\nthe Application's spec is still that of %s; change it, or try it again with %s", m.Revision, app.command("retry"))
+		message.Cause += fmt.Sprintf("\nthe Application's spec is still that of %s; change it, or try it again with %s", m.Revision, app.request(v1alpha1.ActionRetry, m.Revision))
 	case v1alpha1.EventFailed:
 		happened = describeFailure(m)
 	}
@@ -88,7 +88,7 @@ func describeApproval(app application, m v1alpha1.Milestone) (happened, cause, c
 	}
 	var commands []string
 	for _, set := range m.Unapproved[:min(len(m.Unapproved), maxLines)] {
-		commands = append(commands, app.command("approve")+" --set "+set)
+		commands = append(commands, app.request(v1alpha1.ActionApprove, m.Revision)+" --set "+set)
 	}
 	if len(m.Unapproved) > len(commands) {
 		commands = append(commands, app.command("status"))

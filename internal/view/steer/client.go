@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,10 +42,10 @@ func (c *Client) authenticate(ctx context.Context) (string, error) {
 	return caller.Status.UserInfo.Username, nil
 }
 
-// Send makes a request for an Application's latest revision, and waits for the answer. It returns an error unless
-// the request is accepted.
+// Send makes a request, and waits for the answer. It returns an error unless the request is accepted. A spec that
+// names no revision is for the Application's latest.
 func (c *Client) Send(ctx context.Context, app *v1beta1.Application, spec v1alpha1.RolloutRequestSpec) (*v1alpha1.RolloutRequest, error) {
-	spec.Revision = kubevela.LatestRevision(app)
+	spec.Revision = cmp.Or(spec.Revision, kubevela.LatestRevision(app))
 	request, err := c.newRequest(ctx, app, spec)
 	if err != nil {
 		return nil, err
