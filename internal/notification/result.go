@@ -28,7 +28,7 @@ const (
 	Delivered Outcome = "Delivered"
 	// Retry means that the receiver may take the message later, perhaps after an administrator has corrected something.
 	Retry Outcome = "Retry"
-	// Refused means that the receiver will never take this message, but may take others.
+	// Refused means that the answer may be about this message, so the receiver may take others.
 	Refused Outcome = "Refused"
 )
 
@@ -58,15 +58,20 @@ func (e explanation) result(status int, retryAfter time.Duration) Result {
 	return Result{Outcome: e.outcome, RetryAfter: retryAfter, Err: fmt.Errorf("the receiver answered with status %s; %s", answer, e.cure)}
 }
 
-// explainStatus gives a message up only if the status blames that message. Status 400 does not: Teams sends it for a
-// workflow that is turned off, and many webhooks for a signature with the wrong key.
+// explainStatus explains an answer without a known code. No status proves that the message is at fault: a webhook may
+// send 400 for a wrong key, and a firewall 403 for a line of a log.
 func explainStatus(status int) explanation {
 	e := explanation{outcome: Retry}
+	switch status {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusConflict, http.StatusRequestEntityTooLarge,
+		http.StatusUnprocessableEntity, http.StatusInternalServerError:
+		e.outcome = Refused
+	}
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		e.outcome, e.cure = Refused, "let the receiver accept requests of 64 KiB"
+		e.cure = "let the receiver accept requests of 64 KiB"
 	case status == http.StatusUnprocessableEntity:
-		e.outcome, e.cure = Refused, "see the receiver's log for what it found wrong in the message"
+		e.cure = "see the receiver's log for what it found wrong in the message"
 	case status == http.StatusTooManyRequests:
 		e.cure = "if this goes on, select fewer events"
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

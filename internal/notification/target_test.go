@@ -78,12 +78,12 @@ func TestAnswers(t *testing.T) {
 		"Down":       {"It may recover.", webhook, 503, "", Retry, "503 (Service Unavailable)"},
 		"Throttled":  {"It will take the message later.", slack, 429, "rate_limited", Retry, "429 (Too Many Requests)"},
 		"WrongKey":   {"No message is lost while a key is corrected.", webhook, 401, "want " + currentKey, Retry, "its key"},
-		"BadRequest": {"Receivers also say this about a signature.", webhook, 400, "", Retry, "400 (Bad Request)"},
+		"BadRequest": {"It may be about this message alone.", webhook, 400, "", Refused, "400 (Bad Request)"},
 		"Echo":       {"A receiver's words are never quoted.", webhook, 404, "Cannot POST " + secretPath, Retry, "still exists"},
-		"EchoAsCode": {"Nor is a code that is not known.", teams, 400, `{"error":{"code":"t0ps3cret"}}`, Retry, "400 (Bad Request)"},
+		"EchoAsCode": {"Nor is a code that is not known.", teams, 400, `{"error":{"code":"t0ps3cret"}}`, Refused, "400 (Bad Request)"},
 		"TooLarge":   {"It would block the messages after it.", webhook, 413, "", Refused, "64 KiB"},
 		"Invalid":    {"So would this.", webhook, 422, "", Refused, "422 (Unprocessable Entity)"},
-		"BadPayload": {"Slack says not to send it again.", slack, 400, "invalid_payload", Refused, "400 (invalid_payload)"},
+		"BadPayload": {"Slack blames the message.", slack, 400, "invalid_payload", Refused, "400 (invalid_payload)"},
 		"Archived":   {"A new webhook gets the messages that waited.", slack, 410, "channel_is_archived", Retry, "restore the channel"},
 		"Revoked":    {"Here too.", slack, 404, "no_service\n", Retry, "create a new incoming webhook"},
 		"WorkflowOff": {
@@ -143,14 +143,14 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 
 func TestAnEndlessAnswerIsNotRead(t *testing.T) {
 	target := targetFor(t, v1alpha1.TargetSlack, func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusInternalServerError)
+		w.WriteHeader(http.StatusServiceUnavailable)
 		for err := error(nil); err == nil; {
 			_, err = io.WriteString(w, secretPath)
 		}
 	})
 	// Without a time limit, only the limit on the size ends the attempt.
 	target.client.Timeout = 0
-	checkRetry(t, target.Send(t.Context(), rolledBack()), "status 500")
+	checkRetry(t, target.Send(t.Context(), rolledBack()), "status 503")
 }
 
 func TestNoAnswer(t *testing.T) {

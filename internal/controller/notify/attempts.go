@@ -2,6 +2,7 @@ package notify
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -18,9 +19,10 @@ type attempts struct {
 	// Receiver is a digest of the target's type and Secret.
 	Receiver string `json:"receiver,omitempty"`
 	// Failures is the number of attempts that have failed in a row.
-	Failures int       `json:"failures,omitempty"`
-	Next     time.Time `json:"next,omitzero"`
-	// Reason and Message describe the last attempt.
+	Failures   int        `json:"failures,omitempty"`
+	Next       time.Time  `json:"next,omitzero"`
+	Overtaking overtaking `json:"overtaking,omitzero"`
+	// Reason and Message describe the last attempt, unless that was to overtake.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 }
@@ -53,7 +55,7 @@ func (o *outbox) next(target *v1alpha1.NotificationTarget, now time.Time) (m not
 	case request != "":
 		return notification.NewTest(target.Name, request, now), true
 	case len(o.Pending) > 0 && !now.Before(o.Attempts.Next):
-		return o.Pending[0], true
+		return o.Pending[o.Attempts.Overtaking.index()], true
 	}
 	return m, false
 }
@@ -67,24 +69,33 @@ func (o *outbox) beginAttempt(now time.Time) {
 // endAttempt records the result of sending the message that next returned.
 func (o *outbox) endAttempt(target *v1alpha1.NotificationTarget, m notification.Message, result notification.Result, now time.Time) {
 	a := &o.Attempts
-	switch isTest := m.Event == notification.EventTest; {
-	case isTest:
+	isTest, overtakes := m.Event == notification.EventTest, a.Overtaking.Active
+	soon := now.Add(max(result.RetryAfter, notification.MinInterval(target.Spec.Type)))
+	if isTest {
 		o.answerTest(target, result.Err, now)
-	case result.Outcome == notification.Delivered:
-		o.Pending, o.Delivered, o.LastDeliveredAt = o.Pending[1:], o.Delivered+1, now
-	case result.Outcome == notification.Refused:
-		o.Pending, o.Refused = o.Pending[1:], o.Refused+1
+	} else if result.Outcome == notification.Delivered {
+		i := a.Overtaking.index()
+		o.Pending, o.Delivered, o.LastDeliveredAt = slices.Delete(o.Pending, i, i+1), o.Delivered+1, now
 	}
-	if result.Outcome == notification.Retry {
-		a.Next = later(a.Next, now.Add(max(a.backoff(), result.RetryAfter)))
-		a.Failures, a.Reason, a.Message = a.Failures+1, v1alpha1.ReasonDeliveryFailed, result.Err.Error()
+	switch {
+	case result.Outcome == notification.Delivered && (isTest || !overtakes):
+		*a = attempts{Receiver: a.Receiver, Next: soon, Reason: v1alpha1.ReasonDelivered, Message: "the target accepted the last message"}
+		return
+	case result.Outcome == notification.Refused && !isTest && a.Overtaking.givesUp():
+		o.Pending, o.Refused = o.Pending[1:], o.Refused+1
+		why := fmt.Sprintf("the %s message %s is not sent again: %v", m.Event, m.ID, result.Err)
+		*a = attempts{Receiver: a.Receiver, Next: soon, Reason: v1alpha1.ReasonMessageRefused, Message: why}
 		return
 	}
-	*a = attempts{Receiver: a.Receiver, Reason: v1alpha1.ReasonDelivered, Message: "the target accepted the last message"}
-	if result.Outcome == notification.Refused {
-		a.Reason, a.Message = v1alpha1.ReasonMessageRefused, fmt.Sprintf("the %s message %s is not sent again: %v", m.Event, m.ID, result.Err)
+	a.Next = later(a.Next, now.Add(max(a.backoff(), result.RetryAfter)))
+	if isTest || !overtakes || result.Outcome == notification.Retry {
+		a.Failures, a.Reason, a.Message = a.Failures+1, v1alpha1.ReasonDeliveryFailed, result.Err.Error()
 	}
-	a.Next = now.Add(max(result.RetryAfter, notification.MinInterval(target.Spec.Type)))
+	if !isTest {
+		if a.Overtaking = a.Overtaking.after(result.Outcome, len(o.Pending)); a.Overtaking.Active {
+			a.Next = soon
+		}
+	}
 }
 
 // answerTest records the result of the test that the target asks for, if it asks for one.

@@ -96,6 +96,7 @@ func (o *outbox) collect(s selection, f facts, now time.Time) {
 	}
 	if excess := len(o.Pending) - maxPending; excess > 0 {
 		o.Pending, o.Dropped = o.Pending[excess:], o.Dropped+int64(excess)
+		o.Attempts.Overtaking = overtaking{} // It was about a message that is gone.
 	}
 }
 

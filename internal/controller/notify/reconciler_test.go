@@ -170,16 +170,56 @@ func TestAttemptsBackOffAndHonourRetryAfterAcrossRestarts(t *testing.T) {
 	h.expectStatus("False DeliveryFailed pending=1 delivered=0 refused=0 dropped=0: status 503")
 }
 
-func TestARefusedMessageDoesNotBlockTheRest(t *testing.T) {
+// refuse makes the receiver refuse the messages that match, and returns the names of those that it accepts.
+func (h *hub) refuse(matches func(name string) bool) *[]string {
+	var accepted []string
+	h.answer = func(m notification.Message) notification.Result {
+		if h.restart(); matches(m.Subject.Revision) {
+			return refused
+		}
+		accepted = append(accepted, m.Subject.Revision)
+		return delivered
+	}
+	return &accepted
+}
+
+func TestRefusedMessagesDoNotBlockTheRest(t *testing.T) {
 	h := newHub(t)
-	h.happen("v1")
-	h.happen("v2")
-	h.alwaysAnswer(refused)
-	h.step()
-	h.expectStatus("False MessageRefused pending=1 delivered=0 refused=1")
-	h.alwaysAnswer(delivered)
-	h.step()
-	h.expectStatus("True Delivered pending=0 delivered=1 refused=1")
+	accepted := h.refuse(func(name string) bool { return strings.HasPrefix(name, "bad") })
+	for _, name := range []string{"bad1", "bad2", "v1", "v2"} {
+		h.happen(name)
+	}
+	h.runFor(20 * time.Second)
+	h.expectStatus("False DeliveryFailed pending=2 delivered=2 refused=0")
+	h.happen("v3")
+	h.runFor(maxBackoff)
+	h.expectStatus("False DeliveryFailed pending=2 delivered=3 refused=0")
+	h.runFor(time.Hour)
+	h.expectStatus("False DeliveryFailed pending=1 delivered=3 refused=1")
+	h.happen("v4")
+	h.runFor(time.Hour)
+	h.expectStatus("False MessageRefused pending=0 delivered=4 refused=2")
+	if got := fmt.Sprint(*accepted); got != "[v1 v2 v3 v4]" {
+		t.Errorf("the receiver has accepted %s", got)
+	}
+}
+
+func TestAReceiverThatRefusesEverythingLosesNothing(t *testing.T) {
+	h, broken := newHub(t), true
+	accepted := h.refuse(func(string) bool { return broken })
+	for _, name := range []string{"v1", "v2", "v3"} {
+		h.happen(name)
+	}
+	h.runFor(90 * time.Minute)
+	h.expectStatus("False DeliveryFailed pending=3 delivered=0 refused=0")
+	if len(h.sent) > 35 {
+		t.Errorf("it was flooded with %d attempts", len(h.sent))
+	}
+	broken = false
+	h.runFor(maxBackoff + pollInterval)
+	if got := fmt.Sprint(*accepted); got != "[v1 v2 v3]" {
+		t.Errorf("the receiver has accepted %s", got)
+	}
 }
 
 func TestAMendedSecretOrADeliveredTestEndsTheWait(t *testing.T) {
