@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -67,9 +68,12 @@ func TestStatusIsNotRewrittenUntilAWorkloadBreaks(t *testing.T) {
 	f.expectRepairedTo(2, "member1")
 	frames := f.replay()[resting:]
 	for _, frame := range frames {
-		if diff := cmp.Diff(frames[0].Status, frame.Status); diff != "" {
-			t.Fatalf("the status was rewritten although nothing changed (-before +after):\n%s", diff)
+		if diff := cmp.Diff(frames[0].Status, frame.Status, cmpopts.IgnoreFields(frame.Status, "Drift")); diff != "" {
+			t.Fatalf("the status was rewritten although only drift was repaired (-before +after):\n%s", diff)
 		}
+	}
+	if writes := len(frames) - 1; writes > 2 {
+		t.Errorf("the status was written %d times, want at most once for each of the two repairs", writes)
 	}
 
 	f.makeUnhealthy("member2", 2)

@@ -102,9 +102,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, option
 		WatchesRawSource(source.Channel(prober.Changes, every)).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 			r.workers.notify = func(app types.NamespacedName) { queue.Add(ctrl.Request{NamespacedName: app}) }
-			r.checks.wake = func(app types.NamespacedName, delay time.Duration) {
+			r.workers.notifyAfter = func(app types.NamespacedName, delay time.Duration) {
 				queue.AddAfter(ctrl.Request{NamespacedName: app}, delay)
 			}
+			r.checks.wake = r.workers.notifyAfter
 			return nil
 		})).
 		Complete(r))

@@ -28,6 +28,8 @@ const (
 	slowSync = time.Second
 	// maxUnclearResults prevents an occasional lost request from counting against a cluster.
 	maxUnclearResults = 3
+	// driftReportDelay lets the repairs on many clusters share one write of the status.
+	driftReportDelay = time.Second
 )
 
 // workers execute the jobs of all Applications' clusters concurrently.
@@ -37,8 +39,9 @@ type workers struct {
 	urgent workqueue.TypedInterface[*target]
 	hub    client.Client
 	prober *gateway.Prober
-	// notify queues an Application for a reconcile.
+	// notify queues an Application for a reconcile, and notifyAfter does so no later than after a delay.
 	notify      func(types.NamespacedName)
+	notifyAfter func(types.NamespacedName, time.Duration)
 	reportDrift func(*target, delivery.Drift)
 	// dryRuns has the UIDs of the requests whose dry run is in progress.
 	dryRuns sync.Map
@@ -156,7 +159,7 @@ func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, in
 	}
 	for _, drift := range report.Drift {
 		w.reportDrift(t, drift)
-		w.notify(t.app)
+		w.notifyAfter(t.app, driftReportDelay)
 	}
 	// Record what was done, even if the sync was interrupted afterwards.
 	err := t.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
