@@ -36,6 +36,11 @@ type set struct {
 	regions []string
 }
 
+func (s set) cluster(i int) string {
+	return fmt.Sprintf("%s-%0*d", s.name, len(fmt.Sprint(s.size)), i+1)
+}
+func (s set) region(i int) string { return s.regions[i%len(s.regions)] }
+
 var sets = []set{
 	{"dev", 2, []string{"eu-west"}},
 	{"staging", 4, []string{"eu-west", "us-east"}},
@@ -64,11 +69,11 @@ func (s *sample) joinClusters(ctx context.Context, member client.Client) error {
 	}
 	for _, set := range sets {
 		for i := range set.size {
-			name := fmt.Sprintf("%s-%0*d", set.name, len(fmt.Sprint(set.size)), i+1)
+			name := set.cluster(i)
 			if s.proxies[name], err = proxyfleet.OpenProxy(ctx, server.Host); err != nil {
 				return err
 			}
-			if err := errors.Join(createNamespace(ctx, member, name), s.register(ctx, name, set.name, set.regions[i%len(set.regions)])); err != nil {
+			if err := errors.Join(createNamespace(ctx, member, name), s.register(ctx, name, set.name, set.region(i))); err != nil {
 				return fmt.Errorf("cannot register %s: %w", name, err)
 			}
 		}

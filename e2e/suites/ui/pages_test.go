@@ -73,8 +73,8 @@ func TestTheRolloutPageOfARolloutUnderWay(t *testing.T) {
 	p.has("#revision", "storefront-v2")
 	p.holds(`["staging", "prod-eu", "prod-us"].map(wave => document.querySelector("[data-wave=" + wave + "]").getBoundingClientRect().left)
 		.every((left, i, all) => i === 0 || all[i - 1] < left)`)
-	p.has("[data-wave=staging] [data-cluster=staging-1][data-health=healthy]")
-	p.has("[data-wave=prod-us] [data-cluster=prod-us-01][data-health=waiting]")
+	p.has("[data-wave=staging] [data-cluster=staging-1][data-state=healthy]")
+	p.has("[data-wave=prod-us] [data-cluster=prod-us-01][data-state=waiting]")
 
 	p.click("#waves a[data-cluster=prod-eu-02]")
 	p.hasParameter("cluster", "prod-eu-02")
