@@ -91,7 +91,7 @@ func groupByApplication(apps []v1beta1.Application, rollouts []v1alpha1.ClusterS
 		}
 	}
 	for _, r := range rollouts {
-		if app := byKey[client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Application}]; app != nil {
+		if app := byKey[client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Application}]; app != nil && !isOfEarlierApplication(r, app.Application) {
 			app.rollouts = append(app.rollouts, r)
 		}
 	}

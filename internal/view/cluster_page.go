@@ -45,12 +45,18 @@ func (o *Overview) Clusters() []ClusterRow { return o.clusters() }
 
 // A sighting is what the Applications say about a cluster.
 type sighting struct {
-	// checked is true if a rollout lists the cluster, and so would report that it is unreachable.
+	// checked is true if a rollout would report that the cluster is unreachable.
 	checked bool
 	// unreachable is the message of a rollout that cannot reach the cluster.
 	unreachable string
 	// sets are those that an inventory has recorded.
 	sets []string
+}
+
+// hidesReach has the reasons that a cluster keeps even if it becomes unreachable.
+var hidesReach = []string{
+	v1alpha1.ReasonClusterPaused, v1alpha1.ReasonRollingBack, v1alpha1.ReasonRollbackFailed, v1alpha1.ReasonCheckFailed, v1alpha1.ReasonInvalidPlan,
+	v1alpha1.ReasonPreflightFailed, v1alpha1.ReasonDeparted, v1alpha1.ReasonPruning, v1alpha1.ReasonDeleting,
 }
 
 func (o *Overview) sightings() map[string]*sighting {
@@ -66,7 +72,8 @@ func (o *Overview) sightings() map[string]*sighting {
 			for c := range r.eachCluster {
 				// An edit of the Application does not make a cluster reachable, so a stale rollout counts too.
 				s := see(c.Name)
-				if s.checked = true; s.unreachable == "" && c.Reason == v1alpha1.ReasonUnreachable {
+				s.checked = s.checked || !slices.Contains(hidesReach, c.Reason)
+				if s.unreachable == "" && c.Reason == v1alpha1.ReasonUnreachable {
 					s.unreachable = cmp.Or(c.Message, "the cluster is unreachable")
 				}
 			}
@@ -145,7 +152,7 @@ func clusterRow(c Cluster, seen *sighting, now time.Time) ClusterRow {
 	case slices.ContainsFunc(c.AddOns, func(a AddOn) bool { return !a.Serving }):
 		row.Health, row.Why = HealthProgressing, cmp.Or(c.Message, "an add-on is not serving")
 	case !seen.checked:
-		row.Health, row.Why = HealthJoined, "no rollout here checks that the cluster is reachable; flotilla doctor does"
+		row.Health, row.Why = HealthJoined, "no rollout here shows whether the cluster is reachable; flotilla doctor does"
 	}
 	return row
 }

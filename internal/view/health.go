@@ -35,7 +35,7 @@ const (
 	// HealthStale means that no status describes the Application's latest change yet.
 	HealthStale   Health = "stale"
 	HealthHealthy Health = "healthy"
-	// HealthJoined is for a cluster that no rollout uses, so that nothing shows whether it is reachable.
+	// HealthJoined is for a cluster of which no rollout shows whether it is reachable.
 	HealthJoined   Health = "joined"
 	HealthDeparted Health = "departed"
 )
@@ -122,8 +122,18 @@ var reasonHealth = map[string]Health{
 	v1alpha1.ReasonDisabled:          HealthWaiting,
 	v1alpha1.ReasonOutsideWindow:     HealthWaiting,
 	v1alpha1.ReasonHalted:            HealthWaiting,
+	v1alpha1.ReasonTrafficReturned:   HealthWaiting,
 	v1alpha1.ReasonHealthy:           HealthHealthy,
 	v1alpha1.ReasonSkipped:           HealthHealthy,
+}
+
+// healthFor returns the health that a reason of the step, or of one of its clusters, stands for.
+func (r Rollout) healthFor(reason string) Health {
+	// The reason is also Paused while the workflow or an earlier step holds this one back. A resume would not end that.
+	if reason == v1alpha1.ReasonPaused && r.Steering != nil && !r.Steering.Paused {
+		return HealthWaiting
+	}
+	return cmp.Or(reasonHealth[reason], HealthProgressing)
 }
 
 // health returns the health of a step.
@@ -140,7 +150,7 @@ func (r Rollout) health() Health {
 	case r.is(v1alpha1.ConditionStalled):
 		return HealthFailed
 	default:
-		return cmp.Or(reasonHealth[reason], HealthProgressing)
+		return r.healthFor(reason)
 	}
 }
 
@@ -174,7 +184,7 @@ func (r Rollout) clusterHealth(c *v1alpha1.ClusterStatus) Health {
 	case c.State == v1alpha1.ClusterComplete && c.Reason != v1alpha1.ReasonClusterPaused:
 		return HealthHealthy
 	}
-	return cmp.Or(reasonHealth[c.Reason], HealthProgressing)
+	return r.healthFor(c.Reason)
 }
 
 // applicationHealth returns the health of an Application, and the reason for it.
@@ -215,7 +225,7 @@ func applicationHealth(app *v1beta1.Application, status Status) (Health, string)
 		return HealthProgressing, waitingFor(status)
 	case worst == HealthDegraded:
 		return worst, why
-	case len(status.Rollouts) == 0 && app.Status.Phase == common.ApplicationUnhealthy:
+	case len(deploySteps(app)) == 0 && app.Status.Phase == common.ApplicationUnhealthy:
 		return HealthDegraded, fmt.Sprintf("KubeVela reports that a component is not healthy; see vela status %s -n %s", app.Name, app.Namespace)
 	}
 	return HealthHealthy, status.Message

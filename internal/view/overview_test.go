@@ -99,6 +99,11 @@ func TestApplicationHealth(t *testing.T) {
 		return rollouts{viewtest.Rollout("ship", "shop-v2", v1alpha1.ReasonClustersFailed, on("a", reason))}
 	}
 	healthy := rollouts{ship(v1alpha1.ReasonHealthy)}
+	steered := func(reason string, steering v1alpha1.SteeringStatus) rollouts {
+		r := ship(reason)
+		r.Status.Steering = &steering
+		return rollouts{r}
+	}
 	noSteps := func(phase common.ApplicationPhase) func(*v1beta1.Application) {
 		return func(app *v1beta1.Application) {
 			ended(workflowv1alpha1.WorkflowStateSucceeded)(app)
@@ -114,7 +119,10 @@ func TestApplicationHealth(t *testing.T) {
 		"Healthy":     {"Every step is ready.", nil, healthy, HealthHealthy},
 		"Progressing": {"Clusters are changing.", nil, rollouts{ship(v1alpha1.ReasonProgressing)}, HealthProgressing},
 		"Approval":    {"A gate is closed.", nil, rollouts{ship(v1alpha1.ReasonAwaitingApproval)}, HealthAwaitingApproval},
-		"Paused":      {"Someone must resume it.", nil, rollouts{ship(v1alpha1.ReasonPaused)}, HealthPaused},
+		"Paused":      {"Someone must resume it.", nil, steered(v1alpha1.ReasonPaused, v1alpha1.SteeringStatus{ApplicationUID: "first", Paused: true}), HealthPaused},
+		"Held":        {"Nobody has paused a step that waits for another.", nil, steered(v1alpha1.ReasonPaused, v1alpha1.SteeringStatus{ApplicationUID: "first"}), HealthWaiting},
+		"Recreated":   {"The success is that of a deleted Application.", nil, steered(v1alpha1.ReasonHealthy, v1alpha1.SteeringStatus{ApplicationUID: "earlier"}), HealthStale},
+		"Switched":    {"A rollout is left from an earlier workflow.", noSteps(common.ApplicationUnhealthy), rollouts{ship(v1alpha1.ReasonSkipped)}, HealthDegraded},
 		"Window":      {"The wait ends by itself.", nil, rollouts{ship(v1alpha1.ReasonOutsideWindow)}, HealthWaiting},
 		"Invalid":     {"Only an edit helps.", nil, rollouts{ship(v1alpha1.ReasonInvalidPlan)}, HealthInvalid},
 		"Tolerated":   {"A success may hide failed clusters.", nil, rollouts{ship(v1alpha1.ReasonFailuresTolerated)}, HealthDegraded},
@@ -248,6 +256,23 @@ func describeStep(s Step) string {
 		return fmt.Sprintf("%s %s%v %q", w.Name, w.Health, w.Unapproved, each(w.Clusters, describe))
 	})
 	return fmt.Sprintf("%s %s: %s %q", s.Name, s.Health, strings.Join(waves, ", "), each(s.Others, describe))
+}
+
+func TestAClusterIsHealthyOnlyIfARolloutWouldShowAnOutage(t *testing.T) {
+	var r Records
+	r.join("prod-1", "prod-2", "prod-3")
+	r.deploy("web", "shop", v1alpha1.ReasonRollingBack, on("prod-1", v1alpha1.ReasonHealthy), on("prod-2", v1alpha1.ReasonRollingBack), on("prod-3", v1alpha1.ReasonClusterPaused))
+	expect(t, "the clusters", []string{"healthy", "joined", "joined"}, each(NewOverview(r, noon).Clusters(), func(c ClusterRow) string { return string(c.Health) }))
+}
+
+func TestARecreatedApplicationHasNothingOfTheEarlierOne(t *testing.T) {
+	var r Records
+	earlier := r.deploy("web", "shop", v1alpha1.ReasonHealthy, on("prod-1", v1alpha1.ReasonHealthy))
+	earlier.Status.Steering = &v1alpha1.SteeringStatus{ApplicationUID: "earlier"}
+	earlier.Status.History = []v1alpha1.RevisionRecord{{Revision: "shop-v2", Outcome: v1alpha1.OutcomeCompleted}}
+	page, _ := NewOverview(r, noon).Rollout("web", "shop")
+	expect(t, "its history", 0, len(page.History))
+	expect(t, "what flotilla status says", InProgress, StatusOf(&r.Applications[0], r.Rollouts).State)
 }
 
 func TestRolloutPage(t *testing.T) {

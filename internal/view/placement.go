@@ -32,6 +32,16 @@ func placementsOf(status Status) []placement {
 	return all
 }
 
+// RevisionOn returns the revision that a cluster runs, or "" if it has none.
+func (r Status) RevisionOn(cluster string) string {
+	for _, p := range placementsOf(r) {
+		if p.cluster == cluster {
+			return p.revision
+		}
+	}
+	return ""
+}
+
 // merge keeps the worse health and the older revision: a cluster has a revision only once every step has deployed it.
 func (p placement) merge(other placement) placement {
 	older := other.revision != "" && compareRevisions(other.revision, p.revision) < 0

@@ -62,7 +62,7 @@ func StatusOf(app *v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) S
 		// A rollout that is being deleted may belong to an earlier Application with the same name. Comparing
 		// revisions is not enough, because undoing an edit brings the earlier revision back.
 		rollout.Current = observed && rollout.Revision == r.Revision && given.Status.ApplicationGeneration == app.Generation &&
-			given.Status.ObservedGeneration == given.Generation && given.DeletionTimestamp == nil
+			given.Status.ObservedGeneration == given.Generation && given.DeletionTimestamp == nil && !isOfEarlierApplication(given, app)
 		r.Rollouts = append(r.Rollouts, rollout)
 	}
 	steps := deploySteps(app)
@@ -82,6 +82,12 @@ func StatusOf(app *v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) S
 	r.State, r.Message = verdict(app, r.Rollouts)
 	r.Next = nextCommands(app, r.Rollouts)
 	return r
+}
+
+// isOfEarlierApplication reports whether a rollout's status describes a deleted Application that had the same name.
+// Its revision and generation may be the same, because both start again at 1.
+func isOfEarlierApplication(r v1alpha1.ClusterSetRollout, app *v1beta1.Application) bool {
+	return r.Status.Steering != nil && r.Status.Steering.ApplicationUID != app.UID
 }
 
 // UpToDate reports whether every step has a status that describes the Application's current spec.

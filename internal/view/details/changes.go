@@ -49,24 +49,8 @@ func (p *planner) changes(ctx context.Context, cluster string) (c Changes, err e
 	if err := p.Hub.Get(ctx, key, &inventory); client.IgnoreNotFound(err) != nil {
 		return c, fmt.Errorf("cannot read what is deployed: %w", err)
 	}
-	components := inventory.Spec.Components
-	hasLatest := slices.ContainsFunc(components, func(deployed v1alpha1.InventoryComponent) bool { return deployed.Revision == c.To })
-	if hasLatest || len(plan.Steps(p.app)) == 0 {
-		if c.From, err = p.previousRevision(ctx); err != nil {
-			return c, err
-		}
-		components = nil
-	}
-	var report diff.Report
-	switch {
-	case c.From != "":
-		report, err = p.betweenRevisions(ctx, cluster, c.From, c.To)
-	case len(components) == 0:
-		report, err = p.fromDeployed(ctx, cluster, nil)
-	default:
-		c.From = components[len(components)-1].Revision
-		report, err = p.fromDeployed(ctx, cluster, []v1alpha1.ClusterInventory{inventory})
-	}
+	from, report, err := p.compare(ctx, cluster, inventory)
+	c.From = from
 	for _, group := range report.Groups {
 		if c.Objects = append(c.Objects, group.Objects...); group.Action == diff.Removed {
 			p.note("%s does not select this cluster; unless the step prunes, its objects stay until you run flotilla prune", c.To)
@@ -75,21 +59,64 @@ func (p *planner) changes(ctx context.Context, cluster string) (c Changes, err e
 	return c, err
 }
 
-// previousRevision returns the last revision that completed before the latest, or else the one just before it. It
+// compare returns the revision that the latest is compared with, and the differences.
+func (p *planner) compare(ctx context.Context, cluster string, inventory v1alpha1.ClusterInventory) (from string, report diff.Report, err error) {
+	latest := kubevela.LatestRevision(p.app)
+	older, hasLatest := deployedRevisions(inventory, latest)
+	if hasLatest || len(plan.Steps(p.app)) == 0 {
+		if from, err = p.previousRevision(ctx); err != nil {
+			return "", report, err
+		}
+		if from == "" {
+			report, err = p.fromDeployed(ctx, cluster, nil)
+			return "", report, err
+		}
+		report, err = p.betweenRevisions(ctx, cluster, from, latest)
+		// With several steps, the one that waits for approval may be for a cluster that an earlier one has changed.
+		if _, unreadable := errors.AsType[*view.Problem](err); !unreadable || older == "" {
+			return from, report, err
+		}
+		p.note("only what is still to change is shown, because a part of %s is deployed here already. %v", latest, err)
+	}
+	var deployed []v1alpha1.ClusterInventory
+	if older != "" {
+		deployed = append(deployed, inventory)
+	}
+	report, err = p.fromDeployed(ctx, cluster, deployed)
+	return older, report, err
+}
+
+// deployedRevisions returns the last revision other than the latest that a cluster has, and whether it has the latest.
+func deployedRevisions(inventory v1alpha1.ClusterInventory, latest string) (older string, hasLatest bool) {
+	for _, component := range inventory.Spec.Components {
+		if component.Revision == latest {
+			hasLatest = true
+		} else {
+			older = component.Revision
+		}
+	}
+	return older, hasLatest
+}
+
+// previousRevision returns the last revision that completed before the latest, or else the last that was tried. It
 // returns "" for the first.
 func (p *planner) previousRevision(ctx context.Context) (string, error) {
 	_, rollouts, err := follow.ReadApplication(ctx, p.Hub, client.ObjectKeyFromObject(p.app))
 	if err != nil {
 		return "", err
 	}
-	latest := p.app.Status.LatestRevision
+	latest, tried := p.app.Status.LatestRevision, ""
 	for _, record := range slices.Backward(view.HistoryOf(latest.Name, rollouts).Revisions) {
-		if record.Revision != latest.Name && record.Outcome == v1alpha1.OutcomeCompleted {
+		switch {
+		case record.Revision == latest.Name:
+		case record.Outcome == v1alpha1.OutcomeCompleted:
 			return record.Revision, nil
+		case tried == "":
+			tried = record.Revision
 		}
 	}
-	if latest.Revision <= 1 {
-		return "", nil
+	if tried != "" || latest.Revision <= 1 {
+		return tried, nil
 	}
 	return fmt.Sprintf("%s-v%d", p.app.Name, latest.Revision-1), nil
 }
@@ -118,6 +145,7 @@ func (p *planner) fromDeployed(ctx context.Context, cluster string, inventories 
 func (p *planner) betweenRevisions(ctx context.Context, cluster, from, to string) (diff.Report, error) {
 	var sides [2]diff.Side
 	var states [2]diff.State
+	var unread [2][]plan.Part
 	var secrets masking.Masker
 	for i, name := range []string{from, to} {
 		revision, err := p.storedRevision(ctx, name)
@@ -130,10 +158,14 @@ func (p *planner) betweenRevisions(ctx context.Context, cluster, from, to string
 		}
 		sides[i], secrets = diff.Side{Application: &revision.Spec.Application, Fleet: clusters}, masking.Join(secrets, preview.Secrets(outcomes))
 		outcomes = onCluster(outcomes, cluster)
-		p.noteUnread(preview.LeaveOutUnread(outcomes, nil))
+		unread[i] = preview.LeaveOutUnread(outcomes, nil)
 		if states[i], err = diff.Planned(outcomes); err != nil {
 			return diff.Report{}, err
 		}
+	}
+	p.noteUnread(slices.Concat(unread[:]...))
+	for _, change := range chartChanges(unread[0], unread[1]) {
+		p.note("%s", change)
 	}
 	report := diff.Compare(states[0], states[1])
 	report.Mask(secrets.Mask)
@@ -143,12 +175,18 @@ func (p *planner) betweenRevisions(ctx context.Context, cluster, from, to string
 func (p *planner) storedRevision(ctx context.Context, name string) (*v1beta1.ApplicationRevision, error) {
 	revision := &v1beta1.ApplicationRevision{}
 	err := p.Hub.Get(ctx, client.ObjectKey{Namespace: p.app.Namespace, Name: name}, revision)
-	if apierrors.IsNotFound(err) {
-		return nil, &view.Problem{Reason: view.ProblemNotFound, Message: fmt.Sprintf(
-			"KubeVela no longer keeps revision %s. To see the difference, run flotilla rollback %s --to %[1]s --dry-run -n %[3]s.", name, p.app.Name, p.app.Namespace)}
+	// The controller keeps completed revisions itself, and its dry run includes charts.
+	dryRun := fmt.Sprintf("flotilla rollback %s --to %s --dry-run -n %s", p.app.Name, name, p.app.Namespace)
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, &view.Problem{Reason: view.ProblemNotFound, Message: fmt.Sprintf("KubeVela no longer keeps revision %s. To see the difference, run %s.", name, dryRun)}
+	case apierrors.IsForbidden(err):
+		resource := v1beta1.SchemeGroupVersion.WithResource("applicationrevisions").GroupResource()
+		problem := view.Forbidden(fmt.Sprintf("Only KubeVela's records still have revision %s.", name), view.Right("get", resource, p.app.Namespace))
+		problem.Message += fmt.Sprintf(" With the ClusterRole flotilla-operator, %s shows the difference in reverse.", dryRun)
+		return nil, problem
 	}
-	resource := v1beta1.SchemeGroupVersion.WithResource("applicationrevisions").GroupResource()
-	return revision, view.NeedsRight(err, "This cluster has the latest revision, and only KubeVela's records have the one before.", view.Right("get", resource, p.app.Namespace))
+	return revision, err
 }
 
 func (p *planner) noteUnread(parts []plan.Part) {

@@ -25,6 +25,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/plan/source/sourcetest"
 	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/hubtest"
+	"github.com/flotilla-oam/flotilla/internal/view/viewtest"
 )
 
 const (
@@ -170,6 +171,43 @@ func TestChangesThatCannotBeKnown(t *testing.T) {
 	edited.Generation, edited.Status.LatestRevision = 1, &common.Revision{Name: "shop-v2", Revision: 2}
 	hub.Put(&edited)
 	expectProblem(t, reader.Changes(t.Context(), shop, "eu").Problem, view.ProblemUnavailable, "has not made a revision")
+}
+
+func TestAViewerSeesWhatALaterStepWouldStillChange(t *testing.T) {
+	inventory := inventoryOf(t, revision(t, 1))
+	inventory.Spec.Components = append(inventory.Spec.Components, v1alpha1.InventoryComponent{Name: "first", Revision: "shop-v2"})
+	hub, reader := hubAt(t, 2, revision(t, 2), inventory)
+	hub.SetRules(asViewer)
+	got := reader.Changes(t.Context(), shop, "eu")
+	if got.Problem != nil || got.From != "shop-v1" || len(got.Objects) != 2 || !strings.Contains(fmt.Sprint(got.Notes), "get on applicationrevisions") {
+		t.Errorf("want the changes that remain, and the right for the rest, got %+v", got)
+	}
+}
+
+func TestChangesSayWhatChangedInAChart(t *testing.T) {
+	chart := func(n int) string {
+		return fmt.Sprintf(`- {name: db, type: helmchart, properties: {chart: {source: db, repoURL: "https://charts.invalid", version: %d.0.0}, values: {password: %s-%[1]d}}}`, n, password)
+	}
+	_, reader := hubAt(t, 2, revision(t, 2, chart(2)), inventoryOf(t, revision(t, 2)), revision(t, 1, chart(1)))
+	got := reader.Changes(t.Context(), shop, "eu")
+	if want := `component "db" are: chart (from version 1.0.0 to 2.0.0), values`; got.Problem != nil || !strings.Contains(fmt.Sprint(got.Notes), want) {
+		t.Errorf("want a note with %s, got %+v", want, got)
+	}
+	expectNoPassword(t, got)
+}
+
+func TestExplainSaysThatTheClusterHasAnotherRevision(t *testing.T) {
+	for reason, want := range map[string]string{
+		v1alpha1.ReasonAwaitingApproval: "[these are the rules of shop-v2, but this cluster runs shop-v1, whose rules may differ]",
+		v1alpha1.ReasonHealthy:          "[]",
+	} {
+		rollout := viewtest.Rollout("deploy", "shop-v2", reason, viewtest.Cluster("eu", "all", reason, ""))
+		rollout.Labels = map[string]string{v1alpha1.LabelApplication: "shop"}
+		_, reader := hubAt(t, 2, revision(t, 2), &rollout)
+		if got := reader.Explain(t.Context(), shop, "eu"); got.Problem != nil || fmt.Sprint(got.Notes) != want {
+			t.Errorf("want the notes %s, got %v and %v", want, got.Notes, got.Problem)
+		}
+	}
 }
 
 func TestExplainForAViewer(t *testing.T) {

@@ -29,10 +29,12 @@ func (r *Reader) Explain(ctx context.Context, app client.ObjectKey, cluster stri
 		if err != nil {
 			return explain.Explanation{}, err
 		}
-		if _, rollouts, err := follow.ReadApplication(ctx, p.Hub, app); err == nil {
-			if status := view.StatusOf(p.app, rollouts); status.RolledBackTo != "" {
-				p.note("these are the rules of %s, which was rolled back to %s", status.Revision, status.RolledBackTo)
-			}
+		_, rollouts, err := follow.ReadApplication(ctx, p.Hub, app)
+		if err != nil {
+			return explain.Explanation{}, err
+		}
+		if runs := view.StatusOf(p.app, rollouts).RevisionOn(cluster); runs != "" && runs != in.Revision.Name {
+			p.note("these are the rules of %s, but this cluster runs %s, whose rules may differ", in.Revision.Name, runs)
 		}
 		clusters, outcomes, problems := p.plan(ctx, in.Revision)
 		// Without a component's objects, it is not known which of its values must be masked.
