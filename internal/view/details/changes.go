@@ -56,6 +56,9 @@ func (p *planner) changes(ctx context.Context, cluster string) (c Changes, err e
 			p.note("%s does not select this cluster; unless the step prunes, its objects stay until you run flotilla prune", c.To)
 		}
 	}
+	if err == nil && len(c.Objects) == 0 && p.leftOut {
+		err = errors.New("the difference is not known: only components that this page cannot compare may have changed")
+	}
 	return c, err
 }
 
@@ -191,6 +194,7 @@ func (p *planner) storedRevision(ctx context.Context, name string) (*v1beta1.App
 
 func (p *planner) noteUnread(parts []plan.Part) {
 	for _, part := range parts {
+		p.leftOut = true
 		p.note("the objects of component %q are not compared, because %s", part.Spec.Name, part.Opaque)
 	}
 }

@@ -196,6 +196,14 @@ func TestChangesSayWhatChangedInAChart(t *testing.T) {
 	expectNoPassword(t, got)
 }
 
+func TestAChangeToAChartAloneIsNotReportedAsNoChange(t *testing.T) {
+	chart := `- {name: db, type: helmchart, properties: {chart: {source: db, repoURL: "https://charts.invalid", version: 1.0.0}}}`
+	latest := revision(t, 1, chart)
+	latest.Name = "shop-v2"
+	_, reader := hubAt(t, 2, latest, inventoryOf(t, revision(t, 1)))
+	expectProblem(t, reader.Changes(t.Context(), shop, "eu").Problem, view.ProblemUnavailable, "the difference is not known")
+}
+
 func TestExplainSaysThatTheClusterHasAnotherRevision(t *testing.T) {
 	for reason, want := range map[string]string{
 		v1alpha1.ReasonAwaitingApproval: "[these are the rules of shop-v2, but this cluster runs shop-v1, whose rules may differ]",

@@ -23,6 +23,8 @@ import (
 type planner struct {
 	preview.Source
 	app *v1beta1.Application
+	// leftOut is true once a comparison has left a component out.
+	leftOut bool
 
 	// mu guards notes, because clusters are planned concurrently.
 	mu    sync.Mutex
