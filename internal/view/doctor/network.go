@@ -59,7 +59,7 @@ func (f networkFacts) current(leader Finding, now time.Time) (netprobe.Report, *
 
 func checkDNS(report netprobe.Report, nodes fact[[]corev1.Node]) Finding {
 	if result, blocked := report.BlockedDNS(); blocked {
-		return newFinding(Fault, "%s", result.DescribeDNS()).withFix(netprobe.FixDNS)
+		return newFinding(Fault, "%s", result.DescribeDNS()).withFix("%s", netprobe.FixDNS)
 	}
 	if i := slices.IndexFunc(report, netprobe.Result.CrossesNodes); i >= 0 {
 		return newFinding(OK, "port %d passes from the node %s to %s, over UDP and TCP", netprobe.DNSPort, report[i].From, report[i].To)
