@@ -103,7 +103,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		}
 	}
 	if timed {
-		result.LeastTime = new(span(plan.LeastWorkflowTime(in.app.Application.Spec.Workflow, stepTimes)))
+		result.LeastTime = new(span(plan.LeastWorkflowTime(in.app.Spec.Workflow, stepTimes)))
 	}
 	return c.output.print(cmd.OutOrStdout(), result, func(p *page) { describePlan(p, result) })
 }

@@ -50,10 +50,10 @@ func (r canaryRun) await(want v1alpha1.Outcome, check func(*v1alpha1.ClusterSetR
 	return r.Rollout(r.app.RolloutName(), func(rollout *v1alpha1.ClusterSetRollout) error {
 		record := recordOf(rollout, r.revision)
 		wrong := fmt.Errorf("the outcome of %s is %q, want %s: %s", r.revision, record.Outcome, want, record.Message)
-		switch {
-		case record.Outcome == want:
+		switch record.Outcome {
+		case want:
 			return check(rollout)
-		case record.Outcome == v1alpha1.OutcomeCompleted || record.Outcome == v1alpha1.OutcomeRolledBack:
+		case v1alpha1.OutcomeCompleted, v1alpha1.OutcomeRolledBack:
 			return user.PermanentError{Cause: wrong}
 		}
 		return wrong

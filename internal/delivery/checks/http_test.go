@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -86,7 +87,8 @@ func (c *joinedCluster) runPod(t *testing.T, service string, handler http.Handle
 type statusResponder struct{}
 
 func (statusResponder) Error(w http.ResponseWriter, _ *http.Request, err error) {
-	status := err.(*apierrors.StatusError).Status()
+	refusal, _ := errors.AsType[*apierrors.StatusError](err)
+	status := refusal.Status()
 	status.Kind, status.APIVersion = "Status", "v1"
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(status.Code))

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// MaxPerStep and MaxPerCluster limit the checks, because the status holds every result of every cluster in flight.
-	// A cluster has more checks than its step if a component is in several namespaces, or has replicas.
-	MaxPerStep, MaxPerCluster = 20, 60
+	// MaxPerStep limits the checks, because the status holds every result of every cluster in flight.
+	MaxPerStep = 20
+	// MaxPerCluster is higher, because a check is repeated if its component is in several namespaces, or has replicas.
+	MaxPerCluster = 60
 	// MinInterval is the shortest interval of a check, and of a traffic step.
 	MinInterval = time.Second
 
