@@ -88,7 +88,10 @@ func (p *parts) start(s *slot, delayed bool, read func(context.Context) any) {
 	}()
 }
 
-// loadDetail is load for a part that is about one Application on one cluster.
+// loadDetail is load for a part that is about one Application on one cluster. Any edit of the Application makes it out of date.
 func loadDetail[T any](v visit, name string, app client.ObjectKey, cluster, version string, read func(context.Context, client.ObjectKey, string) T) part[T] {
+	if current, _ := v.hub.Application(app.Namespace, app.Name); current != nil {
+		version = v.version(version, current.UID, current.Generation, current.Status.ObservedGeneration)
+	}
 	return load(v.parts, name, app.String()+" "+cluster, version, func(ctx context.Context) T { return read(ctx, app, cluster) })
 }
