@@ -70,7 +70,7 @@ func (s *sample) shiftTraffic(ctx context.Context, app client.ObjectKey) error {
 		if err := s.await(ctx, app, step.isReached); err != nil {
 			return err
 		}
-		if _, err := s.User.Run(ctx, "flotilla", "promote", app.Name, "--namespace="+app.Namespace); err != nil {
+		if _, err := s.Run(ctx, "flotilla", "promote", app.Name, "--namespace="+app.Namespace); err != nil {
 			return err
 		}
 	}
@@ -111,7 +111,7 @@ func (s *sample) drift(ctx context.Context, app client.ObjectKey) error {
 }
 
 func (s *sample) editByHand(ctx context.Context) error {
-	_, err := s.User.Run(ctx, "kubectl", "--context="+memberName, "--namespace="+DriftedCluster,
+	_, err := s.Run(ctx, "kubectl", "--context="+memberName, "--namespace="+DriftedCluster,
 		"patch", "configmap", Drifted.Name, `--patch={"data": {"logLevel": "debug"}}`)
 	return err
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // rerouteTime is how long Knative may take to follow a new route before the Service counts as unhealthy for it.
-const rerouteTime = 10 * time.Second
+const rerouteTime = 30 * time.Second
 
 // A routing is the state of a Knative Service's traffic during a sync.
 type routing struct {

@@ -26,7 +26,7 @@ func (r *Reconciler) execute(ctx context.Context, state *appState, access access
 	// Traffic does not wait for other clusters' inventories. It must wait for the cluster's own, which a release refers to.
 	checked := 0
 	for cluster, order := range result.Orders {
-		if _, changes := result.Inventories[cluster]; !changes && state.target(cluster).reroute(order.Traffic) {
+		if _, changes := result.Inventories[cluster]; !changes && state.target(cluster).reroute(order) {
 			r.workers.urgent.Add(state.target(cluster))
 		}
 		if len(order.Checks) > 0 {

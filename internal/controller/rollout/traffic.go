@@ -1,6 +1,10 @@
 package rollout
 
-import "github.com/flotilla-oam/flotilla/internal/rollout"
+import (
+	"slices"
+
+	"github.com/flotilla-oam/flotilla/internal/rollout"
+)
 
 // reroutes reports whether a change of traffic orders asks delivery to do something. Every turn without
 // traffic steps orders a release, and that must not cause a sync where nothing is pinned.
@@ -25,15 +29,17 @@ func routeIsChanging(orders map[string]rollout.TrafficOrder, seen rollout.Observ
 	return false
 }
 
-// reroute changes only the traffic orders of the cluster's job. It reports whether the target must be queued as urgent.
-func (t *target) reroute(traffic map[string]rollout.TrafficOrder) bool {
+// reroute gives the cluster's job an order's traffic ahead of the rest. It reports whether the target must be queued as urgent.
+func (t *target) reroute(order rollout.Order) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.job == nil || !reroutes(t.job.Traffic, traffic, t.observation) {
+	if t.job == nil || !reroutes(t.job.Traffic, order.Traffic, t.observation) {
 		return false
 	}
 	next := *t.job
-	next.Traffic = traffic
+	next.Traffic = order.Traffic
+	// The turns that have ended go too. Within a turn, a Service counts as not ready while its route changes.
+	next.Apply = slices.DeleteFunc(slices.Clone(next.Apply), func(id string) bool { return !slices.Contains(order.Apply, id) })
 	t.job = &next
 	t.syncNow()
 	return true

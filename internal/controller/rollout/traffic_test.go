@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -63,5 +64,18 @@ func TestAChangingRouteIsCheckedOften(t *testing.T) {
 		if delay := nextCheckDelay(j, report, 0, 0); (delay < time.Hour) != c.want {
 			t.Errorf("%s: the next check is after %s", name, delay)
 		}
+	}
+}
+
+func TestAReleaseIsNotDeliveredWithinTheTurnThatHasEnded(t *testing.T) {
+	running := rollout.Order{Apply: []string{"web", "db"}, Traffic: map[string]rollout.TrafficOrder{"web": {Pin: true, Percent: 100}}}
+	passed := rollout.Order{Apply: []string{"db", "cache"}, Traffic: map[string]rollout.TrafficOrder{"web": {Release: true, Percent: 100}}}
+	cluster := &target{job: &job{Order: running}, interrupt: func() {}}
+
+	if !cluster.reroute(passed) || !cluster.job.Traffic["web"].Release {
+		t.Fatalf("the job has the traffic %+v, want a release", cluster.job.Traffic)
+	}
+	if want := []string{"db"}; !slices.Equal(cluster.job.Apply, want) {
+		t.Errorf("the job applies %v, want %v: an ended turn must go, and a new one must wait for its own order", cluster.job.Apply, want)
 	}
 }
