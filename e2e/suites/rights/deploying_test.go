@@ -87,8 +87,9 @@ func TestOverridesCannotChangeKubeVelasLabelsAndAnnotations(t *testing.T) {
 func TestADefinitionCannotCallProviders(t *testing.T) {
 	f, began := newFixture(t), time.Now()
 	f.ExpectHTTPCallRefused(f.Serve(func(http.ResponseWriter, *http.Request) {}))
+	f.Do("kubectl", "create", "configmap", "notice", "--namespace=kube-public")
 	f.expectCallRefused("reader", "import \"vela/kube\"\n        call: kube.#Get & {$params: resource: "+
-		`{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "kube-root-ca.crt", namespace: "kube-public"}}}`)
+		`{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "notice", namespace: "kube-public"}}}`)
 	f.Apply(fmt.Sprintf(definition, "pure", ""))
 	f.Eventually(func() error { return f.ApplyAs(Tenant, deployment("pure", "type: pure", toShared, labelled)) })
 	f.Running("pure")
