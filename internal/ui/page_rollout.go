@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/details"
 )
@@ -47,11 +48,22 @@ func (d *rolloutData) ShownRetained() []view.Retained { return firstOf(d.Retaine
 // A lane is a step, with its waves from left to right.
 type lane struct {
 	view.Step
-	Cards []waveCard
+	Progress progress
+	Cards    []waveCard
+}
+
+// A progress counts the clusters of a step or a wave.
+type progress struct {
+	v1alpha1.RolloutSummary
+	// RolledBackTo is set once a rollback has begun. A complete cluster is then no success of the latest revision, so
+	// the page shows Restored, which counts the clusters that run RolledBackTo.
+	RolledBackTo string
+	Restored     int
 }
 
 type waveCard struct {
 	view.Wave
+	Progress progress
 	// Shown is the start of the wave's clusters that match the search, and Matching counts them. All is set if there are more.
 	Shown    []clusterItem
 	Matching int
@@ -97,12 +109,12 @@ func (s *Server) rolloutPage(v visit) page {
 }
 
 func (d *rolloutData) addLane(step view.Step) {
-	l := lane{Step: step}
+	l := lane{Step: step, Progress: d.progressOf(step.Summary, step.Waves...)}
 	for _, wave := range step.Waves {
 		matching := slices.DeleteFunc(slices.Clone(wave.Clusters), func(c view.ClusterProgress) bool {
 			return !strings.Contains(c.Name, strings.ToLower(strings.TrimSpace(d.Here.Get("q"))))
 		})
-		card := waveCard{Wave: wave, Shown: d.items(firstOf(matching, clustersPerWave)), Matching: len(matching)}
+		card := waveCard{Wave: wave, Progress: d.progressOf(wave.Summary, wave), Shown: d.items(firstOf(matching, clustersPerWave)), Matching: len(matching)}
 		if len(matching) > clustersPerWave {
 			card.All = new(d.Here.With(pageParameter, "").With("cluster", "").With("step", step.Name).With("wave", wave.Name))
 		}
@@ -113,6 +125,18 @@ func (d *rolloutData) addLane(step view.Step) {
 		l.Cards = append(l.Cards, card)
 	}
 	d.Lanes = append(d.Lanes, l)
+}
+
+func (d *rolloutData) progressOf(summary v1alpha1.RolloutSummary, waves ...view.Wave) progress {
+	p := progress{RolloutSummary: summary, RolledBackTo: d.RolledBackTo}
+	for _, wave := range waves {
+		for _, c := range wave.Clusters {
+			if c.Revision == p.RolledBackTo {
+				p.Restored++
+			}
+		}
+	}
+	return p
 }
 
 func (d *rolloutData) items(clusters []view.ClusterProgress) []clusterItem {

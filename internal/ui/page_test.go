@@ -122,6 +122,27 @@ func TestEmptyAndErrorStatesSayWhatToDo(t *testing.T) {
 	}
 }
 
+// rolledBack returns shop-v2, which failed on prod-1, so that every cluster has shop-v1 again.
+func rolledBack() view.Records {
+	restored := func(name, wave string, state v1alpha1.ClusterState) v1alpha1.ClusterStatus {
+		c := viewtest.Cluster(name, wave, v1alpha1.ReasonHealthy, "")
+		c.Revision, c.State, c.Reason = "shop-v1", state, v1alpha1.ReasonRolledBack
+		return c
+	}
+	records := awaitingProd()
+	records.Rollouts[0] = viewtest.Rollout("ship", "shop-v2", v1alpha1.ReasonRolledBack,
+		restored("staging-1", "staging", v1alpha1.ClusterComplete), restored("prod-1", "prod", v1alpha1.ClusterFailed))
+	records.Rollouts[0].Status.RolledBackTo = "shop-v1"
+	return records
+}
+
+func TestARollbackDoesNotLookLikeASuccess(t *testing.T) {
+	s := serve(t, &fake{snapshot: snapshotOf(rolledBack())})
+	expect(t, s.get("/").body, "rollback from v2 to v1", "! complete")
+	expect(t, s.get(shopPath).body, "2 of 2 on shop-v1, 1 failed", "The latest revision failed here", "! complete", `!<rect class="good"`,
+		"<dd>Rolled back</dd>", "<dd>Ready</dd>", "<span>--revision</span> <span>shop-v2</span>")
+}
+
 // largeFleet returns 100 Applications. The first is on 1,000 clusters in 20 sets, and has failed on the last.
 func largeFleet() view.Records {
 	var records view.Records

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/view"
 )
@@ -35,6 +37,9 @@ func parseTemplates(root link) *template.Template {
 		"shortImage":    shortImage,
 		"count":         count,
 		"shortRevision": shortRevision,
+		"words":         strings.Fields,
+		"reason":        reasonText,
+		"component":     componentText,
 		"logText":       logText,
 		"value":         valueText,
 		"rest":          func(percent int32) int32 { return 100 - percent },
@@ -59,6 +64,28 @@ func shortRevision(application, revision string) string {
 // shortImage leaves out an image's registry, and also its name if that is the Application's, so that the tag fits.
 func shortImage(application, image string) string {
 	return strings.TrimPrefix(path.Base(image), application+":")
+}
+
+var innerCapital = regexp.MustCompile(`\B[A-Z]`)
+
+// reasonText turns ShiftingTraffic into "Shifting traffic".
+func reasonText(reason string) string {
+	return innerCapital.ReplaceAllStringFunc(reason, func(capital string) string { return " " + strings.ToLower(capital) })
+}
+
+var componentWords = map[v1alpha1.ComponentState]string{
+	v1alpha1.ComponentNotApplied:   "Not applied yet",
+	v1alpha1.ComponentNonCompliant: "Not ready",
+	v1alpha1.ComponentCompliant:    "Ready",
+	v1alpha1.ComponentTimeout:      "Not ready in time",
+}
+
+// componentText describes the state of a component on a cluster with the given health.
+func componentText(state v1alpha1.ComponentState, cluster view.Health) string {
+	if cluster == view.HealthUnreachable && state != v1alpha1.ComponentNotApplied {
+		return "Not known"
+	}
+	return cmp.Or(componentWords[state], string(state))
 }
 
 // terminalCodes matches the escape sequences with which programs colour their logs.

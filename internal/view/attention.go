@@ -74,7 +74,7 @@ func (a *applicationObjects) attention(health Health, why string, now time.Time)
 		items = append(items, item)
 	}
 	if health.needsPerson() {
-		add(Attention{Health: health, Why: why, Next: a.status.Next, Clusters: a.clustersBehind(health), Since: a.endedAt(health)})
+		add(Attention{Health: health, Why: why, Next: a.pageCommands(health), Clusters: a.clustersBehind(health), Since: a.endedAt(health)})
 	}
 	// A cluster that is paused at the latest revision keeps nothing waiting, so it is easily forgotten.
 	if paused := anyCurrent(a.status.Rollouts).PausedClusters; len(paused) > 0 && health != HealthPaused {

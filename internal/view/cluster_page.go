@@ -124,21 +124,21 @@ func (o *Overview) listClusters() []ClusterRow {
 
 func clusterRow(c Cluster, seen *sighting, now time.Time) ClusterRow {
 	row := ClusterRow{Cluster: c, Health: HealthHealthy}
-	add := func(health Health, why string) {
-		row.attention = append(row.attention, Attention{Health: health, Clusters: []string{c.Name}, Why: why, Next: []string{"flotilla cluster list"}})
+	add := func(health Health, why, next string) {
+		row.attention = append(row.attention, Attention{Health: health, Clusters: []string{c.Name}, Why: why, Next: []string{next}})
 	}
 	if c.Failed {
-		add(HealthFailed, joined("the cluster has failed at the stage "+c.Stage, c.Message))
+		add(HealthFailed, joined("the cluster has failed at the stage "+c.Stage, c.Message), "flotilla cluster list")
 	}
 	if seen.unreachable != "" {
-		add(HealthUnreachable, seen.unreachable)
+		add(HealthUnreachable, seen.unreachable, doctorCommand)
 	}
 	if expiry := c.CredentialsExpireAt; expiry != nil && expiry.Sub(now) <= kubeconfig.ExpiryNotice {
 		verb := "expire"
 		if !expiry.After(now) {
 			verb = "expired"
 		}
-		add(HealthExpiring, "the credentials "+verb+" at "+expiry.UTC().Format(time.RFC3339)+"; renew the cluster's kubeconfig")
+		add(HealthExpiring, "the credentials "+verb+" on "+expiry.UTC().Format("2006-01-02 at 15:04 UTC")+"; renew the cluster's kubeconfig", doctorCommand)
 	}
 	switch {
 	case len(row.attention) > 0:
@@ -151,7 +151,7 @@ func clusterRow(c Cluster, seen *sighting, now time.Time) ClusterRow {
 		row.Health, row.Why = HealthProgressing, joined(c.Stage, c.Message)
 	case slices.ContainsFunc(c.AddOns, func(a AddOn) bool { return !a.Serving }):
 		row.Health, row.Why = HealthProgressing, cmp.Or(c.Message, "an add-on is not serving")
-	case !seen.checked:
+	case !seen.checked && c.Name != fleet.Hub:
 		row.Health, row.Why = HealthJoined, "no rollout here shows whether the cluster is reachable; flotilla doctor does"
 	}
 	return row

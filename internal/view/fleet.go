@@ -34,8 +34,10 @@ type HealthCount struct {
 // A FleetRow is one Application in the grid.
 type FleetRow struct {
 	Application
-	Health    Health
-	Attention []Attention
+	// RolledBackTo is that of the Status. If it is set, a complete cluster does not have the latest revision.
+	RolledBackTo string
+	Health       Health
+	Attention    []Attention
 	// Cells has one for each of Fleet.Sets.
 	Cells []Cell
 }
@@ -73,7 +75,7 @@ func (o *Overview) buildFleet() Fleet {
 	cells := make([]map[string]*Cell, len(apps))
 	for i, app := range apps {
 		health, why := applicationHealth(app.Application, app.status)
-		row := FleetRow{Application: app.summary(), Health: health, Attention: app.attention(health, why, o.now)}
+		row := FleetRow{Application: app.summary(), RolledBackTo: app.status.RolledBackTo, Health: health, Attention: app.attention(health, why, o.now)}
 		f.Rows, f.Attention, f.Namespaces = append(f.Rows, row), append(f.Attention, row.Attention...), addSorted(f.Namespaces, app.Namespace)
 		cells[i] = app.cells(health, f.setsOf)
 		for set := range cells[i] {

@@ -182,9 +182,11 @@ func TestFleet(t *testing.T) {
 	}, each(f.Attention, describeAttention))
 	expect(t, "why", []string{
 		"because ClustersFailed", "about prod-3", "because AwaitingApproval",
-		"the credentials expire at 2026-03-03T12:00:00Z; renew the cluster's kubeconfig", "cluster dev-1: put back spec.replicas",
+		"the credentials expire on 2026-03-03 at 12:00 UTC; renew the cluster's kubeconfig", "cluster dev-1: put back spec.replicas",
 	}, each(f.Attention, func(a Attention) string { return a.Why }))
-	expect(t, "the next command", []string{"flotilla approve shop --set prod -n web"}, f.Attention[2].Next)
+	expect(t, "the next commands", []string{
+		"flotilla retry agent -n ops --revision shop-v2", "flotilla doctor", "flotilla approve shop --set prod -n web --revision shop-v2", "flotilla doctor", "",
+	}, each(f.Attention, func(a Attention) string { return strings.Join(a.Next, "; ") }))
 	expect(t, "the columns", []string{"dev", "prod", ""}, f.Sets)
 	expect(t, "the grid", []string{
 		"agent: - | failed prod-1 0/2 [{shop-v2 [agent:v2] 2}] | -",
@@ -246,6 +248,19 @@ func TestAPausedClusterNeedsAPersonWhileAllIsHealthy(t *testing.T) {
 	var r Records
 	r.deploy("web", "shop", v1alpha1.ReasonHealthy, on("a", v1alpha1.ReasonHealthy)).Status.PausedClusters = []v1alpha1.PausedCluster{{Name: "a"}}
 	expect(t, "the items", []string{"paused shop[a]"}, each(NewOverview(r, noon).Fleet().Attention, describeAttention))
+}
+
+func TestAPageSuggestsNoRetryThatWouldBeRefused(t *testing.T) {
+	for refusal, want := range map[string][]string{
+		"":                   {"flotilla doctor", "flotilla retry shop -n web --revision shop-v2"},
+		"nothing has failed": {"flotilla doctor"},
+	} {
+		var r Records
+		r.deploy("web", "shop", v1alpha1.ReasonClustersFailed, on("a", v1alpha1.ReasonUnreachable)).
+			Status.Steering = &v1alpha1.SteeringStatus{ApplicationUID: "first", Retry: v1alpha1.Prospect{Refusal: refusal}}
+		page, _ := NewOverview(r, noon).Rollout("web", "shop")
+		expect(t, fmt.Sprintf("the commands if the refusal is %q", refusal), want, page.Commands)
+	}
 }
 
 func describeStep(s Step) string {

@@ -15,7 +15,9 @@ type RolloutPage struct {
 	Status
 	Health Health
 	// Why is the reason for the health.
-	Why       string
+	Why string
+	// Commands are those of Next, as a page suggests them.
+	Commands  []string
 	Attention []Attention
 	// Steps has the clusterset-deploy steps in order, and then those that only earlier revisions had.
 	Steps []Step
@@ -71,7 +73,7 @@ func (o *Overview) Rollout(namespace, name string) (RolloutPage, bool) {
 	page := RolloutPage{Status: app.status, Drift: app.drift(), History: slices.Clone(HistoryOf(app.status.Revision, app.rollouts).Revisions)}
 	slices.Reverse(page.History)
 	page.Health, page.Why = applicationHealth(app.Application, app.status)
-	page.Attention = app.attention(page.Health, page.Why, o.now)
+	page.Commands, page.Attention = app.pageCommands(page.Health), app.attention(page.Health, page.Why, o.now)
 
 	names := deploySteps(app.Application)
 	for _, r := range page.Rollouts {

@@ -12,16 +12,60 @@ import (
 // maxPaused is the most paused clusters for which a resume command is suggested.
 const maxPaused = 5
 
-// nextCommands returns the commands that would let the rollout continue. It never suggests promote or bypass,
-// because the waits that they skip end by themselves.
+// doctorCommand finds out why a cluster is unreachable, or when its credentials expire, and names the fix.
+const doctorCommand = "flotilla doctor"
+
+// The verbs that can be bound to a revision.
+const (
+	verbApprove = "flotilla approve"
+	verbRetry   = "flotilla retry"
+)
+
+// A suggestion is a command for an Application, without that Application's name and namespace.
+type suggestion struct{ verb, flags string }
+
+func (s suggestion) command(app *v1beta1.Application) string {
+	return fmt.Sprintf("%s %s%s -n %s", s.verb, app.Name, s.flags, app.Namespace)
+}
+
+// nextCommands returns the commands that would let the rollout continue.
 func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 	commands := []string{}
+	for _, s := range suggestions(app, rollouts) {
+		commands = append(commands, s.command(app))
+	}
+	return commands
+}
+
+// pageCommands is nextCommands for a page. An approval or a retry names its revision, because it may be pasted
+// long after it was copied. Like the page's buttons, it offers no retry that the controller would refuse.
+func (a *applicationObjects) pageCommands(health Health) []string {
+	var commands []string
+	if health == HealthUnreachable {
+		commands = append(commands, doctorCommand)
+	}
+	steering := anyCurrent(a.status.Rollouts).Steering
+	for _, s := range suggestions(a.Application, a.status.Rollouts) {
+		switch {
+		case s.verb == verbRetry && steering != nil && steering.Retry.Refusal != "":
+		case s.verb == verbRetry, s.verb == verbApprove:
+			commands = append(commands, s.command(a.Application)+" --revision "+a.status.Revision)
+		default:
+			commands = append(commands, s.command(a.Application))
+		}
+	}
+	return commands
+}
+
+// suggestions never has promote or bypass, because the waits that they skip end by themselves.
+func suggestions(app *v1beta1.Application, rollouts []Rollout) []suggestion {
+	var all []suggestion
 	if app.DeletionTimestamp != nil || waitingForKubeVela(app) != "" {
-		return commands
+		return nil
 	}
 	suggest := func(verb, flags string) {
-		if command := fmt.Sprintf("%s %s%s -n %s", verb, app.Name, flags, app.Namespace); !slices.Contains(commands, command) {
-			commands = append(commands, command)
+		if s := (suggestion{verb, flags}); !slices.Contains(all, s) {
+			all = append(all, s)
 		}
 	}
 	// A suspended workflow also has the reason Paused, but flotilla resume would not resume it.
@@ -35,17 +79,17 @@ func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 		case reason == v1alpha1.ReasonClustersFailed && r.StartedAt == nil:
 			// The step was skipped, so no cluster has had a turn that could be retried.
 		case r.is(v1alpha1.ConditionStalled) && reason != v1alpha1.ReasonInvalidPlan:
-			suggest("flotilla retry", "")
+			suggest(verbRetry, "")
 		case reason == v1alpha1.ReasonRecordLost, reason == v1alpha1.ReasonPaused && !run.Suspend && !run.Terminated:
 			suggest("flotilla resume", "")
 		case reason == v1alpha1.ReasonAwaitingApproval && r.Restart != nil:
 			for _, set := range r.Restart.Unapproved {
-				suggest("flotilla approve", " --set "+set)
+				suggest(verbApprove, " --set "+set)
 			}
 		case reason == v1alpha1.ReasonAwaitingApproval:
 			if i := slices.IndexFunc(r.Waves, func(w v1alpha1.WaveStatus) bool { return len(w.Unapproved) > 0 }); i >= 0 {
 				for _, set := range r.Waves[i].Unapproved {
-					suggest("flotilla approve", " --set "+set)
+					suggest(verbApprove, " --set "+set)
 				}
 			}
 		}
@@ -54,7 +98,7 @@ func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 	for _, cluster := range paused[:min(len(paused), maxPaused)] {
 		suggest("flotilla resume", " --cluster "+cluster.Name)
 	}
-	return commands
+	return all
 }
 
 // Unapproved returns the sets that the latest revision, or a restart, still needs approval for.

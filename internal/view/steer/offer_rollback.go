@@ -19,7 +19,7 @@ func (s subject) rollBack(o *Offer) {
 	o.choose(parameterTo, "Revision", to, "", targets)
 	o.say("Revision %s is abandoned, and the clusters get revision %s.", s.running(), to)
 	if other := s.clustersWhere(func(c v1alpha1.ClusterStatus) bool { return isSelected(c) && c.Revision != "" && c.Revision != to }); len(other) > 0 {
-		o.say("Another revision now runs on %s.", namedClusters(other))
+		o.say("A revision other than %s now runs on %s.", to, namedClusters(other))
 	}
 	o.say("Unhealthy clusters go first, within maxConcurrency. Waves, approvals, checks, traffic steps and deployment windows are skipped, and completed Jobs do not run again.")
 	o.say("The Application is not edited. Its spec, %s, is not tried again until you change it or retry.", s.Revision)

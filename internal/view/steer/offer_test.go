@@ -141,7 +141,7 @@ func TestOfferFor(t *testing.T) {
 		"RestartComponent": {reason: "It names only the clusters that have it.", changes: changes{restartable}, choice: "restart?component=db", says: []string{"pods of db are replaced on cluster prod-1."}},
 		"RollBack": {
 			reason: "The default is the last good revision.", choice: "rollback",
-			says: []string{"Roll shop back to shop-v1", "Another revision now runs on cluster staging-1", "deployment windows are skipped"},
+			says: []string{"Roll shop back to shop-v1", "A revision other than shop-v1 now runs on cluster staging-1", "deployment windows are skipped"},
 		},
 		"RollBackFurther": {reason: "It says what else it affects.", changes: changes{hotFix, restarting(v1alpha1.OutcomeInProgress)}, choice: "rollback?to=shop-v0", says: []string{"4 clusters", "ends the restart", "cluster prod-2."}},
 		"RollBackUnkept":  {reason: "Only a kept revision can be chosen.", choice: "rollback?to=shop-v2", unavailable: true, says: []string{`the revision "shop-v2"`}},
