@@ -30,7 +30,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		f.Must(suite.Contains(f.Do("vela", "def", "render", file), "name: "+name))
 		f.Must(suite.Contains(f.Do("vela", "show", file), shown))
 		// vela show looks up no policy by name, not even its own.
-		if name != plan.TypeTopology && name != plan.TypeOverride {
+		if name != plan.TypeTopology && name != plan.TypeOverride && name != plan.TypeChecks {
 			f.Must(suite.Contains(f.Do("vela", "show", name), shown))
 		}
 	}
