@@ -171,7 +171,11 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	}
 	d := traffic.Decide(in)
 	o.routing = routing{Decision: d, leader: leader, changing: changing}
-	if p.order.ReadOnly || !p.order.PausedAt.IsZero() || slices.Contains(p.order.LeaveAlone, ref) {
+	paused := !p.order.PausedAt.IsZero()
+	if paused && d.Observed.Split {
+		o.routing.Observed.Percent = traffic.CandidateShare(in.Service) // Whatever is ordered, the route is not changing.
+	}
+	if paused || p.order.ReadOnly || slices.Contains(p.order.LeaveAlone, ref) {
 		return live, nil
 	}
 	p.updateReport(func(r *Report) { r.Unfinished = r.Unfinished || d.Unfinished })

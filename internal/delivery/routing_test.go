@@ -404,6 +404,17 @@ func TestAReadOnlyOrderMovesNoTraffic(t *testing.T) {
 	s.wantServing("web", "90% one hello", "10% two hello")
 }
 
+func TestAPausedClusterReportsTheShareThatItServes(t *testing.T) {
+	for _, percent := range []int{0, 50, 100} {
+		s := newShop(t)
+		s.install()
+		s.release("v2", "two", "hello")
+		s.settle(stepAt(percent))
+		paused := rollout.Order{PausedAt: time.Now(), ReadOnly: true}
+		s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: percent}, s.settle(paused)["app"].Traffic)
+	}
+}
+
 func TestARouteThatCannotBeWrittenIsNotReportedAsChanging(t *testing.T) {
 	s := newShop(t)
 	s.install()
