@@ -146,6 +146,12 @@ const maxCheckValue, maxCheckMessage = 100, 300
 // Failed reports whether a run of the check has failed. It needs no more measurements then.
 func (c Check) Failed(r CheckResult) bool { return r.Failures > c.FailureLimit }
 
+// lacksData reports whether the check's source gave no result when it was last asked. That is not so for a job or
+// a knative check, which may need several measurements for each result.
+func (c Check) lacksData(r CheckResult) bool {
+	return (c.HTTP != nil || c.Prometheus != nil) && r.MeasuredAt.After(r.JudgedAt)
+}
+
 // Passed reports whether a run of the check has passed so far. A later measurement can still fail it.
 func (c Check) Passed(r CheckResult) bool {
 	return !c.Failed(r) && r.Passes >= c.Count && r.Verdict == WithinLimit

@@ -113,7 +113,7 @@ func (f stageFacts) checksPassed(stage Stage, waitEnd time.Time) bool {
 	end := laterOf(waitEnd, stage.WatchedSince)
 	return !slices.ContainsFunc(f.checksAt(stage), func(check Check) bool {
 		result := f.resultOf(stage, check)
-		return !check.Passed(result) || result.JudgedAt.Before(end.Add(-check.Interval))
+		return !check.Passed(result) || check.lacksData(result) || result.JudgedAt.Before(end.Add(-check.Interval))
 	})
 }
 

@@ -165,6 +165,19 @@ func TestChecksAndTrafficSteps(t *testing.T) {
 			s.expect("a TrafficReturned 0%", "b TrafficReturned 0%")
 			s.says(s.statuses["ship"].Conditions[0].Reason, v1alpha1.ReasonTrafficReturned)
 		},
+		"a later step runs its checks when only an earlier step's component changes": func(s stageScenario) {
+			s.draft.steps = append(s.draft.steps, draftStep{name: "more", clusters: []string{"a"}, components: []string{"worker"}})
+			s.ship()
+			s.release()
+			s.await("the later step's checks", func() bool { return !s.record.Run.Steps["more"].Turns["a"].Stage.ChecksSince.IsZero() })
+			s.await("the revision", func() bool { return s.record.Run.Completed })
+		},
+		"a cluster that is resumed after completion runs its checks": func(s stageScenario) {
+			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause, Cluster: "a"}, "Accepted")
+			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: "a"}, "Accepted")
+			s.expect("a Checking", "b Healthy")
+			s.expect("a Healthy", "b Healthy")
+		},
 		"a later step with the same component takes over its traffic": func(s stageScenario) {
 			s.draft.steps = append(s.draft.steps, draftStep{name: "more", clusters: []string{"a"}, components: []string{"web"}, gated: true})
 			s.release()
@@ -310,6 +323,30 @@ func TestAnObservationFromBeforeAnOrderBeginsNoStage(t *testing.T) {
 		turn := scheduleTurns(schedule, state, map[string]clusterFacts{"a": facts}, turnControls{}, epoch).Turns["a"]
 		if turn.HealthySince.IsZero() == begins {
 			t.Errorf("with an observation that is %d s older than the order, got %+v", age, turn)
+		}
+	}
+}
+
+func TestAStageWaitsForACheckWhoseSourceHasStoppedAnswering(t *testing.T) {
+	schedule := Schedule{Waves: []Wave{wave(1, "a")}, Deadline: deadline}
+	stage, now := Stage{ChecksSince: epoch, WatchedSince: epoch}, epoch.Add(deadline/2)
+	for _, tc := range []struct {
+		check Check
+		last  Verdict
+		want  TurnPhase
+	}{
+		{Check{Name: "home", HTTP: &HTTPCheck{}}, Inconclusive, TurnRunning},
+		{Check{Name: "home", HTTP: &HTTPCheck{}}, WithinLimit, TurnPassed},
+		{Check{Name: "orders", Prometheus: &PrometheusCheck{}}, Inconclusive, TurnRunning},
+		{Check{Name: "smoke", Job: &JobCheck{}}, Inconclusive, TurnPassed},
+	} {
+		result := CheckResult{}.With(Measurement{Verdict: WithinLimit}, epoch).With(Measurement{Verdict: tc.last}, now)
+		stages := stageFacts{Checks: []Check{tc.check}}
+		stages.Measured = map[string]CheckResult{stages.checkID(stage, tc.check): result}
+		state := StepProgress{Turns: map[string]Turn{"a": {Content: "v2", Phase: TurnRunning, Due: epoch.Add(deadline), HealthySince: epoch, Stage: stage}}}
+		facts := clusterFacts{Content: "v2", HasContent: true, Health: turnHealthy, CheckedAt: now, Stages: stages}
+		if got := scheduleTurns(schedule, state, map[string]clusterFacts{"a": facts}, turnControls{}, now).Turns["a"].Phase; got != tc.want {
+			t.Errorf("%s, whose last verdict is %q: got %s, want %s", tc.check.Name, tc.last, got, tc.want)
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 	unverified := s.Record.Unverified[cluster]
 	changedRecently := s.Now.Sub(s.lastChange(cluster)) < s.Schedule.Deadline
 	stages := s.stageFactsFor(cluster, existing)
-	stages.Digest = digestChecks(content, stages.Checks)
+	stages.Digest = digestChecks(s.earlierContent(cluster)+content, stages.Checks)
 	changed := slices.ContainsFunc(unverified, func(name string) bool { return slices.Contains(p.Names, name) })
 	facts := clusterFacts{
 		Name:       cluster,

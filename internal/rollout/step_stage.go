@@ -20,6 +20,14 @@ func (s *stepRollout) stageFactsFor(cluster string, existing []v1alpha1.Inventor
 	return f
 }
 
+// earlierContent identifies what the earlier steps give a cluster, because this step's checks may judge that too.
+func (s *stepRollout) earlierContent(cluster string) (content string) {
+	for _, earlier := range s.steps[:max(0, slices.Index(s.steps, s))] {
+		content += earlier.observed[cluster].Content
+	}
+	return content
+}
+
 // hasPassedStages reports whether a cluster's content needs no turn for the sake of its checks or its traffic.
 func (s *stepRollout) hasPassedStages(cluster string, f stageFacts) bool {
 	return (f.Digest == "" || f.Digest == s.Record.Checked[s.Name][cluster]) && (!f.Observed.Split || f.Holding)
