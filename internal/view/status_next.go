@@ -38,18 +38,21 @@ func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 }
 
 // pageCommands is nextCommands for a page. An approval or a retry names its revision, because it may be pasted
-// long after it was copied.
+// long after it was copied. Like the page's buttons, it offers no retry that the controller would refuse.
 func (a *applicationObjects) pageCommands(health Health) []string {
 	var commands []string
 	if health == HealthUnreachable {
 		commands = append(commands, doctorCommand)
 	}
+	steering := anyCurrent(a.status.Rollouts).Steering
 	for _, s := range suggestions(a.Application, a.status.Rollouts) {
-		command := s.command(a.Application)
-		if s.verb == verbRetry || s.verb == verbApprove {
-			command += " --revision " + a.status.Revision
+		switch {
+		case s.verb == verbRetry && steering != nil && steering.Retry.Refusal != "":
+		case s.verb == verbRetry, s.verb == verbApprove:
+			commands = append(commands, s.command(a.Application)+" --revision "+a.status.Revision)
+		default:
+			commands = append(commands, s.command(a.Application))
 		}
-		commands = append(commands, command)
 	}
 	return commands
 }
@@ -76,9 +79,7 @@ func suggestions(app *v1beta1.Application, rollouts []Rollout) []suggestion {
 		case reason == v1alpha1.ReasonClustersFailed && r.StartedAt == nil:
 			// The step was skipped, so no cluster has had a turn that could be retried.
 		case r.is(v1alpha1.ConditionStalled) && reason != v1alpha1.ReasonInvalidPlan:
-			if steering := anyCurrent(rollouts).Steering; steering == nil || steering.Retry.Refusal == "" {
-				suggest(verbRetry, "")
-			}
+			suggest(verbRetry, "")
 		case reason == v1alpha1.ReasonRecordLost, reason == v1alpha1.ReasonPaused && !run.Suspend && !run.Terminated:
 			suggest("flotilla resume", "")
 		case reason == v1alpha1.ReasonAwaitingApproval && r.Restart != nil:
