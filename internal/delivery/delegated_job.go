@@ -117,7 +117,7 @@ func (p *syncPass) syncDelegatedJob(ctx context.Context, job *delegatedJob) (don
 	case live != nil && hasCompleted(live) && p.order.RollingBack:
 		return done, nil
 	default:
-		if live, err = p.runDelegatedJob(ctx, o, live); err != nil {
+		if live, err = p.runDelegatedJob(ctx, o, live, job.component); err != nil {
 			return done, err
 		}
 	}
@@ -138,7 +138,7 @@ func (p *syncPass) delegatedRules(job *delegatedJob) Rules {
 
 // runDelegatedJob takes the next step towards starting a Job that has never completed.
 // It returns the Job once it has started.
-func (p *syncPass) runDelegatedJob(ctx context.Context, o objectClient, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (p *syncPass) runDelegatedJob(ctx context.Context, o objectClient, live *unstructured.Unstructured, component string) (*unstructured.Unstructured, error) {
 	manifest := &unstructured.Unstructured{Object: o.planned.Manifest}
 	stale, err := p.isStaleRun(ctx, o, live)
 	if err != nil {
@@ -148,7 +148,7 @@ func (p *syncPass) runDelegatedJob(ctx context.Context, o objectClient, live *un
 	switch {
 	case begun && (p.order.ReadOnly || live.GetAnnotations()[v1alpha1.AnnotationJobDigest] != ""):
 		return live, nil
-	case !begun && (!p.order.InFlight || p.order.ReadOnly):
+	case !begun && (!p.order.InFlight || p.order.ReadOnly || isSuperseded(component, app.Spec.Components, p.inventory.Components)):
 		return nil, waitFor("waiting for its turn")
 	case live == nil:
 		if _, err := o.api.Create(ctx, manifest, metav1.CreateOptions{FieldManager: FieldManager}); err != nil && !apierrors.IsAlreadyExists(err) {

@@ -7,6 +7,8 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/common"
 	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
 // By default KubeVela recreates a Job whenever it is missing, and cannot update one. So the delegated Application
@@ -162,6 +164,27 @@ func skippedComponents(app *v1beta1.Application) []string {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(skipped)))
+}
+
+// isSuperseded reports whether KubeVela's version of a component is no longer wanted: the inventory has dropped it, or has
+// a version of it, or of what it depends on, that KubeVela has yet to get. Its Jobs must not start, least of all in a rollback.
+func isSuperseded(name string, live []common.ApplicationComponent, inventory []v1alpha1.InventoryComponent) bool {
+	var changing []string
+	wanted := false
+	for _, c := range inventory {
+		wanted = wanted || c.Delegated && c.Name == name
+		if c.Delegated && !c.Applied {
+			changing = append(changing, c.Name)
+		}
+	}
+	for i := 0; i < len(changing); i++ {
+		for _, dependent := range dependents(live, changing[i]) {
+			if !slices.Contains(changing, dependent) {
+				changing = append(changing, dependent)
+			}
+		}
+	}
+	return !wanted || slices.Contains(changing, name)
 }
 
 // dependents returns the names of the components that depend on the named one, or use its outputs.
