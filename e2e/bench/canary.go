@@ -104,10 +104,7 @@ func (c *canary) install(ctx context.Context) error {
 func (c *canary) splitTraffic(ctx context.Context) error {
 	watching, stop := context.WithTimeoutCause(ctx, rolloutLimit, errUnfinished)
 	defer stop()
-	stream := proxyfleet.NewStream()
-	if err := c.knative.WatchServices(watching, c.Application, stream); err != nil {
-		return err
-	}
+	stream := c.knative.WatchServices(watching, c.Application)
 	if err := c.edit(ctx, fmt.Sprintf(checkedWorkflow, c.timing, canaryPercent)); err != nil {
 		return err
 	}
@@ -142,10 +139,7 @@ func (c *canary) awaitChecks(ctx context.Context, names ...string) error {
 func (c *canary) timeReturn(ctx context.Context) (time.Duration, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, rolloutLimit, errUnfinished)
 	defer stop()
-	stream := proxyfleet.NewStream()
-	if err := c.knative.WatchServices(ctx, c.Application, stream); err != nil {
-		return 0, err
-	}
+	stream := c.knative.WatchServices(ctx, c.Application)
 	stable := map[string]string{}
 	if _, err := c.awaitServices(ctx, stream, func(service *servingv1.Service) bool {
 		for _, target := range service.Spec.Traffic {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -95,7 +96,7 @@ func (t uiTrial) timeFirstPage(ctx context.Context) (first, again time.Duration,
 }
 
 // measureTabs counts the hub's watches before and after ten tabs are opened, and then times changes in one of them.
-func (t uiTrial) measureTabs(ctx context.Context, out io.Writer, withoutView int) (err error) {
+func (t uiTrial) measureTabs(ctx context.Context, out io.Writer, withoutView watchCounts) (err error) {
 	view, err := webview.Serve(ctx, t.Lab, webview.Options{Stderr: os.Stderr})
 	if err != nil {
 		return err
@@ -107,12 +108,15 @@ func (t uiTrial) measureTabs(ctx context.Context, out io.Writer, withoutView int
 		return err
 	}
 	tab.Close()
-	withoutTabs, err := t.countWatches(ctx)
-	if err != nil {
+	// The view reads inventories in the background, so their watch is the last to open.
+	var withoutTabs watchCounts
+	if err := user.Await(ctx, pageLimit, func() (err error) {
+		if withoutTabs, err = t.countWatches(ctx); err == nil && !slices.Contains(withoutTabs.addedTo(withoutView), "clusterinventories") {
+			return errors.New("the hub's metrics do not show the view's watch of inventories")
+		}
 		return err
-	}
-	if withoutTabs <= withoutView {
-		return fmt.Errorf("the hub counts %d watches with the view and %d without, so the count does not show the view's", withoutTabs, withoutView)
+	}); err != nil {
+		return err
 	}
 	tabs := map[string]*browser.Tab{}
 	for _, path := range tenTabs {
@@ -131,8 +135,9 @@ func (t uiTrial) measureTabs(ctx context.Context, out io.Writer, withoutView int
 	}
 	heading(out, "With ten tabs open", liveTarget.String())
 	missed := live.printResult(out, "", live.worst() <= liveTarget)
-	_, _ = fmt.Fprintf(out, "\nThe hub serves %d watches without the view, %d with it, and %d with %d tabs.\n", withoutView, withoutTabs, withTabs, len(tabs))
-	return errors.Join(missed, printResult(out, withTabs <= withoutTabs, "The tabs add %d watches, with a target of 0", max(0, withTabs-withoutTabs)))
+	ofView, ofTabs := withoutTabs.addedTo(withoutView), withTabs.addedTo(withoutTabs)
+	_, _ = fmt.Fprintf(out, "\nThe view adds %d watches on the hub: %v.\n", len(ofView), ofView)
+	return errors.Join(missed, printResult(out, len(ofTabs) == 0, "Its %d tabs add %d watches %v, with a target of 0", len(tabs), len(ofTabs), ofTabs))
 }
 
 // timeChanges pauses and resumes one of an Application's clusters. The times include the controller's work.
@@ -176,20 +181,36 @@ func show(tab *browser.Tab, url, selector string) error {
 	return nil
 }
 
+// watchCounts has the number of open watches of each resource.
+type watchCounts map[string]int
+
+// addedTo names the resource of each watch that an earlier count lacks.
+func (w watchCounts) addedTo(earlier watchCounts) (resources []string) {
+	for resource, count := range w {
+		for range count - earlier[resource] {
+			resources = append(resources, resource)
+		}
+	}
+	slices.Sort(resources)
+	return resources
+}
+
 // countWatches returns the highest of several readings, because a watch is missing while it is being renewed.
-func (t uiTrial) countWatches(ctx context.Context) (most int, err error) {
+func (t uiTrial) countWatches(ctx context.Context) (watchCounts, error) {
+	most := watchCounts{}
 	for range uiRounds {
 		metrics, err := serverMetrics(ctx, t.User, fleet.Hub, "apiserver_longrunning_requests")
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		open := 0
+		open := watchCounts{}
 		for _, metric := range metrics {
-			if labelsOf(metric)["verb"] == "WATCH" {
-				open += int(metric.GetGauge().GetValue())
+			if labels := labelsOf(metric); labels["verb"] == "WATCH" {
+				resource := labels["resource"]
+				open[resource] += int(metric.GetGauge().GetValue())
+				most[resource] = max(most[resource], open[resource])
 			}
 		}
-		most = max(most, open)
 	}
 	return most, nil
 }

@@ -49,12 +49,11 @@ func Start(ctx context.Context, u *user.User, fail context.CancelCauseFunc) (*Kn
 	return k, nil
 }
 
-// WatchServices adds the Knative Services of a namespace to a stream. It goes through no proxy.
-func (k *Knative) WatchServices(ctx context.Context, namespace string, s proxyfleet.Stream) error {
+// WatchServices returns a stream of the Knative Services of a namespace. It goes through no proxy.
+func (k *Knative) WatchServices(ctx context.Context, namespace string) proxyfleet.Stream {
+	s := proxyfleet.NewStream()
 	for _, member := range k.Members {
-		if err := s.Watch(ctx, member, &servingv1.ServiceList{}, client.InNamespace(namespace)); err != nil {
-			return err
-		}
+		s.Follow(ctx, member, &servingv1.ServiceList{}, client.InNamespace(namespace))
 	}
-	return nil
+	return s
 }

@@ -40,25 +40,36 @@ func (s Stream) Watch(ctx context.Context, server client.WithWatch, kind client.
 	if err != nil {
 		return err
 	}
-	send := func(e Event) {
-		select {
-		case s.events <- e:
-		case <-ctx.Done():
-		}
-	}
 	go func() {
 		defer w.Stop()
 		for event := range w.ResultChan() {
 			switch event.Type {
 			case watch.Added, watch.Modified:
-				send(Event{At: time.Now(), Object: event.Object})
+				s.send(ctx, Event{At: time.Now(), Object: event.Object})
 			case watch.Error:
-				send(Event{broken: fmt.Errorf("the watch of %T failed: %v", kind, event.Object)})
+				s.send(ctx, Event{broken: fmt.Errorf("the watch of %T failed: %v", kind, event.Object)})
 			}
 		}
-		send(Event{broken: fmt.Errorf("the watch of %T %w", kind, errWatchEnded)})
+		s.send(ctx, Event{broken: fmt.Errorf("the watch of %T %w", kind, errWatchEnded)})
 	}()
 	return nil
+}
+
+// Follow is like Watch, but outlasts a watch that the API server drops in a burst of changes. It may then miss a state.
+func (s Stream) Follow(ctx context.Context, server client.WithWatch, kind client.ObjectList, options ...client.ListOption) {
+	go func() {
+		s.send(ctx, Event{broken: Follow(ctx, server, kind, func(object runtime.Object) error {
+			s.send(ctx, Event{At: time.Now(), Object: object})
+			return nil
+		}, options...)})
+	}()
+}
+
+func (s Stream) send(ctx context.Context, e Event) {
+	select {
+	case s.events <- e:
+	case <-ctx.Done():
+	}
 }
 
 // Next waits for an event.
@@ -79,10 +90,10 @@ func (s Stream) Pending() int { return len(s.events) }
 
 // Follow calls handle with each object of a kind, and again at each change, until the context ends or handle fails.
 // An API server ends a watch within an hour. Every object is then handled once more.
-func Follow[Object runtime.Object](ctx context.Context, server client.WithWatch, kind client.ObjectList, handle func(Object) error) error {
+func Follow[Object runtime.Object](ctx context.Context, server client.WithWatch, kind client.ObjectList, handle func(Object) error, options ...client.ListOption) error {
 	for {
 		s := NewStream()
-		err := s.Watch(ctx, server, kind)
+		err := s.Watch(ctx, server, kind, options...)
 		for err == nil {
 			var event Event
 			if event, err = s.Next(ctx); err == nil {
