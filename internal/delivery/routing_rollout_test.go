@@ -80,6 +80,7 @@ func (p *pipeline) runUntil(what string, done func() bool) {
 				continue
 			}
 			c := p.in.Clusters[name]
+			s.syncer.Route(p.t.Context(), s.inventory, order)
 			c.Observation = s.sync(order).Observation
 			c.Observation.Preflights = map[string]string{}
 			for _, preflight := range order.Preflights {

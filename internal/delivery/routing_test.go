@@ -294,6 +294,23 @@ func TestARollbackMakesNoRevision(t *testing.T) {
 	})
 }
 
+func TestRouteReturnsTheTrafficAndLeavesTheRollbackToSync(t *testing.T) {
+	forEachChange(t, func(s *shop, _, _ string) {
+		s.settle(stepAt(10))
+		s.release("v1", "one", "hello")
+
+		s.requests, s.writesLeft = nil, -1
+		s.syncer.Route(s.t.Context(), s.inventory, rollBack("app"))
+		writes := slices.DeleteFunc(s.requests, func(r string) bool { return strings.HasPrefix(r, "GET ") })
+		s.want("the writes", []string{"PATCH services/web flotilla-traffic"}, writes)
+		s.reconcile()
+		s.wantServing("web", "100% one hello")
+
+		s.wantHealthy(s.settle(rollBack("app"))["app"], rollout.ObservedTraffic{})
+		s.wantUnpinned("web")
+	})
+}
+
 func rolledBackShop(t *testing.T) *shop {
 	s := newShop(t)
 	s.install()

@@ -93,8 +93,8 @@ type syncPass struct {
 	Report
 }
 
-// Sync makes the cluster match an inventory, as far as the order allows, and reports the cluster's state.
-func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) Report {
+// startPass loads an inventory's components, and routes their Knative Services.
+func (s *Syncer) startPass(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) *syncPass {
 	p := &syncPass{Syncer: s, inventory: inventory, order: order, active: rollout.IndexObjects(inventory.Components), slots: make(chan struct{}, concurrentObjects)}
 	p.Observation = rollout.Observation{At: time.Now(), Components: map[string]rollout.ComponentHealth{}}
 	for _, recorded := range inventory.Components {
@@ -105,6 +105,17 @@ func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySp
 		p.routeFirst(ctx)
 		p.holdSettings()
 	}
+	return p
+}
+
+// Route does only the first part of a sync, which moves traffic. It returns the changes of others that it has undone.
+func (s *Syncer) Route(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) []Drift {
+	return s.startPass(ctx, inventory, order).Drift
+}
+
+// Sync makes the cluster match an inventory, as far as the order allows, and reports the cluster's state.
+func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) Report {
+	p := s.startPass(ctx, inventory, order)
 	p.delegated = p.readDelegated(ctx)
 	if !order.HubOnly {
 		p.syncComponents(ctx)

@@ -56,17 +56,19 @@ func newWorkers(hub client.Client, prober *gateway.Prober, reportDrift func(*tar
 // Start runs on the leader, until the context ends.
 func (w *workers) Start(ctx context.Context) error {
 	var running sync.WaitGroup
-	for _, queue := range []workqueue.TypedInterface[*target]{w.queue, w.urgent} {
+	start := func(queue workqueue.TypedInterface[*target], process func(context.Context, *target)) {
 		context.AfterFunc(ctx, queue.ShutDown)
 		for range concurrentClusters {
 			running.Go(func() {
 				for t, ended := queue.Get(); !ended; t, ended = queue.Get() {
-					w.process(ctx, t, queue == w.urgent)
+					process(ctx, t)
 					queue.Done(t)
 				}
 			})
 		}
 	}
+	start(w.queue, w.process)
+	start(w.urgent, w.route)
 	running.Wait()
 	return nil
 }
@@ -79,9 +81,36 @@ func (w *workers) checkNow(t *target) {
 	w.queue.Add(t)
 }
 
+// route moves a cluster's traffic, and leaves the rest of its sync to the ordinary queue. Otherwise, in a fleet with
+// more clusters than workers, users would stay on a bad release while other clusters are rolled back.
+func (w *workers) route(ctx context.Context, t *target) {
+	t.working.Lock()
+	defer t.working.Unlock()
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	t.mu.Lock()
+	j, inventory := t.job, t.inventory.Spec
+	t.interrupt = interrupt
+	t.mu.Unlock()
+	if j != nil && j.access.denied == nil {
+		w.reportRepairs(t, j.syncer.Route(ctx, inventory, j.Order))
+	}
+	if ctx.Err() != nil {
+		w.urgent.Add(t) // A newer job has interrupted it, and the traffic may not have moved yet.
+	} else {
+		w.queue.Add(t)
+	}
+}
+
+func (w *workers) reportRepairs(t *target, repairs []delivery.Drift) {
+	for _, drift := range repairs {
+		w.reportDrift(t, drift)
+		w.notifyAfter(t.app, driftReportDelay)
+	}
+}
+
 // process runs the preflights and the sync that are due on a cluster, and queues it again for its next check.
-// If it is urgent, the preflights wait for the ordinary queue.
-func (w *workers) process(ctx context.Context, t *target, urgent bool) {
+func (w *workers) process(ctx context.Context, t *target) {
 	t.working.Lock()
 	defer t.working.Unlock()
 	interruptible, interrupt := context.WithCancel(ctx)
@@ -98,9 +127,7 @@ func (w *workers) process(ctx context.Context, t *target, urgent bool) {
 	}
 	defer time.AfterFunc(slowSync, func() { w.prober.Probe(t.cluster) }).Stop()
 	for _, preflight := range j.Preflights {
-		if _, done := answered[preflight.ID]; !done && urgent {
-			defer w.queue.Add(t)
-		} else if !done {
+		if _, done := answered[preflight.ID]; !done {
 			w.preflight(interruptible, t, j, inventory, preflight)
 		}
 	}
@@ -157,10 +184,7 @@ func (w *workers) sync(ctx, interruptible context.Context, t *target, j *job, in
 	if j.access.denied == nil {
 		report = j.syncer.Sync(interruptible, inventory, j.Order)
 	}
-	for _, drift := range report.Drift {
-		w.reportDrift(t, drift)
-		w.notifyAfter(t.app, driftReportDelay)
-	}
+	w.reportRepairs(t, report.Drift)
 	// Record what was done, even if the sync was interrupted afterwards.
 	err := t.update(ctx, w.hub, func(now v1alpha1.ClusterInventorySpec) v1alpha1.ClusterInventorySpec {
 		if report.Receipts.Empty() {
