@@ -56,12 +56,12 @@ func newWorkers(hub client.Client, prober *gateway.Prober, reportDrift func(*tar
 // Start runs on the leader, until the context ends.
 func (w *workers) Start(ctx context.Context) error {
 	var running sync.WaitGroup
-	start := func(queue workqueue.TypedInterface[*target], process func(context.Context, *target)) {
+	start := func(queue workqueue.TypedInterface[*target], do work) {
 		context.AfterFunc(ctx, queue.ShutDown)
 		for range concurrentClusters {
 			running.Go(func() {
 				for t, ended := queue.Get(); !ended; t, ended = queue.Get() {
-					process(ctx, t)
+					w.run(ctx, t, do)
 					queue.Done(t)
 				}
 			})
@@ -71,6 +71,22 @@ func (w *workers) Start(ctx context.Context) error {
 	start(w.urgent, w.route)
 	running.Wait()
 	return nil
+}
+
+// A work function sends its requests to the cluster with interruptible, which a newer job cancels.
+type work func(ctx, interruptible context.Context, t *target)
+
+// run lets one worker at a time work on a cluster, and probes the cluster if that is slow.
+func (w *workers) run(ctx context.Context, t *target, do work) {
+	t.working.Lock()
+	defer t.working.Unlock()
+	interruptible, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	t.mu.Lock()
+	t.interrupt = interrupt
+	t.mu.Unlock()
+	defer time.AfterFunc(slowSync, func() { w.prober.Probe(t.cluster) }).Stop()
+	do(ctx, interruptible, t)
 }
 
 // checkNow queues a cluster for an immediate sync.
@@ -83,19 +99,14 @@ func (w *workers) checkNow(t *target) {
 
 // route moves a cluster's traffic, and leaves the rest of its sync to the ordinary queue. Otherwise, in a fleet with
 // more clusters than workers, users would stay on a bad release while other clusters are rolled back.
-func (w *workers) route(ctx context.Context, t *target) {
-	t.working.Lock()
-	defer t.working.Unlock()
-	ctx, interrupt := context.WithCancel(ctx)
-	defer interrupt()
+func (w *workers) route(_, interruptible context.Context, t *target) {
 	t.mu.Lock()
 	j, inventory := t.job, t.inventory.Spec
-	t.interrupt = interrupt
 	t.mu.Unlock()
 	if j != nil && j.access.denied == nil {
-		w.reportRepairs(t, j.syncer.Route(ctx, inventory, j.Order))
+		w.reportRepairs(t, j.syncer.Route(interruptible, inventory, j.Order))
 	}
-	if ctx.Err() != nil {
+	if interruptible.Err() != nil {
 		w.urgent.Add(t) // A newer job has interrupted it, and the traffic may not have moved yet.
 	} else {
 		w.queue.Add(t)
@@ -110,14 +121,9 @@ func (w *workers) reportRepairs(t *target, repairs []delivery.Drift) {
 }
 
 // process runs the preflights and the sync that are due on a cluster, and queues it again for its next check.
-func (w *workers) process(ctx context.Context, t *target) {
-	t.working.Lock()
-	defer t.working.Unlock()
-	interruptible, interrupt := context.WithCancel(ctx)
-	defer interrupt()
+func (w *workers) process(ctx, interruptible context.Context, t *target) {
 	t.mu.Lock()
 	j, inventory, answered, due := t.job, t.inventory.Spec, t.observation.Preflights, !time.Now().Before(t.nextCheck)
-	t.interrupt = interrupt
 	if j != nil && due {
 		t.nextCheck = time.Now().Add(j.interval) // Anything that needs an earlier check from now on resets this.
 	}
@@ -125,7 +131,6 @@ func (w *workers) process(ctx context.Context, t *target) {
 	if j == nil {
 		return
 	}
-	defer time.AfterFunc(slowSync, func() { w.prober.Probe(t.cluster) }).Stop()
 	for _, preflight := range j.Preflights {
 		if _, done := answered[preflight.ID]; !done {
 			w.preflight(interruptible, t, j, inventory, preflight)
