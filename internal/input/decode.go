@@ -38,7 +38,7 @@ func CheckFields(value any, t reflect.Type, path *field.Path) Problems {
 func problemsOf(errs []FieldError, path *field.Path) Problems {
 	var problems Problems
 	for _, f := range errs {
-		problems = append(problems, ProblemAt(f.Path.From(path), "%s", f.Message))
+		problems = append(problems, Problem{Path: f.Path.From(path).String(), Message: f.Message, WrongString: f.WrongString})
 	}
 	return problems
 }

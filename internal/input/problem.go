@@ -17,6 +17,8 @@ type Problem struct {
 	Clusters []string `json:"clusters,omitempty"`
 	Object   string   `json:"object,omitempty"`
 	Message  string   `json:"message"`
+	// WrongString is the string that the field has in place of another type. It is not masked, so never show it.
+	WrongString string `json:"-"`
 }
 
 // ProblemAt returns a problem with the field at path.

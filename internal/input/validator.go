@@ -20,6 +20,8 @@ type FieldError struct {
 	Message string
 	// Unknown is true if the type has no such field.
 	Unknown bool
+	// WrongString is the string that was found in place of another type.
+	WrongString string
 }
 
 func (f FieldError) String() string {
@@ -80,7 +82,8 @@ func (r Validator) checkType(value any, t reflect.Type) []FieldError {
 			return nil
 		}
 	}
-	return NewFieldError(nil, "%s", typeMismatch(value, t))
+	text, _ := value.(string)
+	return []FieldError{{Message: typeMismatch(value, t), WrongString: text}}
 }
 
 func prependStep[T string | int](step T, errs []FieldError) []FieldError {

@@ -42,6 +42,7 @@ func checkValidity(s *Step, part Part, o Object) input.Problems {
 			}
 			p = input.ProblemAt(at, "%s", fieldErr)
 		}
+		p.WrongString = fieldErr.WrongString
 		p.Object, p.Message = override.Describe(o.Rendered), part.Mask(masking.Join(o.Secrets, masking.MaskerOf(o.Final.Object)).Mask(p.Message))
 		problems = append(problems, p)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -176,14 +175,12 @@ func (s *substitution) lookUp(p placeholder, path *field.Path) (string, bool) {
 // TypeHint returns advice to append to a problem in which an override used a label's string where a number or a
 // boolean is needed. For any other problem it returns "".
 func (o Overrides) TypeHint(p input.Problem) string {
-	for _, value := range o.cluster.Labels {
-		if p.Policy == "" || !strings.HasSuffix(p.Message, "found the string "+strconv.Quote(value)) {
-			continue
-		}
-		for _, kind := range []string{kindNumber, kindBool} {
-			if _, err := convert(value, kind); err == nil {
-				return fmt.Sprintf("; to use a label as a %[1]s, write ${cluster.labels.KEY | %[1]s}", kind)
-			}
+	if p.Policy == "" || !slices.Contains(slices.Collect(maps.Values(o.cluster.Labels)), p.WrongString) {
+		return ""
+	}
+	for _, kind := range []string{kindNumber, kindBool} {
+		if _, err := convert(p.WrongString, kind); err == nil {
+			return fmt.Sprintf("; to use a label as a %[1]s, write ${cluster.labels.KEY | %[1]s}", kind)
 		}
 	}
 	return ""
