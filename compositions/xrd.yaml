@@ -119,6 +119,25 @@ spec:
                             description: A range of addresses.
                             type: string
                             format: cidr
+                sleep:
+                  description: When it sleeps. A sleeping vCluster has no pods, and keeps its data.
+                  type: object
+                  required: [schedule, wake]
+                  properties:
+                    schedule:
+                      description: When it goes to sleep, in cron format, such as "0 20 * * 1-5".
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    wake:
+                      description: When it wakes, in cron format, such as "0 7 * * 1-5".
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    timeZone:
+                      description: IANA name of the zone of both times, such as Europe/Berlin. The default is UTC.
+                      type: string
+                      maxLength: 64
                 secrets:
                   description: Secrets of the hub to keep copied inside it.
                   type: array

@@ -26,10 +26,11 @@ type VClusterEnvironment struct {
 
 // VClusterEnvironmentSpec is the desired state of a VClusterEnvironment, together with Crossplane's own fields.
 type VClusterEnvironmentSpec struct {
-	ClusterSet     string       `json:"clusterSet,omitempty"`
-	DeletionPolicy string       `json:"deletionPolicy,omitempty"`
-	Domain         string       `json:"domain,omitempty"`
-	Publish        *PublishSpec `json:"publish,omitempty"`
+	ClusterSet     string         `json:"clusterSet,omitempty"`
+	DeletionPolicy string         `json:"deletionPolicy,omitempty"`
+	Domain         string         `json:"domain,omitempty"`
+	Publish        *PublishSpec   `json:"publish,omitempty"`
+	Sleep          *SleepSchedule `json:"sleep,omitempty"`
 	// Values are the values for vCluster's Helm chart.
 	Values *runtime.RawExtension `json:"values,omitempty"`
 
@@ -49,6 +50,9 @@ type CrossplaneSpec struct {
 
 // StageReady is the stage of a VClusterEnvironment that has joined and whose add-ons are ready.
 const StageReady = "Ready"
+
+// StageAsleep is the stage of a VClusterEnvironment that has been put to sleep, and has no pods left.
+const StageAsleep = "Asleep"
 
 // VClusterEnvironmentStatus is the observed state of a VClusterEnvironment. Crossplane writes the
 // conditions, and the composition function writes the other fields.
