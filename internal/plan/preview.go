@@ -10,6 +10,7 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
@@ -86,7 +87,8 @@ var stepsThatApplyNothing = []string{
 // policiesThatRenderNothing lists Flotilla's policy types and those that KubeVela
 // implements in Go. Every other type has a template.
 var policiesThatRenderNothing = []string{
-	TypeTopology, TypeOverride, TypeChecks, velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.EnvBindingPolicyType,
+	TypeTopology, TypeOverride, TypeChecks, v1alpha1.PolicyExpiry,
+	velav1alpha1.TopologyPolicyType, velav1alpha1.OverridePolicyType, velav1alpha1.EnvBindingPolicyType,
 	velav1alpha1.ReplicationPolicyType, velav1alpha1.GarbageCollectPolicyType, velav1alpha1.ApplyOncePolicyType, velav1alpha1.DebugPolicyType,
 	velav1alpha1.SharedResourcePolicyType, velav1alpha1.TakeOverPolicyType, velav1alpha1.ReadOnlyPolicyType, velav1alpha1.ResourceUpdatePolicyType,
 }

@@ -1,0 +1,3 @@
+- {jsonKey: at, sort: 1, label: Delete at}
+- {jsonKey: after, sort: 2, label: Delete after}
+- {jsonKey: warnBefore, sort: 3, label: Warn before}

@@ -1,0 +1,17 @@
+package v1alpha1
+
+// PolicyExpiry is the type of the policy that deletes its Application at a time or after a duration.
+const PolicyExpiry = "expiry"
+
+// ExpiryProperties are the properties of an expiry policy. Exactly one of At and After is set.
+// The values are text, so that a message about a bad one can quote it.
+// +kubebuilder:object:generate=false
+type ExpiryProperties struct {
+	// At is the time of the deletion, in RFC 3339 form.
+	At string `json:"at,omitempty"`
+	// After is the time from the Application's creation to its deletion, such as 48h.
+	After string `json:"after,omitempty"`
+	// WarnBefore is how long before the deletion the warnings start. The default is a quarter of the
+	// Application's life, and at most 24h.
+	WarnBefore string `json:"warnBefore,omitempty"`
+}
