@@ -85,7 +85,7 @@ webhook: {
 				request.namespace in \(json.Marshal(parameter.knativeWebserviceNamespaces))
 				"""},
 		]
-	}, ownStepsHook, windowHook, for hook in earlyRefusals {hook}]
+	}, ownStepsHook, windowHook, expiryHook, for hook in earlyRefusals {hook}]
 }
 
 // A freeze can be added or lifted while the controller is down. A window with a mistake then closes its sets.

@@ -15,3 +15,24 @@ type ExpiryProperties struct {
 	// Application's life, and at most 24h.
 	WarnBefore string `json:"warnBefore,omitempty"`
 }
+
+// ConditionExpiring is a condition of an Application with an expiry policy. It is absent until the warnings start.
+// Its reason is the ExpiryState.
+const ConditionExpiring = "Expiring"
+
+// An ExpiryState says how near an Application is to its deletion by an expiry policy.
+type ExpiryState string
+
+// The states of an expiry.
+const (
+	// ExpiryScheduled means that the warnings have not started.
+	ExpiryScheduled ExpiryState = "Scheduled"
+	// ExpirySoon lasts from the start of the warnings until the first attempt to delete the Application.
+	ExpirySoon ExpiryState = "ExpiresSoon"
+	// ExpiryRefused means that the time has passed, and that the deletion was refused. It is tried again.
+	ExpiryRefused ExpiryState = "DeletionRefused"
+	// ExpiryExpired means that the time has passed, and that the Application is being deleted.
+	ExpiryExpired ExpiryState = "Expired"
+	// ExpiryInvalid means that the policy cannot be read, and so deletes nothing.
+	ExpiryInvalid ExpiryState = "InvalidPolicy"
+)

@@ -38,9 +38,9 @@ with an older file (--against), with the live objects (--live) or, by default, w
 Flotilla's record of the last deployment. KubeVela's built-in steps leave no record,
 so for those the default is to plan the hub's Application and compare with that.
 
-Changes to vClusters come first, and any reason why the hub would refuse the edit
-comes last. Clusters with the same change are shown as one group. The values of
-Secrets are masked. Nothing is changed.`,
+Changes to vClusters come first. A change to the expiry, and any reason why the hub
+would refuse the edit, come last. Clusters with the same change are shown as one
+group. The values of Secrets are masked. Nothing is changed.`,
 		Example: `  # Against what is deployed
   flotilla diff -f examples/shop.yaml
 
@@ -109,7 +109,7 @@ func (d *diffCommand) withHub(cmd *cobra.Command, in inputs) (comparison, error)
 	}
 	result := comparison{VClusters: vclusterpreview.Compare(before, in.side(ctx)), Refusals: in.refusals(ctx, current)}
 	result.Report, err = d.objectsOnHub(cmd, in, current)
-	result, errKept := result.withKept(ctx, current, in, in)
+	result, errKept := result.withExpiry(current, in.App.Application).withKept(ctx, current, in, in)
 	return result, errors.Join(err, errKept)
 }
 
@@ -161,7 +161,8 @@ func (d *diffCommand) withFile(cmd *cobra.Command, in inputs) (comparison, error
 		return comparison{}, err
 	}
 	refusals, err := admission.CheckEdit(ctx, nil, old.App.Application, in.App.Application)
-	result, errKept := comparison{report, vclusterpreview.Compare(old.side(ctx), in.side(ctx)), refusals}.withKept(ctx, old.App.Application, old, in)
+	result := comparison{Report: report, VClusters: vclusterpreview.Compare(old.side(ctx), in.side(ctx)), Refusals: refusals}
+	result, errKept := result.withExpiry(old.App.Application, in.App.Application).withKept(ctx, old.App.Application, old, in)
 	return result, errors.Join(err, errKept)
 }
 

@@ -17,11 +17,14 @@ import (
 type comparison struct {
 	diff.Report
 	VClusters []vclusterpreview.Change `json:"vclusters,omitempty"`
+	Expiry    *expiryChange            `json:"expiry,omitempty"`
 	// Refusals say why the hub would not accept the edit.
 	Refusals []string `json:"refusals,omitempty"`
 }
 
-func (c comparison) differs() bool { return len(c.Groups)+len(c.VClusters)+len(c.Refusals) > 0 }
+func (c comparison) differs() bool {
+	return len(c.Groups)+len(c.VClusters)+len(c.Refusals) > 0 || c.Expiry != nil
+}
 
 // withKept marks the objects that would stay on their clusters after the edit.
 func (c comparison) withKept(ctx context.Context, before *v1beta1.Application, old, now inputs) (comparison, error) {
@@ -70,6 +73,9 @@ func (c comparison) describe(p *page) {
 			totals = append(totals, fmt.Sprintf("%d %s", counts[action], action))
 		}
 		p.line(plain, "vClusters: %s.", strings.Join(totals, ", "))
+	}
+	if c.Expiry != nil {
+		c.Expiry.describe(p)
 	}
 	for _, refusal := range c.Refusals {
 		p.line(bold+";"+red, "The hub would refuse this edit: %s", refusal)

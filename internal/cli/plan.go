@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 )
 
 type planCommand struct {
@@ -27,7 +28,7 @@ many are updated at a time, and which waves need approval. Each of KubeVela's
 built-in steps is one wave.
 
 If a step has checks or traffic steps, also print those, and the least time that the
-rollout takes.
+rollout takes. If the Application has an expiry, print when it is deleted.
 
 If any cluster has a problem, only the problems are printed. Nothing is changed.`,
 		Example: `  # Offline
@@ -49,6 +50,7 @@ type plannedWaves struct {
 	// Steps and LeastTime are set only if a step has checks or traffic steps.
 	Steps     []plannedTurns `json:"steps,omitempty"`
 	LeastTime *span          `json:"leastTime,omitempty"`
+	Expiry    *plannedExpiry `json:"expiry,omitempty"`
 }
 
 type plannedWave struct {
@@ -105,6 +107,9 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if timed {
 		result.LeastTime = new(span(plan.LeastWorkflowTime(in.App.Spec.Workflow, stepTimes)))
 	}
+	if policy, _ := expiry.Read(in.App.Application); policy != nil {
+		result.Expiry = planExpiry(policy, in.current(cmd.Context()))
+	}
 	return c.output.print(cmd.OutOrStdout(), result, func(p *page) { describePlan(p, result) })
 }
 
@@ -115,6 +120,10 @@ func describePlan(p *page, result plannedWaves) {
 	}
 	if result.LeastTime != nil && len(result.Waves) > 0 {
 		describeLeastTime(p, result)
+	}
+	if result.Expiry != nil {
+		p.line(plain, "")
+		p.line(yellow, "Policy %q deletes the Application %s.", result.Expiry.Policy, result.Expiry.when())
 	}
 }
 

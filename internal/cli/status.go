@@ -31,6 +31,7 @@ failures first. If the rollout is waiting for you, show the command to run next.
 Each check's last value is shown beside its limit. TRAFFIC is the new revision's share
 of requests, and NEXT STEP is the earliest time at which that share rises.
 Departed clusters and retained objects are listed with the commands that remove them.
+An expiry is shown with its time, and with the way to extend it once that is near.
 In a large fleet, clusters in the same state share a row.
 
 With --watch, follow the latest revision, and any restart, until it ends. The exit

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/source"
 	"github.com/flotilla-oam/flotilla/internal/view/vclusterpreview"
@@ -74,8 +76,11 @@ func (in inputs) refusals(ctx context.Context, current *v1beta1.Application) []s
 
 // checkEdit returns the problems for which KubeVela's webhook or Flotilla's would refuse the edit.
 func (in inputs) checkEdit(ctx context.Context) input.Problems {
-	problems := in.checkChartsAsKubeVela(ctx)
-	for _, refusal := range in.refusals(ctx, in.current(ctx)) {
+	problems, current := in.checkChartsAsKubeVela(ctx), in.current(ctx)
+	if refused := expiry.EditOf(current, in.App.Application, time.Now()).Refusals(); len(refused) > 0 {
+		return append(problems, refused...) // A dry run would only repeat it.
+	}
+	for _, refusal := range in.refusals(ctx, current) {
 		problems = append(problems, input.ProblemAt(field.NewPath("spec", "components"), "the hub would refuse this edit: %s", refusal))
 	}
 	return problems

@@ -25,6 +25,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/admission"
 	"github.com/flotilla-oam/flotilla/internal/controller/compositionmigration"
 	"github.com/flotilla-oam/flotilla/internal/controller/environment"
+	"github.com/flotilla-oam/flotilla/internal/controller/expiry"
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/controller/isolation"
 	"github.com/flotilla-oam/flotilla/internal/controller/knative"
@@ -118,6 +119,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		mgr.Add(provider),
 		access.Setup(mgr, webhook, o.Namespace),
 		rollout.Setup(ctx, mgr, prober, rollout.Options{Namespace: o.Namespace, ImpersonateUsers: o.Impersonate, HealthInterval: o.HealthInterval}),
+		expiry.Setup(mgr, o.Impersonate),
 		fleetinfo.Setup(mgr, o.VClusters),
 		isolation.Setup(mgr, o.Namespace),
 		knative.Setup(mgr),

@@ -43,3 +43,12 @@ func (c Core) Identity(app *v1beta1.Application) (Identity, error) {
 	}
 	return Identity{User: c.User}, nil
 }
+
+// AllowedIdentity is like Identity, but also returns an error if Flotilla's controller may not act as that identity.
+func (c Core) AllowedIdentity(app *v1beta1.Application, impersonateUsers bool) (Identity, error) {
+	identity, err := c.Identity(app)
+	if (identity.IsUser || identity.Groups != "") && !impersonateUsers {
+		err = errors.New("the Application runs as a user, whom Flotilla may not act as; enable the addon with impersonateUsers=true")
+	}
+	return identity, err
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
@@ -58,6 +59,8 @@ func combine(ctx context.Context, app *v1beta1.Application, f fleet.Fleet, plann
 	if len(planners)+len(problems) == 0 && !OnlyCreatesClusters(app) {
 		problems = ifNone
 	}
+	_, badExpiry := expiry.Read(app)
+	problems = append(problems, badExpiry...)
 	plans, outcomes := EachStep(ctx, planners, f)
 	for _, plan := range plans {
 		problems = append(problems, plan.Problems...)

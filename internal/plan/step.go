@@ -13,6 +13,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan/checkpolicy"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 	"github.com/flotilla-oam/flotilla/internal/plan/override"
 	"github.com/flotilla-oam/flotilla/internal/plan/render"
 )
@@ -154,6 +155,8 @@ func (s *Step) findPolicies(names []string) []listedPolicy {
 			s.refuse(at, "policy %q is listed twice; keep one", name)
 		case p.Type == velav1alpha1.EnvBindingPolicyType:
 			s.refuse(at, "clusterset-deploy takes no policy of type %q; %s", p.Type, ignoredPolicyFixes[p.Type])
+		case expiry.IsPolicy(p.AppPolicy):
+			s.refuse(at, "policy %q is an expiry, which applies to the whole Application; remove it from the step's policies", p.Name)
 		case !slices.Contains(stepPolicyTypes, p.Type):
 			s.refuse(at, "clusterset-deploy takes no policy of type %q%s", p.Type, input.Suggest(p.Type, stepPolicyTypes))
 		default:

@@ -3,12 +3,14 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 )
 
 // A State says whether the latest revision is in progress, has succeeded or has failed.
@@ -38,6 +40,8 @@ type Status struct {
 	// Departed and Retained are sorted by cluster.
 	Departed []Departure `json:"departed"`
 	Retained []Retained  `json:"retained"`
+	// Expiry is nil if no policy will delete the Application.
+	Expiry *expiry.Status `json:"expiry,omitempty"`
 
 	upToDate, deleting bool
 }
@@ -81,6 +85,7 @@ func StatusOf(app *v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) S
 	r.Departed, r.Retained = r.departedAndRetained()
 	r.State, r.Message = verdict(app, r.Rollouts)
 	r.Next = nextCommands(app, r.Rollouts)
+	r.Expiry = expiry.StatusOf(app, time.Now())
 	return r
 }
 
@@ -104,7 +109,7 @@ func rolloutOf(step string, rollouts []Rollout) *Rollout {
 // Deleted returns the status to show after r, when the Application no longer exists.
 func (r Status) Deleted() Status {
 	r.State, r.Message, r.Next, r.Rollouts = Failed, "the Application was deleted", []string{}, []Rollout{}
-	r.Departed, r.Retained = []Departure{}, []Retained{}
+	r.Departed, r.Retained, r.Expiry = []Departure{}, []Retained{}, nil
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
@@ -19,6 +20,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		"clusterset-override":   "JSON pointer to the target",
 		"clusterset-checks":     "Measurements that must pass",
 		"clusterset-deploy":     "How long one cluster may take",
+		"expiry":                "Time of the deletion",
 		"join-cluster":          "Key that holds the kubeconfig",
 		"resource-overcommit":   "Memory request as a percentage",
 		"flotilla-cluster":      "One VClusterEnvironment",
@@ -30,7 +32,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		f.Must(suite.Contains(f.Do("vela", "def", "render", file), "name: "+name))
 		f.Must(suite.Contains(f.Do("vela", "show", file), shown))
 		// vela show looks up no policy by name, not even its own.
-		if name != plan.TypeTopology && name != plan.TypeOverride && name != plan.TypeChecks {
+		if name != plan.TypeTopology && name != plan.TypeOverride && name != plan.TypeChecks && name != v1alpha1.PolicyExpiry {
 			f.Must(suite.Contains(f.Do("vela", "show", name), shown))
 		}
 	}

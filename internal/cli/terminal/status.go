@@ -20,6 +20,7 @@ func Status(r view.Status, all bool) []Line {
 	if r.RolledBackTo != "" {
 		lines = append(lines, runningLine(r.RolledBackTo, r.Revision))
 	}
+	lines = append(lines, expiryLines(r.Expiry)...)
 	for _, rollout := range r.Rollouts {
 		lines = append(lines, Line{}, stepHeading(rollout))
 		if rollout.Current || all {

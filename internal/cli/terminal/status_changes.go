@@ -31,6 +31,9 @@ func StatusChanges(r, earlier view.Status, all bool) []Line {
 	if first := headline(r); first != headline(earlier) {
 		lines = append(lines, first)
 	}
+	if now := expiryLines(r.Expiry); !slices.Equal(now, expiryLines(earlier.Expiry)) {
+		lines = append(lines, now...)
+	}
 	for _, command := range r.Next {
 		if !slices.Contains(earlier.Next, command) {
 			lines = append(lines, nextLine(command))

@@ -6,7 +6,8 @@
 // same way: one that is admitted unchecked closes its sets.
 //
 // It also guards vClusters and the generated values of charts against edits and deletions that would lose
-// them. While the webhook is unreachable, the API server deletes no vCluster and no part of one.
+// them. While the webhook is unreachable, the API server deletes no vCluster and no part of one. Nor does it
+// admit a new or changed expiry policy, whose time may have passed.
 //
 // It reads the hub. It writes only the Secret with the server's certificate, and the CA bundles
 // of the addon's webhook configurations.

@@ -3,6 +3,7 @@ package admission
 import (
 	"crypto/tls"
 	"errors"
+	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,6 +31,7 @@ func Setup(mgr ctrl.Manager, namespace string, port int, vclusters bool, knative
 	server.Register("/applications", &admission.Webhook{Handler: applicationCheck{knativeWebserviceNamespaces}})
 	server.Register("/own-steps", &admission.Webhook{Handler: providerPackageCheck{hub: live, namespace: namespace}})
 	server.Register("/deploymentwindows", &admission.Webhook{Handler: windowCheck{hub: live}})
+	server.Register("/expiry", &admission.Webhook{Handler: expiryCheck{now: time.Now}})
 	g := guard{hub: mgr.GetAPIReader(), vclusters: vclusters}
 	server.Register("/guard/application-update", onUpdate(g.applicationUpdate))
 	server.Register("/guard/chart-handover", onUpdate(chartGuard{ledger.Store{Reader: mgr.GetAPIReader(), Namespace: namespace}}.applicationUpdate))

@@ -36,10 +36,7 @@ func (r *Reconciler) accessFor(ctx context.Context, app *v1beta1.Application) (a
 		Application: client.ObjectKeyFromObject(app), ServiceAccount: app.Annotations[oam.AnnotationApplicationServiceAccountName],
 		Limits: core.Limits, ApplyOnce: core.ApplyOnce,
 	}}
-	a.Identity, a.denied = core.Identity(app)
-	if (a.Identity.IsUser || a.Identity.Groups != "") && !r.options.ImpersonateUsers {
-		a.denied = errors.New("the Application runs as a user, whom Flotilla may not act as; enable the addon with impersonateUsers=true")
-	}
+	a.Identity, a.denied = core.AllowedIdentity(app, r.options.ImpersonateUsers)
 	return a, nil
 }
 

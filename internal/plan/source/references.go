@@ -18,6 +18,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 )
 
 // WithReferences returns a copy of the Application with the Workflow and Policy objects that it refers to inlined.
@@ -86,12 +87,16 @@ func (a *Application) includePolicies(ctx context.Context, hub client.Reader) in
 			}
 			var referred velav1alpha1.Policy
 			doc, err := a.readReferred(ctx, hub, "Policy", name, &referred)
+			at := field.NewPath("spec", "workflow", "steps").Index(i).Child("properties", "policies").Index(j)
 			if err != nil {
-				at := field.NewPath("spec", "workflow", "steps").Index(i).Child("properties", "policies").Index(j)
 				if near := input.Nearest(name, known); near != "" {
 					err = fmt.Errorf("%w; or did you mean %q?", err, near)
 				}
 				problems = append(problems, input.ProblemAt(at, "the Application has no policy %q, and %v", name, err))
+				continue
+			}
+			if expiry.IsPolicy(v1beta1.AppPolicy{Type: referred.Type}) {
+				problems = append(problems, input.ProblemAt(at, "the expiry in Policy %q would delete nothing; write it in the Application's policies", name))
 				continue
 			}
 			if doc != nil {
