@@ -24,6 +24,7 @@ var healthIcons = map[view.Health]string{
 	view.HealthAwaitingApproval: "flag",
 	view.HealthPaused:           "pause",
 	view.HealthExpiring:         "clock",
+	view.HealthExpiresSoon:      "clock",
 	view.HealthDrifted:          "drift",
 	view.HealthWaiting:          "pending",
 }

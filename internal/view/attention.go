@@ -85,6 +85,9 @@ func (a *applicationObjects) attention(health Health, why string, now time.Time)
 			Next: []string{fmt.Sprintf("flotilla resume %s --cluster %s -n %s", a.Name, names[0], a.Namespace)},
 		})
 	}
+	if item, needed := expiryAttention(a.status.Expiry); needed {
+		add(item)
+	}
 	if item, recent := driftAttention(a.drift(), now); recent {
 		add(item)
 	}

@@ -23,6 +23,9 @@ const (
 	HealthUnreachable      Health = "unreachable"
 	HealthAwaitingApproval Health = "awaitingApproval"
 	HealthPaused           Health = "paused"
+	// HealthExpiresSoon and HealthExpiryBlocked are about an Application's expiry policy.
+	HealthExpiresSoon   Health = "expiresSoon"
+	HealthExpiryBlocked Health = "expiryBlocked"
 	// HealthDegraded means that the revision has succeeded, although a part of it is not healthy.
 	HealthDegraded    Health = "degraded"
 	HealthExpiring    Health = "expiring"
@@ -42,7 +45,8 @@ const (
 
 // Healths lists every Health, the most urgent first.
 var Healths = []Health{
-	HealthFailed, HealthRolledBack, HealthInvalid, HealthUnreachable, HealthAwaitingApproval, HealthPaused, HealthDegraded, HealthExpiring,
+	HealthFailed, HealthRolledBack, HealthInvalid, HealthUnreachable, HealthExpiresSoon, HealthExpiryBlocked,
+	HealthAwaitingApproval, HealthPaused, HealthDegraded, HealthExpiring,
 	HealthDrifted, HealthRollingBack, HealthDeleting, HealthProgressing, HealthWaiting, HealthStale, HealthHealthy, HealthJoined, HealthDeparted,
 }
 
@@ -66,6 +70,8 @@ var healthWords = map[Health]struct {
 	HealthRolledBack:       {"Rolled back", ToneBad},
 	HealthInvalid:          {"Invalid", ToneBad},
 	HealthUnreachable:      {"Unreachable", ToneBad},
+	HealthExpiresSoon:      {"Expires soon", ToneAttention},
+	HealthExpiryBlocked:    {"Cannot expire", ToneAttention},
 	HealthAwaitingApproval: {"Waiting for approval", ToneAttention},
 	HealthPaused:           {"Paused", ToneAttention},
 	HealthDegraded:         {"Degraded", ToneAttention},
