@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/delivery/traffic"
@@ -55,15 +56,20 @@ func (o objectClient) repair(ctx context.Context, live *unstructured.Unstructure
 		if err := o.admit(); err != nil {
 			return nil, nil, err
 		}
+		if _, err := o.asDryRun().create(ctx); err != nil {
+			return nil, nil, err
+		}
+		drift := Drift{Object: o.entry.ObjectReference, Step: o.component.Step}
+		o.BeforeRepair(ctx, drift)
 		created, err := o.create(ctx)
-		return created, &Drift{Object: o.entry.ObjectReference, Step: o.component.Step}, err
+		return created, &drift, err
 	}
 	manifest, err := o.manifestOver(ctx, live, how, paths)
 	if err != nil {
 		return nil, nil, err
 	}
-	// The server normalizes some values and adds items to some lists. Only a write can tell that
-	// from drift, so write once for each state of the object, and cache the result.
+	// The server normalizes some values and adds items to some lists. Only a dry run can tell that
+	// from drift, so make one for each state of the object, and cache the result.
 	state := func(object *unstructured.Unstructured) string {
 		return digest([]any{o.entry.Digest, withoutServerFields(object)})
 	}
@@ -73,15 +79,45 @@ func (o objectClient) repair(ctx context.Context, live *unstructured.Unstructure
 	if err := o.admit(); err != nil {
 		return nil, nil, err
 	}
-	repaired, err := o.write(ctx, manifest, live)
+	drift, err := o.findDrift(ctx, manifest, live)
 	if err != nil {
 		return nil, nil, err
 	}
-	o.cache.markInSync(o.entry.ObjectReference, state(repaired))
-	if fields := changedFields("", withoutServerFields(live), withoutServerFields(repaired)); len(fields) > 0 {
-		return repaired, &Drift{o.entry.ObjectReference, o.component.Step, fields, overwrittenManagers(live, repaired)}, nil
+	if drift != nil {
+		o.BeforeRepair(ctx, *drift)
+		if live, err = o.write(ctx, manifest, live); err != nil {
+			return nil, nil, err
+		}
 	}
-	return repaired, nil, nil
+	o.cache.markInSync(o.entry.ObjectReference, state(live))
+	return live, drift, nil
+}
+
+func (o objectClient) asDryRun() objectClient {
+	o.dryRun = []string{metav1.DryRunAll}
+	return o
+}
+
+// findDrift returns what writing a manifest would put back, or nil if it would change nothing.
+func (o objectClient) findDrift(ctx context.Context, manifest, live *unstructured.Unstructured) (*Drift, error) {
+	// The dry run of a write leaves the strategy as it is.
+	switched, err := o.asDryRun().patchStrategy(ctx, manifest, live)
+	if err != nil {
+		return nil, err
+	}
+	written, err := o.asDryRun().write(ctx, manifest, live)
+	if err != nil {
+		return nil, err
+	}
+	var fields, managers []string
+	for _, result := range []*unstructured.Unstructured{switched, written} {
+		fields = append(fields, changedFields("", withoutServerFields(live), withoutServerFields(result))...)
+		managers = append(managers, overwrittenManagers(live, result)...)
+	}
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	return &Drift{o.entry.ObjectReference, o.component.Step, sets.List(sets.New(fields...)), sets.List(sets.New(managers...))}, nil
 }
 
 // withoutServerFields returns a copy of an object without its status and the metadata that the API server maintains.

@@ -179,7 +179,7 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 		return live, nil
 	}
 	p.updateReport(func(r *Report) { r.Unfinished = r.Unfinished || d.Unfinished })
-	routed, err := target.writeRoute(ctx, live, d, in.OwnTraffic)
+	routed, drift, err := target.changeRoute(ctx, live, d, in.OwnTraffic)
 	if err != nil {
 		// The route is not changing. If it seemed to be, an orphaning Application would leave before the next attempt.
 		if share := traffic.CandidateShare(in.Service); share > 0 && d.Observed.Split && !isRefusal(err) {
@@ -187,8 +187,8 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 		}
 		return nil, err
 	}
-	if pinned && d.Action == traffic.SetRoute {
-		p.reportRouteDrift(o, live, routed)
+	if drift != nil {
+		p.updateReport(func(r *Report) { r.Drift = append(r.Drift, *drift) })
 	}
 	_, pinned = traffic.PinOf(routed)
 	p.cache.rememberPin(ref, pinned)
@@ -208,15 +208,6 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 		o.routing.held = target.awaitTwin(ctx, routed)
 	}
 	return routed, nil
-}
-
-// reportRouteDrift reports a write that has put back a route which another client had changed.
-func (p *syncPass) reportRouteDrift(o *object, before, after *unstructured.Unstructured) {
-	managers := slices.DeleteFunc(overwrittenManagers(before, after), func(name string) bool { return name == trafficManager })
-	if len(managers) > 0 {
-		drift := Drift{Object: o.entry.ObjectReference, Step: o.component.Step, Fields: []string{"spec.traffic"}, Managers: managers}
-		p.updateReport(func(r *Report) { r.Drift = append(r.Drift, drift) })
-	}
 }
 
 // mayRoute reports whether the Application writes a live Service, and so may route it.

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http/httptest"
@@ -59,7 +60,7 @@ func (s *shop) restartController() {
 	}
 }
 
-// webService has a quantity that the server normalizes, which makes drift repair write once.
+// webService has a quantity that the server normalizes, which makes drift repair ask for one dry run.
 func webService(name, image string) string {
 	return fmt.Sprintf(`{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: %s}, spec: {template: {spec: {containers: [{
   image: %s, resources: {limits: {cpu: "0.5"}}, envFrom: [{configMapRef: {name: texts}}, {secretRef: {name: login}}]}]}}}}`, name, image)
@@ -451,6 +452,36 @@ func TestAnEditedRouteIsPutBack(t *testing.T) {
 	s.settle(stepAt(10))
 	s.wantServing("web", "90% one hello", "10% two hello")
 	s.want("drift", "[Service shop/web: put back spec.traffic, changed by kubectl-edit]", fmt.Sprint(s.drift))
+}
+
+func TestDriftIsAnnouncedBeforeItIsRepaired(t *testing.T) {
+	for want, spoil := range map[string]func(*shop){
+		"ConfigMap shop/texts: put back data.greeting, changed by kubectl-edit": func(s *shop) {
+			s.edit("configmaps/texts", `{"data":{"greeting":"spoilt"}}`)
+		},
+		"ConfigMap shop/texts had been deleted, and was created again": func(s *shop) { delete(s.objects, "configmaps/texts") },
+		"Service shop/web: put back spec.traffic, changed by kubectl-edit": func(s *shop) {
+			s.edit("services/web", `{"spec":{"traffic":[{"latestRevision":true,"percent":100}]}}`)
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			s := newShop(t)
+			s.install()
+			s.release("v2", "two", "hello")
+			s.settle(stepAt(10))
+			spoil(s)
+			var announced []string
+			s.syncer.BeforeRepair = func(_ context.Context, d Drift) { announced = append(announced, d.String()) }
+			s.writesLeft = 0 // The repair itself never arrives.
+			s.syncer.Sync(t.Context(), s.inventory, stepAt(10))
+			s.want("announced", []string{want}, slices.Compact(announced))
+
+			announced = nil
+			s.settle(stepAt(10))
+			s.want("announced again", []string{want}, announced)
+			s.want("repaired", "["+want+"]", fmt.Sprint(s.drift))
+		})
+	}
 }
 
 func TestAPinThatIsDeletedOrDamagedIsRecoveredFromTheRoute(t *testing.T) {

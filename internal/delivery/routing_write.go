@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/oam-dev/kubevela/pkg/oam"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,6 +47,27 @@ func (o objectClient) readRevisions(ctx context.Context, in *traffic.Input) (map
 	return read, nil
 }
 
+// changeRoute is writeRoute, and also returns the drift if it has put back a route that another client had changed.
+func (o objectClient) changeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic bool) (*unstructured.Unstructured, *Drift, error) {
+	var drift *Drift
+	if _, pinned := traffic.PinOf(live); pinned && d.Action == traffic.SetRoute && slices.ContainsFunc(live.GetManagedFields(), isAnotherClients) {
+		routed, err := o.asDryRun().writeRoute(ctx, live, d, ownTraffic)
+		if err != nil {
+			return nil, nil, err
+		}
+		if managers := slices.DeleteFunc(overwrittenManagers(live, routed), func(name string) bool { return name == trafficManager }); len(managers) > 0 {
+			drift = &Drift{Object: o.entry.ObjectReference, Step: o.component.Step, Fields: []string{"spec.traffic"}, Managers: managers}
+			o.BeforeRepair(ctx, *drift)
+		}
+	}
+	routed, err := o.writeRoute(ctx, live, d, ownTraffic)
+	return routed, drift, err
+}
+
+func isAnotherClients(fields metav1.ManagedFieldsEntry) bool {
+	return !strings.HasPrefix(fields.Manager, FieldManager) && fields.Subresource != "status"
+}
+
 // writeRoute carries out a decision's action, and returns the resulting Service.
 func (o objectClient) writeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic bool) (*unstructured.Unstructured, error) {
 	switch d.Action {
@@ -58,7 +81,7 @@ func (o objectClient) writeRoute(ctx context.Context, live *unstructured.Unstruc
 		pinned.SetName(live.GetName())
 		pinned.SetUID(live.GetUID())
 		pinned.SetAnnotations(d.Pin.Annotations())
-		return o.api.Apply(ctx, o.entry.Name, pinned, metav1.ApplyOptions{FieldManager: trafficManager, Force: true})
+		return o.api.Apply(ctx, o.entry.Name, pinned, metav1.ApplyOptions{FieldManager: trafficManager, Force: true, DryRun: o.dryRun})
 	case traffic.Unpin:
 		if err := o.deleteCopies(ctx, live, d.Pin.Copies); err != nil {
 			return nil, err

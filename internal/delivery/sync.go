@@ -39,6 +39,9 @@ func (t Target) delegate() types.NamespacedName {
 // A Syncer delivers to one target. Its calls must not overlap.
 type Syncer struct {
 	Target
+	// BeforeRepair is told of drift that a dry run has found, before the repair destroys the evidence. Its calls may overlap.
+	BeforeRepair func(context.Context, Drift)
+
 	key          []byte
 	cluster, hub *Client
 	// applications writes the delegated Application.
@@ -48,7 +51,7 @@ type Syncer struct {
 
 // NewSyncer returns a Syncer for a target. It sends no request. The key decrypts the Application's Secrets.
 func NewSyncer(hub Hub, target Target, key []byte) (*Syncer, error) {
-	s := &Syncer{Target: target, key: key, cache: newSyncCache()}
+	s := &Syncer{Target: target, BeforeRepair: func(context.Context, Drift) {}, key: key, cache: newSyncCache()}
 	var errCluster, errHub, errApplications error
 	s.cluster, errCluster = hub.Connect(target.Cluster, target.Identity)
 	s.hub, errHub = hub.Connect(fleet.Hub, target.Identity)
