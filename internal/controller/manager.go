@@ -29,6 +29,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/controller/isolation"
 	"github.com/flotilla-oam/flotilla/internal/controller/knative"
+	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/controller/notify"
 	"github.com/flotilla-oam/flotilla/internal/controller/rollout"
 	"github.com/flotilla-oam/flotilla/internal/controller/synced"
@@ -115,15 +116,16 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 	provider := &manager.Server{Name: "provider", Server: &http.Server{
 		Addr: o.ProviderAddress, Handler: providers.New(mgr.GetAPIReader()).Handler(), ReadTimeout: 10 * time.Second,
 	}}
+	tombstones := &ledger.Tombstones{Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: o.Namespace}
 	errs := []error{
 		mgr.Add(provider),
 		access.Setup(mgr, webhook, o.Namespace),
-		rollout.Setup(ctx, mgr, prober, rollout.Options{Namespace: o.Namespace, ImpersonateUsers: o.Impersonate, HealthInterval: o.HealthInterval}),
 		expiry.Setup(mgr, o.Impersonate),
+		rollout.Setup(ctx, mgr, prober, rollout.Options{Namespace: o.Namespace, Tombstones: tombstones, ImpersonateUsers: o.Impersonate, HealthInterval: o.HealthInterval}),
 		fleetinfo.Setup(mgr, o.VClusters),
 		isolation.Setup(mgr, o.Namespace),
 		knative.Setup(mgr),
-		notify.Setup(mgr, prober, o.Namespace),
+		notify.Setup(mgr, prober, tombstones, o.Namespace),
 		registration.Setup(mgr, o.Namespace),
 		providers.SetupWaker(mgr, o.VClusters),
 		telemetry.SetupMetrics(mgr, prober),

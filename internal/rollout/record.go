@@ -55,6 +55,8 @@ type Record struct {
 	History []v1alpha1.RevisionRecord                   `json:"history,omitempty"`
 	// Milestones has the most recent milestones of all runs, oldest first.
 	Milestones []v1alpha1.Milestone `json:"milestones,omitempty"`
+	// Labels are the Application's, by which its milestones are selected once it is gone. No decision reads them.
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // A Run is the attempt to deploy one revision.

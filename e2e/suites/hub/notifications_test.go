@@ -1,13 +1,17 @@
 package hub
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/e2e/suites/suite"
@@ -56,6 +60,58 @@ func TestNoNotificationIsLost(t *testing.T) {
 	}
 	s.Must(suite.Contains(messages[1].Cause, "member2", "migration-2"))
 	r.awaitTarget(v1alpha1.ReasonDelivered)
+}
+
+// TestDriftIsReportedAlthoughTheControllerDiesAfterTheRepair is not parallel, because it kills the controller.
+func TestDriftIsReportedAlthoughTheControllerDiesAfterTheRepair(t *testing.T) {
+	s := fixture{suite.New(t, limit), "repaired"}.openShop("member2")
+	s.shipLabelled()
+	r := s.newReceiver("hook", http.StatusOK, "events: [DriftRepaired], "+ownApplication)
+	s.awaitNextCheck("member2", theSettings)
+	s.KillController() // It would have written the status a second after the repair.
+	s.Must(suite.Contains(r.await("DriftRepaired")[0].Cause, "member2", "ConfigMap", "changed by "+colleague))
+}
+
+// TestTheLastEventsOfADeletedApplicationAreSent is not parallel, because it kills the controller.
+func TestTheLastEventsOfADeletedApplicationAreSent(t *testing.T) {
+	const events = "events: [Started, Succeeded, DriftRepaired], "
+	const invalid = `{"spec": {"applicationSelector": {"matchLabels": {"not a key": "x"}}}}`
+	for name, remove := range map[string]func(*shop){
+		"buried": func(s *shop) {
+			s.remove()
+			s.KillController()
+		},
+		"torn-out": func(s *shop) {
+			s.WithoutController(func() {
+				app := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: user.Namespace, Name: s.name}}
+				s.Must(s.User.Hub.Delete(s.Context(), app))
+				s.Must(s.User.Hub.Patch(s.Context(), app, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
+			})
+			s.awaitRemoved()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := fixture{suite.New(t, limit), name}.openShop("member2")
+			s.shipLabelled()
+			s.newReceiver("dead", hangs, events+ownApplication)
+			// An invalid selector keeps this target from taking the events until the Application is gone.
+			r := s.newReceiver("late", http.StatusOK, events+ownApplication)
+			s.Do("kubectl", "patch", "notificationtarget", r.name, "--type=merge", "--patch="+invalid)
+			r.awaitTarget(v1alpha1.ReasonInvalidSelector)
+			s.ship()
+			s.awaitNextCheck("member2", theSettings)
+			remove(s)
+
+			s.Do("kubectl", "patch", "notificationtarget", r.name, "--type=merge", "--patch="+strings.Replace(invalid, `"x"`, "null", 1))
+			r.await("Started v2", "Succeeded v2", "DriftRepaired")
+			s.Eventually(func() error {
+				if left := s.Do("kubectl", "get", "secrets", "--namespace=flotilla-system", "--output=name"); strings.Contains(left, "."+s.name) {
+					return fmt.Errorf("a Secret of the Application is left:\n%s", left)
+				}
+				return nil
+			})
+		})
+	}
 }
 
 func TestATargetIsToldWhatWaitsWhileAnotherHangs(t *testing.T) {

@@ -35,6 +35,8 @@ type Store struct {
 	Namespace string
 	// ReadOlder converts the data of a Secret that an earlier release wrote. It returns the revisions by ID.
 	ReadOlder func(data map[string][]byte) (rollout.Record, map[string]*v1beta1.ApplicationRevision, error)
+	// Tombstones, if set, gets the events of each ledger that is deleted or replaced.
+	Tombstones *Tombstones
 }
 
 // A Ledger is the storage of one Application. Its record is read only once, because only the leader writes
@@ -68,9 +70,7 @@ func (s Store) Open(ctx context.Context, app types.NamespacedName, uid types.UID
 	switch packed, current := secret.Data[recordKey]; {
 	case err != nil || len(secret.Data) == 0:
 	case current:
-		if l.stored, err = Decompress(packed); err == nil {
-			err = json.Unmarshal(l.stored, &l.Record)
-		}
+		err = l.decode(packed)
 	default:
 		l.Record, older, err = s.ReadOlder(secret.Data)
 	}
@@ -78,6 +78,9 @@ func (s Store) Open(ctx context.Context, app types.NamespacedName, uid types.UID
 		return nil, fmt.Errorf("cannot read the Secret %s/%s: %w", secret.Namespace, secret.Name, err)
 	}
 	if l.Record.Parent != uid {
+		if err := l.leaveTombstone(ctx); err != nil {
+			return nil, err
+		}
 		l.Record, older = rollout.Record{Parent: uid}, nil
 	}
 	if l.Record.Key == nil {
@@ -89,6 +92,13 @@ func (s Store) Open(ctx context.Context, app types.NamespacedName, uid types.UID
 		}
 	}
 	return l, nil
+}
+
+func (l *Ledger) decode(packed []byte) (err error) {
+	if l.stored, err = Decompress(packed); err != nil {
+		return err
+	}
+	return json.Unmarshal(l.stored, &l.Record)
 }
 
 // Save writes a record if it has changed, and fails if someone else has written one.
@@ -120,8 +130,18 @@ func (l *Ledger) Save(ctx context.Context, record rollout.Record) error {
 	return l.deleteRevisions(ctx, l.app, record.Revisions())
 }
 
-// Delete removes an Application's ledger, if it has one.
+// Delete removes an Application's ledger, if it has one, and leaves a tombstone with its events.
 func (s Store) Delete(ctx context.Context, app types.NamespacedName) error {
+	secret := s.secret(app)
+	if err := s.Reader.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	// A record that is missing or damaged has no events to keep.
+	if l := (&Ledger{Store: s, app: app}); l.decode(secret.Data[recordKey]) == nil {
+		if err := l.leaveTombstone(ctx); err != nil {
+			return err
+		}
+	}
 	parts, err := s.listParts(ctx, app)
 	if err != nil {
 		return err

@@ -352,3 +352,17 @@ func TestAFullOutboxDropsTheOldestAndFitsInASecret(t *testing.T) {
 		t.Errorf("the outbox has %d bytes", len(ledger.Compress(stored)))
 	}
 }
+
+func TestARepairIsNewsAlthoughAnotherStepHasListedALaterOne(t *testing.T) {
+	w := newWatcher(t, 0)
+	first, delayed := w.addApplication("shop", "web", nil), &v1alpha1.ClusterSetRolloutStatus{}
+	w.repair(delayed, "c0")
+	w.now = w.now.Add(2 * time.Second)
+	w.repair(first, "c1")
+	w.expect("has reverted")
+	w.applications[0].statuses = append(w.applications[0].statuses, delayed)
+	w.pollFor(firstGap)
+	w.expect("has reverted")
+	w.pollFor(maxDriftGap)
+	w.expect()
+}

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,6 +12,10 @@ import (
 
 // maxDriftGap is the limit of one Application's pace. Another controller may change its objects again and again.
 const maxDriftGap = time.Hour
+
+// maxStatusLag is how much older than a taken repair another may be, and still be news. An Application's rollouts are
+// written one after another, so a stopped controller or a conflict can delay one of them.
+const maxStatusLag = time.Minute
 
 // A drift has the repairs of an Application that have not been taken, newest first.
 type drift struct {
@@ -25,7 +30,9 @@ func (o *outbox) takeDrift(s selection, applications []application, now time.Tim
 		c := o.Cursors[app.String()]
 		repairs := c.newRepairs(app)
 		selected := s.hasEvent(v1alpha1.EventDriftRepaired) && s.hasApplication(app)
-		if len(repairs) == 0 || selected && (!o.DriftPace.allows(now) || !c.DriftPace.allows(now)) {
+		// A deleted Application has no more to group, and its tombstone does not wait.
+		waits := app.tombstone == "" && (!o.DriftPace.allows(now) || !c.DriftPace.allows(now))
+		if len(repairs) == 0 || selected && waits {
 			continue
 		}
 		if selected {
@@ -53,7 +60,7 @@ func (c cursor) newRepairs(app application) []v1alpha1.DriftRecord {
 	var repairs []v1alpha1.DriftRecord
 	for _, status := range app.statuses {
 		for _, r := range status.Drift {
-			if r.RepairedAt.After(c.Repair) || c.Repair.Equal(r.RepairedAt.Time) && !slices.Contains(c.Repaired, repairKey(r)) {
+			if at := r.RepairedAt.Time; !at.Before(c.Repair) && at.After(c.Repaired[repairKey(r)]) {
 				repairs = append(repairs, r)
 			}
 		}
@@ -63,15 +70,22 @@ func (c cursor) newRepairs(app application) []v1alpha1.DriftRecord {
 }
 
 func (c cursor) afterRepairs(repairs []v1alpha1.DriftRecord) cursor {
-	if newest := repairs[0].RepairedAt.UTC(); newest.After(c.Repair) {
-		c.Repair, c.Repaired = newest, nil
+	repaired := map[string]time.Time{}
+	maps.Copy(repaired, c.Repaired)
+	for _, r := range slices.Backward(repairs) {
+		repaired[repairKey(r)] = r.RepairedAt.UTC()
 	}
-	for _, r := range repairs {
-		if c.Repair.Equal(r.RepairedAt.Time) {
-			c.Repaired = append(c.Repaired, repairKey(r))
-		}
-	}
+	c.Repair, c.Repaired = later(c.Repair, repairs[0].RepairedAt.Add(-maxStatusLag).UTC()), repaired
+	maps.DeleteFunc(repaired, func(_ string, at time.Time) bool { return at.Before(c.Repair) })
 	return c
+}
+
+func (c cursor) lastRepair() time.Time {
+	last := c.Repair
+	for _, at := range c.Repaired {
+		last = later(last, at)
+	}
+	return last
 }
 
 func (d drift) message() notification.Message {

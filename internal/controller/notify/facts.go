@@ -12,18 +12,21 @@ import (
 
 // facts are all that events are derived from. They share memory with the manager's cache, and must not be modified.
 type facts struct {
+	// applications has the deleted ones first, because a later Application of the same name shares their cursor.
 	applications []application
 	// clusters are sorted by name.
 	clusters []cluster
 }
 
-// An application is an Application that has rollouts, or had some until a moment ago.
+// An application is an Application that has rollouts, or has left a tombstone.
 type application struct {
 	types.NamespacedName
 	uid    types.UID
 	labels map[string]string
-	// statuses has the status of each rollout. Those of deleted rollouts are last.
+	// statuses has the status of each rollout.
 	statuses []*v1alpha1.ClusterSetRolloutStatus
+	// tombstone is the name of a deleted Application's tombstone.
+	tombstone string
 }
 
 func (a application) subject(revision string) notification.Subject {

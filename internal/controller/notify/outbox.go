@@ -16,7 +16,7 @@ const (
 	// maxPending and maxCause, which is in bytes, keep an outbox within the size of a Secret.
 	maxPending = 500
 	maxCause   = 1024
-	// keepCursor is how long after its last event the cursor of a deleted Application is kept.
+	// keepCursor is how long the cursor of an Application without rollouts is kept. Its tombstone may still be to come.
 	keepCursor = 10 * time.Minute
 )
 
@@ -54,10 +54,12 @@ type cursor struct {
 	Milestone time.Time `json:"milestone"`
 	// Approvals has the times of the milestones that asked for approval, and were queued.
 	Approvals []time.Time `json:"approvals,omitempty"`
-	// Repair is the time of the last repair. It has only seconds, so Repaired names the objects of that second.
-	Repair    time.Time `json:"repair"`
-	Repaired  []string  `json:"repaired,omitempty"`
-	DriftPace pace      `json:"driftPace,omitzero"`
+	// Repairs before the time Repair are not news. Repaired has the time of those that were taken since, by cluster and object.
+	Repair    time.Time            `json:"repair"`
+	Repaired  map[string]time.Time `json:"repairedAt,omitempty"`
+	DriftPace pace                 `json:"driftPace,omitzero"`
+	// MissingSince is when the Application was first found to have no rollouts.
+	MissingSince time.Time `json:"missingSince,omitzero"`
 }
 
 // newOutbox returns the outbox of a target that has none.
@@ -108,17 +110,21 @@ func (o *outbox) renewCursors(applications []application, now time.Time) {
 		if !known {
 			c = cursor{Milestone: o.Since, Repair: o.Since.Truncate(time.Second)}
 		}
+		c.MissingSince = time.Time{}
 		cursors[app.String()] = c
 	}
 	for key, c := range o.Cursors {
 		_, exists := cursors[key]
-		switch last := later(c.Milestone, c.Repair.Add(time.Second)); {
+		if c.MissingSince.IsZero() {
+			c.MissingSince = now
+		}
+		switch {
 		case exists:
-		case now.Sub(last) < keepCursor:
+		case now.Sub(c.MissingSince) < keepCursor:
 			cursors[key] = c
 		default:
 			// If only its rollouts were deleted, they will be back with the same milestones.
-			o.Since = later(o.Since, last)
+			o.Since = later(o.Since, later(c.Milestone, c.lastRepair().Add(time.Second)))
 		}
 	}
 	o.Cursors = cursors

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,8 +19,8 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/notification"
 )
 
-// readFacts reads only the manager's cache.
-func (r *reconciler) readFacts(ctx context.Context, now time.Time) (facts, error) {
+// readFacts reads only the manager's cache, and the tombstones in memory.
+func (r *reconciler) readFacts(ctx context.Context) (facts, error) {
 	var (
 		applications  v1beta1.ApplicationList
 		rollouts      v1alpha1.ClusterSetRolloutList
@@ -35,8 +34,12 @@ func (r *reconciler) readFacts(ctx context.Context, now time.Time) (facts, error
 	); err != nil {
 		return facts{}, err
 	}
-	deletedApplications, deletedRollouts := r.deleted.list(now)
-	f := facts{applications: joinRollouts(append(deletedApplications, applications.Items...), append(rollouts.Items, deletedRollouts...))}
+	// They are read last, so that no Application is seen without the tombstone of the one that it has replaced.
+	tombstones, err := r.tombstones.List(ctx)
+	if err != nil {
+		return facts{}, err
+	}
+	f := facts{applications: append(deletedApplications(tombstones), joinRollouts(applications.Items, rollouts.Items)...)}
 
 	registered := map[string]*v1alpha1.ClusterRegistration{}
 	for i, registration := range registrations.Items {
@@ -57,7 +60,7 @@ func (r *reconciler) readFacts(ctx context.Context, now time.Time) (facts, error
 	return f, nil
 }
 
-// joinRollouts returns the Applications that have rollouts, sorted. Of two with the same name, it takes the later one.
+// joinRollouts returns the Applications that have rollouts, sorted.
 func joinRollouts(applications []v1beta1.Application, rollouts []v1alpha1.ClusterSetRollout) []application {
 	statuses := map[types.NamespacedName][]*v1alpha1.ClusterSetRolloutStatus{}
 	for i, object := range rollouts {
@@ -65,10 +68,9 @@ func joinRollouts(applications []v1beta1.Application, rollouts []v1alpha1.Cluste
 		statuses[key] = append(statuses[key], &rollouts[i].Status)
 	}
 	var joined []application
-	for _, app := range slices.Backward(applications) {
+	for _, app := range applications {
 		if key := (types.NamespacedName{Namespace: app.Namespace, Name: app.Name}); len(statuses[key]) > 0 {
 			joined = append(joined, application{NamespacedName: key, uid: app.UID, labels: app.Labels, statuses: statuses[key]})
-			delete(statuses, key)
 		}
 	}
 	slices.SortFunc(joined, func(a, b application) int { return strings.Compare(a.String(), b.String()) })

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/notification"
 )
@@ -27,7 +28,7 @@ type sender interface {
 	Send(context.Context, notification.Message) notification.Result
 }
 
-// A reconciler queues the news for a target, and makes at most one attempt. It remembers nothing about the target.
+// A reconciler queues the news for a target, and makes at most one attempt.
 type reconciler struct {
 	hub         client.Client
 	cache, live client.Reader
@@ -36,7 +37,8 @@ type reconciler struct {
 	reachability func(cluster string) gateway.Reachability
 	newSender    func(v1alpha1.NotificationTargetType, map[string][]byte) (sender, error)
 	now          func() time.Time
-	deleted      recentlyDeleted
+	tombstones   *ledger.Tombstones
+	takers       takers
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -45,7 +47,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := r.cache.Get(ctx, req.NamespacedName, target); err != nil || target.DeletionTimestamp != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err) // Kubernetes deletes the outbox with its owner.
 	}
-	f, err := r.readFacts(ctx, r.now())
+	f, err := r.readFacts(ctx)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -75,10 +77,12 @@ func (r *reconciler) deliver(ctx context.Context, target *v1alpha1.NotificationT
 		return status, 0, err
 	}
 	var p problem
+	var collected []application
 	if s, err := newSelection(target.Spec); err != nil {
 		p = problem{v1alpha1.ReasonInvalidSelector, err.Error()}
 	} else {
 		box.collect(s, f, r.now())
+		collected = f.applications
 	}
 	after = pollInterval
 	if receiver, digest, err := r.readReceiver(ctx, target.Spec); err != nil {
@@ -93,7 +97,11 @@ func (r *reconciler) deliver(ctx context.Context, target *v1alpha1.NotificationT
 			after = min(max(box.Attempts.Next.Sub(r.now()), time.Millisecond), pollInterval)
 		}
 	}
-	return box.status(target, p, r.now()), after, box.save(ctx, r.hub)
+	if err := box.save(ctx, r.hub); err != nil {
+		return status, 0, err
+	}
+	r.takers.add(target.UID, collected, r.now())
+	return box.status(target, p, r.now()), after, nil
 }
 
 // attempt sends the next message, if one is due. The message is stored first, so that every attempt has the same ID.

@@ -22,6 +22,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/notification"
 )
@@ -78,6 +79,7 @@ func (h *hub) restart() {
 	})
 	h.reconciler = &reconciler{
 		hub: writer, cache: h.Client, live: h.Client, namespace: "flotilla-system",
+		tombstones:   &ledger.Tombstones{Reader: h.Client, Writer: writer, Namespace: "flotilla-system"},
 		reachability: func(string) gateway.Reachability { return up },
 		newSender:    func(v1alpha1.NotificationTargetType, map[string][]byte) (sender, error) { return h, nil },
 		now:          func() time.Time { return h.clock },
@@ -103,7 +105,7 @@ func (h *hub) happen(name string) {
 // step reconciles once, and lets the time pass that the controller asks for.
 func (h *hub) step() {
 	result, err := h.Reconcile(h.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Name: "hook"}})
-	if err != nil {
+	if errors.Join(err, h.sweep(h.Context())) != nil {
 		result.RequeueAfter = time.Second
 	}
 	if result.RequeueAfter <= 0 {
@@ -300,17 +302,6 @@ func TestADeletedOutboxIsCountedAndReplaysNothing(t *testing.T) {
 	must(t, h.DeleteAllOf(h.Context(), &corev1.Secret{}, client.InNamespace(h.namespace)))
 	h.runFor(time.Minute)
 	h.expectStatus("True NothingSent pending=0 delivered=1 refused=0 dropped=1")
-}
-
-func TestTheLastEventOfADeletedApplicationIsSent(t *testing.T) {
-	h := newHub(t)
-	h.happen("v1")
-	for _, object := range []client.Object{h.rollout, h.app} {
-		must(t, h.Delete(h.Context(), object))
-		h.deleted.add(object, h.clock)
-	}
-	h.runFor(time.Minute)
-	h.expectStatus("True Delivered pending=0 delivered=1")
 }
 
 func TestAnIdleTargetWritesNothing(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/controller/telemetry"
-	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/input"
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
@@ -88,26 +86,4 @@ func transitions(before, after v1alpha1.ClusterSetRolloutStatus) []transition {
 		add(stalled || ready.Reason == v1alpha1.ReasonRecordLost || ready.Reason == v1alpha1.ReasonRollingBack, ready.Reason, ready.Message)
 	}
 	return all
-}
-
-// reportDrift records a repair as an Event and in the status, on the ClusterSetRollout of the object's step, or else
-// on any of the Application's.
-func (r *Reconciler) reportDrift(t *target, drift delivery.Drift) {
-	state := r.state(t.app)
-	if state == nil {
-		return
-	}
-	state.mu.Lock()
-	defer state.mu.Unlock()
-	about := state.rollouts[drift.Step]
-	for _, other := range state.rollouts {
-		about = cmp.Or(about, other)
-	}
-	step := drift.Step
-	if about != nil {
-		step = about.Spec.Step
-		r.events.Event(about, corev1.EventTypeWarning, v1alpha1.ReasonDriftRepaired, rollout.Truncate("cluster "+t.cluster+": "+drift.String(), maxEventMessage))
-	}
-	repair := rollout.NewDriftRecord(t.cluster, drift.Object, drift.String(), time.Now())
-	state.repairs[step] = rollout.MergeDrift([]v1alpha1.DriftRecord{repair}, state.repairs[step])
 }

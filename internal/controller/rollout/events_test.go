@@ -5,11 +5,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/record"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/delivery"
 )
 
 func TestAFailedCheckAndATrafficStepAreEvents(t *testing.T) {
@@ -32,18 +29,5 @@ func TestAFailedCheckAndATrafficStepAreEvents(t *testing.T) {
 	}
 	if again := transitions(failed, failed); len(again) > 0 {
 		t.Errorf("an unchanged status has the Events %v", again)
-	}
-}
-
-func TestARepairIsKeptForTheStatusOfARolloutThatExists(t *testing.T) {
-	r, key := &Reconciler{events: &record.FakeRecorder{}}, types.NamespacedName{Name: "shop"}
-	state := &appState{
-		repairs:  map[string][]v1alpha1.DriftRecord{},
-		rollouts: map[string]*v1alpha1.ClusterSetRollout{"ship": {Spec: v1alpha1.ClusterSetRolloutSpec{Step: "ship"}}},
-	}
-	r.applications.Store(key, state)
-	r.reportDrift(newTarget(key, "eu"), delivery.Drift{Step: "removed", Object: v1alpha1.ObjectReference{Kind: "Deployment", Name: "web"}})
-	if got := state.repairsOf("ship"); len(got) != 1 || got[0].Cluster != "eu" || got[0].Message != "Deployment web had been deleted, and was created again" {
-		t.Errorf("want the repair, got %+v", got)
 	}
 }

@@ -37,7 +37,7 @@ func (r *Reconciler) execute(ctx context.Context, state *appState, access access
 	assign := func(t *target, order rollout.Order) {
 		own := access
 		own.Cluster = t.cluster
-		connect := func() (*delivery.Syncer, error) { return delivery.NewSyncer(r.gateway, own.Target, result.Record.Key) }
+		connect := func() (*delivery.Syncer, error) { return r.newSyncer(state, own.Target, result.Record.Key) }
 		next := job{Order: order, access: own, interval: interval}
 		if len(order.Checks) > 0 {
 			next.soakInterval = min(time.Duration(checked)*soakIntervalPerCluster, interval)

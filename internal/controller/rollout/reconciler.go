@@ -108,7 +108,7 @@ func (r *Reconciler) reconcile(ctx context.Context, seen *appObjects) (time.Dura
 	if err != nil {
 		return 0, err
 	}
-	in.LastGood = result.LastGood
+	in.LastGood, result.Record.Labels = result.LastGood, app.Labels
 	if err := state.ledger.Save(ctx, result.Record); err != nil {
 		r.dropState(client.ObjectKeyFromObject(app)) // The write may have succeeded, so the state in memory may be out of date.
 		return 0, err

@@ -39,6 +39,8 @@ const (
 type Options struct {
 	// Namespace is where the ledgers are stored.
 	Namespace string
+	// Tombstones gets the last events of deleted Applications.
+	Tombstones *ledger.Tombstones
 	// ImpersonateUsers is true if the controller may act as users and groups, and not only as service accounts.
 	ImpersonateUsers bool
 	// HealthInterval is how often a cluster is checked while it has no running turn.
@@ -74,7 +76,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, prober *gateway.Prober, option
 		hubVersion: *hubVersion, options: options, events: events, prober: prober,
 		ledgers: ledger.Store{
 			Reader: mgr.GetAPIReader(), Writer: mgr.GetClient(), Namespace: options.Namespace,
-			ReadOlder: migration.ReadLedger,
+			ReadOlder: migration.ReadLedger, Tombstones: options.Tombstones,
 		},
 	}
 	r.workers = newWorkers(mgr.GetClient(), prober, r.reportDrift)

@@ -23,10 +23,11 @@ import (
 // An appState is the controller's in-memory state for one Application. Only the leader writes ledgers and
 // inventories, so it reads them only once.
 type appState struct {
-	key    types.NamespacedName
-	uid    types.UID
-	ledger *ledger.Ledger
-	plans  plans
+	key     types.NamespacedName
+	uid     types.UID
+	ledger  *ledger.Ledger
+	repairs *ledger.Repairs
+	plans   plans
 	// migration takes over from the child Applications that Flotilla 0.3.0 left, if there are any.
 	migration *migration.Migration
 	// takenOver and handedBack are the last plans for which takeOverFromKubeVela and handBackToKubeVela succeeded.
@@ -48,8 +49,6 @@ type appState struct {
 	targets map[string]*target
 	// rollouts has the objects that Events are recorded on, by step.
 	rollouts map[string]*v1alpha1.ClusterSetRollout
-	// repairs has the latest repairs of drift, by step, for the status.
-	repairs map[string][]v1alpha1.DriftRecord
 }
 
 func (r *Reconciler) state(key types.NamespacedName) *appState {
@@ -73,12 +72,16 @@ func (r *Reconciler) loadState(ctx context.Context, app *v1beta1.Application) (*
 	if err != nil {
 		return nil, err
 	}
+	repairs, err := opened.OpenRepairs(ctx)
+	if err != nil {
+		return nil, err
+	}
 	state := &appState{
 		key:          key,
 		uid:          app.UID,
 		ledger:       opened,
 		targets:      map[string]*target{},
-		repairs:      map[string][]v1alpha1.DriftRecord{},
+		repairs:      repairs,
 		clusterReads: semaphore.NewWeighted(concurrentClusterReads),
 	}
 	state.plans.earlier = map[string]*preparedRevision{}
@@ -106,6 +109,7 @@ func (r *Reconciler) dropState(key types.NamespacedName) {
 		for _, t := range state.allTargets() {
 			t.stop()
 		}
+		state.repairs.Close()
 	}
 }
 
@@ -134,12 +138,6 @@ func (s *appState) allTargets() map[string]*target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.targets)
-}
-
-func (s *appState) repairsOf(step string) []v1alpha1.DriftRecord {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.repairs[step]
 }
 
 // hasInventories reports whether any cluster has an inventory.
