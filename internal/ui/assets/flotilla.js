@@ -12,12 +12,13 @@ function nextTheme() {
   localStorage.setItem("theme", root.dataset.theme);
 }
 
-const relative = new Intl.RelativeTimeFormat("en");
+let relative; // Making it loads locale data, which a page without times need not wait for.
 const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
 
 // The server sends absolute times, so that a page's HTML does not change as time passes.
 function showRelativeTimes(parent) {
   for (const time of parent.querySelectorAll("time")) {
+    relative ??= new Intl.RelativeTimeFormat("en");
     const at = new Date(time.dateTime);
     const seconds = (at - Date.now()) / 1000;
     const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= size) ?? [];
@@ -33,10 +34,17 @@ function update(html) {
   const scrolledBack = logs.filter((log) => log.scrollTop + log.clientHeight < log.scrollHeight - 2);
   showRelativeTimes(next);
   document.title = next.title;
+  // The placeholder has nothing that is worth keeping, and morphing it into a large page is slow.
+  const placeholder = document.querySelector("main[data-page=loading]");
+  placeholder?.replaceChildren(...document.importNode(next.querySelector("main"), true).childNodes);
   Idiomorph.morph(document.getElementById("page"), next.getElementById("page"), {
     ignoreActiveValue: true,
-    // Whether details are open is the reader's choice.
-    callbacks: { beforeAttributeUpdated: (name) => name !== "open" },
+    callbacks: {
+      // Most of a page is the same as before. A field's value is in no attribute, so it may differ all the same.
+      beforeNodeMorphed: (old, fresh) => !old.isEqualNode(fresh) || old.matches?.("form, :has(form), form *") === true,
+      // Whether details are open is the reader's choice.
+      beforeAttributeUpdated: (name) => name !== "open",
+    },
   });
   for (const log of document.querySelectorAll("pre.log")) {
     if (!scrolledBack.includes(log)) log.scrollTop = log.scrollHeight;

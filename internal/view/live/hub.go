@@ -32,6 +32,8 @@ type timing struct {
 	heartbeat, answerTimeout time.Duration
 	// watchDuration is when the hub ends a watch. One that outlasts it has hung, although other requests may work.
 	watchDuration time.Duration
+	// headStart is how long the first page has the hub, the network and this machine before background sources are read.
+	headStart time.Duration
 	// listTimeout is for one page of a list.
 	listTimeout time.Duration
 	// reconnect is the wait after a lost connection, and recheck the wait after a refusal.
@@ -40,7 +42,7 @@ type timing struct {
 
 var defaultTiming = timing{
 	coalesce: 200 * time.Millisecond, refresh: time.Minute, heartbeat: 2 * time.Second, answerTimeout: 5 * time.Second,
-	watchDuration: time.Minute, listTimeout: time.Minute, reconnect: time.Second, recheck: 10 * time.Second,
+	watchDuration: time.Minute, headStart: time.Second, listTimeout: time.Minute, reconnect: time.Second, recheck: 10 * time.Second,
 }
 
 // A Hub is a live copy of the hub's objects.
@@ -144,7 +146,7 @@ func (h *Hub) update(change func() bool) {
 func (h *Hub) publish(ctx context.Context) {
 	refresh := time.NewTicker(h.timing.refresh)
 	defer refresh.Stop()
-	for sleep(ctx, h.timing.coalesce) {
+	for running := true; running; running = sleep(ctx, h.timing.coalesce) {
 		select {
 		case <-h.dirty:
 		case <-refresh.C:

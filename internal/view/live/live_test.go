@@ -57,7 +57,7 @@ func start(t *testing.T, config *rest.Config, options Options, adjust ...func(*t
 	}
 	const soon = 10 * time.Millisecond
 	h.timing.coalesce, h.timing.heartbeat, h.timing.reconnect, h.timing.recheck = soon, soon, soon, soon
-	h.timing.answerTimeout, h.timing.refresh = patience, time.Hour
+	h.timing.answerTimeout, h.timing.refresh, h.timing.headStart = patience, time.Hour, soon
 	for _, change := range adjust {
 		change(&h.timing)
 	}
@@ -100,6 +100,14 @@ func showing(want ...string) func(*Snapshot) bool {
 func hasImages(s *Snapshot) bool { return len(s.Fleet().Rows) > 0 && len(s.Fleet().Rows[0].Images) > 0 }
 
 func isLost(s *Snapshot) bool { return s.Lost != nil }
+
+func TestTheFirstPageWaitsNeitherForTheIntervalOfSignalsNorForInventories(t *testing.T) {
+	server := shopHub(t)
+	h := start(t, server.Config, Options{}, func(timing *timing) { timing.coalesce, timing.headStart = time.Hour, time.Hour })
+	if s := await(t, h, "the Applications", showing("default/shop")); hasImages(s) {
+		t.Error("the inventories were read during the head start")
+	}
+}
 
 func TestTabsShareWatchesAndSeeEveryChange(t *testing.T) {
 	server := shopHub(t)

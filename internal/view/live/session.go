@@ -37,6 +37,9 @@ type session struct {
 	*Hub
 	// scope is the namespace that is watched, or is empty for all.
 	scope string
+	// ready is closed by markReady once all sources that pages wait for have been tried, or when the session ends.
+	ready     <-chan struct{}
+	markReady context.CancelFunc
 }
 
 // Run follows the hub until the context ends.
@@ -101,6 +104,9 @@ func (s *session) run(ctx context.Context) (err error) {
 	}
 	s.update(s.begin)
 	group, ctx := errgroup.WithContext(ctx)
+	ready, markReady := context.WithCancel(ctx)
+	defer markReady()
+	s.ready, s.markReady = ready.Done(), markReady
 	group.Go(func() error { return s.repeat(ctx, s.timing.heartbeat, s.ping) })
 	group.Go(func() error { return s.repeat(ctx, s.timing.recheck, s.checkScope) })
 	for _, source := range s.sources.all() {
@@ -133,6 +139,7 @@ func (s *session) settle(source *source, err error) {
 		s.lastContact = time.Now()
 	}
 	s.loaded, s.lost = true, nil
+	s.markReady()
 }
 
 func (s *session) repeat(ctx context.Context, interval time.Duration, check func(context.Context) error) error {

@@ -23,6 +23,11 @@ const pageSize = 500
 
 // follow keeps a source up to date. It returns only an error that ends the session.
 func (s *session) follow(ctx context.Context, source *source) error {
+	if source.background {
+		if <-s.ready; !sleep(ctx, s.timing.headStart) {
+			return ctx.Err()
+		}
+	}
 	for {
 		err := s.listAndWatch(ctx, source)
 		refused := apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
@@ -60,7 +65,7 @@ func (s *session) listAndWatch(ctx context.Context, source *source) error {
 	opened := func() bool {
 		source.objects.replace(objects)
 		s.settle(source, nil)
-		return true
+		return s.loaded // An earlier signal would show nothing, and would delay the one that does.
 	}
 	for err == nil {
 		if version, err = s.watch(ctx, source, version, opened); err == nil && !sleep(ctx, s.timing.coalesce) {
