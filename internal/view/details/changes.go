@@ -67,16 +67,22 @@ func (p *planner) compare(ctx context.Context, cluster string, inventory v1alpha
 	latest := kubevela.LatestRevision(p.app)
 	older, hasLatest := deployedRevisions(inventory, latest)
 	if hasLatest || len(plan.Steps(p.app)) == 0 {
-		if from, err = p.previousRevision(ctx); err != nil {
+		var rollouts []v1alpha1.ClusterSetRollout
+		if _, rollouts, err = follow.ReadApplication(ctx, p.Hub, client.ObjectKeyFromObject(p.app)); err != nil {
 			return "", report, err
 		}
-		if from == "" {
+		history := view.HistoryOf(latest, rollouts).Revisions
+		if from = p.previousRevision(history); from == "" {
 			report, err = p.fromDeployed(ctx, cluster, nil)
 			return "", report, err
 		}
 		report, err = p.betweenRevisions(ctx, cluster, from, latest)
 		// With several steps, the one that waits for approval may be for a cluster that an earlier one has changed.
-		if _, unreadable := errors.AsType[*view.Problem](err); !unreadable || older == "" {
+		_, unreadable := errors.AsType[*view.Problem](err)
+		if unreadable {
+			p.noteChangedComponents(inventory, history)
+		}
+		if !unreadable || older == "" {
 			return from, report, err
 		}
 		p.note("only what is still to change is shown, because a part of %s is deployed here already. %v", latest, err)
@@ -103,25 +109,21 @@ func deployedRevisions(inventory v1alpha1.ClusterInventory, latest string) (olde
 
 // previousRevision returns the last revision that completed before the latest, or else the last that was tried. It
 // returns "" for the first.
-func (p *planner) previousRevision(ctx context.Context) (string, error) {
-	_, rollouts, err := follow.ReadApplication(ctx, p.Hub, client.ObjectKeyFromObject(p.app))
-	if err != nil {
-		return "", err
-	}
+func (p *planner) previousRevision(history []v1alpha1.RevisionRecord) string {
 	latest, tried := p.app.Status.LatestRevision, ""
-	for _, record := range slices.Backward(view.HistoryOf(latest.Name, rollouts).Revisions) {
+	for _, record := range slices.Backward(history) {
 		switch {
 		case record.Revision == latest.Name:
 		case record.Outcome == v1alpha1.OutcomeCompleted:
-			return record.Revision, nil
+			return record.Revision
 		case tried == "":
 			tried = record.Revision
 		}
 	}
 	if tried != "" || latest.Revision <= 1 {
-		return tried, nil
+		return tried
 	}
-	return fmt.Sprintf("%s-v%d", p.app.Name, latest.Revision-1), nil
+	return fmt.Sprintf("%s-v%d", p.app.Name, latest.Revision-1)
 }
 
 func (p *planner) fromDeployed(ctx context.Context, cluster string, inventories []v1alpha1.ClusterInventory) (diff.Report, error) {

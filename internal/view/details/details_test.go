@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,6 +172,26 @@ func TestChangesThatCannotBeKnown(t *testing.T) {
 	edited.Generation, edited.Status.LatestRevision = 1, &common.Revision{Name: "shop-v2", Revision: 2}
 	hub.Put(&edited)
 	expectProblem(t, reader.Changes(t.Context(), shop, "eu").Problem, view.ProblemUnavailable, "has not made a revision")
+}
+
+func TestAViewerSeesWhichComponentsHaveChangedButNoEarlierValue(t *testing.T) {
+	began := time.Unix(1e9, 0)
+	inventory, rollout := inventoryOf(t, revision(t, 2)), viewtest.Rollout("deploy", "shop-v2", v1alpha1.ReasonHealthy)
+	inventory.Spec.Components[0].ChangedAt = new(metav1.NewMicroTime(began.Add(time.Second)))
+	inventory.Spec.Components = append(inventory.Spec.Components,
+		v1alpha1.InventoryComponent{Name: "untouched", Revision: "shop-v2", ChangedAt: new(metav1.NewMicroTime(began.Add(-time.Second)))})
+	rollout.Labels = map[string]string{v1alpha1.LabelApplication: "shop"}
+	rollout.Status.History = []v1alpha1.RevisionRecord{
+		{Revision: "shop-v1", Outcome: v1alpha1.OutcomeCompleted},
+		{Revision: "shop-v2", Outcome: v1alpha1.OutcomeCompleted, StartedAt: metav1.NewTime(began)},
+	}
+	hub, reader := hubAt(t, 2, revision(t, 2), inventory, &rollout, revision(t, 1))
+	hub.SetRules(asViewer)
+	got := reader.Changes(t.Context(), shop, "eu")
+	expectProblem(t, got.Problem, view.ProblemForbidden, "get on applicationrevisions")
+	if want := "the components that shop-v2 has added or changed on this cluster are: web"; !slices.Contains(got.Notes, want) || len(got.Objects) > 0 {
+		t.Errorf("want only the note %q, got %+v", want, got)
+	}
 }
 
 func TestAViewerSeesWhatALaterStepWouldStillChange(t *testing.T) {
