@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/delivery/health"
 )
 
 // A RolloutPage is an Application's status, arranged by step and wave.
@@ -128,7 +129,7 @@ func (r Rollout) progress(c *v1alpha1.ClusterStatus) ClusterProgress {
 	p := ClusterProgress{ClusterStatus: *c, Step: r.Step, Health: r.clusterHealth(c), Stale: !r.Current}
 	if r.Current && c.State == v1alpha1.ClusterFailed {
 		// A very large status has no room for messages.
-		p.Cause = cmp.Or(c.Message, fmt.Sprintf("the reason is %s", c.Reason))
+		p.Cause = cmp.Or(health.Unfold(c.Message), fmt.Sprintf("the reason is %s", c.Reason))
 	}
 	return p
 }

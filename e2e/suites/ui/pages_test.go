@@ -95,6 +95,7 @@ func TestTheRolloutPageOfAFailure(t *testing.T) {
 	p.showsState("rolledBack")
 	p.has("#summary", "billing-v1")
 	p.has("#cause", "crash loop", "lookup postgres-eu: no such host")
+	p.holds(`/\nINFO starting .*\nINFO connecting .*\nFATAL lookup /.test(document.querySelector("#cause pre").innerText)`)
 	p.has("[data-part=diff]", "postgres-eu")
 }
 

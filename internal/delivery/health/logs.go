@@ -21,6 +21,9 @@ const (
 	maxLinesBytes = 240
 	maxLogBytes   = 64 << 10
 
+	// lineMark starts each of several quoted lines. A message is one line, and logs often have the ASCII bar themselves.
+	lineMark = "│ "
+
 	// logsGone starts the response that the kubelet sends, with status 200, for a container that it has removed.
 	logsGone = "unable to retrieve container logs for "
 )
@@ -117,9 +120,15 @@ func lastLines(output string) string {
 			lines = append(lines, line)
 		}
 	}
-	text := strings.Join(lines[max(0, len(lines)-maxLines):], " | ")
+	text := strings.Join(lines[max(0, len(lines)-maxLines):], " "+lineMark)
 	if len(text) > maxLinesBytes {
 		text = ellipsis + text[len(text)-maxLinesBytes+len(ellipsis):]
 	}
+	if strings.Contains(text, " "+lineMark) {
+		text = lineMark + text
+	}
 	return strings.ToValidUTF8(text, "")
 }
+
+// Unfold returns a message with each line that it quotes from a container on a line of its own.
+func Unfold(message string) string { return strings.ReplaceAll(message, " "+lineMark, "\n") }

@@ -58,12 +58,19 @@ func TestParseRefusal(t *testing.T) {
 func TestLastLines(t *testing.T) {
 	for output, want := range map[string]string{
 		"":                                   "",
-		"1\n2\n3\n\n4\n  5\r\n6\n":           "2 | 3 | 4 | 5 | 6",
+		"1\n2\n3\n\n4\n  5\r\n6\n":           "│ 2 │ 3 │ 4 │ 5 │ 6",
 		"\x1b[31mpanic\x1b[0m\x00":           "panic",
 		strings.Repeat("é", 300) + " at end": "..." + strings.Repeat("é", 115) + " at end",
 	} {
 		if got := lastLines(output); got != want {
 			t.Errorf("%q: got %q, want %q", output, got, want)
 		}
+	}
+}
+
+func TestQuotedLinesUnfoldAsTheyWereLogged(t *testing.T) {
+	const log = "12:00 | INFO | starting\n12:01 | FATAL | no database"
+	if got, want := Unfold("it crashed: "+lastLines(log)), "it crashed:\n"+log; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

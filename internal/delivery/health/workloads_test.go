@@ -184,7 +184,7 @@ func TestKnativeService(t *testing.T) {
 			since, `Revision "new" failed with message: `+message+"."))
 	}
 	const crash, fetch = "Container failed with: starting\nno database\n", `Unable to fetch image "shop/web:2": failed to resolve image to digest: `
-	crashed, none := failed("the container of revision new crashed: starting | no database"), []string{}
+	crashed, none := failed("the container of revision new crashed: │ starting │ no database"), []string{}
 	cases{
 		"New":   {"kstatus would call it ready.", args{live: service("")}, notObserved},
 		"Ready": {"It costs no request.", args{live: service(created + "latestReadyRevisionName: new, " + ready)}, Result{}},
