@@ -1110,6 +1110,10 @@ spec:
                           type: string
                         type: array
                         x-kubernetes-list-type: atomic
+                      deferred:
+                        description: Deferred is true if a request would only have
+                          to wait until the cause of the refusal has passed by itself.
+                        type: boolean
                       refusal:
                         description: Refusal is empty if the action would take effect.
                         type: string
@@ -1135,6 +1139,10 @@ spec:
                           type: string
                         type: array
                         x-kubernetes-list-type: atomic
+                      deferred:
+                        description: Deferred is true if a request would only have
+                          to wait until the cause of the refusal has passed by itself.
+                        type: boolean
                       refusal:
                         description: Refusal is empty if the action would take effect.
                         type: string
@@ -1160,6 +1168,10 @@ spec:
                           type: string
                         type: array
                         x-kubernetes-list-type: atomic
+                      deferred:
+                        description: Deferred is true if a request would only have
+                          to wait until the cause of the refusal has passed by itself.
+                        type: boolean
                       refusal:
                         description: Refusal is empty if the action would take effect.
                         type: string
@@ -1185,6 +1197,10 @@ spec:
                           type: string
                         type: array
                         x-kubernetes-list-type: atomic
+                      deferred:
+                        description: Deferred is true if a request would only have
+                          to wait until the cause of the refusal has passed by itself.
+                        type: boolean
                       refusal:
                         description: Refusal is empty if the action would take effect.
                         type: string

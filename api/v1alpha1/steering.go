@@ -55,6 +55,10 @@ type Prospect struct {
 	// +optional
 	Refusal string `json:"refusal,omitempty"`
 
+	// Deferred is true if a request would only have to wait until the cause of the refusal has passed by itself.
+	// +optional
+	Deferred bool `json:"deferred,omitempty"`
+
 	// Clusters has the first twenty clusters, by name.
 	// +optional
 	// +listType=atomic

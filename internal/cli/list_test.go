@@ -38,7 +38,7 @@ shop  shop-v10  shop-v9,shop-v10  InProgress  1/2       web:10,web:9,+1  step "s
 	hub.runCases(t, map[string]staticCase{
 		"Wide": {
 			reason: "Nothing is cut, and the next command is there.", line: "list -o wide HUB",
-			want: result{stdout: `web:10,web:9,worker:1  flotilla approve shop --set prod -n default  step "ship": AwaitingApproval: 1 of 2 clusters complete; set prod waits for approval`},
+			want: result{stdout: `web:10,web:9,worker:1  flotilla approve shop --set prod -n default --revision shop-v10  step "ship": AwaitingApproval: 1 of 2 clusters complete; set prod waits for approval`},
 		},
 		"Everywhere": {reason: "-A adds the namespace.", line: "list -A HUB", changes: everywhere, want: result{stdout: "default    shop"}},
 		"None":       {reason: "It is no error.", line: "list HUB", changes: staticHub{applications: none}, want: result{stderr: `No Applications found in namespace "default".`}},

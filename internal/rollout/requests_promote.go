@@ -29,11 +29,11 @@ func (d *decision) promote(r Request) answer {
 
 // checkPromotion returns the refusal of a promotion, or an empty answer if there is something to promote.
 func (d *decision) checkPromotion(full bool) answer {
-	switch app := d.Application.Name; {
+	switch {
 	case d.Record.hasRollback():
-		return refuse("revision %s has been rolled back, so there is nothing to promote; to try it again, run flotilla retry %s", d.Latest.Name, app)
+		return refuse("revision %s has been rolled back, so there is nothing to promote; to try it again, run %s", d.Latest.Name, d.retryCommand())
 	case d.isHalted():
-		return refuse("revision %s has halted, and a promotion skips no failure; fix the cause, and run flotilla retry %s", d.Latest.Name, app)
+		return refuse("revision %s has halted, and a promotion skips no failure; fix the cause, and run %s", d.Latest.Name, d.retryCommand())
 	case d.Record.paused():
 		return refuse("the rollout cannot be promoted: %s", d.pauseMessage())
 	case !slices.ContainsFunc(d.steps, (*stepRollout).hasWaits):
@@ -41,7 +41,7 @@ func (d *decision) checkPromotion(full bool) answer {
 	case d.Record.Run.Completed && !anyValue(d.Record.Run.Steps, func(step StepProgress) bool { return anyValue(step.Turns, inFlight) }):
 		return refuse("revision %s has completed, so there is nothing to promote", d.Latest.Name)
 	case !full && !slices.ContainsFunc(d.steps, func(s *stepRollout) bool { return anyValue(s.Record.Run.Steps[s.Name].Turns, s.isWaiting) }):
-		return refuse("no cluster is waiting at a traffic step or in its soak, and a promotion skips no check, approval or deployment window; see flotilla status %s", app)
+		return refuse("no cluster is waiting at a traffic step or in its soak, and a promotion skips no check, approval or deployment window; see flotilla status %s", d.Application.Name)
 	}
 	return answer{}
 }

@@ -49,7 +49,7 @@ func (d *decision) checkRestart(r Request) (clusters, components []string, refus
 	}
 	if pinned := d.pinnedClusters(restart); len(pinned) > 0 {
 		return nil, nil, refuse("the traffic of %s is pinned until a turn passes there, so restarted pods would get no requests; "+
-			"wait for that turn, run flotilla retry %s if it has failed, or name another cluster", input.AbbreviateList(pinned), d.Application.Name)
+			"wait for that turn, run %s if it has failed, or name another cluster", input.AbbreviateList(pinned), d.retryCommand())
 	}
 	return clusters, components, answer{}
 }

@@ -10,7 +10,7 @@ import (
 
 // readyReason returns the reason and the message of the step's conditions.
 func (s *stepRollout) readyReason(status v1alpha1.ClusterSetRolloutStatus) (reason, message string) {
-	retry := "; change the Application, or run flotilla retry " + s.Application.Name
+	retry := "; change the Application, or run " + s.retryCommand()
 	reason, message = s.restartReason()
 	if reason != "" {
 		return reason, message
@@ -96,7 +96,7 @@ func (d *decision) windowMessage(status v1alpha1.ClusterSetRolloutStatus) string
 }
 
 func (d *decision) approvalMessage(sets []string) string {
-	return fmt.Sprintf("%s; run flotilla approve %s --set %s", awaitingApproval(sets).message, d.Application.Name, sets[0])
+	return awaitingApproval(sets).message + "; run " + d.approveCommand(sets[0])
 }
 
 func (d *decision) rollbackReason(retry string) (reason, message string) {
@@ -167,4 +167,13 @@ func quoteClusters(clusters []v1alpha1.ClusterStatus, matches func(v1alpha1.Clus
 		}
 	}
 	return input.AbbreviateList(quoted)
+}
+
+// retryCommand and approveCommand name the revision, because a message may be read after there is a newer one.
+func (d *decision) retryCommand() string {
+	return fmt.Sprintf("flotilla retry %s --revision %s", d.Application.Name, d.Latest.Name)
+}
+
+func (d *decision) approveCommand(set string) string {
+	return fmt.Sprintf("flotilla approve %s --set %s --revision %s", d.Application.Name, set, d.Latest.Name)
 }

@@ -36,7 +36,7 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 		case from != nil && len(from.Problems) > 0 && len(from.Placements) == 0:
 			status.Message = "not selected while the plan is invalid; its workloads stay"
 		case len(waiting.approvals) > 0:
-			status.Message = fmt.Sprintf("no longer selected, and to be pruned; %s; run flotilla approve %s --set %s", waiting.message, d.Application.Name, waiting.approvals[0])
+			status.Message = fmt.Sprintf("no longer selected, and to be pruned; %s; run %s", waiting.message, d.approveCommand(waiting.approvals[0]))
 		case waiting.reason != "":
 			status.Message = "no longer selected, and to be pruned; " + waiting.message
 		case c.Membership == Detached:

@@ -111,7 +111,7 @@ func (s *stepRestart) readyReason() (reason, message string) {
 	case s.StartedAt.IsZero():
 		return v1alpha1.ReasonRestarting, "waiting for the earlier steps"
 	case s.Halt != "":
-		return v1alpha1.ReasonRestartFailed, haltMessage(s.Halt, s.schedule, status.Clusters) + "; fix the cause, and run flotilla retry " + s.Application.Name
+		return v1alpha1.ReasonRestartFailed, haltMessage(s.Halt, s.schedule, status.Clusters) + "; fix the cause, and run " + s.retryCommand()
 	case s.mayMissClusters():
 		return v1alpha1.ReasonInvalidPlan, "no cluster restarts until the plan is valid again: " + s.Problems.Error()
 	case s.Record.paused():

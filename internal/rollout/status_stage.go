@@ -48,7 +48,7 @@ func (s *stepRollout) withStage(status v1alpha1.ClusterStatus) v1alpha1.ClusterS
 	switch waiting := f.awaitsFirstStep(stage); {
 	case waiting && !f.Observed.Split:
 	case waiting && turn.Phase == TurnFailed:
-		status.Message = fmt.Sprintf("healthy now, but %s until you run flotilla retry %s", oldRevisionServes, s.Application.Name)
+		status.Message = fmt.Sprintf("healthy now, but %s until you run %s", oldRevisionServes, s.retryCommand())
 	case waiting && s.isHalted():
 		status.Reason, status.Message = v1alpha1.ReasonTrafficReturned, s.trafficReturnedMessage()
 	case waiting:

@@ -99,7 +99,7 @@ func (d *decision) fullPromotionProspect() v1alpha1.Prospect {
 func (d *decision) retryProspect() v1alpha1.Prospect {
 	a := d.trial().answer(Request{RolloutRequestSpec: v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRetry, Revision: d.Latest.Name}})
 	if a.Answer == "" {
-		a = refuse("KubeVela has not ended the failed step yet")
+		return v1alpha1.Prospect{Refusal: "KubeVela has not ended the failed step yet", Deferred: !d.rollbackInProgress()}
 	}
 	var failed []string
 	switch run := d.Record.Run; {

@@ -36,7 +36,7 @@ func (s *simulation) checkSteering() error {
 	}
 	for action, p := range map[v1alpha1.Action]v1alpha1.Prospect{v1alpha1.ActionRetry: steering.Retry, v1alpha1.ActionRestart: steering.Restart} {
 		a := ask(requestSpec{Action: action})
-		if accepted := a.Answer == v1alpha1.AnswerAccepted; accepted != (p.Refusal == "") || a.Outdated {
+		if accepted := a.Answer == v1alpha1.AnswerAccepted; accepted != (p.Refusal == "") || p.Deferred && a.Answer != "" || a.Outdated {
 			return fmt.Errorf("the status says %+v of %s, but the answer is %+v", p, action, a)
 		}
 		s.seen[fmt.Sprint(action, " ", a.Answer)]++

@@ -52,7 +52,7 @@ func (s *stepRollout) withTraffic(status v1alpha1.ClusterStatus) v1alpha1.Cluste
 
 func (d *decision) trafficReturnedMessage() string {
 	if d.isHalted() && !d.Record.hasRollback() {
-		return "the rollout has halted, so " + oldRevisionServes + " until you run flotilla retry " + d.Application.Name
+		return "the rollout has halted, so " + oldRevisionServes + " until you run " + d.retryCommand()
 	}
 	return "the new revision has not passed a turn here, so " + oldRevisionServes
 }

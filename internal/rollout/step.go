@@ -78,7 +78,7 @@ func (s *stepRollout) holdReason() string {
 		case phase == StepFailed && !ownFailure && !s.Application.Workflow.Finished:
 			return "step " + other.Name + " has failed, and the workflow may still retry it"
 		case phase == StepFailed && !ownFailure:
-			return "the workflow has stopped; run flotilla retry " + s.Application.Name
+			return "the workflow has stopped; run " + s.retryCommand()
 		case phase == StepSuspending:
 			return "the workflow is suspended"
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/kubevela"
 )
 
 // maxPaused is the most paused clusters for which a resume command is suggested.
@@ -15,7 +16,7 @@ const maxPaused = 5
 // doctorCommand finds out why a cluster is unreachable, or when its credentials expire, and names the fix.
 const doctorCommand = "flotilla doctor"
 
-// The verbs that can be bound to a revision.
+// The verbs that are bound to a revision, because a command may be pasted long after it was copied.
 const (
 	verbApprove = "flotilla approve"
 	verbRetry   = "flotilla retry"
@@ -25,7 +26,11 @@ const (
 type suggestion struct{ verb, flags string }
 
 func (s suggestion) command(app *v1beta1.Application) string {
-	return fmt.Sprintf("%s %s%s -n %s", s.verb, app.Name, s.flags, app.Namespace)
+	command := fmt.Sprintf("%s %s%s -n %s", s.verb, app.Name, s.flags, app.Namespace)
+	if s.verb == verbApprove || s.verb == verbRetry {
+		command += " --revision " + kubevela.LatestRevision(app)
+	}
+	return command
 }
 
 // nextCommands returns the commands that would let the rollout continue.
@@ -37,24 +42,18 @@ func nextCommands(app *v1beta1.Application, rollouts []Rollout) []string {
 	return commands
 }
 
-// pageCommands is nextCommands for a page. An approval or a retry names its revision, because it may be pasted
-// long after it was copied. Like the page's buttons, it offers no retry that the controller would refuse.
+// pageCommands returns the commands for a page that shows the given health.
 func (a *applicationObjects) pageCommands(health Health) []string {
 	var commands []string
 	if health == HealthUnreachable {
 		commands = append(commands, doctorCommand)
 	}
-	steering := anyCurrent(a.status.Rollouts).Steering
-	for _, s := range suggestions(a.Application, a.status.Rollouts) {
-		switch {
-		case s.verb == verbRetry && steering != nil && steering.Retry.Refusal != "":
-		case s.verb == verbRetry, s.verb == verbApprove:
-			commands = append(commands, s.command(a.Application)+" --revision "+a.status.Revision)
-		default:
-			commands = append(commands, s.command(a.Application))
-		}
-	}
-	return commands
+	return append(commands, a.status.Next...)
+}
+
+// refusesRetry reports whether the controller would refuse a retry, as it does during a rollback.
+func refusesRetry(steering *v1alpha1.SteeringStatus) bool {
+	return steering != nil && steering.Retry.Refusal != "" && !steering.Retry.Deferred
 }
 
 // suggestions never has promote or bypass, because the waits that they skip end by themselves.
@@ -79,7 +78,9 @@ func suggestions(app *v1beta1.Application, rollouts []Rollout) []suggestion {
 		case reason == v1alpha1.ReasonClustersFailed && r.StartedAt == nil:
 			// The step was skipped, so no cluster has had a turn that could be retried.
 		case r.is(v1alpha1.ConditionStalled) && reason != v1alpha1.ReasonInvalidPlan:
-			suggest(verbRetry, "")
+			if !refusesRetry(anyCurrent(rollouts).Steering) {
+				suggest(verbRetry, "")
+			}
 		case reason == v1alpha1.ReasonRecordLost, reason == v1alpha1.ReasonPaused && !run.Suspend && !run.Terminated:
 			suggest("flotilla resume", "")
 		case reason == v1alpha1.ReasonAwaitingApproval && r.Restart != nil:

@@ -44,7 +44,12 @@ func TestStateAndNextCommands(t *testing.T) {
 		r.Status.Waves = []v1alpha1.WaveStatus{{Name: "staging"}, {Name: "eu", Unapproved: []string{"eu", "prod"}}, {Name: "us", Unapproved: []string{"us"}}}
 	}
 	succeeded := ended(workflowv1alpha1.WorkflowStateSucceeded)
-	retry := []string{"flotilla retry shop -n default"}
+	retry := []string{"flotilla retry shop -n default --revision shop-v2"}
+	retryIs := func(p v1alpha1.Prospect) func(*v1alpha1.ClusterSetRollout) {
+		return func(r *v1alpha1.ClusterSetRollout) {
+			r.Status.Steering = &v1alpha1.SteeringStatus{ApplicationUID: "first", Retry: p}
+		}
+	}
 	cases := map[string]struct {
 		reason   string
 		steps    []string
@@ -124,6 +129,14 @@ func TestStateAndNextCommands(t *testing.T) {
 		"RolledBack":  {reason: "A rollback is a failure.", app: succeeded, rollouts: rollouts{ship("RolledBack")}, want: Failed, message: "RolledBack", next: retry},
 		"Halted":      {reason: "A stall is a failure.", rollouts: rollouts{ship("ClustersFailed")}, want: Failed, next: retry},
 		"Invalid":     {reason: "A retry cannot fix an invalid plan.", rollouts: rollouts{ship("InvalidPlan")}, want: Failed},
+		"RetryRefused": {
+			reason: "A retry that the controller would refuse is not suggested.", want: Failed,
+			rollouts: rollouts{with(ship("RolledBack"), retryIs(v1alpha1.Prospect{Refusal: "the rollback is still in progress"}))},
+		},
+		"RetryDeferred": {
+			reason: "A watch ends before KubeVela has ended the step, and a retry waits for that.", want: Failed, next: retry,
+			rollouts: rollouts{with(ship("ClustersFailed"), retryIs(v1alpha1.Prospect{Refusal: "not yet", Deferred: true}))},
+		},
 		"OtherStepFailed": {
 			reason: "The workflow's failure outweighs a ready rollout.", rollouts: rollouts{ship("Healthy")}, want: Failed, message: `step "smoke": 500`,
 			app: func(app *v1beta1.Application) {
@@ -153,7 +166,7 @@ func TestStateAndNextCommands(t *testing.T) {
 		},
 		"Gate": {
 			reason: "Approval is suggested only for the next wave.", rollouts: rollouts{with(ship("AwaitingApproval"), gated)}, want: InProgress,
-			next: []string{"flotilla approve shop --set eu -n default", "flotilla approve shop --set prod -n default"},
+			next: []string{"flotilla approve shop --set eu -n default --revision shop-v2", "flotilla approve shop --set prod -n default --revision shop-v2"},
 		},
 		"OutsideWindow": {
 			reason: "The window opens by itself, so a bypass is not suggested.", rollouts: rollouts{ship("OutsideWindow")}, want: InProgress, message: "deployment window",

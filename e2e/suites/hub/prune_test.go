@@ -82,7 +82,7 @@ func TestPruningTakesATurn(t *testing.T) {
 				s.prune("")
 			}
 			for _, cluster := range lastTwo {
-				s.departed(cluster, "to be pruned", "run flotilla approve NAME --set NAME-prod")
+				s.departed(cluster, "to be pruned", "run flotilla approve NAME --set NAME-prod --revision NAME-v")
 			}
 			workloads.expectUnwritten()
 

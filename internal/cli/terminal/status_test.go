@@ -56,7 +56,7 @@ Step ship: ClustersFailed
   prod-ap-1  prod      shop-v1   Pending                    notApplied
   staging-1  canaries  shop-v2   Healthy                    compliant
 
-Next: flotilla retry shop -n default
+Next: flotilla retry shop -n default --revision shop-v2
 `)
 }
 
@@ -193,7 +193,7 @@ Step ship: cluster b: DeadlineExceeded (failed): crash
 Step ship: wave prod: 0/2 complete, 1 failed
 Step ship: ClustersFailed
 default/shop at shop-v2: Failed: step "ship": ClustersFailed
-Next: flotilla retry shop -n default
+Next: flotilla retry shop -n default --revision shop-v2
 `)
 	all := func(reason string) view.Status {
 		return thousandClusters(func(_ int, name string) v1alpha1.ClusterStatus { return viewtest.Cluster(name, "all", reason, "") })
