@@ -87,7 +87,7 @@ func TestTheLastEventsOfADeletedApplicationAreSent(t *testing.T) {
 				s.Must(s.User.Hub.Delete(s.Context(), app))
 				s.Must(s.User.Hub.Patch(s.Context(), app, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
 			})
-			s.awaitRemoved()
+			s.awaitRolloutsOf()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
