@@ -37,11 +37,11 @@ func TestRepairsOutlastTheControllerButNotTheApplication(t *testing.T) {
 	}
 	workers.Wait()
 	must(t, errors.Join(errs...))
-	read := openRepairs(t, open(t, store, "uid")).Of("ship")
-	if diff := cmp.Diff(repairs.Of("ship"), read); diff != "" || len(read) != len(errs) {
+	read := openRepairs(t, open(t, store, "uid")).Of(everyStep)
+	if diff := cmp.Diff(repairs.Of(everyStep), read); diff != "" || len(read) != len(errs) {
 		t.Errorf("%d repairs were read; -added, +read:\n%s", len(read), diff)
 	}
-	if inherited := openRepairs(t, open(t, store, "successor")).Of("ship"); inherited != nil {
+	if inherited := openRepairs(t, open(t, store, "successor")).Of(everyStep); inherited != nil {
 		t.Errorf("a later Application of the name got %v", inherited)
 	}
 
@@ -62,7 +62,7 @@ func storeWithEvents(t *testing.T) (Store, Tombstone) {
 	record.Labels = map[string]string{"team": "shop"}
 	record.Milestones = []v1alpha1.Milestone{{Event: v1alpha1.EventSucceeded, Time: metav1.NewMicroTime(time.Unix(1e9, 0)), Revision: "shop-v1"}}
 	must(t, errors.Join(l.Save(t.Context(), record), repairs.Add(t.Context(), "ship", "c1", service, "it had been deleted")))
-	return store, Tombstone{Namespace: shop.Namespace, Name: shop.Name, UID: "uid", Labels: record.Labels, Milestones: record.Milestones, Repairs: repairs.Of("ship")}
+	return store, Tombstone{Namespace: shop.Namespace, Name: shop.Name, UID: "uid", Labels: record.Labels, Milestones: record.Milestones, Repairs: repairs.Of(everyStep)}
 }
 
 func TestALedgerLeavesItsEventsInATombstone(t *testing.T) {

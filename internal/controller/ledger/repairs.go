@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,12 +52,19 @@ func (l *Ledger) OpenRepairs(ctx context.Context) (*Repairs, error) {
 	return r, nil
 }
 
-// Of returns the repairs of a step's objects, newest first.
-func (r *Repairs) Of(step string) []v1alpha1.DriftRecord {
+// Of returns the repairs of the steps that match, newest first.
+func (r *Repairs) Of(matches func(step string) bool) (repairs []v1alpha1.DriftRecord) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.byStep[step]
+	for _, step := range slices.Sorted(maps.Keys(r.byStep)) {
+		if matches(step) {
+			repairs = rollout.MergeDrift(repairs, r.byStep[step])
+		}
+	}
+	return repairs
 }
+
+func everyStep(string) bool { return true }
 
 // Add records a repair, and returns when it is stored. Concurrent calls share a write. After an error the repair is
 // still listed, and the next write stores it.

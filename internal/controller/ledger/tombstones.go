@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
-	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
 const (
@@ -114,9 +113,9 @@ func (l *Ledger) leaveTombstone(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := Tombstone{Namespace: l.app.Namespace, Name: l.app.Name, UID: l.Record.Parent, Labels: l.Record.Labels, Milestones: l.Record.Milestones}
-	for _, step := range slices.Sorted(maps.Keys(repairs.byStep)) {
-		t.Repairs = rollout.MergeDrift(t.Repairs, repairs.byStep[step])
+	t := Tombstone{
+		Namespace: l.app.Namespace, Name: l.app.Name, UID: l.Record.Parent, Labels: l.Record.Labels,
+		Milestones: l.Record.Milestones, Repairs: repairs.Of(everyStep),
 	}
 	if len(t.Milestones)+len(t.Repairs) == 0 {
 		return nil

@@ -28,7 +28,6 @@ func TestARepairIsStoredForTheStatusOfARolloutThatExists(t *testing.T) {
 		return r, state
 	}
 	r, state := startController()
-	state.rollouts = map[string]*v1alpha1.ClusterSetRollout{"ship": {Spec: v1alpha1.ClusterSetRolloutSpec{Step: "ship"}}}
 	syncer, err := r.newSyncer(state, delivery.Target{Cluster: "eu"}, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +35,11 @@ func TestARepairIsStoredForTheStatusOfARolloutThatExists(t *testing.T) {
 	syncer.BeforeRepair(t.Context(), delivery.Drift{Step: "removed", Object: v1alpha1.ObjectReference{Kind: "Deployment", Name: "web"}})
 
 	_, state = startController()
-	if got := state.repairs.Of("ship"); len(got) != 1 || got[0].Cluster != "eu" || got[0].Message != "Deployment web had been deleted, and was created again" {
+	rollouts := []*v1alpha1.ClusterSetRollout{{Spec: v1alpha1.ClusterSetRolloutSpec{Step: "ship"}}, {Spec: v1alpha1.ClusterSetRolloutSpec{Step: "more"}}}
+	if got := state.repairsOf(rollouts[1], rollouts); len(got) > 0 {
+		t.Errorf("a second rollout lists %+v", got)
+	}
+	if got := state.repairsOf(rollouts[0], rollouts); len(got) != 1 || got[0].Cluster != "eu" || got[0].Message != "Deployment web had been deleted, and was created again" {
 		t.Errorf("want the repair, got %+v", got)
 	}
 }

@@ -22,7 +22,7 @@ func (r *Reconciler) report(ctx context.Context, seen *appObjects, state *appSta
 	}
 	reported, byStep := make([]*v1alpha1.ClusterSetRollout, len(rollouts)), map[string]*v1alpha1.ClusterSetRollout{}
 	for i, object := range rollouts {
-		reported[i] = &v1alpha1.ClusterSetRollout{ObjectMeta: object.ObjectMeta, Spec: object.Spec, Status: result.Status(object, state.repairs.Of(object.Spec.Step)...)}
+		reported[i] = &v1alpha1.ClusterSetRollout{ObjectMeta: object.ObjectMeta, Spec: object.Spec, Status: result.Status(object, state.repairsOf(object, rollouts)...)}
 		byStep[object.Spec.Step] = &v1alpha1.ClusterSetRollout{ObjectMeta: *object.ObjectMeta.DeepCopy(), Spec: object.Spec}
 	}
 	state.mu.Lock()
