@@ -207,7 +207,7 @@ spec:
                   type: integer
                   format: int64
                 stage:
-                  description: Namespace, Network, Expose, VCluster, Credentials, DNS, TLS, API, Joined, AddOns, Publish, Ready or Deleting.
+                  description: Namespace, Network, Expose, VCluster, Credentials, DNS, TLS, API, Joined, AddOns, Publish, Ready, FallingAsleep, Asleep, Waking or Deleting.
                   type: string
                 message:
                   description: What the environment is waiting for, or what went wrong.

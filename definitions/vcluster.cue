@@ -12,7 +12,7 @@ vcluster: {
 			healthPolicy: #"""
 				_status: *context.output.status | {}
 				_refusals: [for c in *_status.conditions | [] if c.type == "Accepted" && c.status == "False" {c}]
-				isHealth: (*_status.stage | "") == "Ready" && (*_status.observedGeneration | 0) == context.output.metadata.generation && len(_refusals) == 0
+				isHealth: (*_status.stage | "") =~ "^(Ready|FallingAsleep|Asleep|Waking)$" && (*_status.observedGeneration | 0) == context.output.metadata.generation && len(_refusals) == 0
 				"""#
 			customStatus: #"""
 				_status: *context.output.status | {}
@@ -97,7 +97,7 @@ template: {
 			labels: "app.oam.dev/cluster": "local"
 		}
 		spec: {
-			for key, value in parameter if list.Contains(["version", "clusterSet", "labels", "expose", "host", "port", "domain", "network", "values", "deletionPolicy", "join"], key) {
+			for key, value in parameter if list.Contains(["version", "clusterSet", "labels", "expose", "host", "port", "domain", "network", "sleep", "values", "deletionPolicy", "join"], key) {
 				(key): value
 			}
 			if parameter.publish != _|_ {
@@ -152,6 +152,15 @@ template: {
 				// +usage=A range of addresses, such as 10.20.0.0/16
 				cidr?: string
 			})]
+		})
+		// +usage=When it sleeps. A sleeping vCluster has no pods, and keeps its data
+		sleep?: close({
+			// +usage=When it goes to sleep, in cron format, such as 0 20 * * 1-5
+			schedule: string
+			// +usage=When it wakes, in cron format, such as 0 7 * * 1-5
+			wake: string
+			// +usage=IANA name of the zone of both times, such as Europe/Berlin. The default is UTC
+			timeZone?: string
 		})
 		// +usage=Secrets of the Application's namespace to keep copied inside it, such as pull secrets
 		secrets?: [...string | close({

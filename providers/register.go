@@ -114,7 +114,7 @@ func environmentVerdict(env *v1alpha1.VClusterEnvironment) Verdict {
 	case status.ObservedGeneration != env.Generation:
 		return Verdict{Message: atStage(cmp.Or(status.Stage, "Composing"), "waiting for Crossplane")}
 	}
-	return Verdict{Done: status.Stage == v1alpha1.StageReady, Failed: status.Failed, Message: atStage(status.Stage, status.Message)}
+	return Verdict{Done: env.Settled(), Failed: status.Failed, Message: atStage(status.Stage, status.Message)}
 }
 
 func registrationVerdict(r *v1alpha1.ClusterRegistration) Verdict {

@@ -69,6 +69,8 @@ teardownRules: [
 	// To migrate a vCluster of Flotilla 0.1.0 to a copy of its CompositionRevision.
 	{apiGroups: ["apiextensions.crossplane.io"], resources: ["compositionrevisions"], verbs: ["get", "create"]},
 	{apiGroups: [""], resources: ["namespaces"], verbs: ["get", "patch", "delete"]},
+	// To stop the pods of a vCluster that sleeps.
+	{apiGroups: [""], resources: ["pods"], verbs: ["deletecollection"]},
 	// To see when a vCluster's control plane is gone, and to keep and expand its volume.
 	{apiGroups: ["apps"], resources: ["statefulsets"], verbs: ["list", "watch"]},
 	{apiGroups: [""], resources: ["persistentvolumeclaims"], verbs: ["list", "watch", "patch"]},

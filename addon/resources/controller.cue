@@ -81,7 +81,7 @@ webhook: {
 			{name: "no-child", expression: "!object.metadata.?labels['flotilla.oam.dev/parent'].hasValue()"},
 			{name: "uses-flotilla", expression: """
 				\(stepGroups.object).exists(g, g.exists(s, s.type.matches('^(join-cluster|clusterset-deploy)(@|$)'))) ||
-				object.spec.components.exists(c, c.type == 'knative-service') ||
+				object.spec.components.exists(c, c.type == 'knative-service' || c.type.matches('^vcluster(@|$)') && c.?properties.?sleep.hasValue()) ||
 				request.namespace in \(json.Marshal(parameter.knativeWebserviceNamespaces))
 				"""},
 		]

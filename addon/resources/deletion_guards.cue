@@ -132,6 +132,15 @@ vclusterWebhook: {
 			on: {group: "flotilla.oam.dev", operation: "UPDATE", resources: ["vclusterenvironments"]}
 			hook: matchConditions: [{name: "values-edited", expression: "object.?spec.?values != oldObject.?spec.?values"}]
 		},
+		{hook: {
+			name: "environment-sleep.flotilla.oam.dev"
+			clientConfig: service: webhookService & {path: "/environment-sleep"}
+			rules: [{apiGroups: ["flotilla.oam.dev"], apiVersions: ["*"], resources: ["vclusterenvironments"], operations: ["CREATE", "UPDATE"]}]
+			timeoutSeconds: 10
+			sideEffects:    "None"
+			admissionReviewVersions: ["v1"]
+			matchConditions: [{name: "sleep-edited", expression: "object.?spec.?sleep.hasValue() && (oldObject == null || object.?spec.?sleep != oldObject.?spec.?sleep)"}]
+		}},
 		guardHook & {
 			check: "service-deletion"
 			on: {group: "", operation: "DELETE", resources: ["services"]}

@@ -11,6 +11,12 @@
   sort: 7
   conditions: [{jsonKey: expose, op: in, value: [LoadBalancer]}]
 - {jsonKey: deletionPolicy, sort: 8, label: Deletion policy}
+- jsonKey: sleep
+  sort: 9
+  subParameters:
+    - {jsonKey: schedule, sort: 1, label: Sleep at}
+    - {jsonKey: wake, sort: 2, label: Wake at}
+    - {jsonKey: timeZone, sort: 3, label: Time zone}
 - {jsonKey: knativeServing, sort: 10, label: Knative Serving, style: {colSpan: 8}}
 - {jsonKey: istio, sort: 11, style: {colSpan: 8}}
 - {jsonKey: argoCD, sort: 12, label: Argo CD, style: {colSpan: 8}}

@@ -123,6 +123,9 @@ type RolloutSummary struct {
 	Failed     int32 `json:"failed"`
 	// +optional
 	Departed int32 `json:"departed,omitempty"`
+	// Asleep is how many of the complete clusters sleep, or have just woken, so that their health is not known.
+	// +optional
+	Asleep int32 `json:"asleep,omitempty"`
 }
 
 // WaveStatus is the state of a wave, which is a group of clusters that are rolled out together.
@@ -204,6 +207,12 @@ type ClusterSetRolloutStatus struct {
 	// +optional
 	// +listType=atomic
 	PausedClusters []PausedCluster `json:"pausedClusters,omitempty"`
+
+	// KeepsAwake lists the vClusters that the Application has work on now, sorted by name. Those that sleep are
+	// woken. All rollouts of an Application have the same list.
+	// +optional
+	// +listType=atomic
+	KeepsAwake []string `json:"keepsAwake,omitempty"`
 
 	// Restart is the latest restart that was requested since the clusters received their current revision.
 	// +optional

@@ -55,6 +55,8 @@ const (
 	ReasonDeadlineExceeded = "DeadlineExceeded"
 	ReasonPruning          = "Pruning"
 	ReasonDeparted         = "Departed"
+	ReasonAsleep           = "Asleep"
+	ReasonWaking           = "Waking"
 )
 
 // The reasons of a ClusterRegistration's condition CredentialsExpiring.

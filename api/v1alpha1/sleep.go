@@ -26,7 +26,7 @@ type SleepSchedule struct {
 }
 
 // A SleepRequest asks a vCluster to sleep or to wake. It holds until the next request, or until the
-// vCluster's schedule next changes between asleep and awake.
+// next time to sleep or to wake in the vCluster's schedule.
 type SleepRequest struct {
 	// Asleep is true to sleep, and false to wake.
 	Asleep bool `json:"asleep"`

@@ -87,6 +87,16 @@ func (e *VClusterEnvironment) Refusal() (string, bool) {
 	return accepted.Message, true
 }
 
+// Usable reports whether the environment is ready, or only sleeps. Its Application is healthy in both cases.
+func (e *VClusterEnvironment) Usable() bool {
+	return e.Status.Stage == StageReady || SleepPhase(e.Status.Stage).Dormant()
+}
+
+// Settled reports whether nothing is left to do for the environment's spec: it is ready, or asleep.
+func (e *VClusterEnvironment) Settled() bool {
+	return e.Status.Stage == StageReady || e.Status.Stage == StageAsleep
+}
+
 // Application returns the Application that applied the environment, and false if there is none.
 func (e *VClusterEnvironment) Application() (types.NamespacedName, bool) {
 	app := types.NamespacedName{Namespace: e.Labels[oam.LabelAppNamespace], Name: e.Labels[oam.LabelAppName]}

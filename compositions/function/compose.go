@@ -78,8 +78,8 @@ func compose(o observation, known schemas) (map[string]desired, status, error) {
 	if taken, isTaken := o.nameTaken(); isTaken {
 		return nil, o.status(taken, publishing), nil
 	}
-	resources := o.resources(p)
-	return resources, o.status(o.progress(resources, p, publishing), publishing), nil
+	resources := o.withSleep(o.resources(p))
+	return resources, o.status(o.sleepProgress(o.progress(resources, p, publishing), resources), publishing), nil
 }
 
 func (o observation) plan(known schemas) (plan, error) {

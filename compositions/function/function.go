@@ -53,7 +53,7 @@ func (f *Function) run(req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRespon
 	response.ConditionTrue(rsp, conditionAccepted, "ValidSpec")
 	rsp.Meta.Ttl = durationpb.New(o.responseTTL(s.progress))
 	rsp.Desired = &fnv1.State{Resources: map[string]*fnv1.Resource{}}
-	if rsp.Desired.Composite, err = resourceOf(map[string]status{"status": s}, s.Stage == stageReady); err != nil {
+	if rsp.Desired.Composite, err = resourceOf(map[string]status{"status": s}, s.Stage == stageReady || isDormant(s.Stage)); err != nil {
 		return err
 	}
 	for name, d := range resources {

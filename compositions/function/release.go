@@ -103,7 +103,7 @@ func (r release) withSpec(spec releaseSpec, objectName, releaseName string, now 
 
 // helmError returns why Helm cannot install or upgrade the release, or "" if there is no error.
 func (r release) helmError() string {
-	if synced := r.Status.Conditions.get("Synced"); synced.Status == "False" {
+	if synced := r.Status.Conditions.get("Synced"); synced.Status == "False" && synced.Reason != "ReconcilePaused" {
 		return synced.Message
 	}
 	if r.Status.AtProvider.State == "failed" {

@@ -26,7 +26,7 @@ func (o observation) responseTTL(p progress) time.Duration {
 		return unwatchedTTL
 	case slices.ContainsFunc(slices.Collect(maps.Values(o.releases)), release.firstInstallFailed):
 		return retryInterval / 2
-	case p.Stage == stageReady:
+	case p.Stage == stageReady || p.Stage == stageAsleep:
 		return readyTTL
 	}
 	return response.DefaultTTL

@@ -61,7 +61,7 @@ func (h Hub) clusterStatus(ctx context.Context, name string) (*Progress, error) 
 	case refused:
 		return &Progress{Stage: "Refused", Message: problem, Failed: true}, nil
 	case env.Status.Stage != "":
-		return &Progress{env.Status.Stage, env.Status.Message, env.Status.Stage == v1alpha1.StageReady, env.Status.Failed}, nil
+		return &Progress{env.Status.Stage, env.Status.Message, env.Settled(), env.Status.Failed}, nil
 	case r.DeletionTimestamp != nil:
 		return &Progress{Stage: stageDeleting, Message: at.Message}, nil
 	case env.Name == "" && at.Stage != "":

@@ -132,7 +132,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		telemetry.SetupProgressLog(mgr),
 	}
 	if o.VClusters {
-		errs = append(errs, compositionmigration.Setup(mgr), environment.Setup(mgr), netprobe.Setup(mgr, o.Namespace))
+		errs = append(errs, compositionmigration.Setup(mgr), environment.Setup(ctx, mgr), netprobe.Setup(mgr, o.Namespace))
 	}
 	return errors.Join(errs...)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/flotilla-oam/flotilla/internal/rollout/wallclock"
 )
 
 // The limits of the search for the next change. The years include a 29 February. The steps are enough for
@@ -12,9 +14,6 @@ const (
 	windowSearchYears = 5
 	windowSearchSteps = 5000
 )
-
-// endOfTime is later than any date that a period can have.
-var endOfTime = time.Date(10001, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // A windowState says whether something holds at one moment, and that this does not change before until.
 // It may stay the same for longer.
@@ -44,7 +43,7 @@ type windowPeriods []windowPeriod
 
 // contain returns whether t is in any of the periods.
 func (periods windowPeriods) contain(t time.Time) windowState {
-	state := windowState{false, endOfTime}
+	state := windowState{false, wallclock.EndOfTime}
 	for _, p := range periods {
 		state = state.or(p.contains(t))
 	}
@@ -75,7 +74,7 @@ func (w parsedWindow) String() string {
 type calendar []parsedWindow
 
 func (c calendar) closed(t time.Time) windowState {
-	state := windowState{false, endOfTime}
+	state := windowState{false, wallclock.EndOfTime}
 	for _, w := range c {
 		state = state.or(w.closed(t))
 	}

@@ -1,16 +1,12 @@
 package rollout
 
 import (
-	"errors"
-	"fmt"
-	"strings"
 	"time"
-	_ "time/tzdata" // The controller's image has no time zone database.
 
-	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/rollout/wallclock"
 )
 
 const longestPeriod = 366 * 24 * time.Hour
@@ -45,10 +41,9 @@ func (p *periodParser) refuse(path *field.Path, value any, detail string) {
 }
 
 func (p *periodParser) parse(period v1alpha1.WindowPeriod, path *field.Path) windowPeriod {
-	zone, err := time.LoadLocation(period.TimeZone)
-	// "Local" would be whichever zone the controller runs in.
-	if err != nil || zone == time.Local {
-		p.refuse(path.Child("timeZone"), period.TimeZone, "the time zone is unknown; use an IANA name, such as Europe/Berlin or UTC")
+	zone, err := wallclock.ParseZone(period.TimeZone)
+	if err != nil {
+		p.refuse(path.Child("timeZone"), period.TimeZone, err.Error())
 		zone = time.UTC
 	}
 	scheduled, dated := period.Schedule != "" || period.Duration != "", period.From != "" || period.To != ""
@@ -68,7 +63,7 @@ func (p *periodParser) parseScheduled(period v1alpha1.WindowPeriod, zone *time.L
 	if err != nil || duration < time.Minute || duration > longestPeriod {
 		p.refuse(path.Child("duration"), period.Duration, "the duration must be from 1m to 8784h, which is a year; use hours and minutes, such as 8h or 1h30m")
 	}
-	schedule, err := parseCron(period.Schedule)
+	schedule, err := wallclock.ParseCron(period.Schedule)
 	if err != nil {
 		p.refuse(path.Child("schedule"), period.Schedule, err.Error())
 		return nil
@@ -76,35 +71,13 @@ func (p *periodParser) parseScheduled(period v1alpha1.WindowPeriod, zone *time.L
 	return newScheduledPeriod(schedule, duration, zone)
 }
 
-func parseCron(text string) (*cron.SpecSchedule, error) {
-	const format = `use five fields (minute, hour, day of month, month, day of week), such as "0 9 * * mon-fri"`
-	// The library would accept a zone here, and panics if nothing follows it.
-	if strings.Contains(text, "TZ=") {
-		return nil, errors.New("the schedule names a time zone; move that to timeZone")
-	}
-	parsed, err := cron.ParseStandard(text)
-	if err != nil {
-		return nil, fmt.Errorf("%w; %s", err, format)
-	}
-	schedule, ok := parsed.(*cron.SpecSchedule)
-	if !ok {
-		return nil, errors.New("@every has no fixed start; " + format)
-	}
-	schedule.Location = time.UTC
-	// Any five years in this century have every date and every day of the week.
-	if schedule.Minute == 0 || schedule.Hour == 0 || schedule.Next(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
-		return nil, errors.New("the schedule never starts; choose a time and a day that exist")
-	}
-	return schedule, nil
-}
-
 func (p *periodParser) parseDated(period v1alpha1.WindowPeriod, zone *time.Location, path *field.Path) windowPeriod {
-	dated, known := datedPeriod{to: endOfTime}, len(p.problems)
+	dated, known := datedPeriod{to: wallclock.EndOfTime}, len(p.problems)
 	if period.From != "" {
-		dated.from = whenClockReaches(p.parseDate(period.From, 0, path.Child("from")), zone)
+		dated.from = wallclock.WhenReaches(p.parseDate(period.From, 0, path.Child("from")), zone)
 	}
 	if period.To != "" {
-		dated.to = whenClockReaches(p.parseDate(period.To, 24*time.Hour, path.Child("to")), zone)
+		dated.to = wallclock.WhenReaches(p.parseDate(period.To, 24*time.Hour, path.Child("to")), zone)
 	}
 	if len(p.problems) == known && !dated.to.After(dated.from) {
 		p.refuse(path.Child("to"), period.To, "the period does not end after it starts; make to later than from")

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/flotilla-oam/flotilla/internal/rollout/wallclock"
 )
 
 // A windowPeriod is one entry of a DeploymentWindow's allow or deny list. It includes its start, but not its end.
@@ -21,7 +23,7 @@ func (p datedPeriod) contains(t time.Time) windowState {
 	case t.Before(p.to):
 		return windowState{true, p.to}
 	default:
-		return windowState{false, endOfTime}
+		return windowState{false, wallclock.EndOfTime}
 	}
 }
 
@@ -61,7 +63,7 @@ func newScheduledPeriod(schedule *cron.SpecSchedule, duration time.Duration, zon
 
 func (p *scheduledPeriod) contains(t time.Time) windowState {
 	if t.Before(p.lastAt) || !t.Before(p.last.until) {
-		offset, offsetUntil := zoneOffset(t, p.zone)
+		offset, offsetUntil := wallclock.Offset(t, p.zone)
 		state := p.containsReading(t.UTC().Add(offset))
 		if state.until = state.until.Add(-offset); state.until.After(offsetUntil) {
 			state.until = offsetUntil
@@ -82,34 +84,5 @@ func (p *scheduledPeriod) containsReading(clock time.Time) windowState {
 	default:
 		midnight := start.Truncate(24 * time.Hour)
 		return windowState{true, midnight.Add(p.ends[start.Sub(midnight)])}
-	}
-}
-
-// zoneOffset returns how far a zone's clock is ahead of UTC at t, and a later time before which that does not change.
-func zoneOffset(t time.Time, zone *time.Location) (offset time.Duration, until time.Time) {
-	local := t.In(zone)
-	_, seconds := local.Zone()
-	_, until = local.ZoneBounds()
-	switch {
-	case until.IsZero():
-		until = endOfTime
-	case !until.After(t): // On the last day of a leap year, ZoneBounds can return the start of that day.
-		until = until.Add(24 * time.Hour)
-	}
-	return time.Duration(seconds) * time.Second, until
-}
-
-// whenClockReaches returns the first moment at which a zone's clock shows a reading, or jumps over it.
-// time.Date does not say which moment it returns for a reading that is skipped or repeated.
-func whenClockReaches(clock time.Time, zone *time.Location) time.Time {
-	for t := clock.Add(-24 * time.Hour); ; {
-		offset, until := zoneOffset(t, zone)
-		switch at := clock.Add(-offset); {
-		case at.Before(t):
-			return t
-		case at.Before(until):
-			return at
-		}
-		t = until
 	}
 }

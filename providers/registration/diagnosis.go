@@ -57,7 +57,7 @@ func (e diagnosingExternal) Observe(ctx context.Context, mg resource.Managed) (m
 	observation, err := e.external.Observe(ctx, r)
 	isVCluster := r.Spec.ForProvider.KubeconfigSecretRef.Namespace == v1alpha1.HostNamespace(r.Name)
 	// If the cluster's Secret is about to be written, the join has moved on.
-	if isVCluster && r.DeletionTimestamp == nil && !isReady(r) && (err != nil || observation.ResourceUpToDate) {
+	if isVCluster && r.DeletionTimestamp == nil && !isReady(r) && !isAsleep(r) && (err != nil || observation.ResourceUpToDate) {
 		addDiagnosis(r, e.diagnose(ctx, r, before))
 	}
 	return observation, err

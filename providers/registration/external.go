@@ -58,6 +58,9 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 		return managed.ExternalObservation{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
 	r.Status.DeepCopyInto(&e.statusBefore)
+	if labels, err := clusterLabels(r.Spec.ForProvider); err == nil && isManaged(existing) && isAsleep(r) {
+		return e.observeAsleep(r, existing, labels), nil
+	}
 	at := &r.Status.AtProvider
 	taken := existing.ResourceVersion != "" && !isManaged(existing)
 	*at = startTry(*at, r.TryDigest(source.ResourceVersion, taken), e.now)

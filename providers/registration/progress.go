@@ -88,13 +88,13 @@ func isReady(r *v1alpha1.ClusterRegistration) bool {
 
 func pollInterval(r *v1alpha1.ClusterRegistration, now time.Time) time.Duration {
 	switch at := r.Status.AtProvider; {
-	case at.Failed || isReady(r) || at.Stage == v1alpha1.StageCredentials: // A watch reports changes to the kubeconfig.
+	case at.Failed || isReady(r) || isAsleep(r) || at.Stage == v1alpha1.StageCredentials: // A watch reports changes to the kubeconfig.
 		return pollIdle
 	case at.NextAttemptAt != nil: // With an earlier poll, a stale cache could allow an uncounted attempt.
 		return max(pollJoining, at.NextAttemptAt.Sub(now))
 	case at.Stage != v1alpha1.StageJoined:
 		return pollJoining
-	case now.Sub(at.StartedAt.Time) < startupPeriod:
+	case now.Sub(at.StartedAt.Time) < startupPeriod || isWaking(r):
 		return pollChecks
 	}
 	return pollUnhealthy

@@ -15,6 +15,10 @@ import (
 // describe the current generation.
 func (e *external) updateStatus(ctx context.Context, r *v1alpha1.ClusterRegistration) {
 	at := &r.Status.AtProvider
+	if isAsleep(r) && at.Stage == v1alpha1.StageJoined {
+		setAsleepStatus(r)
+		return
+	}
 	at.PassedChecks, at.CredentialsExpireAt = nil, nil
 	var problems []string
 	if isManaged(e.secret) { // Even while new credentials are refused.
@@ -30,6 +34,8 @@ func (e *external) updateStatus(ctx context.Context, r *v1alpha1.ClusterRegistra
 	switch {
 	case at.Stage == v1alpha1.StageJoined && len(problems) == 0:
 		r.SetConditions(xpv1.Available())
+	case isWaking(r) && !at.Failed:
+		r.SetConditions(notReady(v1alpha1.ReasonWaking, at.Message))
 	case at.Failed || isManaged(e.secret):
 		r.SetConditions(xpv1.Unavailable().WithMessage(at.Message))
 	default:
@@ -50,6 +56,8 @@ func (e *external) syncCluster(ctx context.Context, r *v1alpha1.ClusterRegistrat
 	at.CredentialsExpireAt = c.expiry()
 	if err := gateway.Ping(ctx, e.config, r.Name); apierrors.IsUnauthorized(err) {
 		return []string{"the cluster no longer accepts the credentials; put valid ones in the kubeconfig"}
+	} else if err != nil && isWaking(r) {
+		return []string{"waiting for its API server"}
 	} else if err != nil {
 		unreachable := "KubeVela's gateway cannot reach the cluster: " + stableMessage(err)
 		if at.Stage == v1alpha1.StageJoined && e.statusBefore.AtProvider.Stage != v1alpha1.StageJoined {
@@ -64,6 +72,11 @@ func (e *external) syncCluster(ctx context.Context, r *v1alpha1.ClusterRegistrat
 	cluster, err := connect(c)
 	if err != nil {
 		return []string{"cannot use the credentials in the cluster's Secret: " + err.Error()}
+	}
+	if isWaking(r) && !isReady(r) {
+		if err := checkStatusIsFresh(ctx, e.secrets, cluster, r.Name); err != nil {
+			return []string{err.Error()}
+		}
 	}
 	// A registration that is ready and lists no Secrets has no copies left to remove.
 	if len(wanted.Secrets) > 0 || !isReady(r) || r.Status.ObservedGeneration != r.Generation {

@@ -29,6 +29,7 @@ func Check(app *v1beta1.Application, knativeWebserviceNamespaces ...string) inpu
 			problems = append(problems, found...)
 		}
 	}
+	problems = append(problems, checkSleepSchedules(app)...)
 	steps := plan.Steps(app)
 	for _, step := range steps {
 		problems = append(problems, step.Problems...)

@@ -32,6 +32,7 @@ func Setup(mgr ctrl.Manager, namespace string, port int, vclusters bool, knative
 	server.Register("/own-steps", &admission.Webhook{Handler: providerPackageCheck{hub: live, namespace: namespace}})
 	server.Register("/deploymentwindows", &admission.Webhook{Handler: windowCheck{hub: live}})
 	server.Register("/expiry", &admission.Webhook{Handler: expiryCheck{now: time.Now}})
+	server.Register("/environment-sleep", &admission.Webhook{Handler: admission.HandlerFunc(checkEnvironmentSleep)})
 	g := guard{hub: mgr.GetAPIReader(), vclusters: vclusters}
 	server.Register("/guard/application-update", onUpdate(g.applicationUpdate))
 	server.Register("/guard/chart-handover", onUpdate(chartGuard{ledger.Store{Reader: mgr.GetAPIReader(), Namespace: namespace}}.applicationUpdate))

@@ -2,7 +2,6 @@ package environment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -34,23 +33,26 @@ type controlPlane struct {
 	chartObjects client.Reader
 }
 
-func setupControlPlane(mgr ctrl.Manager) error {
-	chartObjects, err := cache.New(mgr.GetConfig(), cache.Options{
+// newChartObjects returns a cache of only the objects of vCluster's chart.
+func newChartObjects(mgr ctrl.Manager) (cache.Cache, error) {
+	return cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{labelApp: appVCluster}), DefaultTransform: cache.TransformStripManagedFields(),
 	})
-	if err != nil {
-		return err
-	}
-	itsEnvironment := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
-		return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: object.GetLabels()[labelRelease]}}}
-	})
-	return errors.Join(mgr.Add(chartObjects), ctrl.NewControllerManagedBy(mgr).
+}
+
+// itsEnvironment maps an object of vCluster's chart to its environment.
+var itsEnvironment = handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: object.GetLabels()[labelRelease]}}}
+})
+
+func setupControlPlane(mgr ctrl.Manager, chartObjects cache.Cache) error {
+	return ctrl.NewControllerManagedBy(mgr).
 		Named("control-plane").
 		For(&v1alpha1.VClusterEnvironment{}).
 		WatchesRawSource(source.Kind[client.Object](chartObjects, &appsv1.StatefulSet{}, itsEnvironment)).
 		WatchesRawSource(source.Kind[client.Object](chartObjects, &corev1.PersistentVolumeClaim{}, itsEnvironment)).
-		Complete(&controlPlane{hub: mgr.GetClient(), chartObjects: chartObjects}))
+		Complete(&controlPlane{hub: mgr.GetClient(), chartObjects: chartObjects})
 }
 
 func (c *controlPlane) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {

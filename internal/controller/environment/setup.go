@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"context"
 	"errors"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -9,10 +10,16 @@ import (
 )
 
 // Setup adds the controllers of environments to a manager.
-func Setup(mgr ctrl.Manager) error {
+func Setup(ctx context.Context, mgr ctrl.Manager) error {
+	chartObjects, err := newChartObjects(mgr)
+	if err != nil {
+		return err
+	}
 	return errors.Join(
+		mgr.Add(chartObjects),
 		ctrl.NewControllerManagedBy(mgr).Named("teardown").For(&v1alpha1.VClusterEnvironment{}).Complete(&teardown{mgr.GetClient()}),
 		ctrl.NewControllerManagedBy(mgr).Named("environment-waker").For(&v1alpha1.VClusterEnvironment{}).Complete(&waker{mgr.GetClient()}),
-		setupControlPlane(mgr),
+		setupControlPlane(mgr, chartObjects),
+		setupSleeper(ctx, mgr, chartObjects),
 	)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,11 +50,13 @@ func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	orphan := env.Spec.DeletionPolicy == "Orphan"
+	orphan := isOrphaning(env)
 	top := topLayer(remaining)
 	switch {
 	case len(top) == 0:
 		return ctrl.Result{}, ignoreStale(finalizer.Remove(ctx, t.hub, env, finalizerName))
+	case orphan && isDormant(top[0]):
+		return t.report(ctx, env, "waking it, so that it is left running")
 	case orphan && layerOf(top[0]) == layerNamespace:
 		// A finalizer cannot be added to an object that is being deleted, but a second deletion can change its propagation
 		// policy.
@@ -65,7 +68,21 @@ func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 			return ctrl.Result{}, fmt.Errorf("cannot delete %s %s: %w", resource.GetKind(), resource.GetName(), err)
 		}
 	}
-	if message := waitingFor(top[0]); message != env.Status.Message {
+	return t.report(ctx, env, waitingFor(top[0]))
+}
+
+func isOrphaning(env *v1alpha1.VClusterEnvironment) bool { return env.Spec.DeletionPolicy == "Orphan" }
+
+// isDormant reports whether a resource is the registration of a vCluster that sleeps, and can still be woken.
+func isDormant(resource *unstructured.Unstructured) bool {
+	var r v1alpha1.ClusterRegistration
+	return layerOf(resource) == layerRegistration && runtime.DefaultUnstructuredConverter.FromUnstructured(resource.Object, &r) == nil &&
+		r.DeletionTimestamp == nil && r.SleepState().Phase.Dormant()
+}
+
+// report writes what the deletion waits for, and asks to be called again.
+func (t *teardown) report(ctx context.Context, env *v1alpha1.VClusterEnvironment, message string) (ctrl.Result, error) {
+	if message != env.Status.Message {
 		before := env.DeepCopy()
 		env.Status.Stage, env.Status.Message = "Deleting", message
 		if err := t.hub.Status().Patch(ctx, env, client.MergeFrom(before)); err != nil {
@@ -114,9 +131,9 @@ func (t *teardown) delete(ctx context.Context, resource *unstructured.Unstructur
 		return nil
 	}
 	// An add-on is deleted with its vCluster, so it is orphaned here. Uninstalling it would hang if the vCluster is
-	// broken.
+	// broken. It is also resumed, because provider-helm never releases one that was paused for a sleep.
 	if layerOf(resource) == layerAddOn || orphan && resource.GetKind() == "Release" {
-		keep := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"deletionPolicy":"Orphan"}}`))
+		keep := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"crossplane.io/paused":null}},"spec":{"deletionPolicy":"Orphan"}}`))
 		if err := t.hub.Patch(ctx, resource, keep); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (w *waker) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, e
 
 func reportsWrongHealth(app *v1beta1.Application, env *v1alpha1.VClusterEnvironment) bool {
 	_, refused := env.Refusal()
-	healthy := env.Status.Stage == v1alpha1.StageReady && !refused
+	healthy := env.Usable() && !refused
 	return kubevela.WorkflowSucceeded(app) && slices.ContainsFunc(app.Status.Services, func(s common.ApplicationComponentStatus) bool {
 		return s.Name == env.Labels[oam.LabelAppComponent] && s.Healthy != healthy
 	})

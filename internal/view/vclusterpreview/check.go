@@ -12,6 +12,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
+	"github.com/flotilla-oam/flotilla/internal/controller/admission"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
@@ -32,6 +33,7 @@ func Check(vclusters, existing []VCluster, rules *fleet.VClusterRules) input.Pro
 		if _, err := fleet.RegisteredLabels(s.ClusterSet, s.Labels); err != nil {
 			found = append(found, input.ProblemAt(at, "%v", err))
 		}
+		found = append(found, admission.CheckSleep(s.Sleep, at)...)
 		if rules != nil {
 			found = append(found, checkAddOns(s.AddOns, rules.AddOns, at.Child("addons"))...)
 			found = append(found, checkAddOnValues(s.AddOns, storedAddOns(existing, name), rules.AddOns, at.Child("addons"))...)

@@ -83,15 +83,16 @@ func setJoinLimits(environment *unstructured.Unstructured, app *v1beta1.Applicat
 
 // spec has the fields of a VClusterEnvironment's spec that are checked or explained.
 type spec struct {
-	Version        string                 `json:"version"`
-	ClusterSet     string                 `json:"clusterSet"`
-	Labels         map[string]string      `json:"labels"`
-	Expose         string                 `json:"expose"`
-	Host           string                 `json:"host"`
-	Values         map[string]any         `json:"values"`
-	AddOns         map[string]addOnChoice `json:"addons"`
-	DeletionPolicy string                 `json:"deletionPolicy"`
-	Join           joinLimits             `json:"join"`
+	Version        string                  `json:"version"`
+	ClusterSet     string                  `json:"clusterSet"`
+	Labels         map[string]string       `json:"labels"`
+	Expose         string                  `json:"expose"`
+	Host           string                  `json:"host"`
+	Values         map[string]any          `json:"values"`
+	AddOns         map[string]addOnChoice  `json:"addons"`
+	Sleep          *v1alpha1.SleepSchedule `json:"sleep"`
+	DeletionPolicy string                  `json:"deletionPolicy"`
+	Join           joinLimits              `json:"join"`
 }
 
 // An addOnChoice is an environment's settings for one add-on. It turns the add-on on, unless enabled is false.
