@@ -237,6 +237,7 @@ spec:
                         - nonCompliant
                         - compliant
                         - timeout
+                        - asleep
                         type: string
                       description: Components maps each component that is deployed
                         to the cluster to its state.
@@ -479,6 +480,7 @@ spec:
                         - nonCompliant
                         - compliant
                         - timeout
+                        - asleep
                         type: string
                       description: Components maps each component that is deployed
                         to the cluster to its state.
@@ -919,6 +921,14 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              keepsAwake:
+                description: |-
+                  KeepsAwake lists the vClusters that the Application has work on now, sorted by name. Those that sleep are
+                  woken. All rollouts of an Application have the same list.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               milestones:
                 description: |-
                   Milestones lists the last thirty starts, waits for approval and results of the Application's revisions,
@@ -1249,6 +1259,11 @@ spec:
               summary:
                 description: Summary counts the clusters by state.
                 properties:
+                  asleep:
+                    description: Asleep is how many of the complete clusters sleep,
+                      or have just woken, so that their health is not known.
+                    format: int32
+                    type: integer
                   complete:
                     format: int32
                     type: integer
@@ -1287,6 +1302,12 @@ spec:
                     summary:
                       description: Summary counts the wave's clusters by state.
                       properties:
+                        asleep:
+                          description: Asleep is how many of the complete clusters
+                            sleep, or have just woken, so that their health is not
+                            known.
+                          format: int32
+                          type: integer
                         complete:
                           format: int32
                           type: integer

@@ -36,7 +36,7 @@ const (
 )
 
 // ComponentState is the state of one component on one cluster.
-// +kubebuilder:validation:Enum=notApplied;nonCompliant;compliant;timeout
+// +kubebuilder:validation:Enum=notApplied;nonCompliant;compliant;timeout;asleep
 type ComponentState string
 
 // The states of a component.
@@ -45,6 +45,8 @@ const (
 	ComponentNonCompliant ComponentState = "nonCompliant"
 	ComponentCompliant    ComponentState = "compliant"
 	ComponentTimeout      ComponentState = "timeout"
+	// ComponentAsleep has been applied, but its cluster sleeps or has just woken.
+	ComponentAsleep ComponentState = "asleep"
 )
 
 // ClusterStatus is the state of a rollout on one cluster.

@@ -667,6 +667,11 @@ func (in *ClusterSetRolloutStatus) DeepCopyInto(out *ClusterSetRolloutStatus) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.KeepsAwake != nil {
+		in, out := &in.KeepsAwake, &out.KeepsAwake
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Restart != nil {
 		in, out := &in.Restart, &out.Restart
 		*out = new(RestartStatus)

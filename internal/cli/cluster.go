@@ -15,12 +15,13 @@ import (
 func newCluster() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cluster",
-		Short: "List, join and detach clusters, get their kubeconfigs, or create them from git",
+		Short: "List, join and detach clusters, get their kubeconfigs, put them to sleep, or create them from git",
 		// Without Args and RunE, cobra would print help for an unknown subcommand, and exit with status 0.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newClusterList(), newKubeconfig(), newClusterJoin(), newClusterDetach(), newClusterCreate(), newClusterPromote(), newClusterSync(), newClusterDelete())
+	cmd.AddCommand(newClusterList(), newKubeconfig(), newClusterJoin(), newClusterDetach(), newClusterSleep(), newClusterWake(),
+		newClusterCreate(), newClusterPromote(), newClusterSync(), newClusterDelete())
 	return cmd
 }
 

@@ -22,6 +22,7 @@ type Cluster struct {
 	CheckResults map[string]CheckResult
 	// Window is what the deployment windows of the cluster's sets allow at Input.Now.
 	Window Window
+	Sleep  Sleep
 }
 
 // Membership is whether a cluster is part of the fleet.

@@ -47,6 +47,8 @@ type decision struct {
 	changedInventories map[string]v1alpha1.ClusterInventorySpec
 	// stepObjects caches the results of objectsOf.
 	stepObjects map[*Step]ObjectIndex[bool]
+	// keepsAwake is the result of keptAwake, once the orders are made.
+	keepsAwake []string
 	// steering caches the result of steeringStatus.
 	steering *v1alpha1.SteeringStatus
 }
@@ -55,6 +57,7 @@ type decision struct {
 func Decide(in Input) Result {
 	d := &decision{Input: in, changedInventories: map[string]v1alpha1.ClusterInventorySpec{}, stepObjects: map[*Step]ObjectIndex[bool]{}}
 	d.Record, d.Clusters = in.Record.clone(), cloneMap(in.Clusters)
+	d.noteWokenClusters()
 	d.noteTrafficSteps()
 	if d.Latest == nil {
 		d.noteDeletion()
@@ -66,8 +69,10 @@ func Decide(in Input) Result {
 	}
 	d.emptyLeavingClusters()
 	d.recordHolding()
+	orders := d.orders()
+	d.keepsAwake = d.keptAwake(orders)
 	return Result{
-		Record: d.Record, Inventories: d.changedInventories, Orders: d.orders(), Answers: d.readyAnswers(), LastGood: d.LastGood,
+		Record: d.Record, Inventories: d.changedInventories, Orders: orders, Answers: d.readyAnswers(), LastGood: d.LastGood,
 		ResumeWorkflow: d.mustResumeWorkflow(), Deadline: d.deadline(), decision: d,
 	}
 }
@@ -204,8 +209,8 @@ func (d *decision) allRollouts() []*stepRollout {
 	return append(slices.Clip(d.steps), d.lastGoodRollout)
 }
 
-// deadline returns the next time at which a turn or a check fails, a wait ends, a rollout times out, or a
-// deployment window opens or closes.
+// deadline returns the next time at which a turn or a check fails, a wait ends, a rollout times out, a
+// deployment window opens or closes, or a woken cluster must be healthy again.
 func (d *decision) deadline() (first time.Time) {
 	consider := func(t time.Time) {
 		if t.After(d.Now) && (first.IsZero() || t.Before(first)) {
@@ -241,6 +246,7 @@ func (d *decision) deadline() (first time.Time) {
 	}
 	for _, c := range d.Clusters {
 		consider(c.Window.ChangesAt)
+		consider(c.wokeAt().Add(startupGrace))
 	}
 	return first
 }

@@ -18,6 +18,8 @@
 //   - A Knative Service is pinned from the start of a turn with traffic steps until it is
 //     released. In between it holds all traffic if its turn has passed, and has none after a failure.
 //   - A cluster is closed while its deployment windows ([Window]) allow no turn to start.
+//   - A vCluster that sleeps ([Sleep]) is neither up nor down. The status lists it in KeepsAwake while it has
+//     a dry run, a turn or a removal due, and that wakes it.
 //   - The [Record] is everything that must be remembered between decisions.
 //   - A milestone is a start, a wait for approval or a result. The record keeps the recent ones, for notifications.
 //   - An inventory lists what the Application has on one cluster. A turn changes the

@@ -31,7 +31,7 @@ type Order struct {
 	ReadOnly bool
 	// PausedAt is when a user paused the cluster, if it is paused. KubeVela must then stop writing too.
 	PausedAt time.Time
-	// HubOnly forbids requests to the cluster itself, because it is unreachable or has left the fleet.
+	// HubOnly forbids requests to the cluster itself, because it is unreachable, sleeps or has left the fleet.
 	HubOnly bool
 	// Checks are the checks to measure now.
 	Checks []CheckOrder
@@ -57,7 +57,7 @@ func (d *decision) orders() map[string]Order {
 		if pause, paused := d.Record.PausedClusters[cluster]; paused {
 			o = Order{PausedAt: pause.Since}
 		}
-		unprobed := c.Reach == Reachability{} && c.Membership != Detached
+		unprobed := c.Reach == Reachability{} && c.Membership != Detached && !c.asleep()
 		if c.Inventory.Empty() && len(o.Preflights) == 0 || unprobed {
 			continue
 		}
@@ -80,7 +80,7 @@ func (d *decision) orders() map[string]Order {
 
 // addTo adds the step's work on a cluster to that cluster's order.
 func (s *stepRollout) addTo(o *Order, cluster string) {
-	if preflight, waiting := s.preflights[cluster]; waiting {
+	if preflight, waiting := s.preflights[cluster]; waiting && !s.Clusters[cluster].asleep() {
 		o.Preflights = append(o.Preflights, preflight)
 	}
 	turn, ch := s.Turns[cluster], s.changes[cluster]

@@ -8,7 +8,7 @@ import (
 )
 
 // Waiting returns why part of the revision is not planned yet, or "". It ignores unreachable clusters, which
-// delay only their own turns.
+// delay only their own turns, and sleeping ones, which are read only once a step wakes them.
 func (r *Revision) Waiting(clusters map[string]Cluster) string {
 	for _, s := range r.Steps {
 		if why := s.waitingReason(clusters); why != "" {
@@ -21,7 +21,7 @@ func (r *Revision) Waiting(clusters map[string]Cluster) string {
 func (s *Step) waitingReason(clusters map[string]Cluster) string {
 	var waiting []string
 	for cluster, p := range s.Placements {
-		if reach := clusters[cluster].Reach; p.Waiting != "" && !reach.Suspect && reach.Down == "" {
+		if reach := clusters[cluster].Reach; p.Waiting != "" && !reach.Suspect && reach.Down == "" && !clusters[cluster].asleep() {
 			waiting = append(waiting, cluster)
 		}
 	}
@@ -61,7 +61,7 @@ func (s *stepRollout) observeWaiting(cluster string, before StepProgress) {
 	if c.Reach.Down != "" {
 		observed.Health = turnUnreachable
 	}
-	s.changes[cluster], s.observed[cluster] = ch, observed
+	s.changes[cluster], s.observed[cluster] = ch, observed.withSleep(c)
 }
 
 // PropagateWaiting makes every step wait for a cluster if any step does, because what one step may do there

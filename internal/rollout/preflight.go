@@ -17,7 +17,7 @@ type Preflight struct {
 }
 
 // mayStart reports whether the step may begin to deploy: the workflow has reached it, its plan is valid, and
-// every reachable cluster that is not paused has accepted the changes in a dry run. It records the dry runs
+// every reachable or sleeping cluster that is not paused has accepted the changes in a dry run. It records the dry runs
 // that are still needed, and any refusals.
 func (s *stepRollout) mayStart() bool {
 	run := &s.Record.Run
@@ -27,6 +27,10 @@ func (s *stepRollout) mayStart() bool {
 	waiting, refused := map[string]Preflight{}, map[string]string{}
 	for _, cluster := range slices.Sorted(maps.Keys(s.Placements)) {
 		c, p := s.Clusters[cluster], s.Placements[cluster]
+		if c.asleep() && p.Waiting != "" && !s.isPaused(cluster) {
+			waiting[cluster] = Preflight{} // There is nothing to try yet.
+			continue
+		}
 		if c.Reach.Suspect || c.Reach.Down != "" || s.isPaused(cluster) || c.runs(p.Components) {
 			continue
 		}

@@ -77,7 +77,7 @@ func (d *decision) pruneWait(cluster string, from *Step) wait {
 	if d.isPaused(cluster) {
 		return wait{reason: v1alpha1.ReasonClusterPaused, message: "waiting for the cluster to be resumed"}
 	}
-	if !c.writable() && c.Membership != Detached {
+	if canWake := c.asleep() && c.Blocked == ""; !c.writable() && !canWake && c.Membership != Detached {
 		return wait{reason: v1alpha1.ReasonPending, message: "waiting for the cluster to be reachable"}
 	}
 	if closed := d.closedWindow(cluster); closed != "" && c.Membership != Detached {
@@ -117,7 +117,7 @@ func (d *decision) pruneGates(c Cluster) (gates []string) {
 // occupy a slot forever.
 func (d *decision) pruningInFlight() (n int) {
 	for _, cluster := range d.Record.Run.Pruning {
-		if d.Clusters[cluster].Reach.Up && !d.isPaused(cluster) {
+		if c := d.Clusters[cluster]; (c.Reach.Up || c.asleep()) && !d.isPaused(cluster) {
 			n++
 		}
 	}

@@ -39,7 +39,9 @@ func (d *decision) abandons(cluster string) bool {
 	c := d.Clusters[cluster]
 	return c.Membership == Detached || c.Membership == Detaching && !d.Application.Deleting ||
 		// The cluster's own deletion waits for the inventory, and must not wait forever.
-		c.Reach.Down != "" && (c.Membership == Detaching || c.Membership == Destroying)
+		c.Reach.Down != "" && (c.Membership == Detaching || c.Membership == Destroying) ||
+		// A vCluster is not woken only to be emptied before it is deleted.
+		c.asleep() && c.Membership == Destroying
 }
 
 // removal decides what happens to each of a cluster's dropped objects.

@@ -190,7 +190,7 @@ func (s *stepRestart) observe(cluster string, before StepProgress) clusterFacts 
 	default:
 		observed.Health, observed.Broken = turnUnhealthy, worst >= Broken
 	}
-	return observed
+	return observed.withSleep(c)
 }
 
 // checkedSinceOrder reports whether a cluster's observation is of the new pods, and not of the old ones.

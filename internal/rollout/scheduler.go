@@ -17,6 +17,8 @@ type turnDecision struct {
 	Stopped bool
 	// OutsideWindow has the clusters whose wave has come, and that wait for a deployment window.
 	OutsideWindow map[string]bool
+	// Wake has the sleeping clusters whose turn starts as soon as they are awake.
+	Wake map[string]bool
 	// PassedStages has the stages with checks that have ended in this call.
 	PassedStages []passedStage
 }
@@ -82,9 +84,11 @@ func (s *scheduler) updateTimeout() {
 	}
 }
 
-// clockStopped reports whether the rollout is waiting for a person or a deployment window. It must not time out meanwhile.
+// clockStopped reports whether the rollout is waiting for a person, a deployment window or a cluster that is waking.
+// It must not time out meanwhile.
 func (s *scheduler) clockStopped() bool {
-	return s.controls.Held || len(s.OutsideWindow) > 0 || anyValue(s.clusters, func(c clusterFacts) bool { return c.Paused })
+	return s.controls.Held || len(s.OutsideWindow) > 0 || s.awaitsWaking() ||
+		anyValue(s.clusters, func(c clusterFacts) bool { return c.Paused })
 }
 
 // clustersOutsideWindow returns turnDecision.OutsideWindow.

@@ -7,7 +7,7 @@ type turnHealth int
 
 // A reachable cluster that does not have the content yet is turnUnhealthy.
 const (
-	// turnHealthUnknown is the health of a cluster that has not been probed yet.
+	// turnHealthUnknown is the health of a cluster that has not been probed yet, or sleeps.
 	turnHealthUnknown turnHealth = iota
 	turnUnreachable
 	turnUnhealthy
@@ -39,6 +39,10 @@ type clusterFacts struct {
 	Paused bool
 	// Closed is true if the cluster's deployment windows allow no turn to start.
 	Closed bool
+	// Asleep is true if the cluster's health cannot be known until it has woken. Waking is true if that is under way.
+	Asleep, Waking bool
+	// WokeAt is when the cluster last woke, if it is awake.
+	WokeAt time.Time
 	Stages stageFacts
 }
 

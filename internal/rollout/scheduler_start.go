@@ -66,9 +66,9 @@ func (s *scheduler) occupy(count *inFlightCount, wave int, name string, alreadyI
 	count.waves[wave].add(alreadyInFlight)
 }
 
-// isReachableAgain reports whether a cluster that missed its turn has become reachable.
+// isReachableAgain reports whether a cluster that missed its turn has become reachable, or would be once woken.
 func (s *scheduler) isReachableAgain(name string) bool {
-	return s.Turns[name].Missed && s.clusters[name].Health >= turnUnhealthy
+	return s.Turns[name].Missed && (s.clusters[name].Health >= turnUnhealthy || s.clusters[name].Asleep)
 }
 
 // startTurns gives a turn to every cluster that may have one now.
@@ -94,9 +94,12 @@ func (s *scheduler) startTurns() {
 			if !count.all.fits(alreadyInFlight) || !count.waves[i].fits(alreadyInFlight) {
 				break
 			}
-			// A cluster that has not been probed yet gets no turn, but takes a slot to keep its place in the order.
+			// A cluster that has not been probed yet, or sleeps, gets no turn, but takes a slot to keep its place in the order.
 			if c.Health != turnHealthUnknown {
 				s.Turns[name] = s.newTurn(c)
+			} else if c.Asleep {
+				s.Wake = cloneMap(s.Wake)
+				s.Wake[name] = true
 			}
 			if c.Health == turnHealthUnknown || s.Turns[name].Phase == TurnRunning {
 				s.occupy(count, i, name, alreadyInFlight)

@@ -22,11 +22,16 @@ func (s *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 	case c.Paused:
 		turn.Paused, turn.HealthySince, turn.JobRunningSince = true, time.Time{}, time.Time{}
 		return turn
-	case turn.Phase == "" && c.HasContent && c.Verified && c.Health == turnHealthy:
-		// The revision changes nothing on this cluster, so it passes without taking a slot.
+	case turn.Phase == "" && c.HasContent && c.Verified && (c.Health == turnHealthy || c.Asleep):
+		// The revision changes nothing on this cluster, so it passes without taking a slot, or being woken.
 		return passedTurn(c)
 	case turn.Phase == "" || turn.Phase == TurnPassed:
 		return turn
+	case c.Asleep && c.Health == turnHealthUnknown:
+		return s.updateTurnAsleep(turn, c)
+	}
+	if turn.Phase == TurnRunning && turn.StartedAt.Before(c.WokeAt) {
+		turn.Due = laterOf(turn.Due, c.WokeAt.Add(s.schedule.Deadline))
 	}
 	turn = s.judgeChecks(turn, c.Stages)
 	if turn.Stage.FailedCheck != "" || c.Health == turnHealthUnknown {

@@ -43,6 +43,7 @@ func (r Result) Status(object *v1alpha1.ClusterSetRollout, repairs ...v1alpha1.D
 		History:               d.Record.statusHistory(),
 		Milestones:            d.statusMilestones(),
 		PausedClusters:        d.Record.pausedStatuses(),
+		KeepsAwake:            d.keepsAwake,
 		Steering:              d.steeringStatus(),
 	}
 	var reason, message string
@@ -165,7 +166,9 @@ func summarize(clusters []v1alpha1.ClusterStatus) v1alpha1.RolloutSummary {
 		case c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonPruning:
 			s.Departed++
 		case c.State == v1alpha1.ClusterComplete:
-			s.Complete++
+			if s.Complete++; c.Reason == v1alpha1.ReasonAsleep || c.Reason == v1alpha1.ReasonWaking {
+				s.Asleep++
+			}
 		case c.State == v1alpha1.ClusterFailed:
 			s.Failed++
 		default:

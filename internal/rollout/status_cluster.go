@@ -41,6 +41,8 @@ func (c Cluster) status(name string, existing []v1alpha1.InventoryComponent) v1a
 	switch {
 	case c.Reach.Down != "":
 		status.Reason, status.Message = v1alpha1.ReasonUnreachable, "the cluster is unreachable: "+c.Reach.Down
+	case c.asleep():
+		return c.asleepStatus(status)
 	case worst.State == Refused:
 		status.Reason = v1alpha1.ReasonApplyFailed
 	case worst.State == Broken:
@@ -57,7 +59,9 @@ func (c Cluster) statusOutsideTurn(name string, existing []v1alpha1.InventoryCom
 	switch {
 	case len(existing) == 0:
 		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "no component is deployed to this cluster"
-	case status.State == v1alpha1.ClusterComplete || c.isUnchecked(existing):
+	case c.isStarting(existing):
+		return c.asleepStatus(status)
+	case status.State == v1alpha1.ClusterComplete || c.isUnchecked(existing) || c.asleep():
 	case status.Reason == v1alpha1.ReasonProgressing:
 		status.State, status.Reason = v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy
 	default:
@@ -94,12 +98,12 @@ func (s *stepRollout) clusterStatuses(before map[string]v1alpha1.ClusterStatus) 
 			status = s.notStartedStatus(cluster, idle)
 		}
 		// A cluster that has not been checked since the controller restarted keeps its previous status.
-		if was, has := before[cluster]; has && c.Observation.At.IsZero() && c.isUnchecked(c.Inventory.Components) &&
+		if was, has := before[cluster]; has && c.Observation.At.IsZero() && !c.asleep() && c.isUnchecked(c.Inventory.Components) &&
 			was.Revision == status.Revision && status.Reason == v1alpha1.ReasonProgressing && was.Reason != v1alpha1.ReasonClusterPaused {
 			status = was
 		}
 		status.Checks = s.clusterChecks(cluster, before[cluster].Checks)
-		status = s.withRestart(s.withTraffic(status))
+		status = s.withSleep(s.withRestart(s.withTraffic(status)), before[cluster])
 		if s.isPaused(cluster) {
 			status = s.withPause(status, s.versionsOn(cluster), s.hasFailed(cluster))
 		} else if !strings.Contains(status.Message, c.Blocked) {

@@ -139,7 +139,11 @@ func haltMessage(halt Halt, schedule Schedule, clusters []v1alpha1.ClusterStatus
 }
 
 func completeCount(s v1alpha1.RolloutSummary) string {
-	return fmt.Sprintf("%d of %d clusters complete", s.Complete, s.Total)
+	count := fmt.Sprintf("%d of %d clusters complete", s.Complete, s.Total)
+	if s.Asleep > 0 {
+		count += fmt.Sprintf(" (%d asleep)", s.Asleep)
+	}
+	return count
 }
 
 func failureMessage(clusters []v1alpha1.ClusterStatus) string {

@@ -45,7 +45,7 @@ func (d *decision) departedStatuses(from *Step) []v1alpha1.ClusterStatus {
 			status.Message = "no longer selected; only retained objects are left"
 		default:
 			status.Message = "no longer selected; its workloads stay until you run " + prune
-			if c.Reach.Down != "" || c.worstHealth(dep.components).State >= Progressing {
+			if c.Reach.Down != "" || c.asleep() || c.worstHealth(dep.components).State >= Progressing {
 				status.Message += "; " + present.Message
 			}
 		}
@@ -126,6 +126,9 @@ func (d *decision) removingMessage(cluster string) string {
 	c := d.Clusters[cluster]
 	if c.Reach.Down != "" {
 		return "the cluster is unreachable: " + c.Reach.Down
+	}
+	if c.asleep() && !d.abandons(cluster) {
+		return cmp.Or(c.Blocked, "waking the cluster, to remove its workloads")
 	}
 	if d.awaitsTrafficReturn(cluster) {
 		return cmp.Or(c.Blocked, "ending the traffic steps of the Knative Services that stay")

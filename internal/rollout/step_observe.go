@@ -41,7 +41,7 @@ func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 		Closed:     s.isClosed(cluster),
 		Stages:     stages,
 	}
-	s.changes[cluster], s.observed[cluster] = ch, s.withHealth(facts, c, existing, turn)
+	s.changes[cluster], s.observed[cluster] = ch, s.withHealth(facts.withSleep(c), c, existing, turn)
 }
 
 // isClosed reports whether a cluster's turn must wait for a deployment window. A rollback never does.
@@ -57,6 +57,8 @@ func (s *stepRollout) withHealth(facts clusterFacts, c Cluster, existing []v1alp
 		facts.Health, facts.CheckedAt = turnHealthy, s.Now // There is nothing to check.
 	case c.Reach.Down != "":
 		facts.Health = turnUnreachable
+	case facts.HasContent && (turn.Phase == TurnPassed || turn.Phase == "" && facts.Verified) && c.isStarting(existing):
+		facts.Health, facts.Asleep = turnHealthUnknown, true
 	case !c.Reach.Up, facts.HasContent && worst == Unknown, !facts.HasContent && c.Blocked != "":
 		facts.Health = turnHealthUnknown
 	case facts.HasContent && worst == Healthy && (turn.Phase == TurnPassed || !c.awaitsRestart(existing)):

@@ -26,6 +26,7 @@ var healthIcons = map[view.Health]string{
 	view.HealthExpiring:         "clock",
 	view.HealthExpiresSoon:      "clock",
 	view.HealthDrifted:          "drift",
+	view.HealthAsleep:           "moon",
 	view.HealthWaiting:          "pending",
 }
 

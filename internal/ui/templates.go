@@ -77,6 +77,7 @@ var componentWords = map[v1alpha1.ComponentState]string{
 	v1alpha1.ComponentNotApplied:   "Not applied yet",
 	v1alpha1.ComponentNonCompliant: "Not ready",
 	v1alpha1.ComponentCompliant:    "Ready",
+	v1alpha1.ComponentAsleep:       "Asleep",
 	v1alpha1.ComponentTimeout:      "Not ready in time",
 }
 

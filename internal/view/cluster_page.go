@@ -49,6 +49,8 @@ type sighting struct {
 	checked bool
 	// unreachable is the message of a rollout that cannot reach the cluster.
 	unreachable string
+	// asleep is the message of a rollout that finds the cluster asleep.
+	asleep string
 	// sets are those that an inventory has recorded.
 	sets []string
 }
@@ -73,6 +75,9 @@ func (o *Overview) sightings() map[string]*sighting {
 				// An edit of the Application does not make a cluster reachable, so a stale rollout counts too.
 				s := see(c.Name)
 				s.checked = s.checked || !slices.Contains(hidesReach, c.Reason)
+				if c.Reason == v1alpha1.ReasonAsleep {
+					s.asleep = cmp.Or(c.Message, "the cluster is asleep")
+				}
 				if s.unreachable == "" && c.Reason == v1alpha1.ReasonUnreachable {
 					s.unreachable = cmp.Or(c.Message, "the cluster is unreachable")
 				}
@@ -147,6 +152,10 @@ func clusterRow(c Cluster, seen *sighting, now time.Time) ClusterRow {
 		row.Health, row.Why = HealthDeleting, c.Message
 	case c.Stage == stageNotJoined:
 		row.Health, row.Why = HealthDeparted, c.Message
+	case c.Stage == v1alpha1.StageAsleep, c.Stage == string(v1alpha1.PhaseFallingAsleep):
+		row.Health, row.Why = HealthAsleep, c.Message
+	case (c.Stage == "" || c.Stage == stageJoined) && seen.asleep != "":
+		row.Health, row.Why = HealthAsleep, seen.asleep
 	case !slices.Contains([]string{"", stageJoined, v1alpha1.StageReady}, c.Stage):
 		row.Health, row.Why = HealthProgressing, joined(c.Stage, c.Message)
 	case slices.ContainsFunc(c.AddOns, func(a AddOn) bool { return !a.Serving }):

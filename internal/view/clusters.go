@@ -216,6 +216,9 @@ func (c *Cluster) takeRegistration(r *v1alpha1.ClusterRegistration) {
 	if r.IsVCluster() {
 		c.Origin = FromVCluster
 	}
+	if phase := r.SleepState().Phase; phase.Dormant() {
+		c.Stage = string(phase)
+	}
 	if r.DeletionTimestamp != nil {
 		c.Stage = stageDeleting
 	}

@@ -38,6 +38,8 @@ const (
 	// HealthStale means that no status describes the Application's latest change yet.
 	HealthStale   Health = "stale"
 	HealthHealthy Health = "healthy"
+	// HealthAsleep is for a vCluster that sleeps, or is on its way to or from sleep.
+	HealthAsleep Health = "asleep"
 	// HealthJoined is for a cluster of which no rollout shows whether it is reachable.
 	HealthJoined   Health = "joined"
 	HealthDeparted Health = "departed"
@@ -47,7 +49,7 @@ const (
 var Healths = []Health{
 	HealthFailed, HealthRolledBack, HealthInvalid, HealthUnreachable, HealthExpiresSoon, HealthExpiryBlocked,
 	HealthAwaitingApproval, HealthPaused, HealthDegraded, HealthExpiring,
-	HealthDrifted, HealthRollingBack, HealthDeleting, HealthProgressing, HealthWaiting, HealthStale, HealthHealthy, HealthJoined, HealthDeparted,
+	HealthDrifted, HealthRollingBack, HealthDeleting, HealthProgressing, HealthWaiting, HealthStale, HealthHealthy, HealthAsleep, HealthJoined, HealthDeparted,
 }
 
 // A Tone groups the values of Health that look alike.
@@ -83,6 +85,7 @@ var healthWords = map[Health]struct {
 	HealthWaiting:          {"Waiting", ToneNeutral},
 	HealthStale:            {"Not up to date", ToneNeutral},
 	HealthHealthy:          {"Healthy", ToneGood},
+	HealthAsleep:           {"Asleep", ToneNeutral},
 	HealthJoined:           {"Joined", ToneNeutral},
 	HealthDeparted:         {"Departed", ToneNeutral},
 }
@@ -187,6 +190,8 @@ func (r Rollout) clusterHealth(c *v1alpha1.ClusterStatus) Health {
 		return HealthRolledBack
 	case c.State == v1alpha1.ClusterFailed:
 		return HealthFailed
+	case c.Reason == v1alpha1.ReasonAsleep || c.Reason == v1alpha1.ReasonWaking && c.State == v1alpha1.ClusterComplete:
+		return HealthAsleep
 	case c.State == v1alpha1.ClusterComplete && c.Reason != v1alpha1.ReasonClusterPaused:
 		return HealthHealthy
 	}

@@ -65,7 +65,7 @@ func stageCell(c view.Cluster) (string, Tone) {
 	switch {
 	case c.Failed:
 		return c.Stage + " (failed)", Bad
-	case c.Stage == v1alpha1.StageReady || c.Stage == string(v1alpha1.StageJoined) && c.Message == "":
+	case c.Stage == v1alpha1.StageReady || c.Stage == v1alpha1.StageAsleep || c.Stage == string(v1alpha1.StageJoined) && c.Message == "":
 		return c.Stage, Plain
 	}
 	return c.Stage, Waiting
@@ -74,7 +74,7 @@ func stageCell(c view.Cluster) (string, Tone) {
 func addOnsCell(c view.Cluster) string {
 	var names []string
 	for _, a := range c.AddOns {
-		if !a.Serving {
+		if !a.Serving && c.Stage != v1alpha1.StageAsleep {
 			a.Name += " (waiting)"
 		}
 		names = append(names, a.Name)

@@ -165,7 +165,7 @@ func (r *Reconciler) clusters(state *appState, latest *rollout.Revision, leaving
 		if membership, is := leaving[name]; is {
 			c.Membership = membership
 		}
-		c.Inventory, c.Observation = t.snapshot(c.Reach.Down != "")
+		c.Inventory, c.Observation = t.snapshot(c.Reach.Down != "" || c.Sleep.Phase.Dormant())
 		clusters[name] = c
 	}
 	r.addSelected(clusters, state, latest)
@@ -192,7 +192,9 @@ func (r *Reconciler) cluster(state *appState, name string) rollout.Cluster {
 		Membership: rollout.Detached,
 		UID:        reach.UID,
 		Reach:      rollout.Reachability{Up: reach.Up, Down: reach.Down, Suspect: reach.Suspect()},
+		Sleep:      rollout.Sleep{Possible: reach.VCluster, SleepState: reach.Sleep},
 	}
+	c.Sleep.AwaitedByPlan = reach.Sleep.Phase.Dormant() && state.plans.newest.awaitsRead(name)
 	if registered, is := state.plans.fleet.Get(name); is {
 		c.Membership, c.Sets = rollout.Registered, registered.Sets
 	}

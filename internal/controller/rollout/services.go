@@ -62,6 +62,9 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 	var services []service
 	for _, c := range components {
 		s, deployed := serviceOf(c.Spec.Name, in.Latest, rollouts, locate)
+		if in.Clusters[s.Cluster].Sleep.Phase.Dormant() {
+			s.Cluster = "" // As for an unreachable cluster, KubeVela must send it no request.
+		}
 		if rollback := result.Record.Run.Rollback; rollback != nil && in.LastGood != nil && deployed {
 			s.Details[detailFailure] = v1alpha1.ReasonRolledBack
 			// The clusters may be healthy, but they do not run what the Application specifies.
@@ -104,7 +107,7 @@ func seemsHealthy(services []service) bool {
 // serviceOf returns a component's entry, and false if no cluster gets the component.
 func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.ClusterSetRollout, locate urlDescriber) (service, bool) {
 	s := service{Name: component}
-	worst, healthy := -1, map[string]bool{}
+	worst, healthy, asleep := -1, map[string]bool{}, map[string]bool{}
 	var urls []string
 	var worstCluster v1alpha1.ClusterStatus
 	var failed bool
@@ -114,6 +117,9 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 			state, gets := c.Components[component]
 			if !gets || step == nil || c.Reason == v1alpha1.ReasonDeparted || c.Reason == v1alpha1.ReasonPruning {
 				continue
+			}
+			if state == v1alpha1.ComponentAsleep {
+				state, asleep[c.Name] = v1alpha1.ComponentCompliant, true
 			}
 			// A failed cluster must not appear healthy, even if no current component caused the failure.
 			if c.State == v1alpha1.ClusterFailed && !slices.ContainsFunc(severity[1:], func(bad v1alpha1.ComponentState) bool { return hasState(c, bad) }) {
@@ -137,8 +143,8 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 		s.Details[detailFailure] = v1alpha1.ReasonClustersFailed
 	}
 	count := 0
-	for _, is := range healthy {
-		if is {
+	for cluster, is := range healthy {
+		if is && !asleep[cluster] {
 			count++
 		}
 	}
@@ -147,6 +153,9 @@ func serviceOf(component string, latest *rollout.Revision, rollouts []*v1alpha1.
 		s.Cluster = worstCluster.Name
 	}
 	s.Healthy, s.Message = worst == 0, fmt.Sprintf("healthy on %d of %d clusters", count, len(healthy))
+	if len(asleep) > 0 {
+		s.Message += fmt.Sprintf(", and asleep on %d", len(asleep))
+	}
 	if !s.Healthy {
 		s.Message += fmt.Sprintf("; %s: %s", worstCluster.Name, worstCluster.Message)
 	} else if len(urls) > 0 {

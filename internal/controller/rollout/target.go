@@ -73,7 +73,7 @@ func (t *target) current() v1alpha1.ClusterInventorySpec {
 	return t.inventory.Spec
 }
 
-// snapshot returns the inventory and the observation for the next decision. If the cluster is down, it
+// snapshot returns the inventory and the observation for the next decision. If the cluster is down or asleep, it
 // discards the observed health, which may no longer be true.
 func (t *target) snapshot(down bool) (v1alpha1.ClusterInventorySpec, rollout.Observation) {
 	t.mu.Lock()

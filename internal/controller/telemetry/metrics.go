@@ -104,13 +104,15 @@ func (g gauges) setTime(d *prometheus.Desc, t *metav1.Time, labels ...string) {
 }
 
 func (g gauges) fleet(secrets []metav1.PartialObjectMetadata, reach func(string) gateway.Reachability) {
-	counts := map[string]float64{"up": 0, "down": 0, "unknown": 0}
+	counts := map[string]float64{"up": 0, "down": 0, "asleep": 0, "unknown": 0}
 	for _, secret := range secrets {
 		switch r := reach(secret.Name); {
 		case r.Up:
 			counts["up"]++
 		case r.Down != "":
 			counts["down"]++
+		case r.Sleep.Phase.Dormant():
+			counts["asleep"]++
 		default:
 			counts["unknown"]++
 		}

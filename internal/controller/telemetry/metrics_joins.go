@@ -14,7 +14,7 @@ import (
 
 var (
 	joinCount   = prometheus.NewDesc("flotilla_joins", "ClusterRegistrations, by state.", []string{"state"}, nil)
-	joinUnready = prometheus.NewDesc("flotilla_join_unready", "1 for each ClusterRegistration that is not ready.", []string{"registration", "state", "stage"}, nil)
+	joinUnready = prometheus.NewDesc("flotilla_join_unready", "1 for each ClusterRegistration that is neither ready nor asleep.", []string{"registration", "state", "stage"}, nil)
 
 	credentialsExpiry = prometheus.NewDesc("flotilla_credentials_expiry_time_seconds", "When the first credentials of any ClusterRegistration expire.", nil, nil)
 )
@@ -26,6 +26,7 @@ const (
 	// unready is the state of a cluster that has joined, but fails a check or is unreachable.
 	unready = "unready"
 	failed  = "failed"
+	asleep  = "asleep"
 )
 
 func stateOf(r *v1alpha1.ClusterRegistration) string {
@@ -34,6 +35,8 @@ func stateOf(r *v1alpha1.ClusterRegistration) string {
 		return failed
 	case r.GetCondition(xpv1.TypeReady).Status == corev1.ConditionTrue:
 		return ready
+	case r.SleepState().Phase.Dormant():
+		return asleep
 	case r.Status.AtProvider.Stage == v1alpha1.StageJoined:
 		return unready
 	}
@@ -41,12 +44,12 @@ func stateOf(r *v1alpha1.ClusterRegistration) string {
 }
 
 func (g gauges) joins(registrations []v1alpha1.ClusterRegistration) {
-	counts := map[string]float64{joining: 0, ready: 0, unready: 0, failed: 0}
+	counts := map[string]float64{joining: 0, ready: 0, unready: 0, failed: 0, asleep: 0}
 	var first *metav1.Time
 	for i := range registrations {
 		r := &registrations[i]
 		state, at := stateOf(r), r.Status.AtProvider
-		if counts[state]++; state != ready {
+		if counts[state]++; state != ready && state != asleep {
 			g.set(joinUnready, 1, r.Name, state, string(cmp.Or(at.Stage, v1alpha1.StageCredentials)))
 		}
 		if first == nil || at.CredentialsExpireAt.Before(first) {

@@ -10,12 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 )
 
@@ -42,6 +45,9 @@ type Reachability struct {
 	UID string
 	// IdentifiedAt is the resourceVersion that the cluster's Secret had when the UID was read.
 	IdentifiedAt string
+	// VCluster is true for a cluster that can sleep. While its Sleep is dormant, it is not probed, and is neither up nor down.
+	VCluster bool
+	Sleep    v1alpha1.SleepState
 }
 
 // Suspect reports whether the last request to the cluster failed. It may still be Up.
@@ -66,7 +72,8 @@ func (r Reachability) after(err error) Reachability {
 // A Prober probes every registered cluster through the gateway. KubeVela does not track this: an
 // Application stays healthy when its cluster goes down.
 type Prober struct {
-	// Changes receives a cluster's Secret whenever the cluster goes up or down, becomes suspect, or changes its UID.
+	// Changes receives a cluster's Secret whenever the cluster goes up or down, becomes suspect, sleeps, wakes
+	// or changes its UID.
 	Changes chan event.GenericEvent
 
 	hub     client.Reader
@@ -84,9 +91,14 @@ func SetupProber(mgr ctrl.Manager) (*Prober, error) {
 	return p, ctrl.NewControllerManagedBy(mgr).
 		Named("reachability").
 		For(fleet.SecretMetadata()).
+		Watches(&v1alpha1.ClusterRegistration{}, handler.EnqueueRequestsFromMapFunc(itsSecret), builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
 		WatchesRawSource(source.Channel(p.probeNow, &handler.EnqueueRequestForObject{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		Complete(p)
+}
+
+func itsSecret(_ context.Context, registration client.Object) []ctrl.Request {
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: fleet.SecretNamespace, Name: registration.GetName()}}}
 }
 
 // Result returns the latest result for a cluster.
@@ -125,8 +137,17 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	}
 
 	before := p.Result(req.Name)
-	now := before.after(Ping(ctx, p.config, req.Name))
-	if !now.Suspect() && now.IdentifiedAt != secret.ResourceVersion {
+	var registration v1alpha1.ClusterRegistration
+	if err := p.hub.Get(ctx, client.ObjectKey{Name: req.Name}, &registration); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	var now Reachability
+	sleep := registration.SleepState()
+	if !sleep.Phase.Dormant() {
+		now = before.after(Ping(ctx, p.config, req.Name))
+	}
+	now.VCluster, now.Sleep = registration.IsVCluster(), sleep
+	if now.Up && !now.Suspect() && now.IdentifiedAt != secret.ResourceVersion {
 		var err error
 		// Forbidden is not retried, because credentials that are limited to some namespaces will fail again.
 		if now.UID, err = clusterUID(ctx, p.config, req.Name); err == nil || errors.IsForbidden(err) {
@@ -136,7 +157,8 @@ func (p *Prober) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	if _, had := p.results.Swap(req.Name, now); !had {
 		p.clusterCount.Add(1)
 	}
-	if now.Up != before.Up || now.Down != before.Down || now.Suspect() != before.Suspect() || now.UID != before.UID {
+	if now.Up != before.Up || now.Down != before.Down || now.Suspect() != before.Suspect() || now.UID != before.UID ||
+		now.Sleep != before.Sleep {
 		select {
 		case p.Changes <- event.GenericEvent{Object: secret}:
 		case <-ctx.Done():

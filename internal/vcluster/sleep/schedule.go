@@ -38,6 +38,14 @@ func Parse(spec *v1alpha1.SleepSchedule, path *field.Path) (*Schedule, field.Err
 	return &Schedule{wallclock.Alarm{Schedule: sleep, Zone: zone}, wallclock.Alarm{Schedule: wake, Zone: zone}}, nil
 }
 
+// Ends returns the next time at which the schedule ends a sleep, or else a time awake.
+func (s *Schedule) Ends(asleep bool, now time.Time) time.Time {
+	if asleep {
+		return s.wake.Next(now)
+	}
+	return s.sleep.Next(now)
+}
+
 // A Wish is what a vCluster's schedule and latest request ask for at one moment.
 type Wish struct {
 	Asleep bool

@@ -20,6 +20,7 @@ const (
 
 // reachabilityFindings are complete except for the names of the clusters.
 var reachabilityFindings = map[reachability]Finding{
+	asleep:              {State: OK, Message: "asleep, and so not checked"},
 	notProbed:           {State: Unchecked, Message: "not checked before the timeout", Fix: "raise --timeout"},
 	gatewayDown:         {State: Unchecked, Message: "not checked, because KubeVela's cluster gateway is down", Fix: "fix the gateway first"},
 	notAllowed:          {State: Unchecked, Message: "you may not get clustergateways/proxy", Fix: fixRights},

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
@@ -26,6 +27,7 @@ const (
 	gatewayDown
 	notAllowed
 	reachable
+	asleep
 	credentialsRejected
 	noResponse
 	connectionRefused
@@ -49,11 +51,18 @@ type fleetFacts struct {
 }
 
 func (h hub) readFleet(ctx context.Context, hasGateway bool) fleetFacts {
-	f := h.listClusters(ctx)
+	f, dormant := h.listClusters(ctx), map[string]bool{}
+	for _, r := range list[v1alpha1.ClusterRegistration](ctx, h, registrationsRef, "").value { // checkJoins reports the error.
+		dormant[r.Name] = r.SleepState().Phase.Dormant()
+	}
 	var probes errgroup.Group
 	probes.SetLimit(maxConcurrentProbes)
 	for i := range f.clusters {
 		c := &f.clusters[i]
+		if dormant[c.name] {
+			c.reachability = asleep
+			continue
+		}
 		if !hasGateway {
 			c.reachability = gatewayDown
 			continue
