@@ -28,7 +28,7 @@ func Run(ctx context.Context, u *user.User, out io.Writer) error {
 	}
 	missed := []error{checkLatencies(out, "Joining", joins...)}
 	_, _ = fmt.Fprintf(out, "The slowest join took 1/%.0f of a fixed sleep of %.0fs.\n", shellJobSleep.Seconds()/joins[0].worst().Seconds(), shellJobSleep.Seconds())
-	missed = append(missed, compareWithHelm(ctx, u, out))
+	missed = append(missed, compareWithHelm(ctx, u, out), Sleep(ctx, u, out))
 	empty, err := writesPerMinute(ctx, u, fleet.Hub)
 	if err != nil {
 		return err

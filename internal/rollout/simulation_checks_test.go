@@ -72,6 +72,9 @@ func (s *simulation) step() error {
 			}
 		}
 	}
+	if s.sleep != nil {
+		return s.sleep.advance(in, result)
+	}
 	return nil
 }
 
@@ -215,7 +218,8 @@ func (s *simulation) checkCluster(in Input, step *Step, c v1alpha1.ClusterStatus
 			if s.clusters[c.Name].objects[o.ObjectReference].digest != o.Digest {
 				return fmt.Errorf("%s is not as that revision has it", o.ObjectReference)
 			}
-			if c.State == v1alpha1.ClusterComplete && (!s.ready(c.Name, o) || s.tick < s.clusters[c.Name].downUntil) {
+			asleep := c.Components[component.Name] == v1alpha1.ComponentAsleep
+			if c.State == v1alpha1.ClusterComplete && !asleep && (!s.ready(c.Name, o) || s.tick < s.clusters[c.Name].downUntil) {
 				return fmt.Errorf("%s is not ready", o.ObjectReference)
 			}
 		}

@@ -85,6 +85,8 @@ type simulation struct {
 	seen map[string]int
 	// stages is nil if the Application has no checks, traffic steps or deployment windows.
 	stages *stageModel
+	// sleep is nil if no cluster can sleep.
+	sleep *sleepModel
 	// patience is how many ticks runUntil waits.
 	patience int
 }
@@ -273,6 +275,9 @@ func (s *simulation) randomEvent() {
 	if s.sendRandomRequest(); s.oneIn(100) {
 		s.recreate(s.pick(s.fleet()))
 	}
+	if s.sleep != nil {
+		s.sleep.randomEvent()
+	}
 }
 
 // crash restarts the controller, which loses everything that is not stored.
@@ -304,6 +309,9 @@ func (s *simulation) input() Input {
 	}
 	if s.stages != nil {
 		s.stages.addTo(in)
+	}
+	if s.sleep != nil {
+		s.sleep.addTo(in)
 	}
 	if s.app.Deleting {
 		return in
@@ -358,6 +366,9 @@ func (s *simulation) deliver(name string, order Order) (written, deleted []v1alp
 		return nil, nil
 	}
 	seen := Observation{At: s.now(), Components: map[string]ComponentHealth{}, Preflights: map[string]string{}, PausedAt: order.PausedAt, Restart: order.Restart}
+	if s.sleep != nil { // Dry runs then end at different times.
+		maps.Copy(seen.Preflights, c.observation.Preflights)
+	}
 	for _, preflight := range order.Preflights {
 		seen.Preflights[preflight.ID] = ""
 	}

@@ -100,6 +100,9 @@ func waveTone(w v1alpha1.WaveStatus) Tone {
 
 func waveProgress(w v1alpha1.WaveStatus) string {
 	text := fmt.Sprintf("%d/%d complete", w.Summary.Complete, w.Summary.Total)
+	if w.Summary.Asleep > 0 {
+		text += fmt.Sprintf(" (%d asleep)", w.Summary.Asleep)
+	}
 	if w.Summary.Failed > 0 {
 		text += fmt.Sprintf(", %d failed", w.Summary.Failed)
 	}
