@@ -178,7 +178,9 @@ func (s *stepRollout) turnStatus(cluster string) v1alpha1.ClusterStatus {
 		})
 	default:
 		status = c.status(cluster, existing)
-		if status.State == v1alpha1.ClusterComplete {
+		if c.asleep() {
+			status.State = v1alpha1.ClusterInProgress
+		} else if status.State == v1alpha1.ClusterComplete {
 			status.State, status.Reason = v1alpha1.ClusterInProgress, v1alpha1.ReasonProgressing
 			status.Message = "waiting for the next health check"
 		}
