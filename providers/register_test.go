@@ -64,6 +64,11 @@ func TestJoinVerdict(t *testing.T) {
 		clusters objects
 		want     Verdict
 	}{
+		"Asleep": {
+			reason:   "A step need not wake a vCluster that has its spec.",
+			clusters: objects{vcluster("a", v1alpha1.VClusterEnvironmentStatus{Stage: v1alpha1.StageAsleep})},
+			want:     Verdict{Done: true, Message: "a: Asleep"},
+		},
 		"Refused": {
 			reason:   "A problem in the spec fails the step at once.",
 			clusters: objects{refused("a")},

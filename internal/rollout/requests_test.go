@@ -86,7 +86,7 @@ func (s *simulation) checkPausedStatus(in Input, step *Step, c v1alpha1.ClusterS
 	}
 	for _, existing := range s.clusters[c.Name].inventory.Components {
 		for _, o := range existing.Objects {
-			if c.Components[existing.Name] != "" && s.clusters[c.Name].objects[o.ObjectReference].byHand {
+			if state := c.Components[existing.Name]; state != "" && state != v1alpha1.ComponentAsleep && s.clusters[c.Name].objects[o.ObjectReference].byHand {
 				return fmt.Errorf("%s was changed by hand", o.ObjectReference)
 			}
 		}

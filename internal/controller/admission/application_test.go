@@ -26,6 +26,7 @@ func TestCheck(t *testing.T) {
 		"BadStrategy":      {"policies: [where", "rolloutStrategy: {maxConcurrency: 0}\n          policies: [where", "maxConcurrency"},
 		"NoVCluster":       {"[shop-staging, shop-prod]", "[shop-staging, storefront]", `no component "storefront" of type vcluster`},
 		"BadDuration":      {"components: [shop-staging,", "timeout: 15\n          components: [shop-staging,", "spec.workflow.steps[0].properties.timeout"},
+		"BadSleep":         {"{clusterSet: prod,", `{sleep: {schedule: "0 25 * * *", wake: "0 7 * * *"}, clusterSet: prod,`, `sleep.schedule "0 25 * * *": end of range`},
 		"BothWaysToJoin":   {"components: [shop-staging,", "kubeconfigSecretRef: {name: x}\n          components: [shop-staging,", "set either components"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,9 +20,9 @@ import (
 // CheckSleep returns what is wrong with the sleep schedule in the properties of a vcluster component. It may be nil.
 func CheckSleep(schedule *v1alpha1.SleepSchedule, properties *field.Path) input.Problems {
 	var problems input.Problems
-	_, errs := sleep.Parse(schedule, properties.Child("sleep"))
+	_, errs := sleep.Parse(schedule, field.NewPath("sleep"))
 	for _, err := range errs {
-		problems = append(problems, input.Problem{Path: err.Field, Message: err.ErrorBody()})
+		problems = append(problems, input.ProblemAt(properties.Child(err.Field), "%s %q: %s", err.Field, err.BadValue, err.Detail))
 	}
 	return problems
 }

@@ -62,6 +62,20 @@ func TestTheFirstExpiryIsReported(t *testing.T) {
 	}
 }
 
+// FlotillaJoinNotReady fires for every series of flotilla_join_unready.
+func TestASleepingVClusterIsNotUnready(t *testing.T) {
+	for phase, want := range map[v1alpha1.SleepPhase]int{v1alpha1.PhaseAsleep: 0, v1alpha1.PhaseWaking: 0, v1alpha1.PhaseAwake: 1} {
+		r := &v1alpha1.ClusterRegistration{ObjectMeta: metav1.ObjectMeta{
+			Name: "dev", OwnerReferences: []metav1.OwnerReference{{Kind: v1alpha1.KindVClusterEnvironment, Controller: new(true)}},
+		}}
+		r.SetSleepState(v1alpha1.SleepState{Phase: phase})
+		values, err := scrape(fake.NewClientBuilder().WithObjects(r))
+		if got := len(values["flotilla_join_unready"]); err != nil || got != want {
+			t.Errorf("%s: want %d series, got %d and error %v", phase, want, got, err)
+		}
+	}
+}
+
 func TestATargetsBacklogIsReported(t *testing.T) {
 	target := &v1alpha1.NotificationTarget{ObjectMeta: metav1.ObjectMeta{Name: "chat"}, Status: v1alpha1.NotificationTargetStatus{Pending: 7}}
 	values, err := scrape(fake.NewClientBuilder().WithObjects(target))

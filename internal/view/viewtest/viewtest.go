@@ -87,6 +87,8 @@ func Cluster(name, wave, reason, message string) v1alpha1.ClusterStatus {
 	switch reason {
 	case v1alpha1.ReasonHealthy, v1alpha1.ReasonDeparted:
 		c.State, web = v1alpha1.ClusterComplete, v1alpha1.ComponentCompliant
+	case v1alpha1.ReasonAsleep:
+		c.State, web = v1alpha1.ClusterComplete, v1alpha1.ComponentAsleep
 	case v1alpha1.ReasonDeadlineExceeded, v1alpha1.ReasonUnreachable:
 		c.State, web = v1alpha1.ClusterFailed, v1alpha1.ComponentTimeout
 	case v1alpha1.ReasonCheckFailed:

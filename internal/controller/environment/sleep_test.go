@@ -1,0 +1,164 @@
+package environment
+
+import (
+	"testing"
+	"time"
+
+	xpv1 "github.com/crossplane/crossplane-runtime/apis/common/v1"
+	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
+	"github.com/oam-dev/kubevela/pkg/oam"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/flotilla-oam/flotilla/api/scheme"
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+)
+
+// A bedroom is a hub with the ready vCluster dev of the Application team/shop, which has been asked to sleep.
+type bedroom struct {
+	*testing.T
+	hub          client.Client
+	sleeper      *sleeper
+	now          time.Time
+	env          *v1alpha1.VClusterEnvironment
+	registration *v1alpha1.ClusterRegistration
+	release      *unstructured.Unstructured
+}
+
+func hubPod(name string, labels map[string]string) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "vcluster-dev", Name: name, Labels: labels}}
+}
+
+func newBedroom(t *testing.T) *bedroom {
+	b := &bedroom{T: t, now: time.Date(2030, time.January, 7, 20, 0, 0, 0, time.UTC), release: &unstructured.Unstructured{}}
+	b.env = &v1alpha1.VClusterEnvironment{ObjectMeta: metav1.ObjectMeta{
+		Name: "dev", UID: "dev", Finalizers: []string{finalizerName}, Labels: map[string]string{oam.LabelAppNamespace: "team", oam.LabelAppName: "shop"},
+	}}
+	b.env.Status.Stage, b.env.Status.Version = v1alpha1.StageReady, "0.36.1"
+	b.env.Spec.Crossplane.ResourceRefs = []corev1.ObjectReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindClusterRegistration, Name: "dev"}}
+	b.env.SetSleepRequest(v1alpha1.SleepRequest{Asleep: true, Time: metav1.NewTime(b.now)})
+	owner := []metav1.OwnerReference{*metav1.NewControllerRef(b.env, v1alpha1.GroupVersion.WithKind(v1alpha1.KindVClusterEnvironment))}
+	b.registration = &v1alpha1.ClusterRegistration{ObjectMeta: metav1.ObjectMeta{
+		Name: "dev", OwnerReferences: owner, Annotations: map[string]string{annotationResourceName: "registration"},
+	}}
+	b.release.SetGroupVersionKind(releaseKind)
+	b.release.SetName("vcluster.dev")
+	b.release.SetOwnerReferences(owner)
+	b.release.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": "Ready", "status": "True"}}}
+	b.hub = fake.NewClientBuilder().WithScheme(scheme.New()).WithIndex(&v1alpha1.ClusterSetRollout{}, indexKeepsAwake, keepsAwake).WithObjects(
+		b.env, b.registration, b.release, hubPod("dev-0", map[string]string{labelRelease: "dev"}),
+		hubPod("web", map[string]string{v1alpha1.LabelSyncedBy: "dev"}), hubPod("debug", nil),
+	).Build()
+	b.restart()
+	return b
+}
+
+func (b *bedroom) restart() {
+	b.sleeper = &sleeper{hub: b.hub, live: b.hub, now: func() time.Time { return b.now }, idleSince: map[string]time.Time{}}
+}
+
+func (b *bedroom) must(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// expect reconciles until nothing more can change, and checks the phase, whether Helm is told to stop the
+// control plane, and the number of pods.
+func (b *bedroom) expect(phase v1alpha1.SleepPhase, stop bool, pods int) {
+	b.Helper()
+	for range 4 {
+		_, err := b.sleeper.Reconcile(b.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Name: "dev"}})
+		b.must(err)
+	}
+	var list corev1.PodList
+	b.must(b.hub.List(b.Context(), &list))
+	for _, object := range []client.Object{b.env, b.registration, b.release} {
+		b.must(b.hub.Get(b.Context(), client.ObjectKeyFromObject(object), object))
+	}
+	_, stopping, _ := unstructured.NestedSlice(b.release.Object, "spec", "forProvider", "set")
+	if got := b.registration.SleepState().Phase; got != phase || stopping != stop || len(list.Items) != pods {
+		b.Fatalf("got phase %q, stop=%t and %d pods; want %q, %t and %d", got, stopping, len(list.Items), phase, stop, pods)
+	}
+}
+
+func (b *bedroom) fallAsleep() {
+	b.Helper()
+	b.expect(v1alpha1.PhaseFallingAsleep, true, 3) // The control plane would create its pods again.
+	b.must(b.hub.Delete(b.Context(), hubPod("dev-0", nil)))
+	b.expect(v1alpha1.PhaseAsleep, true, 1) // A pod that it did not sync is someone else's.
+}
+
+func (b *bedroom) need(application string) *v1alpha1.ClusterSetRollout {
+	rollout := &v1alpha1.ClusterSetRollout{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: application}}
+	rollout.Spec.Application, rollout.Status.KeepsAwake = application, []string{"dev"}
+	b.must(b.hub.Create(b.Context(), rollout))
+	return rollout
+}
+
+func (b *bedroom) serve() {
+	b.registration.SetConditions(xpv1.Condition{Type: xpv1.TypeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(b.now)})
+	b.must(b.hub.Update(b.Context(), b.registration))
+}
+
+func TestARolloutKeepsAVClusterAwakeAcrossARestart(t *testing.T) {
+	b := newBedroom(t)
+	b.fallAsleep()
+	b.restart()
+	b.expect(v1alpha1.PhaseAsleep, true, 1)
+
+	rollout := b.need("other")
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+	b.serve()
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+	b.restart()
+	b.now = b.now.Add(time.Hour)
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+
+	b.must(b.hub.Delete(b.Context(), rollout))
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+	b.now = b.now.Add(time.Minute)
+	b.expect(v1alpha1.PhaseAsleep, true, 1)
+}
+
+func TestItsOwnApplicationWakesItOnlyIfItOutlivesTheDeletion(t *testing.T) {
+	b := newBedroom(t)
+	b.fallAsleep()
+	app := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "shop", Finalizers: []string{oam.FinalizerResourceTracker, v1alpha1.FinalizerWorkloads}}}
+	b.must(b.hub.Create(b.Context(), app))
+	b.must(b.hub.Delete(b.Context(), app))
+	b.need("shop")
+	b.expect(v1alpha1.PhaseAsleep, true, 1)
+
+	b.must(b.hub.Get(b.Context(), client.ObjectKeyFromObject(app), app))
+	app.Finalizers = app.Finalizers[1:]
+	b.must(b.hub.Update(b.Context(), app))
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+}
+
+func TestAnOrphanedVClusterIsLeftRunning(t *testing.T) {
+	b := newBedroom(t)
+	b.fallAsleep()
+	b.env.Spec.DeletionPolicy = "Orphan"
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.must(b.hub.Delete(b.Context(), b.env))
+	tearDown := func() (registered bool) {
+		_, err := (&teardown{b.hub}).Reconcile(b.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Name: "dev"}})
+		b.must(err)
+		return b.hub.Get(b.Context(), client.ObjectKey{Name: "dev"}, &v1alpha1.ClusterRegistration{}) == nil
+	}
+	if !tearDown() {
+		t.Fatal("it was detached while asleep")
+	}
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+	b.serve()
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+	if tearDown() {
+		t.Error("it is awake, but was not detached")
+	}
+}
