@@ -110,6 +110,19 @@ func TestCallersSeeNoUpgrade(t *testing.T) {
 		f.Running(shop)
 		f.Do("kubectl", "get", "networkpolicy", "flotilla-isolation", "--namespace=vcluster-"+shop)
 	})
+
+	t.Run("the vCluster sleeps and wakes, on its old CompositionRevision", func(t *testing.T) {
+		f := suite.New(t, demo.Limit)
+		f.Do("flotilla", "cluster", "sleep", shop)
+		if left := f.Do("kubectl", "get", "pods", "--namespace=vcluster-"+shop, "--output=name"); left != "" {
+			t.Errorf("it is asleep, but has these pods:\n%s", left)
+		}
+		f.ClusterStatus(rollout, shop, v1alpha1.ClusterComplete, v1alpha1.ReasonAsleep)
+		f.Running(shop)
+		f.Do("flotilla", "cluster", "wake", shop)
+		f.ClusterStatus(rollout, shop, v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy)
+		awaitOnePod(f, shop, "new")
+	})
 }
 
 func expectHalfway(f suite.Test) {
