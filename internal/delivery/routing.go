@@ -105,7 +105,8 @@ func (p *syncPass) leaderOf(o *object, pin traffic.Pin, changing bool) *componen
 		return c
 	}
 	i := slices.IndexFunc(p.components, func(c *component) bool { return c.ID() == pin.Component })
-	if i < 0 || o.component.hasTurn {
+	// A rollback gives every component a turn at once, including the one whose setting had failed.
+	if i < 0 || o.component.hasTurn && (!p.order.RollingBack || !p.pins(p.components[i])) {
 		return o.component
 	}
 	return p.components[i]

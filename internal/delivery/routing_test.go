@@ -312,6 +312,50 @@ func TestRouteReturnsTheTrafficAndLeavesTheRollbackToSync(t *testing.T) {
 	})
 }
 
+func TestARollbackThatPinsGivesTheRestoredRevisionNoRequests(t *testing.T) {
+	for name, c := range map[string]struct {
+		before  rollout.Order
+		serving string
+	}{
+		"InMidStep":       {stepAt(50), "one hello"},
+		"AfterPassing":    {noTurn("app", rollout.TrafficOrder{Percent: 100}), "one hello"},
+		"AfterCompleting": {noTurn("app", rollout.TrafficOrder{Release: true}), "three hey"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			s.install()
+			s.release("v2", "two", "hi")
+			s.settle(stepAt(0))
+			s.release("v3", "three", "hey")
+			s.settle(stepAt(50))
+			s.settle(c.before)
+
+			s.release("v2", "two", "hi")
+			withheld := stepAt(0)
+			withheld.RollingBack = true
+			s.wantHealthy(s.settle(withheld)["app"], rollout.ObservedTraffic{Split: true})
+			s.wantServing("web", "100% "+c.serving)
+			s.want("the restored revision has served", false, slices.Contains(s.served, "two hi"))
+		})
+	}
+}
+
+func TestAServiceFollowsTheSettingsWhoseTrafficARollbackWithholds(t *testing.T) {
+	s := newShop(t)
+	s.put("settings", "v1", texts("hello"), login("password-hello"))
+	s.put("app", "v1", webService("web", "one"))
+	s.settle(rollout.Order{Apply: []string{"shop/settings", "shop/app"}})
+	for _, greeting := range []string{"hi", "hey"} {
+		s.put("settings", greeting, texts(greeting), login("password-"+greeting))
+		s.settle(turn("settings", rollout.TrafficOrder{Pin: true}))
+	}
+	s.put("settings", "hi", texts("hi"), login("password-hi"))
+	order := rollBack("app")
+	order.Apply, order.Traffic["shop/settings"] = append(order.Apply, "shop/settings"), rollout.TrafficOrder{Pin: true}
+	s.settle(order)
+	s.want("served", []string{"one hello"}, s.served)
+}
+
 func rolledBackShop(t *testing.T) *shop {
 	s := newShop(t)
 	s.install()

@@ -177,6 +177,7 @@ func (d *decision) completeIfDue() {
 	if n := len(record.Kept); record.Run.Completed && n > 0 && record.Kept[n-1].ID == d.Latest.ID {
 		kept := &record.Kept[n-1]
 		kept.Steps, kept.Sets = slices.Sorted(maps.Keys(record.Run.Steps)), record.Run.Sets
+		kept.Failed = d.failedTrafficSteps(kept.Failed)
 	}
 }
 

@@ -153,6 +153,8 @@ func (d *decision) rollbackNotes() []string {
 			left = append(left, fmt.Sprintf("%s (%s)", cluster, Truncate(problems.Error(), maxClusterMessage)))
 		} else if components := d.notRestored(cluster); len(components) > 0 {
 			left = append(left, fmt.Sprintf("%s (%s)", cluster, d.notRestoredMessage(components)))
+		} else if d.isWithheld(cluster) {
+			left = append(left, fmt.Sprintf("%s (%s)", cluster, d.withheldMessage()))
 		}
 	}
 	if len(left) > 0 {

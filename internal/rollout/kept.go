@@ -23,6 +23,8 @@ type KeptRevision struct {
 	Abandoned bool `json:"givenUp,omitempty"`
 	// Restored is true if a user has rolled back to this revision.
 	Restored bool `json:"restored,omitempty"`
+	// Failed has, by cluster, the names of the components whose turn with traffic steps failed. See withheld.go.
+	Failed map[string][]string `json:"failed,omitempty"`
 	// Copy is empty unless the revision could no longer be planned when the next revision began.
 	Copy ClusterCopy `json:"copy,omitzero"`
 }

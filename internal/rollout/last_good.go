@@ -52,9 +52,11 @@ func (s *stepRollout) awaitsRelease(cluster string) bool {
 // that revision.
 func (d *decision) lastGoodStep() *Step {
 	joined := &Step{Placements: map[string]Placement{}, Schedule: strictestSchedule(d.LastGood.Steps)}
+	failed := d.failedAtLastGood()
 	for cluster := range d.Clusters {
 		if d.LastGood.selects(cluster) && d.getsLastGood(cluster) {
 			p := d.LastGood.placement(cluster)
+			p.withheld = failed[cluster]
 			existing := d.lastGoodComponents(cluster, p)
 			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.hasEarlierPlan(cluster, p) {
 				p.Content = turn.Content // With other content, the cluster would get another turn.

@@ -31,7 +31,7 @@ func (c Cluster) trackedComponents() []v1alpha1.InventoryComponent {
 func (d *decision) trafficOrder(cluster string, c v1alpha1.InventoryComponent) TrafficOrder {
 	for _, s := range slices.Backward(d.allRollouts()) {
 		if s.Admits(cluster) && s.hasRecorded(cluster, c) {
-			return s.turnTraffic(cluster)
+			return s.turnTraffic(cluster, c)
 		}
 	}
 	_, touched := d.Record.Touched[cluster]
@@ -54,11 +54,13 @@ func (s *stepRollout) hasRecorded(cluster string, c v1alpha1.InventoryComponent)
 	return ch.recorded && hasID(ch.put, c.ID())
 }
 
-// turnTraffic returns the order for the components of a cluster's turn.
-func (s *stepRollout) turnTraffic(cluster string) TrafficOrder {
+// turnTraffic returns the order for a component of a cluster's turn.
+func (s *stepRollout) turnTraffic(cluster string, c v1alpha1.InventoryComponent) TrafficOrder {
 	turn := s.Turns[cluster]
 	_, touched := s.Record.Touched[cluster]
 	switch hasSteps := len(s.Traffic.Percents) > 0; {
+	case s.Placements[cluster].withholds(c):
+		return TrafficOrder{Pin: true}
 	case turn.Phase == TurnPassed && hasSteps && touched && s.isHalted():
 		return TrafficOrder{}
 	case turn.Phase == TurnPassed:

@@ -39,7 +39,7 @@ func (d *decision) rollbackProgress() rollbackProgress {
 		case !served && (d.Clusters[cluster].Inventory.Empty() || d.Clusters[cluster].Membership != Registered):
 		case phase == TurnRunning || served && phase == "" && !c.HasContent:
 			p.pending = append(p.pending, cluster)
-		case phase == TurnFailed || len(d.notRestored(cluster)) > 0:
+		case phase == TurnFailed || len(d.notRestored(cluster)) > 0 || d.isWithheld(cluster):
 			p.failed = append(p.failed, cluster)
 		}
 	}

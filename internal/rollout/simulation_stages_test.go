@@ -138,7 +138,7 @@ func (m *stageModel) share(cluster, object string) (percent int, split bool) {
 // pin does what delivery does before it changes a Service.
 func (m *stageModel) pin(cluster, object string, order TrafficOrder) {
 	route, pinned := m.routes[cluster][object]
-	if digest := m.digestOf(cluster, object); order.Pin && digest != "" && (!pinned || route.passed) {
+	if digest := m.digestOf(cluster, object); order.Pin && digest != "" && (!pinned || route.passed && !m.record.hasRollback()) {
 		route.stable, pinned = digest, true
 	}
 	if pinned {

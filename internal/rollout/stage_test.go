@@ -32,6 +32,14 @@ func (s stageScenario) release(failsOn ...string) {
 	s.publish()
 }
 
+// tolerateFailureOnA completes app-v2, which fails on a.
+func (s stageScenario) tolerateFailureOnA() {
+	s.Helper()
+	s.model.maxFailures = 1
+	s.release("a")
+	s.expect("a CheckFailed 0%", "b Healthy")
+}
+
 func (s stageScenario) statusOf(cluster string) v1alpha1.ClusterStatus {
 	for _, c := range s.statuses["ship"].Clusters {
 		if c.Name == cluster {
@@ -150,13 +158,47 @@ func TestChecksAndTrafficSteps(t *testing.T) {
 			s.expect("a Healthy", "b CheckFailed")
 		},
 		"a tolerated failure stays on the old revision, and cannot be restarted": func(s stageScenario) {
-			s.model.maxFailures = 1
-			s.release("a")
-			s.expect("a CheckFailed 0%", "b Healthy")
+			s.tolerateFailureOnA()
 			s.do(v1alpha1.ActionRestart, "Refused: the traffic of a is pinned")
 			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRestart, Cluster: "b"}, "Accepted")
 			s.publish()
 			s.expect("a Checking 10%")
+		},
+		"a rollback gives no traffic to a revision where it had failed": func(s stageScenario) {
+			s.tolerateFailureOnA()
+			s.draft.steps[0].rollsBack, s.model.maxFailures = true, 0
+			s.release("b")
+			s.expect("a RollbackFailed 0%", "b RolledBack")
+			s.crash()
+			s.idle()
+			s.expect("a RollbackFailed 0%", "b RolledBack")
+			s.says(s.statusOf("a").Message, "app-v2 had failed here, so the rollback gives it no traffic")
+			s.says(s.statuses["ship"].Conditions[0].Message, "on every cluster except a")
+			s.says(s.model.routes["a"]["web"].stable, "web.web.0")
+			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, To: "app-v1"}, "Accepted")
+			s.expect("a RolledBack", "b RolledBack")
+		},
+		"nor does a rollback from a revision that has completed": func(s stageScenario) {
+			s.tolerateFailureOnA()
+			s.release()
+			s.await("the next revision", func() bool { return s.record.HasCompleted("app-v3") })
+			s.expect("a Healthy", "b Healthy")
+			request := Request{UID: "dry", RolloutRequestSpec: v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionRollback, Revision: "app-v3"}}
+			s.says(fmt.Sprint(DryRun(s.input(), request).Notes), "the rollback will fail on a (app-v2 had failed here")
+			s.do(v1alpha1.ActionRollback, "Accepted")
+			s.expect("a RollbackFailed 0%", "b RolledBack")
+			s.release()
+			s.expect("a Healthy", "b Healthy")
+		},
+		"a rollback gives traffic to a revision that has passed its retry": func(s stageScenario) {
+			s.tolerateFailureOnA()
+			clear(s.model.failsAt)
+			s.do(v1alpha1.ActionRetry, "Accepted")
+			s.expect("a Healthy", "b Healthy")
+			s.release()
+			s.expect("a Checking 10%")
+			s.do(v1alpha1.ActionRollback, "Accepted")
+			s.expect("a RolledBack")
 		},
 		"a later step's halt returns an earlier step's traffic": func(s stageScenario) {
 			s.draft.steps = append(s.draft.steps, draftStep{name: "more", clusters: []string{"a"}, components: []string{"worker"}})

@@ -238,6 +238,8 @@ func (s *stepRollout) rollbackStatus(cluster string) v1alpha1.ClusterStatus {
 	if left := s.notRestored(cluster); touched && len(left) > 0 && status.State != v1alpha1.ClusterInProgress {
 		status.State, status.Revision = v1alpha1.ClusterFailed, c.recordedRevision(left)
 		status.Message = s.notRestoredMessage(left)
+	} else if touched && status.State == v1alpha1.ClusterComplete && s.isWithheld(cluster) {
+		status.State, status.Message = v1alpha1.ClusterFailed, s.withheldMessage()
 	}
 	if touched {
 		status.Reason = map[v1alpha1.ClusterState]string{

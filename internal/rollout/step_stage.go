@@ -10,6 +10,7 @@ import (
 // stageFactsFor returns the facts about the stages of a cluster's turn, except for their digest.
 func (s *stepRollout) stageFactsFor(cluster string, existing []v1alpha1.InventoryComponent) stageFacts {
 	c, p := s.Clusters[cluster], s.Placements[cluster]
+	existing = slices.DeleteFunc(slices.Clone(existing), p.withholds) // The turn must not wait for their traffic.
 	f := stageFacts{Step: s.Name, Measured: c.CheckResults, Traffic: s.Traffic, Observed: c.trafficOf(existing)}
 	if len(p.Components) > 0 || p.Waiting != "" {
 		f.Checks = p.Checks

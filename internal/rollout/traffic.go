@@ -28,7 +28,7 @@ type TrafficSteps struct {
 // which Knative revision is the stable one, and routes by name. The zero value is the safe
 // one: a pinned Service sends everything to its stable revision, and any other is left alone.
 type TrafficOrder struct {
-	// Pin is true during a turn with traffic steps.
+	// Pin is true during a turn with traffic steps, and while a rollback withholds the traffic.
 	Pin bool
 	// Percent is the new revision's share, once it is ready.
 	Percent int

@@ -81,7 +81,7 @@ func (in Input) Stable() string {
 	pin, pinned := recoveredPin(in.Service)
 	begins := in.pins() && in.Changing
 	switch {
-	case in.pins() && pin.PassedIn != in.AppRevision && in.isReady(pin.Passed):
+	case in.pins() && !in.RollingBack && pin.PassedIn != in.AppRevision && in.isReady(pin.Passed):
 		return pin.Passed
 	case pinned && pin.Stable != "" && (!begins || !in.isLost(pin.Stable)):
 		return pin.Stable
