@@ -12,6 +12,8 @@ import (
 
 // A syncCache holds what a Syncer remembers between syncs. Losing it only costs time.
 type syncCache struct {
+	createdAt time.Time
+
 	mu sync.Mutex
 	// inSync has, for each object, the last state that was found to have no drift.
 	inSync map[v1alpha1.ObjectReference]string
@@ -44,7 +46,7 @@ type checkResult struct {
 func newSyncCache() *syncCache {
 	return &syncCache{
 		inSync: map[v1alpha1.ObjectReference]string{}, ready: map[v1alpha1.ObjectReference]readyVersion{},
-		checks: map[string]checkResult{}, routes: map[v1alpha1.ObjectReference]seenRoute{},
+		checks: map[string]checkResult{}, routes: map[v1alpha1.ObjectReference]seenRoute{}, createdAt: time.Now(),
 	}
 }
 

@@ -41,6 +41,8 @@ type fakeKnative struct {
 	requests []string
 	// writesLeft is how many writes may change something before all fail. It is negative for no limit.
 	writesLeft int
+	// forbidden refuses every write.
+	forbidden bool
 	// templates and generations are those of each Service's Configuration.
 	templates   map[string]servingv1.RevisionTemplateSpec
 	generations map[string]int
@@ -93,6 +95,9 @@ func (f *fakeKnative) answer(r *http.Request) (any, error) {
 	f.requests = append(f.requests, strings.TrimSpace(r.Method+" "+key+" "+manager))
 	resource, name, _ := strings.Cut(key, "/")
 	if r.Method != http.MethodGet && !dryRun {
+		if f.forbidden {
+			return nil, apierrors.NewForbidden(schema.GroupResource{Resource: resource}, name, errors.New("no rule allows it"))
+		}
 		if f.writesLeft == 0 {
 			return nil, apierrors.NewServiceUnavailable("interrupted")
 		}

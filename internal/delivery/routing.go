@@ -172,11 +172,12 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	}
 	d := traffic.Decide(in)
 	o.routing = routing{Decision: d, leader: leader, changing: changing}
-	paused := !p.order.PausedAt.IsZero()
-	if paused && d.Observed.Split {
-		o.routing.Observed.Percent = traffic.CandidateShare(in.Service) // Whatever is ordered, the route is not changing.
+	paused, returns := !p.order.PausedAt.IsZero(), in.ReturnsDuringPause(d)
+	if paused && !returns && d.Observed.Split {
+		// Whatever is ordered, Flotilla is not changing the route.
+		o.routing.Observed = rollout.ObservedTraffic{Split: true, Percent: traffic.ServedShare(in.Service)}
 	}
-	if paused || p.order.ReadOnly || slices.Contains(p.order.LeaveAlone, ref) {
+	if (paused || p.order.ReadOnly) && !returns || slices.Contains(p.order.LeaveAlone, ref) {
 		return live, nil
 	}
 	p.updateReport(func(r *Report) { r.Unfinished = r.Unfinished || d.Unfinished })
@@ -184,7 +185,7 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	if err != nil {
 		// The route is not changing. If it seemed to be, an orphaning Application would leave before the next attempt.
 		if share := traffic.CandidateShare(in.Service); share > 0 && d.Observed.Split && !isRefusal(err) {
-			o.routing.Observed.Percent = share
+			o.routing.Observed = rollout.ObservedTraffic{Split: true, Percent: share}
 		}
 		return nil, err
 	}
@@ -276,19 +277,40 @@ func (p *syncPass) routeAfterSync(ctx context.Context, o *object, target objectC
 		return live, nil
 	}
 	// Knative reports a Service as not ready while its route changes, although it serves every request.
-	seen := p.cache.routeOf(o.entry.ObjectReference)
-	if seen.ready != nil && seen.generation == live.GetGeneration() && time.Since(seen.at) < rerouteTime && health.Check(ctx, target.client.Typed, live).State == health.Waiting {
+	if ready := p.withoutReroute(o, live); ready != nil && health.Check(ctx, target.client.Typed, live).State == health.Waiting {
 		p.updateReport(func(r *Report) { r.Unfinished = true })
-		return seen.ready.DeepCopy(), nil
+		return ready, nil
 	}
 	return live, nil
+}
+
+// withoutReroute returns a Service as it is apart from a recent change of its route, or nil if there cannot have been one.
+func (p *syncPass) withoutReroute(o *object, live *unstructured.Unstructured) *unstructured.Unstructured {
+	if seen := p.cache.routeOf(o.entry.ObjectReference); seen.ready != nil && seen.generation == live.GetGeneration() && time.Since(seen.at) < rerouteTime {
+		return seen.ready.DeepCopy()
+	}
+	// An earlier leader may have just changed it. A restart must wait for Knative, because it changes the template.
+	if _, ordered := p.order.Traffic[o.component.ID()]; !ordered || time.Since(p.cache.createdAt) >= rerouteTime || p.restarts(o.component.InventoryComponent) {
+		return nil
+	}
+	var service servingv1.Service
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &service) != nil {
+		return nil // The health check reports that.
+	}
+	status, serves := traffic.AsRouted(&service)
+	if !serves {
+		return nil
+	}
+	ready := live.DeepCopy()
+	ready.Object["status"], _ = runtime.DefaultUnstructuredConverter.ToUnstructured(status) // It was just converted the other way.
+	return ready
 }
 
 // reportTraffic adds what each Service shows to the health of the component whose order it follows.
 func (p *syncPass) reportTraffic() {
 	for o := range p.plannedObjects {
 		if c := o.routing.leader; c != nil {
-			c.health.Traffic = traffic.Combine(c.health.Traffic, o.routing.Observed)
+			c.health.Traffic = c.health.Traffic.Join(o.routing.Observed)
 		}
 	}
 }

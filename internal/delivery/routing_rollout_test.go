@@ -126,6 +126,20 @@ func TestDecisionsAndDeliveryTogether(t *testing.T) {
 	}
 }
 
+func TestTheStatusHasTheShareThatARefusedRouteLeaves(t *testing.T) {
+	p := newPipeline(t)
+	staging := p.shops["staging"]
+	p.publish("two", "hello")
+	p.runUntil("10% in staging", func() bool { return len(staging.serving("web")) == 2 })
+	staging.forbidden = true
+	p.in.Latest.Steps[0].RollbackOnFailure = false
+	p.runUntil("the halt", func() bool { return p.in.Record.Run.Steps["staging"].Halt != "" })
+
+	staging.wantServing("web", "90% one hello", "10% two hello")
+	status := rollout.Decide(p.in).Status(&v1alpha1.ClusterSetRollout{Spec: v1alpha1.ClusterSetRolloutSpec{Step: "staging"}})
+	staging.want("the traffic in the status", &v1alpha1.TrafficStatus{Percent: 10}, status.Clusters[0].Traffic)
+}
+
 func (p *pipeline) failRollBackAndReplace() {
 	prod := p.shops["prod"]
 

@@ -462,7 +462,7 @@ func TestAReadOnlyOrderMovesNoTraffic(t *testing.T) {
 	s.settle(stepAt(10))
 	order := stepAt(50)
 	order.ReadOnly = true
-	s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: -1}, s.settle(order)["app"].Traffic)
+	s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: -1, Meanwhile: 10}, s.settle(order)["app"].Traffic)
 	s.wantServing("web", "90% one hello", "10% two hello")
 }
 
@@ -474,6 +474,33 @@ func TestAPausedClusterReportsTheShareThatItServes(t *testing.T) {
 		s.settle(stepAt(percent))
 		paused := rollout.Order{PausedAt: time.Now(), ReadOnly: true}
 		s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: percent}, s.settle(paused)["app"].Traffic)
+	}
+}
+
+func TestAFailureReturnsAPausedClustersTrafficUnlessItWasRoutedByHand(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit    string
+		serving []string
+		percent int
+	}{
+		"Untouched":    {`{}`, []string{"100% one hello"}, 0},
+		"FixedByHand":  {`{"spec":{"template":{"spec":{"timeoutSeconds":7}}}}`, []string{"100% one hello"}, 0},
+		"RoutedByHand": {`{"spec":{"traffic":[{"revisionName":"web-00002","tag":"candidate","percent":100}]}}`, []string{"100% two hello"}, 100},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			s.install()
+			s.release("v2", "two", "hello")
+			s.settle(stepAt(50))
+			s.edit("services/web", c.edit)
+			template := s.service("web").Spec.Template
+
+			order := noTurn("app", rollout.TrafficOrder{Return: true})
+			order.PausedAt, order.ReadOnly = time.Now(), true
+			s.want("the observed traffic", rollout.ObservedTraffic{Split: true, Percent: c.percent}, s.settle(order)["app"].Traffic)
+			s.wantServing("web", c.serving...)
+			s.want("the template", template, s.service("web").Spec.Template)
+		})
 	}
 }
 
@@ -615,6 +642,29 @@ func TestAServiceStaysHealthyWhileItIsReleased(t *testing.T) {
 		s.reconcile()
 	}
 	s.wantUnpinned("web")
+}
+
+func TestAServiceStaysHealthyIfTheControllerRestartsWhileItIsReleased(t *testing.T) {
+	s := newShop(t)
+	s.install()
+	s.release("v2", "two", "hello")
+	s.settle(stepAt(100))
+	release := noTurn("app", rollout.TrafficOrder{Release: true})
+	s.sync(release)
+	healthAfterRestart := func() rollout.HealthState {
+		s.restartController()
+		return s.sync(release).Observation.Components["shop/app"].State
+	}
+	s.want("health before Knative has seen the route", rollout.Healthy, healthAfterRestart())
+
+	s.reconcile()
+	web := s.service("web")
+	web.Status.MarkRouteNotYetReady()
+	s.store("services/web", convert[unstructured.Unstructured](t, web))
+	s.want("health while the ingress changes", rollout.Healthy, healthAfterRestart())
+
+	s.syncer.cache.createdAt = time.Now().Add(-rerouteTime)
+	s.want("health if the route stays unready", rollout.Progressing, s.sync(release).Observation.Components["shop/app"].State)
 }
 
 func TestWithoutTrafficStepsNoRequestIsAdded(t *testing.T) {

@@ -176,6 +176,11 @@ func TestWhatChecksCall(t *testing.T) {
 			"An excluded component has no check, and a job does not turn to another.", storefront + backend, onBoth + noWebInProd + gates(home+","+smoke+","+callAPI), everywhere,
 			"a: home=default/web smoke=default/web c=default/api:8080\nb: c=default/api:8080",
 		},
+		"AllExcluded": {
+			"The checks that call no component still judge the cluster.", worker,
+			onBoth + changes("p", "{clusterSetName: prod, excludeComponents: [w]}") + gates(smoke+", {name: up, prometheus: {query: up, min: 1}}"), everywhere,
+			"a: smoke=default up=query\nb: smoke=default up=query",
+		},
 		"Namespaces": {
 			"Each namespace gets the check, but a query is asked once.", storefront, onA + inOther + gates(home+", {name: up, prometheus: {query: up, min: 1}}"), []string{"policies: [a, other, gates]"},
 			"a: home/default=default/web home/other=other/web up=query",

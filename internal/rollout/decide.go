@@ -126,8 +126,14 @@ func (d *decision) beginRun() {
 // It starts a rollback first if one is due, so that a failed revision reaches no more clusters.
 func (d *decision) advanceLatest() {
 	if !d.Record.hasRollback() {
+		wasHalted := d.isHalted()
 		for _, s := range d.steps {
 			s.advance()
+		}
+		if wasHalted && !d.isHalted() { // The failed clusters have recovered without a retry.
+			for _, s := range d.steps {
+				s.dropClosedPassedTurns(s.Turns)
+			}
 		}
 		for _, s := range d.steps {
 			s.abandonStages()

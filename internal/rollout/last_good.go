@@ -56,7 +56,7 @@ func (d *decision) lastGoodStep() *Step {
 	for cluster := range d.Clusters {
 		if d.LastGood.selects(cluster) && d.getsLastGood(cluster) {
 			p := d.LastGood.placement(cluster)
-			p.withheld = failed[cluster]
+			p.Withheld = failed[cluster]
 			existing := d.lastGoodComponents(cluster, p)
 			if turn := d.Record.Run.LastGood[cluster]; turn.Phase == TurnPassed && d.hasEarlierPlan(cluster, p) {
 				p.Content = turn.Content // With other content, the cluster would get another turn.

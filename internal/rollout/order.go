@@ -27,7 +27,7 @@ type Order struct {
 	LeaveAlone []v1alpha1.ObjectReference
 	Removal    Removal
 	Restart    RestartOrder
-	// ReadOnly forbids every write.
+	// ReadOnly forbids every write, except for TrafficOrder.Return.
 	ReadOnly bool
 	// PausedAt is when a user paused the cluster, if it is paused. KubeVela must then stop writing too.
 	PausedAt time.Time
@@ -39,7 +39,7 @@ type Order struct {
 	Traffic map[string]TrafficOrder
 }
 
-// orders returns an order for each cluster that has an inventory or needs a dry run.
+// orders returns an order for each cluster that has an inventory, or needs a dry run or a check.
 func (d *decision) orders() map[string]Order {
 	orders, hub := map[string]Order{}, d.hubObjects()
 	for cluster, c := range d.Clusters {
@@ -55,10 +55,10 @@ func (d *decision) orders() map[string]Order {
 			o.InFlight, o.CheckAfter = true, d.Record.DeletedAt
 		}
 		if pause, paused := d.Record.PausedClusters[cluster]; paused {
-			o = Order{PausedAt: pause.Since}
+			o = Order{PausedAt: pause.Since, Traffic: d.pausedTrafficOrders(o.Traffic)}
 		}
 		unprobed := c.Reach == Reachability{} && c.Membership != Detached && !c.asleep()
-		if c.Inventory.Empty() && len(o.Preflights) == 0 || unprobed {
+		if c.Inventory.Empty() && len(o.Preflights)+len(o.Checks) == 0 || unprobed {
 			continue
 		}
 		o.RollingBack = d.Record.hasRollback()

@@ -18,6 +18,20 @@ func (d *decision) trafficOrders(cluster string) map[string]TrafficOrder {
 	return orders
 }
 
+// pausedTrafficOrders returns what is left of a cluster's traffic orders while it is paused.
+func (d *decision) pausedTrafficOrders(orders map[string]TrafficOrder) map[string]TrafficOrder {
+	if !d.isHalted() && !d.Record.hasRollback() {
+		return nil
+	}
+	returns := map[string]TrafficOrder{}
+	for id, order := range orders {
+		if order.Percent == 0 && !order.Release {
+			returns[id] = TrafficOrder{Return: true}
+		}
+	}
+	return returns
+}
+
 // trackedComponents returns the inventory's components, and those that it has dropped entirely.
 func (c Cluster) trackedComponents() []v1alpha1.InventoryComponent {
 	dropped := slices.DeleteFunc(slices.Clone(c.Inventory.Dropped), func(dropped v1alpha1.InventoryComponent) bool {
@@ -57,11 +71,10 @@ func (s *stepRollout) hasRecorded(cluster string, c v1alpha1.InventoryComponent)
 // turnTraffic returns the order for a component of a cluster's turn.
 func (s *stepRollout) turnTraffic(cluster string, c v1alpha1.InventoryComponent) TrafficOrder {
 	turn := s.Turns[cluster]
-	_, touched := s.Record.Touched[cluster]
 	switch hasSteps := len(s.Traffic.Percents) > 0; {
 	case s.Placements[cluster].withholds(c):
 		return TrafficOrder{Pin: true}
-	case turn.Phase == TurnPassed && hasSteps && touched && s.isHalted():
+	case s.losesTrafficInHalt(cluster, turn) && s.isHalted():
 		return TrafficOrder{}
 	case turn.Phase == TurnPassed:
 		return TrafficOrder{Percent: allTraffic, Release: !hasSteps || s.Record.Run.Completed}

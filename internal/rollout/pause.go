@@ -37,6 +37,9 @@ func (d *decision) pauseCluster(cluster, user string) answer {
 	}
 	d.Record.PausedClusters[cluster] = ClusterPause{By: user, Since: d.Now}
 	a := accept("paused cluster %s; Flotilla writes nothing to it until %s", cluster, d.resumeCommand(cluster))
+	if d.Record.UsesTrafficSteps {
+		a.Message += "; if the rollout fails, it still returns the traffic there, unless you have edited the route"
+	}
 	if builtIn := d.Latest.BuiltInDeploys[cluster]; len(builtIn) > 0 {
 		a.Message += fmt.Sprintf("; KubeVela's built-in steps deploy %s there, and KubeVela continues to repair that", input.AbbreviateList(builtIn))
 	}

@@ -61,6 +61,7 @@ func (d *decision) retryTurns(cluster string) answer {
 			// Like the failed clusters, those that lost their traffic in mid-step wait for a new turn.
 			f := stageFacts{Traffic: s.Traffic}
 			maps.DeleteFunc(after.Turns, func(_ string, turn Turn) bool { return inFlight(turn) && f.awaitsFirstStep(turn.Stage) })
+			s.dropClosedPassedTurns(after.Turns)
 		}
 		retried[s.Name], halted = after, halted || before.Halt != ""
 		again = append(again, without(before.Failed(), after.Failed())...)

@@ -60,8 +60,8 @@ type Placement struct {
 	Waiting string
 	// Checks must pass during the cluster's turn. They are not part of its Content.
 	Checks []Check
-	// withheld has the names of the components that get no traffic. Only the last good revision has any.
-	withheld []string
+	// Withheld has the names of the components that get no traffic. Only the last good revision has any.
+	Withheld []string
 }
 
 // Step returns the step of that name, or nil.

@@ -78,18 +78,18 @@ func (m *stageModel) checkTrafficReturns(in Input, result Result, cluster string
 	for _, c := range d.Clusters[cluster].Inventory.Components {
 		step, order := in.Latest.Step(c.Step), result.Orders[cluster].Traffic[c.ID()]
 		_, touched := d.Record.Touched[cluster]
-		if _, split := m.share(cluster, c.Name); !split || step == nil || len(step.Traffic.Percents) == 0 || d.isPaused(cluster) {
+		if _, split := m.share(cluster, c.Name); !split || step == nil || len(step.Traffic.Percents) == 0 {
 			continue
 		}
 		stage := in.Record.Run.Steps[step.Name].Turns[cluster].Stage
-		failedCheck := in.Record.Run.Revision == in.Latest.ID && slices.ContainsFunc(step.Placements[cluster].Checks, func(check Check) bool {
+		failedCheck := in.Record.Run.Revision == in.Latest.ID && !d.isPaused(cluster) && slices.ContainsFunc(step.Placements[cluster].Checks, func(check Check) bool {
 			return check.Failed(m.results[cluster][stageFacts{Step: step.Name}.checkID(stage, check)])
 		})
 		restored := d.Record.hasRollback() && len(d.Clusters[cluster].missing(d.LastGood.placement(cluster).Components)) == 0
 		stopped := (d.isHalted() || d.Record.hasRollback()) && touched && c.Revision == in.Latest.Name
 		if (failedCheck || stopped) && !restored {
 			m.seen["traffic returned"]++
-			if order.Percent > 0 || order.Release {
+			if order.Percent > 0 || order.Release || d.isPaused(cluster) && !order.Return {
 				return fmt.Errorf("%s of %s is ordered %+v after a failure", c.Name, cluster, order)
 			}
 		}

@@ -152,7 +152,7 @@ func (m *stageModel) route(cluster string, c v1alpha1.InventoryComponent, order 
 	object, traffic := c.Objects[0].Name, order.Traffic[c.ID()]
 	route, pinned := m.routes[cluster][object]
 	switch before := route.percent; {
-	case !pinned || order.ReadOnly:
+	case !pinned || order.ReadOnly && !traffic.Return:
 	case traffic.Release && ready:
 		m.released(cluster, object, order)
 	default:

@@ -214,6 +214,17 @@ func TestChecksAndTrafficSteps(t *testing.T) {
 			s.await("the later step's checks", func() bool { return !s.record.Run.Steps["more"].Turns["a"].Stage.ChecksSince.IsZero() })
 			s.await("the revision", func() bool { return s.record.Run.Completed })
 		},
+		"a cluster that excludes every component is still judged": func(s stageScenario) {
+			s.draft.steps[0].clusters, s.model.silent = []string{"a", "c"}, "c"
+			s.release()
+			placements := s.latest().Steps[0].Placements
+			placements["c"] = Placement{Namespaces: []string{"ns"}, Checks: placements["c"].Checks}
+			s.expect("c CheckFailed")
+			s.model.silent = ""
+			s.do(v1alpha1.ActionRetry, "Accepted")
+			s.expect("c Checking")
+			s.expect("a Healthy", "c Healthy")
+		},
 		"a cluster that is resumed after completion runs its checks": func(s stageScenario) {
 			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause, Cluster: "a"}, "Accepted")
 			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionResume, Cluster: "a"}, "Accepted")
@@ -261,6 +272,24 @@ func TestChecksAndTrafficSteps(t *testing.T) {
 			s.do(v1alpha1.ActionPause, "Accepted")
 			s.idle()
 			s.expect("a Paused 10%")
+		},
+		"a halt returns the traffic of a paused cluster": func(s stageScenario) {
+			s.release("b")
+			s.expect("a Healthy 100%", "b Checking 0%")
+			s.ask(v1alpha1.RolloutRequestSpec{Action: v1alpha1.ActionPause, Cluster: "a"}, "it still returns the traffic there")
+			s.expect("a ClusterPaused 0%", "b CheckFailed 0%")
+		},
+		"a retry gives no traffic back in a closed window": func(s stageScenario) {
+			s.release("b")
+			s.expect("a TrafficReturned 0%", "b CheckFailed 0%")
+			clear(s.model.failsAt)
+			s.model.frozen = []string{"a"}
+			s.do(v1alpha1.ActionRetry, "Accepted")
+			s.idle()
+			s.expect("a OutsideWindow 0%", "b Pending 0%")
+			s.model.frozen = nil
+			s.expect("a Checking 10%")
+			s.expect("a Healthy", "b Healthy")
 		},
 		"a failed check outlasts a pause of its cluster": func(s stageScenario) {
 			s.release("a")

@@ -36,12 +36,14 @@ func (s *stepRollout) withTraffic(status v1alpha1.ClusterStatus) v1alpha1.Cluste
 	case observed.Split && observed.Percent >= 0:
 		status.Traffic = &v1alpha1.TrafficStatus{Percent: int32(observed.Percent), NextStepAt: s.nextStepAt(cluster)}
 	case observed.Split:
-		status.Traffic = &v1alpha1.TrafficStatus{Percent: int32(ordered)}
+		status.Traffic = &v1alpha1.TrafficStatus{Percent: int32(observed.share())}
 	}
 	switch {
 	case status.Reason == v1alpha1.ReasonCheckFailed && observed == ObservedTraffic{Split: true}:
 		status.Message += "; " + oldRevisionServes
 	case status.State != v1alpha1.ClusterComplete:
+	case ordered < allTraffic && observed.share() > 0:
+		status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonShiftingTraffic, "moving all traffic back to the old revision"
 	case ordered < allTraffic:
 		status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonTrafficReturned, s.trafficReturnedMessage()
 	case !observed.servesLatest():
@@ -63,7 +65,7 @@ func (d *decision) withDepartedTraffic(status v1alpha1.ClusterStatus, components
 	if !observed.Split {
 		return status
 	}
-	status.Traffic = &v1alpha1.TrafficStatus{Percent: int32(max(observed.Percent, 0))}
+	status.Traffic = &v1alpha1.TrafficStatus{Percent: int32(observed.share())}
 	if !observed.servesLatest() {
 		status.State, status.Message = v1alpha1.ClusterInProgress, status.Message+"; "+d.trafficReturnedMessage()
 	}

@@ -11,10 +11,7 @@ import (
 func (s *stepRollout) stageFactsFor(cluster string, existing []v1alpha1.InventoryComponent) stageFacts {
 	c, p := s.Clusters[cluster], s.Placements[cluster]
 	existing = slices.DeleteFunc(slices.Clone(existing), p.withholds) // The turn must not wait for their traffic.
-	f := stageFacts{Step: s.Name, Measured: c.CheckResults, Traffic: s.Traffic, Observed: c.trafficOf(existing)}
-	if len(p.Components) > 0 || p.Waiting != "" {
-		f.Checks = p.Checks
-	}
+	f := stageFacts{Step: s.Name, Checks: p.Checks, Measured: c.CheckResults, Traffic: s.Traffic, Observed: c.trafficOf(existing)}
 	isHolding := func(component v1alpha1.InventoryComponent) bool { return s.Record.isHolding(cluster, component) }
 	f.Holding = slices.ContainsFunc(existing, isHolding) && !c.awaitsRestart(existing) &&
 		!c.trafficOf(slices.DeleteFunc(slices.Clone(existing), isHolding)).Split
@@ -64,6 +61,20 @@ func (s *stepRollout) abandonStages() {
 			s.Turns[cluster] = turn
 		}
 	}
+}
+
+// dropClosedPassedTurns is for the end of a halt, which gives the clusters that had passed their traffic again.
+// That is a release, so those outside their deployment windows wait for a new turn instead.
+func (s *stepRollout) dropClosedPassedTurns(turns map[string]Turn) {
+	maps.DeleteFunc(turns, func(cluster string, turn Turn) bool {
+		return s.losesTrafficInHalt(cluster, turn) && s.closedWindow(cluster) != ""
+	})
+}
+
+// losesTrafficInHalt reports whether a turn has passed, but gives the new revision no traffic while a step is halted.
+func (s *stepRollout) losesTrafficInHalt(cluster string, turn Turn) bool {
+	_, touched := s.Record.Touched[cluster]
+	return turn.Phase == TurnPassed && len(s.Traffic.Percents) > 0 && touched
 }
 
 // addStageTo adds to a cluster's order what the stage of its turn needs.

@@ -35,6 +35,9 @@ type TrafficOrder struct {
 	// Release ends the pin once the component is applied and its latest revision is ready.
 	// Until then the stable revision serves, unless the new one already has all requests.
 	Release bool
+	// Return is true if the rollout has failed while the cluster is paused. Returning the requests is then
+	// the one write that is allowed, unless someone has routed them by hand.
+	Return bool
 }
 
 // ObservedTraffic is how a component's Knative Services route requests, by their own status.
@@ -44,21 +47,31 @@ type ObservedTraffic struct {
 	Split bool
 	// Percent is the share that the new revisions get, if Split is true. It is -1 while a route is changing.
 	Percent int
+	// Meanwhile is the share that they still get while Percent is -1. If the Services differ, it is the largest.
+	Meanwhile int
+}
+
+// share returns the percentage that the new revisions get now, whatever has been ordered.
+func (t ObservedTraffic) share() int { return max(t.Percent, t.Meanwhile) }
+
+// Join returns what two groups of Services show together. Percent is -1 while they differ.
+func (t ObservedTraffic) Join(other ObservedTraffic) ObservedTraffic {
+	switch {
+	case !t.Split:
+		return other
+	case !other.Split || t == other:
+		return t
+	}
+	return ObservedTraffic{Split: true, Percent: -1, Meanwhile: max(t.share(), other.share())}
 }
 
 // servesLatest reports whether all requests go to the latest revisions.
 func (t ObservedTraffic) servesLatest() bool { return !t.Split || t.Percent == allTraffic }
 
-// trafficOf returns how the components together route requests. Percent is -1 while they differ.
+// trafficOf returns how the components together route requests.
 func (c Cluster) trafficOf(existing []v1alpha1.InventoryComponent) (joined ObservedTraffic) {
 	for _, component := range existing {
-		switch seen := c.healthOf(component).Traffic; {
-		case !seen.Split:
-		case !joined.Split:
-			joined = seen
-		case joined.Percent != seen.Percent:
-			joined.Percent = -1
-		}
+		joined = joined.Join(c.healthOf(component).Traffic)
 	}
 	return joined
 }

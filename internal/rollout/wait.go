@@ -50,7 +50,7 @@ func (s *stepRollout) turnWait(cluster string) wait {
 		return wait{reason: v1alpha1.ReasonPaused, message: s.holdReason()}
 	case len(s.AwaitedSets) > 0:
 		return gateWait(s.Schedule, s.Record.Run.Approved, cluster)
-	case s.OutsideWindow[cluster]:
+	case s.OutsideWindow[cluster] || s.Completed() && s.isClosed(cluster):
 		return s.windowWait(cluster)
 	}
 	return awaitingTurn

@@ -45,7 +45,7 @@ func (d *decision) failedAtLastGood() map[string][]string {
 
 // withholds reports whether the placement gives a component its content, but no traffic.
 func (p Placement) withholds(c v1alpha1.InventoryComponent) bool {
-	return slices.Contains(p.withheld, c.Name)
+	return slices.Contains(p.Withheld, c.Name)
 }
 
 // isWithheld reports whether a rollback leaves some of a cluster's users on another revision than the last good one.

@@ -95,9 +95,9 @@ func TestAFailedJobCheckRollsEveryClusterBack(t *testing.T) {
 	})
 }
 
-func TestAPrometheusCheckNeedsDataAndAPromotionSkipsOnlyTheSoak(t *testing.T) {
-	s := newCheckedShop(t, "metric-check")
-	var hasData atomic.Bool
+// serveMetrics creates the MetricSource NAME. It has the value 42.5 for every query once hasData is set.
+func (s *shop) serveMetrics() (hasData *atomic.Bool) {
+	hasData = &atomic.Bool{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		series := ""
 		// A query with "unless" asks for the series that have no recent sample.
@@ -107,10 +107,31 @@ func TestAPrometheusCheckNeedsDataAndAPromotionSkipsOnlyTheSoak(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"status": "success", "data": {"resultType": "vector", "result": [`+series+`]}}`)
 	}))
-	t.Cleanup(server.Close)
+	s.Cleanup(server.Close)
 	s.deleteAtEnd(&v1alpha1.MetricSource{ObjectMeta: metav1.ObjectMeta{Name: s.name}})
 	s.Apply(fmt.Sprintf(`{apiVersion: flotilla.oam.dev/v1alpha1, kind: MetricSource, metadata: {name: %s}, spec: {address: %q, namespaces: [%s]}}`,
 		s.name, server.URL, user.Namespace))
+	return hasData
+}
+
+func TestAClusterThatExcludesEveryComponentRunsItsChecks(t *testing.T) {
+	s := newCheckedShop(t, "excluded-check")
+	hasData := s.serveMetrics()
+	s.policies.drop("staging")
+	s.putCheck("{name: orders, interval: 1s, count: 2, prometheus: {source: NAME, query: open_orders, min: 10}}")
+	s.policies.put("{name: nothing, type: clusterset-override, properties: {clusterSetOverrides: [{clusterSetName: NAME-prod, excludeComponents: [settings]}]}}")
+	s.steps = parts{step("prod", "", "gates", "nothing")}
+	s.submit()
+	s.entry("prod", "member2", v1alpha1.ClusterInProgress, v1alpha1.ReasonChecking, "has no data")
+
+	hasData.Store(true)
+	s.shipped()
+	s.expectCheckRecord(s.outcome(1, v1alpha1.OutcomeCompleted), v1alpha1.CheckPassed, "42.5")
+}
+
+func TestAPrometheusCheckNeedsDataAndAPromotionSkipsOnlyTheSoak(t *testing.T) {
+	s := newCheckedShop(t, "metric-check")
+	hasData := s.serveMetrics()
 	s.policies.drop("staging")
 	s.putCheck("{name: orders, interval: 1s, count: 2, prometheus: {source: NAME, query: open_orders, min: 10}}")
 

@@ -121,13 +121,20 @@ func Decide(in Input) Decision {
 		d.Action = SetRoute
 	}
 	if d.Action == SetRoute || !isRouted(in.Service) {
-		d.Unfinished, d.Observed.Percent = true, -1
+		d.Unfinished, d.Observed.Percent, d.Observed.Meanwhile = true, -1, ServedShare(in.Service)
 		d.AwaitsTwin = d.AwaitsTwin || in.pins() && isTwin(in.Service.Spec.Template.Annotations)
 	}
 	if !d.Observed.Split {
-		d.Observed.Percent = 0
+		d.Observed = rollout.ObservedTraffic{}
 	}
 	return d
+}
+
+// ReturnsDuringPause reports whether a decision may be carried out on a paused cluster: it only takes requests from
+// a new revision, by a route that nobody else has edited. That stays true until Knative has followed.
+func (in Input) ReturnsDuringPause(d Decision) bool {
+	hasRequests := CandidateShare(in.Service) > 0 || d.Action == None && !isRouted(in.Service)
+	return in.Order.Return && hasRequests && hasOurRoute(in.Service) && d.Action != Unpin && d.Problem == ""
 }
 
 func (in Input) unpinOnceRouted(pin Pin) Decision {
@@ -256,15 +263,4 @@ func (in Input) isReady(name string) bool {
 func (in Input) isLost(name string) bool {
 	revision := in.Revisions[name]
 	return revision == nil || revision.DeletionTimestamp != nil || revision.IsFailed()
-}
-
-// Combine returns what two groups of Services show together.
-func Combine(a, b rollout.ObservedTraffic) rollout.ObservedTraffic {
-	switch {
-	case !a.Split:
-		return b
-	case b.Split && a.Percent != b.Percent:
-		a.Percent = -1
-	}
-	return a
 }

@@ -146,14 +146,3 @@ func TestThereIsNoCandidateUntilTheStatusDescribesTheSpec(t *testing.T) {
 		}
 	}
 }
-
-func TestServicesShowAShareOnlyIfTheyAgree(t *testing.T) {
-	at := func(percent int) rollout.ObservedTraffic {
-		return rollout.ObservedTraffic{Split: true, Percent: percent}
-	}
-	for _, c := range [][3]rollout.ObservedTraffic{{at(10), at(10), at(10)}, {at(10), at(50), at(-1)}, {{}, at(10), at(10)}, {at(10), {}, at(10)}} {
-		if got := Combine(c[0], c[1]); got != c[2] {
-			t.Errorf("%v and %v make %v, want %v", c[0], c[1], got, c[2])
-		}
-	}
-}

@@ -97,9 +97,13 @@ func (r *report) jobTargets(cluster Cluster) []rollout.CheckTarget {
 	if r.Job.Port != nil && !slices.ContainsFunc(cluster.Own, func(in Instance) bool { return in.Skipped }) {
 		r.refuse(r.kindPath.Child("port"), "the step has no Service for the job to call; remove port, or set component")
 	}
+	beside := keep(cluster.Own, func(in Instance) bool { return !in.Skipped })
+	if len(beside) == 0 {
+		beside = cluster.Own // The job belongs to no component, so excluding them all does not turn it off.
+	}
 	var targets []rollout.CheckTarget
-	for _, in := range cluster.Own {
-		if target := (rollout.CheckTarget{Namespace: in.Namespace}); !in.Skipped && !slices.Contains(targets, target) {
+	for _, in := range beside {
+		if target := (rollout.CheckTarget{Namespace: in.Namespace}); !slices.Contains(targets, target) {
 			targets = append(targets, target)
 		}
 	}
