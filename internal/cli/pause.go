@@ -18,7 +18,7 @@ that have already started finish, and drift is still repaired.
 With --cluster, stop all writes to that cluster, including drift repair, so that you
 can fix it by hand. The command returns when the writes have stopped. Rollouts wait
 for the cluster until you run flotilla resume --cluster. Deleting the Application
-ends the pause.`,
+ends the pause. A failed rollout still returns the traffic of its traffic steps.`,
 		Example: `  flotilla pause shop
 
   # For a hot fix

@@ -27,6 +27,8 @@ type syncCache struct {
 
 type seenRoute struct {
 	pinned bool
+	// settled is empty unless the Service is pinned, and was at rest when it was last read.
+	settled settledRoute
 	// ready is the Service as it was before changes of its route alone, which led to this generation at this time.
 	ready      *unstructured.Unstructured
 	generation int64
@@ -60,10 +62,25 @@ func (m *syncCache) rememberPin(service v1alpha1.ObjectReference, pinned bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	seen := m.routes[service]
+	if !pinned {
+		seen.settled = settledRoute{}
+	}
 	if seen.pinned = pinned; pinned || time.Since(seen.at) < rerouteTime {
 		m.routes[service] = seen
 	} else {
 		delete(m.routes, service)
+	}
+}
+
+// rememberSettled keeps what was read of a pinned Service if it was at rest, and otherwise forgets the last reading.
+func (m *syncCache) rememberSettled(service v1alpha1.ObjectReference, read settledRoute) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if seen := m.routes[service]; seen.pinned {
+		if seen.settled = read; read.live == nil {
+			seen.settled = settledRoute{}
+		}
+		m.routes[service] = seen
 	}
 }
 

@@ -90,7 +90,7 @@ func (p *syncPass) syncObject(ctx context.Context, o *object, waitingFor string)
 				if pending {
 					o.live, err = target.apply(ctx, o.component.PreviousRevision == "")
 					o.outdated = o.outdatedSettings()
-				} else if o.live, ceded, err = p.readAndRepair(ctx, target); err == nil {
+				} else if o.live, ceded, err = p.readAndRepair(ctx, target, o.routing.takeRead()); err == nil {
 					restartWaitsFor, err = p.restartIfOutdated(ctx, o, target, waitingFor)
 				}
 				return err
@@ -180,9 +180,12 @@ func (p *syncPass) acknowledge(o *object, receipt v1alpha1.InventoryObject) {
 
 // readAndRepair reads an applied object, and repairs it unless it is read-only or managed elsewhere. If ceded is true,
 // the object now belongs to one of KubeVela's own steps or is otherwise no longer Flotilla's to manage.
-func (p *syncPass) readAndRepair(ctx context.Context, o objectClient) (live *unstructured.Unstructured, ceded bool, err error) {
-	if live, err = o.get(ctx); err != nil {
-		return nil, false, err
+// read is the object if this sync has read it already, and otherwise nil.
+func (p *syncPass) readAndRepair(ctx context.Context, o objectClient, read *unstructured.Unstructured) (live *unstructured.Unstructured, ceded bool, err error) {
+	if live = read; live == nil {
+		if live, err = o.get(ctx); err != nil {
+			return nil, false, err
+		}
 	}
 	switch {
 	case p.order.ReadOnly || live == nil && o.entry.Finished:

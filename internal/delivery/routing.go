@@ -30,8 +30,18 @@ type routing struct {
 	changing bool
 	// dropped is true if the Application no longer has the Service, so that no order is meant for it.
 	dropped bool
+	// fromMemory is true if the Service has not been read for this decision.
+	fromMemory bool
+	// read is the Service as this sync has read it, until that is used or is known to be out of date.
+	read *unstructured.Unstructured
 	// held is why neither the Service nor the settings in its namespace may be changed yet.
 	held error
+}
+
+// takeRead returns routing.read only once, so that another attempt reads the Service again.
+func (r *routing) takeRead() (read *unstructured.Unstructured) {
+	read, r.read = r.read, nil
+	return read
 }
 
 func isKnativeService(ref v1alpha1.ObjectReference) bool {
@@ -61,12 +71,18 @@ func (p *syncPass) routeFirst(ctx context.Context) {
 	}
 	forEachConcurrently(p.slots, services, func(o *object) {
 		target, err := p.clientFor(ctx, o.component.InventoryComponent, o.entry, o.planned)
-		var live *unstructured.Unstructured
+		if err == nil && p.routesOnly && p.returnFromMemory(ctx, o, target) {
+			return
+		}
+		var live, routed *unstructured.Unstructured
 		if err == nil {
 			live, err = target.get(ctx)
 		}
 		if err == nil {
-			_, err = p.route(ctx, o, target, live, true)
+			routed, err = p.route(ctx, o, target, live, true)
+		}
+		if err == nil && routed == live {
+			o.routing.read = live
 		}
 		switch {
 		case err == nil || errors.Is(err, ErrNoSuchKind):
@@ -145,23 +161,20 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 	if !pinned && (!changing || p.pinningFor(o) == nil) || o.routing.version == live.GetResourceVersion() && o.routing.changing == changing {
 		return live, nil
 	}
-	leader := p.leaderOf(o, pin, changing)
+	read, err := p.readRoute(ctx, o, target, live)
+	if err != nil {
+		return nil, err
+	}
+	leader, fromMemory := p.leaderOf(o, pin, changing), o.routing.fromMemory
 	in := traffic.Input{
 		Order: p.order.Traffic[leader.ID()], Component: leader.ID(), AppRevision: leader.Revision, RollingBack: p.order.RollingBack,
-		Changing: changing, OwnTraffic: setsTraffic(o.planned.Manifest), Service: &servingv1.Service{},
+		Changing: changing, OwnTraffic: setsTraffic(o.planned.Manifest), Service: read.service, Revisions: read.revisions,
 	}
 	if o.routing.dropped {
 		in.Order = rollout.TrafficOrder{}
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, in.Service); err != nil {
-		return nil, err
-	}
-	revisions, err := target.readRevisions(ctx, &in)
-	if err != nil {
-		return nil, err
-	}
 	var copies []settingCopy
-	stable := revisions[in.Stable()]
+	stable := read.stored[in.Stable()].DeepCopy()
 	if first && in.Order.Pin && leader.hasTurn && !in.OwnTraffic && stable != nil && plan.TracksSettings(o.planned.Manifest) {
 		if copies, err = p.copiesFor(ctx, o, live, stable); err != nil {
 			return nil, err
@@ -181,7 +194,7 @@ func (p *syncPass) route(ctx context.Context, o *object, target objectClient, li
 		return live, nil
 	}
 	p.updateReport(func(r *Report) { r.Unfinished = r.Unfinished || d.Unfinished })
-	routed, drift, err := target.changeRoute(ctx, live, d, in.OwnTraffic)
+	routed, drift, err := target.changeRoute(ctx, live, d, in.OwnTraffic, fromMemory || returns)
 	if err != nil {
 		// The route is not changing. If it seemed to be, an orphaning Application would leave before the next attempt.
 		if share := traffic.CandidateShare(in.Service); share > 0 && d.Observed.Split && !isRefusal(err) {

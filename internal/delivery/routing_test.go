@@ -312,6 +312,40 @@ func TestRouteReturnsTheTrafficAndLeavesTheRollbackToSync(t *testing.T) {
 	})
 }
 
+func TestAServiceAtRestCostsOneRequestToCheckAndOneToReturn(t *testing.T) {
+	s := newShop(t)
+	s.install()
+	s.release("v2", "two", "hello")
+	s.settle(stepAt(10))
+	s.sync(stepAt(10))
+	s.want("the requests of a sync", []string{"GET configmaps/texts", "GET secrets/login", "GET services/web"}, slices.Sorted(slices.Values(s.requests)))
+
+	s.requests = nil
+	s.syncer.Route(t.Context(), s.inventory, noTurn("app", rollout.TrafficOrder{}))
+	s.want("the requests of the return", []string{"PATCH services/web flotilla-traffic"}, s.requests)
+	s.reconcile()
+	s.wantServing("web", "100% one hello")
+}
+
+func TestTrafficReturnsByWhatAServiceHasNowAndNotByWhatWasRemembered(t *testing.T) {
+	s := newShop(t)
+	s.install()
+	s.release("v2", "two", "hello")
+	s.settle(stepAt(10))
+	s.edit("services/web", `{"spec":{"traffic":[{"revisionName":"web-00002","tag":"candidate","percent":100}]}}`)
+	order := noTurn("app", rollout.TrafficOrder{Return: true})
+	order.PausedAt, order.ReadOnly = time.Now(), true
+	s.syncer.Route(t.Context(), s.inventory, order)
+	s.reconcile()
+	s.wantServing("web", "100% two hello")
+
+	s.settle(stepAt(10))
+	s.edit("services/web", `{"metadata":{"labels":{"team":"shop"}}}`)
+	s.syncer.Route(t.Context(), s.inventory, noTurn("app", rollout.TrafficOrder{}))
+	s.reconcile()
+	s.wantServing("web", "100% one hello")
+}
+
 func TestARollbackThatPinsGivesTheRestoredRevisionNoRequests(t *testing.T) {
 	for name, c := range map[string]struct {
 		before  rollout.Order

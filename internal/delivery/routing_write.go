@@ -28,30 +28,33 @@ func (o objectClient) revisions() dynamic.ResourceInterface {
 	return o.client.objects.Resource(servingv1.SchemeGroupVersion.WithResource("revisions")).Namespace(o.entry.Namespace)
 }
 
-// readRevisions fills in the revisions that a decision needs, and also returns them as they were read.
-func (o objectClient) readRevisions(ctx context.Context, in *traffic.Input) (map[string]*unstructured.Unstructured, error) {
-	read := map[string]*unstructured.Unstructured{}
-	in.Revisions = map[string]*servingv1.Revision{}
-	for _, name := range traffic.RevisionsNeeded(in.Service) {
+// readRevisions reads the revisions that a decision about a Service needs.
+func (o objectClient) readRevisions(ctx context.Context, live *unstructured.Unstructured) (settledRoute, error) {
+	read := settledRoute{service: &servingv1.Service{}, revisions: map[string]*servingv1.Revision{}, stored: map[string]*unstructured.Unstructured{}}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, read.service); err != nil {
+		return read, err
+	}
+	for _, name := range traffic.RevisionsNeeded(read.service) {
 		revision, err := o.revisions().Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("cannot read its revision %s for the traffic steps: %w", name, err)
+			return read, fmt.Errorf("cannot read its revision %s for the traffic steps: %w", name, err)
 		}
-		read[name], in.Revisions[name] = revision, &servingv1.Revision{}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(revision.Object, in.Revisions[name]); err != nil {
-			return nil, err
+		revision.SetManagedFields(nil)
+		read.stored[name], read.revisions[name] = revision, &servingv1.Revision{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(revision.Object, read.revisions[name]); err != nil {
+			return read, err
 		}
 	}
 	return read, nil
 }
 
 // changeRoute is writeRoute, and also returns the drift if it has put back a route that another client had changed.
-func (o objectClient) changeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic bool) (*unstructured.Unstructured, *Drift, error) {
+func (o objectClient) changeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic, ifUnchanged bool) (*unstructured.Unstructured, *Drift, error) {
 	var drift *Drift
 	if _, pinned := traffic.PinOf(live); pinned && d.Action == traffic.SetRoute && slices.ContainsFunc(live.GetManagedFields(), isAnotherClients) {
-		routed, err := o.asDryRun().writeRoute(ctx, live, d, ownTraffic)
+		routed, err := o.asDryRun().writeRoute(ctx, live, d, ownTraffic, ifUnchanged)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -60,7 +63,7 @@ func (o objectClient) changeRoute(ctx context.Context, live *unstructured.Unstru
 			o.BeforeRepair(ctx, *drift)
 		}
 	}
-	routed, err := o.writeRoute(ctx, live, d, ownTraffic)
+	routed, err := o.writeRoute(ctx, live, d, ownTraffic, ifUnchanged)
 	return routed, drift, err
 }
 
@@ -68,8 +71,9 @@ func isAnotherClients(fields metav1.ManagedFieldsEntry) bool {
 	return !strings.HasPrefix(fields.Manager, FieldManager) && fields.Subresource != "status"
 }
 
-// writeRoute carries out a decision's action, and returns the resulting Service.
-func (o objectClient) writeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic bool) (*unstructured.Unstructured, error) {
+// writeRoute carries out a decision's action, and returns the resulting Service. If ifUnchanged is set, a new
+// route is refused unless live is still current.
+func (o objectClient) writeRoute(ctx context.Context, live *unstructured.Unstructured, d traffic.Decision, ownTraffic, ifUnchanged bool) (*unstructured.Unstructured, error) {
 	switch d.Action {
 	case traffic.SetRoute:
 		spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&servingv1.RouteSpec{Traffic: d.Route})
@@ -80,6 +84,9 @@ func (o objectClient) writeRoute(ctx context.Context, live *unstructured.Unstruc
 		pinned.SetGroupVersionKind(live.GroupVersionKind())
 		pinned.SetName(live.GetName())
 		pinned.SetUID(live.GetUID())
+		if ifUnchanged {
+			pinned.SetResourceVersion(live.GetResourceVersion())
+		}
 		pinned.SetAnnotations(d.Pin.Annotations())
 		return o.api.Apply(ctx, o.entry.Name, pinned, metav1.ApplyOptions{FieldManager: trafficManager, Force: true, DryRun: o.dryRun})
 	case traffic.Unpin:

@@ -80,6 +80,8 @@ type syncPass struct {
 	*Syncer
 	inventory v1alpha1.ClusterInventorySpec
 	order     rollout.Order
+	// routesOnly is true in a call of Route, which a sync will follow.
+	routesOnly bool
 	// components are the inventory's components, in the same order.
 	components []*component
 	// active indexes the objects of those components, and secrets has the values to mask in every message.
@@ -97,8 +99,11 @@ type syncPass struct {
 }
 
 // startPass loads an inventory's components, and routes their Knative Services.
-func (s *Syncer) startPass(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) *syncPass {
-	p := &syncPass{Syncer: s, inventory: inventory, order: order, active: rollout.IndexObjects(inventory.Components), slots: make(chan struct{}, concurrentObjects)}
+func (s *Syncer) startPass(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order, routesOnly bool) *syncPass {
+	p := &syncPass{
+		Syncer: s, inventory: inventory, order: order, routesOnly: routesOnly,
+		active: rollout.IndexObjects(inventory.Components), slots: make(chan struct{}, concurrentObjects),
+	}
 	p.Observation = rollout.Observation{At: time.Now(), Components: map[string]rollout.ComponentHealth{}}
 	for _, recorded := range inventory.Components {
 		p.components = append(p.components, p.load(recorded))
@@ -113,12 +118,12 @@ func (s *Syncer) startPass(ctx context.Context, inventory v1alpha1.ClusterInvent
 
 // Route does only the first part of a sync, which moves traffic. It returns the changes of others that it has undone.
 func (s *Syncer) Route(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) []Drift {
-	return s.startPass(ctx, inventory, order).Drift
+	return s.startPass(ctx, inventory, order, true).Drift
 }
 
 // Sync makes the cluster match an inventory, as far as the order allows, and reports the cluster's state.
 func (s *Syncer) Sync(ctx context.Context, inventory v1alpha1.ClusterInventorySpec, order rollout.Order) Report {
-	p := s.startPass(ctx, inventory, order)
+	p := s.startPass(ctx, inventory, order, false)
 	p.delegated = p.readDelegated(ctx)
 	if !order.HubOnly {
 		p.syncComponents(ctx)

@@ -23,17 +23,14 @@ const soakIntervalPerCluster = 75 * time.Millisecond
 // execute writes a result's inventories and gives the workers and the check runner their orders. It returns the write
 // errors by cluster. A cluster whose inventory was not written gets no new order.
 func (r *Reconciler) execute(ctx context.Context, state *appState, access access, result rollout.Result, interval time.Duration) map[string]error {
-	// Traffic does not wait for other clusters' inventories. It must wait for the cluster's own, which a release refers to.
+	r.checks.assign(ctx, state.key, checkTasks(state, access, result))
+	r.moveTraffic(ctx, state, result)
 	checked := 0
-	for cluster, order := range result.Orders {
-		if _, changes := result.Inventories[cluster]; !changes && state.target(cluster).reroute(order) {
-			r.workers.urgent.Add(state.target(cluster))
-		}
+	for _, order := range result.Orders {
 		if len(order.Checks) > 0 {
 			checked++
 		}
 	}
-	r.checks.assign(ctx, state.key, checkTasks(state, access, result))
 	assign := func(t *target, order rollout.Order) {
 		own := access
 		own.Cluster = t.cluster

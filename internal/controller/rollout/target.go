@@ -44,6 +44,8 @@ type target struct {
 	nextCheck, waitingSince time.Time
 	// interrupt cancels the sync that is in progress.
 	interrupt context.CancelFunc
+	// returned is set while a reconcile waits for the cluster's traffic to return.
+	returned chan<- struct{}
 	// unclearResults counts the consecutive syncs and preflights that had no clear result.
 	unclearResults int
 }
@@ -206,8 +208,8 @@ func (t *target) assign(next job, connect func() (*delivery.Syncer, error)) (que
 	t.job = &next
 
 	isFirstJob := before.interval == 0
-	urgent = reroutes(before.Traffic, next.Traffic, t.observation)
-	if isFirstJob || urgent || next.asksMoreThan(before, t.inventory.Spec) {
+	urgent, _ = shifts(before.Traffic, next.Traffic)
+	if isFirstJob || urgent || reroutes(before.Traffic, next.Traffic, t.observation) || next.asksMoreThan(before, t.inventory.Spec) {
 		t.syncNow()
 	} else if hasOthers(before.Apply, next.Apply) && anyPending(t.inventory.Spec) {
 		// A turn was withdrawn, so the sync in progress must stop applying its components.

@@ -22,12 +22,13 @@ func TestOnlyAChangeOfTrafficIsUrgent(t *testing.T) {
 	checking := atTen
 	checking.Checks = []rollout.CheckOrder{{ID: "home/2"}}
 	for name, c := range map[string]struct {
-		before, after rollout.Order
-		split, want   bool
+		before, after        rollout.Order
+		split, syncs, urgent bool
 	}{
-		"NextStep":          {before: atTen, after: routed(rollout.TrafficOrder{Pin: true, Percent: 50}), split: true, want: true},
-		"Returned":          {before: atTen, after: rollout.Order{}, want: true},
-		"Released":          {before: rollout.Order{}, after: release, split: true, want: true},
+		"NextStep":          {before: atTen, after: routed(rollout.TrafficOrder{Pin: true, Percent: 50}), split: true, syncs: true, urgent: true},
+		"Returned":          {before: atTen, after: rollout.Order{}, syncs: true, urgent: true},
+		"Released":          {before: rollout.Order{}, after: release, split: true, syncs: true},
+		"ReturnedInPause":   {before: rollout.Order{}, after: routed(rollout.TrafficOrder{Return: true}), split: true, syncs: true, urgent: true},
 		"OtherChecks":       {before: atTen, after: checking, split: true},
 		"EndOfOrdinaryTurn": {before: release, after: rollout.Order{}},
 	} {
@@ -39,8 +40,8 @@ func TestOnlyAChangeOfTrafficIsUrgent(t *testing.T) {
 			cluster.nextCheck, cluster.interrupt = time.Now().Add(time.Minute), func() { interrupted = true }
 
 			queue, urgent := cluster.assign(job{Order: c.after, interval: time.Minute}, connect)
-			if queue != c.want || urgent != c.want || interrupted != c.want {
-				t.Errorf("queued %t, urgent %t and interrupted %t, want all %t", queue, urgent, interrupted, c.want)
+			if queue != c.syncs || interrupted != c.syncs || urgent != c.urgent {
+				t.Errorf("queued %t and interrupted %t, want %t; urgent %t, want %t", queue, interrupted, c.syncs, urgent, c.urgent)
 			}
 		})
 	}
@@ -68,14 +69,22 @@ func TestAChangingRouteIsCheckedOften(t *testing.T) {
 }
 
 func TestAReleaseIsNotDeliveredWithinTheTurnThatHasEnded(t *testing.T) {
-	running := rollout.Order{Apply: []string{"web", "db"}, Traffic: map[string]rollout.TrafficOrder{"web": {Pin: true, Percent: 100}}}
+	running := rollout.Order{Apply: []string{"web", "db"}, Traffic: map[string]rollout.TrafficOrder{"web": {Pin: true, Percent: 50}}}
 	passed := rollout.Order{Apply: []string{"db", "cache"}, Traffic: map[string]rollout.TrafficOrder{"web": {Release: true, Percent: 100}}}
 	cluster := &target{job: &job{Order: running}, interrupt: func() {}}
 
-	if !cluster.reroute(passed) || !cluster.job.Traffic["web"].Release {
+	if moves, _ := cluster.reroute(passed, nil); !moves || !cluster.job.Traffic["web"].Release {
 		t.Fatalf("the job has the traffic %+v, want a release", cluster.job.Traffic)
 	}
 	if want := []string{"db"}; !slices.Equal(cluster.job.Apply, want) {
 		t.Errorf("the job applies %v, want %v: an ended turn must go, and a new one must wait for its own order", cluster.job.Apply, want)
+	}
+}
+
+func TestAPauseDoesNotReachTheWorkersAsAReturn(t *testing.T) {
+	cluster := &target{job: &job{Order: routed(rollout.TrafficOrder{Pin: true, Percent: 50})}, interrupt: func() {}}
+	cluster.reroute(rollout.Order{PausedAt: time.Now(), ReadOnly: true}, nil)
+	if !cluster.job.ReadOnly {
+		t.Errorf("the job may write, with the traffic %+v", cluster.job.Traffic)
 	}
 }

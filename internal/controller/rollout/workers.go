@@ -101,14 +101,18 @@ func (w *workers) checkNow(t *target) {
 // more clusters than workers, users would stay on a bad release while other clusters are rolled back.
 func (w *workers) route(_, interruptible context.Context, t *target) {
 	t.mu.Lock()
-	j, inventory := t.job, t.inventory.Spec
+	j, inventory, returned := t.job, t.inventory.Spec, t.returned
+	t.returned = nil
 	t.mu.Unlock()
 	if j != nil && j.access.denied == nil {
 		w.reportRepairs(t, j.syncer.Route(interruptible, inventory, j.Order))
 	}
+	if returned != nil {
+		returned <- struct{}{} // It has room for every cluster.
+	}
 	if interruptible.Err() != nil {
 		w.urgent.Add(t) // A newer job has interrupted it, and the traffic may not have moved yet.
-	} else {
+	} else if returned == nil {
 		w.queue.Add(t)
 	}
 }
