@@ -57,6 +57,7 @@ func (p *syncPass) returnFromMemory(ctx context.Context, o *object, target objec
 		return false
 	}
 	o.routing.fromMemory = true
+	defer p.cache.rememberSettled(o.entry.ObjectReference, settledRoute{}) // Whatever the answer, it is out of date.
 	routed, err := p.route(ctx, o, target, last.live.DeepCopy(), false)
 	if err == nil && !last.isFor(routed) {
 		return true

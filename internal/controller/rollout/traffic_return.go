@@ -10,6 +10,9 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/rollout"
 )
 
+// returnPatience allows for a busy hub, where a whole round of the workers' writes may end at about the same time.
+const returnPatience = 3 * time.Second
+
 // moveTraffic gives the workers a result's changes of traffic, ahead of everything else. It waits for those that take
 // requests from a new revision, because the rest of a rollback goes through the same API server, and would slow them.
 func (r *Reconciler) moveTraffic(ctx context.Context, state *appState, result rollout.Result) {
@@ -27,7 +30,7 @@ func (r *Reconciler) moveTraffic(ctx context.Context, state *appState, result ro
 			returning++
 		}
 	}
-	awaitReturns(ctx, returned, returning, slowSync)
+	awaitReturns(ctx, returned, returning, returnPatience)
 }
 
 // awaitReturns waits for some number of signals. It gives up when none has come for as long as patience, so
