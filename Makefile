@@ -60,7 +60,7 @@ unit: $(BUILT_IN) ## Run the tests that need no lab
 	go test -C $(FUNCTION) ./...
 
 integration: lab-prerequisites build ## Run the tests on a hub-only lab (needs root)
-	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle ./e2e/suites/rights ./e2e/suites/ui
+	go test -count=1 -timeout=60m -p=1 -parallel=4 ./e2e/suites/charts ./e2e/suites/hub ./e2e/suites/lifecycle ./e2e/suites/rights ./e2e/suites/traffic ./e2e/suites/ui
 
 main-job: lab-prerequisites build ## Run the tutorial on a real node (needs root)
 	go test -count=1 -timeout=60m -v -run '^TestMainJob$$' ./e2e/suites/node
