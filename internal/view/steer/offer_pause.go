@@ -18,6 +18,7 @@ func (s subject) pause(o *Offer) {
 		o.Title = fmt.Sprintf("Pause %s on %s", s.Application, cluster)
 		o.say("Flotilla writes nothing of %s to cluster %s, and repairs no drift there, so that you can fix it by hand.", s.Application, cluster)
 		o.say("Rollouts and rollbacks wait for the cluster until you resume it by name, even those of later revisions.")
+		o.say("If a rollout with traffic steps fails, its traffic still returns there, unless you have edited the route.")
 	case s.steering.PausedBy != "":
 		o.refuse("The rollouts are already paused by %s.", s.steering.PausedBy)
 	default:
