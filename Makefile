@@ -17,6 +17,8 @@ LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 # golangci-lint caches findings by content but with absolute paths, so a second
 # checkout would get the first one's findings, unfiltered if that checkout is gone.
 export GOLANGCI_LINT_CACHE := $(CACHE)/golangci-lint-findings$(CURDIR)
+ACTIONLINT_VERSION := 1.7.12
+ACTIONLINT := $(CACHE)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 FUNCTION := compositions/function
 BUILT_IN := definitions/kubevela/webservice.yaml
 PLATFORMS ?= linux/$(shell go env GOARCH)
@@ -47,7 +49,8 @@ demo: lab-prerequisites build ## Start the lab, create two vClusters and deploy 
 
 test: lab-prerequisites lint unit integration main-job ## Run all that CI runs (needs root)
 
-lint: $(LINT) $(BUILT_IN) ## Run golangci-lint and go vet, and check generated files
+lint: $(LINT) $(ACTIONLINT) $(BUILT_IN) ## Run golangci-lint, go vet and actionlint, and check generated files
+	PATH=$(dir $(ACTIONLINT)):$$PATH actionlint examples/pipelines/github-preview.yaml
 	go vet ./...
 	go vet -C $(FUNCTION) ./...
 	$(LINT) run ./...
@@ -68,8 +71,8 @@ main-job: lab-prerequisites build ## Run the tutorial on a real node (needs root
 e2e: lab-prerequisites build release ## Run the long suites: faults, chaos, operations, rights on a node, scenarios, a private registry, upgrading and installing (needs root)
 	go test -count=1 -timeout=3h -p=1 -v -skip '^TestMainJob$$' $(addprefix ./e2e/suites/,faults operations rights/node chaos node registry upgrade/... release)
 
-bench: lab-prerequisites build ## Measure render, rollouts, checks, large fleets, the web view, overcommit, joins and the tutorial (needs root)
-	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts checks fleet objects growth ui overcommit slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
+bench: lab-prerequisites build ## Measure render, rollouts, checks, large fleets, the web view, overcommit, previews, joins and the tutorial (needs root)
+	missed=0; go run ./e2e/renderbench || missed=1; for part in rollouts checks fleet objects growth ui overcommit previews slowdown ''; do bin/lab bench $$part || missed=1; done; exit $$missed
 
 GENERATED := api/crds/*.yaml api/v1alpha1/zz_*.go $(addprefix docs/reference/,api.md commands.md definitions.md parameters.md)
 
@@ -91,3 +94,8 @@ lab-prerequisites:
 $(LINT):
 	@: $(need-micromamba)
 	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix $(CACHE)/golangci-lint-$(LINT_VERSION) golangci-lint=$(LINT_VERSION)
+
+# actionlint checks the scripts of a workflow only if it finds shellcheck.
+$(ACTIONLINT):
+	@: $(need-micromamba)
+	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix $(CACHE)/actionlint-$(ACTIONLINT_VERSION) actionlint=$(ACTIONLINT_VERSION) shellcheck

@@ -131,8 +131,9 @@ catalogue: traefik: {
 	}
 	onWith: ["knative-serving"]
 	unless: ["istio"]
-	// Traefik watches Knative's Ingress kind as soon as it starts.
+	// Traefik watches Knative's Ingress kind as soon as it starts, but needs none of its pods.
 	requires: ["knative-serving"]
+	waitFor: "Installed"
 	deployments: ["traefik"]
 	services: [{name: "traefik-health", port: 80, path: "/ping"}]
 }

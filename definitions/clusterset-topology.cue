@@ -37,5 +37,16 @@ template: {
 		allowEmpty: *false | bool
 		// +usage=Namespace to deploy to. A missing one is created, and never deleted. The default is the Application's
 		namespace?: string
+		// +usage=Selects the cluster of a preview environment. Flotilla writes this for flotilla preview up
+		preview?: {
+			// +usage=Name of the cluster
+			cluster: string
+			// +usage=ClusterSets that overrides take it to be in
+			clusterSets?: [...string]
+			// +usage=Labels that overrides take it to have
+			labels?: [string]: string
+			// +usage=Images that components must run, after every override
+			images?: [string]: string
+		}
 	}
 }

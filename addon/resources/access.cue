@@ -54,7 +54,7 @@ controllerRules: [
 	// To report why a vCluster's pods do not run, and to find the pods of the network probe.
 	{apiGroups: [""], resources: ["pods", "events", "persistentvolumeclaims"], verbs: ["list"]},
 	{apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["list"]},
-	if parameter.vclusters for rule in teardownRules {rule},
+	if parameter.vclusters for rule in list.Concat([teardownRules, previewRules]) {rule},
 	if parameter.impersonateUsers {
 		{apiGroups: [""], resources: ["users", "groups"], verbs: ["impersonate"]}
 	},
@@ -76,6 +76,18 @@ teardownRules: [
 	{apiGroups: [""], resources: ["persistentvolumeclaims"], verbs: ["list", "watch", "patch"]},
 	{apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["get"]},
 	{apiGroups: ["admissionregistration.k8s.io"], resources: ["validatingwebhookconfigurations"], resourceNames: [vclusterWebhook.metadata.name], verbs: ["get", "patch"]},
+]
+
+previewRules: [
+	{apiGroups: ["flotilla.oam.dev"], resources: ["previewpolicies"], verbs: readVerbs},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["previewenvironments"], verbs: list.Concat([readVerbs, ["patch", "delete"]])},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["previewenvironments/status"], verbs: ["update"]},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments"], verbs: ["create"]},
+	// A preview's Application acts as a service account that can reach only its own cluster.
+	{apiGroups: ["rbac.authorization.k8s.io"], resources: ["roles", "rolebindings", "clusterroles", "clusterrolebindings"], verbs: ["create", "patch", "delete"]},
+	// The controller grants these rights to that account, and so must have them itself.
+	{apiGroups: ["cluster.core.oam.dev"], resources: ["clustergateways/proxy"], verbs: ["create", "update", "patch", "delete"]},
+	{apiGroups: ["flotilla.oam.dev"], resources: ["policymarkers"], verbs: ["get", "create", "update", "patch"]},
 ]
 
 controllerGrants: [

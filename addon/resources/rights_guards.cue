@@ -25,7 +25,7 @@ let namedSet = {
 }
 
 // An expression for whether the ClusterSet params selects a cluster. The type of its
-// credentials is not known yet, so any requirement of that label counts as met.
+// credentials is not known yet, so any requirement of that label counts as met. No set selects a preview's cluster.
 let selected = {
 	for o in ["object", "oldObject"] {
 		let unknown = "'cluster.core.oam.dev/cluster-credential-type'"
@@ -35,6 +35,7 @@ let selected = {
 			}
 		}
 		(o): """
+			variables.\(o).?labels[?'flotilla.oam.dev/preview'].orValue('') == '' &&
 			(\(o).metadata.name in params.?spec.?clusters.orValue([]) || params.?spec.?clusterSelector.hasValue() &&
 			  params.spec.clusterSelector.?matchLabels.orValue({}).all(k, k == \(unknown) ||
 			    \(label.k) == optional.of(params.spec.clusterSelector.matchLabels[k])) &&
@@ -70,7 +71,7 @@ guardPolicies: "flotilla-selecting-set": clusterScope & {
 	paramKind: {apiVersion: "flotilla.oam.dev/v1alpha1", kind: "ClusterSet"}
 	validations: [(joinRule & {
 		set:    "params.metadata.name"
-		unless: "!\(selected.object) || variables.sameCluster && \(selected.oldObject)"
+		unless: "!(\(selected.object)) || variables.sameCluster && \(selected.oldObject)"
 	}).validation]
 }
 
@@ -137,19 +138,32 @@ guardPolicies: "flotilla-notification-secret": (ownScope & {resources: ["notific
 	}).validation]
 }
 
+// An expression may call the authorizer only twice, so each of the 16 entries has its own expression.
+let copiedSecretRules = [for i in list.Range(0, 16, 1) {
+	(secretRule & {
+		secret: "variables.now[\(i)]"
+		unless: "size(variables.now) <= \(i) || variables.now[\(i)] in variables.before"
+		so:     "have it copied; remove it from secrets"
+	}).validation
+}]
+
 guardPolicies: "flotilla-copied-secrets": clusterScope & {
 	variables: [_, _, _,
 		{name: "now", expression: "variables.object.?secrets.orValue([])"},
 		{name: "before", expression: "variables.sameCluster ? variables.oldObject.?secrets.orValue([]) : []"},
 	]
-	// An expression may call the authorizer only twice, so each of the 16 entries has its own expression.
-	validations: [for i in list.Range(0, 16, 1) {
-		(secretRule & {
-			secret: "variables.now[\(i)]"
-			unless: "size(variables.now) <= \(i) || variables.now[\(i)] in variables.before"
-			so:     "have it copied; remove it from secrets"
-		}).validation
-	}]
+	validations: copiedSecretRules
+}
+
+// The developers of another namespace could read the copies, so adding a namespace needs the rights again.
+guardPolicies: "flotilla-preview-secrets": (ownScope & {resources: ["previewpolicies"]}).scope & {
+	variables: [
+		{name: "now", expression: "dyn(object.spec).?secrets.orValue([])"},
+		{name: "before", expression: """
+			oldObject != null && object.spec.namespaces.all(n, n in oldObject.spec.namespaces) ? dyn(oldObject.spec).?secrets.orValue([]) : []
+			"""},
+	]
+	validations: copiedSecretRules
 }
 
 // With authentication on, KubeVela acts as the user who last wrote an Application. The controller must never become
@@ -165,5 +179,22 @@ guardPolicies: "flotilla-own-identity": guardScope & {
 		expression: "oldObject != null && object.spec == oldObject.spec && (\(isOurs.oldObject) || has(object.metadata.deletionTimestamp))"
 		reason:     "Forbidden"
 		message:    "the Application is older than KubeVela's authentication, and has no user to act as; apply it again"
+	}]
+}
+
+// RBAC cannot limit the right to create to some names, so this keeps the controller's rights for previews to previews.
+guardPolicies: "flotilla-only-previews": {
+	matchConstraints: resourceRules: [
+		{apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1"], resources: ["*"], operations: ["CREATE", "UPDATE", "DELETE"]},
+		{apiGroups: ["flotilla.oam.dev"], apiVersions: ["v1alpha1"], resources: ["vclusterenvironments"], operations: ["CREATE"]},
+	]
+	matchConditions: [{name: "the-controller", expression: "request.userInfo.username == 'system:serviceaccount:\(systemNamespace):flotilla'"}]
+	validations: [{
+		expression: """
+			request.resource.resource == 'vclusterenvironments' ? object.metadata.?labels[?'flotilla.oam.dev/preview'].hasValue() :
+			  request.name.startsWith('flotilla-preview-') || request.name == 'flotilla-fleet-readers' || request.?namespace.orValue('') == '\(systemNamespace)'
+			"""
+		reason:  "Forbidden"
+		message: "outside its own namespace, Flotilla's controller may write only the roles and vClusters of previews"
 	}]
 }

@@ -27,7 +27,10 @@ let definitionsRule = {
 // Previews read the objects that an Application refers to.
 let referredRule = {apiGroups: ["core.oam.dev"], resources: ["workflows", "policies"], verbs: ["get"]}
 
+let previewRule = {apiGroups: ["flotilla.oam.dev"], resources: ["previewenvironments"], verbs: writeVerbs}
+
 let deploying = [
+	previewRule,
 	{apiGroups: ["core.oam.dev"], resources: ["applications"], verbs: writeVerbs},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["policymarkers"], verbs: writeVerbs},
 	{apiGroups: ["flotilla.oam.dev"], resources: ["clustersetrollouts", "clusterinventories"], verbs: readVerbs},
@@ -60,11 +63,12 @@ peoplesRoles: [for name, allow in {
 	]
 	"flotilla-approver": (steering & {actions: approverActions}).rules
 	"flotilla-operator": (steering & {actions: operatorActions}).rules
+	"flotilla-previewer": [previewRule]
 	"flotilla-deployer": deploying
 	"flotilla-cluster-creator": creating
 	"flotilla-fleet-administrator": list.Concat([deploying, [
 		{apiGroups: ["flotilla.oam.dev"], resources: ["vclusterenvironments", "clusterregistrations", "vclusteraddons"], verbs: writeVerbs},
-		{apiGroups: ["flotilla.oam.dev"], resources: ["deploymentwindows", "metricsources", "notificationtargets"], verbs: writeVerbs},
+		{apiGroups: ["flotilla.oam.dev"], resources: ["deploymentwindows", "metricsources", "notificationtargets", "previewpolicies"], verbs: writeVerbs},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["rolloutrequests"], verbs: ["bypass"]},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clustersets"], verbs: list.Concat([writeVerbs, ["join"]])},
 		{apiGroups: ["flotilla.oam.dev"], resources: ["clusteraccesses"], verbs: list.Concat([readVerbs, ["delete"]])},

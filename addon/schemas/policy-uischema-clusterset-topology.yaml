@@ -20,3 +20,4 @@
 - {jsonKey: exclude, sort: 4}
 - {jsonKey: namespace, sort: 5}
 - {jsonKey: allowEmpty, sort: 6, label: Allow no clusters}
+- {jsonKey: preview, sort: 7, disable: true}

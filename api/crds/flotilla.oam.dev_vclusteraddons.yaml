@@ -201,6 +201,14 @@ spec:
                   VersionOf is the name of another add-on. If a vCluster sets a version for that add-on, this add-on
                   uses the same version.
                 type: string
+              waitFor:
+                description: |-
+                  WaitFor is Installed if the charts of the add-ons in requires and after need only be installed, as when this one
+                  needs only their CRDs. They then start side by side. The default is Ready.
+                enum:
+                - Ready
+                - Installed
+                type: string
             required:
             - chart
             - namespace

@@ -21,6 +21,8 @@ const (
 	KindDeploymentWindow    = "DeploymentWindow"
 	KindMetricSource        = "MetricSource"
 	KindNotificationTarget  = "NotificationTarget"
+	KindPreviewEnvironment  = "PreviewEnvironment"
+	KindPreviewPolicy       = "PreviewPolicy"
 	KindVClusterAddOn       = "VClusterAddOn"
 	KindVClusterEnvironment = "VClusterEnvironment"
 )
@@ -38,6 +40,8 @@ func AddToScheme(s *runtime.Scheme) error {
 		&DeploymentWindow{}, &DeploymentWindowList{},
 		&MetricSource{}, &MetricSourceList{},
 		&NotificationTarget{}, &NotificationTargetList{},
+		&PreviewEnvironment{}, &PreviewEnvironmentList{},
+		&PreviewPolicy{}, &PreviewPolicyList{},
 		&VClusterAddOn{}, &VClusterAddOnList{},
 		&VClusterEnvironment{}, &VClusterEnvironmentList{},
 	)

@@ -62,6 +62,12 @@ type VClusterAddOnSpec struct {
 	// +listType=set
 	After []string `json:"after,omitempty"`
 
+	// WaitFor is Installed if the charts of the add-ons in requires and after need only be installed, as when this one
+	// needs only their CRDs. They then start side by side. The default is Ready.
+	// +optional
+	// +kubebuilder:validation:Enum=Ready;Installed
+	WaitFor string `json:"waitFor,omitempty"`
+
 	// OnWith enables this add-on when all of the listed add-ons are enabled. A vCluster can override that.
 	// +optional
 	// +listType=set

@@ -12,7 +12,7 @@ import (
 // A VClusterEnvironment is a vCluster with its registration and add-ons. Crossplane creates its CRD from
 // compositions/xrd.yaml, so none is generated from this type.
 //
-// The type has only the fields that Flotilla's controller and CLI read. Always patch the object, because
+// The type has only the fields that Flotilla's controller and CLI use. Always patch the object, because
 // an update would drop the other fields.
 // +kubebuilder:object:root=true
 // +kubebuilder:skipversion
@@ -31,6 +31,10 @@ type VClusterEnvironmentSpec struct {
 	Domain         string         `json:"domain,omitempty"`
 	Publish        *PublishSpec   `json:"publish,omitempty"`
 	Sleep          *SleepSchedule `json:"sleep,omitempty"`
+
+	Labels  map[string]string      `json:"labels,omitempty"`
+	AddOns  map[string]AddOnChoice `json:"addons,omitempty"`
+	Secrets []CopiedSecret         `json:"secrets,omitempty"`
 	// Values are the values for vCluster's Helm chart.
 	Values *runtime.RawExtension `json:"values,omitempty"`
 

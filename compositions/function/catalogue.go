@@ -21,6 +21,7 @@ type addOn struct {
 	VersionOf  string          `json:"versionOf"`
 	Requires   []string        `json:"requires"`
 	After      []string        `json:"after"`
+	WaitFor    string          `json:"waitFor"`
 	OnWith     []string        `json:"onWith"`
 	Unless     []string        `json:"unless"`
 	ValuesWith map[string]tree `json:"valuesWith"`
@@ -144,9 +145,13 @@ func (s selection) values(a addOn, e environment) tree {
 	return replaced(values, strings.NewReplacer(placeholderName, e.name(), placeholderDomain, e.domain())).(tree)
 }
 
-// canInstall reports whether every add-on that this one waits for is ready.
-func (a addOn) canInstall(ready []string) bool {
-	return !slices.ContainsFunc(a.After, func(name string) bool { return !slices.Contains(ready, name) })
+// canInstall reports whether every add-on that this one waits for has come far enough.
+func (a addOn) canInstall(installed, ready []string) bool {
+	done := ready
+	if a.WaitFor == "Installed" {
+		done = installed
+	}
+	return !slices.ContainsFunc(a.After, func(name string) bool { return !slices.Contains(done, name) })
 }
 
 // blockedByCycle returns the names of the add-ons that are in a dependency cycle, or that wait for one.
@@ -155,7 +160,7 @@ func blockedByCycle(addOns []addOn) []string {
 	for range addOns {
 		blocked = nil
 		for _, a := range addOns {
-			if !a.canInstall(installed) {
+			if !a.canInstall(installed, installed) {
 				blocked = append(blocked, a.Name)
 			} else if !slices.Contains(installed, a.Name) {
 				installed = append(installed, a.Name)

@@ -124,11 +124,17 @@ func (o observation) resources(p plan) map[string]desired {
 	// The chart waits for the NetworkPolicies, so that no pod of the vCluster starts before it is isolated.
 	vcluster := o.vclusterSpec(p.version, cmp.Or(o.endpoint(), o.installedEndpoint()))
 	add(nameVCluster, o.networkApplied(namespace) && o.endpoint() != "", o.releases[nameVCluster].withSpec(vcluster, e.providerConfigName(), e.name(), o.now))
+	var installed []string
+	for _, a := range p.addOns {
+		if o.releases[prefixAddOn+a.Name].deployed() {
+			installed = append(installed, a.Name)
+		}
+	}
 	// The check of a custom add-on may pass before its chart is installed, so it counts only after that.
-	readyAddOns := slices.DeleteFunc(slices.Clone(joining.AtProvider.PassedChecks), func(name string) bool { return !o.releases[prefixAddOn+name].deployed() })
+	ready := slices.DeleteFunc(slices.Clone(joining.AtProvider.PassedChecks), func(name string) bool { return !slices.Contains(installed, name) })
 	for _, a := range p.addOns {
 		name, spec := prefixAddOn+a.Name, newReleaseSpec(e.providerConfigName(), a.Namespace, a.Chart)
-		due := joining.AtProvider.Stage == stageJoined && a.canInstall(readyAddOns)
+		due := joining.AtProvider.Stage == stageJoined && a.canInstall(installed, ready)
 		add(name, due, o.releases[name].withSpec(spec, e.providerConfigName()+"."+a.Name, a.Name, o.now))
 	}
 	return resources

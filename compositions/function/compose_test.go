@@ -281,3 +281,19 @@ func TestTheChartsUserIDsAreRemovedIfThePlatformAssignsThem(t *testing.T) {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
+
+func TestAnAddOnCanStartOnceAnotherIsInstalled(t *testing.T) {
+	for waitFor, want := range map[string]bool{"": false, "Installed": true} {
+		o := newObservation()
+		o.input.AddOns[1].WaitFor = waitFor
+		o.reach(t, stageJoined, "knative is waiting")
+		o.apply(t)
+		if o.has("addon-ingress") {
+			t.Errorf("with waitFor %q, it starts before the other is installed", waitFor)
+		}
+		o.deploy("addon-knative")
+		if o.apply(t); o.has("addon-ingress") != want {
+			t.Errorf("with waitFor %q, whether it starts before the other is ready is not %t", waitFor, want)
+		}
+	}
+}

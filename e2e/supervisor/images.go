@@ -78,6 +78,7 @@ func (s *supervisor) upstreamImages(ctx context.Context) (map[string]oci.Image, 
 
 	set.errs = append(set.errs, s.command(ctx, "env", "CGO_ENABLED=0", "go", "build", "-o", s.Path("storefront"), "./e2e/storefront"))
 	set.add(lab.RegistryHost+"/storefront:1.0", oci.NonRoot, []string{"/storefront"}, oci.Files{"/storefront": {From: s.Path("storefront")}})
+	set.add(lab.RegistryHost+"/storefront:2.0", oci.NonRoot, []string{"/storefront"}, oci.Files{"/storefront": {From: s.Path("storefront")}}, oci.Files{"/etc/release": {Data: []byte("2.0")}})
 	set.add(lab.RegistryHost+"/storefront:crashes", oci.NonRoot, []string{"/bin/sh", "-c", "echo the shelves have collapsed >&2; exit 3"}, shell)
 	return set.images, errors.Join(set.errs...)
 }

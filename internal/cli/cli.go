@@ -58,7 +58,7 @@ func NewRoot() *cobra.Command {
 		newRender(), newValidate(), newDiff(), newExplain(), newPlan(), newInventory(), newImport(),
 		newUI(), newList(), newStatus(), newHistory(), newApprove(), newPause(), newResume(), newRetry(), newRollback(), newRestart(), newPrune(),
 		newPromote(), newBypass(),
-		newCluster(), newNotify(), newURLs(), newPortForward(), newLogs(), newOvercommit(), newDoctor(), newVersion(), newPushImages(),
+		newCluster(), newPreview(), newNotify(), newURLs(), newPortForward(), newLogs(), newOvercommit(), newDoctor(), newVersion(), newPushImages(),
 	} {
 		addCompletions(cmd)
 		root.AddCommand(cmd)

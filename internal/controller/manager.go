@@ -31,6 +31,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/knative"
 	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/controller/notify"
+	"github.com/flotilla-oam/flotilla/internal/controller/previewenv"
 	"github.com/flotilla-oam/flotilla/internal/controller/rollout"
 	"github.com/flotilla-oam/flotilla/internal/controller/synced"
 	"github.com/flotilla-oam/flotilla/internal/controller/telemetry"
@@ -132,7 +133,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		telemetry.SetupProgressLog(mgr),
 	}
 	if o.VClusters {
-		errs = append(errs, compositionmigration.Setup(mgr), environment.Setup(ctx, mgr), netprobe.Setup(mgr, o.Namespace))
+		errs = append(errs, compositionmigration.Setup(mgr), environment.Setup(ctx, mgr), netprobe.Setup(mgr, o.Namespace), previewenv.Setup(mgr))
 	}
 	return errors.Join(errs...)
 }
@@ -154,6 +155,8 @@ func waitForKinds(ctx context.Context, mgr ctrl.Manager, vclusters bool) error {
 	if vclusters {
 		needed = append(needed,
 			v1alpha1.GroupVersion.WithKind(v1alpha1.KindVClusterEnvironment),
+			v1alpha1.GroupVersion.WithKind(v1alpha1.KindPreviewEnvironment),
+			v1alpha1.GroupVersion.WithKind(v1alpha1.KindPreviewPolicy),
 			schema.GroupVersionKind{Group: "helm.crossplane.io", Version: "v1beta1", Kind: "ProviderConfig"},
 			schema.GroupVersionKind{Group: "helm.crossplane.io", Version: "v1beta1", Kind: "Release"},
 		)

@@ -24,6 +24,14 @@ func (t Topology) Explain(f Fleet, c Cluster) (selected bool, reasons []Reason) 
 	add := func(at *field.Path, format string, args ...any) {
 		reasons = append(reasons, Reason{at, fmt.Sprintf(format, args...)})
 	}
+	switch {
+	case t.Preview != nil && t.Preview.Cluster == c.Name:
+		return true, []Reason{{t.path.Child("preview"), "it is the preview environment's cluster"}}
+	case t.Preview != nil:
+		return false, []Reason{{t.path.Child("preview"), "it is not the preview environment's cluster"}}
+	case t.skipsPreview(c):
+		return false, []Reason{{t.path, "it is a preview environment, which runs only its own Application"}}
+	}
 	for i, set := range t.Sets {
 		if c.In(set) {
 			add(t.path.Child("clusterSets").Index(i), "it is in set %q, because %s", set, strings.Join(f.whyInSet(c, set), ", and "))

@@ -27,6 +27,9 @@ type Cluster struct {
 // In reports whether the cluster belongs to a set.
 func (c Cluster) In(set string) bool { return slices.Contains(c.Sets, set) }
 
+// IsPreview reports whether the cluster belongs to a PreviewEnvironment.
+func (c Cluster) IsPreview() bool { return c.Labels[v1alpha1.LabelPreview] != "" }
+
 // A Fleet is the hub, every registered cluster, and their sets.
 type Fleet struct {
 	// CRDs provides the clusters' custom kinds. It is nil if none are known.
@@ -57,7 +60,10 @@ func New(clusters []Cluster, sets []v1alpha1.ClusterSet) Fleet {
 	}
 	for _, name := range f.Names() {
 		c := f.clusters[name]
-		c.Sets = nil
+		if c.Sets = nil; c.IsPreview() {
+			f.clusters[name] = c
+			continue
+		}
 		if set := c.Labels[v1alpha1.LabelClusterSet]; set != "" {
 			c.Sets = append(c.Sets, set)
 		}
@@ -84,6 +90,15 @@ func (f Fleet) Get(name string) (Cluster, bool) {
 
 // Names lists every cluster, sorted.
 func (f Fleet) Names() []string { return slices.Sorted(maps.Keys(f.clusters)) }
+
+// Members returns the clusters of a set, sorted by name.
+func (f Fleet) Members(set string) []Cluster {
+	var members []Cluster
+	for _, name := range f.members[set] {
+		members = append(members, f.clusters[name])
+	}
+	return members
+}
 
 // SetNames returns every set that has a member or a ClusterSet object, sorted.
 func (f Fleet) SetNames() []string { return slices.Sorted(maps.Keys(f.members)) }

@@ -21,6 +21,7 @@ type topologySpec struct {
 	Exclude         []string              `json:"exclude"`
 	AllowEmpty      bool                  `json:"allowEmpty"`
 	Namespace       string                `json:"namespace"`
+	Preview         *Preview              `json:"preview"`
 }
 
 // builtInTopologySpec is the properties of KubeVela's topology policy.
@@ -38,6 +39,10 @@ type Topology struct {
 	Sets []string
 	// Namespace is the target namespace, if one is given.
 	Namespace string
+	// Preview is set if the topology selects the cluster of a preview environment, and no other.
+	Preview *Preview
+	// SelectsPreviews lets it select the clusters of preview environments like any other, as KubeVela's own steps do.
+	SelectsPreviews bool
 
 	clusters   []string
 	selector   labels.Selector
@@ -61,7 +66,12 @@ func ParseTopology(properties []byte, path *field.Path) (Topology, input.Problem
 		Sets: spec.ClusterSets, Namespace: spec.Namespace, clusters: spec.Clusters,
 		selector: labels.Everything(), exclude: spec.Exclude, allowEmpty: spec.AllowEmpty, path: path,
 	}
-	if spec.ClusterSelector != nil {
+	if spec.Preview != nil {
+		if len(t.Sets)+len(t.clusters)+len(t.exclude) > 0 || spec.ClusterSelector != nil {
+			problems = append(problems, input.ProblemAt(path.Child("preview"), "selects one cluster alone; remove clusterSets, clusters, clusterSelector and exclude"))
+		}
+		t.Preview = spec.Preview
+	} else if spec.ClusterSelector != nil {
 		t.selectorField = "clusterSelector"
 		t.selector, problems = ParseSelector(spec.ClusterSelector, path.Child("clusterSelector"))
 	} else if len(t.Sets)+len(t.clusters) == 0 {
@@ -113,6 +123,9 @@ func (t Topology) checkNamespace() input.Problems {
 // Select returns the topology's clusters, sorted by name. If some are missing, it returns the others along
 // with the problems.
 func (t Topology) Select(f Fleet) ([]Cluster, input.Problems) {
+	if t.Preview != nil {
+		return t.Preview.selectFrom(f, t.path.Child("preview", "cluster"))
+	}
 	candidates, problems := t.candidates(f)
 	var selected []Cluster
 	for _, name := range candidates {
@@ -128,7 +141,9 @@ func (t Topology) Select(f Fleet) ([]Cluster, input.Problems) {
 
 func (t Topology) candidates(f Fleet) ([]string, input.Problems) {
 	if len(t.Sets)+len(t.clusters) == 0 {
-		return slices.DeleteFunc(f.Names(), func(name string) bool { return name == Hub && !t.selectsHub }), nil
+		return slices.DeleteFunc(f.Names(), func(name string) bool {
+			return name == Hub && !t.selectsHub || t.skipsPreview(f.clusters[name])
+		}), nil
 	}
 	var problems input.Problems
 	found := map[string]bool{}
@@ -148,11 +163,17 @@ func (t Topology) candidates(f Fleet) ([]string, input.Problems) {
 		}
 	}
 	for i, name := range t.clusters {
-		if _, ok := f.clusters[name]; !ok {
-			problems = append(problems, input.ProblemAt(t.path.Child("clusters").Index(i), "cluster %q is not registered%s", name, input.Suggest(name, f.Names())))
-			continue
+		at := t.path.Child("clusters").Index(i)
+		switch c, registered := f.clusters[name]; {
+		case !registered:
+			problems = append(problems, input.ProblemAt(at, "cluster %q is not registered%s", name, input.Suggest(name, f.Names())))
+		case t.skipsPreview(c):
+			problems = append(problems, input.ProblemAt(at, "cluster %q is a preview environment, which runs only its own Application; remove it", name))
+		default:
+			found[name] = true
 		}
-		found[name] = true
 	}
 	return slices.Sorted(maps.Keys(found)), problems
 }
+
+func (t Topology) skipsPreview(c Cluster) bool { return c.IsPreview() && !t.SelectsPreviews }

@@ -121,7 +121,7 @@ func (p *Planner) Place(ctx context.Context, target Target) Placement {
 	var excluded []Part
 	if len(problems) == 0 {
 		parts, excluded = target.splitExcluded(parts)
-		problems = p.relocateToOverrides(ctx, target, append(p.checkObjects(parts), p.checkRouting(parts)...))
+		problems = p.relocateToOverrides(ctx, target, slices.Concat(p.checkObjects(parts), p.checkRouting(parts), p.checkPreviewEnvironment(parts)))
 	}
 	for i := range problems {
 		problems[i].Clusters = []string{target.Cluster.Name}

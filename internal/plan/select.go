@@ -33,6 +33,7 @@ func (s *Step) Select(f fleet.Fleet) ([]Target, input.Problems) {
 	targets := map[string]Target{}
 	for _, t := range s.topologies {
 		mentioned = append(mentioned, t.Sets...)
+		t.SelectsPreviews = s.BuiltIn != nil
 		clusters, found := t.Select(f)
 		for _, cluster := range clusters {
 			target, taken := targets[cluster.Name]
@@ -52,7 +53,10 @@ func (s *Step) Select(f fleet.Fleet) ([]Target, input.Problems) {
 		problems = append(problems, found.InPolicy(t.policy)...)
 	}
 	for _, policy := range s.overrides {
-		problems = append(problems, policy.CheckSets(f, mentioned)...)
+		// A preview environment is often made before the real clusters are.
+		if s.previewEnvironment() == nil {
+			problems = append(problems, policy.CheckSets(f, mentioned)...)
+		}
 	}
 	for _, check := range s.checks {
 		problems = append(problems, check.CheckSets(f, mentioned)...)
@@ -64,7 +68,11 @@ func (s *Step) Select(f fleet.Fleet) ([]Target, input.Problems) {
 }
 
 func (s *Step) target(cluster fleet.Cluster) Target {
-	t := Target{Cluster: cluster, overrides: override.For(cluster, s.overrides)}
+	seenAs := cluster
+	if preview := s.previewEnvironment(); preview != nil && preview.Cluster == cluster.Name {
+		seenAs = preview.Disguise(cluster)
+	}
+	t := Target{Cluster: cluster, overrides: override.For(seenAs, s.overrides)}
 	t.Components = slices.DeleteFunc(componentNames(s.components), t.overrides.Excludes)
 	return t
 }

@@ -63,14 +63,24 @@ func (f Fixture) ExpectControllerHasNoExtraRights() {
 	for action, want := range map[string]bool{
 		"create secrets vela-system": true, "create secrets default": false, "delete secrets kube-system": false,
 		"create pods default": false, "update deployments.apps default": false, "patch deployments.apps default": false, "get pods default": false,
-		"create clusterrolebindings.rbac.authorization.k8s.io": false, "update componentdefinitions.core.oam.dev vela-system": false,
-		"create vclusterenvironments.flotilla.oam.dev": false, "create releases.helm.crossplane.io": false, "join clustersets.flotilla.oam.dev": false,
+		"bind clusterroles.rbac.authorization.k8s.io": false, "escalate clusterroles.rbac.authorization.k8s.io": false, "update componentdefinitions.core.oam.dev vela-system": false,
+		"create releases.helm.crossplane.io": false, "join clustersets.flotilla.oam.dev": false,
 		"watch deploymentwindows.flotilla.oam.dev": true, "delete deploymentwindows.flotilla.oam.dev": false, "bypass rolloutrequests.flotilla.oam.dev": false,
 		"watch notificationtargets.flotilla.oam.dev": true, "update notificationtargets.flotilla.oam.dev": false,
 		"get metricsources.flotilla.oam.dev": true, "update metricsources.flotilla.oam.dev": false, "create jobs.batch default": false,
 	} {
 		if got := f.may(lab.ControllerUser, action); got != want {
 			f.Errorf("whether the controller may %s is %t, want %t", action, got, want)
+		}
+	}
+	// With vClusters on, it writes roles for previews, but no others.
+	for _, command := range []string{
+		"create clusterrolebinding wider --clusterrole=flotilla --user=someone", "delete clusterrolebinding cluster-admin",
+		"create role wider --namespace=default --verb=get --resource=secrets",
+	} {
+		out, err := f.User.Run(f.Context(), "kubectl", append(strings.Fields(command), "--dry-run=server", "--as="+lab.ControllerUser)...)
+		if err == nil || !strings.Contains(out, "forbidden") {
+			f.Errorf("as the controller, kubectl %s printed %q, want a refusal", command, out)
 		}
 	}
 }

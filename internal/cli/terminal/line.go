@@ -44,6 +44,15 @@ func Printable(text string) string {
 	}, text)
 }
 
+// PrintableLines is Printable for text whose line breaks should stay.
+func PrintableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
 // joined joins the parts that are not empty with colons.
 func joined(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")

@@ -28,6 +28,18 @@ type membership struct {
 // created its vClusters and joined its other clusters. The fleet is usable even
 // if there are problems.
 func WithOwnClusters(ctx context.Context, inventory fleet.Inventory, revision *v1beta1.ApplicationRevision) (fleet.Fleet, input.Problems) {
+	return withClusters(inventory, &revision.Spec.Application, func(i int) (string, membership, error) { return renderEnvironment(ctx, revision, i) })
+}
+
+// WithWrittenClusters is WithOwnClusters for a caller that has no definitions. It reads a vcluster's properties as they are written.
+func WithWrittenClusters(inventory fleet.Inventory, app *v1beta1.Application) (fleet.Fleet, input.Problems) {
+	return withClusters(inventory, app, func(i int) (string, membership, error) {
+		name, m := intendedCluster(app.Spec.Components[i])
+		return name, m, nil
+	})
+}
+
+func withClusters(inventory fleet.Inventory, app *v1beta1.Application, read func(component int) (string, membership, error)) (fleet.Fleet, input.Problems) {
 	var problems input.Problems
 	present, clusters := inventory.Fleet(), inventory.Clusters
 	add := func(name string, m membership) {
@@ -45,12 +57,11 @@ func WithOwnClusters(ctx context.Context, inventory fleet.Inventory, revision *v
 		clusters = append(clusters, c)
 	}
 
-	app := &revision.Spec.Application
 	for i, component := range app.Spec.Components {
 		if !kubevela.IsVCluster(component) {
 			continue
 		}
-		name, m, err := renderEnvironment(ctx, revision, i)
+		name, m, err := read(i)
 		if err != nil {
 			problems = append(problems, render.Problems(err, component.Name, field.NewPath("spec", "components").Index(i))...)
 			name, m = intendedCluster(component)

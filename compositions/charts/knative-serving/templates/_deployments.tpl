@@ -6,6 +6,11 @@
 {{- $_ := unset .object.spec "replicas" }}
 {{- $_ := set $container.resources.requests "cpu" .Values.cpuRequest }}
 
+{{- /* The activator waits for the autoscaler, so upstream's periods add up to 15 s. A failure is noticed no sooner than before. */}}
+{{- $probe := $container.readinessProbe }}
+{{- $_ := set $probe "failureThreshold" (mul ($probe.periodSeconds | default 10) ($probe.failureThreshold | default 3)) }}
+{{- $_ := set $probe "periodSeconds" 1 }}
+
 {{- if not .Values.leaderElection }}
 {{- /* As the first member of a StatefulSet, a program leads without a Lease. */}}
 {{- $ordinal := dict "name" "STATEFUL_CONTROLLER_ORDINAL" "value" (printf "%s-0" $name) }}

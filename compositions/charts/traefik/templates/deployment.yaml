@@ -45,7 +45,8 @@ spec:
             - --providers.knative.privateService.namespace={{ .Release.Namespace }}
           readinessProbe:
             httpGet: {path: /ping, port: 8080}
-            periodSeconds: 2
+            periodSeconds: 1
+            failureThreshold: 6
           resources: {{ toJson .Values.resources }}
           securityContext:
             allowPrivilegeEscalation: false
