@@ -73,9 +73,7 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		s.WorkloadHealthy, s.Message = s.Healthy, rollout.Truncate(s.Message, maxServiceMessage)
 		// KubeVela would apply the PostDispatch traits of a healthy entry, and call providers while it
 		// renders the component.
-		inSpec := slices.ContainsFunc(prepared.revision.Spec.Application.Spec.Components, func(w common.ApplicationComponent) bool {
-			return w.Name == c.Spec.Name
-		})
+		inSpec := isWrittenAs(prepared.revision.Spec.Application.Spec.Components, c.Spec)
 		if !inSpec || s.Healthy && (c.CallsProvider() || c.InstallsChart() || c.HasPostDispatchTrait()) {
 			s.Name += unreadSuffix
 		} else if c.InstallsChart() {
@@ -97,6 +95,17 @@ func servicesOf(prepared *preparedRevision, in rollout.Input, result rollout.Res
 		return cmp.Compare(strconv.FormatBool(a.Healthy), strconv.FormatBool(b.Healthy))
 	})
 	return services
+}
+
+// isWrittenAs reports whether the Application's own component of that name uses no definition that the planned one
+// does not. KubeVela renders the former, so an override policy could otherwise hide a chart or a provider from these checks.
+func isWrittenAs(written []common.ApplicationComponent, planned common.ApplicationComponent) bool {
+	isDropped := func(t common.ApplicationTrait) bool {
+		return !slices.ContainsFunc(planned.Traits, func(kept common.ApplicationTrait) bool { return kept.Type == t.Type })
+	}
+	return slices.ContainsFunc(written, func(w common.ApplicationComponent) bool {
+		return w.Name == planned.Name && w.Type == planned.Type && !slices.ContainsFunc(w.Traits, isDropped)
+	})
 }
 
 // seemsHealthy reports whether KubeVela will consider the Application healthy, given its services.
