@@ -116,6 +116,7 @@ spec:
                     description: WaitsStartedBy keeps a promotion from ending a wait
                       that began after this time. Set it to waits.lastStartedAt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - applicationUID

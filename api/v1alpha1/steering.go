@@ -91,5 +91,9 @@ type Precondition struct {
 
 	// WaitsStartedBy keeps a promotion from ending a wait that began after this time. Set it to waits.lastStartedAt.
 	// +optional
+	// ---
+	// See SleepRequest.Time.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
 	WaitsStartedBy *metav1.MicroTime `json:"waitsStartedBy,omitempty"`
 }
