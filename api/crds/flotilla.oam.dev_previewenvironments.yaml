@@ -95,6 +95,7 @@ spec:
                   time:
                     description: Time is when the request was made.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - asleep
@@ -186,6 +187,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              contentDigest:
+                description: ContentDigest is a digest of the application, like and
+                  images that the preview's Application was made from.
+                type: string
               expiresAt:
                 description: ExpiresAt is when the preview is deleted. An extension
                   has taken effect once it shows here.

@@ -80,8 +80,9 @@ spec:
                   MaxTTL limits it too.
                 type: string
               domain:
-                description: Domain is the parent of the previews' domains. Each is
-                  published under CLUSTER.DOMAIN.
+                description: |-
+                  Domain is the parent of the previews' domains. Each is published under CLUSTER.DOMAIN, which needs Knative.
+                  Without it, previews have no URLs.
                 maxLength: 140
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -187,7 +188,6 @@ spec:
                 - wake
                 type: object
             required:
-            - domain
             - namespaces
             type: object
             x-kubernetes-validations:

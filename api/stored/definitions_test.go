@@ -51,12 +51,18 @@ func TestSchemasRefuseIncompleteObjects(t *testing.T) {
 			secret + `type: Teams, namespaces: ["*"]`: "without wildcards",
 			`type: Webhook`:                           "secretRef: Required",
 		},
+		v1alpha1.KindPreviewEnvironment: {
+			`application: {}, ttl: 48h, sleep: {asleep: true, time: "2030-01-01T06:00:00+01:00"}`: "",
+			`application: {}, ttl: 2d`: "positive duration",
+			`application: {}, sleep: {asleep: true, time: "2030-01-01t06:00:00z"}`: "should match",
+		},
 		v1alpha1.KindRolloutRequest: {
-			request + `action: bypass, reason: outage`:  "",
-			request + `action: bypass`:                  "bypass needs a reason",
-			request + `action: bypass, reason: " "`:     "bypass needs a reason",
-			request + `action: promote, reason: outage`: "no other action takes one",
-			request + `action: retry, full: true`:       "only promote takes full",
+			request + `action: bypass, reason: outage`:                                          "",
+			request + `action: bypass`:                                                          "bypass needs a reason",
+			request + `action: bypass, reason: " "`:                                             "bypass needs a reason",
+			request + `action: promote, reason: outage`:                                         "no other action takes one",
+			request + `action: promote, precondition: {waitsStartedBy: "2030-01-01T06:00:00z"}`: "should match",
+			request + `action: retry, full: true`:                                               "only promote takes full",
 		},
 	} {
 		props := all[v1alpha1.GroupVersion.WithKind(kind)]
@@ -67,7 +73,7 @@ func TestSchemasRefuseIncompleteObjects(t *testing.T) {
 		rules := cel.NewValidator(s, true, celconfig.PerCallLimit)
 		for spec, want := range cases {
 			var object map[string]any
-			must(t, yaml.Unmarshal([]byte("spec: {"+spec+"}"), &object))
+			must(t, yaml.Unmarshal([]byte("metadata: {name: a}\nspec: {"+spec+"}"), &object))
 			broken, _ := rules.Validate(t.Context(), nil, s, object, nil, celconfig.RuntimeCELCostBudget)
 			got := slices.Concat(broken, validation.ValidateCustomResource(nil, object, validator)).ToAggregate()
 			if (got == nil) != (want == "") || got != nil && !strings.Contains(got.Error(), want) {

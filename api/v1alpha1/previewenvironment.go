@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -102,6 +103,10 @@ type PreviewEnvironmentStatus struct {
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 
+	// ContentDigest is a digest of the application, like and images that the preview's Application was made from.
+	// +optional
+	ContentDigest string `json:"contentDigest,omitempty"`
+
 	// ApplicationGeneration is the generation of the preview's Application that the controller last wrote. The
 	// Application is created when the vCluster is ready.
 	// +optional
@@ -137,9 +142,17 @@ type PreviewEnvironmentList struct {
 	Items []PreviewEnvironment `json:"items"`
 }
 
+const previewApplicationPrefix = "preview-"
+
 // PreviewApplication returns the Application of a preview.
 func PreviewApplication(preview types.NamespacedName) types.NamespacedName {
-	return types.NamespacedName{Namespace: preview.Namespace, Name: "preview-" + preview.Name}
+	return types.NamespacedName{Namespace: preview.Namespace, Name: previewApplicationPrefix + preview.Name}
+}
+
+// PreviewOfApplication returns the preview that an Application is named after, and false if there is none.
+func PreviewOfApplication(app types.NamespacedName) (types.NamespacedName, bool) {
+	name, is := strings.CutPrefix(app.Name, previewApplicationPrefix)
+	return types.NamespacedName{Namespace: app.Namespace, Name: name}, is
 }
 
 // PreviewCluster returns the name of a preview's cluster. The digest keeps namespaces apart, and keeps a developer

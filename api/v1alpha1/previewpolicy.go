@@ -35,10 +35,12 @@ type PreviewPolicySpec struct {
 	// +kubebuilder:default="24h"
 	DefaultTTL *metav1.Duration `json:"defaultTTL,omitempty"`
 
-	// Domain is the parent of the previews' domains. Each is published under CLUSTER.DOMAIN.
+	// Domain is the parent of the previews' domains. Each is published under CLUSTER.DOMAIN, which needs Knative.
+	// Without it, previews have no URLs.
+	// +optional
 	// +kubebuilder:validation:MaxLength=140
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
-	Domain string `json:"domain"`
+	Domain string `json:"domain,omitempty"`
 
 	// PublishVia is what routes the requests on the hub.
 	// +optional

@@ -32,6 +32,10 @@ type SleepRequest struct {
 	Asleep bool `json:"asleep"`
 
 	// Time is when the request was made.
+	// ---
+	// The format date-time allows times that Go cannot decode, and one of those would break every list of the kind.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
 	Time metav1.Time `json:"time"`
 }
 

@@ -4,6 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/input"
 )
@@ -39,7 +42,7 @@ func (s *Step) checkPreviewEnvironment(parts []Part) input.Problems {
 			}
 		}
 		image := preview.Images[name]
-		if image != "" && !slices.ContainsFunc(part.Objects, func(o Object) bool { return hasString(o.Final.Object, image) }) {
+		if image != "" && !slices.ContainsFunc(part.Objects, func(o Object) bool { return hasImage(o.Final.Object, image) }) {
 			problems = append(problems, input.ProblemAt(s.componentPath(name),
 				"component %q would not run %s, because a trait or a manifest override sets its image; set that in componentOverrides instead", name, image))
 		}
@@ -47,14 +50,26 @@ func (s *Step) checkPreviewEnvironment(parts []Part) input.Problems {
 	return problems
 }
 
-// hasString reports whether decoded JSON has a string anywhere in it.
-func hasString(value any, want string) bool {
-	has := func(item any) bool { return hasString(item, want) }
+// hasImage reports whether decoded JSON has a field image with that value, at any depth.
+func hasImage(value any, image string) bool {
+	has := func(item any) bool { return hasImage(item, image) }
 	switch v := value.(type) {
 	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(v)), has)
+		return v["image"] == image || slices.ContainsFunc(slices.Collect(maps.Values(v)), has)
 	case []any:
 		return slices.ContainsFunc(v, has)
 	}
-	return value == want
+	return false
+}
+
+// checkPreviewOwner refuses a step that deploys to the preview environment of another Application.
+func checkPreviewOwner(s *Step) input.Problems {
+	preview := s.previewEnvironment()
+	if preview == nil {
+		return nil
+	}
+	if own, is := v1alpha1.PreviewOfApplication(types.NamespacedName{Namespace: s.app.Namespace, Name: s.app.Name}); is && v1alpha1.PreviewCluster(own) == preview.Cluster {
+		return nil
+	}
+	return input.Problems{input.ProblemAt(s.path.Child("policies"), "preview environment %q runs only its own Application; use flotilla preview up", preview.Cluster)}
 }

@@ -13,6 +13,7 @@ import "github.com/flotilla-oam/flotilla/internal/input"
 var stepChecks = []func(s *Step) input.Problems{
 	checkComponentOverrides,
 	checkTrafficProperty,
+	checkPreviewOwner,
 }
 
 // objectChecks check each rendered object on each cluster, after overrides. Previews and the controller run them.

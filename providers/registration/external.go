@@ -159,7 +159,7 @@ func (e *external) Delete(ctx context.Context, mg resource.Managed) error {
 	if len(names) > 0 && gateway.Ping(ctx, e.config, r.Name) != nil {
 		names = usage.Users(r.Name, false)
 	}
-	if len(names) > 0 {
+	if len(names) > 0 && waitsForWorkloads(r, time.Now()) {
 		r.Status.AtProvider.Message = "in use by Application " + input.AbbreviateList(names)
 		return nil
 	}

@@ -55,6 +55,7 @@ func TestAPreview(t *testing.T) {
 		f.Must(suite.Contains(f.Do("flotilla", "preview", "list", suite.AsPreviewer), pullRequest, "Ready", preview.URLs[0].URL))
 		f.Must(suite.Contains(f.Do("kubectl", "get", "resourcequota", "--namespace=vcluster-"+preview.Cluster), "/8Gi"))
 		claim = f.previewsClaim(preview)
+		f.Running(preview.Application)
 	})
 	step(t, "no other Application lands on it", func(f fixture) {
 		const other = `{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: other}, spec: {
@@ -127,6 +128,16 @@ func TestAPreview(t *testing.T) {
 		f.Must(suite.Contains(out, "has expired"))
 		f.Eventually(func() error { return errors.Join(f.NothingLeftOfPreview(pullRequest), f.volumes(preview.Cluster, 0)) })
 		f.Must(suite.Contains(f.Do("flotilla", "preview", "down", pullRequest, suite.AsPreviewer), "nothing was deleted"))
+	})
+	step(t, "deleting its namespace leaves nothing, despite a finalizer inside", func(f fixture) {
+		const held = `{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: held, namespace: leaving}, spec: {components: [{name: held, type: k8s-objects,
+  properties: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [example.com/never]}}]}}]}}`
+		f.Do("kubectl", "create", "namespace", "leaving")
+		f.Apply(strings.NewReplacer("[default]", "[leaving]", "namespace: default", "namespace: leaving", "domain: previews.example.com", "addons: {knative-serving: {enabled: false}}").
+			Replace(f.read("examples/previews.yaml")))
+		f.PreviewUp("pr-9", held)
+		f.Do("kubectl", "delete", "namespace", "leaving", "--timeout="+f.Limit.String())
+		f.Eventually(func() error { return f.NothingLeftOfPreview("pr-9") })
 		f.Do("kubectl", "delete", "--filename=examples/previews.yaml")
 	})
 }

@@ -23,6 +23,10 @@ import (
 // environmentDeletion is the check that protects a vCluster, whatever has made KubeVela garbage-collect it. The
 // checks of edits only tell the user sooner.
 func (g guard) environmentDeletion(ctx context.Context, env *v1alpha1.VClusterEnvironment) error {
+	// A preview must end on time, even if one of KubeVela's steps has deployed something else to it.
+	if env.Spec.Labels[v1alpha1.LabelPreview] != "" {
+		return nil
+	}
 	owner, owned := env.Application()
 	if owned {
 		app := &v1beta1.Application{}

@@ -18,6 +18,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/fleet/kubeconfig"
+	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
 const requestTimeout = 10 * time.Second
@@ -33,6 +34,12 @@ func (a account) user() string { return serviceaccount.MakeUsername(a.preview.Na
 
 func (a account) subjects() []rbacv1.Subject {
 	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.preview.Namespace, Name: a.name()}}
+}
+
+// markers returns the names of the PolicyMarkers that the Application can have.
+func (a account) markers() []string {
+	prefix := v1alpha1.PreviewApplication(a.preview).Name + "."
+	return []string{prefix + v1alpha1.PolicyExpiry, prefix + plan.TypeTopology, prefix + plan.TypeOverride}
 }
 
 func roleRef(kind, name string) rbacv1.RoleRef {
@@ -57,10 +64,13 @@ func (a account) hubRights(authentication bool) []client.Object {
 		&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: local, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{v1beta1.Group}, Resources: []string{"applications"}, ResourceNames: []string{v1alpha1.PreviewApplication(a.preview).Name}, Verbs: onApplication},
 			{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"policymarkers"}, Verbs: writing},
+			{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"clustersetrollouts"}, Verbs: []string{"list"}},
 		}},
 		&rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: local, RoleRef: roleRef("Role", a.name()), Subjects: a.subjects()},
 		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: global, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"cluster.core.oam.dev"}, Resources: []string{"clustergateways/proxy"}, ResourceNames: []string{v1alpha1.PreviewCluster(a.preview)}, Verbs: writing},
+			// If the namespace is deleted, the Role goes first, and KubeVela still looks for these as the account.
+			{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"policymarkers"}, ResourceNames: a.markers(), Verbs: []string{"get", "delete"}},
 		}},
 		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: global, RoleRef: roleRef("ClusterRole", a.name()), Subjects: a.subjects()},
 	}

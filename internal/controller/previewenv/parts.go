@@ -2,7 +2,10 @@ package previewenv
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -88,6 +91,8 @@ func (p parts) hasEnded(expiry, now time.Time) bool {
 		return true
 	case status.Cluster != "" && (p.env == nil || p.env.DeletionTimestamp != nil):
 		return true
+	case p.env == nil && p.app != nil && p.app.DeletionTimestamp == nil: // As after an incomplete restore.
+		return true
 	}
 	return !now.Before(expiry) && (p.app == nil || !p.expiresAt(expiry))
 }
@@ -108,6 +113,18 @@ func (p parts) needsWriting(expiry time.Time) bool {
 		return p.isVClusterReady()
 	}
 	return p.app.Generation != status.ApplicationGeneration
+}
+
+// hasContent reports whether the Application was made from what the spec asks to run, and has not been edited since.
+func (p parts) hasContent() bool {
+	status := p.preview.Status
+	return p.app != nil && p.app.Generation == status.ApplicationGeneration && status.ContentDigest == contentDigest(p.preview.Spec)
+}
+
+func contentDigest(spec v1alpha1.PreviewEnvironmentSpec) string {
+	spec.TTL, spec.Sleep = nil, nil
+	text, _ := json.Marshal(spec) // It was decoded from JSON.
+	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
 func (p parts) isVClusterReady() bool {

@@ -79,11 +79,15 @@ func (r *reconciler) write(ctx context.Context, p *parts, status *v1alpha1.Previ
 			return err
 		}
 	}
-	err := r.writeSpec(ctx, p, status, expiry)
-	if err != nil && !isRefusal(err) {
-		return err
+	// The fleet may have changed since the Application was derived, and an extension must not change a workload.
+	var err error
+	unchanged := p.hasContent()
+	if !unchanged {
+		if err = r.writeSpec(ctx, p, status, expiry); err != nil && !isRefusal(err) {
+			return err
+		}
 	}
-	if err != nil && p.app != nil && !p.expiresAt(expiry) {
+	if (unchanged || err != nil) && p.app != nil && !p.expiresAt(expiry) {
 		w, failed := r.writerFor(ctx, account{p.key})
 		if failed == nil {
 			p.app, failed = w.update(ctx, p.app, withExpiry(p.app.Spec, expiry))
@@ -93,7 +97,9 @@ func (r *reconciler) write(ctx context.Context, p *parts, status *v1alpha1.Previ
 		}
 	}
 	if status.ExpiresAt = (&metav1.Time{Time: expiry}); p.app != nil {
-		status.ApplicationGeneration = p.app.Generation
+		if status.ApplicationGeneration = p.app.Generation; err == nil {
+			status.ContentDigest = contentDigest(p.preview.Spec)
+		}
 	}
 	return err
 }

@@ -221,3 +221,27 @@ func TestReadyIsOnlyForTheCurrentSpec(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExtensionChangesNoWorkload(t *testing.T) {
+	w := newWorld(t)
+	p := w.edit(w.deployed(), func(spec *v1alpha1.PreviewEnvironmentSpec) {
+		spec.Like, spec.Application.Raw = "staging", []byte(`{"components": [{"name": "web", "type": "worker"}],
+"policies": [{"name": "t", "type": "clusterset-topology", "properties": {"clusterSets": ["staging"]}}],
+"workflow": {"steps": [{"name": "s", "type": "clusterset-deploy", "properties": {"policies": ["t"]}}]}}`)
+	})
+	before := string(p.app.Spec.Policies[0].Properties.Raw)
+	w.must(w.hub.Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+		Namespace: fleet.SecretNamespace, Name: "new-member",
+		Labels: map[string]string{fleet.LabelCredentialType: "X509Certificate", v1alpha1.LabelClusterSet: "staging", "region": "us"},
+	}}))
+	p = w.edit(p, func(spec *v1alpha1.PreviewEnvironmentSpec) { spec.TTL = hours(48) })
+	if after := string(p.app.Spec.Policies[0].Properties.Raw); after != before || p.lifetime() != 48*time.Hour {
+		t.Errorf("the topology went from %s to %s, and the preview lives for %s", before, after, p.lifetime())
+	}
+	p = w.edit(p, func(spec *v1alpha1.PreviewEnvironmentSpec) {
+		spec.Application.Raw = []byte(strings.Replace(string(spec.Application.Raw), "worker", "task", 1))
+	})
+	if after := string(p.app.Spec.Policies[0].Properties.Raw); !strings.Contains(after, `"region":"us"`) {
+		t.Errorf("after an update, the topology is %s", after)
+	}
+}

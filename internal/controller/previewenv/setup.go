@@ -2,7 +2,6 @@ package previewenv
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
@@ -45,13 +44,11 @@ func ofPart(_ context.Context, part client.Object) []ctrl.Request {
 }
 
 func (r *reconciler) ofRollout(ctx context.Context, rollout client.Object) []ctrl.Request {
-	var app v1beta1.Application
-	key := types.NamespacedName{Namespace: rollout.GetNamespace(), Name: rollout.GetLabels()[v1alpha1.LabelApplication]}
-	// The prefix spares other Applications a copy out of the cache.
-	if !strings.HasPrefix(key.Name, v1alpha1.PreviewApplication(types.NamespacedName{}).Name) || r.hub.Get(ctx, key, &app) != nil {
+	key, is := v1alpha1.PreviewOfApplication(types.NamespacedName{Namespace: rollout.GetNamespace(), Name: rollout.GetLabels()[v1alpha1.LabelApplication]})
+	if !is || r.hub.Get(ctx, key, &v1alpha1.PreviewEnvironment{}) != nil {
 		return nil
 	}
-	return ofPart(ctx, &app)
+	return []ctrl.Request{{NamespacedName: key}}
 }
 
 func (r *reconciler) all(ctx context.Context, _ client.Object) []ctrl.Request {

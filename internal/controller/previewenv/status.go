@@ -104,8 +104,9 @@ func (p parts) currentRollout(step string) v1alpha1.ClusterSetRolloutStatus {
 	return p.rollouts[i].Status
 }
 
+// urls returns nothing for a vCluster that is not published, whose addresses answer only inside it.
 func (p parts) urls() map[string]string {
-	if p.app == nil {
+	if p.app == nil || p.env == nil || p.env.Spec.Publish == nil {
 		return nil
 	}
 	urls := map[string]string{}

@@ -25,10 +25,12 @@ func newVCluster(preview *v1alpha1.PreviewEnvironment, policy v1alpha1.PreviewPo
 			v1alpha1.LabelPreview: key.Name, oam.LabelAppNamespace: key.Namespace, oam.LabelAppName: v1alpha1.PreviewApplication(key).Name,
 		}},
 		Spec: v1alpha1.VClusterEnvironmentSpec{
-			Labels: map[string]string{v1alpha1.LabelPreview: key.Name}, DeletionPolicy: "Delete",
-			Domain: name + "." + policy.Domain, Publish: &v1alpha1.PublishSpec{Via: policy.PublishVia},
+			Labels: map[string]string{v1alpha1.LabelPreview: key.Name},
 			AddOns: policy.AddOns, Sleep: policy.Sleep, Values: quotaValues(policy.Quota),
 		},
+	}
+	if policy.Domain != "" {
+		env.Spec.Domain, env.Spec.Publish = name+"."+policy.Domain, &v1alpha1.PublishSpec{Via: policy.PublishVia}
 	}
 	for _, secret := range policy.Secrets {
 		copied := v1alpha1.CopiedSecret{Namespace: secret.Namespace, Name: secret.Name, Namespaces: secret.Namespaces}

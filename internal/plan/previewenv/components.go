@@ -1,7 +1,6 @@
 package previewenv
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -9,8 +8,6 @@ import (
 	velav1alpha1 "github.com/oam-dev/kubevela/apis/core.oam.dev/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/flotilla-oam/flotilla/internal/input"
-	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan"
 )
 
@@ -57,30 +54,4 @@ func indexOf(components []common.ApplicationComponent, name string) int {
 
 func (d *derivation) pathOf(component string) *field.Path {
 	return field.NewPath("spec", "components").Index(indexOf(d.original.Spec.Components, component))
-}
-
-// checkCharts refuses a chart that names a Secret or ConfigMap of the hub. KubeVela reads those with its own rights,
-// and would send a chart's credentials to whichever server the component names.
-func (d *derivation) checkCharts() input.Problems {
-	var problems input.Problems
-	for _, c := range d.Spec.Components {
-		if typeOf(c) != "helmchart" {
-			continue
-		}
-		var written struct {
-			Chart      struct{ Auth json.RawMessage }
-			ValuesFrom json.RawMessage
-		}
-		at := d.pathOf(c.Name).Child("properties")
-		if err := json.Unmarshal(kubevela.RawProperties(c.Properties), &written); err != nil {
-			problems = append(problems, input.ProblemAt(at, "these are not the properties of a chart; run flotilla validate"))
-		}
-		if written.Chart.Auth != nil {
-			problems = append(problems, input.ProblemAt(at.Child("chart", "auth"), "a preview cannot read the hub's Secrets; use a chart that needs no login"))
-		}
-		if written.ValuesFrom != nil {
-			problems = append(problems, input.ProblemAt(at.Child("valuesFrom"), "a preview cannot read the hub's Secrets or ConfigMaps; write the values in values"))
-		}
-	}
-	return problems
 }

@@ -1,6 +1,7 @@
 package previewenv
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -34,6 +35,7 @@ func Derive(preview *v1alpha1.PreviewEnvironment, inventory fleet.Inventory) (Re
 	if problems := input.Decode(preview.Spec.Application.Raw, &app.Spec, field.NewPath("spec")); len(problems) > 0 {
 		return Result{}, problems
 	}
+	nameSteps(app)
 	model, visits, problems := imitate(app, inventory, preview.Spec.Like)
 	if len(problems) > 0 {
 		return Result{}, problems
@@ -46,7 +48,7 @@ func Derive(preview *v1alpha1.PreviewEnvironment, inventory fleet.Inventory) (Re
 	if len(visits) == 0 {
 		return Result{}, input.Problems{input.ProblemAt(field.NewPath("spec", "components"), "no component can run in a preview; add a workload")}
 	}
-	if problems := append(d.checkCharts(), d.setImages(preview.Spec.Images, visits)...); len(problems) > 0 {
+	if problems := append(d.confineCharts(), d.setImages(preview.Spec.Images, visits)...); len(problems) > 0 {
 		return Result{}, problems
 	}
 	d.keepPolicies(visits)
@@ -73,20 +75,42 @@ func (d *derivation) leaveOut(format string, args ...any) {
 // gates are the steps whose absence a developer expects.
 var gates = []string{kubevela.StepJoinCluster, "suspend", "step-group"}
 
+// nameSteps names the steps that have no name, as KubeVela's webhook does.
+func nameSteps(app *v1beta1.Application) {
+	if app.Spec.Workflow == nil {
+		return
+	}
+	for i := range app.Spec.Workflow.Steps {
+		step := &app.Spec.Workflow.Steps[i]
+		step.Name = cmp.Or(step.Name, fmt.Sprintf("step-%d", i))
+		for j := range step.SubSteps {
+			step.SubSteps[j].Name = cmp.Or(step.SubSteps[j].Name, fmt.Sprintf("step-%d-%d", i, j))
+		}
+	}
+}
+
 // chooseSteps drops the visits of conditional steps, which may be meant for a failure.
 func (d *derivation) chooseSteps(visits []plan.Visit) []plan.Visit {
 	deploying := plan.BuiltInStepNames(d.original)
 	for _, step := range kubevela.Steps(d.original) {
 		isOfStep := func(v plan.Visit) bool { return v.Step == step.Name }
 		switch {
-		case slices.ContainsFunc(visits, isOfStep) && step.If != "" && step.If != "always":
+		case slices.ContainsFunc(visits, isOfStep) && d.isConditional(step):
 			visits = slices.DeleteFunc(visits, isOfStep)
-			d.leaveOut("step %q, which has an if", step.Name)
+			d.leaveOut("step %q, which depends on an if", step.Name)
 		case step.Type != kubevela.StepClusterSetDeploy && !slices.Contains(deploying, step.Name) && !slices.Contains(gates, step.Type):
 			d.leaveOut("step %q, because a preview runs no step of type %s", step.Name, step.Type)
 		}
 	}
 	return visits
+}
+
+// isConditional reports whether a step, or the group that it is in, has a condition.
+func (d *derivation) isConditional(step kubevela.Step) bool {
+	hasCondition := func(s oamv1alpha1.WorkflowStepBase) bool { return s.If != "" && s.If != "always" }
+	return hasCondition(step.WorkflowStepBase) || slices.ContainsFunc(d.original.Spec.Workflow.Steps, func(group oamv1alpha1.WorkflowStep) bool {
+		return hasCondition(group.WorkflowStepBase) && slices.ContainsFunc(group.SubSteps, func(sub oamv1alpha1.WorkflowStepBase) bool { return sub.Name == step.Name })
+	})
 }
 
 // addStep adds a step that repeats a visit on the preview's cluster, with no rollout strategy and no checks.
@@ -109,7 +133,9 @@ func (d *derivation) addStep(visit plan.Visit) {
 		name += "-" + visit.Components[0]
 	}
 	d.Spec.Workflow.Steps = append(d.Spec.Workflow.Steps, oamv1alpha1.WorkflowStep{WorkflowStepBase: oamv1alpha1.WorkflowStepBase{
-		Name: name, Type: kubevela.StepClusterSetDeploy, Properties: properties(plan.StepSpec{Policies: policies, Components: visit.Components}),
+		Name: name, Type: kubevela.StepClusterSetDeploy,
+		// Its developer cannot prune a namespace that an update leaves.
+		Properties: properties(plan.StepSpec{Policies: policies, Components: visit.Components, Prune: true}),
 	}})
 }
 

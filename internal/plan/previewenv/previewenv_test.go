@@ -116,13 +116,24 @@ func TestDerive(t *testing.T) {
 		"Conditional": {
 			reason: "A step with an if may be meant for a failure.", components: web + ", " + db, like: "staging", policies: where,
 			steps: "{name: a, type: clusterset-deploy, properties: {policies: [where], components: [web]}}, {name: b, type: clusterset-deploy, if: status.a.failed, properties: {policies: [where], components: [db]}}",
-			want:  `default/web=web; left out step "b", which has an if`,
+			want:  `default/web=web; left out step "b", which depends on an if`,
+		},
+		"ConditionalGroup": {
+			reason: "So may a group, and steps need no names.", components: web + ", " + db, like: "staging", policies: where,
+			steps: "{type: clusterset-deploy, properties: {policies: [where], components: [web]}}, " +
+				"{type: step-group, if: context.failed, subSteps: [{type: clusterset-deploy, properties: {policies: [where], components: [db]}}]}",
+			want: `default/web=web; left out step "step-1-0", which depends on an if`,
+		},
+		"ImageOnlyMentioned": {
+			reason: "Only a container's image counts.", images: map[string]string{"web": "web:pr"},
+			components: "{name: web, type: worker, properties: {image: web}, traits: [{type: container-image, properties: {image: old}}, {type: annotations, properties: {built: 'web:pr'}}]}",
+			want:       `component "web" would not run web:pr`,
 		},
 		"HubSecret": {
 			reason: "The real Secret stays on the hub, and nothing waits for it or patches it.", steps: ship, like: "staging",
 			components: "{name: key, type: ref-objects, properties: {objects: [{resource: secrets, name: real}]}}, {name: web, type: worker, dependsOn: [key], properties: {image: web}}",
 			policies:   perSet("{clusterSetName: staging, manifestOverrides: [{resourceIdentifier: {kind: Secret}, override: {metadataOverride: {name: other}}}]}"),
-			want:       `default/web=web; left out component "key"`,
+			want:       `default/web=web; left out component "key", because a preview cannot read the hub's objects; its Secrets are those of the PreviewPolicy`,
 		},
 		"ChartLogin": {
 			reason:     "KubeVela would send the Secret to the developer's server.",
@@ -154,7 +165,7 @@ func TestDerive(t *testing.T) {
 			preview := newPreview(t, fmt.Sprintf("components: [%s]\npolicies: [%s]\nworkflow: {steps: [%s]}", tc.components, tc.policies, tc.steps))
 			preview.Spec.Like, preview.Spec.Images = tc.like, tc.images
 			got, refused := planned(t, preview)
-			if matches := strings.HasPrefix(got, tc.want) && strings.Count(got, "=") == strings.Count(tc.want, "="); !matches && (!refused || !strings.Contains(got, tc.want)) {
+			if got != tc.want && (!refused || !strings.Contains(got, tc.want)) {
 				t.Errorf("%s\n got: %s\nwant: %s", tc.reason, got, tc.want)
 			}
 		})
@@ -183,7 +194,12 @@ func planned(t *testing.T, preview *v1alpha1.PreviewEnvironment) (summary string
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcomes, problems := plan.AllSteps(t.Context(), sourcetest.Revision(t, string(spec)), inventory.Fleet())
+	revision := sourcetest.Revision(t, string(spec))
+	if _, problems := plan.AllSteps(t.Context(), revision, inventory.Fleet()); !strings.Contains(problems.Error(), "runs only its own Application") {
+		t.Errorf("under another Application's name, the problems are %q", problems)
+	}
+	revision.Spec.Application.Name = "preview-pr-7"
+	outcomes, problems := plan.AllSteps(t.Context(), revision, inventory.Fleet())
 	if len(problems) > 0 {
 		return problems.Error(), true
 	}
@@ -225,7 +241,18 @@ workflow:
 	for _, s := range result.Spec.Workflow.Steps {
 		got = append(got, string(s.Properties.Raw))
 	}
-	if diff := cmp.Diff([]string{"apply-once", "clusterset-topology", `{"policies":["preview"],"components":["web"]}`}, got); diff != "" {
+	if diff := cmp.Diff([]string{"apply-once", "clusterset-topology", `{"policies":["preview"],"components":["web"],"prune":true}`}, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestAChartStaysOutOfKubeVelasCache(t *testing.T) {
+	result, problems := previewenv.Derive(newPreview(t,
+		"components: [{name: c, type: helmchart, properties: {chart: {source: web}, options: {skipHooks: true, cache: {key: shop-web, ttl: 9000h}}}}]"), inventory)
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	if got, want := string(result.Spec.Components[0].Properties.Raw), `{"chart":{"source":"web"},"options":{"cache":{"ttl":"0"},"skipHooks":true}}`; got != want {
+		t.Errorf("the properties are %s, want %s", got, want)
 	}
 }

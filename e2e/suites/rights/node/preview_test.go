@@ -20,7 +20,7 @@ func TestAPreviewNeedsOnlyItsRole(t *testing.T) {
 	f := newFixture(t)
 	example, err := os.ReadFile(filepath.Join(f.User.Root, "examples/previews.yaml"))
 	f.Must(err)
-	f.Apply(f.Edit(string(example), "maxTTL: 168h", "addons: {knative-serving: {enabled: false}, traefik: {}}"))
+	f.Apply(f.Edit(string(example), "domain: previews.example.com", "addons: {knative-serving: {enabled: false}}"))
 
 	const borrowing = `{apiVersion: flotilla.oam.dev/v1alpha1, kind: PreviewPolicy, metadata: {name: borrowing},
 spec: {namespaces: [other], domain: example.com, secrets: [{namespace: kube-system, name: private}]}}`
@@ -31,6 +31,7 @@ spec: {namespaces: [other], domain: example.com, secrets: [{namespace: kube-syst
 	}
 
 	preview := f.PreviewUp("pr-1", worker)
+	f.Running(preview.Application)
 	actsAs := f.Do("kubectl", "get", "application", preview.Application, `--output=jsonpath={.metadata.annotations.app\.oam\.dev/username}`)
 	if want := "system:serviceaccount:default:flotilla-preview-" + preview.Cluster; actsAs != want {
 		t.Errorf("the Application acts as %q, want %q", actsAs, want)
