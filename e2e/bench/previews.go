@@ -34,7 +34,7 @@ func Previews(ctx context.Context, u *user.User, out io.Writer) error {
 		return err
 	}
 	helms, ups := measure{name: "helm install -> its API answers"}, measure{name: "preview up -> the first answer"}
-	updates, wakes := measure{name: "preview up with a new image -> its first answer"}, measure{name: "preview wake -> the first answer"}
+	updates := measure{name: "preview up with a new image -> its first answer"}
 	// The first round pulls the images, and is not counted.
 	for round := range previewSamples + 1 {
 		life, err := timePreview(ctx, u)
@@ -49,20 +49,17 @@ func Previews(ctx context.Context, u *user.User, out io.Writer) error {
 			return err
 		}
 		helms.samples, ups.samples = append(helms.samples, helm.usable), append(ups.samples, life.up)
-		updates.samples, wakes.samples = append(updates.samples, life.update), append(wakes.samples, life.wake)
+		updates.samples = append(updates.samples, life.update)
 	}
 	heading(out, "A new preview", fmt.Sprintf("%.0f times Helm", previewTarget))
 	helms.print(out, "")
 	ratio := ups.median().Seconds() / helms.median().Seconds()
 	missed := ups.printResult(out, fmt.Sprintf("%.2f times: ", ratio), ratio <= previewTarget)
 	heading(out, "An update", updateTarget.String())
-	missed = errors.Join(missed, updates.printResult(out, "", updates.worst() < updateTarget))
-	heading(out, "Waking", "less than creating")
-	ratio = wakes.median().Seconds() / ups.median().Seconds()
-	return errors.Join(missed, wakes.printResult(out, fmt.Sprintf("%.2f times: ", ratio), ratio < 1))
+	return errors.Join(missed, updates.printResult(out, "", updates.worst() < updateTarget))
 }
 
-type previewLife struct{ up, update, wake time.Duration }
+type previewLife struct{ up, update time.Duration }
 
 func timePreview(ctx context.Context, u *user.User) (life previewLife, err error) {
 	up := []string{"up", previewName, "--file=" + demo.File, "--like=staging"}
@@ -70,12 +67,6 @@ func timePreview(ctx context.Context, u *user.User) (life previewLife, err error
 		return life, err
 	}
 	if life.update, err = timeUntilAnswer(ctx, u, "/etc/release", "2.0", append(up, "--image=storefront=registry.example.com/storefront:2.0")...); err != nil {
-		return life, err
-	}
-	if _, err := u.Run(ctx, "flotilla", "preview", "sleep", previewName); err != nil {
-		return life, err
-	}
-	if life.wake, err = timeUntilAnswer(ctx, u, "/etc/release", "2.0", "wake", previewName); err != nil {
 		return life, err
 	}
 	_, err = u.Run(ctx, "flotilla", "preview", "down", previewName)

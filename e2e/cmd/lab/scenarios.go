@@ -42,7 +42,7 @@ func newBench() *cobra.Command {
 	cmd := benchmark("bench", "Measure the join and the main job. Each benchmark has a lab of its own", lab.Options{}, bench.Run)
 	cmd.AddCommand(
 		benchmark("sleep", "Measure only waking a vCluster compared with creating it", lab.Options{}, bench.Sleep),
-		benchmark("previews", "Measure creating, updating and waking a preview", lab.Options{}, bench.Previews),
+		benchmark("previews", "Measure creating and updating a preview", lab.Options{}, bench.Previews),
 		benchmark("rollouts", "Measure the gap between clusters and the cost of hung ones", lab.Options{HubOnly: true, Members: 2}, bench.Rollouts),
 		benchmark("overcommit", "Measure what the overcommit webhook adds to creating a pod", lab.Options{HubOnly: true, Members: 1}, bench.Overcommit),
 		benchmark("fleet", "Measure rollouts to 200 clusters compared with plain KubeVela", lab.Options{HubOnly: true, Members: 2, WithoutAddon: true}, bench.Fleet),

@@ -211,8 +211,11 @@ func TestReadyIsOnlyForTheCurrentSpec(t *testing.T) {
 		"EarlierRevision":    {func(p parts) { p.rollouts[0].Spec.Revision = "v1" }, v1alpha1.PreviewDeploying},
 		"EarlierApplication": {func(p parts) { p.app.UID = "newer" }, v1alpha1.PreviewDeploying},
 		"Waking":             {func(p parts) { p.env.Status.Stage = "AddOns" }, v1alpha1.PreviewStarting},
-		"Asleep":             {func(p parts) { p.env.Status.Stage = v1alpha1.StageAsleep }, v1alpha1.PreviewAsleep},
-		"Stalled":            {func(p parts) { p.rollouts[0].Status.Conditions[0].Type = v1alpha1.ConditionStalled }, v1alpha1.PreviewFailed},
+		"WorkloadsWaking": {func(p parts) {
+			p.rollouts[0].Status.Clusters = []v1alpha1.ClusterStatus{{Reason: v1alpha1.ReasonWaking}}
+		}, v1alpha1.PreviewStarting},
+		"Asleep":  {func(p parts) { p.env.Status.Stage = v1alpha1.StageAsleep }, v1alpha1.PreviewAsleep},
+		"Stalled": {func(p parts) { p.rollouts[0].Status.Conditions[0].Type = v1alpha1.ConditionStalled }, v1alpha1.PreviewFailed},
 	} {
 		p := current()
 		tc.change(p)

@@ -79,6 +79,8 @@ func (p parts) applicationPhase() (v1alpha1.PreviewPhase, string) {
 		rollout := p.currentRollout(step.Name)
 		ready := cmp.Or(meta.FindStatusCondition(rollout.Conditions, v1alpha1.ConditionReady), &metav1.Condition{Message: waiting})
 		switch result := results[step.Name]; {
+		case ready.Status == metav1.ConditionTrue && slices.ContainsFunc(rollout.AllClusters(), isDormant):
+			return v1alpha1.PreviewStarting, "waiting for its workloads to wake"
 		case ready.Status == metav1.ConditionTrue:
 		case meta.IsStatusConditionTrue(rollout.Conditions, v1alpha1.ConditionStalled):
 			return v1alpha1.PreviewFailed, ready.Message
@@ -89,6 +91,11 @@ func (p parts) applicationPhase() (v1alpha1.PreviewPhase, string) {
 		}
 	}
 	return v1alpha1.PreviewReady, "every workload is ready"
+}
+
+// isDormant reports whether a cluster counts as complete only because it was before it slept.
+func isDormant(c v1alpha1.ClusterStatus) bool {
+	return c.Reason == v1alpha1.ReasonAsleep || c.Reason == v1alpha1.ReasonWaking
 }
 
 // currentRollout returns the status of a step's rollout, or an empty one if that does not describe the Application's spec yet.
