@@ -32,7 +32,7 @@ The exit status is 0 only once the new time is in effect. It is 1 if the preview
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(e.check(cmd), e.output.check()) },
 		RunE:    action(e.run),
 	}
-	cmd.Flags().DurationVar(&e.by, "by", 24*time.Hour, "how much time to add")
+	cmd.Flags().DurationVar(&e.by, "by", previewenv.DefaultExtension, "how much time to add")
 	cmd.Flags().DurationVar(&e.ttl, "ttl", 0, "how long from now the preview lives, in place of --by")
 	cmd.MarkFlagsMutuallyExclusive("by", "ttl")
 	e.output.addTo(cmd, "text")

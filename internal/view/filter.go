@@ -32,7 +32,7 @@ func (f Fleet) Filter(by Filter) Fleet {
 		case a.Application != "":
 			return !selected[[2]string{a.Namespace, a.Application}] || len(a.Clusters) > 0 && !inSet
 		}
-		return by.Namespace != "" || !inSet || !by.finds(a.words())
+		return by.Namespace != "" || !inSet || !by.Finds(a.words())
 	})
 	return f.withColumns(func(column int) bool {
 		return (by.Set == "" || f.Sets[column] == by.Set) && slices.ContainsFunc(f.Rows, func(row FleetRow) bool { return row.Cells[column].Health != "" })
@@ -71,7 +71,7 @@ func (by Filter) selectsRow(row *FleetRow) bool {
 	for _, item := range row.Attention {
 		texts = append(texts, item.words()...)
 	}
-	return by.finds(texts)
+	return by.Finds(texts)
 }
 
 func (a Attention) words() []string { return append([]string{a.Health.Label(), a.Why}, a.Clusters...) }
@@ -87,12 +87,12 @@ func FilterClusters(clusters []ClusterRow, by Filter) []ClusterRow {
 		return by.Set != "" && !slices.Contains(c.Sets, by.Set) ||
 			by.Health != "" && c.Health != by.Health && !needsAttentionFor(c.attention, by.Health) ||
 			by.Namespace != "" && !slices.ContainsFunc(c.UsedBy, func(user string) bool { return strings.HasPrefix(user, by.Namespace+"/") }) ||
-			!by.finds(texts)
+			!by.Finds(texts)
 	})
 }
 
-// finds reports whether each word of the query occurs in one of the texts.
-func (by Filter) finds(texts []string) bool {
+// Finds reports whether each word of the query occurs in one of the texts.
+func (by Filter) Finds(texts []string) bool {
 	for word := range strings.FieldsSeq(strings.ToLower(by.Query)) {
 		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), word) }) {
 			return false

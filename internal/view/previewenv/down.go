@@ -12,8 +12,8 @@ import (
 
 // Down deletes a preview, and reports whether there was one. With wait, it returns once nothing of it is left.
 func (h Handle) Down(ctx context.Context, wait bool) (existed bool, err error) {
-	object, err := get(ctx, h.Hub, h.ObjectKey)
-	if errors.Is(err, ErrNoPreview) {
+	object, err := h.read(ctx)
+	if errors.Is(err, ErrNoPreview) || errors.Is(err, ErrDeleted) {
 		return false, nil
 	} else if err != nil {
 		return false, err

@@ -2,8 +2,6 @@ package previewenv
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,16 +15,17 @@ func (h Handle) Extend(ctx context.Context, until func(current time.Time) time.T
 	var wanted time.Time
 	written, err := h.edit(ctx, func(object *v1alpha1.PreviewEnvironment) error {
 		if object.Status.ExpiresAt == nil || object.Status.LatestExpiry == nil {
-			return errors.New("the controller has yet to accept the preview; see flotilla preview list")
+			return refuse("the controller has yet to accept the preview; see flotilla preview list")
 		}
 		current, latest := object.Status.ExpiresAt.Time, object.Status.LatestExpiry.Time
 		switch wanted = until(current).Truncate(time.Second); {
 		case wanted.After(latest):
-			return fmt.Errorf("the PreviewPolicy lets the preview live until %s at most; ask for less, or create a new one", format(latest))
+			return refuse("the PreviewPolicy lets the preview live until %s at most; ask for less, or create a new one", format(latest))
 		case wanted.Before(current):
-			return fmt.Errorf("the preview already lives until %s, which is longer; ask for more", format(current))
+			return refuse("the preview already lives until %s, which is longer; ask for more", format(current))
+		case wanted.After(requestedExpiry(object)): // A longer extension that the controller has yet to see stays.
+			object.Spec.TTL = ttlUntil(object, wanted)
 		}
-		object.Spec.TTL = ttlUntil(object, wanted)
 		return nil
 	})
 	if err != nil {
@@ -34,7 +33,7 @@ func (h Handle) Extend(ctx context.Context, until func(current time.Time) time.T
 	}
 	return h.await(ctx, written, func(object *v1alpha1.PreviewEnvironment) (bool, error) {
 		if at := object.Status.ExpiresAt.Time; at.Before(wanted) {
-			return true, fmt.Errorf("the preview still expires at %s: %s", format(at), object.Status.Message)
+			return true, refuse("the preview still expires at %s: %s", format(at), object.Status.Message)
 		}
 		return true, nil
 	})

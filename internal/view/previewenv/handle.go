@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,19 +16,37 @@ import (
 // ErrDeleted means that a request came too late, because the preview has expired or was deleted.
 var ErrDeleted = errors.New("the preview has expired or was deleted")
 
+// A Refusal says why a request has not had the effect that was asked for.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
 // A Handle makes requests for one preview. Each waits for its result, until its context ends.
 type Handle struct {
 	Hub client.WithWatch
 	client.ObjectKey
+	// UID, if set, keeps requests from reaching a newer preview of the same name.
+	UID types.UID
 	// OnChange, if set, is called with the preview's state at each check during a wait.
 	OnChange func(Preview)
+}
+
+// read returns ErrDeleted if the handle has a UID, and the preview with that UID is gone.
+func (h Handle) read(ctx context.Context) (*v1alpha1.PreviewEnvironment, error) {
+	object, err := get(ctx, h.Hub, h.ObjectKey)
+	if h.UID != "" && (errors.Is(err, ErrNoPreview) || err == nil && object.UID != h.UID) {
+		return nil, ErrDeleted
+	}
+	return object, err
 }
 
 // edit changes the preview's spec, unless the preview is being deleted.
 func (h Handle) edit(ctx context.Context, change func(*v1alpha1.PreviewEnvironment) error) (*v1alpha1.PreviewEnvironment, error) {
 	var object *v1alpha1.PreviewEnvironment
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		if object, err = get(ctx, h.Hub, h.ObjectKey); err != nil {
+		if object, err = h.read(ctx); err != nil {
 			return err
 		}
 		if object.DeletionTimestamp != nil {

@@ -26,7 +26,7 @@ func after(hours int) *metav1.Time {
 // controller, and runs after each update.
 func newHandle(answer func(*v1alpha1.PreviewEnvironment)) Handle {
 	object := &v1alpha1.PreviewEnvironment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "pr-7", Generation: 1, CreationTimestamp: *after(0), Finalizers: []string{"example.com/held"}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "pr-7", UID: "first", Generation: 1, CreationTimestamp: *after(0), Finalizers: []string{"example.com/held"}},
 		Status: v1alpha1.PreviewEnvironmentStatus{
 			ObservedGeneration: 1, Phase: v1alpha1.PreviewReady, ExpiresAt: after(48), LatestExpiry: after(100), Cluster: "pr-7-1", ApplicationGeneration: 1,
 		},

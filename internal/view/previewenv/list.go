@@ -7,16 +7,22 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
 
 // Role is the ClusterRole that allows everything in this package.
 const Role = "flotilla-previewer"
+
+// Resource is the resource of previews, as roles name it.
+const Resource = "previewenvironments"
 
 // Kind is the kind of a preview.
 var Kind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindPreviewEnvironment)
@@ -41,6 +47,9 @@ type Preview struct {
 	// Cluster and Application are empty until they have been created.
 	Cluster     string `json:"cluster,omitempty"`
 	Application string `json:"application,omitempty"`
+
+	UID       types.UID `json:"-"`
+	CreatedAt time.Time `json:"-"`
 }
 
 // A URL is the address of a component.
@@ -56,6 +65,7 @@ func Of(object *v1alpha1.PreviewEnvironment) Preview {
 		Name: object.Name, Namespace: object.Namespace, Like: object.Spec.Like, Images: object.Spec.Images,
 		Phase: status.Phase, Message: status.Message, URLs: []URL{}, LeftOut: status.LeftOut,
 		ExpiresAt: status.ExpiresAt, LatestExpiry: status.LatestExpiry, Cluster: status.Cluster,
+		UID: object.UID, CreatedAt: object.CreationTimestamp.Time,
 	}
 	for _, component := range slices.Sorted(maps.Keys(status.URLs)) {
 		p.URLs = append(p.URLs, URL{component, status.URLs[component]})
@@ -74,6 +84,27 @@ func Of(object *v1alpha1.PreviewEnvironment) Preview {
 		p.Phase, p.Message = v1alpha1.PreviewDeploying, waiting
 	}
 	return p
+}
+
+// ExpiresSoon reports whether a preview is in its last hour, or in the time in which its expiry policy warns: the last
+// quarter of its life, and at most a day.
+func (p Preview) ExpiresSoon(now time.Time) bool {
+	if p.ExpiresAt == nil || p.Phase == v1alpha1.PreviewDeleting {
+		return false
+	}
+	return p.ExpiresAt.Sub(now) <= max(time.Hour, min(p.ExpiresAt.Sub(p.CreatedAt)/4, 24*time.Hour))
+}
+
+// Filter returns the previews that a filter's namespace and query select. The query is looked for in a preview's
+// namespace and name, set, phase, message, images and URLs.
+func Filter(previews []Preview, by view.Filter) []Preview {
+	return slices.DeleteFunc(slices.Clone(previews), func(p Preview) bool {
+		texts := slices.AppendSeq([]string{p.Namespace + "/" + p.Name, p.Like, string(p.Phase), p.Message}, maps.Values(p.Images))
+		for _, u := range p.URLs {
+			texts = append(texts, u.URL)
+		}
+		return by.Namespace != "" && p.Namespace != by.Namespace || !by.Finds(texts)
+	})
 }
 
 // All returns the states of previews, sorted by namespace and name.

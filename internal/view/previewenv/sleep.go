@@ -2,7 +2,6 @@ package previewenv
 
 import (
 	"context"
-	"errors"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
@@ -11,7 +10,7 @@ import (
 func (h Handle) RequestSleep(ctx context.Context, request v1alpha1.SleepRequest, wait bool) (Preview, error) {
 	written, err := h.edit(ctx, func(object *v1alpha1.PreviewEnvironment) error {
 		if object.Status.ApplicationGeneration == 0 {
-			return errors.New("the preview has not started yet; wait for it, or delete it")
+			return refuse("the preview has not started yet; wait for it, or delete it")
 		}
 		object.Spec.Sleep = &request
 		return nil
@@ -21,14 +20,14 @@ func (h Handle) RequestSleep(ctx context.Context, request v1alpha1.SleepRequest,
 	}
 	return h.await(ctx, written, func(object *v1alpha1.PreviewEnvironment) (bool, error) {
 		switch phase := object.Status.Phase; {
+		case object.Spec.Sleep == nil || object.Spec.Sleep.Asleep != request.Asleep:
+			return true, refuse("someone else has asked for the opposite; try again")
 		case !wait:
 			return true, nil
-		case object.Spec.Sleep == nil || object.Spec.Sleep.Asleep != request.Asleep:
-			return true, errors.New("someone else has asked for the opposite; try again")
 		case request.Asleep:
 			return phase == v1alpha1.PreviewAsleep, nil
 		case phase == v1alpha1.PreviewRefused, phase == v1alpha1.PreviewFailed:
-			return true, errors.New(object.Status.Message)
+			return true, Refusal(object.Status.Message)
 		default:
 			return phase == v1alpha1.PreviewReady, nil
 		}
