@@ -16,6 +16,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/ui"
 	"github.com/flotilla-oam/flotilla/internal/view/details"
 	"github.com/flotilla-oam/flotilla/internal/view/live"
+	"github.com/flotilla-oam/flotilla/internal/view/previewenv"
 	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
@@ -30,7 +31,7 @@ func newUI() *cobra.Command {
 		Use:   "ui",
 		Short: "Show the fleet in your browser, and steer its rollouts there",
 		Long: `Serve a web view of the fleet on 127.0.0.1, and print its link. The pages show what needs
-a person, each rollout and each cluster, and follow changes until you press Ctrl-C.
+a person, each rollout, cluster and preview, and follow changes until you press Ctrl-C.
 
 The view reads and acts with your own kubeconfig. It needs nothing installed on the hub,
 and loads nothing from the internet. The link has a token that is new for each run.
@@ -44,7 +45,7 @@ Keep it to yourself: anyone on this machine who has it can act with your rights.
 		RunE:    action(u.run),
 	}
 	cmd.Flags().IntVar(&u.port, "port", 0, "the local port (default: any free port)")
-	u.addTo(cmd, "show only this namespace's Applications (default: all if you may list them, or else the namespace of the kubeconfig's context)")
+	u.addTo(cmd, "show only this namespace's Applications and previews (default: all if you may list them, or else the namespace of the kubeconfig's context)")
 	return cmd
 }
 
@@ -63,7 +64,9 @@ func (u *uiCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	server, err := ui.Listen(u.port, ui.Sources{Hub: hub, Details: details.New(hub.Config), Steering: steer.NewClient(steering)})
+	server, err := ui.Listen(u.port, ui.Sources{
+		Hub: hub, Details: details.New(hub.Config), Steering: steer.NewClient(steering), Previews: previewenv.Client{Hub: steering},
+	})
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}

@@ -64,6 +64,9 @@ type fake struct {
 	denials map[v1alpha1.Action]*steer.Denial
 	preview steer.Preview
 	refusal error
+	// deniedVerbs are those on previews, by namespace.
+	deniedVerbs map[string][]string
+	previews    Previews
 
 	mu          sync.Mutex
 	snapshot    *live.Snapshot
@@ -118,6 +121,10 @@ func (f *fake) Denials(context.Context, client.ObjectKey) (map[v1alpha1.Action]*
 	return f.denials, nil
 }
 
+func (f *fake) DeniedVerbs(_ context.Context, _, namespace string, _ []string) ([]string, error) {
+	return f.deniedVerbs[namespace], nil
+}
+
 func (f *fake) Preview(context.Context, client.ObjectKey, steer.Choice, steer.Shown) (steer.Preview, error) {
 	return f.preview, nil
 }
@@ -144,7 +151,7 @@ type site struct {
 
 func serve(t *testing.T, f *fake) site {
 	t.Helper()
-	server, err := Listen(0, Sources{f, f, f})
+	server, err := Listen(0, Sources{f, f, f, f.previews})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,13 +56,28 @@ type page struct {
 type pageFunc func(visit) page
 
 func (f pageFunc) orPlaceholder(v visit) page {
-	switch hub := v.hub; {
-	case hub.Problem != nil:
-		return errorPage(http.StatusOK, "Flotilla cannot show this hub", hub.Problem.Message)
-	case !hub.Loaded:
+	if !v.hub.Loaded {
 		return page{Template: "loading", Title: "Connecting to the hub"}
 	}
 	return f(v)
+}
+
+// needsFleet shows why the Applications cannot be read, in place of a page that is not true without them.
+func needsFleet(f pageFunc) pageFunc {
+	return func(v visit) page {
+		if problem := v.hub.Problem; problem != nil {
+			return errorPage(http.StatusOK, "Flotilla cannot show this hub", problem.Message)
+		}
+		return f(v)
+	}
+}
+
+// firstPage is that of the printed link. It is not a redirect, because the rights may be known only once it is open.
+func (s *Server) firstPage(v visit) page {
+	if v.hub.HasOnlyPreviews() {
+		return s.previewsPage(v)
+	}
+	return needsFleet(s.fleetPage)(v)
 }
 
 func errorPage(status int, title, message string) page {

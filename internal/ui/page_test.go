@@ -110,7 +110,7 @@ func TestEmptyAndErrorStatesSayWhatToDo(t *testing.T) {
 		"NoSuchAction":     {oneNamespace, shopPath + "/delete", http.StatusNotFound, "There is no such action"},
 		"ActionNotDue":     {oneNamespace, shopPath + "/retry", http.StatusOK, "Back to the rollout"},
 		"NeverConnected":   {&live.Snapshot{Lost: &live.Outage{Message: "Log in again."}}, "/", http.StatusOK, "Log in again."},
-		"NotInstalled":     {&live.Snapshot{Problem: &view.Problem{Message: "Enable the addon."}}, "/", http.StatusOK, "Enable the addon."},
+		"NotInstalled":     {&live.Snapshot{Loaded: true, Problem: &view.Problem{Message: "Enable the addon."}}, "/", http.StatusOK, "Enable the addon."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := serve(t, &fake{snapshot: c.hub}).get(c.path)

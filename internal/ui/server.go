@@ -64,12 +64,15 @@ func (s *Server) Serve(ctx context.Context) error {
 
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", s.handle(s.fleetPage))
-	mux.Handle("GET /applications/{namespace}/{name}", s.handle(s.rolloutPage))
-	mux.Handle("GET /applications/{namespace}/{name}/{action}", s.handle(s.actionPage))
+	mux.Handle("GET /{$}", s.handle(s.firstPage))
+	mux.Handle("GET /applications/{namespace}/{name}", s.handle(needsFleet(s.rolloutPage)))
+	mux.Handle("GET /applications/{namespace}/{name}/{action}", s.handle(needsFleet(s.actionPage)))
 	mux.HandleFunc("POST /applications/{namespace}/{name}/{action}", s.takeAction)
-	mux.Handle("GET /clusters", s.handle(s.clustersPage))
-	mux.Handle("GET /clusters/{name}", s.handle(s.clusterPage))
+	mux.Handle("GET /clusters", s.handle(needsFleet(s.clustersPage)))
+	mux.Handle("GET /clusters/{name}", s.handle(needsFleet(s.clusterPage)))
+	mux.Handle("GET /previews", s.handle(needsPreviews(s.previewsPage)))
+	mux.Handle("GET /previews/{namespace}/{name}/{action}", s.handle(needsPreviews(s.previewActionPage)))
+	mux.HandleFunc("POST /previews/{namespace}/{name}/{action}", s.takePreviewAction)
 	mux.HandleFunc("GET /assets/{file}", serveAsset)
 	mux.Handle("GET /", s.handle(func(visit) page {
 		return errorPage(http.StatusNotFound, "There is no such page", "Check the address, or start from the fleet.")

@@ -8,6 +8,7 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/view/details"
 	"github.com/flotilla-oam/flotilla/internal/view/live"
+	"github.com/flotilla-oam/flotilla/internal/view/previewenv"
 	"github.com/flotilla-oam/flotilla/internal/view/steer"
 )
 
@@ -16,6 +17,7 @@ type Sources struct {
 	Hub      Hub
 	Details  Details
 	Steering Steering
+	Previews Previews
 }
 
 // A Hub has the latest state of the hub, and answers without a request. Package live implements it.
@@ -37,6 +39,12 @@ type Details interface {
 type Steering interface {
 	User(ctx context.Context) (string, error)
 	Denials(ctx context.Context, app client.ObjectKey) (map[v1alpha1.Action]*steer.Denial, error)
+	DeniedVerbs(ctx context.Context, resource, namespace string, verbs []string) ([]string, error)
 	Preview(ctx context.Context, app client.ObjectKey, choice steer.Choice, shown steer.Shown) (steer.Preview, error)
 	Take(ctx context.Context, app client.ObjectKey, choice steer.Choice, shown steer.Shown) (string, error)
+}
+
+// Previews takes actions on preview environments as the user. Package previewenv implements it.
+type Previews interface {
+	Send(ctx context.Context, request previewenv.Request) (string, error)
 }

@@ -21,7 +21,9 @@ function showRelativeTimes(parent) {
     relative ??= new Intl.RelativeTimeFormat("en");
     const at = new Date(time.dateTime);
     const seconds = (at - Date.now()) / 1000;
-    const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+    // Time that is running out is "47 hours", and not "1 day".
+    const least = (size) => (size > 60 && time.closest(".expiry") ? 2 * size : size);
+    const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= least(size)) ?? [];
     const text = unit ? relative.format(Math.trunc(seconds / size), unit) : seconds > 1 ? "within a minute" : "just now";
     if (time.textContent !== text) time.textContent = text;
     time.title = at.toLocaleString();

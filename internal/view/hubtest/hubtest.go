@@ -36,7 +36,7 @@ var (
 		"v1":                        {"ConfigMap", "Secret", "Service", "Pod"},
 		"apps/v1":                   {"Deployment"},
 		"core.oam.dev/v1beta1":      {"Application", "ApplicationRevision", "ComponentDefinition", "TraitDefinition", "ResourceTracker"},
-		"flotilla.oam.dev/v1alpha1": {"ClusterSetRollout", "ClusterInventory", "ClusterSet", "ClusterRegistration", "VClusterEnvironment"},
+		"flotilla.oam.dev/v1alpha1": {"ClusterSetRollout", "ClusterInventory", "ClusterSet", "ClusterRegistration", "VClusterEnvironment", "PreviewEnvironment"},
 	}
 	clusterScoped = []string{"ResourceTracker", "ClusterSet", "ClusterRegistration", "VClusterEnvironment"}
 	types         = sync.OnceValue(scheme.New)

@@ -82,6 +82,8 @@ type Snapshot struct {
 	Problem *view.Problem
 	// Gaps say which other parts are missing.
 	Gaps []view.Problem
+	// Previews do not depend on the right to read Applications.
+	Previews Previews
 }
 
 // New returns a Hub that is empty until Run is called. It sends no request.
@@ -113,6 +115,7 @@ func (h *Hub) Snapshot() *Snapshot {
 	if h.snapshot == nil {
 		records, problem, gaps := h.sources.read()
 		h.snapshot = &Snapshot{Overview: view.NewOverview(records, time.Now()), Loaded: h.loaded, Lost: h.lost, Namespace: h.namespace, Problem: problem, Gaps: gaps}
+		h.snapshot.Previews = h.sources.readPreviews()
 	}
 	return h.snapshot
 }

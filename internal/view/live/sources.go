@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/controller/fleetinfo"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/view"
+	"github.com/flotilla-oam/flotilla/internal/view/previewenv"
 )
 
 // A source is one resource that is watched.
@@ -36,7 +38,7 @@ type source struct {
 }
 
 type sources struct {
-	applications, rollouts, inventories, registrations, environments, sets, fleet *source
+	applications, rollouts, inventories, registrations, environments, sets, fleet, previews *source
 }
 
 func newSources() sources {
@@ -75,11 +77,16 @@ func newSources() sources {
 			missing: "Clusters that no Application uses, and labels, may not be shown.",
 			newList: func() client.ObjectList { return &corev1.ConfigMapList{} },
 		},
+		previews: &source{
+			resource: flotilla(previewenv.Resource), namespaced: true, missing: "Previews cannot be shown.",
+			newList:      func() client.ObjectList { return &v1alpha1.PreviewEnvironmentList{} },
+			notInstalled: "This hub has no previews. Enable or upgrade the addon flotilla, and check the result with flotilla doctor.",
+		},
 	}
 }
 
 func (s sources) all() []*source {
-	return []*source{s.applications, s.rollouts, s.inventories, s.registrations, s.environments, s.sets, s.fleet}
+	return []*source{s.applications, s.rollouts, s.inventories, s.registrations, s.environments, s.sets, s.fleet, s.previews}
 }
 
 // trimmed removes what no page shows. That saves memory, and a change to it wakes nobody.
@@ -94,6 +101,9 @@ func trimmed(object client.Object) client.Object {
 		inventory.Spec = v1alpha1.ClusterInventorySpec{
 			Application: spec.Application, Cluster: spec.Cluster, Sets: spec.Sets, Components: withImagesOnly(spec.Components), Dropped: withImagesOnly(spec.Dropped),
 		}
+	}
+	if preview, is := object.(*v1alpha1.PreviewEnvironment); is {
+		preview.Spec.Application = runtime.RawExtension{} // It is large, and may have Secrets.
 	}
 	return object
 }
@@ -168,6 +178,7 @@ func (s sources) read() (records view.Records, problem *view.Problem, gaps []vie
 	for _, source := range s.all() {
 		switch {
 		case source.problem == nil, source == s.sets && setsPublished:
+		case source == s.previews: // Only their own page misses them.
 		case source.required:
 			// Without its rollouts, an Application would seem not to have started.
 			return view.Records{}, source.problem, nil

@@ -91,7 +91,7 @@ func (o *Offer) describeExtend(p Preview, until time.Time) {
 		o.Until = current.Add(min(DefaultExtension, latest.Sub(current)))
 	}
 	o.Effects = []string{
-		fmt.Sprintf("The preview expires at %s, and no longer at %s. Its workloads do not change.", readable(o.Until), readable(current)),
+		fmt.Sprintf("Its expiry moves from %s to %s. Its workloads do not change.", readable(current), readable(o.Until)),
 		fmt.Sprintf("The PreviewPolicy lets it live until %s at most.", readable(latest)),
 	}
 }

@@ -44,7 +44,7 @@ func (c Client) Send(ctx context.Context, r Request) (string, error) {
 		if _, err := h.RequestSleep(ctx, v1alpha1.SleepRequest{Asleep: r.Action == ActionSleep, Time: metav1.Now()}, false); err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("Preview %s was asked to %s. Its phase shows how far that has come.", r.Name, r.Action), nil
+		return fmt.Sprintf("Preview %s was asked to %s. Its phase shows the progress.", r.Name, r.Action), nil
 	case r.Action == ActionDelete:
 		if existed, err := h.Down(ctx, false); err != nil {
 			return "", err

@@ -227,6 +227,14 @@ func TestDenials(t *testing.T) {
 	}
 }
 
+func TestDeniedVerbs(t *testing.T) {
+	c := NewClient(&mockHub{rights: []string{"get"}})
+	got, err := c.DeniedVerbs(t.Context(), requestsResource, shop.Namespace, []string{"get", "update", "delete"})
+	if diff := cmp.Diff([]string{"update", "delete"}, got); err != nil || diff != "" {
+		t.Errorf("the error is %v; -want +got:\n%s", err, diff)
+	}
+}
+
 func TestRightsAreReviewedOnceForAllPagesUntilTheyExpire(t *testing.T) {
 	hub, clock := &mockHub{reviewErr: errors.New("the hub is down")}, clocktesting.NewFakeClock(time.Now())
 	c := &Client{hub: hub, reviews: cache.NewExpiringWithClock(clock)}

@@ -71,6 +71,22 @@ func (c *Client) Denials(ctx context.Context, app client.ObjectKey) (map[v1alpha
 	})
 }
 
+// DeniedVerbs returns those of some verbs that the caller lacks for one of Flotilla's resources in a namespace. The
+// answer may be a few seconds old, and callers must not modify it.
+func (c *Client) DeniedVerbs(ctx context.Context, resource, namespace string, verbs []string) ([]string, error) {
+	return reviewed(ctx, c, fmt.Sprint("verbs/", resource, "/", namespace, verbs), func(ctx context.Context) ([]string, error) {
+		var rights []authorizationv1.ResourceAttributes
+		for _, verb := range verbs {
+			rights = append(rights, authorizationv1.ResourceAttributes{Verb: verb})
+		}
+		allowed, err := c.review(ctx, resource, namespace, rights)
+		if err != nil {
+			return nil, err
+		}
+		return slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return slices.Contains(allowed, verb) }), nil
+	})
+}
+
 // allowedVerbs returns the verbs that the caller has for an Application's requests, of those that any action needs.
 func (c *Client) allowedVerbs(ctx context.Context, app client.ObjectKey) ([]string, error) {
 	var rights []authorizationv1.ResourceAttributes
@@ -81,11 +97,16 @@ func (c *Client) allowedVerbs(ctx context.Context, app client.ObjectKey) ([]stri
 	for _, k := range kinds {
 		rights = append(rights, authorizationv1.ResourceAttributes{Verb: string(k.action), Name: app.Name})
 	}
+	return c.review(ctx, requestsResource, app.Namespace, rights)
+}
+
+// review asks the hub about some rights at once, and returns the verbs of those that the caller has.
+func (c *Client) review(ctx context.Context, resource, namespace string, rights []authorizationv1.ResourceAttributes) ([]string, error) {
 	allowed := make([]string, len(rights))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, right := range rights {
 		group.Go(func() error {
-			right.Group, right.Resource, right.Namespace = v1alpha1.GroupVersion.Group, requestsResource, app.Namespace
+			right.Group, right.Resource, right.Namespace = v1alpha1.GroupVersion.Group, resource, namespace
 			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
 			if err := c.hub.Create(ctx, review); err != nil {
 				return fmt.Errorf("cannot ask the hub what you may do: %w", err)
