@@ -31,7 +31,7 @@ const (
 var tenTabs = []string{
 	"/", "/?set=set03", "/?q=app-04",
 	"/applications/default/app-000", "/applications/default/app-001", "/applications/default/app-002", "/applications/default/app-003/restart",
-	"/clusters", "/clusters/c01", "/clusters/c1000",
+	"/clusters", "/clusters/c1000", "/previews",
 }
 
 // A uiTrial measures the web view in one browser.

@@ -1,7 +1,8 @@
 // Package sample gives a hub-only lab 50 clusters, and Applications in each state that the web view shows.
 //
-// Flotilla's controller brings each Application to its state, and nothing here writes a status on the hub. The clusters
-// are proxies to one API server, on which packages fakeknative and fakepods play the workloads.
+// Flotilla's controller brings each Application to its state, and nothing here writes its status. The clusters
+// are proxies to one API server, on which packages fakeknative and fakepods play the workloads. Package fakepreviews
+// plays the controller of the previews.
 package sample
 
 import (
@@ -17,6 +18,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/e2e/lab/fakeknative"
 	"github.com/flotilla-oam/flotilla/e2e/lab/fakepods"
+	"github.com/flotilla-oam/flotilla/e2e/lab/fakepreviews"
 	"github.com/flotilla-oam/flotilla/e2e/lab/proxyfleet"
 	"github.com/flotilla-oam/flotilla/e2e/user"
 )
@@ -78,6 +80,10 @@ func (s *sample) setUp(ctx context.Context, fail context.CancelCauseFunc, out io
 		return err
 	}
 	report(fmt.Sprint(len(s.proxies), " clusters"), "joined")
+	go fakepreviews.Run(ctx, s.Hub)
+	if err := s.createPreviews(ctx); err != nil {
+		return err
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, story := range stories {

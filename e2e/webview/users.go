@@ -15,16 +15,21 @@ import (
 	"github.com/flotilla-oam/flotilla/e2e/pki"
 )
 
-// Admin may do everything. Each other user has flotilla-viewer and the ClusterRole of that name, in all namespaces.
+// Admin may do everything. Previewer has only flotilla-previewer, in PreviewerNamespace. Each other user has
+// flotilla-viewer and the ClusterRole of that name, in all namespaces.
 const (
-	Admin    = "admin"
-	Viewer   = "viewer"
-	Approver = "approver"
-	Operator = "operator"
+	Admin     = "admin"
+	Viewer    = "viewer"
+	Approver  = "approver"
+	Operator  = "operator"
+	Previewer = "previewer"
 )
 
+// PreviewerNamespace is also the namespace of that user's context.
+const PreviewerNamespace = "shop"
+
 // Users are those whose rights the view can have.
-var Users = []string{Admin, Viewer, Approver, Operator}
+var Users = []string{Admin, Viewer, Approver, Operator, Previewer}
 
 const binding = `---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -32,6 +37,17 @@ kind: ClusterRoleBinding
 metadata: {name: lab-%[1]s-as-%[2]s}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-%[2]s}
 subjects: [{kind: User, name: %[1]s}]
+`
+
+const previewerBinding = `apiVersion: v1
+kind: Namespace
+metadata: {name: ` + PreviewerNamespace + `}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: lab-previewer, namespace: ` + PreviewerNamespace + `}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: flotilla-previewer}
+subjects: [{kind: User, name: previewer}]
 `
 
 // CheckUser returns an error unless a name is one of Users.
@@ -54,6 +70,9 @@ func kubeconfigOf(ctx context.Context, l lab.Lab, user string) (*clientcmdapi.Co
 		return config, err
 	}
 	apply.Stdin = strings.NewReader(fmt.Sprintf(binding, user, Viewer) + fmt.Sprintf(binding, user, user))
+	if user == Previewer {
+		apply.Stdin, config.Contexts[config.CurrentContext].Namespace = strings.NewReader(previewerBinding), PreviewerNamespace
+	}
 	if out, err := apply.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("cannot bind the roles of %s: %w\n%s", user, err, out)
 	}

@@ -54,6 +54,11 @@ func TestEveryPageFitsEveryWindow(t *testing.T) {
 		{"action-rollback", admin, rolloutPath(sample.Healthy) + "/rollback"},
 		{"clusters", admin, "/clusters"},
 		{"cluster", admin, "/clusters/" + sample.DriftedCluster},
+		{"previews", admin, "/previews"},
+		{"previews-as-viewer", viewer, "/previews"},
+		{"previews-as-previewer", previewer, "/"},
+		{"preview-extend", previewer, "/previews/" + sample.ReadyPreview.String() + "/extend"},
+		{"preview-delete", previewer, "/previews/" + sample.ReadyPreview.String() + "/delete"},
 		{"not-found", admin, "/applications/shop/nothing"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -22,8 +22,8 @@ var screenshots = flag.String("screenshots", "", "absolute path of a folder for 
 
 // The tests share one browser, and one view for each user.
 var (
-	chromium                *browser.Browser
-	admin, operator, viewer *webview.View
+	chromium                           *browser.Browser
+	admin, operator, viewer, previewer *webview.View
 )
 
 func TestMain(m *testing.M) {
@@ -54,7 +54,7 @@ func run(m *testing.M) (status int, err error) {
 	if err := sample.Start(ctx, l, os.Stderr); err != nil {
 		return 0, err
 	}
-	for as, view := range map[string]**webview.View{webview.Admin: &admin, webview.Operator: &operator, webview.Viewer: &viewer} {
+	for as, view := range map[string]**webview.View{webview.Admin: &admin, webview.Operator: &operator, webview.Viewer: &viewer, webview.Previewer: &previewer} {
 		if *view, err = webview.Serve(ctx, l, webview.Options{As: as, Stderr: os.Stderr}); err != nil {
 			return 0, err
 		}
