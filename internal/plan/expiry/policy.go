@@ -108,9 +108,12 @@ func (p *Policy) Deadline(created time.Time) time.Time {
 func (p *Policy) WarnAt(created time.Time) time.Time {
 	deadline, before := p.Deadline(created), p.warnBefore
 	if p.WarnBefore == "" {
-		before = min(max(deadline.Sub(created)/4, 0), maxDefaultWarning)
+		before = DefaultWarning(deadline.Sub(created))
 	}
 	return deadline.Add(-before).Truncate(time.Second)
 }
+
+// DefaultWarning returns how long before the end of a life the warnings start, unless a policy says otherwise.
+func DefaultWarning(life time.Duration) time.Duration { return min(max(life/4, 0), maxDefaultWarning) }
 
 func format(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 	"github.com/flotilla-oam/flotilla/internal/view"
 	"github.com/flotilla-oam/flotilla/internal/view/follow"
 )
@@ -86,13 +87,12 @@ func Of(object *v1alpha1.PreviewEnvironment) Preview {
 	return p
 }
 
-// ExpiresSoon reports whether a preview is in its last hour, or in the time in which its expiry policy warns: the last
-// quarter of its life, and at most a day.
+// ExpiresSoon reports whether a preview is in its last hour, or in the time in which its expiry policy warns.
 func (p Preview) ExpiresSoon(now time.Time) bool {
 	if p.ExpiresAt == nil || p.Phase == v1alpha1.PreviewDeleting {
 		return false
 	}
-	return p.ExpiresAt.Sub(now) <= max(time.Hour, min(p.ExpiresAt.Sub(p.CreatedAt)/4, 24*time.Hour))
+	return p.ExpiresAt.Sub(now) <= max(time.Hour, expiry.DefaultWarning(p.ExpiresAt.Sub(p.CreatedAt)))
 }
 
 // Filter returns the previews that a filter's namespace and query select. The query is looked for in a preview's
