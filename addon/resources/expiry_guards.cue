@@ -7,7 +7,7 @@ let isExpiry = "p.type.matches('^expiry(@|$)')"
 // Names are left out, because KubeVela's own updates add them.
 let expiriesOf = {
 	for app in ["object", "oldObject"] {
-		(app): "\(app).spec.?policies.orValue([]).filter(p, \(isExpiry)).map(p, [dyn(p.type), dyn(p.?properties.orValue({}))])"
+		(app): "\(app).?spec.?policies.orValue([]).filter(p, \(isExpiry)).map(p, [dyn(p.type), dyn(p.?properties.orValue({}))])"
 	}
 }
 
@@ -22,7 +22,7 @@ expiryHook: {
 	sideEffects:    "None"
 	admissionReviewVersions: ["v1"]
 	matchConditions: [
-		{name: "has-expiry", expression: "object.spec.?policies.orValue([]).exists(p, \(isExpiry))"},
+		{name: "has-expiry", expression: "object.?spec.?policies.orValue([]).exists(p, \(isExpiry))"},
 		{name: "expiry-edited", expression: "oldObject == null || \(expiriesOf.object) != \(expiriesOf.oldObject)"},
 	]
 }

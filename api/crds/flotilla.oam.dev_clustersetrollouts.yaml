@@ -972,6 +972,8 @@ spec:
                       - Failed
                       - RolledBack
                       - DriftRepaired
+                      - Expiring
+                      - Expired
                       - ClusterUnreachable
                       - CredentialsExpiring
                       type: string

@@ -181,6 +181,8 @@ spec:
                   - Failed
                   - RolledBack
                   - DriftRepaired
+                  - Expiring
+                  - Expired
                   - ClusterUnreachable
                   - CredentialsExpiring
                   type: string

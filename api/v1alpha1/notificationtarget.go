@@ -36,7 +36,7 @@ const (
 )
 
 // A NotificationEvent is something that a target can be told about.
-// +kubebuilder:validation:Enum=Started;AwaitingApproval;Succeeded;Failed;RolledBack;DriftRepaired;ClusterUnreachable;CredentialsExpiring
+// +kubebuilder:validation:Enum=Started;AwaitingApproval;Succeeded;Failed;RolledBack;DriftRepaired;Expiring;Expired;ClusterUnreachable;CredentialsExpiring
 type NotificationEvent string
 
 // The events of an Application.
@@ -47,6 +47,8 @@ const (
 	EventFailed           NotificationEvent = "Failed"
 	EventRolledBack       NotificationEvent = "RolledBack"
 	EventDriftRepaired    NotificationEvent = "DriftRepaired"
+	EventExpiring         NotificationEvent = "Expiring"
+	EventExpired          NotificationEvent = "Expired"
 )
 
 // The events of a cluster.

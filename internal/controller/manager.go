@@ -121,7 +121,7 @@ func setup(ctx context.Context, mgr ctrl.Manager, o Options) error {
 	errs := []error{
 		mgr.Add(provider),
 		access.Setup(mgr, webhook, o.Namespace),
-		expiry.Setup(mgr, o.Impersonate),
+		expiry.Setup(mgr, tombstones, o.Impersonate),
 		rollout.Setup(ctx, mgr, prober, rollout.Options{Namespace: o.Namespace, Tombstones: tombstones, ImpersonateUsers: o.Impersonate, HealthInterval: o.HealthInterval}),
 		fleetinfo.Setup(mgr, o.VClusters),
 		isolation.Setup(mgr, o.Namespace),

@@ -37,6 +37,8 @@ var headings = map[v1alpha1.NotificationEvent]heading{
 	v1alpha1.EventFailed:              {"Rollout failed", bad},
 	v1alpha1.EventRolledBack:          {"Rolled back", bad},
 	v1alpha1.EventDriftRepaired:       {"Drift repaired", warning},
+	v1alpha1.EventExpiring:            {"Application expiring", warning},
+	v1alpha1.EventExpired:             {"Application expired", neutral},
 	v1alpha1.EventClusterUnreachable:  {"Cluster unreachable", bad},
 	v1alpha1.EventCredentialsExpiring: {"Credentials expiring", warning},
 	EventTest:                         {"Test message", neutral},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -114,6 +115,9 @@ func TestAnExpiryWarnsAndThenDeletesInOrder(t *testing.T) {
 	s.oneStep("")
 	s.ship()
 	s.awaitExpiry(v1alpha1.ExpiryScheduled)
+	s.Do("kubectl", "label", "applications.core.oam.dev", s.name, "notify="+s.name)
+	s.ship() // The label reaches the workloads with the next revision.
+	told := s.newReceiver("told", http.StatusOK, "events: [Expiring, Expired], "+ownApplication)
 	child, err := s.User.Application(t.Context(), v1alpha1.NameForCluster(s.name, "member2"))
 	if s.Must(err); expiry.Has(child) {
 		t.Errorf("the delegated Application has the expiry: %+v", child.Spec.Policies)
@@ -133,11 +137,13 @@ func TestAnExpiryWarnsAndThenDeletesInOrder(t *testing.T) {
 	s.awaitExpiry(v1alpha1.ExpirySoon, "to keep it")
 	s.awaitExpiryEvent(v1alpha1.ExpirySoon)
 	s.Must(suite.Contains(s.Do("flotilla", "status", s.name), "Expiry: the Application will be deleted at", "kubectl edit"))
+	s.Must(suite.Contains(told.await("Expiring")[0].Cause, "to keep it"))
 	s.Running(s.name)
 	before.expectUnwritten()
 
 	release := s.holdDeletion("member2", theDeployment)
-	s.expireIn(2 * time.Second)
+	// With so short a warning there is no second message Expiring.
+	s.Eventually(func() error { return s.patchApplication(setExpiry(expiresIn(2*time.Second) + `, "warnBefore": "1ms"`)) })
 	s.awaitExpiry(v1alpha1.ExpiryExpired)
 	s.awaitExpiryEvent(v1alpha1.ExpiryExpired)
 	s.awaitGone(only("member1"), "ConfigMap/settings", theDeployment)
@@ -150,6 +156,7 @@ func TestAnExpiryWarnsAndThenDeletesInOrder(t *testing.T) {
 	release()
 	s.awaitRemoved()
 	s.Must(s.missing(firstTwo, "ConfigMap/settings", "ConfigMap/consumer", theDeployment))
+	told.await("Expiring", "Expired")
 }
 
 func TestARefusedExpiryIsTriedAgainAndNoRollbackRepeatsIt(t *testing.T) {

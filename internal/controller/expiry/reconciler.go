@@ -16,15 +16,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
 	"github.com/flotilla-oam/flotilla/internal/plan/expiry"
 )
 
 type reconciler struct {
 	// hub reads the cache, and live the API server.
-	hub    client.Client
-	live   client.Reader
-	events record.EventRecorder
+	hub        client.Client
+	live       client.Reader
+	events     record.EventRecorder
+	tombstones *ledger.Tombstones
 	// writerFor returns a client that has an Application's identity.
 	writerFor func(context.Context, *v1beta1.Application) (client.Writer, error)
 	now       func() time.Time
@@ -48,7 +50,8 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if refusal == nil {
 		ctrl.LoggerFrom(ctx).Info("Deleted an Application that has expired", "at", d.status.At)
 		r.events.Event(app, corev1.EventTypeNormal, string(v1alpha1.ExpiryExpired), d.status.Expired().Message)
-		return ctrl.Result{}, nil
+		// The Application may be gone before a NotificationTarget's next poll.
+		return ctrl.Result{}, r.tombstones.Add(ctx, ledger.Tombstone{Namespace: app.Namespace, Name: app.Name, UID: app.UID, Labels: app.Labels, ExpiredAt: d.status.At})
 	}
 	// A failed precondition and a guard's refusal are both conflicts. Only the Application's version tells them apart.
 	latest := &v1beta1.Application{}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 )
 
 var (
@@ -90,7 +91,8 @@ func (f *fixture) expect(age time.Duration, want outcome) {
 		return hub.Delete(ctx, object, options...)
 	}})
 	r := &reconciler{
-		hub: f.hub, live: f.hub, events: f.events, now: func() time.Time { return created.Add(age) },
+		hub: f.hub, live: f.hub, events: f.events, tombstones: &ledger.Tombstones{Reader: f.hub, Writer: f.hub, Namespace: "flotilla-system"},
+		now:       func() time.Time { return created.Add(age) },
 		writerFor: func(context.Context, *v1beta1.Application) (client.Writer, error) { return identity, nil },
 	}
 	before := f.app()
@@ -103,6 +105,10 @@ func (f *fixture) expect(age time.Duration, want outcome) {
 	}
 	if len(f.events.Events) > 0 {
 		got.Event = v1alpha1.ExpiryState(strings.Fields(<-f.events.Events)[1])
+	}
+	tombstones, err := r.tombstones.List(f.Context())
+	if f.must(err); got.Deleting != (len(tombstones) == 1 && tombstones[0].ExpiredAt.Equal(created.Add(time.Hour))) {
+		f.Errorf("want a tombstone only after the deletion, got %+v", tombstones)
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		f.Fatalf("after %s (-want +got):\n%s", age, diff)

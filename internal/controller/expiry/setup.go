@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/flotilla-oam/flotilla/internal/controller/ledger"
 	"github.com/flotilla-oam/flotilla/internal/delivery"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
 	"github.com/flotilla-oam/flotilla/internal/kubevela"
@@ -22,8 +23,8 @@ const workers = 4
 
 // Setup adds the controller to a manager. impersonateUsers is true if it may act as users and groups, and not only as
 // service accounts.
-func Setup(mgr ctrl.Manager, impersonateUsers bool) error {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorderFor("flotilla"), now: time.Now}
+func Setup(mgr ctrl.Manager, tombstones *ledger.Tombstones, impersonateUsers bool) error {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorderFor("flotilla"), tombstones: tombstones, now: time.Now}
 	r.writerFor = func(ctx context.Context, app *v1beta1.Application) (client.Writer, error) {
 		core, err := kubevela.ReadCore(ctx, mgr.GetCache())
 		if err != nil {

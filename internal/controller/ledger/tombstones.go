@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,8 @@ type Tombstone struct {
 	Labels     map[string]string      `json:"labels,omitempty"`
 	Milestones []v1alpha1.Milestone   `json:"milestones,omitempty"`
 	Repairs    []v1alpha1.DriftRecord `json:"repairs,omitempty"`
+	// ExpiredAt is set only in the tombstone that an expiry leaves when it deletes the Application.
+	ExpiredAt time.Time `json:"expiredAt,omitzero"`
 }
 
 // Tombstones stores the tombstones in one namespace. Only the leader writes them, so they are read only once. It is

@@ -5,6 +5,7 @@
 //
 //   - milestones.go reads the milestones in the status of rollouts, and drift.go the repairs.
 //   - deleted.go reads the same from the tombstones of deleted Applications, and deletes those that every target has taken.
+//   - application_expiry.go reads the expiry policies of Applications, and the tombstones of those that have expired.
 //   - outages.go reads the prober's results, and expiry.go the conditions of ClusterRegistrations.
 //
 // Each target has an outbox, which is a Secret in the controller's namespace. One write both queues new messages

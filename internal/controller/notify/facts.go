@@ -14,6 +14,7 @@ import (
 type facts struct {
 	// applications has the deleted ones first, because a later Application of the same name shares their cursor.
 	applications []application
+	expiring     []expiringApplication
 	// clusters are sorted by name.
 	clusters []cluster
 }

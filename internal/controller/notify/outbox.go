@@ -32,6 +32,8 @@ type outbox struct {
 	Outages map[string]outage `json:"outages,omitempty"`
 	// Expiries has, by cluster, the reason of the condition CredentialsExpiring that was reported.
 	Expiries map[string]string `json:"expiries,omitempty"`
+	// ApplicationExpiries has what was reported of expiry policies, by the UID of the Application.
+	ApplicationExpiries map[types.UID]reportedExpiry `json:"applicationExpiries,omitempty"`
 
 	DriftPace  pace `json:"driftPace,omitzero"`
 	OutagePace pace `json:"outagePace,omitzero"`
@@ -88,6 +90,7 @@ func (o *outbox) collect(s selection, f facts, now time.Time) {
 	}
 	messages = slices.Concat(messages,
 		o.takeDrift(s, f.applications, now),
+		o.takeApplicationExpiries(s, f.expiring, now),
 		o.takeOutages(s.clustersFor(v1alpha1.EventClusterUnreachable, f), now),
 		o.takeExpiries(s.clustersFor(v1alpha1.EventCredentialsExpiring, f), now),
 	)

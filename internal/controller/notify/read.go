@@ -40,6 +40,7 @@ func (r *reconciler) readFacts(ctx context.Context) (facts, error) {
 		return facts{}, err
 	}
 	f := facts{applications: append(deletedApplications(tombstones), joinRollouts(applications.Items, rollouts.Items)...)}
+	f.expiring = expiringApplications(tombstones, applications.Items, r.now())
 
 	registered := map[string]*v1alpha1.ClusterRegistration{}
 	for i, registration := range registrations.Items {

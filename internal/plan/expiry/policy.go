@@ -104,13 +104,13 @@ func (p *Policy) Deadline(created time.Time) time.Time {
 	return deadline.Add(time.Second - 1).Truncate(time.Second).UTC()
 }
 
-// WarnAt returns when the warnings start.
+// WarnAt returns when the warnings start, as a whole second.
 func (p *Policy) WarnAt(created time.Time) time.Time {
 	deadline, before := p.Deadline(created), p.warnBefore
 	if p.WarnBefore == "" {
 		before = DefaultWarning(deadline.Sub(created))
 	}
-	return deadline.Add(-before).Truncate(time.Second)
+	return deadline.Add(-before.Truncate(time.Second))
 }
 
 // DefaultWarning returns how long before the end of a life the warnings start, unless a policy says otherwise.

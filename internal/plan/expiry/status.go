@@ -31,6 +31,9 @@ type Status struct {
 // StatusOf returns the state of an Application's expiry at the time now. It returns nil if there is no policy, or if
 // the Application was deleted before its time.
 func StatusOf(app *v1beta1.Application, now time.Time) *Status {
+	if !Has(app) {
+		return nil
+	}
 	policy, problems := Read(app)
 	edit := fmt.Sprintf("kubectl edit applications.core.oam.dev %s -n %s", app.Name, app.Namespace)
 	switch {
