@@ -2,7 +2,7 @@ package main
 
 // These guards keep an expiry policy from deleting an Application that its user meant to keep.
 
-let isExpiry = "p.type.matches('^expiry(@|$)')"
+let isExpiry = "p.type.matches('^flotilla-expiry(@|$)')"
 
 // Names are left out, because KubeVela's own updates add them.
 let expiriesOf = {

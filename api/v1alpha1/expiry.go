@@ -1,7 +1,8 @@
 package v1alpha1
 
 // PolicyExpiry is the type of the policy that deletes its Application at a time or after a duration.
-const PolicyExpiry = "expiry"
+// With a plain name, a user's own policy type could be taken for it.
+const PolicyExpiry = "flotilla-expiry"
 
 // ExpiryProperties are the properties of an expiry policy. Exactly one of At and After is set.
 // The values are text, so that a message about a bad one can quote it.

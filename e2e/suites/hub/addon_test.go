@@ -20,7 +20,7 @@ func TestDefinitionsPassVelasOwnChecks(t *testing.T) {
 		"clusterset-override":   "JSON pointer to the target",
 		"clusterset-checks":     "Measurements that must pass",
 		"clusterset-deploy":     "How long one cluster may take",
-		"expiry":                "Time of the deletion",
+		"flotilla-expiry":       "Time of the deletion",
 		"join-cluster":          "Key that holds the kubeconfig",
 		"resource-overcommit":   "Memory request as a percentage",
 		"flotilla-cluster":      "One VClusterEnvironment",

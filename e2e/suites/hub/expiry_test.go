@@ -100,7 +100,7 @@ func (s *shop) undeletable() (allow func()) {
 	s.grant(fleet.Hub, "deploy", "configmaps", "policymarkers", "clustersetrollouts", "clustergateways/proxy")
 	s.grant("member2", "all", "*")
 	s.components, s.steps = parts{component("settings", configMap("settings", versionedSettings))}, parts{step("prod", "")}
-	s.policies = parts{policy("expiry", "after: 24h"), topology("prod", "clusterSets: [NAME-prod], namespace: NAME")}
+	s.policies = parts{policy("flotilla-expiry", "after: 24h"), topology("prod", "clusterSets: [NAME-prod], namespace: NAME")}
 	return func() { s.grant(fleet.Hub, "delete", "applications") }
 }
 
@@ -111,7 +111,7 @@ func TestAnExpiryWarnsAndThenDeletesInOrder(t *testing.T) {
 		component("settings", configMap("settings", versionedSettings)),
 		with(component("web", deployment("web", works)), "dependsOn: [settings]"), source, consumer,
 	}
-	s.policies = append(parts{policy("expiry", "after: 24h"), policy("garbage-collect", "order: dependency")}, s.policies...)
+	s.policies = append(parts{policy("flotilla-expiry", "after: 24h"), policy("garbage-collect", "order: dependency")}, s.policies...)
 	s.oneStep("")
 	s.ship()
 	s.awaitExpiry(v1alpha1.ExpiryScheduled)
@@ -126,14 +126,14 @@ func TestAnExpiryWarnsAndThenDeletesInOrder(t *testing.T) {
 	s.expectPatchRefused(setExpiry(`"after": "1s"`), `"1s" counts from the Application's creation`, "deleted at once")
 	s.expectPatchRefused(setExpiry(`"at": "2020-01-01T00:00:00Z"`), `"2020-01-01T00:00:00Z" has passed`)
 	s.expectPatchRefused(setExpiry(`"after": "7d"`), `"7d" is not a positive duration`)
-	_, err = s.User.RunOn(t.Context(), `{apiVersion: core.oam.dev/v1alpha1, kind: Policy, metadata: {name: ttl}, type: expiry, properties: {after: 1h}}`,
+	_, err = s.User.RunOn(t.Context(), `{apiVersion: core.oam.dev/v1alpha1, kind: Policy, metadata: {name: ttl}, type: flotilla-expiry, properties: {after: 1h}}`,
 		"kubectl", "apply", "--dry-run=server")
 	s.Must(suite.Contains(fmt.Sprint(err), "would delete nothing"))
 
 	// An edit of the policy is a revision that writes no workload.
 	before := s.snapshot(firstTwo, "ConfigMap/settings", theDeployment)
 	s.Must(suite.Contains(s.Do("kubectl", "patch", "applications.core.oam.dev", s.name, "--type=json", "--patch="+setExpiry(`"after": "2h", "warnBefore": "2h"`)),
-		`Warning: policy "expiry" will delete the Application at`))
+		`Warning: policy "flotilla-expiry" will delete the Application at`))
 	s.awaitExpiry(v1alpha1.ExpirySoon, "to keep it")
 	s.awaitExpiryEvent(v1alpha1.ExpirySoon)
 	s.Must(suite.Contains(s.Do("flotilla", "status", s.name), "Expiry: the Application will be deleted at", "kubectl edit"))
@@ -162,11 +162,11 @@ func TestAnExpiryWarnsAndThenDeletesInOrder(t *testing.T) {
 func TestARefusedExpiryIsTriedAgainAndNoRollbackRepeatsIt(t *testing.T) {
 	s := newShop(t, "overdue", "member2")
 	allow := s.undeletable()
-	s.policies.put(policy("expiry", "after: 1s"))
+	s.policies.put(policy("flotilla-expiry", "after: 1s"))
 	s.ship()
 	s.awaitExpiry(v1alpha1.ExpiryRefused, s.fill(`User "system:serviceaccount:default:NAME" cannot delete`))
 
-	s.policies.put(policy("expiry", "after: 24h"))
+	s.policies.put(policy("flotilla-expiry", "after: 24h"))
 	s.ship()
 	s.runAction(v1alpha1.ActionRollback, "--yes")
 	s.expectVersion(1, "member2")
@@ -184,7 +184,7 @@ func TestAnExtensionEitherWinsOrIsToldThatItLost(t *testing.T) {
 	// KubeVela leaves a paused Application alone, so only the finalizer keeps it.
 	const held = `{apiVersion: core.oam.dev/v1beta1, kind: Application,
   metadata: {name: NAME, namespace: default, finalizers: [example.com/hold], labels: {controller.core.oam.dev/pause: "true"}},
-  spec: {components: [], policies: [{name: ttl, type: expiry, properties: {after: 24h}}]}}`
+  spec: {components: [], policies: [{name: ttl, type: flotilla-expiry, properties: {after: 24h}}]}}`
 	f := parallel(t, "raced")
 	racers := make([]fixture, 8)
 	for i := range racers {
@@ -230,10 +230,10 @@ func TestAnExtensionEitherWinsOrIsToldThatItLost(t *testing.T) {
 
 func TestAnOrphanedApplicationLeavesNoExpiryBehind(t *testing.T) {
 	f := parallel(t, "unmarked")
-	f.Up(f.fill(`{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: NAME}, spec: {policies: [` + policy("expiry", "after: 24h") + `],
+	f.Up(f.fill(`{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: NAME}, spec: {policies: [` + policy("flotilla-expiry", "after: 24h") + `],
   components: [{name: c, type: k8s-objects, properties: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}}]}}]}}`))
 	f.Running(f.name)
-	marker := client.ObjectKey{Namespace: user.Namespace, Name: f.name + ".expiry"}
+	marker := client.ObjectKey{Namespace: user.Namespace, Name: f.name + ".flotilla-expiry"}
 	f.Must(f.User.Hub.Get(t.Context(), marker, &v1alpha1.PolicyMarker{}))
 	f.Do("vela", "delete", f.name, "--orphan", "--yes")
 	f.Eventually(func() error { return f.Absent(f.User.Hub, marker.Namespace, marker.Name, &v1alpha1.PolicyMarker{}) })

@@ -14,7 +14,7 @@ func TestAnExpiryNeedsTheRightToDelete(t *testing.T) {
 	const (
 		editor      = "editor"
 		application = `{apiVersion: core.oam.dev/v1beta1, kind: Application, metadata: {name: fleeting},
-  spec: {components: [], policies: [{name: ttl, type: expiry, properties: {after: 1s}}]}}`
+  spec: {components: [], policies: [{name: ttl, type: flotilla-expiry, properties: {after: 1s}}]}}`
 	)
 	f := newFixture(t)
 	allow := func(role, verbs, resources string) {

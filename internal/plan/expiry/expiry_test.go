@@ -36,7 +36,7 @@ func application(t *testing.T, properties string) *v1beta1.Application {
 	if properties == "" {
 		return withPolicies(t, "")
 	}
-	return withPolicies(t, fmt.Sprintf("{name: ttl, type: expiry, properties: {%s}}", properties))
+	return withPolicies(t, fmt.Sprintf("{name: ttl, type: flotilla-expiry, properties: {%s}}", properties))
 }
 
 func expectText(t *testing.T, reason, got, want string) {
@@ -47,9 +47,9 @@ func expectText(t *testing.T, reason, got, want string) {
 }
 
 func TestBadPoliciesAreRefused(t *testing.T) {
-	one := func(properties string) string { return "{name: ttl, type: expiry, properties: {" + properties + "}}" }
+	one := func(properties string) string { return "{name: ttl, type: flotilla-expiry, properties: {" + properties + "}}" }
 	for policies, want := range map[string]string{
-		"{name: ttl, type: expiry}":                  "has no time",
+		"{name: ttl, type: flotilla-expiry}":                  "has no time",
 		one(`warnBefore: 1h`):                        "has no time",
 		one(`at: "2030-02-01T00:00:00Z", after: 1h`): `both at "2030-02-01T00:00:00Z" and after "1h"`,
 		one(`at: tomorrow`):                          `"tomorrow" is not an RFC 3339 time`,
@@ -64,7 +64,7 @@ func TestBadPoliciesAreRefused(t *testing.T) {
 		one(`after: 1h, warnBefor: 1m`):              `"warnBefore"`,
 		one(`after: 1h`) + "," + one(`after: 2h`):    `already has the expiry policy "ttl"`,
 
-		"{name: ttl, type: expiry@v1, properties: {after: 1h}}": `remove the version from "expiry@v1"`,
+		"{name: ttl, type: flotilla-expiry@v1, properties: {after: 1h}}": `remove the version from "flotilla-expiry@v1"`,
 	} {
 		policy, problems := expiry.Read(withPolicies(t, policies))
 		expectText(t, policies, problems.Error(), want)
@@ -184,4 +184,10 @@ func TestStatus(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
+}
+
+func TestAPreviewIsExtendedWithItsOwnCommand(t *testing.T) {
+	app := application(t, "after: 48h")
+	app.Labels = map[string]string{v1alpha1.LabelPreview: "pr-7"}
+	expectText(t, "An edit of its Application would be undone.", expiry.StatusOf(app, created).Extend, "flotilla preview extend pr-7 -n team")
 }

@@ -27,7 +27,7 @@ type Policy struct {
 	after, warnBefore time.Duration
 }
 
-// IsPolicy reports whether a policy is of the type expiry, in any version.
+// IsPolicy reports whether a policy is of the type flotilla-expiry, in any version.
 func IsPolicy(p v1beta1.AppPolicy) bool {
 	name, _, _ := strings.Cut(p.Type, "@")
 	return name == v1alpha1.PolicyExpiry

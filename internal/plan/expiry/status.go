@@ -51,6 +51,9 @@ func StatusOf(app *v1beta1.Application, now time.Time) *Status {
 		return s.Expired()
 	}
 	s.Extend, s.advice = edit, fmt.Sprintf("to keep it, set a later time in policy %q, or remove the policy", policy.Name)
+	if preview := app.Labels[v1alpha1.LabelPreview]; preview != "" { // Its controller would undo an edit.
+		s.Extend, s.advice = fmt.Sprintf("flotilla preview extend %s -n %s", preview, app.Namespace), "to keep it, extend the preview"
+	}
 	s.State, s.Message = v1alpha1.ExpiryScheduled, "the Application will be deleted at "+format(s.At)
 	reported := app.Status.GetCondition(v1alpha1.ConditionExpiring)
 	switch {

@@ -223,7 +223,7 @@ policies:
   - {name: gates, type: clusterset-checks, properties: {checks: [{name: smoke, job: {image: smoke}}]}}
   - {name: once, type: apply-once, properties: {enable: true}}
   - {name: keep, type: garbage-collect, properties: {keepLegacyResource: true}}
-  - {name: end, type: expiry, properties: {after: 9000h}}
+  - {name: end, type: flotilla-expiry, properties: {after: 9000h}}
   - {name: custom, type: makes-objects-on-the-hub}
 workflow:
   steps:

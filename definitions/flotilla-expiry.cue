@@ -1,4 +1,4 @@
-expiry: {
+"flotilla-expiry": {
 	type:        "policy"
 	description: "Deletes the Application, with its workloads and vClusters, at a time or after a duration. No step lists it."
 }
@@ -9,7 +9,7 @@ template: {
 	output: {
 		apiVersion: "flotilla.oam.dev/v1alpha1"
 		kind:       "PolicyMarker"
-		metadata: name: "\(context.appName).expiry"
+		metadata: name: "\(context.appName).flotilla-expiry"
 	}
 
 	parameter: {
