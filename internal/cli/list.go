@@ -52,10 +52,7 @@ func (l *listCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	namespace, where := c.contextNamespace, fmt.Sprintf("in namespace %q", c.contextNamespace)
-	if l.allNamespaces {
-		namespace, where = metav1.NamespaceAll, "in all namespaces"
-	}
+	namespace, where := c.listScope(l.allNamespaces)
 	apps, err := view.ListApplications(cmd.Context(), c.hub, namespace)
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w; ask for the ClusterRole flotilla-viewer %s", err, where)
@@ -69,4 +66,12 @@ func (l *listCommand) run(cmd *cobra.Command) error {
 		}
 		p.lines(terminal.Applications(apps, terminal.ListOptions{Wide: l.output.isWide(), Namespaces: l.allNamespaces}, time.Now()))
 	})
+}
+
+// listScope returns the namespace that a command lists, and a phrase for it.
+func (c connection) listScope(allNamespaces bool) (namespace, where string) {
+	if allNamespaces {
+		return metav1.NamespaceAll, "in all namespaces"
+	}
+	return c.contextNamespace, fmt.Sprintf("in namespace %q", c.contextNamespace)
 }

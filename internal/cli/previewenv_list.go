@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flotilla-oam/flotilla/internal/cli/terminal"
 	"github.com/flotilla-oam/flotilla/internal/view/previewenv"
@@ -43,10 +42,7 @@ func (l *previewListCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	namespace, where := c.contextNamespace, fmt.Sprintf("in namespace %q", c.contextNamespace)
-	if l.allNamespaces {
-		namespace, where = metav1.NamespaceAll, "in all namespaces"
-	}
+	namespace, where := c.listScope(l.allNamespaces)
 	previews, err := previewenv.List(cmd.Context(), c.hub, namespace)
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w; ask for the ClusterRole %s %s", err, previewenv.Role, where)

@@ -47,9 +47,11 @@ func expectText(t *testing.T, reason, got, want string) {
 }
 
 func TestBadPoliciesAreRefused(t *testing.T) {
-	one := func(properties string) string { return "{name: ttl, type: flotilla-expiry, properties: {" + properties + "}}" }
+	one := func(properties string) string {
+		return "{name: ttl, type: flotilla-expiry, properties: {" + properties + "}}"
+	}
 	for policies, want := range map[string]string{
-		"{name: ttl, type: flotilla-expiry}":                  "has no time",
+		"{name: ttl, type: flotilla-expiry}":         "has no time",
 		one(`warnBefore: 1h`):                        "has no time",
 		one(`at: "2030-02-01T00:00:00Z", after: 1h`): `both at "2030-02-01T00:00:00Z" and after "1h"`,
 		one(`at: tomorrow`):                          `"tomorrow" is not an RFC 3339 time`,
@@ -82,6 +84,7 @@ func TestTimes(t *testing.T) {
 		`after: 1h, warnBefore: 2h`:       {-time.Hour, time.Hour},
 		`after: 3500ms`:                   {3 * time.Second, 4 * time.Second},
 		`at: "2030-01-01T06:00:00+02:00"`: {3 * time.Hour, 4 * time.Hour},
+		`at: "2030-01-01 06:00:00+02:00"`: {3 * time.Hour, 4 * time.Hour},
 	} {
 		s := expiry.StatusOf(application(t, properties), created)
 		if s.WarnAt.Sub(created) != want.warnAt || s.At.Sub(created) != want.deadline {

@@ -82,7 +82,8 @@ func (p *Policy) parse(written v1beta1.AppPolicy, path *field.Path) input.Proble
 	case p.At != "":
 		var err error
 		p.path = path.Child("at")
-		if p.at, err = time.Parse(time.RFC3339, p.At); err != nil {
+		// RFC 3339 allows a space for the T, as date --rfc-3339 prints.
+		if p.at, err = time.Parse(time.RFC3339, strings.Replace(p.At, " ", "T", 1)); err != nil {
 			problems = append(problems, input.ProblemAt(p.path, "%q is not an RFC 3339 time; write a date, a time and a zone, such as 2030-01-31T18:00:00Z", p.At))
 		}
 	default:
