@@ -58,6 +58,7 @@ func Decide(in Input) Result {
 	d := &decision{Input: in, changedInventories: map[string]v1alpha1.ClusterInventorySpec{}, stepObjects: map[*Step]ObjectIndex[bool]{}}
 	d.Record, d.Clusters = in.Record.clone(), cloneMap(in.Clusters)
 	d.noteWokenClusters()
+	d.recordLastSeen()
 	d.noteTrafficSteps()
 	if d.Latest == nil {
 		d.noteDeletion()

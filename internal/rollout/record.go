@@ -42,6 +42,8 @@ type Record struct {
 	// Holding has, by cluster, the IDs of the components that have passed their turn and have all traffic, but
 	// are still pinned. They keep the traffic when the next revision begins.
 	Holding map[string][]string `json:"holding,omitempty"`
+	// LastSeen has, by vCluster and component ID, what was last observed and must not be forgotten during a sleep.
+	LastSeen map[string]map[string]LastSeen `json:"lastSeen,omitempty"`
 	// DeletedAt is when the deletion of an Application that uses traffic steps was first seen.
 	DeletedAt time.Time `json:"deletedAt,omitzero"`
 	// Shielded has the shielded clusters, each with the Placement.Inputs of its plan. They have the

@@ -41,6 +41,8 @@ type clusterFacts struct {
 	Closed bool
 	// Asleep is true if the cluster's health cannot be known until it has woken. Waking is true if that is under way.
 	Asleep, Waking bool
+	// WasUnhealthy is true if a vCluster's content has failed, and has not been seen healthy since.
+	WasUnhealthy bool
 	// WokeAt is when the cluster last woke, if it is awake.
 	WokeAt time.Time
 	Stages stageFacts

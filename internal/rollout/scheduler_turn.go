@@ -22,7 +22,7 @@ func (s *scheduler) updateTurn(turn Turn, c clusterFacts) Turn {
 	case c.Paused:
 		turn.Paused, turn.HealthySince, turn.JobRunningSince = true, time.Time{}, time.Time{}
 		return turn
-	case turn.Phase == "" && c.HasContent && c.Verified && (c.Health == turnHealthy || c.Asleep):
+	case turn.Phase == "" && c.HasContent && c.Verified && (c.Health == turnHealthy || c.Asleep && !c.WasUnhealthy):
 		// The revision changes nothing on this cluster, so it passes without taking a slot, or being woken.
 		return passedTurn(c)
 	case turn.Phase == "" || turn.Phase == TurnPassed:

@@ -20,6 +20,8 @@ type Sleep struct {
 
 	// recentlyWoken is true during the startupGrace. Decide sets it.
 	recentlyWoken bool
+	// lastSeen is the cluster's part of Record.LastSeen. Decide sets it.
+	lastSeen map[string]LastSeen
 }
 
 func (c Cluster) asleep() bool { return c.Sleep.Phase.Dormant() }
@@ -42,9 +44,9 @@ func (d *decision) noteWokenClusters() {
 }
 
 // isStarting reports whether components are not healthy yet after a sleep, which is no failure. Content that the
-// cluster has got since it woke gets no such grace.
+// cluster has got since it woke gets no such grace, and neither does content that had failed before.
 func (c Cluster) isStarting(existing []v1alpha1.InventoryComponent) bool {
-	return c.Sleep.recentlyWoken && c.Reach.Down == "" && c.worstHealth(existing).State > Healthy &&
+	return c.Sleep.recentlyWoken && c.Reach.Down == "" && c.worstHealth(existing).State > Healthy && !c.wasUnhealthy(existing) &&
 		!slices.ContainsFunc(existing, func(component v1alpha1.InventoryComponent) bool {
 			return component.Pending() || !ChangedAt(component).Before(c.wokeAt())
 		})

@@ -218,3 +218,57 @@ func TestAFailureKeepsItsCauseDuringASleep(t *testing.T) {
 		t.Errorf("b was %+v, and is now %+v", failed, b)
 	}
 }
+
+// newBrokenSleepScenario returns a scenario whose cluster b has broken after its turn, and then fallen asleep.
+func newBrokenSleepScenario(t *testing.T) (scenario, *sleepModel) {
+	s := newScenario(t)
+	m := s.withSleep()
+	s.neverReady["bweb.web.0"] = true
+	// The simulation would take the status from before the next health check for a false one.
+	for s.clusters["b"].observation.Components["ns/web"].State == Healthy {
+		s.deliver("b", Order{})
+	}
+	s.await("b to fail", func() bool { return s.statusOfB().State == v1alpha1.ClusterFailed })
+	m.sleepy["b"] = true
+	s.await("b to sleep", func() bool { return m.states["b"].Phase == v1alpha1.PhaseAsleep })
+	s.crash()
+	until := s.tick + 10
+	s.await("time to pass", func() bool { return s.tick >= until })
+	return s, m
+}
+
+func TestSleepHidesNoFailure(t *testing.T) {
+	s, m := newBrokenSleepScenario(t)
+	s.expectWakes(0)
+	b := s.statusOfB()
+	if b.State != v1alpha1.ClusterFailed || b.Components["web"] != v1alpha1.ComponentNonCompliant || b.Components["db"] != v1alpha1.ComponentAsleep {
+		t.Fatalf("asleep, b is %+v", b)
+	}
+	m.sleepy["b"] = false
+	until := s.tick + 30
+	s.await("time to pass", func() bool {
+		if b := s.statusOfB(); b.State == v1alpha1.ClusterComplete {
+			t.Fatalf("in the phase %s, b is %+v", m.states["b"].Phase, b)
+		}
+		return s.tick >= until
+	})
+
+	clear(s.neverReady)
+	s.await("b to recover", func() bool { return s.statusOfB().Reason == v1alpha1.ReasonHealthy })
+	m.sleepy["b"] = true
+	s.awaitAsleep()
+	if len(s.record.LastSeen) > 0 {
+		t.Errorf("the record still has %v", s.record.LastSeen)
+	}
+}
+
+func TestAClusterThatFellAsleepBrokenPassesNoRevisionWithoutATurn(t *testing.T) {
+	s, _ := newBrokenSleepScenario(t)
+	s.publish()
+	s.latest().Steps[0].Schedule.Deadline = 30 * time.Second
+	s.await("the revision to end", func() bool { return s.app.Workflow.Finished })
+	if turn := s.record.Run.Steps["ship"].Turns["b"]; turn.Phase != TurnFailed {
+		t.Errorf("b's turn is %+v", turn)
+	}
+	s.expectWakes(1)
+}

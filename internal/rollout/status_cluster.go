@@ -42,7 +42,7 @@ func (c Cluster) status(name string, existing []v1alpha1.InventoryComponent) v1a
 	case c.Reach.Down != "":
 		status.Reason, status.Message = v1alpha1.ReasonUnreachable, "the cluster is unreachable: "+c.Reach.Down
 	case c.asleep():
-		return c.asleepStatus(status)
+		return c.withFailedComponents(c.asleepStatus(status), existing)
 	case worst.State == Refused:
 		status.Reason = v1alpha1.ReasonApplyFailed
 	case worst.State == Broken:
@@ -59,6 +59,8 @@ func (c Cluster) statusOutsideTurn(name string, existing []v1alpha1.InventoryCom
 	switch {
 	case len(existing) == 0:
 		status.State, status.Reason, status.Message = v1alpha1.ClusterComplete, v1alpha1.ReasonHealthy, "no component is deployed to this cluster"
+	case c.asleep() && c.wasUnhealthy(existing):
+		status.State, status.Reason, status.Message = v1alpha1.ClusterFailed, v1alpha1.ReasonUnhealthy, "not healthy at its last check; "+c.sleepMessage()
 	case c.isStarting(existing):
 		return c.asleepStatus(status)
 	case status.State == v1alpha1.ClusterComplete || c.isUnchecked(existing) || c.asleep():

@@ -31,6 +31,16 @@ func (c Cluster) asleepStatus(status v1alpha1.ClusterStatus) v1alpha1.ClusterSta
 	return status
 }
 
+// withFailedComponents returns a sleeping cluster's status with the components that had failed before it slept.
+func (c Cluster) withFailedComponents(status v1alpha1.ClusterStatus, existing []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
+	for _, component := range existing {
+		if c.Sleep.lastSeen[component.ID()].Unhealthy {
+			status.Components[component.Name] = v1alpha1.ComponentNonCompliant
+		}
+	}
+	return status
+}
+
 // withSleep returns the status of a cluster that is not complete, with its sleep. was is its previous status.
 func (d *decision) withSleep(status, was v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
 	c := d.Clusters[status.Name]
@@ -38,7 +48,7 @@ func (d *decision) withSleep(status, was v1alpha1.ClusterStatus) v1alpha1.Cluste
 	switch {
 	case !c.asleep() || status.State == v1alpha1.ClusterComplete:
 	case status.State == v1alpha1.ClusterFailed:
-		// Its turn failed before it slept, and the cause cannot be observed any more.
+		// It failed before it slept, and the cause cannot be observed any more.
 		if was.State == v1alpha1.ClusterFailed && strings.HasSuffix(status.Message, c.sleepMessage()) {
 			status.Reason, status.Message = was.Reason, was.Message
 		}

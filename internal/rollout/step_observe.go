@@ -41,6 +41,7 @@ func (s *stepRollout) observe(cluster string, ch change, before StepProgress) {
 		Closed:     s.isClosed(cluster),
 		Stages:     stages,
 	}
+	facts.WasUnhealthy = c.wasUnhealthy(existing)
 	s.changes[cluster], s.observed[cluster] = ch, s.withHealth(facts.withSleep(c), c, existing, turn)
 }
 
