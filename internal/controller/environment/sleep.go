@@ -79,6 +79,9 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 			ctrl.LoggerFrom(ctx).Error(problems.ToAggregate(), "Ignoring a sleep schedule that was stored without the webhook")
 		}
 		facts.Wish = sleep.Want(schedule, env.SleepRequest(), facts.Now)
+		if err := s.tidyRequest(ctx, env, facts); err != nil {
+			return ctrl.Result{}, ignoreStale(err)
+		}
 	}
 	undecided, err := s.readNeed(ctx, env, &facts)
 	if err != nil {
@@ -102,6 +105,16 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 		return ctrl.Result{}, nil
 	}
 	return ctrl.Result{RequeueAfter: max(due.Sub(s.now()), time.Millisecond)}, nil
+}
+
+// tidyRequest deletes a request that the schedule has overtaken, which would win again if the schedule were removed.
+func (s *sleeper) tidyRequest(ctx context.Context, env *v1alpha1.VClusterEnvironment, facts sleep.Facts) error {
+	if env.SleepRequest() == nil || !facts.Wish.RequestedAt.IsZero() {
+		return nil
+	}
+	before := env.DeepCopy()
+	delete(env.Annotations, v1alpha1.AnnotationSleepRequest)
+	return s.hub.Patch(ctx, env, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
 // readNeed fills in Needed and IdleSince. undecided is true while KubeVela is deleting the vCluster's own

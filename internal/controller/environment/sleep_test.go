@@ -162,3 +162,20 @@ func TestAnOrphanedVClusterIsLeftRunning(t *testing.T) {
 		t.Error("it is awake, but was not detached")
 	}
 }
+
+func TestRemovingTheScheduleRevivesNoOldRequest(t *testing.T) {
+	b := newBedroom(t)
+	b.fallAsleep()
+	b.env.Spec.Sleep = &v1alpha1.SleepSchedule{Schedule: "0 22 * * *", Wake: "0 7 * * *"}
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.expect(v1alpha1.PhaseAsleep, true, 1)
+	b.now = b.now.Add(12 * time.Hour)
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+	b.serve()
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+
+	b.env.Spec.Sleep = nil
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.now = b.now.Add(time.Hour)
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+}

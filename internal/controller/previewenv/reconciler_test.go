@@ -248,3 +248,24 @@ func TestAnExtensionChangesNoWorkload(t *testing.T) {
 		t.Errorf("after an update, the topology is %s", after)
 	}
 }
+
+func TestARequestThatTheScheduleHasOvertakenIsNotPassedOnAgain(t *testing.T) {
+	w := newWorld(t)
+	ask := func(age time.Duration) func(*v1alpha1.PreviewEnvironmentSpec) {
+		return func(spec *v1alpha1.PreviewEnvironmentSpec) {
+			spec.Sleep = &v1alpha1.SleepRequest{Asleep: true, Time: metav1.NewTime(time.Now().Add(-age))}
+		}
+	}
+	p := w.edit(w.deployed(), ask(time.Minute))
+	if p.env.SleepRequest() == nil {
+		t.Fatal("the request was not passed on")
+	}
+	delete(p.env.Annotations, v1alpha1.AnnotationSleepRequest)
+	w.must(w.hub.Update(t.Context(), p.env))
+	if p = w.edit(p, func(*v1alpha1.PreviewEnvironmentSpec) {}); p.env.SleepRequest() != nil {
+		t.Errorf("after another edit, the vCluster has the request %s again", p.env.SleepRequest())
+	}
+	if p = w.edit(p, ask(0)); p.env.SleepRequest() == nil {
+		t.Error("a new request was not passed on")
+	}
+}

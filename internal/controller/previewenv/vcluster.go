@@ -69,19 +69,23 @@ func (r *reconciler) createVCluster(ctx context.Context, env *v1alpha1.VClusterE
 	return asRefusal(r.hub.Create(ctx, env), fmt.Sprintf("the hub refuses the vCluster that PreviewPolicy %s describes", policy.Name))
 }
 
-// passSleepRequest gives a preview's request to its vCluster, unless that has a later one.
+// annotationPassedRequest has, on a vCluster, the last of its preview's requests that passSleepRequest has handled.
+// The vCluster's own request cannot show that, because it is deleted once the schedule has overtaken it.
+const annotationPassedRequest = "flotilla.oam.dev/passed-sleep-request"
+
+// passSleepRequest gives a preview's request to its vCluster once, unless that has a later one.
 func (r *reconciler) passSleepRequest(ctx context.Context, request *v1alpha1.SleepRequest, env *v1alpha1.VClusterEnvironment, now time.Time) error {
-	if request == nil {
+	if request == nil || env.Annotations[annotationPassedRequest] == request.String() {
 		return nil
 	}
 	wanted := *request
 	if wanted.Time.After(now) { // A time in the future would outlast the schedule and an administrator's requests.
 		wanted.Time = metav1.NewTime(now)
 	}
-	if had := env.SleepRequest(); had != nil && (had.Time.After(wanted.Time.Time) || had.String() == wanted.String()) {
-		return nil
-	}
 	before := env.DeepCopy()
-	env.SetSleepRequest(wanted)
+	metav1.SetMetaDataAnnotation(&env.ObjectMeta, annotationPassedRequest, request.String())
+	if had := env.SleepRequest(); had == nil || !had.Time.After(wanted.Time.Time) {
+		env.SetSleepRequest(wanted)
+	}
 	return r.hub.Patch(ctx, env, client.MergeFrom(before))
 }
