@@ -103,7 +103,8 @@ func (d *decision) recordHolding() {
 	for cluster, c := range d.Clusters {
 		for _, component := range c.trackedComponents() {
 			order, health := d.trafficOrder(cluster, component), c.healthOf(component)
-			mayBeSplit := health.Traffic.Split || health.State != Healthy && d.Record.isHolding(cluster, component)
+			mayBeSplit := health.Traffic.Split || health.State != Healthy && d.Record.isHolding(cluster, component) ||
+				c.asleep() && c.Sleep.lastSeen[component.ID()].Split
 			if order.Percent == allTraffic && !order.Pin && mayBeSplit {
 				holding[cluster] = append(holding[cluster], component.ID())
 			}

@@ -14,6 +14,7 @@ const storedRecord = `{
 	"pausedClusters": {"a": {"by": "ada", "since": "2026-01-01T12:00:00Z"}},
 	"touched": {"a": ["web"]}, "unproven": {"a": ["web"]}, "plannedOtherwise": {"b": "inputs"},
 	"checked": {"ship": {"b": "digest"}}, "usesTrafficSteps": true, "holding": {"b": ["ns/web"]}, "deletedAt": "2026-01-01T12:00:00Z",
+	"lastSeen": {"b": {"ns/web": {"unhealthy": true, "split": true, "servesNew": true}}},
 	"answers": {"request": {"answer": "Accepted"}},
 	"history": [{"revision": "shop-v2", "outcome": "Failed", "startedAt": "2026-01-01T12:00:00Z"}],
 	"milestones": [{"event": "Failed", "time": "2026-01-01T12:00:00.000001Z", "revision": "shop-v2"}],

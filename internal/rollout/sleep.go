@@ -79,7 +79,7 @@ func (d *decision) keptAwake(orders map[string]Order) (names []string) {
 		if !c.Sleep.Possible || d.abandons(cluster) || d.isPaused(cluster) {
 			continue
 		}
-		if o := orders[cluster]; o.InFlight || o.Removal.changesCluster() || d.awaitsCluster(cluster) {
+		if o := orders[cluster]; o.InFlight || o.Removal.changesCluster() || d.awaitsCluster(cluster) || d.isHalted() && c.mustReturnTraffic(o) {
 			names = append(names, cluster)
 		}
 	}
@@ -94,6 +94,17 @@ func (d *decision) awaitsCluster(cluster string) bool {
 			preflight, waiting := s.preflights[cluster]
 			return s.Wake[cluster] || waiting && (preflight.ID != "" || s.Clusters[cluster].Sleep.AwaitedByPlan)
 		})
+}
+
+// mustReturnTraffic reports whether a vCluster that sleeps, or has slept, gives a new revision traffic that its
+// order takes away. It would otherwise serve that revision again when it next wakes.
+func (c Cluster) mustReturnTraffic(o Order) bool {
+	for id, order := range o.Traffic {
+		if order.Percent == 0 && !order.Release && c.Sleep.lastSeen[id].ServesNew {
+			return c.Sleep.Phase != "" && !o.ReadOnly
+		}
+	}
+	return false
 }
 
 func (r Removal) changesCluster() bool {

@@ -11,6 +11,9 @@ import (
 type LastSeen struct {
 	// Unhealthy is true from a failure outside a turn until the component is seen to be healthy.
 	Unhealthy bool `json:"unhealthy,omitempty"`
+	// Split is that of ObservedTraffic. ServesNew is true if the new revision also had some of the traffic.
+	Split     bool `json:"split,omitempty"`
+	ServesNew bool `json:"servesNew,omitempty"`
 }
 
 // recordLastSeen updates Record.LastSeen, and gives each vCluster its part.
@@ -38,7 +41,8 @@ func (d *decision) recordLastSeen() {
 
 // lastSeenAfter returns last, updated from the cluster's observation if it has one.
 func (c Cluster) lastSeenAfter(last LastSeen, component v1alpha1.InventoryComponent, inTurn bool) LastSeen {
-	switch health := c.healthOf(component); {
+	health := c.healthOf(component)
+	switch {
 	case component.Pending():
 		return LastSeen{}
 	case health.State == Unknown:
@@ -48,6 +52,7 @@ func (c Cluster) lastSeenAfter(last LastSeen, component v1alpha1.InventoryCompon
 	case !inTurn && !c.isStarting([]v1alpha1.InventoryComponent{component}):
 		last.Unhealthy = true
 	}
+	last.Split, last.ServesNew = health.Traffic.Split, health.Traffic.share() > 0
 	return last
 }
 

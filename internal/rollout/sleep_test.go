@@ -272,3 +272,29 @@ func TestAClusterThatFellAsleepBrokenPassesNoRevisionWithoutATurn(t *testing.T) 
 	}
 	s.expectWakes(1)
 }
+
+func TestAHaltWakesAClusterOnceToReturnItsTraffic(t *testing.T) {
+	s := newStageScenario(t)
+	m := s.withSleep()
+	s.draft.versions["web"]++
+	s.model.spoil("b", "web", allTraffic)
+	s.publish()
+	s.expect("a Healthy 100%")
+	m.sleepy["a"] = true
+	s.expect("a Asleep 100%")
+	s.crash()
+
+	s.expect("b CheckFailed 0%", "a TrafficReturned 0%")
+	s.idle()
+	s.idle()
+	s.expect("a TrafficReturned 0%")
+	if phase := m.states["a"].Phase; phase != v1alpha1.PhaseAsleep || m.wakes["a"] != 1 {
+		t.Errorf("a is %s, and was woken %d times", phase, m.wakes["a"])
+	}
+
+	clear(s.model.failsAt)
+	s.do(v1alpha1.ActionRetry, "Accepted")
+	s.expect("b Healthy")
+	m.sleepy["a"] = false
+	s.expect("a Healthy")
+}

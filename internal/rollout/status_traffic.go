@@ -8,6 +8,8 @@ import (
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 )
 
+const returningTraffic = "moving all traffic back to the old revision"
+
 // withTraffic returns a cluster's status with how it splits its traffic. A cluster whose users are on the old
 // revision, or are being sent back to it, is not complete.
 func (s *stepRollout) withTraffic(status v1alpha1.ClusterStatus) v1alpha1.ClusterStatus {
@@ -18,6 +20,9 @@ func (s *stepRollout) withTraffic(status v1alpha1.ClusterStatus) v1alpha1.Cluste
 	c, existing := s.Clusters[cluster], s.versionsOn(cluster)
 	if ch := s.changes[cluster]; ch.recorded {
 		existing = c.versionsOf(ch.put)
+	}
+	if c.asleep() {
+		return s.withTrafficAsleep(status, existing)
 	}
 	split := slices.DeleteFunc(slices.Clone(existing), func(component v1alpha1.InventoryComponent) bool {
 		// Just after the controller has restarted, only the previous status knows of a split.
@@ -43,11 +48,30 @@ func (s *stepRollout) withTraffic(status v1alpha1.ClusterStatus) v1alpha1.Cluste
 		status.Message += "; " + oldRevisionServes
 	case status.State != v1alpha1.ClusterComplete:
 	case ordered < allTraffic && observed.share() > 0:
-		status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonShiftingTraffic, "moving all traffic back to the old revision"
+		status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonShiftingTraffic, returningTraffic
 	case ordered < allTraffic:
 		status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonTrafficReturned, s.trafficReturnedMessage()
 	case !observed.servesLatest():
 		status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonShiftingTraffic, "moving all traffic to the new revision"
+	}
+	return status
+}
+
+// withTrafficAsleep is withTraffic for a cluster that sleeps, from how it last split its traffic.
+func (s *stepRollout) withTrafficAsleep(status v1alpha1.ClusterStatus, existing []v1alpha1.InventoryComponent) v1alpha1.ClusterStatus {
+	if status.State != v1alpha1.ClusterComplete {
+		return status
+	}
+	for _, component := range existing {
+		last, order := s.Clusters[status.Name].Sleep.lastSeen[component.ID()], s.trafficOrder(status.Name, component)
+		switch {
+		case !last.Split || order.Percent == allTraffic || order.Release:
+		case last.ServesNew:
+			status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonShiftingTraffic, returningTraffic
+			return status
+		default:
+			status.State, status.Reason, status.Message = v1alpha1.ClusterInProgress, v1alpha1.ReasonTrafficReturned, s.trafficReturnedMessage()
+		}
 	}
 	return status
 }
