@@ -23,8 +23,12 @@ import (
 	"github.com/flotilla-oam/flotilla/internal/vcluster/sleep"
 )
 
-// indexKeepsAwake finds the rollouts that have work on a vCluster.
-const indexKeepsAwake = "keepsAwake"
+const (
+	// indexKeepsAwake finds the rollouts that have work on a vCluster.
+	indexKeepsAwake = "keepsAwake"
+	// indexInventoryCluster finds the inventories of a cluster.
+	indexInventoryCluster = "inventoryCluster"
+)
 
 // A sleeper puts vClusters to sleep and wakes them. It records each phase on the registration before it acts on
 // it, so that the rest of the controller never takes a sleeping vCluster for one that is down.
@@ -41,6 +45,10 @@ func setupSleeper(ctx context.Context, mgr ctrl.Manager, chartObjects cache.Cach
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ClusterSetRollout{}, indexKeepsAwake, keepsAwake); err != nil {
 		return err
 	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.ClusterInventory{}, indexInventoryCluster, inventoryCluster); err != nil {
+		return err
+	}
+	s := &sleeper{hub: mgr.GetClient(), live: mgr.GetAPIReader(), now: time.Now, idleSince: map[string]time.Time{}}
 	// For an update, this is called with both versions, so a vCluster that has left the list is reconciled too.
 	listed := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, rollout client.Object) (requests []ctrl.Request) {
 		for _, name := range keepsAwake(rollout) {
@@ -53,8 +61,10 @@ func setupSleeper(ctx context.Context, mgr ctrl.Manager, chartObjects cache.Cach
 		For(&v1alpha1.VClusterEnvironment{}).
 		Owns(&v1alpha1.ClusterRegistration{}).
 		Watches(&v1alpha1.ClusterSetRollout{}, listed).
+		Watches(&v1beta1.Application{}, handler.EnqueueRequestsFromMapFunc(s.clustersOfDeleted)).
+		Watches(&v1alpha1.ClusterInventory{}, emptiedCluster).
 		WatchesRawSource(source.Kind[client.Object](chartObjects, &appsv1.StatefulSet{}, itsEnvironment)).
-		Complete(&sleeper{hub: mgr.GetClient(), live: mgr.GetAPIReader(), now: time.Now, idleSince: map[string]time.Time{}})
+		Complete(s)
 }
 
 func keepsAwake(rollout client.Object) []string {
@@ -124,10 +134,20 @@ func (s *sleeper) readNeed(ctx context.Context, env *v1alpha1.VClusterEnvironmen
 	if err := s.hub.List(ctx, &rollouts, client.MatchingFields{indexKeepsAwake: env.Name}, client.UnsafeDisableDeepCopy); err != nil {
 		return false, err
 	}
-	owner, _ := env.Application()
+	var users []client.ObjectKey
+	if facts.Wish.Asleep {
+		var err error
+		if users, err = s.deletedApplicationsOn(ctx, env.Name); err != nil {
+			return false, err
+		}
+	}
 	for _, rollout := range rollouts.Items {
+		users = append(users, client.ObjectKey{Namespace: rollout.Namespace, Name: rollout.Spec.Application})
+	}
+	owner, _ := env.Application()
+	for _, user := range users {
 		var app v1beta1.Application
-		if owner == (client.ObjectKey{Namespace: rollout.Namespace, Name: rollout.Spec.Application}) && facts.State.Phase.Dormant() {
+		if user == owner && facts.State.Phase.Dormant() {
 			if err := s.hub.Get(ctx, owner, &app); client.IgnoreNotFound(err) != nil {
 				return false, err
 			}

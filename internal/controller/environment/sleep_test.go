@@ -49,7 +49,8 @@ func newBedroom(t *testing.T) *bedroom {
 	b.release.SetName("vcluster.dev")
 	b.release.SetOwnerReferences(owner)
 	b.release.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": "Ready", "status": "True"}}}
-	b.hub = fake.NewClientBuilder().WithScheme(scheme.New()).WithIndex(&v1alpha1.ClusterSetRollout{}, indexKeepsAwake, keepsAwake).WithObjects(
+	b.hub = fake.NewClientBuilder().WithScheme(scheme.New()).WithIndex(&v1alpha1.ClusterSetRollout{}, indexKeepsAwake, keepsAwake).
+		WithIndex(&v1alpha1.ClusterInventory{}, indexInventoryCluster, inventoryCluster).WithObjects(
 		b.env, b.registration, b.release, hubPod("dev-0", map[string]string{labelRelease: "dev"}),
 		hubPod("web", map[string]string{v1alpha1.LabelSyncedBy: "dev"}), hubPod("debug", nil),
 	).Build()
@@ -178,4 +179,31 @@ func TestRemovingTheScheduleRevivesNoOldRequest(t *testing.T) {
 	b.must(b.hub.Update(b.Context(), b.env))
 	b.now = b.now.Add(time.Hour)
 	b.expect(v1alpha1.PhaseAwake, false, 1)
+}
+
+func TestADeletedApplicationWakesItWithoutARollout(t *testing.T) {
+	b := newBedroom(t)
+	app := &v1beta1.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "guests", Name: "blog", Finalizers: []string{v1alpha1.FinalizerWorkloads}}}
+	inventory := &v1alpha1.ClusterInventory{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "guests", Name: "blog-dev"}, Spec: v1alpha1.ClusterInventorySpec{Application: "blog", Cluster: "dev"},
+	}
+	b.must(b.hub.Create(b.Context(), app))
+	b.must(b.hub.Create(b.Context(), inventory))
+	b.fallAsleep()
+
+	b.must(b.hub.Delete(b.Context(), app))
+	b.must(b.hub.Get(b.Context(), client.ObjectKeyFromObject(app), app))
+	if requests := b.sleeper.clustersOfDeleted(b.Context(), app); len(requests) != 1 || requests[0].Name != "dev" {
+		t.Errorf("the deletion reconciles %v", requests)
+	}
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+	b.serve()
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+	b.now = b.now.Add(time.Hour)
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+
+	b.must(b.hub.Delete(b.Context(), inventory))
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+	b.now = b.now.Add(time.Minute)
+	b.expect(v1alpha1.PhaseAsleep, true, 1)
 }
