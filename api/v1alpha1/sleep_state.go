@@ -36,6 +36,10 @@ type SleepState struct {
 	Since time.Time `json:"since"`
 	// Until is when the schedule wakes a sleeping vCluster. It is zero if only a request or a rollout does.
 	Until time.Time `json:"until,omitzero"`
+	// Problem says why the vCluster was woken instead of falling asleep, and GaveUpAt when. Both are cleared at the
+	// next attempt, or once it is no longer meant to sleep.
+	Problem  string    `json:"problem,omitempty"`
+	GaveUpAt time.Time `json:"gaveUpAt,omitzero"`
 }
 
 // Describe returns the state for people, such as "asleep until 2030-03-05T06:00:00Z". It is empty unless the

@@ -20,8 +20,9 @@ const (
 )
 
 type sleepState struct {
-	Phase string `json:"phase"`
-	Until string `json:"until"`
+	Phase   string `json:"phase"`
+	Until   string `json:"until"`
+	Problem string `json:"problem"`
 }
 
 func (o observation) sleepState() (s sleepState) {
@@ -90,6 +91,9 @@ func (o observation) sleepProgress(awake progress, resources map[string]desired)
 			// The control plane is not watched, and the add-ons are resumed once it runs.
 			awake.Stage, awake.unwatched = stageWaking, awake.unwatched || o.addOnsPaused()
 		}
+	}
+	if state.Problem != "" {
+		awake.Message = joinMessages(awake.Message, "it could not fall asleep, and will try again: "+state.Problem)
 	}
 	return awake
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -75,5 +76,14 @@ func TestEditsOfAddOnsWaitUntilItRuns(t *testing.T) {
 	_, kept := resources["addon-knative"]
 	if _, added := resources["addon-extra"]; kept || !added || s.Stage != stageWaking {
 		t.Errorf("once it runs, the stage is %s; knative is kept: %t; extra is added: %t", s.Stage, kept, added)
+	}
+}
+
+func TestItSaysWhyItCouldNotFallAsleep(t *testing.T) {
+	o := newObservation()
+	o.becomeReady(t)
+	o.registration.Metadata.Annotations[annotationSleepState] = `{"phase":"Awake","problem":"no chart"}`
+	if _, s := o.mustCompose(t); s.Stage != stageReady || !strings.HasSuffix(s.Message, "could not fall asleep, and will try again: no chart") {
+		t.Errorf("the progress is %+v", s.progress)
 	}
 }

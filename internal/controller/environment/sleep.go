@@ -97,18 +97,24 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if err := s.scale(ctx, env, &facts); err != nil {
-		return ctrl.Result{}, err
+	scaleErr := s.scale(ctx, env, &facts)
+	if scaleErr != nil {
+		if facts.State.Phase != v1alpha1.PhaseFallingAsleep {
+			return ctrl.Result{}, scaleErr
+		}
+		facts.Obstacle = scaleErr.Error() // The time limit applies to this too.
 	}
 
 	state, due := sleep.Next(facts)
 	before := registration.DeepCopy()
 	if registration.SetSleepState(state); state.Phase != "" && registration.Annotations[v1alpha1.AnnotationSleepState] != before.Annotations[v1alpha1.AnnotationSleepState] {
-		ctrl.LoggerFrom(ctx).Info("Changing a vCluster's sleep state", "cluster", env.Name, "phase", state.Phase)
+		ctrl.LoggerFrom(ctx).Info("Changing a vCluster's sleep state", "cluster", env.Name, "phase", state.Phase, "problem", state.Problem)
 		// The write, or the one that it conflicts with, triggers the reconcile that acts on the phase.
 		return ctrl.Result{}, ignoreStale(s.hub.Patch(ctx, registration, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 	}
 	switch {
+	case scaleErr != nil:
+		return ctrl.Result{}, scaleErr
 	case undecided:
 		return ctrl.Result{RequeueAfter: pollInterval}, nil
 	case due.IsZero():
@@ -175,7 +181,7 @@ func isServing(env *v1alpha1.VClusterEnvironment, registration *v1alpha1.Cluster
 		(env.Status.Stage == v1alpha1.StageReady || refused || env.DeletionTimestamp != nil)
 }
 
-// scale stops or starts what the current phase asks for, and fills in Stopped and Empty.
+// scale stops or starts what the current phase asks for, and fills in Stopped, Empty and Obstacle.
 func (s *sleeper) scale(ctx context.Context, env *v1alpha1.VClusterEnvironment, facts *sleep.Facts) error {
 	phase := facts.State.Phase
 	// Of the vClusters that should run, only one that is down may still be scaled to zero, as after its registration was recreated.
@@ -183,7 +189,7 @@ func (s *sleeper) scale(ctx context.Context, env *v1alpha1.VClusterEnvironment, 
 		return nil
 	}
 	stop := phase == v1alpha1.PhaseFallingAsleep || phase == v1alpha1.PhaseAsleep
-	deployed, err := scaleRelease(ctx, s.hub, env, stop)
+	release, err := scaleRelease(ctx, s.hub, env, stop)
 	if err != nil {
 		return fmt.Errorf("cannot scale vCluster %s: %w", env.Name, err)
 	}
@@ -192,6 +198,8 @@ func (s *sleeper) scale(ctx context.Context, env *v1alpha1.VClusterEnvironment, 
 		if facts.Stopped, gone, err = s.deleteSyncedPods(ctx, env.Name); err != nil {
 			return fmt.Errorf("cannot delete the pods of vCluster %s: %w", env.Name, err)
 		}
+		facts.Obstacle = release.GetCondition(xpv1.TypeSynced).Message
+		deployed := release.GetCondition(xpv1.TypeReady).Status == corev1.ConditionTrue
 		// An edit upgrades the release of a sleeping vCluster, which is still asleep meanwhile.
 		facts.Empty = gone && (deployed || phase == v1alpha1.PhaseAsleep)
 	}

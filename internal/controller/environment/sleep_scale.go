@@ -27,24 +27,23 @@ const (
 	patchStart = `{"spec":{"forProvider":{"set":null}}}`
 )
 
-// scaleRelease has Helm stop or start a vCluster's control plane. It reports whether the Release already asked for
-// that, and is ready.
-func scaleRelease(ctx context.Context, hub client.Client, env *v1alpha1.VClusterEnvironment, stop bool) (deployed bool, _ error) {
+// scaleRelease has Helm stop or start a vCluster's control plane. It returns the Release's conditions if it already
+// asked for that.
+func scaleRelease(ctx context.Context, hub client.Client, env *v1alpha1.VClusterEnvironment, stop bool) (status xpv1.ConditionedStatus, _ error) {
 	release := &unstructured.Unstructured{}
 	release.SetGroupVersionKind(releaseKind)
 	if err := hub.Get(ctx, client.ObjectKey{Name: "vcluster." + env.Name}, release); err != nil || !metav1.IsControlledBy(release, env) {
-		return false, client.IgnoreNotFound(err)
+		return status, client.IgnoreNotFound(err)
 	}
 	if set, _, _ := unstructured.NestedSlice(release.Object, "spec", "forProvider", "set"); len(set) > 0 == stop {
-		var status xpv1.ConditionedStatus
 		_ = fieldpath.Pave(release.Object).GetValueInto("status", &status) // Without a status, it is not ready.
-		return status.GetCondition(xpv1.TypeReady).Status == corev1.ConditionTrue, nil
+		return status, nil
 	}
 	patch := patchStart
 	if stop {
 		patch = patchStop
 	}
-	return false, hub.Patch(ctx, release, client.RawPatch(types.MergePatchType, []byte(patch)))
+	return status, hub.Patch(ctx, release, client.RawPatch(types.MergePatchType, []byte(patch)))
 }
 
 // deleteSyncedPods deletes the pods that a vCluster has synced to the hub, as vcluster pause does. It waits until

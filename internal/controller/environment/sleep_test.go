@@ -1,6 +1,8 @@
 package environment
 
 import (
+	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/scheme"
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
+	"github.com/flotilla-oam/flotilla/internal/vcluster/sleep"
 )
 
 // A bedroom is a hub with the ready vCluster dev of the Application team/shop, which has been asked to sleep.
@@ -206,4 +209,23 @@ func TestADeletedApplicationWakesItWithoutARollout(t *testing.T) {
 	b.expect(v1alpha1.PhaseAwake, false, 1)
 	b.now = b.now.Add(time.Minute)
 	b.expect(v1alpha1.PhaseAsleep, true, 1)
+}
+
+func TestItIsWokenIfHelmCannotStopIt(t *testing.T) {
+	b := newBedroom(t)
+	b.expect(v1alpha1.PhaseFallingAsleep, true, 3)
+	b.release.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": "Synced", "status": "False", "message": "cannot pull the chart"}}}
+	b.must(b.hub.Update(b.Context(), b.release))
+	b.now = b.now.Add(5 * time.Minute)
+	b.expect(v1alpha1.PhaseWaking, false, 3)
+	b.serve()
+	b.expect(v1alpha1.PhaseAwake, false, 3)
+	b.now = b.now.Add(30 * time.Minute)
+	b.expect(v1alpha1.PhaseAwake, false, 3)
+
+	ctx, cancel := context.WithTimeout(b.Context(), 5*time.Second)
+	defer cancel()
+	if err := sleep.Await(ctx, b.hub, "dev", true, func(string) {}); err == nil || !strings.Contains(err.Error(), "cannot pull the chart") {
+		t.Errorf("the command ends with %v", err)
+	}
 }

@@ -1,6 +1,7 @@
 package sleep
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -31,7 +32,7 @@ func TestNext(t *testing.T) {
 		"Lingers":     {"The next step of a rollout may need it.", Facts{State: in(awake, time.Minute), Wish: night, IdleSince: ago(10 * time.Second)}, awake, 20 * time.Second},
 		"Asked":       {"A user need not wait for that.", Facts{Wish: Wish{Asleep: true, RequestedAt: now}, IdleSince: ago(time.Second)}, falling, pollInterval},
 		"OldRequest":  {"A request from before the rollout does.", Facts{Wish: Wish{Asleep: true, RequestedAt: ago(time.Hour)}, IdleSince: now}, "", linger},
-		"PodsLeft":    {"It is not asleep while it has pods.", Facts{State: in(falling, time.Hour), Wish: night, Stopped: true}, falling, pollInterval},
+		"PodsLeft":    {"It is not asleep while it has pods.", Facts{State: in(falling, 10*time.Minute), Wish: night, Stopped: true}, falling, pollInterval},
 		"NoPods":      {"Then it is.", Facts{State: in(falling, time.Minute), Wish: night, Stopped: true, Empty: true}, asleep, time.Hour},
 		"PodsAgain":   {"Nor is it if someone has started its pods.", Facts{State: in(asleep, time.Hour), Wish: night}, falling, pollInterval},
 		"Needed":      {"A rollout wakes it.", Facts{State: in(asleep, time.Hour), Wish: night, Needed: true, Stopped: true, Empty: true}, waking, time.Hour},
@@ -59,5 +60,32 @@ func TestNext(t *testing.T) {
 				t.Errorf("%s\ngot %+v and again at %s, want %+v and %s", c.reason, got, due, want, wantDue)
 			}
 		})
+	}
+}
+
+func TestAVClusterThatCannotFallAsleepIsWokenAndBacksOff(t *testing.T) {
+	start := at("2030-01-07T20:00")
+	for limit, stopped := range map[time.Duration]bool{scaleLimit: false, emptyLimit: true} {
+		f := Facts{Now: start.Add(limit), Wish: Wish{Asleep: true, RequestedAt: start}, Stopped: stopped, Obstacle: "no chart"}
+		f.State = v1alpha1.SleepState{Phase: v1alpha1.PhaseFallingAsleep, Since: start}
+		expect := func(f Facts, phase v1alpha1.SleepPhase, explained bool) v1alpha1.SleepState {
+			t.Helper()
+			got, _ := Next(f)
+			if got.Phase != phase || strings.HasSuffix(got.Problem, " minutes: no chart") != explained {
+				t.Fatalf("after %+v, got %+v, want the phase %s", f, got, phase)
+			}
+			return got
+		}
+		f.State, f.Serving = expect(f, v1alpha1.PhaseWaking, true), true
+		f.State, f.IdleSince = expect(f, v1alpha1.PhaseAwake, true), f.Now
+		f.Now = f.Now.Add(time.Minute)
+		expect(f, v1alpha1.PhaseAwake, true)
+
+		morning, asked, later := f, f, f
+		_, later.Now = Next(f)
+		morning.Wish, asked.Wish.RequestedAt = Wish{}, f.Now
+		expect(morning, v1alpha1.PhaseAwake, false)
+		expect(asked, v1alpha1.PhaseFallingAsleep, false)
+		expect(later, v1alpha1.PhaseFallingAsleep, false)
 	}
 }

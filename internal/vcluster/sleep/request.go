@@ -61,13 +61,16 @@ func readProgress(ctx context.Context, hub client.Reader, name string, asleep bo
 	if err := hub.Get(ctx, client.ObjectKey{Name: name}, registration); client.IgnoreNotFound(err) != nil {
 		return "", fmt.Errorf("cannot read the ClusterRegistration %s: %w", name, err)
 	}
-	phase, stage := registration.SleepState().Phase, env.Status.Stage
+	state := registration.SleepState()
+	phase, stage := state.Phase, env.Status.Stage
 	refusal, refused := env.Refusal()
 	switch request := env.SleepRequest(); {
 	case env.DeletionTimestamp != nil:
 		return "", fmt.Errorf("vCluster %s is being deleted", name)
 	case request != nil && request.Asleep != asleep:
 		return "", fmt.Errorf("someone has since made the opposite request for vCluster %s", name)
+	case asleep && state.Problem != "" && request != nil && !request.Time.After(state.GaveUpAt):
+		return "", fmt.Errorf("vCluster %s could not fall asleep, and stays awake for now: %s", name, state.Problem)
 	// The stage does not change while the spec is invalid.
 	case asleep && phase == v1alpha1.PhaseAsleep && (stage == v1alpha1.StageAsleep || refused):
 		return "", nil
