@@ -29,6 +29,8 @@ func isWaking(r *v1alpha1.ClusterRegistration) bool {
 // observeAsleep is Observe for a joined cluster that sleeps. Only its labels follow the spec. New credentials,
 // copies of Secrets and checks wait until it wakes.
 func (e *external) observeAsleep(r *v1alpha1.ClusterRegistration, existing *corev1.Secret, labels map[string]string) managed.ExternalObservation {
+	at := &r.Status.AtProvider
+	at.Stage, at.Failed, at.NextAttemptAt = v1alpha1.StageJoined, false, nil // A bad label may have been corrected.
 	e.secret = withLabels(existing, labels)
 	upToDate := equality.Semantic.DeepEqual(existing, e.secret)
 	if upToDate {
