@@ -58,7 +58,7 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 		return managed.ExternalObservation{}, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
 	r.Status.DeepCopyInto(&e.statusBefore)
-	if labels, err := clusterLabels(r.Spec.ForProvider); err == nil && isManaged(existing) && isAsleep(r) {
+	if labels, err := clusterLabels(r.Spec.ForProvider); err == nil && isAsleep(r) {
 		return e.observeAsleep(r, existing, labels), nil
 	}
 	at := &r.Status.AtProvider
@@ -74,6 +74,9 @@ func (e *external) Observe(ctx context.Context, mg resource.Managed) (managed.Ex
 	}
 	if mayProbe(*at, e.now) {
 		if problem := e.join(ctx, r, source); problem != nil {
+			if isWaking(r) && problem.retry != failAtOnce {
+				problem.retry = waitForever // Its API server may still be starting, and waking has its own limit.
+			}
 			*at = recordProblem(*at, problem, r.Spec.ForProvider, e.now)
 			at.Message = withAdvice(*at, r.Name, isManaged(existing))
 		}

@@ -26,10 +26,18 @@ func isWaking(r *v1alpha1.ClusterRegistration) bool {
 	return r.SleepState().Phase == v1alpha1.PhaseWaking
 }
 
-// observeAsleep is Observe for a joined cluster that sleeps. Only its labels follow the spec. New credentials,
+// observeAsleep is Observe for a cluster that sleeps. Only its labels follow the spec. New credentials,
 // copies of Secrets and checks wait until it wakes.
 func (e *external) observeAsleep(r *v1alpha1.ClusterRegistration, existing *corev1.Secret, labels map[string]string) managed.ExternalObservation {
 	at := &r.Status.AtProvider
+	if !isManaged(existing) {
+		// Its Secret was deleted, and new credentials cannot be tested now. An empty Try makes waking begin a new one.
+		e.secret = existing
+		at.Try, at.Stage, at.Failed, at.NextAttemptAt = "", v1alpha1.StageCredentials, false, nil
+		setAsleepStatus(r)
+		at.Message = "the cluster has been detached, and joins again when it wakes"
+		return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}
+	}
 	at.Stage, at.Failed, at.NextAttemptAt = v1alpha1.StageJoined, false, nil // A bad label may have been corrected.
 	e.secret = withLabels(existing, labels)
 	upToDate := equality.Semantic.DeepEqual(existing, e.secret)

@@ -1,6 +1,8 @@
 package registration
 
 import (
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
 	"github.com/flotilla-oam/flotilla/internal/fleet"
+	"github.com/flotilla-oam/flotilla/internal/fleet/gateway"
 )
 
 // newSleeper returns the registration of a sleeping vCluster, and a client for a hub that has the given Secret.
@@ -43,5 +46,30 @@ func TestCorrectingALabelDuringASleepEndsTheFailure(t *testing.T) {
 	r.Spec.ForProvider.Labels = map[string]string{"floor": "second"}
 	if at := reconcileOnce(t, e, r); at.Failed || at.Stage != v1alpha1.StageJoined || at.Message != "asleep" {
 		t.Errorf("got %+v", at)
+	}
+}
+
+func TestAVClusterThatIsDetachedDuringASleepJoinsOnceItWakes(t *testing.T) {
+	pair := selfSigned(t, "127.0.0.1", time.Hour)
+	var requests atomic.Int32
+	server, _ := serve(t, pair, func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	kubeconfig := kubeconfigOf(`server: "`+server.URL+`", `+embedded("certificate-authority", pair.cert), "token: "+secretWord)
+	r, e := newSleeper(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "vcluster-dev", Name: "vc-dev"}, Data: map[string][]byte{"config": []byte(kubeconfig)},
+	})
+	r.Spec.ForProvider.Attempts, e.proxies = 1, &gateway.Proxies{Hub: e.hub}
+	if at := reconcileOnce(t, e, r); at.Failed || at.Stage == v1alpha1.StageJoined || requests.Load() > 0 {
+		t.Fatalf("asleep, it got %d requests, and is at %+v", requests.Load(), at)
+	}
+	r.SetSleepState(v1alpha1.SleepState{Phase: v1alpha1.PhaseWaking})
+	if at := reconcileOnce(t, e, r); at.Failed || at.Stage != v1alpha1.StageAPI {
+		t.Fatalf("while its API server starts, it is at %+v", at)
+	}
+	r.SetSleepState(v1alpha1.SleepState{Phase: v1alpha1.PhaseAwake})
+	if at := reconcileOnce(t, e, r); !at.Failed {
+		t.Errorf("it has not started in time, and is at %+v", at)
 	}
 }
