@@ -2,6 +2,7 @@ package environment
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	xpv1 "github.com/crossplane/crossplane-runtime/apis/common/v1"
@@ -10,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flotilla-oam/flotilla/api/v1alpha1"
@@ -18,14 +18,40 @@ import (
 
 var releaseKind = schema.GroupVersionKind{Group: "helm.crossplane.io", Version: "v1beta1", Kind: "Release"}
 
-// Helm itself scales the control plane, so no upgrade can undo it. The values go in the Release's field set, which
-// overrides its other values. No CompositionRevision has that field, so Crossplane leaves it alone.
-const (
-	patchStop = `{"spec":{"forProvider":{"set":[
-		{"name":"controlPlane.statefulSet.highAvailability.replicas","value":"0"},
-		{"name":"controlPlane.backingStore.etcd.deploy.statefulSet.highAvailability.replicas","value":"0"}]}}}`
-	patchStart = `{"spec":{"forProvider":{"set":null}}}`
-)
+// stopValues have Helm itself scale the control plane, so no upgrade can undo it. They go in the Release's field set,
+// which overrides its other values. No CompositionRevision has that field, so Crossplane leaves it alone.
+var stopValues = []any{
+	map[string]any{"name": "controlPlane.statefulSet.highAvailability.replicas", "value": "0"},
+	map[string]any{"name": "controlPlane.backingStore.etcd.deploy.statefulSet.highAvailability.replicas", "value": "0"},
+}
+
+func isStopValue(value any) bool {
+	return slices.ContainsFunc(stopValues, func(stop any) bool { return reflect.DeepEqual(stop, value) })
+}
+
+func setValues(release *unstructured.Unstructured) []any {
+	set, _, _ := unstructured.NestedSlice(release.Object, "spec", "forProvider", "set")
+	return set
+}
+
+// stopsControlPlane reports whether a Release has the stopValues.
+func stopsControlPlane(release *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(setValues(release), isStopValue)
+}
+
+// patchStopValues adds the stopValues to a Release, or removes them. Values that someone else has set stay.
+func patchStopValues(ctx context.Context, hub client.Client, release *unstructured.Unstructured, stop bool) error {
+	before, set := release.DeepCopy(), slices.DeleteFunc(setValues(release), isStopValue)
+	if stop {
+		set = append(set, stopValues...)
+	}
+	if len(set) == 0 {
+		unstructured.RemoveNestedField(release.Object, "spec", "forProvider", "set")
+	} else if err := unstructured.SetNestedSlice(release.Object, set, "spec", "forProvider", "set"); err != nil {
+		return err
+	}
+	return hub.Patch(ctx, release, client.MergeFrom(before))
+}
 
 // scaleRelease has Helm stop or start a vCluster's control plane. It returns the Release's conditions if it already
 // asked for that.
@@ -35,15 +61,11 @@ func scaleRelease(ctx context.Context, hub client.Client, env *v1alpha1.VCluster
 	if err := hub.Get(ctx, client.ObjectKey{Name: "vcluster." + env.Name}, release); err != nil || !metav1.IsControlledBy(release, env) {
 		return status, client.IgnoreNotFound(err)
 	}
-	if set, _, _ := unstructured.NestedSlice(release.Object, "spec", "forProvider", "set"); len(set) > 0 == stop {
-		_ = fieldpath.Pave(release.Object).GetValueInto("status", &status) // Without a status, it is not ready.
-		return status, nil
+	if stopsControlPlane(release) != stop {
+		return status, patchStopValues(ctx, hub, release, stop)
 	}
-	patch := patchStart
-	if stop {
-		patch = patchStop
-	}
-	return status, hub.Patch(ctx, release, client.RawPatch(types.MergePatchType, []byte(patch)))
+	_ = fieldpath.Pave(release.Object).GetValueInto("status", &status) // Without a status, it is not ready.
+	return status, nil
 }
 
 // deleteSyncedPods deletes the pods that a vCluster has synced to the hub, as vcluster pause does. It waits until

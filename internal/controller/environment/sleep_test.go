@@ -2,6 +2,7 @@ package environment
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -85,7 +86,7 @@ func (b *bedroom) expect(phase v1alpha1.SleepPhase, stop bool, pods int) {
 	for _, object := range []client.Object{b.env, b.registration, b.release} {
 		b.must(b.hub.Get(b.Context(), client.ObjectKeyFromObject(object), object))
 	}
-	_, stopping, _ := unstructured.NestedSlice(b.release.Object, "spec", "forProvider", "set")
+	stopping := strings.Contains(fmt.Sprint(b.release.Object["spec"]), "controlPlane.statefulSet.highAvailability.replicas value:0")
 	if got := b.registration.SleepState().Phase; got != phase || stopping != stop || len(list.Items) != pods {
 		b.Fatalf("got phase %q, stop=%t and %d pods; want %q, %t and %d", got, stopping, len(list.Items), phase, stop, pods)
 	}
@@ -228,4 +229,26 @@ func TestItIsWokenIfHelmCannotStopIt(t *testing.T) {
 	if err := sleep.Await(ctx, b.hub, "dev", true, func(string) {}); err == nil || !strings.Contains(err.Error(), "cannot pull the chart") {
 		t.Errorf("the command ends with %v", err)
 	}
+}
+
+func TestValuesThatWereSetByHandStay(t *testing.T) {
+	b := newBedroom(t)
+	b.must(unstructured.SetNestedSlice(b.release.Object, []any{map[string]any{"name": "logging.encoding", "value": "json"}}, "spec", "forProvider", "set"))
+	b.must(b.hub.Update(b.Context(), b.release))
+	expectKept := func(when string) {
+		if spec := fmt.Sprint(b.release.Object["spec"]); !strings.Contains(spec, "logging.encoding") {
+			t.Fatalf("%s, the Release has %s", when, spec)
+		}
+	}
+	b.env.Status.Stage = "VCluster"
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.expect("", false, 3)
+	expectKept("before any sleep")
+
+	b.env.Status.Stage = v1alpha1.StageReady
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.fallAsleep()
+	b.need("other")
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+	expectKept("after a sleep")
 }
