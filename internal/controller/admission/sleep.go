@@ -42,13 +42,17 @@ func checkSleepSchedules(app *v1beta1.Application) input.Problems {
 	return problems
 }
 
-// checkEnvironmentSleep refuses a VClusterEnvironment whose schedule or zone is wrong, which its CRD cannot see.
+// checkEnvironmentSleep refuses a VClusterEnvironment whose schedule or zone is wrong, which its CRD cannot see, or that
+// has a schedule and no volume.
 func checkEnvironmentSleep(_ context.Context, req admission.Request) admission.Response {
 	var env v1alpha1.VClusterEnvironment
 	if err := json.Unmarshal(req.Object.Raw, &env); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	_, problems := sleep.Parse(env.Spec.Sleep, field.NewPath("spec", "sleep"))
+	if err := sleep.CheckVolumes(env.Spec.Values); err != nil && env.Spec.Sleep != nil {
+		problems = append(problems, field.Forbidden(field.NewPath("spec", "sleep"), err.Error()))
+	}
 	if len(problems) == 0 {
 		return admission.Allowed("")
 	}

@@ -83,7 +83,8 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	facts := sleep.Facts{Now: s.now(), State: registration.SleepState(), Serving: isServing(env, registration)}
-	if env.DeletionTimestamp == nil { // An orphaned vCluster is left running, because nothing could wake it later.
+	// An orphaned vCluster is left running, because nothing could wake it later. One without a volume never sleeps.
+	if env.DeletionTimestamp == nil && sleep.CheckVolumes(env.Spec.Values) == nil {
 		schedule, problems := sleep.Parse(env.Spec.Sleep, field.NewPath("spec", "sleep"))
 		if len(problems) > 0 {
 			ctrl.LoggerFrom(ctx).Error(problems.ToAggregate(), "Ignoring a sleep schedule that was stored without the webhook")

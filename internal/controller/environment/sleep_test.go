@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -251,4 +252,14 @@ func TestValuesThatWereSetByHandStay(t *testing.T) {
 	b.need("other")
 	b.expect(v1alpha1.PhaseWaking, false, 1)
 	expectKept("after a sleep")
+}
+
+func TestAVClusterWithoutAVolumeNeverSleeps(t *testing.T) {
+	b := newBedroom(t)
+	b.env.Spec.Values = &runtime.RawExtension{Raw: []byte(`{"controlPlane":{"statefulSet":{"persistence":{"volumeClaim":{"enabled":false}}}}}`)}
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.expect("", false, 3)
+	if _, err := sleep.Request(b.Context(), b.hub, "dev", v1alpha1.SleepRequest{Asleep: true}); err == nil || !strings.Contains(err.Error(), "volumeClaim.enabled is false") {
+		t.Errorf("the command ends with %v", err)
+	}
 }

@@ -27,6 +27,9 @@ func Request(ctx context.Context, hub client.Client, name string, request v1alph
 	case env.DeletionTimestamp != nil:
 		return nil, fmt.Errorf("vCluster %s is being deleted", name)
 	}
+	if err := CheckVolumes(env.Spec.Values); err != nil && request.Asleep {
+		return nil, fmt.Errorf("vCluster %s cannot sleep: %w", name, err)
+	}
 	before := env.DeepCopy()
 	env.SetSleepRequest(request)
 	if err := hub.Patch(ctx, env, client.MergeFrom(before)); err != nil {
