@@ -90,7 +90,7 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 			ctrl.LoggerFrom(ctx).Error(problems.ToAggregate(), "Ignoring a sleep schedule that was stored without the webhook")
 		}
 		facts.Wish = sleep.Want(schedule, env.SleepRequest(), facts.Now)
-		if err := s.tidyRequest(ctx, env, facts); err != nil {
+		if err := s.tidyRequest(ctx, env, &facts); err != nil {
 			return ctrl.Result{}, ignoreStale(err)
 		}
 	}
@@ -125,12 +125,22 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 }
 
 // tidyRequest deletes a request that the schedule has overtaken, which would win again if the schedule were removed.
-func (s *sleeper) tidyRequest(ctx context.Context, env *v1alpha1.VClusterEnvironment, facts sleep.Facts) error {
-	if env.SleepRequest() == nil || !facts.Wish.RequestedAt.IsZero() {
+// It brings a request from a fast clock back to now, because that would outlast the schedule's next times.
+func (s *sleeper) tidyRequest(ctx context.Context, env *v1alpha1.VClusterEnvironment, facts *sleep.Facts) error {
+	request := env.SleepRequest()
+	if request == nil {
 		return nil
 	}
 	before := env.DeepCopy()
-	delete(env.Annotations, v1alpha1.AnnotationSleepRequest)
+	switch {
+	case facts.Wish.RequestedAt.IsZero():
+		delete(env.Annotations, v1alpha1.AnnotationSleepRequest)
+	case request.Time.After(facts.Now):
+		facts.Wish.RequestedAt = facts.Now
+		env.SetSleepRequest(v1alpha1.SleepRequest{Asleep: request.Asleep, Time: metav1.NewTime(facts.Now)})
+	default:
+		return nil
+	}
 	return s.hub.Patch(ctx, env, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 

@@ -263,3 +263,13 @@ func TestAVClusterWithoutAVolumeNeverSleeps(t *testing.T) {
 		t.Errorf("the command ends with %v", err)
 	}
 }
+
+func TestARequestFromAFastClockDoesNotOutlastTheSchedule(t *testing.T) {
+	b := newBedroom(t)
+	b.env.Spec.Sleep = &v1alpha1.SleepSchedule{Schedule: "0 22 * * *", Wake: "0 7 * * *"}
+	b.env.SetSleepRequest(v1alpha1.SleepRequest{Asleep: true, Time: metav1.NewTime(b.now.Add(24 * time.Hour))})
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.fallAsleep()
+	b.now = b.now.Add(12 * time.Hour)
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+}
