@@ -17,7 +17,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager) error {
 	}
 	return errors.Join(
 		mgr.Add(chartObjects),
-		ctrl.NewControllerManagedBy(mgr).Named("teardown").For(&v1alpha1.VClusterEnvironment{}).Complete(&teardown{mgr.GetClient()}),
+		ctrl.NewControllerManagedBy(mgr).Named("teardown").For(&v1alpha1.VClusterEnvironment{}).Complete(&teardown{mgr.GetClient(), chartObjects}),
 		ctrl.NewControllerManagedBy(mgr).Named("environment-waker").For(&v1alpha1.VClusterEnvironment{}).Complete(&waker{mgr.GetClient()}),
 		setupControlPlane(mgr, chartObjects),
 		setupSleeper(ctx, mgr, chartObjects),

@@ -77,8 +77,9 @@ func (s *sleeper) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result,
 	if err == nil {
 		err = s.hub.Get(ctx, req.NamespacedName, registration)
 	}
-	destroying := env.DeletionTimestamp != nil && !isOrphaning(env)
-	if err != nil || destroying || registration.DeletionTimestamp != nil || !metav1.IsControlledBy(registration, env) {
+	// With --cascade=orphan, the teardown starts the vCluster, and it must not be stopped again.
+	leftToTeardown := env.DeletionTimestamp != nil && (!isOrphaning(env) || slices.Contains(env.Finalizers, metav1.FinalizerOrphanDependents))
+	if err != nil || leftToTeardown || registration.DeletionTimestamp != nil || !metav1.IsControlledBy(registration, env) {
 		delete(s.idleSince, req.Name)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}

@@ -10,6 +10,7 @@ import (
 	xpv1 "github.com/crossplane/crossplane-runtime/apis/common/v1"
 	"github.com/oam-dev/kubevela/apis/core.oam.dev/v1beta1"
 	"github.com/oam-dev/kubevela/pkg/oam"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -147,24 +148,26 @@ func TestItsOwnApplicationWakesItOnlyIfItOutlivesTheDeletion(t *testing.T) {
 	b.expect(v1alpha1.PhaseWaking, false, 1)
 }
 
+// tearDown reconciles the deletion once, and reports whether the vCluster is still registered.
+func (b *bedroom) tearDown() (registered bool) {
+	_, err := (&teardown{b.hub, b.hub}).Reconcile(b.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Name: "dev"}})
+	b.must(err)
+	return b.hub.Get(b.Context(), client.ObjectKey{Name: "dev"}, &v1alpha1.ClusterRegistration{}) == nil
+}
+
 func TestAnOrphanedVClusterIsLeftRunning(t *testing.T) {
 	b := newBedroom(t)
 	b.fallAsleep()
 	b.env.Spec.DeletionPolicy = "Orphan"
 	b.must(b.hub.Update(b.Context(), b.env))
 	b.must(b.hub.Delete(b.Context(), b.env))
-	tearDown := func() (registered bool) {
-		_, err := (&teardown{b.hub}).Reconcile(b.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Name: "dev"}})
-		b.must(err)
-		return b.hub.Get(b.Context(), client.ObjectKey{Name: "dev"}, &v1alpha1.ClusterRegistration{}) == nil
-	}
-	if !tearDown() {
+	if !b.tearDown() {
 		t.Fatal("it was detached while asleep")
 	}
 	b.expect(v1alpha1.PhaseWaking, false, 1)
 	b.serve()
 	b.expect(v1alpha1.PhaseAwake, false, 1)
-	if tearDown() {
+	if b.tearDown() {
 		t.Error("it is awake, but was not detached")
 	}
 }
@@ -272,4 +275,58 @@ func TestARequestFromAFastClockDoesNotOutlastTheSchedule(t *testing.T) {
 	b.fallAsleep()
 	b.now = b.now.Add(12 * time.Hour)
 	b.expect(v1alpha1.PhaseWaking, false, 1)
+}
+
+func TestOrphaningWaitsForHelmBeyondTheLimitOfWaking(t *testing.T) {
+	b := newBedroom(t)
+	b.fallAsleep()
+	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "vcluster-dev", Name: "dev"}, Spec: appsv1.StatefulSetSpec{Replicas: new(int32(0))}}
+	b.must(b.hub.Create(b.Context(), set))
+	b.env.Spec.DeletionPolicy = "Orphan"
+	b.must(b.hub.Update(b.Context(), b.env))
+	b.must(b.hub.Delete(b.Context(), b.env))
+	b.expect(v1alpha1.PhaseWaking, false, 1)
+	b.now = b.now.Add(sleep.WakeLimit)
+	b.expect(v1alpha1.PhaseAwake, false, 1)
+	if !b.tearDown() {
+		t.Fatal("it was detached while scaled to zero")
+	}
+	set.Spec.Replicas = new(int32(1))
+	b.must(b.hub.Update(b.Context(), set))
+	if b.tearDown() {
+		t.Error("it has been started, but was not detached")
+	}
+}
+
+func TestCascadeOrphanStartsASleepingVCluster(t *testing.T) {
+	for name, collectorFirst := range map[string]bool{"BeforeTheGarbageCollector": false, "AfterTheGarbageCollector": true} {
+		t.Run(name, func(t *testing.T) {
+			b := newBedroom(t)
+			b.fallAsleep()
+			addOn := &unstructured.Unstructured{}
+			addOn.SetGroupVersionKind(releaseKind)
+			addOn.SetName("vcluster.dev.ingress")
+			addOn.SetAnnotations(map[string]string{"crossplane.io/paused": "true"})
+			b.must(b.hub.Create(b.Context(), addOn))
+			b.env.Spec.Crossplane.ResourceRefs = append(b.env.Spec.Crossplane.ResourceRefs,
+				corev1.ObjectReference{APIVersion: addOn.GetAPIVersion(), Kind: addOn.GetKind(), Name: addOn.GetName()})
+			if collectorFirst {
+				for _, object := range []client.Object{b.release, b.registration} {
+					object.SetOwnerReferences(nil)
+					b.must(b.hub.Update(b.Context(), object))
+				}
+			} else {
+				b.env.Finalizers = append(b.env.Finalizers, metav1.FinalizerOrphanDependents)
+			}
+			b.must(b.hub.Update(b.Context(), b.env))
+			b.must(b.hub.Delete(b.Context(), b.env))
+			b.tearDown()
+			for _, object := range []client.Object{b.release, addOn} {
+				b.must(b.hub.Get(b.Context(), client.ObjectKeyFromObject(object), object))
+			}
+			if stopsControlPlane(b.release) || len(addOn.GetAnnotations()) > 0 {
+				t.Errorf("the Release has %v, and the add-on %v", b.release.Object["spec"], addOn.GetAnnotations())
+			}
+		})
+	}
 }

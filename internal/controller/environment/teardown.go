@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,7 +29,11 @@ const (
 // A teardown deletes an environment's resources layer by layer. Crossplane would remove the environment at once,
 // and delete them all together. The finalizer keeps the environment until the last one is deleted, so that its
 // name cannot be used again while the old volume exists.
-type teardown struct{ hub client.Client }
+type teardown struct {
+	hub client.Client
+	// chartObjects is a cache of only the objects of vCluster's chart.
+	chartObjects client.Reader
+}
 
 // Reconcile adds the finalizer to a live environment, and deletes the next layer of one that is being deleted.
 func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -43,7 +46,7 @@ func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	}
 	// A deletion with --cascade=orphan keeps the resources.
 	if controllerutil.ContainsFinalizer(env, metav1.FinalizerOrphanDependents) {
-		return ctrl.Result{}, ignoreStale(finalizer.Remove(ctx, t.hub, env, finalizerName))
+		return ctrl.Result{}, t.finish(ctx, env)
 	}
 
 	remaining, err := t.remaining(ctx, env)
@@ -53,15 +56,20 @@ func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 	orphan := isOrphaning(env)
 	top := topLayer(remaining)
 	switch {
-	case len(top) == 0:
-		return ctrl.Result{}, ignoreStale(finalizer.Remove(ctx, t.hub, env, finalizerName))
-	case orphan && isDormant(top[0]):
-		return t.report(ctx, env, "waking it, so that it is left running")
+	case len(top) == 0: // The garbage collector may also have orphaned them already.
+		return ctrl.Result{}, t.finish(ctx, env)
 	case orphan && layerOf(top[0]) == layerNamespace:
 		// A finalizer cannot be added to an object that is being deleted, but a second deletion can change its propagation
 		// policy.
 		return ctrl.Result{}, client.IgnoreNotFound(t.hub.Delete(ctx, env,
 			client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &env.UID}))
+	}
+	if orphan {
+		if why, err := t.awaitsWaking(ctx, top[0]); err != nil {
+			return ctrl.Result{}, err
+		} else if why != "" {
+			return t.report(ctx, env, why)
+		}
 	}
 	for _, resource := range top {
 		if err := t.delete(ctx, resource, orphan); client.IgnoreNotFound(err) != nil {
@@ -73,11 +81,12 @@ func (t *teardown) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result
 
 func isOrphaning(env *v1alpha1.VClusterEnvironment) bool { return env.Spec.DeletionPolicy == "Orphan" }
 
-// isDormant reports whether a resource is the registration of a vCluster that sleeps, and can still be woken.
-func isDormant(resource *unstructured.Unstructured) bool {
-	var r v1alpha1.ClusterRegistration
-	return layerOf(resource) == layerRegistration && runtime.DefaultUnstructuredConverter.FromUnstructured(resource.Object, &r) == nil &&
-		r.DeletionTimestamp == nil && r.SleepState().Phase.Dormant()
+// finish lets an environment go that has no resources left to delete.
+func (t *teardown) finish(ctx context.Context, env *v1alpha1.VClusterEnvironment) error {
+	if err := t.startOrphan(ctx, env); err != nil {
+		return fmt.Errorf("cannot start the orphaned vCluster %s: %w", env.Name, err)
+	}
+	return ignoreStale(finalizer.Remove(ctx, t.hub, env, finalizerName))
 }
 
 // report writes what the deletion waits for, and asks to be called again.
